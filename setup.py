@@ -1,0 +1,41 @@
+"""Packaging for tensornli."""
+
+import re
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+HERE = Path(__file__).parent
+(VERSION,) = re.findall(r'__version__ = "(.+)"', (HERE / "tensornli/__init__.py").read_text("utf-8"))
+
+setup(
+    name="tensornli",
+    version=VERSION,
+    description="A JAX laboratory for compositional models of meaning",
+    long_description=(HERE / "README.md").read_text("utf-8"),
+    long_description_content_type="text/markdown",
+    license="Apache-2.0",
+    python_requires=">=3.11",
+    packages=find_packages(include=["tensornli", "tensornli.*"]),
+    package_data={"tensornli": ["py.typed"]},
+    install_requires=[
+        "absl-py>=2.1",
+        "chex>=0.1.90",
+        "filelock>=3.13",
+        "flax>=0.12",
+        "jax>=0.10",
+        "jaxlib>=0.10",
+        "jaxtyping>=0.3",
+        "numpy>=2.0",
+        "optax>=0.2.6",
+        "scipy>=1.13",
+        "tqdm>=4.66",
+    ],
+    extras_require={
+        "test": ["pytest>=8"],
+        "dev": ["pytest>=8", "import-linter>=2", "mypy>=1.11", "ruff>=0.6", "types-tqdm"],
+        "cuda": ["jax[cuda12]"],
+        "tpu": ["jax[tpu]"],
+    },
+    entry_points={"console_scripts": ["tensornli = tensornli.cli.main:main"]},
+)

@@ -1,0 +1,1 @@
+"""Metrics with intervals, probes, and the gradient check."""

@@ -1,0 +1,1 @@
+"""Readers, generators, vocabularies, splits and batches. No JAX."""

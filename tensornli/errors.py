@@ -1,0 +1,29 @@
+"""The errors and the warning that tensornli raises on purpose."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """A mistake in a user's file, flag or argument. The message gives the place and the cause."""
+
+
+class DivergenceError(RuntimeError):
+    """Every seed of a run diverged, so there is nothing to measure."""
+
+
+class DataWarning(UserWarning):
+    """The input was usable, but not quite as given: an unknown word, a row without a label."""
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
+    """The error for a name that is not among `known`, with the nearest one as a hint."""
+    names = list(known)
+    near = difflib.get_close_matches(str(name), names, n=1)
+    hint = f" (did you mean {near[0]!r}?)" if near else ""
+    return InputError(f"unknown {kind} {name!r}{hint}; choose from: {', '.join(names)}")
+
+
+def excerpt(text: str, limit: int = 60) -> str:
+    """A user's text, quoted and cut short enough for a one-line message."""
+    return repr(text if len(text) <= limit else text[:limit] + "...")

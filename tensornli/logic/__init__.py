@@ -1,0 +1,1 @@
+"""Relations, lexicons and exact reasoning about sentences. No JAX."""

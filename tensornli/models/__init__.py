@@ -1,0 +1,1 @@
+"""Composition functions, the tree encoder, the pair classifier and its losses."""
