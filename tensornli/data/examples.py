@@ -1,0 +1,106 @@
+"""Labelled sentence pairs, as read from a file or generated."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from typing import Any, NamedTuple
+
+from tensornli.errors import InputError, excerpt
+from tensornli.logic.relations import RELATIONS
+from tensornli.trees import Tree
+
+
+class Example(NamedTuple):
+    """A labelled pair. `line` and `file` say where it was read, if it was."""
+
+    label: str
+    premise: Tree
+    hypothesis: Tree
+    line: int = 0
+    file: str = ""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Examples, a name for messages, and the number of rows left out for each reason."""
+
+    examples: tuple[Example, ...] = field(repr=False)
+    name: str = "data"
+    skipped: Mapping[str, int] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.examples)
+
+    def __iter__(self) -> Iterator[Example]:
+        return iter(self.examples)
+
+    def place(self, example: Example) -> str:
+        """Where an example came from, for a message."""
+        return f"{example.file}:{example.line}" if example.file else self.name
+
+    def select(self, indices: Iterable[int]) -> Dataset:
+        """The examples at these positions."""
+        return Dataset(tuple(self.examples[index] for index in indices), self.name)
+
+    def substitute(self, replacements: Mapping[str, Tree]) -> Dataset:
+        """The same pairs and labels, with some words replaced by trees."""
+        new = {tree: tree.substitute(replacements) for tree in self.sentences}
+        examples = tuple(e._replace(premise=new[e.premise], hypothesis=new[e.hypothesis]) for e in self)
+        return replace(self, examples=examples)
+
+    @cached_property
+    def sentences(self) -> tuple[Tree, ...]:
+        """The distinct sentences, in order of appearance."""
+        return tuple(dict.fromkeys(tree for e in self for tree in (e.premise, e.hypothesis)))
+
+    @cached_property
+    def words(self) -> tuple[str, ...]:
+        """The distinct words, sorted."""
+        return tuple(sorted({word for tree in self.sentences for word in tree.words}))
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        """The label set: all seven relations if the data uses those, or else its own labels, sorted."""
+        found = {example.label for example in self}
+        return RELATIONS if found <= set(RELATIONS) else tuple(sorted(found))
+
+    def require_labels(self, labels: tuple[str, ...]) -> None:
+        """Raises at the first example whose label is not one of `labels`."""
+        for example in self:
+            if example.label not in labels:
+                raise InputError(
+                    f"{self.place(example)}: unknown label {excerpt(example.label)}; "
+                    f"expected one of: {' '.join(labels)}"
+                )
+
+    def rows(self) -> list[str]:
+        """Each example as `label⇥tree⇥tree`."""
+        text = cache(str)
+        return [f"{e.label}\t{text(e.premise)}\t{text(e.hypothesis)}" for e in self]
+
+    def digest(self) -> str:
+        """SHA-256 of the examples in order. It does not depend on how the file was saved."""
+        return hashlib.sha256("".join(row + "\n" for row in self.rows()).encode()).hexdigest()
+
+    def pair_hashes(self) -> list[int]:
+        """64 bits for each pair, without its label, to recognise a pair that was trained on."""
+        pairs = (row.partition("\t")[2].encode() for row in self.rows())
+        return [int.from_bytes(hashlib.blake2b(pair, digest_size=8).digest(), "big") for pair in pairs]
+
+    def describe(self) -> dict[str, Any]:
+        """Counts of examples, labels and words, and the size of the largest trees."""
+        counts = Counter(example.label for example in self)
+        return {
+            "examples": len(self),
+            "skipped": sum(self.skipped.values()),
+            "skipped_because": dict(self.skipped),
+            "labels": {label: counts[label] for label in self.labels if counts[label]},
+            "sentences": len(self.sentences),
+            "vocabulary": len(self.words),
+            "max_depth": max(tree.depth for tree in self.sentences),
+            "max_words": max(len(tree.words) for tree in self.sentences),
+        }

@@ -1,0 +1,126 @@
+"""Reading and writing `label⇥tree⇥tree` files."""
+
+import re
+import unicodedata
+import warnings
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from tensornli.data.examples import Dataset, Example
+from tensornli.errors import DataWarning, InputError, excerpt
+from tensornli.files import PathLike, read_lines, write_atomically
+from tensornli.logic.relations import RELATIONS
+from tensornli.trees import parse_tree
+
+Source = Dataset | PathLike | Sequence[PathLike]
+
+_LABEL_HEADINGS = {"label", "goldlabel", "relation", "entailmentjudgment", "entailmentlabel", "class"}
+_TREE_HEADINGS = {"premise", "hypothesis", "sentence1", "sentence2", "sentencea", "sentenceb", "left", "right"}
+_NO_LABEL = "-"
+
+
+def read_pairs(path: PathLike, *more: PathLike) -> Dataset:
+    """Reads one or more `label⇥tree⇥tree` files as one data set.
+
+    Further columns, blank lines, `%` lines and a header row are passed over. `#` is a label,
+    never a comment. Labels are put in lower case; words keep theirs.
+    """
+    paths = [str(each) for each in (path, *more)]
+    rows = [example for each in paths for example in _read_file(each)]
+    examples = tuple(example for example in rows if example.label != _NO_LABEL)
+    skipped = {f"no gold label ({_NO_LABEL!r})": len(rows) - len(examples)} if len(examples) < len(rows) else {}
+    data = Dataset(examples, ",".join(paths), skipped)
+    if not examples:
+        raise InputError(f"{data.name}: holds no labelled pairs")
+    if 2 * sum(example.label in RELATIONS for example in examples) >= len(examples):
+        data.require_labels(RELATIONS)  # A stray label among relations is a slip, not an eighth class.
+    for reason, count in skipped.items():
+        warnings.warn(f"{data.name}: skipped {count} of {len(rows)} rows: {reason}", DataWarning, stacklevel=2)
+    return data
+
+
+def as_dataset(source: Source) -> Dataset:
+    """A data set as it is, or read from one file or several."""
+    if isinstance(source, Dataset):
+        if not len(source):
+            raise InputError(f"{source.name}: holds no labelled pairs")
+        return source
+    if isinstance(source, Sequence) and not isinstance(source, str):
+        if not source:
+            raise InputError("the list of files is empty")
+        return read_pairs(*source)
+    return read_pairs(source)
+
+
+def format_pairs(data: Dataset) -> bytes:
+    """The content of a file that `read_pairs` reads back as `data`."""
+    return "".join(row + "\n" for row in data.rows()).encode()
+
+
+def write_pairs(data: Dataset, path: PathLike) -> None:
+    """Writes `data` as `label⇥tree⇥tree`."""
+    write_atomically(path, format_pairs(data))
+
+
+def _read_file(path: str) -> Iterator[Example]:
+    rows = [
+        (number, [_unquote(field.strip()) for field in unicodedata.normalize("NFC", line).split("\t")])
+        for number, line in enumerate(read_lines(path), 1)
+        if line.strip() and not line.startswith("%")
+    ]
+    if not rows:
+        raise InputError(f"{path}: holds no labelled pairs")
+    usual = Counter(_filled(fields) for _, fields in rows if _filled(fields) >= 3).most_common(1)
+    columns = usual[0][0] if usual else 3
+    parse = cache(parse_tree)
+    for number, fields in rows:
+        if len(fields) < columns or _filled(fields) > columns:
+            raise InputError(
+                f"{path}:{number}: expected {columns} tab-separated columns (label, premise, hypothesis"
+                f"{', ...' if columns > 3 else ''}), found {len(fields)}"
+            )
+        if _is_header(fields, f"{path}:{number}", first=number == rows[0][0]):
+            continue
+        label = fields[0].lower()
+        if not label or "(" in label:
+            found = excerpt(fields[0]) if label else "nothing"
+            raise InputError(f"{path}:{number}: the first column must be the label, but it holds {found}")
+        trees = []
+        for side, text in zip(("premise", "hypothesis"), fields[1:], strict=False):
+            try:
+                trees.append(parse(text))
+            except InputError as error:
+                raise InputError(f"{path}:{number}: {side}: {error}") from None
+        yield Example(label, trees[0], trees[1], number, path)
+
+
+def _filled(fields: list[str]) -> int:
+    """The number of columns, not counting empty ones at the end."""
+    count = len(fields)
+    while count and not fields[count - 1]:
+        count -= 1
+    return count
+
+
+def _unquote(field: str) -> str:
+    """Removes the quotes that a spreadsheet or R puts around a whole field."""
+    if len(field) > 2 and field[0] == field[-1] == '"' and '"' not in field[1:-1].replace('""', ""):
+        return field[1:-1].replace('""', '"').strip()
+    return field
+
+
+def _is_header(fields: list[str], place: str, first: bool) -> bool:
+    """Whether the row names the columns. Joined files repeat it, so it may stand anywhere."""
+    if len(fields[0]) < 2 and not first:
+        return False
+    label, *trees = (re.sub(r"[\s_-]", "", field.lower()) for field in fields[:3])
+    if label in _LABEL_HEADINGS or (set(trees) <= _TREE_HEADINGS and first and label not in RELATIONS):
+        if trees[0] in {"hypothesis", "sentence2", "sentenceb"} or label in _TREE_HEADINGS:
+            raise InputError(f"{place}: the columns must be in the order label, premise, hypothesis")
+        return "(" not in fields[1] + fields[2]
+    if first and _LABEL_HEADINGS & {re.sub(r"[\s_-]", "", field.lower()) for field in fields[1:]} and (
+        label not in RELATIONS and "(" not in "".join(fields)
+    ):
+        raise InputError(f"{place}: the columns must be in the order label, premise, hypothesis")
+    return False
