@@ -1,0 +1,149 @@
+"""What to train and how: one frozen `Config`, and the named recipes that fill it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from tensornli.errors import InputError, unknown
+
+ACTIVATIONS = ("sigmoid", "tanh", "relu", "leaky_relu")
+LOSSES = ("cross_entropy", "hinge", "squared_error")
+OPTIMIZERS = ("adagrad", "adadelta", "rmsprop", "sgd", "adam")
+
+# A model names a function for composition and one for comparison.
+MODELS = {
+    "trnn": ("matrix", "matrix"),
+    "trntn": ("tensor", "tensor"),
+    "pml": ("pml", "pml"),
+    "sum": ("sum", "matrix"),
+}
+
+Rule = tuple[str, Callable[[float], bool]]
+_POSITIVE: Rule = ("greater than 0", lambda value: value > 0)
+_NOT_NEGATIVE: Rule = ("0 or more", lambda value: value >= 0)
+_SHARE: Rule = ("at least 0 and less than 1", lambda value: 0 <= value < 1)
+_PROPER_SHARE: Rule = ("between 0 and 1", lambda value: 0 < value < 1)
+
+
+def _setting(default: Any, text: str, rule: Rule | None = None, choices: Sequence[str] = ()) -> Any:
+    return field(default=default, metadata={"help": text, "rule": rule, "choices": choices})
+
+
+@dataclass(frozen=True)
+class Config:
+    """Every setting of a run. Make one with `configure`; each field is also a flag of `train`.
+
+    Stored runs rely on these defaults for fields that they lack, so tuning belongs in `RECIPES`.
+    """
+
+    model: str = _setting("trntn", "The model; `tensornli models` lists them.")
+    recipe: str = _setting("fast", "The named settings to start from: fast, thesis or bowman.")
+    composition: str = _setting("tensor", "The function at tree nodes: matrix, tensor, pml or sum.")
+    comparison: str = _setting("tensor", "The function that compares the sentences: matrix, tensor or pml.")
+    word_dim: int = _setting(25, "The size of word and phrase vectors.", _POSITIVE)
+    compare_dim: int = _setting(75, "The size of the comparison layer.", _POSITIVE)
+    activation: str = _setting("tanh", "The activation at tree nodes.", choices=ACTIVATIONS)
+    compare_activation: str = _setting("leaky_relu", "The comparison's activation.", choices=ACTIVATIONS)
+    split_activation: bool = _setting(False, "Activate the product and matrix terms apart, then add them.")
+    init_scale: float = _setting(0.0, "Weights start uniform in ± this; 0 is Glorot's rule.", _NOT_NEGATIVE)
+    embedding_scale: float = _setting(0.5, "Word vectors start uniform in ± this.", _POSITIVE)
+    loss: str = _setting("cross_entropy", "The cost of a prediction.", choices=LOSSES)
+    l2: float = _setting(0.0, "λ in the penalty λ/2 Σθ², which spares biases.", _NOT_NEGATIVE)
+    scale_l2: bool = _setting(False, "Divide the L2 penalty by the number of training pairs.")
+    l1: float = _setting(0.0, "λ in the penalty λ Σ|θ|, which spares biases.", _NOT_NEGATIVE)
+    dropout: float = _setting(0.0, "The share dropped from the comparison's input and output.", _SHARE)
+    optimizer: str = _setting("adam", "rmsprop is the thesis's eq. 4.10.", choices=OPTIMIZERS)
+    learning_rate: float = _setting(0.001, "The step size, or its peak under a schedule.", _POSITIVE)
+    schedule: str = _setting("constant", "cosine warms up, then decays.", choices=("constant", "cosine"))
+    decay: float = _setting(0.95, "ρ of adadelta and rmsprop.", _SHARE)
+    clip_norm: float = _setting(0.0, "Scale longer gradients down to this norm; 0 is off.", _NOT_NEGATIVE)
+    batch_size: int = _setting(32, "Pairs a step; 0 picks 32 to 512 by the data's size.", _NOT_NEGATIVE)
+    max_epochs: int = _setting(100, "The most passes over the training pairs.", _POSITIVE)
+    patience: int = _setting(0, "Stop a seed after this many epochs without gain; 0 is never.", _NOT_NEGATIVE)
+    valid_share: float = _setting(0.05, "The share held out when there is no --valid.", _PROPER_SHARE)
+    share_subtrees: bool = _setting(True, "Evaluate equal subtrees once a batch.")
+    vmap_width: int = _setting(
+        0, "Seeds in one vmap; 0 is 1 on a CPU (exactly repeatable), up to 64 elsewhere.", _NOT_NEGATIVE
+    )
+
+    def __post_init__(self) -> None:
+        for setting in fields(self):
+            name, value, kind = setting.name, getattr(self, setting.name), type(setting.default)
+            if hasattr(value, "item"):  # A NumPy scalar, as from a sweep over np.logspace.
+                value = value.item()
+            if kind is float and type(value) is int:
+                value = float(value)
+            if type(value) is not kind or (kind is float and not math.isfinite(value)):
+                raise InputError(f"{name} must be a {'finite ' * (kind is float)}{kind.__name__}, not {value!r}")
+            rule, choices = setting.metadata["rule"], setting.metadata["choices"]
+            if rule and not rule[1](value):
+                raise InputError(f"{name} must be {rule[0]}, not {value!r}")
+            if choices and value not in choices:
+                raise unknown(name, value, choices)
+            object.__setattr__(self, name, value)
+
+    def pairs_per_step(self, pairs: int) -> int:
+        """The batch size on a training set of this many pairs."""
+        automatic = min(max(1 << (pairs // 64).bit_length(), 32), 512)
+        return min(self.batch_size or automatic, pairs)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Settings for every model, and changes to them for particular composition functions."""
+
+    summary: str
+    settings: dict[str, Any]
+    by_composition: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+
+RECIPES = {
+    "fast": Recipe(
+        "Adam with warm-up and cosine decay, large batches, split activation",
+        {"optimizer": "adam", "schedule": "cosine", "learning_rate": 0.02, "batch_size": 0, "l2": 1e-4,
+         "split_activation": True, "max_epochs": 40, "patience": 30},
+    ),
+    "thesis": Recipe(
+        "the thesis's eq. 4.10 (RMSProp), batches of 32, joint activation",
+        {"optimizer": "rmsprop", "learning_rate": 0.001, "l2": 1e-4, "max_epochs": 100, "patience": 20},
+    ),
+    "bowman": Recipe(
+        "Zeiler's AdaDelta, batches of 32, split activation, small initial weights",
+        {"optimizer": "adadelta", "learning_rate": 1.0, "l2": 1e-4, "split_activation": True,
+         "init_scale": 0.05, "embedding_scale": 0.01, "max_epochs": 100, "patience": 20},
+    ),
+}
+
+# A recipe's rate suits its own optimizer. Another optimizer starts from its usual rate instead.
+_USUAL_RATES = {"adagrad": 0.05, "adadelta": 1.0, "rmsprop": 0.001, "sgd": 0.1, "adam": 0.001}
+
+
+def configure(model: str = "trntn", recipe: str = "fast", **settings: Any) -> Config:
+    """A recipe's settings for a model, with any of them replaced.
+
+    >>> config = configure("trnn", "bowman", word_dim=30, comparison="tensor")
+    >>> config.composition, config.comparison, config.optimizer
+    ('matrix', 'tensor', 'adadelta')
+    """
+    if model not in MODELS:
+        raise unknown("model", model, MODELS)
+    if recipe not in RECIPES:
+        raise unknown("recipe", recipe, RECIPES)
+    names = [setting.name for setting in fields(Config)]
+    for name in settings:
+        if name not in names:
+            raise unknown("setting", name, names)
+    functions = {own for own, _ in MODELS.values()}
+    for role, default in zip(("composition", "comparison"), MODELS[model], strict=True):
+        name = settings.get(role, default)
+        settings[role] = MODELS[name][0] if name in MODELS else name  # trnn may stand for matrix.
+        if settings[role] not in functions:
+            raise unknown(role, name, sorted(functions))
+    chosen = RECIPES[recipe]
+    tuned = chosen.settings | chosen.by_composition.get(settings["composition"], {})
+    if settings.get("optimizer", tuned["optimizer"]) != tuned["optimizer"]:
+        tuned["learning_rate"] = _USUAL_RATES.get(settings["optimizer"], 1.0)
+    return Config(model=model, recipe=recipe, **(tuned | settings))
