@@ -17,7 +17,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.11",
     packages=find_packages(include=["tensornli", "tensornli.*"]),
-    package_data={"tensornli": ["py.typed"]},
+    package_data={"tensornli": ["py.typed"], "tensornli.logic": ["tasks.lexicon"]},
     install_requires=[
         "absl-py>=2.1",
         "chex>=0.1.90",

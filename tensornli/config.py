@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import itertools
 import math
-from collections.abc import Callable, Sequence
+import operator
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, NamedTuple
 
 from tensornli.errors import InputError, unknown
 
@@ -13,13 +15,23 @@ ACTIVATIONS = ("sigmoid", "tanh", "relu", "leaky_relu")
 LOSSES = ("cross_entropy", "hinge", "squared_error")
 OPTIMIZERS = ("adagrad", "adadelta", "rmsprop", "sgd", "adam")
 
-# A model names a function for composition and one for comparison.
+
+class Model(NamedTuple):
+    """A name for the function at tree nodes and the one that compares sentences."""
+
+    composition: str
+    comparison: str
+    summary: str = ""
+
+
 MODELS = {
-    "trnn": ("matrix", "matrix"),
-    "trntn": ("tensor", "tensor"),
-    "pml": ("pml", "pml"),
-    "sum": ("sum", "matrix"),
+    "trnn": Model("matrix", "matrix", "f(W[x; y] + b), thesis eq. 4.3"),
+    "trntn": Model("tensor", "tensor", "f(x'Vy + W[x; y] + b), thesis eq. 4.4"),
+    "pml": Model("pml", "pml", "f(V(x * y) + W[x; y] + b), thesis section 6.5.2"),
+    "sum": Model("sum", "matrix", "x + y, the baseline"),
 }
+
+_MOST_SEEDS = 100_000
 
 Rule = tuple[str, Callable[[float], bool]]
 _POSITIVE: Rule = ("greater than 0", lambda value: value > 0)
@@ -77,7 +89,9 @@ class Config:
             if kind is float and type(value) is int:
                 value = float(value)
             if type(value) is not kind or (kind is float and not math.isfinite(value)):
-                raise InputError(f"{name} must be a {'finite ' * (kind is float)}{kind.__name__}, not {value!r}")
+                raise InputError(
+                    f"{name} must be a {'finite ' * (kind is float)}{kind.__name__}, not {value!r}"
+                )
             rule, choices = setting.metadata["rule"], setting.metadata["choices"]
             if rule and not rule[1](value):
                 raise InputError(f"{name} must be {rule[0]}, not {value!r}")
@@ -103,8 +117,16 @@ class Recipe:
 RECIPES = {
     "fast": Recipe(
         "Adam with warm-up and cosine decay, large batches, split activation",
-        {"optimizer": "adam", "schedule": "cosine", "learning_rate": 0.02, "batch_size": 0, "l2": 1e-4,
-         "split_activation": True, "max_epochs": 40, "patience": 30},
+        {
+            "optimizer": "adam",
+            "schedule": "cosine",
+            "learning_rate": 0.02,
+            "batch_size": 0,
+            "l2": 1e-4,
+            "split_activation": True,
+            "max_epochs": 40,
+            "patience": 30,
+        },
     ),
     "thesis": Recipe(
         "the thesis's eq. 4.10 (RMSProp), batches of 32, joint activation",
@@ -112,8 +134,16 @@ RECIPES = {
     ),
     "bowman": Recipe(
         "Zeiler's AdaDelta, batches of 32, split activation, small initial weights",
-        {"optimizer": "adadelta", "learning_rate": 1.0, "l2": 1e-4, "split_activation": True,
-         "init_scale": 0.05, "embedding_scale": 0.01, "max_epochs": 100, "patience": 20},
+        {
+            "optimizer": "adadelta",
+            "learning_rate": 1.0,
+            "l2": 1e-4,
+            "split_activation": True,
+            "init_scale": 0.05,
+            "embedding_scale": 0.01,
+            "max_epochs": 100,
+            "patience": 20,
+        },
     ),
 }
 
@@ -136,10 +166,10 @@ def configure(model: str = "trntn", recipe: str = "fast", **settings: Any) -> Co
     for name in settings:
         if name not in names:
             raise unknown("setting", name, names)
-    functions = {own for own, _ in MODELS.values()}
-    for role, default in zip(("composition", "comparison"), MODELS[model], strict=True):
-        name = settings.get(role, default)
-        settings[role] = MODELS[name][0] if name in MODELS else name  # trnn may stand for matrix.
+    functions = {each.composition for each in MODELS.values()}
+    for role in ("composition", "comparison"):
+        name = settings.get(role, getattr(MODELS[model], role))
+        settings[role] = MODELS[name].composition if name in MODELS else name  # trnn may stand for matrix.
         if settings[role] not in functions:
             raise unknown(role, name, sorted(functions))
     chosen = RECIPES[recipe]
@@ -147,3 +177,14 @@ def configure(model: str = "trntn", recipe: str = "fast", **settings: Any) -> Co
     if settings.get("optimizer", tuned["optimizer"]) != tuned["optimizer"]:
         tuned["learning_rate"] = _USUAL_RATES.get(settings["optimizer"], 1.0)
     return Config(model=model, recipe=recipe, **(tuned | settings))
+
+
+def seed_list(seeds: int | Iterable[int]) -> list[int]:
+    """The seeds' numbers, from a count or from the numbers themselves."""
+    chosen = seeds if isinstance(seeds, Iterable) else range(seeds)
+    numbers = [operator.index(seed) for seed in itertools.islice(chosen, _MOST_SEEDS + 1)]
+    if not 1 <= len(numbers) <= _MOST_SEEDS:
+        raise InputError(f"seeds must number from 1 to {_MOST_SEEDS:,}")
+    if len(set(numbers)) < len(numbers) or not all(0 <= seed < 2**32 for seed in numbers):
+        raise InputError(f"seeds must be distinct numbers from 0 to {2**32 - 1}")
+    return numbers

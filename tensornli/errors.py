@@ -13,7 +13,7 @@ class DivergenceError(RuntimeError):
 
 
 class DataWarning(UserWarning):
-    """The input was usable, but not quite as given: an unknown word, a row without a label."""
+    """The result stands, with a gap: an unknown word, a row without a label, a seed that diverged."""
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:

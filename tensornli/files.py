@@ -6,6 +6,7 @@ import json
 import os
 import re
 import zlib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +55,17 @@ def read_lines(path: PathLike) -> list[str]:
     return [line.lstrip("\ufeff") for line in re.split(r"\r*\n|\r", text.rstrip("\x1a"))]
 
 
+def read_json(path: PathLike) -> Any:
+    """The value in a JSON file."""
+    content = read_bytes(path)
+    try:
+        return json.loads(content)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}:{error.lineno}: damaged: not JSON ({error.msg})") from None
+    except (ValueError, RecursionError):
+        raise InputError(f"{path}: damaged: not JSON") from None
+
+
 def write_atomically(path: PathLike, content: bytes) -> None:
     """Writes by rename, so that a kill at any moment leaves the old file or the new one."""
     target = Path(path)
@@ -76,3 +88,14 @@ def write_json(path: PathLike, value: Any) -> None:
     """Writes strict JSON atomically."""
     text = json.dumps(value, indent=1, ensure_ascii=False, allow_nan=False)
     write_atomically(path, (text + "\n").encode(errors="backslashreplace"))
+
+
+def write_together(contents: Mapping[Path, bytes], overwrite: bool) -> None:
+    """Writes several files, unless one of them would replace something else."""
+    for path, content in contents.items():
+        if not overwrite and path.exists() and read_bytes(path) != content:
+            raise InputError(
+                f"{path}: already exists, with other content; write elsewhere, or pass --overwrite"
+            )
+    for path, content in contents.items():
+        write_atomically(path, content)

@@ -170,5 +170,10 @@ def pad_forest(
 
     roots = slot[np.searchsorted(keys, np.arange(batches)[:, None] * count + forest.roots[trees])]
     return PaddedForest(
-        words, slots_of(forest.left), slots_of(forest.right), mask, roots.astype(np.int32), used.astype(np.int32)
+        words,
+        slots_of(forest.left),
+        slots_of(forest.right),
+        mask,
+        roots.astype(np.int32),
+        used.astype(np.int32),
     )

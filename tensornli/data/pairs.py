@@ -16,7 +16,16 @@ from tensornli.trees import parse_tree
 Source = Dataset | PathLike | Sequence[PathLike]
 
 _LABEL_HEADINGS = {"label", "goldlabel", "relation", "entailmentjudgment", "entailmentlabel", "class"}
-_TREE_HEADINGS = {"premise", "hypothesis", "sentence1", "sentence2", "sentencea", "sentenceb", "left", "right"}
+_TREE_HEADINGS = {
+    "premise",
+    "hypothesis",
+    "sentence1",
+    "sentence2",
+    "sentencea",
+    "sentenceb",
+    "left",
+    "right",
+}
 _NO_LABEL = "-"
 
 
@@ -29,14 +38,18 @@ def read_pairs(path: PathLike, *more: PathLike) -> Dataset:
     paths = [str(each) for each in (path, *more)]
     rows = [example for each in paths for example in _read_file(each)]
     examples = tuple(example for example in rows if example.label != _NO_LABEL)
-    skipped = {f"no gold label ({_NO_LABEL!r})": len(rows) - len(examples)} if len(examples) < len(rows) else {}
+    skipped = (
+        {f"no gold label ({_NO_LABEL!r})": len(rows) - len(examples)} if len(examples) < len(rows) else {}
+    )
     data = Dataset(examples, ",".join(paths), skipped)
     if not examples:
         raise InputError(f"{data.name}: holds no labelled pairs")
     if 2 * sum(example.label in RELATIONS for example in examples) >= len(examples):
         data.require_labels(RELATIONS)  # A stray label among relations is a slip, not an eighth class.
     for reason, count in skipped.items():
-        warnings.warn(f"{data.name}: skipped {count} of {len(rows)} rows: {reason}", DataWarning, stacklevel=2)
+        warnings.warn(
+            f"{data.name}: skipped {count} of {len(rows)} rows: {reason}", DataWarning, stacklevel=2
+        )
     return data
 
 
@@ -119,8 +132,10 @@ def _is_header(fields: list[str], place: str, first: bool) -> bool:
         if trees[0] in {"hypothesis", "sentence2", "sentenceb"} or label in _TREE_HEADINGS:
             raise InputError(f"{place}: the columns must be in the order label, premise, hypothesis")
         return "(" not in fields[1] + fields[2]
-    if first and _LABEL_HEADINGS & {re.sub(r"[\s_-]", "", field.lower()) for field in fields[1:]} and (
-        label not in RELATIONS and "(" not in "".join(fields)
+    if (
+        first
+        and _LABEL_HEADINGS & {re.sub(r"[\s_-]", "", field.lower()) for field in fields[1:]}
+        and (label not in RELATIONS and "(" not in "".join(fields))
     ):
         raise InputError(f"{place}: the columns must be in the order label, premise, hypothesis")
     return False

@@ -52,9 +52,12 @@ class Classifier:
         }
         if config.init_scale:
             leaves, structure = jax.tree.flatten_with_path(layers)
-            layers = structure.unflatten(
-                leaf if is_bias(path) else _uniform(own, leaf.shape, config.init_scale)
-                for own, (path, leaf) in zip(jax.random.split(keys[3], len(leaves)), leaves, strict=True)
+            layers = jax.tree.unflatten(
+                structure,
+                [
+                    leaf if is_bias(path) else _uniform(own, leaf.shape, config.init_scale)
+                    for own, (path, leaf) in zip(jax.random.split(keys[3], len(leaves)), leaves, strict=True)
+                ],
             )
         embeddings = _uniform(keys[4], (self.words, d), config.embedding_scale)
         return layers | {"embeddings": embeddings.at[UNKNOWN].set(0)}
@@ -87,7 +90,7 @@ class Classifier:
 
     def costs(self, logits: Float[Array, "pairs classes"], batch: Batch) -> Float[Array, "pairs"]:
         """The cost of each prediction; zero for padding."""
-        return jnp.where(batch.mask, jax.vmap(LOSSES[self.config.loss])(logits, batch.labels), 0)
+        return jnp.where(batch.mask, jax.vmap(LOSSES[self.config.loss])(logits, jnp.asarray(batch.labels)), 0)
 
     def objective(
         self, params: Params, batch: Batch, training_pairs: int, key: PRNGKeyArray | None = None

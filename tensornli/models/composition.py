@@ -7,16 +7,18 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
+from typing import TypeAlias
 
 import chex
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, PRNGKeyArray, PyTree
 
-from tensornli.config import MODELS
+from tensornli.config import MODELS, Model
 from tensornli.errors import InputError
 
-Params = PyTree[Array]
+Params: TypeAlias = PyTree[Array]
 Terms = tuple[Float[Array, "k"], ...]
 
 ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
@@ -35,13 +37,11 @@ class Composition:
         init: `init(key, d, k)` draws parameters for inputs of size `d` and an output of size `k`.
         apply: `apply(params, left, right)` gives the parent before the activation. It may give a
             tuple of terms instead of their sum; the split activation treats each apart.
-        summary: One line for `tensornli models`.
         activated: Whether the activation follows.
     """
 
     init: Callable[[PRNGKeyArray, int, int], Params]
     apply: Callable[[Params, Array, Array], Array | Terms]
-    summary: str = ""
     activated: bool = True
 
 
@@ -53,12 +53,14 @@ class Layer:
     activation: str
     split: bool
 
-    def __call__(self, params: Params, left: Float[Array, "d"], right: Float[Array, "d"]) -> Float[Array, "k"]:
+    def __call__(
+        self, params: Params, left: Float[Array, "d"], right: Float[Array, "d"]
+    ) -> Float[Array, "k"]:
         terms = jax.tree.leaves(self.function.apply(params, left, right))
-        activate = ACTIVATIONS[self.activation] if self.function.activated else jnp.asarray
-        if self.split:
-            return sum(map(activate, terms[1:]), activate(terms[0]))
-        return activate(sum(terms[1:], terms[0]))
+        if not self.function.activated:
+            return reduce(jnp.add, terms)
+        activate = ACTIVATIONS[self.activation]
+        return reduce(jnp.add, map(activate, terms)) if self.split else activate(reduce(jnp.add, terms))
 
 
 def glorot(key: PRNGKeyArray, outputs: int, *inputs: int) -> Float[Array, "outputs *inputs"]:
@@ -118,10 +120,10 @@ def add(params: Params, left: Float[Array, "d"], right: Float[Array, "d"]) -> Fl
 
 
 COMPOSITIONS = {
-    "matrix": Composition(init_matrix, matrix, "f(W[x; y] + b), thesis eq. 4.3"),
-    "tensor": Composition(init_tensor, tensor, "f(x'Vy + W[x; y] + b), thesis eq. 4.4"),
-    "pml": Composition(init_pointwise, pointwise, "f(V(x * y) + W[x; y] + b), thesis 6.5.2"),
-    "sum": Composition(init_add, add, "x + y, the baseline", activated=False),
+    "matrix": Composition(init_matrix, matrix),
+    "tensor": Composition(init_tensor, tensor),
+    "pml": Composition(init_pointwise, pointwise),
+    "sum": Composition(init_add, add, activated=False),
 }
 _BUILT_IN = frozenset({*COMPOSITIONS, *MODELS})
 
@@ -135,4 +137,4 @@ def register_model(name: str, function: Composition) -> None:
     if name in _BUILT_IN:
         raise InputError(f"{name!r} is built in; choose another name")
     COMPOSITIONS[name] = function
-    MODELS[name] = (name, name)
+    MODELS[name] = Model(name, name)

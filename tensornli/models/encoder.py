@@ -18,7 +18,9 @@ Nodes = Float[Array, "slots d"]
 _Saved = tuple[Params, Nodes, PaddedForest]
 
 
-def node_vectors(compose: Compose, params: Params, leaves: Float[Array, "leaves d"], forest: PaddedForest) -> Nodes:
+def node_vectors(
+    compose: Compose, params: Params, leaves: Float[Array, "leaves d"], forest: PaddedForest
+) -> Nodes:
     """The vector in every slot of `forest`, given those of its words. Padded rows hold zeros."""
     return _evaluate(compose, params, leaves, jax.tree.map(jnp.asarray, forest))
 
@@ -67,7 +69,9 @@ def _backward(compose: Compose, saved: _Saved, grad_nodes: Nodes) -> tuple[Param
 
 
 @partial(jax.custom_vjp, nondiff_argnums=(0,))
-def _evaluate(compose: Compose, params: Params, leaves: Float[Array, "leaves d"], forest: PaddedForest) -> Nodes:
+def _evaluate(
+    compose: Compose, params: Params, leaves: Float[Array, "leaves d"], forest: PaddedForest
+) -> Nodes:
     return _forward(compose, params, leaves, forest)[0]
 
 

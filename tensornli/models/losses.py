@@ -18,7 +18,7 @@ def cross_entropy(logits: Float[Array, "classes"], label: Int[Array, ""]) -> Flo
 
 
 def hinge(logits: Float[Array, "classes"], label: Int[Array, ""]) -> Float[Array, ""]:
-    """Σₖ max(0, 1 − zₖtₖ): the thesis's binary hinge for each class, with tₖ = 1 at the label and −1 elsewhere."""
+    """Σₖ max(0, 1 − zₖtₖ): the binary hinge for each class, with tₖ = 1 at the label, else −1."""
     return optax.hinge_loss(logits, 2 * jax.nn.one_hot(label, len(logits)) - 1).sum()
 
 

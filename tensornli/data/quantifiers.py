@@ -1,0 +1,75 @@
+"""The quantifier task of Bowman, Potts and Manning (2015), and the thesis's CompQuant form of it."""
+
+from functools import cache
+from itertools import product
+
+from tensornli.data.examples import Dataset, Example
+from tensornli.data.splits import hold_out_sentences
+from tensornli.logic.calculus import DETERMINERS, NOUNS, VERBS, Phrase, Sentence, published_label
+from tensornli.logic.oracle import sound_label
+from tensornli.trees import Tree
+
+TEST_SHARE = 263 / 800  # Of the sentences, as in every published fold.
+
+# Repplinger 2017, Table 6.1.
+COMPQUANT = {
+    "not_all": Tree.pair("not", "all"),
+    "not_most": Tree.pair("not", "most"),
+    "no": Tree.pair("not", "some"),
+    "lt_two": Tree.pair("lt", "two"),
+    "lt_three": Tree.pair("lt", "three"),
+}
+
+
+def phrase_tree(phrase: Phrase) -> Tree:
+    return Tree.pair("not", phrase.word) if phrase.negated else Tree.leaf(phrase.word)
+
+
+@cache
+def sentence_tree(sentence: Sentence) -> Tree:
+    return Tree.pair(Tree.pair(sentence.determiner, phrase_tree(sentence.noun)), phrase_tree(sentence.verb))
+
+
+@cache
+def sentences() -> tuple[Sentence, ...]:
+    """All 800 sentences."""
+    nouns, verbs = ([Phrase(*parts) for parts in product(words, (False, True))] for words in (NOUNS, VERBS))
+    return tuple(Sentence(*parts) for parts in product(DETERMINERS, nouns, verbs))
+
+
+@cache
+def published_pairs() -> Dataset:
+    """The 60,384 pairs that the published calculus labels."""
+    examples = tuple(
+        Example(label, sentence_tree(premise), sentence_tree(hypothesis))
+        for premise, hypothesis in product(sentences(), repeat=2)
+        if (label := published_label(premise, hypothesis))
+    )
+    return Dataset(examples, "generated quantifiers")
+
+
+def generate_quantifiers(seed: int = 0, compquant: bool = False) -> tuple[Dataset, Dataset]:
+    """A training and a test set with the published labels, and no sentence in common."""
+    train, test = hold_out_sentences(published_pairs(), TEST_SHARE, seed)
+    return (to_compquant(train), to_compquant(test)) if compquant else (train, test)
+
+
+def to_compquant(data: Dataset) -> Dataset:
+    """Spells negated determiners as two words, `no` as `( not some )` and so on. Labels stay."""
+    return data.substitute(COMPQUANT)
+
+
+def is_compquant(words: tuple[str, ...]) -> bool:
+    """Whether a vocabulary spells negated determiners as two words."""
+    return "not" in words and not any(word in COMPQUANT for word in words) and "lt" in words
+
+
+def labelling(data: Dataset) -> str | None:
+    """`published` or `sound` if all of the labels are those of the quantifier task's labelling."""
+    known = {sentence_tree(sentence): sentence for sentence in sentences()}
+    known |= {tree.substitute(COMPQUANT): sentence for tree, sentence in known.items()}
+    if not all(tree in known for tree in data.sentences):
+        return None
+    if all(e.label == published_label(known[e.premise], known[e.hypothesis]) for e in data):
+        return "published"
+    return "sound" if all(e.label == sound_label(e.premise, e.hypothesis) for e in data) else None

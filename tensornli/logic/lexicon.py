@@ -1,0 +1,154 @@
+"""Words, their categories and relations, and the determiners: what the logic takes as given."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from functools import cache
+from importlib import resources
+
+from tensornli.errors import InputError, excerpt
+from tensornli.files import PathLike, read_lines
+from tensornli.logic.formulas import Bound, Determiner
+from tensornli.logic.relations import EXCLUDES, RELATIONS
+
+NOUN, VERB, TRANSITIVE, SENTENCE = "noun", "verb", "transitive verb", "sentence"
+RESERVED = ("not", "and", "or", "lt")
+
+# A word, and whether something is in it.
+Literal = tuple[str, bool]
+
+_HEADINGS = {"noun": NOUN, "verb": VERB, "transitive": TRANSITIVE, "proposition": SENTENCE}
+_DEFINITION = re.compile(r"(all but )?(at least|more than|at most|less than|fewer than|exactly) (\S+)")
+_NAMED = {"all": "all but at most 0", "some": "at least 1", "no": "at most 0", "most": "more than 1/2"}
+_LARGEST_NUMBER = 1000
+
+
+class Lexicon:
+    """The words that sentences may use. `read_lexicon` makes one; docs/logic.md gives the format.
+
+    Attributes:
+        categories: The category of each noun, verb and proposition.
+        determiners: The meaning of each determiner, and whether it is negated.
+    """
+
+    def __init__(self, lines: Iterable[str], name: str = "lexicon") -> None:
+        self.name = name
+        self.categories: dict[str, str] = {}
+        self.determiners: dict[str, tuple[Determiner, bool]] = {}
+        self._implied: dict[Literal, set[Literal]] = {}
+        for number, line in enumerate(lines, 1):
+            try:
+                self._read(" ".join(line.partition("%")[0].split()))
+            except InputError as error:
+                raise InputError(f"{name}:{number}: {error}") from None
+        if not self.categories:
+            raise InputError(f"{name}: declares no words; begin with a line such as 'nouns: dogs cats'")
+
+    def implies(self, first: Literal, second: Literal) -> bool:
+        """Whether the stated relations make `second` hold of whatever `first` holds of."""
+        return second in self._implied[first]
+
+    def consequences(self, literals: Iterable[Literal]) -> Iterator[Literal]:
+        """All that follows from these literals."""
+        for literal in literals:
+            yield from self._implied[literal]
+
+    def _read(self, line: str) -> None:
+        heading, colon, rest = line.partition(":")
+        words = heading.split()
+        if not line:
+            return
+        if colon and len(words) == 2 and words[0].lower() == "determiner":
+            self._check_new(words[1])
+            self.determiners[words[1]] = self._define(rest.strip())
+        elif colon and (category := _HEADINGS.get(re.sub(r"s$| verbs?$", "", heading.strip().lower()))):
+            for word in rest.replace(",", " ").split():
+                self._check_new(word)
+                self.categories[word] = category
+                self._implied |= {(word, value): {(word, value)} for value in (True, False)}
+        elif not colon and len(words) == 3 and words[1] in RELATIONS:
+            self._relate(*words)
+        else:
+            raise InputError(
+                f"cannot read {excerpt(line)}; expected 'nouns: ...', 'verbs: ...', 'transitive: ...', "
+                "'propositions: ...', 'determiner WORD: ...' or a relation such as 'dogs < animals'"
+            )
+
+    def _check_new(self, word: str) -> None:
+        if word in RESERVED or re.search(r"[():;]", word):
+            raise InputError(f"{word!r} cannot be a word of a lexicon")
+        if word in self.categories or word in self.determiners:
+            raise InputError(f"{word!r} is declared twice")
+
+    def _define(self, definition: str) -> tuple[Determiner, bool]:
+        negated, definition = definition.lower().startswith("not "), re.sub(r"(?i)^not ", "", definition)
+        if definition in self.determiners:
+            determiner, already = self.determiners[definition]
+            return determiner, already != negated
+        match = _DEFINITION.fullmatch(_NAMED.get(definition.lower(), definition.lower()))
+        if not match:
+            raise InputError(
+                f"cannot read the determiner {excerpt(definition)}; write all, some, no, most, or "
+                "'at least', 'more than', 'at most', 'less than' or 'exactly' with a number or a fraction"
+            )
+        return Determiner(_bounds(match[2], match[3], exceptions=bool(match[1]))), negated
+
+    def _relate(self, first: str, relation: str, second: str) -> None:
+        for word in (first, second):
+            if word not in self.categories:
+                raise InputError(
+                    f"{word!r} must be declared, as a noun, verb or proposition, before it is related"
+                )
+        kinds = {self.categories[first], self.categories[second]}
+        if len(kinds) > 1 and kinds != {NOUN, VERB}:
+            raise InputError(f"cannot relate a {self.categories[first]} to a {self.categories[second]}")
+        for x, y in EXCLUDES[relation]:
+            for cause, effect in (((first, x), (second, not y)), ((second, y), (first, not x))):
+                gained = self._implied[effect].copy()
+                for implied in self._implied.values():
+                    if cause in implied:
+                        implied |= gained
+        for (word, value), implied in self._implied.items():
+            if (word, not value) in implied:
+                extent = "nothing" if value else "everything"
+                raise InputError(f"with '{first} {relation} {second}', {word!r} would hold of {extent}")
+
+
+def _bounds(comparison: str, amount: str, exceptions: bool) -> tuple[Bound, ...]:
+    if re.fullmatch(r"[0-9]{1,4}", amount) and int(amount) <= _LARGEST_NUMBER:
+        a, b, c = 1, 0, int(amount)
+    elif re.fullmatch(r"[1-9][0-9]?/[1-9][0-9]{0,2}", amount) and Fraction(amount) < 1:
+        share = Fraction(amount)
+        a, b, c = share.denominator - share.numerator, -share.numerator, 0
+    else:
+        raise InputError(
+            f"{amount!r} is not a whole number up to {_LARGEST_NUMBER} or a fraction such as 2/3"
+        )
+    if exceptions:
+        a, b = b, a
+    return {
+        "at least": ((a, b, c),),
+        "more than": ((a, b, c + 1),),
+        "at most": ((-a, -b, -c),),
+        "less than": ((-a, -b, 1 - c),),
+        "fewer than": ((-a, -b, 1 - c),),
+        "exactly": ((a, b, c), (-a, -b, -c)),
+    }[comparison]
+
+
+def read_lexicon(path: PathLike) -> Lexicon:
+    """Reads a lexicon file. The task's ten determiners are there too, unless it takes their names."""
+    lexicon = Lexicon(read_lines(path), str(path))
+    for word, meaning in task_lexicon().determiners.items():
+        if word not in lexicon.categories:
+            lexicon.determiners.setdefault(word, meaning)
+    return lexicon
+
+
+@cache
+def task_lexicon() -> Lexicon:
+    """The words of the built-in tasks."""
+    text = resources.files(__package__).joinpath("tasks.lexicon").read_text("utf-8")
+    return Lexicon(text.splitlines(), "the built-in lexicon")

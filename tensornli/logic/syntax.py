@@ -1,0 +1,97 @@
+"""Typed, Montague-style composition: from a tree to its category and formula (thesis 2.1.1)."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from tensornli.errors import InputError, excerpt
+from tensornli.logic.formulas import Formula, Join, Not, Quantified, Word
+from tensornli.logic.lexicon import NOUN, RESERVED, SENTENCE, TRANSITIVE, VERB, Lexicon
+from tensornli.trees import Tree
+
+DETERMINER, NOUN_PHRASE = "determiner", "noun phrase"
+MAX_DEPTH = 150  # Formulas are evaluated by recursion.
+
+_COMPLETE = (NOUN, VERB, TRANSITIVE, SENTENCE)
+_BOOLEAN = (*_COMPLETE, DETERMINER, NOUN_PHRASE)
+# A function's category, its argument's, and the result's.
+_APPLICATIONS = {(DETERMINER, NOUN): NOUN_PHRASE, (NOUN_PHRASE, VERB): SENTENCE}
+
+
+class Meaning(NamedTuple):
+    """A category, with a formula or, where arguments are missing, a function of the next one."""
+
+    category: str
+    value: Any
+    tree: Tree
+
+
+def interpret(tree: Tree, lexicon: Lexicon) -> tuple[str, Formula]:
+    """The category and formula of a sentence, noun or verb phrase."""
+    meaning = analyse(tree, lexicon)
+    if meaning.category not in _COMPLETE:
+        raise InputError(f"{_name(meaning)} is incomplete; give a sentence, a noun or a verb")
+    return meaning.category, meaning.value
+
+
+def analyse(tree: Tree, lexicon: Lexicon) -> Meaning:
+    """The meaning of any well-typed phrase."""
+    if len(tree.postfix) > MAX_DEPTH and tree.depth > MAX_DEPTH:
+        raise InputError(f"it is {tree.depth} levels deep, and the logic reads up to {MAX_DEPTH}")
+    return tree.fold(lambda word: _look_up(word, lexicon), lambda left, right: _combine(left, right, lexicon))
+
+
+def _look_up(word: str, lexicon: Lexicon) -> Meaning:
+    leaf = Tree.leaf(word)
+    if word in RESERVED:
+        return Meaning(word, None, leaf)
+    if word in lexicon.categories:
+        return Meaning(lexicon.categories[word], Word(word), leaf)
+    if word in lexicon.determiners:
+        determiner, negated = lexicon.determiners[word]
+
+        def plain(restrictor: Formula) -> Callable[[Formula], Formula]:
+            return lambda scope: Quantified(determiner, restrictor, scope)
+
+        return Meaning(DETERMINER, _pointwise(Not, plain) if negated else plain, leaf)
+    near = difflib.get_close_matches(word, [*lexicon.categories, *lexicon.determiners], n=1, cutoff=0.7)
+    hint = f"did you mean {near[0]!r}?" if near else "--lexicon takes words of your own"
+    raise InputError(f"the word {excerpt(word)} is not in {lexicon.name}; {hint}")
+
+
+def _combine(left: Meaning, right: Meaning, lexicon: Lexicon) -> Meaning:
+    tree, categories = Tree.pair(left.tree, right.tree), (left.category, right.category)
+    if (left.category == "not" and right.category in _BOOLEAN) or _is_less_than(left, right, lexicon):
+        return Meaning(right.category, _pointwise(Not, right.value), tree)
+    if left.category in ("and", "or") and right.category in _BOOLEAN:
+        return Meaning(f"second half of a joined {right.category}", (left.category, right.value), tree)
+    if right.category == f"second half of a joined {left.category}":
+        operator, second = right.value
+        return Meaning(left.category, _pointwise(lambda x, y: Join(operator, x, y), left.value, second), tree)
+    if categories in _APPLICATIONS:
+        return Meaning(_APPLICATIONS[categories], left.value(right.value), tree)
+    if categories == (TRANSITIVE, NOUN_PHRASE):
+        return Meaning(VERB, right.value(left.value), tree)
+    raise InputError(f"{_name(left)} cannot be followed by {_name(right)}")
+
+
+def _is_less_than(left: Meaning, right: Meaning, lexicon: Lexicon) -> bool:
+    """`lt` negates a numeral: a word that means "at least n"."""
+    if left.category != "lt" or right.category != DETERMINER or len(right.tree.postfix) > 1:
+        return False
+    determiner, negated = lexicon.determiners[right.tree.words[0]]
+    return not negated and [bound[:2] for bound in determiner.bounds] == [(1, 0)]
+
+
+def _pointwise(operator: Callable[..., Formula], *values: Any) -> Any:
+    """Lifts a connective through missing arguments: (not f)(x) is not f(x)."""
+    if callable(values[0]):
+        return lambda argument: _pointwise(operator, *(value(argument) for value in values))
+    return operator(*values)
+
+
+def _name(meaning: Meaning) -> str:
+    text = excerpt(str(meaning.tree))
+    return text if meaning.category in RESERVED else f"the {meaning.category} {text}"
