@@ -1,0 +1,83 @@
+"""What a trained run says of a data set, or of one pair."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from tensornli.analysis.metrics import confusion, macro_f1, summarise
+from tensornli.data.examples import Dataset, Example
+from tensornli.data.pairs import Source, as_dataset
+from tensornli.data.plain import read_sentence
+from tensornli.data.quantifiers import is_compquant, labelling, to_compquant
+from tensornli.errors import InputError
+from tensornli.logic.lexicon import RESERVED, task_lexicon
+from tensornli.training.run import Run
+from tensornli.trees import Tree, parse_tree
+
+
+def evaluate(run: Run, data: Source) -> dict[str, Any]:
+    """Accuracy and macro-F1 over seeds. For a CompQuant run, the data is rewritten to match."""
+    data = in_language_of(run, as_dataset(data))
+    logits = run.logits(data)
+    unknown = run.vocabulary.warn_of_missing(data.words, data.name)
+    gold = np.array([run.labels.index(example.label) for example in data])
+    counts = {seed: confusion(gold, each.argmax(axis=1), len(run.labels)) for seed, each in logits.items()}
+    return {
+        "accuracy": summarise({seed: each.trace() / len(data) for seed, each in counts.items()}, run.seeds),
+        "macro_f1": summarise({seed: macro_f1(each) for seed, each in counts.items()}, run.seeds),
+        "examples": len(data),
+        "trained_on": int(run.trained_on(data).sum()),
+        "unknown_words": len(unknown),
+        "data_labelling": labelling(data),
+    } | about(run)
+
+
+def predict(run: Run, premise: Tree | str, hypothesis: Tree | str) -> dict[str, Any]:
+    """The label with the most probability, averaged over seeds, and each seed's own label.
+
+    A sentence is a tree, a bracketed string or, for the built-in tasks, a plain one.
+    """
+    trees = _read(run, premise, "premise"), _read(run, hypothesis, "hypothesis")
+    pair = in_language_of(run, Dataset((Example(run.labels[0], *trees),)))
+    logits = {seed: each[0].astype(np.float64) for seed, each in run.logits(pair).items()}
+    mean = special.softmax(list(logits.values()), axis=1).mean(axis=0)
+    return {
+        "label": run.labels[mean.argmax()],
+        "probabilities": dict(zip(run.labels, mean.tolist(), strict=True)),
+        "per_seed": [run.labels[logits[seed].argmax()] if seed in logits else None for seed in run.seeds],
+        "premise": str(pair.examples[0].premise),
+        "hypothesis": str(pair.examples[0].hypothesis),
+        "unknown_words": run.vocabulary.warn_of_missing(pair.words, "the pair"),
+    } | about(run)
+
+
+def about(run: Run) -> dict[str, Any]:
+    """The keys that every result carries."""
+    return {
+        "model": run.config.model,
+        "labelling": run.labelling,
+        "seeds": run.seeds,
+        "diverged": run.diverged,
+    }
+
+
+def in_language_of(run: Run, data: Dataset) -> Dataset:
+    """`data`, rewritten as CompQuant if that is what the run was trained on."""
+    return to_compquant(data) if is_compquant(run.vocabulary.words) else data
+
+
+def _read(run: Run, sentence: Tree | str, side: str) -> Tree:
+    if isinstance(sentence, Tree):
+        return sentence
+    lexicon, words = task_lexicon(), run.vocabulary.words
+    # In other languages than the tasks', the grammar that brackets a plain sentence would be a guess.
+    of_a_task = 2 * len({*lexicon.categories, *lexicon.determiners, *RESERVED}.intersection(words)) > len(
+        words
+    )
+    try:
+        return read_sentence(sentence, words) if of_a_task else parse_tree(sentence)
+    except InputError as error:
+        raise InputError(f"{side}: {error}") from None

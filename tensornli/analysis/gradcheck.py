@@ -1,0 +1,114 @@
+"""jax.grad against hand-written backpropagation, and that against finite differences."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import numpy as np
+
+from tensornli import reference
+from tensornli.config import Config, configure
+from tensornli.data.batches import encode
+from tensornli.data.examples import Dataset, Example
+from tensornli.data.vocabulary import Vocabulary
+from tensornli.errors import InputError
+from tensornli.logic.relations import RELATIONS
+from tensornli.models.classifier import Classifier
+from tensornli.models.composition import Params
+from tensornli.trees import Tree
+
+TOLERANCES = {"jax_error": 1e-9, "finite_difference_error": 1e-6}
+_STEP = 1e-6
+_ENTRIES = 24  # Of each array, this many are moved for finite differences.
+_SMALL: dict[str, Any] = {"word_dim": 4, "compare_dim": 5, "l2": 0.01}
+_WORDS = tuple("abcdef")
+
+
+def gradcheck(model: str = "trntn", seed: int = 0, **settings: Any) -> dict[str, Any]:
+    """The largest absolute differences, for each parameter, on random trees of random shapes."""
+    config = configure(model, **_SMALL | settings)
+    functions = {config.composition, config.comparison}
+    if config.loss != "cross_entropy" or config.l1 or not functions <= {"matrix", "tensor", "pml", "sum"}:
+        raise InputError("the reference covers the built-in composition functions, cross-entropy and L2")
+    random = np.random.default_rng(seed)
+    data, vocabulary = random_pairs(random, 7), Vocabulary(_WORDS)
+    network = Classifier.build(config, vocabulary.rows, len(RELATIONS))
+    params = jax.tree.map(lambda like: random.uniform(-0.5, 0.5, like.shape), network.shapes())
+    (batch,) = encode(data, vocabulary, RELATIONS, config.share_subtrees).in_order()
+    with jax.enable_x64(True), jax.default_matmul_precision("highest"):
+        differentiate = jax.jit(jax.value_and_grad(network.objective, has_aux=True), static_argnums=2)
+        (loss, _), grads = jax.device_get(differentiate(params, batch, len(data)))
+
+    by_hand = _by_hand(config, data, vocabulary)
+    reference_loss, reference_grads = by_hand(params)
+    rows = [
+        {
+            "parameter": jax.tree_util.keystr(path, simple=True, separator="/"),
+            "size": weights.size,
+            "largest_gradient": float(np.abs(wanted).max()),
+            "jax_error": float(np.abs(found - wanted).max()),
+            "finite_difference_error": _finite_difference_error(
+                lambda: by_hand(params)[0], weights, wanted, random
+            ),
+        }
+        for (path, weights), found, wanted in zip(
+            jax.tree.leaves_with_path(params),
+            jax.tree.leaves(grads),
+            jax.tree.leaves(reference_grads),
+            strict=True,
+        )
+    ]
+    loss_error = abs(float(loss) - reference_loss)
+    passed = loss_error <= TOLERANCES["jax_error"] and all(
+        row[name] <= limit for row in rows for name, limit in TOLERANCES.items()
+    )
+    return {
+        "model": model,
+        "passed": passed,
+        "loss_error": loss_error,
+        "tolerances": TOLERANCES,
+        "rows": rows,
+    }
+
+
+def random_pairs(random: np.random.Generator, count: int) -> Dataset:
+    """Pairs of trees of one to nine words, of any shape, with random labels."""
+
+    def tree() -> Tree:
+        parts = [Tree.leaf(str(word)) for word in random.choice(_WORDS, random.integers(1, 10))]
+        while len(parts) > 1:
+            at = random.integers(len(parts) - 1)
+            parts[at : at + 2] = [Tree.pair(parts[at], parts[at + 1])]
+        return parts[0]
+
+    return Dataset(tuple(Example(str(random.choice(RELATIONS)), tree(), tree()) for _ in range(count)))
+
+
+def _by_hand(
+    config: Config, data: Dataset, vocabulary: Vocabulary
+) -> Callable[[Params], tuple[float, Params]]:
+    def nested(tree: Tree) -> Any:
+        pair: Callable[[Any, Any], Any] = lambda left, right: (left, right)  # noqa: E731
+        return tree.fold(vocabulary.index, pair)
+
+    pairs = [(RELATIONS.index(e.label), nested(e.premise), nested(e.hypothesis)) for e in data]
+    compose = reference.Layer(config.composition, config.activation, config.split_activation)
+    compare = reference.Layer(config.comparison, config.compare_activation, config.split_activation)
+    l2 = config.l2 / len(data) if config.scale_l2 else config.l2
+    return lambda params: reference.loss_and_gradient(params, pairs, compose, compare, l2)
+
+
+def _finite_difference_error(
+    loss: Callable[[], float], weights: np.ndarray, grad: np.ndarray, random: np.random.Generator
+) -> float:
+    errors = []
+    for index in random.permutation(weights.size)[:_ENTRIES]:
+        original, ends = weights.flat[index], []
+        for step in (_STEP, -_STEP):
+            weights.flat[index] = original + step
+            ends.append(loss())
+        weights.flat[index] = original
+        errors.append(abs((ends[0] - ends[1]) / (2 * _STEP) - grad.flat[index]))
+    return float(np.max(errors))

@@ -1,0 +1,143 @@
+"""Backpropagation through structure, by hand, in float64 NumPy (Repplinger 2017, section 4.6.2).
+
+This is the yardstick for the JAX models, so it shares no code with them: it takes one pair at a
+time, recurses over each tree, and neither pads nor shares anything.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from jaxtyping import Float
+
+    Vector = Float[np.ndarray, "n"]
+    Weights = dict[str, np.ndarray]
+
+# A row of the embedding table, or a left and a right child.
+Nested = int | tuple["Nested", "Nested"]
+
+# Each activation, and its derivative.
+_ACTIVATIONS: dict[str, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
+    "sigmoid": (lambda a: 1 / (1 + np.exp(-a)), lambda a: 1 / (2 + np.exp(a) + np.exp(-a))),
+    "tanh": (np.tanh, lambda a: 1 / np.cosh(a) ** 2),
+    "relu": (lambda a: np.maximum(a, 0), lambda a: np.where(a > 0, 1.0, 0.0)),
+    "leaky_relu": (lambda a: np.where(a > 0, a, 0.01 * a), lambda a: np.where(a >= 0, 1.0, 0.01)),
+}
+
+
+@dataclass(frozen=True)
+class Layer:
+    """`function` is matrix, tensor, pml or sum."""
+
+    function: str
+    activation: str
+    split: bool
+
+    def forward(self, weights: Weights, x: Vector, y: Vector) -> Vector:
+        if self.function == "sum":
+            return x + y
+        f = _ACTIVATIONS[self.activation][0]
+        linear, product = self._terms(weights, x, y)
+        return f(linear) + f(product) if self._apart else f(linear + product)
+
+    def backward(
+        self, weights: Weights, grads: Weights, x: Vector, y: Vector, error: Vector
+    ) -> tuple[Vector, Vector]:
+        """Adds this node's part to `grads`, and splits the error between its children."""
+        if self.function == "sum":
+            return error, error
+        slope = _ACTIVATIONS[self.activation][1]
+        linear, product = self._terms(weights, x, y)
+        delta = error * slope(linear if self._apart else linear + product)
+        delta_product = error * slope(product) if self._apart else delta
+
+        grads["b"] += delta
+        grads["w"] += np.outer(delta, np.concatenate([x, y]))
+        to_x, to_y = np.split(weights["w"].T @ delta, 2)
+        if self.function == "tensor":
+            for k, tensor_slice in enumerate(weights["v"]):
+                grads["v"][k] += delta_product[k] * np.outer(x, y)
+                to_x = to_x + delta_product[k] * (tensor_slice @ y)
+                to_y = to_y + delta_product[k] * (tensor_slice.T @ x)
+        elif self.function == "pml":
+            grads["v"] += np.outer(delta_product, x * y)
+            through = weights["v"].T @ delta_product
+            to_x, to_y = to_x + through * y, to_y + through * x
+        return to_x, to_y
+
+    @property
+    def _apart(self) -> bool:
+        return self.split and self.function != "matrix"
+
+    def _terms(self, weights: Weights, x: Vector, y: Vector) -> tuple[Vector, Vector]:
+        linear = weights["w"] @ np.concatenate([x, y]) + weights["b"]
+        if self.function == "tensor":
+            return linear, np.array([x @ tensor_slice @ y for tensor_slice in weights["v"]])
+        return linear, weights["v"] @ (x * y) if self.function == "pml" else np.zeros_like(linear)
+
+
+@dataclass(frozen=True)
+class _Node:
+    vector: Vector
+    below: int | tuple[_Node, _Node]
+
+
+def loss_and_gradient(
+    params: dict[str, Any],
+    pairs: Sequence[tuple[int, Nested, Nested]],
+    compose: Layer,
+    compare: Layer,
+    l2: float = 0.0,
+) -> tuple[float, dict[str, Any]]:
+    """Mean cross-entropy over `(label, premise, hypothesis)`, plus l2/2 Σθ² sparing biases."""
+    layers = ("compose", "compare", "softmax")
+    grads: dict[str, Any] = {
+        name: {key: np.zeros(w.shape) for key, w in params[name].items()} for name in layers
+    }
+    grads["embeddings"] = np.zeros(params["embeddings"].shape)
+
+    def up(tree: Nested) -> _Node:
+        if isinstance(tree, int):
+            return _Node(params["embeddings"][tree], tree)
+        left, right = up(tree[0]), up(tree[1])
+        return _Node(compose.forward(params["compose"], left.vector, right.vector), (left, right))
+
+    def down(node: _Node, error: Vector) -> None:
+        if isinstance(node.below, int):
+            grads["embeddings"][node.below] += error
+            return
+        left, right = node.below
+        to_left, to_right = compose.backward(
+            params["compose"], grads["compose"], left.vector, right.vector, error
+        )
+        down(left, to_left)
+        down(right, to_right)
+
+    loss = 0.0
+    for label, first, second in pairs:
+        premise, hypothesis = up(first), up(second)
+        features = compare.forward(params["compare"], premise.vector, hypothesis.vector)
+        logits = params["softmax"]["w"] @ features + params["softmax"]["b"]
+        log_probabilities = logits - np.logaddexp.reduce(logits)
+        loss -= log_probabilities[label] / len(pairs)
+
+        delta = (np.exp(log_probabilities) - np.eye(len(logits))[label]) / len(pairs)
+        grads["softmax"]["w"] += np.outer(delta, features)
+        grads["softmax"]["b"] += delta
+        error = params["softmax"]["w"].T @ delta
+        errors = compare.backward(
+            params["compare"], grads["compare"], premise.vector, hypothesis.vector, error
+        )
+        down(premise, errors[0])
+        down(hypothesis, errors[1])
+
+    decayed = [(params[name][key], grads[name][key]) for name in layers for key in params[name] if key != "b"]
+    for weights, grad in [*decayed, (params["embeddings"], grads["embeddings"])]:
+        loss += l2 / 2 * np.sum(weights**2)
+        grad += l2 * weights
+    return float(loss), grads

@@ -1,0 +1,113 @@
+"""One seed's progress, and its stored form: msgpack with a checksum, and no pickle."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+import jax
+import numpy as np
+from flax import serialization
+
+from tensornli.errors import InputError
+from tensornli.files import read_bytes, write_atomically
+from tensornli.models.composition import Params
+from tensornli.training.trainer import State
+
+Status = Literal["running", "finished", "diverged"]
+
+
+@dataclass
+class Checkpoint:
+    """A seed at the end of an epoch.
+
+    Attributes:
+        state: Where training goes on from.
+        best: The parameters after `best_epoch`, which had the best validation accuracy and, among
+            equals, the lowest validation loss. All results come from these.
+        history: For each epoch, its losses and accuracies.
+    """
+
+    seed: int
+    state: State
+    best: Params
+    best_epoch: int = 0
+    status: Status = "running"
+    seconds: float = 0.0
+    history: list[dict[str, Any]] = field(default_factory=list)
+
+    def record(self, state: State, figures: dict[str, Any], max_epochs: int, patience: int) -> None:
+        """Takes in one more epoch, and decides whether this seed stops."""
+        numbers = [figures["train_loss"], figures["valid_loss"], *jax.tree.leaves(state.params)]
+        if not all(np.isfinite(number).all() for number in numbers):
+            self.status = "diverged"
+            return
+        self.state = state
+        self.history.append({"epoch": len(self.history) + 1} | figures)
+        best = max(self.history, key=lambda row: (row["valid_accuracy"], -row["valid_loss"]))
+        if best is self.history[-1]:
+            self.best, self.best_epoch = state.params, best["epoch"]
+        lowest = min(self.history, key=lambda row: row["valid_loss"])
+        waited = len(self.history) - max(best["epoch"], lowest["epoch"])
+        if len(self.history) >= max_epochs or 0 < patience <= waited:
+            self.status = "finished"
+
+
+def write_checkpoint(path: Path, checkpoint: Checkpoint, run_id: str) -> None:
+    """Stores a checkpoint atomically, marked as belonging to one run."""
+    facts = {name: value for name, value in vars(checkpoint).items() if name not in ("state", "best")}
+    payload = serialization.msgpack_serialize(
+        {
+            "facts": json.dumps(facts | {"run": run_id}),
+            "best": _by_name(checkpoint.best),
+            "params": _by_name(checkpoint.state.params),
+            "optimizer": _by_name(checkpoint.state.optimizer),
+            "step": np.asarray(checkpoint.state.step),
+        }
+    )
+    sealed = {"sha256": hashlib.sha256(payload).hexdigest(), "payload": payload}
+    write_atomically(path, serialization.msgpack_serialize(sealed))
+
+
+def read_checkpoint(path: Path, seed: int, run_id: str, like: State) -> Checkpoint:
+    """Reads a checkpoint, and checks it against the shapes in `like`.
+
+    With `like.optimizer` set to `None` the optimizer's state is passed over, so that a change in
+    optax cannot keep a finished run from opening.
+    """
+    content = read_bytes(path)
+    try:
+        sealed = serialization.msgpack_restore(content)
+        intact = hashlib.sha256(sealed["payload"]).hexdigest() == sealed["sha256"]
+    except Exception:  # msgpack raises many kinds, and each means the same here.
+        intact = False
+    if not intact:
+        raise InputError(
+            f"{path}: damaged checkpoint; delete it and repeat the command to retrain seed {seed}"
+        )
+    stored = serialization.msgpack_restore(sealed["payload"])
+    facts = json.loads(stored["facts"])
+    if facts.pop("run") != run_id or facts["seed"] != seed:
+        raise InputError(f"{path}: belongs to another run or seed, or the folder's run.json was edited")
+
+    def restore(part: str, shapes: Params) -> Params:
+        arrays = []
+        for name, wanted in _by_name(shapes).items():
+            found = stored[part].get(name)
+            if found is None or found.shape != wanted.shape:
+                raise InputError(
+                    f"{path}: the model needs {part}/{name} of shape {wanted.shape}, which is not there"
+                )
+            arrays.append(found)
+        return jax.tree.unflatten(jax.tree.structure(shapes), arrays)
+
+    state = State(restore("params", like.params), restore("optimizer", like.optimizer), stored["step"])
+    return Checkpoint(state=state, best=restore("best", like.params), **facts)
+
+
+def _by_name(tree: Params) -> dict[str, Any]:
+    leaves = jax.tree.leaves_with_path(tree)
+    return {jax.tree_util.keystr(path, simple=True, separator="/"): leaf for path, leaf in leaves}
