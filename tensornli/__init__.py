@@ -1,3 +1,38 @@
-"""A JAX laboratory for compositional models of meaning."""
+"""A JAX laboratory for compositional models of meaning.
+
+The names in `__all__` are the public interface; docs/python.md describes them. Each is imported
+on first use, so that work on trees, data and logic never waits for JAX.
+"""
+
+import importlib
+from typing import Any
 
 __version__ = "0.1.0"
+
+_PUBLIC = {
+    "errors": ("DataWarning", "DivergenceError", "InputError"),
+    "trees": ("Tree", "parse_tree"),
+    "config": ("Config", "configure"),
+    "data.examples": ("Dataset", "Example"),
+    "data.pairs": ("read_pairs", "write_pairs"),
+    "data.quantifiers": ("generate_quantifiers", "to_compquant"),
+    "models.composition": ("Composition", "register_model"),
+    "training.run": ("Run", "load_run"),
+    "analysis.evaluation": ("evaluate", "predict"),
+    "analysis.gradcheck": ("gradcheck",),
+    "analysis.probing": ("probe",),
+    "workflow": ("train",),
+    "experiments.reproduce": ("reproduce",),
+}
+_HOMES = {name: module for module, names in _PUBLIC.items() for name in names}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

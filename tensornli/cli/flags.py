@@ -1,0 +1,43 @@
+"""The flags that several commands share, each defined once."""
+
+from dataclasses import fields
+from types import SimpleNamespace
+from typing import Any
+
+from tensornli.cli.command import Flag
+from tensornli.config import Config, seed_list
+
+RUN = Flag("run", str, "The folder of a finished run.", hint="DIR", required=True)
+SEEDS = Flag("seeds", int, "How many seeds to train.", 4)
+FIRST_SEED = Flag("first_seed", int, "The number of the first seed.", 0)
+SEED = Flag("seed", int, "The seed of the random choices.", 0)
+OVERWRITE = Flag("overwrite", bool, "Replace what --out already holds.", False)
+QUIET = Flag("quiet", bool, "Show no progress bar.", False)
+COMPQUANT = Flag("compquant", bool, "Rewrite no as ( not some ), and so on (thesis Table 6.1).", False)
+
+_SHOWN_DEFAULTS = ("model", "recipe", "word_dim", "compare_dim")
+
+
+def setting_flags(*names: str) -> list[Flag]:
+    """Flags for these fields of `Config`, or for all. One that is not given is left to the recipe."""
+    return [
+        Flag(
+            each.name,
+            type(each.default),
+            each.metadata["help"]
+            + (f" One of: {', '.join(each.metadata['choices'])}." if each.metadata["choices"] else "")
+            + (f" Default: {each.default}." if each.name in _SHOWN_DEFAULTS and not names else ""),
+        )
+        for each in fields(Config)
+        if each.name in names or not names
+    ]
+
+
+def settings(given: SimpleNamespace) -> dict[str, Any]:
+    """The fields of `Config` that were given as flags."""
+    values = {each.name: getattr(given, each.name, None) for each in fields(Config)}
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def seeds(given: SimpleNamespace) -> list[int]:
+    return seed_list(range(given.first_seed, given.first_seed + given.seeds))

@@ -1,0 +1,87 @@
+"""`tensornli COMMAND`: dispatch, output, and the exit status."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import tensornli
+from tensornli.cli import data_commands, model_commands, run_commands, train_commands
+from tensornli.cli.tables import printable
+from tensornli.errors import DataWarning, DivergenceError, InputError, unknown
+
+COMMANDS = {
+    command.name: command
+    for command in (
+        train_commands.REPRODUCE,
+        train_commands.TRAIN,
+        run_commands.EVALUATE,
+        run_commands.PREDICT,
+        run_commands.PROBE,
+        data_commands.GENERATE,
+        data_commands.INSPECT,
+        model_commands.LIST_MODELS,
+        model_commands.GRADCHECK,
+    )
+}
+_HELP = {"--help", "-h", "-help", "--helpfull", "--helpshort"}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs a command. The status is 2 for a user's mistake, 1 for a failure, and 130 after Ctrl-C."""
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", DataWarning)
+            warnings.showwarning = _show_warning
+            return _dispatch(arguments)
+    except (InputError, DivergenceError) as error:
+        _tell(f"error: {error}")
+        return 2 if isinstance(error, InputError) else 1
+    except KeyboardInterrupt:
+        resumable = arguments[:1] in (["train"], ["reproduce"])
+        _tell("interrupted" + "; repeat the command, without any --overwrite, to resume" * resumable)
+        return 130
+    except BrokenPipeError:  # As in `tensornli ... | head`. Keep Python from flushing at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+
+
+def _dispatch(arguments: list[str]) -> int:
+    if arguments[:1] == ["help"]:
+        arguments = [*arguments[1:], "--help"]
+    if not arguments or arguments[0] in _HELP:
+        print(_overview())
+        return 0
+    name, *rest = arguments
+    if name == "--version":
+        print(f"tensornli {tensornli.__version__}")
+        return 0
+    if name not in COMMANDS:
+        raise unknown("command", name, COMMANDS)
+    command = COMMANDS[name]
+    if _HELP.intersection(rest):
+        print(command.help())
+        return 0
+    given = command.parse(rest)
+    result = command.run(given)
+    print(json.dumps(result) if given.json else printable(command.show(result)), flush=True)
+    return 0 if result.get("passed", True) else 1
+
+
+def _overview() -> str:
+    lines = [f"  {command.name:<10} {command.summary}" for command in COMMANDS.values()]
+    ending = "`tensornli COMMAND --help` shows a command's flags. Every command takes --json."
+    return "\n".join(["usage: tensornli COMMAND [flags]", "", *lines, "", ending])
+
+
+def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
+    _tell(f"warning: {message}")
+
+
+def _tell(message: str) -> None:
+    print(f"tensornli: {printable(message)}", file=sys.stderr)

@@ -1,0 +1,50 @@
+"""Plain-text tables and figures."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+
+def table(header: Sequence[object], rows: Iterable[Sequence[object]], left: int = 1) -> str:
+    """Aligned columns: the first `left` of them to the left, the others to the right."""
+    cells = [[printable(str(cell)) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    cells.insert(1, ["-" * width for width in widths])
+    return "\n".join(
+        "  ".join(
+            cell.ljust(width) if column < left else cell.rjust(width)
+            for column, (cell, width) in enumerate(zip(row, widths, strict=True))
+        ).rstrip()
+        for row in cells
+    )
+
+
+def printable(text: str) -> str:
+    """A user's text, with anything that would steer the terminal spelt out."""
+    return "".join(each if each.isprintable() or each == "\n" else ascii(each)[1:-1] for each in text)
+
+
+def percent(share: float | None, digits: int = 2) -> str:
+    return "diverged" if share is None else f"{100 * share:.{digits}f}"
+
+
+def interval(summary: Mapping[str, Any], digits: int = 2) -> str:
+    """A summary's mean and 95% interval, in percent."""
+    mean, low, high = (percent(share, digits) for share in (summary["mean"], *summary["ci95"]))
+    return f"{mean} [{low}, {high}]" if sum(each is not None for each in summary["per_seed"]) > 1 else mean
+
+
+def by_seed(seeds: Sequence[int], columns: Mapping[str, Mapping[str, Any]], digits: int = 2) -> str:
+    """A column for each summary: every seed, then the mean."""
+    rows: list[list[object]] = [
+        [seed, *(percent(each["per_seed"][index], digits) for each in columns.values())]
+        for index, seed in enumerate(seeds)
+    ]
+    rows.append(
+        ["mean [95%]" if len(seeds) > 1 else "mean", *(interval(each, digits) for each in columns.values())]
+    )
+    return table(["seed", *(f"{name} %" for name in columns)], rows)
+
+
+def trained_as(result: Mapping[str, Any]) -> str:
+    """The model, and the labelling it was trained on."""
+    return result["model"] + (f" trained on {result['labelling']} labels" if result["labelling"] else "")

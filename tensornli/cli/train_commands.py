@@ -1,0 +1,129 @@
+"""Commands that train: `train` and `reproduce`."""
+
+import os
+from types import SimpleNamespace
+
+import tensornli
+from tensornli.cli import flags
+from tensornli.cli.command import Command, Flag, Result, files
+from tensornli.cli.tables import by_seed, interval, percent, table, trained_as
+from tensornli.data.pairs import as_dataset
+from tensornli.experiments.catalogue import EXPERIMENTS
+
+
+def _train(given: SimpleNamespace) -> Result:
+    # Flags and files are checked before JAX loads, so that a slip is answered at once.
+    settings, seeds = flags.settings(given), flags.seeds(given)
+    tensornli.configure(**settings)
+    data = {
+        part: as_dataset(files(name)) for part in ("train", "valid", "test") if (name := getattr(given, part))
+    }
+    options = {"compquant": given.compquant, "overwrite": given.overwrite, "progress": not given.quiet}
+    run = tensornli.train(**data, out=given.out, seeds=seeds, **options, **settings)
+    return run.results() | {"out": given.out}
+
+
+def _show_train(result: Result) -> str:
+    training = [
+        (
+            each["seed"],
+            each["status"],
+            each["epochs"],
+            each["best_epoch"],
+            percent(each["valid_accuracy"]),
+            f"{each['seconds']:.1f}",
+        )
+        for each in result["training"]
+    ]
+    return "\n\n".join(
+        [
+            f"{trained_as(result)}, {result['parameters']:,} parameters, saved in {result['out']}",
+            table(
+                ["seed", "status", "epochs", "best epoch", "valid accuracy %", "seconds"], training, left=2
+            ),
+            f"On {result['examples']:,} test pairs:",
+            by_seed(result["seeds"], {"accuracy": result["accuracy"], "macro-F1": result["macro_f1"]}),
+        ]
+    )
+
+
+def _reproduce(given: SimpleNamespace) -> Result:
+    settings, seeds = flags.settings(given), flags.seeds(given)
+    tensornli.configure(**settings)
+    data_dir = os.environ.get("TENSORNLI_DATA") if given.data_dir is None else given.data_dir
+    options = {"data_dir": data_dir, "overwrite": given.overwrite, "progress": not given.quiet}
+    return tensornli.reproduce(given.experiment, out=given.out, seeds=seeds, **options, **settings)
+
+
+def _show_reproduce(result: Result) -> str:
+    rows, first = result["rows"], result["rows"][0]
+    fold = "a generated fold" if result["fold"] == "generated" else f"fold {result['fold']}"
+    parts = [
+        f"The quantifier task on {fold}, with {first['labelling']} labels and the {first['recipe']} recipe"
+    ]
+    for row in rows:
+        probed = row["de_morgan"]
+        columns = {"accuracy": row["accuracy"], "De Morgan": probed["success"], "control": probed["control"]}
+        parts.append(f"{row['name']} ({row['run']})\n{by_seed(row['seeds'], columns)}")
+    summary = [
+        (
+            row["name"],
+            interval(row["accuracy"]),
+            percent(row["published"]["accuracy"], 1),
+            interval(row["de_morgan"]["success"], 1),
+            percent(row["published"]["de_morgan"], 0),
+            interval(row["de_morgan"]["control"], 1),
+        )
+        for row in rows
+    ]
+    parts.append(table(["model", "test accuracy %", "thesis", "De Morgan %", "thesis", "control %"], summary))
+    parts.append(
+        f"Means over seeds [95% interval], beside the thesis's {result['source']} (3 runs on f1).\n"
+        f"De Morgan: the share of {first['de_morgan']['pairs']} equivalent pairs predicted <, > or =.\n"
+        f"Control: that share of {first['de_morgan']['control_pairs']:,} independent look-alikes."
+        " Lower is better."
+    )
+    return "\n\n".join(parts)
+
+
+TRAIN = Command(
+    "train",
+    "Train a model over many seeds, and test it. Repeat the command to resume.",
+    "tensornli train --train=data/train.tsv --test=data/test.tsv --model=trntn --out=runs/trntn",
+    _train,
+    _show_train,
+    [
+        Flag("train", str, "Training pairs; several files go between commas.", hint="FILE", required=True),
+        Flag("test", str, "Test pairs, scored once at the end.", hint="FILE", required=True),
+        Flag("out", str, "The run folder.", hint="DIR", required=True),
+        Flag("valid", str, "Pairs for early stopping. Default: 5% of the training pairs.", hint="FILE"),
+        flags.SEEDS,
+        flags.FIRST_SEED,
+        flags.COMPQUANT,
+        flags.OVERWRITE,
+        flags.QUIET,
+        *flags.setting_flags(),
+    ],
+)
+REPRODUCE = Command(
+    "reproduce",
+    "Run an experiment of the thesis, and print it beside the published figures.",
+    "tensornli reproduce --seeds=8 --out=runs/eight",
+    _reproduce,
+    _show_reproduce,
+    [
+        Flag("experiment", str, f"One of: {', '.join(EXPERIMENTS)}.", "main"),
+        Flag("out", str, "The folder for its runs. Default: runs/EXPERIMENT-FOLD.", hint="DIR"),
+        Flag(
+            "data_dir",
+            str,
+            "Use the published DIR/quantifiers/f1_*.txt. Default: $TENSORNLI_DATA, or generate the task.",
+            hint="DIR",
+        ),
+        flags.SEEDS,
+        flags.FIRST_SEED,
+        flags.OVERWRITE,
+        flags.QUIET,
+        *flags.setting_flags("recipe", "max_epochs", "vmap_width"),
+    ],
+)
