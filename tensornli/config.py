@@ -83,12 +83,13 @@ class Config:
 
     def __post_init__(self) -> None:
         for setting in fields(self):
-            name, value, kind = setting.name, getattr(self, setting.name), type(setting.default)
+            name, value = setting.name, getattr(self, setting.name)
+            kind: type = type(setting.default)
             if hasattr(value, "item"):  # A NumPy scalar, as from a sweep over np.logspace.
                 value = value.item()
             if kind is float and type(value) is int:
                 value = float(value)
-            if type(value) is not kind or (kind is float and not math.isfinite(value)):
+            if type(value) is not kind or (isinstance(value, float) and not math.isfinite(value)):
                 raise InputError(
                     f"{name} must be a {'finite ' * (kind is float)}{kind.__name__}, not {value!r}"
                 )

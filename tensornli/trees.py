@@ -86,7 +86,7 @@ class Tree:
         """This tree with some words replaced by trees."""
         postfix: list[str | None] = []
         for item in self.postfix:
-            postfix += replacements[item].postfix if item in replacements else (item,)
+            postfix += replacements[item].postfix if item and item in replacements else (item,)
         return Tree(tuple(postfix))
 
     def __str__(self) -> str:

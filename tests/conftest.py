@@ -1,0 +1,69 @@
+import json
+import os
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+import tensornli
+import tensornli.training  # Before JAX computes anything, so that every core is a device.
+from tensornli.cli.main import main
+
+DATA = Path(os.environ.get("TENSORNLI_DATA") or Path(__file__).parents[2] / "shared" / "data")
+TINY = {"word_dim": 6, "compare_dim": 8, "max_epochs": 3, "batch_size": 64}
+
+
+def as_flags(settings):
+    return [f"--{name}={value}" for name, value in settings.items()]
+
+
+@pytest.fixture(autouse=True)
+def no_default_data(monkeypatch):
+    monkeypatch.delenv("TENSORNLI_DATA", raising=False)
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    if not (DATA / "quantifiers").is_dir():
+        pytest.skip("needs the published data sets; set TENSORNLI_DATA to their folder")
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def small(tmp_path_factory):
+    """A thin slice of the quantifier task, as data sets and as files."""
+    folder = tmp_path_factory.mktemp("small")
+    train, test = (each.select(range(0, len(each), 41)) for each in tensornli.generate_quantifiers())
+    tensornli.write_pairs(train, folder / "train.tsv")
+    tensornli.write_pairs(test, folder / "test.tsv")
+    flags = as_flags({"train": folder / "train.tsv", "test": folder / "test.tsv"} | TINY)
+    return SimpleNamespace(train=train, test=test, folder=folder, flags=flags)
+
+
+@pytest.fixture(scope="session")
+def run(small):
+    """A finished run of four seeds. Tests that change it take a copy."""
+    return tensornli.train(small.train, small.test, out=small.folder / "run", progress=False, **TINY)
+
+
+@pytest.fixture
+def cli(capsys):
+    def call(*arguments):
+        status = main([str(each) for each in arguments])
+        out, err = capsys.readouterr()
+        parsed = json.loads(out) if "--json" in arguments and out else None
+        return SimpleNamespace(status=status, out=out, err=err, json=parsed)
+
+    return call
+
+
+@pytest.fixture
+def refused(cli):
+    """Runs a command that must end with status 2 and one line, and gives that line."""
+
+    def call(*arguments):
+        result = cli(*arguments)
+        assert (result.status, result.out, result.err.count("\n")) == (2, "", 1), result
+        return result.err
+
+    return call

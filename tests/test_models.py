@@ -1,0 +1,105 @@
+import math
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+from tensornli import InputError, configure
+from tensornli.data.batches import encode
+from tensornli.data.vocabulary import Vocabulary
+from tensornli.models import losses
+from tensornli.models.classifier import Classifier
+from tensornli.models.composition import COMPOSITIONS, Layer
+from tensornli.training.optimizers import make_optimizer
+
+X, Y = jnp.array([1.0, 2.0]), jnp.array([3.0, -1.0])
+LINEAR = {"w": jnp.array([[1.0, 1.0, 1.0, 1.0]]), "b": jnp.array([0.5])}  # Gives 5.5.
+
+
+@pytest.mark.parametrize(
+    ("name", "v", "product"),
+    [("tensor", [[[1.0, 10.0], [0.0, 0.0]]], 1 * 3 + 10 * 1 * -1), ("pml", [[1.0, 5.0]], 1 * 3 + 5 * 2 * -1)],
+)
+def test_joint_and_split_activation_by_hand(name, v, product):
+    params = LINEAR | {"v": jnp.array(v)}
+    joint, split = (Layer(COMPOSITIONS[name], "leaky_relu", each)(params, X, Y) for each in (False, True))
+    assert joint[0] == pytest.approx(0.01 * (5.5 + product))
+    assert split[0] == pytest.approx(5.5 + 0.01 * product)
+
+
+def test_sum_has_no_activation():
+    assert Layer(COMPOSITIONS["sum"], "tanh", False)({}, X, Y).tolist() == [4, 1]
+
+
+def test_losses_by_hand():
+    logits, label = jnp.log(jnp.array([1.0, 3.0])), jnp.array(0)  # The softmax is 1/4, 3/4.
+    assert losses.cross_entropy(logits, label) == pytest.approx(math.log(4))
+    assert losses.hinge(logits, label) == pytest.approx(1 + 1 + math.log(3))
+    assert losses.hinge(jnp.array([1.5, -1.0]), label) == 0
+    assert losses.squared_error(logits, label) == pytest.approx(0.75**2)
+
+
+def test_penalties_spare_biases():
+    params = {"embeddings": jnp.array([-2.0, 0.0]), "layer": {"w": jnp.array([1.0]), "b": jnp.array([9.0])}}
+    assert losses.penalty(params, l2=2.0, l1=10.0) == 5 + 30
+    assert jax.grad(losses.penalty)(params, 0.0, 1.0)["embeddings"].tolist() == [-1, 0]
+
+
+@pytest.mark.parametrize(
+    ("model", "d", "k", "count"),
+    [
+        ("trnn", 30, 90, 21 * 30 + 30 * 61 + 90 * 61 + 7 * 91),
+        ("trntn", 16, 45, 21 * 16 + 16 * (256 + 33) + 45 * (256 + 33) + 7 * 46),
+    ],
+)
+def test_parameter_counts(model, d, k, count):
+    """The thesis gives about 8,500 and about 18,000 (section 5.3)."""
+    assert Classifier.build(configure(model, word_dim=d, compare_dim=k), 21, 7).parameter_count() == count
+
+
+def test_bowman_starts_from_small_weights():
+    params = Classifier.build(configure(recipe="bowman"), 21, 7).init(jax.random.key(0))
+    assert 0.049 < np.abs(params["compose"]["w"]).max() <= 0.05
+    assert 0.009 < np.abs(params["embeddings"]).max() <= 0.01
+    assert not params["compare"]["b"].any() and not params["embeddings"][0].any()
+
+
+def test_dropout_needs_a_key_and_treats_equal_pairs_apart(small):
+    vocabulary = Vocabulary(small.train.words)
+    network = Classifier.build(configure("trnn", dropout=0.5), vocabulary.rows, 7)
+    params = network.init(jax.random.key(0))
+    (batch,) = encode(small.train.select([0, 0]), vocabulary, small.train.labels).in_order()
+    calm, dropped = (jax.jit(network.logits)(params, batch.forest, key) for key in (None, jax.random.key(1)))
+    assert np.allclose(calm[0], calm[1]) and not np.allclose(dropped[0], dropped[1])
+
+
+@pytest.mark.parametrize(
+    ("name", "first_step"),
+    [
+        ("sgd", 0.5 * 2),
+        ("adam", 0.5),
+        ("adagrad", 0.5 * 2 / math.sqrt(4)),
+        ("rmsprop", 0.5 * 2 / math.sqrt(0.05 * 4)),
+        ("adadelta", 0.5 * 2 * math.sqrt(1e-6) / math.sqrt(0.05 * 4)),
+    ],
+)
+def test_optimizers_descend_by_their_textbook_step(name, first_step):
+    optimizer = make_optimizer(
+        configure(optimizer=name, learning_rate=0.5, schedule="constant", clip_norm=0), 10
+    )
+    update, _ = optimizer.update(jnp.array(2.0), optimizer.init(jnp.array(1.0)), jnp.array(1.0))
+    assert update == pytest.approx(-first_step, rel=1e-4)
+
+
+def test_recipes_keep_what_their_sources_fix():
+    thesis, bowman = configure(recipe="thesis"), configure(recipe="bowman")
+    assert (thesis.optimizer, thesis.split_activation, thesis.batch_size) == ("rmsprop", False, 32)
+    assert (bowman.optimizer, bowman.split_activation, bowman.batch_size) == ("adadelta", True, 32)
+    assert configure(optimizer="adadelta").learning_rate == 1
+
+
+@pytest.mark.parametrize("settings", [{"l2": math.nan}, {"word_dim": 2.5}, {"dropout": 1}, {"word_dims": 3}])
+def test_bad_settings_are_refused(settings):
+    with pytest.raises(InputError, match=next(iter(settings))):
+        configure(**settings)

@@ -1,0 +1,104 @@
+import json
+import shutil
+from pathlib import Path
+
+import filelock
+import pytest
+
+import tensornli
+
+GOLDEN = Path(__file__).parent / "golden"
+
+
+@pytest.fixture
+def copy(run, tmp_path):
+    return Path(shutil.copytree(run.folder, tmp_path / "copy"))
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.name != ".lock"}
+
+
+def test_a_folder_of_format_1_opens_with_its_numbers():
+    run = tensornli.load_run(GOLDEN / "run_format_1")
+    result = tensornli.evaluate(run, GOLDEN / "pairs.tsv")
+    assert result["accuracy"]["per_seed"] == run.results()["accuracy"]["per_seed"]
+    assert result["trained_on"] == result["examples"]
+    wanted = json.loads((GOLDEN / "prediction.json").read_text())
+    found = tensornli.predict(run, wanted["premise"], wanted["hypothesis"])
+    assert found["probabilities"] == pytest.approx(wanted["probabilities"], abs=1e-5)
+
+
+def test_the_same_command_again_changes_nothing(cli, small, copy):
+    before = contents(copy)
+    assert cli("train", *small.flags, f"--out={copy}").status == 0
+    assert contents(copy) == before
+
+
+@pytest.mark.parametrize(
+    ("flag", "cause"),
+    [("--model=trnn", "model is trntn there"), ("--seeds=2", "seeds"), ("--compquant", "data")],
+)
+def test_another_run_is_not_overwritten(refused, small, copy, flag, cause):
+    before = contents(copy)
+    message = refused("train", *small.flags, f"--out={copy}", flag)
+    assert cause in message and "--overwrite" in message
+    assert contents(copy) == before
+
+
+def test_overwrite_removes_only_the_old_run(cli, small, copy):
+    (copy / "notes.txt").write_text("mine")
+    assert cli("train", *small.flags, f"--out={copy}", "--seeds=1", "--overwrite").status == 0
+    assert [path.name for path in (copy / "seeds").iterdir()] == ["0.msgpack"]
+    assert (copy / "notes.txt").read_text() == "mine"
+
+
+def test_a_mistake_with_overwrite_loses_nothing(refused, small, copy):
+    before = contents(copy)
+    assert "sum cannot" in refused("train", *small.flags, f"--out={copy}", "--overwrite", "--comparison=sum")
+    assert contents(copy) == before
+
+
+def test_other_things_at_out_are_left_alone(refused, small, tmp_path):
+    (tmp_path / "results.json").write_text("mine")
+    assert "not empty" in refused("train", *small.flags, f"--out={tmp_path}")
+    assert "a file has that name" in refused("train", *small.flags, f"--out={tmp_path / 'results.json'}")
+    assert contents(tmp_path) == {tmp_path / "results.json": b"mine"}
+
+
+def test_one_process_at_a_time(refused, small, copy):
+    with filelock.FileLock(copy / ".lock"):
+        assert "another process" in refused("train", *small.flags, f"--out={copy}")
+
+
+def flip(content):
+    middle = len(content) // 2
+    return content[:middle] + bytes([content[middle] ^ 1]) + content[middle + 1 :]
+
+
+@pytest.mark.parametrize(
+    ("name", "damage", "cause"),
+    [
+        ("run.json", lambda old: old[:200], "not JSON"),
+        ("run.json", lambda old: b"[]", "damaged"),
+        ("run.json", lambda old: old.replace(b'"labels"', b'"other"'), "no 'labels'"),
+        ("run.json", lambda old: old.replace(b'"tanh"', b'"relu"'), "does not match"),
+        ("run.json", lambda old: old.replace(b'"format": 1', b'"format": 99'), "newer tensornli"),
+        ("run.json", None, "not a run folder"),
+        ("seeds/1.msgpack", lambda old: old[:-5], "damaged"),
+        ("seeds/1.msgpack", lambda old: b"", "damaged"),
+        ("seeds/1.msgpack", flip, "damaged"),
+        (
+            "seeds/1.msgpack",
+            lambda old: (GOLDEN / "run_format_1/seeds/1.msgpack").read_bytes(),
+            "another run",
+        ),
+        ("seeds/1.msgpack", None, "seed 1 is missing"),
+        ("trained_pairs.npy", flip, "damaged"),
+    ],
+)
+def test_damage_is_named(refused, copy, name, damage, cause):
+    path = copy / name
+    path.write_bytes(damage(path.read_bytes())) if damage else path.unlink()
+    message = refused("probe", f"--run={copy}")
+    assert cause in message and name in message

@@ -1,0 +1,175 @@
+import signal
+import subprocess
+import sys
+import time
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from conftest import TINY
+
+import tensornli
+from tensornli.training.checkpoint import Checkpoint
+from tensornli.training.study import Study
+from tensornli.training.trainer import State
+
+# A shell that starts the tests in the background leaves their children deaf to Ctrl-C.
+HEARING_CTRL_C = """
+import runpy, signal
+signal.signal(signal.SIGINT, signal.default_int_handler)
+runpy.run_module("tensornli", run_name="__main__")
+"""
+
+
+def train(small, out, **options):
+    return tensornli.train(small.train, small.test, out=out, progress=False, **TINY | options)
+
+
+def assert_same(first, second, seed):
+    jax.tree.map(np.testing.assert_array_equal, first.params(seed), second.params(seed))
+    assert first.history(seed) == second.history(seed)
+
+
+def test_a_seed_alone_is_the_seed_in_a_study(small, run, tmp_path):
+    alone = train(small, tmp_path, seeds=[2])
+    assert_same(alone, run, 2)
+    np.testing.assert_array_equal(alone.logits(small.test)[2], run.logits(small.test)[2])
+    assert run.history(1) != run.history(2)
+
+
+def test_a_wide_vmap_agrees_with_single_runs(small, tmp_path):
+    options = {"max_epochs": 1, "recipe": "bowman", "dropout": 0.1}
+    single, wide = (train(small, tmp_path / str(width), vmap_width=width, **options) for width in (1, 4))
+    for seed in range(4):
+        jax.tree.map(
+            lambda x, y: np.testing.assert_allclose(x, y, atol=1e-5), single.params(seed), wide.params(seed)
+        )
+    assert np.abs(single.params(0)["softmax"]["b"]).max() > 1e-2
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"model": "trnn", "loss": "hinge"},
+        {"model": "trntn", "loss": "squared_error", "l1": 1e-6},
+        {"model": "pml", "optimizer": "adagrad", "schedule": "constant", "learning_rate": 0.1},
+    ],
+)
+def test_models_fit_a_tiny_set(small, tmp_path, options):
+    data = small.train.select(range(0, 600, 25))
+    run = tensornli.train(
+        data, data, valid=data, out=tmp_path, seeds=1, max_epochs=100, word_dim=12, **options
+    )
+    assert run.results()["accuracy"]["mean"] == 1
+
+
+def test_each_epoch_takes_every_pair_once(small):
+    """With batches of 2, an epoch is several stretches, and the last is padded."""
+    from tensornli.data.batches import encode
+    from tensornli.data.vocabulary import Vocabulary
+    from tensornli.models.classifier import Classifier
+    from tensornli.training.trainer import Trainer
+
+    data = encode(small.train.select(range(601)), Vocabulary(small.train.words), small.train.labels)
+    data = type(data)(data.forest, np.arange(601))  # Each label is its pair's number.
+    trainer = Trainer(Classifier.build(tensornli.configure(batch_size=2), 21, 7), 601)
+    first, second = (
+        np.concatenate([b.labels[0, :n][b.mask[0, :n]] for b, n in trainer.stretches(data, 4, [0], [epoch])])
+        for epoch in (0, 1)
+    )
+    assert sorted(first) == sorted(second) == list(range(601))
+    assert list(first) != list(second)
+
+
+def test_early_stopping_keeps_the_best_epoch():
+    checkpoint = Checkpoint(0, None, None)
+    for epoch, (accuracy, loss) in enumerate(
+        [(0.5, 1.0), (0.9, 0.5), (0.9, 0.4), (0.8, 0.3), (0.8, 0.6), (0.7, 0.7)], 1
+    ):
+        assert checkpoint.status == "running"
+        figures = {"train_loss": 1.0, "valid_loss": loss, "valid_accuracy": accuracy}
+        checkpoint.record(State(np.array(epoch), None, 0), figures, max_epochs=99, patience=2)
+    assert (checkpoint.status, checkpoint.best_epoch, checkpoint.best) == ("finished", 3, 3)
+
+
+def test_the_test_set_steers_nothing(small, run, tmp_path):
+    watched = tensornli.train(small.train, out=tmp_path, seeds=1, watch={"test": small.test}, **TINY)
+    jax.tree.map(np.testing.assert_array_equal, watched.params(0), run.params(0))
+    best = watched.training()[0]["best_epoch"]
+    assert watched.history(0)[best - 1]["test_accuracy"] == run.results()["accuracy"]["per_seed"][0]
+
+
+@pytest.mark.parametrize("width", [1, 4])
+def test_a_diverged_seed_is_named_and_spoils_no_other(small, tmp_path, monkeypatch, width):
+    healthy = train(small, tmp_path / "healthy", vmap_width=width)
+    begin = Study.begin
+
+    def poisoned(self, seed):
+        checkpoint = begin(self, seed)
+        if seed == 1:
+            checkpoint.state.params["embeddings"] = checkpoint.state.params["embeddings"] * np.nan
+        return checkpoint
+
+    monkeypatch.setattr(Study, "begin", poisoned)
+    with pytest.warns(tensornli.DataWarning, match="diverged.*seed 1"):
+        results = train(small, tmp_path / "ill", vmap_width=width).results()
+    wanted = healthy.results()["accuracy"]["per_seed"]
+    assert results["diverged"] == tensornli.load_run(tmp_path / "ill").diverged == [1]
+    assert results["accuracy"]["per_seed"] == [wanted[0], None, *wanted[2:]]
+    assert results["accuracy"]["mean"] == pytest.approx(np.mean([wanted[0], *wanted[2:]]))
+
+
+def test_all_seeds_diverging_is_a_failure(cli, small, tmp_path):
+    result = cli(
+        "train", *small.flags, f"--out={tmp_path}", "--seeds=2", "--optimizer=sgd", "--learning_rate=1e30"
+    )
+    assert result.status == 1 and "every seed diverged (0, 1)" in result.err
+
+
+def test_a_killed_run_resumes_to_the_same_numbers(small, tmp_path, refused):
+    options = {"max_epochs": 600, "patience": 0, "dropout": 0.1, "seeds": 3}
+    unbroken = train(small, tmp_path / "unbroken", **options)
+    out = tmp_path / "broken"
+    flags = ["train", *small.flags, f"--out={out}", *(f"--{name}={value}" for name, value in options.items())]
+
+    def stored():
+        return {path.name: path.stat().st_mtime_ns for path in out.glob("seeds/*.msgpack")}
+
+    for stop, status in ((signal.SIGKILL, -signal.SIGKILL), (signal.SIGINT, 130)):
+        before = stored()
+        with subprocess.Popen(
+            [sys.executable, "-c", HEARING_CTRL_C, *flags, "--quiet"],
+            stderr=subprocess.PIPE,
+            text=True,
+        ) as process:
+            while stored() == before and process.poll() is None:
+                time.sleep(0.01)
+            process.send_signal(stop)
+            assert "Traceback" not in process.communicate()[1]
+        assert process.returncode == status
+        assert "resume" in refused("probe", f"--run={out}")
+
+    resumed = train(small, out, **options)
+    for seed in range(3):
+        assert_same(resumed, unbroken, seed)
+    assert resumed.results()["accuracy"] == unbroken.results()["accuracy"]
+
+
+def test_a_model_of_ones_own_trains(small, tmp_path, monkeypatch):
+    from tensornli.config import MODELS
+    from tensornli.models.composition import COMPOSITIONS
+
+    def init(key, d, k):
+        return {"w": 0.3 * jax.random.normal(key, (k, d)), "b": jnp.zeros(k)}
+
+    def apply(params, left, right):
+        return params["w"] @ (left - 2 * right) + params["b"]
+
+    for registry in (MODELS, COMPOSITIONS):
+        monkeypatch.setitem(registry, "mine", None)  # So that it is removed afterwards.
+    tensornli.register_model("mine", tensornli.Composition(init, apply))
+    history = train(small, tmp_path, model="mine", seeds=1).history(0)
+    assert history[-1]["train_loss"] < history[0]["train_loss"]
+    with pytest.raises(tensornli.InputError, match="built in"):
+        tensornli.register_model("trnn", tensornli.Composition(init, apply))

@@ -1,0 +1,96 @@
+import copy
+import random
+
+import numpy as np
+import pytest
+
+from tensornli import InputError, Tree, parse_tree
+from tensornli.analysis.gradcheck import random_pairs
+from tensornli.forest import bucket, build_forest, pad_forest
+
+
+@pytest.mark.parametrize(
+    "text", ["( ( a b ) c )", "((a b)c)", " (( a\u00a0b ) ( c ) ) ", "(a b) c", "(((a b) c))"]
+)
+def test_spellings_of_one_tree(text):
+    assert parse_tree(text) == Tree.pair(Tree.pair("a", "b"), "c")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("( ( a b ) c", "character 1 is never closed"),
+        ("( a b ) )", "character 9 closes nothing"),
+        ("( ( a b c )", "2 '\\(' and 1 '\\)'"),
+        ("( a b c )", "holds 3 children"),
+        ("( a ( ) )", "character 5 holds 0"),
+        ("a b", "no bracket around"),
+        (" ", "empty"),
+    ],
+)
+def test_bad_trees_name_their_cause(text, cause):
+    with pytest.raises(InputError, match=cause):
+        parse_tree(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["( not " * 20_000 + "a" + " )" * 20_000, "( " * 20_000 + "a" + " b )" * 20_000],
+    ids=["right", "left"],
+)
+def test_depth_is_no_limit(text):
+    tree = parse_tree(text)
+    assert (tree.depth, str(tree)) == (20_000, text)
+    assert {tree} == {copy.deepcopy(tree)}
+
+
+def test_noise_parses_to_itself_or_is_refused():
+    noise, parsed = random.Random(0), 0
+    for _ in range(5000):
+        tokens = noise.choices("()ab", k=noise.randrange(9))
+        try:
+            tree = parse_tree(" ".join(tokens))
+        except InputError:
+            continue
+        parsed += 1
+        assert tree.tokens() == [token for token in tokens if token in "ab"]
+        assert parse_tree(str(tree)) == tree
+    assert parsed > 300
+
+
+def test_the_quantifier_task_has_909_inner_nodes():
+    from tensornli.data.quantifiers import published_pairs
+
+    data = published_pairs()
+    forest = build_forest(data.sentences, data.words.index)
+    assert (len(forest.words), int((forest.height > 0).sum())) == (20, 909)
+
+
+@pytest.mark.parametrize("share", [True, False])
+@pytest.mark.parametrize("width", [1, 3, 16])
+def test_a_padded_forest_spells_its_trees(share, width):
+    """Composing strings row by row must rebuild every tree, reading earlier slots only."""
+    generator = np.random.default_rng(width)
+    data = random_pairs(generator, 40)
+    trees = [tree for example in data for tree in example[1:3]]
+    forest = build_forest(trees, data.words.index, share)
+    assert forest.multiplicities().sum() == sum(len(tree.postfix) for tree in trees)
+    chosen = generator.integers(len(trees), size=(9, 5))
+    padded = pad_forest(forest, chosen, width)
+    for numbers, (words, left, right, mask, roots, used) in zip(
+        chosen, zip(*padded, strict=True), strict=True
+    ):
+        slots = [data.words[word] for word in words]
+        for row in range(used):
+            slots += [f"( {slots[x]} {slots[y]} )" for x, y in zip(left[row], right[row], strict=True)]
+        assert [slots[root] for root in roots] == [str(trees[number]) for number in numbers]
+        assert not mask[used:].any()
+        real = np.array(slots[len(words) :])[mask[:used].ravel()]
+        assert set(slots[len(words) :]) == set(real)
+        assert not share or len(set(real)) == len(real)
+
+
+def test_buckets_are_few_and_tight():
+    sizes = range(1, 1025)
+    assert all(size <= bucket(size) <= 1.5 * size for size in sizes)
+    assert len(set(map(bucket, sizes))) == 20
