@@ -115,23 +115,26 @@ class Recipe:
     by_composition: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 
+# Tuned on the published `dev` fold, by accuracy alone; docs/training.md lists what was tried.
 RECIPES = {
     "fast": Recipe(
         "Adam with warm-up and cosine decay, large batches, split activation",
         {
             "optimizer": "adam",
             "schedule": "cosine",
-            "learning_rate": 0.02,
+            "learning_rate": 0.03,
             "batch_size": 0,
             "l2": 1e-4,
             "split_activation": True,
             "max_epochs": 40,
             "patience": 30,
         },
+        {"tensor": {"l2": 2e-4, "max_epochs": 30}},
     ),
     "thesis": Recipe(
         "the thesis's eq. 4.10 (RMSProp), batches of 32, joint activation",
-        {"optimizer": "rmsprop", "learning_rate": 0.001, "l2": 1e-4, "max_epochs": 100, "patience": 20},
+        {"optimizer": "rmsprop", "learning_rate": 0.001, "l2": 3e-4, "max_epochs": 200, "patience": 40},
+        {"tensor": {"learning_rate": 0.003, "l2": 1e-4}},
     ),
     "bowman": Recipe(
         "Zeiler's AdaDelta, batches of 32, split activation, small initial weights",
@@ -142,9 +145,10 @@ RECIPES = {
             "split_activation": True,
             "init_scale": 0.05,
             "embedding_scale": 0.01,
-            "max_epochs": 100,
-            "patience": 20,
+            "max_epochs": 200,
+            "patience": 40,
         },
+        {"tensor": {"l2": 3e-4}},
     ),
 }
 
