@@ -59,6 +59,16 @@ class Tree:
         return tuple(item for item in self.postfix if item is not None)
 
     @property
+    def children(self) -> tuple[Tree, ...]:
+        """The left and the right subtree; nothing for a word."""
+        missing = 1  # Going backwards, how many subtrees must still end before the right child is whole.
+        for start in range(len(self.postfix) - 2, 0, -1):
+            missing += 1 if self.postfix[start] is None else -1
+            if not missing:
+                return Tree(self.postfix[:start]), Tree(self.postfix[start:-1])
+        return ()
+
+    @property
     def depth(self) -> int:
         """The number of brackets around the deepest word."""
         return self.fold(lambda _: 0, lambda left, right: 1 + max(left, right))

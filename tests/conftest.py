@@ -33,7 +33,7 @@ def public_data():
 def small(tmp_path_factory):
     """A thin slice of the quantifier task, as data sets and as files."""
     folder = tmp_path_factory.mktemp("small")
-    train, test = (each.select(range(0, len(each), 41)) for each in tensornli.generate_quantifiers())
+    train, test = (each.select(range(0, len(each), 41)) for each in tensornli.generate().values())
     tensornli.write_pairs(train, folder / "train.tsv")
     tensornli.write_pairs(test, folder / "test.tsv")
     flags = as_flags({"train": folder / "train.tsv", "test": folder / "test.tsv"} | TINY)

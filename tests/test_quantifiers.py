@@ -2,10 +2,10 @@ from collections import Counter
 
 import pytest
 
-from tensornli import InputError, generate_quantifiers, parse_tree, read_pairs, to_compquant
-from tensornli.data.plain import read_sentence
+from tensornli import InputError, generate, parse_tree, read_pairs, to_compquant
 from tensornli.data.probes import de_morgan
 from tensornli.data.quantifiers import labelling, published_pairs, sentence_tree, sentences
+from tensornli.logic.plain import read_sentence
 
 
 def test_the_generator_gives_every_published_label(public_data):
@@ -23,10 +23,10 @@ def test_the_calculus_keeps_its_known_faults():
 
 
 def test_a_fold_is_split_by_sentence_and_seeded():
-    train, test = generate_quantifiers(1)
+    train, test = generate(seed=1).values()
     assert (len(train.sentences), len(test.sentences)) == (537, 263)
     assert not set(train.sentences) & set(test.sentences)
-    assert train.digest() == generate_quantifiers(1)[0].digest() != generate_quantifiers(2)[0].digest()
+    assert train.digest() == generate(seed=1)["train"].digest() != generate(seed=2)["train"].digest()
 
 
 def test_compquant_trades_five_words_for_one(small):

@@ -5,16 +5,21 @@ and not. So worlds differ only in how many individuals play each combination of 
 search adds one individual at a time, and so finds a smallest world for each outcome.
 """
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
-from tensornli.logic.formulas import Determiner
+from tensornli.logic.formulas import Determiner, Formula, Quantified, quantified
+from tensornli.logic.lexicon import Lexicon
+from tensornli.logic.regions import Diagram
+from tensornli.logic.scene import Found, diagram_of, partition
+from tensornli.logic.worlds import World, populate
 
 OUTSIDE, YES, NO = range(3)
 Roles = tuple[int, ...]  # One role for each sentence.
 _Tally = tuple[int, ...]  # Whether the restrictor is inhabited, then the left side of each bound.
 
 _MOST_STATES = 20_000
+_MOST_SENTENCES = 3
 
 
 class Outcomes(NamedTuple):
@@ -22,6 +27,31 @@ class Outcomes(NamedTuple):
 
     worlds: dict[tuple[bool, ...], tuple[Roles, ...]]
     complete: bool
+
+
+def search(sentences: tuple[Quantified, ...], lexicon: Lexicon, nonempty: bool) -> Found | None:
+    """The outcomes of a few sentences without objects; `None` for any others."""
+    cells = _cells(lexicon, tuple(each[1:] for each in sentences))
+    if cells is None:
+        return None
+    worlds, complete = outcomes(tuple(each.determiner for each in sentences), tuple(cells[1]), nonempty)
+    return Found({values: partial(_build, *cells, roles) for values, roles in worlds.items()}, complete)
+
+
+@lru_cache(maxsize=1 << 14)
+def _cells(
+    lexicon: Lexicon, arguments: tuple[tuple[Formula, Formula], ...]
+) -> tuple[Diagram, dict[Roles, int]] | None:
+    """The regions that play each combination of roles."""
+    if len(arguments) > _MOST_SENTENCES or quantified(*(scope for _, scope in arguments)):
+        return None
+    venn = diagram_of(lexicon, *(formula for pair in arguments for formula in pair))
+    sets = [(venn.regions(restrictor), venn.regions(scope)) for restrictor, scope in arguments]
+    return venn, partition(venn.allowed, ({OUTSIDE: ~a, YES: a & b, NO: a & ~b} for a, b in sets))
+
+
+def _build(venn: Diagram, cells: dict[Roles, int], roles: tuple[Roles, ...]) -> World:
+    return populate((venn.describe(cells[each]) for each in sorted(roles)), {})
 
 
 @lru_cache(maxsize=1 << 15)

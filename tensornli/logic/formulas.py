@@ -71,3 +71,19 @@ def truth(formula: Formula, value: Callable[[Word | Quantified], int], everythin
         left, right = truth(formula.left, value, everything), truth(formula.right, value, everything)
         return left & right if formula.operator == "and" else left | right
     return value(formula)
+
+
+def quantified(*formulas: Formula) -> tuple[Quantified, ...]:
+    """The distinct quantified atoms, not counting those inside others."""
+    return tuple(dict.fromkeys(atom for atom in atoms(*formulas) if isinstance(atom, Quantified)))
+
+
+def restrictors(*formulas: Formula) -> tuple[Formula, ...]:
+    """The distinct restrictors, of subjects and of objects."""
+    found = (each for part in quantified(*formulas) for each in (part.restrictor, *restrictors(part.scope)))
+    return tuple(dict.fromkeys(found))
+
+
+def signed(formula: Formula, value: bool) -> Formula:
+    """The formula that says that this one has `value`."""
+    return formula if value else Not(formula)

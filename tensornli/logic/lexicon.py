@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from fractions import Fraction
 from functools import cache
 from importlib import resources
@@ -46,14 +46,14 @@ class Lexicon:
         if not self.categories:
             raise InputError(f"{name}: declares no words; begin with a line such as 'nouns: dogs cats'")
 
+    @property
+    def words(self) -> tuple[str, ...]:
+        """Every word that a sentence may use."""
+        return (*self.categories, *self.determiners, *RESERVED)
+
     def implies(self, first: Literal, second: Literal) -> bool:
         """Whether the stated relations make `second` hold of whatever `first` holds of."""
         return second in self._implied[first]
-
-    def consequences(self, literals: Iterable[Literal]) -> Iterator[Literal]:
-        """All that follows from these literals."""
-        for literal in literals:
-            yield from self._implied[literal]
 
     def _read(self, line: str) -> None:
         heading, colon, rest = line.partition(":")

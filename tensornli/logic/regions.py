@@ -3,9 +3,16 @@
 from __future__ import annotations
 
 from functools import cache, lru_cache
+from itertools import permutations
 
 from tensornli.logic.formulas import Formula, Quantified, Word, truth
 from tensornli.logic.lexicon import Lexicon
+
+_MOST_CIRCLES = 16
+
+
+class TooHard(Exception):
+    """A question is beyond a limit. The oracle then says that it cannot decide."""
 
 
 class Diagram:
@@ -14,9 +21,14 @@ class Diagram:
     Attributes:
         circles: The regions inside each circle.
         allowed: The regions that the lexicon lets anything lie in.
+        implications: What the lexicon says of these circles.
     """
 
     def __init__(self, lexicon: Lexicon, circles: tuple[Word | Quantified, ...]) -> None:
+        if len(circles) > _MOST_CIRCLES:
+            raise TooHard(
+                f"this pair has {len(circles)} distinct words of one kind; the limit is {_MOST_CIRCLES}"
+            )
         self.everything = (1 << (1 << len(circles))) - 1
         self.circles = dict(zip(circles, _circles(len(circles)), strict=True))
         self.allowed = self.everything
@@ -27,10 +39,9 @@ class Diagram:
             for value in (True, False)
         }
         # The lexicon's implications are closed, so words outside the diagram forbid nothing more.
-        for cause, inside in sides.items():
-            for effect, needed in sides.items():
-                if lexicon.implies(cause, effect):
-                    self.allowed &= ~inside | needed
+        self.implications = [pair for pair in permutations(sides, 2) if lexicon.implies(*pair)]
+        for cause, effect in self.implications:
+            self.allowed &= ~sides[cause] | sides[effect]
 
     def regions(self, formula: Formula) -> int:
         """The allowed regions in which a Boolean formula over the circles holds."""
@@ -42,7 +53,7 @@ class Diagram:
         return {circle: bool(first & inside) for circle, inside in self.circles.items()}
 
 
-diagram = lru_cache(maxsize=1 << 12)(Diagram)
+diagram = lru_cache(maxsize=1 << 13)(Diagram)
 
 
 @cache

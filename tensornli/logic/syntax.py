@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from tensornli.errors import InputError, excerpt
 from tensornli.logic.formulas import Formula, Join, Not, Quantified, Word
 from tensornli.logic.lexicon import NOUN, RESERVED, SENTENCE, TRANSITIVE, VERB, Lexicon
+from tensornli.logic.plain import read_sentence
 from tensornli.trees import Tree
 
 DETERMINER, NOUN_PHRASE = "determiner", "noun phrase"
@@ -26,6 +27,11 @@ class Meaning(NamedTuple):
     category: str
     value: Any
     tree: Tree
+
+
+def as_tree(phrase: Tree | str, lexicon: Lexicon) -> Tree:
+    """A tree as it is, or read from a bracketed or a plain sentence."""
+    return phrase if isinstance(phrase, Tree) else read_sentence(phrase, lexicon.words)
 
 
 def interpret(tree: Tree, lexicon: Lexicon) -> tuple[str, Formula]:
