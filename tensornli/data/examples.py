@@ -13,6 +13,13 @@ from tensornli.errors import InputError, excerpt
 from tensornli.logic.relations import RELATIONS
 from tensornli.trees import Tree
 
+_OPERATORS = {"not", "and", "or"}
+
+
+def operators(formula: Tree) -> int:
+    """The number of connectives."""
+    return sum(word in _OPERATORS for word in formula.postfix)
+
 
 class Example(NamedTuple):
     """A labelled pair. `line` and `file` say where it was read, if it was."""
@@ -45,6 +52,12 @@ class Dataset:
     def select(self, indices: Iterable[int]) -> Dataset:
         """The examples at these positions."""
         return Dataset(tuple(self.examples[index] for index in indices), self.name)
+
+    def relabel(self, labels: Iterable[str]) -> Dataset:
+        """The same pairs with these labels."""
+        return replace(
+            self, examples=tuple(e._replace(label=new) for e, new in zip(self, labels, strict=True))
+        )
 
     def substitute(self, replacements: Mapping[str, Tree]) -> Dataset:
         """The same pairs and labels, with some words replaced by trees."""
@@ -90,6 +103,15 @@ class Dataset:
         """64 bits for each pair, without its label, to recognise a pair that was trained on."""
         pairs = (row.partition("\t")[2].encode() for row in self.rows())
         return [int.from_bytes(hashlib.blake2b(pair, digest_size=8).digest(), "big") for pair in pairs]
+
+    def sizes(self) -> tuple[str, list[int]]:
+        """A unit (operators for propositional logic, else words), and each pair's larger tree in it."""
+        others = set(self.words) - _OPERATORS
+        propositional = len(others) < len(self.words) and all(len(word) == 1 for word in others)
+        size = {tree: operators(tree) if propositional else len(tree.words) for tree in self.sentences}
+        return "operators" if propositional else "words", [
+            max(size[e.premise], size[e.hypothesis]) for e in self
+        ]
 
     def describe(self) -> dict[str, Any]:
         """Counts of examples, labels and words, and the size of the largest trees."""

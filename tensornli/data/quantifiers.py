@@ -4,21 +4,10 @@ from functools import cache
 from itertools import product
 
 from tensornli.data.examples import Dataset, Example
-from tensornli.data.splits import hold_out_sentences
 from tensornli.logic.calculus import DETERMINERS, NOUNS, VERBS, Phrase, Sentence, published_label
 from tensornli.logic.oracle import sound_label
+from tensornli.logic.plain import COMPQUANT
 from tensornli.trees import Tree
-
-TEST_SHARE = 263 / 800  # Of the sentences, as in every published fold.
-
-# Repplinger 2017, Table 6.1.
-COMPQUANT = {
-    "not_all": Tree.pair("not", "all"),
-    "not_most": Tree.pair("not", "most"),
-    "no": Tree.pair("not", "some"),
-    "lt_two": Tree.pair("lt", "two"),
-    "lt_three": Tree.pair("lt", "three"),
-}
 
 
 def phrase_tree(phrase: Phrase) -> Tree:
@@ -46,12 +35,6 @@ def published_pairs() -> Dataset:
         if (label := published_label(premise, hypothesis))
     )
     return Dataset(examples, "generated quantifiers")
-
-
-def generate_quantifiers(seed: int = 0, compquant: bool = False) -> tuple[Dataset, Dataset]:
-    """A training and a test set with the published labels, and no sentence in common."""
-    train, test = hold_out_sentences(published_pairs(), TEST_SHARE, seed)
-    return (to_compquant(train), to_compquant(test)) if compquant else (train, test)
 
 
 def to_compquant(data: Dataset) -> Dataset:

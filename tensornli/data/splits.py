@@ -1,9 +1,30 @@
-"""Ways to hold data out."""
+"""Ways to hold data out: for validation, and to test generalisation."""
+
+import hashlib
+from collections.abc import Callable, Collection
+from functools import cache
 
 import numpy as np
 
 from tensornli.data.examples import Dataset
-from tensornli.errors import InputError
+from tensornli.errors import InputError, unknown
+from tensornli.logic.plain import COMPQUANT
+from tensornli.trees import Tree
+
+TRAIN, TEST = "train", "test"
+TEST_SHARE = 263 / 800  # Of the sentences, as in every published fold.
+
+# Gives a pair's side, or `None` to drop it.
+Split = Callable[[Tree, Tree], str | None]
+
+_POSITIONS: dict[str, Callable[[str, Tree, Tree], bool]] = {
+    "premise": lambda word, premise, _: word in premise.postfix,
+    "hypothesis": lambda word, _, hypothesis: word in hypothesis.postfix,
+    "negated": lambda word, *pair: any(f"( not {word} )" in _text(tree) for tree in pair),
+    "subject": lambda word, *pair: any(word in side.postfix for tree in pair for side in tree.children[:1]),
+    "predicate": lambda word, *pair: any(word in side.postfix for tree in pair for side in tree.children[1:]),
+}
+_text = cache(Tree.__str__)
 
 
 def hold_out_pairs(data: Dataset, share: float) -> tuple[Dataset, Dataset]:
@@ -18,10 +39,64 @@ def hold_out_pairs(data: Dataset, share: float) -> tuple[Dataset, Dataset]:
     return data.select(np.sort(order[held:])), data.select(np.sort(order[:held]))
 
 
-def hold_out_sentences(data: Dataset, share: float, seed: int) -> tuple[Dataset, Dataset]:
-    """Splits the sentences at random, and drops the pairs that have one on each side."""
-    order = np.random.default_rng(seed).permutation(len(data.sentences))
-    held = {data.sentences[index] for index in order[: round(share * len(order))]}
-    sides = [(example.premise in held) + (example.hypothesis in held) for example in data]
-    train, test = (data.select(n for n, side in enumerate(sides) if side == wanted) for wanted in (0, 2))
+def make_split(rule: str, seed: int, words: Collection[str], sentences: Collection[Tree] = ()) -> Split:
+    """The split that a `--hold_out` rule names, for a task with these words.
+
+    Given all of the task's `sentences`, exactly the published share is held out; otherwise each
+    sentence is held out with that chance.
+    """
+    kind, _, detail = rule.partition(":")
+    if rule == "sentences":
+        return _by_sentence(seed, list(sentences))
+    if kind == "depth" and detail.isascii() and detail.isdigit() and len(detail) < 5:
+        return _test_if(lambda *pair: max(tree.depth for tree in pair) >= int(detail))
+    if kind == "word" and "@" in detail:
+        word, _, position = detail.partition("@")
+        if word not in words:
+            raise unknown("word", word, sorted(words))
+        if position not in _POSITIONS:
+            raise unknown("position", position, _POSITIONS)
+        return _test_if(lambda *pair: _POSITIONS[position](word, *pair))
+    if kind == "determiners" and detail.count(",") == 1:
+        wanted = {Tree.leaf(name).substitute(COMPQUANT) for name in detail.split(",")}
+        return _test_if(lambda *pair: set(map(_determiner, pair)) == wanted)
+    raise InputError(
+        f"cannot read --hold_out={rule}; write sentences, word:WORD@POSITION, "
+        "determiners:FIRST,SECOND or depth:N"
+    )
+
+
+def apply_split(data: Dataset, split: Split) -> tuple[Dataset, Dataset]:
+    """The training and the test side of `data`."""
+    sides = [split(example.premise, example.hypothesis) for example in data]
+    train, test = (
+        data.select(n for n, side in enumerate(sides) if side == wanted) for wanted in (TRAIN, TEST)
+    )
     return train, test
+
+
+def lottery(seed: int, *trees: Tree) -> float:
+    """A number in [0, 1) that depends on the seed and the trees alone."""
+    digest = hashlib.blake2b(repr((seed, *(tree.postfix for tree in trees))).encode(), digest_size=6).digest()
+    return int.from_bytes(digest, "big") / 2**48
+
+
+def _by_sentence(seed: int, sentences: list[Tree]) -> Split:
+    order = np.random.default_rng(seed).permutation(len(sentences))
+    chosen = {sentences[index] for index in order[: round(TEST_SHARE * len(order))]}
+
+    def held(tree: Tree) -> bool:
+        return tree in chosen if sentences else lottery(seed, tree) < TEST_SHARE
+
+    return lambda premise, hypothesis: (TRAIN, None, TEST)[held(premise) + held(hypothesis)]
+
+
+def _test_if(held: Callable[[Tree, Tree], bool]) -> Split:
+    return lambda premise, hypothesis: TEST if held(premise, hypothesis) else TRAIN
+
+
+@cache
+def _determiner(sentence: Tree) -> Tree | None:
+    """The subject's determiner, with a negated one spelt as two words."""
+    subject = sentence.children[0].children if sentence.children else ()
+    return subject[0].substitute(COMPQUANT) if subject else None
