@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,25 +11,47 @@ from scipy import special
 from tensornli.analysis.metrics import confusion, macro_f1, summarise
 from tensornli.data.examples import Dataset, Example
 from tensornli.data.pairs import Source, as_dataset
-from tensornli.data.plain import read_sentence
 from tensornli.data.quantifiers import is_compquant, labelling, to_compquant
 from tensornli.errors import InputError
-from tensornli.logic.lexicon import RESERVED, task_lexicon
+from tensornli.logic.lexicon import task_lexicon
+from tensornli.logic.plain import read_sentence
 from tensornli.training.run import Run
 from tensornli.trees import Tree, parse_tree
 
 
 def evaluate(run: Run, data: Source) -> dict[str, Any]:
-    """Accuracy and macro-F1 over seeds. For a CompQuant run, the data is rewritten to match."""
+    """Accuracy and macro-F1 over seeds, and accuracy by tree size and by file.
+
+    For a CompQuant run, the data is rewritten to match.
+    """
     data = in_language_of(run, as_dataset(data))
     logits = run.logits(data)
     unknown = run.vocabulary.warn_of_missing(data.words, data.name)
     gold = np.array([run.labels.index(example.label) for example in data])
-    counts = {seed: confusion(gold, each.argmax(axis=1), len(run.labels)) for seed, each in logits.items()}
+    predicted = {seed: each.argmax(axis=1) for seed, each in logits.items()}
+    counts = {seed: confusion(gold, each, len(run.labels)) for seed, each in predicted.items()}
+
+    def by(key: str, values: Sequence[Any]) -> list[dict[str, Any]]:
+        groups = {value: np.array(values) == value for value in sorted(set(values))}
+        return [
+            {
+                key: value,
+                "examples": int(chosen.sum()),
+                "accuracy": summarise(
+                    {s: (each == gold)[chosen].mean() for s, each in predicted.items()}, run.seeds
+                ),
+            }
+            for value, chosen in groups.items()
+        ]
+
+    unit, sizes = data.sizes()
     return {
         "accuracy": summarise({seed: each.trace() / len(data) for seed, each in counts.items()}, run.seeds),
         "macro_f1": summarise({seed: macro_f1(each) for seed, each in counts.items()}, run.seeds),
         "examples": len(data),
+        "size_unit": unit,
+        "by_size": by("size", sizes),
+        "by_file": by("file", [example.file or data.name for example in data]),
         "trained_on": int(run.trained_on(data).sum()),
         "unknown_words": len(unknown),
         "data_labelling": labelling(data),
@@ -74,9 +97,7 @@ def _read(run: Run, sentence: Tree | str, side: str) -> Tree:
         return sentence
     lexicon, words = task_lexicon(), run.vocabulary.words
     # In other languages than the tasks', the grammar that brackets a plain sentence would be a guess.
-    of_a_task = 2 * len({*lexicon.categories, *lexicon.determiners, *RESERVED}.intersection(words)) > len(
-        words
-    )
+    of_a_task = 2 * len(set(lexicon.words).intersection(words)) > len(words)
     try:
         return read_sentence(sentence, words) if of_a_task else parse_tree(sentence)
     except InputError as error:

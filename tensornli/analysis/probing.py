@@ -2,67 +2,119 @@
 
 from __future__ import annotations
 
+import os
+import warnings
 from typing import Any
 
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Bool, Float
 from scipy import special
 
 from tensornli.analysis.evaluation import about, in_language_of
 from tensornli.analysis.metrics import Summary, summarise
-from tensornli.data.probes import PROBES
-from tensornli.errors import InputError, unknown
+from tensornli.data.examples import Dataset
+from tensornli.data.languages import LANGUAGES
+from tensornli.data.own_probe import read_probe
+from tensornli.data.probes import ENTAILING, PROBES, Probe
+from tensornli.errors import DataWarning, InputError, unknown
+from tensornli.files import PathLike
+from tensornli.logic.oracle import Oracle, task_oracle
 from tensornli.logic.relations import RELATIONS
 from tensornli.training.run import Run
 
-_Logits = dict[int, Float[np.ndarray, "pairs classes"]]
-_ACCEPTED = ("<", ">", "=")
+
+class _Answers:
+    """What each seed says of some pairs, and which of the pairs count."""
+
+    def __init__(self, run: Run, pairs: Dataset, keep_seen: bool) -> None:
+        self.seeds, pairs = run.seeds, in_language_of(run, pairs)
+        self.seen = run.trained_on(pairs)
+        self.counted = ~self.seen | keep_seen
+        logits = run.logits(pairs) if len(pairs) else {0: np.zeros((0, len(RELATIONS)))}
+        self.probabilities = special.softmax(np.array(list(logits.values()), np.float64), axis=2)
+        self.predicted = np.array(RELATIONS)[self.probabilities.argmax(axis=2)]
+        self.right = self.predicted == np.array([example.label for example in pairs], str)
+        self._healthy = list(logits)
+
+    def mean(
+        self, values: Float[np.ndarray, "seeds pairs"], where: Bool[np.ndarray, "*seeds pairs"] | bool = True
+    ) -> Summary | None:
+        """Over the pairs that count, for each seed that has any."""
+        chosen = np.broadcast_to(self.counted & where, values.shape)
+        means = {
+            s: own[mask].mean()
+            for s, own, mask in zip(self._healthy, values, chosen, strict=True)
+            if mask.any()
+        }
+        return summarise(means, self.seeds) if means else None
+
+    def share(self, *labels: str) -> Summary | None:
+        return self.mean(np.isin(self.predicted, labels))
+
+    def by_pattern(
+        self, patterns: tuple[str, ...], values: Bool[np.ndarray, "seeds pairs"]
+    ) -> dict[str, Summary]:
+        found = {each: self.mean(values, np.array(patterns) == each) for each in sorted(set(patterns))}
+        return {pattern: summary for pattern, summary in found.items() if summary}
 
 
-def probe(run: Run, name: str = "de_morgan") -> dict[str, Any]:
-    """The share of a probe's pairs, and of its control pairs, predicted `<`, `>` or `=`.
+def probe(run: Run, name: PathLike = "de_morgan", oracle: Oracle | None = None) -> dict[str, Any]:
+    """Scores a named probe, or a file of pairs that `oracle` checks. docs/probes.md explains the keys.
 
-    Success means little unless it is well above the control, where the right answer is `#`.
-    `entailment` is the thesis's FOR+REV, and `mass` its mean softmax output.
+    `success` is the share of the pairs predicted `<`, `>` or `=`. It means little unless it is well
+    above `control`, the same share of pairs whose right answer is `#`. Pairs that the run was
+    trained on are left out, except from the thesis's own test.
     """
-    if name not in PROBES:
-        raise unknown("probe", name, PROBES)
-    chosen = PROBES[name]()
-    pairs, control = in_language_of(run, chosen.pairs), in_language_of(run, chosen.control)
+    name = os.fspath(name)
+    chosen = _find(run, name, oracle or task_oracle())
+    pairs, control = (_Answers(run, each, chosen.fixed) for each in (chosen.pairs, chosen.control))
+    if not pairs.counted.any():
+        raise InputError(f"{run.folder}: was trained on every pair of {name}, so that probes nothing")
+    if chosen.fixed and pairs.seen.any():
+        warnings.warn(
+            f"{run.folder}: was trained on {pairs.seen.sum()} pairs of {name}", DataWarning, stacklevel=2
+        )
+    premises = [_Answers(run, each, True).right for each in chosen.given]
+    return {
+        "probe": name,
+        "pairs": int(pairs.counted.sum()),
+        "control_pairs": int(control.counted.sum()),
+        "success": pairs.share(*ENTAILING),
+        "control": control.share(*ENTAILING),
+        "entailment": pairs.share("<", ">"),
+        "equivalence": pairs.share("="),
+        "exact": pairs.mean(pairs.right),
+        "consistency": pairs.mean(pairs.right, np.all(premises, axis=0)) if premises else None,
+        "predicted": {label: pairs.share(label) for label in RELATIONS},
+        "control_predicted": {label: control.share(label) for label in RELATIONS},
+        "mass": {label: pairs.mean(pairs.probabilities[..., n]) for n, label in enumerate(RELATIONS)},
+        "patterns": pairs.by_pattern(chosen.patterns, np.isin(pairs.predicted, ENTAILING)),
+        "exact_patterns": pairs.by_pattern(chosen.patterns, pairs.right),
+        "control_patterns": control.by_pattern(
+            chosen.control_patterns, np.isin(control.predicted, ENTAILING)
+        ),
+        "trained_on": int(pairs.seen.sum()),
+        "control_trained_on": int(control.seen.sum()),
+        "trained_left_out": not chosen.fixed,
+    } | about(run)
+
+
+def _find(run: Run, name: str, oracle: Oracle) -> Probe:
+    if name not in PROBES and not os.path.exists(name):  # noqa: PTH110 (never raises)
+        raise InputError(f"{unknown('probe', name, PROBES)}, or give a file that exists")
     if run.labels != RELATIONS:
         raise InputError(
             f"{run.folder}: {name} needs the seven relations, and this run has {', '.join(run.labels)}"
         )
-    if missing := run.vocabulary.missing(pairs.words):
-        raise InputError(f"{run.folder}: {name} needs words that this run never saw: {', '.join(missing)}")
-    logits, control_logits = run.logits(pairs), run.logits(control)
-
-    def share(of: _Logits, *labels: str, where: Any = slice(None)) -> Summary:
-        wanted = [RELATIONS.index(label) for label in labels]
-        return summarise(
-            {s: np.isin(each.argmax(axis=1), wanted)[where].mean() for s, each in of.items()}, run.seeds
+    if name in PROBES:
+        chosen = PROBES[name](
+            max(LANGUAGES, key=lambda each: len(each.vocabulary.intersection(run.vocabulary.words)))
         )
-
-    mass = {
-        seed: special.softmax(each.astype(np.float64), axis=1).mean(axis=0) for seed, each in logits.items()
-    }
-    patterns = np.array(chosen.patterns)
-    return {
-        "probe": name,
-        "pairs": len(pairs),
-        "control_pairs": len(control),
-        "success": share(logits, *_ACCEPTED),
-        "control": share(control_logits, *_ACCEPTED),
-        "entailment": share(logits, "<", ">"),
-        "predicted": {label: share(logits, label) for label in RELATIONS},
-        "control_predicted": {label: share(control_logits, label) for label in RELATIONS},
-        "mass": {
-            label: summarise({seed: each[index] for seed, each in mass.items()}, run.seeds)
-            for index, label in enumerate(RELATIONS)
-        },
-        "patterns": {
-            each: share(logits, *_ACCEPTED, where=patterns == each) for each in dict.fromkeys(chosen.patterns)
-        },
-        "trained_on": int(run.trained_on(pairs).sum()),
-        "control_trained_on": int(run.trained_on(control).sum()),
-    } | about(run)
+    else:
+        chosen = read_probe(name, oracle, run.vocabulary.words)
+    needed = [word for each in (chosen.pairs, chosen.control) for word in in_language_of(run, each).words]
+    if missing := run.vocabulary.missing(needed):
+        raise InputError(
+            f"{run.folder}: {name} needs words that this run never saw: {', '.join(missing[:20])}"
+        )
+    return chosen

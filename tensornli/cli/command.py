@@ -41,7 +41,7 @@ _DEFINERS: dict[type, Callable[..., Any]] = {
 class Command:
     """`run` computes the JSON object, and `show` writes it out for a person.
 
-    A last argument that ends in `...` takes one value or more.
+    A last argument that ends in `...` takes one value or more, and one in square brackets is optional.
     """
 
     name: str
@@ -70,7 +70,8 @@ class Command:
             if flag.hint in ("FILE", "DIR") and parsed[flag.name]:
                 parsed[flag.name] = os.path.expanduser(parsed[flag.name])  # noqa: PTH111 (keeps the spelling)
         more = bool(self.arguments) and self.arguments[-1].endswith("...")
-        if len(arguments) < len(self.arguments) or (len(arguments) > len(self.arguments) and not more):
+        needed = sum(not name.startswith("[") for name in self.arguments)
+        if len(arguments) < needed or (len(arguments) > len(self.arguments) and not more):
             wanted = " and ".join(self.arguments) or "only flags"
             given = ", ".join(map(repr, arguments[:6])) or "nothing"
             raise InputError(f"{self.name} takes {wanted}, but got {given}; for example: {self.example}")

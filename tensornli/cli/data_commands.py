@@ -9,7 +9,8 @@ from tensornli.cli.command import Command, Flag, Result
 from tensornli.cli.tables import percent, table
 from tensornli.data.pairs import format_pairs
 from tensornli.data.quantifiers import labelling
-from tensornli.errors import InputError, unknown
+from tensornli.data.tasks.generate import TASKS, default_labelling, generate
+from tensornli.data.tasks.join import as_lexicon
 from tensornli.files import write_together
 
 
@@ -34,19 +35,19 @@ def _show_inspect(result: Result) -> str:
 
 
 def _generate(given: SimpleNamespace) -> Result:
-    if given.task != "quantifiers":
-        raise unknown("task", given.task, ["quantifiers"])
-    if given.labels != "published":
-        raise unknown("labelling", given.labels, ["published"])
-    if given.seed < 0:
-        raise InputError(f"seed must be 0 or more, not {given.seed}")
-    sets = dict(
-        zip(("train", "test"), tensornli.generate_quantifiers(given.seed, given.compquant), strict=True)
-    )
-    contents = {Path(given.out) / f"{name}.tsv": format_pairs(data) for name, data in sets.items()}
+    options = {
+        name: getattr(given, name) for name in ("labels", "pairs", "compquant", "hold_out", "size", "balance")
+    }
+    sets = generate(given.task, given.seed, **options)
+    paths = {name: Path(given.out) / f"{name}.tsv" for name in sets}
+    contents = {paths[name]: format_pairs(data) for name, data in sets.items()}
+    if given.task == "join":
+        contents[Path(given.out) / "sets.lexicon"] = as_lexicon(*sets.values()).encode()
     write_together(contents, given.overwrite)
-    counts = {name: len(data) for name, data in sets.items()}
-    return counts | {"labelling": given.labels, "files": dict(zip(sets, map(str, contents), strict=True))}
+    return {name: len(data) for name, data in sets.items()} | {
+        "labelling": given.labels or default_labelling(given.task, given.pairs),
+        "files": {name: str(path) for name, path in paths.items()},
+    }
 
 
 def _show_generate(result: Result) -> str:
@@ -73,8 +74,19 @@ GENERATE = Command(
     _show_generate,
     [
         Flag("out", str, "The folder to write to.", hint="DIR", required=True),
-        Flag("task", str, "The task.", "quantifiers"),
-        Flag("labels", str, "The labelling.", "published"),
+        Flag("task", str, f"One of: {', '.join(TASKS)}.", "quantifiers"),
+        Flag("labels", str, "published (the default for the published quantifier pairs) or sound."),
+        Flag("pairs", str, "For quantifiers: published, or all for a sample of all pairs.", "published"),
+        Flag("size", int, "The training pairs of a sampled task. Default: 30,000; propositional 60,000."),
+        Flag("balance", float, "The share of # in a sampled task. Default: 0.3; propositional 0.5."),
+        Flag(
+            "hold_out",
+            str,
+            "What goes to the test set: sentences (the default), word:WORD@POSITION, "
+            "determiners:FIRST,SECOND, depth:N or, for propositional, operators:N (its default, with 7). "
+            "A POSITION is premise, hypothesis, negated, subject or predicate.",
+            hint="RULE",
+        ),
         flags.SEED,
         flags.COMPQUANT,
         flags.OVERWRITE,

@@ -6,6 +6,8 @@ from typing import Any
 
 from tensornli.cli.command import Flag
 from tensornli.config import Config, seed_list
+from tensornli.logic.lexicon import read_lexicon
+from tensornli.logic.oracle import Oracle
 
 RUN = Flag("run", str, "The folder of a finished run.", hint="DIR", required=True)
 SEEDS = Flag("seeds", int, "How many seeds to train.", 4)
@@ -14,6 +16,10 @@ SEED = Flag("seed", int, "The seed of the random choices.", 0)
 OVERWRITE = Flag("overwrite", bool, "Replace what --out already holds.", False)
 QUIET = Flag("quiet", bool, "Show no progress bar.", False)
 COMPQUANT = Flag("compquant", bool, "Rewrite no as ( not some ), and so on (thesis Table 6.1).", False)
+ORACLE = (
+    Flag("lexicon", str, "Your own words, their relations, and determiners.", hint="FILE"),
+    Flag("empty_restrictors", bool, "Do not assume that the nouns after determiners have members.", False),
+)
 
 _SHOWN_DEFAULTS = ("model", "recipe", "word_dim", "compare_dim")
 
@@ -41,3 +47,9 @@ def settings(given: SimpleNamespace) -> dict[str, Any]:
 
 def seeds(given: SimpleNamespace) -> list[int]:
     return seed_list(range(given.first_seed, given.first_seed + given.seeds))
+
+
+def oracle(given: SimpleNamespace) -> Oracle:
+    return Oracle(
+        read_lexicon(given.lexicon) if given.lexicon else None, nonempty=not given.empty_restrictors
+    )

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import tensornli
-from tensornli.cli import data_commands, model_commands, run_commands, train_commands
+from tensornli.cli import data_commands, logic_commands, model_commands, run_commands, train_commands
 from tensornli.cli.tables import printable
 from tensornli.errors import DataWarning, DivergenceError, InputError, unknown
 
@@ -24,6 +24,8 @@ COMMANDS = {
         run_commands.PROBE,
         data_commands.GENERATE,
         data_commands.INSPECT,
+        logic_commands.RELATE,
+        logic_commands.AUDIT,
         model_commands.LIST_MODELS,
         model_commands.GRADCHECK,
     )

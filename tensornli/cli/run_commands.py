@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import tensornli
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result, files
-from tensornli.cli.tables import by_seed, interval, percent, table, trained_as
+from tensornli.cli.tables import by_seed, interval, percent, scores, table, trained_as
 from tensornli.data.pairs import as_dataset
 from tensornli.data.probes import PROBES
 from tensornli.logic.relations import SHORTHAND
@@ -19,8 +19,7 @@ def _evaluate(given: SimpleNamespace) -> Result:
 def _show_evaluate(result: Result) -> str:
     labels = f" with {result['data_labelling']} labels" if result["data_labelling"] else ""
     seen = f", {result['trained_on']:,} of them seen in training" if result["trained_on"] else ""
-    scores = by_seed(result["seeds"], {"accuracy": result["accuracy"], "macro-F1": result["macro_f1"]})
-    return f"{trained_as(result)}; tested on {result['examples']:,} pairs{labels}{seen}\n\n{scores}"
+    return f"{trained_as(result)}; tested on {result['examples']:,} pairs{labels}{seen}\n\n{scores(result)}"
 
 
 def _predict(given: SimpleNamespace) -> Result:
@@ -40,11 +39,34 @@ def _show_predict(result: Result) -> str:
 
 
 def _probe(given: SimpleNamespace) -> Result:
-    return tensornli.probe(tensornli.load_run(given.run), given.probe)
+    oracle, run = flags.oracle(given), tensornli.load_run(given.run)
+    if given.probe == "all":
+        return {"probes": [tensornli.probe(run, name) for name in PROBES]}
+    return tensornli.probe(run, given.probe, oracle)
+
+
+_COLUMNS = {
+    "success": "success",
+    "entailment": "< or >",
+    "equivalence": "=",
+    "exact": "exact",
+    "consistency": "consistent",
+    "control": "control",
+}
+_LEGEND = (
+    "Success: the share of the probe predicted <, > or =. Control: that share of independent look-alikes.\n"
+    "Exact: the share given the sound label. Consistent: that share where a rule's premises were right."
+)
 
 
 def _show_probe(result: Result) -> str:
-    columns = {"success": result["success"], "FOR+REV": result["entailment"], "control": result["control"]}
+    if "probes" in result:
+        rows = [
+            (each["probe"], f"{each['pairs']:,}", *(interval(each[key], 1) for key in _COLUMNS))
+            for each in result["probes"]
+        ]
+        overview = table(["probe", "pairs", *(f"{name} %" for name in _COLUMNS.values())], rows)
+        return "\n\n".join([trained_as(result["probes"][0]), overview, _LEGEND])
     relations = [
         (
             _named(label),
@@ -52,19 +74,19 @@ def _show_probe(result: Result) -> str:
         )
         for label in result["mass"]
     ]
+    keys = ("patterns", "exact_patterns", "control_patterns")
+    names = sorted({*result["patterns"], *result["control_patterns"]})
+    patterns = [(name, *(interval(result[key].get(name), 1) for key in keys)) for name in names]
+    seen = "Left out, as seen in training" if result["trained_left_out"] else "Among them, seen in training"
     return "\n\n".join(
         [
             f"{result['probe']}: {trained_as(result)}\n"
-            f"Success is the share of {result['pairs']:,} equivalent pairs predicted <, > or =.\n"
-            f"Control is that share of {result['control_pairs']:,} independent pairs.\n"
-            f"Seen in training: {result['trained_on']:,} probe pairs, "
-            f"{result['control_trained_on']:,} control pairs.",
-            by_seed(result["seeds"], columns, 1),
+            f"{result['pairs']:,} pairs and {result['control_pairs']:,} control pairs. "
+            f"{seen}: {result['trained_on']:,} and {result['control_trained_on']:,}.",
+            by_seed(result["seeds"], {name: result[key] for key, name in _COLUMNS.items() if result[key]}, 1),
             table(["relation", "softmax mass %", "predicted %", "control predicted %"], relations),
-            table(
-                ["pattern", "success %"],
-                [(name, interval(each, 1)) for name, each in result["patterns"].items()],
-            ),
+            table(["pattern", "success %", "exact %", "control %"], patterns),
+            _LEGEND,
         ]
     )
 
@@ -96,5 +118,9 @@ PROBE = Command(
     "tensornli probe --run=runs/trntn --probe=de_morgan",
     _probe,
     _show_probe,
-    [flags.RUN, Flag("probe", str, f"One of: {', '.join(PROBES)}.", "de_morgan")],
+    [
+        flags.RUN,
+        Flag("probe", str, f"{', '.join(PROBES)}, all, or a file of pairs.", "de_morgan"),
+        *flags.ORACLE,
+    ],
 )

@@ -24,11 +24,13 @@ def printable(text: str) -> str:
 
 
 def percent(share: float | None, digits: int = 2) -> str:
-    return "diverged" if share is None else f"{100 * share:.{digits}f}"
+    return "-" if share is None else f"{100 * share:.{digits}f}"
 
 
-def interval(summary: Mapping[str, Any], digits: int = 2) -> str:
+def interval(summary: Mapping[str, Any] | None, digits: int = 2) -> str:
     """A summary's mean and 95% interval, in percent."""
+    if summary is None:
+        return "-"
     mean, low, high = (percent(share, digits) for share in (summary["mean"], *summary["ci95"]))
     return f"{mean} [{low}, {high}]" if sum(each is not None for each in summary["per_seed"]) > 1 else mean
 
@@ -45,6 +47,20 @@ def by_seed(seeds: Sequence[int], columns: Mapping[str, Mapping[str, Any]], digi
     return table(["seed", *(f"{name} %" for name in columns)], rows)
 
 
+def scores(result: Mapping[str, Any]) -> str:
+    """An evaluation by seed, then by tree size and by file where there are several."""
+    parts = [by_seed(result["seeds"], {"accuracy": result["accuracy"], "macro-F1": result["macro_f1"]})]
+    for key, heading in (("size", f"{result['size_unit']} in the larger tree"), ("file", "file")):
+        rows = [
+            (each[key], f"{each['examples']:,}", interval(each["accuracy"])) for each in result[f"by_{key}"]
+        ]
+        if len(rows) > 1:
+            parts.append(table([heading, "pairs", "accuracy %"], rows))
+    return "\n\n".join(parts)
+
+
 def trained_as(result: Mapping[str, Any]) -> str:
     """The model, and the labelling it was trained on."""
-    return result["model"] + (f" trained on {result['labelling']} labels" if result["labelling"] else "")
+    labels = f" trained on {result['labelling']} labels" if result["labelling"] else ""
+    lost = f" (diverged: seed {', '.join(map(str, result['diverged']))})" if result["diverged"] else ""
+    return f"{result['model']}{labels}{lost}"

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import tensornli
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result, files
-from tensornli.cli.tables import by_seed, interval, percent, table, trained_as
+from tensornli.cli.tables import by_seed, interval, percent, scores, table, trained_as
 from tensornli.data.pairs import as_dataset
 from tensornli.experiments.catalogue import EXPERIMENTS
 
@@ -42,7 +42,7 @@ def _show_train(result: Result) -> str:
                 ["seed", "status", "epochs", "best epoch", "valid accuracy %", "seconds"], training, left=2
             ),
             f"On {result['examples']:,} test pairs:",
-            by_seed(result["seeds"], {"accuracy": result["accuracy"], "macro-F1": result["macro_f1"]}),
+            scores(result),
         ]
     )
 

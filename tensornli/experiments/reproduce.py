@@ -11,7 +11,7 @@ from tensornli.analysis.probing import probe
 from tensornli.config import seed_list
 from tensornli.data.examples import Dataset
 from tensornli.data.pairs import read_pairs
-from tensornli.data.quantifiers import generate_quantifiers
+from tensornli.data.tasks.generate import generate
 from tensornli.errors import InputError, unknown
 from tensornli.experiments.catalogue import EXPERIMENTS
 from tensornli.files import PathLike, write_json
@@ -38,7 +38,7 @@ def reproduce(
     chosen, numbers = EXPERIMENTS[experiment], seed_list(seeds)
     fold = "f1" if data_dir else "generated"
     folder = Path(out or f"runs/{experiment}-{fold}")
-    train_set, test_set = read_fold(data_dir, fold) if data_dir else generate_quantifiers()
+    train_set, test_set = read_fold(data_dir, fold) if data_dir else generate().values()
     rows = []
     for row in chosen.rows:
         own: dict[str, Any] = {"model": row.model, "word_dim": row.word_dim, "compare_dim": row.compare_dim}
