@@ -32,8 +32,9 @@ setup(
         "tqdm>=4.66",
     ],
     extras_require={
-        "test": ["pytest>=8"],
-        "dev": ["pytest>=8", "import-linter>=2", "mypy>=1.11", "ruff>=0.6", "types-tqdm"],
+        "solver": ["z3-solver>=4.12"],
+        "test": ["pytest>=8", "z3-solver>=4.12"],
+        "dev": ["pytest>=8", "z3-solver>=4.12", "import-linter>=2", "mypy>=1.11", "ruff>=0.6", "types-tqdm"],
         "cuda": ["jax[cuda12]"],
         "tpu": ["jax[tpu]"],
     },

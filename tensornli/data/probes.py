@@ -106,7 +106,8 @@ def transitivity(language: Language) -> Probe:
             second = _example(sentences[middle], sentences[last])
             if second.label in ("<", ">"):
                 ends, valid = _example(sentences[first], sentences[last]), second.label == link.label
-                if (valid or ends.label == "#") and len(chains[valid]) < _INFERENCES:
+                # A chain can need Q's restrictor to be inhabited, which P and R alone do not assume.
+                if ends.label == (link.label if valid else "#") and len(chains[valid]) < _INFERENCES:
                     chains[valid][ends.premise, ends.hypothesis] = (ends, link, second)
         if all(len(each) == _INFERENCES for each in chains.values()):
             break

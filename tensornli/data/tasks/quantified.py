@@ -14,6 +14,8 @@ from tensornli.data.tasks.sampling import fill
 from tensornli.logic.oracle import sound_label
 from tensornli.trees import Tree
 
+_IDENTICAL_KEPT = 0.05  # Otherwise one pair in five would be a sentence beside itself.
+
 
 def published_quantifiers(seed: int, hold_out: str, sound: bool) -> dict[str, Dataset]:
     """The pairs that the published calculus determines, with its labels or with sound ones."""
@@ -40,7 +42,9 @@ def transitive(seed: int, hold_out: str, size: int, balance: float) -> dict[str,
     def pairs() -> Iterator[tuple[Tree, Tree]]:
         for _ in count():
             premise = TRANSITIVE.draw(chance)
-            yield sentences[premise], sentences[TRANSITIVE.neighbour(premise, chance)]
+            hypothesis = TRANSITIVE.neighbour(premise, chance)
+            if premise != hypothesis or chance.random() < _IDENTICAL_KEPT:
+                yield sentences[premise], sentences[hypothesis]
 
     return fill(
         pairs(), _label, make_split(hold_out, seed, TRANSITIVE.vocabulary, sentences.values()), size, balance

@@ -1,0 +1,179 @@
+from collections import Counter
+from itertools import product
+
+import numpy as np
+import pytest
+
+import tensornli
+from tensornli import DataWarning, InputError, audit, generate
+from tensornli.data.languages import LANGUAGES, QUANTIFIERS
+from tensornli.data.probes import PROBES
+from tensornli.data.tasks.join import derivable
+from tensornli.logic.relations import RELATIONS
+
+SAMPLED = [{"task": "transitive"}, {"task": "propositional"}, {"task": "quantifiers", "pairs": "all"}]
+
+
+def pairs_of(data):
+    return [(e.premise, e.hypothesis) for e in data]
+
+
+@pytest.mark.parametrize("options", SAMPLED, ids=lambda each: each["task"])
+def test_sampled_tasks_are_sound_seeded_and_balanced(options):
+    sets, again, other = (generate(seed=seed, size=800, balance=0.25, **options) for seed in (3, 3, 4))
+    assert sets["train"].digest() == again["train"].digest() != other["train"].digest()
+    counts = Counter(e.label for e in sets["train"])
+    assert (len(sets["train"]), len(sets["test"]), counts["#"], len(counts)) == (800, 200, 200, 7)
+    result = audit(*sets.values())
+    assert (result["exact"], result["test"]["exact"], result["duplicates"]) == (800, 200, 0)
+    assert result["leaks"]["pairs"] == result["leaks"]["swapped_pairs"] == 0
+    if options["task"] != "propositional":
+        assert result["leaks"]["sentences"] == 0
+        assert all(e.premise == e.hypothesis for e in sets["train"] if e.label == "=")
+
+
+def test_sound_labels_go_on_the_published_pairs():
+    published, sound = (generate(labels=labels)["train"] for labels in ("published", "sound"))
+    assert pairs_of(published) == pairs_of(sound)
+    assert audit(sound)["exact"] == len(sound)
+    assert all(e.premise == e.hypothesis for e in sound if e.label == "=")
+
+
+def test_propositional_tests_on_longer_formulas():
+    train, test = (each.sizes() for each in generate("propositional", size=2000).values())
+    assert train[0] == "operators" and set(train[1]) == set(range(7))
+    assert set(test[1]) >= set(range(3, 13))
+
+
+def test_propositional_labels_against_python():
+    for example in generate("propositional", size=200)["test"]:
+        sides = [
+            t.fold(str, lambda x, y: f"{x} ({y})" if x in ("and", "or") else f"({x} {y})")
+            for t in example[1:3]
+        ]
+        worlds = [dict(zip("abcdef", values, strict=True)) for values in product((False, True), repeat=6)]
+        x, y = ({n for n, world in enumerate(worlds) if eval(side, {}, world)} for side in sides)
+        apart, cover = not x & y, len(x | y) == 64
+        holds = {"=": x == y, "<": x < y, ">": x > y, "^": apart and cover, "|": apart, "v": cover, "#": True}
+        assert example.label == next(label for label in holds if holds[label])
+
+
+def test_join_is_sound_by_its_own_lexicon(cli, tmp_path):
+    made = cli("generate", "--task=join", f"--out={tmp_path}", "--json").json
+    assert (made["train"], made["test"] + made["underivable"]) == (3200, 3200)
+    result = cli(
+        "audit", ",".join(made["files"].values()), f"--lexicon={tmp_path}/sets.lexicon", "--json"
+    ).json
+    assert result["exact"] == 6400
+
+
+def test_derivability_by_hand():
+    facts = {relation: np.zeros((4, 4), bool) for relation in RELATIONS}
+    facts["<"][0, 1] = facts["|"][1, 2] = facts["|"][2, 3] = True  # Gives 0 | 2, but nothing of 1 and 3.
+    known = derivable(facts)
+    assert known[0, 2] and known[2, 0] and not known[1, 3] and not known[0, 3]
+
+
+@pytest.mark.parametrize(
+    ("rule", "held"),
+    [
+        ("word:pets@premise", lambda p, h: "pets" in p),
+        ("word:swim@negated", lambda p, h: "not swim" in p + h),
+        ("determiners:no,most", lambda p, h: {p.split()[2], h.split()[2]} == {"no", "most"}),
+    ],
+)
+def test_splits_hold_out_what_they_name(rule, held):
+    train, test = generate(hold_out=rule).values()
+    assert len(train) + len(test) == 60_384
+    assert not any(held(*row.split("\t")[1:]) for row in train.rows())
+    assert all(held(*row.split("\t")[1:]) for row in test.rows())
+
+
+def test_splits_by_depth_and_by_place():
+    train, test = generate(hold_out="depth:3").values()
+    assert train.describe()["max_depth"] == 2 and all(max(p.depth, h.depth) == 3 for p, h in pairs_of(test))
+    train, _ = generate("transitive", hold_out="word:Romans@predicate", size=300).values()
+    assert "Romans" in train.words and all(tree.words[-1] != "Romans" for tree in train.sentences)
+
+
+def test_when_pairs_run_out_the_balance_stays():
+    with pytest.warns(DataWarning, match="train pairs at this balance"):
+        train = generate("propositional", hold_out="operators:2", size=1500)["train"]
+    assert len(train) < 1500 and sum(e.label == "#" for e in train) == pytest.approx(len(train) / 2, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"task": "join", "labels": "published"}, "no published labels"),
+        ({"task": "join", "size": 5}, "--size does not apply"),
+        ({"balance": 0.5}, "without --pairs=all"),
+        ({"pairs": "all", "balance": 2}, "from 0 to 1"),
+        ({"hold_out": "word:cats@premise"}, "unknown word"),
+        ({"hold_out": "depth:9"}, "leaves no test pairs"),
+        ({"hold_out": "half"}, "cannot read"),
+    ],
+)
+def test_bad_options(options, cause):
+    with pytest.raises(InputError, match=cause):
+        generate(**options)
+
+
+@pytest.mark.parametrize("language", LANGUAGES, ids=lambda each: each.name)
+@pytest.mark.parametrize("name", PROBES)
+def test_probes_are_entailments_and_controls_are_independent(name, language):
+    probe = PROBES[name](language)
+    assert len(probe.pairs) >= 160 and len(probe.control) >= 160
+    assert {e.label for e in probe.pairs} <= set("<>=") and {e.label for e in probe.control} == {"#"}
+    assert set(probe.pairs.words) <= language.vocabulary
+    assert all(len(given) == len(probe.pairs) for given in probe.given)
+
+
+def test_rules_draw_their_conclusions():
+    converse, chain, turned = (PROBES[n](QUANTIFIERS) for n in ("converse", "transitivity", "contraposition"))
+    assert pairs_of(converse.pairs) == [pair[::-1] for pair in pairs_of(converse.given[0])]
+    for ends, first, second in zip(chain.pairs, *chain.given, strict=True):
+        assert (ends.premise, first.hypothesis, ends.hypothesis) == (
+            first.premise,
+            second.premise,
+            second.hypothesis,
+        )
+        assert ends.label == first.label == second.label
+    for new, old in zip(turned.pairs, turned.given[0], strict=True):
+        assert new.label == old.label and tensornli.Oracle().relation(new.premise, old.hypothesis) == "^"
+
+
+def test_every_probe_runs_and_leaves_out_what_was_trained_on(cli, run, small):
+    results = {
+        each["probe"]: each
+        for each in cli("probe", f"--run={run.folder}", "--probe=all", "--json").json["probes"]
+    }
+    assert list(results) == list(PROBES)
+    seen = len(set(pairs_of(small.train)) & set(pairs_of(PROBES["monotonicity"](QUANTIFIERS).pairs)))
+    assert results["monotonicity"]["trained_on"] == seen > 0
+    assert results["monotonicity"]["pairs"] == len(PROBES["monotonicity"](QUANTIFIERS).pairs) - seen
+    assert "transitivity" in cli("probe", f"--run={run.folder}", "--probe=all").out
+    assert "most: restrictor" in cli("probe", f"--run={run.folder}", "--probe=monotonicity").out
+
+
+def test_a_probe_of_ones_own(cli, refused, run, tmp_path):
+    path = tmp_path / "mine.tsv"
+    path.write_text("=\t( ( all pets ) walk )\t( ( no pets ) ( not walk ) )\n")
+    result = cli("probe", f"--run={run.folder}", f"--probe={path}", "--json").json
+    answers = tensornli.predict(run, "all pets walk", "no pets not walk")["per_seed"]
+    assert result["success"]["per_seed"] == [label in "<>=" for label in answers]
+    assert result["pairs"] == 1 and result["control_pairs"] > 0
+    path.write_text("<\t( ( all pets ) move )\t( ( all pets ) walk )\n")
+    assert "mine.tsv:1: labelled <, but the relation is >" in refused(
+        "probe", f"--run={run.folder}", f"--probe={path}"
+    )
+
+
+def test_accuracy_by_size_and_by_file(run, small):
+    result = tensornli.evaluate(run, [small.folder / "train.tsv", small.folder / "test.tsv"])
+    assert result["by_file"][0]["accuracy"] == run.results()["accuracy"]
+    shortest = small.test.select(
+        n for n, e in enumerate(small.test) if "not" not in e.premise.words + e.hypothesis.words
+    )
+    (first, *_) = run.results()["by_size"]
+    assert (first["size"], first["accuracy"]) == (3, tensornli.evaluate(run, shortest)["accuracy"])
