@@ -47,6 +47,8 @@ def test_other_ways_of_saving_give_the_same_examples(tmp_path, form):
         ("( a b )\t( a c )\t<\n", r":1: the first column must be the label"),
         ("premise\thypothesis\tlabel\na\tb\t<\n", r":1: the columns must be in the order"),
         ("label\thypothesis\tpremise\n<\ta\tb\n", r":1: the columns must be in the order"),
+        ("id\tsentence_A\tsentence_B\t%label\n7\ta\tb\t<\n", r":1: the columns must be in the order"),
+        ("My pairs\t\t\n" + CLEAN, r":1: expected 3 .* must begin with %"),
         (CLEAN.replace("\t", ","), r":1: expected 3 tab-separated"),
         (b"\n" + CLEAN.encode("latin-1"), r":2: not UTF-8"),
         (b"<\ta\tb\n\0", r":2: holds a NUL"),
@@ -61,7 +63,7 @@ def test_bad_files_name_the_line_and_cause(tmp_path, content, message):
 
 def test_rows_without_a_label_are_counted(tmp_path):
     with pytest.warns(DataWarning, match="skipped 1 of 3"):
-        facts = read(tmp_path, "ENTAILMENT\ta\t( A b )\n-\ta\tc\nNeutral\ta\ta\n").describe()
+        facts = read(tmp_path, "ENTAILMENT\ta\t( A b )\n-\ta\tc\nＮeutral.\ta\ta\n").describe()
     assert (facts["labels"], facts["skipped"], facts["vocabulary"]) == ({"entailment": 1, "neutral": 1}, 1, 3)
 
 

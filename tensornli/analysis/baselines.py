@@ -35,8 +35,8 @@ def _regress(sentences: Sequence[Tree], labels: Sequence[str], unseen: Sequence[
     """Softmax regression with an L2 weight of 1, on which words and phrases a sentence has."""
     rows = {tree: row for row, tree in enumerate(dict.fromkeys([*sentences, *unseen]))}
     classes, numbers = np.unique(labels, return_inverse=True)
-    counts = np.zeros((len(rows), len(classes)))
-    np.add.at(counts, ([rows[tree] for tree in sentences], numbers), 1)
+    cells = np.array([rows[tree] for tree in sentences]) * len(classes) + numbers
+    counts = np.bincount(cells, minlength=len(rows) * len(classes)).reshape(len(rows), len(classes))
     features = _phrases(list(rows))
 
     def cost(flat: Float[np.ndarray, "weights"]) -> tuple[float, Float[np.ndarray, "weights"]]:

@@ -15,17 +15,12 @@ from tensornli.trees import parse_tree
 
 Source = Dataset | PathLike | Sequence[PathLike]
 
-_LABEL_HEADINGS = {"label", "goldlabel", "relation", "entailmentjudgment", "entailmentlabel", "class"}
-_TREE_HEADINGS = {
-    "premise",
-    "hypothesis",
-    "sentence1",
-    "sentence2",
-    "sentencea",
-    "sentenceb",
-    "left",
-    "right",
-}
+# The column that each known heading belongs over.
+_HEADINGS = (
+    dict.fromkeys(("label", "goldlabel", "relation", "entailmentjudgment", "entailmentlabel"), 0)
+    | dict.fromkeys(("premise", "sentence1", "sentencea"), 1)
+    | dict.fromkeys(("hypothesis", "sentence2", "sentenceb"), 2)
+)
 _NO_LABEL = "-"
 
 
@@ -77,25 +72,24 @@ def write_pairs(data: Dataset, path: PathLike) -> None:
 
 
 def _read_file(path: str) -> Iterator[Example]:
-    rows = [
-        (number, [_unquote(field.strip()) for field in unicodedata.normalize("NFC", line).split("\t")])
-        for number, line in enumerate(read_lines(path), 1)
-        if line.strip() and not line.startswith("%")
-    ]
+    rows = []
+    for number, line in enumerate(read_lines(path), 1):
+        fields = [_unquote(field.strip()) for field in unicodedata.normalize("NFC", line).split("\t")]
+        if any(fields) and not _is_header(fields, f"{path}:{number}") and not line.startswith("%"):
+            rows.append((number, fields))
     if not rows:
         raise InputError(f"{path}: holds no labelled pairs")
     usual = Counter(_filled(fields) for _, fields in rows if _filled(fields) >= 3).most_common(1)
     columns = usual[0][0] if usual else 3
     parse = cache(parse_tree)
     for number, fields in rows:
-        if len(fields) < columns or _filled(fields) > columns:
+        if len(fields) < columns or _filled(fields) > columns or _filled(fields) == 1:
+            hint = "; a title or a comment must begin with %" if usual and _filled(fields) == 1 else ""
             raise InputError(
                 f"{path}:{number}: expected {columns} tab-separated columns (label, premise, hypothesis"
-                f"{', ...' if columns > 3 else ''}), found {len(fields)}"
+                f"{', ...' if columns > 3 else ''}), found {_filled(fields)}{hint}"
             )
-        if _is_header(fields, f"{path}:{number}", first=number == rows[0][0]):
-            continue
-        label = fields[0].lower()
+        label = unicodedata.normalize("NFKC", fields[0]).lower().removesuffix(".")
         if not label or "(" in label:
             found = excerpt(fields[0]) if label else "nothing"
             raise InputError(f"{path}:{number}: the first column must be the label, but it holds {found}")
@@ -123,19 +117,13 @@ def _unquote(field: str) -> str:
     return field
 
 
-def _is_header(fields: list[str], place: str, first: bool) -> bool:
-    """Whether the row names the columns. Joined files repeat it, so it may stand anywhere."""
-    if len(fields[0]) < 2 and not first:
+def _is_header(fields: list[str], place: str) -> bool:
+    """Whether the row names the columns, which must be in order. Joined files repeat it anywhere."""
+    if len(fields[0]) == 1 or any("(" in field for field in fields[:3]):
         return False
-    label, *trees = (re.sub(r"[\s_-]", "", field.lower()) for field in fields[:3])
-    if label in _LABEL_HEADINGS or (set(trees) <= _TREE_HEADINGS and first and label not in RELATIONS):
-        if trees[0] in {"hypothesis", "sentence2", "sentenceb"} or label in _TREE_HEADINGS:
-            raise InputError(f"{place}: the columns must be in the order label, premise, hypothesis")
-        return "(" not in fields[1] + fields[2]
-    if (
-        first
-        and _LABEL_HEADINGS & {re.sub(r"[\s_-]", "", field.lower()) for field in fields[1:]}
-        and (label not in RELATIONS and "(" not in "".join(fields))
-    ):
+    named = [_HEADINGS.get(re.sub(r"[\s%_-]", "", field.lower())) for field in fields]
+    if named[0] != 0 and len(set(named) - {None}) < 2:
+        return False
+    if any(named.index(column) != column for column in range(3) if column in named):
         raise InputError(f"{place}: the columns must be in the order label, premise, hypothesis")
-    return False
+    return True

@@ -17,6 +17,7 @@ TEST_SHARE = 263 / 800  # Of the sentences, as in every published fold.
 # Gives a pair's side, or `None` to drop it.
 Split = Callable[[Tree, Tree], str | None]
 
+_text = cache(Tree.__str__)
 _POSITIONS: dict[str, Callable[[str, Tree, Tree], bool]] = {
     "premise": lambda word, premise, _: word in premise.postfix,
     "hypothesis": lambda word, _, hypothesis: word in hypothesis.postfix,
@@ -24,7 +25,6 @@ _POSITIONS: dict[str, Callable[[str, Tree, Tree], bool]] = {
     "subject": lambda word, *pair: any(word in side.postfix for tree in pair for side in tree.children[:1]),
     "predicate": lambda word, *pair: any(word in side.postfix for tree in pair for side in tree.children[1:]),
 }
-_text = cache(Tree.__str__)
 
 
 def hold_out_pairs(data: Dataset, share: float) -> tuple[Dataset, Dataset]:

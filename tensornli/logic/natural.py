@@ -166,12 +166,16 @@ class _Editor:
         if self.meaning(own.left).category != self.meaning(wanted.left).category:
             return
         object_last = self.meaning(own.right).category == NOUN_PHRASE
-        order = slice(None, None, -1 if object_last else 1)
-        (function, argument), (wanted_function, wanted_argument) = own[1:][order], wanted[1:][order]
+
+        def ordered(first: Tree, second: Tree) -> tuple[Tree, Tree]:
+            return (second, first) if object_last else (first, second)
+
+        function, argument = ordered(own.left, own.right)
+        wanted_function, wanted_argument = ordered(wanted.left, wanted.right)
         category, apply, _ = self.meaning(function)
         inhabited = category == DETERMINER and self.meaning(argument).value in self.inhabited
         for step in self.edits(function, wanted_function, inhabited):
-            yield step._replace(result=Tree.pair(*(step.result, argument)[order]))
+            yield step._replace(result=Tree.pair(*ordered(step.result, argument)))
 
         def context(part: Formula) -> Formula:
             return apply(part)(_OTHER) if category == DETERMINER else _about_other(apply(part))
@@ -180,7 +184,7 @@ class _Editor:
         if len(nouns) <= 1:  # Joined noun phrases about different nouns have no signature here.
             nonempty = bool(self.inhabited.intersection(nouns))
             for step in self.edits(argument, wanted_argument):
-                yield _under(step, Tree.pair(*(function, step.result)[order]), context, SENTENCE, nonempty)
+                yield _under(step, Tree.pair(*ordered(function, step.result)), context, SENTENCE, nonempty)
 
     def _lexical(self, word: Tree, other: Tree, inhabited: bool) -> str:
         first, second = self.meaning(word), self.meaning(other)

@@ -94,7 +94,7 @@ class _Problem:
             raise TooHard(f"the smallest such world has {number(total):,} things, too many to write out")
         members = [cell for cell, count in self.counts.items() for _ in range(number(count))]
         circles = [self.scene.things.describe(cell) for cell in members]
-        pairs = {}
+        pairs: dict[tuple[int, int], Any] = {}
         for subject, (key, group) in product(range(len(members)) if self.rows else (), self.groups.items()):
             row = self.rows[tuple(circles[subject][each] for each in self.scene.objects)]
             others = [other for other, cell in enumerate(members) if cell & group]
