@@ -5,8 +5,8 @@ from __future__ import annotations
 import itertools
 import math
 import operator
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple
 
 from tensornli.errors import InputError, unknown
@@ -44,6 +44,14 @@ def _setting(default: Any, text: str, rule: Rule | None = None, choices: Sequenc
     return field(default=default, metadata={"help": text, "rule": rule, "choices": choices})
 
 
+class Scalars(NamedTuple):
+    """The settings that reach the compiled program as data, so that one program serves a sweep of them."""
+
+    learning_rate: Any
+    l2: Any
+    l1: Any
+
+
 @dataclass(frozen=True)
 class Config:
     """Every setting of a run. Make one with `configure`; each field is also a flag of `train`.
@@ -78,7 +86,7 @@ class Config:
     valid_share: float = _setting(0.05, "The share held out when there is no --valid.", _PROPER_SHARE)
     share_subtrees: bool = _setting(True, "Evaluate equal subtrees once a batch.")
     vmap_width: int = _setting(
-        0, "Seeds in one vmap; 0 is 1 on a CPU (exactly repeatable), up to 64 elsewhere.", _NOT_NEGATIVE
+        0, "Seeds in one vmap; 0 is 1 on a CPU (exactly repeatable), else what fits.", _NOT_NEGATIVE
     )
 
     def __post_init__(self) -> None:
@@ -99,6 +107,14 @@ class Config:
             if choices and value not in choices:
                 raise unknown(name, value, choices)
             object.__setattr__(self, name, value)
+
+    def scalars(self) -> Scalars:
+        return Scalars(self.learning_rate, self.l2, self.l1)
+
+    def shared(self, *others: Config) -> Config:
+        """What this config and others of a sweep compile to: a rate of 1, and each penalty on or off."""
+        every = (self, *others)
+        return replace(self, learning_rate=1.0, l2=1.0, l1=float(any(each.l1 for each in every)))
 
     def pairs_per_step(self, pairs: int) -> int:
         """The batch size on a training set of this many pairs."""
@@ -193,3 +209,17 @@ def seed_list(seeds: int | Iterable[int]) -> list[int]:
     if len(set(numbers)) < len(numbers) or not all(0 <= seed < 2**32 for seed in numbers):
         raise InputError(f"seeds must be distinct numbers from 0 to {2**32 - 1}")
     return numbers
+
+
+def sweep_points(over: Mapping[str, Sequence[float]], **settings: Any) -> dict[str, Config]:
+    """A config for every combination of values, by a name such as `l2=0.001_learning_rate=0.01`."""
+    for name in over:
+        if name not in Scalars._fields:
+            raise unknown("setting to sweep", name, Scalars._fields)
+    points: list[dict[str, Any]] = [
+        dict(zip(over, values, strict=True)) for values in itertools.product(*over.values())
+    ]
+    configs = [configure(**settings | point) for point in points]
+    if not over or not configs:
+        raise InputError("a sweep needs a setting and at least one value, as in l2=1e-4,3e-4")
+    return {"_".join(f"{name}={getattr(each, name)}" for name in over): each for each in configs}

@@ -51,8 +51,9 @@ def read_lines(path: PathLike) -> list[str]:
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(f"{path}:{line}: holds a NUL byte; is it binary, or UTF-16? Save it as UTF-8")
+    text = re.sub(r"\r+\n|\r", "\n", text) if "\r" in text else text
     # Not splitlines(): that also breaks at characters which can stand inside a word.
-    return [line.lstrip("\ufeff") for line in re.split(r"\r*\n|\r", text.rstrip("\x1a"))]
+    return [line.lstrip("\ufeff") for line in text.rstrip("\x1a").split("\n")]
 
 
 def read_json(path: PathLike) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
@@ -13,7 +14,7 @@ from tensornli.trees import Tree
 if TYPE_CHECKING:
     from jaxtyping import Bool, Int
 
-_WIDTHS = (1, 4, 8, 16, 32, 64, 128, 256)
+_WIDTHS = (1, 4, 8, 16, 24, 32, 48, 64, 128, 256)
 _ROW_OVERHEAD = 16  # Starting a row costs about as much as composing this many nodes.
 
 
@@ -65,28 +66,32 @@ def build_forest(trees: Sequence[Tree], word_id: Callable[[str], int], share: bo
     >>> forest.height.tolist(), forest.roots.tolist(), forest.multiplicities().tolist()
     ([0, 0, 1, 2], [3, 2], [3, 2, 2, 1])
     """
-    nodes: list[tuple[int, int, int, int]] = []  # Height, word, left, right.
-    known: dict[tuple[int, int, int, int], int] = {}
+    table = array("i")  # Height, word, left and right of each node; a corpus has millions.
+    known: dict[int, int] = {}
     known_roots: dict[Tree, int] = {}
 
-    def add(node: tuple[int, int, int, int]) -> int:
-        number = known.setdefault(node, len(nodes)) if share else len(nodes)
-        if number == len(nodes):
-            nodes.append(node)
+    def add(key: int, *node: int) -> int:
+        number = known.setdefault(key, len(table) // 4) if share else len(table) // 4
+        if 4 * number == len(table):
+            table.extend(node)
         return number
+
+    def leaf(word: str) -> int:
+        return add(~(number := word_id(word)), 0, number, -1, -1)
+
+    def join(left: int, right: int) -> int:
+        return add(left << 32 | right, 1 + max(table[4 * left], table[4 * right]), -1, left, right)
 
     def root(tree: Tree) -> int:
         if not share or tree not in known_roots:
-            known_roots[tree] = tree.fold(
-                lambda word: add((0, word_id(word), -1, -1)),
-                lambda left, right: add((1 + max(nodes[left][0], nodes[right][0]), -1, left, right)),
-            )
+            known_roots[tree] = tree.fold(leaf, join)
         return known_roots[tree]
 
     roots = [root(tree) for tree in trees]
-    table = np.array(nodes, np.int32)
-    order = np.argsort(table[:, 0], kind="stable")
-    height, words, left, right = np.ascontiguousarray(table[order].T)
+    known.clear()
+    nodes = np.frombuffer(table, np.int32).reshape(-1, 4)
+    order = np.argsort(nodes[:, 0], kind="stable")
+    height, words, left, right = np.ascontiguousarray(nodes[order].T)
     renumber = np.append(np.argsort(order), -1).astype(np.int32)  # The last entry keeps -1 as -1.
     return Forest(words[height == 0], renumber[left], renumber[right], height, renumber[roots])
 
@@ -97,22 +102,14 @@ def bucket(size: int) -> int:
     return 3 * power // 4 if 0 < size <= 3 * power // 4 else power
 
 
-class _Levels(NamedTuple):
-    """The nodes under each batch's roots, sorted by batch and node, and so by height."""
-
-    keys: Int[np.ndarray, "found"]  # batch * nodes + node
-    starts: Int[np.ndarray, "levels"]  # Where each run of one batch and one height begins.
-    sizes: Int[np.ndarray, "levels"]
-    inner: Bool[np.ndarray, "levels"]
-
-
 def _distinct(values: Int[np.ndarray, "n"]) -> Int[np.ndarray, "m"]:
     """`np.unique` by sorting, which is several times faster than its hashing on such keys."""
     values = np.sort(values)
     return values[np.diff(values, prepend=-1) != 0]
 
 
-def _levels(forest: Forest, trees: Int[np.ndarray, "batches trees"]) -> _Levels:
+def _reach(forest: Forest, trees: Int[np.ndarray, "batches trees"]) -> Int[np.ndarray, "found"]:
+    """The nodes under each batch's roots, as `batch * nodes + node`: so by batch, and then by height."""
     count = len(forest.height)
     found = [_distinct((np.arange(len(trees))[:, None] * count + forest.roots[trees]).ravel())]
     while len(found[-1]):
@@ -120,18 +117,51 @@ def _levels(forest: Forest, trees: Int[np.ndarray, "batches trees"]) -> _Levels:
         inner = node >= len(forest.words)
         base, node = (found[-1] - node)[inner], node[inner]
         found.append(_distinct(np.concatenate([base + forest.left[node], base + forest.right[node]])))
-    keys = _distinct(np.concatenate(found))
-    batch, node = np.divmod(keys, count)
-    height = forest.height[node]
-    starts = np.flatnonzero(np.diff(batch * count + height, prepend=-1))
-    return _Levels(keys, starts, np.diff(starts, append=len(keys)), height[starts] > 0)
+    return _distinct(np.concatenate(found))
 
 
 def choose_width(forest: Forest, trees: Int[np.ndarray, "batches trees"]) -> int:
     """The row width that makes batches like these cheapest, between padding and many small rows."""
-    levels = _levels(forest, trees)
-    sizes = levels.sizes[levels.inner]
-    return min(_WIDTHS, key=lambda width: int(np.sum(-(-sizes // width))) * (width + _ROW_OVERHEAD))
+    batch, node = np.divmod(_reach(forest, trees), len(forest.height))
+    levels = int(forest.height[node].max()) + 1
+    sizes = np.bincount(batch * levels + forest.height[node], minlength=len(trees) * levels)
+    at_least = np.cumsum(sizes.reshape(-1, levels)[:, :0:-1], axis=1)[:, ::-1]
+
+    def cost(width: int) -> int:
+        # The nodes of each height or more need their rows, and a chain of lower ones must come first.
+        rows = np.where(at_least, -(-at_least // width) + np.arange(levels - 1), 0)
+        return int(rows.max(axis=1, initial=0).sum()) * (width + _ROW_OVERHEAD)
+
+    return min(_WIDTHS, key=cost)
+
+
+def _schedule(
+    batch: Int[np.ndarray, "found"],
+    inner: Bool[np.ndarray, "found"],
+    children: Int[np.ndarray, "2 found"],
+    width: int,
+) -> tuple[Int[np.ndarray, "found"], Int[np.ndarray, "found"]]:
+    """Each inner node's row, counted from the last, and its column.
+
+    Rows are filled from the roots down, with the highest nodes whose parents are all placed (Hu's
+    rule). So small trees fill the gaps beside deep ones, where whole levels would leave padding.
+    """
+    parents = np.bincount(children[:, inner].ravel(), minlength=len(batch))
+    rows, columns = np.zeros((2, len(batch)), np.int64)
+    ready, row = np.flatnonzero(inner & (parents == 0)), 0
+    while len(ready):
+        own = batch[ready]
+        rank = np.cumsum(np.bincount(own))[own] - 1 - np.arange(len(ready))
+        fits = rank < width
+        placed = ready[fits]
+        rows[placed], columns[placed] = row, rank[fits]
+        below = children[:, placed].ravel()
+        np.subtract.at(parents, below, 1)
+        ready, row = (
+            _distinct(np.concatenate([ready[~fits], below[inner[below] & (parents[below] == 0)]])),
+            row + 1,
+        )
+    return rows, columns
 
 
 def pad_forest(
@@ -141,39 +171,26 @@ def pad_forest(
 
     The result has room for at least `leaves` words and `rows` rows.
     """
-    count, batches = len(forest.height), len(trees)
-    keys, starts, sizes, inner = _levels(forest, trees)
+    count, batches, keys = len(forest.height), len(trees), _reach(forest, trees)
     batch, node = np.divmod(keys, count)
+    inner, starts = node >= len(forest.words), np.searchsorted(batch, np.arange(batches))
+    children = np.zeros((2, len(keys)), np.int64)
+    for found, side in zip(children, (forest.left, forest.right), strict=True):
+        found[inner] = np.searchsorted(keys, (keys - node + side[node])[inner])
 
-    # Each level takes whole rows. A batch's first level is its leaves, which take none.
-    level_rows = np.where(inner, -(-sizes // width), 0)
-    rows_before = np.cumsum(level_rows) - level_rows
-    first_row = rows_before - rows_before[~inner][batch[starts]]
-    used = np.add.reduceat(level_rows, np.flatnonzero(~inner))
-    leaves = max(leaves, min(bucket(int(sizes[~inner].max())), len(forest.words)))
+    from_last, column = _schedule(batch, inner, children, width)
+    used = np.maximum.reduceat(from_last + inner, starts)
+    row, position = used[batch] - 1 - from_last, np.arange(len(keys)) - starts[batch]
+    leaves = max(leaves, min(bucket(int(position[~inner].max()) + 1), len(forest.words)))
     rows = max(rows, bucket(int(used.max())))
-    slot = np.arange(len(keys)) + np.repeat(np.where(inner, leaves + first_row * width, 0) - starts, sizes)
+    slot = np.where(inner, leaves + row * width + column, position).astype(np.int32)
 
-    is_leaf = node < len(forest.words)
-    words = np.repeat(forest.words[node[starts[~inner]]][:, None], leaves, axis=1)
-    words[batch[is_leaf], slot[is_leaf]] = forest.words[node[is_leaf]]
-
-    batch, node = batch[~is_leaf], node[~is_leaf]
-    place = (batch, *np.divmod(slot[~is_leaf] - leaves, width))
-    mask = np.zeros((batches, rows, width), bool)
-    mask[place] = True
-
-    def slots_of(children: Int[np.ndarray, "nodes"]) -> Int[np.ndarray, "batches rows width"]:
-        table = np.zeros(mask.shape, np.int32)
-        table[place] = slot[np.searchsorted(keys, batch * count + children[node])]
-        return np.where(mask, table, table[:, :1, :1])
-
+    words = np.repeat(forest.words[node[starts]][:, None], leaves, axis=1)
+    words[batch[~inner], slot[~inner]] = forest.words[node[~inner]]
+    place = ((batch * rows + row) * width + column)[inner]
+    mask, tables = np.zeros((batches, rows, width), bool), np.zeros((2, batches, rows, width), np.int32)
+    mask.reshape(-1)[place] = True
+    tables.reshape(2, -1)[:, place] = slot[children[:, inner]]
+    left, right = np.where(mask, tables, tables[..., :1, :1])
     roots = slot[np.searchsorted(keys, np.arange(batches)[:, None] * count + forest.roots[trees])]
-    return PaddedForest(
-        words,
-        slots_of(forest.left),
-        slots_of(forest.right),
-        mask,
-        roots.astype(np.int32),
-        used.astype(np.int32),
-    )
+    return PaddedForest(words, left, right, mask, roots, used.astype(np.int32))

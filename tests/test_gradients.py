@@ -47,9 +47,7 @@ def loss_and_gradient(data, size, share=True, width=4, leaves=1, rows=1):
         arrange(np.arange(len(data)), size), width, leaves, rows
     )
     with jax.enable_x64(True):
-        differentiate = jax.jit(
-            jax.value_and_grad(lambda params, batch: network.objective(params, batch, 1)[1])
-        )
+        differentiate = jax.jit(jax.value_and_grad(lambda params, batch: network.cost(params, batch)[1]))
         steps = [jax.tree.map(lambda array, n=n: array[n], batches) for n in range(len(batches.labels))]
         return sum(
             np.concatenate([np.ravel(x) for x in jax.tree.leaves(differentiate(params, b))]) for b in steps

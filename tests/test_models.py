@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import jax
 import jax.numpy as jnp
@@ -23,13 +24,25 @@ LINEAR = {"w": jnp.array([[1.0, 1.0, 1.0, 1.0]]), "b": jnp.array([0.5])}  # Give
 )
 def test_joint_and_split_activation_by_hand(name, v, product):
     params = LINEAR | {"v": jnp.array(v)}
-    joint, split = (Layer(COMPOSITIONS[name], "leaky_relu", each)(params, X, Y) for each in (False, True))
+    layers = [Layer(COMPOSITIONS[name], "leaky_relu", each) for each in (False, True)]
+    joint, split = (layer.activate(layer.terms(params, X, Y)) for layer in layers)
     assert joint[0] == pytest.approx(0.01 * (5.5 + product))
     assert split[0] == pytest.approx(5.5 + 0.01 * product)
 
 
 def test_sum_has_no_activation():
-    assert Layer(COMPOSITIONS["sum"], "tanh", False)({}, X, Y).tolist() == [4, 1]
+    layer = Layer(COMPOSITIONS["sum"], "tanh", False)
+    assert layer.activate(layer.terms({}, X, Y)).tolist() == [4, 1]
+
+
+@pytest.mark.parametrize("name", COMPOSITIONS)
+def test_trailing_axes_mean_what_vmap_does(name):
+    function, random = COMPOSITIONS[name], np.random.default_rng(0)
+    shapes = jax.eval_shape(lambda key: function.init(key, 3, 3), jax.random.key(0))
+    params = jax.tree.map(lambda like: random.normal(size=like.shape), shapes)
+    layers = [Layer(each, "tanh", True) for each in (function, replace(function, trailing_axes=False))]
+    children = random.normal(size=(2, 3, 3))
+    np.testing.assert_allclose(*(jax.jit(layer.columns)(params, *children) for layer in layers), atol=1e-5)
 
 
 def test_losses_by_hand():
@@ -42,8 +55,8 @@ def test_losses_by_hand():
 
 def test_penalties_spare_biases():
     params = {"embeddings": jnp.array([-2.0, 0.0]), "layer": {"w": jnp.array([1.0]), "b": jnp.array([9.0])}}
-    assert losses.penalty(params, l2=2.0, l1=10.0) == 5 + 30
-    assert jax.grad(losses.penalty)(params, 0.0, 1.0)["embeddings"].tolist() == [-1, 0]
+    assert (losses.l2_penalty(params), losses.l1_penalty(params)) == (2.5, 3)
+    assert jax.grad(losses.l1_penalty)(params)["embeddings"].tolist() == [-1, 0]
 
 
 @pytest.mark.parametrize(

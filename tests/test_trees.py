@@ -94,3 +94,12 @@ def test_buckets_are_few_and_tight():
     sizes = range(1, 1025)
     assert all(size <= bucket(size) <= 1.5 * size for size in sizes)
     assert len(set(map(bucket, sizes))) == 20
+
+
+def test_small_trees_fill_the_gaps_beside_a_deep_one():
+    """By levels, the 24 short trees would take 6 rows and the rest of the chain 7 more."""
+    trees = [parse_tree("( a " * 8 + "a" + " )" * 8), *(parse_tree(f"( a {n} )") for n in range(24))]
+    padded = pad_forest(
+        build_forest(trees, lambda word: int(word) if word != "a" else 99), np.arange(25)[None], 4
+    )
+    assert padded.used.tolist() == [8] and padded.mask.all()

@@ -37,9 +37,12 @@ def gradcheck(model: str = "trntn", seed: int = 0, **settings: Any) -> dict[str,
     network = Classifier.build(config, vocabulary.rows, len(RELATIONS))
     params = jax.tree.map(lambda like: random.uniform(-0.5, 0.5, like.shape), network.shapes())
     (batch,) = encode(data, vocabulary, RELATIONS, config.share_subtrees).in_order()
+
+    def objective(params: Params) -> jax.Array:
+        return network.cost(params, batch)[0] + network.penalty(params, len(data), config.scalars())
+
     with jax.enable_x64(True), jax.default_matmul_precision("highest"):
-        differentiate = jax.jit(jax.value_and_grad(network.objective, has_aux=True), static_argnums=2)
-        (loss, _), grads = jax.device_get(differentiate(params, batch, len(data)))
+        loss, grads = jax.device_get(jax.jit(jax.value_and_grad(objective))(params))
 
     by_hand = _by_hand(config, data, vocabulary)
     reference_loss, reference_grads = by_hand(params)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from jaxtyping import Bool, Int
 
 _EVALUATION_PAIRS = 1024
+_BATCHES_OF_ONE_SHAPE = 64
 
 
 class Batch(NamedTuple):
@@ -50,9 +51,10 @@ class EncodedPairs:
         """Every pair once, a batch at a time, for evaluation."""
         size = min(bucket(len(self)), _EVALUATION_PAIRS)
         width = self.width(size)
-        for pairs in arrange(np.arange(len(self)), size):
-            forest, labels, mask = self.cut(pairs[None], width)
-            yield Batch(PaddedForest(*(array[0] for array in forest)), labels[0], mask[0])
+        plan = arrange(np.arange(len(self)), size)
+        for first in range(0, len(plan), _BATCHES_OF_ONE_SHAPE):
+            forest, labels, mask = self.cut(plan[first : first + _BATCHES_OF_ONE_SHAPE], width)
+            yield from map(Batch, map(PaddedForest, *forest), labels, mask)
 
     def _trees(self, pairs: Int[np.ndarray, "steps size"]) -> Int[np.ndarray, "steps trees"]:
         real = np.where(pairs >= 0, pairs, np.maximum(pairs[:, :1], 0))

@@ -97,12 +97,21 @@ class Dataset:
 
     def digest(self) -> str:
         """SHA-256 of the examples in order. It does not depend on how the file was saved."""
-        return hashlib.sha256("".join(row + "\n" for row in self.rows()).encode()).hexdigest()
+        return self._hashes[0]
 
     def pair_hashes(self) -> list[int]:
         """64 bits for each pair, without its label, to recognise a pair that was trained on."""
-        pairs = (row.partition("\t")[2].encode() for row in self.rows())
-        return [int.from_bytes(hashlib.blake2b(pair, digest_size=8).digest(), "big") for pair in pairs]
+        return self._hashes[1]
+
+    @cached_property
+    def _hashes(self) -> tuple[str, list[int]]:
+        whole, pairs = hashlib.sha256(), []
+        for row in map(str.encode, self.rows()):
+            whole.update(row + b"\n")
+            pairs.append(
+                int.from_bytes(hashlib.blake2b(row.partition(b"\t")[2], digest_size=8).digest(), "big")
+            )
+        return whole.hexdigest(), pairs
 
     def sizes(self) -> tuple[str, list[int]]:
         """A unit (operators for propositional logic, else words), and each pair's larger tree in it."""

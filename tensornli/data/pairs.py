@@ -72,34 +72,33 @@ def write_pairs(data: Dataset, path: PathLike) -> None:
 
 
 def _read_file(path: str) -> Iterator[Example]:
-    rows = []
+    rows, clean, parse = [], cache(_clean), cache(parse_tree)
     for number, line in enumerate(read_lines(path), 1):
-        fields = [_unquote(field.strip()) for field in unicodedata.normalize("NFC", line).split("\t")]
-        if any(fields) and not _is_header(fields, f"{path}:{number}") and not line.startswith("%"):
-            rows.append((number, fields))
+        fields = list(map(clean, line.split("\t")))
+        if any(fields) and not _is_header(fields, path, number) and not line.startswith("%"):
+            rows.append((number, fields, _filled(fields)))
     if not rows:
         raise InputError(f"{path}: holds no labelled pairs")
-    usual = Counter(_filled(fields) for _, fields in rows if _filled(fields) >= 3).most_common(1)
+    usual = Counter(filled for _, _, filled in rows if filled >= 3).most_common(1)
     columns = usual[0][0] if usual else 3
-    parse = cache(parse_tree)
-    for number, fields in rows:
-        if len(fields) < columns or _filled(fields) > columns or _filled(fields) == 1:
-            hint = "; a title or a comment must begin with %" if usual and _filled(fields) == 1 else ""
+    for number, fields, filled in rows:
+        if len(fields) < columns or filled > columns or filled == 1:
+            hint = "; a title or a comment must begin with %" if usual and filled == 1 else ""
             raise InputError(
                 f"{path}:{number}: expected {columns} tab-separated columns (label, premise, hypothesis"
-                f"{', ...' if columns > 3 else ''}), found {_filled(fields)}{hint}"
+                f"{', ...' if columns > 3 else ''}), found {filled}{hint}"
             )
         label = unicodedata.normalize("NFKC", fields[0]).lower().removesuffix(".")
         if not label or "(" in label:
             found = excerpt(fields[0]) if label else "nothing"
             raise InputError(f"{path}:{number}: the first column must be the label, but it holds {found}")
-        trees = []
-        for side, text in zip(("premise", "hypothesis"), fields[1:], strict=False):
-            try:
-                trees.append(parse(text))
-            except InputError as error:
-                raise InputError(f"{path}:{number}: {side}: {error}") from None
-        yield Example(label, trees[0], trees[1], number, path)
+        side = "premise"
+        try:
+            premise, side = parse(fields[1]), "hypothesis"
+            hypothesis = parse(fields[2])
+        except InputError as error:
+            raise InputError(f"{path}:{number}: {side}: {error}") from None
+        yield Example(label, premise, hypothesis, number, path)
 
 
 def _filled(fields: list[str]) -> int:
@@ -110,14 +109,15 @@ def _filled(fields: list[str]) -> int:
     return count
 
 
-def _unquote(field: str) -> str:
-    """Removes the quotes that a spreadsheet or R puts around a whole field."""
+def _clean(field: str) -> str:
+    """Composes accents, and removes the quotes that a spreadsheet or R puts around a whole field."""
+    field = unicodedata.normalize("NFC", field.strip())
     if len(field) > 2 and field[0] == field[-1] == '"' and '"' not in field[1:-1].replace('""', ""):
         return field[1:-1].replace('""', '"').strip()
     return field
 
 
-def _is_header(fields: list[str], place: str) -> bool:
+def _is_header(fields: list[str], path: str, line: int) -> bool:
     """Whether the row names the columns, which must be in order. Joined files repeat it anywhere."""
     if len(fields[0]) == 1 or any("(" in field for field in fields[:3]):
         return False
@@ -125,5 +125,5 @@ def _is_header(fields: list[str], place: str) -> bool:
     if named[0] != 0 and len(set(named) - {None}) < 2:
         return False
     if any(named.index(column) != column for column in range(3) if column in named):
-        raise InputError(f"{place}: the columns must be in the order label, premise, hypothesis")
+        raise InputError(f"{path}:{line}: the columns must be in the order label, premise, hypothesis")
     return True

@@ -10,14 +10,14 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, PRNGKeyArray
 
-from tensornli.config import Config
+from tensornli.config import Config, Scalars
 from tensornli.data.batches import Batch
 from tensornli.data.vocabulary import UNKNOWN
 from tensornli.errors import unknown
 from tensornli.forest import PaddedForest
 from tensornli.models.composition import COMPOSITIONS, Layer, Params, glorot
-from tensornli.models.encoder import node_vectors
-from tensornli.models.losses import LOSSES, is_bias, penalty
+from tensornli.models.encoder import node_vectors, take
+from tensornli.models.losses import LOSSES, is_bias, l1_penalty, l2_penalty
 
 
 @dataclass(frozen=True)
@@ -72,8 +72,8 @@ class Classifier:
 
     def encode(self, params: Params, forest: PaddedForest) -> Float[Array, "trees d"]:
         """The vector at each root."""
-        leaves = jnp.asarray(params["embeddings"])[forest.words]
-        return node_vectors(self.compose, params["compose"], leaves, forest)[forest.roots]
+        leaves = take(jnp.asarray(params["embeddings"]), jnp.asarray(forest.words))
+        return take(node_vectors(self.compose, params["compose"], leaves, forest), jnp.asarray(forest.roots))
 
     def logits(
         self, params: Params, forest: PaddedForest, key: PRNGKeyArray | None = None
@@ -85,21 +85,24 @@ class Classifier:
         rate = self.config.dropout
         before, after = jax.random.split(key) if rate and key is not None else (None, None)
         premises, hypotheses = jnp.split(_dropout(self.encode(params, forest), rate, before), 2)
-        features = jax.vmap(self.compare, (None, 0, 0))(params["compare"], premises, hypotheses)
+        features = self.compare.activate(self.compare.columns(params["compare"], premises.T, hypotheses.T)).T
         return _dropout(features, rate, after) @ params["softmax"]["w"].T + params["softmax"]["b"]
 
     def costs(self, logits: Float[Array, "pairs classes"], batch: Batch) -> Float[Array, "pairs"]:
         """The cost of each prediction; zero for padding."""
         return jnp.where(batch.mask, jax.vmap(LOSSES[self.config.loss])(logits, jnp.asarray(batch.labels)), 0)
 
-    def objective(
-        self, params: Params, batch: Batch, training_pairs: int, key: PRNGKeyArray | None = None
+    def cost(
+        self, params: Params, batch: Batch, key: PRNGKeyArray | None = None
     ) -> tuple[Float[Array, ""], Float[Array, ""]]:
-        """The mean cost with the penalties, which training minimises, and the summed cost without them."""
-        config = self.config
-        cost = self.costs(self.logits(params, batch.forest, key), batch).sum()
-        l2 = config.l2 / training_pairs if config.scale_l2 else config.l2
-        return cost / batch.mask.sum() + penalty(params, l2, config.l1), cost
+        """The batch's mean cost, and its summed cost."""
+        total = self.costs(self.logits(params, batch.forest, key), batch).sum()
+        return total / batch.mask.sum(), total
+
+    def penalty(self, params: Params, training_pairs: int, scalars: Scalars) -> Float[Array, ""]:
+        """What training adds to the mean cost."""
+        total = l2_penalty(params) * (scalars.l2 / training_pairs if self.config.scale_l2 else scalars.l2)
+        return total + scalars.l1 * l1_penalty(params) if self.config.l1 else total
 
 
 def _uniform(key: PRNGKeyArray, shape: tuple[int, ...], scale: float) -> Array:

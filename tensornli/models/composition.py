@@ -1,6 +1,7 @@
 """Composition functions: two vectors in, one out, written for a single node.
 
-Batching over nodes and seeds is vmap's job. A parameter named `b` is a bias.
+Batching is vmap's job. The built-in functions also take trailing axes of nodes, which lets the
+evaluator keep a layout that vmap would undo. A parameter named `b` is a bias.
 """
 
 from __future__ import annotations
@@ -19,7 +20,7 @@ from tensornli.config import MODELS, Model
 from tensornli.errors import InputError
 
 Params: TypeAlias = PyTree[Array]
-Terms = tuple[Float[Array, "k"], ...]
+Terms = tuple[Float[Array, "k *n"], ...]
 
 ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
     "sigmoid": jax.nn.sigmoid,
@@ -38,11 +39,13 @@ class Composition:
         apply: `apply(params, left, right)` gives the parent before the activation. It may give a
             tuple of terms instead of their sum; the split activation treats each apart.
         activated: Whether the activation follows.
+        trailing_axes: Whether `apply` also takes `[d, nodes]` and gives `[k, nodes]`: faster on a CPU.
     """
 
     init: Callable[[PRNGKeyArray, int, int], Params]
     apply: Callable[[Params, Array, Array], Array | Terms]
     activated: bool = True
+    trailing_axes: bool = False
 
 
 @dataclass(frozen=True)
@@ -53,14 +56,21 @@ class Layer:
     activation: str
     split: bool
 
-    def __call__(
-        self, params: Params, left: Float[Array, "d"], right: Float[Array, "d"]
-    ) -> Float[Array, "k"]:
-        terms = jax.tree.leaves(self.function.apply(params, left, right))
-        if not self.function.activated:
-            return reduce(jnp.add, terms)
-        activate = ACTIVATIONS[self.activation]
-        return reduce(jnp.add, map(activate, terms)) if self.split else activate(reduce(jnp.add, terms))
+    def terms(self, params: Params, left: Float[Array, "d"], right: Float[Array, "d"]) -> Terms:
+        """What the activation acts on: one term if it is joint."""
+        terms = tuple(jax.tree.leaves(self.function.apply(params, left, right)))
+        return terms if self.split else (reduce(jnp.add, terms),)
+
+    def columns(self, params: Params, left: Float[Array, "d n"], right: Float[Array, "d n"]) -> Terms:
+        """`terms` for many nodes, one in each column.
+
+        With the nodes on the last axis, the CPU's vector units run along them, whatever the size d.
+        """
+        terms = self.terms if self.function.trailing_axes else jax.vmap(self.terms, (None, 1, 1), 1)
+        return terms(params, left, right)
+
+    def activate(self, terms: Terms) -> Float[Array, "k *n"]:
+        return reduce(jnp.add, map(ACTIVATIONS[self.activation], terms) if self.function.activated else terms)
 
 
 def glorot(key: PRNGKeyArray, outputs: int, *inputs: int) -> Float[Array, "outputs *inputs"]:
@@ -73,7 +83,7 @@ def init_matrix(key: PRNGKeyArray, d: int, k: int) -> Params:
     return {"w": glorot(key, k, 2 * d), "b": jnp.zeros(k)}
 
 
-def matrix(params: Params, left: Float[Array, "d"], right: Float[Array, "d"]) -> Float[Array, "k"]:
+def matrix(params: Params, left: Float[Array, "d *n"], right: Float[Array, "d *n"]) -> Float[Array, "k *n"]:
     """W[x; y] + b (Repplinger 2017, eq. 4.3).
 
     >>> params = {"w": jnp.array([[1.0, 10.0]]), "b": jnp.array([100.0])}
@@ -81,7 +91,8 @@ def matrix(params: Params, left: Float[Array, "d"], right: Float[Array, "d"]) ->
     [132.0]
     """
     chex.assert_equal_shape([left, right])
-    return jnp.einsum("i,ki->k", jnp.concatenate([left, right]), params["w"]) + params["b"]
+    bias = jnp.expand_dims(params["b"], range(1, left.ndim))
+    return jnp.einsum("ki,i...->k...", params["w"], jnp.concatenate([left, right])) + bias
 
 
 def init_tensor(key: PRNGKeyArray, d: int, k: int) -> Params:
@@ -89,13 +100,13 @@ def init_tensor(key: PRNGKeyArray, d: int, k: int) -> Params:
     return init_matrix(first, d, k) | {"v": glorot(second, k, d, d)}
 
 
-def tensor(params: Params, left: Float[Array, "d"], right: Float[Array, "d"]) -> Terms:
+def tensor(params: Params, left: Float[Array, "d *n"], right: Float[Array, "d *n"]) -> Terms:
     """xᵀVy and W[x; y] + b (Repplinger 2017, eq. 4.4).
 
-    The outer product is formed first, as in eq. 4.5: under vmap, the rest is one matrix product.
+    This is the matricised form, eq. 4.5: over many nodes, it is one matrix product.
     """
-    bilinear = jnp.einsum("i,j,kij->k", left, right, params["v"], optimize=[(0, 1), (0, 1)])
-    return bilinear, matrix(params, left, right)
+    outer = jax.lax.collapse(left[:, None] * right, 0, 2)
+    return jnp.einsum("kp,p...->k...", jax.lax.collapse(params["v"], 1), outer), matrix(params, left, right)
 
 
 def init_pointwise(key: PRNGKeyArray, d: int, k: int) -> Params:
@@ -103,9 +114,9 @@ def init_pointwise(key: PRNGKeyArray, d: int, k: int) -> Params:
     return init_matrix(first, d, k) | {"v": glorot(second, k, d)}
 
 
-def pointwise(params: Params, left: Float[Array, "d"], right: Float[Array, "d"]) -> Terms:
+def pointwise(params: Params, left: Float[Array, "d *n"], right: Float[Array, "d *n"]) -> Terms:
     """V(x ⊙ y) and W[x; y] + b (Repplinger 2017, section 6.5.2)."""
-    return jnp.einsum("i,ki->k", left * right, params["v"]), matrix(params, left, right)
+    return jnp.einsum("ki,i...->k...", params["v"], left * right), matrix(params, left, right)
 
 
 def init_add(key: PRNGKeyArray, d: int, k: int) -> Params:
@@ -114,16 +125,16 @@ def init_add(key: PRNGKeyArray, d: int, k: int) -> Params:
     return {}
 
 
-def add(params: Params, left: Float[Array, "d"], right: Float[Array, "d"]) -> Float[Array, "d"]:
+def add(params: Params, left: Float[Array, "d *n"], right: Float[Array, "d *n"]) -> Float[Array, "d *n"]:
     """x + y, which forgets order and structure."""
     return left + right
 
 
 COMPOSITIONS = {
-    "matrix": Composition(init_matrix, matrix),
-    "tensor": Composition(init_tensor, tensor),
-    "pml": Composition(init_pointwise, pointwise),
-    "sum": Composition(init_add, add, activated=False),
+    "matrix": Composition(init_matrix, matrix, trailing_axes=True),
+    "tensor": Composition(init_tensor, tensor, trailing_axes=True),
+    "pml": Composition(init_pointwise, pointwise, trailing_axes=True),
+    "sum": Composition(init_add, add, activated=False, trailing_axes=True),
 }
 _BUILT_IN = frozenset({*COMPOSITIONS, *MODELS})
 

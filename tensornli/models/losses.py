@@ -1,4 +1,7 @@
-"""The cost of one prediction (Repplinger 2017, 4.2.2), and the penalties on weights (4.6.4)."""
+"""The cost of one prediction (Repplinger 2017, 4.2.2), and the penalties on weights (4.6.4).
+
+They do without optax, which is slow to load and which `predict` does not otherwise need.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +9,6 @@ from collections.abc import Callable
 
 import jax
 import jax.numpy as jnp
-import optax
 from jaxtyping import Array, Float, Int
 
 from tensornli.models.composition import Params
@@ -14,17 +16,17 @@ from tensornli.models.composition import Params
 
 def cross_entropy(logits: Float[Array, "classes"], label: Int[Array, ""]) -> Float[Array, ""]:
     """−log softmax(z)ₜ."""
-    return optax.softmax_cross_entropy_with_integer_labels(logits, label)
+    return jax.nn.logsumexp(logits) - jnp.sum(logits * jax.nn.one_hot(label, len(logits)))
 
 
 def hinge(logits: Float[Array, "classes"], label: Int[Array, ""]) -> Float[Array, ""]:
     """Σₖ max(0, 1 − zₖtₖ): the binary hinge for each class, with tₖ = 1 at the label, else −1."""
-    return optax.hinge_loss(logits, 2 * jax.nn.one_hot(label, len(logits)) - 1).sum()
+    return jax.nn.relu(1 - logits * (2 * jax.nn.one_hot(label, len(logits)) - 1)).sum()
 
 
 def squared_error(logits: Float[Array, "classes"], label: Int[Array, ""]) -> Float[Array, ""]:
     """½‖softmax(z) − t‖², with a one-hot t."""
-    return optax.l2_loss(jax.nn.softmax(logits), jax.nn.one_hot(label, len(logits))).sum()
+    return jnp.sum((jax.nn.softmax(logits) - jax.nn.one_hot(label, len(logits))) ** 2) / 2
 
 
 LOSSES: dict[str, Callable[[Array, Array], Array]] = {
@@ -39,12 +41,15 @@ def is_bias(path: jax.tree_util.KeyPath) -> bool:
     return jax.tree_util.keystr(path[-1:], simple=True) in ("b", "bias")
 
 
-def penalty(params: Params, l2: float, l1: float) -> Float[Array, ""]:
-    """l2/2 Σθ² + l1 Σ|θ| over weights and word vectors, never over biases."""
-    total = jnp.zeros(())
-    for path, weights in jax.tree.leaves_with_path(params):
-        if l2 and not is_bias(path):
-            total += l2 / 2 * jnp.sum(weights**2)
-        if l1 and not is_bias(path):
-            total += l1 * jnp.sum(weights * jnp.sign(weights))  # Unlike abs, this leaves a zero alone.
-    return total
+def l2_penalty(params: Params) -> Float[Array, ""]:
+    """½ Σθ² over weights and word vectors, never over biases."""
+    return jnp.array([jnp.sum(each**2) for each in _weights(params)]).sum() / 2
+
+
+def l1_penalty(params: Params) -> Float[Array, ""]:
+    """Σ|θ| over the same. Unlike that of `abs`, its gradient leaves a zero alone."""
+    return jnp.array([jnp.sum(each * jnp.sign(each)) for each in _weights(params)]).sum()
+
+
+def _weights(params: Params) -> list[Array]:
+    return [leaf for path, leaf in jax.tree.leaves_with_path(params) if not is_bias(path)]
