@@ -27,7 +27,9 @@ _PUBLIC = {
     "analysis.evaluation": ("evaluate", "predict"),
     "analysis.gradcheck": ("gradcheck",),
     "analysis.probing": ("probe",),
-    "workflow": ("train",),
+    "analysis.device_check": ("check_device",),
+    "training.hosts": ("connect",),
+    "workflow": ("train", "sweep"),
     "experiments.reproduce": ("reproduce",),
 }
 _HOMES = {name: module for module, names in _PUBLIC.items() for name in names}

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from tensornli.analysis.evaluation import about, evaluate
-from tensornli.config import configure, seed_list
+from tensornli.analysis.metrics import summarise
+from tensornli.config import Config, configure, seed_list, sweep_points
 from tensornli.data.pairs import Source, as_dataset
 from tensornli.data.quantifiers import to_compquant
 from tensornli.errors import DataWarning
 from tensornli.files import PathLike, write_json
+from tensornli.training.fit import fit
 from tensornli.training.folder import FORMAT, RESULTS
-from tensornli.training.run import Run, fit
+from tensornli.training.run import Run
 
 
 def train(
@@ -28,8 +31,10 @@ def train(
     overwrite: bool = False,
     progress: bool = True,
     **settings: Any,
-) -> Run:
+) -> Run | None:
     """Trains a model over seeds into the folder `out`. The same call again resumes, or just opens, the run.
+
+    Of several hosts, the first gets the run and the others `None`.
 
     Args:
         train: A data set, a file, or a list of files; likewise `test` and `valid`.
@@ -43,20 +48,63 @@ def train(
         progress: Show a progress bar on standard error.
         **settings: `model`, `recipe`, and any other field of `Config`.
     """
-    config, numbers = configure(**settings), seed_list(seeds)
+    runs = _fit(
+        {Path(out): configure(**settings)}, train, test, valid, seeds, compquant, watch, overwrite, progress
+    )
+    return runs[0] if runs else None
 
+
+def sweep(
+    train: Source,
+    test: Source | None = None,
+    *,
+    over: Mapping[str, Sequence[float]],
+    out: PathLike,
+    valid: Source | None = None,
+    seeds: int | Iterable[int] = 4,
+    compquant: bool = False,
+    overwrite: bool = False,
+    progress: bool = True,
+    **settings: Any,
+) -> list[Run]:
+    """`train` at every combination of the values in `over`, as one program, each in a folder under `out`.
+
+    `learning_rate`, `l2` and `l1` can be swept. Each run equals the one that `train` would make.
+    """
+    configs = {Path(out) / name: config for name, config in sweep_points(over, **settings).items()}
+    return _fit(configs, train, test, valid, seeds, compquant, None, overwrite, progress)
+
+
+def _fit(
+    configs: Mapping[Path, Config],
+    train: Source,
+    test: Source | None,
+    valid: Source | None,
+    seeds: int | Iterable[int],
+    compquant: bool,
+    watch: Mapping[str, Source] | None,
+    overwrite: bool,
+    progress: bool,
+) -> list[Run]:
     def read(sources: Mapping[str, Source | None]) -> dict[str, Any]:
         sets = {name: as_dataset(source) for name, source in sources.items() if source is not None}
         return {name: to_compquant(each) for name, each in sets.items()} if compquant else sets
 
-    data = read({"train": train, "valid": valid, "test": test})
-    run = fit(config, numbers, data, out, watch=read(watch or {}), overwrite=overwrite, progress=progress)
-    if run.diverged and len(run.diverged) < len(run.seeds):
-        lost = ", ".join(map(str, run.diverged))
-        warnings.warn(
-            f"{run.folder}: diverged, and left out of the means: seed {lost}", DataWarning, stacklevel=2
-        )
-    results = evaluate(run, data["test"]) if "test" in data else about(run)
-    results |= {"parameters": run.parameters, "training": run.training(), "format": FORMAT}
-    write_json(run.folder / RESULTS, results)
-    return run
+    numbers, data = seed_list(seeds), read({"train": train, "valid": valid, "test": test})
+    runs = fit(configs, numbers, data, watch=read(watch or {}), overwrite=overwrite, progress=progress)
+    for run in runs:
+        # In a sweep, a point where every seed diverges is a result. Alone, it is an error.
+        lost_point = run.diverged == run.seeds and len(runs) > 1
+        results = evaluate(run, data["test"]) if "test" in data and not lost_point else about(run)
+        best = {
+            each["seed"]: each["valid_accuracy"] for each in run.training() if each["status"] == "finished"
+        }
+        results["valid_accuracy"] = summarise(best, run.seeds) if best else None
+        results |= {"parameters": run.parameters, "training": run.training(), "format": FORMAT}
+        write_json(run.folder / RESULTS, results)
+        if run.diverged:
+            lost = ", ".join(map(str, run.diverged))
+            warnings.warn(
+                f"{run.folder}: diverged, and left out of the means: seed {lost}", DataWarning, stacklevel=3
+            )
+    return runs

@@ -43,7 +43,13 @@ def small(tmp_path_factory):
 @pytest.fixture(scope="session")
 def run(small):
     """A finished run of four seeds. Tests that change it take a copy."""
-    return tensornli.train(small.train, small.test, out=small.folder / "run", progress=False, **TINY)
+    return tensornli.train(
+        small.folder / "train.tsv",
+        small.folder / "test.tsv",
+        out=small.folder / "run",
+        progress=False,
+        **TINY,
+    )
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ def test_the_overview_lists_every_command(cli):
 def test_help_has_an_example_and_only_its_own_flags(cli, name):
     text = cli(name, "--help").out
     assert f"example: tensornli {name}" in text
-    assert ("--learning_rate" in text) == (name == "train")
+    assert ("--learning_rate" in text) == (name in ("train", "sweep"))
 
 
 def test_data_commands_never_load_jax(small):
@@ -77,8 +77,8 @@ def test_a_compquant_run_is_questioned_in_its_own_language(cli, small, tmp_path)
 
 
 def test_other_labels_and_unseen_words(cli, refused, tmp_path):
-    (tmp_path / "train.tsv").write_text("YES\t( a b )\tc\nno\tc\t( b a )\n" * 3)
-    (tmp_path / "test.tsv").write_text("yes\t( a \x1b[2Jz )\tc\n")
+    (tmp_path / "train.tsv").write_text("YES\t( a x )\ty\nno\ty\t( x a )\n" * 3)
+    (tmp_path / "test.tsv").write_text("yes\t( a \x1b[2Jz )\ty\n")
     out = tmp_path / "run"
     result = cli(
         "train",
@@ -89,9 +89,9 @@ def test_other_labels_and_unseen_words(cli, refused, tmp_path):
         "--model=sum",
     )
     assert result.status == 0 and "not seen in training: '\\x1b[2Jz'" in result.err
-    assert list(cli("predict", f"--run={out}", "a", "b", "--json").json["probabilities"]) == ["no", "yes"]
+    assert list(cli("predict", f"--run={out}", "a", "x", "--json").json["probabilities"]) == ["no", "yes"]
     assert "seven relations" in refused("probe", f"--run={out}")
-    assert "premise" in refused("predict", f"--run={out}", "a b c", "b")
+    assert "premise" in refused("predict", f"--run={out}", "a x y", "x")
     (tmp_path / "test.tsv").write_text("yes\ta\tb\nmaybe\ta\tb\n")
     assert "test.tsv:2: unknown label 'maybe'" in refused(
         "evaluate", f"--run={out}", f"--data={tmp_path}/test.tsv"
@@ -163,7 +163,5 @@ def test_flagfiles_are_valid(path):
 
 
 def test_a_launch_script_runs_its_command():
-    result = subprocess.run(
-        [sys.executable, LAUNCH / "train.py", "--seeds=2"], capture_output=True, text=True
-    )
+    result = subprocess.run([sys.executable, LAUNCH / "train.py", "--test=x"], capture_output=True, text=True)
     assert result.returncode == 2 and "train needs --train" in result.stderr

@@ -10,9 +10,8 @@ import pytest
 from conftest import TINY
 
 import tensornli
-from tensornli.training.checkpoint import Checkpoint
+from tensornli.training.checkpoint import Checkpoint, State
 from tensornli.training.study import Study
-from tensornli.training.trainer import State
 
 # A shell that starts the tests in the background leaves their children deaf to Ctrl-C.
 HEARING_CTRL_C = """
@@ -64,8 +63,8 @@ def test_models_fit_a_tiny_set(small, tmp_path, options):
     assert run.results()["accuracy"]["mean"] == 1
 
 
-def test_each_epoch_takes_every_pair_once(small):
-    """With batches of 2, an epoch is several stretches, and the last is padded."""
+def test_each_epoch_takes_every_pair_once(small, monkeypatch):
+    """Here an epoch is several stretches, and the last is padded."""
     from tensornli.data.batches import encode
     from tensornli.data.vocabulary import Vocabulary
     from tensornli.models.classifier import Classifier
@@ -74,10 +73,9 @@ def test_each_epoch_takes_every_pair_once(small):
     data = encode(small.train.select(range(601)), Vocabulary(small.train.words), small.train.labels)
     data = type(data)(data.forest, np.arange(601))  # Each label is its pair's number.
     trainer = Trainer(Classifier.build(tensornli.configure(batch_size=2), 21, 7), 601)
-    first, second = (
-        np.concatenate([b.labels[0, :n][b.mask[0, :n]] for b, n in trainer.stretches(data, 4, [0], [epoch])])
-        for epoch in (0, 1)
-    )
+    monkeypatch.setattr("tensornli.training.trainer._STRETCH_PAIRS", 256)
+    epochs = (trainer.stretches(data, 4, [trainer.shuffle(0, epoch)], 1) for epoch in (0, 1))
+    first, second = (np.concatenate([b.labels[0, :n][b.mask[0, :n]] for b, n in each]) for each in epochs)
     assert sorted(first) == sorted(second) == list(range(601))
     assert list(first) != list(second)
 

@@ -4,6 +4,7 @@ from dataclasses import fields
 from types import SimpleNamespace
 from typing import Any
 
+import tensornli
 from tensornli.cli.command import Flag
 from tensornli.config import Config, seed_list
 from tensornli.logic.lexicon import read_lexicon
@@ -19,6 +20,12 @@ COMPQUANT = Flag("compquant", bool, "Rewrite no as ( not some ), and so on (thes
 ORACLE = (
     Flag("lexicon", str, "Your own words, their relations, and determiners.", hint="FILE"),
     Flag("empty_restrictors", bool, "Do not assume that the nouns after determiners have members.", False),
+)
+HOSTS = (
+    Flag("distributed", bool, "Share the seeds among the processes that JAX finds, on TPUs or Slurm.", False),
+    Flag("coordinator", str, "Or name the first process's address yourself.", hint="HOST:PORT"),
+    Flag("num_processes", int, "With --coordinator: how many processes there are."),
+    Flag("process_id", int, "With --coordinator: this one's number, from 0."),
 )
 
 _SHOWN_DEFAULTS = ("model", "recipe", "word_dim", "compare_dim")
@@ -53,3 +60,10 @@ def oracle(given: SimpleNamespace) -> Oracle:
     return Oracle(
         read_lexicon(given.lexicon) if given.lexicon else None, nonempty=not given.empty_restrictors
     )
+
+
+def connect(given: SimpleNamespace) -> None:
+    """Joins the other hosts, if the flags ask for that."""
+    address = (given.coordinator, given.num_processes, given.process_id)
+    if given.distributed or address != (None, None, None):
+        tensornli.connect(*address)

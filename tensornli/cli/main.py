@@ -19,6 +19,7 @@ COMMANDS = {
     for command in (
         train_commands.REPRODUCE,
         train_commands.TRAIN,
+        train_commands.SWEEP,
         run_commands.EVALUATE,
         run_commands.PREDICT,
         run_commands.PROBE,
@@ -28,6 +29,7 @@ COMMANDS = {
         logic_commands.AUDIT,
         model_commands.LIST_MODELS,
         model_commands.GRADCHECK,
+        model_commands.CHECK_DEVICE,
     )
 }
 _HELP = {"--help", "-h", "-help", "--helpfull", "--helpshort"}
@@ -45,7 +47,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         _tell(f"error: {error}")
         return 2 if isinstance(error, InputError) else 1
     except KeyboardInterrupt:
-        resumable = arguments[:1] in (["train"], ["reproduce"])
+        resumable = arguments[:1] in (["train"], ["sweep"], ["reproduce"])
         _tell("interrupted" + "; repeat the command, without any --overwrite, to resume" * resumable)
         return 130
     except BrokenPipeError:  # As in `tensornli ... | head`. Keep Python from flushing at exit.
@@ -71,12 +73,13 @@ def _dispatch(arguments: list[str]) -> int:
         return 0
     given = command.parse(rest)
     result = command.run(given)
-    print(json.dumps(result) if given.json else printable(command.show(result)), flush=True)
+    if result:  # Of several hosts, only the first has one.
+        print(json.dumps(result) if given.json else printable(command.show(result)), flush=True)
     return 0 if result.get("passed", True) else 1
 
 
 def _overview() -> str:
-    lines = [f"  {command.name:<10} {command.summary}" for command in COMMANDS.values()]
+    lines = [f"  {command.name:<12} {command.summary}" for command in COMMANDS.values()]
     ending = "`tensornli COMMAND --help` shows a command's flags. Every command takes --json."
     return "\n".join(["usage: tensornli COMMAND [flags]", "", *lines, "", ending])
 

@@ -1,10 +1,10 @@
-"""Commands about the models themselves: `models` and `gradcheck`."""
+"""Commands about the models themselves: `models`, `gradcheck` and `check_device`."""
 
 from types import SimpleNamespace
 
 import tensornli
 from tensornli.cli import flags
-from tensornli.cli.command import Command, Result
+from tensornli.cli.command import Command, Flag, Result
 from tensornli.cli.tables import table
 from tensornli.config import MODELS, RECIPES, seed_list
 
@@ -54,6 +54,48 @@ def _show_gradcheck(result: Result) -> str:
     )
 
 
+def _check_device(given: SimpleNamespace) -> Result:
+    return tensornli.check_device(given.max_seeds, given.seconds, **flags.settings(given))
+
+
+def _show_check_device(result: Result) -> str:
+    checks = [(each["check"], f"{each['error']:.1e}", f"{each['limit']:.0e}") for each in result["checks"]]
+    speeds = [
+        (
+            f"{each['seeds']:,}",
+            each["vmap_width"],
+            f"{each['pairs_per_second']:,.0f}",
+            f"{each['seeds_per_second']:.3f}",
+        )
+        for each in result["speed"]
+    ]
+    stopped = (
+        f" Stopped before {result['stopped_before']:,} seeds; see --seconds."
+        if result["stopped_before"]
+        else ""
+    )
+    return "\n\n".join(
+        [
+            f"{result['devices']} x {result['kind']}: {'passed' if result['passed'] else 'FAILED'}",
+            table(["check", "largest error", "limit"], checks),
+            table(["seeds", "vmap width", "pairs a second", "seeds a second"], speeds, left=0),
+            f"Timed over one epoch after a warm-up; a seed is {result['epochs']} epochs.{stopped}",
+        ]
+    )
+
+
+CHECK_DEVICE = Command(
+    "check_device",
+    "Check this accelerator's gradients, its agreement with the CPU, and its speed.",
+    "tensornli check_device --max_seeds=256",
+    _check_device,
+    _show_check_device,
+    [
+        Flag("max_seeds", int, "Time 1, 4, 16, ... seeds, up to this many.", 1024),
+        Flag("seconds", float, "Leave out the sizes that are expected to take longer than this.", 120.0),
+        *flags.setting_flags("model", "recipe", "word_dim", "compare_dim", "vmap_width"),
+    ],
+)
 LIST_MODELS = Command("models", "List the models and recipes.", "tensornli models", _models, _show_models)
 GRADCHECK = Command(
     "gradcheck",

@@ -2,25 +2,60 @@
 
 import os
 from types import SimpleNamespace
+from typing import Any
 
 import tensornli
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result, files
 from tensornli.cli.tables import by_seed, interval, percent, scores, table, trained_as
+from tensornli.config import sweep_points
 from tensornli.data.pairs import as_dataset
+from tensornli.errors import InputError, excerpt
 from tensornli.experiments.catalogue import EXPERIMENTS
 
 
-def _train(given: SimpleNamespace) -> Result:
-    # Flags and files are checked before JAX loads, so that a slip is answered at once.
+def _arguments(given: SimpleNamespace) -> dict[str, Any]:
+    """Flags and files are checked before JAX loads, so that a slip is answered at once."""
     settings, seeds = flags.settings(given), flags.seeds(given)
     tensornli.configure(**settings)
     data = {
         part: as_dataset(files(name)) for part in ("train", "valid", "test") if (name := getattr(given, part))
     }
+    flags.connect(given)
     options = {"compquant": given.compquant, "overwrite": given.overwrite, "progress": not given.quiet}
-    run = tensornli.train(**data, out=given.out, seeds=seeds, **options, **settings)
-    return run.results() | {"out": given.out}
+    return data | {"out": given.out, "seeds": seeds} | options | settings
+
+
+def _train(given: SimpleNamespace) -> Result:
+    arguments = _arguments(given)
+    run = tensornli.train(**arguments)
+    return run.results() | {"out": given.out} if run else {}
+
+
+def _sweep(given: SimpleNamespace) -> Result:
+    over = {}
+    for part in given.over.split():
+        name, _, values = part.partition("=")
+        try:
+            over[name] = [float(value) for value in values.split(",")]
+        except ValueError:
+            raise InputError(f"--over: cannot read {excerpt(part)}; write it as l2=1e-4,3e-4") from None
+    sweep_points(over, **flags.settings(given))
+    arguments, rows = _arguments(given), []
+    for run in tensornli.sweep(over=over, **arguments):
+        point = {name: getattr(run.config, name) for name in over}
+        rows.append({"point": point, "run": str(run.folder)} | run.results())
+    return {"rows": rows} if rows else {}
+
+
+def _show_sweep(result: Result) -> str:
+    keys = [key for key in ("valid_accuracy", "accuracy") if any(key in row for row in result["rows"])]
+    rows = [
+        (row["run"], len(row["diverged"]), *(interval(row.get(key)) for key in keys))
+        for row in result["rows"]
+    ]
+    header = ["run", "diverged", "valid accuracy %", "test accuracy %"][: 2 + len(keys)]
+    return f"{table(header, rows)}\n\nChoose by validation accuracy."
 
 
 def _show_train(result: Result) -> str:
@@ -52,7 +87,9 @@ def _reproduce(given: SimpleNamespace) -> Result:
     tensornli.configure(**settings)
     data_dir = os.environ.get("TENSORNLI_DATA") if given.data_dir is None else given.data_dir
     options = {"data_dir": data_dir, "overwrite": given.overwrite, "progress": not given.quiet}
-    return tensornli.reproduce(given.experiment, out=given.out, seeds=seeds, **options, **settings)
+    flags.connect(given)
+    result = tensornli.reproduce(given.experiment, out=given.out, seeds=seeds, **options, **settings)
+    return result if result["rows"] else {}
 
 
 def _show_reproduce(result: Result) -> str:
@@ -86,23 +123,43 @@ def _show_reproduce(result: Result) -> str:
     return "\n\n".join(parts)
 
 
+_TEST = Flag("test", str, "Test pairs, scored once at the end.", hint="FILE")
+_TRAINING = [
+    Flag("train", str, "Training pairs; several files go between commas.", hint="FILE", required=True),
+    Flag("out", str, "The run folder.", hint="DIR", required=True),
+    Flag("valid", str, "Pairs for early stopping. Default: 5% of the training pairs.", hint="FILE"),
+    flags.SEEDS,
+    flags.FIRST_SEED,
+    flags.COMPQUANT,
+    flags.OVERWRITE,
+    flags.QUIET,
+    *flags.setting_flags(),
+    *flags.HOSTS,
+]
 TRAIN = Command(
     "train",
     "Train a model over many seeds, and test it. Repeat the command to resume.",
     "tensornli train --train=data/train.tsv --test=data/test.tsv --model=trntn --out=runs/trntn",
     _train,
     _show_train,
+    [_TEST._replace(required=True), *_TRAINING],
+)
+SWEEP = Command(
+    "sweep",
+    "Train at every combination of some rates and penalties, as one program.",
+    'tensornli sweep --train=data/train.tsv --over="l2=1e-4,3e-4 learning_rate=0.01,0.03" --out=runs/sweep',
+    _sweep,
+    _show_sweep,
     [
-        Flag("train", str, "Training pairs; several files go between commas.", hint="FILE", required=True),
-        Flag("test", str, "Test pairs, scored once at the end.", hint="FILE", required=True),
-        Flag("out", str, "The run folder.", hint="DIR", required=True),
-        Flag("valid", str, "Pairs for early stopping. Default: 5% of the training pairs.", hint="FILE"),
-        flags.SEEDS,
-        flags.FIRST_SEED,
-        flags.COMPQUANT,
-        flags.OVERWRITE,
-        flags.QUIET,
-        *flags.setting_flags(),
+        Flag(
+            "over",
+            str,
+            "Values of learning_rate, l2 or l1, with spaces between settings.",
+            hint="VALUES",
+            required=True,
+        ),
+        _TEST,
+        *_TRAINING,
     ],
 )
 REPRODUCE = Command(
@@ -125,5 +182,6 @@ REPRODUCE = Command(
         flags.OVERWRITE,
         flags.QUIET,
         *flags.setting_flags("recipe", "max_epochs", "vmap_width"),
+        *flags.HOSTS,
     ],
 )

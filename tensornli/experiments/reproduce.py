@@ -52,6 +52,8 @@ def reproduce(
             progress=progress,
             **own | settings,
         )
+        if run is None:  # On another host than the first.
+            continue
         rows.append(
             {
                 "name": row.name,
@@ -69,7 +71,8 @@ def reproduce(
         "out": str(folder),
         "rows": rows,
     }
-    write_json(folder / "experiment.json", result | {"format": FORMAT})
+    if rows:
+        write_json(folder / "experiment.json", result | {"format": FORMAT})
     return result
 
 

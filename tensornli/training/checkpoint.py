@@ -6,18 +6,25 @@ import hashlib
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import jax
 import numpy as np
 from flax import serialization
+from jaxtyping import Array, Int, PyTree
 
 from tensornli.errors import InputError
-from tensornli.files import read_bytes, write_atomically
 from tensornli.models.composition import Params
-from tensornli.training.trainer import State
 
 Status = Literal["running", "finished", "diverged"]
+
+
+class State(NamedTuple):
+    """All that the next update depends on, besides the seed's number."""
+
+    params: Params
+    optimizer: PyTree
+    step: Int[Array, ""]
 
 
 @dataclass
@@ -56,8 +63,8 @@ class Checkpoint:
             self.status = "finished"
 
 
-def write_checkpoint(path: Path, checkpoint: Checkpoint, run_id: str) -> None:
-    """Stores a checkpoint atomically, marked as belonging to one run."""
+def pack_checkpoint(checkpoint: Checkpoint, run_id: str) -> bytes:
+    """A checkpoint's stored form, marked as belonging to one run."""
     facts = {name: value for name, value in vars(checkpoint).items() if name not in ("state", "best")}
     payload = serialization.msgpack_serialize(
         {
@@ -69,16 +76,15 @@ def write_checkpoint(path: Path, checkpoint: Checkpoint, run_id: str) -> None:
         }
     )
     sealed = {"sha256": hashlib.sha256(payload).hexdigest(), "payload": payload}
-    write_atomically(path, serialization.msgpack_serialize(sealed))
+    return serialization.msgpack_serialize(sealed)
 
 
-def read_checkpoint(path: Path, seed: int, run_id: str, like: State) -> Checkpoint:
-    """Reads a checkpoint, and checks it against the shapes in `like`.
+def unpack_checkpoint(content: bytes, path: Path, seed: int, run_id: str, like: State) -> Checkpoint:
+    """Reads the checkpoint that came from `path`, and checks it against the shapes in `like`.
 
     With `like.optimizer` set to `None` the optimizer's state is passed over, so that a change in
     optax cannot keep a finished run from opening.
     """
-    content = read_bytes(path)
     try:
         sealed = serialization.msgpack_restore(content)
         intact = hashlib.sha256(sealed["payload"]).hexdigest() == sealed["sha256"]

@@ -1,11 +1,10 @@
-"""A run: training into a folder, and the trained seeds that come out of one."""
+"""A finished run, opened from its folder. This loads none of the training code."""
 
 from __future__ import annotations
 
-import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,19 +15,15 @@ from jaxtyping import Bool, Float
 from tensornli.config import Config
 from tensornli.data.batches import encode
 from tensornli.data.examples import Dataset
-from tensornli.data.quantifiers import labelling
-from tensornli.data.splits import hold_out_pairs
 from tensornli.data.vocabulary import Vocabulary
 from tensornli.errors import DivergenceError, InputError
-from tensornli.files import PathLike, read_json
+from tensornli.files import PathLike, read_bytes, read_json
 from tensornli.models.classifier import Classifier
 from tensornli.models.composition import Params
 from tensornli.training import folder as store
-from tensornli.training.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
-from tensornli.training.study import Study
-from tensornli.training.trainer import State, Trainer, score, stack
+from tensornli.training.checkpoint import Checkpoint, State, unpack_checkpoint
 
-_MOST_PARAMETERS = 2**28  # With gradients and the optimizer's state, about 6 GB for each seed in flight.
+_logits = jax.jit(Classifier.logits, static_argnums=0)
 
 
 @dataclass(frozen=True, repr=False)
@@ -82,7 +77,7 @@ class Run:
         """A seed's losses and accuracies after each epoch."""
         return self._checkpoint(seed).history
 
-    def training(self) -> list[dict[str, object]]:
+    def training(self) -> list[dict[str, Any]]:
         """How each seed's training went."""
         return [
             {
@@ -109,10 +104,13 @@ class Run:
                 f"{self.folder}: every seed diverged ({', '.join(map(str, self.seeds))}); "
                 "try a lower --learning_rate, or --clip_norm"
             )
-        network = _network(self._manifest)
+        forward = partial(_logits, network_of(self._manifest))
         batches = list(encode(data, self.vocabulary, self.labels).in_order())
-        healthy = [each for each in self._checkpoints if each.status != "diverged"]
-        return {each.seed: score(network, stack([each.best]), batches)[0][0] for each in healthy}
+        return {
+            each.seed: np.concatenate([forward(each.best, batch.forest) for batch in batches])[: len(data)]
+            for each in self._checkpoints
+            if each.status != "diverged"
+        }
 
     def trained_on(self, data: Dataset) -> Bool[np.ndarray, "pairs"]:
         """Whether each pair, under whatever label, was in the training or validation data."""
@@ -129,11 +127,13 @@ def load_run(folder: PathLike) -> Run:
     """Opens a finished run. It needs nothing outside its folder."""
     folder = Path(folder)
     manifest = store.read_manifest(folder)
-    like = State(_network(manifest).shapes(), None, np.zeros(()))  # type: ignore[arg-type]
+    like = State(network_of(manifest).shapes(), None, np.zeros(()))  # type: ignore[arg-type]
     checkpoints = []
     for seed in manifest.seeds:
         path = store.checkpoint_path(folder, seed)
-        checkpoint = read_checkpoint(path, seed, manifest.id, like) if path.exists() else None
+        checkpoint = (
+            unpack_checkpoint(read_bytes(path), path, seed, manifest.id, like) if path.exists() else None
+        )
         if checkpoint is None or checkpoint.status == "running":
             state = "is unfinished" if checkpoint else "is missing"
             raise InputError(f"{path}: seed {seed} {state}; repeat the train command to resume the run")
@@ -141,83 +141,6 @@ def load_run(folder: PathLike) -> Run:
     return Run(folder, manifest, checkpoints)
 
 
-def fit(
-    config: Config,
-    seeds: Sequence[int],
-    data: Mapping[str, Dataset],
-    out: PathLike,
-    *,
-    watch: Mapping[str, Dataset] | None = None,
-    overwrite: bool = False,
-    progress: bool = False,
-) -> Run:
-    """Trains `seeds` on `data["train"]`, going on from wherever an earlier call was cut off.
-
-    `data["valid"]`, or else a share of the training pairs, stops each seed and picks its epoch.
-    `data["test"]` is only checked and recorded. The sets in `watch` are scored into the history.
-    """
-    manifest, pairs = describe_run(config, seeds, data)
-    vocabulary = Vocabulary(manifest.vocabulary)
-    if "valid" in data:
-        train, valid = data["train"], data["valid"]
-        vocabulary.warn_of_missing(valid.words, valid.name)
-    else:
-        train, valid = hold_out_pairs(data["train"], config.valid_share)
-    watched = {
-        name: encode(each, vocabulary, manifest.labels)
-        for name, each in {**(watch or {}), "valid": valid}.items()
-    }
-    encoded = encode(train, vocabulary, manifest.labels, config.share_subtrees)
-    trainer = Trainer(_network(manifest), len(train))
-    folder = Path(out)
-
-    with store.claim(folder, manifest, pairs, overwrite) as manifest:
-
-        def save(checkpoint: Checkpoint) -> None:
-            write_checkpoint(store.checkpoint_path(folder, checkpoint.seed), checkpoint, manifest.id)
-
-        study = Study(trainer, encoded, watched, save)
-        like = jax.eval_shape(trainer.start, np.uint32(0))
-        paths = {seed: store.checkpoint_path(folder, seed) for seed in seeds}
-        checkpoints = [
-            read_checkpoint(path, seed, manifest.id, like) if path.exists() else study.begin(seed)
-            for seed, path in paths.items()
-        ]
-        study.run(checkpoints, progress)
-    return Run(folder, manifest, checkpoints)
-
-
-def describe_run(
-    config: Config, seeds: Sequence[int], data: Mapping[str, Dataset]
-) -> tuple[store.Manifest, bytes]:
-    """Checks a run's inputs, before anything is written. Gives its manifest and its file of trained pairs."""
-    train = data["train"]
-    for each in data.values():
-        each.require_labels(train.labels)
-    if len(train.labels) < 2:
-        raise InputError(
-            f"{train.name}: every pair has the label {train.labels[0]!r}, so there is nothing to learn"
-        )
-    pairs = store.pack_pairs([h for part, each in data.items() if part != "test" for h in each.pair_hashes()])
-    manifest = store.Manifest(
-        config=config,
-        seeds=list(seeds),
-        vocabulary=list(train.words),
-        labels=list(train.labels),
-        data={
-            part: {"name": each.name, "pairs": len(each), "sha256": each.digest()}
-            for part, each in data.items()
-        },
-        labelling=labelling(train),
-        pairs_sha256=hashlib.sha256(pairs).hexdigest(),
-    )
-    if (count := _network(manifest).parameter_count()) > _MOST_PARAMETERS:
-        raise InputError(
-            f"word_dim {config.word_dim} and compare_dim {config.compare_dim} give {count:,} parameters "
-            f"a seed; the limit is {_MOST_PARAMETERS:,}"
-        )
-    return manifest, pairs
-
-
-def _network(manifest: store.Manifest) -> Classifier:
+def network_of(manifest: store.Manifest) -> Classifier:
+    """The network that a run describes."""
     return Classifier.build(manifest.config, Vocabulary(manifest.vocabulary).rows, len(manifest.labels))

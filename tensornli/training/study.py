@@ -1,142 +1,220 @@
-"""Training many seeds: groups of them under vmap, each group on a device of its own."""
+"""Training many seeds: each device of a mesh takes a group of them, and the next when that one stops."""
 
 from __future__ import annotations
 
-import queue
-import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import jax
 import numpy as np
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+from jaxtyping import Array, Float, Int
 from tqdm.auto import tqdm
 
+from tensornli.config import Scalars
 from tensornli.data.batches import EncodedPairs
-from tensornli.training.checkpoint import Checkpoint
-from tensornli.training.trainer import State, Trainer, score, stack, unstack
+from tensornli.training.checkpoint import Checkpoint, State
+from tensornli.training.trainer import LANES, Stretch, Trainer
 
 _SECONDS_BETWEEN_SAVES = 1.0
-_ACCELERATOR_WIDTH = 64
+_MEMORY_SHARE = 0.5
+_WIDEST = 128  # Beyond this, the host's batches for one stretch take gigabytes.
 _BAR = "{desc}: {percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} epochs [{elapsed}, {remaining} left{postfix}]"
 
 
+@dataclass(eq=False)
+class Lane:
+    """One seed at one setting of the scalars. `save` stores its checkpoint as it stands."""
+
+    checkpoint: Checkpoint
+    scalars: Scalars
+    save: Callable[[Checkpoint], None]
+
+    @property
+    def running(self) -> bool:
+        return self.checkpoint.status == "running"
+
+
+Group = Sequence[Lane]
+
+
 class Study:
-    """Takes checkpoints to their end, and hands each to `save` as it goes.
+    """Takes lanes to their end.
 
     `watched` names the sets that are scored after every epoch. Only `valid` steers training.
     """
 
-    def __init__(
-        self,
-        trainer: Trainer,
-        train: EncodedPairs,
-        watched: Mapping[str, EncodedPairs],
-        save: Callable[[Checkpoint], None],
-    ) -> None:
-        self.trainer, self.train, self.save = trainer, train, save
+    def __init__(self, trainer: Trainer, train: EncodedPairs, watched: Mapping[str, EncodedPairs]) -> None:
+        self.trainer, self.train, self.watched = trainer, train, watched
         self.config = trainer.network.config
         self.width = train.width(trainer.batch_size)
-        self.watched = {name: (data.labels, list(data.in_order())) for name, data in watched.items()}
-        self._stop = threading.Event()
-        self._bar_lock = threading.Lock()
 
     def begin(self, seed: int) -> Checkpoint:
         """A seed before its first epoch."""
         state = jax.device_get(self.trainer.start(np.uint32(seed)))
         return Checkpoint(seed, state, state.params)
 
-    def run(self, checkpoints: Sequence[Checkpoint], progress: bool) -> None:
-        """Trains in place. On an interrupt, every seed is saved at its last whole epoch."""
-        devices = jax.local_devices()
-        automatic = min(-(-len(checkpoints) // len(devices)), _ACCELERATOR_WIDTH)
-        size = self.config.vmap_width or (1 if devices[0].platform == "cpu" else automatic)
-        # Finished seeds keep their place in a group, so that a resumed run has the same vmap width.
-        groups = [checkpoints[first : first + size] for first in range(0, len(checkpoints), size)]
-        groups = [group for group in groups if _running(group)]
-        if not groups:
+    def vmap_width(self, lanes: int) -> int:
+        """The lanes that one device takes at once: 1 on a CPU, or an even share that fits the memory."""
+        device = jax.local_devices()[0]
+        if self.config.vmap_width or device.platform == "cpu":
+            return self.config.vmap_width or 1
+        limit = (device.memory_stats() or {}).get("bytes_limit", 8 << 30)
+        fitting = int(np.clip(_MEMORY_SHARE * limit // self.bytes_per_lane(), 1, _WIDEST))
+        share = -(-lanes // jax.device_count())
+        return -(-share // -(-share // fitting))
+
+    def bytes_per_lane(self) -> int:
+        """A generous estimate: weights and their copies, a stretch of batches, and a step's vectors."""
+        batches, _ = next(self.trainer.stretches(self.train, self.width, [self.trainer.shuffle(0, 0)], 1))
+        _, _, rows, width = batches.forest.left.shape
+        d, at_once = self.config.word_dim, max(width, self.trainer.batch_size, 1024)
+        floats = 8 * self.trainer.network.parameter_count() + 4 * at_once * d * d + 8 * rows * width * d
+        return 4 * floats + 2 * sum(array.nbytes for array in jax.tree.leaves(batches))
+
+    def run(
+        self, groups: Sequence[Group], progress: bool, between_epochs: Callable[[], None] = lambda: None
+    ) -> None:
+        """Trains groups of equal width in place. A stopped lane keeps its place until its group stops."""
+        waiting = deque(group for group in groups if _running(group))
+        if not waiting:
             return
-        idle: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        for device in devices:
-            idle.put(device)
-
-        def work(group: Sequence[Checkpoint]) -> None:
-            device = idle.get()
-            try:
-                with jax.default_device(device):
-                    self._train_group(group, bar)
-            finally:
-                idle.put(device)
-
-        bar = tqdm(
-            desc=f"{self.config.model}, {len(checkpoints)} seed{'s' * (len(checkpoints) > 1)}",
-            total=len(checkpoints) * self.config.max_epochs,
-            initial=sum(map(self._epochs_settled, checkpoints)),
+        crew = Crew(self, [waiting.popleft() for _ in jax.local_devices()[: len(waiting)]])
+        lanes = list(dict.fromkeys(chain(*groups)))
+        unsaved: set[Lane] = set()
+        saved_at = time.monotonic()
+        with tqdm(
+            desc=f"{self.config.model}, {len(lanes)} seed{'s' * (len(lanes) > 1)}",
+            total=len(lanes) * self.config.max_epochs,
+            initial=sum(map(self._epochs_settled, lanes)),
             bar_format=_BAR,
             mininterval=1,
-            smoothing=0.05,
+            smoothing=0.1,
             disable=not progress,
+        ) as bar:
+            while active := crew.due():
+                started, before = time.monotonic(), sum(map(self._epochs_settled, active))
+                states, figures = crew.epoch()
+                seconds = (time.monotonic() - started) * len(crew.groups) / max(len(active), len(crew.groups))
+                for lane in active:
+                    number = crew.lanes.index(lane)
+                    own = {name: float(values[number]) for name, values in figures.items()}
+                    state = jax.tree.map(lambda array, number=number: np.array(array[number]), states)
+                    lane.checkpoint.record(state, own, self.config.max_epochs, self.config.patience)
+                    lane.checkpoint.seconds += seconds
+                bar.set_postfix_str(
+                    f"seed {lane.checkpoint.seed}: valid {own['valid_accuracy']:.1%}", refresh=False
+                )
+                bar.update(sum(map(self._epochs_settled, active)) - before)
+                crew.relieve(waiting)
+                unsaved.update(active)
+                if time.monotonic() - saved_at > _SECONDS_BETWEEN_SAVES or not _running(crew.lanes):
+                    for lane in unsaved:
+                        lane.save(lane.checkpoint)
+                    unsaved, saved_at = set(), time.monotonic()
+                    between_epochs()
+
+    def _epochs_settled(self, lane: Lane) -> int:
+        return len(lane.checkpoint.history) if lane.running else self.config.max_epochs
+
+
+class Crew:
+    """The groups now on the devices. Their states stay there from one epoch to the next."""
+
+    lanes: list[Lane]
+    states: State
+    seeds: Int[Array, "lanes"]
+    scalars: Scalars
+    epochs: Int[np.ndarray, "devices"]
+    uneven: bool
+    upcoming: Iterator[Stretch]
+
+    def __init__(self, study: Study, groups: list[Group]) -> None:
+        self.study, self.groups = study, groups
+        self.mesh = Mesh(np.array(jax.local_devices()[: len(groups)]), ("lanes",))
+        everywhere = NamedSharding(self.mesh, PartitionSpec())
+        self.watched = {
+            name: jax.device_put(list(data.in_order()), everywhere) for name, data in study.watched.items()
+        }
+        self._load()
+
+    def due(self) -> list[Lane]:
+        """The lanes that the next epoch is for. After a kill, one that was saved ahead of its group waits."""
+        pairs = zip(self.groups, self.epochs, strict=True)
+        return [lane for group, n in pairs for lane in _running(group) if len(lane.checkpoint.history) == n]
+
+    def relieve(self, waiting: deque[Group]) -> None:
+        """Gives the device of a group that has stopped to one that waits."""
+        stopped = [device for device, group in enumerate(self.groups) if not _running(group)][: len(waiting)]
+        for device in stopped:
+            self.groups[device] = waiting.popleft()
+        if stopped or self.uneven:
+            self._load()
+
+    def epoch(self) -> tuple[State, dict[str, Float[np.ndarray, "lanes"]]]:
+        """Every lane's state and figures after one more epoch. Those of a stopped lane mean nothing."""
+        trainer = self.study.trainer
+        busy = np.array([bool(_running(group)) for group in self.groups], np.int32)
+        costs: list[Array] = []
+        taken = self.epochs * trainer.steps_per_epoch
+        for batches, steps in self.upcoming:
+            placed = self._place((batches, np.stack([taken, steps * busy], axis=1, dtype=np.int32)))
+            taken = taken + steps
+            jax.block_until_ready(costs[-1:])  # The host cuts one stretch ahead of the devices, and no more.
+            self.states, cost = trainer.advance(self.mesh, self.states, self.seeds, self.scalars, *placed)
+            costs.append(cost)
+        scores = {
+            name: [trainer.score(self.mesh, self.states.params, batch) for batch in batches]
+            for name, batches in self.watched.items()
+        }
+        self.epochs += 1
+        self.upcoming = self._cut_ahead()
+        with np.errstate(all="ignore"):  # A diverged seed is reported, not warned of.
+            figures: dict[str, Any] = {
+                "train_loss": np.sum(jax.device_get(costs), axis=0, dtype=np.float64) / trainer.pairs
+            }
+            for name, parts in jax.device_get(scores).items():
+                means: Any = np.sum(parts, axis=0, dtype=np.float64) / len(self.study.watched[name])
+                figures[f"{name}_loss"], figures[f"{name}_accuracy"] = means
+        return jax.device_get(self.states), figures
+
+    def _load(self) -> None:
+        self.lanes = list(chain(*self.groups))
+        parts = [
+            (lane.checkpoint.state, np.uint32(lane.checkpoint.seed), lane.scalars) for lane in self.lanes
+        ]
+        self.states, self.seeds, self.scalars = self._place(
+            jax.tree.map(lambda *each: np.stack(each), *parts)
         )
-        with bar, ThreadPoolExecutor(len(devices)) as pool:
-            try:
-                done, _ = wait([pool.submit(work, group) for group in groups], return_when=FIRST_EXCEPTION)
-                for future in done:
-                    future.result()
-            finally:
-                self._stop.set()
+        self.epochs = np.array(
+            [min((len(x.checkpoint.history) for x in _running(group)), default=0) for group in self.groups]
+        )
+        self.uneven = self.due() != _running(self.lanes)
+        self.upcoming = self._cut_ahead()
 
-    def _epochs_settled(self, checkpoint: Checkpoint) -> int:
-        return len(checkpoint.history) if checkpoint.status == "running" else self.config.max_epochs
+    def _cut_ahead(self) -> Iterator[Stretch]:
+        """The next epoch, with its first stretch cut now, while the devices are still at work."""
+        study = self.study
+        pairs = zip(self.groups, self.epochs, strict=True)
+        orders = [
+            study.trainer.shuffle(lane.checkpoint.seed, epoch) for group, epoch in pairs for lane in group
+        ]
+        stretches = study.trainer.stretches(study.train, study.width, orders, len(self.groups))
+        return chain([next(stretches)], stretches)
 
-    def _train_group(self, group: Sequence[Checkpoint], bar: tqdm[Any]) -> None:
-        unsaved: dict[int, Checkpoint] = {}
-        saved_at = time.monotonic()
-        while _running(group):
-            started = time.monotonic()
-            outcome = self._epoch(group)
-            if outcome is None:
-                break
-            states, figures = outcome
-            seconds = (time.monotonic() - started) / len(_running(group))
-            for lane, checkpoint in enumerate(group):
-                if checkpoint.status != "running":
-                    continue
-                before = self._epochs_settled(checkpoint)
-                own = {name: float(values[lane]) for name, values in figures.items()}
-                checkpoint.record(unstack(states, lane), own, self.config.max_epochs, self.config.patience)
-                checkpoint.seconds += seconds
-                unsaved[lane] = checkpoint
-                with self._bar_lock:
-                    bar.set_postfix_str(
-                        f"seed {checkpoint.seed}: valid {own['valid_accuracy']:.1%}", refresh=False
-                    )
-                    bar.update(self._epochs_settled(checkpoint) - before)
-            if time.monotonic() - saved_at > _SECONDS_BETWEEN_SAVES:
-                while unsaved:
-                    self.save(unsaved.popitem()[1])
-                saved_at = time.monotonic()
-        for checkpoint in unsaved.values():
-            self.save(checkpoint)
-
-    def _epoch(self, group: Sequence[Checkpoint]) -> tuple[State, dict[str, np.ndarray]] | None:
-        """The group's states and figures after one more epoch, or `None` if told to stop."""
-        seeds = [checkpoint.seed for checkpoint in group]
-        epochs = [len(checkpoint.history) for checkpoint in group]
-        states, cost = stack([checkpoint.state for checkpoint in group]), np.zeros(len(group))
-        for batches, steps in self.trainer.stretches(self.train, self.width, seeds, epochs):
-            if self._stop.is_set():
-                return None
-            states, part = self.trainer.advance(states, np.array(seeds, np.uint32), batches, steps)
-            cost = cost + np.asarray(part)
-        figures = {"train_loss": cost / len(self.train)}
-        for name, (labels, watched) in self.watched.items():
-            logits, costs = score(self.trainer.network, states.params, watched)
-            with np.errstate(all="ignore"):  # A diverged seed is reported, not warned of.
-                figures[f"{name}_loss"] = costs.mean(axis=1, dtype=np.float64)
-            figures[f"{name}_accuracy"] = (logits.argmax(axis=2) == labels).mean(axis=1)
-        return jax.device_get(states), figures
+    def _place(self, tree: Any) -> Any:
+        return jax.device_put(tree, NamedSharding(self.mesh, LANES))
 
 
-def _running(group: Sequence[Checkpoint]) -> list[Checkpoint]:
-    return [checkpoint for checkpoint in group if checkpoint.status == "running"]
+def make_groups(lanes: Sequence[Lane], width: int) -> list[Group]:
+    """Runs of `width` lanes. The last is filled up by repeating its final lane."""
+    padded = [*lanes, *list(lanes[-1:]) * (-len(lanes) % width)]
+    return [padded[first : first + width] for first in range(0, len(padded), width)]
+
+
+def _running(lanes: Sequence[Lane]) -> list[Lane]:
+    return [lane for lane in dict.fromkeys(lanes) if lane.running]

@@ -1,44 +1,52 @@
-"""One seed's training as pure functions, and the vmap that runs several seeds at once."""
+"""One seed's training as pure functions, then vmapped over seeds and sharded over a mesh of devices."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any, NamedTuple
 
-import flax.struct
 import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
+from jax.sharding import Mesh, PartitionSpec
 from jaxtyping import Array, Float, Int
 
+from tensornli.config import Scalars
 from tensornli.data.batches import Batch, EncodedPairs, arrange
 from tensornli.forest import PaddedForest
 from tensornli.models.classifier import Classifier
 from tensornli.models.composition import Params
+from tensornli.models.encoder import flattened, shaped_like
+from tensornli.training.checkpoint import State
 from tensornli.training.optimizers import make_optimizer
 
+LANES = PartitionSpec("lanes")
+
 # An epoch goes to the device in stretches, which bounds both memory and the wait after Ctrl-C.
-_STRETCH_STEPS = 128
+_STRETCH_PAIRS = 1 << 15
 _INIT, _DROPOUT = range(2)
 
-# Seeds share the count of rows in use: a loop whose length varied would copy its buffers each turn.
-_SEED_AXES = Batch(PaddedForest(0, 0, 0, 0, 0, None), 0, 0)  # type: ignore[arg-type]
+# A device's lanes share the count of rows in use: a loop whose length varied would copy its buffers.
+_BATCH_AXES = Batch(PaddedForest(0, 0, 0, 0, 0, None), 0, 0)  # type: ignore[arg-type]
 
 
-@flax.struct.dataclass
-class State:
-    """All that the next update depends on, besides the seed's number."""
+class Stretch(NamedTuple):
+    """Batches for each lane, and how many of them to take. `used` has a row for each device."""
 
-    params: Params
-    optimizer: optax.OptState
-    step: Int[Array, ""]
+    batches: Batch
+    steps: int
 
 
 @dataclass(frozen=True)
 class Trainer:
-    """Training of `network` on a set of `pairs` pairs. Equal trainers share their compiled code."""
+    """Training of `network` on a set of `pairs` pairs. Equal trainers share their compiled code.
+
+    A lane is one seed at one setting of the scalars. Arrays have the lanes on their first axis,
+    and each device takes an equal run of them.
+    """
 
     network: Classifier
     pairs: int
@@ -56,73 +64,110 @@ class Trainer:
         config = self.network.config
         return make_optimizer(config, config.max_epochs * self.steps_per_epoch)
 
-    @partial(jax.jit, static_argnums=0)
+    # Optimising the random number generator takes seconds, and it runs once.
+    @partial(jax.jit, static_argnums=0, compiler_options={"xla_backend_optimization_level": 0})
     def start(self, seed: int) -> State:
         """A seed's first state, which depends on its number alone."""
         params = self.network.init(jax.random.fold_in(jax.random.key(seed), _INIT))
         return State(params, self.optimizer.init(params), jnp.zeros((), jnp.int32))
 
-    def update(self, state: State, seed: Int[Array, ""], batch: Batch) -> tuple[State, Float[Array, ""]]:
-        """One step of descent, and the batch's summed cost before it."""
+    def update(
+        self, state: State, seed: Int[Array, ""], scalars: Scalars, batch: Batch
+    ) -> tuple[State, Float[Array, ""]]:
+        """One step of descent on a `flattened` state, and the batch's summed cost before it."""
         key = jax.random.fold_in(jax.random.fold_in(jax.random.key(seed), _DROPOUT), state.step)
-        grads, cost = jax.grad(self.network.objective, has_aux=True)(state.params, batch, self.pairs, key)
+
+        def objective(params: Params) -> tuple[Array, Array]:
+            mean, cost = self.network.cost(shaped_like(self.network.shapes(), params), batch, key)
+            return mean + self.network.penalty(params, self.pairs, scalars), cost
+
+        grads, cost = jax.grad(objective, has_aux=True)(state.params)
         updates, optimizer = self.optimizer.update(grads, state.optimizer, state.params)
-        return State(optax.apply_updates(state.params, updates), optimizer, state.step + 1), cost
+        params = optax.apply_updates(state.params, optax.tree.scale(scalars.learning_rate, updates))
+        return State(params, optimizer, state.step + 1), cost
 
-    @partial(jax.jit, static_argnums=0)
+    @partial(jax.jit, static_argnums=(0, 1), donate_argnums=2)
     def advance(
-        self, states: State, seeds: Int[Array, "seeds"], batches: Batch, steps: int
-    ) -> tuple[State, Float[Array, "seeds"]]:
-        """Takes every seed through the first `steps` of its own batches."""
+        self,
+        mesh: Mesh,
+        states: State,
+        seeds: Int[Array, "lanes"],
+        scalars: Scalars,
+        batches: Batch,
+        steps: Int[Array, "devices 2"],
+    ) -> tuple[State, Float[Array, "lanes"]]:
+        """Takes every lane through its batches. `steps` has each device's steps so far, and those to take."""
 
-        def one_seed(state: State, seed: Array, own: Batch) -> tuple[State, Array]:
+        def one_lane(
+            state: State, seed: Array, scalars: Scalars, own: Batch, steps: Array
+        ) -> tuple[State, Array]:
             def step(number: Array, carried: tuple[State, Array]) -> tuple[State, Array]:
-                state, cost = self.update(carried[0], seed, jax.tree.map(lambda array: array[number], own))
+                state, cost = self.update(carried[0], seed, scalars, jax.tree.map(lambda x: x[number], own))
                 return state, carried[1] + cost
 
-            return jax.lax.fori_loop(0, steps, step, (state, jnp.zeros(())))
+            # Step counters are shared, not vmapped: XLA rounds Adam's division by a vector of them
+            # in one way on a single device and in another on a mesh.
+            state = jax.tree.map(lambda x: steps[0] if x.shape == () and x.dtype == jnp.int32 else x, state)
+            after, cost = jax.lax.fori_loop(0, steps[1], step, (flattened(state), jnp.zeros(())))
+            return shaped_like(state, after), cost
 
-        return jax.vmap(one_seed, (0, 0, _SEED_AXES))(states, seeds, batches)
+        def one_device(states: State, seeds: Array, scalars: Scalars, batches: Batch, steps: Array) -> Any:
+            batches = batches._replace(forest=batches.forest._replace(used=batches.forest.used[0]))
+            return _map_lanes(
+                one_lane, len(seeds), (0, 0, 0, _BATCH_AXES, None), states, seeds, scalars, batches, steps[0]
+            )
+
+        sharded = jax.shard_map(one_device, mesh=mesh, in_specs=LANES, out_specs=LANES, check_vma=False)
+        return sharded(states, seeds, scalars, batches, steps)
+
+    @partial(jax.jit, static_argnums=(0, 1))
+    def score(
+        self, mesh: Mesh, params: Params, batch: Batch
+    ) -> tuple[Float[Array, "lanes"], Int[Array, "lanes"]]:
+        """Each lane's summed cost on one batch, and how many pairs it gets right."""
+
+        def one_lane(params: Params, batch: Batch) -> tuple[Array, Array]:
+            logits = self.network.logits(params, batch.forest)
+            return self.network.costs(logits, batch).sum(), jnp.sum(
+                batch.mask & (logits.argmax(1) == batch.labels)
+            )
+
+        def one_device(params: Params, batch: Batch) -> Any:
+            return _map_lanes(one_lane, len(params["embeddings"]), (0, None), params, batch)
+
+        specs = (LANES, PartitionSpec())
+        return jax.shard_map(one_device, mesh=mesh, in_specs=specs, out_specs=LANES, check_vma=False)(
+            params, batch
+        )
+
+    def shuffle(self, seed: int, epoch: int) -> Int[np.ndarray, "pairs"]:
+        """The order of the pairs, which follows from the seed's number and the epoch's."""
+        return np.random.default_rng([seed, epoch]).permutation(self.pairs)
 
     def stretches(
-        self, data: EncodedPairs, width: int, seeds: Sequence[int], epochs: Sequence[int]
-    ) -> Iterator[tuple[Batch, int]]:
-        """One epoch of batches for each seed, in an order that follows from its number and the epoch's."""
-        count = -(-self.steps_per_epoch // _STRETCH_STEPS)
-        length = -(-self.steps_per_epoch // count)
-        orders = [
-            np.random.default_rng(pair).permutation(self.pairs) for pair in zip(seeds, epochs, strict=True)
-        ]
+        self, data: EncodedPairs, width: int, orders: Sequence[Int[np.ndarray, "pairs"]], devices: int
+    ) -> Iterator[Stretch]:
+        """Batches for each lane's order of pairs, cut as they are asked for."""
+        steps = -(-len(orders[0]) // self.batch_size)
+        count = min(-(-steps * self.batch_size // _STRETCH_PAIRS), steps)
+        length = -(-steps // count)
         plan = np.stack([arrange(order, self.batch_size, count * length) for order in orders])
-        for first in range(0, self.steps_per_epoch, length):
+        for first in range(0, steps, length):
             flat = data.cut(plan[:, first : first + length].reshape(-1, self.batch_size), width)
-            batches = jax.tree.map(lambda array: array.reshape(len(seeds), length, *array.shape[1:]), flat)
-            forest = batches.forest._replace(used=batches.forest.used.max(axis=0))
-            yield batches._replace(forest=forest), min(length, self.steps_per_epoch - first)
+            batches = jax.tree.map(lambda array: array.reshape(len(orders), length, *array.shape[1:]), flat)
+            used = batches.forest.used.reshape(devices, -1, length).max(axis=1)
+            yield Stretch(
+                batches._replace(forest=batches.forest._replace(used=used)), min(length, steps - first)
+            )
 
 
-@partial(jax.jit, static_argnums=0)
-def _score(network: Classifier, params: Params, batch: Batch) -> tuple[Array, Array]:
-    logits = jax.vmap(network.logits, (0, None))(params, batch.forest)
-    return logits, jax.vmap(network.costs, (0, None))(logits, batch)
+def _map_lanes(function: Callable[..., Any], lanes: int, axes: Any, *arguments: Any) -> Any:
+    """`vmap`, but one lane runs as a plain program: the CPU's batched products are slower."""
+    if lanes > 1:
+        return jax.vmap(function, axes)(*arguments)
 
+    def only(axis: int | None, tree: Any) -> Any:
+        return tree if axis is None else jax.tree.map(lambda array: array[0], tree)
 
-def score(
-    network: Classifier, params: Params, batches: Iterable[Batch]
-) -> tuple[Float[np.ndarray, "seeds pairs classes"], Float[np.ndarray, "seeds pairs"]]:
-    """The logits and cost of every pair, for parameters stacked over seeds."""
-    parts = [
-        [np.asarray(part)[:, batch.mask] for part in _score(network, params, batch)] for batch in batches
-    ]
-    logits, costs = (np.concatenate(arrays, axis=1) for arrays in zip(*parts, strict=True))
-    return logits, costs
-
-
-def stack(trees: Sequence[Params]) -> Params:
-    """Pytrees of one structure, joined along a new first axis."""
-    return jax.tree.map(lambda *leaves: np.stack(leaves), *trees)
-
-
-def unstack(tree: Params, index: int) -> Params:
-    """One member of stacked pytrees, as a copy on the host."""
-    return jax.tree.map(lambda leaf: np.array(np.asarray(leaf)[index]), tree)
+    result = function(*jax.tree.map(only, axes, arguments, is_leaf=lambda axis: axis is None))
+    return jax.tree.map(lambda array: array[None], result)

@@ -1,0 +1,102 @@
+"""Is this accelerator right, and how fast is it? One check for a machine that is new to you."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import numpy as np
+
+from tensornli.analysis.gradcheck import TOLERANCES, gradcheck
+from tensornli.config import configure, seed_list
+from tensornli.data.batches import encode
+from tensornli.data.splits import hold_out_pairs
+from tensornli.data.tasks.generate import generate
+from tensornli.data.vocabulary import Vocabulary
+from tensornli.models.classifier import Classifier
+from tensornli.training.study import Crew, Lane, Study, make_groups
+from tensornli.training.trainer import Trainer
+
+_AGREEMENT = 1e-4
+_GROWTH = 4
+
+
+def check_device(max_seeds: int = 1024, seconds: float = 120.0, **settings: Any) -> dict[str, Any]:
+    """Checks gradients in float64, compares float32 with the CPU, and times ever more seeds.
+
+    It stops before a number of seeds that would take more than `seconds` at the last speed.
+    """
+    seed_list(max_seeds)
+    config, device, data = configure(**settings), jax.local_devices()[0], generate()["train"]
+    vocabulary = Vocabulary(data.words)
+    train, valid = (
+        encode(part, vocabulary, data.labels) for part in hold_out_pairs(data, config.valid_share)
+    )
+    network = Classifier.build(config.shared(), vocabulary.rows, len(data.labels))
+    study = Study(Trainer(network, len(train)), train, {"valid": valid})
+
+    # A TPU has no float64, so there the CPU is held to the reference, and the TPU to the CPU.
+    cpu = jax.local_devices(backend="cpu")[0]
+    with jax.default_device(cpu if device.platform == "tpu" else device):
+        by_hand = max(row["jax_error"] for row in gradcheck(config.model)["rows"])
+    inputs = (study.begin(0).best, next(valid.in_order()))
+    with jax.default_matmul_precision("highest"):
+        differentiate = jax.jit(jax.value_and_grad(lambda params, batch: network.cost(params, batch)[0]))
+        here, there = (
+            jax.tree.leaves(jax.device_get(differentiate(*jax.device_put(inputs, each))))
+            for each in (device, cpu)
+        )
+    checks: list[dict[str, Any]] = [
+        {
+            "check": "float64 gradients against the reference",
+            "error": by_hand,
+            "limit": TOLERANCES["jax_error"],
+        }
+    ]
+    if device != cpu:
+        apart = float(np.max([np.abs(x - y).max() for x, y in zip(here, there, strict=True)]))
+        checks.append(
+            {"check": "float32 loss and gradients against the CPU", "error": apart, "limit": _AGREEMENT}
+        )
+
+    speed: list[dict[str, Any]] = []
+    stopped_before = None
+    for count in sorted({min(_GROWTH**power, max_seeds) for power in range(10)}):
+        if speed and count * len(train) / speed[-1]["pairs_per_second"] > seconds:
+            stopped_before = count
+            break
+        width = study.vmap_width(count)
+        lanes = [Lane(study.begin(seed), config.scalars(), lambda _: None) for seed in range(count)]
+        rate = count / _seconds_an_epoch(study, make_groups(lanes, width))
+        speed.append(
+            {
+                "seeds": count,
+                "vmap_width": width,
+                "pairs_per_second": rate * len(train),
+                "seeds_per_second": rate / config.max_epochs,
+            }
+        )
+    return {
+        "passed": all(each["error"] <= each["limit"] for each in checks),
+        "kind": device.device_kind,
+        "devices": jax.local_device_count(),
+        "checks": checks,
+        "speed": speed,
+        "epochs": config.max_epochs,
+        "stopped_before": stopped_before,
+    }
+
+
+def _seconds_an_epoch(study: Study, groups: Sequence[Sequence[Lane]]) -> float:
+    devices, total, warm = jax.local_device_count(), 0.0, set()
+    for first in range(0, len(groups), devices):
+        crew = Crew(study, list(groups[first : first + devices]))
+        if len(crew.groups) not in warm:
+            crew.epoch()
+            warm.add(len(crew.groups))
+        started = time.perf_counter()
+        crew.epoch()
+        total += time.perf_counter() - started
+    return total

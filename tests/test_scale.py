@@ -1,0 +1,139 @@
+"""Sweeps, meshes of devices and several processes must give what a plain study gives, to the last bit."""
+
+import os
+import socket
+import subprocess
+import sys
+
+import pytest
+from conftest import TINY
+from test_training import assert_same
+
+import tensornli
+from tensornli.files import write_atomically
+from tensornli.training.study import Study
+
+
+def launch(small, out, *flags, devices=1):
+    command = [sys.executable, "-m", "tensornli", "train", *small.flags, f"--out={out}", "--quiet", *flags]
+    environment = os.environ | {"JAX_NUM_CPU_DEVICES": str(devices)}
+    return subprocess.Popen(
+        command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    )
+
+
+def finish(*processes):
+    try:
+        return [(*process.communicate(timeout=300), process.returncode) for process in processes]
+    finally:
+        for process in processes:
+            process.kill()
+
+
+def on_loopback():
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        address = f"--coordinator=127.0.0.1:{free.getsockname()[1]}"
+    return [[address, "--num_processes=2", f"--process_id={n}"] for n in range(2)]
+
+
+@pytest.mark.parametrize("width", [1, 2])
+def test_a_mesh_of_devices_equals_one_device(small, tmp_path, width):
+    flags = ("--seeds=7", f"--vmap_width={width}", "--max_epochs=12", "--patience=1", "--learning_rate=0.3")
+    outcomes = finish(*(launch(small, tmp_path / str(n), *flags, devices=n) for n in (1, 3)))
+    assert [status for *_, status in outcomes] == [0, 0], outcomes
+    plain, sharded = (tensornli.load_run(tmp_path / str(n)) for n in (1, 3))
+    assert len({each["epochs"] for each in plain.training()}) > 1  # Seeds stop apart, and others take over.
+    for seed in range(7):
+        assert_same(plain, sharded, seed)
+
+
+def test_two_processes_equal_one_and_only_the_first_writes(small, run, tmp_path):
+    def both(*more):
+        return finish(
+            *(
+                launch(small, tmp_path / str(n), *flags, *more[: n * 9])
+                for n, flags in enumerate(on_loopback())
+            )
+        )
+
+    first, second = both()
+    assert (first[2], second[2], second[0]) == (0, 0, ""), (first, second)
+    assert "accuracy" in first[0] and not (tmp_path / "1").exists()
+    kept = (tmp_path / "0/seeds/1.msgpack").read_bytes()
+    (tmp_path / "0/seeds/3.msgpack").unlink()  # Resuming sends the second process what is stored for it.
+    assert [status for *_, status in both()] == [0, 0]
+    assert (tmp_path / "0/seeds/1.msgpack").read_bytes() == kept
+    for seed in range(4):
+        assert_same(tensornli.load_run(tmp_path / "0"), run, seed)
+    for _, message, status in both("--l2=0.5"):
+        assert status == 2 and "process 1 has other settings" in message
+
+
+def test_each_point_of_a_sweep_is_a_plain_run(cli, small, run, tmp_path):
+    over = f"--over=l2=0.1,{run.config.l2} learning_rate={run.config.learning_rate},1e30"
+    rows = cli("sweep", *small.flags, over, f"--out={tmp_path}", "--seeds=2", "--json").json["rows"]
+    assert [row["diverged"] for row in rows] == [[], [0, 1], [], [0, 1]]
+    heavy, usual = (tensornli.load_run(rows[n]["run"]) for n in (0, 2))
+    assert usual.config == run.config and heavy.history(1) != usual.history(1)
+    assert_same(usual, run, 1)
+    assert "l2=0.1_learning_rate" in cli("sweep", *small.flags, over, f"--out={tmp_path}", "--seeds=2").out
+
+
+@pytest.mark.parametrize(
+    ("flag", "cause"),
+    [
+        ("--over=word_dim=3,4", "unknown setting to sweep"),
+        ("--over=l2", "cannot read 'l2'"),
+        ("--over=l2=-1", "l2 must be"),
+        ("--process_id=1", "go together"),
+    ],
+)
+def test_mistakes(refused, small, tmp_path, flag, cause):
+    assert cause in refused("sweep", *small.flags, "--over=l1=0", f"--out={tmp_path}", flag)
+
+
+@pytest.mark.parametrize(("room", "width"), [(1000, 100), (30, 25), (0, 1)])
+def test_an_accelerator_takes_even_chunks_that_fit(small, monkeypatch, room, width):
+    from types import SimpleNamespace
+
+    from tensornli.data.batches import encode
+    from tensornli.data.vocabulary import Vocabulary
+    from tensornli.models.classifier import Classifier
+    from tensornli.training.trainer import Trainer
+
+    data = encode(small.train, Vocabulary(small.train.words), small.train.labels)
+    study = Study(Trainer(Classifier.build(tensornli.configure(**TINY), 21, 7), len(data)), data, {})
+    memory = {"bytes_limit": 2 * room * study.bytes_per_lane()}
+    monkeypatch.setattr(
+        "jax.local_devices", lambda: [SimpleNamespace(platform="gpu", memory_stats=lambda: memory)]
+    )
+    monkeypatch.setattr("jax.device_count", lambda: 1)
+    assert study.vmap_width(100) == width
+
+
+def test_the_device_check(cli):
+    result = cli("check_device", "--model=trnn", "--word_dim=4", "--max_seeds=3", "--json").json
+    assert result["passed"] and 0 < result["checks"][0]["error"] < 1e-9
+    assert [each["seeds"] for each in result["speed"]] == [1, 3]
+    assert "Stopped before 4 seeds" in cli("check_device", "--model=trnn", "--word_dim=4", "--seconds=0").out
+
+
+def test_a_group_whose_seeds_were_saved_at_different_epochs_resumes(small, tmp_path, monkeypatch):
+    def train(out):
+        return tensornli.train(small.train, out=out, progress=False, **TINY | {"vmap_width": 4})
+
+    def write_until_killed(path, content):
+        if len(written) == 6:
+            raise KeyboardInterrupt
+        written.append(path)
+        write_atomically(path, content)
+
+    written = []
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("tensornli.training.study._SECONDS_BETWEEN_SAVES", -1)
+        patch.setattr("tensornli.training.fit.write_atomically", write_until_killed)
+        train(tmp_path / "broken")
+    resumed, unbroken = train(tmp_path / "broken"), train(tmp_path / "unbroken")
+    for seed in range(4):
+        assert_same(resumed, unbroken, seed)
