@@ -35,6 +35,7 @@ setup(
         "solver": ["z3-solver>=4.12"],
         "test": ["pytest>=8", "z3-solver>=4.12"],
         "dev": ["pytest>=8", "z3-solver>=4.12", "import-linter>=2", "mypy>=1.11", "ruff>=0.6", "types-tqdm"],
+        "benchmark": ["dynet38", "torch==2.13.0"],
         "cuda": ["jax[cuda12]"],
         "tpu": ["jax[tpu]"],
     },
