@@ -24,7 +24,7 @@ from workloads import WORKLOADS, Workload, make_workload
 
 NAMES = flags.DEFINE_list("workloads", list(WORKLOADS), "Which workloads.")
 MODELS = flags.DEFINE_list("models", ["trntn", "trnn"], "Which models.")
-LIMIT = flags.DEFINE_float("seconds", 15, "Give up on the target accuracy after this much training.")
+LIMIT = flags.DEFINE_float("seconds", 40, "Give up on the target accuracy after this much training.")
 
 # The class of each, and the steps of one timing. The slowest takes fewer.
 CONTENDERS = {

@@ -17,9 +17,9 @@ from tensornli.data.vocabulary import Vocabulary
 
 # The files under the data folder, and the validation accuracy that the clock runs to.
 WORKLOADS = {
-    "quantifiers": (["quantifiers/f1_train.txt"], 0.9),
+    "quantifiers": (["quantifiers/f1_train.txt"], 0.65),
     "propositional": ([f"propositional/train{size}" for size in range(7)], 0.6),
-    "sick": (["sick/SICK_train_parsed.txt"], 0.6),
+    "sick": (["sick/SICK_train_parsed.txt"], 0.62),
 }
 _VALIDATION_PAIRS = 1024
 
