@@ -11,6 +11,7 @@ from test_training import assert_same
 
 import tensornli
 from tensornli.files import write_atomically
+from tensornli.training.runtime import jit_with_cpu_hints
 from tensornli.training.study import Study
 
 
@@ -137,3 +138,7 @@ def test_a_group_whose_seeds_were_saved_at_different_epochs_resumes(small, tmp_p
     resumed, unbroken = train(tmp_path / "broken"), train(tmp_path / "unbroken")
     for seed in range(4):
         assert_same(resumed, unbroken, seed)
+
+
+def test_a_compiler_hint_that_xla_lacks_is_dropped():
+    assert jit_with_cpu_hints({"xla_no_such_option": True})(lambda x: x + 1)(1) == 2

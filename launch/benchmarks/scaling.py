@@ -17,7 +17,16 @@ from measure import DATA_DIR, ROUNDS, pinned, run, table
 
 import tensornli
 
-PARTS = flags.DEFINE_list("parts", ["seed", "startup", "cores", "tenfold", "large"], "What to measure.")
+PARTS = flags.DEFINE_list(
+    "parts", ["seed", "startup", "cores", "oracle", "tenfold", "large"], "What to measure."
+)
+
+_LABEL_ALL = """
+import tensornli
+sentences = [tree for data in tensornli.generate().values() for tree in data.sentences]
+oracle = tensornli.Oracle()
+assert sum(oracle.relation(x, y) is not None for x in sentences for y in sentences) == 640_000
+"""
 
 
 class Bench:
@@ -69,6 +78,14 @@ class Bench:
             ["Four tRNTN seeds", "One core, s", "Two cores, s", "Gain"],
             [(n, f"{x:.1f}", f"{y:.1f}", f"{x / y:.2f}") for n, x, y in rows],
         )
+
+    def oracle(self) -> None:
+        rows = [
+            (f"audit f1_{part}.txt", self.command("audit", f"{self.data}/quantifiers/f1_{part}.txt"))
+            for part in ("train", "test")
+        ]
+        rows.append(("Labelling all 640,000 pairs", run([*pinned(1), "-c", _LABEL_ALL])))
+        table(["One core", "Seconds"], [(name, f"{outcome[0]:.1f}") for name, outcome in rows])
 
     def tenfold(self) -> None:
         def measure(pairs: int = 2000, words: int = 10, seeds: int = 1) -> tuple[float, float]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 import os
 import sys
@@ -38,6 +39,10 @@ _HELP = {"--help", "-h", "-help", "--helpfull", "--helpshort"}
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs a command. The status is 2 for a user's mistake, 1 for a failure, and 130 after Ctrl-C."""
     arguments = list(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(
+            errors="backslashreplace"
+        )  # A narrow encoding must not lose a finished result.
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("default", DataWarning)

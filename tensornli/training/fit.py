@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import jax
-import numpy as np
 
 from tensornli.config import Config
 from tensornli.data.batches import encode
@@ -53,7 +52,7 @@ def fit(
     )
     jobs = [(folder, seed) for folder in configs for seed in seeds]
     width, post = study.vmap_width(len(jobs)), Post()
-    like = study.trainer.start.eval_shape(study.trainer, np.uint32(0))
+    like = study.trainer.shapes()
     summary = repr(
         (
             list(configs.values()),

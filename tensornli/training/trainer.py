@@ -22,12 +22,18 @@ from tensornli.models.composition import Params
 from tensornli.models.encoder import flattened, shaped_like
 from tensornli.training.checkpoint import State
 from tensornli.training.optimizers import make_optimizer
+from tensornli.training.runtime import jit_with_cpu_hints
 
 LANES = PartitionSpec("lanes")
 
 # An epoch goes to the device in stretches, which bounds both memory and the wait after Ctrl-C.
 _STRETCH_PAIRS = 1 << 15
 _INIT, _DROPOUT = range(2)
+# Every core has a seed of its own, so splitting a step among threads only makes them wait.
+_ONE_THREAD = {
+    "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
+    "xla_cpu_enable_concurrency_optimized_scheduler": False,
+}
 
 # A device's lanes share the count of rows in use: a loop whose length varied would copy its buffers.
 _BATCH_AXES = Batch(PaddedForest(0, 0, 0, 0, 0, None), 0, 0)  # type: ignore[arg-type]
@@ -65,11 +71,16 @@ class Trainer:
         return make_optimizer(config, config.max_epochs * self.steps_per_epoch)
 
     # Optimising the random number generator takes seconds, and it runs once.
-    @partial(jax.jit, static_argnums=0, compiler_options={"xla_backend_optimization_level": 0})
+    @jit_with_cpu_hints({"xla_backend_optimization_level": 0}, static_argnums=0)
     def start(self, seed: int) -> State:
         """A seed's first state, which depends on its number alone."""
         params = self.network.init(jax.random.fold_in(jax.random.key(seed), _INIT))
         return State(params, self.optimizer.init(params), jnp.zeros((), jnp.int32))
+
+    def shapes(self) -> State:
+        """The shape and type of everything in a state."""
+        params = self.network.shapes()
+        return State(params, jax.eval_shape(self.optimizer.init, params), jax.ShapeDtypeStruct((), jnp.int32))  # type: ignore[arg-type]
 
     def update(
         self, state: State, seed: Int[Array, ""], scalars: Scalars, batch: Batch
@@ -86,7 +97,7 @@ class Trainer:
         params = optax.apply_updates(state.params, optax.tree.scale(scalars.learning_rate, updates))
         return State(params, optimizer, state.step + 1), cost
 
-    @partial(jax.jit, static_argnums=(0, 1), donate_argnums=2)
+    @jit_with_cpu_hints(_ONE_THREAD, static_argnums=(0, 1), donate_argnums=2)
     def advance(
         self,
         mesh: Mesh,
