@@ -49,9 +49,10 @@ class Bench:
             for n in range(ROUNDS.value)
         ]
         rows = [
-            (n, f"{s:.1f}", f"{mb:.0f}", f"{r['accuracy']['mean']:.2%}") for n, (s, mb, r) in enumerate(runs)
+            (n, f"{r['training'][0]['seconds']:.1f}", f"{whole:.1f}", f"{r['accuracy']['mean']:.2%}")
+            for n, (whole, _, r) in enumerate(runs)
         ]
-        table(["tRNTN seed on f1, one core, from cold", "Seconds", "Peak MB", "Test accuracy"], rows)
+        table(["Seed", "Compiling and training, s", "The whole command, s", "Test accuracy"], rows)
 
     def startup(self) -> None:
         if not (self.scratch / "run").exists():

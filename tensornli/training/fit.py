@@ -5,10 +5,9 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import jax
 
@@ -21,10 +20,10 @@ from tensornli.data.vocabulary import Vocabulary
 from tensornli.errors import InputError
 from tensornli.files import read_bytes, write_atomically
 from tensornli.training import folder as store
-from tensornli.training.checkpoint import Checkpoint, pack_checkpoint, unpack_checkpoint
-from tensornli.training.hosts import Post
+from tensornli.training.checkpoint import pack_checkpoint, unpack_checkpoint
+from tensornli.training.hosts import Message, Post
 from tensornli.training.run import Run, load_run, network_of
-from tensornli.training.study import Lane, Study, make_groups
+from tensornli.training.study import Group, Lane, Study, make_groups
 from tensornli.training.trainer import Trainer
 
 _MOST_PARAMETERS = 2**28  # With gradients and the optimizer's state, about 6 GB for each seed in flight.
@@ -47,84 +46,106 @@ def fit(
     """
     shared, pairs = _describe(next(iter(configs.values())), seeds, data)
     manifests = {folder: dataclasses.replace(shared, config=config) for folder, config in configs.items()}
-    study = _make_study(
-        dataclasses.replace(shared, config=Config.shared(*configs.values())), data, watch or {}
-    )
-    jobs = [(folder, seed) for folder in configs for seed in seeds]
-    width, post = study.vmap_width(len(jobs)), Post()
-    like = study.trainer.shapes()
-    summary = repr(
-        (
-            list(configs.values()),
-            list(seeds),
-            {part: each["sha256"] for part, each in shared.data.items()},
-            width,
-        )
-    )
+    common = dataclasses.replace(shared, config=Config.shared(*configs.values()))
+    plan, post = _Plan(manifests, _make_study(common, data, watch or {})), Post()
+    if post.me:
+        _follow(plan, post)
+        return []
+    _lead(plan, post, pairs, overwrite, progress)
+    return [load_run(folder) for folder in configs]
 
-    def path(job: int) -> Path:
-        return store.checkpoint_path(*jobs[job])
 
-    def share_of(process: int) -> list[int]:
-        return [job for job in range(len(jobs)) if job // width % jax.process_count() == process]
+class _Plan:
+    """The jobs, one for each folder and seed, numbered alike in every process."""
 
-    def train(ids: Sequence[str], stored: Mapping[str, bytes], deliver: Any, between_epochs: Any) -> None:
-        def save(job: int, checkpoint: Checkpoint) -> None:
-            deliver({"job": job, "content": pack_checkpoint(checkpoint, ids[job // len(seeds)])})
+    def __init__(self, manifests: Mapping[Path, store.Manifest], study: Study) -> None:
+        self.manifests, self.study = manifests, study
+        self.jobs = [(folder, seed) for folder, each in manifests.items() for seed in each.seeds]
+        self.width = study.vmap_width(len(self.jobs))
+
+    def summary(self) -> str:
+        """All that the processes must agree on."""
+        runs = [
+            (each.config, each.seeds, [part["sha256"] for part in each.data.values()])
+            for each in self.manifests.values()
+        ]
+        return repr((runs, self.width))
+
+    def path(self, job: int) -> Path:
+        return store.checkpoint_path(*self.jobs[job])
+
+    def share_of(self, process: int) -> list[int]:
+        return [job for job in range(len(self.jobs)) if job // self.width % jax.process_count() == process]
+
+    def groups(self, process: int, orders: Message, deliver: Callable[[Message], None]) -> list[Group]:
+        """A process's lanes, from the runs' `ids` and the checkpoints `stored` in its orders."""
+        ids, like = dict(zip(self.manifests, orders["ids"], strict=True)), self.study.trainer.shapes()
 
         def lane(job: int) -> Lane:
-            (folder, seed), content = jobs[job], stored.get(str(job))
+            (folder, seed), content = self.jobs[job], orders["stored"].get(str(job))
             if content is None:
-                return Lane(study.begin(seed), configs[folder].scalars(), partial(save, job))
-            checkpoint = unpack_checkpoint(content, path(job), seed, ids[job // len(seeds)], like)
-            return Lane(checkpoint, configs[folder].scalars(), partial(save, job))
+                checkpoint = self.study.begin(seed)
+            else:
+                checkpoint = unpack_checkpoint(content, self.path(job), seed, ids[folder], like)
+            scalars = self.manifests[folder].config.scalars()
+            return Lane(
+                checkpoint,
+                scalars,
+                lambda now: deliver({"job": job, "content": pack_checkpoint(now, ids[folder])}),
+            )
 
-        study.run(
-            make_groups(list(map(lane, share_of(post.me))), width), progress and not post.me, between_epochs
-        )
+        return make_groups(list(map(lane, self.share_of(process))), self.width)
 
-    if post.me:
-        try:
-            orders = post.receive(0) or {}
-            if "error" in orders or orders["summary"] != summary:
-                raise InputError(
-                    orders.get("error", f"process {post.me} has other settings or data than process 0")
-                )
-            train(orders["ids"], orders["stored"], partial(post.send, 0), lambda: None)
-        except InputError as error:
-            post.send(0, {"error": str(error)})
-            raise
-        finally:
-            post.send(0, {})
-        return []
 
-    def write(message: Mapping[str, Any]) -> None:
+def _lead(plan: _Plan, post: Post, pairs: bytes, overwrite: bool, progress: bool) -> None:
+    """The first process, often the only one: it holds the folders, and writes for all."""
+
+    def write(message: Message) -> None:
         if "error" in message:
             raise InputError(message["error"])
-        write_atomically(path(message["job"]), message["content"])
+        write_atomically(plan.path(message["job"]), message["content"])
 
-    def collect(wait: bool) -> None:
+    def collect(wait: bool = False) -> None:
         for message in post.collect(wait):
             write(message)
 
+    def orders_for(process: int, ids: list[str]) -> Message:
+        paths = {str(job): plan.path(job) for job in plan.share_of(process)}
+        stored = {job: read_bytes(path) for job, path in paths.items() if path.exists()}
+        return {"summary": plan.summary(), "ids": ids, "stored": stored}
+
     with contextlib.ExitStack() as held:
         try:
-            for folder in manifests if not overwrite else ():
-                store.check_free(folder, manifests[folder])  # All of them, before any is written.
-            ids = [held.enter_context(store.claim(*each, pairs, overwrite)).id for each in manifests.items()]
-            stored = [
-                {str(job): read_bytes(path(job)) for job in share_of(process) if path(job).exists()}
-                for process in range(jax.process_count())
+            for folder, manifest in plan.manifests.items() if not overwrite else ():
+                store.check_free(folder, manifest)  # All of them, before any is written.
+            ids = [
+                held.enter_context(store.claim(*each, pairs, overwrite)).id for each in plan.manifests.items()
             ]
+            orders = [orders_for(process, ids) for process in range(jax.process_count())]
         except InputError as error:
             for other in post.others:
                 post.send(other, {"error": str(error)})
             raise
         for other in post.others:
-            post.send(other, {"summary": summary, "ids": ids, "stored": stored[other]})
-        train(ids, stored[0], write, partial(collect, False))
+            post.send(other, orders[other])
+        plan.study.run(plan.groups(0, orders[0], write), progress, collect)
         collect(wait=True)
-    return [load_run(folder) for folder in configs]
+
+
+def _follow(plan: _Plan, post: Post) -> None:
+    """Any other process: it trains its share, and sends each checkpoint to the first."""
+    try:
+        orders = post.receive(0) or {}
+        if "error" in orders:
+            raise InputError(orders["error"])
+        if orders["summary"] != plan.summary():
+            raise InputError(f"process {post.me} has other settings or data than process 0")
+        plan.study.run(plan.groups(post.me, orders, partial(post.send, 0)), progress=False)
+    except InputError as error:
+        post.send(0, {"error": str(error)})
+        raise
+    finally:
+        post.send(0, {})
 
 
 def _make_study(manifest: store.Manifest, data: Mapping[str, Dataset], watch: Mapping[str, Dataset]) -> Study:

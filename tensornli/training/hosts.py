@@ -16,6 +16,8 @@ from flax import serialization
 
 from tensornli.errors import InputError
 
+Message = dict[str, Any]
+
 _PATIENCE_MS = (
     7 * 24 * 3600 * 1000
 )  # A dead host is noticed by the coordinator's heartbeat, long before this.
@@ -57,11 +59,11 @@ class Post:
         self._counts: dict[tuple[int, int], int] = {}
         self._talking = set(self.others)
 
-    def send(self, to: int, message: dict[str, Any]) -> None:
+    def send(self, to: int, message: Message) -> None:
         _client().key_value_set_bytes(self._key(self.me, to), serialization.msgpack_serialize(message))
         self._counts[self.me, to] += 1
 
-    def receive(self, sender: int, wait: bool = True) -> dict[str, Any] | None:
+    def receive(self, sender: int, wait: bool = True) -> Message | None:
         """The next message from `sender`, or `None` if there is none yet and `wait` is off."""
         key = self._key(sender, self.me)
         try:
@@ -78,7 +80,7 @@ class Post:
         self._counts[sender, self.me] += 1
         return dict(serialization.msgpack_restore(content))
 
-    def collect(self, wait: bool) -> Iterator[dict[str, Any]]:
+    def collect(self, wait: bool) -> Iterator[Message]:
         """What the others have sent so far or, with `wait`, up to the empty message that ends each."""
         for sender in sorted(self._talking):
             while message := self.receive(sender, wait):
