@@ -21,7 +21,8 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     names = list(known)
     near = difflib.get_close_matches(str(name), names, n=1)
     hint = f" (did you mean {near[0]!r}?)" if near else ""
-    return InputError(f"unknown {kind} {name!r}{hint}; choose from: {', '.join(names)}")
+    choices = "" if near and len(names) > 12 else f"; choose from: {', '.join(names)}"
+    return InputError(f"unknown {kind} {name!r}{hint}{choices}")
 
 
 def excerpt(text: str, limit: int = 60) -> str:

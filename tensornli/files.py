@@ -94,6 +94,9 @@ def write_json(path: PathLike, value: Any) -> None:
 def write_together(contents: Mapping[Path, bytes], overwrite: bool) -> None:
     """Writes several files, unless one of them would replace something else."""
     for path, content in contents.items():
+        if path.is_dir() or path.parent.is_file():
+            cause = "it is a folder" if path.is_dir() else f"{path.parent} is a file, not a folder"
+            raise InputError(f"{path}: cannot be written: {cause}")
         if not overwrite and path.exists() and read_bytes(path) != content:
             raise InputError(
                 f"{path}: already exists, with other content; write elsewhere, or pass --overwrite"

@@ -122,6 +122,8 @@ def test_the_size_bound_for_two_majorities(monkeypatch):
         ("( ( ( some ( and not_all ) ) pets ) walk )", "<", "some pets not walk"),
         ("( love ( all Europeans ) )", "<", "( like ( some Romans ) )"),
         ("warthogs", "|", "turtles"),
+        ("all pets walk and growl", "<", "all pets walk or swim"),
+        ("all pets or turtles walk", "<", "all pets walk"),
         ("not love", ">", "hate"),
         ("( not ( a ( and b ) ) )", "=", "not a or not b"),
         ("a and all pets walk", "<", "some pets move"),

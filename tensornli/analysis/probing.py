@@ -101,7 +101,7 @@ def probe(run: Run, name: PathLike = "de_morgan", oracle: Oracle | None = None) 
 
 def _find(run: Run, name: str, oracle: Oracle) -> Probe:
     if name not in PROBES and not os.path.exists(name):  # noqa: PTH110 (never raises)
-        raise InputError(f"{unknown('probe', name, PROBES)}, or give a file that exists")
+        raise InputError(f"{unknown('probe', name, PROBES)}, a file of pairs or, as a flag, all")
     if run.labels != RELATIONS:
         raise InputError(
             f"{run.folder}: {name} needs the seven relations, and this run has {', '.join(run.labels)}"

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import tensornli
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result
-from tensornli.cli.tables import percent, table
+from tensornli.cli.tables import counted, percent, table
 from tensornli.data.pairs import format_pairs
 from tensornli.data.quantifiers import labelling
 from tensornli.data.tasks.generate import TASKS, default_labelling, generate
@@ -52,7 +52,7 @@ def _generate(given: SimpleNamespace) -> Result:
 
 def _show_generate(result: Result) -> str:
     return "\n".join(
-        f"{path}: {result[name]:,} pairs, {result['labelling']} labels"
+        f"{path}: {counted(result[name], 'pair')}, {result['labelling']} labels"
         for name, path in result["files"].items()
     )
 

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import tensornli
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result, files
-from tensornli.cli.tables import percent, table
+from tensornli.cli.tables import counted, percent, table
 from tensornli.data.pairs import as_dataset, format_pairs
 from tensornli.errors import InputError
 from tensornli.files import write_together
@@ -105,9 +105,9 @@ def _show_file(result: Result) -> str:
     rows.append(["%", *(percent(result[grade] / result["pairs"], 1) for grade in grades)])
     counts = ", ".join(f"{result[kind]:,} {name}" for kind, name in _CLASHES.items())
     parts = [
-        f"{result['file']}: {result['pairs']:,} pairs",
+        f"{result['file']}: {counted(result['pairs'], 'pair')}",
         table(["label", *grades], rows),
-        f"{counts} (of {result['in_both_orders']:,} pairs given in both orders)",
+        f"{counts} (of {counted(result['in_both_orders'], 'pair')} given in both orders)",
     ]
     for grade in ("false", "weaker", "undecided"):
         for each in result["examples"][grade]:

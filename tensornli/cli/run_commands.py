@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import tensornli
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result, files
-from tensornli.cli.tables import by_seed, interval, percent, scores, table, trained_as
+from tensornli.cli.tables import by_seed, counted, interval, percent, scores, table, trained_as
 from tensornli.data.pairs import as_dataset
 from tensornli.data.probes import PROBES
 from tensornli.logic.relations import SHORTHAND
@@ -19,7 +19,8 @@ def _evaluate(given: SimpleNamespace) -> Result:
 def _show_evaluate(result: Result) -> str:
     labels = f" with {result['data_labelling']} labels" if result["data_labelling"] else ""
     seen = f", {result['trained_on']:,} of them seen in training" if result["trained_on"] else ""
-    return f"{trained_as(result)}; tested on {result['examples']:,} pairs{labels}{seen}\n\n{scores(result)}"
+    pairs = counted(result["examples"], "pair")
+    return f"{trained_as(result)}; tested on {pairs}{labels}{seen}\n\n{scores(result)}"
 
 
 def _predict(given: SimpleNamespace) -> Result:
@@ -41,7 +42,9 @@ def _show_predict(result: Result) -> str:
 def _probe(given: SimpleNamespace) -> Result:
     oracle, run = flags.oracle(given), tensornli.load_run(given.run)
     if given.probe == "all":
-        return {"probes": [tensornli.probe(run, name) for name in PROBES]}
+        from tqdm import tqdm  # Slow to load, for the commands that answer at once.
+
+        return {"probes": [tensornli.probe(run, name) for name in tqdm(PROBES, unit="probe")]}
     return tensornli.probe(run, given.probe, oracle)
 
 
@@ -81,7 +84,7 @@ def _show_probe(result: Result) -> str:
     return "\n\n".join(
         [
             f"{result['probe']}: {trained_as(result)}\n"
-            f"{result['pairs']:,} pairs and {result['control_pairs']:,} control pairs. "
+            f"{counted(result['pairs'], 'pair')} and {counted(result['control_pairs'], 'control pair')}. "
             f"{seen}: {result['trained_on']:,} and {result['control_trained_on']:,}.",
             by_seed(result["seeds"], {name: result[key] for key, name in _COLUMNS.items() if result[key]}, 1),
             table(["relation", "softmax mass %", "predicted %", "control predicted %"], relations),

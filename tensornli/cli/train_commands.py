@@ -7,7 +7,7 @@ from typing import Any
 import tensornli
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result, files
-from tensornli.cli.tables import by_seed, interval, percent, scores, table, trained_as
+from tensornli.cli.tables import by_seed, counted, interval, percent, scores, table, trained_as
 from tensornli.config import sweep_points
 from tensornli.data.pairs import as_dataset
 from tensornli.errors import InputError, excerpt
@@ -76,7 +76,7 @@ def _show_train(result: Result) -> str:
             table(
                 ["seed", "status", "epochs", "best epoch", "valid accuracy %", "seconds"], training, left=2
             ),
-            f"On {result['examples']:,} test pairs:",
+            f"On {counted(result['examples'], 'test pair')}:",
             scores(result),
         ]
     )
@@ -118,7 +118,9 @@ def _show_reproduce(result: Result) -> str:
         f"Means over seeds [95% interval], beside the thesis's {result['source']} (3 runs on f1).\n"
         f"De Morgan: the share of {first['de_morgan']['pairs']} equivalent pairs predicted <, > or =.\n"
         f"Control: that share of {first['de_morgan']['control_pairs']:,} independent look-alikes."
-        " Lower is better."
+        " Lower is better.\n"
+        "30/90 and 25/75 are the sizes of the word vectors and of the comparison layer.\n"
+        "About 40% of the published labels are false: see `tensornli audit`."
     )
     return "\n\n".join(parts)
 

@@ -58,8 +58,14 @@ def _bracket(phrases: list[Tree]) -> Tree | None:
     if joints:
         if len(joints) > 1 or phrases[joints[0]].children:
             return None
-        left, right = _bracket(phrases[: joints[0]]), _bracket(phrases[joints[0] + 1 :])
-        return left and right and Tree.pair(left, Tree.pair(phrases[joints[0]], right))
+        left, word, right = phrases[: joints[0]], phrases[joints[0]], phrases[joints[0] + 1 :]
+        if len(left) > 1 and len(right) in (
+            1,
+            2,
+        ):  # Too short for a sentence: the words beside it are joined.
+            return _bracket([*left[:-1], Tree.pair(left[-1], Tree.pair(word, right[0])), *right[1:]])
+        first, second = _bracket(left), _bracket(right)
+        return first and second and Tree.pair(first, Tree.pair(word, second))
     if len(phrases) == 5:
         phrases = [*phrases[:2], Tree.pair(phrases[2], Tree.pair(*phrases[3:]))]
     if len(phrases) == 3:

@@ -92,6 +92,8 @@ def read_manifest(folder: Path) -> Manifest:
         raise InputError(f"{folder}: not a run folder: it has no {MANIFEST}" + (inside and f"; try {inside}"))
     stored = read_json(path)
     try:
+        if not isinstance(stored, dict) or not isinstance(stored["format"], int):
+            raise ValueError("it does not describe a run")
         if stored["format"] > FORMAT:
             raise InputError(
                 f"{path}: written in format {stored['format']} by a newer tensornli; "
