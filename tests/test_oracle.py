@@ -36,7 +36,7 @@ def neighbours(language, count, seed=0, **slots):
 def check(oracle, premise, hypothesis, largest):
     """No small world shows a case that the oracle denies, and each of its own worlds shows its case."""
     verdict = oracle.decide(premise, hypothesis)
-    assert not verdict.open
+    assert not verdict.open and oracle.relation(premise, hypothesis) == verdict.relation
     assert brute_force.cases(premise, hypothesis, largest, oracle.nonempty) <= set(verdict.possible), (
         premise,
         hypothesis,

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from tensornli.logic.formulas import Determiner, Formula, Quantified, quantified
 from tensornli.logic.lexicon import Lexicon
-from tensornli.logic.regions import Diagram
+from tensornli.logic.regions import Diagram, TooHard
 from tensornli.logic.scene import Found, diagram_of, partition
 from tensornli.logic.worlds import World, populate
 
@@ -36,6 +36,15 @@ def search(sentences: tuple[Quantified, ...], lexicon: Lexicon, nonempty: bool) 
         return None
     worlds, complete = outcomes(tuple(each.determiner for each in sentences), tuple(cells[1]), nonempty)
     return Found({values: partial(_build, *cells, roles) for values, roles in worlds.items()}, complete)
+
+
+def kinds(sentences: tuple[Quantified, ...], lexicon: Lexicon) -> tuple[Roles, ...]:
+    """The combinations of roles that a thing can play, or nothing where counting does not apply."""
+    try:
+        cells = _cells(lexicon, tuple(each[1:] for each in sentences))
+    except TooHard:
+        return ()
+    return tuple(cells[1]) if cells else ()
 
 
 @lru_cache(maxsize=1 << 14)

@@ -71,17 +71,24 @@ class Verdict:
 
 
 class _Reading(NamedTuple):
-    """A formula, with the atoms of its Boolean structure."""
+    """A formula, with the atoms of its Boolean structure.
+
+    A sentence with one atom has a `form`: its determiner, and its value if that is false or true.
+    """
 
     category: str
     formula: Formula
     parts: tuple[Quantified, ...]
     words: tuple[Word, ...]
+    form: tuple[object, ...]
 
     @classmethod
     def of(cls, category: str, formula: Formula) -> _Reading:
         words = tuple(dict.fromkeys(atom for atom in atoms(formula) if isinstance(atom, Word)))
-        return cls(category, formula, quantified(formula), words)
+        parts = quantified(formula)
+        simple = category == SENTENCE and len(parts) == 1 and not words
+        form = (parts[0].determiner, truth(formula, lambda _: 0b10, 0b11)) if simple else ()
+        return cls(category, formula, parts, words, form)
 
 
 class Oracle:
@@ -98,10 +105,19 @@ class Oracle:
     def __init__(self, lexicon: Lexicon | None = None, nonempty: bool = True) -> None:
         self.lexicon, self.nonempty = lexicon or task_lexicon(), nonempty
         self._read = lru_cache(maxsize=1 << 16)(self._reading)
+        self._relations: dict[object, str | None] = {}
 
     def relation(self, premise: Tree | str, hypothesis: Tree | str) -> str | None:
         """The strongest relation that holds, or `None` if it could not be decided."""
-        return self.decide(premise, hypothesis).relation
+        first, second = self._read(premise, "premise"), self._read(hypothesis, "hypothesis")
+        kinds = first.form and second.form and counting.kinds(first.parts + second.parts, self.lexicon)
+        if not kinds:
+            return self.decide(premise, hypothesis).relation
+        # Simple sentences of the same forms, over alike Venn regions, have the same relation.
+        key = (first.form, second.form, kinds)
+        if key not in self._relations:
+            self._relations[key] = self.decide(premise, hypothesis).relation
+        return self._relations[key]
 
     def decide(self, premise: Tree | str, hypothesis: Tree | str) -> Verdict:
         """Compares two sentences, or two phrases that name sets."""
@@ -243,7 +259,8 @@ def task_oracle() -> Oracle:
 
 def sound_label(premise: Tree, hypothesis: Tree) -> str:
     """The label of a pair from a built-in task, all of which are decided without a solver."""
-    verdict = task_oracle().decide(premise, hypothesis)
-    if verdict.relation is None:
-        raise InputError(f"cannot decide {premise} against {hypothesis}: {verdict.reason}")
-    return verdict.relation
+    relation = task_oracle().relation(premise, hypothesis)
+    if relation is None:
+        reason = task_oracle().decide(premise, hypothesis).reason
+        raise InputError(f"cannot decide {premise} against {hypothesis}: {reason}")
+    return relation
