@@ -43,7 +43,8 @@ def train(
         valid: Stops each seed and picks its epoch. By default, 5% of the training pairs.
         seeds: How many, counting from 0, or which ones.
         compquant: Rewrite all the data with compositional determiners.
-        watch: Named sets whose loss and accuracy go into each epoch's history. They steer nothing.
+        watch: Named sets whose loss, accuracy and share of each answer go into each epoch's history.
+            They steer nothing.
         overwrite: Start afresh, even if `out` holds a run.
         progress: Show a progress bar on standard error.
         **settings: `model`, `recipe`, and any other field of `Config`.

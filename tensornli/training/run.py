@@ -73,7 +73,7 @@ class Run:
         """A seed's weights at its best validation epoch."""
         return self._checkpoint(seed).best
 
-    def history(self, seed: int) -> list[dict[str, float]]:
+    def history(self, seed: int) -> list[dict[str, Any]]:
         """A seed's losses and accuracies after each epoch."""
         return self._checkpoint(seed).history
 

@@ -102,7 +102,7 @@ class Study:
                 seconds = (time.monotonic() - started) * len(crew.groups) / max(len(active), len(crew.groups))
                 for lane in active:
                     number = crew.lanes.index(lane)
-                    own = {name: float(values[number]) for name, values in figures.items()}
+                    own = {name: values[number].tolist() for name, values in figures.items()}
                     state = jax.tree.map(lambda array, number=number: np.array(array[number]), states)
                     lane.checkpoint.record(state, own, self.config.max_epochs, self.config.patience)
                     lane.checkpoint.seconds += seconds
@@ -155,7 +155,7 @@ class Crew:
         if stopped or self.uneven:
             self._load()
 
-    def epoch(self) -> tuple[State, dict[str, Float[np.ndarray, "lanes"]]]:
+    def epoch(self) -> tuple[State, dict[str, Float[np.ndarray, "lanes *classes"]]]:
         """Every lane's state and figures after one more epoch. Those of a stopped lane mean nothing."""
         trainer = self.study.trainer
         busy = np.array([bool(_running(group)) for group in self.groups], np.int32)
@@ -178,8 +178,9 @@ class Crew:
                 "train_loss": np.sum(jax.device_get(costs), axis=0, dtype=np.float64) / trainer.pairs
             }
             for name, parts in jax.device_get(scores).items():
-                means: Any = np.sum(parts, axis=0, dtype=np.float64) / len(self.study.watched[name])
-                figures[f"{name}_loss"], figures[f"{name}_accuracy"] = means
+                for key in ("loss", "accuracy") if name == "valid" else parts[0]:
+                    total = np.sum([part[key] for part in parts], axis=0, dtype=np.float64)
+                    figures[f"{name}_{key}"] = total / len(self.study.watched[name])
         return jax.device_get(self.states), figures
 
     def _load(self) -> None:

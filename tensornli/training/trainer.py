@@ -134,14 +134,17 @@ class Trainer:
     @partial(jax.jit, static_argnums=(0, 1))
     def score(
         self, mesh: Mesh, params: Params, batch: Batch
-    ) -> tuple[Float[Array, "lanes"], Int[Array, "lanes"]]:
-        """Each lane's summed cost on one batch, and how many pairs it gets right."""
+    ) -> dict[str, Float[Array, "lanes *classes"]]:
+        """Each lane's sums over one batch: the cost, the right answers, and the answers of each class."""
 
-        def one_lane(params: Params, batch: Batch) -> tuple[Array, Array]:
+        def one_lane(params: Params, batch: Batch) -> dict[str, Array]:
             logits = self.network.logits(params, batch.forest)
-            return self.network.costs(logits, batch).sum(), jnp.sum(
-                batch.mask & (logits.argmax(1) == batch.labels)
-            )
+            answers = jnp.where(batch.mask, logits.argmax(1), -1)
+            return {
+                "loss": self.network.costs(logits, batch).sum(),
+                "accuracy": jnp.sum(answers == batch.labels),
+                "predicted": jax.nn.one_hot(answers, self.network.classes).sum(0),
+            }
 
         def one_device(params: Params, batch: Batch) -> Any:
             return _map_lanes(one_lane, len(params["embeddings"]), (0, None), params, batch)
