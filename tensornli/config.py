@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from tensornli.errors import InputError, unknown
 
 ACTIVATIONS = ("sigmoid", "tanh", "relu", "leaky_relu")
+HEADS = ("softmax", "multilabel")
 LOSSES = ("cross_entropy", "hinge", "squared_error")
 OPTIMIZERS = ("adagrad", "adadelta", "rmsprop", "sgd", "adam")
 
@@ -28,6 +29,7 @@ MODELS = {
     "trnn": Model("matrix", "matrix", "f(W[x; y] + b), thesis eq. 4.3"),
     "trntn": Model("tensor", "tensor", "f(x'Vy + W[x; y] + b), thesis eq. 4.4"),
     "pml": Model("pml", "pml", "f(V(x * y) + W[x; y] + b), thesis section 6.5.2"),
+    "factored": Model("factored", "factored", "f(U(Px * Qy) + W[x; y] + b), thesis eq. 3.5"),
     "sum": Model("sum", "matrix", "x + y, the baseline"),
 }
 
@@ -61,10 +63,12 @@ class Config:
 
     model: str = _setting("trntn", "The model; `tensornli models` lists them.")
     recipe: str = _setting("fast", "The named settings to start from: fast, thesis or bowman.")
-    composition: str = _setting("tensor", "The function at tree nodes: matrix, tensor, pml or sum.")
-    comparison: str = _setting("tensor", "The function that compares the sentences: matrix, tensor or pml.")
+    composition: str = _setting("tensor", "The function at tree nodes; `tensornli models` lists them.")
+    comparison: str = _setting("tensor", "The function that compares the sentences, such as matrix.")
     word_dim: int = _setting(25, "The size of word and phrase vectors.", _POSITIVE)
     compare_dim: int = _setting(75, "The size of the comparison layer.", _POSITIVE)
+    rank: int = _setting(32, "The number of factors in a factored tensor.", _POSITIVE)
+    head: str = _setting("softmax", "multilabel has four yes-or-no outputs.", choices=HEADS)
     activation: str = _setting("tanh", "The activation at tree nodes.", choices=ACTIVATIONS)
     compare_activation: str = _setting("leaky_relu", "The comparison's activation.", choices=ACTIVATIONS)
     split_activation: bool = _setting(False, "Activate the product and matrix terms apart, then add them.")
@@ -107,6 +111,8 @@ class Config:
             if choices and value not in choices:
                 raise unknown(name, value, choices)
             object.__setattr__(self, name, value)
+        if self.head == "multilabel" and self.loss != "cross_entropy":
+            raise InputError(f"the multilabel head takes the cross_entropy loss, not {self.loss}")
 
     def scalars(self) -> Scalars:
         return Scalars(self.learning_rate, self.l2, self.l1)
@@ -198,6 +204,22 @@ def configure(model: str = "trntn", recipe: str = "fast", **settings: Any) -> Co
     if settings.get("optimizer", tuned["optimizer"]) != tuned["optimizer"]:
         tuned["learning_rate"] = _USUAL_RATES.get(settings["optimizer"], 1.0)
     return Config(model=model, recipe=recipe, **(tuned | settings))
+
+
+def departures(config: Config) -> dict[str, Any]:
+    """The fewest settings that `configure` needs, besides the model and the recipe, to give `config`.
+
+    >>> departures(configure("trnn", composition="tensor", l2=0.5, word_dim=25))
+    {'composition': 'tensor', 'l2': 0.5}
+    """
+    found: dict[str, Any] = {}
+    # The composition and the optimizer change what a recipe gives for the rest, so they go first.
+    for names in (("composition", "optimizer"), [setting.name for setting in fields(Config)]):
+        usual = configure(config.model, config.recipe, **found)
+        found |= {
+            name: getattr(config, name) for name in names if getattr(config, name) != getattr(usual, name)
+        }
+    return found
 
 
 def seed_list(seeds: int | Iterable[int]) -> list[int]:

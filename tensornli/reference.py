@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 # A row of the embedding table, or a left and a right child.
 Nested = int | tuple["Nested", "Nested"]
 
+FUNCTIONS = {"matrix", "tensor", "pml", "factored", "sum"}
+
 # Each activation, and its derivative.
 _ACTIVATIONS: dict[str, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
     "sigmoid": (lambda a: 1 / (1 + np.exp(-a)), lambda a: 1 / (2 + np.exp(a) + np.exp(-a))),
@@ -32,7 +34,7 @@ _ACTIVATIONS: dict[str, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
 
 @dataclass(frozen=True)
 class Layer:
-    """`function` is matrix, tensor, pml or sum."""
+    """`function` is one of `FUNCTIONS`."""
 
     function: str
     activation: str
@@ -68,6 +70,12 @@ class Layer:
             grads["v"] += np.outer(delta_product, x * y)
             through = weights["v"].T @ delta_product
             to_x, to_y = to_x + through * y, to_y + through * x
+        elif self.function == "factored":
+            px, qy, through = weights["p"] @ x, weights["q"] @ y, weights["u"].T @ delta_product
+            grads["u"] += np.outer(delta_product, px * qy)
+            grads["p"] += np.outer(through * qy, x)
+            grads["q"] += np.outer(through * px, y)
+            to_x, to_y = to_x + weights["p"].T @ (through * qy), to_y + weights["q"].T @ (through * px)
         return to_x, to_y
 
     @property
@@ -78,6 +86,8 @@ class Layer:
         linear = weights["w"] @ np.concatenate([x, y]) + weights["b"]
         if self.function == "tensor":
             return linear, np.array([x @ tensor_slice @ y for tensor_slice in weights["v"]])
+        if self.function == "factored":
+            return linear, weights["u"] @ np.diag(weights["p"] @ x) @ weights["q"] @ y
         return linear, weights["v"] @ (x * y) if self.function == "pml" else np.zeros_like(linear)
 
 

@@ -4,12 +4,14 @@ from dataclasses import replace
 import jax
 import jax.numpy as jnp
 import numpy as np
+import optax
 import pytest
 
 from tensornli import InputError, configure
 from tensornli.data.batches import encode
 from tensornli.data.vocabulary import Vocabulary
-from tensornli.models import losses
+from tensornli.logic.relations import RELATIONS
+from tensornli.models import losses, multilabel
 from tensornli.models.classifier import Classifier
 from tensornli.models.composition import COMPOSITIONS, Layer
 from tensornli.training.optimizers import make_optimizer
@@ -38,7 +40,7 @@ def test_sum_has_no_activation():
 @pytest.mark.parametrize("name", COMPOSITIONS)
 def test_trailing_axes_mean_what_vmap_does(name):
     function, random = COMPOSITIONS[name], np.random.default_rng(0)
-    shapes = jax.eval_shape(lambda key: function.init(key, 3, 3), jax.random.key(0))
+    shapes = jax.eval_shape(lambda key: function.draw(key, 3, 3, configure()), jax.random.key(0))
     params = jax.tree.map(lambda like: random.normal(size=like.shape), shapes)
     layers = [Layer(each, "tanh", True) for each in (function, replace(function, trailing_axes=False))]
     children = random.normal(size=(2, 3, 3))
@@ -116,3 +118,24 @@ def test_recipes_keep_what_their_sources_fix():
 def test_bad_settings_are_refused(settings):
     with pytest.raises(InputError, match=next(iter(settings))):
         configure(**settings)
+
+
+def test_a_factorisation_of_full_rank_is_the_tensor():
+    v, eye = np.random.default_rng(0).normal(size=(1, 2, 2)), np.eye(2)
+    factors = {"p": np.repeat(eye, 2, axis=0), "q": np.tile(eye, (2, 1)), "u": v.reshape(1, 4)}
+    np.testing.assert_allclose(
+        COMPOSITIONS["factored"].apply(LINEAR | factors, X, Y),
+        COMPOSITIONS["tensor"].apply(LINEAR | {"v": v}, X, Y),
+        rtol=1e-5,
+    )
+
+
+@pytest.mark.parametrize(
+    ("label", "bits"),
+    [("=", "1100"), ("<", "1000"), ("^", "0011"), ("|", "0010"), ("v", "0001"), ("#", "0000")],
+)
+def test_the_multilabel_head_against_optax(label, bits):
+    outputs, wanted = jnp.array([0.5, -1.0, 2.0, 0.1]), jnp.array([float(bit) for bit in bits])
+    cost = multilabel.cost(multilabel.relation_logits(outputs), jnp.array(RELATIONS.index(label)))
+    assert cost == pytest.approx(optax.sigmoid_binary_cross_entropy(outputs, wanted).sum())
+    assert RELATIONS[multilabel.relation_logits(2 * wanted - 1).argmax()] == label

@@ -15,6 +15,7 @@ from tensornli.data.batches import Batch
 from tensornli.data.vocabulary import UNKNOWN
 from tensornli.errors import unknown
 from tensornli.forest import PaddedForest
+from tensornli.models import multilabel
 from tensornli.models.composition import COMPOSITIONS, Layer, Params, glorot
 from tensornli.models.encoder import node_vectors, take
 from tensornli.models.losses import LOSSES, is_bias, l1_penalty, l2_penalty
@@ -45,10 +46,11 @@ class Classifier:
         """Fresh parameters. Biases and the unknown word's vector start at zero."""
         config, keys = self.config, jax.random.split(key, 5)
         d, k = config.word_dim, config.compare_dim
+        outputs = len(multilabel.OUTPUTS) if config.head == "multilabel" else self.classes
         layers = {
-            "compose": self.compose.function.init(keys[0], d, d),
-            "compare": self.compare.function.init(keys[1], d, k),
-            "softmax": {"w": glorot(keys[2], self.classes, k), "b": jnp.zeros(self.classes)},
+            "compose": self.compose.function.draw(keys[0], d, d, config),
+            "compare": self.compare.function.draw(keys[1], d, k, config),
+            "softmax": {"w": glorot(keys[2], outputs, k), "b": jnp.zeros(outputs)},
         }
         if config.init_scale:
             leaves, structure = jax.tree.flatten_with_path(layers)
@@ -86,11 +88,13 @@ class Classifier:
         before, after = jax.random.split(key) if rate and key is not None else (None, None)
         premises, hypotheses = jnp.split(_dropout(self.encode(params, forest), rate, before), 2)
         features = self.compare.activate(self.compare.columns(params["compare"], premises.T, hypotheses.T)).T
-        return _dropout(features, rate, after) @ params["softmax"]["w"].T + params["softmax"]["b"]
+        outputs = _dropout(features, rate, after) @ params["softmax"]["w"].T + params["softmax"]["b"]
+        return multilabel.relation_logits(outputs) if self.config.head == "multilabel" else outputs
 
     def costs(self, logits: Float[Array, "pairs classes"], batch: Batch) -> Float[Array, "pairs"]:
         """The cost of each prediction; zero for padding."""
-        return jnp.where(batch.mask, jax.vmap(LOSSES[self.config.loss])(logits, jnp.asarray(batch.labels)), 0)
+        cost = multilabel.cost if self.config.head == "multilabel" else LOSSES[self.config.loss]
+        return jnp.where(batch.mask, jax.vmap(cost)(logits, jnp.asarray(batch.labels)), 0)
 
     def cost(
         self, params: Params, batch: Batch, key: PRNGKeyArray | None = None

@@ -16,7 +16,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, PRNGKeyArray, PyTree
 
-from tensornli.config import MODELS, Model
+from tensornli.config import MODELS, Config, Model
 from tensornli.errors import InputError
 
 Params: TypeAlias = PyTree[Array]
@@ -40,12 +40,18 @@ class Composition:
             tuple of terms instead of their sum; the split activation treats each apart.
         activated: Whether the activation follows.
         trailing_axes: Whether `apply` also takes `[d, nodes]` and gives `[k, nodes]`: faster on a CPU.
+        settings: Fields of `Config` that `init` also takes, by keyword.
     """
 
-    init: Callable[[PRNGKeyArray, int, int], Params]
+    init: Callable[..., Params]
     apply: Callable[[Params, Array, Array], Array | Terms]
     activated: bool = True
     trailing_axes: bool = False
+    settings: tuple[str, ...] = ()
+
+    def draw(self, key: PRNGKeyArray, d: int, k: int, config: Config) -> Params:
+        """`init`, with the settings that it asks for."""
+        return self.init(key, d, k, **{name: getattr(config, name) for name in self.settings})
 
 
 @dataclass(frozen=True)
@@ -119,6 +125,21 @@ def pointwise(params: Params, left: Float[Array, "d *n"], right: Float[Array, "d
     return jnp.einsum("ki,i...->k...", params["v"], left * right), matrix(params, left, right)
 
 
+def init_factored(key: PRNGKeyArray, d: int, k: int, rank: int) -> Params:
+    keys = jax.random.split(key, 4)
+    factors = {"p": glorot(keys[1], rank, d), "q": glorot(keys[2], rank, d), "u": glorot(keys[3], k, rank)}
+    return init_matrix(keys[0], d, k) | factors
+
+
+def factored(params: Params, left: Float[Array, "d *n"], right: Float[Array, "d *n"]) -> Terms:
+    """U diag(Px) Qy and W[x; y] + b (Repplinger 2017, eq. 3.5, after Sutskever et al. 2011).
+
+    The first term is a tensor of limited rank, which is never built.
+    """
+    factors = jnp.tensordot(params["p"], left, 1) * jnp.tensordot(params["q"], right, 1)
+    return jnp.tensordot(params["u"], factors, 1), matrix(params, left, right)
+
+
 def init_add(key: PRNGKeyArray, d: int, k: int) -> Params:
     if d != k:
         raise InputError(f"sum cannot map vectors of size {d} to size {k}; choose another comparison")
@@ -134,6 +155,7 @@ COMPOSITIONS = {
     "matrix": Composition(init_matrix, matrix, trailing_axes=True),
     "tensor": Composition(init_tensor, tensor, trailing_axes=True),
     "pml": Composition(init_pointwise, pointwise, trailing_axes=True),
+    "factored": Composition(init_factored, factored, trailing_axes=True, settings=("rank",)),
     "sum": Composition(init_add, add, activated=False, trailing_axes=True),
 }
 _BUILT_IN = frozenset({*COMPOSITIONS, *MODELS})

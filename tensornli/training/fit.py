@@ -19,6 +19,7 @@ from tensornli.data.splits import hold_out_pairs
 from tensornli.data.vocabulary import Vocabulary
 from tensornli.errors import InputError
 from tensornli.files import read_bytes, write_atomically
+from tensornli.logic.relations import RELATIONS
 from tensornli.training import folder as store
 from tensornli.training.checkpoint import pack_checkpoint, unpack_checkpoint
 from tensornli.training.hosts import Message, Post
@@ -173,6 +174,8 @@ def _describe(
         raise InputError(
             f"{train.name}: every pair has the label {train.labels[0]!r}, so there is nothing to learn"
         )
+    if config.head == "multilabel" and train.labels != RELATIONS:
+        raise InputError(f"{train.name}: the multilabel head needs the seven relations as labels")
     pairs = store.pack_pairs([h for part, each in data.items() if part != "test" for h in each.pair_hashes()])
     manifest = store.Manifest(
         config=config,
