@@ -2,12 +2,23 @@ import jax
 import numpy as np
 import pytest
 
-from tensornli import Dataset, Example, configure, gradcheck, parse_tree, reference
+from tensornli import (
+    Composition,
+    Dataset,
+    Example,
+    configure,
+    gradcheck,
+    parse_tree,
+    reference,
+    register_model,
+)
 from tensornli.analysis.gradcheck import random_pairs
+from tensornli.config import MODELS
 from tensornli.data.batches import arrange, encode
 from tensornli.data.vocabulary import Vocabulary
 from tensornli.logic.relations import RELATIONS
 from tensornli.models.classifier import Classifier
+from tensornli.models.composition import COMPOSITIONS, init_matrix, matrix
 
 CASES = [
     ("trnn", {}),
@@ -72,3 +83,14 @@ def test_padding_batching_and_sharing_change_nothing():
 def test_extreme_shapes_have_gradients(text):
     values = loss_and_gradient(Dataset((Example("<", parse_tree(text), parse_tree("c")),)), size=1)
     assert np.isfinite(values).all() and values[0] > 0 and np.any(values[1:])
+
+
+def test_a_function_without_a_reference_is_held_to_finite_differences(monkeypatch):
+    def forgetful(params, left, right):
+        return matrix(params, left, jax.lax.stop_gradient(right))
+
+    for registry in (MODELS, COMPOSITIONS):
+        monkeypatch.setitem(registry, "forgetful", None)  # So that it is removed afterwards.
+    register_model("forgetful", Composition(init_matrix, forgetful))
+    assert not gradcheck("forgetful")["passed"]
+    assert gradcheck("trnn", head="multilabel")["passed"]

@@ -13,7 +13,6 @@ from tensornli.config import Config, configure
 from tensornli.data.batches import encode
 from tensornli.data.examples import Dataset, Example
 from tensornli.data.vocabulary import Vocabulary
-from tensornli.errors import InputError
 from tensornli.logic.relations import RELATIONS
 from tensornli.models.classifier import Classifier
 from tensornli.models.composition import Params
@@ -27,11 +26,12 @@ _WORDS = tuple("abcdef")
 
 
 def gradcheck(model: str = "trntn", seed: int = 0, **settings: Any) -> dict[str, Any]:
-    """The largest absolute differences, for each parameter, on random trees of random shapes."""
+    """The largest absolute differences, for each parameter, on random trees of random shapes.
+
+    Where there is no backpropagation by hand, as for a function of your own, `jax_error` is `None`,
+    and `jax.grad` itself is held to the finite differences.
+    """
     config = configure(model, **_SMALL | settings)
-    functions = {config.composition, config.comparison}
-    if config.loss != "cross_entropy" or config.l1 or not functions <= {"matrix", "tensor", "pml", "sum"}:
-        raise InputError("the reference covers the built-in composition functions, cross-entropy and L2")
     random = np.random.default_rng(seed)
     data, vocabulary = random_pairs(random, 7), Vocabulary(_WORDS)
     network = Classifier.build(config, vocabulary.rows, len(RELATIONS))
@@ -41,31 +41,32 @@ def gradcheck(model: str = "trntn", seed: int = 0, **settings: Any) -> dict[str,
     def objective(params: Params) -> jax.Array:
         return network.cost(params, batch)[0] + network.penalty(params, len(data), config.scalars())
 
-    with jax.enable_x64(True), jax.default_matmul_precision("highest"):
-        loss, grads = jax.device_get(jax.jit(jax.value_and_grad(objective))(params))
-
     by_hand = _by_hand(config, data, vocabulary)
-    reference_loss, reference_grads = by_hand(params)
-    rows = [
-        {
-            "parameter": jax.tree_util.keystr(path, simple=True, separator="/"),
-            "size": weights.size,
-            "largest_gradient": float(np.abs(wanted).max()),
-            "jax_error": float(np.abs(found - wanted).max()),
-            "finite_difference_error": _finite_difference_error(
-                lambda: by_hand(params)[0], weights, wanted, random
-            ),
-        }
-        for (path, weights), found, wanted in zip(
-            jax.tree.leaves_with_path(params),
-            jax.tree.leaves(grads),
-            jax.tree.leaves(reference_grads),
-            strict=True,
-        )
-    ]
-    loss_error = abs(float(loss) - reference_loss)
+    with jax.enable_x64(True), jax.default_matmul_precision("highest"):
+        by_jax = jax.jit(jax.value_and_grad(objective))
+        loss, grads = jax.device_get(by_jax(params))
+        yardstick = by_hand or (lambda params: jax.device_get(by_jax(params)))
+        wanted_loss, wanted_grads = yardstick(params)
+        rows = [
+            {
+                "parameter": jax.tree_util.keystr(path, simple=True, separator="/"),
+                "size": weights.size,
+                "largest_gradient": float(np.abs(wanted).max()),
+                "jax_error": float(np.abs(found - wanted).max()) if by_hand else None,
+                "finite_difference_error": _finite_difference_error(
+                    lambda: yardstick(params)[0], weights, wanted, random
+                ),
+            }
+            for (path, weights), found, wanted in zip(
+                jax.tree.leaves_with_path(params),
+                jax.tree.leaves(grads),
+                jax.tree.leaves(wanted_grads),
+                strict=True,
+            )
+        ]
+    loss_error = abs(float(loss - wanted_loss))
     passed = loss_error <= TOLERANCES["jax_error"] and all(
-        row[name] <= limit for row in rows for name, limit in TOLERANCES.items()
+        row[name] is None or row[name] <= limit for row in rows for name, limit in TOLERANCES.items()
     )
     return {
         "model": model,
@@ -91,7 +92,11 @@ def random_pairs(random: np.random.Generator, count: int) -> Dataset:
 
 def _by_hand(
     config: Config, data: Dataset, vocabulary: Vocabulary
-) -> Callable[[Params], tuple[float, Params]]:
+) -> Callable[[Params], tuple[float, Params]] | None:
+    covered = {config.composition, config.comparison} <= reference.FUNCTIONS
+    if not covered or config.l1 or (config.loss, config.head) != ("cross_entropy", "softmax"):
+        return None
+
     def nested(tree: Tree) -> Any:
         pair: Callable[[Any, Any], Any] = lambda left, right: (left, right)  # noqa: E731
         return tree.fold(vocabulary.index, pair)

@@ -34,7 +34,12 @@ def _gradcheck(given: SimpleNamespace) -> Result:
 def _show_gradcheck(result: Result) -> str:
     figures = ("largest_gradient", "jax_error", "finite_difference_error")
     rows = [
-        (check["model"], row["parameter"], row["size"], *(f"{row[name]:.1e}" for name in figures))
+        (
+            check["model"],
+            row["parameter"],
+            row["size"],
+            *("-" if row[name] is None else f"{row[name]:.1e}" for name in figures),
+        )
         for check in result["checks"]
         for row in check["rows"]
     ]
@@ -44,7 +49,7 @@ def _show_gradcheck(result: Result) -> str:
         "size",
         "largest gradient",
         "jax.grad vs by hand",
-        "by hand vs differences",
+        "vs differences",
     ]
     limits = result["checks"][0]["tolerances"]
     verdict = "passed" if result["passed"] else "FAILED"
