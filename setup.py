@@ -7,6 +7,7 @@ from setuptools import find_packages, setup
 
 HERE = Path(__file__).parent
 (VERSION,) = re.findall(r'__version__ = "(.+)"', (HERE / "tensornli/__init__.py").read_text("utf-8"))
+TEST = ["ipykernel>=6", "nbclient>=0.10", "pandas>=2", "pytest>=8", "z3-solver>=4.12"]
 
 setup(
     name="tensornli",
@@ -17,7 +18,11 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.11",
     packages=find_packages(include=["tensornli", "tensornli.*"]),
-    package_data={"tensornli": ["py.typed"], "tensornli.logic": ["tasks.lexicon"]},
+    package_data={
+        "tensornli": ["py.typed"],
+        "tensornli.logic": ["tasks.lexicon"],
+        "tensornli.reporting": ["page.html"],
+    },
     install_requires=[
         "absl-py>=2.1",
         "chex>=0.1.90",
@@ -26,15 +31,18 @@ setup(
         "jax>=0.10",
         "jaxlib>=0.10",
         "jaxtyping>=0.3",
+        "jinja2>=3.1",
+        "matplotlib>=3.9",
         "numpy>=2.0",
         "optax>=0.2.6",
-        "scipy>=1.13",
+        "scipy>=1.15",
         "tqdm>=4.66",
     ],
     extras_require={
         "solver": ["z3-solver>=4.12"],
-        "test": ["pytest>=8", "z3-solver>=4.12"],
-        "dev": ["pytest>=8", "z3-solver>=4.12", "import-linter>=2", "mypy>=1.11", "ruff>=0.6", "types-tqdm"],
+        "pandas": ["pandas>=2"],
+        "test": TEST,
+        "dev": [*TEST, "import-linter>=2", "mypy>=1.11", "ruff>=0.6", "types-tqdm"],
         "benchmark": ["dynet38", "torch==2.13.0"],
         "cuda": ["jax[cuda12]"],
         "tpu": ["jax[tpu]"],

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
+from tensornli.drawing import draw_tree
 from tensornli.errors import InputError
 
 T = TypeVar("T")
@@ -98,6 +99,21 @@ class Tree:
         for item in self.postfix:
             postfix += replacements[item].postfix if item and item in replacements else (item,)
         return Tree(tuple(postfix))
+
+    def subtrees(self) -> list[Tree]:
+        """Every word and phrase, children before their parents."""
+        found: list[Tree] = []
+        starts: list[int] = []
+        for end, item in enumerate(self.postfix):
+            if item is None:
+                starts.pop()
+            else:
+                starts.append(end)
+            found.append(Tree(self.postfix[starts[-1] : end + 1]))
+        return found
+
+    def _repr_svg_(self) -> str | None:
+        return draw_tree(self.postfix)
 
     def __str__(self) -> str:
         return " ".join(self.tokens(brackets=True))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -9,7 +10,8 @@ from typing import Any
 
 from tensornli.analysis.evaluation import about, evaluate
 from tensornli.analysis.metrics import summarise
-from tensornli.config import Config, configure, seed_list, sweep_points
+from tensornli.config import Config, configure, departures, seed_list, sweep_points
+from tensornli.data.examples import Dataset
 from tensornli.data.pairs import Source, as_dataset
 from tensornli.data.quantifiers import to_compquant
 from tensornli.errors import DataWarning
@@ -87,12 +89,15 @@ def _fit(
     overwrite: bool,
     progress: bool,
 ) -> list[Run]:
-    def read(sources: Mapping[str, Source | None]) -> dict[str, Any]:
-        sets = {name: as_dataset(source) for name, source in sources.items() if source is not None}
-        return {name: to_compquant(each) for name, each in sets.items()} if compquant else sets
+    def read(sources: Mapping[str, Source | None]) -> dict[str, Dataset]:
+        return {name: as_dataset(source) for name, source in sources.items() if source is not None}
 
-    numbers, data = seed_list(seeds), read({"train": train, "valid": valid, "test": test})
-    runs = fit(configs, numbers, data, watch=read(watch or {}), overwrite=overwrite, progress=progress)
+    numbers, given = seed_list(seeds), read({"train": train, "valid": valid, "test": test})
+    data, watched = (
+        {name: to_compquant(each) if compquant else each for name, each in sets.items()}
+        for sets in (given, read(watch or {}))
+    )
+    runs = fit(configs, numbers, data, watch=watched, overwrite=overwrite, progress=progress)
     for run in runs:
         # In a sweep, a point where every seed diverges is a result. Alone, it is an error.
         lost_point = run.diverged == run.seeds and len(runs) > 1
@@ -102,6 +107,7 @@ def _fit(
         }
         results["valid_accuracy"] = summarise(best, run.seeds) if best else None
         results |= {"parameters": run.parameters, "training": run.training(), "format": FORMAT}
+        results["command"] = _command(run, given, compquant)
         write_json(run.folder / RESULTS, results)
         if run.diverged:
             lost = ", ".join(map(str, run.diverged))
@@ -109,3 +115,17 @@ def _fit(
                 f"{run.folder}: diverged, and left out of the means: seed {lost}", DataWarning, stacklevel=3
             )
     return runs
+
+
+def _command(run: Run, data: Mapping[str, Dataset], compquant: bool) -> str:
+    """What makes this run again: a shell command where there is one, or else a Python call."""
+    config, seeds = run.config, run.seeds
+    settings = {"model": config.model, "recipe": config.recipe} | departures(config)
+    settings |= ({"compquant": True} if compquant else {}) | {"out": str(run.folder)}
+    in_a_row = seeds == list(range(seeds[0], seeds[0] + len(seeds)))
+    if in_a_row and "test" in data and all(each.files for each in data.values()):
+        flags: dict[str, Any] = {part: ",".join(each.files) for part, each in data.items()}
+        flags |= {"seeds": len(seeds), "first_seed": seeds[0]} | settings
+        return shlex.join(["tensornli", "train", *(f"--{name}={value}" for name, value in flags.items())])
+    arguments = [f"{part}={part}" for part in data] + [f"{k}={v!r}" for k, v in settings.items()]
+    return f"tensornli.train({', '.join(arguments)}, seeds={seeds})"

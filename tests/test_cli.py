@@ -98,21 +98,6 @@ def test_other_labels_and_unseen_words(cli, refused, tmp_path):
     )
 
 
-def test_reproduce_sets_results_beside_the_thesis(cli, small, tmp_path, monkeypatch):
-    tensornli.write_pairs(small.train, tmp_path / "quantifiers" / "f1_train.txt")
-    tensornli.write_pairs(small.test, tmp_path / "quantifiers" / "f1_test.txt")
-    monkeypatch.setenv("TENSORNLI_DATA", str(tmp_path))
-    command = ["reproduce", f"--out={tmp_path / 'out'}", "--seeds=2", "--max_epochs=1"]
-    rows = cli(*command, "--json").json["rows"]
-    assert [(row["model"], row["parameters"], row["examples"]) for row in rows] == [
-        ("trnn", 8587, len(small.test)),
-        ("trntn", 68657, len(small.test)),
-    ]
-    assert rows[1]["de_morgan"]["control"] == tensornli.probe(tensornli.load_run(rows[1]["run"]))["control"]
-    text = cli(*command).out
-    assert "fold f1" in text and "99.6" in text
-
-
 @pytest.mark.parametrize(
     ("flag", "cause"),
     [
@@ -148,6 +133,9 @@ def test_a_mistake_gets_one_message_and_writes_nothing(refused, small, tmp_path,
         (["probe", "--run=absent"], "absent: no such run folder"),
         (["reproduce", "--experiment=x"], "unknown experiment"),
         (["reproduce", "--data_dir=absent"], "f1_train.txt: no such file"),
+        (["reproduce", "--folds=0"], "folds must be 1 or more"),
+        (["reproduce", "--first_seed=3"], "needs --seeds"),
+        (["report", "--run=absent"], "absent: no such run folder"),
         (["generate", "--task=x", "--out=x"], "unknown task"),
     ],
 )

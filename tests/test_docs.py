@@ -2,6 +2,8 @@ import json
 import re
 from pathlib import Path
 
+import nbclient
+import nbformat
 import pytest
 from conftest import TINY
 
@@ -12,15 +14,7 @@ from tensornli.models.composition import COMPOSITIONS
 ROOT = Path(__file__).parents[1]
 
 
-def code_of(path):
-    text = path.read_text("utf-8")
-    if path.suffix == ".md":
-        return re.findall(r"```python\n(.*?)```", text, re.DOTALL)
-    return ["".join(cell["source"]) for cell in json.loads(text)["cells"] if cell["cell_type"] == "code"]
-
-
-@pytest.mark.parametrize("name", ["docs/python.md", "notebooks/train_and_probe.ipynb"])
-def test_examples_run_at_a_small_size(name, small, tmp_path, monkeypatch, capsys):
+def test_the_python_page_runs_at_a_small_size(small, tmp_path, monkeypatch, capsys):
     train = tensornli.train
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(
@@ -28,14 +22,36 @@ def test_examples_run_at_a_small_size(name, small, tmp_path, monkeypatch, capsys
     )
     for registry in (MODELS, COMPOSITIONS):
         monkeypatch.setitem(registry, "difference", registry["sum"])  # So that it is removed afterwards.
-    exec("\n".join(code_of(ROOT / name)), {})
+    exec(
+        "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text("utf-8"), re.S)), {}
+    )
     assert "=\n" in capsys.readouterr().out
     assert len(list(tmp_path.rglob("results.json"))) == 2
 
 
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [
+        ("train_and_probe", ["image/svg+xml", "oracle: =", "report.html"]),
+        ("geometry_of_negation", ["image/png", "negation/twice", "( not walk )"]),
+        ("your_own_composition", ["gradient check passed: True", "image/png", "p = "]),
+    ],
+)
+def test_notebooks_run_at_a_small_size(name, shown, tmp_path):
+    notebook = nbformat.read(ROOT / "notebooks" / f"{name}.ipynb", 4)
+    nbformat.validate(notebook)
+    (cell,) = (each for each in notebook.cells if "parameters" in each.metadata.get("tags", ()))
+    cell.source += f"\nEVERY, SETTINGS = 41, {TINY | {'seeds': 2}}"
+    nbclient.execute(notebook, cwd=tmp_path, timeout=300)
+    outputs = json.dumps([each.get("outputs") for each in notebook.cells])
+    assert [text for text in shown if text not in outputs] == []
+
+
 def test_links_lead_somewhere():
     for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
-        for target, anchor in re.findall(r"\]\(([\w./]+\.(?:md|ipynb))#?([\w-]*)\)", page.read_text("utf-8")):
+        for target, anchor in re.findall(
+            r"\]\(([\w./]+\.(?:md|ipynb|png))#?([\w-]*)\)", page.read_text("utf-8")
+        ):
             headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text("utf-8"), re.MULTILINE)
             assert not anchor or anchor in [each.lower().replace(" ", "-") for each in headings], (
                 page,

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from jaxtyping import Float, Int
 from scipy import special
 
 from tensornli.analysis.metrics import confusion, macro_f1, summarise
@@ -18,9 +19,11 @@ from tensornli.logic.plain import read_sentence
 from tensornli.training.run import Run
 from tensornli.trees import Tree, parse_tree
 
+_WORST = 12
+
 
 def evaluate(run: Run, data: Source) -> dict[str, Any]:
-    """Accuracy and macro-F1 over seeds, and accuracy by tree size and by file.
+    """Accuracy and macro-F1 over seeds, accuracy by tree size and by file, confusions and the worst errors.
 
     For a CompQuant run, the data is rewritten to match.
     """
@@ -52,6 +55,11 @@ def evaluate(run: Run, data: Source) -> dict[str, Any]:
         "size_unit": unit,
         "by_size": by("size", sizes),
         "by_file": by("file", [example.file or data.name for example in data]),
+        "confusion": {
+            "labels": list(run.labels),
+            "per_seed": [counts[seed].tolist() if seed in counts else None for seed in run.seeds],
+        },
+        "worst_errors": _worst_errors(run, data, np.array(list(logits.values()), np.float64), gold),
         "trained_on": int(run.trained_on(data).sum()),
         "unknown_words": len(unknown),
         "data_labelling": labelling(data),
@@ -63,7 +71,7 @@ def predict(run: Run, premise: Tree | str, hypothesis: Tree | str) -> dict[str, 
 
     A sentence is a tree, a bracketed string or, for the built-in tasks, a plain one.
     """
-    trees = _read(run, premise, "premise"), _read(run, hypothesis, "hypothesis")
+    trees = read_typed(run, premise, "premise"), read_typed(run, hypothesis, "hypothesis")
     pair = in_language_of(run, Dataset((Example(run.labels[0], *trees),)))
     logits = {seed: each[0].astype(np.float64) for seed, each in run.logits(pair).items()}
     mean = special.softmax(list(logits.values()), axis=1).mean(axis=0)
@@ -92,7 +100,27 @@ def in_language_of(run: Run, data: Dataset) -> Dataset:
     return to_compquant(data) if is_compquant(run.vocabulary.words) else data
 
 
-def _read(run: Run, sentence: Tree | str, side: str) -> Tree:
+def _worst_errors(
+    run: Run, data: Dataset, logits: Float[np.ndarray, "seeds pairs classes"], gold: Int[np.ndarray, "pairs"]
+) -> list[dict[str, Any]]:
+    """Of the pairs that some seed gets wrong, those whose label has the least probability over seeds."""
+    mean, wrong = special.softmax(logits, axis=2).mean(axis=0), (logits.argmax(axis=2) != gold).sum(axis=0)
+    order = np.argsort(mean[np.arange(len(gold)), gold], kind="stable")
+    return [
+        {
+            "premise": str(data.examples[n].premise),
+            "hypothesis": str(data.examples[n].hypothesis),
+            "label": run.labels[gold[n]],
+            "probability": float(mean[n, gold[n]]),
+            "rival": run.labels[np.where(np.arange(len(run.labels)) == gold[n], -1, mean[n]).argmax()],
+            "seeds_wrong": int(wrong[n]),
+        }
+        for n in order[wrong[order] > 0][:_WORST]
+    ]
+
+
+def read_typed(run: Run, sentence: Tree | str, side: str) -> Tree:
+    """A sentence as a user typed it. `side` names it in a message."""
     if isinstance(sentence, Tree):
         return sentence
     lexicon, words = task_lexicon(), run.vocabulary.words

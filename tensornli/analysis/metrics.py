@@ -11,20 +11,23 @@ from scipy import special
 if TYPE_CHECKING:
     from jaxtyping import Int
 
+Bounds = tuple[float, float]
+SHARE: Bounds = (0, 1)
+
 
 class Summary(TypedDict):
-    """A share over seeds. `per_seed` has `None` for a seed that diverged, which the rest leaves out."""
+    """A figure over seeds. `per_seed` has `None` for a seed that has none, which the rest leaves out."""
 
     mean: float
     ci95: list[float]
     per_seed: list[float | None]
 
 
-def summarise(by_seed: Mapping[int, float], seeds: Sequence[int]) -> Summary:
-    """The mean, with Student's 95% interval for it, cut to [0, 1].
+def summarise(by_seed: Mapping[int, float], seeds: Sequence[int], bounds: Bounds = SHARE) -> Summary:
+    """The mean, with Student's 95% interval for it, cut to the figure's bounds.
 
     The interval speaks of the seeds, not of the choice of test pairs. One seed says nothing of
-    the spread, so its interval is all of [0, 1].
+    the spread, so its interval is the bounds themselves.
 
     >>> [round(end, 4) for end in summarise({0: 0.5, 1: 0.6, 2: 0.7}, [0, 1, 2])["ci95"]]
     [0.3516, 0.8484]
@@ -34,7 +37,7 @@ def summarise(by_seed: Mapping[int, float], seeds: Sequence[int]) -> Summary:
     half = special.stdtrit(count - 1, 0.975) * values.std(ddof=1) / np.sqrt(count) if count > 1 else np.inf
     return Summary(
         mean=mean,
-        ci95=[float(max(mean - half, 0)), float(min(mean + half, 1))],
+        ci95=[float(max(mean - half, bounds[0])), float(min(mean + half, bounds[1]))],
         per_seed=[float(by_seed[seed]) if seed in by_seed else None for seed in seeds],
     )
 

@@ -11,19 +11,27 @@ from collections.abc import Sequence
 from typing import Any
 
 import tensornli
-from tensornli.cli import data_commands, logic_commands, model_commands, run_commands, train_commands
+from tensornli.cli import (
+    data_commands,
+    experiment_commands,
+    logic_commands,
+    model_commands,
+    run_commands,
+    train_commands,
+)
 from tensornli.cli.tables import printable
 from tensornli.errors import DataWarning, DivergenceError, InputError, unknown
 
 COMMANDS = {
     command.name: command
     for command in (
-        train_commands.REPRODUCE,
+        experiment_commands.REPRODUCE,
         train_commands.TRAIN,
         train_commands.SWEEP,
         run_commands.EVALUATE,
         run_commands.PREDICT,
         run_commands.PROBE,
+        experiment_commands.REPORT,
         data_commands.GENERATE,
         data_commands.INSPECT,
         logic_commands.RELATE,

@@ -1,17 +1,15 @@
-"""Commands that train: `train` and `reproduce`."""
+"""Commands that train: `train` and `sweep`."""
 
-import os
 from types import SimpleNamespace
 from typing import Any
 
 import tensornli
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result, files
-from tensornli.cli.tables import by_seed, counted, interval, percent, scores, table, trained_as
+from tensornli.cli.tables import counted, interval, percent, scores, table, trained_as
 from tensornli.config import sweep_points
 from tensornli.data.pairs import as_dataset
 from tensornli.errors import InputError, excerpt
-from tensornli.experiments.catalogue import EXPERIMENTS
 
 
 def _arguments(given: SimpleNamespace) -> dict[str, Any]:
@@ -82,49 +80,6 @@ def _show_train(result: Result) -> str:
     )
 
 
-def _reproduce(given: SimpleNamespace) -> Result:
-    settings, seeds = flags.settings(given), flags.seeds(given)
-    tensornli.configure(**settings)
-    data_dir = os.environ.get("TENSORNLI_DATA") if given.data_dir is None else given.data_dir
-    options = {"data_dir": data_dir, "overwrite": given.overwrite, "progress": not given.quiet}
-    flags.connect(given)
-    result = tensornli.reproduce(given.experiment, out=given.out, seeds=seeds, **options, **settings)
-    return result if result["rows"] else {}
-
-
-def _show_reproduce(result: Result) -> str:
-    rows, first = result["rows"], result["rows"][0]
-    fold = "a generated fold" if result["fold"] == "generated" else f"fold {result['fold']}"
-    parts = [
-        f"The quantifier task on {fold}, with {first['labelling']} labels and the {first['recipe']} recipe"
-    ]
-    for row in rows:
-        probed = row["de_morgan"]
-        columns = {"accuracy": row["accuracy"], "De Morgan": probed["success"], "control": probed["control"]}
-        parts.append(f"{row['name']} ({row['run']})\n{by_seed(row['seeds'], columns)}")
-    summary = [
-        (
-            row["name"],
-            interval(row["accuracy"]),
-            percent(row["published"]["accuracy"], 1),
-            interval(row["de_morgan"]["success"], 1),
-            percent(row["published"]["de_morgan"], 0),
-            interval(row["de_morgan"]["control"], 1),
-        )
-        for row in rows
-    ]
-    parts.append(table(["model", "test accuracy %", "thesis", "De Morgan %", "thesis", "control %"], summary))
-    parts.append(
-        f"Means over seeds [95% interval], beside the thesis's {result['source']} (3 runs on f1).\n"
-        f"De Morgan: the share of {first['de_morgan']['pairs']} equivalent pairs predicted <, > or =.\n"
-        f"Control: that share of {first['de_morgan']['control_pairs']:,} independent look-alikes."
-        " Lower is better.\n"
-        "30/90 and 25/75 are the sizes of the word vectors and of the comparison layer.\n"
-        "About 40% of the published labels are false: see `tensornli audit`."
-    )
-    return "\n\n".join(parts)
-
-
 _TEST = Flag("test", str, "Test pairs, scored once at the end.", hint="FILE")
 _TRAINING = [
     Flag("train", str, "Training pairs; several files go between commas.", hint="FILE", required=True),
@@ -162,28 +117,5 @@ SWEEP = Command(
         ),
         _TEST,
         *_TRAINING,
-    ],
-)
-REPRODUCE = Command(
-    "reproduce",
-    "Run an experiment of the thesis, and print it beside the published figures.",
-    "tensornli reproduce --seeds=8 --out=runs/eight",
-    _reproduce,
-    _show_reproduce,
-    [
-        Flag("experiment", str, f"One of: {', '.join(EXPERIMENTS)}.", "main"),
-        Flag("out", str, "The folder for its runs. Default: runs/EXPERIMENT-FOLD.", hint="DIR"),
-        Flag(
-            "data_dir",
-            str,
-            "Use the published DIR/quantifiers/f1_*.txt. Default: $TENSORNLI_DATA, or generate the task.",
-            hint="DIR",
-        ),
-        flags.SEEDS,
-        flags.FIRST_SEED,
-        flags.OVERWRITE,
-        flags.QUIET,
-        *flags.setting_flags("recipe", "max_epochs", "vmap_width"),
-        *flags.HOSTS,
     ],
 )

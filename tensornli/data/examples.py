@@ -33,11 +33,15 @@ class Example(NamedTuple):
 
 @dataclass(frozen=True)
 class Dataset:
-    """Examples, a name for messages, and the number of rows left out for each reason."""
+    """Examples, a name for messages, and the number of rows left out for each reason.
+
+    `files` are those that give exactly these examples when read; a changed data set has none.
+    """
 
     examples: tuple[Example, ...] = field(repr=False)
     name: str = "data"
     skipped: Mapping[str, int] = field(default_factory=dict)
+    files: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.examples)
@@ -55,15 +59,14 @@ class Dataset:
 
     def relabel(self, labels: Iterable[str]) -> Dataset:
         """The same pairs with these labels."""
-        return replace(
-            self, examples=tuple(e._replace(label=new) for e, new in zip(self, labels, strict=True))
-        )
+        examples = tuple(e._replace(label=new) for e, new in zip(self, labels, strict=True))
+        return replace(self, examples=examples, files=())
 
     def substitute(self, replacements: Mapping[str, Tree]) -> Dataset:
         """The same pairs and labels, with some words replaced by trees."""
         new = {tree: tree.substitute(replacements) for tree in self.sentences}
         examples = tuple(e._replace(premise=new[e.premise], hypothesis=new[e.hypothesis]) for e in self)
-        return replace(self, examples=examples)
+        return replace(self, examples=examples, files=())
 
     @cached_property
     def sentences(self) -> tuple[Tree, ...]:

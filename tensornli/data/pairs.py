@@ -36,7 +36,7 @@ def read_pairs(path: PathLike, *more: PathLike) -> Dataset:
     skipped = (
         {f"no gold label ({_NO_LABEL!r})": len(rows) - len(examples)} if len(examples) < len(rows) else {}
     )
-    data = Dataset(examples, ",".join(paths), skipped)
+    data = Dataset(examples, ",".join(paths), skipped, tuple(paths))
     if not examples:
         raise InputError(f"{data.name}: holds no labelled pairs")
     if 2 * sum(example.label in RELATIONS for example in examples) >= len(examples):

@@ -1,87 +1,94 @@
-"""Running an experiment, and setting its results beside the published ones."""
+"""Running experiments, and setting their results beside the published ones."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import shlex
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from tensornli.analysis.evaluation import evaluate
-from tensornli.analysis.probing import probe
-from tensornli.config import seed_list
-from tensornli.data.examples import Dataset
-from tensornli.data.pairs import read_pairs
-from tensornli.data.tasks.generate import generate
+from tensornli.config import configure, seed_list
 from tensornli.errors import InputError, unknown
 from tensornli.experiments.catalogue import EXPERIMENTS
-from tensornli.files import PathLike, write_json
-from tensornli.training.folder import FORMAT
-from tensornli.workflow import train
+from tensornli.experiments.runner import Runner
+from tensornli.experiments.verdicts import judge
+from tensornli.files import PathLike
+from tensornli.reporting.report import report
+from tensornli.reporting.stored import write_experiment
 
 
 def reproduce(
-    experiment: str = "main",
+    experiment: str | Sequence[str] = "main",
     *,
     out: PathLike | None = None,
-    seeds: int | Iterable[int] = 4,
+    seeds: int | Iterable[int] | None = None,
+    folds: int | None = None,
     data_dir: PathLike | None = None,
     overwrite: bool = False,
     progress: bool = True,
     **settings: Any,
 ) -> dict[str, Any]:
-    """Trains and probes each model of an experiment, in a run folder of its own under `out`.
+    """Trains, measures and judges an experiment, and writes its report. The same call again resumes.
 
-    The task is generated, unless `data_dir` holds the published fold f1. `settings` go to `train`.
+    Args:
+        experiment: A name, or several. Several give `experiments`, and all of their `rows`.
+        out: Holds a folder for each experiment, and the runs, which experiments share. Default: `runs`.
+        seeds: Those of each fold, in place of the experiment's own number.
+        folds: Use no more than this many folds.
+        data_dir: A folder with the published files. Without it, the task is generated.
+        **settings: Fields of `Config`, in place of every row's own.
     """
-    if experiment not in EXPERIMENTS:
-        raise unknown("experiment", experiment, EXPERIMENTS)
-    chosen, numbers = EXPERIMENTS[experiment], seed_list(seeds)
-    fold = "f1" if data_dir else "generated"
-    folder = Path(out or f"runs/{experiment}-{fold}")
-    train_set, test_set = read_fold(data_dir, fold) if data_dir else generate().values()
-    rows = []
-    for row in chosen.rows:
-        own: dict[str, Any] = {"model": row.model, "word_dim": row.word_dim, "compare_dim": row.compare_dim}
-        run = train(
-            train_set,
-            test_set,
-            out=folder / row.model,
-            seeds=numbers,
-            compquant=chosen.compquant,
-            overwrite=overwrite,
-            progress=progress,
-            **own | settings,
-        )
-        if run is None:  # On another host than the first.
-            continue
-        rows.append(
-            {
-                "name": row.name,
-                "run": str(run.folder),
-                "recipe": run.config.recipe,
-                "parameters": run.parameters,
-            }
-            | evaluate(run, test_set)
-            | {"de_morgan": probe(run), "published": {"accuracy": row.accuracy, "de_morgan": row.de_morgan}}
-        )
-    result = {
-        "experiment": experiment,
-        "source": chosen.source,
-        "fold": fold,
-        "out": str(folder),
-        "rows": rows,
-    }
-    if rows:
-        write_json(folder / "experiment.json", result | {"format": FORMAT})
-    return result
+    names = list(dict.fromkeys(experiment.split(",") if isinstance(experiment, str) else experiment))
+    for name in names or [""]:
+        if name not in EXPERIMENTS:
+            raise unknown("experiment", name, EXPERIMENTS)
+    if folds is not None and folds < 1:
+        raise InputError(f"folds must be 1 or more, not {folds}")
+    configure(**settings)
+    numbers = None if seeds is None else seed_list(seeds)
+    runner = Runner(Path(out or "runs"), data_dir, numbers, folds, settings, overwrite, progress)
+    for name in names:
+        for row in EXPERIMENTS[name].rows:
+            runner.folds_of(row)
+    results = [_run(name, runner) for name in names]
+    if len(results) == 1:
+        return results[0]
+    return {"experiments": results, "rows": [row for each in results for row in each["rows"]]}
 
 
-def read_fold(data_dir: PathLike, fold: str) -> tuple[Dataset, Dataset]:
-    """A published fold of the quantifier task, from `data_dir/quantifiers` or `data_dir` itself."""
-    for folder in (Path(data_dir) / "quantifiers", Path(data_dir)):
-        if (folder / f"{fold}_train.txt").exists():
-            return read_pairs(folder / f"{fold}_train.txt"), read_pairs(folder / f"{fold}_test.txt")
-    raise InputError(
-        f"{Path(data_dir) / 'quantifiers' / f'{fold}_train.txt'}: no such file; "
-        "--data_dir or TENSORNLI_DATA must name a folder with the published files"
+def _run(name: str, runner: Runner) -> dict[str, Any]:
+    experiment, folder = EXPERIMENTS[name], runner.out / name
+    rows = [found for row in experiment.rows if (found := runner.row(row, experiment.paths(), folder))]
+    if not rows:  # On another host than the first.
+        return {"experiment": name, "rows": []}
+    changes = _changes(runner)
+    where = {"experiment": name, "out": runner.out} | (
+        {"data_dir": runner.data_dir} if runner.data_dir else {}
     )
+    notes = list(experiment.notes)
+    if not runner.data_dir:
+        notes.append("The folds are generated. For the published ones, pass --data_dir.")
+    if changes:
+        notes.append(f"Not as declared: {', '.join(f'{key} is {value}' for key, value in changes.items())}.")
+    result = {
+        "experiment": name,
+        "title": experiment.title,
+        "source": f"{experiment.paper}, {experiment.source}",
+        "command": shlex.join(
+            ["tensornli", "reproduce", *(f"--{k}={v}" for k, v in (where | changes).items())]
+        ),
+        "notes": notes,
+        "tables": {title: list(columns) for title, columns in experiment.tables.items()},
+        "plotted": list(experiment.plotted),
+        "axis": experiment.axis,
+        "rows": rows,
+    } | judge(experiment, {row["name"]: row for row in rows})
+    write_experiment(folder, result)
+    return result | {"out": str(runner.out), "report": str(report(folder))}
+
+
+def _changes(runner: Runner) -> dict[str, Any]:
+    """The user's departures from the experiment, as flags."""
+    seeds = {"seeds": len(runner.seeds), "first_seed": runner.seeds[0] or None} if runner.seeds else {}
+    every = seeds | {"folds": runner.folds} | dict(runner.settings)
+    return {name: value for name, value in every.items() if value is not None}

@@ -14,7 +14,7 @@ from jaxtyping import Bool, Float
 
 from tensornli.config import Config
 from tensornli.data.batches import encode
-from tensornli.data.examples import Dataset
+from tensornli.data.examples import Dataset, Example
 from tensornli.data.vocabulary import Vocabulary
 from tensornli.errors import DivergenceError, InputError
 from tensornli.files import PathLike, read_bytes, read_json
@@ -22,8 +22,10 @@ from tensornli.models.classifier import Classifier
 from tensornli.models.composition import Params
 from tensornli.training import folder as store
 from tensornli.training.checkpoint import Checkpoint, State, unpack_checkpoint
+from tensornli.trees import Tree
 
 _logits = jax.jit(Classifier.logits, static_argnums=0)
+_roots = jax.jit(Classifier.encode, static_argnums=0)
 
 
 @dataclass(frozen=True, repr=False)
@@ -59,6 +61,11 @@ class Run:
     def labelling(self) -> str | None:
         """`published` or `sound`, if the training labels were one of those."""
         return self._manifest.labelling
+
+    @property
+    def data(self) -> dict[str, dict[str, Any]]:
+        """For `train`, `valid` and `test`: the `name`, the number of `pairs` and the `sha256`."""
+        return self._manifest.data
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -99,23 +106,37 @@ class Run:
 
     def logits(self, data: Dataset) -> dict[int, Float[np.ndarray, "pairs classes"]]:
         """The softmax's input for each pair, by seed, leaving out the seeds that diverged."""
-        if len(self.diverged) == len(self.seeds):
-            raise DivergenceError(
-                f"{self.folder}: every seed diverged ({', '.join(map(str, self.seeds))}); "
-                "try a lower --learning_rate, or --clip_norm"
-            )
         forward = partial(_logits, network_of(self._manifest))
         batches = list(encode(data, self.vocabulary, self.labels).in_order())
         return {
             each.seed: np.concatenate([forward(each.best, batch.forest) for batch in batches])[: len(data)]
-            for each in self._checkpoints
-            if each.status != "diverged"
+            for each in self._healthy()
+        }
+
+    def vectors(self, trees: Sequence[Tree]) -> dict[int, Float[np.ndarray, "trees d"]]:
+        """The vector of each word, phrase or sentence, by seed, leaving out the seeds that diverged."""
+        forward = partial(_roots, network_of(self._manifest))
+        data = Dataset(tuple(Example(self.labels[0], tree, tree) for tree in trees))
+        batches = list(encode(data, self.vocabulary, self.labels).in_order())
+        return {
+            each.seed: np.concatenate(
+                [np.asarray(forward(each.best, batch.forest))[: len(batch.labels)] for batch in batches]
+            )[: len(data)]
+            for each in self._healthy()
         }
 
     def trained_on(self, data: Dataset) -> Bool[np.ndarray, "pairs"]:
         """Whether each pair, under whatever label, was in the training or validation data."""
         seen = store.read_trained_pairs(self.folder, self._manifest)
         return np.isin(np.array(data.pair_hashes(), np.uint64), seen)
+
+    def _healthy(self) -> list[Checkpoint]:
+        if len(self.diverged) == len(self.seeds):
+            raise DivergenceError(
+                f"{self.folder}: every seed diverged ({', '.join(map(str, self.seeds))}); "
+                "try a lower --learning_rate, or --clip_norm"
+            )
+        return [each for each in self._checkpoints if each.status != "diverged"]
 
     def _checkpoint(self, seed: int) -> Checkpoint:
         if seed not in self.seeds:

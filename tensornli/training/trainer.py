@@ -132,9 +132,7 @@ class Trainer:
         return sharded(states, seeds, scalars, batches, steps)
 
     @partial(jax.jit, static_argnums=(0, 1))
-    def score(
-        self, mesh: Mesh, params: Params, batch: Batch
-    ) -> dict[str, Float[Array, "lanes *classes"]]:
+    def score(self, mesh: Mesh, params: Params, batch: Batch) -> dict[str, Float[Array, "lanes *classes"]]:
         """Each lane's sums over one batch: the cost, the right answers, and the answers of each class."""
 
         def one_lane(params: Params, batch: Batch) -> dict[str, Array]:

@@ -1,0 +1,89 @@
+"""Commands for whole experiments: `reproduce` and `report`."""
+
+import os
+from types import SimpleNamespace
+
+import tensornli
+from tensornli.cli import flags
+from tensornli.cli.command import Command, Flag, Result
+from tensornli.cli.tables import table
+from tensornli.config import seed_list
+from tensornli.errors import InputError, unknown
+from tensornli.experiments.catalogue import EXPERIMENTS
+
+_MOST_RUNS_LISTED = 24
+
+
+def _reproduce(given: SimpleNamespace) -> Result:
+    """Flags are checked before JAX loads, so that a slip is answered at once."""
+    settings, seeds = flags.settings(given), None
+    tensornli.configure(**settings)
+    for name in given.experiment.split(","):
+        if name not in EXPERIMENTS:
+            raise unknown("experiment", name, EXPERIMENTS)
+    if given.seeds is not None:
+        seeds = seed_list(range(given.first_seed, given.first_seed + given.seeds))
+    elif given.first_seed:
+        raise InputError("--first_seed needs --seeds")
+    data_dir = os.environ.get("TENSORNLI_DATA") if given.data_dir is None else given.data_dir
+    options = {"data_dir": data_dir, "overwrite": given.overwrite, "progress": not given.quiet}
+    flags.connect(given)
+    result = tensornli.reproduce(
+        given.experiment, out=given.out, seeds=seeds, folds=given.folds, **options, **settings
+    )
+    return result if result["rows"] else {}
+
+
+def _show_reproduce(result: Result) -> str:
+    from tensornli.reporting.tables import each_run, experiment_tables  # SciPy is slow to load.
+
+    if "experiments" in result:
+        return "\n\n\n".join(map(_show_reproduce, result["experiments"]))
+    tables, runs = experiment_tables(result), each_run(result, result["plotted"])
+    if len(runs.rows) <= _MOST_RUNS_LISTED:
+        tables.insert(0, runs)
+    return "\n\n".join(
+        [
+            result["title"],
+            *(f"{each.title}\n{table(each.header, each.shown(), each.left)}" for each in tables),
+            "\n".join([f"Means over runs [95% interval]. Published: {result['source']}.", *result["notes"]]),
+            f"Report: {result['report']}",
+        ]
+    )
+
+
+REPRODUCE = Command(
+    "reproduce",
+    "Run an experiment, and print it beside the published figures. Repeat the command to resume.",
+    "tensornli reproduce --experiment=pml",
+    _reproduce,
+    _show_reproduce,
+    [
+        Flag("experiment", str, f"One, or several between commas: {', '.join(EXPERIMENTS)}.", "main"),
+        Flag("out", str, "The folder for experiments, which share its runs.", "runs", hint="DIR"),
+        Flag(
+            "data_dir",
+            str,
+            "The published files. Default: $TENSORNLI_DATA, or generate the task.",
+            hint="DIR",
+        ),
+        Flag("seeds", int, "How many seeds to train on each fold. Default: the experiment's own."),
+        flags.FIRST_SEED,
+        Flag("folds", int, "Use no more than this many folds."),
+        flags.OVERWRITE,
+        flags.QUIET,
+        *flags.setting_flags("recipe", "max_epochs", "vmap_width"),
+        *flags.HOSTS,
+    ],
+)
+REPORT = Command(
+    "report",
+    "Write an HTML page for a run or an experiment, with its figures and tables as files.",
+    "tensornli report --run=runs/main",
+    lambda given: {"path": str(tensornli.report(given.run, given.out))},
+    lambda result: f"Report: {result['path']}",
+    [
+        flags.RUN._replace(help="A run, an experiment, or a folder of experiments."),
+        Flag("out", str, "The folder to write into. Default: that of --run.", hint="DIR"),
+    ],
+)
