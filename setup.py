@@ -20,6 +20,7 @@ setup(
     packages=find_packages(include=["tensornli", "tensornli.*"]),
     package_data={
         "tensornli": ["py.typed"],
+        "tensornli.data": ["public_sets.toml"],
         "tensornli.logic": ["tasks.lexicon"],
         "tensornli.reporting": ["page.html"],
     },
@@ -35,11 +36,13 @@ setup(
         "matplotlib>=3.9",
         "numpy>=2.0",
         "optax>=0.2.6",
+        "pooch>=1.8",
         "scipy>=1.15",
         "tqdm>=4.66",
     ],
     extras_require={
         "solver": ["z3-solver>=4.12"],
+        "spacy": ["spacy>=3.7", "click"],
         "pandas": ["pandas>=2"],
         "test": TEST,
         "dev": [*TEST, "import-linter>=2", "mypy>=1.11", "ruff>=0.6", "types-tqdm"],

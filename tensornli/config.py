@@ -62,7 +62,9 @@ class Config:
     """
 
     model: str = _setting("trntn", "The model; `tensornli models` lists them.")
-    recipe: str = _setting("fast", "The named settings to start from: fast, thesis or bowman.")
+    recipe: str = _setting(
+        "fast", "fast, thesis, bowman or text. Default: fast for the seven relations, else text."
+    )
     composition: str = _setting("tensor", "The function at tree nodes; `tensornli models` lists them.")
     comparison: str = _setting("tensor", "The function that compares the sentences, such as matrix.")
     word_dim: int = _setting(25, "The size of word and phrase vectors.", _POSITIVE)
@@ -73,12 +75,21 @@ class Config:
     compare_activation: str = _setting("leaky_relu", "The comparison's activation.", choices=ACTIVATIONS)
     split_activation: bool = _setting(False, "Activate the product and matrix terms apart, then add them.")
     init_scale: float = _setting(0.0, "Weights start uniform in ± this; 0 is Glorot's rule.", _NOT_NEGATIVE)
+    identity_scale: float = _setting(
+        0.0, "At tree nodes, W starts with this much of x + y in it.", _NOT_NEGATIVE
+    )
     embedding_scale: float = _setting(0.5, "Word vectors start uniform in ± this.", _POSITIVE)
     loss: str = _setting("cross_entropy", "The cost of a prediction.", choices=LOSSES)
     l2: float = _setting(0.0, "λ in the penalty λ/2 Σθ², which spares biases.", _NOT_NEGATIVE)
     scale_l2: bool = _setting(False, "Divide the L2 penalty by the number of training pairs.")
     l1: float = _setting(0.0, "λ in the penalty λ Σ|θ|, which spares biases.", _NOT_NEGATIVE)
     dropout: float = _setting(0.0, "The share dropped from the comparison's input and output.", _SHARE)
+    word_dropout: float = _setting(
+        0.0, "α: a word seen n times is hidden α/(α+n) of the time.", _NOT_NEGATIVE
+    )
+    lowercase: bool = _setting(False, "Put every word in lower case.")
+    tune_vectors: bool = _setting(False, "Train the vectors of --vectors too.")
+    node_labels: bool = _setting(True, "Learn from the label of every node, where the data has them.")
     optimizer: str = _setting("adam", "rmsprop is the thesis's eq. 4.10.", choices=OPTIMIZERS)
     learning_rate: float = _setting(0.001, "The step size, or its peak under a schedule.", _POSITIVE)
     schedule: str = _setting("constant", "cosine warms up, then decays.", choices=("constant", "cosine"))
@@ -172,6 +183,21 @@ RECIPES = {
         },
         {"tensor": {"l2": 3e-4}},
     ),
+    "text": Recipe(
+        "for natural language, where it is the default: a low rate, dropout, and unknown words",
+        {
+            "optimizer": "adam",
+            "schedule": "cosine",
+            "learning_rate": 0.005,
+            "batch_size": 64,
+            "l2": 1e-4,
+            "embedding_scale": 0.1,
+            "dropout": 0.1,
+            "word_dropout": 0.25,
+            "lowercase": True,
+            "max_epochs": 15,
+        },
+    ),
 }
 
 # A recipe's rate suits its own optimizer. Another optimizer starts from its usual rate instead.
@@ -193,7 +219,7 @@ def configure(model: str = "trntn", recipe: str = "fast", **settings: Any) -> Co
     for name in settings:
         if name not in names:
             raise unknown("setting", name, names)
-    functions = {each.composition for each in MODELS.values()}
+    functions = {each.composition for each in MODELS.values()} | {"distance"}
     for role in ("composition", "comparison"):
         name = settings.get(role, getattr(MODELS[model], role))
         settings[role] = MODELS[name].composition if name in MODELS else name  # trnn may stand for matrix.

@@ -1,12 +1,14 @@
 """Reading text as people save it, and writing files whole or not at all."""
 
 import codecs
+import contextlib
 import gzip
+import io
 import json
 import os
 import re
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +16,19 @@ from tensornli.errors import InputError
 
 PathLike = str | os.PathLike[str]
 PARTIAL = ".partial"
+LONGEST_LINE = 1_000_000
+
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_CONTAINERS = {
+    b"PK\x03\x04": "is a zip archive or a workbook; unpack it, or save it as CSV",
+    b"PAR1\x15": "is a Parquet file; export it as JSON Lines or CSV",
+    b"\xfd7zXZ": "is compressed with xz; unpack it, or use gzip",
+    b"BZh91AY": "is compressed with bzip2; unpack it, or use gzip",
+}
 
 # UTF-32's marks begin with UTF-16's, so they come first.
 _MARKS = (
+    (codecs.BOM_UTF8, "utf-8"),
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
     (codecs.BOM_UTF16_LE, "utf-16"),
@@ -24,36 +36,67 @@ _MARKS = (
 )
 
 
+class NotTextError(InputError):
+    """A file is not text in the encoding that it was read in."""
+
+
 def read_bytes(path: PathLike) -> bytes:
     """The file's content, or an `InputError` that says why it cannot be had."""
-    try:
+    with _explained(path):
         return Path(path).read_bytes()
+
+
+@contextlib.contextmanager
+def open_unpacked(path: PathLike) -> Iterator[io.BufferedReader]:
+    """A plain or gzipped file's content, as a stream."""
+    with _explained(path), Path(path).open("rb") as stream:
+        start = stream.peek(8)
+        for mark, advice in _CONTAINERS.items():
+            if start.startswith(mark):
+                raise InputError(f"{path}: {advice}")
+        yield io.BufferedReader(gzip.GzipFile(fileobj=stream)) if start.startswith(b"\x1f\x8b") else stream
+
+
+def read_lines(path: PathLike, encoding: str | None = None) -> list[str]:
+    """The lines of a plain or gzipped text file. Without a byte-order mark or `encoding`, it is UTF-8."""
+    with open_unpacked(path) as stream:
+        return list(lines_of(stream, path, encoding))
+
+
+def lines_of(stream: io.BufferedReader, path: PathLike, encoding: str | None = None) -> Iterator[str]:
+    """`read_lines`, one at a time."""
+    marked = next((name for mark, name in _MARKS if stream.peek(4).startswith(mark)), None)
+    encoding, number = marked or encoding or "utf-8", 0
+    advice = f"not {encoding.upper()} text; save the file as UTF-8, or name its --encoding"
+    try:
+        text = io.TextIOWrapper(stream, encoding, errors="surrogateescape")
+        while line := text.readline(LONGEST_LINE + 1):
+            number, line = number + 1, line.removesuffix("\n")
+            if "\0" in line:
+                raise InputError(
+                    f"{path}:{number}: holds a NUL byte; is it binary, or UTF-16? Save it as UTF-8"
+                )
+            if len(line) > LONGEST_LINE:
+                raise InputError(f"{path}:{number}: the line is longer than {LONGEST_LINE:,} characters")
+            if not line.isascii() and _UNDECODED.search(line):
+                raise NotTextError(f"{path}:{number}: {advice}")
+            yield line.lstrip("\ufeff").rstrip("\x1a")
+    except LookupError:
+        raise InputError(f"unknown encoding {encoding!r}; try utf-8, cp1252 or latin-1") from None
+    except UnicodeError:
+        raise NotTextError(f"{path}:{number + 1}: {advice}") from None
+
+
+@contextlib.contextmanager
+def _explained(path: PathLike) -> Iterator[None]:
+    try:
+        yield
     except FileNotFoundError:
         raise InputError(f"{path}: no such file") from None
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path}: damaged gzip file: {error}") from None
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
-
-
-def read_lines(path: PathLike) -> list[str]:
-    """The lines of a plain or gzipped text file, in UTF-8 or, given a byte-order mark, UTF-16 or 32."""
-    content = read_bytes(path)
-    if content.startswith(b"\x1f\x8b"):
-        try:
-            content = gzip.decompress(content)
-        except (OSError, EOFError, zlib.error) as error:
-            raise InputError(f"{path}: damaged gzip file: {error}") from None
-    encoding = next((name for mark, name in _MARKS if content.startswith(mark)), "utf-8")
-    try:
-        text = content.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}:{line}: not {encoding.upper()} text; save the file as UTF-8") from None
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise InputError(f"{path}:{line}: holds a NUL byte; is it binary, or UTF-16? Save it as UTF-8")
-    text = re.sub(r"\r+\n|\r", "\n", text) if "\r" in text else text
-    # Not splitlines(): that also breaks at characters which can stand inside a word.
-    return [line.lstrip("\ufeff") for line in text.rstrip("\x1a").split("\n")]
 
 
 def read_json(path: PathLike) -> Any:

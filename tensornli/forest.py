@@ -23,6 +23,7 @@ class Forest:
     """Nodes in order of height, so leaves come first and children precede their parents.
 
     Leaf `n` holds `words[n]`. Inner node `n` joins `left[n]` and `right[n]`, which are -1 at a leaf.
+    If it was asked for, `visited` has every node of every tree, tree after tree, in postfix order.
     """
 
     words: Int[np.ndarray, "leaves"]
@@ -30,6 +31,7 @@ class Forest:
     right: Int[np.ndarray, "nodes"]
     height: Int[np.ndarray, "nodes"]
     roots: Int[np.ndarray, "trees"]
+    visited: Int[np.ndarray, "occurrences"]
 
     def multiplicities(self) -> Int[np.ndarray, "nodes"]:
         """How often each node occurs in the trees, which sharing would otherwise hide."""
@@ -57,7 +59,9 @@ class PaddedForest(NamedTuple):
     used: Int[np.ndarray, "*batches"]
 
 
-def build_forest(trees: Sequence[Tree], word_id: Callable[[str], int], share: bool = True) -> Forest:
+def build_forest(
+    trees: Sequence[Tree], word_id: Callable[[str], int], share: bool = True, visit: bool = False
+) -> Forest:
     """Numbers the nodes of `trees`. With `share`, equal subtrees become one node.
 
     >>> from tensornli.trees import parse_tree
@@ -67,6 +71,7 @@ def build_forest(trees: Sequence[Tree], word_id: Callable[[str], int], share: bo
     ([0, 0, 1, 2], [3, 2], [3, 2, 2, 1])
     """
     table = array("i")  # Height, word, left and right of each node; a corpus has millions.
+    visited = array("i")
     known: dict[int, int] = {}
     known_roots: dict[Tree, int] = {}
 
@@ -74,6 +79,8 @@ def build_forest(trees: Sequence[Tree], word_id: Callable[[str], int], share: bo
         number = known.setdefault(key, len(table) // 4) if share else len(table) // 4
         if 4 * number == len(table):
             table.extend(node)
+        if visit:
+            visited.append(number)
         return number
 
     def leaf(word: str) -> int:
@@ -83,7 +90,7 @@ def build_forest(trees: Sequence[Tree], word_id: Callable[[str], int], share: bo
         return add(left << 32 | right, 1 + max(table[4 * left], table[4 * right]), -1, left, right)
 
     def root(tree: Tree) -> int:
-        if not share or tree not in known_roots:
+        if visit or not share or tree not in known_roots:
             known_roots[tree] = tree.fold(leaf, join)
         return known_roots[tree]
 
@@ -93,7 +100,8 @@ def build_forest(trees: Sequence[Tree], word_id: Callable[[str], int], share: bo
     order = np.argsort(nodes[:, 0], kind="stable")
     height, words, left, right = np.ascontiguousarray(nodes[order].T)
     renumber = np.append(np.argsort(order), -1).astype(np.int32)  # The last entry keeps -1 as -1.
-    return Forest(words[height == 0], renumber[left], renumber[right], height, renumber[roots])
+    occurrences = renumber[np.array(visited, np.int32)]
+    return Forest(words[height == 0], renumber[left], renumber[right], height, renumber[roots], occurrences)
 
 
 def bucket(size: int) -> int:
@@ -165,11 +173,17 @@ def _schedule(
 
 
 def pad_forest(
-    forest: Forest, trees: Int[np.ndarray, "batches trees"], width: int, leaves: int = 1, rows: int = 1
+    forest: Forest,
+    trees: Int[np.ndarray, "batches trees"],
+    width: int,
+    leaves: int = 1,
+    rows: int = 1,
+    inside: Int[np.ndarray, "batches more"] | None = None,
 ) -> PaddedForest:
     """Cuts one padded forest for each row of tree numbers, with no loop over batches or nodes.
 
-    The result has room for at least `leaves` words and `rows` rows.
+    The result has room for at least `leaves` words and `rows` rows. The slots of the nodes
+    `inside`, which must lie under each batch's trees, follow those of its roots.
     """
     count, batches, keys = len(forest.height), len(trees), _reach(forest, trees)
     batch, node = np.divmod(keys, count)
@@ -192,5 +206,6 @@ def pad_forest(
     mask.reshape(-1)[place] = True
     tables.reshape(2, -1)[:, place] = slot[children[:, inner]]
     left, right = np.where(mask, tables, tables[..., :1, :1])
-    roots = slot[np.searchsorted(keys, np.arange(batches)[:, None] * count + forest.roots[trees])]
+    wanted = forest.roots[trees] if inside is None else np.concatenate([forest.roots[trees], inside], axis=1)
+    roots = slot[np.searchsorted(keys, np.arange(batches)[:, None] * count + wanted)]
     return PaddedForest(words, left, right, mask, roots, used.astype(np.int32))

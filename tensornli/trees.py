@@ -1,19 +1,15 @@
-"""Binary trees over words, and their bracket notation. Nothing here recurses."""
+"""Binary trees over words. Nothing here recurses."""
 
 from __future__ import annotations
 
-import re
-import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from tensornli.brackets import read_brackets
 from tensornli.drawing import draw_tree
-from tensornli.errors import InputError
 
 T = TypeVar("T")
-
-_TOKEN = re.compile(r"[()]|[^()\s]+")
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -21,7 +17,8 @@ class Tree:
     """A binary tree, made by `parse_tree`, `Tree.leaf` or `Tree.pair`.
 
     It is stored flat, in postfix order, with `None` for "join the last two". So comparing,
-    hashing, copying and freeing a tree work at any depth.
+    hashing, copying and freeing a tree work at any depth. A Penn tree also has `tags`: the
+    category of each node, in the same order.
 
     >>> tree = parse_tree("((all pets) walk)")
     >>> print(tree)
@@ -31,6 +28,7 @@ class Tree:
     """
 
     postfix: tuple[str | None, ...]
+    tags: tuple[str, ...] = ()
 
     @staticmethod
     def leaf(word: str) -> Tree:
@@ -42,6 +40,23 @@ class Tree:
         """The tree with these two children."""
         first, second = ((child,) if isinstance(child, str) else child.postfix for child in (left, right))
         return Tree((*first, *second, None))
+
+    @staticmethod
+    def over(words: Sequence[str], gaps: Sequence[Any]) -> Tree:
+        """The tree that splits `words` at the gap of least rank, and each side likewise.
+
+        >>> print(Tree.over("abcd", [1, 0, 1]))
+        ( ( a b ) ( c d ) )
+        """
+        postfix: list[str | None] = [words[0]]
+        waiting: list[Any] = []
+        for rank, word in zip(gaps, words[1:], strict=True):
+            while waiting and waiting[-1] > rank:
+                waiting.pop()
+                postfix.append(None)
+            waiting.append(rank)
+            postfix.append(word)
+        return Tree((*postfix, *[None] * len(waiting)))
 
     def fold(self, leaf: Callable[[str], T], node: Callable[[T, T], T]) -> T:
         """Computes bottom-up: `leaf(word)` at each word and `node(left, right)` above."""
@@ -66,7 +81,7 @@ class Tree:
         for start in range(len(self.postfix) - 2, 0, -1):
             missing += 1 if self.postfix[start] is None else -1
             if not missing:
-                return Tree(self.postfix[:start]), Tree(self.postfix[start:-1])
+                return self._part(0, start), self._part(start, -1)
         return ()
 
     @property
@@ -98,7 +113,7 @@ class Tree:
         postfix: list[str | None] = []
         for item in self.postfix:
             postfix += replacements[item].postfix if item and item in replacements else (item,)
-        return Tree(tuple(postfix))
+        return Tree(tuple(postfix), self.tags if len(postfix) == len(self.tags) else ())
 
     def subtrees(self) -> list[Tree]:
         """Every word and phrase, children before their parents."""
@@ -109,59 +124,52 @@ class Tree:
                 starts.pop()
             else:
                 starts.append(end)
-            found.append(Tree(self.postfix[starts[-1] : end + 1]))
+            found.append(self._part(starts[-1], end + 1))
         return found
 
+    def written(self, tags: Sequence[str] = ()) -> str:
+        """Text that `parse_tree` reads back: Penn's notation if there are tags, these or the tree's own."""
+        tags = tags or self.tags
+        if not tags:
+            return str(self)
+        leaves = [tag for tag, item in zip(tags, self.postfix, strict=True) if item is not None]
+        phrases = [tag for tag, item in zip(tags, self.postfix, strict=True) if item is None]
+        backwards, enclosing = [], []
+        for token in reversed(self.tokens(brackets=True)):
+            if token == ")":
+                enclosing.append(phrases.pop())
+                backwards.append(")")
+            else:
+                backwards.append(f" ({enclosing.pop()}" if token == "(" else f" ({leaves.pop()} {token})")
+        return "".join(reversed(backwards))[1:]
+
+    def _part(self, start: int, stop: int) -> Tree:
+        return Tree(self.postfix[start:stop], self.tags[start:stop])
+
     def _repr_svg_(self) -> str | None:
-        return draw_tree(self.postfix)
+        return draw_tree(self.postfix, self.tags)
 
     def __str__(self) -> str:
         return " ".join(self.tokens(brackets=True))
 
     def __repr__(self) -> str:
-        return f"parse_tree({str(self)!r})"
+        return f"parse_tree({self.written()!r})"
 
 
-def parse_tree(text: str) -> Tree:
-    """Reads `( ( all pets ) walk )`, or a single word.
+NOTHING = Tree(())
+"""Stands for the second sentence of an example that has only one."""
+
+
+def parse_tree(text: str, tagged: bool | None = None) -> Tree:
+    """Reads `( ( all pets ) walk )`, a single word, or a Penn tree, whose categories become `tags`.
 
     Spaces around brackets are optional, and so is the outermost pair of brackets around two
-    children, if one of them is bracketed. Brackets around a single child are dropped.
+    children, if one of them is bracketed. Brackets around a single child are dropped, and three or
+    more children branch to the right. `tagged` says whether each bracket opens with a category;
+    by default that is told from the text.
+
+    >>> tree = parse_tree("(ROOT (NP (DT the) (JJ old) (NN mule)))")
+    >>> print(tree, tree.tags)
+    ( the ( old mule ) ) ('DT', 'JJ', 'NN', '@NP', 'NP')
     """
-    postfix: list[str | None] = []
-    children = 0
-    enclosing: list[tuple[int, int]] = []  # For each open bracket: its column, and its elder siblings.
-    for match in _TOKEN.finditer(text):
-        token = match.group()
-        if token == "(":
-            enclosing.append((match.start() + 1, children))
-            children = 0
-        elif token == ")":
-            if not enclosing:
-                raise InputError(f"unbalanced brackets: ')' at character {match.start() + 1} closes nothing")
-            column, siblings = enclosing.pop()
-            if children not in (1, 2):
-                raise _shape_error(text, f"the bracket at character {column} holds {children} children")
-            if children == 2:
-                postfix.append(None)
-            children = siblings + 1
-        else:
-            postfix.append(sys.intern(token))
-            children += 1
-    if enclosing:
-        raise InputError(f"unbalanced brackets: '(' at character {enclosing[-1][0]} is never closed")
-    if not children:
-        raise InputError("it is empty")
-    if children == 2 and "(" in text:
-        postfix.append(None)
-    elif children > 1:
-        raise _shape_error(text, f"{children} words or phrases have no bracket around them")
-    return Tree(tuple(postfix))
-
-
-def _shape_error(text: str, problem: str) -> InputError:
-    """A missing bracket shows first as a node of the wrong size: name the real cause."""
-    opened, closed = text.count("("), text.count(")")
-    if opened != closed:
-        return InputError(f"unbalanced brackets: {opened} '(' and {closed} ')'")
-    return InputError(f"{problem}; trees are binary, as in ( ( all pets ) walk )")
+    return Tree(*read_brackets(text, tagged))

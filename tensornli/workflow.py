@@ -8,14 +8,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from tensornli.analysis.baselines import baselines
 from tensornli.analysis.evaluation import about, evaluate
 from tensornli.analysis.metrics import summarise
 from tensornli.config import Config, configure, departures, seed_list, sweep_points
 from tensornli.data.examples import Dataset
 from tensornli.data.pairs import Source, as_dataset
 from tensornli.data.quantifiers import to_compquant
+from tensornli.data.vectors import WordVectors, read_vectors
 from tensornli.errors import DataWarning
 from tensornli.files import PathLike, write_json
+from tensornli.logic.relations import RELATIONS
 from tensornli.training.fit import fit
 from tensornli.training.folder import FORMAT, RESULTS
 from tensornli.training.run import Run
@@ -27,6 +30,7 @@ def train(
     *,
     out: PathLike,
     valid: Source | None = None,
+    vectors: WordVectors | PathLike | None = None,
     seeds: int | Iterable[int] = 4,
     compquant: bool = False,
     watch: Mapping[str, Source] | None = None,
@@ -42,18 +46,21 @@ def train(
         train: A data set, a file, or a list of files; likewise `test` and `valid`.
         test: Scored once, at the end, into `results.json`.
         out: The run folder.
-        valid: Stops each seed and picks its epoch. By default, 5% of the training pairs.
+        valid: Stops each seed and picks its epoch. By default, 5% of the training examples.
+        vectors: Pretrained word vectors, or their file.
         seeds: How many, counting from 0, or which ones.
         compquant: Rewrite all the data with compositional determiners.
         watch: Named sets whose loss, accuracy and share of each answer go into each epoch's history.
             They steer nothing.
         overwrite: Start afresh, even if `out` holds a run.
         progress: Show a progress bar on standard error.
-        **settings: `model`, `recipe`, and any other field of `Config`.
+        **settings: `model`, `recipe`, and any other field of `Config`. The recipe is `fast` for the
+            seven relations, and otherwise `text`.
     """
-    runs = _fit(
-        {Path(out): configure(**settings)}, train, test, valid, seeds, compquant, watch, overwrite, progress
-    )
+    numbers, data = seed_list(seeds), _read(train=train, valid=valid, test=test)
+    configs = {Path(out): configure(**_recipe_for(data["train"]) | settings)}
+    watched = {name: as_dataset(source) for name, source in (watch or {}).items()}
+    runs = _fit(configs, numbers, data, vectors, compquant, watched, overwrite, progress)
     return runs[0] if runs else None
 
 
@@ -64,6 +71,7 @@ def sweep(
     over: Mapping[str, Sequence[float]],
     out: PathLike,
     valid: Source | None = None,
+    vectors: WordVectors | PathLike | None = None,
     seeds: int | Iterable[int] = 4,
     compquant: bool = False,
     overwrite: bool = False,
@@ -74,30 +82,37 @@ def sweep(
 
     `learning_rate`, `l2` and `l1` can be swept. Each run equals the one that `train` would make.
     """
-    configs = {Path(out) / name: config for name, config in sweep_points(over, **settings).items()}
-    return _fit(configs, train, test, valid, seeds, compquant, None, overwrite, progress)
+    numbers, data = seed_list(seeds), _read(train=train, valid=valid, test=test)
+    points = sweep_points(over, **_recipe_for(data["train"]) | settings)
+    configs = {Path(out) / name: config for name, config in points.items()}
+    return _fit(configs, numbers, data, vectors, compquant, {}, overwrite, progress)
+
+
+def _read(**sources: Source | None) -> dict[str, Dataset]:
+    return {part: as_dataset(source, part=part) for part, source in sources.items() if source is not None}
+
+
+def _recipe_for(data: Dataset) -> dict[str, Any]:
+    return {"recipe": "fast" if data.labels == RELATIONS else "text"}
 
 
 def _fit(
     configs: Mapping[Path, Config],
-    train: Source,
-    test: Source | None,
-    valid: Source | None,
-    seeds: int | Iterable[int],
+    seeds: Sequence[int],
+    given: Mapping[str, Dataset],
+    vectors: WordVectors | PathLike | None,
     compquant: bool,
-    watch: Mapping[str, Source] | None,
+    watch: Mapping[str, Dataset],
     overwrite: bool,
     progress: bool,
 ) -> list[Run]:
-    def read(sources: Mapping[str, Source | None]) -> dict[str, Dataset]:
-        return {name: as_dataset(source) for name, source in sources.items() if source is not None}
-
-    numbers, given = seed_list(seeds), read({"train": train, "valid": valid, "test": test})
-    data, watched = (
-        {name: to_compquant(each) if compquant else each for name, each in sets.items()}
-        for sets in (given, read(watch or {}))
+    data, watch = (
+        {k: to_compquant(x) if compquant else x for k, x in sets.items()} for sets in (given, watch)
     )
-    runs = fit(configs, numbers, data, watch=watched, overwrite=overwrite, progress=progress)
+    if vectors is not None and not isinstance(vectors, WordVectors):
+        vectors = read_vectors(vectors, {word for each in data.values() for word in each.words})
+    runs = fit(configs, seeds, data, watch=watch, vectors=vectors, overwrite=overwrite, progress=progress)
+    floors = baselines(data["train"], data["test"], premise=False) if runs and "test" in data else {}
     for run in runs:
         # In a sweep, a point where every seed diverges is a result. Alone, it is an error.
         lost_point = run.diverged == run.seeds and len(runs) > 1
@@ -107,6 +122,7 @@ def _fit(
         }
         results["valid_accuracy"] = summarise(best, run.seeds) if best else None
         results |= {"parameters": run.parameters, "training": run.training(), "format": FORMAT}
+        results |= {"recipe": run.config.recipe, "vectors": run.pretrained, "baselines": floors}
         results["command"] = _command(run, given, compquant)
         write_json(run.folder / RESULTS, results)
         if run.diverged:
@@ -122,10 +138,12 @@ def _command(run: Run, data: Mapping[str, Dataset], compquant: bool) -> str:
     config, seeds = run.config, run.seeds
     settings = {"model": config.model, "recipe": config.recipe} | departures(config)
     settings |= ({"compquant": True} if compquant else {}) | {"out": str(run.folder)}
+    settings |= {"vectors": run.pretrained["name"]} if run.pretrained else {}
+    options = data["train"].options
     in_a_row = seeds == list(range(seeds[0], seeds[0] + len(seeds)))
-    if in_a_row and "test" in data and all(each.files for each in data.values()):
+    if in_a_row and "test" in data and all(each.files and each.options == options for each in data.values()):
         flags: dict[str, Any] = {part: ",".join(each.files) for part, each in data.items()}
-        flags |= {"seeds": len(seeds), "first_seed": seeds[0]} | settings
+        flags |= {"seeds": len(seeds), "first_seed": seeds[0]} | dict(options) | settings
         return shlex.join(["tensornli", "train", *(f"--{name}={value}" for name, value in flags.items())])
     arguments = [f"{part}={part}" for part in data] + [f"{k}={v!r}" for k, v in settings.items()]
     return f"tensornli.train({', '.join(arguments)}, seeds={seeds})"

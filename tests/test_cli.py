@@ -91,7 +91,7 @@ def test_other_labels_and_unseen_words(cli, refused, tmp_path):
     assert result.status == 0 and "not seen in training: '\\x1b[2Jz'" in result.err
     assert list(cli("predict", f"--run={out}", "a", "x", "--json").json["probabilities"]) == ["no", "yes"]
     assert "seven relations" in refused("probe", f"--run={out}")
-    assert "premise" in refused("predict", f"--run={out}", "a x y", "x")
+    assert "premise" in refused("predict", f"--run={out}", "( ( a x ) y", "x")
     (tmp_path / "test.tsv").write_text("yes\ta\tb\nmaybe\ta\tb\n")
     assert "test.tsv:2: unknown label 'maybe'" in refused(
         "evaluate", f"--run={out}", f"--data={tmp_path}/test.tsv"

@@ -65,7 +65,7 @@ def test_models_fit_a_tiny_set(small, tmp_path, options):
 
 def test_each_epoch_takes_every_pair_once(small, monkeypatch):
     """Here an epoch is several stretches, and the last is padded."""
-    from tensornli.data.batches import encode
+    from tensornli.data.batches import Room, encode
     from tensornli.data.vocabulary import Vocabulary
     from tensornli.models.classifier import Classifier
     from tensornli.training.trainer import Trainer
@@ -74,7 +74,7 @@ def test_each_epoch_takes_every_pair_once(small, monkeypatch):
     data = type(data)(data.forest, np.arange(601))  # Each label is its pair's number.
     trainer = Trainer(Classifier.build(tensornli.configure(batch_size=2), 21, 7), 601)
     monkeypatch.setattr("tensornli.training.trainer._STRETCH_PAIRS", 256)
-    epochs = (trainer.stretches(data, 4, [trainer.shuffle(0, epoch)], 1) for epoch in (0, 1))
+    epochs = (trainer.stretches(data, Room(4), [trainer.shuffle(0, epoch)], 1) for epoch in (0, 1))
     first, second = (np.concatenate([b.labels[0, :n][b.mask[0, :n]] for b, n in each]) for each in epochs)
     assert sorted(first) == sorted(second) == list(range(601))
     assert list(first) != list(second)

@@ -21,12 +21,15 @@ def test_spellings_of_one_tree(text):
     [
         ("( ( a b ) c", "character 1 is never closed"),
         ("( a b ) )", "character 9 closes nothing"),
-        ("( ( a b c )", "2 '\\(' and 1 '\\)'"),
-        ("( a b c )", "holds 3 children"),
+        ("( ( a ( ) c )", "3 '\\(' and 2 '\\)'"),
+        ("(S (NP (DT a) (NN b)) (VP (VB c))", "never closed"),
+        ("( " * 20_001, "deeper than 20,000"),
+        ("( " + "a " * 20_002 + ")", "deeper than 20,000"),
         ("( a ( ) )", "character 5 holds 0"),
         ("a b", "no bracket around"),
         (" ", "empty"),
     ],
+    ids=lambda value: value[:30],
 )
 def test_bad_trees_name_their_cause(text, cause):
     with pytest.raises(InputError, match=cause):
@@ -38,7 +41,7 @@ def test_bad_trees_name_their_cause(text, cause):
     ["( not " * 20_000 + "a" + " )" * 20_000, "( " * 20_000 + "a" + " b )" * 20_000],
     ids=["right", "left"],
 )
-def test_depth_is_no_limit(text):
+def test_the_deepest_trees_need_no_recursion(text):
     tree = parse_tree(text)
     assert (tree.depth, str(tree)) == (20_000, text)
     assert {tree} == {copy.deepcopy(tree)}
@@ -103,3 +106,63 @@ def test_small_trees_fill_the_gaps_beside_a_deep_one():
         build_forest(trees, lambda word: int(word) if word != "a" else 99), np.arange(25)[None], 4
     )
     assert padded.used.tolist() == [8] and padded.mask.all()
+
+
+@pytest.mark.parametrize(
+    ("text", "plain", "tags"),
+    [
+        ("( a b c d )", "( a ( b ( c d ) ) )", ""),
+        ("(ROOT (NP (DT a) (JJ b) (NN c)))", "( a ( b c ) )", "DT JJ NN @NP NP"),
+        ("( (S (NP (PRP I)) (VP (VB go))) )", "( I go )", "PRP VB S"),
+        ("( S ( NP-SBJ ( -NONE- * ) ) ( VP ( VB go ) ( -LRB- -LRB- ) ) )", "( go -LRB- )", "VB -LRB- VP"),
+        ("(s (np (dt a) (nn b)) (vp (vb c)))", "( ( a b ) c )", "dt nn np vb s"),
+        ("(NP the dog)", "( the dog )", "X X NP"),
+        ("(NP (CD 2\xa01\\/2) (NNS cups))", "( 2\xa01\\/2 cups )", "CD NNS NP"),
+        ("( 3 pets )", "( 3 pets )", ""),
+        ("((A man) (I see))", "( ( A man ) ( I see ) )", ""),
+        ("( NOT ( NOT A ) )", "( NOT ( NOT A ) )", ""),
+        ("( top ( in x ) )", "( top ( in x ) )", ""),
+    ],
+)
+def test_categories_never_become_words_nor_words_categories(text, plain, tags):
+    tree = parse_tree(text)
+    assert (str(tree), " ".join(tree.tags)) == (plain, tags)
+    assert parse_tree(tree.written(), bool(tags)) == tree
+
+
+def test_random_penn_trees_keep_their_words_and_constituents():
+    chance = random.Random(0)
+
+    def draw(depth, words, spans):
+        start = len(words)
+        if not depth or chance.random() < 0.3:
+            words.append(f"{chance.choice(['w', '3', 'é', 'NP', '-LRB-', '#'])}{start}")
+            return f"({chance.choice(['NN', 'DT', 'VBZ'])} {words[-1]})"
+        children = [draw(depth - 1, words, spans) for _ in range(chance.randint(1, 4))]
+        spans.append(tuple(words[start:]))
+        return f"({chance.choice(['S', 'NP', 'VP'])}{chance.choice([' ', '', '  '])}{' '.join(children)})"
+
+    for _ in range(300):
+        words, spans = [], []
+        text = chance.choice(["{}", "(ROOT {})", "( {} )"]).format(draw(4, words, spans))
+        tree = parse_tree(text)
+        assert list(tree.words) == words and len(tree.tags) == len(tree.postfix) == 2 * len(words) - 1
+        assert set(spans) <= {each.words for each in tree.subtrees()}
+        cut = chance.choice([at for at, each in enumerate(text) if each in "()"])
+        with pytest.raises(InputError):
+            parse_tree(text[:cut] + " " + text[cut + 1 :])
+
+
+@pytest.mark.parametrize("tagged", [None, True, False])
+def test_any_noise_gives_a_whole_tree_or_a_message(tagged):
+    noise, parsed = random.Random(1), 0
+    for _ in range(6000):
+        pieces = ["(", "(", ")", ")", " ", " ", "\xa0", "NP", "a", "3", "-NONE-", "\t"]
+        try:
+            tree = parse_tree("".join(noise.choices(pieces, k=noise.randrange(12))), tagged)
+        except InputError:
+            continue
+        parsed += 1
+        assert tree.fold(lambda _: 1, int.__add__) == len(tree.words) == (len(tree.postfix) + 1) / 2
+        assert len(tree.tags) in (0, len(tree.postfix))
+    assert parsed > 300

@@ -23,7 +23,7 @@ class Contender:
         )
         self.trainer = Trainer(network, len(workload.train))
         self.mesh = Mesh(np.array(jax.local_devices()[:1]), ("lanes",))
-        self.width = workload.train.width(self.trainer.batch_size)
+        self.room = workload.train.room(self.trainer.batch_size)
         lane = (
             self.trainer.start(np.uint32(0))._replace(params=params),
             np.uint32(0),
@@ -36,7 +36,7 @@ class Contender:
     def train(self, batches: Sequence[np.ndarray]) -> float:
         total = 0.0  # The recipe has no schedule and no dropout, so the steps so far can stay at 0.
         for stretch, steps in self.trainer.stretches(
-            self.workload.train, self.width, [np.concatenate(batches)], 1
+            self.workload.train, self.room, [np.concatenate(batches)], 1
         ):
             self.states, cost = self.trainer.advance(
                 self.mesh, self.states, *self.constants, stretch, np.array([[0, steps]], np.int32)
@@ -45,5 +45,5 @@ class Contender:
         return total
 
     def accuracy(self) -> float:
-        right = [self.trainer.score(self.mesh, self.states.params, batch)[1] for batch in self.valid]
+        right = [self.trainer.score(self.mesh, self.states.params, batch)["accuracy"] for batch in self.valid]
         return float(np.sum(jax.device_get(right))) / len(self.workload.valid)

@@ -39,6 +39,8 @@ def audit(
         raise InputError(f"examples must be 0 or more, not {examples}")
     oracle, train = oracle or task_oracle(), as_dataset(data)
     held = None if test is None else as_dataset(test)
+    for each in filter(None, (train, held)):
+        each.require_arity(2, "the audit")
     result = _audit(train, oracle, examples) | assumptions(oracle)
     if held is None:
         return result
@@ -56,6 +58,7 @@ def audit(
 def relabel(data: Source, oracle: Oracle | None = None) -> Dataset:
     """The same pairs with sound labels. It refuses, and does not guess, if any cannot be decided."""
     data, labels = as_dataset(data), []
+    data.require_arity(2, "relabel")
     for finding in _findings(data, oracle or task_oracle()):
         if finding.relation is None:
             raise InputError(f"{data.place(finding.example)}: cannot be relabelled: {finding.reason}")

@@ -15,18 +15,19 @@ from tensornli.trees import Tree
 if TYPE_CHECKING:
     from jaxtyping import Float
 
-_ITERATIONS = 60
+_ITERATIONS, _MANY_PHRASES = 60, 10_000
+_MOST_EXAMPLES = 50_000  # The regression on all of SNLI would take minutes and gigabytes.
 
 
-def baselines(train: Dataset, test: Dataset) -> dict[str, float]:
-    """Test accuracy of the training majority, and of a logistic regression on either sentence."""
-    labels = [example.label for example in train]
-    ((majority, _),) = Counter(labels).most_common(1)
-    guesses = {
-        "majority": [majority] * len(test),
-        "premise_only": _regress([e.premise for e in train], labels, [e.premise for e in test]),
-        "hypothesis_only": _regress([e.hypothesis for e in train], labels, [e.hypothesis for e in test]),
-    }
+def baselines(train: Dataset, test: Dataset, premise: bool = True) -> dict[str, float]:
+    """Test accuracy of the training majority, and of a logistic regression on one sentence's phrases."""
+    ((majority, _),) = Counter(example.label for example in train).most_common(1)
+    sample = train.select(np.sort(np.random.default_rng(0).permutation(len(train))[:_MOST_EXAMPLES]))
+    labels, guesses = [example.label for example in sample], {"majority": [majority] * len(test)}
+    sides = {"premise_only": 0} if premise else {}
+    for name, side in (sides | {"hypothesis_only": 1} if train.arity == 2 else {"regression": 0}).items():
+        known, unseen = ([example.sentences[side] for example in each] for each in (sample, test))
+        guesses[name] = _regress(known, labels, unseen)
     gold = np.array([example.label for example in test])
     return {name: float(np.mean(gold == np.array(each))) for name, each in guesses.items()}
 
@@ -51,7 +52,7 @@ def _regress(sentences: Sequence[Tree], labels: Sequence[str], unseen: Sequence[
 
 
 def _phrases(trees: Sequence[Tree]) -> sparse.csr_array:
-    """A column for each distinct subtree, after a constant one."""
+    """A constant column, and one for each distinct subtree."""
     columns: dict[object, int] = {None: 0}
     cells = set()
     for row, tree in enumerate(trees):
@@ -62,6 +63,8 @@ def _phrases(trees: Sequence[Tree]) -> sparse.csr_array:
             return column
 
         tree.fold(mark, mark)
-    return sparse.csr_array(
+    table = sparse.csr_array(
         (np.ones(len(cells)), tuple(np.array(sorted(cells)).T)), shape=(len(trees), len(columns))
     )
+    # In natural language most phrases stand once. They would be most of the work, and they predict nothing.
+    return table[:, table.sum(axis=0) > 1] if len(columns) > _MANY_PHRASES else table

@@ -11,13 +11,9 @@ import numpy as np
 
 from tensornli.analysis.gradcheck import TOLERANCES, gradcheck
 from tensornli.config import configure, seed_list
-from tensornli.data.batches import encode
-from tensornli.data.splits import hold_out_pairs
 from tensornli.data.tasks.generate import generate
-from tensornli.data.vocabulary import Vocabulary
-from tensornli.models.classifier import Classifier
+from tensornli.training.preparation import describe, make_study
 from tensornli.training.study import Crew, Lane, Study, make_groups
-from tensornli.training.trainer import Trainer
 
 _AGREEMENT = 1e-4
 _GROWTH = 4
@@ -30,17 +26,14 @@ def check_device(max_seeds: int = 1024, seconds: float = 120.0, **settings: Any)
     """
     seed_list(max_seeds)
     config, device, data = configure(**settings), jax.local_devices()[0], generate()["train"]
-    vocabulary = Vocabulary(data.words)
-    train, valid = (
-        encode(part, vocabulary, data.labels) for part in hold_out_pairs(data, config.valid_share)
-    )
-    network = Classifier.build(config.shared(), vocabulary.rows, len(data.labels))
-    study = Study(Trainer(network, len(train)), train, {"valid": valid})
+    manifest, _, given = describe(config.shared(), [0], {"train": data}, None)
+    study = make_study(manifest, {"train": data}, {}, given)
+    network, train, valid = study.trainer.network, study.train, study.watched["valid"]
 
     # A TPU has no float64, so there the CPU is held to the reference, and the TPU to the CPU.
     cpu = jax.local_devices(backend="cpu")[0]
     with jax.default_device(cpu if device.platform == "tpu" else device):
-        by_hand = max(row["jax_error"] for row in gradcheck(config.model)["rows"])
+        by_hand = max(row["jax_error"] or 0.0 for row in gradcheck(config.model)["rows"])
     inputs = (study.begin(0).best, next(valid.in_order()))
     with jax.default_matmul_precision("highest"):
         differentiate = jax.jit(jax.value_and_grad(lambda params, batch: network.cost(params, batch)[0]))

@@ -1,7 +1,8 @@
-"""What a trained run says of a data set, or of one pair."""
+"""How well a trained run does on labelled data."""
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,26 +11,24 @@ from jaxtyping import Float, Int
 from scipy import special
 
 from tensornli.analysis.metrics import confusion, macro_f1, summarise
-from tensornli.data.examples import Dataset, Example
+from tensornli.data.examples import GIVEN, Dataset
 from tensornli.data.pairs import Source, as_dataset
 from tensornli.data.quantifiers import is_compquant, labelling, to_compquant
-from tensornli.errors import InputError
-from tensornli.logic.lexicon import task_lexicon
-from tensornli.logic.plain import read_sentence
+from tensornli.data.reading.options import Reading
+from tensornli.errors import DataWarning
 from tensornli.training.run import Run
-from tensornli.trees import Tree, parse_tree
 
-_WORST = 12
+_WORST, _MOST_SIZES = 12, 16
 
 
-def evaluate(run: Run, data: Source) -> dict[str, Any]:
+def evaluate(run: Run, data: Source, **options: Any) -> dict[str, Any]:
     """Accuracy and macro-F1 over seeds, accuracy by tree size and by file, confusions and the worst errors.
 
-    For a CompQuant run, the data is rewritten to match.
+    For a CompQuant run, the data is rewritten to match. `options` are those of `read_pairs`.
     """
-    data = in_language_of(run, as_dataset(data))
+    data = read_for(run, data, Reading.of(**options))
     logits = run.logits(data)
-    unknown = run.vocabulary.warn_of_missing(data.words, data.name)
+    unknown = unknown_words(run, data)
     gold = np.array([run.labels.index(example.label) for example in data])
     predicted = {seed: each.argmax(axis=1) for seed, each in logits.items()}
     counts = {seed: confusion(gold, each, len(run.labels)) for seed, each in predicted.items()}
@@ -48,12 +47,16 @@ def evaluate(run: Run, data: Source) -> dict[str, Any]:
         ]
 
     unit, sizes = data.sizes()
+    band = 5 * -(-max(sizes) // 50) if len(set(sizes)) > _MOST_SIZES else 1
     return {
         "accuracy": summarise({seed: each.trace() / len(data) for seed, each in counts.items()}, run.seeds),
         "macro_f1": summarise({seed: macro_f1(each) for seed, each in counts.items()}, run.seeds),
         "examples": len(data),
+        "skipped": sum(data.skipped.values()),
+        "commonest_label": float(np.bincount(gold).max() / len(gold)),
         "size_unit": unit,
-        "by_size": by("size", sizes),
+        "by_size": by("size", [band * -(-size // band) for size in sizes]),
+        "size_band": band,
         "by_file": by("file", [example.file or data.name for example in data]),
         "confusion": {
             "labels": list(run.labels),
@@ -66,33 +69,38 @@ def evaluate(run: Run, data: Source) -> dict[str, Any]:
     } | about(run)
 
 
-def predict(run: Run, premise: Tree | str, hypothesis: Tree | str) -> dict[str, Any]:
-    """The label with the most probability, averaged over seeds, and each seed's own label.
-
-    A sentence is a tree, a bracketed string or, for the built-in tasks, a plain one.
-    """
-    trees = read_typed(run, premise, "premise"), read_typed(run, hypothesis, "hypothesis")
-    pair = in_language_of(run, Dataset((Example(run.labels[0], *trees),)))
-    logits = {seed: each[0].astype(np.float64) for seed, each in run.logits(pair).items()}
-    mean = special.softmax(list(logits.values()), axis=1).mean(axis=0)
-    return {
-        "label": run.labels[mean.argmax()],
-        "probabilities": dict(zip(run.labels, mean.tolist(), strict=True)),
-        "per_seed": [run.labels[logits[seed].argmax()] if seed in logits else None for seed in run.seeds],
-        "premise": str(pair.examples[0].premise),
-        "hypothesis": str(pair.examples[0].hypothesis),
-        "unknown_words": run.vocabulary.warn_of_missing(pair.words, "the pair"),
-    } | about(run)
-
-
 def about(run: Run) -> dict[str, Any]:
     """The keys that every result carries."""
     return {
         "model": run.config.model,
         "labelling": run.labelling,
+        "trees": run.trees,
         "seeds": run.seeds,
         "diverged": run.diverged,
     }
+
+
+def read_for(run: Run, source: Source, reading: Reading, labelled: bool = True) -> Dataset:
+    """Data as the run reads it: plain sentences get the trees that its own had."""
+    rule, arity = "" if run.trees == GIVEN else run.trees, None if labelled else run.arity
+    data = as_dataset(source, reading, rule=rule, arity=arity)
+    data.require_arity(run.arity, "the run")
+    warn_of_other_trees(run, data)
+    return in_language_of(run, data)
+
+
+def warn_of_other_trees(run: Run, data: Dataset) -> None:
+    if data.trees not in (GIVEN, run.trees):
+        own = "the trees of its files" if run.trees == GIVEN else f"{run.trees} trees"
+        message = f"{data.name}: has no parse, so it gets {data.trees} trees; the run was trained on {own}"
+        warnings.warn(message, DataWarning, stacklevel=4)
+
+
+def unknown_words(run: Run, data: Dataset) -> list[str]:
+    """The words that the run lacks. A run that trained its unknown word expects some in a file."""
+    if run.config.word_dropout and len(data) > 1:
+        return run.vocabulary.missing(data.words)
+    return run.vocabulary.warn_of_missing(data.words, data.name)
 
 
 def in_language_of(run: Run, data: Dataset) -> Dataset:
@@ -117,16 +125,3 @@ def _worst_errors(
         }
         for n in order[wrong[order] > 0][:_WORST]
     ]
-
-
-def read_typed(run: Run, sentence: Tree | str, side: str) -> Tree:
-    """A sentence as a user typed it. `side` names it in a message."""
-    if isinstance(sentence, Tree):
-        return sentence
-    lexicon, words = task_lexicon(), run.vocabulary.words
-    # In other languages than the tasks', the grammar that brackets a plain sentence would be a guess.
-    of_a_task = 2 * len(set(lexicon.words).intersection(words)) > len(words)
-    try:
-        return read_sentence(sentence, words) if of_a_task else parse_tree(sentence)
-    except InputError as error:
-        raise InputError(f"{side}: {error}") from None

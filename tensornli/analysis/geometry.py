@@ -10,8 +10,9 @@ import numpy as np
 from jaxtyping import Bool, Float, Int, Shaped
 from scipy import spatial, special, stats
 
-from tensornli.analysis.evaluation import read_typed
+from tensornli.analysis.prediction import read_typed
 from tensornli.data.quantifiers import is_compquant, sentence_tree, sentences
+from tensornli.data.reading.options import Reading
 from tensornli.errors import InputError
 from tensornli.logic.plain import COMPQUANT
 from tensornli.training.run import Run
@@ -52,7 +53,7 @@ def node_vectors(run: Run, sentence: Tree | str) -> dict[str, Float[np.ndarray, 
 
     Rows follow `run.seeds`; that of a seed that diverged is NaN.
     """
-    (tree,) = _as_spelt(run, [read_typed(run, sentence, "sentence")])
+    (tree,) = _as_spelt(run, [read_typed(run, sentence, "sentence", Reading())])
     run.vocabulary.warn_of_missing(tree.words, "the sentence")
     phrases = list(dict.fromkeys(tree.subtrees()))
     found = run.vectors(phrases)

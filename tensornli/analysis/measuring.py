@@ -26,7 +26,7 @@ PARTS = ("de_morgan", "geometry")
 
 def takes_de_morgan(run: Run) -> bool:
     """Whether the thesis's test can be put to the run."""
-    return run.labels == RELATIONS and run.diverged != run.seeds and knows_quantifiers(run)
+    return run.arity == 2 and run.labels == RELATIONS and run.diverged != run.seeds and knows_quantifiers(run)
 
 
 def measure(run: Run, parts: Collection[str] = PARTS) -> Records:

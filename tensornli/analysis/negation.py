@@ -13,7 +13,7 @@ from tensornli.data.quantifiers import is_compquant
 from tensornli.errors import InputError
 from tensornli.logic.calculus import NOUNS, VERBS
 from tensornli.models.composition import Layer, Params
-from tensornli.training.run import Run, network_of
+from tensornli.training.run import Run
 from tensornli.trees import Tree
 
 Words = Float[np.ndarray, "words d"]
@@ -27,9 +27,9 @@ def negation_map(run: Run, seed: int) -> Float[np.ndarray, "d d"]:
     """
     if run.vocabulary.missing(["not"]):
         raise InputError(f"{run.folder}: has no word `not`")
-    params, word = run.params(seed), run.vocabulary.index("not")
-    layer = network_of(run._manifest).compose
-    return np.asarray(_slice(layer, params["compose"], params["embeddings"][word]), np.float64)
+    params, network = run.params(seed), run.network
+    (word,) = network.embedding.apply(params, np.array([run.vocabulary.index("not")]))
+    return np.asarray(_slice(network.compose, params["compose"], word), np.float64)
 
 
 @partial(jax.jit, static_argnums=0)

@@ -72,7 +72,7 @@ class Command:
         more = bool(self.arguments) and self.arguments[-1].endswith("...")
         needed = sum(not name.startswith("[") for name in self.arguments)
         if len(arguments) < needed or (len(arguments) > len(self.arguments) and not more):
-            wanted = " and ".join(self.arguments) or "only flags"
+            wanted = " and ".join(name.strip("[]") for name in self.arguments) or "only flags"
             given = ", ".join(map(repr, arguments[:6])) or "nothing"
             raise InputError(f"{self.name} takes {wanted}, but got {given}; for example: {self.example}")
         return SimpleNamespace(arguments=arguments, **parsed)

@@ -1,4 +1,4 @@
-"""Commands on data files: `inspect` and `generate`. They never load JAX."""
+"""Commands on data files: `inspect`, `generate` and `download`. They never load JAX."""
 
 from pathlib import Path
 from types import SimpleNamespace
@@ -6,32 +6,64 @@ from types import SimpleNamespace
 import tensornli
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result
-from tensornli.cli.tables import counted, percent, table
+from tensornli.cli.tables import counted, coverage, percent, table
 from tensornli.data.pairs import format_pairs
 from tensornli.data.quantifiers import labelling
 from tensornli.data.tasks.generate import TASKS, default_labelling, generate
 from tensornli.data.tasks.join import as_lexicon
+from tensornli.data.vectors import holds_vectors, read_vectors
 from tensornli.files import write_together
 
 
 def _inspect(given: SimpleNamespace) -> Result:
-    data = tensornli.read_pairs(*given.arguments)
+    first, options = given.arguments[0], flags.options(given)
+    if len(given.arguments) == 1 and not options and Path(first).is_file() and holds_vectors(first):
+        found = read_vectors(first)
+        sizes = {"words": len(found.words), "dimensions": found.table.shape[1], "repeated": found.repeated}
+        return sizes | {"format": found.format, "first_words": found.words[:10], "sha256": found.digest()}
+    data = tensornli.read_pairs(*given.arguments, **options)
     data = tensornli.to_compquant(data) if given.compquant else data
-    return data.describe() | {"labelling": labelling(data)}
+    result = data.describe() | {"labelling": labelling(data), "first": data.select([0]).rows()[0][:400]}
+    if given.vectors:
+        counts = data.word_counts()
+        found = read_vectors(given.vectors, counts).match(counts)
+        facts = {"name": found.name, "dimensions": found.table.shape[1]}
+        result["vectors"] = facts | {"coverage": {"all": found.coverage(counts)}}
+    return result
 
 
 def _show_inspect(result: Result) -> str:
+    if "dimensions" in result:
+        repeated = f"; {result['repeated']:,} repeated words left out" * bool(result["repeated"])
+        size = f"{counted(result['words'], 'vector')} of {result['dimensions']} dimensions"
+        return f"{result['format']}: {size}{repeated}\nfirst words: {', '.join(result['first_words'])}"
     counts = [(label, f"{n:,}", percent(n / result["examples"], 1)) for label, n in result["labels"].items()]
-    lines = [
-        f"examples    {result['examples']:,}",
-        f"skipped     {result['skipped']:,}"
-        + "".join(f"; {n:,}: {why}" for why, n in result["skipped_because"].items()),
-        f"sentences   {result['sentences']:,} distinct, of up to {result['max_words']:,} words",
-        f"vocabulary  {result['vocabulary']:,}",
-        f"max depth   {result['max_depth']:,}",
-        *([f"labelling   {result['labelling']}"] if result["labelling"] else []),
-    ]
-    return "\n".join([*lines, "", table(["label", "pairs", "%"], counts)])
+    reasons = "".join(f"; {n:,}: {why}" for why, n in result["skipped_because"].items())
+    facts = {
+        "format": result["format"],
+        "examples": f"{result['examples']:,} {result['task']}",
+        "skipped": f"{result['skipped']:,}{reasons}",
+        "sentences": f"{result['sentences']:,} distinct, of up to {result['max_words']:,} words",
+        "vocabulary": f"{result['vocabulary']:,}",
+        "trees": result["trees"] + f", with {result['categories']} categories" * bool(result["categories"]),
+        "max depth": f"{result['max_depth']:,}",
+        "node labels": result["node_labels"] and f"{result['node_labels']:,}",
+        "labelling": result["labelling"],
+        "first": result["first"].replace("\t", "   "),
+    }
+    lines = "\n".join(f"{name:<12}{value}" for name, value in facts.items() if value)
+    vectors = [coverage(result["vectors"])] if "vectors" in result else []
+    return "\n\n".join([lines, table(["label", "examples", "%"], counts), *vectors])
+
+
+def _download(given: SimpleNamespace) -> Result:
+    return tensornli.download(
+        given.arguments, flags.data_dir(given), mirror=given.mirror, progress=not given.quiet
+    )
+
+
+def _show_download(result: Result) -> str:
+    return "\n".join([*result["files"], "", "Please cite:", *(f"  {each}" for each in result["citations"])])
 
 
 def _generate(given: SimpleNamespace) -> Result:
@@ -59,12 +91,25 @@ def _show_generate(result: Result) -> str:
 
 INSPECT = Command(
     "inspect",
-    "Count the examples, labels and words in a file of pairs.",
+    "Say what a file of examples or of word vectors holds, and how it was read.",
     "tensornli inspect data/train.tsv",
     _inspect,
     _show_inspect,
-    [flags.COMPQUANT],
+    [flags.COMPQUANT, flags.VECTORS._replace(help="Word vectors whose coverage to report."), *flags.READING],
     ["FILE..."],
+)
+DOWNLOAD = Command(
+    "download",
+    "Fetch public data sets, such as quantifiers, sick, sst, trec and mrpc, or all.",
+    "tensornli download sick sst",
+    _download,
+    _show_download,
+    [
+        flags.DATA_DIR,
+        Flag("mirror", str, "An address to use in place of GitHub's raw files.", hint="URL"),
+        flags.QUIET,
+    ],
+    ["NAME..."],
 )
 GENERATE = Command(
     "generate",

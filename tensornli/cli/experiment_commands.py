@@ -1,6 +1,5 @@
 """Commands for whole experiments: `reproduce` and `report`."""
 
-import os
 from types import SimpleNamespace
 
 import tensornli
@@ -25,8 +24,8 @@ def _reproduce(given: SimpleNamespace) -> Result:
         seeds = seed_list(range(given.first_seed, given.first_seed + given.seeds))
     elif given.first_seed:
         raise InputError("--first_seed needs --seeds")
-    data_dir = os.environ.get("TENSORNLI_DATA") if given.data_dir is None else given.data_dir
-    options = {"data_dir": data_dir, "overwrite": given.overwrite, "progress": not given.quiet}
+    options: Result = {"data_dir": flags.data_dir(given), "vectors": given.vectors}
+    options |= {"overwrite": given.overwrite, "progress": not given.quiet}
     flags.connect(given)
     result = tensornli.reproduce(
         given.experiment, out=given.out, seeds=seeds, folds=given.folds, **options, **settings
@@ -61,12 +60,10 @@ REPRODUCE = Command(
     [
         Flag("experiment", str, f"One, or several between commas: {', '.join(EXPERIMENTS)}.", "main"),
         Flag("out", str, "The folder for experiments, which share its runs.", "runs", hint="DIR"),
-        Flag(
-            "data_dir",
-            str,
-            "The published files. Default: $TENSORNLI_DATA, or generate the task.",
-            hint="DIR",
+        flags.DATA_DIR._replace(
+            help="Public data. Default: $TENSORNLI_DATA, or else generated tasks and ./data."
         ),
+        flags.VECTORS._replace(help="GloVe or word2vec vectors, for the rows that need them."),
         Flag("seeds", int, "How many seeds to train on each fold. Default: the experiment's own."),
         flags.FIRST_SEED,
         Flag("folds", int, "Use no more than this many folds."),

@@ -1,5 +1,6 @@
 """The flags that several commands share, each defined once."""
 
+import os
 from dataclasses import fields
 from types import SimpleNamespace
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import tensornli
 from tensornli.cli.command import Flag
 from tensornli.config import Config, seed_list
+from tensornli.data.reading.options import Reading
 from tensornli.logic.lexicon import read_lexicon
 from tensornli.logic.oracle import Oracle
 
@@ -28,7 +30,19 @@ HOSTS = (
     Flag("process_id", int, "With --coordinator: this one's number, from 0."),
 )
 
-_SHOWN_DEFAULTS = ("model", "recipe", "word_dim", "compare_dim")
+DATA_DIR = Flag("data_dir", str, "The folder of public data. Default: $TENSORNLI_DATA, or data.", hint="DIR")
+VECTORS = Flag("vectors", str, "Pretrained word vectors: GloVe, or word2vec text or binary.", hint="FILE")
+READING = [
+    Flag(
+        each.name,
+        str,
+        each.metadata["help"]
+        + f" One of: {', '.join(each.metadata['choices'])}." * bool(each.metadata["choices"]),
+    )
+    for each in fields(Reading)
+]
+
+_SHOWN_DEFAULTS = ("model", "word_dim", "compare_dim")
 
 
 def setting_flags(*names: str) -> list[Flag]:
@@ -50,6 +64,15 @@ def settings(given: SimpleNamespace) -> dict[str, Any]:
     """The fields of `Config` that were given as flags."""
     values = {each.name: getattr(given, each.name, None) for each in fields(Config)}
     return {name: value for name, value in values.items() if value is not None}
+
+
+def options(given: SimpleNamespace) -> dict[str, str]:
+    """What the flags tell the reader."""
+    return Reading(**{flag.name: getattr(given, flag.name) for flag in READING}).given()
+
+
+def data_dir(given: SimpleNamespace) -> str | None:
+    return os.environ.get("TENSORNLI_DATA") if given.data_dir is None else given.data_dir
 
 
 def seeds(given: SimpleNamespace) -> list[int]:

@@ -33,6 +33,7 @@ COMMANDS = {
         run_commands.PROBE,
         experiment_commands.REPORT,
         data_commands.GENERATE,
+        data_commands.DOWNLOAD,
         data_commands.INSPECT,
         logic_commands.RELATE,
         logic_commands.AUDIT,

@@ -1,41 +1,80 @@
 """Commands that question a finished run: `evaluate`, `predict` and `probe`."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from types import SimpleNamespace
 
 import tensornli
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result, files
 from tensornli.cli.tables import by_seed, counted, interval, percent, scores, table, trained_as
-from tensornli.data.pairs import as_dataset
 from tensornli.data.probes import PROBES
+from tensornli.errors import InputError
+from tensornli.files import write_together
 from tensornli.logic.relations import SHORTHAND
+from tensornli.reporting.table import Table
 
 
 def _evaluate(given: SimpleNamespace) -> Result:
-    data = as_dataset(files(given.data))
-    return tensornli.evaluate(tensornli.load_run(given.run), data)
+    options = flags.options(given)
+    return tensornli.evaluate(tensornli.load_run(given.run), files(given.data), **options)
 
 
 def _show_evaluate(result: Result) -> str:
     labels = f" with {result['data_labelling']} labels" if result["data_labelling"] else ""
     seen = f", {result['trained_on']:,} of them seen in training" if result["trained_on"] else ""
-    pairs = counted(result["examples"], "pair")
-    return f"{trained_as(result)}; tested on {pairs}{labels}{seen}\n\n{scores(result)}"
+    return "\n\n".join(
+        [
+            f"{trained_as(result)}; tested on {counted(result['examples'], 'example')}{labels}{seen}",
+            scores(result),
+            f"Always giving this data's commonest label scores {percent(result['commonest_label'])}%.",
+        ]
+    )
 
 
 def _predict(given: SimpleNamespace) -> Result:
-    return tensornli.predict(tensornli.load_run(given.run), *given.arguments)
+    options = flags.options(given)
+    if bool(given.data) == bool(given.arguments) or (given.out and not given.data):
+        raise InputError(
+            "predict takes either PREMISE and HYPOTHESIS, or one sentence, or --data=FILE [--out=FILE]"
+        )
+    run = tensornli.load_run(given.run)
+    if not given.data:
+        return tensornli.predict(run, *given.arguments, **options)
+    rows = tensornli.predict_file(run, files(given.data), **options)
+    if not given.out:
+        return {"examples": len(rows), "rows": rows}
+    write_together({Path(given.out): _as_table(rows, given.out).encode()}, given.overwrite)
+    return {"examples": len(rows), "path": given.out}
+
+
+def _as_table(rows: Sequence[Result], name: str = "") -> str:
+    """TSV or, for a file of that name, CSV."""
+    sides = [side for side in ("premise", "hypothesis", "sentence") if side in rows[0]]
+    header = ["file", "line", "prediction", *(f"p({x})" for x in rows[0]["probabilities"]), "label", *sides]
+    cells = [
+        [
+            x["file"],
+            x["line"],
+            x["label"],
+            *(round(p, 6) for p in x["probabilities"].values()),
+            x["gold"] or "-",
+        ]
+        + [x[side] for side in sides]
+        for x in rows
+    ]
+    return Table("", header, cells).csv("," if name.lower().endswith(".csv") else "\t")
 
 
 def _show_predict(result: Result) -> str:
+    if "examples" in result:
+        written = f"{result.get('path')}: {counted(result['examples'], 'row')}"
+        return _as_table(result["rows"]).rstrip("\n") if "rows" in result else written
     ranked = sorted(result["probabilities"].items(), key=lambda item: -item[1])
     rows = [(_named(label), percent(share), result["per_seed"].count(label)) for label, share in ranked]
+    said = [result[key] for key in ("sentence", "premise", "label", "hypothesis") if key in result]
     return "\n\n".join(
-        [
-            f"{result['premise']}  {result['label']}  {result['hypothesis']}",
-            table(["label", "mean probability %", "seeds"], rows),
-            trained_as(result),
-        ]
+        ["  ".join(said), table(["label", "mean probability %", "seeds"], rows), trained_as(result)]
     )
 
 
@@ -98,22 +137,29 @@ def _named(label: str) -> str:
     return f"{label} {SHORTHAND.get(label, '')}".strip()
 
 
+_DATA = Flag("data", str, "The examples; several files go between commas.", hint="FILE")
 EVALUATE = Command(
     "evaluate",
-    "Score every seed of a run on a file of pairs.",
+    "Score every seed of a run on labelled data.",
     "tensornli evaluate --run=runs/trntn --data=data/test.tsv",
     _evaluate,
     _show_evaluate,
-    [flags.RUN, Flag("data", str, "The pairs; several files go between commas.", hint="FILE", required=True)],
+    [flags.RUN, _DATA._replace(required=True), *flags.READING],
 )
 PREDICT = Command(
     "predict",
-    "Ask a run for the relation between two sentences, plain or bracketed.",
+    "Ask a run about a pair or a sentence, plain or bracketed, or about each row of a file.",
     'tensornli predict --run=runs/trntn "all warthogs not walk" "no warthogs walk"',
     _predict,
     _show_predict,
-    [flags.RUN],
-    ["PREMISE", "HYPOTHESIS"],
+    [
+        flags.RUN,
+        _DATA,
+        Flag("out", str, "With --data: a TSV or CSV file, in place of standard output.", hint="FILE"),
+        flags.OVERWRITE,
+        *flags.READING,
+    ],
+    ["[PREMISE]", "[HYPOTHESIS]"],
 )
 PROBE = Command(
     "probe",

@@ -6,7 +6,7 @@ from typing import Any
 
 def table(header: Sequence[object], rows: Iterable[Sequence[object]], left: int = 1) -> str:
     """Aligned columns: the first `left` of them to the left, the others to the right."""
-    cells = [[printable(str(cell)) for cell in row] for row in (header, *rows)]
+    cells = [[printable(str(cell).replace("\t", " ")) for cell in row] for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
     return "\n".join(
@@ -20,7 +20,7 @@ def table(header: Sequence[object], rows: Iterable[Sequence[object]], left: int 
 
 def printable(text: str) -> str:
     """A user's text, with anything that would steer the terminal spelt out."""
-    return "".join(each if each.isprintable() or each == "\n" else ascii(each)[1:-1] for each in text)
+    return "".join(each if each.isprintable() or each in "\n\t\xa0" else ascii(each)[1:-1] for each in text)
 
 
 def counted(number: int, noun: str) -> str:
@@ -54,12 +54,13 @@ def by_seed(seeds: Sequence[int], columns: Mapping[str, Mapping[str, Any]], digi
 def scores(result: Mapping[str, Any]) -> str:
     """An evaluation by seed, then by tree size and by file where there are several."""
     parts = [by_seed(result["seeds"], {"accuracy": result["accuracy"], "macro-F1": result["macro_f1"]})]
-    for key, heading in (("size", f"{result['size_unit']} in the larger tree"), ("file", "file")):
+    band = ", up to" * (result["size_band"] > 1)
+    for key, heading in (("size", f"{result['size_unit']} in the larger tree{band}"), ("file", "file")):
         rows = [
             (each[key], f"{each['examples']:,}", interval(each["accuracy"])) for each in result[f"by_{key}"]
         ]
         if len(rows) > 1:
-            parts.append(table([heading, "pairs", "accuracy %"], rows))
+            parts.append(table([heading, "examples", "accuracy %"], rows))
     return "\n\n".join(parts)
 
 
@@ -67,4 +68,23 @@ def trained_as(result: Mapping[str, Any]) -> str:
     """The model, and the labelling it was trained on."""
     labels = f" trained on {result['labelling']} labels" if result["labelling"] else ""
     lost = f" (diverged: seed {', '.join(map(str, result['diverged']))})" if result["diverged"] else ""
-    return f"{result['model']}{labels}{lost}"
+    trees = f" over {result['trees']} trees" * (result["trees"] != "given")
+    return f"{result['model']}{trees}{labels}{lost}"
+
+
+def baselines(found: Mapping[str, float]) -> str:
+    return table(
+        ["baseline", "accuracy %"], [(name.replace("_", " "), percent(x)) for name, x in found.items()]
+    )
+
+
+def coverage(vectors: Mapping[str, Any]) -> str:
+    """How much of each data set a file of word vectors covers."""
+    rows = [
+        (part, " ".join(each["missing"][:6]), percent(each["types"], 1), percent(each["tokens"], 1))
+        for part, each in vectors["coverage"].items()
+    ]
+    header = ["data", "commonest without a vector", "distinct words %", "running words %"]
+    return (
+        f"Coverage of {vectors['name']}, {vectors['dimensions']} dimensions:\n{table(header, rows, left=2)}"
+    )

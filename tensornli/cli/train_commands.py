@@ -6,9 +6,10 @@ from typing import Any
 import tensornli
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result, files
-from tensornli.cli.tables import counted, interval, percent, scores, table, trained_as
+from tensornli.cli.tables import baselines, counted, coverage, interval, percent, scores, table, trained_as
 from tensornli.config import sweep_points
 from tensornli.data.pairs import as_dataset
+from tensornli.data.reading.options import Reading
 from tensornli.errors import InputError, excerpt
 
 
@@ -16,12 +17,14 @@ def _arguments(given: SimpleNamespace) -> dict[str, Any]:
     """Flags and files are checked before JAX loads, so that a slip is answered at once."""
     settings, seeds = flags.settings(given), flags.seeds(given)
     tensornli.configure(**settings)
-    data = {
-        part: as_dataset(files(name)) for part in ("train", "valid", "test") if (name := getattr(given, part))
-    }
+    reading, names = (
+        Reading(**flags.options(given)),
+        {part: getattr(given, part) for part in ("train", "valid", "test")},
+    )
+    data = {part: as_dataset(files(name), reading, part=part) for part, name in names.items() if name}
     flags.connect(given)
     options = {"compquant": given.compquant, "overwrite": given.overwrite, "progress": not given.quiet}
-    return data | {"out": given.out, "seeds": seeds} | options | settings
+    return data | {"out": given.out, "seeds": seeds, "vectors": given.vectors} | options | settings
 
 
 def _train(given: SimpleNamespace) -> Result:
@@ -70,27 +73,32 @@ def _show_train(result: Result) -> str:
     ]
     return "\n\n".join(
         [
-            f"{trained_as(result)}, {result['parameters']:,} parameters, saved in {result['out']}",
+            f"{trained_as(result)}, {result['parameters']:,} parameters, recipe {result['recipe']}, "
+            f"saved in {result['out']}",
+            *([coverage(result["vectors"])] if result["vectors"] else []),
             table(
                 ["seed", "status", "epochs", "best epoch", "valid accuracy %", "seconds"], training, left=2
             ),
-            f"On {counted(result['examples'], 'test pair')}:",
+            f"On {counted(result['examples'], 'test example')}:",
             scores(result),
+            baselines(result["baselines"]),
         ]
     )
 
 
-_TEST = Flag("test", str, "Test pairs, scored once at the end.", hint="FILE")
+_TEST = Flag("test", str, "Test examples, scored once at the end.", hint="FILE")
 _TRAINING = [
-    Flag("train", str, "Training pairs; several files go between commas.", hint="FILE", required=True),
+    Flag("train", str, "Training examples; several files go between commas.", hint="FILE", required=True),
     Flag("out", str, "The run folder.", hint="DIR", required=True),
-    Flag("valid", str, "Pairs for early stopping. Default: 5% of the training pairs.", hint="FILE"),
+    Flag("valid", str, "Examples for early stopping. Default: 5% of the training set.", hint="FILE"),
     flags.SEEDS,
     flags.FIRST_SEED,
     flags.COMPQUANT,
     flags.OVERWRITE,
     flags.QUIET,
+    flags.VECTORS,
     *flags.setting_flags(),
+    *flags.READING,
     *flags.HOSTS,
 ]
 TRAIN = Command(

@@ -13,64 +13,142 @@ from tensornli.data.vocabulary import Vocabulary
 from tensornli.forest import Forest, PaddedForest, bucket, build_forest, choose_width, pad_forest
 
 if TYPE_CHECKING:
-    from jaxtyping import Bool, Int
+    from jaxtyping import Bool, Float, Int
 
 _EVALUATION_PAIRS = 1024
 _BATCHES_OF_ONE_SHAPE = 64
+_SAMPLED_BATCHES, _HEADROOM = 16, 1.2
 
 
 class Batch(NamedTuple):
-    """Pairs for one step, or for several along leading axes. The roots are premises, then hypotheses."""
+    """Examples for one step, or for several along leading axes.
+
+    The forest's roots are the premises, then any hypotheses, then any labelled nodes.
+
+    Attributes:
+        nodes: The label of each of those nodes, or -1.
+        rarity: For each word of the forest, its chance of being hidden in training.
+    """
 
     forest: PaddedForest
     labels: Int[np.ndarray, "*steps pairs"]
     mask: Bool[np.ndarray, "*steps pairs"]
+    nodes: Int[np.ndarray, "*steps nodes"] | None = None
+    rarity: Float[np.ndarray, "*steps leaves"] | None = None
+
+
+class Room(NamedTuple):
+    """The width of a batch's rows, and the least room that it has for the rest."""
+
+    width: int
+    leaves: int = 1
+    rows: int = 1
+    nodes: int = 1
+
+
+class Ragged(NamedTuple):
+    """A run of places in some array for each example: from `starts[n]` to before `stops[n]`."""
+
+    starts: Int[np.ndarray, "examples"]
+    stops: Int[np.ndarray, "examples"]
+
+    def places(self, chosen: Int[np.ndarray, "steps size"], least: int) -> Int[np.ndarray, "steps room"]:
+        """The places of each row of examples, one after another. In both, -1 is padding."""
+        counts = np.where(chosen >= 0, self.stops[chosen] - self.starts[chosen], 0)
+        totals, counts = counts.sum(axis=1), counts.ravel()
+        found = np.full((len(chosen), max(least, bucket(int(totals.max())))), -1)
+        offsets = np.repeat(self.starts[chosen].ravel() - (np.cumsum(counts) - counts), counts)
+        found[np.arange(found.shape[1]) < totals[:, None]] = offsets + np.arange(counts.sum())
+        return found
 
 
 @dataclass(frozen=True)
 class EncodedPairs:
-    """A data set as numbers. Pair `n` is trees `n` and `len(labels) + n` of the forest."""
+    """A data set as numbers. Example `n` is tree `n` of the forest and, in a pair, tree `len(labels) + n`.
+
+    Attributes:
+        node_labels: The label of each node in `forest.visited`, or -1, with each example's run of them.
+        rarity: For each word number, its chance of being hidden in training.
+    """
 
     forest: Forest
     labels: Int[np.ndarray, "pairs"]
+    node_labels: tuple[Int[np.ndarray, "occurrences"], Ragged] | None = None
+    rarity: Float[np.ndarray, "words"] | None = None
 
     def __len__(self) -> int:
         return len(self.labels)
 
-    def width(self, batch_size: int) -> int:
-        """The best row width for batches of this size. It depends on no seed, so neither does rounding."""
-        sample = np.random.default_rng(0).permutation(len(self))[: 16 * batch_size]
-        return choose_width(self.forest, self._trees(arrange(sample, batch_size)))
+    def room(self, batch_size: int) -> Room:
+        """Shapes that suit batches of this size. They depend on no seed, so neither does rounding."""
+        order = np.random.default_rng(0).permutation(len(self))
+        sample = arrange(order[: _SAMPLED_BATCHES * batch_size], batch_size)
+        width = choose_width(self.forest, self._trees(sample))
+        if self.rarity is None and self.node_labels is None and len(self.forest.words) < 1000:
+            return Room(width)
+        # In natural language the largest batch differs from epoch to epoch, and each shape is compiled.
+        forest, _, _, nodes, _ = self.cut(sample, width)
+        words = max(len(np.unique(each)) for each in forest.words)
+        most = (words, forest.used.max(), 1 if nodes is None else (nodes >= 0).sum(axis=1).max())
+        return Room(width, *(bucket(int(_HEADROOM * each)) for each in most))
 
-    def cut(self, pairs: Int[np.ndarray, "steps size"], width: int, leaves: int = 1, rows: int = 1) -> Batch:
-        """One batch for each row of pair numbers, in which -1 is padding."""
-        forest = pad_forest(self.forest, self._trees(pairs), width, leaves, rows)
-        return Batch(forest, self.labels[pairs], pairs >= 0)
+    def cut(
+        self, pairs: Int[np.ndarray, "steps size"], width: int, leaves: int = 1, rows: int = 1, nodes: int = 1
+    ) -> Batch:
+        """One batch for each row of example numbers, in which -1 is padding."""
+        trees, inside, node_labels = self._trees(pairs), None, None
+        if self.node_labels:
+            labels, runs = self.node_labels
+            places = runs.places(pairs, nodes)
+            inside = np.where(places >= 0, self.forest.visited[places], self.forest.roots[trees[:, :1]])
+            node_labels = np.where(places >= 0, labels[places], -1).astype(np.int32)
+        forest = pad_forest(self.forest, trees, width, leaves, rows, inside)
+        rarity = None if self.rarity is None else self.rarity[forest.words]
+        return Batch(forest, self.labels[pairs], pairs >= 0, node_labels, rarity)
 
     def in_order(self) -> Iterator[Batch]:
-        """Every pair once, a batch at a time, for evaluation."""
+        """Every example once, a batch at a time, for evaluation."""
         size = min(bucket(len(self)), _EVALUATION_PAIRS)
-        width = self.width(size)
+        sample = np.random.default_rng(0).permutation(len(self))[: _SAMPLED_BATCHES * size]
+        width = choose_width(self.forest, self._trees(arrange(sample, size)))
         plan = arrange(np.arange(len(self)), size)
         for first in range(0, len(plan), _BATCHES_OF_ONE_SHAPE):
-            forest, labels, mask = self.cut(plan[first : first + _BATCHES_OF_ONE_SHAPE], width)
-            yield from map(Batch, map(PaddedForest, *forest), labels, mask)
+            forest, *others = self.cut(plan[first : first + _BATCHES_OF_ONE_SHAPE], width)
+            for step, own in enumerate(map(PaddedForest, *forest)):
+                yield Batch(own, *(None if each is None else each[step] for each in others))
 
     def _trees(self, pairs: Int[np.ndarray, "steps size"]) -> Int[np.ndarray, "steps trees"]:
         real = np.where(pairs >= 0, pairs, np.maximum(pairs[:, :1], 0))
-        return np.concatenate([real, real + len(self)], axis=1)
+        return np.concatenate([real + first for first in range(0, len(self.forest.roots), len(self))], axis=1)
 
 
-def encode(data: Dataset, vocabulary: Vocabulary, labels: Sequence[str], share: bool = True) -> EncodedPairs:
-    """Numbers the words, nodes and labels of `data`."""
+def encode(
+    data: Dataset,
+    vocabulary: Vocabulary,
+    labels: Sequence[str],
+    share: bool = True,
+    node_labels: bool = False,
+    word_dropout: float = 0.0,
+) -> EncodedPairs:
+    """Numbers the words, nodes and labels of `data`. The last two options are for training."""
     data.require_labels(tuple(labels))  # On the device, a bad index would be clamped without a word.
-    trees = [example.premise for example in data] + [example.hypothesis for example in data]
+    trees = [example.sentences[side] for side in range(data.arity) for example in data]
     numbers = {label: number for number, label in enumerate(labels)}
     gold = np.array([numbers[example.label] for example in data], np.int32)
-    return EncodedPairs(build_forest(trees, vocabulary.index, share), gold)
+    node_labels = node_labels and data.arity == 1 and any(example.nodes for example in data)
+    forest, inner, rarity = build_forest(trees, vocabulary.index, share, visit=node_labels), None, None
+    if node_labels:
+        every = [numbers.get(x, -1) for e in data for x in e.nodes or [""] * len(e.premise.postfix)]
+        ends = np.cumsum([0, *(len(tree.postfix) for tree in trees)])
+        inner = np.array(every, np.int32), Ragged(ends[:-1], ends[1:] - 1)  # A root has the example's label.
+    if word_dropout:
+        seen, counts = data.word_counts(), np.zeros(vocabulary.rows, np.float32)
+        np.add.at(counts, list(map(vocabulary.index, seen)), list(seen.values()))
+        rarity = word_dropout / (word_dropout + counts)
+    return EncodedPairs(forest, gold, inner, rarity)
 
 
 def arrange(pairs: Int[np.ndarray, "n"], size: int, steps: int = 0) -> Int[np.ndarray, "steps size"]:
-    """Pair numbers in at least `steps` rows of `size`, padded with -1."""
+    """Example numbers in at least `steps` rows of `size`, padded with -1."""
     steps = max(steps, -(-len(pairs) // size))
     return np.pad(pairs, (0, steps * size - len(pairs)), constant_values=-1).reshape(steps, size)

@@ -1,4 +1,4 @@
-"""Labelled sentence pairs, as read from a file or generated."""
+"""Labelled sentences and sentence pairs, as read from a file or generated."""
 
 from __future__ import annotations
 
@@ -11,9 +11,12 @@ from typing import Any, NamedTuple
 
 from tensornli.errors import InputError, excerpt
 from tensornli.logic.relations import RELATIONS
-from tensornli.trees import Tree
+from tensornli.trees import NOTHING, Tree
+
+NO_LABEL, GIVEN = "-", "given"
 
 _OPERATORS = {"not", "and", "or"}
+_KINDS = {1: "single sentences", 2: "pairs"}
 
 
 def operators(formula: Tree) -> int:
@@ -22,26 +25,45 @@ def operators(formula: Tree) -> int:
 
 
 class Example(NamedTuple):
-    """A labelled pair. `line` and `file` say where it was read, if it was."""
+    """A labelled pair or, without a hypothesis, a labelled sentence.
+
+    `line` and `file` say where it was read, if it was. `nodes` has a label for every node of the
+    sentence, in postfix order, if the data gives them; `NO_LABEL` marks a node without one.
+    """
 
     label: str
     premise: Tree
-    hypothesis: Tree
+    hypothesis: Tree = NOTHING
     line: int = 0
     file: str = ""
+    nodes: tuple[str, ...] = ()
+
+    @property
+    def sentences(self) -> tuple[Tree, ...]:
+        return (self.premise, self.hypothesis) if self.hypothesis.postfix else (self.premise,)
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """Examples, a name for messages, and the number of rows left out for each reason.
+    """Examples, all pairs or all single sentences.
 
-    `files` are those that give exactly these examples when read; a changed data set has none.
+    Attributes:
+        name: For messages.
+        skipped: The number of rows left out for each reason.
+        files, options: What gives exactly these examples when read. A changed data set has no files.
+        format: The layout of the files.
+        trees: `given`, or the rule that made trees of plain sentences.
+        notes: What the reader assumed.
     """
 
     examples: tuple[Example, ...] = field(repr=False)
     name: str = "data"
     skipped: Mapping[str, int] = field(default_factory=dict)
     files: tuple[str, ...] = ()
+    options: Mapping[str, str] = field(default_factory=dict)
+    format: str = ""
+    trees: str = GIVEN
+    notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.examples)
@@ -55,7 +77,7 @@ class Dataset:
 
     def select(self, indices: Iterable[int]) -> Dataset:
         """The examples at these positions."""
-        return Dataset(tuple(self.examples[index] for index in indices), self.name)
+        return Dataset(tuple(self.examples[index] for index in indices), self.name, trees=self.trees)
 
     def relabel(self, labels: Iterable[str]) -> Dataset:
         """The same pairs with these labels."""
@@ -65,23 +87,47 @@ class Dataset:
     def substitute(self, replacements: Mapping[str, Tree]) -> Dataset:
         """The same pairs and labels, with some words replaced by trees."""
         new = {tree: tree.substitute(replacements) for tree in self.sentences}
-        examples = tuple(e._replace(premise=new[e.premise], hypothesis=new[e.hypothesis]) for e in self)
+        examples = tuple(
+            e._replace(premise=new[e.premise], hypothesis=new.get(e.hypothesis, NOTHING)) for e in self
+        )
         return replace(self, examples=examples, files=())
+
+    @cached_property
+    def arity(self) -> int:
+        """2 for pairs, and 1 for single sentences."""
+        arity = len(self.examples[0].sentences) if self.examples else 2
+        for example in self:
+            if bool(example.hypothesis.postfix) != (arity == 2):
+                raise InputError(f"{self.place(example)}: pairs and single sentences cannot be mixed")
+        return arity
+
+    def require_arity(self, arity: int, user: str) -> None:
+        """Raises unless this is what `user` takes."""
+        if self.arity != arity:
+            raise InputError(f"{self.name}: holds {_KINDS[self.arity]}, and {user} takes {_KINDS[arity]}")
 
     @cached_property
     def sentences(self) -> tuple[Tree, ...]:
         """The distinct sentences, in order of appearance."""
-        return tuple(dict.fromkeys(tree for e in self for tree in (e.premise, e.hypothesis)))
+        return tuple(dict.fromkeys(tree for e in self for tree in e.sentences))
 
     @cached_property
     def words(self) -> tuple[str, ...]:
         """The distinct words, sorted."""
         return tuple(sorted({word for tree in self.sentences for word in tree.words}))
 
+    def word_counts(self, lowercase: bool = False) -> Counter[str]:
+        """How often each word occurs."""
+        counts: Counter[str] = Counter()
+        for tree, times in Counter(tree for example in self for tree in example.sentences).items():
+            for word in tree.words:
+                counts[word.lower() if lowercase else word] += times
+        return counts
+
     @cached_property
     def labels(self) -> tuple[str, ...]:
         """The label set: all seven relations if the data uses those, or else its own labels, sorted."""
-        found = {example.label for example in self}
+        found = {example.label for example in self} | ({x for e in self for x in e.nodes} - {NO_LABEL})
         return RELATIONS if found <= set(RELATIONS) else tuple(sorted(found))
 
     def require_labels(self, labels: tuple[str, ...]) -> None:
@@ -94,9 +140,12 @@ class Dataset:
                 )
 
     def rows(self) -> list[str]:
-        """Each example as `label⇥tree⇥tree`."""
-        text = cache(str)
-        return [f"{e.label}\t{text(e.premise)}\t{text(e.hypothesis)}" for e in self]
+        """Each example as `label⇥tree⇥tree` or `label⇥tree` or, with its nodes' labels, as in SST."""
+        text = cache(Tree.written)
+        return [
+            e.premise.written(e.nodes) if e.nodes else "\t".join([e.label, *map(text, e.sentences)])
+            for e in self
+        ]
 
     def digest(self) -> str:
         """SHA-256 of the examples in order. It does not depend on how the file was saved."""
@@ -108,12 +157,12 @@ class Dataset:
 
     @cached_property
     def _hashes(self) -> tuple[str, list[int]]:
-        whole, pairs = hashlib.sha256(), []
-        for row in map(str.encode, self.rows()):
-            whole.update(row + b"\n")
-            pairs.append(
-                int.from_bytes(hashlib.blake2b(row.partition(b"\t")[2], digest_size=8).digest(), "big")
-            )
+        whole = hashlib.sha256()
+        for row in self.rows():
+            whole.update(row.encode() + b"\n")
+        text = cache(str)
+        unlabelled = ("\t".join(map(text, example.sentences)).encode() for example in self)
+        pairs = [int.from_bytes(hashlib.blake2b(each, digest_size=8).digest(), "big") for each in unlabelled]
         return whole.hexdigest(), pairs
 
     def sizes(self) -> tuple[str, list[int]]:
@@ -122,7 +171,7 @@ class Dataset:
         propositional = len(others) < len(self.words) and all(len(word) == 1 for word in others)
         size = {tree: operators(tree) if propositional else len(tree.words) for tree in self.sentences}
         return "operators" if propositional else "words", [
-            max(size[e.premise], size[e.hypothesis]) for e in self
+            max(size[tree] for tree in e.sentences) for e in self
         ]
 
     def describe(self) -> dict[str, Any]:
@@ -137,4 +186,10 @@ class Dataset:
             "vocabulary": len(self.words),
             "max_depth": max(tree.depth for tree in self.sentences),
             "max_words": max(len(tree.words) for tree in self.sentences),
+            "task": _KINDS[self.arity],
+            "node_labels": sum(len(e.nodes) - e.nodes.count(NO_LABEL) for e in self),
+            "categories": len({tag for tree in self.sentences for tag in tree.tags}),
+            "format": self.format,
+            "trees": self.trees,
+            "notes": list(self.notes),
         }

@@ -23,6 +23,7 @@ def read_probe(path: PathLike, oracle: Oracle, words: Collection[str]) -> Probe:
     `words`, wherever that makes the pair independent.
     """
     data = read_pairs(path)
+    data.require_arity(2, "a probe")
     data.require_labels(RELATIONS)
     checked, unchecked = [], []
     for example in data:

@@ -44,14 +44,14 @@ def to_compquant(data: Dataset) -> Dataset:
 
 def is_compquant(words: tuple[str, ...]) -> bool:
     """Whether a vocabulary spells negated determiners as two words."""
-    return "not" in words and not any(word in COMPQUANT for word in words) and "lt" in words
+    return {"not", "lt", "some"} <= set(words) and not any(word in COMPQUANT for word in words)
 
 
 def labelling(data: Dataset) -> str | None:
     """`published` or `sound` if all of the labels are those of the quantifier task's labelling."""
     known = {sentence_tree(sentence): sentence for sentence in sentences()}
     known |= {tree.substitute(COMPQUANT): sentence for tree, sentence in known.items()}
-    if not all(tree in known for tree in data.sentences):
+    if data.arity != 2 or not all(tree in known for tree in data.sentences):
         return None
     if all(e.label == published_label(known[e.premise], known[e.hypothesis]) for e in data):
         return "published"

@@ -16,8 +16,8 @@ class Vocabulary:
     (2, 0, 3)
     """
 
-    def __init__(self, words: Iterable[str]) -> None:
-        self.words = tuple(words)
+    def __init__(self, words: Iterable[str], lowercase: bool = False) -> None:
+        self.words, self.lowercase = tuple(words), lowercase
         self._numbers = {word: number for number, word in enumerate(self.words, 1)}
 
     @property
@@ -27,11 +27,11 @@ class Vocabulary:
 
     def index(self, word: str) -> int:
         """The word's row in the embedding table."""
-        return self._numbers.get(word, UNKNOWN)
+        return self._numbers.get(word.lower() if self.lowercase else word, UNKNOWN)
 
     def missing(self, words: Iterable[str]) -> list[str]:
         """Those of `words` that are unknown, each once."""
-        return [word for word in dict.fromkeys(words) if word not in self._numbers]
+        return [word for word in dict.fromkeys(words) if self.index(word) == UNKNOWN]
 
     def warn_of_missing(self, words: Iterable[str], place: str) -> list[str]:
         """`missing`, with a warning that names the first few."""

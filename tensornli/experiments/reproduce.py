@@ -24,6 +24,7 @@ def reproduce(
     seeds: int | Iterable[int] | None = None,
     folds: int | None = None,
     data_dir: PathLike | None = None,
+    vectors: PathLike | None = None,
     overwrite: bool = False,
     progress: bool = True,
     **settings: Any,
@@ -35,7 +36,8 @@ def reproduce(
         out: Holds a folder for each experiment, and the runs, which experiments share. Default: `runs`.
         seeds: Those of each fold, in place of the experiment's own number.
         folds: Use no more than this many folds.
-        data_dir: A folder with the published files. Without it, the task is generated.
+        data_dir: A folder with the published files. Without it, the quantifier task is generated.
+        vectors: A file of word vectors. Without it, the rows that need one are left out.
         **settings: Fields of `Config`, in place of every row's own.
     """
     names = list(dict.fromkeys(experiment.split(",") if isinstance(experiment, str) else experiment))
@@ -46,7 +48,7 @@ def reproduce(
         raise InputError(f"folds must be 1 or more, not {folds}")
     configure(**settings)
     numbers = None if seeds is None else seed_list(seeds)
-    runner = Runner(Path(out or "runs"), data_dir, numbers, folds, settings, overwrite, progress)
+    runner = Runner(Path(out or "runs"), data_dir, vectors, numbers, folds, settings, overwrite, progress)
     for name in names:
         for row in EXPERIMENTS[name].rows:
             runner.folds_of(row)
@@ -58,7 +60,8 @@ def reproduce(
 
 def _run(name: str, runner: Runner) -> dict[str, Any]:
     experiment, folder = EXPERIMENTS[name], runner.out / name
-    rows = [found for row in experiment.rows if (found := runner.row(row, experiment.paths(), folder))]
+    possible = [row for row in experiment.rows if runner.vectors or not row.vectors]
+    rows = [found for row in possible if (found := runner.row(row, experiment.paths(), folder))]
     if not rows:  # On another host than the first.
         return {"experiment": name, "rows": []}
     changes = _changes(runner)
@@ -66,7 +69,14 @@ def _run(name: str, runner: Runner) -> dict[str, Any]:
         {"data_dir": runner.data_dir} if runner.data_dir else {}
     )
     notes = list(experiment.notes)
-    if not runner.data_dir:
+    if len(possible) < len(experiment.rows):
+        notes.append("The rows with pretrained vectors were left out. Pass --vectors=FILE, such as GloVe's.")
+    elif used := next((row["vectors"] for row in rows if row["vectors"]), None):
+        where["vectors"], tokens = used["name"], used["coverage"]["train"]["tokens"]
+        notes.append(
+            f"The vectors have {used['dimensions']} dimensions, and cover {tokens:.1%} of the training text."
+        )
+    if not runner.data_dir and rows[0]["task"] == "quantifiers":
         notes.append("The folds are generated. For the published ones, pass --data_dir.")
     if changes:
         notes.append(f"Not as declared: {', '.join(f'{key} is {value}' for key, value in changes.items())}.")

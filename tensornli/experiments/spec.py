@@ -14,6 +14,8 @@ class Row:
     Attributes:
         settings: For `configure`.
         published: Printed figures, by the path of their measure.
+        task: quantifiers, or another of `sources.TASKS`.
+        vectors: Whether it needs pretrained vectors. Without them it is left out.
         series, x: The line and the place that it has in a sweep's figure.
     """
 
@@ -24,6 +26,8 @@ class Row:
     folds: int = 1
     seeds: int = 5
     published: Mapping[str, float] = field(default_factory=dict)
+    task: str = "quantifiers"
+    vectors: bool = False
     series: str = ""
     x: float | None = None
 
@@ -59,6 +63,7 @@ class Experiment:
         margins: For these measures, each published figure is a claim, give or take this much.
         plotted: The measures whose figure has a dot for each run.
         axis: What `Row.x` is, if the rows make a sweep.
+        best: For each name that a claim may use, the rows of which it means the best on validation data.
     """
 
     title: str
@@ -72,6 +77,7 @@ class Experiment:
     axis: str = ""
     paper: str = "Repplinger (2017)"
     notes: Sequence[str] = ()
+    best: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def paths(self) -> set[str]:
         """Every measure that it speaks of."""

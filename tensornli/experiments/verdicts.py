@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from tensornli.analysis.comparison import compare, verdict
@@ -21,13 +21,25 @@ def judge(experiment: Experiment, rows: Rows) -> dict[str, list[dict[str, Any]]]
         for row in experiment.rows
         if (figure := row.published.get(path)) is not None
     ]
+    chosen = {
+        name: max(present, key=lambda row: rows[row]["valid_accuracy"]["mean"])
+        for name, among in experiment.best.items()
+        if (present := [row for row in among if "valid_accuracy" in rows.get(row, ())])
+    }
+    named = [replace(claim, row=chosen.get(claim.row, claim.row)) for claim in (*printed, *experiment.claims)]
     claims = []
-    for claim in (*printed, *experiment.claims):
+    for claim in (each for each in named if _ran(each, rows)):
         found = _find(claim, rows)
         judged = verdict(found["ci95"] if found else None, claim.least, claim.most)
         claims.append(asdict(claim) | {"found": found, "verdict": judged})
-    comparisons = [asdict(each) | {"found": _find(each, rows)} for each in experiment.comparisons]
+    comparisons = [
+        asdict(each) | {"found": _find(each, rows)} for each in experiment.comparisons if _ran(each, rows)
+    ]
     return {"claims": claims, "comparisons": comparisons}
+
+
+def _ran(question: Claim | Comparison, rows: Rows) -> bool:
+    return {question.row, question.versus or question.row} <= rows.keys()
 
 
 def _find(question: Claim | Comparison, rows: Rows) -> dict[str, Any] | None:

@@ -85,6 +85,10 @@ def glorot(key: PRNGKeyArray, outputs: int, *inputs: int) -> Float[Array, "outpu
     return jax.nn.initializers.glorot_uniform(in_axis=axes, out_axis=0)(key, (outputs, *inputs))
 
 
+def uniform(key: PRNGKeyArray, shape: tuple[int, ...], scale: float) -> Float[Array, "*shape"]:
+    return jax.random.uniform(key, shape, minval=-scale, maxval=scale)
+
+
 def init_matrix(key: PRNGKeyArray, d: int, k: int) -> Params:
     return {"w": glorot(key, k, 2 * d), "b": jnp.zeros(k)}
 
@@ -140,6 +144,17 @@ def factored(params: Params, left: Float[Array, "d *n"], right: Float[Array, "d 
     return jnp.tensordot(params["u"], factors, 1), matrix(params, left, right)
 
 
+def init_distance(key: PRNGKeyArray, d: int, k: int) -> Params:
+    first, second = jax.random.split(key)
+    return init_matrix(first, d, k) | {"v": glorot(second, k, 2 * d)}
+
+
+def distance(params: Params, left: Float[Array, "d *n"], right: Float[Array, "d *n"]) -> Terms:
+    """V[x ⊙ y; |x − y|] and W[x; y] + b: a comparison that sees how alike its sides are (Tai et al. 2015)."""
+    likeness = jnp.concatenate([left * right, jnp.abs(left - right)])
+    return jnp.tensordot(params["v"], likeness, 1), matrix(params, left, right)
+
+
 def init_add(key: PRNGKeyArray, d: int, k: int) -> Params:
     if d != k:
         raise InputError(f"sum cannot map vectors of size {d} to size {k}; choose another comparison")
@@ -156,6 +171,7 @@ COMPOSITIONS = {
     "tensor": Composition(init_tensor, tensor, trailing_axes=True),
     "pml": Composition(init_pointwise, pointwise, trailing_axes=True),
     "factored": Composition(init_factored, factored, trailing_axes=True, settings=("rank",)),
+    "distance": Composition(init_distance, distance, trailing_axes=True),
     "sum": Composition(init_add, add, activated=False, trailing_axes=True),
 }
 _BUILT_IN = frozenset({*COMPOSITIONS, *MODELS})

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from tensornli.analysis.measures import gather, summaries
 from tensornli.analysis.measuring import add_summaries, measure
 from tensornli.analysis.probing import probe
+from tensornli.data.examples import GIVEN
 from tensornli.data.probes import PROBES
 from tensornli.data.quantifiers import is_compquant
 from tensornli.errors import InputError
@@ -70,7 +71,7 @@ def to_frame(source: Run | PathLike) -> pandas.DataFrame:
 
 def _describe(run: Run) -> dict[str, Any]:
     records, config, results = measure(run), run.config, run.results()
-    for name in PROBES if run.diverged != run.seeds else ():
+    for name in PROBES if run.diverged != run.seeds and run.arity == 2 else ():
         with suppress(InputError):  # The run lacks the probe's words or labels.
             found = probe(run, name)
             add_summaries(
@@ -82,6 +83,7 @@ def _describe(run: Run) -> dict[str, Any]:
         "compquant": is_compquant(run.vocabulary.words),
         "parameters": run.parameters,
         "published": {},
+        "baselines": results.get("baselines", {}),
     }
     runs = [{"fold": "", "seed": seed, "folder": ".", "diverged": seed in run.diverged} for seed in run.seeds]
     figures = gather(list(records.values()))
@@ -94,6 +96,11 @@ def _describe(run: Run) -> dict[str, Any]:
         "notes": [
             f"{part}: {each['name']}, {each['pairs']:,} examples, SHA-256 {each['sha256'][:12]}"
             for part, each in run.data.items()
+        ]
+        + [f"The sentences had no parse, and got {run.trees} trees."] * (run.trees != GIVEN)
+        + [
+            f"{part}: word vectors cover {each['types']:.1%} of the words, and {each['tokens']:.1%} of the text"
+            for part, each in (run.pretrained or {}).get("coverage", {}).items()
         ],
         "tables": {"Scores": [path for path in _SCORES if path in paths]},
         "plotted": [path for path in _PLOTTED if path in paths] or ["valid_accuracy"],

@@ -57,14 +57,14 @@ class Table:
             for row in self.rows
         ]
 
-    def csv(self) -> str:
+    def csv(self, delimiter: str = ",") -> str:
         """Figures keep every digit, and an interval's ends have columns of their own."""
         wide = [
             any(isinstance(x, Estimate) and x.interval for x in column)
             for column in zip(*self.rows, strict=True)
         ]
         stream = io.StringIO()
-        writer = csv.writer(stream, lineterminator="\n")
+        writer = csv.writer(stream, delimiter=delimiter, lineterminator="\n")
         writer.writerow(
             _inert(name + end)
             for name, both in zip(self.header, wide, strict=False)
@@ -96,4 +96,4 @@ def _fields(cell: Cell) -> list[object]:
 
 def _inert(text: str) -> str:
     """Keeps a spreadsheet from running the text as a formula. The relation `=` alone is none."""
-    return "'" + text if len(text) > 1 and text[0] in "=+-@\t\r" else text
+    return "'" + text if len(text) > 1 and text[0] in "=+-@\t\r" and not text[1:].isdigit() else text

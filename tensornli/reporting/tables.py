@@ -30,6 +30,8 @@ def experiment_tables(result: Result) -> list[Table]:
     """The declared tables, then the verdicts and the comparisons."""
     titles = enumerate(result["tables"].items())
     found = [_measured(title, result["rows"], paths, number == 0) for number, (title, paths) in titles]
+    if floors := _baselines(result["rows"]):
+        found.append(Table("Baselines", ("data", "baseline", "test accuracy %"), floors, 2))
     if claims := result.get("claims"):
         rows = [(x["text"], *_subject(x), _range(x), *_found(x), x["verdict"]) for x in claims]
         found.append(
@@ -76,6 +78,8 @@ def worst_errors(title: str, results: Result) -> Table:
         )
         for x in results["worst_errors"]
     ]
+    if not any(row[1] for row in rows):
+        return Table(title, ("sentence", *header[2:]), [(row[0], *row[2:]) for row in rows], 3)
     return Table(title, header, rows, 4)
 
 
@@ -93,6 +97,16 @@ def _measured(title: str, rows: Sequence[Result], paths: Sequence[str], first: b
             columns.append(("published", [None if x is None else round(100.0 * x, 2) for x in printed]))
     header, cells = zip(*columns, strict=True)
     return Table(title, header, list(zip(*cells, strict=True)))
+
+
+def _baselines(rows: Sequence[Result]) -> list[tuple[Cell, ...]]:
+    """Those of each data set's first fold."""
+    found: dict[tuple[str, str], float] = {}
+    for row in rows:
+        data = ", ".join(filter(None, [row["runs"][0]["fold"] or "test set", row["labelling"]]))
+        for name, share in row.get("baselines", {}).items():
+            found.setdefault((data, name.replace("_", " ")), share)
+    return [(*key, Estimate(100 * share, digits=2)) for key, share in found.items()]
 
 
 def _single(value: float | None, path: str) -> Estimate | None:

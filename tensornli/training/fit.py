@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -12,22 +11,16 @@ from pathlib import Path
 import jax
 
 from tensornli.config import Config
-from tensornli.data.batches import encode
 from tensornli.data.examples import Dataset
-from tensornli.data.quantifiers import labelling
-from tensornli.data.splits import hold_out_pairs
-from tensornli.data.vocabulary import Vocabulary
+from tensornli.data.vectors import WordVectors
 from tensornli.errors import InputError
 from tensornli.files import read_bytes, write_atomically
-from tensornli.logic.relations import RELATIONS
 from tensornli.training import folder as store
 from tensornli.training.checkpoint import pack_checkpoint, unpack_checkpoint
 from tensornli.training.hosts import Message, Post
-from tensornli.training.run import Run, load_run, network_of
+from tensornli.training.preparation import describe, make_study
+from tensornli.training.run import Run, load_run
 from tensornli.training.study import Group, Lane, Study, make_groups
-from tensornli.training.trainer import Trainer
-
-_MOST_PARAMETERS = 2**28  # With gradients and the optimizer's state, about 6 GB for each seed in flight.
 
 
 def fit(
@@ -36,6 +29,7 @@ def fit(
     data: Mapping[str, Dataset],
     *,
     watch: Mapping[str, Dataset] | None = None,
+    vectors: WordVectors | None = None,
     overwrite: bool = False,
     progress: bool = False,
 ) -> list[Run]:
@@ -45,10 +39,10 @@ def fit(
     pairs, stops each seed and picks its epoch. `data["test"]` is only checked and recorded, and the
     sets in `watch` are scored into the history. Of several hosts, only the first gets the runs.
     """
-    shared, pairs = _describe(next(iter(configs.values())), seeds, data)
+    shared, pairs, given = describe(next(iter(configs.values())), seeds, data, vectors)
     manifests = {folder: dataclasses.replace(shared, config=config) for folder, config in configs.items()}
     common = dataclasses.replace(shared, config=Config.shared(*configs.values()))
-    plan, post = _Plan(manifests, _make_study(common, data, watch or {})), Post()
+    plan, post = _Plan(manifests, make_study(common, data, watch or {}, given)), Post()
     if post.me:
         _follow(plan, post)
         return []
@@ -67,7 +61,11 @@ class _Plan:
     def summary(self) -> str:
         """All that the processes must agree on."""
         runs = [
-            (each.config, each.seeds, [part["sha256"] for part in each.data.values()])
+            (
+                each.config,
+                each.seeds,
+                [part["sha256"] for part in (*each.data.values(), *filter(None, [each.vectors]))],
+            )
             for each in self.manifests.values()
         ]
         return repr((runs, self.width))
@@ -147,51 +145,3 @@ def _follow(plan: _Plan, post: Post) -> None:
         raise
     finally:
         post.send(0, {})
-
-
-def _make_study(manifest: store.Manifest, data: Mapping[str, Dataset], watch: Mapping[str, Dataset]) -> Study:
-    config, vocabulary = manifest.config, Vocabulary(manifest.vocabulary)
-    if "valid" in data:
-        train, valid = data["train"], data["valid"]
-        vocabulary.warn_of_missing(valid.words, valid.name)
-    else:
-        train, valid = hold_out_pairs(data["train"], config.valid_share)
-    watched = {
-        name: encode(each, vocabulary, manifest.labels) for name, each in {**watch, "valid": valid}.items()
-    }
-    encoded = encode(train, vocabulary, manifest.labels, config.share_subtrees)
-    return Study(Trainer(network_of(manifest), len(train)), encoded, watched)
-
-
-def _describe(
-    config: Config, seeds: Sequence[int], data: Mapping[str, Dataset]
-) -> tuple[store.Manifest, bytes]:
-    """Checks a run's inputs, before anything is written. Gives its manifest and its file of trained pairs."""
-    train = data["train"]
-    for each in data.values():
-        each.require_labels(train.labels)
-    if len(train.labels) < 2:
-        raise InputError(
-            f"{train.name}: every pair has the label {train.labels[0]!r}, so there is nothing to learn"
-        )
-    if config.head == "multilabel" and train.labels != RELATIONS:
-        raise InputError(f"{train.name}: the multilabel head needs the seven relations as labels")
-    pairs = store.pack_pairs([h for part, each in data.items() if part != "test" for h in each.pair_hashes()])
-    manifest = store.Manifest(
-        config=config,
-        seeds=list(seeds),
-        vocabulary=list(train.words),
-        labels=list(train.labels),
-        data={
-            part: {"name": each.name, "pairs": len(each), "sha256": each.digest()}
-            for part, each in data.items()
-        },
-        labelling=labelling(train),
-        pairs_sha256=hashlib.sha256(pairs).hexdigest(),
-    )
-    if (count := network_of(manifest).parameter_count()) > _MOST_PARAMETERS:
-        raise InputError(
-            f"word_dim {config.word_dim} and compare_dim {config.compare_dim} give {count:,} parameters "
-            f"a seed; the limit is {_MOST_PARAMETERS:,}"
-        )
-    return manifest, pairs

@@ -26,6 +26,7 @@ from tensornli.files import PARTIAL, PathLike, read_bytes, read_json, write_atom
 
 FORMAT = 1
 MANIFEST, RESULTS, PAIRS, _LOCK = "run.json", "results.json", "trained_pairs.npy", ".lock"
+_OPTIONAL = ("arity", "trees", "vectors")
 _LEFT_BY_A_KILL = (f".*{PARTIAL}", f"seeds/.*{PARTIAL}")
 
 
@@ -38,6 +39,10 @@ class Manifest:
         labelling: `published` or `sound`, if the training labels are one of those.
         pairs_sha256: The checksum of the file of trained pairs.
         id: A hash of the run as first written, which its checkpoints carry.
+        arity: 2 for pairs, and 1 for single sentences.
+        trees: `given`, or the rule that made trees of the training sentences.
+        vectors: Of pretrained vectors: their `name`, `sha256`, `dimensions` and coverage, and how many
+            `words`, at the end of the vocabulary, have one.
     """
 
     config: Config
@@ -48,6 +53,9 @@ class Manifest:
     labelling: str | None
     pairs_sha256: str
     id: str = ""
+    arity: int = 2
+    trees: str = "given"
+    vectors: dict[str, Any] | None = None
 
     def differences(self, other: Manifest) -> list[str]:
         """How `other` differs from this run, in words."""
@@ -60,6 +68,8 @@ class Manifest:
         for part in ("train", "valid", "test"):
             if self.data.get(part, {}).get("sha256") != other.data.get(part, {}).get("sha256"):
                 found.append(f"the {part} data differs")
+        if (self.vectors or {}).get("sha256") != (other.vectors or {}).get("sha256"):
+            found.append("the word vectors differ")
         return found
 
 
@@ -99,7 +109,8 @@ def read_manifest(folder: Path) -> Manifest:
                 f"{path}: written in format {stored['format']} by a newer tensornli; "
                 f"this one reads up to format {FORMAT}, so upgrade it"
             )
-        facts = {each.name: stored[each.name] for each in dataclasses.fields(Manifest)}
+        names = [each.name for each in dataclasses.fields(Manifest)]
+        facts = {name: stored[name] for name in names if name in stored or name not in _OPTIONAL}
         if stored["id"] != _identify(facts):
             raise ValueError("its content does not match its id")
         facts["config"] = Config(**stored["config"])

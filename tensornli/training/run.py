@@ -67,14 +67,34 @@ class Run:
         """For `train`, `valid` and `test`: the `name`, the number of `pairs` and the `sha256`."""
         return self._manifest.data
 
+    @property
+    def arity(self) -> int:
+        """2 if it classifies pairs, and 1 if single sentences."""
+        return self._manifest.arity
+
+    @property
+    def trees(self) -> str:
+        """`given`, or the rule that made trees of its training sentences."""
+        return self._manifest.trees
+
+    @property
+    def pretrained(self) -> dict[str, Any] | None:
+        """The file and the coverage of its pretrained word vectors, if it had any."""
+        return self._manifest.vectors
+
+    @cached_property
+    def network(self) -> Classifier:
+        """The network's shape and functions. They are not part of the public interface."""
+        return network_of(self._manifest)
+
     @cached_property
     def vocabulary(self) -> Vocabulary:
-        return Vocabulary(self._manifest.vocabulary)
+        return Vocabulary(self._manifest.vocabulary, self.config.lowercase)
 
     @property
     def parameters(self) -> int:
         """The number of trained values in one seed."""
-        return sum(leaf.size for leaf in jax.tree.leaves(self._checkpoints[0].best))
+        return self.network.parameter_count()
 
     def params(self, seed: int) -> Params:
         """A seed's weights at its best validation epoch."""
@@ -106,22 +126,21 @@ class Run:
 
     def logits(self, data: Dataset) -> dict[int, Float[np.ndarray, "pairs classes"]]:
         """The softmax's input for each pair, by seed, leaving out the seeds that diverged."""
-        forward = partial(_logits, network_of(self._manifest))
+        forward = partial(_logits, self.network)
+        data.require_arity(self.arity, "the run")
         batches = list(encode(data, self.vocabulary, self.labels).in_order())
         return {
-            each.seed: np.concatenate([forward(each.best, batch.forest) for batch in batches])[: len(data)]
+            each.seed: np.concatenate([forward(each.best, batch) for batch in batches])[: len(data)]
             for each in self._healthy()
         }
 
     def vectors(self, trees: Sequence[Tree]) -> dict[int, Float[np.ndarray, "trees d"]]:
         """The vector of each word, phrase or sentence, by seed, leaving out the seeds that diverged."""
-        forward = partial(_roots, network_of(self._manifest))
-        data = Dataset(tuple(Example(self.labels[0], tree, tree) for tree in trees))
+        forward = partial(_roots, self.network)
+        data = Dataset(tuple(Example(self.labels[0], tree) for tree in trees))
         batches = list(encode(data, self.vocabulary, self.labels).in_order())
         return {
-            each.seed: np.concatenate(
-                [np.asarray(forward(each.best, batch.forest))[: len(batch.labels)] for batch in batches]
-            )[: len(data)]
+            each.seed: np.concatenate([forward(each.best, batch) for batch in batches])[: len(data)]
             for each in self._healthy()
         }
 
@@ -164,4 +183,6 @@ def load_run(folder: PathLike) -> Run:
 
 def network_of(manifest: store.Manifest) -> Classifier:
     """The network that a run describes."""
-    return Classifier.build(manifest.config, Vocabulary(manifest.vocabulary).rows, len(manifest.labels))
+    rows, vectors = Vocabulary(manifest.vocabulary).rows, manifest.vectors
+    pretrained = (vectors["words"], vectors["dimensions"]) if vectors else (0, 0)
+    return Classifier.build(manifest.config, rows, len(manifest.labels), manifest.arity, pretrained)

@@ -17,6 +17,7 @@ from tqdm.auto import tqdm
 
 from tensornli.config import Scalars
 from tensornli.data.batches import EncodedPairs
+from tensornli.models.composition import Params
 from tensornli.training.checkpoint import Checkpoint, State
 from tensornli.training.trainer import LANES, Stretch, Trainer
 
@@ -46,16 +47,20 @@ class Study:
     """Takes lanes to their end.
 
     `watched` names the sets that are scored after every epoch. Only `valid` steers training.
+    `given` has the parameters that every seed starts from, in place of random ones.
     """
 
-    def __init__(self, trainer: Trainer, train: EncodedPairs, watched: Mapping[str, EncodedPairs]) -> None:
-        self.trainer, self.train, self.watched = trainer, train, watched
+    def __init__(
+        self, trainer: Trainer, train: EncodedPairs, watched: Mapping[str, EncodedPairs], given: Params = None
+    ) -> None:
+        self.trainer, self.train, self.watched, self.given = trainer, train, watched, given or {}
         self.config = trainer.network.config
-        self.width = train.width(trainer.batch_size)
+        self.room = train.room(trainer.batch_size)
 
     def begin(self, seed: int) -> Checkpoint:
         """A seed before its first epoch."""
         state = jax.device_get(self.trainer.start(np.uint32(seed)))
+        state = state._replace(params=state.params | self.given)
         return Checkpoint(seed, state, state.params)
 
     def vmap_width(self, lanes: int) -> int:
@@ -70,7 +75,7 @@ class Study:
 
     def bytes_per_lane(self) -> int:
         """A generous estimate: weights and their copies, a stretch of batches, and a step's vectors."""
-        batches, _ = next(self.trainer.stretches(self.train, self.width, [self.trainer.shuffle(0, 0)], 1))
+        batches, _ = next(self.trainer.stretches(self.train, self.room, [self.trainer.shuffle(0, 0)], 1))
         _, _, rows, width = batches.forest.left.shape
         d, at_once = self.config.word_dim, max(width, self.trainer.batch_size, 1024)
         floats = 8 * self.trainer.network.parameter_count() + 4 * at_once * d * d + 8 * rows * width * d
@@ -204,7 +209,7 @@ class Crew:
         orders = [
             study.trainer.shuffle(lane.checkpoint.seed, epoch) for group, epoch in pairs for lane in group
         ]
-        stretches = study.trainer.stretches(study.train, study.width, orders, len(self.groups))
+        stretches = study.trainer.stretches(study.train, study.room, orders, len(self.groups))
         return chain([next(stretches)], stretches)
 
     def _place(self, tree: Any) -> Any:

@@ -15,7 +15,7 @@ from jax.sharding import Mesh, PartitionSpec
 from jaxtyping import Array, Float, Int
 
 from tensornli.config import Scalars
-from tensornli.data.batches import Batch, EncodedPairs, arrange
+from tensornli.data.batches import Batch, EncodedPairs, Room, arrange
 from tensornli.forest import PaddedForest
 from tensornli.models.classifier import Classifier
 from tensornli.models.composition import Params
@@ -36,7 +36,7 @@ _ONE_THREAD = {
 }
 
 # A device's lanes share the count of rows in use: a loop whose length varied would copy its buffers.
-_BATCH_AXES = Batch(PaddedForest(0, 0, 0, 0, 0, None), 0, 0)  # type: ignore[arg-type]
+_BATCH_AXES = Batch(PaddedForest(0, 0, 0, 0, 0, None), 0, 0, 0, 0)  # type: ignore[arg-type]
 
 
 class Stretch(NamedTuple):
@@ -75,12 +75,13 @@ class Trainer:
     def start(self, seed: int) -> State:
         """A seed's first state, which depends on its number alone."""
         params = self.network.init(jax.random.fold_in(jax.random.key(seed), _INIT))
-        return State(params, self.optimizer.init(params), jnp.zeros((), jnp.int32))
+        return State(params, self.optimizer.init(self.network.trained(params)), jnp.zeros((), jnp.int32))
 
     def shapes(self) -> State:
         """The shape and type of everything in a state."""
         params = self.network.shapes()
-        return State(params, jax.eval_shape(self.optimizer.init, params), jax.ShapeDtypeStruct((), jnp.int32))  # type: ignore[arg-type]
+        optimizer = jax.eval_shape(self.optimizer.init, self.network.trained(params))
+        return State(params, optimizer, jax.ShapeDtypeStruct((), jnp.int32))  # type: ignore[arg-type]
 
     def update(
         self, state: State, seed: Int[Array, ""], scalars: Scalars, batch: Batch
@@ -89,13 +90,16 @@ class Trainer:
         key = jax.random.fold_in(jax.random.fold_in(jax.random.key(seed), _DROPOUT), state.step)
 
         def objective(params: Params) -> tuple[Array, Array]:
-            mean, cost = self.network.cost(shaped_like(self.network.shapes(), params), batch, key)
+            mean, cost = self.network.cost(
+                shaped_like(self.network.shapes(), state.params | params), batch, key
+            )
             return mean + self.network.penalty(params, self.pairs, scalars), cost
 
-        grads, cost = jax.grad(objective, has_aux=True)(state.params)
-        updates, optimizer = self.optimizer.update(grads, state.optimizer, state.params)
-        params = optax.apply_updates(state.params, optax.tree.scale(scalars.learning_rate, updates))
-        return State(params, optimizer, state.step + 1), cost
+        trained = self.network.trained(state.params)
+        grads, cost = jax.grad(objective, has_aux=True)(trained)
+        updates, optimizer = self.optimizer.update(grads, state.optimizer, trained)
+        params = optax.apply_updates(trained, optax.tree.scale(scalars.learning_rate, updates))
+        return State(state.params | params, optimizer, state.step + 1), cost
 
     @jit_with_cpu_hints(_ONE_THREAD, static_argnums=(0, 1), donate_argnums=2)
     def advance(
@@ -136,7 +140,7 @@ class Trainer:
         """Each lane's sums over one batch: the cost, the right answers, and the answers of each class."""
 
         def one_lane(params: Params, batch: Batch) -> dict[str, Array]:
-            logits = self.network.logits(params, batch.forest)
+            logits = self.network.logits(params, batch)
             answers = jnp.where(batch.mask, logits.argmax(1), -1)
             return {
                 "loss": self.network.costs(logits, batch).sum(),
@@ -157,7 +161,7 @@ class Trainer:
         return np.random.default_rng([seed, epoch]).permutation(self.pairs)
 
     def stretches(
-        self, data: EncodedPairs, width: int, orders: Sequence[Int[np.ndarray, "pairs"]], devices: int
+        self, data: EncodedPairs, room: Room, orders: Sequence[Int[np.ndarray, "pairs"]], devices: int
     ) -> Iterator[Stretch]:
         """Batches for each lane's order of pairs, cut as they are asked for."""
         steps = -(-len(orders[0]) // self.batch_size)
@@ -165,7 +169,7 @@ class Trainer:
         length = -(-steps // count)
         plan = np.stack([arrange(order, self.batch_size, count * length) for order in orders])
         for first in range(0, steps, length):
-            flat = data.cut(plan[:, first : first + length].reshape(-1, self.batch_size), width)
+            flat = data.cut(plan[:, first : first + length].reshape(-1, self.batch_size), *room)
             batches = jax.tree.map(lambda array: array.reshape(len(orders), length, *array.shape[1:]), flat)
             used = batches.forest.used.reshape(devices, -1, length).max(axis=1)
             yield Stretch(

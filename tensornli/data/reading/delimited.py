@@ -1,0 +1,73 @@
+"""Cutting lines into cells. Quotes are syntax in a CSV and text in a TSV."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+
+from tensornli.errors import InputError
+from tensornli.files import LONGEST_LINE
+
+Cells = tuple[int, list[str]]
+
+_QUOTED = re.compile(r'"[^"]*(?:""[^"]*)*"')
+
+
+def cells_of_line(line: str, delimiter: str) -> list[str]:
+    """A forgiving cut of one line, to recognise a header by."""
+    return [cell.strip().strip('"') for cell in line.split(delimiter)]
+
+
+def cut(lines: Sequence[str], delimiter: str, path: str, first: int = 0) -> Iterator[Cells]:
+    """The line number and the cells of each row that is not blank, from the line of index `first` on."""
+    if delimiter == "\t" and not _quoted_by_a_program(lines[first:]):
+        rows: Iterator[Cells] = ((n, line.split("\t")) for n, line in enumerate(lines[first:], first + 1))
+    else:
+        rows = _read_csv(lines, delimiter, path, first)
+    for number, cells in rows:
+        if any(cells := [cell.strip() for cell in cells]):
+            yield number, cells
+
+
+def filled(cells: Sequence[str]) -> int:
+    """The number of cells, not counting empty ones at the end."""
+    count = len(cells)
+    while count and not cells[count - 1]:
+        count -= 1
+    return count
+
+
+def _quoted_by_a_program(lines: Sequence[str]) -> bool:
+    """Whether a spreadsheet or R saved this TSV: no quote is out of place, and some cannot be speech."""
+    telling = False
+    for line in lines:
+        if '"' in line:
+            quoted = [cell.strip() for cell in line.split("\t") if '"' in cell]
+            if not all(map(_QUOTED.fullmatch, quoted)):
+                return False
+            whole_row = len(quoted) > 1 and all(
+                '"' in x or not x.strip("-.0123456789 ") for x in line.split("\t")
+            )
+            telling = telling or whole_row or any('""' in x[1:-1] or x.startswith('"(') for x in quoted)
+    return telling
+
+
+def _read_csv(lines: Sequence[str], delimiter: str, path: str, first: int) -> Iterator[Cells]:
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
+    reader = csv.reader(
+        (line.rstrip(" ") + "\n" for line in lines[first:]),
+        delimiter=delimiter,
+        strict=True,
+        skipinitialspace=True,
+    )
+    number = first + 1
+    try:
+        for cells in reader:
+            yield number, cells
+            number = first + reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"{path}:{number}: a quote is not closed, or is followed by more text ({error}); "
+            'inside a quoted field, write each quote as ""'
+        ) from None

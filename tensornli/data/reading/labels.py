@@ -1,0 +1,68 @@
+"""From a label as it is written to the label that it means."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping
+
+from tensornli.data.examples import NO_LABEL
+from tensornli.data.reading.options import Reading
+from tensornli.data.reading.rows import Sheet
+from tensornli.errors import InputError, excerpt
+
+MOST_LABELS = 1000
+
+_INFERENCE = ("entailment", "neutral", "contradiction")
+_MISSING = {"", NO_LABEL, "–", "—", "na", "n/a", "#n/a", "nan", "null"}
+_WHOLE = re.compile(r"\+?(-?)0*([0-9]{1,9})(?:[.,]0*)?")
+_FRACTION = re.compile(r"[+-]?[0-9]*[.,][0-9]+")
+
+
+def label_map(sheet: Sheet, lines: Mapping[str, int], reading: Reading, strict: bool) -> dict[str, str]:
+    """The meaning of each spelling in `lines`, which says where it first stands. It may add to the notes.
+
+    Unless `strict`, nothing is refused: the labels of a file to predict are only passed on.
+    """
+    meant = {spelling: _tidy(spelling) for spelling in lines}
+    found = set(meant.values()) - {NO_LABEL}
+    names = [_tidy(name) for name in reading.label_names.split(",")] if reading.label_names else []
+    if not names and sheet.inference and found and found <= {"-1", "0", "1", "2"}:
+        names = list(_INFERENCE)
+        order = ", ".join(f"{number} is {name}" for number, name in enumerate(names))
+        sheet.notes.append(f"assumed that {order}, and -1 no label; --label_names gives another order")
+    numbers = {"-1": NO_LABEL} | {str(number): name for number, name in enumerate(names)}
+    if names or found == {"-1"}:
+        meant = {spelling: numbers.get(label, label) for spelling, label in meant.items()}
+    elif "-1" in found:
+        sheet.notes.append("took -1 as a class; if it means no label, give the others their --label_names")
+    for spelling, label in meant.items() if strict else ():
+        place = f"{sheet.path}:{lines[spelling]}"
+        if names and label not in (*names, NO_LABEL):
+            raise InputError(f"{place}: the label {excerpt(spelling)} has no name among {', '.join(names)}")
+        if _FRACTION.fullmatch(label):
+            raise InputError(f"{place}: the label {excerpt(spelling)} is a score; see --label_column")
+    return meant
+
+
+def require_classes(path: str, counts: Counter[str]) -> None:
+    """Raises if the labels look like row numbers or sentences."""
+    if len(counts) > MOST_LABELS or (counts.total() >= 20 and len(counts) > 0.9 * counts.total()):
+        raise InputError(
+            f"{path}: has {len(counts):,} different labels in {counts.total():,} rows, such as "
+            f"{excerpt(next(iter(counts)))}, so that column holds no classes; name another with --label_column"
+        )
+
+
+def _tidy(spelling: str) -> str:
+    """
+    >>> [_tidy(each) for each in ("Not  Entailment.", "2.0", "−1", "N/A", "'=")]
+    ['not entailment', '2', '-1', '-', '=']
+    """
+    visible = "".join(each for each in spelling if unicodedata.category(each) != "Cf")
+    label = " ".join(unicodedata.normalize("NFKC", visible).lower().replace("−", "-").split())
+    label = label.removeprefix("'").removesuffix(".") if len(label) > 1 else label
+    if whole := _WHOLE.fullmatch(label):
+        return whole[1] + whole[2]
+    return NO_LABEL if label in _MISSING else label

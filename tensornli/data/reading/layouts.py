@@ -1,0 +1,65 @@
+"""Telling a file's layout from its content, and the layouts that have one example a line."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections.abc import Sequence
+from itertools import islice
+
+from tensornli.data.reading.options import Reading
+from tensornli.data.reading.records import read_json_rows
+from tensornli.data.reading.rows import Row, Sheet
+from tensornli.data.reading.table import read_table
+from tensornli.errors import InputError, excerpt
+from tensornli.files import NotTextError, read_lines
+
+SST = "SST trees"
+
+_QUESTION = re.compile(r"\s*([A-Za-z]{2,6}):([A-Za-z]+)\s+(\S.*)")
+_SIGNS = {
+    "json": re.compile(r'\s*\[?\s*\{\s*("|$)|\s*\[\s*$'),
+    "sst": re.compile(r"\s*\(\s*[\d-]\s+\([^\t]*$|\s*\(\d\s[^\t()]+\)\s*$"),
+    "trec": re.compile(r"\s*(?i:ABBR|DESC|ENTY|HUM|LOC|NUM):[A-Za-z]+\s"),
+}
+
+
+def read_sheet(path: str, reading: Reading, arity: int | None) -> Sheet:
+    """The rows of a file of any layout."""
+    lines = _lines(path, reading)
+    layout = reading.format or _layout(lines)
+    if layout == "json":
+        return read_json_rows(path, lines, reading, arity)
+    if layout == "table":
+        return read_table(path, lines, reading, arity)
+    numbered = [(number, line.strip()) for number, line in enumerate(lines, 1) if line.strip()]
+    if layout in ("sst", "text"):
+        return Sheet(path, SST if layout == "sst" else "text", [Row(n, "", (line,)) for n, line in numbered])
+    rows = []
+    for number, line in numbered:
+        if not (found := _QUESTION.fullmatch(line)):
+            raise InputError(
+                f"{path}:{number}: expected a TREC line, as in NUM:dist How far...; found {excerpt(line)}"
+            )
+        rows.append(Row(number, f"{found[1]}:{found[2]}" if layout == "trec_fine" else found[1], (found[3],)))
+    return Sheet(path, "TREC questions", rows)
+
+
+def _lines(path: str, reading: Reading) -> list[str]:
+    try:
+        return read_lines(path, reading.encoding)
+    except NotTextError:
+        with contextlib.suppress(InputError):  # TREC's training file is published in Latin-1.
+            if not reading.encoding and _layout(lines := read_lines(path, "latin-1")) == "trec":
+                return lines
+        raise
+
+
+def _layout(lines: Sequence[str]) -> str:
+    top = list(islice(filter(str.strip, lines), 20))
+    if top and _SIGNS["json"].match(top[0]):
+        return "json"
+    return next(
+        (name for name, sign in _SIGNS.items() if 2 * sum(map(bool, map(sign.match, top))) > len(top)),
+        "table",
+    )

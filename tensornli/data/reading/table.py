@@ -1,0 +1,179 @@
+"""Tables: CSV and TSV with named columns, and Bowman's `label⇥tree⇥tree` without."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice
+
+from tensornli.data.reading.columns import ADVICE, Columns, is_header, named_columns, numbered_columns, plain
+from tensornli.data.reading.delimited import Cells, cells_of_line, cut, filled
+from tensornli.data.reading.options import DELIMITERS, Reading
+from tensornli.data.reading.rows import Row, Sheet
+from tensornli.errors import InputError, excerpt
+
+_LOOKED_AT = 30
+_NAMES = {mark: name for name, mark in DELIMITERS.items()}
+_ANNOTATOR = re.compile(r"label\d+")
+
+
+def read_table(path: str, lines: Sequence[str], reading: Reading, arity: int | None) -> Sheet:
+    """`arity` is given where labels are optional, and says how many sentences a row should have."""
+    marks = [DELIMITERS[reading.delimiter]] if reading.delimiter else list(DELIMITERS.values())
+    top = list(islice(((n, line) for n, line in enumerate(lines) if line.strip(" \t,;")), _LOOKED_AT))
+    for position, (first, line) in enumerate(top):
+        mark = max(marks, key=line.count)
+        width = filled(cells := cells_of_line(line, mark))
+        below = [each for _, each in top[position + 1 :]]
+        # One word over wider rows is a title, even if the word is `Sentences` or `Labels`.
+        alone = width == 1 and (arity != 1 or any("\t" in each for each in below))
+        comment = line.startswith("%") and not all(is_header([each], reading) for each in cells[:2])
+        if is_header(cells, reading) and not (alone or comment) and not _is_data(cells, below, mark, reading):
+            above = [each for _, each in top[:position] if not each.startswith(("%", "# "))]
+            if not any(filled(cells_of_line(each, mark)) >= max(width, 2) for each in above):
+                notes = [f"passed over {len(above)} line{'s' * (len(above) > 1)} above the header"] * bool(
+                    above
+                )
+                return _named(path, lines, first, mark if width > 1 else "\t", reading, arity, notes)
+    return _unnamed(path, lines, _delimiter([line for _, line in top], marks, arity), reading, arity)
+
+
+def _is_data(cells: list[str], below: list[str], mark: str, reading: Reading) -> bool:
+    """A row such as `<⇥text⇥label` has a heading's words, but its label is no heading."""
+    return (not plain(cells[0]) and bool(cells[0])) or (
+        not is_header(cells[:1], reading)
+        and cells[0] in {cells_of_line(each, mark)[0] for each in below} - {""}
+        and cells not in [cells_of_line(each, mark) for each in below]
+    )
+
+
+def _named(
+    path: str,
+    lines: Sequence[str],
+    first: int,
+    mark: str,
+    reading: Reading,
+    arity: int | None,
+    notes: list[str],
+) -> Sheet:
+    (top, header), *body = cut(lines, mark, path, first)
+    header = header[: filled(header)]
+    columns = named_columns(header, reading, f"{path}:{top}", labelled=arity is None)
+    names = list(map(plain, header))
+    # SNLI's and GLUE's rows leave out annotators. In GLUE's, the gold label then moves to the left.
+    gold_last = columns.label == len(names) - 1
+    least = len(names) - gold_last
+    while least and _ANNOTATOR.fullmatch(names[least - 1]):
+        least -= 1
+    ragged, least = least < len(names) - gold_last, least + gold_last
+    # R writes row names, and no heading for them.
+    shift = bool(body) and all(
+        len(x) == len(names) + 1 and x[0] == str(n) for n, (_, x) in enumerate(body, 1)
+    )
+    rows, repeats = [], 0
+    for number, cells in body:
+        cells = cells[shift:]
+        count = filled(cells)
+        if (
+            count == len(names)
+            and len(cells[0]) <= len(header[0]) + 1
+            and list(map(plain, cells[:count])) == names
+        ):
+            repeats += 1
+            continue
+        if count > len(names) or len(cells) < least:
+            raise InputError(
+                f"{path}:{number}: expected {len(names)} {_NAMES[mark]}-separated columns, as the header "
+                f"in line {top} has, and found {count}"
+                + "; quote a field that holds the separator"
+                * (count > len(names))
+            )
+        if ragged and gold_last:
+            if len(cells) > count >= least:
+                raise InputError(
+                    f"{path}:{number}: {header[-1]} is empty, yet an annotator's column is not; "
+                    "if the row was padded, remove its empty cells, or else write - for no label"
+                )
+            cells = [*cells[:-1], *[""] * (len(names) - len(cells)), cells[-1]]
+        rows.append(_row(number, cells, columns))
+    notes += [f"passed over {repeats} repeat{'s' * (repeats > 1)} of the header"] * bool(repeats)
+    used = ", ".join(header[n] for n in (columns.label, *columns.texts) if n is not None)
+    return Sheet(path, f"{_NAMES[mark]}-separated: {used}", rows, True, columns.inference, notes)
+
+
+def _delimiter(top: Sequence[str], marks: Sequence[str], arity: int | None) -> str:
+    """A tab if there is one; else the mark that follows the first word of most lines, as it would a label."""
+    if len(marks) == 1 or arity == 1 or any("\t" in line for line in top):
+        return marks[0]
+    after = Counter(
+        found[1] for line in top if (found := re.match(r'\s*(?:"[^"]*"|\S[^\s,;|]*)\s*([,;|])', line))
+    )
+    return after.most_common(1)[0][0] if 2 * after.total() > len(top) else marks[0]
+
+
+def _unnamed(path: str, lines: Sequence[str], mark: str, reading: Reading, arity: int | None) -> Sheet:
+    kept = ["" if line.startswith("%") else line for line in lines]
+    body = [(n, cells) for n, cells in cut(kept, mark, path) if not _repeats_a_header(cells, reading)]
+    if not body:
+        return Sheet(path, "", [])
+    usual = Counter(count for _, cells in body if (count := filled(cells)) > 1).most_common(1)
+    width = usual[0][0] if usual else arity or 3
+    if width == 2 and any(filled(cells) == 3 for _, cells in body) and arity is None:
+        width = 3
+    columns = numbered_columns(width, reading, f"{path}:{body[0][0]}")
+    if columns is None:
+        columns = Columns(None, tuple(range(width))) if width == arity else Columns(0, (1, 2)[: width - 1])
+        _check_layout(path, body, width, mark, columns)
+    for number, cells in body:
+        if len(cells) < width or filled(cells) > width or filled(cells) == 1 < width:
+            order = "label, sentence" if width == 2 else "label, premise, hypothesis" + ", ..." * (width > 3)
+            hint = "; without a header, a title or a comment must begin with %" * (
+                bool(usual) and filled(cells) == 1
+            )
+            raise InputError(
+                f"{path}:{number}: expected {width} {_NAMES[mark]}-separated columns"
+                f"{f' ({order})' * (columns.label == 0)}, found {filled(cells)}{hint}"
+            )
+    return Sheet(path, f"{_NAMES[mark]}-separated, without a header", [_row(*each, columns) for each in body])
+
+
+def _repeats_a_header(cells: list[str], reading: Reading) -> bool:
+    """Files that were joined have one in the middle."""
+    return (
+        len(cells[0]) > 4
+        and len(cells) > 1
+        and is_header(cells[:1], reading)
+        and is_header(cells[1:2], reading)
+    )
+
+
+def _check_layout(path: str, body: Sequence[Cells], width: int, mark: str, columns: Columns) -> None:
+    """Refuses what only looks like `label, premise, hypothesis`."""
+    rows = [(number, cells) for number, cells in body if filled(cells) == width]
+    if columns.label is None or not rows:
+        return
+    numbers = "number them with --label_column=N and --text_columns=N[,N]"
+    for number, cells in rows:
+        if not cells[0] or "(" in cells[0] or cells[0].count(" ") > 2:
+            found = excerpt(cells[0]) if cells[0] else "nothing"
+            raise InputError(
+                f"{path}:{number}: the first column must be the label, but it holds {found}; "
+                f"give the columns a header, or {numbers}"
+            )
+    (top, first), others = rows[0], [cells for _, cells in rows[1:]]
+    phrases = [any(" " in cells[n] for n in columns.texts) for cells in others]
+    names = all(re.fullmatch(r"[^\W\d][\w .-]{,24}", cell) and cell.count(" ") < 2 for cell in first[:width])
+    longer = sum(any(cells[n].count(" ") > 1 for n in columns.texts) for cells in others)
+    if names and 2 * longer > len(others) and first[0].lower() not in {cells[0].lower() for cells in others}:
+        raise InputError(f"{path}:{top}: looks like a header, but its names are not known; {ADVICE}")
+    trees = all("(" in cells[1] or "(" in cells[2] for cells in [first, *others][:3]) if width > 3 else True
+    if not trees and (any(phrases) or any(" " in cell for _, cells in rows for cell in cells)):
+        raise InputError(
+            f"{path}:{top}: has {width} {_NAMES[mark]}-separated columns and no header; {numbers}"
+        )
+
+
+def _row(number: int, cells: Sequence[str], columns: Columns) -> Row:
+    label, split = ("" if n is None else cells[n] for n in (columns.label, columns.split))
+    return Row(number, label, tuple(cells[n] for n in columns.texts), split)
