@@ -188,9 +188,9 @@ RECIPES = {
         {
             "optimizer": "adam",
             "schedule": "cosine",
-            "learning_rate": 0.005,
+            "learning_rate": 0.01,
             "batch_size": 64,
-            "l2": 1e-4,
+            "l2": 1e-3,
             "embedding_scale": 0.1,
             "dropout": 0.1,
             "word_dropout": 0.25,

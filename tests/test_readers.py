@@ -65,6 +65,12 @@ LAYOUTS = {
         ("pair_ID", "sentence_A", "sentence_B", "relatedness_score", "entailment_judgment"),
         *(("1", *row[:2], "4.5", row[2].upper()) for row in ROWS),
     ),
+    "numbered, with a trailing tab": tsv(
+        ("id", *HEADER, ""), *((str(n), *r, "") for n, r in enumerate(ROWS, 1))
+    ),
+    "line break in a spreadsheet's tsv": as_csv(HEADER, *ROWS, delimiter="\t").replace(
+        "Wait, an", "Wait,\nan"
+    ),
     "glue": tsv(
         ("index", "sentence1", "sentence2", "label1", "label2", "gold_label"),
         *(("0", *row[:2], *["neutral"] * (n % 3), row[2]) for n, row in enumerate(ROWS, 1)),
@@ -110,13 +116,18 @@ def test_parses_are_preferred_and_rows_without_consensus_are_counted(read):
 
 
 def test_integer_labels_say_their_order(read):
-    text = as_csv(HEADER, ("a b", "c", "2.0"), ("a b", "d", "-1"), ("a b", "e", "0"), ("", "f", "1"))
+    text = as_csv(HEADER, ("a b", "c", "2.0"), ("a b", "d", "-1"), ("a b", "e", "0e+00"), ("", "f", "1"))
     with pytest.warns(DataWarning, match="assumed that 0 is entailment, 1 is neutral, 2 is contradiction"):
         data = read(text)
     assert [example.label for example in data] == ["contradiction", "entailment"]
     assert sorted(data.skipped.values()) == [1, 1] and "an empty sentence" in data.skipped
     assert [example.label for example in read(text, label_names="no,maybe,yes")] == ["yes", "no"]
     assert read("text,label\na b,-1\nc d,1\n").labels == ("-1", "1")
+
+
+def test_a_stray_label_is_pointed_out(read):
+    with pytest.warns(DataWarning, match="'nuetral' stands only in line 5"):
+        read(tsv(HEADER, *ROWS, ("a", "b", "nuetral")))
 
 
 def test_a_split_column_selects_rows(read):
@@ -179,6 +190,7 @@ def test_columns_by_name_or_number(read):
         ("NUM:date When ?\nHUM:ind Who ?\nWhy ?\n", r":3: expected a TREC line"),
         (gzip.compress(b"a" * 5_000_000), r":1: the line is longer than 1,000,000"),
         ("text,label\n" + "a " * 100_001 + ",x\n", r":2: sentence: .* more than 100,000 words"),
+        ("text,label\na b,#DIV/0!\n", r":2: '#DIV/0!' cannot be a label"),
         (b"PK\x03\x04....", r"is a zip archive"),
     ],
     ids=lambda value: repr(value[:30]),

@@ -28,7 +28,7 @@ def negation_map(run: Run, seed: int) -> Float[np.ndarray, "d d"]:
     if run.vocabulary.missing(["not"]):
         raise InputError(f"{run.folder}: has no word `not`")
     params, network = run.params(seed), run.network
-    (word,) = network.embedding.apply(params, np.array([run.vocabulary.index("not")]))
+    (word,) = network.embedding.apply(params, jax.numpy.array([run.vocabulary.index("not")]))
     return np.asarray(_slice(network.compose, params["compose"], word), np.float64)
 
 

@@ -70,7 +70,7 @@ def _read(paths: list[str], reading: Reading, part: str, rule: str, arity: int |
         sheet = read_sheet(path, reading, arity)
         found = harvest(sheet, reading, arity is None, part, rule)
         if not found.examples:
-            why = "".join(f"; {count:,} rows have {reason}" for reason, count in found.skipped.items())
+            why = "".join(f"; skipped {count:,}: {reason}" for reason, count in found.skipped.items())
             raise InputError(f"{path}: holds no {'labelled ' * (arity is None)}pairs or sentences{why}")
         examples += found.examples
         skipped += found.skipped

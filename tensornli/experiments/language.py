@@ -17,23 +17,22 @@ def text_row(
     return Row(name, {"recipe": "text"} | settings, seeds=3, published=figures, task=task, vectors=vectors)
 
 
-_SICK: dict[str, Any] = {
-    "learning_rate": 0.02,
-    "l2": 1e-3,
-    "word_dropout": 10.0,
-    "dropout": 0.0,
-    "max_epochs": 40,
-}
-_GLOVE: dict[str, Any] = {
-    "vectors": True,
-    "word_dim": 50,
-    "comparison": "distance",
-    "dropout": 0.0,
-    "max_epochs": 20,
-}
+# On so little data, a tree does better if it starts as a sum of its words.
+AS_A_SUM: dict[str, Any] = {"identity_scale": 1.0, "init_scale": 0.02, "clip_norm": 2.0, "dropout": 0.0}
+_THESIS: dict[str, Any] = {"word_dim": 16, "compare_dim": 45, "word_dropout": 4.0, "max_epochs": 25}
+_TUNED: dict[str, Any] = {"vectors": True, "tune_vectors": True, "word_dim": 50, "comparison": "distance"}
 _WITH_VECTORS = [
-    text_row("sum, vectors", "sick", 0.734, model="sum", **_GLOVE),
-    text_row("tRNN, vectors", "sick", 0.749, model="trnn", **_GLOVE),
+    text_row("sum, vectors", "sick", 0.734, model="sum", dropout=0.0, max_epochs=20, **_TUNED),
+    text_row("tRNN, vectors", "sick", 0.749, model="trnn", l2=2e-3, **_TUNED, **AS_A_SUM),
+    text_row(
+        "tRNTN, vectors",
+        "sick",
+        0.769,
+        model="trntn",
+        learning_rate=0.003,
+        **_TUNED | {"word_dim": 25},
+        **AS_A_SUM,
+    ),
 ]
 
 EXPERIMENTS = {
@@ -41,7 +40,7 @@ EXPERIMENTS = {
         "Entailment on SICK",
         "section 5.4; with vectors, Bowman, Potts and Manning (2015)",
         [
-            text_row("16/45 tRNTN", "sick", 0.72, model="trntn", word_dim=16, compare_dim=45, **_SICK),
+            text_row("16/45 tRNTN", "sick", 0.72, model="trntn", **_THESIS, **AS_A_SUM),
             *_WITH_VECTORS,
         ],
         {"Accuracy": ("train_accuracy", *COLUMNS["Accuracy"])},
@@ -53,12 +52,15 @@ EXPERIMENTS = {
         ],
         best={"best": [row.name for row in _WITH_VECTORS]},
         plotted=("valid_accuracy", "accuracy"),
-        notes=("Bowman et al. had 200-dimensional GloVe, and 600,000 more training pairs.",),
+        notes=(
+            "Bowman et al. had 200-dimensional GloVe, and 600,000 more training pairs.",
+            "Our rows with vectors tune them, and compare by x * y and |x - y|, which theirs did not.",
+        ),
     ),
     "sst": Experiment(
         "Five-class sentiment on SST, at the root",
-        "Table 1",
-        [text_row("tRNTN", "sst", 0.457, model="trntn", learning_rate=0.01, l2=1e-3, max_epochs=6)],
+        "their RNTN",
+        [text_row("tRNTN", "sst", 0.457, model="trntn", learning_rate=0.02, l2=3e-3, max_epochs=6)],
         COLUMNS,
         margins={"accuracy": 0.02},
         plotted=("valid_accuracy", "accuracy"),

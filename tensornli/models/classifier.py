@@ -119,7 +119,7 @@ class Classifier:
     def costs(self, logits: Float[Array, "pairs classes"], batch: Batch) -> Float[Array, "pairs"]:
         """The cost of each prediction; zero for padding."""
         cost = multilabel.cost if self.config.head == "multilabel" else LOSSES[self.config.loss]
-        labels, mask = jnp.asarray(batch.labels), batch.mask
+        labels, mask = jnp.asarray(batch.labels), jnp.asarray(batch.mask)
         if batch.nodes is not None:
             labels, mask = jnp.concatenate([labels, batch.nodes]), jnp.concatenate([mask, batch.nodes >= 0])
         return jnp.where(mask, jax.vmap(cost)(logits, labels), 0)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float, Int, PRNGKeyArray
+from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray
 
 from tensornli.config import Config
 from tensornli.data.vocabulary import UNKNOWN
@@ -45,7 +45,7 @@ class Embedding:
 
 
 def hide_rare(
-    words: Int[Array, "words"], chances: Float[Array, "words"] | None, key: PRNGKeyArray | None
+    words: Int[Array, "words"], chances: Float[ArrayLike, "words"] | None, key: PRNGKeyArray | None
 ) -> Int[Array, "words"]:
     """Takes some words for unknown, which trains that vector (Kiperwasser and Goldberg 2016).
 

@@ -99,7 +99,7 @@ def _describe(run: Run) -> dict[str, Any]:
         ]
         + [f"The sentences had no parse, and got {run.trees} trees."] * (run.trees != GIVEN)
         + [
-            f"{part}: word vectors cover {each['types']:.1%} of the words, and {each['tokens']:.1%} of the text"
+            f"{part}: word vectors cover {each['types']:.1%} of words and {each['tokens']:.1%} of the text"
             for part, each in (run.pretrained or {}).get("coverage", {}).items()
         ],
         "tables": {"Scores": [path for path in _SCORES if path in paths]},

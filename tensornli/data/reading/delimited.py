@@ -11,7 +11,7 @@ from tensornli.files import LONGEST_LINE
 
 Cells = tuple[int, list[str]]
 
-_QUOTED = re.compile(r'"[^"]*(?:""[^"]*)*"')
+_QUOTED = re.compile(r'(?<![^\t\n]) *("[^"]*+(?:""[^"]*+)*+") *(?![^\t\n])')  # A whole field.
 
 
 def cells_of_line(line: str, delimiter: str) -> list[str]:
@@ -40,17 +40,14 @@ def filled(cells: Sequence[str]) -> int:
 
 def _quoted_by_a_program(lines: Sequence[str]) -> bool:
     """Whether a spreadsheet or R saved this TSV: no quote is out of place, and some cannot be speech."""
-    telling = False
-    for line in lines:
-        if '"' in line:
-            quoted = [cell.strip() for cell in line.split("\t") if '"' in cell]
-            if not all(map(_QUOTED.fullmatch, quoted)):
-                return False
-            whole_row = len(quoted) > 1 and all(
-                '"' in x or not x.strip("-.0123456789 ") for x in line.split("\t")
-            )
-            telling = telling or whole_row or any('""' in x[1:-1] or x.startswith('"(') for x in quoted)
-    return telling
+    text = "\n".join(lines)
+    if '"' not in text or '"' in _QUOTED.sub("", text):
+        return False
+    quoted = _QUOTED.findall(text)
+    whole_row = any(
+        line.count('"') > 3 and not _QUOTED.sub("", line).strip("\t -.0123456789") for line in lines
+    )
+    return whole_row or any('""' in cell[1:-1] or cell.startswith('"(') for cell in quoted)
 
 
 def _read_csv(lines: Sequence[str], delimiter: str, path: str, first: int) -> Iterator[Cells]:

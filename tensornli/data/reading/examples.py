@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from tensornli.data.examples import GIVEN, NO_LABEL, Example
-from tensornli.data.reading.labels import label_map, require_classes
+from tensornli.data.reading.labels import check_classes, label_map
 from tensornli.data.reading.layouts import SST
 from tensornli.data.reading.options import Reading
 from tensornli.data.reading.rows import Row, Sheet
@@ -47,7 +47,7 @@ def harvest(sheet: Sheet, reading: Reading, labelled: bool, part: str = "", rule
             found.skipped["an empty sentence"], rows = len(rows) - len(whole), whole
         labels = label_map(sheet, {row.label: row.line for row in reversed(rows)}, reading, labelled)
         if labelled:
-            require_classes(sheet.path, Counter(labels[row.label] for row in rows))
+            check_classes(sheet, labels)
         trees, found.trees = _trees(sheet.path, rows, reading, reading.trees or rule or DEFAULT_RULE)
         found.examples = [
             Example(

@@ -11,13 +11,14 @@ from tensornli.data.examples import NO_LABEL
 from tensornli.data.reading.options import Reading
 from tensornli.data.reading.rows import Sheet
 from tensornli.errors import InputError, excerpt
+from tensornli.logic.relations import RELATIONS
 
 MOST_LABELS = 1000
 
 _INFERENCE = ("entailment", "neutral", "contradiction")
 _MISSING = {"", NO_LABEL, "–", "—", "na", "n/a", "#n/a", "nan", "null"}
-_WHOLE = re.compile(r"\+?(-?)0*([0-9]{1,9})(?:[.,]0*)?")
-_FRACTION = re.compile(r"[+-]?[0-9]*[.,][0-9]+")
+_NUMBER = re.compile(r"[+-]?([0-9]{1,15}[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]{1,2})?")
+_DAMAGED = re.compile(r'["\x00-\x1f]|^#[a-z/0]{3,}[!?]$|^-?inf$')  # Such as a spreadsheet's #div/0!
 
 
 def label_map(sheet: Sheet, lines: Mapping[str, int], reading: Reading, strict: bool) -> dict[str, str]:
@@ -41,13 +42,20 @@ def label_map(sheet: Sheet, lines: Mapping[str, int], reading: Reading, strict: 
         place = f"{sheet.path}:{lines[spelling]}"
         if names and label not in (*names, NO_LABEL):
             raise InputError(f"{place}: the label {excerpt(spelling)} has no name among {', '.join(names)}")
-        if _FRACTION.fullmatch(label):
+        if _DAMAGED.search(label):
+            raise InputError(f"{place}: {excerpt(spelling)} cannot be a label; is the row damaged?")
+        if _NUMBER.fullmatch(label) and not label.lstrip("-").isdigit():
             raise InputError(f"{place}: the label {excerpt(spelling)} is a score; see --label_column")
     return meant
 
 
-def require_classes(path: str, counts: Counter[str]) -> None:
-    """Raises if the labels look like row numbers or sentences."""
+def check_classes(sheet: Sheet, labels: Mapping[str, str]) -> None:
+    """Raises if the labels look like row numbers or sentences, and notes one that looks like a slip."""
+    path, counts = sheet.path, Counter(labels[row.label] for row in sheet.rows if row.label in labels)
+    if len(counts.keys() & set(_INFERENCE)) > 1 or counts.total() > 50 * len(counts):
+        strays = {x for x, count in counts.items() if count == 1} - {*_INFERENCE, *RELATIONS, NO_LABEL}
+        for row in [row for row in sheet.rows if labels.get(row.label) in strays][:3]:
+            sheet.notes.append(f"the label {excerpt(row.label)} stands only in line {row.line}: a slip?")
     if len(counts) > MOST_LABELS or (counts.total() >= 20 and len(counts) > 0.9 * counts.total()):
         raise InputError(
             f"{path}: has {len(counts):,} different labels in {counts.total():,} rows, such as "
@@ -63,6 +71,6 @@ def _tidy(spelling: str) -> str:
     visible = "".join(each for each in spelling if unicodedata.category(each) != "Cf")
     label = " ".join(unicodedata.normalize("NFKC", visible).lower().replace("−", "-").split())
     label = label.removeprefix("'").removesuffix(".") if len(label) > 1 else label
-    if whole := _WHOLE.fullmatch(label):
-        return whole[1] + whole[2]
+    if _NUMBER.fullmatch(label) and (number := float(label.replace(",", "."))).is_integer():
+        return str(int(number))
     return NO_LABEL if label in _MISSING else label

@@ -11,6 +11,7 @@ from tensornli.data.reading.columns import ADVICE, Columns, is_header, named_col
 from tensornli.data.reading.delimited import Cells, cells_of_line, cut, filled
 from tensornli.data.reading.options import DELIMITERS, Reading
 from tensornli.data.reading.rows import Row, Sheet
+from tensornli.data.reading.sentences import hold_trees
 from tensornli.errors import InputError, excerpt
 
 _LOOKED_AT = 30
@@ -68,9 +69,8 @@ def _named(
         least -= 1
     ragged, least = least < len(names) - gold_last, least + gold_last
     # R writes row names, and no heading for them.
-    shift = bool(body) and all(
-        len(x) == len(names) + 1 and x[0] == str(n) for n, (_, x) in enumerate(body, 1)
-    )
+    counted = all(len(x) == len(names) + 1 and x[0] == str(n) for n, (_, x) in enumerate(body, 1))
+    shift = counted and any(cells[-1] for _, cells in body)
     rows, repeats = [], 0
     for number, cells in body:
         cells = cells[shift:]
@@ -162,13 +162,18 @@ def _check_layout(path: str, body: Sequence[Cells], width: int, mark: str, colum
                 f"give the columns a header, or {numbers}"
             )
     (top, first), others = rows[0], [cells for _, cells in rows[1:]]
-    phrases = [any(" " in cells[n] for n in columns.texts) for cells in others]
     names = all(re.fullmatch(r"[^\W\d][\w .-]{,24}", cell) and cell.count(" ") < 2 for cell in first[:width])
     longer = sum(any(cells[n].count(" ") > 1 for n in columns.texts) for cells in others)
     if names and 2 * longer > len(others) and first[0].lower() not in {cells[0].lower() for cells in others}:
         raise InputError(f"{path}:{top}: looks like a header, but its names are not known; {ADVICE}")
-    trees = all("(" in cells[1] or "(" in cells[2] for cells in [first, *others][:3]) if width > 3 else True
-    if not trees and (any(phrases) or any(" " in cell for _, cells in rows for cell in cells)):
+    spaced = any(" " in cell for _, cells in rows for cell in cells)
+    if (
+        width > 3
+        and spaced
+        and not (
+            hold_trees(x for _, cells in rows[:100] for x in cells[1:3]) and any("(" in x[1] for _, x in rows)
+        )
+    ):
         raise InputError(
             f"{path}:{top}: has {width} {_NAMES[mark]}-separated columns and no header; {numbers}"
         )
