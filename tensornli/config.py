@@ -10,28 +10,13 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple
 
 from tensornli.errors import InputError, unknown
+from tensornli.registry import MODELS
 
 ACTIVATIONS = ("sigmoid", "tanh", "relu", "leaky_relu")
 HEADS = ("softmax", "multilabel")
 LOSSES = ("cross_entropy", "hinge", "squared_error")
 OPTIMIZERS = ("adagrad", "adadelta", "rmsprop", "sgd", "adam")
 
-
-class Model(NamedTuple):
-    """A name for the function at tree nodes and the one that compares sentences."""
-
-    composition: str
-    comparison: str
-    summary: str = ""
-
-
-MODELS = {
-    "trnn": Model("matrix", "matrix", "f(W[x; y] + b), thesis eq. 4.3"),
-    "trntn": Model("tensor", "tensor", "f(x'Vy + W[x; y] + b), thesis eq. 4.4"),
-    "pml": Model("pml", "pml", "f(V(x * y) + W[x; y] + b), thesis section 6.5.2"),
-    "factored": Model("factored", "factored", "f(U(Px * Qy) + W[x; y] + b), thesis eq. 3.5"),
-    "sum": Model("sum", "matrix", "x + y, the baseline"),
-}
 
 _MOST_SEEDS = 100_000
 
@@ -65,11 +50,11 @@ class Config:
     recipe: str = _setting(
         "fast", "fast, thesis, bowman or text. Default: fast for the seven relations, else text."
     )
-    composition: str = _setting("tensor", "The function at tree nodes; `tensornli models` lists them.")
+    composition: str = _setting("tensor", "The function that reads a sentence, if not the model's own.")
     comparison: str = _setting("tensor", "The function that compares the sentences, such as matrix.")
     word_dim: int = _setting(25, "The size of word and phrase vectors.", _POSITIVE)
     compare_dim: int = _setting(75, "The size of the comparison layer.", _POSITIVE)
-    rank: int = _setting(32, "The number of factors in a factored tensor.", _POSITIVE)
+    rank: int = _setting(32, "The number of factors in factored, tucker, mrnn and mlstm.", _POSITIVE)
     head: str = _setting("softmax", "multilabel has four yes-or-no outputs.", choices=HEADS)
     activation: str = _setting("tanh", "The activation at tree nodes.", choices=ACTIVATIONS)
     compare_activation: str = _setting("leaky_relu", "The comparison's activation.", choices=ACTIVATIONS)
@@ -90,6 +75,16 @@ class Config:
     lowercase: bool = _setting(False, "Put every word in lower case.")
     tune_vectors: bool = _setting(False, "Train the vectors of --vectors too.")
     node_labels: bool = _setting(True, "Learn from the label of every node, where the data has them.")
+    phrases: bool = _setting(
+        False, "Make each labelled phrase an example of its own, for a model without trees."
+    )
+    bracket_tokens: bool = _setting(False, "A model without trees also reads the brackets, as words.")
+    max_sentences: int = _setting(64, "document_cnn reads a document's first so many.", _POSITIVE)
+    senses: int = _setting(1, "Vectors for each word, among which its context chooses.", _POSITIVE)
+    pretrain_epochs: int = _setting(0, "The first epochs use no labels: for rae, or --senses.", _NOT_NEGATIVE)
+    own_cost: float = _setting(
+        0.1, "The weight of reconstruction and clustering beside the labels.", _NOT_NEGATIVE
+    )
     optimizer: str = _setting("adam", "rmsprop is the thesis's eq. 4.10.", choices=OPTIMIZERS)
     learning_rate: float = _setting(0.001, "The step size, or its peak under a schedule.", _POSITIVE)
     schedule: str = _setting("constant", "cosine warms up, then decays.", choices=("constant", "cosine"))
@@ -122,6 +117,8 @@ class Config:
             if choices and value not in choices:
                 raise unknown(name, value, choices)
             object.__setattr__(self, name, value)
+        if self.pretrain_epochs >= self.max_epochs:
+            raise InputError("max_epochs counts the pretrain_epochs too, so it must be larger")
         if self.head == "multilabel" and self.loss != "cross_entropy":
             raise InputError(f"the multilabel head takes the cross_entropy loss, not {self.loss}")
 

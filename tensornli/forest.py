@@ -32,6 +32,7 @@ class Forest:
     height: Int[np.ndarray, "nodes"]
     roots: Int[np.ndarray, "trees"]
     visited: Int[np.ndarray, "occurrences"]
+    tags: Int[np.ndarray, "nodes"] | None = None
 
     def multiplicities(self) -> Int[np.ndarray, "nodes"]:
         """How often each node occurs in the trees, which sharing would otherwise hide."""
@@ -57,12 +58,19 @@ class PaddedForest(NamedTuple):
     mask: Bool[np.ndarray, "*batches rows width"]
     roots: Int[np.ndarray, "*batches trees"]
     used: Int[np.ndarray, "*batches"]
+    tags: Int[np.ndarray, "*batches rows width"] | None = None
 
 
 def build_forest(
-    trees: Sequence[Tree], word_id: Callable[[str], int], share: bool = True, visit: bool = False
+    trees: Sequence[Tree],
+    word_id: Callable[[str], int],
+    share: bool = True,
+    visit: bool = False,
+    tags: Callable[[Tree], Sequence[int]] | None = None,
 ) -> Forest:
     """Numbers the nodes of `trees`. With `share`, equal subtrees become one node.
+
+    `tags` gives a small number for each node of a tree, in postfix order. It counts for equality.
 
     >>> from tensornli.trees import parse_tree
     >>> trees = [parse_tree("( not ( not a ) )"), parse_tree("( not a )")]
@@ -70,8 +78,9 @@ def build_forest(
     >>> forest.height.tolist(), forest.roots.tolist(), forest.multiplicities().tolist()
     ([0, 0, 1, 2], [3, 2], [3, 2, 2, 1])
     """
-    table = array("i")  # Height, word, left and right of each node; a corpus has millions.
+    table = array("i")  # Height, word or tag, left and right of each node; a corpus has millions.
     visited = array("i")
+    coming: list[int] = []  # The tags of the inner nodes still to be joined in this tree, the next one last.
     known: dict[int, int] = {}
     known_roots: dict[Tree, int] = {}
 
@@ -87,10 +96,17 @@ def build_forest(
         return add(~(number := word_id(word)), 0, number, -1, -1)
 
     def join(left: int, right: int) -> int:
-        return add(left << 32 | right, 1 + max(table[4 * left], table[4 * right]), -1, left, right)
+        tag = coming.pop() if coming else 0
+        return add(
+            tag << 64 | left << 32 | right, 1 + max(table[4 * left], table[4 * right]), tag, left, right
+        )
 
     def root(tree: Tree) -> int:
         if visit or not share or tree not in known_roots:
+            if tags:
+                coming[:] = [tag for tag, item in zip(tags(tree), tree.postfix, strict=True) if item is None][
+                    ::-1
+                ]
             known_roots[tree] = tree.fold(leaf, join)
         return known_roots[tree]
 
@@ -101,7 +117,15 @@ def build_forest(
     height, words, left, right = np.ascontiguousarray(nodes[order].T)
     renumber = np.append(np.argsort(order), -1).astype(np.int32)  # The last entry keeps -1 as -1.
     occurrences = renumber[np.array(visited, np.int32)]
-    return Forest(words[height == 0], renumber[left], renumber[right], height, renumber[roots], occurrences)
+    return Forest(
+        words[height == 0],
+        renumber[left],
+        renumber[right],
+        height,
+        renumber[roots],
+        occurrences,
+        words if tags else None,
+    )
 
 
 def bucket(size: int) -> int:
@@ -208,4 +232,8 @@ def pad_forest(
     left, right = np.where(mask, tables, tables[..., :1, :1])
     wanted = forest.roots[trees] if inside is None else np.concatenate([forest.roots[trees], inside], axis=1)
     roots = slot[np.searchsorted(keys, np.arange(batches)[:, None] * count + wanted)]
-    return PaddedForest(words, left, right, mask, roots, used.astype(np.int32))
+    tags = None
+    if forest.tags is not None:
+        tags = np.zeros(mask.shape, np.int32)
+        tags.reshape(-1)[place] = forest.tags[node[inner]]
+    return PaddedForest(words, left, right, mask, roots, used.astype(np.int32), tags)

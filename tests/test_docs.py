@@ -8,8 +8,8 @@ import pytest
 from conftest import TINY
 
 import tensornli
-from tensornli.config import MODELS
-from tensornli.models.composition import COMPOSITIONS
+from tensornli.models.lookup import FUNCTIONS
+from tensornli.registry import MODELS
 
 ROOT = Path(__file__).parents[1]
 
@@ -20,7 +20,7 @@ def test_the_python_page_runs_at_a_small_size(small, tmp_path, monkeypatch, caps
     monkeypatch.setattr(
         tensornli, "train", lambda *_, **options: train(small.train, small.test, **options | TINY)
     )
-    for registry in (MODELS, COMPOSITIONS):
+    for registry in (MODELS, FUNCTIONS):
         monkeypatch.setitem(registry, "difference", registry["sum"])  # So that it is removed afterwards.
     exec(
         "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text("utf-8"), re.S)), {}

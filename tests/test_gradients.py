@@ -13,12 +13,13 @@ from tensornli import (
     register_model,
 )
 from tensornli.analysis.gradcheck import random_pairs
-from tensornli.config import MODELS
 from tensornli.data.batches import arrange, encode
 from tensornli.data.vocabulary import Vocabulary
 from tensornli.logic.relations import RELATIONS
 from tensornli.models.classifier import Classifier
-from tensornli.models.composition import COMPOSITIONS, init_matrix, matrix
+from tensornli.models.composition import init_matrix, matrix
+from tensornli.models.lookup import FUNCTIONS
+from tensornli.registry import MODELS
 
 CASES = [
     ("trnn", {}),
@@ -89,7 +90,7 @@ def test_a_function_without_a_reference_is_held_to_finite_differences(monkeypatc
     def forgetful(params, left, right):
         return matrix(params, left, jax.lax.stop_gradient(right))
 
-    for registry in (MODELS, COMPOSITIONS):
+    for registry in (MODELS, FUNCTIONS):
         monkeypatch.setitem(registry, "forgetful", None)  # So that it is removed afterwards.
     register_model("forgetful", Composition(init_matrix, forgetful))
     assert not gradcheck("forgetful")["passed"]

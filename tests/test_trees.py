@@ -81,7 +81,7 @@ def test_a_padded_forest_spells_its_trees(share, width):
     chosen = generator.integers(len(trees), size=(9, 5))
     padded = pad_forest(forest, chosen, width)
     for numbers, (words, left, right, mask, roots, used) in zip(
-        chosen, zip(*padded, strict=True), strict=True
+        chosen, zip(*padded[:6], strict=True), strict=True
     ):
         slots = [data.words[word] for word in words]
         for row in range(used):

@@ -74,7 +74,7 @@ def about(run: Run) -> dict[str, Any]:
     return {
         "model": run.config.model,
         "labelling": run.labelling,
-        "trees": run.trees,
+        "trees": run.trees if run.network.layout.reads == "trees" else None,
         "seeds": run.seeds,
         "diverged": run.diverged,
     }
@@ -90,7 +90,8 @@ def read_for(run: Run, source: Source, reading: Reading, labelled: bool = True) 
 
 
 def warn_of_other_trees(run: Run, data: Dataset) -> None:
-    if data.trees not in (GIVEN, run.trees):
+    uses_trees = run.network.layout.reads == "trees" or run.config.bracket_tokens
+    if uses_trees and data.trees not in (GIVEN, run.trees):
         own = "the trees of its files" if run.trees == GIVEN else f"{run.trees} trees"
         message = f"{data.name}: has no parse, so it gets {data.trees} trees; the run was trained on {own}"
         warnings.warn(message, DataWarning, stacklevel=4)

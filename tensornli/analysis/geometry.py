@@ -11,6 +11,7 @@ from jaxtyping import Bool, Float, Int, Shaped
 from scipy import spatial, special, stats
 
 from tensornli.analysis.prediction import read_typed
+from tensornli.data.examples import GIVEN
 from tensornli.data.quantifiers import is_compquant, sentence_tree, sentences
 from tensornli.data.reading.options import Reading
 from tensornli.errors import InputError
@@ -65,7 +66,7 @@ def node_vectors(run: Run, sentence: Tree | str) -> dict[str, Float[np.ndarray, 
 def knows_quantifiers(run: Run) -> bool:
     """Whether the run has every word of the quantifier task, in either spelling."""
     trees = _as_spelt(run, map(sentence_tree, sentences()))
-    return not run.vocabulary.missing([word for tree in trees for word in tree.words])
+    return run.trees == GIVEN and not run.vocabulary.missing([word for tree in trees for word in tree.words])
 
 
 def sentence_vectors(run: Run) -> dict[int, Vectors]:

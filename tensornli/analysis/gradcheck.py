@@ -10,8 +10,9 @@ import numpy as np
 
 from tensornli import reference
 from tensornli.config import Config, configure
-from tensornli.data.batches import encode
+from tensornli.data.categories import commonest_joins
 from tensornli.data.examples import Dataset, Example
+from tensornli.data.layout import BRACKETS
 from tensornli.data.vocabulary import Vocabulary
 from tensornli.logic.relations import RELATIONS
 from tensornli.models.classifier import Classifier
@@ -33,10 +34,10 @@ def gradcheck(model: str = "trntn", seed: int = 0, **settings: Any) -> dict[str,
     """
     config = configure(model, **_SMALL | settings)
     random = np.random.default_rng(seed)
-    data, vocabulary = random_pairs(random, 7), Vocabulary(_WORDS)
-    network = Classifier.build(config, vocabulary.rows, len(RELATIONS))
+    data = random_pairs(random, 7)
+    network, vocabulary = small_network(config, data)
     params = jax.tree.map(lambda like: random.uniform(-0.5, 0.5, like.shape), network.shapes())
-    (batch,) = encode(data, vocabulary, RELATIONS, config.share_subtrees).in_order()
+    (batch,) = network.layout.encode(data, vocabulary, RELATIONS, training=True).in_order()
 
     def objective(params: Params) -> jax.Array:
         return network.cost(params, batch)[0] + network.penalty(params, len(data), config.scalars())
@@ -77,6 +78,12 @@ def gradcheck(model: str = "trntn", seed: int = 0, **settings: Any) -> dict[str,
     }
 
 
+def small_network(config: Config, data: Dataset) -> tuple[Classifier, Vocabulary]:
+    """A network for `random_pairs`."""
+    vocabulary, joins = Vocabulary((*_WORDS, *BRACKETS * config.bracket_tokens)), tuple(commonest_joins(data))
+    return Classifier.build(config, vocabulary.rows, len(RELATIONS), data.arity, joins=joins), vocabulary
+
+
 def random_pairs(random: np.random.Generator, count: int) -> Dataset:
     """Pairs of trees of one to nine words, of any shape, with random labels."""
 
@@ -94,7 +101,12 @@ def _by_hand(
     config: Config, data: Dataset, vocabulary: Vocabulary
 ) -> Callable[[Params], tuple[float, Params]] | None:
     covered = {config.composition, config.comparison} <= reference.FUNCTIONS
-    if not covered or config.l1 or (config.loss, config.head) != ("cross_entropy", "softmax"):
+    if (
+        not covered
+        or config.l1
+        or config.senses > 1
+        or (config.loss, config.head) != ("cross_entropy", "softmax")
+    ):
         return None
 
     def nested(tree: Tree) -> Any:

@@ -12,7 +12,7 @@ from tensornli.analysis.evaluation import in_language_of
 from tensornli.analysis.geometry import knows_quantifiers, layout, sentence_vectors
 from tensornli.analysis.learning import milestones
 from tensornli.analysis.measures import summaries
-from tensornli.analysis.negation import negation
+from tensornli.analysis.negation import has_negation_map, negation
 from tensornli.analysis.probing import probe
 from tensornli.data.languages import QUANTIFIERS
 from tensornli.data.probes import PROBES
@@ -43,7 +43,7 @@ def measure(run: Run, parts: Collection[str] = PARTS) -> Records:
         _add_de_morgan(records, run)
     if "geometry" in parts:
         _add(records, "geometry", {seed: layout(each) for seed, each in sentence_vectors(run).items()})
-        _add(records, "negation", negation(run))
+        _add(records, "negation", negation(run) if has_negation_map(run) else {})
     return records
 
 

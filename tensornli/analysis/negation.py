@@ -13,10 +13,16 @@ from tensornli.data.quantifiers import is_compquant
 from tensornli.errors import InputError
 from tensornli.logic.calculus import NOUNS, VERBS
 from tensornli.models.composition import Layer, Params
+from tensornli.models.lookup import can_compare
+from tensornli.models.tree import TreeReader
 from tensornli.training.run import Run
 from tensornli.trees import Tree
 
 Words = Float[np.ndarray, "words d"]
+
+
+def has_negation_map(run: Run) -> bool:
+    return can_compare(run.network.reader.function) and not run.vocabulary.missing(["not"])
 
 
 def negation_map(run: Run, seed: int) -> Float[np.ndarray, "d d"]:
@@ -25,11 +31,14 @@ def negation_map(run: Run, seed: int) -> Float[np.ndarray, "d d"]:
     For the tRNTN it is the tensor's slice at `not`, plus the right half of W. For a function
     that is not linear in its right child, it is the derivative at zero.
     """
-    if run.vocabulary.missing(["not"]):
-        raise InputError(f"{run.folder}: has no word `not`")
+    reader = run.network.reader
+    if not isinstance(reader, TreeReader) or not has_negation_map(run):
+        raise InputError(
+            f"{run.folder}: this needs the word `not`, and one function of two vectors at every node"
+        )
     params, network = run.params(seed), run.network
     (word,) = network.embedding.apply(params, jax.numpy.array([run.vocabulary.index("not")]))
-    return np.asarray(_slice(network.compose, params["compose"], word), np.float64)
+    return np.asarray(_slice(reader.layer, params["compose"], word), np.float64)
 
 
 @partial(jax.jit, static_argnums=0)

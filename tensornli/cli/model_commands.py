@@ -6,7 +6,9 @@ import tensornli
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result
 from tensornli.cli.tables import table
-from tensornli.config import MODELS, RECIPES, seed_list
+from tensornli.config import RECIPES, seed_list
+from tensornli.reference import FUNCTIONS
+from tensornli.registry import MODELS
 
 
 def _models(given: SimpleNamespace) -> Result:
@@ -14,11 +16,11 @@ def _models(given: SimpleNamespace) -> Result:
 
 
 def _show_models(result: Result) -> str:
-    models = [(name, *MODELS[name]) for name in result["models"]]
+    models = [(name, *MODELS[name][:3]) for name in result["models"]]
     recipes = [(name, RECIPES[name].summary) for name in result["recipes"]]
     return "\n\n".join(
         [
-            table(["model", "composition", "comparison", "parent"], models, left=4),
+            table(["model", "composition", "comparison", ""], models, left=4),
             table(["recipe", ""], recipes, left=2),
         ]
     )
@@ -26,7 +28,8 @@ def _show_models(result: Result) -> str:
 
 def _gradcheck(given: SimpleNamespace) -> Result:
     settings, (seed,) = flags.settings(given), seed_list([given.seed])
-    models = [settings.pop("model")] if "model" in settings else list(MODELS)
+    by_hand = [name for name, model in MODELS.items() if model.composition in FUNCTIONS]
+    models = [settings.pop("model")] if "model" in settings else by_hand
     checks = [tensornli.gradcheck(model, seed, **settings) for model in models]
     return {"passed": all(check["passed"] for check in checks), "checks": checks}
 

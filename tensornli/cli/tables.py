@@ -68,7 +68,7 @@ def trained_as(result: Mapping[str, Any]) -> str:
     """The model, and the labelling it was trained on."""
     labels = f" trained on {result['labelling']} labels" if result["labelling"] else ""
     lost = f" (diverged: seed {', '.join(map(str, result['diverged']))})" if result["diverged"] else ""
-    trees = f" over {result['trees']} trees" * (result["trees"] != "given")
+    trees = f" over {result['trees']} trees" * (result["trees"] not in ("given", None))
     return f"{result['model']}{trees}{labels}{lost}"
 
 

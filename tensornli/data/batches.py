@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from tensornli.forest import Forest, PaddedForest, bucket, build_forest, choose_
 
 if TYPE_CHECKING:
     from jaxtyping import Bool, Float, Int
+
+    from tensornli.data.text import PaddedText
+    from tensornli.trees import Tree
 
 _EVALUATION_PAIRS = 1024
 _BATCHES_OF_ONE_SHAPE = 64
@@ -28,13 +31,15 @@ class Batch(NamedTuple):
     Attributes:
         nodes: The label of each of those nodes, or -1.
         rarity: For each word of the forest, its chance of being hidden in training.
+        owners: For each word, a number for its sentence; -1 for padding.
     """
 
-    forest: PaddedForest
+    forest: PaddedForest | PaddedText
     labels: Int[np.ndarray, "*steps pairs"]
     mask: Bool[np.ndarray, "*steps pairs"]
     nodes: Int[np.ndarray, "*steps nodes"] | None = None
     rarity: Float[np.ndarray, "*steps leaves"] | None = None
+    owners: Int[np.ndarray, "*steps leaves"] | None = None
 
 
 class Room(NamedTuple):
@@ -69,12 +74,14 @@ class EncodedPairs:
     Attributes:
         node_labels: The label of each node in `forest.visited`, or -1, with each example's run of them.
         rarity: For each word number, its chance of being hidden in training.
+        owners: Whether batches say which sentence each word is in. Nothing may then be shared.
     """
 
     forest: Forest
     labels: Int[np.ndarray, "pairs"]
     node_labels: tuple[Int[np.ndarray, "occurrences"], Ragged] | None = None
     rarity: Float[np.ndarray, "words"] | None = None
+    owners: bool = False
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -87,9 +94,10 @@ class EncodedPairs:
         if self.rarity is None and self.node_labels is None and len(self.forest.words) < 1000:
             return Room(width)
         # In natural language the largest batch differs from epoch to epoch, and each shape is compiled.
-        forest, _, _, nodes, _ = self.cut(sample, width)
-        words = max(len(np.unique(each)) for each in forest.words)
-        most = (words, forest.used.max(), 1 if nodes is None else (nodes >= 0).sum(axis=1).max())
+        first, trees = self.cut(sample, width), self._trees(sample)
+        places = pad_forest(replace(self.forest, words=np.arange(len(self.forest.words))), trees, width)
+        words = max(len(np.unique(each)) for each in places.words)
+        most = (words, places.used.max(), 1 if first.nodes is None else (first.nodes >= 0).sum(axis=1).max())
         return Room(width, *(bucket(int(_HEADROOM * each)) for each in most))
 
     def cut(
@@ -102,9 +110,16 @@ class EncodedPairs:
             places = runs.places(pairs, nodes)
             inside = np.where(places >= 0, self.forest.visited[places], self.forest.roots[trees[:, :1]])
             node_labels = np.where(places >= 0, labels[places], -1).astype(np.int32)
-        forest = pad_forest(self.forest, trees, width, leaves, rows, inside)
+        owners = None
+        if self.owners:
+            by_place = replace(self.forest, words=np.arange(len(self.forest.words), dtype=np.int32))
+            forest = pad_forest(by_place, trees, width, leaves, rows, inside)
+            owners = self._owners(forest.words)
+            forest = forest._replace(words=self.forest.words[forest.words])
+        else:
+            forest = pad_forest(self.forest, trees, width, leaves, rows, inside)
         rarity = None if self.rarity is None else self.rarity[forest.words]
-        return Batch(forest, self.labels[pairs], pairs >= 0, node_labels, rarity)
+        return Batch(forest, self.labels[pairs], pairs >= 0, node_labels, rarity, owners)
 
     def in_order(self) -> Iterator[Batch]:
         """Every example once, a batch at a time, for evaluation."""
@@ -114,12 +129,31 @@ class EncodedPairs:
         plan = arrange(np.arange(len(self)), size)
         for first in range(0, len(plan), _BATCHES_OF_ONE_SHAPE):
             forest, *others = self.cut(plan[first : first + _BATCHES_OF_ONE_SHAPE], width)
-            for step, own in enumerate(map(PaddedForest, *forest)):
-                yield Batch(own, *(None if each is None else each[step] for each in others))
+            for step in range(len(forest.words)):
+                yield Batch(PaddedForest(*_at(step, forest)), *_at(step, others))
 
     def _trees(self, pairs: Int[np.ndarray, "steps size"]) -> Int[np.ndarray, "steps trees"]:
-        real = np.where(pairs >= 0, pairs, np.maximum(pairs[:, :1], 0))
-        return np.concatenate([real + first for first in range(0, len(self.forest.roots), len(self))], axis=1)
+        return tree_numbers(pairs, len(self), len(self.forest.roots))
+
+    def _owners(self, leaves: Int[np.ndarray, "steps leaves"]) -> Int[np.ndarray, "steps leaves"]:
+        """Unshared leaves are numbered tree by tree, and padding repeats a batch's first."""
+        firsts = self.forest.roots
+        while (inner := self.forest.left[firsts] >= 0).any():
+            firsts = np.where(inner, self.forest.left[firsts], firsts)
+        owners = np.cumsum(np.isin(leaves, firsts), axis=1, dtype=np.int32) - 1
+        return np.where(np.diff(np.maximum.accumulate(leaves, axis=1), prepend=-1) > 0, owners, -1)
+
+
+def _at(step: int, arrays: Iterable[Any]) -> list[Any]:
+    return [None if each is None else each[step] for each in arrays]
+
+
+def tree_numbers(
+    pairs: Int[np.ndarray, "steps size"], examples: int, trees: int
+) -> Int[np.ndarray, "steps trees"]:
+    """Those of each row's premises, then of its hypotheses. Padding repeats the row's first example."""
+    real = np.where(pairs >= 0, pairs, np.maximum(pairs[:, :1], 0))
+    return np.concatenate([real + first for first in range(0, trees, examples)], axis=1)
 
 
 def encode(
@@ -129,23 +163,34 @@ def encode(
     share: bool = True,
     node_labels: bool = False,
     word_dropout: float = 0.0,
+    tags: Callable[[Tree], Sequence[int]] | None = None,
 ) -> EncodedPairs:
-    """Numbers the words, nodes and labels of `data`. The last two options are for training."""
-    data.require_labels(tuple(labels))  # On the device, a bad index would be clamped without a word.
+    """Numbers the words, nodes and labels of `data`. `node_labels` and `word_dropout` are for training."""
+    gold = label_numbers(data, labels)
     trees = [example.sentences[side] for side in range(data.arity) for example in data]
-    numbers = {label: number for number, label in enumerate(labels)}
-    gold = np.array([numbers[example.label] for example in data], np.int32)
     node_labels = node_labels and data.arity == 1 and any(example.nodes for example in data)
-    forest, inner, rarity = build_forest(trees, vocabulary.index, share, visit=node_labels), None, None
+    forest, inner = build_forest(trees, vocabulary.index, share, node_labels, tags), None
     if node_labels:
+        numbers = {label: number for number, label in enumerate(labels)}
         every = [numbers.get(x, -1) for e in data for x in e.nodes or [""] * len(e.premise.postfix)]
         ends = np.cumsum([0, *(len(tree.postfix) for tree in trees)])
         inner = np.array(every, np.int32), Ragged(ends[:-1], ends[1:] - 1)  # A root has the example's label.
-    if word_dropout:
-        seen, counts = data.word_counts(), np.zeros(vocabulary.rows, np.float32)
-        np.add.at(counts, list(map(vocabulary.index, seen)), list(seen.values()))
-        rarity = word_dropout / (word_dropout + counts)
-    return EncodedPairs(forest, gold, inner, rarity)
+    return EncodedPairs(forest, gold, inner, rarities(data, vocabulary, word_dropout))
+
+
+def label_numbers(data: Dataset, labels: Sequence[str]) -> Int[np.ndarray, "examples"]:
+    data.require_labels(tuple(labels))  # On the device, a bad index would be clamped without a word.
+    numbers = {label: number for number, label in enumerate(labels)}
+    return np.array([numbers[example.label] for example in data], np.int32)
+
+
+def rarities(data: Dataset, vocabulary: Vocabulary, word_dropout: float) -> Float[np.ndarray, "words"] | None:
+    """For each word number, its chance of being hidden in training."""
+    if not word_dropout:
+        return None
+    seen, counts = data.word_counts(), np.zeros(vocabulary.rows, np.float32)
+    np.add.at(counts, list(map(vocabulary.index, seen)), list(seen.values()))
+    return word_dropout / (word_dropout + counts)
 
 
 def arrange(pairs: Int[np.ndarray, "n"], size: int, steps: int = 0) -> Int[np.ndarray, "steps size"]:

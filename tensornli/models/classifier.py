@@ -1,4 +1,4 @@
-"""The network of the thesis's Figure 5.1: one tree encoder for both sentences, a comparison, a softmax.
+"""The network of the thesis's Figure 5.1: one encoder for both sentences, a comparison, a softmax.
 
 For single sentences there is no comparison, and the softmax reads any node (Socher et al. 2013).
 """
@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -15,12 +16,23 @@ from jaxtyping import Array, Float, PRNGKeyArray
 
 from tensornli.config import Config, Scalars
 from tensornli.data.batches import Batch
-from tensornli.errors import unknown
-from tensornli.models import multilabel
-from tensornli.models.composition import COMPOSITIONS, Layer, Params, glorot, uniform
+from tensornli.data.layout import Layout
+from tensornli.errors import InputError
+from tensornli.models import multilabel, senses
+from tensornli.models.composition import Composition, Layer, Params, glorot, uniform
 from tensornli.models.embedding import VECTORS, Embedding, hide_rare
-from tensornli.models.encoder import node_vectors, take
+from tensornli.models.lookup import can_compare, function_named
 from tensornli.models.losses import LOSSES, is_bias, l1_penalty, l2_penalty
+from tensornli.models.sequence import Encoder, SequenceReader
+from tensornli.models.tree import TreeReader
+
+
+class Encoded(NamedTuple):
+    """The vector of each sentence and then of each labelled node, and the costs that need no label."""
+
+    vectors: Float[Array, "roots size"]
+    own_cost: Float[Array, ""]
+    clustering: Float[Array, ""]
 
 
 @dataclass(frozen=True)
@@ -29,39 +41,57 @@ class Classifier:
 
     config: Config
     embedding: Embedding
+    reader: TreeReader | SequenceReader
+    compare: Layer
+    layout: Layout
     classes: int
     arity: int
-    compose: Layer
-    compare: Layer
 
     @classmethod
     def build(
-        cls, config: Config, words: int, classes: int, arity: int = 2, pretrained: tuple[int, int] = (0, 0)
+        cls,
+        config: Config,
+        words: int,
+        classes: int,
+        arity: int = 2,
+        pretrained: tuple[int, int] = (0, 0),
+        joins: tuple[str, ...] = (),
     ) -> Classifier:
         """The network for `words` word numbers and a softmax over `classes`.
 
-        It reads `arity` sentences. `pretrained` is the shape of the table for the last of the words.
+        It reads `arity` sentences. `pretrained` is the shape of the table for the last of the words,
+        and `joins` are the pairs of categories that have weights of their own.
         """
-        for name in (config.composition, config.comparison):
-            if name not in COMPOSITIONS:
-                raise unknown("composition function", name, COMPOSITIONS)
-        compose = Layer(COMPOSITIONS[config.composition], config.activation, config.split_activation)
-        compare = Layer(COMPOSITIONS[config.comparison], config.compare_activation, config.split_activation)
-        return cls(config, Embedding(config, words, pretrained), classes, arity, compose, compare)
+        function, comparison = function_named(config.composition), function_named(config.comparison)
+        if not isinstance(comparison, Composition) or not can_compare(comparison):
+            raise InputError(f"{config.comparison} cannot compare: it does not map two vectors to one")
+        if config.pretrain_epochs and not function.loss and config.senses == 1:
+            raise InputError(f"{config.model} has no cost of its own to pretrain on; use rae, or --senses")
+        reader: TreeReader | SequenceReader
+        if isinstance(function, Encoder):
+            reader, layout = (
+                SequenceReader(function, config),
+                Layout(config, "documents" if function.documents else "words"),
+            )
+        else:
+            reader = TreeReader(function, config, len(joins) + 1)
+            layout = Layout(config, "trees", joins if function.tagged else None)
+        compare = Layer(comparison, config.compare_activation, config.split_activation)
+        embedding = Embedding(config, words, pretrained, reader.word_extra)
+        return cls(config, embedding, reader, compare, layout, classes, arity)
 
     @partial(jax.jit, static_argnums=0)
     def init(self, key: PRNGKeyArray) -> Params:
         """Fresh parameters. Biases start at zero."""
-        config, keys = self.config, jax.random.split(key, 5)
-        d = config.word_dim
-        k = config.compare_dim if self.arity == 2 else d
+        config, keys, size = self.config, jax.random.split(key, 5), self.reader.size()
+        k = config.compare_dim if self.arity == 2 else size
         outputs = len(multilabel.OUTPUTS) if config.head == "multilabel" else self.classes
         layers = {
-            "compose": self.compose.function.draw(keys[0], d, d, config),
+            "compose": self.reader.init(keys[0]),
             "softmax": {"w": glorot(keys[2], outputs, k), "b": jnp.zeros(outputs)},
         }
         if self.arity == 2:
-            layers["compare"] = self.compare.function.draw(keys[1], d, k, config)
+            layers["compare"] = self.compare.function.draw(keys[1], size, k, config)
         if config.init_scale:
             leaves, structure = jax.tree.flatten_with_path(layers)
             layers = jax.tree.unflatten(
@@ -71,12 +101,13 @@ class Classifier:
                     for own, (path, leaf) in zip(jax.random.split(keys[3], len(leaves)), leaves, strict=True)
                 ],
             )
-        if (
-            config.identity_scale
-            and isinstance(own := layers["compose"], dict)
-            and jnp.shape(own.get("w", 0)) == (d, 2 * d)
-        ):
-            own["w"] += config.identity_scale * jnp.tile(jnp.eye(d), 2)
+        own = layers["compose"]
+        if config.identity_scale and isinstance(own, dict) and jnp.shape(own.get("w", 0)) == (size, 2 * size):
+            own["w"] += config.identity_scale * jnp.tile(jnp.eye(size), 2)
+        if config.senses > 1:
+            layers["senses"] = senses.init_senses(
+                jax.random.fold_in(key, 5), config, self.embedding.words, size
+            )
         return layers | self.embedding.init(keys[4])
 
     def trained(self, params: Params) -> Params:
@@ -91,24 +122,30 @@ class Classifier:
         """The number of values that training changes."""
         return sum(math.prod(leaf.shape) for leaf in jax.tree.leaves(self.trained(self.shapes())))
 
-    def encode(
+    def leaves(
         self, params: Params, batch: Batch, key: PRNGKeyArray | None = None
-    ) -> Float[Array, "roots d"]:
-        """The vector of each sentence, and then of each labelled node. A key turns word dropout on."""
-        forest = batch.forest
-        leaves = self.embedding.apply(params, hide_rare(jnp.asarray(forest.words), batch.rarity, key))
-        return take(node_vectors(self.compose, params["compose"], leaves, forest), jnp.asarray(forest.roots))
+    ) -> tuple[Float[Array, "leaves d"], Float[Array, ""]]:
+        """What the encoder gets for each word, and the senses' clustering cost. A key turns word dropout on."""
+        words = hide_rare(jnp.asarray(batch.forest.words), batch.rarity, key)
+        vectors, clustering = self.embedding.apply(params, words), jnp.zeros(())
+        if self.config.senses > 1:
+            vectors, clustering = senses.choose_senses(
+                params["senses"], words, vectors, jnp.asarray(batch.owners)
+            )
+        return self.embedding.with_extras(params, words, vectors), clustering
 
-    def logits(
-        self, params: Params, batch: Batch, key: PRNGKeyArray | None = None
+    def encode(self, params: Params, batch: Batch, key: PRNGKeyArray | None = None) -> Encoded:
+        leaves, clustering = self.leaves(params, batch, key)
+        vectors, costs = self.reader.read(params["compose"], leaves, batch.forest)  # type: ignore[arg-type]
+        return Encoded(vectors, self._over_sentences(costs, batch), clustering)
+
+    def head(
+        self, params: Params, vectors: Float[Array, "roots size"], key: PRNGKeyArray | None = None
     ) -> Float[Array, "examples classes"]:
-        """The softmax's input for each example, and then for each labelled node. A key turns dropout on.
-
-        Dropout acts on each example's own copy of its vectors, so sharing does not change it.
-        """
+        """Dropout acts on each example's own copy of its vectors, so sharing does not change it."""
         rate = self.config.dropout
         before, after = jax.random.split(key) if rate and key is not None else (None, None)
-        features = _dropout(self.encode(params, batch, key), rate, before)
+        features = _dropout(vectors, rate, before)
         if self.arity == 2:
             premises, hypotheses = jnp.split(features, 2)
             terms = self.compare.columns(params["compare"], premises.T, hypotheses.T)
@@ -116,7 +153,13 @@ class Classifier:
         outputs = features @ params["softmax"]["w"].T + params["softmax"]["b"]
         return multilabel.relation_logits(outputs) if self.config.head == "multilabel" else outputs
 
-    def costs(self, logits: Float[Array, "pairs classes"], batch: Batch) -> Float[Array, "pairs"]:
+    def logits(
+        self, params: Params, batch: Batch, key: PRNGKeyArray | None = None
+    ) -> Float[Array, "examples classes"]:
+        """The softmax's input for each example, and then for each labelled node. A key turns dropout on."""
+        return self.head(params, self.encode(params, batch, key).vectors, key)
+
+    def costs(self, logits: Float[Array, "examples classes"], batch: Batch) -> Float[Array, "examples"]:
         """The cost of each prediction; zero for padding."""
         cost = multilabel.cost if self.config.head == "multilabel" else LOSSES[self.config.loss]
         labels, mask = jnp.asarray(batch.labels), jnp.asarray(batch.mask)
@@ -127,15 +170,36 @@ class Classifier:
     def cost(
         self, params: Params, batch: Batch, key: PRNGKeyArray | None = None
     ) -> tuple[Float[Array, ""], Float[Array, ""]]:
-        """The batch's cost for each example, nodes included, and the summed cost of the examples alone."""
-        costs = self.costs(self.logits(params, batch, key), batch)
-        return costs.sum() / batch.mask.sum(), costs[: len(batch.labels)].sum()
+        """What training lowers, for each example, and the summed cost of the examples' own labels."""
+        vectors, own_cost, clustering = self.encode(params, batch, key)
+        costs = self.costs(self.head(params, vectors, key), batch)
+        mean = costs.sum() / batch.mask.sum()
+        if self.reader.function.loss or self.config.senses > 1:
+            mean += self.config.own_cost * (own_cost + clustering)
+        return mean, costs[: len(batch.labels)].sum()
+
+    def pretraining_cost(
+        self, params: Params, batch: Batch, key: PRNGKeyArray
+    ) -> tuple[Float[Array, ""], Float[Array, ""]]:
+        """Like `cost`, without labels: the encoder's own and, with senses, that of scrambled sentences."""
+        vectors, mean, clustering = self.encode(params, batch, key)
+        if self.config.senses > 1:
+            mixed = self.leaves(params, batch, key)[0][senses.scramble(jnp.asarray(batch.owners), key)]
+            scrambled, _ = self.reader.read(params["compose"], mixed, batch.forest)  # type: ignore[arg-type]
+            mean += self._over_sentences(senses.implausibility(params["senses"], vectors, scrambled), batch)
+        return mean + self.config.own_cost * clustering, mean * batch.mask.sum()
 
     def penalty(self, params: Params, training_pairs: int, scalars: Scalars) -> Float[Array, ""]:
         """What training adds to the mean cost. Pretrained vectors are not drawn towards zero."""
         params = {name: each for name, each in params.items() if name != VECTORS}
+        if "senses" in params:  # Nor are the centres, which only point.
+            params["senses"] = params["senses"]["offsets"]
         total = l2_penalty(params) * (scalars.l2 / training_pairs if self.config.scale_l2 else scalars.l2)
         return total + scalars.l1 * l1_penalty(params) if self.config.l1 else total
+
+    def _over_sentences(self, values: Float[Array, "roots"], batch: Batch) -> Float[Array, ""]:
+        real = jnp.tile(batch.mask, self.arity)
+        return jnp.sum(real * values[: len(real)]) / real.sum()
 
 
 def _dropout(vectors: Float[Array, "n d"], rate: float, key: PRNGKeyArray | None) -> Float[Array, "n d"]:

@@ -9,14 +9,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import chex
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, PRNGKeyArray, PyTree
 
-from tensornli.config import MODELS, Config, Model
+from tensornli.config import Config
 from tensornli.errors import InputError
 
 Params: TypeAlias = PyTree[Array]
@@ -41,17 +41,28 @@ class Composition:
         activated: Whether the activation follows.
         trailing_axes: Whether `apply` also takes `[d, nodes]` and gives `[k, nodes]`: faster on a CPU.
         settings: Fields of `Config` that `init` also takes, by keyword.
+        leaf: `leaf(params, vector)` gives a word's state, which may be any pytree. `apply` then takes
+            and gives such states, with its own activations.
+        readout: A phrase's vector, from such a state.
+        loss: A cost of its own, from a root's state. Pretraining lowers it, and training adds it.
+        word_extra: How many more values each word has, given `d`. They are `leaf`'s third argument.
+        tagged: `apply` also takes a number for the children's categories, and `init` their count, `tags`.
     """
 
     init: Callable[..., Params]
-    apply: Callable[[Params, Array, Array], Array | Terms]
+    apply: Callable[..., Any]
     activated: bool = True
     trailing_axes: bool = False
     settings: tuple[str, ...] = ()
+    leaf: Callable[..., Any] | None = None
+    readout: Callable[[Any], Array] | None = None
+    loss: Callable[[Any], Array] | None = None
+    word_extra: Callable[[int], int] | None = None
+    tagged: bool = False
 
-    def draw(self, key: PRNGKeyArray, d: int, k: int, config: Config) -> Params:
+    def draw(self, key: PRNGKeyArray, d: int, k: int, config: Config, **more: int) -> Params:
         """`init`, with the settings that it asks for."""
-        return self.init(key, d, k, **{name: getattr(config, name) for name in self.settings})
+        return self.init(key, d, k, **{name: getattr(config, name) for name in self.settings}, **more)
 
 
 @dataclass(frozen=True)
@@ -62,18 +73,21 @@ class Layer:
     activation: str
     split: bool
 
-    def terms(self, params: Params, left: Float[Array, "d"], right: Float[Array, "d"]) -> Terms:
+    def terms(self, params: Params, left: Float[Array, "d"], right: Float[Array, "d"], *tag: Array) -> Terms:
         """What the activation acts on: one term if it is joint."""
-        terms = tuple(jax.tree.leaves(self.function.apply(params, left, right)))
+        terms = tuple(jax.tree.leaves(self.function.apply(params, left, right, *tag)))
         return terms if self.split else (reduce(jnp.add, terms),)
 
-    def columns(self, params: Params, left: Float[Array, "d n"], right: Float[Array, "d n"]) -> Terms:
+    def columns(
+        self, params: Params, left: Float[Array, "d n"], right: Float[Array, "d n"], *tags: Array
+    ) -> Terms:
         """`terms` for many nodes, one in each column.
 
         With the nodes on the last axis, the CPU's vector units run along them, whatever the size d.
         """
-        terms = self.terms if self.function.trailing_axes else jax.vmap(self.terms, (None, 1, 1), 1)
-        return terms(params, left, right)
+        axes = (None, 1, 1, *[0] * len(tags))
+        terms = self.terms if self.function.trailing_axes else jax.vmap(self.terms, axes, 1)
+        return terms(params, left, right, *tags)
 
     def activate(self, terms: Terms) -> Float[Array, "k *n"]:
         return reduce(jnp.add, map(ACTIVATIONS[self.activation], terms) if self.function.activated else terms)
@@ -111,12 +125,16 @@ def init_tensor(key: PRNGKeyArray, d: int, k: int) -> Params:
 
 
 def tensor(params: Params, left: Float[Array, "d *n"], right: Float[Array, "d *n"]) -> Terms:
-    """xᵀVy and W[x; y] + b (Repplinger 2017, eq. 4.4).
+    """xᵀVy and W[x; y] + b (Repplinger 2017, eq. 4.4)."""
+    return bilinear(params["v"], left, right), matrix(params, left, right)
 
-    This is the matricised form, eq. 4.5: over many nodes, it is one matrix product.
-    """
+
+def bilinear(
+    v: Float[Array, "k d d"], left: Float[Array, "d *n"], right: Float[Array, "d *n"]
+) -> Float[Array, "k *n"]:
+    """xᵀVy in the matricised form, eq. 4.5: over many nodes, it is one matrix product."""
     outer = jax.lax.collapse(left[:, None] * right, 0, 2)
-    return jnp.einsum("kp,p...->k...", jax.lax.collapse(params["v"], 1), outer), matrix(params, left, right)
+    return jnp.einsum("kp,p...->k...", jax.lax.collapse(v, 1), outer)
 
 
 def init_pointwise(key: PRNGKeyArray, d: int, k: int) -> Params:
@@ -174,16 +192,3 @@ COMPOSITIONS = {
     "distance": Composition(init_distance, distance, trailing_axes=True),
     "sum": Composition(init_add, add, activated=False, trailing_axes=True),
 }
-_BUILT_IN = frozenset({*COMPOSITIONS, *MODELS})
-
-
-def register_model(name: str, function: Composition) -> None:
-    """Makes `name` a model, a composition and a comparison in this process.
-
-    Registering a name again replaces it, as when a notebook cell is edited. A run that used it
-    opens wherever the name has been registered.
-    """
-    if name in _BUILT_IN:
-        raise InputError(f"{name!r} is built in; choose another name")
-    COMPOSITIONS[name] = function
-    MODELS[name] = Model(name, name)

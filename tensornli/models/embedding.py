@@ -14,22 +14,29 @@ from tensornli.models.composition import Params, glorot, uniform
 from tensornli.models.encoder import take
 
 VECTORS = "vectors"
+_EXTRA_SCALE = 0.1
 _HIDING = 2**31  # Keeps these draws apart from dropout's.
 
 
 @dataclass(frozen=True)
 class Embedding:
-    """Of `words` numbers, the last ones are the rows of a table of the shape `pretrained`."""
+    """Of `words` numbers, the last ones are the rows of a table of the shape `pretrained`.
+
+    Each word also has `extra` values, for a model that wants more of it than a vector.
+    """
 
     config: Config
     words: int
     pretrained: tuple[int, int]
+    extra: int
 
     def init(self, key: PRNGKeyArray) -> Params:
         """The unknown word starts at zero. The pretrained table is only a place for the real one."""
         (rows, dimensions), d = self.pretrained, self.config.word_dim
         own = uniform(key, (self.words - rows, d), self.config.embedding_scale)
         params = {"embeddings": own.at[UNKNOWN].set(0)}
+        if self.extra:
+            params["extras"] = uniform(jax.random.fold_in(key, 2), (self.words, self.extra), _EXTRA_SCALE)
         if not rows:
             return params
         projection = {"w": glorot(jax.random.fold_in(key, 1), d, dimensions), "b": jnp.zeros(d)}
@@ -42,6 +49,11 @@ class Embedding:
         given = take(jnp.asarray(params[VECTORS]), jnp.maximum(words - len(own), 0))
         projected = given @ params["projection"]["w"].T + params["projection"]["b"]
         return jnp.where((words < len(own))[:, None], take(own, jnp.minimum(words, len(own) - 1)), projected)
+
+    def with_extras(
+        self, params: Params, words: Int[Array, "words"], vectors: Float[Array, "words d"]
+    ) -> Array:
+        return jnp.hstack([vectors, take(jnp.asarray(params["extras"]), words)]) if self.extra else vectors
 
 
 def hide_rare(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 
 import jax
@@ -46,15 +47,20 @@ def _forward(
 
     def step(row: Array, carried: tuple[Nodes, _Terms]) -> tuple[Nodes, _Terms]:
         nodes, saved = carried
-        terms = layer.columns(params, *_children(nodes, forest, row))
+        terms = _columns(layer, forest, row)(params, *_children(nodes, forest, row))
         nodes = lax.dynamic_update_slice_in_dim(nodes, layer.activate(terms).T, len(leaves) + row * width, 0)
         return nodes, tuple(_put(*pair, row) for pair in zip(saved, terms, strict=True))
 
     nodes = jnp.pad(leaves, ((0, rows * width), (0, 0)))
-    terms = jax.eval_shape(layer.columns, params, *_children(nodes, forest, 0))
+    terms = jax.eval_shape(_columns(layer, forest, 0), params, *_children(nodes, forest, 0))
     blank = tuple(jnp.zeros((rows, *each.shape), each.dtype) for each in terms)
     nodes, terms = lax.fori_loop(0, forest.used, step, (nodes, blank))
     return nodes, (params, nodes, terms, forest)
+
+
+def _columns(layer: Layer, forest: PaddedForest, row: Array | int) -> Callable[..., _Terms]:
+    tags = () if forest.tags is None else (_get(forest.tags, row),)
+    return lambda params, left, right: layer.columns(params, left, right, *tags)
 
 
 def _children(nodes: Nodes, forest: PaddedForest, row: Array | int) -> list[Float[Array, "d width"]]:
@@ -76,7 +82,7 @@ def _backward(layer: Layer, saved: _Saved, grad_nodes: Nodes) -> tuple[Params, N
         grad_params, grad_nodes = grads
         row = forest.used - 1 - done
         _, through_activation = jax.vjp(layer.activate, tuple(_get(each, row) for each in terms))
-        _, through_terms = jax.vjp(layer.columns, params, *_children(nodes, forest, row))
+        _, through_terms = jax.vjp(_columns(layer, forest, row), params, *_children(nodes, forest, row))
         error = lax.dynamic_slice_in_dim(grad_nodes, leaves + row * width, width)
         own, to_left, to_right = through_terms(*through_activation(error.T))
         grad_nodes = grad_nodes.at[_get(slots, row)].add(

@@ -37,8 +37,8 @@ LOSSES: dict[str, Callable[[Array, Array], Array]] = {
 
 
 def is_bias(path: jax.tree_util.KeyPath) -> bool:
-    """Whether the parameter at this path is named `b` or `bias`."""
-    return jax.tree_util.keystr(path[-1:], simple=True) in ("b", "bias")
+    """Whether the parameter at this path is named `b`, `bias` or `scale`. Penalties spare those."""
+    return jax.tree_util.keystr(path[-1:], simple=True) in ("b", "bias", "scale")
 
 
 def l2_penalty(params: Params) -> Float[Array, ""]:

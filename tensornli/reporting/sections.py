@@ -73,12 +73,13 @@ def _probes(subject: Subject) -> Iterator[Item]:
 def _geometry(subject: Subject) -> Iterator[Item]:
     for row in (each for each in subject.result["rows"] if "geometry" in each):
         if subject.alone:
-            found = summaries({part: row[part] for part in ("geometry", "negation")})
+            found = summaries({part: row[part] for part in ("geometry", "negation") if part in row})
             rows = [(measure_at(path).label, estimate(summary, path)) for path, summary in found]
             yield Table("Over all seeds", ("figure", "mean [95%]"), rows)
         run, seed = subject.seeds[row["name"]][0]
         for name, caption in CAPTIONS.items():
-            yield Plate(f"{row['name']}: {name}", f"Seed {seed}. {caption}", picture(run, name, seed))
+            if name != "slice" or "negation" in row:
+                yield Plate(f"{row['name']}: {name}", f"Seed {seed}. {caption}", picture(run, name, seed))
 
 
 def _errors(subject: Subject) -> Iterator[Item]:

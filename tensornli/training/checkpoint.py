@@ -46,18 +46,22 @@ class Checkpoint:
     seconds: float = 0.0
     history: list[dict[str, Any]] = field(default_factory=list)
 
-    def record(self, state: State, figures: dict[str, Any], max_epochs: int, patience: int) -> None:
-        """Takes in one more epoch, and decides whether this seed stops."""
+    def record(
+        self, state: State, figures: dict[str, Any], max_epochs: int, patience: int, pretraining: int = 0
+    ) -> None:
+        """Takes in one more epoch, and decides whether this seed stops. No pretraining epoch is the best."""
         numbers = [figures["train_loss"], figures["valid_loss"], *jax.tree.leaves(state.params)]
         if not all(np.isfinite(number).all() for number in numbers):
             self.status = "diverged"
             return
         self.state = state
         self.history.append({"epoch": len(self.history) + 1} | figures)
-        best = max(self.history, key=lambda row: (row["valid_accuracy"], -row["valid_loss"]))
+        if not (rivals := self.history[pretraining:]):
+            return
+        best = max(rivals, key=lambda row: (row["valid_accuracy"], -row["valid_loss"]))
         if best is self.history[-1]:
             self.best, self.best_epoch = state.params, best["epoch"]
-        lowest = min(self.history, key=lambda row: row["valid_loss"])
+        lowest = min(rivals, key=lambda row: row["valid_loss"])
         waited = len(self.history) - max(best["epoch"], lowest["epoch"])
         if len(self.history) >= max_epochs or 0 < patience <= waited:
             self.status = "finished"

@@ -26,7 +26,7 @@ from tensornli.files import PARTIAL, PathLike, read_bytes, read_json, write_atom
 
 FORMAT = 1
 MANIFEST, RESULTS, PAIRS, _LOCK = "run.json", "results.json", "trained_pairs.npy", ".lock"
-_OPTIONAL = ("arity", "trees", "vectors")
+_OPTIONAL = ("arity", "trees", "vectors", "joins")
 _LEFT_BY_A_KILL = (f".*{PARTIAL}", f"seeds/.*{PARTIAL}")
 
 
@@ -43,6 +43,7 @@ class Manifest:
         trees: `given`, or the rule that made trees of the training sentences.
         vectors: Of pretrained vectors: their `name`, `sha256`, `dimensions` and coverage, and how many
             `words`, at the end of the vocabulary, have one.
+        joins: For a model with weights by category, the pairs of categories that have their own.
     """
 
     config: Config
@@ -56,6 +57,7 @@ class Manifest:
     arity: int = 2
     trees: str = "given"
     vectors: dict[str, Any] | None = None
+    joins: list[str] | None = None
 
     def differences(self, other: Manifest) -> list[str]:
         """How `other` differs from this run, in words."""

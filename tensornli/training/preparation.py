@@ -7,16 +7,18 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tensornli.config import Config
-from tensornli.data.batches import encode
+from tensornli.data.categories import commonest_joins
 from tensornli.data.examples import Dataset
+from tensornli.data.layout import BRACKETS
 from tensornli.data.quantifiers import labelling
 from tensornli.data.splits import hold_out_pairs
 from tensornli.data.vectors import WordVectors
 from tensornli.data.vocabulary import Vocabulary
 from tensornli.errors import InputError
 from tensornli.logic.relations import RELATIONS
-from tensornli.models.composition import Params
+from tensornli.models.composition import Composition, Params
 from tensornli.models.embedding import VECTORS
+from tensornli.models.lookup import function_named
 from tensornli.training.folder import Manifest, pack_pairs
 from tensornli.training.run import network_of
 from tensornli.training.study import Study
@@ -36,7 +38,8 @@ def describe(
     _check(config, data, vectors)
     pairs = pack_pairs([h for part, each in data.items() if part != "test" for h in each.pair_hashes()])
     words = sorted({word.lower() for word in train.words}) if config.lowercase else list(train.words)
-    facts, given = None, {}
+    words += BRACKETS if config.bracket_tokens else ()
+    function, facts, given = function_named(config.composition), None, {}
     if vectors is not None:
         found, facts = _pretrained(config, data, vectors)
         words, given = [*sorted(set(words) - set(found.words)), *found.words], {VECTORS: found.table}
@@ -51,6 +54,7 @@ def describe(
         arity=train.arity,
         trees=train.trees,
         vectors=facts,
+        joins=commonest_joins(train) if isinstance(function, Composition) and function.tagged else None,
     )
     if (count := network_of(manifest).parameter_count()) > _MOST_PARAMETERS:
         raise InputError(
@@ -73,11 +77,13 @@ def make_study(
         train, valid = hold_out_pairs(data["train"], config.valid_share)
     for each in watch.values():
         each.require_arity(manifest.arity, "the run")
-    watched = {name: encode(each, vocabulary, labels) for name, each in {**watch, "valid": valid}.items()}
-    encoded = encode(
-        train, vocabulary, labels, config.share_subtrees, config.node_labels, config.word_dropout
-    )
-    return Study(Trainer(network_of(manifest), len(train)), encoded, watched, given)
+    network = network_of(manifest)
+    layout, train = network.layout, network.layout.for_training(train)
+    watched = {name: layout.encode(x, vocabulary, labels) for name, x in {**watch, "valid": valid}.items()}
+    if "test" in data and (layout.joins is not None or layout.reads != "trees"):
+        layout.encode(data["test"], vocabulary, labels)  # So that it is refused now, if at all.
+    encoded = layout.encode(train, vocabulary, labels, training=True)
+    return Study(Trainer(network, len(train)), encoded, watched, given)
 
 
 def _check(config: Config, data: Mapping[str, Dataset], vectors: WordVectors | None) -> None:

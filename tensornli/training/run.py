@@ -13,7 +13,6 @@ import numpy as np
 from jaxtyping import Bool, Float
 
 from tensornli.config import Config
-from tensornli.data.batches import encode
 from tensornli.data.examples import Dataset, Example
 from tensornli.data.vocabulary import Vocabulary
 from tensornli.errors import DivergenceError, InputError
@@ -25,7 +24,7 @@ from tensornli.training.checkpoint import Checkpoint, State, unpack_checkpoint
 from tensornli.trees import Tree
 
 _logits = jax.jit(Classifier.logits, static_argnums=0)
-_roots = jax.jit(Classifier.encode, static_argnums=0)
+_roots = jax.jit(lambda network, params, batch: network.encode(params, batch).vectors, static_argnums=0)
 
 
 @dataclass(frozen=True, repr=False)
@@ -128,7 +127,7 @@ class Run:
         """The softmax's input for each pair, by seed, leaving out the seeds that diverged."""
         forward = partial(_logits, self.network)
         data.require_arity(self.arity, "the run")
-        batches = list(encode(data, self.vocabulary, self.labels).in_order())
+        batches = list(self.network.layout.encode(data, self.vocabulary, self.labels).in_order())
         return {
             each.seed: np.concatenate([forward(each.best, batch) for batch in batches])[: len(data)]
             for each in self._healthy()
@@ -138,7 +137,7 @@ class Run:
         """The vector of each word, phrase or sentence, by seed, leaving out the seeds that diverged."""
         forward = partial(_roots, self.network)
         data = Dataset(tuple(Example(self.labels[0], tree) for tree in trees))
-        batches = list(encode(data, self.vocabulary, self.labels).in_order())
+        batches = list(self.network.layout.encode(data, self.vocabulary, self.labels).in_order())
         return {
             each.seed: np.concatenate([forward(each.best, batch) for batch in batches])[: len(data)]
             for each in self._healthy()
@@ -185,4 +184,6 @@ def network_of(manifest: store.Manifest) -> Classifier:
     """The network that a run describes."""
     rows, vectors = Vocabulary(manifest.vocabulary).rows, manifest.vectors
     pretrained = (vectors["words"], vectors["dimensions"]) if vectors else (0, 0)
-    return Classifier.build(manifest.config, rows, len(manifest.labels), manifest.arity, pretrained)
+    return Classifier.build(
+        manifest.config, rows, len(manifest.labels), manifest.arity, pretrained, tuple(manifest.joins or ())
+    )

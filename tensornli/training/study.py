@@ -16,7 +16,8 @@ from jaxtyping import Array, Float, Int
 from tqdm.auto import tqdm
 
 from tensornli.config import Scalars
-from tensornli.data.batches import EncodedPairs
+from tensornli.data.layout import Encoded
+from tensornli.forest import PaddedForest
 from tensornli.models.composition import Params
 from tensornli.training.checkpoint import Checkpoint, State
 from tensornli.training.trainer import LANES, Stretch, Trainer
@@ -51,7 +52,7 @@ class Study:
     """
 
     def __init__(
-        self, trainer: Trainer, train: EncodedPairs, watched: Mapping[str, EncodedPairs], given: Params = None
+        self, trainer: Trainer, train: Encoded, watched: Mapping[str, Encoded], given: Params = None
     ) -> None:
         self.trainer, self.train, self.watched, self.given = trainer, train, watched, given or {}
         self.config = trainer.network.config
@@ -76,7 +77,10 @@ class Study:
     def bytes_per_lane(self) -> int:
         """A generous estimate: weights and their copies, a stretch of batches, and a step's vectors."""
         batches, _ = next(self.trainer.stretches(self.train, self.room, [self.trainer.shuffle(0, 0)], 1))
-        _, _, rows, width = batches.forest.left.shape
+        forest = batches.forest
+        rows, width = (
+            forest.left.shape[2:] if isinstance(forest, PaddedForest) else (8, forest.words.shape[2])
+        )
         d, at_once = self.config.word_dim, max(width, self.trainer.batch_size, 1024)
         floats = 8 * self.trainer.network.parameter_count() + 4 * at_once * d * d + 8 * rows * width * d
         return 4 * floats + 2 * sum(array.nbytes for array in jax.tree.leaves(batches))
@@ -90,6 +94,7 @@ class Study:
             return
         crew = Crew(self, [waiting.popleft() for _ in jax.local_devices()[: len(waiting)]])
         lanes = list(dict.fromkeys(chain(*groups)))
+        config = self.config
         unsaved: set[Lane] = set()
         saved_at = time.monotonic()
         with tqdm(
@@ -109,7 +114,9 @@ class Study:
                     number = crew.lanes.index(lane)
                     own = {name: values[number].tolist() for name, values in figures.items()}
                     state = jax.tree.map(lambda array, number=number: np.array(array[number]), states)
-                    lane.checkpoint.record(state, own, self.config.max_epochs, self.config.patience)
+                    lane.checkpoint.record(
+                        state, own, config.max_epochs, config.patience, config.pretrain_epochs
+                    )
                     lane.checkpoint.seconds += seconds
                 bar.set_postfix_str(
                     f"seed {lane.checkpoint.seed}: valid {own['valid_accuracy']:.1%}", refresh=False

@@ -15,7 +15,8 @@ from jax.sharding import Mesh, PartitionSpec
 from jaxtyping import Array, Float, Int
 
 from tensornli.config import Scalars
-from tensornli.data.batches import Batch, EncodedPairs, Room, arrange
+from tensornli.data.batches import Batch, arrange
+from tensornli.data.layout import Encoded
 from tensornli.forest import PaddedForest
 from tensornli.models.classifier import Classifier
 from tensornli.models.composition import Params
@@ -34,9 +35,6 @@ _ONE_THREAD = {
     "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
     "xla_cpu_enable_concurrency_optimized_scheduler": False,
 }
-
-# A device's lanes share the count of rows in use: a loop whose length varied would copy its buffers.
-_BATCH_AXES = Batch(PaddedForest(0, 0, 0, 0, 0, None), 0, 0, 0, 0)  # type: ignore[arg-type]
 
 
 class Stretch(NamedTuple):
@@ -89,14 +87,22 @@ class Trainer:
         """One step of descent on a `flattened` state, and the batch's summed cost before it."""
         key = jax.random.fold_in(jax.random.fold_in(jax.random.key(seed), _DROPOUT), state.step)
 
+        def whole(params: Params) -> Params:
+            return shaped_like(self.network.shapes(), state.params | params)
+
         def objective(params: Params) -> tuple[Array, Array]:
-            mean, cost = self.network.cost(
-                shaped_like(self.network.shapes(), state.params | params), batch, key
-            )
+            mean, cost = self.network.cost(whole(params), batch, key)
             return mean + self.network.penalty(params, self.pairs, scalars), cost
 
-        trained = self.network.trained(state.params)
-        grads, cost = jax.grad(objective, has_aux=True)(trained)
+        # No penalty in pretraining: with no label to hold them up, the head's weights would go to zero.
+        trained, descend = self.network.trained(state.params), jax.grad(objective, has_aux=True)
+        if first := self.network.config.pretrain_epochs * self.steps_per_epoch:
+            pretrain = jax.grad(
+                lambda params: self.network.pretraining_cost(whole(params), batch, key), has_aux=True
+            )
+            grads, cost = jax.lax.cond(state.step < first, pretrain, descend, trained)
+        else:
+            grads, cost = descend(trained)
         updates, optimizer = self.optimizer.update(grads, state.optimizer, trained)
         params = optax.apply_updates(trained, optax.tree.scale(scalars.learning_rate, updates))
         return State(state.params | params, optimizer, state.step + 1), cost
@@ -127,9 +133,13 @@ class Trainer:
             return shaped_like(state, after), cost
 
         def one_device(states: State, seeds: Array, scalars: Scalars, batches: Batch, steps: Array) -> Any:
-            batches = batches._replace(forest=batches.forest._replace(used=batches.forest.used[0]))
+            axes = jax.tree.map(lambda _: 0, batches)
+            if isinstance(forest := batches.forest, PaddedForest):
+                # Lanes share the count of rows in use: a loop whose length varied would copy its buffers.
+                batches = batches._replace(forest=forest._replace(used=forest.used[0]))
+                axes = axes._replace(forest=axes.forest._replace(used=None))
             return _map_lanes(
-                one_lane, len(seeds), (0, 0, 0, _BATCH_AXES, None), states, seeds, scalars, batches, steps[0]
+                one_lane, len(seeds), (0, 0, 0, axes, None), states, seeds, scalars, batches, steps[0]
             )
 
         sharded = jax.shard_map(one_device, mesh=mesh, in_specs=LANES, out_specs=LANES, check_vma=False)
@@ -161,7 +171,7 @@ class Trainer:
         return np.random.default_rng([seed, epoch]).permutation(self.pairs)
 
     def stretches(
-        self, data: EncodedPairs, room: Room, orders: Sequence[Int[np.ndarray, "pairs"]], devices: int
+        self, data: Encoded, room: tuple[Any, ...], orders: Sequence[Int[np.ndarray, "pairs"]], devices: int
     ) -> Iterator[Stretch]:
         """Batches for each lane's order of pairs, cut as they are asked for."""
         steps = -(-len(orders[0]) // self.batch_size)
@@ -171,10 +181,10 @@ class Trainer:
         for first in range(0, steps, length):
             flat = data.cut(plan[:, first : first + length].reshape(-1, self.batch_size), *room)
             batches = jax.tree.map(lambda array: array.reshape(len(orders), length, *array.shape[1:]), flat)
-            used = batches.forest.used.reshape(devices, -1, length).max(axis=1)
-            yield Stretch(
-                batches._replace(forest=batches.forest._replace(used=used)), min(length, steps - first)
-            )
+            if isinstance(forest := batches.forest, PaddedForest):
+                used = forest.used.reshape(devices, -1, length).max(axis=1)
+                batches = batches._replace(forest=forest._replace(used=used))
+            yield Stretch(batches, min(length, steps - first))
 
 
 def _map_lanes(function: Callable[..., Any], lanes: int, axes: Any, *arguments: Any) -> Any:

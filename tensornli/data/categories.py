@@ -1,0 +1,72 @@
+"""Syntactic categories, from Penn trees or from the tasks' grammar. SST's node labels are never among them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+
+from tensornli.data.examples import Dataset
+from tensornli.errors import InputError, excerpt
+from tensornli.logic.lexicon import task_lexicon
+from tensornli.trees import Tree
+
+_MOST_JOINS = 63
+
+
+def joins_of(tree: Tree) -> list[str]:
+    """For each node in postfix order, its children's categories, as in `DT NN`; nothing for a word."""
+    found: list[str] = []
+    stack: list[str] = []
+    for number, word in enumerate(tree.postfix):
+        right, left = (stack.pop(), stack.pop()) if word is None else ("", "")
+        found.append(f"{left} {right}" if word is None else "")
+        if tree.tags:
+            stack.append(tree.tags[number])
+        else:
+            stack.append(_phrase(left, right) if word is None else _categories().get(word, "word"))
+    return found
+
+
+def commonest_joins(data: Dataset) -> list[str]:
+    """The pairs of categories that get weights of their own. All others share one more set."""
+    require_categories(data)
+    counts = Counter(join for tree in data.sentences for join in joins_of(tree) if join)
+    return sorted(counts, key=lambda join: (-counts[join], join))[:_MOST_JOINS]
+
+
+def require_categories(data: Dataset) -> None:
+    """Raises unless every phrase has Penn categories, or is in the language of a built-in task."""
+    plain = [tree for tree in data.sentences if not tree.tags and len(tree.postfix) > 1]
+    if strange := next((word for tree in plain for word in tree.words if word not in _categories()), None):
+        raise InputError(
+            f"{data.name}: this model needs syntactic categories, but the trees have none, and {excerpt(strange)} is "
+            "in no task's grammar. Give Penn trees; for SNLI, --text_columns=sentence1_parse,sentence2_parse. "
+            "SST's node tags are its answers, so they cannot serve"
+        )
+
+
+def numbered(tree: Tree, joins: Sequence[str]) -> list[int]:
+    """Each node's place among `joins`, from 1, or 0."""
+    numbers = {join: number for number, join in enumerate(joins, 1)}
+    return [numbers.get(join, 0) for join in joins_of(tree)]
+
+
+@cache
+def _categories() -> dict[str, str]:
+    lexicon = task_lexicon()
+    found = {word: category.replace(" ", "_") for word, category in lexicon.categories.items()}
+    found |= dict.fromkeys(lexicon.determiners, "determiner")
+    return found | {word: word for word in ("not", "lt", "and", "or")}
+
+
+def _phrase(left: str, right: str) -> str:
+    if left in ("not", "lt"):
+        return right
+    if left in ("and", "or"):
+        return f"{left}_{right}"
+    if right.startswith(("and_", "or_")):
+        return left
+    return {"determiner": "noun_phrase", "noun_phrase": "sentence", "transitive_verb": "verb"}.get(
+        left, "phrase"
+    )

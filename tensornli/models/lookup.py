@@ -1,0 +1,40 @@
+"""From a model's name to its code, and a user's own models."""
+
+from __future__ import annotations
+
+import importlib
+
+from tensornli.errors import InputError, unknown
+from tensornli.models.composition import COMPOSITIONS, Composition
+from tensornli.models.sequence import Encoder
+from tensornli.registry import MODELS, Model
+
+FUNCTIONS: dict[str, Composition | Encoder] = dict(COMPOSITIONS)
+_BUILT_IN = frozenset({*COMPOSITIONS, *MODELS})
+
+
+def function_named(name: str) -> Composition | Encoder:
+    if name in FUNCTIONS:
+        return FUNCTIONS[name]
+    if name not in MODELS or not MODELS[name].file:
+        raise unknown("composition function", name, sorted({*FUNCTIONS, *MODELS}))
+    return getattr(importlib.import_module(f"{__package__}.zoo.{MODELS[name].file}"), name.upper())
+
+
+def can_compare(function: Composition | Encoder) -> bool:
+    """Whether it maps two vectors to one, and needs nothing else."""
+    return isinstance(function, Composition) and not function.leaf and not function.tagged
+
+
+def register_model(name: str, function: Composition | Encoder) -> None:
+    """Makes `name` a model in this process. If it can, the function also compares; if not, a matrix does.
+
+    Registering a name again replaces it, as when a notebook cell is edited. A run that used it
+    opens wherever the name has been registered.
+    """
+    if name in _BUILT_IN:
+        raise InputError(f"{name!r} is built in; choose another name")
+    if not isinstance(function, Composition | Encoder):
+        raise InputError(f"a model is a Composition or an Encoder, not {type(function).__name__}")
+    FUNCTIONS[name] = function
+    MODELS[name] = Model(name, name if can_compare(function) else "matrix")

@@ -1,0 +1,91 @@
+"""Convolutional networks with k-max pooling, for sentences and for documents."""
+
+from __future__ import annotations
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
+
+from tensornli.models.composition import Params, glorot
+from tensornli.models.sequence import Encoder
+
+_WIDTHS, _MAPS, _TOP = (7, 5), (3, 6), 4
+_DOCUMENT_WIDTHS, _DOCUMENT_TOP = (5, 3), 2
+
+
+def windows(rows: Float[Array, "t *rest"], width: int) -> Float[Array, "wide width *rest"]:
+    """Every window that overlaps the sequence, as a wide convolution has them."""
+    padded = jnp.pad(rows, [(width - 1, width - 1)] + [(0, 0)] * (rows.ndim - 1))
+    return jnp.stack([padded[shift : shift + len(rows) + width - 1] for shift in range(width)], axis=1)
+
+
+def k_max(
+    rows: Float[Array, "t *rest"], length: Int[Array, ""], k: Array | int, most: int
+) -> Float[Array, "most *rest"]:
+    """In each column, the `k` largest of the first `length` values, in their order; then zeros up to `most`.
+
+    >>> k_max(jnp.array([3.0, 1.0, 5.0, 2.0, 9.0]), 4, 3, 4).tolist()
+    [3.0, 5.0, 2.0, 0.0]
+    """
+    columns = jnp.moveaxis(rows, 0, -1)
+    values = jnp.where(jnp.arange(len(rows)) < length, jax.lax.stop_gradient(columns), -jnp.inf)
+    # float32, for which XLA has a fast `top_k` on the CPU. Sorting each column is many times slower.
+    best = jax.lax.top_k(values.astype(jnp.float32), most)[1]
+    chosen = jnp.where(jnp.arange(most) < k, best, len(rows))
+    in_order = -jax.lax.top_k(-chosen.astype(jnp.float32), most)[0].astype(jnp.int32)
+    return jnp.moveaxis(jnp.take_along_axis(columns, in_order, -1, mode="fill", fill_value=0), -1, 0)
+
+
+def init_dcnn(key: PRNGKeyArray, d: int) -> Params:
+    params = {}
+    for layer, own in enumerate(jax.random.split(key)):
+        width, inputs, maps = _WIDTHS[layer], (1, *_MAPS)[layer], _MAPS[layer]
+        d = -(-d // 2)
+        filters = jax.random.normal(own, (d, maps, width, 2, inputs)) / jnp.sqrt(2 * width * inputs)
+        params[f"layer{layer + 1}"] = {"w": filters, "b": jnp.zeros((d, maps))}
+    return params
+
+
+def dcnn(params: Params, words: Float[Array, "t d"], mask: Bool[Array, "t"]) -> Float[Array, "size"]:
+    """Twice: a wide convolution of each row, folding, k-max pooling and tanh (Kalchbrenner et al. 2014).
+
+    The first k is dynamic: half the sentence's length, and at least the last k.
+    """
+    rows, length = (words * mask[:, None])[..., None], mask.sum()
+    sizes = (jnp.maximum((length + 1) // 2, _TOP), max((len(words) + 1) // 2, _TOP)), (_TOP, _TOP)
+    for layer, width, (k, most) in zip((params["layer1"], params["layer2"]), _WIDTHS, sizes, strict=True):
+        paired = jnp.pad(rows, ((0, 0), (0, rows.shape[1] % 2), (0, 0))).reshape(
+            len(rows), -1, 2, rows.shape[2]
+        )
+        folded = jnp.einsum("twdpi,dowpi->tdo", windows(paired, width), layer["w"])  # The sum over p folds.
+        pooled = jnp.tanh(k_max(folded, length + width - 1, k, most) + layer["b"])
+        rows, length = jnp.where(jnp.arange(most)[:, None, None] < k, pooled, 0), jnp.asarray(k)
+    return rows.ravel()
+
+
+def init_document(key: PRNGKeyArray, d: int) -> Params:
+    sizes = {"sentence": (_DOCUMENT_WIDTHS[0], d), "document": (_DOCUMENT_WIDTHS[1], _DOCUMENT_TOP * d)}
+    return {
+        level: {"w": glorot(own, d, *size), "b": jnp.zeros(d)}
+        for own, (level, size) in zip(jax.random.split(key), sizes.items(), strict=True)
+    }
+
+
+def document_cnn(
+    params: Params, words: Float[Array, "s t d"], mask: Bool[Array, "s t"]
+) -> Float[Array, "size"]:
+    """One convolution and pooling makes each sentence's vector, and another the document's (Denil et al. 2014)."""
+
+    def level(layer: Params, rows: Float[Array, "n d"], real: Bool[Array, "n"]) -> Float[Array, "size"]:
+        width = layer["w"].shape[1]
+        found = jnp.einsum("twi,owi->to", windows(rows * real[:, None], width), layer["w"])
+        return jnp.tanh(
+            k_max(found, real.sum() + width - 1, _DOCUMENT_TOP, _DOCUMENT_TOP) + layer["b"]
+        ).ravel()
+
+    sentences = jax.vmap(level, (None, 0, 0))(params["sentence"], words, mask)
+    return level(params["document"], sentences, mask.any(axis=1))
+
+
+DCNN = Encoder(init_dcnn, dcnn)
+DOCUMENT_CNN = Encoder(init_document, document_cnn, documents=True)
