@@ -60,6 +60,7 @@ _MEASURES = {
 }
 _FAMILIES = {
     "de_morgan/patterns": Measure("eq. {}"),
+    "by_size": Measure("accuracy at {} operators"),
     "de_morgan/mass": Measure("mass on {}", 0),
     "negation/once": _number("cos(My, y), {}s"),
     "negation/alike": _number("same shift, {}"),

@@ -14,6 +14,8 @@ from tensornli.analysis.learning import milestones
 from tensornli.analysis.measures import summaries
 from tensornli.analysis.negation import has_negation_map, negation
 from tensornli.analysis.probing import probe
+from tensornli.data.batches import label_numbers
+from tensornli.data.examples import Dataset
 from tensornli.data.languages import QUANTIFIERS
 from tensornli.data.probes import PROBES
 from tensornli.logic.relations import RELATIONS
@@ -53,6 +55,14 @@ def add_summaries(records: Records, result: Mapping[str, Any]) -> None:
         for record, value in zip(records.values(), summary["per_seed"], strict=True):
             if value is not None:
                 record[path] = value
+
+
+def add_by_size(records: Records, run: Run, data: Dataset, most: int = 12) -> None:
+    """Accuracy at each size of tree. The last stands for it and all larger."""
+    sizes, gold = np.minimum(data.sizes()[1], most), label_numbers(data, run.labels)
+    for seed, logits in run.logits(data).items():
+        right = logits.argmax(axis=1) == gold
+        records[seed] |= {f"by_size/{size}": float(right[sizes == size].mean()) for size in np.unique(sizes)}
 
 
 def pattern_logits(run: Run) -> dict[int, dict[str, Float[np.ndarray, "pairs 7"]]]:

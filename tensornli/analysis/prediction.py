@@ -9,6 +9,7 @@ from jaxtyping import Float
 from scipy import special
 
 from tensornli.analysis.evaluation import about, in_language_of, read_for, unknown_words, warn_of_other_trees
+from tensornli.analysis.explain import explain
 from tensornli.data.examples import GIVEN, NO_LABEL, Dataset, Example
 from tensornli.data.pairs import Source
 from tensornli.data.reading.options import Reading
@@ -38,6 +39,7 @@ def predict(
     data = in_language_of(run, Dataset((example,), "the pair" if run.arity == 2 else "the sentence"))
     by_seed = {seed: each[0] for seed, each in _probabilities(run, data).items()}
     answer = _answer(run, data.examples[0], np.mean(list(by_seed.values()), axis=0))
+    answer |= explain(run, data.relabel([answer["label"]]))[0]
     labels = [run.labels[by_seed[seed].argmax()] if seed in by_seed else None for seed in run.seeds]
     return answer | {"per_seed": labels, "unknown_words": unknown_words(run, data)} | about(run)
 
@@ -47,14 +49,11 @@ def predict_file(run: Run, data: Source, **options: Any) -> list[dict[str, Any]]
     data = read_for(run, data, Reading.of(**options), labelled=False)
     unknown_words(run, data)
     mean = np.mean(list(_probabilities(run, data.relabel([run.labels[0]] * len(data))).values()), axis=0)
+    answers = [_answer(run, *each) for each in zip(data, mean, strict=True)]
+    reasons = explain(run, data.relabel(each["label"] for each in answers))
     return [
-        {
-            "file": example.file,
-            "line": example.line,
-            "gold": None if example.label == NO_LABEL else example.label,
-        }
-        | _answer(run, example, own)
-        for example, own in zip(data, mean, strict=True)
+        {"file": e.file, "line": e.line, "gold": None if e.label == NO_LABEL else e.label} | answer | reason
+        for e, answer, reason in zip(data, answers, reasons, strict=True)
     ]
 
 

@@ -39,13 +39,14 @@ def _show_reproduce(result: Result) -> str:
     if "experiments" in result:
         return "\n\n\n".join(map(_show_reproduce, result["experiments"]))
     tables, runs = experiment_tables(result), each_run(result, result["plotted"])
+    source = f" Published: {result['source']}." * bool(result["source"])
     if len(runs.rows) <= _MOST_RUNS_LISTED:
         tables.insert(0, runs)
     return "\n\n".join(
         [
             result["title"],
             *(f"{each.title}\n{table(each.header, each.shown(), each.left)}" for each in tables),
-            "\n".join([f"Means over runs [95% interval]. Published: {result['source']}.", *result["notes"]]),
+            "\n".join([f"Means over runs [95% interval].{source}", *result["notes"]]),
             f"Report: {result['report']}",
         ]
     )

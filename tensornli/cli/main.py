@@ -39,6 +39,7 @@ COMMANDS = {
         logic_commands.AUDIT,
         model_commands.LIST_MODELS,
         model_commands.GRADCHECK,
+        model_commands.CHECK_MODEL,
         model_commands.CHECK_DEVICE,
     )
 }

@@ -1,4 +1,4 @@
-"""Commands about the models themselves: `models`, `gradcheck` and `check_device`."""
+"""Commands about the models themselves: `models`, `gradcheck`, `check_model` and `check_device`."""
 
 from types import SimpleNamespace
 
@@ -62,6 +62,28 @@ def _show_gradcheck(result: Result) -> str:
     )
 
 
+def _check_model(given: SimpleNamespace) -> Result:
+    settings = flags.settings(given)
+    models = [settings.pop("model")] if "model" in settings else list(MODELS)
+    checks = [tensornli.check_model(model, **settings) for model in models]
+    return {"passed": all(each["passed"] for each in checks), "models": checks}
+
+
+def _show_check_model(result: Result) -> str:
+    rows = [
+        (
+            model["model"],
+            each["check"],
+            f"{each['error']:.1e}",
+            f"{each['limit']:g}",
+            "passed" if each["passed"] else "FAILED",
+        )
+        for model in result["models"]
+        for each in model["checks"]
+    ]
+    return table(["model", "check", "error", "limit", ""], rows, left=2)
+
+
 def _check_device(given: SimpleNamespace) -> Result:
     return tensornli.check_device(given.max_seeds, given.seconds, **flags.settings(given))
 
@@ -92,6 +114,14 @@ def _show_check_device(result: Result) -> str:
     )
 
 
+CHECK_MODEL = Command(
+    "check_model",
+    "Hold a model, or every model, to the contract: shapes, padding, gradients, fitting and saving.",
+    "tensornli check_model --model=treelstm",
+    _check_model,
+    _show_check_model,
+    flags.setting_flags("model", "comparison", "senses", "bracket_tokens"),
+)
 CHECK_DEVICE = Command(
     "check_device",
     "Check this accelerator's gradients, its agreement with the CPU, and its speed.",

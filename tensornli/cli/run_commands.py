@@ -50,7 +50,9 @@ def _predict(given: SimpleNamespace) -> Result:
 
 def _as_table(rows: Sequence[Result], name: str = "") -> str:
     """TSV or, for a file of that name, CSV."""
-    sides = [side for side in ("premise", "hypothesis", "sentence") if side in rows[0]]
+    if "salient" in rows[0]:  # In place of a whole document.
+        rows = [row | {"most salient": row["salient"][0]["sentence"], "sentence": None} for row in rows]
+    sides = [side for side in ("premise", "hypothesis", "sentence", "most salient") if rows[0].get(side)]
     header = ["file", "line", "prediction", *(f"p({x})" for x in rows[0]["probabilities"]), "label", *sides]
     cells = [
         [
@@ -72,10 +74,13 @@ def _show_predict(result: Result) -> str:
         return _as_table(result["rows"]).rstrip("\n") if "rows" in result else written
     ranked = sorted(result["probabilities"].items(), key=lambda item: -item[1])
     rows = [(_named(label), percent(share), result["per_seed"].count(label)) for label, share in ranked]
-    said = [result[key] for key in ("sentence", "premise", "label", "hypothesis") if key in result]
-    return "\n\n".join(
-        ["  ".join(said), table(["label", "mean probability %", "seeds"], rows), trained_as(result)]
-    )
+    said = "  ".join(result[key] for key in ("sentence", "premise", "label", "hypothesis") if key in result)
+    if "salient" in result:
+        best = [(each["number"], f"{each['salience']:.2f}", each["sentence"]) for each in result["salient"]]
+        said = f"{result['label']}\n\n{table(['number', 'salience', 'sentence'], best, left=3)}"
+    if "built" in result:
+        said = "  ".join([result["built"][0], result["label"], *result["built"][1:]])
+    return "\n\n".join([said, table(["label", "mean probability %", "seeds"], rows), trained_as(result)])
 
 
 def _probe(given: SimpleNamespace) -> Result:

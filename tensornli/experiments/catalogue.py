@@ -1,5 +1,5 @@
 """Every experiment, by its name."""
 
-from tensornli.experiments import language, questions, thesis
+from tensornli.experiments import encoders, language, questions, thesis
 
-EXPERIMENTS = thesis.EXPERIMENTS | questions.EXPERIMENTS | language.EXPERIMENTS
+EXPERIMENTS = thesis.EXPERIMENTS | questions.EXPERIMENTS | language.EXPERIMENTS | encoders.EXPERIMENTS

@@ -50,6 +50,8 @@ def reproduce(
     numbers = None if seeds is None else seed_list(seeds)
     runner = Runner(Path(out or "runs"), data_dir, vectors, numbers, folds, settings, overwrite, progress)
     for name in names:
+        if not vectors and all(row.vectors for row in EXPERIMENTS[name].rows):
+            raise InputError(f"the experiment {name} needs --vectors=FILE, such as GloVe's")
         for row in EXPERIMENTS[name].rows:
             runner.folds_of(row)
     results = [_run(name, runner) for name in names]
@@ -76,14 +78,14 @@ def _run(name: str, runner: Runner) -> dict[str, Any]:
         notes.append(
             f"The vectors have {used['dimensions']} dimensions, and cover {tokens:.1%} of the training text."
         )
-    if not runner.data_dir and rows[0]["task"] == "quantifiers":
-        notes.append("The folds are generated. For the published ones, pass --data_dir.")
+    if not runner.data_dir and rows[0]["runs"][0]["fold"].startswith("generated"):
+        notes.append("The data is generated. For the published files, pass --data_dir.")
     if changes:
         notes.append(f"Not as declared: {', '.join(f'{key} is {value}' for key, value in changes.items())}.")
     result = {
         "experiment": name,
         "title": experiment.title,
-        "source": f"{experiment.paper}, {experiment.source}",
+        "source": experiment.source and f"{experiment.paper}, {experiment.source}",
         "command": shlex.join(
             ["tensornli", "reproduce", *(f"--{k}={v}" for k, v in (where | changes).items())]
         ),

@@ -5,25 +5,26 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from tensornli.analysis.evaluation import evaluate
 from tensornli.analysis.measures import gather
-from tensornli.analysis.measuring import Records, add_summaries, measure
+from tensornli.analysis.measuring import Records, add_by_size, add_summaries, measure
+from tensornli.analysis.prediction import predict_file
 from tensornli.config import configure
 from tensornli.data.languages import QUANTIFIERS
 from tensornli.data.probes import PROBES
 from tensornli.data.vectors import WordVectors, read_vectors
-from tensornli.errors import DivergenceError
-from tensornli.experiments.sources import Fold, load_fold
+from tensornli.errors import DivergenceError, InputError
+from tensornli.experiments.sources import DEV, Fold, load_fold
 from tensornli.experiments.spec import Row
 from tensornli.experiments.store import folders_for, run_name
 from tensornli.files import PathLike
 from tensornli.logic.relations import RELATIONS
 from tensornli.training.run import Run, load_run
-from tensornli.workflow import train
+from tensornli.workflow import sweep, train
 
 # Equal seeds would give every fold the same first weights, and the runs would not be independent.
 SEEDS_BETWEEN_FOLDS = 1000
@@ -43,15 +44,15 @@ class Runner:
     progress: bool
     _folds: dict[tuple[str, int, str], Fold] = field(default_factory=dict)
     _vectors: dict[str, WordVectors] = field(default_factory=dict)
+    _trials: dict[Path, list[dict[str, Any]]] = field(default_factory=dict)
     _runs: dict[Path, Run | None] = field(default_factory=dict)
 
     def folds_of(self, row: Row) -> list[Fold]:
         """The row's data. Asking for it early finds a missing file before anything is trained."""
-        keys = [(row.task, number, row.labels) for number in range(min(row.folds, self.folds or row.folds))]
-        for task, number, labels in keys:
-            if (task, number, labels) not in self._folds:
-                self._folds[task, number, labels] = load_fold(task, self.data_dir, number, labels)
-        folds = [self._folds[key] for key in keys]
+        numbers = range(min(row.folds, self.folds or row.folds))
+        folds = [self._fold(row.task, number, row.labels) for number in numbers]
+        if row.trials:
+            self._fold(row.task, DEV, "published")
         if row.vectors and self.vectors and row.task not in self._vectors:
             words = {word for fold in folds for data in fold[1:] if data for word in data.words}
             self._vectors[row.task] = read_vectors(self.vectors, words)
@@ -62,6 +63,11 @@ class Runner:
         # A row that is about a recipe keeps it.
         own_recipe = {name: value for name, value in row.settings.items() if name == "recipe"}
         settings = {"recipe": "fast", **row.settings, **self.settings, **own_recipe}
+        trials = self._try(row, settings) if row.trials else []
+        if row.trials:
+            if not trials:
+                raise InputError("an experiment with trials runs on one host only")
+            settings |= max(trials, key=lambda each: each["valid_accuracy"] or 0)["settings"]
         name = run_name(configure(**settings), row.labels, row.compquant)
         name += f"-vectors={self._vectors[row.task].digest()[:8]}" if row.vectors else ""
         records, each_run, runs = [], [], []
@@ -94,7 +100,45 @@ class Runner:
             "baselines": runs[0].results().get("baselines", {}),
             "vectors": runs[0].pretrained,
         }
+        facts |= {"trials": trials, "chosen": {name: settings[name] for name in row.trials}}
+        if runs[0].network.layout.reads == "documents" and runs[0].arity == 1 and records[0]:
+            shown = [
+                each for label in fold.test.labels for each in [e for e in fold.test if e.label == label][:1]
+            ]
+            facts["examples"] = [
+                {key: each[key] for key in ("gold", "label", "salient")}
+                for each in predict_file(runs[0], replace(fold.test, examples=tuple(shown)))
+            ]
         return facts | {"runs": each_run, "published": dict(row.published)} | gather(records)
+
+    def _fold(self, task: str, number: int, labels: str) -> Fold:
+        if (task, number, labels) not in self._folds:
+            self._folds[task, number, labels] = load_fold(task, self.data_dir, number, labels)
+        return self._folds[task, number, labels]
+
+    def _try(self, row: Row, settings: dict[str, Any]) -> list[dict[str, Any]]:
+        """The dev fold's test set is these runs' validation set. They see no probe."""
+        fold = self._fold(row.task, DEV, "published")
+        folder = (
+            self.out / fold.name / f"{run_name(configure(**settings), 'published', row.compquant)}_trials"
+        )
+        if folder not in self._trials:
+            options: dict[str, Any] = {
+                "overwrite": self.overwrite,
+                "progress": self.progress,
+                "compquant": row.compquant,
+            }
+            runs = sweep(
+                fold.train, valid=fold.test, over=row.trials, out=folder, seeds=1, **options, **settings
+            )
+            self._trials[folder] = [
+                {
+                    "settings": {name: getattr(run.config, name) for name in row.trials},
+                    "valid_accuracy": None if run.diverged else run.training()[0]["valid_accuracy"],
+                }
+                for run in runs
+            ]
+        return self._trials[folder]
 
     def _train(
         self, row: Row, fold: Fold, folder: Path, seeds: range, settings: dict[str, Any]
@@ -131,6 +175,8 @@ def _measure(run: Run, fold: Fold, paths: Collection[str]) -> Records:
     records = measure(run, {"de_morgan", *(path.partition("/")[0] for path in paths)})
     if "train_accuracy" in paths:
         add_summaries(records, {"train_accuracy": evaluate(run, fold.train)["accuracy"]})
+    if any(path.startswith("by_size/") for path in paths):
+        add_by_size(records, run, fold.test)
     if fold.train.labels != RELATIONS:
         return records
     equivalents = sum(each.label == "=" and each.premise != each.hypothesis for each in fold.train)

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import random
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from tensornli.analysis.audit import relabel
 from tensornli.data.download import DEFAULT_FOLDER
-from tensornli.data.examples import Dataset
+from tensornli.data.examples import Dataset, Example
 from tensornli.data.pairs import read_pairs
+from tensornli.data.reading.layouts import read_sheet
+from tensornli.data.reading.options import Reading
+from tensornli.data.reading.sentences import DEFAULT_RULE, grow, tidy, tokenise
 from tensornli.data.tasks.generate import generate
 from tensornli.errors import InputError
 from tensornli.files import PathLike
@@ -18,7 +22,11 @@ from tensornli.files import PathLike
 _FILES = {
     "sick": ("SICK_train_parsed.txt", "SICK_test_annotated_rearranged_parsed.txt", "SICK_trial_parsed.txt"),
     "sst": ("train.txt", "test.txt", "dev.txt"),
+    "trec": ("train.txt", "test.txt"),
+    "mrpc": ("msr_paraphrase_train.txt", "msr_paraphrase_test.txt"),
 }
+DEV = -1  # In place of a fold's number: the quantifier task's fold for tuning.
+_OPENING = 8000  # A document's first characters, which are more than the model reads.
 
 
 class Fold(NamedTuple):
@@ -32,14 +40,46 @@ class Fold(NamedTuple):
 
 def load_fold(task: str, data_dir: PathLike | None, number: int, labels: str) -> Fold:
     """Fold `number` of a task, counting from 0. Only the quantifier task has several."""
+    if task == "corpus":
+        return _documents(Path(data_dir or DEFAULT_FOLDER) / task)
+    if task == "propositional":
+        return _propositional(data_dir)
     if task != "quantifiers":
         return Fold(task, *(read_pairs(_public(data_dir, task, name)) for name in _FILES[task]))
     if not data_dir:
-        return Fold(f"generated{number + 1}", *generate(seed=number, labels=labels).values())
-    sets = read_fold(data_dir, f"f{number + 1}")
+        name, seed = ("generated_dev", 99) if number == DEV else (f"generated{number + 1}", number)
+        return Fold(name, *generate(seed=seed, labels=labels).values())
+    name = "dev" if number == DEV else f"f{number + 1}"
+    sets = read_fold(data_dir, name)
     if labels == "sound":
-        return Fold(f"f{number + 1}", *(replace(relabel(x), name=f"{x.name}, relabelled") for x in sets))
-    return Fold(f"f{number + 1}", *sets)
+        return Fold(name, *(replace(relabel(x), name=f"{x.name}, relabelled") for x in sets))
+    return Fold(name, *sets)
+
+
+def _propositional(data_dir: PathLike | None) -> Fold:
+    if not data_dir:
+        return Fold("generated_propositional", *generate("propositional").values())
+    train, test = (
+        read_pairs(*(_public(data_dir, "propositional", f"{part}{size}") for size in range(sizes)))
+        for part, sizes in (("train", 7), ("test", 13))
+    )
+    return Fold("propositional", train, test)
+
+
+def _documents(folder: Path) -> Fold:
+    """Equally many from each file, so that guessing scores chance: 60% to train, 25% to test, 15% to validate."""
+    paths = sorted(path for path in folder.glob("*.txt*") if path.is_file())
+    if len(paths) < 2:
+        raise InputError(f"{folder}: needs two or more .txt or .txt.gz files, each with one document a line")
+    sources = {path: read_sheet(str(path), Reading(format="documents"), None).rows for path in paths}
+    count, chance = min(map(len, sources.values())), random.Random(0)
+    parts: list[list[Example]] = [[], [], []]
+    for path, rows in sources.items():
+        for number, row in enumerate(chance.sample(rows, count)):
+            (tree,) = grow([tokenise(tidy(row.texts[0][:_OPENING]))], DEFAULT_RULE)
+            example = Example(row.label.lower(), tree, line=row.line, file=str(path))
+            parts[(number >= 0.6 * count) + (number >= 0.85 * count)].append(example)
+    return Fold("corpus", *(Dataset(tuple(part), str(folder), trees=DEFAULT_RULE) for part in parts))
 
 
 def read_fold(data_dir: PathLike, fold: str) -> tuple[Dataset, Dataset]:

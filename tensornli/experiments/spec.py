@@ -14,8 +14,9 @@ class Row:
     Attributes:
         settings: For `configure`.
         published: Printed figures, by the path of their measure.
-        task: quantifiers, or another of `sources.TASKS`.
+        task: quantifiers, or another that `sources` knows.
         vectors: Whether it needs pretrained vectors. Without them it is left out.
+        trials: Values to try, with one seed on the `dev` fold. The most accurate are used.
         series, x: The line and the place that it has in a sweep's figure.
     """
 
@@ -28,6 +29,7 @@ class Row:
     published: Mapping[str, float] = field(default_factory=dict)
     task: str = "quantifiers"
     vectors: bool = False
+    trials: Mapping[str, Sequence[float]] = field(default_factory=dict)
     series: str = ""
     x: float | None = None
 

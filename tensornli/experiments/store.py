@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 from collections.abc import Sequence
 from itertools import groupby
@@ -9,9 +10,12 @@ from pathlib import Path
 
 from tensornli.config import Config, departures
 
+_LONGEST = 180  # File systems allow 255.
+
 
 def run_name(config: Config, labels: str, compquant: bool) -> str:
-    """
+    """The model, its sizes, and whatever departs from the defaults.
+
     >>> from tensornli import configure
     >>> run_name(configure("trnn", "bowman", l2=0.001), "sound", False)
     'trnn-25-75-sound-bowman-l2=0.001'
@@ -20,7 +24,10 @@ def run_name(config: Config, labels: str, compquant: bool) -> str:
     parts += ["sound"] * (labels == "sound") + ["compquant"] * compquant
     parts += [config.recipe] * (config.recipe != "fast")
     parts += [f"{k}={v}" for k, v in departures(config).items() if k not in ("word_dim", "compare_dim")]
-    return "-".join(map(str, parts))
+    name = "-".join(map(str, parts))
+    return (
+        name if len(name) < _LONGEST else f"{name[:_LONGEST]}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+    )
 
 
 def folders_for(parent: Path, name: str, seeds: Sequence[int]) -> dict[Path, range]:

@@ -27,13 +27,19 @@ _MOST_CURVES, _MOST_LABELS = 20, 12
 @styled()
 def dots(rows: Rows, paths: Sequence[str]) -> Picture:
     """A panel for each measure: every run, the mean with its interval, and the published figure."""
-    figure, axes = panels(len(paths), 4, min(9 / len(paths), 3.4), 0.42 * len(rows) + 0.8, sharey=True)
-    models = list(dict.fromkeys(row["model"] for row in rows))
+    figure, axes = panels(
+        len(paths),
+        4,
+        min(9 / len(paths), 3.4),
+        (0.42 if len(rows) < 20 else 0.26) * len(rows) + 0.8,
+        sharey=True,
+    )
+    kinds = [row.get("series") or row["model"] for row in rows]
     for panel, path in zip(axes, paths, strict=True):
         measure = measure_at(path)
         for y, row in enumerate(rows):
             if summary := figure_at(row, path):
-                values, own = _values(summary, path), models.index(row["model"])
+                values, own = _values(summary, path), list(dict.fromkeys(kinds)).index(kinds[y])
                 heights = y - 0.1 + (np.linspace(-0.2, 0.2, len(values)) if len(values) > 1 else 0)
                 panel.scatter(values, heights, 16, colour(own), marker=marker(own), alpha=0.6, linewidths=0)
                 if len(values) > 1:
@@ -77,6 +83,35 @@ def sweep(rows: Rows, paths: Sequence[str], axis: str) -> Picture:
         panel.minorticks_off()
         _axis(panel, path, "y")
     _legend(figure, axes)
+    return figure
+
+
+@styled()
+def by_size(rows: Rows) -> Picture:
+    """Accuracy against the size of the formula, with the published figures as stars."""
+    figure, (panel,) = panels(1, 1, 6.0, 3.8)
+    for number, row in enumerate(rows):
+        found = {int(size): 100 * each["mean"] for size, each in row.get("by_size", {}).items() if int(size)}
+        look: dict[str, Any] = {
+            "color": colour(number),
+            "ls": line(number),
+            "marker": marker(number),
+            "ms": 4,
+        }
+        panel.plot(list(found), list(found.values()), label=row["name"], **look)
+        for path, printed in row["published"].items():
+            panel.plot(
+                int(path.partition("/")[2]) + 0.15,
+                100 * printed,
+                "*",
+                color=colour(number),
+                ms=10,
+                mfc="none",
+            )
+    panel.plot([], [], "k*", mfc="none", ms=10, label="published")
+    panel.axvline(6.5, color="0.7", lw=1)
+    panel.set(xlabel="operators (training has up to 6)", ylabel="test accuracy %", xticks=range(1, 13))
+    _legend(figure, [panel])
     return figure
 
 

@@ -46,6 +46,8 @@ def sections(subject: Subject) -> dict[str, list[Item]]:
 def _results(subject: Subject) -> Iterator[Item]:
     result = subject.result
     yield from experiment_tables(result)
+    if any("by_size" in row for row in result["rows"]):
+        yield Plate("By size", "The last size stands for it and all larger.", plots.by_size(result["rows"]))
     yield Plate("Seeds", "Each dot is one run.", plots.dots(result["rows"], result["plotted"]))
     if axis := result["axis"]:
         yield Plate("Sweep", "Lines join the means.", plots.sweep(result["rows"], result["plotted"], axis))

@@ -6,9 +6,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tensornli.analysis.measures import figure_at, measure_at, summaries
+from tensornli.errors import excerpt
 from tensornli.reporting.table import Cell, Estimate, Table
 
 Result = Mapping[str, Any]
+
+_LONGEST = 600  # A whole document would not fit a table.
 
 
 def estimate(summary: Result | None, path: str) -> Estimate | None:
@@ -32,6 +35,20 @@ def experiment_tables(result: Result) -> list[Table]:
     found = [_measured(title, result["rows"], paths, number == 0) for number, (title, paths) in titles]
     if floors := _baselines(result["rows"]):
         found.append(Table("Baselines", ("data", "baseline", "test accuracy %"), floors, 2))
+    shown = [each for row in result["rows"] for each in row.get("examples", ())]
+    if salient := [
+        (x["gold"], x["label"], excerpt(y["sentence"], 110), Estimate(y["salience"], digits=2))
+        for x in shown
+        for y in x["salient"]
+    ]:
+        found.append(
+            Table(
+                "Salient sentences of a test document from each source",
+                ("source", "answer", "sentence", "salience"),
+                salient,
+                3,
+            )
+        )
     if claims := result.get("claims"):
         rows = [(x["text"], *_subject(x), _range(x), *_found(x), x["verdict"]) for x in claims]
         found.append(
@@ -69,8 +86,8 @@ def worst_errors(title: str, results: Result) -> Table:
     header = ("premise", "hypothesis", "label", "rival", "probability of the label %", "seeds wrong")
     rows = [
         (
-            x["premise"],
-            x["hypothesis"],
+            x["premise"][:_LONGEST],
+            x["hypothesis"][:_LONGEST],
             x["label"],
             x["rival"],
             Estimate(100 * x["probability"]),
@@ -88,6 +105,8 @@ def _measured(title: str, rows: Sequence[Result], paths: Sequence[str], first: b
     columns.append(("runs", [len(row["runs"]) for row in rows]))
     if first:
         columns.append(("parameters", [row["parameters"] for row in rows]))
+        for name in rows[0].get("chosen", ()):
+            columns.append((name.replace("_", " "), [row["chosen"].get(name) for row in rows]))
         if any(lost := [sum(run["diverged"] for run in row["runs"]) for row in rows]):
             columns.append(("diverged", lost))
     for path in paths:

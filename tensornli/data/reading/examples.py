@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from tensornli.data.examples import GIVEN, NO_LABEL, Example
@@ -48,6 +48,7 @@ def harvest(sheet: Sheet, reading: Reading, labelled: bool, part: str = "", rule
         labels = label_map(sheet, {row.label: row.line for row in reversed(rows)}, reading, labelled)
         if labelled:
             check_classes(sheet, labels)
+        reading = replace(reading, brackets="text") if sheet.plain else reading
         trees, found.trees = _trees(sheet.path, rows, reading, reading.trees or rule or DEFAULT_RULE)
         found.examples = [
             Example(

@@ -6,6 +6,7 @@ import contextlib
 import re
 from collections.abc import Sequence
 from itertools import islice
+from pathlib import Path
 
 from tensornli.data.reading.options import Reading
 from tensornli.data.reading.records import read_json_rows
@@ -33,6 +34,11 @@ def read_sheet(path: str, reading: Reading, arity: int | None) -> Sheet:
     if layout == "table":
         return read_table(path, lines, reading, arity)
     numbered = [(number, line.strip()) for number, line in enumerate(lines, 1) if line.strip()]
+    if layout == "documents":
+        source = Path(path).name.removesuffix(".gz").removesuffix(".txt")
+        return Sheet(
+            path, "documents, labelled by file", [Row(n, source, (line,)) for n, line in numbered], plain=True
+        )
     if layout in ("sst", "text"):
         return Sheet(path, SST if layout == "sst" else "text", [Row(n, "", (line,)) for n, line in numbered])
     rows = []

@@ -7,7 +7,7 @@ from typing import Any
 
 from tensornli.errors import unknown
 
-FORMATS = ("table", "json", "sst", "trec", "trec_fine", "text")
+FORMATS = ("table", "json", "sst", "trec", "trec_fine", "text", "documents")
 TREE_RULES = ("balanced", "left", "right", "random", "spacy")
 DELIMITERS = {"tab": "\t", "comma": ",", "semicolon": ";", "bar": "|"}
 

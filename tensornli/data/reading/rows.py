@@ -23,6 +23,7 @@ class Sheet:
         format: The layout, in words.
         named: Whether its columns have names. Such files come from exports, which have gaps.
         inference: Whether they are `premise`, `hypothesis` and `label`, as in Hugging Face's NLI sets.
+        plain: Whether its texts are known not to be trees.
         notes: What the reader assumed or passed over.
     """
 
@@ -32,3 +33,4 @@ class Sheet:
     named: bool = False
     inference: bool = False
     notes: list[str] = field(default_factory=list)
+    plain: bool = False

@@ -1,0 +1,97 @@
+"""What some encoders can say of their answer: a document's salient sentences, or the tree that was built."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float, Int
+
+from tensornli.data.batches import Batch
+from tensornli.data.examples import Dataset
+from tensornli.data.text import PaddedText
+from tensornli.models.classifier import Classifier
+from tensornli.models.composition import Params
+from tensornli.models.sequence import Encoder
+from tensornli.training.run import Run
+from tensornli.trees import Tree
+
+_SHOWN = 3
+
+
+def explain(run: Run, data: Dataset) -> list[dict[str, Any]]:
+    """For each example: `salient`, `built`, or nothing. The examples' labels are the answers to explain."""
+    function = run.network.reader.function
+    if isinstance(function, Encoder) and function.documents and run.arity == 1:
+        return [{"salient": each} for each in _salient(run, data)]
+    if isinstance(function, Encoder) and function.joins:
+        return [{"built": each} for each in _built(run, data)]
+    return [{}] * len(data)
+
+
+def _salient(run: Run, data: Dataset) -> list[list[dict[str, Any]]]:
+    layout, seeds = run.network.layout, [seed for seed in run.seeds if seed not in run.diverged]
+    scores = [
+        row
+        for batch in layout.encode(data, run.vocabulary, run.labels).in_order()
+        for row in np.mean([salience(run.network, run.params(seed), batch) for seed in seeds], axis=0)
+    ]
+    found = []
+    for example, own in zip(data, scores, strict=False):
+        sentences = layout.sentences(example.premise)
+        best = np.argsort(-own[: len(sentences)], kind="stable")[:_SHOWN].tolist()
+        found.append(
+            [{"number": n + 1, "salience": float(own[n]), "sentence": " ".join(sentences[n])} for n in best]
+        )
+    return found
+
+
+@partial(jax.jit, static_argnums=0)
+def salience(network: Classifier, params: Params, batch: Batch) -> Float[Array, "examples sentences"]:
+    """How much each sentence raises the label's logit above the mean, to first order (Denil et al. 2014).
+
+    It is the gradient at the sentence's word vectors, times those vectors.
+    """
+    text = batch.forest
+    assert isinstance(text, PaddedText)
+    leaves, (mask,) = network.leaves(params, batch)[0], text.masks
+    copies = jnp.zeros(len(mask)).at[text.roots].add(batch.mask)[text.roots]  # Equal documents are read once.
+
+    def lead(leaves: Array) -> Array:
+        logits = network.head(params, network.reader.read(params["compose"], leaves, text)[0])  # type: ignore[arg-type]
+        own = jnp.sum(logits * jax.nn.one_hot(batch.labels, network.classes), axis=1) - logits.mean(axis=1)
+        return jnp.sum(own * batch.mask / copies)
+
+    return jnp.sum((jax.grad(lead)(leaves) * leaves).reshape(*mask.shape, -1), axis=(2, 3))[text.roots]
+
+
+def _built(run: Run, data: Dataset) -> list[list[str]]:
+    """By the first seed."""
+    layout, seed = run.network.layout, next(seed for seed in run.seeds if seed not in run.diverged)
+    joins = [
+        row
+        for batch in layout.encode(data, run.vocabulary, run.labels).in_order()
+        for row in np.stack(
+            np.split(np.asarray(_joins(run.network, run.params(seed), batch)), run.arity), axis=1
+        )
+    ]
+
+    def joined(tree: Tree, steps: Int[np.ndarray, "steps"]) -> str:
+        parts = list(map(Tree.leaf, layout.sentences(tree)[0]))
+        for at in steps[: len(parts) - 1]:
+            parts[at : at + 2] = [Tree.pair(parts[at], parts[at + 1])]
+        return str(parts[0])
+
+    return [list(map(joined, example.sentences, own)) for example, own in zip(data, joins, strict=False)]
+
+
+@partial(jax.jit, static_argnums=0)
+def _joins(network: Classifier, params: Params, batch: Batch) -> Int[Array, "trees steps"]:
+    function, text = network.reader.function, batch.forest
+    assert isinstance(function, Encoder) and function.joins and isinstance(text, PaddedText)
+    (mask,) = text.masks
+    words = network.leaves(params, batch)[0].reshape(*mask.shape, -1)
+    return function.joins(jax.vmap(function.apply, (None, 0, 0))(params["compose"], words, mask))[text.roots]
