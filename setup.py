@@ -7,7 +7,7 @@ from setuptools import find_packages, setup
 
 HERE = Path(__file__).parent
 (VERSION,) = re.findall(r'__version__ = "(.+)"', (HERE / "tensornli/__init__.py").read_text("utf-8"))
-TEST = ["ipykernel>=6", "nbclient>=0.10", "pandas>=2", "pytest>=8", "z3-solver>=4.12"]
+TEST = ["ipykernel>=6", "nbclient>=0.10", "pandas>=2", "pytest>=8", "pytest-xdist>=3", "z3-solver>=4.12"]
 
 setup(
     name="tensornli",

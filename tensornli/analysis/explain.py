@@ -19,7 +19,7 @@ from tensornli.models.sequence import Encoder
 from tensornli.training.run import Run
 from tensornli.trees import Tree
 
-_SHOWN = 3
+_SHOWN, _STEPS = 3, 16
 
 
 def explain(run: Run, data: Dataset) -> list[dict[str, Any]]:
@@ -51,9 +51,10 @@ def _salient(run: Run, data: Dataset) -> list[list[dict[str, Any]]]:
 
 @partial(jax.jit, static_argnums=0)
 def salience(network: Classifier, params: Params, batch: Batch) -> Float[Array, "examples sentences"]:
-    """How much each sentence raises the label's logit above the mean, to first order (Denil et al. 2014).
+    """Each sentence's part in the lead of the label's logit over the mean: gradient times word vectors.
 
-    It is the gradient at the sentence's word vectors, times those vectors.
+    Denil et al. (2014) take the gradient at the document itself, where a confident tanh is flat. So it
+    is averaged on the way there from zero, and the parts add up to the lead over an empty document.
     """
     text = batch.forest
     assert isinstance(text, PaddedText)
@@ -65,7 +66,8 @@ def salience(network: Classifier, params: Params, batch: Batch) -> Float[Array, 
         own = jnp.sum(logits * jax.nn.one_hot(batch.labels, network.classes), axis=1) - logits.mean(axis=1)
         return jnp.sum(own * batch.mask / copies)
 
-    return jnp.sum((jax.grad(lead)(leaves) * leaves).reshape(*mask.shape, -1), axis=(2, 3))[text.roots]
+    way = jax.lax.map(lambda share: jax.grad(lead)(share * leaves), (jnp.arange(_STEPS) + 0.5) / _STEPS)
+    return jnp.sum((way.mean(axis=0) * leaves).reshape(*mask.shape, -1), axis=(2, 3))[text.roots]
 
 
 def _built(run: Run, data: Dataset) -> list[list[str]]:

@@ -1,4 +1,4 @@
-"""Syntactic categories, from Penn trees or from the tasks' grammar. SST's node labels are never among them."""
+"""Syntactic categories, from Penn trees or the tasks' grammar. SST's node labels are never among them."""
 
 from __future__ import annotations
 
@@ -40,9 +40,9 @@ def require_categories(data: Dataset) -> None:
     plain = [tree for tree in data.sentences if not tree.tags and len(tree.postfix) > 1]
     if strange := next((word for tree in plain for word in tree.words if word not in _categories()), None):
         raise InputError(
-            f"{data.name}: this model needs syntactic categories, but the trees have none, and {excerpt(strange)} is "
-            "in no task's grammar. Give Penn trees; for SNLI, --text_columns=sentence1_parse,sentence2_parse. "
-            "SST's node tags are its answers, so they cannot serve"
+            f"{data.name}: this model needs syntactic categories, but the trees have none, and "
+            f"{excerpt(strange)} is in no task's grammar. Give Penn trees; for SNLI, "
+            "--text_columns=sentence1_parse,sentence2_parse. SST's node tags are its answers, so cannot serve"
         )
 
 

@@ -76,7 +76,7 @@ class EncodedText:
         return len(self.labels)
 
     def room(self, batch_size: int) -> TextRoom:
-        """Shapes that nearly all batches of this size fit. They depend on no seed, so neither does rounding."""
+        """Shapes that nearly all batches of this size fit. They depend on no seed."""
         random = np.random.default_rng(0)
         sample = np.stack(
             [random.choice(len(self), batch_size, replace=False) for _ in range(_SAMPLED_BATCHES)]
@@ -127,7 +127,7 @@ class EncodedText:
     def _distinct(
         self, pairs: Int[np.ndarray, "steps size"], least: int = 1, groups: int = 1
     ) -> tuple[Int[np.ndarray, "steps room"], Int[np.ndarray, "steps trees"], Int[np.ndarray, "steps"]]:
-        """Each batch's texts in order, after padding with the shortest; where its sentences are; their number."""
+        """Each batch's distinct texts, after padding with the shortest; its sentences' places; the count."""
         texts = self.texts[tree_numbers(pairs, len(self), len(self.texts))]
         order = np.argsort(texts, axis=1, kind="stable")
         ranked = np.take_along_axis(texts, order, axis=1)

@@ -67,7 +67,7 @@ def _propositional(data_dir: PathLike | None) -> Fold:
 
 
 def _documents(folder: Path) -> Fold:
-    """Equally many from each file, so that guessing scores chance: 60% to train, 25% to test, 15% to validate."""
+    """Equally many from each file: 60% to train on, 25% to test, and 15% to validate."""
     paths = sorted(path for path in folder.glob("*.txt*") if path.is_file())
     if len(paths) < 2:
         raise InputError(f"{folder}: needs two or more .txt or .txt.gz files, each with one document a line")

@@ -125,7 +125,7 @@ class Classifier:
     def leaves(
         self, params: Params, batch: Batch, key: PRNGKeyArray | None = None
     ) -> tuple[Float[Array, "leaves d"], Float[Array, ""]]:
-        """What the encoder gets for each word, and the senses' clustering cost. A key turns word dropout on."""
+        """What the encoder gets for each word, and the senses' clustering cost. A key turns hiding on."""
         words = hide_rare(jnp.asarray(batch.forest.words), batch.rarity, key)
         vectors, clustering = self.embedding.apply(params, words), jnp.zeros(())
         if self.config.senses > 1:
@@ -198,7 +198,7 @@ class Classifier:
         return total + scalars.l1 * l1_penalty(params) if self.config.l1 else total
 
     def _over_sentences(self, values: Float[Array, "roots"], batch: Batch) -> Float[Array, ""]:
-        real = jnp.tile(batch.mask, self.arity)
+        real = jnp.tile(batch.mask, self.arity)[: len(values)]  # A pair model also encodes lone sentences.
         return jnp.sum(real * values[: len(real)]) / real.sum()
 
 

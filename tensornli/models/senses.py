@@ -1,4 +1,4 @@
-"""Several senses for each word, chosen by its context, in front of any encoder (Cheng and Kartsaklis 2015)."""
+"""Senses for each word, chosen by its context, in front of any encoder (Cheng and Kartsaklis 2015)."""
 
 from __future__ import annotations
 

@@ -47,7 +47,7 @@ def recurrent(
     parts: int = 1,
     settings: tuple[str, ...] = (),
 ) -> Encoder:
-    """From `step(params, state, word)`. The state is `parts` vectors, zero at first; the last is the output."""
+    """From `step(params, state, word)`. The state is `parts` vectors, from zero; the last is the output."""
 
     def apply(params: Params, words: Float[Array, "t d"], mask: Bool[Array, "t"]) -> Float[Array, "d"]:
         def visit(state: tuple[Array, ...], item: tuple[Array, Array]) -> tuple[tuple[Array, ...], None]:

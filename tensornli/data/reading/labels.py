@@ -55,7 +55,7 @@ def check_classes(sheet: Sheet, labels: Mapping[str, str]) -> None:
     if len(counts.keys() & set(_INFERENCE)) > 1 or counts.total() > 50 * len(counts):
         strays = {x for x, count in counts.items() if count == 1} - {*_INFERENCE, *RELATIONS, NO_LABEL}
         for row in [row for row in sheet.rows if labels.get(row.label) in strays][:3]:
-            sheet.notes.append(f"the label {excerpt(row.label)} stands only in line {row.line}: a slip?")
+            sheet.notes.append(f"the label {excerpt(row.label)} stands only in line {row.line}")
     if len(counts) > MOST_LABELS or (counts.total() >= 20 and len(counts) > 0.9 * counts.total()):
         raise InputError(
             f"{path}: has {len(counts):,} different labels in {counts.total():,} rows, such as "

@@ -45,7 +45,7 @@ def rae(params: Params, left: State, right: State) -> State:
 def greedy(
     params: Params, words: Float[Array, "t d"], mask: Bool[Array, "t"]
 ) -> tuple[State, Int[Array, "t-1"]]:
-    """Joins the two neighbours that reconstruct best, until one is left. It also gives where each join was."""
+    """Joins the two neighbours that reconstruct best, until one is left. Also gives each join's place."""
     places, length = jnp.arange(len(words)), mask.sum()
 
     def step(row: Float[Array, "d t"], done: Array) -> tuple[Array, tuple[Array, Array]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from tensornli.models.composition import Params, glorot
@@ -11,6 +12,7 @@ from tensornli.models.sequence import Encoder
 
 _WIDTHS, _MAPS, _TOP = (7, 5), (3, 6), 4
 _DOCUMENT_WIDTHS, _DOCUMENT_TOP = (5, 3), 2
+_SHORT = 32
 
 
 def windows(rows: Float[Array, "t *rest"], width: int) -> Float[Array, "wide width *rest"]:
@@ -27,13 +29,29 @@ def k_max(
     >>> k_max(jnp.array([3.0, 1.0, 5.0, 2.0, 9.0]), 4, 3, 4).tolist()
     [3.0, 5.0, 2.0, 0.0]
     """
-    columns = jnp.moveaxis(rows, 0, -1)
-    values = jnp.where(jnp.arange(len(rows)) < length, jax.lax.stop_gradient(columns), -jnp.inf)
-    # float32, for which XLA has a fast `top_k` on the CPU. Sorting each column is many times slower.
-    best = jax.lax.top_k(values.astype(jnp.float32), most)[1]
-    chosen = jnp.where(jnp.arange(most) < k, best, len(rows))
-    in_order = -jax.lax.top_k(-chosen.astype(jnp.float32), most)[0].astype(jnp.int32)
-    return jnp.moveaxis(jnp.take_along_axis(columns, in_order, -1, mode="fill", fill_value=0), -1, 0)
+    columns, places = rows.reshape(len(rows), -1), np.arange(len(rows))[:, None]
+    values = jnp.where(places < length, jax.lax.stop_gradient(columns), -jnp.inf)
+    if len(rows) <= _SHORT:  # Counting what beats each value runs on the vector units.
+        beats = jnp.where((places < places.T)[..., None], values[:, None] >= values, values[:, None] > values)
+        kept = (jnp.sum(beats.astype(rows.dtype), axis=0) < k).astype(rows.dtype)
+        rank = kept * (jnp.tri(len(rows), dtype=rows.dtype) @ kept)
+        found = jnp.sum(jnp.where(rank == np.arange(1, most + 1)[:, None, None], columns, 0), axis=1)
+    else:  # In float32, XLA has a fast `top_k` for the CPU. Sorting each column is many times slower.
+        best = jnp.where(np.arange(most) < k, jax.lax.top_k(values.T.astype(jnp.float32), most)[1], len(rows))
+        in_order = -jax.lax.top_k(-best.astype(jnp.float32), most)[0].astype(jnp.int32)
+        found = jnp.take_along_axis(columns.T, in_order, 1, mode="fill", fill_value=0).T
+    return found.reshape(most, *rows.shape[1:])
+
+
+def convolve_and_fold(
+    rows: Float[Array, "t d maps"], filters: Float[Array, "half out width 2 maps"]
+) -> Float[Array, "wide half out"]:
+    """A wide convolution of each row by its own filters, then the sum of each two neighbouring rows."""
+    half, outputs, width = filters.shape[:3]
+    even = jnp.pad(rows, ((0, 0), (0, rows.shape[1] % 2), (0, 0))).reshape(len(rows), -1)
+    # One product with a mostly empty matrix is several times faster than a small one for each row.
+    blocks = jnp.einsum("dowpi,de->wdpieo", filters, jnp.eye(half)).reshape(-1, half * outputs)
+    return (jax.lax.collapse(windows(even, width), 1) @ blocks).reshape(-1, half, outputs)
 
 
 def init_dcnn(key: PRNGKeyArray, d: int) -> Params:
@@ -54,10 +72,7 @@ def dcnn(params: Params, words: Float[Array, "t d"], mask: Bool[Array, "t"]) -> 
     rows, length = (words * mask[:, None])[..., None], mask.sum()
     sizes = (jnp.maximum((length + 1) // 2, _TOP), max((len(words) + 1) // 2, _TOP)), (_TOP, _TOP)
     for layer, width, (k, most) in zip((params["layer1"], params["layer2"]), _WIDTHS, sizes, strict=True):
-        paired = jnp.pad(rows, ((0, 0), (0, rows.shape[1] % 2), (0, 0))).reshape(
-            len(rows), -1, 2, rows.shape[2]
-        )
-        folded = jnp.einsum("twdpi,dowpi->tdo", windows(paired, width), layer["w"])  # The sum over p folds.
+        folded = convolve_and_fold(rows, layer["w"])
         pooled = jnp.tanh(k_max(folded, length + width - 1, k, most) + layer["b"])
         rows, length = jnp.where(jnp.arange(most)[:, None, None] < k, pooled, 0), jnp.asarray(k)
     return rows.ravel()
@@ -74,7 +89,7 @@ def init_document(key: PRNGKeyArray, d: int) -> Params:
 def document_cnn(
     params: Params, words: Float[Array, "s t d"], mask: Bool[Array, "s t"]
 ) -> Float[Array, "size"]:
-    """One convolution and pooling makes each sentence's vector, and another the document's (Denil et al. 2014)."""
+    """Convolution and pooling make each sentence's vector, and then the document's (Denil et al. 2014)."""
 
     def level(layer: Params, rows: Float[Array, "n d"], real: Bool[Array, "n"]) -> Float[Array, "size"]:
         width = layer["w"].shape[1]

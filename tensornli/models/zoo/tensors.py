@@ -27,7 +27,7 @@ def init_tucker(key: PRNGKeyArray, d: int, k: int, rank: int) -> Params:
 
 
 def tucker(params: Params, left: Float[Array, "d *n"], right: Float[Array, "d *n"]) -> Terms:
-    """U((Px)ᵀ G (Qy)) and W[x; y] + b: a Tucker decomposition, with a small core G (Repplinger 2017, A.0.3)."""
+    """U((Px)ᵀ G (Qy)) and W[x; y] + b: Tucker's decomposition, with a small core G."""
     core = bilinear(params["core"], jnp.tensordot(params["p"], left, 1), jnp.tensordot(params["q"], right, 1))
     return jnp.tensordot(params["u"], core, 1), matrix(params, left, right)
 
