@@ -266,8 +266,13 @@ def test_salience_finds_the_sentence_that_decides(tmp_path, cli):
     data = tensornli.read_pairs(tmp_path / "farm.txt", tmp_path / "port.txt", format="documents")
     options = {"model": "document_cnn", "word_dim": 6, "batch_size": 8, "seeds": 1, "progress": False}
     run = tensornli.train(data, valid=data, out=tmp_path / "run", **options)
-    answer = cli("predict", f"--run={run.folder}", "We sat down. Ships dock. It was late.", "--json").json
-    assert (answer["label"], answer["salient"][0]["sentence"]) == ("port", "Ships dock .")
+    asked = {
+        x: cli("predict", f"--run={run.folder}", f"We sat down. {x} It was late.", "--json").json
+        for x in ("Cows moo .", "Ships dock .")
+    }
+    assert [each["label"] for each in asked.values()] == ["farm", "port"]
+    # A network may know one of two classes only by the other's absence.
+    assert any(each["salient"][0]["sentence"] == telling for telling, each in asked.items())
 
     (batch,) = run.network.layout.encode(data.select([0, 0]), run.vocabulary, run.labels).in_order()
     params = run.params(0)

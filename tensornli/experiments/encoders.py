@@ -14,7 +14,7 @@ _PLOTTED = ("valid_accuracy", "accuracy")
 
 
 def _encoders() -> Experiment:
-    alike = {"comparison": "matrix", "l2": 1e-4, "max_epochs": 25}
+    alike = {"comparison": "matrix", "l2": 1e-4, "max_epochs": 20}
     rows = [
         Row(
             name,
@@ -32,7 +32,7 @@ def _encoders() -> Experiment:
         {"Accuracy and the De Morgan test": ("seconds", "accuracy", SUCCESS, EQUAL, CONTROL)},
         notes=(
             *NOTES[:2],
-            "Only the encoder differs: all are 25/75, with a matrix comparison, L2 1e-4 and 25 epochs.",
+            "Only the encoder differs: all are 25/75, with a matrix comparison, L2 1e-4 and 20 epochs.",
             "Each rate is the best of 0.003, 0.01 and 0.03 on the dev fold, with published labels.",
         ),
     )

@@ -83,7 +83,7 @@ def _pml() -> Experiment:
 def _rank() -> Experiment:
     rows = [
         replace(varied(TRNTN, f"rank {rank}", model="factored", rank=rank), series="factored", x=rank)
-        for rank in (1, 2, 4, 8, 16, 32, 64, 128)
+        for rank in (1, 2, 4, 8, 16, 32, 64)
     ]
     whole = replace(varied(TRNTN, "full tensor"), series="full tensor")
     return Experiment(

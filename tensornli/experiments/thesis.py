@@ -173,7 +173,7 @@ def _geometry() -> Experiment:
     )
 
 
-_SLOW, _SLOW_SOUND = _under_both_recipes(_FOUR), _under_both_recipes([sound(row) for row in _FOUR])
+_SLOW, _SLOW_SOUND = _under_both_recipes(_FOUR), _under_both_recipes([sound(TRNN), sound(TRNTN)])
 _SOUND = [sound(row) for row in _SIX]
 _HEADLINE = [TRNN, TRNTN, sound(TRNN), sound(TRNTN)]
 

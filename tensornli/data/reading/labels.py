@@ -59,7 +59,7 @@ def check_classes(sheet: Sheet, labels: Mapping[str, str]) -> None:
     if len(counts) > MOST_LABELS or (counts.total() >= 20 and len(counts) > 0.9 * counts.total()):
         raise InputError(
             f"{path}: has {len(counts):,} different labels in {counts.total():,} rows, such as "
-            f"{excerpt(next(iter(counts)))}, so that column holds no classes; name another with --label_column"
+            f"{excerpt(next(iter(counts)))}, which are no classes; name another --label_column"
         )
 
 
