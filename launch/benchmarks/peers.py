@@ -60,7 +60,7 @@ class Worker:
 def useful_flops(workload: Workload) -> float:
     """For one pair: three products for each weight matrix, with each of a batch's subtrees counted once."""
     batches = np.array(next(blocks(workload)))
-    nodes = workload.train.cut(batches, 32).forest.mask.sum() / batches.size
+    nodes = workload.train.cut(batches, 32).forest.mask.sum() / batches.size  # type: ignore[union-attr]
     size = {
         name: sum(w.size for key, w in workload.params[name].items() if key != "b")
         for name in ("compose", "compare", "softmax")

@@ -21,6 +21,7 @@ def text_row(
 AS_A_SUM: dict[str, Any] = {"identity_scale": 1.0, "init_scale": 0.02, "clip_norm": 2.0, "dropout": 0.0}
 _THESIS: dict[str, Any] = {"word_dim": 16, "compare_dim": 45, "word_dropout": 4.0, "max_epochs": 25}
 _TUNED: dict[str, Any] = {"vectors": True, "tune_vectors": True, "word_dim": 50, "comparison": "distance"}
+_SMALLER: dict[str, Any] = _TUNED | {"word_dim": 25}
 _WITH_VECTORS = [
     text_row("sum, vectors", "sick", 0.734, model="sum", dropout=0.0, max_epochs=20, **_TUNED),
     text_row("tRNN, vectors", "sick", 0.749, model="trnn", l2=2e-3, **_TUNED, **AS_A_SUM),
@@ -30,7 +31,7 @@ _WITH_VECTORS = [
         0.769,
         model="trntn",
         learning_rate=0.003,
-        **_TUNED | {"word_dim": 25},
+        **_SMALLER,
         **AS_A_SUM,
     ),
 ]

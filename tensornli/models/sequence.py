@@ -87,7 +87,7 @@ class SequenceReader:
         """The vector and the own cost of each root."""
         groups = jnp.split(leaves, np.cumsum([mask.size for mask in text.masks])[:-1])
         found = [
-            jax.vmap(self._one, (None, 0, 0))(params, words.reshape(*mask.shape, -1), mask)
+            jax.vmap(self._one, (None, 0, 0))(params, words.reshape(*mask.shape, -1), jnp.asarray(mask))
             for words, mask in zip(groups, text.masks, strict=True)
         ]
         vectors, costs = (

@@ -58,11 +58,9 @@ def greedy(
         busy = done < length - 1
         return jnp.where(busy, joined, row), (busy * error, at)
 
-    row, (errors, joins) = (
-        jax.lax.scan(step, _unit(words.T), places[:-1])
-        if len(words) > 1
-        else (_unit(words.T), (jnp.zeros(0), places[:0]))
-    )
+    row, errors, joins = _unit(words.T), jnp.zeros(0), places[:0]
+    if len(words) > 1:
+        row, (errors, joins) = jax.lax.scan(step, row, places[:-1])
     return State(row[:, 0], errors.sum(), length - 1.0), joins
 
 
