@@ -22,6 +22,10 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 _CONTAINERS = {
     b"PK\x03\x04": "is a zip archive or a workbook; unpack it, or save it as CSV",
     b"PAR1\x15": "is a Parquet file; export it as JSON Lines or CSV",
+    b"\x93NUMPY": "is a NumPy array, which has no words; use GloVe's or word2vec's format",
+    b"\xd0\xcf\x11\xe0": "is a workbook; save it as CSV",
+    b"\xba\x16\x4f\x2f": "is a fastText model; use its .vec file",
+    b"version https://git-lfs": "is only a Git LFS pointer; fetch the file with `git lfs pull`",
     b"\xfd7zXZ": "is compressed with xz; unpack it, or use gzip",
     b"BZh91AY": "is compressed with bzip2; unpack it, or use gzip",
 }
@@ -50,7 +54,7 @@ def read_bytes(path: PathLike) -> bytes:
 def open_unpacked(path: PathLike) -> Iterator[io.BufferedReader]:
     """A plain or gzipped file's content, as a stream."""
     with _explained(path), Path(path).open("rb") as stream:
-        start = stream.peek(8)
+        start = stream.peek(32)
         for mark, advice in _CONTAINERS.items():
             if start.startswith(mark):
                 raise InputError(f"{path}: {advice}")

@@ -130,6 +130,17 @@ def test_a_stray_label_is_pointed_out(read):
         read(tsv(HEADER, *ROWS, ("a", "b", "nuetral")))
 
 
+def test_excel_quotes_the_fields_with_a_comma(read):
+    assert said(read('text\tlabel\n"Yes, sir"\ta\nNo sir\tb\n'))[0] == ("a", "Yes , sir")
+    assert said(read('text\tlabel\n"Yes, sir"\ta\nNo, sir\tb\n'))[0] == ("a", '" Yes , sir "')
+
+
+def test_a_doubtful_choice_of_label_is_said_and_two_classes_get_no_three_names(read):
+    with pytest.warns(DataWarning, match="took 'category' for the label, not 'target'"):
+        assert read("category,text,text_pair,target\nbooks,a b,c,1\n").arity == 2
+    assert read(tsv(HEADER, *(("a b", "c", str(n % 2)) for n in range(40)))).labels == ("0", "1")
+
+
 def test_a_split_column_selects_rows(read):
     rows = [("a b", "c", "neutral", "TRAIN"), ("a b", "d", "entailment", "TRIAL")]
     text = tsv(("sentence_A", "sentence_B", "entailment_label", "SemEval_set"), *rows)
@@ -171,7 +182,7 @@ def test_columns_by_name_or_number(read):
         ("premise,hypothesis,verdict\na,b,c\n", r":1: cannot tell which of .* holds the label"),
         ("premise,hypothesis,label,Label\na,b,c,d\n", r":1: has more than one column 'label'"),
         ("kind\tleft\tright\nyes\ta b c\td e f\n", r":1: looks like a header"),
-        ("1\t702\t703\tHe left early.\tHe left.\n", r":1: has 5 tab-separated columns and no header"),
+        ("1\t702\t703\tHe left early.\tHe left.\n", r":1: has 5 columns and no header"),
         ("sentence1\tsentence2\tlabel\na\tb\t3.8\n", r":2: the label '3.8' is a score"),
         ("".join(f"{n}\ta b\tc d\n" for n in range(30)), r"30 different labels in 30 rows"),
         (
@@ -191,6 +202,13 @@ def test_columns_by_name_or_number(read):
         (gzip.compress(b"a" * 5_000_000), r":1: the line is longer than 1,000,000"),
         ("text,label\n" + "a " * 100_001 + ",x\n", r":2: sentence: .* more than 100,000 words"),
         ("text,label\na b,#DIV/0!\n", r":2: '#DIV/0!' cannot be a label"),
+        (
+            "A man runs.\tHe moves.\tentailment\nA man runs.\tHe sits.\tneutral\n",
+            r":1: column 3 looks like the label",
+        ),
+        ("1\tpos\tA fine film\n2\tpos\tA good one\n", r":1: column 2 looks like the label"),
+        ("0,1\n1,a fine film\n0,a dull film\n", r":1: looks like a header"),
+        ("__label__pos a fine film\n", r":1: is in no known layout"),
         (b"PK\x03\x04....", r"is a zip archive"),
     ],
     ids=lambda value: repr(value[:30]),

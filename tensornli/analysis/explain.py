@@ -96,4 +96,6 @@ def _joins(network: Classifier, params: Params, batch: Batch) -> Int[Array, "tre
     assert isinstance(function, Encoder) and function.joins and isinstance(text, PaddedText)
     (mask,) = text.masks
     words = network.leaves(params, batch)[0].reshape(*mask.shape, -1)
-    return function.joins(jax.vmap(function.apply, (None, 0, 0))(params["compose"], words, jnp.asarray(mask)))[text.roots]
+    return function.joins(
+        jax.vmap(function.apply, (None, 0, 0))(params["compose"], words, jnp.asarray(mask))
+    )[text.roots]

@@ -137,6 +137,8 @@ class Dataset:
                 raise InputError(
                     f"{self.place(example)}: unknown label {excerpt(example.label)}; "
                     f"expected one of: {' '.join(labels)}"
+                    + "; --label_names gives numbers names"
+                    * example.label.isdigit()
                 )
 
     def rows(self) -> list[str]:

@@ -25,7 +25,10 @@ _PAIRS = (
     ("question1", "question2"),
     ("text1", "text2"),
     ("texta", "textb"),
+    ("text", "textpair"),
     ("question", "sentence"),
+    ("passage", "question"),
+    ("question", "answer"),
 )
 _SINGLES = ("sentence", "text", "tree", "question", "review", "phrase", "document")
 _SPLITS = ("semevalset", "split")
@@ -84,6 +87,15 @@ def named_columns(headings: Sequence[str], reading: Reading, place: str, labelle
     return chosen._replace(inference=[names[each] for each in chosen.texts] == ["premise", "hypothesis"])
 
 
+def rival_labels(headings: Sequence[str], columns: Columns, reading: Reading) -> list[str]:
+    """A note, if another column might as well have been the label."""
+    if columns.label is None or reading.label_column or plain(headings[columns.label]) in _LABELS[:5]:
+        return []
+    others = [each for n, each in enumerate(headings) if plain(each) in _LABELS and n != columns.label]
+    chosen = excerpt(headings[columns.label])
+    return [f"took {chosen} for the label, not {excerpt(other)}; see --label_column" for other in others[:1]]
+
+
 def numbered_columns(count: int, reading: Reading, place: str) -> Columns | None:
     """For a file without a header: the columns that the user asked for, if any."""
     if not _asked(reading):
@@ -100,7 +112,7 @@ def _known_texts(names: Sequence[str]) -> Sequence[str]:
     for pair in _PAIRS:
         if set(pair) <= set(names):
             return pair
-    if any(name in pair and name not in _SINGLES for pair in _PAIRS for name in names):
+    if any(name in pair and name not in (*_SINGLES, "answer") for pair in _PAIRS for name in names):
         return ()  # Half of a pair: the other half has a name that is not known.
     return [name for name in _SINGLES if name in names][:1]
 

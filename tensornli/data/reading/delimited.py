@@ -47,6 +47,10 @@ def _quoted_by_a_program(lines: Sequence[str]) -> bool:
     whole_row = any(
         line.count('"') > 3 and not _QUOTED.sub("", line).strip("\t -.0123456789") for line in lines
     )
+    # Excel quotes just the fields with a comma, and any program those with a line break.
+    needed = all(("," in cell or "\n" in cell) and "\t" not in cell for cell in quoted)
+    if needed and ("," not in _QUOTED.sub("", text) or all("\n" in cell for cell in quoted)):
+        return True
     return whole_row or any('""' in cell[1:-1] or cell.startswith('"(') for cell in quoted)
 
 

@@ -18,7 +18,7 @@ from tensornli.trees import NOTHING, Tree, parse_tree
 
 T = TypeVar("T")
 
-_UNLABELLED = f"no gold label ({NO_LABEL!r}, -1 or nothing)"
+_UNLABELLED = f"no gold label (such as {NO_LABEL!r}, -1, NA or nothing)"
 _SPLITS = {"trial": "valid", "dev": "valid", "validation": "valid", "val": "valid", "training": "train"}
 _VOTERS = 1000
 
@@ -98,7 +98,7 @@ def _trees(path: str, rows: Sequence[Row], reading: Reading, rule: str) -> tuple
     voters = (text for row in rows[:: len(rows) // _VOTERS + 1] for text in row.texts)
     if reading.brackets != "text" and (reading.brackets or hold_trees(voters)):
         tagged = {"penn": True, "plain": False}.get(reading.brackets)
-        return _each_text(path, rows, lambda text: parse_tree(text, tagged)), GIVEN
+        return _each_text(path, rows, lambda text: _parse(text, tagged)), GIVEN
 
     def words_of(text: str) -> list[str]:
         if not reading.brackets and text.count("(") > 1 and text.endswith(")") and is_bracketed(text):
@@ -112,6 +112,14 @@ def _trees(path: str, rows: Sequence[Row], reading: Reading, rule: str) -> tuple
         return dict(zip(words, grow(list(words.values()), rule), strict=True)), rule
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def _parse(text: str, tagged: bool | None) -> Tree:
+    if "(" not in text and ")" not in text and " " in text:
+        raise InputError(
+            "has no brackets, though other rows are trees; if theirs are text, pass --brackets=text"
+        )
+    return parse_tree(text, tagged)
 
 
 def _sentiment_trees(sheet: Sheet, rows: Sequence[Row], reading: Reading, labelled: bool) -> list[Example]:

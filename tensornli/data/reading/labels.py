@@ -15,6 +15,7 @@ from tensornli.logic.relations import RELATIONS
 
 MOST_LABELS = 1000
 
+_ENOUGH_ROWS = 30
 _INFERENCE = ("entailment", "neutral", "contradiction")
 _MISSING = {"", NO_LABEL, "–", "—", "na", "n/a", "#n/a", "nan", "null"}
 _NUMBER = re.compile(r"[+-]?([0-9]{1,15}[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]{1,2})?")
@@ -29,12 +30,13 @@ def label_map(sheet: Sheet, lines: Mapping[str, int], reading: Reading, strict: 
     meant = {spelling: _tidy(spelling) for spelling in lines}
     found = set(meant.values()) - {NO_LABEL}
     names = [_tidy(name) for name in reading.label_names.split(",")] if reading.label_names else []
-    if not names and sheet.inference and found and found <= {"-1", "0", "1", "2"}:
+    two_classes = "2" not in found and len(sheet.rows) >= _ENOUGH_ROWS  # As in RTE.
+    if not names and sheet.inference and found and found <= {"-1", "0", "1", "2"} and not two_classes:
         names = list(_INFERENCE)
         order = ", ".join(f"{number} is {name}" for number, name in enumerate(names))
         sheet.notes.append(f"assumed that {order}, and -1 no label; --label_names gives another order")
     numbers = {"-1": NO_LABEL} | {str(number): name for number, name in enumerate(names)}
-    if names or found == {"-1"}:
+    if names or found == {"-1"} or sheet.inference:
         meant = {spelling: numbers.get(label, label) for spelling, label in meant.items()}
     elif "-1" in found:
         sheet.notes.append("took -1 as a class; if it means no label, give the others their --label_names")

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tensornli.data.reading.columns import Columns, named_columns
+from tensornli.data.reading.columns import Columns, named_columns, rival_labels
 from tensornli.data.reading.options import Reading
 from tensornli.data.reading.rows import Row, Sheet
 from tensornli.errors import InputError, excerpt
@@ -34,7 +34,7 @@ def read_json_rows(path: str, lines: Sequence[str], reading: Reading, arity: int
         return Sheet(path, "JSON", [])
     named_columns(keys, reading, f"{path}:{rows[0].line}", labelled=arity is None)
     used = ", ".join(keys[n] for n in (columns.label, *columns.texts) if n is not None)
-    return Sheet(path, f"JSON: {used}", rows, True, columns.inference)
+    return Sheet(path, f"JSON: {used}", rows, True, columns.inference, rival_labels(keys, columns, reading))
 
 
 def _objects(path: str, lines: Sequence[str]) -> Iterator[tuple[int, Any]]:

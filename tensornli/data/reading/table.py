@@ -7,11 +7,18 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 
-from tensornli.data.reading.columns import ADVICE, Columns, is_header, named_columns, numbered_columns, plain
-from tensornli.data.reading.delimited import Cells, cells_of_line, cut, filled
+from tensornli.data.reading.columns import (
+    Columns,
+    is_header,
+    named_columns,
+    numbered_columns,
+    plain,
+    rival_labels,
+)
+from tensornli.data.reading.delimited import cells_of_line, cut, filled
+from tensornli.data.reading.headerless import check_plain_layout
 from tensornli.data.reading.options import DELIMITERS, Reading
 from tensornli.data.reading.rows import Row, Sheet
-from tensornli.data.reading.sentences import hold_trees
 from tensornli.errors import InputError, excerpt
 
 _LOOKED_AT = 30
@@ -98,6 +105,7 @@ def _named(
             cells = [*cells[:-1], *[""] * (len(names) - len(cells)), cells[-1]]
         rows.append(_row(number, cells, columns))
     notes += [f"passed over {repeats} repeat{'s' * (repeats > 1)} of the header"] * bool(repeats)
+    notes += rival_labels(header, columns, reading)
     used = ", ".join(header[n] for n in (columns.label, *columns.texts) if n is not None)
     return Sheet(path, f"{_NAMES[mark]}-separated: {used}", rows, True, columns.inference, notes)
 
@@ -118,13 +126,18 @@ def _unnamed(path: str, lines: Sequence[str], mark: str, reading: Reading, arity
     if not body:
         return Sheet(path, "", [])
     usual = Counter(count for _, cells in body if (count := filled(cells)) > 1).most_common(1)
-    width = usual[0][0] if usual else arity or 3
+    if not usual and arity != 1:
+        raise InputError(
+            f"{path}:{body[0][0]}: is in no known layout: it has no columns, and is not JSON, SST or TREC. "
+            f"It begins {excerpt(body[0][1][0])}; a line such as label⇥premise⇥hypothesis would do"
+        )
+    width = usual[0][0] if usual else 1
     if width == 2 and any(filled(cells) == 3 for _, cells in body) and arity is None:
         width = 3
     columns = numbered_columns(width, reading, f"{path}:{body[0][0]}")
     if columns is None:
         columns = Columns(None, tuple(range(width))) if width == arity else Columns(0, (1, 2)[: width - 1])
-        _check_layout(path, body, width, mark, columns)
+        check_plain_layout(path, [each for each in body if filled(each[1]) == width], width, columns)
     for number, cells in body:
         if len(cells) < width or filled(cells) > width or filled(cells) == 1 < width:
             order = "label, sentence" if width == 2 else "label, premise, hypothesis" + ", ..." * (width > 3)
@@ -146,37 +159,6 @@ def _repeats_a_header(cells: list[str], reading: Reading) -> bool:
         and is_header(cells[:1], reading)
         and is_header(cells[1:2], reading)
     )
-
-
-def _check_layout(path: str, body: Sequence[Cells], width: int, mark: str, columns: Columns) -> None:
-    """Refuses what only looks like `label, premise, hypothesis`."""
-    rows = [(number, cells) for number, cells in body if filled(cells) == width]
-    if columns.label is None or not rows:
-        return
-    numbers = "number them with --label_column=N and --text_columns=N[,N]"
-    for number, cells in rows:
-        if not cells[0] or "(" in cells[0] or cells[0].count(" ") > 2:
-            found = excerpt(cells[0]) if cells[0] else "nothing"
-            raise InputError(
-                f"{path}:{number}: the first column must be the label, but it holds {found}; "
-                f"give the columns a header, or {numbers}"
-            )
-    (top, first), others = rows[0], [cells for _, cells in rows[1:]]
-    names = all(re.fullmatch(r"[^\W\d][\w .-]{,24}", cell) and cell.count(" ") < 2 for cell in first[:width])
-    longer = sum(any(cells[n].count(" ") > 1 for n in columns.texts) for cells in others)
-    if names and 2 * longer > len(others) and first[0].lower() not in {cells[0].lower() for cells in others}:
-        raise InputError(f"{path}:{top}: looks like a header, but its names are not known; {ADVICE}")
-    spaced = any(" " in cell for _, cells in rows for cell in cells)
-    if (
-        width > 3
-        and spaced
-        and not (
-            hold_trees(x for _, cells in rows[:100] for x in cells[1:3]) and any("(" in x[1] for _, x in rows)
-        )
-    ):
-        raise InputError(
-            f"{path}:{top}: has {width} {_NAMES[mark]}-separated columns and no header; {numbers}"
-        )
 
 
 def _row(number: int, cells: Sequence[str], columns: Columns) -> Row:

@@ -70,7 +70,10 @@ def dcnn(params: Params, words: Float[Array, "t d"], mask: Bool[Array, "t"]) -> 
     The first k is dynamic: half the sentence's length, and at least the last k.
     """
     rows, length = (words * mask[:, None])[..., None], mask.sum()
-    sizes = (jnp.maximum((length + 1) // 2, _TOP), max((len(words) + 1) // 2, _TOP)), (jnp.asarray(_TOP), _TOP)
+    sizes = (
+        (jnp.maximum((length + 1) // 2, _TOP), max((len(words) + 1) // 2, _TOP)),
+        (jnp.asarray(_TOP), _TOP),
+    )
     for layer, width, (k, most) in zip((params["layer1"], params["layer2"]), _WIDTHS, sizes, strict=True):
         folded = convolve_and_fold(rows, layer["w"])
         pooled = jnp.tanh(k_max(folded, length + width - 1, k, most) + layer["b"])
