@@ -137,7 +137,7 @@ def _command(run: Run, data: Mapping[str, Dataset], compquant: bool) -> str:
     """What makes this run again: a shell command where there is one, or else a Python call."""
     config, seeds = run.config, run.seeds
     settings = {"model": config.model, "recipe": config.recipe} | departures(config)
-    settings |= ({"compquant": True} if compquant else {}) | {"out": str(run.folder)}
+    settings |= ({"compquant": True} if compquant else {}) | {"out": "runs/again"}
     settings |= {"vectors": run.pretrained["name"]} if run.pretrained else {}
     options = data["train"].options
     in_a_row = seeds == list(range(seeds[0], seeds[0] + len(seeds)))

@@ -102,7 +102,7 @@ def test_each_experiment_is_well_formed(name):
     }
     assert len(set(names)) == len(folders) == len(names)
     for each in (*experiment.claims, *experiment.comparisons):
-        assert {each.row, each.versus or each.row} <= set(names)
+        assert {each.row, each.versus or each.row} <= {*names, *experiment.best}
     for config in configs:
         assert tensornli.configure(config.model, config.recipe, **departures(config)) == config
 
@@ -154,6 +154,36 @@ def test_verdicts_follow_the_intervals():
         "does",
     ]
     assert found["comparisons"][0]["found"]["mean"] == pytest.approx(0.4)
+
+
+def test_the_best_row_is_chosen_on_validation_data():
+    def row(valid, test):
+        return {
+            "valid_accuracy": {"mean": valid},
+            "accuracy": {"mean": test, "ci95": [test] * 2, "per_seed": [test] * 2},
+        }
+
+    claims, best = [Claim("", "accuracy", "best", least=0.8)], {"best": ["a", "b", "left out"]}
+    (claim,) = judge(Experiment("", "", [], {}, claims, best=best), {"a": row(0.6, 0.9), "b": row(0.7, 0.5)})[
+        "claims"
+    ]
+    assert (claim["row"], claim["verdict"]) == ("b", "does not replicate")
+
+
+def test_trials_choose_on_the_dev_fold(small, tmp_path, monkeypatch):
+    for name in ("f1_train", "f1_test", "dev_train", "dev_test"):
+        tensornli.write_pairs(small.test if "test" in name else small.train, tmp_path / f"{name}.txt")
+    row = Row("tried", TINY, seeds=2, trials={"learning_rate": (1e30, 0.03, 1e-9)})
+    monkeypatch.setitem(
+        EXPERIMENTS, "a", Experiment("A", "", [row], {"T": ("by_size/4",)}, plotted=("accuracy",))
+    )
+    with pytest.warns(tensornli.DataWarning, match="diverged"):
+        (found,) = tensornli.reproduce("a", out=tmp_path / "out", data_dir=tmp_path, progress=False)["rows"]
+    assert found["chosen"] == {"learning_rate": 0.03} and found["trials"][0]["valid_accuracy"] is None
+    by_size = {
+        each["size"]: each["accuracy"] for each in tensornli.load_run(found["run"]).results()["by_size"]
+    }
+    assert found["by_size"]["4"] == by_size[4]
 
 
 def test_the_golden_experiment_opens_and_damage_is_named(tmp_path, refused):

@@ -97,7 +97,7 @@ class Runner:
         facts |= {"parameters": runs[0].parameters, "series": row.series, "x": row.x}
         facts |= {
             "task": row.task,
-            "baselines": runs[0].results().get("baselines", {}),
+            "baselines": runs[0].results()["baselines"] if records[0] else {},
             "vectors": runs[0].pretrained,
         }
         facts |= {"trials": trials, "chosen": {name: settings[name] for name in row.trials}}
