@@ -83,9 +83,31 @@ EXPERIMENTS = {
         "Three more encoders on SST's five classes",
         "with larger vectors",
         [
-            text_row("mvrnn", "sst", 0.444, model="mvrnn", word_dim=12, max_epochs=5),
-            text_row("treelstm", "sst", 0.51, model="treelstm", word_dim=50, max_epochs=5, **_TUNED),
-            text_row("dcnn", "sst", 0.485, model="dcnn", word_dim=24, phrases=True, max_epochs=2, **_TUNED),
+            text_row(
+                "mvrnn", "sst", 0.444, model="mvrnn", word_dim=12, learning_rate=0.02, l2=3e-3, max_epochs=5
+            ),
+            text_row(
+                "treelstm",
+                "sst",
+                0.51,
+                model="treelstm",
+                word_dim=40,
+                learning_rate=0.01,
+                max_epochs=4,
+                **_TUNED,
+            ),
+            text_row(
+                "dcnn",
+                "sst",
+                0.485,
+                model="dcnn",
+                word_dim=24,
+                phrases=True,
+                batch_size=512,
+                l2=1e-5,
+                max_epochs=2,
+                **_TUNED,
+            ),
         ],
         COLUMNS,
         plotted=_PLOTTED,
@@ -94,7 +116,11 @@ EXPERIMENTS = {
     "trec": Experiment(
         "Question classes on TREC",
         "their DCNN",
-        [text_row("dcnn", "trec", 0.93, model="dcnn", word_dim=32, max_epochs=10, **_TUNED)],
+        [
+            text_row(
+                "dcnn", "trec", 0.93, model="dcnn", word_dim=32, dropout=0.4, l2=3e-4, max_epochs=8, **_TUNED
+            )
+        ],
         COLUMNS,
         plotted=_PLOTTED,
         paper="Kalchbrenner et al. (2014)",
