@@ -49,11 +49,11 @@ def test_notebooks_run_at_a_small_size(name, shown, tmp_path):
 
 def test_links_lead_somewhere():
     for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
-        for target, anchor in re.findall(
-            r"\]\(([\w./]+\.(?:md|ipynb))#?([\w-]*)\)", page.read_text("utf-8")
-        ):
+        for target, anchor in re.findall(r"\]\(([\w./]+\.(?:md|ipynb))#?([\w-]*)\)", page.read_text("utf-8")):
             headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text("utf-8"), re.MULTILINE)
-            assert not anchor or anchor in [each.lower().replace(" ", "-").replace("'", "") for each in headings], (
+            assert not anchor or anchor in [
+                each.lower().replace(" ", "-").replace("'", "") for each in headings
+            ], (
                 page,
                 target,
             )

@@ -24,6 +24,11 @@ X, Y = RANDOM.normal(size=(2, 3))
 WORDS, MASK = RANDOM.normal(size=(5, 3)), np.arange(5) < 4
 
 
+@pytest.fixture(autouse=True)
+def the_same_draws_in_any_order():
+    RANDOM.bit_generator.state = np.random.default_rng(1).bit_generator.state
+
+
 def random_like(init, *arguments):
     shapes = jax.eval_shape(lambda key: init(key, *arguments), jax.random.key(0))
     return jax.tree.map(lambda like: RANDOM.normal(size=like.shape), shapes)

@@ -51,7 +51,7 @@ def test_other_ways_of_saving_give_the_same_examples(tmp_path, form):
         ("My pairs\t\t\n" + CLEAN, r":1: expected 3 .* must begin with %"),
         (b"\n" + CLEAN.encode("latin-1"), r":2: not UTF-8"),
         (b"<\ta\tb\n\0", r":2: holds a NUL"),
-        (gzip.compress(CLEAN.encode())[:-9], r"damaged gzip"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], r"damaged gzip"),
         ("% nothing\n", r"holds no labelled pairs"),
     ],
 )

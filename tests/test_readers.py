@@ -199,7 +199,7 @@ def test_columns_by_name_or_number(read):
         ("(3 (2 a) (2 b))\n(3 (2 a) (2 b)\n", r":2: sentence: unbalanced"),
         ("(3 (2 a) (2 b))\n(3 (2 a) b)\n", r":2: each word and phrase needs a label"),
         ("NUM:date When ?\nHUM:ind Who ?\nWhy ?\n", r":3: expected a TREC line"),
-        (gzip.compress(b"a" * 5_000_000), r":1: the line is longer than 1,000,000"),
+        (gzip.compress(b"a" * 5_000_000, mtime=0), r":1: the line is longer than 1,000,000"),
         ("text,label\n" + "a " * 100_001 + ",x\n", r":2: sentence: .* more than 100,000 words"),
         ("text,label\na b,#DIV/0!\n", r":2: '#DIV/0!' cannot be a label"),
         (
