@@ -281,9 +281,11 @@ def test_salience_finds_the_sentence_that_decides(tmp_path, cli):
 
     (batch,) = run.network.layout.encode(data.select([0, 0]), run.vocabulary, run.labels).in_order()
     params = run.params(0)
-    blank = params | {"embeddings": 0 * params["embeddings"]}
-    lead, empty = (np.diff(jax.jit(run.network.logits)(each, batch)[0])[0] / -2 for each in (params, blank))
-    assert salience(run.network, params, batch)[0].sum() == pytest.approx(lead - empty, rel=0.05)
+    logits = jax.jit(
+        lambda x: run.network.logits(params | {"embeddings": x * params["embeddings"]}, batch)[0]
+    )
+    slopes = [np.diff(logits(x + 1e-3) - logits(x - 1e-3))[0] / -4e-3 for x in (np.arange(16) + 0.5) / 16]
+    assert salience(run.network, params, batch)[0].sum() == pytest.approx(np.mean(slopes), rel=0.02)
 
 
 def test_a_users_function_may_have_a_state_of_its_own(monkeypatch):

@@ -54,7 +54,7 @@ def salience(network: Classifier, params: Params, batch: Batch) -> Float[Array, 
     """Each sentence's part in the lead of the label's logit over the mean: gradient times word vectors.
 
     Denil et al. (2014) take the gradient at the document itself, where a confident tanh is flat. So it
-    is averaged on the way there from zero, and the parts add up to the lead over an empty document.
+    is averaged on the way there from zero. Pooling jumps, so the parts need not add up to the lead.
     """
     text = batch.forest
     assert isinstance(text, PaddedText)
