@@ -102,3 +102,9 @@ def test_damage_is_named(refused, copy, name, damage, cause):
     path.write_bytes(damage(path.read_bytes())) if damage else path.unlink()
     message = refused("probe", f"--run={copy}")
     assert cause in message and name in message
+
+
+def test_a_folder_of_format_1_with_single_sentences_and_vectors_opens():
+    run = tensornli.load_run(GOLDEN / "run_format_1_text")
+    assert (run.arity, run.params(0)["vectors"].tolist()) == (1, [[-1, 0.5], [1, 0.5]])
+    assert tensornli.predict(run, "( so good )")["probabilities"]["1"] == pytest.approx(0.412227, abs=1e-5)
