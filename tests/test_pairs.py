@@ -28,6 +28,7 @@ SAVED = {
     "commas": CLEAN.replace("\t", ","),
     "semicolons": CLEAN.replace("\t", ";"),
     "no-break spaces": CLEAN.replace(" ", "\xa0"),
+    "wide brackets": CLEAN.replace("(", "（").replace(")", "）"),
     "decomposed": CLEAN.replace("é", "e\u0301"),
 }
 

@@ -95,7 +95,7 @@ def _each_text(path: str, rows: Sequence[Row], read: Callable[[str], T]) -> dict
 
 
 def _trees(path: str, rows: Sequence[Row], reading: Reading, rule: str) -> tuple[dict[str, Tree], str]:
-    voters = (text for row in rows[:: len(rows) // _VOTERS + 1] for text in row.texts)
+    voters = (tidy(text) for row in rows[:: len(rows) // _VOTERS + 1] for text in row.texts)
     if reading.brackets != "text" and (reading.brackets or hold_trees(voters)):
         tagged = {"penn": True, "plain": False}.get(reading.brackets)
         return _each_text(path, rows, lambda text: _parse(text, tagged)), GIVEN

@@ -17,7 +17,17 @@ from tensornli.trees import Tree
 DEFAULT_RULE = "balanced"
 
 _SPELLING = str.maketrans(
-    {"’": "'", "‘": "'", "“": '"', "”": '"', "\u200b": None, "\ufeff": None, "\xad": None}
+    {
+        "（": "(",
+        "）": ")",
+        "’": "'",
+        "‘": "'",
+        "“": '"',
+        "”": '"',
+        "\u200b": None,
+        "\ufeff": None,
+        "\xad": None,
+    }
 )
 _LETTER = r"[\w\u0300-\u036f\u0900-\u0dff]"  # With the marks that `\w` leaves out.
 _TOKEN = re.compile(
