@@ -33,7 +33,9 @@ def check_device(max_seeds: int = 1024, seconds: float = 120.0, **settings: Any)
     # A TPU has no float64, so there the CPU is held to the reference, and the TPU to the CPU.
     cpu = jax.local_devices(backend="cpu")[0]
     with jax.default_device(cpu if device.platform == "tpu" else device):
-        by_hand = max(row["jax_error"] or 0.0 for row in gradcheck(config.model)["rows"])
+        rows = gradcheck(config.model)["rows"]
+    by_hand = rows[0]["jax_error"] is not None
+    error = "jax_error" if by_hand else "finite_difference_error"
     inputs = (study.begin(0).best, next(valid.in_order()))
     with jax.default_matmul_precision("highest"):
         differentiate = jax.jit(jax.value_and_grad(lambda params, batch: network.cost(params, batch)[0]))
@@ -43,9 +45,9 @@ def check_device(max_seeds: int = 1024, seconds: float = 120.0, **settings: Any)
         )
     checks: list[dict[str, Any]] = [
         {
-            "check": "float64 gradients against the reference",
-            "error": by_hand,
-            "limit": TOLERANCES["jax_error"],
+            "check": f"float64 gradients against {'the reference' if by_hand else 'finite differences'}",
+            "error": max(row[error] for row in rows),
+            "limit": TOLERANCES[error],
         }
     ]
     if device != cpu:
