@@ -68,7 +68,7 @@ def read_typed(run: Run, sentence: Tree | str, side: str, reading: Reading) -> T
         if of_a_task and not reading.given():
             return read_sentence(text, words)
         if reading.brackets != "text" and (reading.brackets or formal or is_bracketed(text)):
-            return parse_tree(text, {"penn": True, "plain": False}.get(reading.brackets))
+            return parse_tree(text, reading.tagged)
         rule = reading.trees or (DEFAULT_RULE if run.trees == GIVEN else run.trees)
         (tree,) = grow([tokenise(text)], rule)
     except InputError as error:

@@ -88,8 +88,7 @@ class EncodedPairs:
 
     def room(self, batch_size: int) -> Room:
         """Shapes that suit batches of this size. They depend on no seed, so neither does rounding."""
-        order = np.random.default_rng(0).permutation(len(self))
-        sample = arrange(order[: _SAMPLED_BATCHES * batch_size], batch_size)
+        sample = self._sample(batch_size)
         width = choose_width(self.forest, self._trees(sample))
         if self.rarity is None and self.node_labels is None and len(self.forest.words) < 1000:
             return Room(width)
@@ -124,13 +123,16 @@ class EncodedPairs:
     def in_order(self) -> Iterator[Batch]:
         """Every example once, a batch at a time, for evaluation."""
         size = min(bucket(len(self)), _EVALUATION_PAIRS)
-        sample = np.random.default_rng(0).permutation(len(self))[: _SAMPLED_BATCHES * size]
-        width = choose_width(self.forest, self._trees(arrange(sample, size)))
+        width = choose_width(self.forest, self._trees(self._sample(size)))
         plan = arrange(np.arange(len(self)), size)
         for first in range(0, len(plan), _BATCHES_OF_ONE_SHAPE):
             forest, *others = self.cut(plan[first : first + _BATCHES_OF_ONE_SHAPE], width)
             for step in range(len(forest.words)):
                 yield Batch(PaddedForest(*_at(step, forest)), *_at(step, others))
+
+    def _sample(self, size: int) -> Int[np.ndarray, "steps size"]:
+        """A few batches, the same for every seed."""
+        return arrange(np.random.default_rng(0).permutation(len(self))[: _SAMPLED_BATCHES * size], size)
 
     def _trees(self, pairs: Int[np.ndarray, "steps size"]) -> Int[np.ndarray, "steps trees"]:
         return tree_numbers(pairs, len(self), len(self.forest.roots))

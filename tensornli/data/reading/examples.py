@@ -97,8 +97,7 @@ def _each_text(path: str, rows: Sequence[Row], read: Callable[[str], T]) -> dict
 def _trees(path: str, rows: Sequence[Row], reading: Reading, rule: str) -> tuple[dict[str, Tree], str]:
     voters = (tidy(text) for row in rows[:: len(rows) // _VOTERS + 1] for text in row.texts)
     if reading.brackets != "text" and (reading.brackets or hold_trees(voters)):
-        tagged = {"penn": True, "plain": False}.get(reading.brackets)
-        return _each_text(path, rows, lambda text: _parse(text, tagged)), GIVEN
+        return _each_text(path, rows, lambda text: _parse(text, reading.tagged)), GIVEN
 
     def words_of(text: str) -> list[str]:
         if not reading.brackets and text.count("(") > 1 and text.endswith(")") and is_bracketed(text):

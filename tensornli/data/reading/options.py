@@ -49,6 +49,11 @@ class Reading:
                 raise unknown("option", name, OPTIONS)
         return cls(**options)
 
+    @property
+    def tagged(self) -> bool | None:
+        """For `parse_tree`: whether brackets open with a category, if the user has said."""
+        return {"penn": True, "plain": False}.get(self.brackets)
+
     def given(self) -> dict[str, str]:
         """The options that are set."""
         return {name: value for name, value in vars(self).items() if value}
