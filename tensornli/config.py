@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple
 
+from tensornli.arguments import explains_wrong_arguments
 from tensornli.errors import InputError, unknown
 from tensornli.registry import MODELS
 from tensornli.settings import (
@@ -88,6 +89,9 @@ class Config:
     decay: float = setting(0.95, "ρ of adadelta and rmsprop.", SHARE)
     clip_norm: float = setting(0.0, "Scale longer gradients down to this norm; 0 is off.", NOT_NEGATIVE)
     batch_size: int = setting(32, "Pairs a step; 0 picks 32 to 512 by the data's size.", NOT_NEGATIVE)
+    group_size: int = setting(
+        1, "Batch up to so many pairs with a sentence in common together; 1 is a plain shuffle.", POSITIVE
+    )
     max_epochs: int = setting(100, "The most passes over the training pairs.", POSITIVE)
     patience: int = setting(0, "Stop a seed after this many epochs without gain; 0 is never.", NOT_NEGATIVE)
     valid_share: float = setting(0.05, "The share held out when there is no --valid.", PROPER_SHARE)
@@ -140,7 +144,7 @@ RECIPES = {
             "max_epochs": 40,
             "patience": 30,
         },
-        {"tensor": {"l2": 2e-4, "max_epochs": 30}, "tucker": {"rank": 12}},
+        {"tensor": {"l2": 2e-4, "max_epochs": 30, "group_size": 8}, "tucker": {"rank": 12}},
     ),
     "thesis": Recipe(
         "the thesis's eq. 4.10 (RMSProp), batches of 32, joint activation",
@@ -178,10 +182,21 @@ RECIPES = {
     ),
 }
 
+# Each recipe as earlier releases had it. A run folder that was made under one of these goes on under it.
+_EARLIER_RECIPES = {
+    "fast": [
+        replace(
+            RECIPES["fast"],
+            by_composition={"tensor": {"l2": 2e-4, "max_epochs": 30}, "tucker": {"rank": 12}},
+        )
+    ],
+}
+
 # A recipe's rate suits its own optimizer. Another optimizer starts from its usual rate instead.
 _USUAL_RATES = {"adagrad": 0.05, "adadelta": 1.0, "rmsprop": 0.001, "sgd": 0.1, "adam": 0.001}
 
 
+@explains_wrong_arguments
 def configure(model: str = "trntn", recipe: str = "fast", **settings: Any) -> Config:
     """A recipe's settings for a model, with any of them replaced.
 
@@ -193,6 +208,15 @@ def configure(model: str = "trntn", recipe: str = "fast", **settings: Any) -> Co
         raise unknown("model", model, MODELS)
     if recipe not in RECIPES:
         raise unknown("recipe", recipe, RECIPES)
+    return _fill(RECIPES[recipe], model, recipe, settings)
+
+
+def earlier_configs(model: str = "trntn", recipe: str = "fast", **settings: Any) -> list[Config]:
+    """What `configure` gave for these arguments in earlier releases, if the recipe has changed since."""
+    return [_fill(each, model, recipe, dict(settings)) for each in _EARLIER_RECIPES.get(recipe, ())]
+
+
+def _fill(chosen: Recipe, model: str, recipe: str, settings: dict[str, Any]) -> Config:
     require_known(Config, settings)
     functions = {each.composition for each in MODELS.values()} | {"distance"}
     for role in ("composition", "comparison"):
@@ -200,7 +224,6 @@ def configure(model: str = "trntn", recipe: str = "fast", **settings: Any) -> Co
         settings[role] = MODELS[name].composition if name in MODELS else name  # trnn may stand for matrix.
         if settings[role] not in functions:
             raise unknown(role, name, sorted(functions))
-    chosen = RECIPES[recipe]
     tuned = chosen.settings | chosen.by_composition.get(settings["composition"], {})
     if settings.get("optimizer", tuned["optimizer"]) != tuned["optimizer"]:
         tuned["learning_rate"] = _USUAL_RATES.get(settings["optimizer"], 1.0)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _WIDTHS = (1, 4, 8, 16, 24, 32, 48, 64, 128, 256)
 _ROW_OVERHEAD = 16  # Starting a row costs about as much as composing this many nodes.
+_EMPTY_SLOT = 0.05  # Clearing a slot's memory costs about this share of composing a node.
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,9 @@ class PaddedForest(NamedTuple):
     Slots `0 .. leaves-1` hold the words. Inner nodes follow in rows of equal width, and a row's
     children are all in earlier slots, so each row is one batched call. Padding repeats a real
     node, so it cannot produce a NaN that the data would not. Only the first `used` rows need work.
+
+    If they were asked for, `tags` has the kind of each inner node, and `owners` a number for each
+    word's sentence, with -1 for padding.
     """
 
     words: Int[np.ndarray, "*batches leaves"]
@@ -59,6 +63,7 @@ class PaddedForest(NamedTuple):
     roots: Int[np.ndarray, "*batches trees"]
     used: Int[np.ndarray, "*batches"]
     tags: Int[np.ndarray, "*batches rows width"] | None = None
+    owners: Int[np.ndarray, "*batches leaves"] | None = None
 
 
 def build_forest(
@@ -162,9 +167,16 @@ def choose_width(forest: Forest, trees: Int[np.ndarray, "batches trees"]) -> int
     def cost(width: int) -> int:
         # The nodes of each height or more need their rows, and a chain of lower ones must come first.
         rows = np.where(at_least, -(-at_least // width) + np.arange(levels - 1), 0)
-        return int(rows.max(axis=1, initial=0).sum()) * (width + _ROW_OVERHEAD)
+        composing = int(rows.max(axis=1, initial=0).sum()) * (width + _ROW_OVERHEAD)
+        # Every batch has room for the deepest tree of the whole forest.
+        return composing + int(_EMPTY_SLOT * len(trees) * int(forest.height[-1]) * width)
 
     return min(_WIDTHS, key=cost)
+
+
+def inner_nodes_under(forest: Forest, trees: Int[np.ndarray, "batches trees"]) -> float:
+    """How many distinct inner nodes such a batch has, on average."""
+    return float(np.sum(_reach(forest, trees) % len(forest.height) >= len(forest.words)) / len(trees))
 
 
 def _schedule(

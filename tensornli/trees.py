@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from tensornli.arguments import explains_wrong_arguments
 from tensornli.brackets import read_brackets
 from tensornli.drawing import draw_tree
 
@@ -160,6 +161,7 @@ NOTHING = Tree(())
 """Stands for the second sentence of an example that has only one."""
 
 
+@explains_wrong_arguments
 def parse_tree(text: str, tagged: bool | None = None) -> Tree:
     """Reads `( ( all pets ) walk )`, a single word, or a Penn tree, whose categories become `tags`.
 

@@ -11,19 +11,22 @@ from typing import Any
 from tensornli.analysis.baselines import baselines
 from tensornli.analysis.evaluation import about, evaluate
 from tensornli.analysis.metrics import summarise
-from tensornli.config import Config, configure, departures, seed_list, sweep_points
+from tensornli.arguments import explains_wrong_arguments
+from tensornli.config import Config, departures, seed_list, sweep_points
 from tensornli.data.examples import Dataset
 from tensornli.data.pairs import Source, as_dataset
 from tensornli.data.quantifiers import to_compquant
 from tensornli.data.vectors import WordVectors, read_vectors
 from tensornli.errors import DataWarning
 from tensornli.files import PathLike, write_json
-from tensornli.logic.relations import RELATIONS
+from tensornli.training.building import default_recipe
+from tensornli.training.earlier_recipes import configs_for
 from tensornli.training.fit import fit
 from tensornli.training.folder import FORMAT, RESULTS
 from tensornli.training.run import Run
 
 
+@explains_wrong_arguments
 def train(
     train: Source,
     test: Source | None = None,
@@ -58,12 +61,13 @@ def train(
             seven relations, and otherwise `text`.
     """
     numbers, data = seed_list(seeds), _read(train=train, valid=valid, test=test)
-    configs = {Path(out): configure(**_recipe_for(data["train"]) | settings)}
+    configs = configs_for({Path(out): {"recipe": default_recipe(data["train"])} | settings}, overwrite)
     watched = {name: as_dataset(source) for name, source in (watch or {}).items()}
     runs = _fit(configs, numbers, data, vectors, compquant, watched, overwrite, progress)
     return runs[0] if runs else None
 
 
+@explains_wrong_arguments
 def sweep(
     train: Source,
     test: Source | None = None,
@@ -83,17 +87,16 @@ def sweep(
     `learning_rate`, `l2` and `l1` can be swept. Each run equals the one that `train` would make.
     """
     numbers, data = seed_list(seeds), _read(train=train, valid=valid, test=test)
-    points = sweep_points(over, **_recipe_for(data["train"]) | settings)
-    configs = {Path(out) / name: config for name, config in points.items()}
-    return _fit(configs, numbers, data, vectors, compquant, {}, overwrite, progress)
+    settings = {"recipe": default_recipe(data["train"])} | settings
+    points = {
+        Path(out) / name: settings | {swept: getattr(config, swept) for swept in over}
+        for name, config in sweep_points(over, **settings).items()
+    }
+    return _fit(configs_for(points, overwrite), numbers, data, vectors, compquant, {}, overwrite, progress)
 
 
 def _read(**sources: Source | None) -> dict[str, Dataset]:
     return {part: as_dataset(source, part=part) for part, source in sources.items() if source is not None}
-
-
-def _recipe_for(data: Dataset) -> dict[str, Any]:
-    return {"recipe": "fast" if data.labels == RELATIONS else "text"}
 
 
 def _fit(
@@ -128,7 +131,7 @@ def _fit(
         if run.diverged:
             lost = ", ".join(map(str, run.diverged))
             warnings.warn(
-                f"{run.folder}: diverged, and left out of the means: seed {lost}", DataWarning, stacklevel=3
+                f"{run.folder}: diverged, and left out of the means: seed {lost}", DataWarning, stacklevel=4
             )
     return runs
 

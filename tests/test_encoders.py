@@ -150,7 +150,7 @@ def test_pytree_states_agree_with_plain_recursion(model):
     data = random_pairs(RANDOM, 4)
     network, vocabulary = small_network(tensornli.configure(model, word_dim=3), data)
     params = jax.tree.map(lambda like: RANDOM.uniform(-0.6, 0.6, like.shape), network.shapes())
-    (batch,) = network.layout.encode(data, vocabulary, RELATIONS).in_order()
+    (batch,) = network.layout.encode(data, vocabulary, RELATIONS).in_order().each()
     found = jax.jit(network.encode)(params, batch).vectors
     close(found[:4], [by_recursion(model, params, example.premise, vocabulary) for example in data])
 
@@ -204,7 +204,7 @@ def test_categories_come_from_the_grammar_or_from_penn_tags():
     data = Dataset((Example("<", parse_tree("(NP (DT a) (NN b))"), parse_tree("(VP (VB a) (NN b))")),))
     network, vocabulary = small_network(tensornli.configure("untied", word_dim=3), data)
     params = jax.tree.map(lambda like: RANDOM.normal(size=like.shape), network.shapes())
-    (batch,) = network.layout.encode(data, vocabulary, RELATIONS).in_order()
+    (batch,) = network.layout.encode(data, vocabulary, RELATIONS).in_order().each()
     own, children = params["compose"], params["embeddings"][1:3].ravel()
     close(
         jax.jit(network.encode)(params, batch).vectors,
@@ -279,13 +279,19 @@ def test_salience_finds_the_sentence_that_decides(tmp_path, cli):
     # A network may know one of two classes only by the other's absence.
     assert any(each["salient"][0]["sentence"] == telling for telling, each in asked.items())
 
-    (batch,) = run.network.layout.encode(data.select([0, 0]), run.vocabulary, run.labels).in_order()
+    (batch,) = (
+        run.network.classifier.layout.encode(data.select([0, 0]), run.vocabulary, run.labels)
+        .in_order()
+        .each()
+    )
     params = run.params(0)
     logits = jax.jit(
-        lambda x: run.network.logits(params | {"embeddings": x * params["embeddings"]}, batch)[0]
+        lambda x: run.network.classifier.logits(params | {"embeddings": x * params["embeddings"]}, batch)[0]
     )
     slopes = [np.diff(logits(x + 1e-3) - logits(x - 1e-3))[0] / -4e-3 for x in (np.arange(16) + 0.5) / 16]
-    assert salience(run.network, params, batch)[0].sum() == pytest.approx(np.mean(slopes), rel=0.02)
+    assert salience(run.network.classifier, params, batch)[0].sum() == pytest.approx(
+        np.mean(slopes), rel=0.02
+    )
 
 
 def test_a_users_function_may_have_a_state_of_its_own(monkeypatch):
@@ -304,6 +310,6 @@ def test_a_users_function_may_have_a_state_of_its_own(monkeypatch):
     tensornli.register_model("counting", Composition(init_matrix, join, leaf=leaf, readout=readout))
     data = random_pairs(RANDOM, 3)
     network, vocabulary = small_network(tensornli.configure("counting", word_dim=2), data)
-    (batch,) = network.layout.encode(data, vocabulary, RELATIONS).in_order()
+    (batch,) = network.layout.encode(data, vocabulary, RELATIONS).in_order().each()
     params = jax.tree.map(lambda like: np.ones(like.shape), network.shapes())
     assert network.encode(params, batch).vectors[:3, 0].tolist() == [len(e.premise.words) for e in data]

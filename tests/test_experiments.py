@@ -1,3 +1,4 @@
+import html
 import json
 import shlex
 import shutil
@@ -35,12 +36,23 @@ def folds(small, tmp_path_factory):
 def test_the_main_experiment_stands_beside_the_thesis(cli, folds, tmp_path, monkeypatch):
     monkeypatch.setenv("TENSORNLI_DATA", str(folds))
     result = cli("reproduce", f"--out={tmp_path}", "--seeds=2", "--max_epochs=1", "--json").json
-    assert [(row["model"], row["parameters"]) for row in result["rows"]] == [("trnn", 8587), ("trntn", 68657)]
+    assert [(row["model"], row["parameters"]) for row in result["rows"]] == [
+        ("trnn", 8587),
+        ("trntn", 68657),
+    ] * 2
+    assert [row["name"].endswith("sound") for row in result["rows"]] == [False, False, True, True]
     row = result["rows"][1]
     assert row["de_morgan"]["control"] == tensornli.probe(tensornli.load_run(row["run"]))["control"]
     assert all(figure_at(row, path) for path in EXPERIMENTS["geometry"].paths() if "determiner" not in path)
     text = COMMANDS["reproduce"].show(result)
     assert "99.6" in text and "Not as declared: seeds is 2, max_epochs is 1" in text
+    opening, table, _, _ = text.split("\n\n")
+    assert opening.split() == " ".join(result["findings"]).split() and len(result["findings"]) == 4
+    assert f"(tRNTN) {row['accuracy']['mean']:.1%}" in result["findings"][0]
+    assert "replicates" not in opening and table.count("tRN") == 4
+    page = html.unescape((tmp_path / "main/report.html").read_text("utf-8"))
+    assert page.index(result["findings"][3]) < page.index("<table>") < page.index("<nav>")
+    assert "Verdicts" in page and page.count("Accuracy and the De Morgan test") == 1
     assert text.endswith(f"Report: {tmp_path / 'main' / 'report.html'}")
     assert (tmp_path / "main/figures/25_75_trntn_negation.pdf").read_bytes().startswith(b"%PDF")
     again = COMMANDS["reproduce"].parse(shlex.split(result["command"])[2:])

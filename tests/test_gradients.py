@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import jax
 import numpy as np
 import pytest
@@ -13,7 +15,8 @@ from tensornli import (
     register_model,
 )
 from tensornli.analysis.gradcheck import random_pairs
-from tensornli.data.batches import arrange, encode
+from tensornli.data.batch import arrange
+from tensornli.data.batches import encode
 from tensornli.data.vocabulary import Vocabulary
 from tensornli.logic.relations import RELATIONS
 from tensornli.models.classifier import Classifier
@@ -49,20 +52,19 @@ def test_a_wrong_derivative_fails_the_check(monkeypatch, cli):
     assert result.status == 1 and "FAILED" in result.out
 
 
-def loss_and_gradient(data, size, share=True, width=4, leaves=1, rows=1):
+def loss_and_gradient(data, size, share=True, width=4, plain_autodiff=False):
     """Summed over batches of `size`, in float64, as one vector."""
     vocabulary = Vocabulary("abcdef")
     network = Classifier.build(configure(word_dim=3, compare_dim=4), vocabulary.rows, 7)
+    network = replace(network, plain_autodiff=plain_autodiff)
     random = np.random.default_rng(0)
     params = jax.tree.map(lambda like: random.uniform(-0.7, 0.7, like.shape), network.shapes())
-    batches = encode(data, vocabulary, RELATIONS, share).cut(
-        arrange(np.arange(len(data)), size), width, leaves, rows
-    )
+    batches = encode(data, vocabulary, RELATIONS, share).cut(arrange(np.arange(len(data)), size), width)
     with jax.enable_x64(True):
         differentiate = jax.jit(jax.value_and_grad(lambda params, batch: network.cost(params, batch)[1]))
-        steps = [jax.tree.map(lambda array, n=n: array[n], batches) for n in range(len(batches.labels))]
         return sum(
-            np.concatenate([np.ravel(x) for x in jax.tree.leaves(differentiate(params, b))]) for b in steps
+            np.concatenate([np.ravel(x) for x in jax.tree.leaves(differentiate(params, batch))])
+            for batch in batches.each()
         )
 
 
@@ -73,7 +75,8 @@ def test_padding_batching_and_sharing_change_nothing():
     for options in (
         {"size": 12},
         {"size": 5, "share": False},
-        {"size": 20, "width": 32, "leaves": 11, "rows": 40},
+        {"size": 20, "width": 32},
+        {"size": 5, "plain_autodiff": True},
     ):
         np.testing.assert_allclose(loss_and_gradient(data, **options), plain, rtol=0, atol=1e-12)
 

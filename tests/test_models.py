@@ -84,7 +84,7 @@ def test_dropout_needs_a_key_and_treats_equal_pairs_apart(small):
     vocabulary = Vocabulary(small.train.words)
     network = Classifier.build(configure("trnn", dropout=0.5), vocabulary.rows, 7)
     params = network.init(jax.random.key(0))
-    (batch,) = encode(small.train.select([0, 0]), vocabulary, small.train.labels).in_order()
+    (batch,) = encode(small.train.select([0, 0]), vocabulary, small.train.labels).in_order().each()
     calm, dropped = (jax.jit(network.logits)(params, batch, key) for key in (None, jax.random.key(1)))
     assert np.allclose(calm[0], calm[1]) and not np.allclose(dropped[0], dropped[1])
 

@@ -1,18 +1,24 @@
 """Sweeps, meshes of devices and several processes must give what a plain study gives, to the last bit."""
 
 import os
+import signal
 import socket
 import subprocess
 import sys
+import time
+from types import SimpleNamespace
 
+import jax
 import pytest
 from conftest import TINY
 from test_training import assert_same
 
 import tensornli
 from tensornli.files import write_atomically
+from tensornli.training.cohort import bytes_per_lane
+from tensornli.training.devices import lanes_per_device
+from tensornli.training.preparation import describe, make_study
 from tensornli.training.runtime import jit_with_cpu_hints
-from tensornli.training.study import Study
 
 
 def launch(small, out, *flags, devices=1):
@@ -34,17 +40,18 @@ def finish(*processes):
 def on_loopback():
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
-        address = f"--coordinator=127.0.0.1:{free.getsockname()[1]}"
-    return [[address, "--num_processes=2", f"--process_id={n}"] for n in range(2)]
+        port = free.getsockname()[1]
+    both = [f"--coordinator=localhost:{port}", f"--bind_address=127.0.0.1:{port}", "--num_processes=2"]
+    return [[*both, f"--process_id={n}"] for n in range(2)]
 
 
-@pytest.mark.parametrize("width", [1, 2])
-def test_a_mesh_of_devices_equals_one_device(small, tmp_path, width):
+@pytest.mark.parametrize(("width", "devices"), [(1, (1, 3)), (2, (2, 3))])
+def test_the_number_of_devices_changes_nothing(small, tmp_path, width, devices):
     flags = ("--seeds=7", f"--vmap_width={width}", "--max_epochs=12", "--patience=1", "--learning_rate=0.3")
-    outcomes = finish(*(launch(small, tmp_path / str(n), *flags, devices=n) for n in (1, 3)))
+    outcomes = finish(*(launch(small, tmp_path / str(n), *flags, devices=n) for n in devices))
     assert [status for *_, status in outcomes] == [0, 0], outcomes
-    plain, sharded = (tensornli.load_run(tmp_path / str(n)) for n in (1, 3))
-    assert len({each["epochs"] for each in plain.training()}) > 1  # Seeds stop apart, and others take over.
+    plain, sharded = (tensornli.load_run(tmp_path / str(n)) for n in devices)
+    assert len({each["epochs"] for each in plain.training()}) > 1  # Seeds stop apart.
     for seed in range(7):
         assert_same(plain, sharded, seed)
 
@@ -60,7 +67,7 @@ def test_two_processes_equal_one_and_only_the_first_writes(small, run, tmp_path)
 
     first, second = both()
     assert (first[2], second[2], second[0]) == (0, 0, ""), (first, second)
-    assert "accuracy" in first[0] and not (tmp_path / "1").exists()
+    assert first[0].startswith("trntn") and not (tmp_path / "1").exists()
     kept = (tmp_path / "0/seeds/1.msgpack").read_bytes()
     (tmp_path / "0/seeds/3.msgpack").unlink()  # Resuming sends the second process what is stored for it.
     assert [status for *_, status in both()] == [0, 0]
@@ -69,6 +76,19 @@ def test_two_processes_equal_one_and_only_the_first_writes(small, run, tmp_path)
         assert_same(tensornli.load_run(tmp_path / "0"), run, seed)
     for _, message, status in both("--l2=0.5"):
         assert status == 2 and "process 1 has other settings" in message
+
+
+def test_sigterm_to_one_process_saves_and_stops_both(small, tmp_path):
+    endless = ("--max_epochs=10000000", "--patience=0", "--seeds=2")
+    first, second = (launch(small, tmp_path, *flags, *endless) for flags in on_loopback())
+    stored = tmp_path / "seeds/1.msgpack"
+    while not stored.exists() and first.poll() is None:
+        time.sleep(0.05)
+    before = stored.read_bytes()
+    second.send_signal(signal.SIGTERM)
+    outcomes = finish(first, second)
+    assert [status for *_, status in outcomes] == [143, 143], outcomes
+    assert stored.read_bytes() != before
 
 
 def test_each_point_of_a_sweep_is_a_plain_run(cli, small, run, tmp_path):
@@ -88,29 +108,41 @@ def test_each_point_of_a_sweep_is_a_plain_run(cli, small, run, tmp_path):
         ("--over=l2", "cannot read 'l2'"),
         ("--over=l2=-1", "l2 must be"),
         ("--process_id=1", "go together"),
+        ("--bind_address=nowhere", "needs --coordinator"),
     ],
 )
 def test_mistakes(refused, small, tmp_path, flag, cause):
     assert cause in refused("sweep", *small.flags, "--over=l1=0", f"--out={tmp_path}", flag)
 
 
-@pytest.mark.parametrize(("room", "width"), [(1000, 100), (30, 25), (0, 1)])
-def test_an_accelerator_takes_even_chunks_that_fit(small, monkeypatch, room, width):
-    from types import SimpleNamespace
-
-    from tensornli.data.batches import encode
-    from tensornli.data.vocabulary import Vocabulary
-    from tensornli.models.classifier import Classifier
-    from tensornli.training.trainer import Trainer
-
-    data = encode(small.train, Vocabulary(small.train.words), small.train.labels)
-    study = Study(Trainer(Classifier.build(tensornli.configure(**TINY), 21, 7), len(data)), data, {})
-    memory = {"bytes_limit": 2 * room * study.bytes_per_lane()}
+@pytest.mark.parametrize(("room", "width"), [(5000, 1000), (300, 250), (0, 1)])
+def test_an_accelerator_takes_even_chunks_that_fit(monkeypatch, room, width):
+    memory = {"bytes_limit": 2 * room * 64}
     monkeypatch.setattr(
         "jax.local_devices", lambda: [SimpleNamespace(platform="gpu", memory_stats=lambda: memory)]
     )
-    monkeypatch.setattr("jax.device_count", lambda: 1)
-    assert study.vmap_width(100) == width
+    assert lanes_per_device(0, 1000, 1, lambda: 64) == width
+
+
+def test_a_lane_is_measured_as_at_least_its_weights_and_moments(small, run):
+    data = {"train": small.train}
+    study = make_study(describe(run.config, [0], data, None)[0], data, {}, None)
+    assert 4 * 4 * run.parameters < bytes_per_lane(study.trainer, study.data) < 10_000_000
+
+
+def test_there_are_never_more_lanes_than_seeds(cli, small, tmp_path):
+    assert lanes_per_device(10**8, 3, 2, lambda: 0) == 3
+    result = cli("train", *small.flags, f"--out={tmp_path}", "--seeds=1", "--vmap_width=100000000", "--json")
+    assert result.json["seeds"] == [0]
+
+
+def test_running_out_of_memory_gives_advice(refused, small, tmp_path, monkeypatch):
+    def greedy(*_):
+        jax.block_until_ready(jax.numpy.zeros(1 << 55))
+
+    monkeypatch.setattr("tensornli.training.cohort._advance", greedy)
+    message = refused("train", *small.flags, f"--out={tmp_path}", "--quiet")
+    assert "ran out of memory" in message and "--vmap_width" in message
 
 
 def test_the_device_check(cli):

@@ -1,6 +1,7 @@
 import signal
 import subprocess
 import sys
+import threading
 import time
 
 import jax
@@ -10,13 +11,16 @@ import pytest
 from conftest import TINY
 
 import tensornli
-from tensornli.training.checkpoint import Checkpoint, State
-from tensornli.training.study import Study
+from tensornli.interrupts import never_losing_ctrl_c
+from tensornli.models.classifier import Classifier
+from tensornli.training import cohort, stopping
 
 # A shell that starts the tests in the background leaves their children deaf to Ctrl-C.
-HEARING_CTRL_C = """
+SAVING_OFTEN = """
 import runpy, signal
+from tensornli.training import study
 signal.signal(signal.SIGINT, signal.default_int_handler)
+study._SECONDS_BETWEEN_LOOKS, study._SECONDS_BETWEEN_SAVES = 0.01, 0
 runpy.run_module("tensornli", run_name="__main__")
 """
 
@@ -63,32 +67,12 @@ def test_models_fit_a_tiny_set(small, tmp_path, options):
     assert run.results()["accuracy"]["mean"] == 1
 
 
-def test_each_epoch_takes_every_pair_once(small, monkeypatch):
-    """Here an epoch is several stretches, and the last is padded."""
-    from tensornli.data.batches import Room, encode
-    from tensornli.data.vocabulary import Vocabulary
-    from tensornli.models.classifier import Classifier
-    from tensornli.training.trainer import Trainer
-
-    data = encode(small.train.select(range(601)), Vocabulary(small.train.words), small.train.labels)
-    data = type(data)(data.forest, np.arange(601))  # Each label is its pair's number.
-    trainer = Trainer(Classifier.build(tensornli.configure(batch_size=2), 21, 7), 601)
-    monkeypatch.setattr("tensornli.training.trainer._STRETCH_PAIRS", 256)
-    epochs = (trainer.stretches(data, Room(4), [trainer.shuffle(0, epoch)], 1) for epoch in (0, 1))
-    first, second = (np.concatenate([b.labels[0, :n][b.mask[0, :n]] for b, n in each]) for each in epochs)
-    assert sorted(first) == sorted(second) == list(range(601))
-    assert list(first) != list(second)
-
-
 def test_early_stopping_keeps_the_best_epoch():
-    checkpoint = Checkpoint(0, None, None)
-    for epoch, (accuracy, loss) in enumerate(
-        [(0.5, 1.0), (0.9, 0.5), (0.9, 0.4), (0.8, 0.3), (0.8, 0.6), (0.7, 0.7)], 1
-    ):
-        assert checkpoint.status == "running"
-        figures = {"train_loss": 1.0, "valid_loss": loss, "valid_accuracy": accuracy}
-        checkpoint.record(State(np.array(epoch), None, 0), figures, max_epochs=99, patience=2)
-    assert (checkpoint.status, checkpoint.best_epoch, checkpoint.best) == ("finished", 3, 3)
+    standing, config = stopping.at_the_start(), tensornli.configure(max_epochs=99, patience=2)
+    for right, loss in [(5, 1.0), (9, 0.5), (9, 0.4), (8, 0.3), (8, 0.6), (7, 0.7)]:
+        assert standing.status == stopping.RUNNING
+        standing = stopping.after_epoch(standing, jnp.float32(right), jnp.float32(loss), config)
+    assert (standing.status, standing.best_epoch) == (stopping.FINISHED, 3)
 
 
 def test_the_test_set_steers_nothing(small, run, tmp_path):
@@ -101,15 +85,15 @@ def test_the_test_set_steers_nothing(small, run, tmp_path):
 @pytest.mark.parametrize("width", [1, 4])
 def test_a_diverged_seed_is_named_and_spoils_no_other(small, tmp_path, monkeypatch, width):
     healthy = train(small, tmp_path / "healthy", vmap_width=width)
-    begin = Study.begin
+    first_weights = Classifier.first_weights
 
-    def poisoned(self, seed):
-        checkpoint = begin(self, seed)
-        if seed == 1:
-            checkpoint.state.params["embeddings"] = checkpoint.state.params["embeddings"] * np.nan
-        return checkpoint
+    def poisoned(self, key, vectors):
+        params, ill = first_weights(self, key, vectors), key == jax.random.key(1)
+        return params | {"embeddings": jnp.where(ill, np.nan, params["embeddings"])}
 
-    monkeypatch.setattr(Study, "begin", poisoned)
+    monkeypatch.setattr(Classifier, "first_weights", poisoned)
+    unjitted = cohort._start.__wrapped__  # The compiled one has the healthy weights in it.
+    monkeypatch.setattr(cohort, "_start", jax.jit(lambda *each: unjitted(*each), static_argnums=(0, 1)))
     with pytest.warns(tensornli.DataWarning, match="diverged.*seed 1"):
         results = train(small, tmp_path / "ill", vmap_width=width).results()
     wanted = healthy.results()["accuracy"]["per_seed"]
@@ -134,10 +118,10 @@ def test_a_killed_run_resumes_to_the_same_numbers(small, tmp_path, refused):
     def stored():
         return {path.name: path.stat().st_mtime_ns for path in out.glob("seeds/*.msgpack")}
 
-    for stop, status in ((signal.SIGKILL, -signal.SIGKILL), (signal.SIGINT, 130)):
+    for stop, status in ((signal.SIGKILL, -signal.SIGKILL), (signal.SIGINT, 130), (signal.SIGTERM, 143)):
         before = stored()
         with subprocess.Popen(
-            [sys.executable, "-c", HEARING_CTRL_C, *flags, "--quiet"],
+            [sys.executable, "-c", SAVING_OFTEN, *flags, "--quiet"],
             stderr=subprocess.PIPE,
             text=True,
         ) as process:
@@ -152,6 +136,34 @@ def test_a_killed_run_resumes_to_the_same_numbers(small, tmp_path, refused):
     for seed in range(3):
         assert_same(resumed, unbroken, seed)
     assert resumed.results()["accuracy"] == unbroken.results()["accuracy"]
+
+
+def test_sigterm_saves_the_epochs_so_far(small, tmp_path, monkeypatch):
+    advance, epochs = cohort.Cohort.advance, []
+
+    def interrupted(self, count):
+        advance(self, count)
+        epochs.append(self.epochs[0])
+        signal.raise_signal(signal.SIGTERM)
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit, match="143"):
+        patch.setattr(cohort.Cohort, "advance", interrupted)
+        train(small, tmp_path)
+    assert epochs == [1] and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+    with pytest.raises(tensornli.InputError, match="seed 0 is unfinished"):
+        tensornli.load_run(tmp_path)
+
+
+def test_ctrl_c_is_not_lost_where_python_ignores_exceptions(monkeypatch):
+    class Collected:
+        def __del__(self):
+            raise KeyboardInterrupt
+
+    sent = threading.Event()
+    monkeypatch.setattr("_thread.interrupt_main", sent.set)
+    with never_losing_ctrl_c():
+        Collected()
+    assert sent.wait(60)
 
 
 def test_a_model_of_ones_own_trains(small, tmp_path, monkeypatch):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from tensornli.analysis.relate import assumptions, countermodel
+from tensornli.arguments import explains_wrong_arguments
 from tensornli.data.examples import Dataset, Example
 from tensornli.data.languages import QUANTIFIERS
 from tensornli.data.pairs import Source, as_dataset
@@ -27,6 +28,7 @@ class _Finding(NamedTuple):
     reason: str = ""
 
 
+@explains_wrong_arguments
 def audit(
     data: Source, test: Source | None = None, oracle: Oracle | None = None, examples: int = 3
 ) -> dict[str, Any]:
@@ -55,6 +57,7 @@ def audit(
     }
 
 
+@explains_wrong_arguments
 def relabel(data: Source, oracle: Oracle | None = None) -> Dataset:
     """The same pairs with sound labels. It refuses, and does not guess, if any cannot be decided."""
     data, labels = as_dataset(data), []

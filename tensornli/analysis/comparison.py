@@ -9,12 +9,14 @@ import numpy as np
 from scipy import special, stats
 
 from tensornli.analysis.metrics import Summary
+from tensornli.arguments import explains_wrong_arguments
 from tensornli.errors import InputError
 
 REPLICATES, DOES_NOT, UNDECIDED = "replicates", "does not replicate", "undecided"
 _RESAMPLES = 9999
 
 
+@explains_wrong_arguments
 def compare(first: Summary, second: Summary) -> dict[str, Any]:
     """The first mean less the second, with Welch's 95% interval, and a permutation test over the seeds.
 

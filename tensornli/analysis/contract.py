@@ -9,9 +9,10 @@ from typing import Any
 import jax
 import numpy as np
 
-from tensornli.analysis.gradcheck import random_pairs, small_network
+from tensornli.analysis.gradcheck import in_float64, random_pairs, small_network
+from tensornli.arguments import explains_wrong_arguments
 from tensornli.config import configure
-from tensornli.data.batches import Batch
+from tensornli.data.batch import Batch, Batches
 from tensornli.data.text import EncodedText
 from tensornli.logic.relations import RELATIONS
 from tensornli.models.composition import Params
@@ -26,12 +27,13 @@ _FITTING_STEPS, _RATE, _FITTED = 400, 0.02, 0.2
 _quick = jit_with_cpu_hints({"xla_backend_optimization_level": 0})
 
 
+@explains_wrong_arguments
 def check_model(model: str, **settings: Any) -> dict[str, Any]:
     """Holds a registered model to the contract. Each of `checks` has an `error` and its `limit`.
 
     A model that cannot be traced at all raises JAX's own error, which names the line.
     """
-    with jax.enable_x64(True), jax.default_matmul_precision("highest"):
+    with in_float64():
         trial = _Trial(model, settings)
         checks = [
             {
@@ -55,7 +57,9 @@ class _Trial:
         self.network, self.data = network, network.layout.encode(data, vocabulary, RELATIONS)
         init = _quick(lambda seed: network.init(jax.random.key(seed)))
         self.params, self.others = (jax.tree.map(np.float64, jax.device_get(init(seed))) for seed in (0, 1))
-        self.batch = self.cut(range(_PAIRS), 1)
+        # Cut together, these have one shape: all the pairs, and then each pair alone.
+        alone = [[n] + [-1] * (_PAIRS - 1) for n in range(_PAIRS)]
+        self.batch, *self.lone_pairs = self.cut([list(range(_PAIRS)), *alone], 1).each()
 
         def objective(params: Params, batch: Batch) -> tuple[Any, Any]:
             return network.cost(params, batch)[0], network.logits(params, batch)
@@ -67,15 +71,11 @@ class _Trial:
         (cost, logits), grads = jax.device_get(self._differentiate(params, batch or self.batch))
         return float(cost), logits, grads
 
-    def cut(self, pairs: Any, more: int) -> Batch:
-        """A batch whose shapes grow with `more`, and not with its pairs."""
-        data, chosen = self.data, np.array([list(pairs)])
-        if isinstance(data, EncodedText):
-            longest = int(data.starts[-1] - data.starts[-2])
-            batch = data.cut(chosen, 2 * _PAIRS * more, (longest * more,))
-        else:
-            batch = data.cut(chosen, 4 * more, 18 * _PAIRS * more, 8 * _PAIRS)
-        return jax.tree.map(lambda array: array[0], batch)
+    def cut(self, plan: list[list[int]], more: int) -> Batches:
+        """Batches whose padding grows with `more`."""
+        if isinstance(self.data, EncodedText):
+            return self.data.cut(np.array(plan), length=more * int(np.diff(self.data.starts).max()))
+        return self.data.cut(np.array(plan), width=4 * more)
 
 
 def _shapes(trial: _Trial) -> float:
@@ -85,12 +85,13 @@ def _shapes(trial: _Trial) -> float:
 
 def _padding_and_vmap(trial: _Trial) -> float:
     stacked = jax.tree.map(lambda *each: np.stack(each), trial.params, trial.others)
-    found = _quick(jax.vmap(trial.network.logits, (0, None)))(stacked, trial.cut([*range(_PAIRS), -1, -1], 2))
+    (padded,) = trial.cut([[*range(_PAIRS), -1, -1]], 2).each()
+    found = _quick(jax.vmap(trial.network.logits, (0, None)))(stacked, padded)
     return np.abs(np.asarray(found)[:, :_PAIRS] - [trial.logits, trial.run(trial.others)[1]]).max()
 
 
 def _batch_mates(trial: _Trial) -> float:
-    alone = [trial.run(trial.params, trial.cut([n] + [-1] * (_PAIRS - 1), 1))[1][0] for n in range(_PAIRS)]
+    alone = [trial.run(trial.params, batch)[1][0] for batch in trial.lone_pairs]
     return np.abs(trial.logits - alone).max()
 
 

@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
 from typing import Any
 
 import jax
 import numpy as np
 
 from tensornli.analysis.gradcheck import TOLERANCES, gradcheck
+from tensornli.arguments import explains_wrong_arguments
 from tensornli.config import configure, seed_list
 from tensornli.data.tasks.generate import generate
+from tensornli.training.cohort import Cohort, Job
+from tensornli.training.devices import explain_out_of_memory
 from tensornli.training.preparation import describe, make_study
-from tensornli.training.study import Crew, Lane, Study, make_groups
 
 _AGREEMENT = 1e-4
 _GROWTH = 4
 
 
+@explains_wrong_arguments
 def check_device(max_seeds: int = 1024, seconds: float = 120.0, **settings: Any) -> dict[str, Any]:
     """Checks gradients in float64, compares float32 with the CPU, and times ever more seeds.
 
@@ -26,17 +28,15 @@ def check_device(max_seeds: int = 1024, seconds: float = 120.0, **settings: Any)
     """
     seed_list(max_seeds)
     config, device, data = configure(**settings), jax.local_devices()[0], generate()["train"]
-    manifest, _, given = describe(config.shared(), [0], {"train": data}, None)
-    study = make_study(manifest, {"train": data}, {}, given)
-    network, train, valid = study.trainer.network, study.train, study.watched["valid"]
+    manifest, _, vectors = describe(config.shared(), [0], {"train": data}, None)
+    study = make_study(manifest, {"train": data}, {}, vectors)
+    network, pool = study.trainer.classifier, study.data.pool
 
     # A TPU has no float64, so there the CPU is held to the reference, and the TPU to the CPU.
-    cpu = jax.local_devices(backend="cpu")[0]
-    with jax.default_device(cpu if device.platform == "tpu" else device):
-        rows = gradcheck(config.model)["rows"]
+    cpu, rows = jax.local_devices(backend="cpu")[0], gradcheck(config.model)["rows"]
     by_hand = rows[0]["jax_error"] is not None
     error = "jax_error" if by_hand else "finite_difference_error"
-    inputs = (study.begin(0).best, next(valid.in_order()))
+    inputs = (jax.device_get(network.init(jax.random.key(0))), pool.batches.at(0))
     with jax.default_matmul_precision("highest"):
         differentiate = jax.jit(jax.value_and_grad(lambda params, batch: network.cost(params, batch)[0]))
         here, there = (
@@ -56,20 +56,22 @@ def check_device(max_seeds: int = 1024, seconds: float = 120.0, **settings: Any)
             {"check": "float32 loss and gradients against the CPU", "error": apart, "limit": _AGREEMENT}
         )
 
+    pairs = int(pool.batches.total)
     speed: list[dict[str, Any]] = []
     stopped_before = None
     for count in sorted({min(_GROWTH**power, max_seeds) for power in range(10)}):
-        if speed and count * len(train) / speed[-1]["pairs_per_second"] > seconds:
+        if speed and count * pairs / speed[-1]["pairs_per_second"] > seconds:
             stopped_before = count
             break
         width = study.vmap_width(count)
-        lanes = [Lane(study.begin(seed), config.scalars(), lambda _: None) for seed in range(count)]
-        rate = count / _seconds_an_epoch(study, make_groups(lanes, width))
+        jobs = [Job(seed, seed, config.scalars()) for seed in range(count)]
+        with explain_out_of_memory():
+            rate = count / sum(map(_seconds_an_epoch, study.cohorts(jobs, width)))
         speed.append(
             {
                 "seeds": count,
                 "vmap_width": width,
-                "pairs_per_second": rate * len(train),
+                "pairs_per_second": rate * pairs,
                 "seeds_per_second": rate / config.max_epochs,
             }
         )
@@ -84,14 +86,8 @@ def check_device(max_seeds: int = 1024, seconds: float = 120.0, **settings: Any)
     }
 
 
-def _seconds_an_epoch(study: Study, groups: Sequence[Sequence[Lane]]) -> float:
-    devices, total, warm = jax.local_device_count(), 0.0, set()
-    for first in range(0, len(groups), devices):
-        crew = Crew(study, list(groups[first : first + devices]))
-        if len(crew.groups) not in warm:
-            crew.epoch()
-            warm.add(len(crew.groups))
-        started = time.perf_counter()
-        crew.epoch()
-        total += time.perf_counter() - started
-    return total
+def _seconds_an_epoch(cohort: Cohort) -> float:
+    cohort.advance(0)  # This compiles the program, and trains nothing.
+    started = time.perf_counter()
+    cohort.advance(1)
+    return time.perf_counter() - started

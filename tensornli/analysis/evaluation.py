@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,22 +10,23 @@ from jaxtyping import Float, Int
 from scipy import special
 
 from tensornli.analysis.metrics import confusion, macro_f1, summarise
-from tensornli.data.examples import GIVEN, Dataset
-from tensornli.data.pairs import Source, as_dataset
-from tensornli.data.quantifiers import is_compquant, labelling, to_compquant
+from tensornli.arguments import explains_wrong_arguments
+from tensornli.data.examples import Dataset
+from tensornli.data.pairs import Source
+from tensornli.data.quantifiers import labelling
 from tensornli.data.reading.options import Reading
-from tensornli.errors import DataWarning
 from tensornli.training.run import Run
 
 _WORST, _MOST_SIZES = 12, 16
 
 
+@explains_wrong_arguments
 def evaluate(run: Run, data: Source, **options: Any) -> dict[str, Any]:
     """Accuracy and macro-F1 over seeds, accuracy by tree size and by file, confusions and the worst errors.
 
     For a CompQuant run, the data is rewritten to match. `options` are those of `read_pairs`.
     """
-    data = read_for(run, data, Reading.of(**options))
+    data = run.network.read(data, Reading.of(**options))
     logits = run.logits(data)
     unknown = unknown_words(run, data)
     gold = np.array([run.labels.index(example.label) for example in data])
@@ -62,7 +62,7 @@ def evaluate(run: Run, data: Source, **options: Any) -> dict[str, Any]:
             "labels": list(run.labels),
             "per_seed": [counts[seed].tolist() if seed in counts else None for seed in run.seeds],
         },
-        "worst_errors": _worst_errors(run, data, np.array(list(logits.values()), np.float64), gold),
+        "worst_errors": _worst_errors(run, data, logits, gold),
         "trained_on": int(run.trained_on(data).sum()),
         "unknown_words": len(unknown),
         "data_labelling": labelling(data),
@@ -74,27 +74,10 @@ def about(run: Run) -> dict[str, Any]:
     return {
         "model": run.config.model,
         "labelling": run.labelling,
-        "trees": run.trees if run.network.layout.reads == "trees" else None,
+        "trees": run.trees if run.network.classifier.layout.reads == "trees" else None,
         "seeds": run.seeds,
         "diverged": run.diverged,
     }
-
-
-def read_for(run: Run, source: Source, reading: Reading, labelled: bool = True) -> Dataset:
-    """Data as the run reads it: plain sentences get the trees that its own had."""
-    rule, arity = "" if run.trees == GIVEN else run.trees, None if labelled else run.arity
-    data = as_dataset(source, reading, rule=rule, arity=arity)
-    data.require_arity(run.arity, "the run")
-    warn_of_other_trees(run, data)
-    return in_language_of(run, data)
-
-
-def warn_of_other_trees(run: Run, data: Dataset) -> None:
-    uses_trees = run.network.layout.reads == "trees" or run.config.bracket_tokens
-    if uses_trees and data.trees not in (GIVEN, run.trees):
-        own = "the trees of its files" if run.trees == GIVEN else f"{run.trees} trees"
-        message = f"{data.name}: has no parse, so it gets {data.trees} trees; the run was trained on {own}"
-        warnings.warn(message, DataWarning, stacklevel=4)
 
 
 def unknown_words(run: Run, data: Dataset) -> list[str]:
@@ -104,16 +87,17 @@ def unknown_words(run: Run, data: Dataset) -> list[str]:
     return run.vocabulary.warn_of_missing(data.words, data.name)
 
 
-def in_language_of(run: Run, data: Dataset) -> Dataset:
-    """`data`, rewritten as CompQuant if that is what the run was trained on."""
-    return to_compquant(data) if is_compquant(run.vocabulary.words) else data
-
-
 def _worst_errors(
-    run: Run, data: Dataset, logits: Float[np.ndarray, "seeds pairs classes"], gold: Int[np.ndarray, "pairs"]
+    run: Run,
+    data: Dataset,
+    logits: Mapping[int, Float[np.ndarray, "pairs classes"]],
+    gold: Int[np.ndarray, "pairs"],
 ) -> list[dict[str, Any]]:
     """Of the pairs that some seed gets wrong, those whose label has the least probability over seeds."""
-    mean, wrong = special.softmax(logits, axis=2).mean(axis=0), (logits.argmax(axis=2) != gold).sum(axis=0)
+    mean, wrong = np.zeros((len(gold), len(run.labels))), np.zeros(len(gold), int)
+    for own in logits.values():
+        mean += special.softmax(own.astype(np.float64), axis=1) / len(logits)
+        wrong += own.argmax(axis=1) != gold
     order = np.argsort(mean[np.arange(len(gold)), gold], kind="stable")
     return [
         {

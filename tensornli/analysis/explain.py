@@ -10,12 +10,12 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
-from tensornli.data.batches import Batch
+from tensornli.data.batch import Batch
 from tensornli.data.examples import Dataset
 from tensornli.data.text import PaddedText
 from tensornli.models.classifier import Classifier
 from tensornli.models.composition import Params
-from tensornli.models.sequence import Encoder
+from tensornli.models.sequence import Encoder, SequenceReader
 from tensornli.training.run import Run
 from tensornli.trees import Tree
 
@@ -24,7 +24,7 @@ _SHOWN, _STEPS = 3, 16
 
 def explain(run: Run, data: Dataset) -> list[dict[str, Any]]:
     """For each example: `salient`, `built`, or nothing. The examples' labels are the answers to explain."""
-    function = run.network.reader.function
+    function = run.network.classifier.reader.function
     if isinstance(function, Encoder) and function.documents and run.arity == 1:
         return [{"salient": each} for each in _salient(run, data)]
     if isinstance(function, Encoder) and function.joins:
@@ -33,15 +33,16 @@ def explain(run: Run, data: Dataset) -> list[dict[str, Any]]:
 
 
 def _salient(run: Run, data: Dataset) -> list[list[dict[str, Any]]]:
-    layout, seeds = run.network.layout, [seed for seed in run.seeds if seed not in run.diverged]
+    classifier = run.network.classifier
+    seeds = [run.params(seed) for seed in run.seeds if seed not in run.diverged]
     scores = [
         row
-        for batch in layout.encode(data, run.vocabulary, run.labels).in_order()
-        for row in np.mean([salience(run.network, run.params(seed), batch) for seed in seeds], axis=0)
+        for batch in run.network.cut_in_order(data).each()
+        for row in np.mean([salience(classifier, params, batch) for params in seeds], axis=0)
     ]
     found = []
     for example, own in zip(data, scores, strict=False):
-        sentences = layout.sentences(example.premise)
+        sentences = classifier.layout.sentences(example.premise)
         best = np.argsort(-own[: len(sentences)], kind="stable")[:_SHOWN].tolist()
         found.append(
             [{"number": n + 1, "salience": float(own[n]), "sentence": " ".join(sentences[n])} for n in best]
@@ -72,17 +73,16 @@ def salience(network: Classifier, params: Params, batch: Batch) -> Float[Array, 
 
 def _built(run: Run, data: Dataset) -> list[list[str]]:
     """By the first seed."""
-    layout, seed = run.network.layout, next(seed for seed in run.seeds if seed not in run.diverged)
+    classifier = run.network.classifier
+    params = run.params(next(seed for seed in run.seeds if seed not in run.diverged))
     joins = [
         row
-        for batch in layout.encode(data, run.vocabulary, run.labels).in_order()
-        for row in np.stack(
-            np.split(np.asarray(_joins(run.network, run.params(seed), batch)), run.arity), axis=1
-        )
+        for batch in run.network.cut_in_order(data).each()
+        for row in np.stack(np.split(np.asarray(_joins(classifier, params, batch)), run.arity), axis=1)
     ]
 
     def joined(tree: Tree, steps: Int[np.ndarray, "steps"]) -> str:
-        parts = list(map(Tree.leaf, layout.sentences(tree)[0]))
+        parts = list(map(Tree.leaf, classifier.layout.sentences(tree)[0]))
         for at in steps[: len(parts) - 1]:
             parts[at : at + 2] = [Tree.pair(parts[at], parts[at + 1])]
         return str(parts[0])
@@ -92,10 +92,13 @@ def _built(run: Run, data: Dataset) -> list[list[str]]:
 
 @partial(jax.jit, static_argnums=0)
 def _joins(network: Classifier, params: Params, batch: Batch) -> Int[Array, "trees steps"]:
-    function, text = network.reader.function, batch.forest
-    assert isinstance(function, Encoder) and function.joins and isinstance(text, PaddedText)
-    (mask,) = text.masks
-    words = network.leaves(params, batch)[0].reshape(*mask.shape, -1)
-    return function.joins(
-        jax.vmap(function.apply, (None, 0, 0))(params["compose"], words, jnp.asarray(mask))
-    )[text.roots]
+    reader, text = network.reader, batch.forest
+    assert isinstance(reader, SequenceReader) and isinstance(text, PaddedText)
+    function, most = reader.function, max(mask.shape[1] for mask in text.masks)
+
+    def padded_joins(words: Array, mask: Array) -> Array:
+        assert function.joins
+        joins = function.joins(function.apply(params["compose"], words, mask))
+        return jnp.pad(joins, (0, most - len(joins)))
+
+    return reader.map_texts(padded_joins, network.leaves(params, batch)[0], text)

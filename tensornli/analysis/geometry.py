@@ -11,6 +11,7 @@ from jaxtyping import Bool, Float, Int, Shaped
 from scipy import spatial, special, stats
 
 from tensornli.analysis.prediction import read_typed
+from tensornli.arguments import explains_wrong_arguments
 from tensornli.data.examples import GIVEN
 from tensornli.data.quantifiers import is_compquant, sentence_tree, sentences
 from tensornli.data.reading.options import Reading
@@ -49,6 +50,7 @@ def slots() -> dict[str, Slot]:
     return {name: Slot(*map(np.array, zip(*each, strict=True))) for name, each in parts.items()}
 
 
+@explains_wrong_arguments
 def node_vectors(run: Run, sentence: Tree | str) -> dict[str, Float[np.ndarray, "seeds d"]]:
     """The vector of every word and phrase of a sentence, children first, under its bracketed text.
 

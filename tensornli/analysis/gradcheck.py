@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import jax
 import numpy as np
 
 from tensornli import reference
+from tensornli.arguments import explains_wrong_arguments
 from tensornli.config import Config, configure
 from tensornli.data.categories import commonest_joins
 from tensornli.data.examples import Dataset, Example
@@ -26,6 +28,7 @@ _SMALL: dict[str, Any] = {"word_dim": 4, "compare_dim": 5, "l2": 0.01}
 _WORDS = tuple("abcdef")
 
 
+@explains_wrong_arguments
 def gradcheck(model: str = "trntn", seed: int = 0, **settings: Any) -> dict[str, Any]:
     """The largest absolute differences, for each parameter, on random trees of random shapes.
 
@@ -37,13 +40,13 @@ def gradcheck(model: str = "trntn", seed: int = 0, **settings: Any) -> dict[str,
     data = random_pairs(random, 7)
     network, vocabulary = small_network(config, data)
     params = jax.tree.map(lambda like: random.uniform(-0.5, 0.5, like.shape), network.shapes())
-    (batch,) = network.layout.encode(data, vocabulary, RELATIONS, training=True).in_order()
+    (batch,) = network.layout.encode(data, vocabulary, RELATIONS, training=True).in_order().each()
 
     def objective(params: Params) -> jax.Array:
         return network.cost(params, batch)[0] + network.penalty(params, len(data), config.scalars())
 
     by_hand = _by_hand(config, data, vocabulary)
-    with jax.enable_x64(True), jax.default_matmul_precision("highest"):
+    with in_float64():
         by_jax = jax.jit(jax.value_and_grad(objective))
         loss, grads = jax.device_get(by_jax(params))
         yardstick = by_hand or (lambda params: jax.device_get(by_jax(params)))
@@ -76,6 +79,14 @@ def gradcheck(model: str = "trntn", seed: int = 0, **settings: Any) -> dict[str,
         "tolerances": TOLERANCES,
         "rows": rows,
     }
+
+
+@contextlib.contextmanager
+def in_float64() -> Iterator[None]:
+    """Computes in float64 at the highest precision. A TPU has no float64, so there the host's CPU does it."""
+    device = jax.local_devices(backend="cpu")[0] if jax.default_backend() == "tpu" else None
+    with jax.enable_x64(True), jax.default_matmul_precision("highest"), jax.default_device(device):
+        yield
 
 
 def small_network(config: Config, data: Dataset) -> tuple[Classifier, Vocabulary]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tensornli.arguments import explains_wrong_arguments
 from tensornli.data.vectors import WordVectors, as_vectors
 from tensornli.distributional.arguments import Arguments
 from tensornli.distributional.composer import Composer, Lexis, require_arguments
@@ -40,6 +41,7 @@ class Meaning:
         return self.reduction._repr_svg_()
 
 
+@explains_wrong_arguments
 def compose(
     vectors: WordVectors | PathLike,
     *phrases: str,
@@ -71,7 +73,7 @@ def compose(
             message = (
                 "under kronecker, a relative clause's second noun changes only its length; pass --parsed"
             )
-            warnings.warn(message, DataWarning, stacklevel=2)
+            warnings.warn(message, DataWarning, stacklevel=3)
     space = Space(as_vectors(vectors))
     words = {entry.lemma or entry.word for each in chosen for entry in each.entries if not entry.wiring}
     arguments = Arguments(parsed, words, encoding) if parsed and config.compose in FROM_ARGUMENTS else None

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from jaxtyping import Float
 
-from tensornli.analysis.evaluation import in_language_of
 from tensornli.analysis.geometry import knows_quantifiers, layout, sentence_vectors
 from tensornli.analysis.learning import milestones
 from tensornli.analysis.measures import summaries
@@ -71,7 +70,7 @@ def pattern_logits(run: Run) -> dict[int, dict[str, Float[np.ndarray, "pairs 7"]
     patterns = np.array(test.patterns)
     return {
         seed: {pattern: logits[patterns == pattern] for pattern in dict.fromkeys(test.patterns)}
-        for seed, logits in run.logits(in_language_of(run, test.pairs)).items()
+        for seed, logits in run.logits(run.network.respell(test.pairs)).items()
     }
 
 

@@ -9,6 +9,7 @@ import jax
 import numpy as np
 from jaxtyping import Array, Float
 
+from tensornli.arguments import explains_wrong_arguments
 from tensornli.data.quantifiers import is_compquant
 from tensornli.errors import InputError
 from tensornli.logic.calculus import NOUNS, VERBS
@@ -22,21 +23,22 @@ Words = Float[np.ndarray, "words d"]
 
 
 def has_negation_map(run: Run) -> bool:
-    return can_compare(run.network.reader.function) and not run.vocabulary.missing(["not"])
+    return can_compare(run.network.classifier.reader.function) and not run.vocabulary.missing(["not"])
 
 
+@explains_wrong_arguments
 def negation_map(run: Run, seed: int) -> Float[np.ndarray, "d d"]:
     """M, such that `( not y )` is My plus a constant before any activation.
 
     For the tRNTN it is the tensor's slice at `not`, plus the right half of W. For a function
     that is not linear in its right child, it is the derivative at zero.
     """
-    reader = run.network.reader
+    reader = run.network.classifier.reader
     if not isinstance(reader, TreeReader) or not has_negation_map(run):
         raise InputError(
             f"{run.folder}: this needs the word `not`, and one function of two vectors at every node"
         )
-    params, network = run.params(seed), run.network
+    params, network = run.params(seed), run.network.classifier
     (word,) = network.embedding.apply(params, jax.numpy.array([run.vocabulary.index("not")]))
     return np.asarray(_slice(reader.layer, params["compose"], word), np.float64)
 

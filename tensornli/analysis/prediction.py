@@ -8,8 +8,9 @@ import numpy as np
 from jaxtyping import Float
 from scipy import special
 
-from tensornli.analysis.evaluation import about, in_language_of, read_for, unknown_words, warn_of_other_trees
+from tensornli.analysis.evaluation import about, unknown_words
 from tensornli.analysis.explain import explain
+from tensornli.arguments import explains_wrong_arguments
 from tensornli.data.examples import GIVEN, NO_LABEL, Dataset, Example
 from tensornli.data.pairs import Source
 from tensornli.data.reading.options import Reading
@@ -22,6 +23,7 @@ from tensornli.training.run import Run
 from tensornli.trees import Tree, parse_tree
 
 
+@explains_wrong_arguments
 def predict(
     run: Run, premise: Tree | str, hypothesis: Tree | str | None = None, **options: Any
 ) -> dict[str, Any]:
@@ -36,7 +38,7 @@ def predict(
         raise InputError(f"{run.folder}: takes {wanted}; put quotes around a sentence of several words")
     trees = [read_typed(run, text, side, Reading.of(**options)) for side, text in typed.items()]
     example = Example(run.labels[0], trees[0], *trees[1:2])  # type: ignore[arg-type]
-    data = in_language_of(run, Dataset((example,), "the pair" if run.arity == 2 else "the sentence"))
+    data = run.network.respell(Dataset((example,), "the pair" if run.arity == 2 else "the sentence"))
     by_seed = {seed: each[0] for seed, each in _probabilities(run, data).items()}
     answer = _answer(run, data.examples[0], np.mean(list(by_seed.values()), axis=0))
     answer |= explain(run, data.relabel([answer["label"]]))[0]
@@ -44,9 +46,10 @@ def predict(
     return answer | {"per_seed": labels, "unknown_words": unknown_words(run, data)} | about(run)
 
 
+@explains_wrong_arguments
 def predict_file(run: Run, data: Source, **options: Any) -> list[dict[str, Any]]:
     """An answer for every row, in order, labelled or not. `options` are those of `read_pairs`."""
-    data = read_for(run, data, Reading.of(**options), labelled=False)
+    data = run.network.read(data, Reading.of(**options), labelled=False)
     unknown_words(run, data)
     mean = np.mean(list(_probabilities(run, data.relabel([run.labels[0]] * len(data))).values()), axis=0)
     answers = [_answer(run, *each) for each in zip(data, mean, strict=True)]
@@ -74,7 +77,7 @@ def read_typed(run: Run, sentence: Tree | str, side: str, reading: Reading) -> T
     except InputError as error:
         raise InputError(f"{side}: {error}") from None
     if len(tree.words) > 2:
-        warn_of_other_trees(run, Dataset((), f"the {side}", trees=rule))
+        run.network.warn_of_other_trees(Dataset((), f"the {side}", trees=rule))
     return tree
 
 

@@ -10,8 +10,9 @@ import numpy as np
 from jaxtyping import Bool, Float
 from scipy import special
 
-from tensornli.analysis.evaluation import about, in_language_of
+from tensornli.analysis.evaluation import about
 from tensornli.analysis.metrics import Summary, summarise
+from tensornli.arguments import explains_wrong_arguments
 from tensornli.data.examples import Dataset
 from tensornli.data.languages import LANGUAGES
 from tensornli.data.own_probe import read_probe
@@ -27,7 +28,7 @@ class _Answers:
     """What each seed says of some pairs, and which of the pairs count."""
 
     def __init__(self, run: Run, pairs: Dataset, keep_seen: bool) -> None:
-        self.seeds, pairs = run.seeds, in_language_of(run, pairs)
+        self.seeds, pairs = run.seeds, run.network.respell(pairs)
         self.seen = run.trained_on(pairs)
         self.counted = ~self.seen | keep_seen
         logits = run.logits(pairs) if len(pairs) else {0: np.zeros((0, len(RELATIONS)))}
@@ -58,6 +59,7 @@ class _Answers:
         return {pattern: summary for pattern, summary in found.items() if summary}
 
 
+@explains_wrong_arguments
 def probe(run: Run, name: PathLike = "de_morgan", oracle: Oracle | None = None) -> dict[str, Any]:
     """Scores a named probe, or a file of pairs that `oracle` checks. docs/probes.md explains the keys.
 
@@ -72,7 +74,7 @@ def probe(run: Run, name: PathLike = "de_morgan", oracle: Oracle | None = None) 
         raise InputError(f"{run.folder}: was trained on every pair of {name}, so that probes nothing")
     if chosen.fixed and pairs.seen.any():
         warnings.warn(
-            f"{run.folder}: was trained on {pairs.seen.sum()} pairs of {name}", DataWarning, stacklevel=2
+            f"{run.folder}: was trained on {pairs.seen.sum()} pairs of {name}", DataWarning, stacklevel=3
         )
     premises = [_Answers(run, each, True).right for each in chosen.given]
     return {
@@ -112,7 +114,7 @@ def _find(run: Run, name: str, oracle: Oracle) -> Probe:
         )
     else:
         chosen = read_probe(name, oracle, run.vocabulary.words)
-    needed = [word for each in (chosen.pairs, chosen.control) for word in in_language_of(run, each).words]
+    needed = [word for each in (chosen.pairs, chosen.control) for word in run.network.respell(each).words]
     if missing := run.vocabulary.missing(needed):
         raise InputError(
             f"{run.folder}: {name} needs words that this run never saw: {', '.join(missing[:20])}"

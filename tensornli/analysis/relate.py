@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from tensornli.arguments import explains_wrong_arguments
 from tensornli.logic.natural import prove
 from tensornli.logic.oracle import Oracle, Verdict, task_oracle
 from tensornli.logic.regions import TooHard
@@ -10,6 +11,7 @@ from tensornli.logic.syntax import interpret
 from tensornli.trees import Tree
 
 
+@explains_wrong_arguments
 def relate(premise: Tree | str, hypothesis: Tree | str, oracle: Oracle | None = None) -> dict[str, Any]:
     """The strongest relation that holds. It is `None`, with a reason, if the oracle cannot decide.
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from tensornli.analysis import ranking
 from tensornli.analysis.ranking import Figure, bootstrap
+from tensornli.arguments import explains_wrong_arguments
 from tensornli.data.benchmarks import Benchmark, Item, Phrase, read_benchmark
 from tensornli.data.spacy_model import spacy_model
 from tensornli.data.vectors import WordVectors, as_vectors
@@ -42,6 +43,7 @@ Reader = Callable[[Phrase], Reduction]
 _MOST_NAMED = 20
 
 
+@explains_wrong_arguments
 def similarity(
     vectors: WordVectors | PathLike,
     data: PathLike,
@@ -75,10 +77,10 @@ def similarity(
         )
         if not result["scored"]:
             raise InputError(message)
-        warnings.warn(message, DataWarning, stacklevel=2)
+        warnings.warn(message, DataWarning, stacklevel=3)
     if not any(result[name] is not None for name in result["ci95"]):
         warnings.warn(
-            f"{data}: the ratings or the cosines are all equal, so ρ is undefined", DataWarning, stacklevel=2
+            f"{data}: the ratings or the cosines are all equal, so ρ is undefined", DataWarning, stacklevel=3
         )
     return result
 

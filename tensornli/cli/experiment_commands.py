@@ -1,5 +1,6 @@
 """Commands for whole experiments: `reproduce` and `report`."""
 
+import textwrap
 from types import SimpleNamespace
 
 import tensornli
@@ -11,6 +12,7 @@ from tensornli.errors import InputError
 from tensornli.experiments.catalogue import COMPOSITION, EXPERIMENTS, require_experiments
 
 _MOST_RUNS_LISTED = 24
+_LINE_WIDTH = 100
 
 
 def _reproduce(given: SimpleNamespace) -> Result:
@@ -45,11 +47,15 @@ def _show_reproduce(result: Result) -> str:
     if is_composition(result):
         tables, legend = composition_tables(result), "[95% bootstrap interval over items]"
     else:
-        runs, legend = each_run(result, result["plotted"]), "Means over runs [95% interval]"
-        tables = [runs] * (len(runs.rows) <= _MOST_RUNS_LISTED) + experiment_tables(result)
+        tables, legend = experiment_tables(result), "Means over runs [95% interval]"
+        if result["findings"]:
+            tables = tables[:1]
+        elif len((runs := each_run(result, result["plotted"])).rows) <= _MOST_RUNS_LISTED:
+            tables = [runs, *tables]
+    findings = "\n".join(textwrap.fill(each, _LINE_WIDTH) for each in result.get("findings", ()))
     return "\n\n".join(
         [
-            result["title"],
+            findings or result["title"],
             *(f"{each.title}\n{table(each.header, each.shown(), each.left)}" for each in tables),
             "\n".join([f"{legend}.{source}", *result["notes"]]),
             f"Report: {result['report']}",

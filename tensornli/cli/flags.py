@@ -1,6 +1,7 @@
 """The flags that several commands share, each defined once."""
 
 import os
+import sys
 from dataclasses import fields
 from types import SimpleNamespace
 from typing import Any
@@ -9,6 +10,7 @@ import tensornli
 from tensornli.cli.command import Flag
 from tensornli.config import Config, seed_list
 from tensornli.data.reading.options import Reading
+from tensornli.errors import InputError
 from tensornli.logic.lexicon import read_lexicon
 from tensornli.logic.oracle import Oracle
 
@@ -28,6 +30,7 @@ HOSTS = (
     Flag("coordinator", str, "Or name the first process's address yourself.", hint="HOST:PORT"),
     Flag("num_processes", int, "With --coordinator: how many processes there are."),
     Flag("process_id", int, "With --coordinator: this one's number, from 0."),
+    Flag("bind_address", str, "Where process 0 listens, if not at --coordinator.", hint="HOST:PORT"),
 )
 
 DATA_DIR = Flag("data_dir", str, "The folder of public data. Default: $TENSORNLI_DATA, or data.", hint="DIR")
@@ -90,4 +93,13 @@ def connect(given: SimpleNamespace) -> None:
     """Joins the other hosts, if the flags ask for that."""
     address = (given.coordinator, given.num_processes, given.process_id)
     if given.distributed or address != (None, None, None):
-        tensornli.connect(*address)
+        tensornli.connect(*address, given.bind_address)
+        _keep_standard_output_for_results()
+    elif given.bind_address:
+        raise InputError("--bind_address needs --coordinator or --distributed")
+
+
+def _keep_standard_output_for_results() -> None:
+    """Gloo, which joins CPU hosts, prints to descriptor 1. Only Python keeps the real one."""
+    sys.stdout = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding, errors=sys.stdout.errors)
+    os.dup2(2, 1)

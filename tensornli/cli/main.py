@@ -22,6 +22,7 @@ from tensornli.cli import (
 )
 from tensornli.cli.tables import printable
 from tensornli.errors import DataWarning, DivergenceError, InputError, unknown
+from tensornli.interrupts import never_losing_ctrl_c
 
 COMMANDS = {
     command.name: command
@@ -60,7 +61,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             errors="backslashreplace"
         )  # A narrow encoding must not lose a finished result.
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), never_losing_ctrl_c():
             warnings.simplefilter("default", DataWarning)
             warnings.showwarning = _show_warning
             return _dispatch(arguments)

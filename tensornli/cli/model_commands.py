@@ -109,7 +109,7 @@ def _show_check_device(result: Result) -> str:
             f"{result['devices']} x {result['kind']}: {'passed' if result['passed'] else 'FAILED'}",
             table(["check", "largest error", "limit"], checks),
             table(["seeds", "vmap width", "pairs a second", "seeds a second"], speeds, left=0),
-            f"Timed over one epoch after a warm-up; a seed is {result['epochs']} epochs.{stopped}",
+            f"Timed over one epoch after compiling; a seed is {result['epochs']} epochs.{stopped}",
         ]
     )
 

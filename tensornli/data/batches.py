@@ -1,54 +1,29 @@
-"""From examples to the fixed-shape batches that a model reads."""
+"""From examples to numbered trees, and from those to the batches that a tree model reads."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from tensornli.data.batch import Batches, arrange, tree_numbers
 from tensornli.data.examples import Dataset
+from tensornli.data.packed_forests import pack_forests
 from tensornli.data.vocabulary import Vocabulary
+from tensornli.data.whole_forest import whole_forest_if_cheaper
 from tensornli.forest import Forest, PaddedForest, bucket, build_forest, choose_width, pad_forest
 
 if TYPE_CHECKING:
-    from jaxtyping import Bool, Float, Int
+    from jaxtyping import Float, Int
 
-    from tensornli.data.text import PaddedText
     from tensornli.trees import Tree
 
 _EVALUATION_PAIRS = 1024
-_BATCHES_OF_ONE_SHAPE = 64
-_SAMPLED_BATCHES, _HEADROOM = 16, 1.2
-
-
-class Batch(NamedTuple):
-    """Examples for one step, or for several along leading axes.
-
-    The forest's roots are the premises, then any hypotheses, then any labelled nodes.
-
-    Attributes:
-        nodes: The label of each of those nodes, or -1.
-        rarity: For each word of the forest, its chance of being hidden in training.
-        owners: For each word, a number for its sentence; -1 for padding.
-    """
-
-    forest: PaddedForest | PaddedText
-    labels: Int[np.ndarray, "*steps pairs"]
-    mask: Bool[np.ndarray, "*steps pairs"]
-    nodes: Int[np.ndarray, "*steps nodes"] | None = None
-    rarity: Float[np.ndarray, "*steps leaves"] | None = None
-    owners: Int[np.ndarray, "*steps leaves"] | None = None
-
-
-class Room(NamedTuple):
-    """The width of a batch's rows, and the least room that it has for the rest."""
-
-    width: int
-    leaves: int = 1
-    rows: int = 1
-    nodes: int = 1
+_SAMPLED_BATCHES = 16
+_PAIRS_CUT_AT_ONCE = 8192  # This bounds the host's memory while it schedules the rows.
 
 
 class Ragged(NamedTuple):
@@ -57,11 +32,11 @@ class Ragged(NamedTuple):
     starts: Int[np.ndarray, "examples"]
     stops: Int[np.ndarray, "examples"]
 
-    def places(self, chosen: Int[np.ndarray, "steps size"], least: int) -> Int[np.ndarray, "steps room"]:
+    def places(self, chosen: Int[np.ndarray, "steps size"]) -> Int[np.ndarray, "steps room"]:
         """The places of each row of examples, one after another. In both, -1 is padding."""
         counts = np.where(chosen >= 0, self.stops[chosen] - self.starts[chosen], 0)
         totals, counts = counts.sum(axis=1), counts.ravel()
-        found = np.full((len(chosen), max(least, bucket(int(totals.max())))), -1)
+        found = np.full((len(chosen), bucket(int(totals.max()))), -1)
         offsets = np.repeat(self.starts[chosen].ravel() - (np.cumsum(counts) - counts), counts)
         found[np.arange(found.shape[1]) < totals[:, None]] = offsets + np.arange(counts.sum())
         return found
@@ -86,56 +61,59 @@ class EncodedPairs:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def room(self, batch_size: int) -> Room:
-        """Shapes that suit batches of this size. They depend on no seed, so neither does rounding."""
-        sample = self._sample(batch_size)
-        width = choose_width(self.forest, self._trees(sample))
-        if self.rarity is None and self.node_labels is None and len(self.forest.words) < 1000:
-            return Room(width)
-        # In natural language the largest batch differs from epoch to epoch, and each shape is compiled.
-        first, trees = self.cut(sample, width), self._trees(sample)
-        places = pad_forest(replace(self.forest, words=np.arange(len(self.forest.words))), trees, width)
-        words = max(len(np.unique(each)) for each in places.words)
-        most = (words, places.used.max(), 1 if first.nodes is None else (first.nodes >= 0).sum(axis=1).max())
-        return Room(width, *(bucket(int(_HEADROOM * each)) for each in most))
+    @property
+    def sentences(self) -> Int[np.ndarray, "sides pairs"]:
+        """A number for each premise, and for each hypothesis. Equal numbers mean equal vectors."""
+        return self.forest.roots.reshape(-1, len(self))
 
-    def cut(
-        self, pairs: Int[np.ndarray, "steps size"], width: int, leaves: int = 1, rows: int = 1, nodes: int = 1
-    ) -> Batch:
-        """One batch for each row of example numbers, in which -1 is padding."""
-        trees, inside, node_labels = self._trees(pairs), None, None
+    @property
+    def words_in_an_epoch(self) -> int:
+        """The length of all the examples together."""
+        return int(self.forest.multiplicities()[: len(self.forest.words)].sum())
+
+    def in_order(self) -> Batches:
+        """Every example once, for evaluation."""
+        count = math.ceil(len(self) / _EVALUATION_PAIRS)
+        size = bucket(len(self)) if count == 1 else math.ceil(len(self) / count)
+        return self.cut(arrange(np.arange(len(self)), size))
+
+    def cut(self, plan: Int[np.ndarray, "batches size"], width: int = 0) -> Batches:
+        """One batch for each row of example numbers, in which -1 is padding.
+
+        Each batch has the nodes under its own examples, in rows of `width`. By default that is the
+        width that makes such batches cheapest.
+        """
+        trees, inside, node_labels = tree_numbers(plan, self.sentences), None, None
+        width = width or choose_width(self.forest, _sample(trees))
         if self.node_labels:
             labels, runs = self.node_labels
-            places = runs.places(pairs, nodes)
+            places = runs.places(plan)
             inside = np.where(places >= 0, self.forest.visited[places], self.forest.roots[trees[:, :1]])
             node_labels = np.where(places >= 0, labels[places], -1).astype(np.int32)
-        owners = None
-        if self.owners:
-            by_place = replace(self.forest, words=np.arange(len(self.forest.words), dtype=np.int32))
-            forest = pad_forest(by_place, trees, width, leaves, rows, inside)
-            owners = self._owners(forest.words)
-            forest = forest._replace(words=self.forest.words[forest.words])
-        else:
-            forest = pad_forest(self.forest, trees, width, leaves, rows, inside)
-        rarity = None if self.rarity is None else self.rarity[forest.words]
-        return Batch(forest, self.labels[pairs], pairs >= 0, node_labels, rarity, owners)
+        parts = np.array_split(
+            np.arange(len(plan)), min(math.ceil(plan.size / _PAIRS_CUT_AT_ONCE), len(plan))
+        )
+        forests = pack_forests(
+            self._pad(trees[part], width, None if inside is None else inside[part]) for part in parts
+        )
+        return Batches.of(forests, plan, self.labels, self.rarity)._replace(nodes=node_labels)
 
-    def in_order(self) -> Iterator[Batch]:
-        """Every example once, a batch at a time, for evaluation."""
-        size = min(bucket(len(self)), _EVALUATION_PAIRS)
-        width = choose_width(self.forest, self._trees(self._sample(size)))
-        plan = arrange(np.arange(len(self)), size)
-        for first in range(0, len(plan), _BATCHES_OF_ONE_SHAPE):
-            forest, *others = self.cut(plan[first : first + _BATCHES_OF_ONE_SHAPE], width)
-            for step in range(len(forest.words)):
-                yield Batch(PaddedForest(*_at(step, forest)), *_at(step, others))
+    def cut_or_keep_whole(self, plan: Int[np.ndarray, "batches size"]) -> Batches:
+        """Like `cut`, but every batch evaluates the whole forest if that is cheaper in groups of nodes."""
+        if self.node_labels or self.owners or self.forest.tags is not None:
+            return self.cut(plan)
+        trees = tree_numbers(plan, self.sentences)
+        whole = whole_forest_if_cheaper(self.forest, trees, _sample(trees))
+        return Batches.of(whole, plan, self.labels, self.rarity) if whole else self.cut(plan)
 
-    def _sample(self, size: int) -> Int[np.ndarray, "steps size"]:
-        """A few batches, the same for every seed."""
-        return arrange(np.random.default_rng(0).permutation(len(self))[: _SAMPLED_BATCHES * size], size)
-
-    def _trees(self, pairs: Int[np.ndarray, "steps size"]) -> Int[np.ndarray, "steps trees"]:
-        return tree_numbers(pairs, len(self), len(self.forest.roots))
+    def _pad(
+        self, trees: Int[np.ndarray, "batches trees"], width: int, inside: Int[np.ndarray, "batches n"] | None
+    ) -> PaddedForest:
+        if not self.owners:
+            return pad_forest(self.forest, trees, width, inside=inside)
+        by_place = replace(self.forest, words=np.arange(len(self.forest.words), dtype=np.int32))
+        forest = pad_forest(by_place, trees, width, inside=inside)
+        return forest._replace(words=self.forest.words[forest.words], owners=self._owners(forest.words))
 
     def _owners(self, leaves: Int[np.ndarray, "steps leaves"]) -> Int[np.ndarray, "steps leaves"]:
         """Unshared leaves are numbered tree by tree, and padding repeats a batch's first."""
@@ -146,16 +124,9 @@ class EncodedPairs:
         return np.where(np.diff(np.maximum.accumulate(leaves, axis=1), prepend=-1) > 0, owners, -1)
 
 
-def _at(step: int, arrays: Iterable[Any]) -> list[Any]:
-    return [None if each is None else each[step] for each in arrays]
-
-
-def tree_numbers(
-    pairs: Int[np.ndarray, "steps size"], examples: int, trees: int
-) -> Int[np.ndarray, "steps trees"]:
-    """Those of each row's premises, then of its hypotheses. Padding repeats the row's first example."""
-    real = np.where(pairs >= 0, pairs, np.maximum(pairs[:, :1], 0))
-    return np.concatenate([real + first for first in range(0, trees, examples)], axis=1)
+def _sample(trees: Int[np.ndarray, "batches trees"]) -> Int[np.ndarray, "few trees"]:
+    """A few batches, evenly spread, from which to estimate the cost of all."""
+    return trees[:: math.ceil(len(trees) / _SAMPLED_BATCHES)]
 
 
 def encode(
@@ -193,9 +164,3 @@ def rarities(data: Dataset, vocabulary: Vocabulary, word_dropout: float) -> Floa
     seen, counts = data.word_counts(), np.zeros(vocabulary.rows, np.float32)
     np.add.at(counts, list(map(vocabulary.index, seen)), list(seen.values()))
     return word_dropout / (word_dropout + counts)
-
-
-def arrange(pairs: Int[np.ndarray, "n"], size: int, steps: int = 0) -> Int[np.ndarray, "steps size"]:
-    """Example numbers in at least `steps` rows of `size`, padded with -1."""
-    steps = max(steps, -(-len(pairs) // size))
-    return np.pad(pairs, (0, steps * size - len(pairs)), constant_values=-1).reshape(steps, size)

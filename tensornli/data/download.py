@@ -10,6 +10,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
+from tensornli.arguments import explains_wrong_arguments
 from tensornli.errors import InputError, excerpt, unknown
 from tensornli.files import PathLike, read_bytes, write_atomically
 
@@ -26,6 +27,7 @@ def public_sets() -> dict[str, Any]:
     return tomllib.loads(resources.files("tensornli.data").joinpath("public_sets.toml").read_text("utf-8"))
 
 
+@explains_wrong_arguments
 def download(
     names: str | Sequence[str],
     data_dir: PathLike | None = None,

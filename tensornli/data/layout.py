@@ -53,8 +53,9 @@ class Layout:
         texts = {tree: self.sentences(tree) for tree in data.sentences}
         longest = max(len(each) for text in texts.values() for each in text)
         if longest > _LONGEST_SEQUENCE:
+            example = next(e for e in data if any(len(texts[tree][0]) == longest for tree in e.sentences))
             raise InputError(
-                f"{data.name}: has a text of {longest:,} words, and {config.model} reads up to "
+                f"{data.place(example)}: has a text of {longest:,} words, and {config.model} reads up to "
                 f"{_LONGEST_SEQUENCE:,}; use document_cnn or a tree model"
             )
         row = longest if self.reads == "documents" else 0
@@ -66,30 +67,33 @@ class Layout:
         rarity = rarities(data, vocabulary, hiding)
         if rarity is not None and config.bracket_tokens:
             rarity[list(map(vocabulary.index, BRACKETS))] = 0
-        return EncodedText.of(every, label_numbers(data, labels), row=row, rarity=rarity, owners=contexts)
+        return EncodedText.of(every, label_numbers(data, labels), row, rarity)
 
     def sentences(self, tree: Tree) -> list[Sequence[str]]:
         """What an encoder without trees reads: one sequence, or the first sentences of a document."""
         tokens = tree.tokens(self.config.bracket_tokens)
         return split_sentences(tokens)[: self.config.max_sentences] if self.reads == "documents" else [tokens]
 
-    def for_training(self, data: Dataset) -> Dataset:
-        """`data` or, if the config asks for it, each of its distinct labelled phrases as an example."""
+    def check_node_labels(self, data: Dataset) -> None:
+        """Raises if the settings need labels that the training data lacks, and warns if they waste some."""
         labelled = any(example.nodes for example in data)
         if self.config.phrases and not labelled:
             raise InputError(f"{data.name}: --phrases needs a label at every node, as SST has")
-        if self.config.phrases:
-            found = (
-                Example(label, phrase)
-                for example in data
-                for label, phrase in zip(example.nodes, example.premise.subtrees(), strict=False)
-                if label != NO_LABEL
-            )
-            return Dataset(tuple(dict.fromkeys(found)), data.name, trees=data.trees)
-        if labelled and self.config.node_labels and self.reads != "trees":
+        if labelled and self.config.node_labels and not self.config.phrases and self.reads != "trees":
             message = (
                 f"{self.config.model} has no nodes, so it learns only the labels of whole sentences. "
                 "--phrases makes each labelled phrase an example, and --nonode_labels silences this"
             )
             warnings.warn(message, DataWarning, stacklevel=2)
-        return data
+
+    def for_training(self, data: Dataset) -> Dataset:
+        """`data` or, if the config asks for it, each of its distinct labelled phrases as an example."""
+        if not self.config.phrases or not any(example.nodes for example in data):
+            return data
+        found = (
+            Example(label, phrase)
+            for example in data
+            for label, phrase in zip(example.nodes, example.premise.subtrees(), strict=False)
+            if label != NO_LABEL
+        )
+        return Dataset(tuple(dict.fromkeys(found)), data.name, trees=data.trees)

@@ -1,10 +1,12 @@
 """Reading files of any known layout as one data set, and writing `label⇥tree⇥tree`."""
 
+import os
 import warnings
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from tensornli.arguments import explains_wrong_arguments
 from tensornli.data.examples import GIVEN, Dataset
 from tensornli.data.reading.examples import harvest
 from tensornli.data.reading.layouts import read_sheet
@@ -16,6 +18,7 @@ from tensornli.logic.relations import RELATIONS
 Source = Dataset | PathLike | Sequence[PathLike]
 
 
+@explains_wrong_arguments
 def read_pairs(path: PathLike, *more: PathLike, **options: Any) -> Dataset:
     """Reads one or more files of labelled pairs or sentences as one data set.
 
@@ -45,9 +48,13 @@ def as_dataset(
     elif isinstance(source, Sequence) and not isinstance(source, str):
         if not source:
             raise InputError("the list of files is empty")
+        if others := [each for each in source if not isinstance(each, str | os.PathLike)]:
+            raise InputError(f"expected the name of a file, not {type(others[0]).__name__}")
         data = _read(list(map(str, source)), reading or Reading(), part, rule, arity)
-    else:
+    elif isinstance(source, str | os.PathLike):
         data = _read([str(source)], reading or Reading(), part, rule, arity)
+    else:
+        raise InputError(f"expected a data set, a file or a list of files, not {type(source).__name__}")
     if not len(data):
         raise InputError(f"{data.name}: holds no labelled pairs or sentences")
     return data
@@ -58,6 +65,7 @@ def format_pairs(data: Dataset) -> bytes:
     return "".join(row + "\n" for row in data.rows()).encode()
 
 
+@explains_wrong_arguments
 def write_pairs(data: Dataset, path: PathLike) -> None:
     """Writes `data` as `label⇥tree⇥tree` or `label⇥tree` or, if its nodes have labels, as SST does."""
     write_atomically(path, format_pairs(data))
@@ -96,5 +104,5 @@ def _read(paths: list[str], reading: Reading, part: str, rule: str, arity: int |
         *notes,
         *(f"{data.name}: skipped {n:,} of {total:,} rows: {why}" for why, n in skipped.items()),
     ):
-        warnings.warn(note, DataWarning, stacklevel=4)
+        warnings.warn(note, DataWarning, stacklevel=5)
     return data

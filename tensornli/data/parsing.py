@@ -10,6 +10,7 @@ from typing import Any
 
 from tqdm import tqdm
 
+from tensornli.arguments import explains_wrong_arguments
 from tensornli.data.conllu import holds_conllu
 from tensornli.data.spacy_model import spacy_model
 from tensornli.errors import InputError
@@ -27,6 +28,7 @@ from tensornli.files import (
 _PASSAGE, _PART = 3_000, 500_000  # In characters.
 
 
+@explains_wrong_arguments
 def parse_corpus(
     corpus: PathLike | Iterable[PathLike],
     out: PathLike,

@@ -3,6 +3,7 @@
 from functools import cache
 from itertools import product
 
+from tensornli.arguments import explains_wrong_arguments
 from tensornli.data.examples import Dataset, Example
 from tensornli.logic.calculus import DETERMINERS, NOUNS, VERBS, Phrase, Sentence, published_label
 from tensornli.logic.oracle import sound_label
@@ -37,6 +38,7 @@ def published_pairs() -> Dataset:
     return Dataset(examples, "generated quantifiers")
 
 
+@explains_wrong_arguments
 def to_compquant(data: Dataset) -> Dataset:
     """Spells negated determiners as two words, `no` as `( not some )` and so on. Labels stay."""
     return data.substitute(COMPQUANT)

@@ -6,7 +6,10 @@ from functools import cache
 
 import numpy as np
 
+from tensornli.arguments import explains_wrong_arguments
+from tensornli.config import Config
 from tensornli.data.examples import Dataset
+from tensornli.data.pairs import Source, as_dataset
 from tensornli.errors import InputError, unknown
 from tensornli.logic.plain import COMPQUANT
 from tensornli.trees import Tree
@@ -27,11 +30,21 @@ _POSITIONS: dict[str, Callable[[str, Tree, Tree], bool]] = {
 }
 
 
-def hold_out_pairs(data: Dataset, share: float) -> tuple[Dataset, Dataset]:
-    """Splits off a validation set of random pairs, the same for every seed.
+@explains_wrong_arguments
+def hold_out(data: Source, share: float = Config.valid_share) -> tuple[Dataset, Dataset]:
+    """Splits off a validation set of random examples, as `train` does when it is given none.
 
-    Holding out whole sentences would also drop every pair that mixes the two parts.
+    The split is the same for every seed. Holding out whole sentences would also drop every pair
+    that mixes the two parts.
+
+    Args:
+        data: A data set, a file or a list of files.
+        share: The share of the examples to hold out.
+
+    Returns:
+        The training part and the validation part.
     """
+    data, share = as_dataset(data, part=TRAIN), Config(valid_share=share).valid_share
     if len(data) < 2:
         raise InputError(f"{data.name}: one pair cannot be split into training and validation; give --valid")
     order = np.random.default_rng(0).permutation(len(data))

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from tensornli.data.batches import Batch, arrange, tree_numbers
+from tensornli.data.batch import Batches, arrange, tree_numbers
 from tensornli.forest import bucket
 
 if TYPE_CHECKING:
@@ -17,7 +18,9 @@ if TYPE_CHECKING:
 LONGEST_SENTENCE = 48  # In a document, a longer one is cut into pieces.
 
 _GROUPS, _WORTH_GROUPING = 3, 12
-_EVALUATION_WORDS, _SAMPLED_BATCHES = 1 << 15, 256
+_EVALUATION_WORDS = 1 << 15
+# A text is read apart from its batch if it has more words than this, and so many times the median's.
+_LONG_WORDS, _LONG_RATIO = 128, 8
 _ENDS, _CLOSERS = {".", "!", "?"}, {'"', "''", "'", "-RRB-"}
 
 
@@ -28,18 +31,50 @@ class PaddedText(NamedTuple):
         words: Those of every group, flattened and joined.
         masks: For each group, its shape, and where its words are.
         roots: The place of each premise, then of each hypothesis, among the groups' sentences.
+        owners: For each word, a number for its sentence; -1 for padding.
+        long: If the data has unusually long texts, the last group is theirs. This says which of its
+            places are taken, so that a batch without one does not pay for it.
     """
 
-    words: Int[np.ndarray, "*batches leaves"]
-    masks: tuple[Bool[np.ndarray, "*batches sentences *length"], ...]
-    roots: Int[np.ndarray, "*batches trees"]
+    words: Int[np.ndarray, "leaves"]
+    masks: tuple[Bool[np.ndarray, "sentences *length"], ...]
+    roots: Int[np.ndarray, "trees"]
+    owners: Int[np.ndarray, "leaves"]
+    long: Bool[np.ndarray, "sentences"] | None
 
 
-class TextRoom(NamedTuple):
-    """The least room that a batch has: how many distinct sentences a group takes, and each group's length."""
+class TextGroup(NamedTuple):
+    """Which texts each batch has in one group, with -1 for padding, and the positions of a text's words."""
 
-    sentences: int = 1
-    lengths: tuple[int, ...] = (1,)
+    texts: Int[np.ndarray, "batches sentences"]
+    positions: Int[np.ndarray, "*length"]
+
+
+class PackedTexts(NamedTuple):
+    """The texts of many batches. Each text is stored once, and a batch names those that it has."""
+
+    words: Int[np.ndarray, "words"]
+    starts: Int[np.ndarray, "texts+1"]
+    groups: tuple[TextGroup, ...]
+    long: TextGroup | None
+    roots: Int[np.ndarray, "batches trees"]
+
+    def at(self, number: Int[Any, ""]) -> PaddedText:
+        """One batch's words. This runs on NumPy's arrays and on JAX's alike."""
+        xp = self.words.__array_namespace__()
+        words, masks, owners, earlier = [], [], [], 0
+        for texts, positions in (*self.groups, self.long) if self.long else self.groups:
+            chosen = texts[number].reshape(-1, *[1] * positions.ndim)
+            start, stop = self.starts[chosen.clip(0)], self.starts[chosen.clip(0) + 1]
+            grid = self.words[xp.minimum(start + positions, stop - 1)]
+            mask = (start + positions < stop) & (grid >= 0)
+            numbers = earlier + xp.arange(len(chosen)).reshape(chosen.shape)
+            words.append(xp.where(mask, grid, 0).ravel())
+            masks.append(mask)
+            owners.append(xp.where(mask & (chosen >= 0), numbers, -1).ravel())
+            earlier += len(chosen)
+        long = self.long.texts[number] >= 0 if self.long else None
+        return PaddedText(xp.concat(words), tuple(masks), self.roots[number], xp.concat(owners), long)
 
 
 @dataclass(frozen=True)
@@ -51,94 +86,90 @@ class EncodedText:
         starts: Where each text begins, and where the last ends.
         texts: The text of each premise, then of each hypothesis.
         row: The room for one sentence of a document, or 0.
-        owners: Whether batches say which sentence each word is in.
+        rarity: For each word number, its chance of being hidden in training.
     """
 
     words: Int[np.ndarray, "words"]
     starts: Int[np.ndarray, "texts+1"]
     texts: Int[np.ndarray, "trees"]
     labels: Int[np.ndarray, "examples"]
-    row: int = 0
-    rarity: Float[np.ndarray, "vocabulary"] | None = None
-    owners: bool = False
+    row: int
+    rarity: Float[np.ndarray, "vocabulary"] | None
 
     @classmethod
     def of(
-        cls, texts: Sequence[tuple[int, ...]], labels: Int[np.ndarray, "examples"], **more: object
+        cls,
+        texts: Sequence[tuple[int, ...]],
+        labels: Int[np.ndarray, "examples"],
+        row: int,
+        rarity: Float[np.ndarray, "vocabulary"] | None,
     ) -> EncodedText:
         distinct = sorted(dict.fromkeys(texts), key=len)
         numbers = {text: number for number, text in enumerate(distinct)}
         words = np.fromiter((word for text in distinct for word in text), np.int32)
-        starts = np.cumsum([0, *map(len, distinct)])
-        return cls(words, starts, np.array([numbers[text] for text in texts]), labels, **more)  # type: ignore[arg-type]
+        starts = np.cumsum([0, *map(len, distinct)], dtype=np.int32)
+        return cls(words, starts, np.array([numbers[text] for text in texts], np.int32), labels, row, rarity)
 
     def __len__(self) -> int:
         return len(self.labels)
 
-    def room(self, batch_size: int) -> TextRoom:
-        """Shapes that nearly all batches of this size fit. They depend on no seed."""
-        random = np.random.default_rng(0)
-        sample = np.stack(
-            [random.choice(len(self), batch_size, replace=False) for _ in range(_SAMPLED_BATCHES)]
-        )
-        _, _, counts = self._distinct(sample)
-        longest = int(self.starts[-1] - self.starts[-2])
-        groups = _GROUPS if longest > _WORTH_GROUPING and batch_size >= 16 and not self.row else 1
-        most = min(
-            int(1.03 * counts.max()) + 2, len(self.starts) - 1, batch_size * len(self.texts) // len(self)
-        )
-        each = -(-most // groups)
-        lengths = np.diff(self.starts)[self._distinct(sample, each * groups)[0]].reshape(-1, groups, each)
-        usual = (min(int(1.15 * x) + 1, longest) for x in lengths.max(axis=(0, 2))[:-1])
-        return TextRoom(each, (*usual, longest))
+    @property
+    def sentences(self) -> Int[np.ndarray, "sides examples"]:
+        """A number for each premise, and for each hypothesis. Equal numbers mean equal vectors."""
+        return self.texts.reshape(-1, len(self))
 
-    def cut(
-        self, pairs: Int[np.ndarray, "steps size"], sentences: int = 1, lengths: tuple[int, ...] = (1,)
-    ) -> Batch:
-        """One batch for each row of example numbers, in which -1 is padding."""
-        chosen, roots, counts = self._distinct(pairs, sentences * len(lengths), len(lengths))
-        grids = []
-        for group, least in zip(np.split(chosen, len(lengths), axis=1), lengths, strict=True):
-            sizes, unit = np.diff(self.starts)[group], self.row or 1
-            length = least if sizes.max() <= least else unit * bucket(int(sizes.max()) // unit)
-            places = self.starts[group][..., None] + np.arange(length)
-            grid = np.where(np.arange(length) < sizes[..., None], self.words.take(places, mode="clip"), -1)
-            grids.append(grid.reshape(*group.shape, -1, self.row) if self.row else grid)
-        flat = np.concatenate([grid.reshape(len(pairs), -1) for grid in grids], axis=1)
-        words, owners = np.maximum(flat, 0).astype(np.int32), None
-        if self.owners:
-            rooms = [grid[0, 0].size for grid in grids for _ in range(grid.shape[1])]
-            numbers = np.repeat(np.arange(len(rooms), dtype=np.int32), rooms)
-            owners = np.where((flat >= 0) & (numbers >= len(rooms) - counts[:, None]), numbers, -1)
-        text = PaddedText(words, tuple(grid >= 0 for grid in grids), roots)
-        rarity = None if self.rarity is None else self.rarity[words]
-        return Batch(text, self.labels[pairs], pairs >= 0, None, rarity, owners)
+    @property
+    def words_in_an_epoch(self) -> int:
+        """The length of all the examples together."""
+        return int(self._lengths[self.texts].sum())
 
-    def in_order(self) -> Iterator[Batch]:
-        """Every example once, a batch at a time, for evaluation."""
-        longest, unit = int(self.starts[-1] - self.starts[-2]), self.row or 1
+    def in_order(self) -> Batches:
+        """Every example once, for evaluation. Shapes are rounded up, so that few are compiled."""
+        longest, unit = int(self._lengths[self._first_long - 1]), self.row or 1
         size = min(bucket(len(self)), bucket(max(_EVALUATION_WORDS // longest, 1)), 1024)
-        most = min(size * len(self.texts) // len(self), bucket(len(self.starts) - 1))
-        for pairs in arrange(np.arange(len(self)), size):
-            text, *others = self.cut(pairs[None], most, (unit * bucket(longest // unit),))
-            own = PaddedText(text.words[0], (text.masks[0][0],), text.roots[0])  # type: ignore[union-attr]
-            yield Batch(own, *(None if each is None else each[0] for each in others))  # type: ignore[arg-type]
+        return self.cut(arrange(np.arange(len(self)), size), length=unit * bucket(longest // unit))
 
-    def _distinct(
-        self, pairs: Int[np.ndarray, "steps size"], least: int = 1, groups: int = 1
-    ) -> tuple[Int[np.ndarray, "steps room"], Int[np.ndarray, "steps trees"], Int[np.ndarray, "steps"]]:
-        """Each batch's distinct texts, after padding with the shortest; its sentences' places; the count."""
-        texts = self.texts[tree_numbers(pairs, len(self), len(self.texts))]
+    def cut(self, plan: Int[np.ndarray, "batches size"], length: int = 0) -> Batches:
+        """One batch for each row of example numbers, in which -1 is padding.
+
+        By default a batch's texts go into a few groups, each as long as its longest text in any
+        batch. With `length`, they form one group with room for so many words each.
+        """
+        texts = self.texts[tree_numbers(plan, self.sentences)]
         order = np.argsort(texts, axis=1, kind="stable")
         ranked = np.take_along_axis(texts, order, axis=1)
-        ranks = np.cumsum(np.diff(ranked, prepend=-1) != 0, axis=1) - 1
-        counts = ranks[:, -1] + 1
-        room = least if counts.max() <= least else groups * bucket(-(-int(counts.max()) // groups))
-        places = ranks + (room - counts)[:, None]
-        chosen, roots = np.zeros((len(pairs), room), np.int64), np.zeros(texts.shape, np.int32)
+        first = np.diff(ranked, prepend=-1) != 0
+        usual, long = (
+            np.sum(first & own, axis=1) for own in (ranked < self._first_long, ranked >= self._first_long)
+        )
+
+        varied = self._lengths[self._first_long - 1] > _WORTH_GROUPING and plan.shape[1] >= 16
+        count = _GROUPS if varied and not self.row and not length else 1
+        room = count * math.ceil(max(usual.max(), 1) / count)
+        # Padding comes first, in the shortest group. The long texts then begin where the room ends.
+        places = np.cumsum(first, axis=1) - 1 + (room - usual)[:, None]
+        chosen, roots = np.full((len(plan), room + long.max()), -1, np.int32), np.zeros_like(texts)
         np.put_along_axis(chosen, places, ranked, axis=1)
         np.put_along_axis(roots, order, places, axis=1)
-        return chosen, roots, counts
+
+        groups = tuple(self._group(each, length) for each in np.split(chosen[:, :room], count, axis=1))
+        apart = self._group(chosen[:, room:], 0) if long.any() else None
+        packed = PackedTexts(self.words, self.starts, groups, apart, roots)
+        return Batches.of(packed, plan, self.labels, self.rarity)
+
+    def _group(self, texts: Int[np.ndarray, "batches sentences"], length: int) -> TextGroup:
+        positions = np.arange(length or self._lengths[max(texts.max(), 0)], dtype=np.int32)
+        return TextGroup(texts, positions.reshape(-1, self.row) if self.row else positions)
+
+    @property
+    def _lengths(self) -> Int[np.ndarray, "texts"]:
+        return np.diff(self.starts)
+
+    @property
+    def _first_long(self) -> int:
+        """The number of the first text that is read apart. Documents have a limit of their own."""
+        limit = math.inf if self.row else max(_LONG_WORDS, _LONG_RATIO * np.median(self._lengths))
+        return int(np.searchsorted(self._lengths, limit, side="right"))
 
 
 def split_sentences(words: Sequence[str]) -> list[Sequence[str]]:

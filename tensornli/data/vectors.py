@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tensornli.arguments import explains_wrong_arguments
 from tensornli.errors import InputError, excerpt
 from tensornli.files import PathLike, lines_of, open_unpacked, replacing
 
@@ -47,12 +48,16 @@ class WordVectors:
 
     def match(self, words: Collection[str]) -> WordVectors:
         """The vectors of those of `words` that have one, under any of their `spellings`."""
-        rows = {word: row for row, word in enumerate(self.words)}
-        found = {word: next((rows[x] for x in spellings(word) if x in rows), None) for word in words}
-        chosen = {word: row for word, row in found.items() if row is not None}
+        chosen = self.rows_of(words)
         return WordVectors(
             tuple(chosen), self.table[list(chosen.values())], self.name, self.format, self.total
         )
+
+    def rows_of(self, words: Collection[str]) -> dict[str, int]:
+        """The row of each of `words` that has a vector, under any of its `spellings`."""
+        rows = {word: row for row, word in enumerate(self.words)}
+        found = {word: next((rows[x] for x in spellings(word) if x in rows), None) for word in words}
+        return {word: row for word, row in found.items() if row is not None}
 
     def coverage(self, counts: Mapping[str, int]) -> dict[str, Any]:
         """The shares of distinct and of running words that have a vector, and the commonest without."""
@@ -79,6 +84,7 @@ def spellings(word: str) -> list[str]:
     return list(dict.fromkeys([word, bare, word.lower(), bare.lower(), bare.capitalize()]))
 
 
+@explains_wrong_arguments
 def read_vectors(path: PathLike, words: Collection[str] | None = None) -> WordVectors:
     """Reads a plain or gzipped file of any of the three formats.
 
@@ -104,6 +110,7 @@ def as_vectors(vectors: WordVectors | PathLike, words: Collection[str] | None = 
     return vectors if isinstance(vectors, WordVectors) else read_vectors(vectors, words)
 
 
+@explains_wrong_arguments
 def write_vectors(vectors: WordVectors, path: PathLike) -> None:
     """Writes word2vec's format: binary if the name ends in `.bin`, else text. `.gz` compresses either."""
     if strange := [word for word in vectors.words if word.split() != [word]]:

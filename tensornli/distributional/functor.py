@@ -17,6 +17,7 @@ import numpy as np
 from jaxtyping import Array, ArrayLike, Float
 from scipy.cluster.hierarchy import DisjointSet
 
+from tensornli.arguments import explains_wrong_arguments
 from tensornli.distributional.pregroup import Reduction, written
 from tensornli.errors import InputError, excerpt
 
@@ -42,6 +43,7 @@ class WordTensor(NamedTuple):
         return cls(tuple(letters), ((letters, array),))
 
 
+@explains_wrong_arguments
 def contract(reduction: Reduction, tensors: Sequence[WordTensor | ArrayLike | None]) -> Float[Array, "*open"]:
     """The meaning of a phrase, from a tensor for each word. It can be differentiated and vmapped.
 

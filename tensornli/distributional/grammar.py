@@ -10,6 +10,7 @@ from functools import cache
 from importlib import resources
 from typing import Any
 
+from tensornli.arguments import explains_wrong_arguments
 from tensornli.data.spacy_model import spacy_model
 from tensornli.distributional.chart import MOST_WORDS, Reductions
 from tensornli.distributional.pregroup import Entry, parse_type
@@ -44,6 +45,7 @@ def function_words() -> Types:
     return _read(resources.files(__package__).joinpath("english.types").read_text("utf-8").splitlines(), "")
 
 
+@explains_wrong_arguments
 def reductions(text: str, types: Types | PathLike | None = None, target: str | None = None) -> Reductions:
     """Every reduction of a phrase to `target`, by default to `s` or `n`.
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tensornli.arguments import explains_wrong_arguments
 from tensornli.errors import InputError
 
 if TYPE_CHECKING:
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 MEASURES = ("weeds", "clarke", "balapinc")
 
 
+@explains_wrong_arguments
 def inclusion(narrow: Float[np.ndarray, "*axes"], broad: Float[np.ndarray, "*axes"]) -> dict[str, float]:
     """How far the first vector's features are among the second's. Neither may be negative or zero.
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tensornli.arguments import explains_wrong_arguments
 from tensornli.data.vectors import WordVectors, as_vectors, spellings
 from tensornli.errors import InputError, excerpt
 from tensornli.files import PathLike
@@ -70,6 +71,7 @@ def unit(vectors: Vectors) -> Vectors:
     return vectors / np.where(lengths > 0, lengths, 1).astype(np.result_type(vectors, np.float32))
 
 
+@explains_wrong_arguments
 def cosine(first: Float[np.ndarray, "*shape"], second: Float[np.ndarray, "*shape"]) -> float:
     """Of two arrays of one shape, neither of them zero.
 
@@ -84,6 +86,7 @@ def cosine(first: Float[np.ndarray, "*shape"], second: Float[np.ndarray, "*shape
     return float(np.clip(x @ y / np.sqrt((x @ x) * (y @ y)), -1, 1))
 
 
+@explains_wrong_arguments
 def neighbours(vectors: WordVectors | PathLike, *words: str, count: int = 10) -> list[tuple[str, float]]:
     """The nearest words to one word or, for three, the answers to "a is to b as c is to what?"."""
     if len(words) not in (1, 3):

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from tensornli.arguments import explains_wrong_arguments
 from tensornli.data.corpus import Corpus, read_corpus
 from tensornli.data.vectors import WordVectors
 from tensornli.distributional import counting
@@ -17,6 +18,7 @@ from tensornli.files import PathLike
 from tensornli.settings import require_known
 
 
+@explains_wrong_arguments
 def build_vectors(
     corpus: Corpus | PathLike | Iterable[PathLike],
     method: str = "ppmi",
@@ -64,5 +66,5 @@ def vectors_of(
             )
             table = counting.reduce(matrix, method, config.size, config.seed, config.epochs)
     if zeros := int((~table.any(axis=1)).sum()):
-        warnings.warn(f"{zeros:,} of {words:,} words have a zero vector", DataWarning, stacklevel=2)
+        warnings.warn(f"{zeros:,} of {words:,} words have a zero vector", DataWarning, stacklevel=3)
     return WordVectors(corpus.words[:words], np.asarray(table, np.float32), method, total=words)

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tensornli.arguments import explains_wrong_arguments
 from tensornli.distributional.functor import WordTensor, contract
 from tensornli.distributional.pregroup import (
     Entry,
@@ -55,6 +56,7 @@ _CONNECTIVES = {
 }
 
 
+@explains_wrong_arguments
 def truth_vector(
     world: World, sentence: Tree | str, lexicon: Lexicon | None = None, names: Mapping[str, int] | None = None
 ) -> tuple[Reduction, Float[np.ndarray, "2"]]:

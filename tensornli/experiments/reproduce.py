@@ -9,6 +9,7 @@ from typing import Any
 
 import jax
 
+from tensornli.arguments import explains_wrong_arguments
 from tensornli.config import configure, seed_list
 from tensornli.errors import InputError
 from tensornli.experiments.catalogue import COMPOSITION, EXPERIMENTS, require_experiments
@@ -19,6 +20,7 @@ from tensornli.reporting.report import report
 from tensornli.reporting.stored import EXPERIMENT, write_experiment
 
 
+@explains_wrong_arguments
 def reproduce(
     experiment: str | Sequence[str] = "main",
     *,
@@ -100,7 +102,7 @@ def _run(name: str, runner: Runner) -> dict[str, Any]:
         "axis": experiment.axis,
         "rows": rows,
     } | judge(experiment, {row["name"]: row for row in rows})
-    return _stored(runner, result)
+    return _stored(runner, result | {"findings": experiment.findings(result) if experiment.findings else []})
 
 
 def _composition(runner: Runner, corpus: list[PathLike]) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -66,6 +66,8 @@ class Experiment:
         plotted: The measures whose figure has a dot for each run.
         axis: What `Row.x` is, if the rows make a sweep.
         best: For each name that a claim may use, the rows of which it means the best on validation data.
+        findings: Puts the judged result into sentences. The terminal then shows those and the first
+            table, and leaves the other tables to the report.
     """
 
     title: str
@@ -80,6 +82,7 @@ class Experiment:
     paper: str = "Repplinger (2017)"
     notes: Sequence[str] = ()
     best: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    findings: Callable[[Mapping[str, Any]], list[str]] | None = None
 
     def paths(self) -> set[str]:
         """Every measure that it speaks of."""

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from tensornli.experiments.findings import main_findings
 from tensornli.experiments.spec import Claim, Comparison, Experiment, Row
 
 SUCCESS, CONTROL, EQUAL = "de_morgan/success", "de_morgan/control", "de_morgan/equivalence"
@@ -94,7 +95,7 @@ def _quick(title: str, source: str, rows: Sequence[Row]) -> Experiment:
         source,
         [replace(row, seeds=4) for row in rows],
         {
-            "Accuracy and the De Morgan test": ("accuracy", SUCCESS, CONTROL),
+            "Accuracy and the De Morgan test": MAIN_COLUMNS,
             "De Morgan by pattern": _PATTERNS,
             "Geometry": (*(f"geometry/{slot}/unseen_word" for slot in _SLOTS), "geometry/order/thesis"),
         },
@@ -178,7 +179,10 @@ _SOUND = [sound(row) for row in _SIX]
 _HEADLINE = [TRNN, TRNTN, sound(TRNN), sound(TRNTN)]
 
 EXPERIMENTS = {
-    "main": _quick("The thesis's main result, on one fold", "Tables 5.2 and 6.4", (TRNN, TRNTN)),
+    "main": replace(
+        _quick("The main result under both labellings, on one fold", "Tables 5.2 and 6.4", _HEADLINE),
+        findings=main_findings,
+    ),
     "compquant": _quick("The same with two-word determiners", "Tables 6.2 and 6.5", (_CQ_TRNN, _CQ_TRNTN)),
     "headline": Experiment(
         "Matrix and tensor networks under both labellings",

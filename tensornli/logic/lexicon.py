@@ -8,6 +8,7 @@ from fractions import Fraction
 from functools import cache
 from importlib import resources
 
+from tensornli.arguments import explains_wrong_arguments
 from tensornli.errors import InputError, excerpt
 from tensornli.files import PathLike, read_lines
 from tensornli.logic.formulas import Bound, Determiner
@@ -138,6 +139,7 @@ def _bounds(comparison: str, amount: str, exceptions: bool) -> tuple[Bound, ...]
     }[comparison]
 
 
+@explains_wrong_arguments
 def read_lexicon(path: PathLike) -> Lexicon:
     """Reads a lexicon file. The task's ten determiners are there too, unless it takes their names."""
     lexicon = Lexicon(read_lines(path), str(path))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
+from tensornli.arguments import explains_wrong_arguments
 from tensornli.errors import InputError
 from tensornli.logic import counting, solver, witnesses
 from tensornli.logic.formulas import (
@@ -107,6 +108,7 @@ class Oracle:
         self._read = lru_cache(maxsize=1 << 16)(self._reading)
         self._relations: dict[object, str | None] = {}
 
+    @explains_wrong_arguments
     def relation(self, premise: Tree | str, hypothesis: Tree | str) -> str | None:
         """The strongest relation that holds, or `None` if it could not be decided."""
         first, second = self._read(premise, "premise"), self._read(hypothesis, "hypothesis")

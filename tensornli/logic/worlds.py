@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import combinations, product
 from typing import Any
 
+from tensornli.arguments import explains_wrong_arguments
 from tensornli.errors import InputError
 from tensornli.logic.formulas import Formula, Quantified, Word, truth
 from tensornli.logic.lexicon import NOUN, SENTENCE, TRANSITIVE, VERB, Lexicon, task_lexicon
@@ -31,6 +32,7 @@ class World:
     size: int
     extensions: Mapping[str, Collection[Any] | bool]
 
+    @explains_wrong_arguments
     def denotation(self, phrase: Tree | str, lexicon: Lexicon | None = None) -> bool | frozenset[Any]:
         """The truth value of a sentence, or the set that a noun or verb phrase names."""
         lexicon = lexicon or task_lexicon()

@@ -6,21 +6,24 @@ For single sentences there is no comparison, and the softmax reads any node (Soc
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float, PRNGKeyArray
+from jaxtyping import Array, ArrayLike, Bool, Float, Int, PRNGKeyArray
 
 from tensornli.config import Config, Scalars
-from tensornli.data.batches import Batch
+from tensornli.data.batch import Batch, Batches
+from tensornli.data.groups import Groups
 from tensornli.data.layout import Layout
 from tensornli.errors import InputError
 from tensornli.models import multilabel, senses
 from tensornli.models.composition import Composition, Layer, Params, glorot, uniform
 from tensornli.models.embedding import VECTORS, Embedding, hide_rare
+from tensornli.models.encoder import take
 from tensornli.models.lookup import can_compare, function_named
 from tensornli.models.losses import LOSSES, is_bias, l1_penalty, l2_penalty
 from tensornli.models.sequence import Encoder, SequenceReader
@@ -37,7 +40,11 @@ class Encoded(NamedTuple):
 
 @dataclass(frozen=True)
 class Classifier:
-    """The shape of a network. It holds no weights, and its methods are pure functions of them."""
+    """The shape of a network. It holds no weights, and its methods are pure functions of them.
+
+    Without `plain_autodiff`, trees are differentiated by a reverse pass of our own. That is faster,
+    but forward mode does not go through it.
+    """
 
     config: Config
     embedding: Embedding
@@ -46,6 +53,7 @@ class Classifier:
     layout: Layout
     classes: int
     arity: int
+    plain_autodiff: bool = False
 
     @classmethod
     def build(
@@ -110,6 +118,11 @@ class Classifier:
             )
         return layers | self.embedding.init(keys[4])
 
+    def first_weights(self, key: PRNGKeyArray, vectors: Float[Array, "words size"] | None) -> Params:
+        """The weights that the seed with this key starts from, with any pretrained vectors in place."""
+        params = self.init(jax.random.fold_in(key, 0))
+        return params if vectors is None else params | {VECTORS: vectors}
+
     def trained(self, params: Params) -> Params:
         """All but frozen word vectors."""
         return {name: each for name, each in params.items() if name != VECTORS or self.config.tune_vectors}
@@ -130,26 +143,34 @@ class Classifier:
         vectors, clustering = self.embedding.apply(params, words), jnp.zeros(())
         if self.config.senses > 1:
             vectors, clustering = senses.choose_senses(
-                params["senses"], words, vectors, jnp.asarray(batch.owners)
+                params["senses"], words, vectors, jnp.asarray(batch.forest.owners)
             )
         return self.embedding.with_extras(params, words, vectors), clustering
 
     def encode(self, params: Params, batch: Batch, key: PRNGKeyArray | None = None) -> Encoded:
         leaves, clustering = self.leaves(params, batch, key)
-        vectors, costs = self.reader.read(params["compose"], leaves, batch.forest)  # type: ignore[arg-type]
+        vectors, costs = self.reader.read(params["compose"], leaves, batch.forest, self.plain_autodiff)
         return Encoded(vectors, self._over_sentences(costs, batch), clustering)
 
     def head(
-        self, params: Params, vectors: Float[Array, "roots size"], key: PRNGKeyArray | None = None
+        self,
+        params: Params,
+        vectors: Float[Array, "roots size"],
+        key: PRNGKeyArray | None = None,
+        groups: Groups | None = None,
     ) -> Float[Array, "examples classes"]:
         """Dropout acts on each example's own copy of its vectors, so sharing does not change it."""
         rate = self.config.dropout
         before, after = jax.random.split(key) if rate and key is not None else (None, None)
         features = _dropout(vectors, rate, before)
         if self.arity == 2:
-            premises, hypotheses = jnp.split(features, 2)
-            terms = self.compare.columns(params["compare"], premises.T, hypotheses.T)
-            features = _dropout(self.compare.activate(terms).T, rate, after)
+            if groups is None or before is not None:  # After dropout, no two pairs share a vector.
+                premises, hypotheses = jnp.split(features[:, None], 2)
+            else:
+                premises, hypotheses = take(features, groups.left), take(features, groups.right)
+            features = _dropout(
+                self.compare.join_groups(params["compare"], premises, hypotheses), rate, after
+            )
         outputs = features @ params["softmax"]["w"].T + params["softmax"]["b"]
         return multilabel.relation_logits(outputs) if self.config.head == "multilabel" else outputs
 
@@ -157,14 +178,19 @@ class Classifier:
         self, params: Params, batch: Batch, key: PRNGKeyArray | None = None
     ) -> Float[Array, "examples classes"]:
         """The softmax's input for each example, and then for each labelled node. A key turns dropout on."""
-        return self.head(params, self.encode(params, batch, key).vectors, key)
+        return self.head(params, self.encode(params, batch, key).vectors, key, batch.groups)
 
-    def costs(self, logits: Float[Array, "examples classes"], batch: Batch) -> Float[Array, "examples"]:
+    def logits_in_order(self, params: Params, batches: Batches) -> Float[Array, "padded classes"]:
+        """The logits of each example of each batch, with those of the padding at the end."""
+        size = batches.labels.shape[1]
+        found = map_batches(lambda _, batch: self.logits(params, batch)[:size], batches)
+        return jax.lax.collapse(found, 0, 2)
+
+    def costs(
+        self, logits: Float[Array, "n classes"], labels: Int[Array, "n"], mask: Bool[Array, "n"]
+    ) -> Float[Array, "n"]:
         """The cost of each prediction; zero for padding."""
         cost = multilabel.cost if self.config.head == "multilabel" else LOSSES[self.config.loss]
-        labels, mask = jnp.asarray(batch.labels), jnp.asarray(batch.mask)
-        if batch.nodes is not None:
-            labels, mask = jnp.concatenate([labels, batch.nodes]), jnp.concatenate([mask, batch.nodes >= 0])
         return jnp.where(mask, jax.vmap(cost)(logits, labels), 0)
 
     def cost(
@@ -172,7 +198,10 @@ class Classifier:
     ) -> tuple[Float[Array, ""], Float[Array, ""]]:
         """What training lowers, for each example, and the summed cost of the examples' own labels."""
         vectors, own_cost, clustering = self.encode(params, batch, key)
-        costs = self.costs(self.head(params, vectors, key), batch)
+        labels, mask = jnp.asarray(batch.labels), jnp.asarray(batch.mask)
+        if batch.nodes is not None:
+            labels, mask = jnp.concatenate([labels, batch.nodes]), jnp.concatenate([mask, batch.nodes >= 0])
+        costs = self.costs(self.head(params, vectors, key, batch.groups), labels, mask)
         mean = costs.sum() / batch.mask.sum()
         if self.reader.function.loss or self.config.senses > 1:
             mean += self.config.own_cost * (own_cost + clustering)
@@ -184,12 +213,14 @@ class Classifier:
         """Like `cost`, without labels: the encoder's own and, with senses, that of scrambled sentences."""
         vectors, mean, clustering = self.encode(params, batch, key)
         if self.config.senses > 1:
-            mixed = self.leaves(params, batch, key)[0][senses.scramble(jnp.asarray(batch.owners), key)]
-            scrambled, _ = self.reader.read(params["compose"], mixed, batch.forest)  # type: ignore[arg-type]
+            mixed = self.leaves(params, batch, key)[0][senses.scramble(jnp.asarray(batch.forest.owners), key)]
+            scrambled, _ = self.reader.read(params["compose"], mixed, batch.forest, self.plain_autodiff)
             mean += self._over_sentences(senses.implausibility(params["senses"], vectors, scrambled), batch)
         return mean + self.config.own_cost * clustering, mean * batch.mask.sum()
 
-    def penalty(self, params: Params, training_pairs: int, scalars: Scalars) -> Float[Array, ""]:
+    def penalty(
+        self, params: Params, training_pairs: Int[ArrayLike, ""], scalars: Scalars
+    ) -> Float[Array, ""]:
         """What training adds to the mean cost. Pretrained vectors are not drawn towards zero."""
         params = {name: each for name, each in params.items() if name != VECTORS}
         if "senses" in params:  # Nor are the centres, which only point.
@@ -200,6 +231,12 @@ class Classifier:
     def _over_sentences(self, values: Float[Array, "roots"], batch: Batch) -> Float[Array, ""]:
         real = jnp.tile(batch.mask, self.arity)[: len(values)]  # A pair model also encodes lone sentences.
         return jnp.sum(real * values[: len(real)]) / real.sum()
+
+
+def map_batches(function: Callable[[Array, Batch], Any], batches: Batches) -> Any:
+    """`function(number, batch)` for one batch after another, with the results stacked."""
+    batches = jax.tree.map(jnp.asarray, batches)
+    return jax.lax.map(lambda number: function(number, batches.at(number)), jnp.arange(len(batches.labels)))
 
 
 def _dropout(vectors: Float[Array, "n d"], rate: float, key: PRNGKeyArray | None) -> Float[Array, "n d"]:

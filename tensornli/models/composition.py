@@ -49,6 +49,8 @@ class Composition:
         word_extra: How many more values each word has, given `d`. They are `leaf`'s third argument.
         tagged: `apply` also takes a number for the children's categories, and `init` their count, `tags`.
         rules: `rules(tree)` gives a number for each node in postfix order, which `apply` then also takes.
+        grouped: A faster `apply` for groups of nodes with a child in common. The shared child is
+            `[groups, 1, d]`, the other is `[groups, members, d]`, and the result `[groups, members, k]`.
     """
 
     init: Callable[..., Params]
@@ -62,6 +64,7 @@ class Composition:
     word_extra: Callable[[int], int] | None = None
     tagged: bool = False
     rules: Callable[[Tree], Sequence[int]] | None = None
+    grouped: Callable[..., Any] | None = None
 
     def draw(self, key: PRNGKeyArray, d: int, k: int, config: Config, **more: int) -> Params:
         """`init`, with the settings that it asks for."""
@@ -78,8 +81,7 @@ class Layer:
 
     def terms(self, params: Params, left: Float[Array, "d"], right: Float[Array, "d"], *tag: Array) -> Terms:
         """What the activation acts on: one term if it is joint."""
-        terms = tuple(jax.tree.leaves(self.function.apply(params, left, right, *tag)))
-        return terms if self.split else (reduce(jnp.add, terms),)
+        return self._split_or_joint(self.function.apply(params, left, right, *tag))
 
     def columns(
         self, params: Params, left: Float[Array, "d n"], right: Float[Array, "d n"], *tags: Array
@@ -94,6 +96,20 @@ class Layer:
 
     def activate(self, terms: Terms) -> Float[Array, "k *n"]:
         return reduce(jnp.add, map(ACTIVATIONS[self.activation], terms) if self.function.activated else terms)
+
+    def join_groups(
+        self, params: Params, left: Float[Array, "groups #m d"], right: Float[Array, "groups #m d"]
+    ) -> Float[Array, "nodes k"]:
+        """The activated parents of groups that each have one child in common, group after group."""
+        if self.function.grouped and left.shape != right.shape:
+            terms = self._split_or_joint(self.function.grouped(params, left, right))
+            return jax.lax.collapse(self.activate(terms), 0, 2)
+        left, right = (jax.lax.collapse(each, 0, 2) for each in jnp.broadcast_arrays(left, right))
+        return self.activate(self.columns(params, left.T, right.T)).T
+
+    def _split_or_joint(self, result: Array | Terms) -> Terms:
+        terms = tuple(jax.tree.leaves(result))
+        return terms if self.split else (reduce(jnp.add, terms),)
 
 
 def glorot(key: PRNGKeyArray, outputs: int, *inputs: int) -> Float[Array, "outputs *inputs"]:
@@ -130,6 +146,19 @@ def init_tensor(key: PRNGKeyArray, d: int, k: int) -> Params:
 def tensor(params: Params, left: Float[Array, "d *n"], right: Float[Array, "d *n"]) -> Terms:
     """xᵀVy and W[x; y] + b (Repplinger 2017, eq. 4.4)."""
     return bilinear(params["v"], left, right), matrix(params, left, right)
+
+
+def grouped_tensor(
+    params: Params, left: Float[Array, "groups #m d"], right: Float[Array, "groups #m d"]
+) -> tuple[Float[Array, "groups m k"], Float[Array, "groups m k"]]:
+    """The terms of `tensor`, with V contracted only once with the child that a group has in common."""
+    if right.shape[1] == 1:
+        shared, others, v = right, left, params["v"]
+    else:
+        shared, others, v = left, right, params["v"].swapaxes(1, 2)
+    slices = (shared[:, 0] @ jax.lax.collapse(v, 0, 2).T).reshape(len(shared), *v.shape[:2])
+    for_left, for_right = jnp.split(params["w"], 2, axis=1)
+    return jnp.einsum("gmi,gki->gmk", others, slices), left @ for_left.T + right @ for_right.T + params["b"]
 
 
 def bilinear(
@@ -189,7 +218,7 @@ def add(params: Params, left: Float[Array, "d *n"], right: Float[Array, "d *n"])
 
 COMPOSITIONS = {
     "matrix": Composition(init_matrix, matrix, trailing_axes=True),
-    "tensor": Composition(init_tensor, tensor, trailing_axes=True),
+    "tensor": Composition(init_tensor, tensor, trailing_axes=True, grouped=grouped_tensor),
     "pml": Composition(init_pointwise, pointwise, trailing_axes=True),
     "factored": Composition(init_factored, factored, trailing_axes=True, settings=("rank",)),
     "distance": Composition(init_distance, distance, trailing_axes=True),

@@ -57,7 +57,7 @@ class Embedding:
 
 
 def hide_rare(
-    words: Int[Array, "words"], chances: Float[ArrayLike, "words"] | None, key: PRNGKeyArray | None
+    words: Int[Array, "words"], chances: Float[ArrayLike, "vocabulary"] | None, key: PRNGKeyArray | None
 ) -> Int[Array, "words"]:
     """Takes some words for unknown, which trains that vector (Kiperwasser and Goldberg 2016).
 
@@ -68,4 +68,4 @@ def hide_rare(
         return words
     hiding = jax.random.fold_in(key, _HIDING)
     draws = jax.vmap(lambda word: jax.random.uniform(jax.random.fold_in(hiding, word)))(words)
-    return jnp.where(draws < chances, UNKNOWN, words)
+    return jnp.where(draws < take(jnp.asarray(chances), words), UNKNOWN, words)

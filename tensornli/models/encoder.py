@@ -1,4 +1,4 @@
-"""The one evaluator that runs a composition function over a padded forest."""
+"""The evaluator that runs a composition function over a batch's forest."""
 
 from __future__ import annotations
 
@@ -8,8 +8,10 @@ from functools import partial
 import jax
 import jax.numpy as jnp
 from jax import lax
-from jaxtyping import Array, Float, Int
+from jax.custom_batching import custom_vmap
+from jaxtyping import Array, ArrayLike, Float, Int
 
+from tensornli.data.whole_forest import WholeForest
 from tensornli.forest import PaddedForest
 from tensornli.models.composition import Layer, Params
 
@@ -19,13 +21,45 @@ _Saved = tuple[Params, Nodes, _Terms, PaddedForest]
 
 
 def node_vectors(
-    layer: Layer, params: Params, leaves: Float[Array, "leaves d"], forest: PaddedForest
+    layer: Layer,
+    params: Params,
+    leaves: Float[Array, "leaves d"],
+    forest: PaddedForest | WholeForest,
+    plain_autodiff: bool = False,
 ) -> Nodes:
-    """The vector in every slot of `forest`, given those of its words. Read only those under its mask."""
-    return _evaluate(layer, params, leaves, jax.tree.map(jnp.asarray, forest))
+    """The vector in every slot of `forest`, given those of its words.
+
+    With `plain_autodiff`, JAX differentiates the loop over all the rows, so every transformation
+    works. Without it, only the rows in use are visited, and only reverse mode is defined.
+    """
+    forest = jax.tree.map(jnp.asarray, forest)
+    if isinstance(forest, WholeForest):
+        nodes = leaves
+        for level in forest.levels:
+            parents = layer.join_groups(params, take(nodes, level.left), take(nodes, level.right))
+            nodes = jnp.concatenate([nodes, parents])
+        return nodes
+    if plain_autodiff:
+        return _visit_rows(layer, params, leaves, forest, len(forest.left))[0]
+    return _evaluate(layer, params, leaves, forest._replace(used=largest_under_vmap(forest.used)))
 
 
-def take(vectors: Nodes, slots: Int[Array, "*picked"]) -> Float[Array, "*picked d"]:
+@custom_vmap
+def largest_under_vmap(count: Int[Array, ""]) -> Int[Array, ""]:
+    """`count` itself or, under `vmap`, the largest count of all the lanes.
+
+    A loop whose length differed between lanes would copy its buffers at every step, and a branch
+    would always take both ways.
+    """
+    return count
+
+
+@largest_under_vmap.def_vmap
+def _largest(lanes: int, batched: list[bool], counts: Int[Array, "lanes"]) -> tuple[Int[Array, ""], bool]:
+    return largest_under_vmap(counts.max()), False
+
+
+def take(vectors: Nodes, slots: Int[ArrayLike, "*picked"]) -> Float[Array, "*picked d"]:
     """`vectors[slots]`, for indices that were checked on the host."""
     return vectors.at[slots].get(mode="promise_in_bounds", wrap_negative_indices=False)
 
@@ -40,9 +74,14 @@ def shaped_like(like: Params, tree: Params) -> Params:
     return jax.tree.map(lambda model, flat: flat.reshape(model.shape), like, tree)
 
 
-def _forward(
-    layer: Layer, params: Params, leaves: Float[Array, "leaves d"], forest: PaddedForest
-) -> tuple[Nodes, _Saved]:
+def _visit_rows(
+    layer: Layer,
+    params: Params,
+    leaves: Float[Array, "leaves d"],
+    forest: PaddedForest,
+    count: Int[ArrayLike, ""],
+) -> tuple[Nodes, _Terms]:
+    """The nodes of the first `count` rows, and their terms before the activation."""
     rows, width = forest.left.shape
 
     def step(row: Array, carried: tuple[Nodes, _Terms]) -> tuple[Nodes, _Terms]:
@@ -54,7 +93,13 @@ def _forward(
     nodes = jnp.pad(leaves, ((0, rows * width), (0, 0)))
     terms = jax.eval_shape(_columns(layer, forest, 0), params, *_children(nodes, forest, 0))
     blank = tuple(jnp.zeros((rows, *each.shape), each.dtype) for each in terms)
-    nodes, terms = lax.fori_loop(0, forest.used, step, (nodes, blank))
+    return lax.fori_loop(0, count, step, (nodes, blank))
+
+
+def _forward(
+    layer: Layer, params: Params, leaves: Float[Array, "leaves d"], forest: PaddedForest
+) -> tuple[Nodes, _Saved]:
+    nodes, terms = _visit_rows(layer, params, leaves, forest, forest.used)
     return nodes, (params, nodes, terms, forest)
 
 
@@ -70,9 +115,9 @@ def _children(nodes: Nodes, forest: PaddedForest, row: Array | int) -> list[Floa
 def _backward(layer: Layer, saved: _Saved, grad_nodes: Nodes) -> tuple[Params, Nodes, None]:
     """Visits the rows in reverse; JAX differentiates each.
 
-    Differentiating the loop itself would need a fixed number of rows, padding included, and would
-    add a whole buffer of gradients at each, which is quadratic in the depth of a tree. With the
-    terms saved, the compiler drops the forward products that `jax.vjp` traces here.
+    Differentiating the loop itself needs a fixed number of rows, padding included, and stores each
+    row's outer products. With the terms saved, the compiler drops the forward products that
+    `jax.vjp` traces here.
     """
     params, nodes, terms, forest = saved
     leaves, width = len(forest.words), forest.left.shape[1]

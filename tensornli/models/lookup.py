@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 
+from tensornli.arguments import explains_wrong_arguments
 from tensornli.errors import InputError, unknown
 from tensornli.models.composition import COMPOSITIONS, Composition
 from tensornli.models.sequence import Encoder
@@ -21,11 +22,34 @@ def function_named(name: str) -> Composition | Encoder:
     return getattr(importlib.import_module(f"{__package__}.zoo.{MODELS[name].file}"), name.upper())
 
 
+@explains_wrong_arguments
+def get_composition(name: str) -> Composition:
+    """Gives a built-in or registered composition function, for one of your own to call.
+
+    Args:
+        name: A function such as `matrix` or `tensor`, or a tree model such as `trntn` or `treelstm`.
+
+    Returns:
+        Its `Composition`, with `init(key, d, k)` and `apply(params, left, right)`.
+
+    >>> import jax, jax.numpy as jnp
+    >>> tensor = get_composition("tensor")
+    >>> product, linear = tensor.apply(tensor.init(jax.random.key(0), 2, 3), jnp.zeros(2), jnp.ones(2))
+    >>> product.tolist(), linear.shape
+    ([0.0, 0.0, 0.0], (3,))
+    """
+    function = function_named(MODELS[name].composition if name in MODELS else name)
+    if not isinstance(function, Composition):
+        raise InputError(f"{name} reads words in order, and has no composition function")
+    return function
+
+
 def can_compare(function: Composition | Encoder) -> bool:
     """Whether it maps two vectors to one, and needs nothing else."""
     return isinstance(function, Composition) and not (function.leaf or function.tagged or function.rules)
 
 
+@explains_wrong_arguments
 def register_model(name: str, function: Composition | Encoder) -> None:
     """Makes `name` a model in this process. If it can, the function also compares; if not, a matrix does.
 

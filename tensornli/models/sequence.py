@@ -14,7 +14,7 @@ from jaxtyping import Array, Bool, Float, PRNGKeyArray
 from tensornli.config import Config
 from tensornli.data.text import PaddedText
 from tensornli.models.composition import Params
-from tensornli.models.encoder import take
+from tensornli.models.encoder import largest_under_vmap, take
 
 
 @dataclass(frozen=True)
@@ -82,18 +82,24 @@ class SequenceReader:
         ]
 
     def read(
-        self, params: Params, leaves: Float[Array, "leaves d"], text: PaddedText
+        self, params: Params, leaves: Float[Array, "leaves d"], text: PaddedText, plain_autodiff: bool = True
     ) -> tuple[Float[Array, "roots size"], Float[Array, "roots"]]:
-        """The vector and the own cost of each root."""
-        groups = jnp.split(leaves, np.cumsum([mask.size for mask in text.masks])[:-1])
-        found = [
-            jax.vmap(self._one, (None, 0, 0))(params, words.reshape(*mask.shape, -1), jnp.asarray(mask))
-            for words, mask in zip(groups, text.masks, strict=True)
-        ]
-        vectors, costs = (
-            take(jnp.concatenate(each), jnp.asarray(text.roots)) for each in zip(*found, strict=True)
-        )
+        """The vector and the own cost of each root. JAX always differentiates this itself."""
+        vectors, costs = self.map_texts(lambda words, mask: self._one(params, words, mask), leaves, text)
         return vectors, costs
+
+    def map_texts(
+        self, function: Callable[[Array, Array], Any], leaves: Float[Array, "leaves d"], text: PaddedText
+    ) -> Any:
+        """`function(words, mask)` for each root. Each distinct text of the batch is read once."""
+        parts = jnp.split(leaves, np.cumsum([mask.size for mask in text.masks])[:-1])
+        groups = [
+            (words.reshape(*mask.shape, -1), jnp.asarray(mask))
+            for words, mask in zip(parts, text.masks, strict=True)
+        ]
+        long = [] if text.long is None else [_one_at_a_time(function, *groups.pop(), jnp.asarray(text.long))]
+        found = [jax.vmap(function)(words, mask) for words, mask in groups] + long
+        return jax.tree.map(lambda *each: take(jnp.concatenate(each), jnp.asarray(text.roots)), *found)
 
     def _one(
         self, params: Params, words: Array, mask: Array
@@ -102,3 +108,19 @@ class SequenceReader:
         result = function.apply(params, words, mask)
         vector = function.readout(result) if function.readout else result
         return vector, function.loss(result) if function.loss else jnp.zeros((), vector.dtype)
+
+
+def _one_at_a_time(
+    function: Callable[[Array, Array], Any],
+    words: Float[Array, "texts t d"],
+    masks: Bool[Array, "texts t"],
+    taken: Bool[Array, "texts"],
+) -> Any:
+    """Reads long texts in the memory of one, and gives zeros for the places that are not taken."""
+    blank = jax.tree.map(jnp.zeros_like, jax.eval_shape(function, words[0], masks[0]))
+
+    def read(place: tuple[Array, Array, Array]) -> Any:
+        own_words, mask, needed = place
+        return jax.lax.cond(needed, jax.checkpoint(function), lambda *_: blank, own_words, mask)
+
+    return jax.lax.map(read, (words, masks, jnp.arange(len(taken)) < largest_under_vmap(taken.sum())))

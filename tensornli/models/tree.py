@@ -12,6 +12,7 @@ import numpy as np
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from tensornli.config import Config
+from tensornli.data.whole_forest import WholeForest
 from tensornli.forest import PaddedForest
 from tensornli.models.composition import Composition, Layer, Params, Terms
 from tensornli.models.encoder import node_vectors, take
@@ -76,16 +77,21 @@ class TreeReader:
         return like[0].shape[0]
 
     def read(
-        self, params: Params, leaves: Float[Array, "leaves d"], forest: PaddedForest
+        self,
+        params: Params,
+        leaves: Float[Array, "leaves d"],
+        forest: PaddedForest | WholeForest,
+        plain_autodiff: bool = False,
     ) -> tuple[Float[Array, "roots size"], Float[Array, "roots"]]:
         """The vector and the own cost of each root."""
         roots = jnp.asarray(forest.roots)
         if not self.function.leaf:
-            return take(node_vectors(self.layer, params, leaves, forest), roots), jnp.zeros(len(roots))
+            nodes = node_vectors(self.layer, params, leaves, forest, plain_autodiff)
+            return take(nodes, roots), jnp.zeros(len(roots))
         states = jax.vmap(self._leaf, (None, 0), -1)(params, leaves)
         arrays, structure = jax.tree.flatten(states)
         layer = StateLayer(self.function, "", False, structure, tuple(each.shape[:-1] for each in arrays))
-        found = take(node_vectors(layer, params, layer.pack(states).T, forest), roots)
+        found = take(node_vectors(layer, params, layer.pack(states).T, forest, plain_autodiff), roots)
         return jax.vmap(self._read_out, -1)(layer.unpack(found.T))
 
     def _leaf(self, params: Params, word: Float[Array, "d"]) -> Any:

@@ -18,6 +18,7 @@ from tensornli.analysis.geometry import (
 )
 from tensornli.analysis.measuring import pattern_logits, takes_de_morgan
 from tensornli.analysis.negation import involution_distance, negation_map
+from tensornli.arguments import explains_wrong_arguments
 from tensornli.errors import InputError, unknown
 from tensornli.logic.relations import RELATIONS
 from tensornli.reporting.style import Picture, colour, marker, panels, styled
@@ -133,6 +134,7 @@ CAPTIONS = {
 
 
 @styled()
+@explains_wrong_arguments
 def picture(run: Run, name: str, seed: int | None = None) -> Picture:
     """`logits`, `negation`, `order` or `slice`, as a matplotlib figure. The default is the first seed."""
     if name not in PICTURES:

@@ -9,6 +9,7 @@ from typing import Any
 
 import jinja2
 
+from tensornli.arguments import explains_wrong_arguments
 from tensornli.errors import InputError
 from tensornli.files import PathLike, write_together
 from tensornli.reporting.sections import Item, Plate, sections
@@ -20,6 +21,7 @@ from tensornli.training.run import Run
 PAGE = "report.html"
 
 
+@explains_wrong_arguments
 def report(source: Run | PathLike, out: PathLike | None = None) -> Path:
     """Writes `report.html`, `figures/` and `tables/`, and gives the page's path.
 
@@ -53,13 +55,14 @@ def _chapter(subject: Subject, files: dict[str, bytes], several: bool) -> dict[s
         name = re.sub(r"[^a-z0-9]+", "_", f"{subject.result['experiment'] * several} {item.title}".lower())
         name = name.strip("_")
         if isinstance(item, Plate):
-            files.update({f"figures/{name}.{kind}": item.figure.render(kind) for kind in ("png", "pdf")})
+            files.update({f"figures/{name}.{kind}": each for kind, each in item.figure.png_and_pdf().items()})
             return {"plate": item, "png": base64.b64encode(files[f"figures/{name}.png"]).decode()}
         files.update({f"tables/{name}.csv": _text(item.csv()), f"tables/{name}.tex": _text(item.latex())})
         return {"table": item}
 
     shown = {heading: list(map(export, items)) for heading, items in sections(subject).items()}
-    return subject.result | {"sections": shown}
+    opening_table = shown["Results"].pop(0)["table"] if subject.result.get("findings") else None
+    return subject.result | {"sections": shown, "opening_table": opening_table}
 
 
 def _text(text: str) -> bytes:

@@ -58,6 +58,13 @@ class Picture(Figure):
             )
         return stream.getvalue()
 
+    def png_and_pdf(self) -> dict[str, bytes]:
+        """Both files, by their kind. The panels are laid out only once, and then stay where they are."""
+        png = self.render("png")
+        with matplotlib.rc_context({"figure.autolayout": False, "figure.constrained_layout.use": False}):
+            self.set_layout_engine(None)
+            return {"png": png, "pdf": self.render("pdf")}
+
     def _repr_png_(self) -> bytes:
         return self.render("png")
 

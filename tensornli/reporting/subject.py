@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from tensornli.analysis.measures import gather, summaries
 from tensornli.analysis.measuring import add_summaries, measure
 from tensornli.analysis.probing import probe
+from tensornli.arguments import explains_wrong_arguments
 from tensornli.data.examples import GIVEN
 from tensornli.data.probes import PROBES
 from tensornli.data.quantifiers import is_compquant
@@ -60,6 +61,7 @@ def subjects_of(source: Run | PathLike) -> list[Subject]:
     return subjects_of(load_run(folder))
 
 
+@explains_wrong_arguments
 def to_frame(source: Run | PathLike) -> pandas.DataFrame:
     """A line for each seed of a run, an experiment or a folder of them, and a column for each figure."""
     try:

@@ -46,26 +46,6 @@ class Checkpoint:
     seconds: float = 0.0
     history: list[dict[str, Any]] = field(default_factory=list)
 
-    def record(
-        self, state: State, figures: dict[str, Any], max_epochs: int, patience: int, pretraining: int = 0
-    ) -> None:
-        """Takes in one more epoch, and decides whether this seed stops. No pretraining epoch is the best."""
-        numbers = [figures["train_loss"], figures["valid_loss"], *jax.tree.leaves(state.params)]
-        if not all(np.isfinite(number).all() for number in numbers):
-            self.status = "diverged"
-            return
-        self.state = state
-        self.history.append({"epoch": len(self.history) + 1} | figures)
-        if not (rivals := self.history[pretraining:]):
-            return
-        best = max(rivals, key=lambda row: (row["valid_accuracy"], -row["valid_loss"]))
-        if best is self.history[-1]:
-            self.best, self.best_epoch = state.params, best["epoch"]
-        lowest = min(rivals, key=lambda row: row["valid_loss"])
-        waited = len(self.history) - max(best["epoch"], lowest["epoch"])
-        if len(self.history) >= max_epochs or 0 < patience <= waited:
-            self.status = "finished"
-
 
 def pack_checkpoint(checkpoint: Checkpoint, run_id: str) -> bytes:
     """A checkpoint's stored form, marked as belonging to one run."""
@@ -73,9 +53,9 @@ def pack_checkpoint(checkpoint: Checkpoint, run_id: str) -> bytes:
     payload = serialization.msgpack_serialize(
         {
             "facts": json.dumps(facts | {"run": run_id}),
-            "best": _by_name(checkpoint.best),
-            "params": _by_name(checkpoint.state.params),
-            "optimizer": _by_name(checkpoint.state.optimizer),
+            "best": by_name(checkpoint.best),
+            "params": by_name(checkpoint.state.params),
+            "optimizer": by_name(checkpoint.state.optimizer),
             "step": np.asarray(checkpoint.state.step),
         }
     )
@@ -105,7 +85,7 @@ def unpack_checkpoint(content: bytes, path: Path, seed: int, run_id: str, like: 
 
     def restore(part: str, shapes: Params) -> Params:
         arrays = []
-        for name, wanted in _by_name(shapes).items():
+        for name, wanted in by_name(shapes).items():
             found = stored[part].get(name)
             if found is None or found.shape != wanted.shape:
                 raise InputError(
@@ -118,6 +98,7 @@ def unpack_checkpoint(content: bytes, path: Path, seed: int, run_id: str, like: 
     return Checkpoint(state=state, best=restore("best", like.params), **facts)
 
 
-def _by_name(tree: Params) -> dict[str, Any]:
+def by_name(tree: Params) -> dict[str, Any]:
+    """The arrays of a pytree under names such as `compose/w`."""
     leaves = jax.tree.leaves_with_path(tree)
     return {jax.tree_util.keystr(path, simple=True, separator="/"): leaf for path, leaf in leaves}

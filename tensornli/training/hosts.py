@@ -1,98 +1,114 @@
 """One study over several hosts, joined by `jax.distributed`.
 
-Seeds share nothing, so no collective is needed. Each host trains its own groups on its own
-devices. Checkpoints travel through the coordinator's key-value store, and only the first process
-touches the run folder, so the hosts need no common file system.
+Every process runs the same program on one mesh of all the devices. Only the first touches the run
+folder, so the hosts need no common file system. With one process, nothing here sends anything.
 """
 
 from __future__ import annotations
 
-import itertools
+import contextlib
 from collections.abc import Iterator
 from typing import Any
 
 import jax
+import numpy as np
 from flax import serialization
+from jax.experimental import multihost_utils
 
+from tensornli.arguments import explains_wrong_arguments
 from tensornli.errors import InputError
 
-Message = dict[str, Any]
-
-_PATIENCE_MS = (
-    7 * 24 * 3600 * 1000
-)  # A dead host is noticed by the coordinator's heartbeat, long before this.
-_STUDIES = itertools.count()
+# At exit the others wait for the first process, which scores and reports alone. JAX would abort it
+# after 300 seconds. A process that has died is noticed sooner, by its heartbeat.
+_SHUTDOWN_SECONDS = 7 * 24 * 3600
 
 
+@explains_wrong_arguments
 def connect(
-    coordinator: str | None = None, processes: int | None = None, process_id: int | None = None
+    coordinator: str | None = None,
+    processes: int | None = None,
+    process_id: int | None = None,
+    bind_address: str | None = None,
 ) -> None:
-    """Joins the other processes. With no arguments, JAX finds them itself, on a TPU VM or under Slurm."""
-    options: dict[str, Any] = {}
-    if (coordinator, processes, process_id) != (None, None, None):
+    """Joins the other processes. With no arguments, JAX finds them itself, on a TPU VM or under Slurm.
+
+    Args:
+        coordinator: The `HOST:PORT` at which the others reach the first process.
+        processes: How many there are.
+        process_id: This one's number, from 0.
+        bind_address: The `HOST:PORT` on which the first process listens, if that is not `coordinator`.
+    """
+    named = (coordinator, processes, process_id) != (None, None, None)
+    if named:
         if not coordinator or processes is None or process_id is None:
             raise InputError("--coordinator, --num_processes and --process_id go together")
-        host, _, port = coordinator.rpartition(":")
-        if not (host and port.isdecimal() and 0 < int(port) < 2**16):
-            raise InputError(f"--coordinator must be HOST:PORT, not {coordinator!r}")
+        _check_address("--coordinator", coordinator)
         if not 0 <= process_id < processes:
             raise InputError(
                 f"--process_id must be at least 0 and less than --num_processes, not {process_id}"
             )
-        options = {"coordinator_bind_address": coordinator, "cluster_detection_method": "deactivate"}
-    jax.config.update("jax_cpu_collectives_implementation", None)  # It would open a port that nothing uses.
+    if bind_address is not None:
+        _check_address("--bind_address", bind_address)
+    jax.config.update("jax_enable_preemption_service", False)  # It would swallow SIGTERM.
     try:
-        jax.distributed.initialize(coordinator, processes, process_id, **options)
+        jax.distributed.initialize(
+            coordinator,
+            processes,
+            process_id,
+            cluster_detection_method="deactivate" if named else None,
+            coordinator_bind_address=bind_address or coordinator,
+            shutdown_timeout_seconds=_SHUTDOWN_SECONDS,
+        )
     except (ValueError, RuntimeError) as error:
         raise InputError(f"cannot join the other processes: {str(error).splitlines()[0]}") from None
 
 
-class Post:
-    """Messages between the processes of one study, in order. Every process makes one, at the same point."""
-
-    def __init__(self) -> None:
-        self.me, self.others = (
-            jax.process_index(),
-            [n for n in range(jax.process_count()) if n != jax.process_index()],
-        )
-        self._study = next(_STUDIES)
-        self._counts: dict[tuple[int, int], int] = {}
-        self._talking = set(self.others)
-
-    def send(self, to: int, message: Message) -> None:
-        _client().key_value_set_bytes(self._key(self.me, to), serialization.msgpack_serialize(message))
-        self._counts[self.me, to] += 1
-
-    def receive(self, sender: int, wait: bool = True) -> Message | None:
-        """The next message from `sender`, or `None` if there is none yet and `wait` is off."""
-        key = self._key(sender, self.me)
-        try:
-            content = (
-                _client().blocking_key_value_get_bytes(key, _PATIENCE_MS)
-                if wait
-                else _client().key_value_try_get_bytes(key)
-            )
-        except jax.errors.JaxRuntimeError as error:
-            if "NOT_FOUND" not in str(error):
-                raise
-            return None
-        _client().key_value_delete(key)
-        self._counts[sender, self.me] += 1
-        return dict(serialization.msgpack_restore(content))
-
-    def collect(self, wait: bool) -> Iterator[Message]:
-        """What the others have sent so far or, with `wait`, up to the empty message that ends each."""
-        for sender in sorted(self._talking):
-            while message := self.receive(sender, wait):
-                yield message
-            if message is not None:
-                self._talking.remove(sender)
-
-    def _key(self, sender: int, to: int) -> str:
-        return f"tensornli/{self._study}/{sender}/{to}/{self._counts.setdefault((sender, to), 0)}"
+def is_first() -> bool:
+    """Whether this is the process that holds the folders and gives the results."""
+    return jax.process_index() == 0
 
 
-def _client() -> Any:
-    from jax._src import distributed  # The store has no public handle; Orbax reaches it in this way too.
+def gather(tree: Any) -> Any:
+    """Arrays that are sharded over all hosts, whole, as NumPy arrays in every process."""
+    if jax.process_count() == 1:
+        return jax.device_get(tree)
+    return multihost_utils.process_allgather(jax.block_until_ready(tree), tiled=True)
 
-    return distributed.global_state.client
+
+def largest(*numbers: int) -> list[int]:
+    """For each of these numbers, the largest value that any process has."""
+    return list(multihost_utils.process_allgather(np.array(numbers, np.int32)).max(axis=0).tolist())
+
+
+def broadcast(message: Any, source: int = 0) -> Any:
+    """One process's message, in every process. It is made of dicts, lists, numbers, strings and bytes."""
+    if jax.process_count() == 1:
+        return message
+    sends = jax.process_index() == source
+    content = np.frombuffer(serialization.msgpack_serialize(message) if sends else b"", np.uint8)
+    (size,) = largest(len(content))
+    found = multihost_utils.broadcast_one_to_all(content if sends else np.zeros(size, np.uint8), sends)
+    return serialization.msgpack_restore(found.astype(np.uint8).tobytes())
+
+
+@contextlib.contextmanager
+def failing_together() -> Iterator[None]:
+    """An `InputError` in any process is raised in all, so that none is left waiting for it."""
+    try:
+        yield
+    except InputError as error:
+        _share_failure(str(error))
+        raise
+    if message := _share_failure(""):
+        raise InputError(message)
+
+
+def _share_failure(message: str) -> str:
+    (source,) = largest(jax.process_index() if message else -1)
+    return str(broadcast(message, source)) if source >= 0 else ""
+
+
+def _check_address(flag: str, address: str) -> None:
+    host, _, port = address.rpartition(":")
+    if not (host and port.isdecimal() and 0 < int(port) < 2**16):
+        raise InputError(f"{flag} must be HOST:PORT, not {address!r}")

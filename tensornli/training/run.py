@@ -2,29 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
+import copy
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import jax
 import numpy as np
-from jaxtyping import Bool, Float
+from jaxtyping import Array, Bool, Float
 
+from tensornli.arguments import explains_wrong_arguments
 from tensornli.config import Config
+from tensornli.data.batch import Batches
 from tensornli.data.examples import Dataset, Example
+from tensornli.data.pairs import Source
 from tensornli.data.vocabulary import Vocabulary
 from tensornli.errors import DivergenceError, InputError
 from tensornli.files import PathLike, read_bytes, read_json
-from tensornli.models.classifier import Classifier
+from tensornli.models.classifier import Classifier, map_batches
 from tensornli.models.composition import Params
 from tensornli.training import folder as store
 from tensornli.training.checkpoint import Checkpoint, State, unpack_checkpoint
+from tensornli.training.devices import map_seeds
+from tensornli.training.network import Network
 from tensornli.trees import Tree
-
-_logits = jax.jit(Classifier.logits, static_argnums=0)
-_roots = jax.jit(lambda network, params, batch: network.encode(params, batch).vectors, static_argnums=0)
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,6 +37,7 @@ class Run:
     folder: Path
     _manifest: store.Manifest
     _checkpoints: Sequence[Checkpoint]
+    _edited: bool = False
 
     def __repr__(self) -> str:
         return f"<Run of {self.config.model}, {len(self.seeds)} seeds, in {self.folder}>"
@@ -82,26 +86,43 @@ class Run:
         return self._manifest.vectors
 
     @cached_property
-    def network(self) -> Classifier:
-        """The network's shape and functions. They are not part of the public interface."""
+    def network(self) -> Network:
+        """The network as pure functions, which take `params(seed)`."""
         return network_of(self._manifest)
 
-    @cached_property
+    @property
     def vocabulary(self) -> Vocabulary:
-        return Vocabulary(self._manifest.vocabulary, self.config.lowercase)
+        return self.network.vocabulary
 
     @property
     def parameters(self) -> int:
         """The number of trained values in one seed."""
-        return self.network.parameter_count()
+        return self.network.classifier.parameter_count()
 
     def params(self, seed: int) -> Params:
-        """A seed's weights at its best validation epoch."""
-        return self._checkpoint(seed).best
+        """A copy of a seed's weights at its best validation epoch."""
+        return jax.tree.map(np.array, self._checkpoint(seed).best)
+
+    @explains_wrong_arguments
+    def with_params(self, function: Callable[[Params], Params]) -> Run:
+        """Gives a new run, in memory, with other weights. This run and its folder stay as they are.
+
+        Args:
+            function: Takes a copy of each seed's weights, and gives weights of the same shapes.
+
+        Returns:
+            A run for `evaluate`, `predict`, `probe` and the like. It has no stored `results`.
+        """
+
+        def edited(checkpoint: Checkpoint) -> Checkpoint:
+            params = self.network.check_params(function(jax.tree.map(np.array, checkpoint.best)))
+            return replace(checkpoint, best=jax.tree.map(np.array, params))
+
+        return replace(self, _checkpoints=list(map(edited, self._checkpoints)), _edited=True)
 
     def history(self, seed: int) -> list[dict[str, Any]]:
         """A seed's losses and accuracies after each epoch."""
-        return self._checkpoint(seed).history
+        return copy.deepcopy(self._checkpoint(seed).history)
 
     def training(self) -> list[dict[str, Any]]:
         """How each seed's training went."""
@@ -121,32 +142,40 @@ class Run:
 
     def results(self) -> dict[str, Any]:
         """The test scores and the training summary, as `train` stored them."""
+        if self._edited:
+            raise InputError(
+                f"{self.folder}: the stored results are not those of edited weights; use evaluate"
+            )
         return read_json(self.folder / store.RESULTS)
 
-    def logits(self, data: Dataset) -> dict[int, Float[np.ndarray, "pairs classes"]]:
+    def logits(self, data: Source) -> dict[int, Float[np.ndarray, "pairs classes"]]:
         """The softmax's input for each pair, by seed, leaving out the seeds that diverged."""
-        forward = partial(_logits, self.network)
-        data.require_arity(self.arity, "the run")
-        batches = list(self.network.layout.encode(data, self.vocabulary, self.labels).in_order())
-        return {
-            each.seed: np.concatenate([forward(each.best, batch) for batch in batches])[: len(data)]
-            for each in self._healthy()
-        }
+        return self._for_each_seed(Classifier.logits_in_order, self._read(data))
 
+    @explains_wrong_arguments
     def vectors(self, trees: Sequence[Tree]) -> dict[int, Float[np.ndarray, "trees d"]]:
         """The vector of each word, phrase or sentence, by seed, leaving out the seeds that diverged."""
-        forward = partial(_roots, self.network)
-        data = Dataset(tuple(Example(self.labels[0], tree) for tree in trees))
-        batches = list(self.network.layout.encode(data, self.vocabulary, self.labels).in_order())
-        return {
-            each.seed: np.concatenate([forward(each.best, batch) for batch in batches])[: len(data)]
-            for each in self._healthy()
-        }
+        return self._for_each_seed(_root_vectors, Dataset(tuple(Example(self.labels[0], x) for x in trees)))
 
-    def trained_on(self, data: Dataset) -> Bool[np.ndarray, "pairs"]:
+    def trained_on(self, data: Source) -> Bool[np.ndarray, "pairs"]:
         """Whether each pair, under whatever label, was in the training or validation data."""
         seen = store.read_trained_pairs(self.folder, self._manifest)
-        return np.isin(np.array(data.pair_hashes(), np.uint64), seen)
+        examples = data if isinstance(data, Dataset) else self.network.read(data)
+        return np.isin(np.array(examples.pair_hashes(), np.uint64), seen)
+
+    def _read(self, data: Source) -> Dataset:
+        """A file is read as the training data was. A data set is taken as it is."""
+        if not isinstance(data, Dataset):
+            return self.network.read(data)
+        data.require_arity(self.arity, "the run")
+        return data
+
+    def _for_each_seed(
+        self, function: Callable[[Classifier, Params, Batches], Array], data: Dataset
+    ) -> dict[int, np.ndarray]:
+        seeds, batches = self._healthy(), self.network.cut_in_order(data)
+        found = map_seeds(function, self.network.classifier, [each.best for each in seeds], batches)
+        return {each.seed: rows[: len(data)].copy() for each, rows in zip(seeds, found, strict=True)}
 
     def _healthy(self) -> list[Checkpoint]:
         if len(self.diverged) == len(self.seeds):
@@ -162,11 +191,12 @@ class Run:
         return self._checkpoints[self.seeds.index(seed)]
 
 
+@explains_wrong_arguments
 def load_run(folder: PathLike) -> Run:
     """Opens a finished run. It needs nothing outside its folder."""
     folder = Path(folder)
     manifest = store.read_manifest(folder)
-    like = State(network_of(manifest).shapes(), None, np.zeros(()))  # type: ignore[arg-type]
+    like = State(network_of(manifest).classifier.shapes(), None, np.zeros(()))  # type: ignore[arg-type]
     checkpoints = []
     for seed in manifest.seeds:
         path = store.checkpoint_path(folder, seed)
@@ -180,10 +210,22 @@ def load_run(folder: PathLike) -> Run:
     return Run(folder, manifest, checkpoints)
 
 
-def network_of(manifest: store.Manifest) -> Classifier:
+def network_of(manifest: store.Manifest) -> Network:
     """The network that a run describes."""
-    rows, vectors = Vocabulary(manifest.vocabulary).rows, manifest.vectors
+    words, labels, vectors = tuple(manifest.vocabulary), tuple(manifest.labels), manifest.vectors
     pretrained = (vectors["words"], vectors["dimensions"]) if vectors else (0, 0)
-    return Classifier.build(
-        manifest.config, rows, len(manifest.labels), manifest.arity, pretrained, tuple(manifest.joins or ())
+    classifier = Classifier.build(
+        manifest.config,
+        Vocabulary(words).rows,
+        len(labels),
+        manifest.arity,
+        pretrained,
+        tuple(manifest.joins or ()),
+    )
+    return Network(classifier, words, labels, manifest.trees)
+
+
+def _root_vectors(classifier: Classifier, params: Params, batches: Batches) -> Float[Array, "padded d"]:
+    return jax.lax.collapse(
+        map_batches(lambda _, batch: classifier.encode(params, batch).vectors, batches), 0, 2
     )

@@ -1,199 +1,238 @@
-"""One seed's training as pure functions, then vmapped over seeds and sharded over a mesh of devices."""
+"""One seed's whole run as pure functions: shuffling, updates, validation, history and the divergence check.
+
+Nothing here calls back to the host, so `jit`, `vmap` and `shard_map` can take all of it.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
-from jax.sharding import Mesh, PartitionSpec
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, ArrayLike, Bool, Float, Int, PRNGKeyArray
 
 from tensornli.config import Scalars
-from tensornli.data.batches import Batch, arrange
-from tensornli.data.layout import Encoded
-from tensornli.forest import PaddedForest
+from tensornli.data.batch import Batch, Batches
+from tensornli.data.pool import Pool
 from tensornli.models.classifier import Classifier
 from tensornli.models.composition import Params
 from tensornli.models.encoder import flattened, shaped_like
 from tensornli.training.checkpoint import State
 from tensornli.training.optimizers import make_optimizer
-from tensornli.training.runtime import jit_with_cpu_hints
+from tensornli.training.stopping import DIVERGED, RUNNING, Standing, after_epoch, at_the_start
 
-LANES = PartitionSpec("lanes")
+VALID = "valid"
+_DROPOUT, _SHUFFLE, _ORDER = 1, 2, 3  # A seed's key is folded with these. The first weights take 0.
 
-# An epoch goes to the device in stretches, which bounds both memory and the wait after Ctrl-C.
-_STRETCH_PAIRS = 1 << 15
-_INIT, _DROPOUT = range(2)
-# Every core has a seed of its own, so splitting a step among threads only makes them wait.
-_ONE_THREAD = {
-    "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
-    "xla_cpu_enable_concurrency_optimized_scheduler": False,
-}
+# For each set that is scored, its summed `loss`, its number of right answers under `accuracy`, and
+# how often each class was `predicted`. `train` has only the loss, summed while the weights moved.
+Totals = dict[str, dict[str, Float[Array, "..."]]]
 
 
-class Stretch(NamedTuple):
-    """Batches for each lane, and how many of them to take. `used` has a row for each device."""
+class Progress(NamedTuple):
+    """Everything that a seed carries from one epoch to the next."""
 
-    batches: Batch
-    steps: int
+    state: State
+    best: Params
+    standing: Standing
+
+
+class Fitted(NamedTuple):
+    """What `Network.fit` gives. Under `vmap`, every array has the seeds on its first axis.
+
+    Attributes:
+        params: The weights after the best epoch.
+        history: `train_loss`, `valid_loss` and `valid_accuracy` after each of `max_epochs` epochs.
+            They are NaN after the seed has stopped.
+        best_epoch: Counted from 1.
+        epochs: How many were completed.
+        diverged: Whether the loss or the weights stopped being finite.
+    """
+
+    params: Params
+    history: dict[str, Float[Array, "max_epochs"]]
+    best_epoch: Int[ArrayLike, ""]
+    epochs: Int[ArrayLike, ""]
+    diverged: Bool[Array, ""]
 
 
 @dataclass(frozen=True)
 class Trainer:
-    """Training of `network` on a set of `pairs` pairs. Equal trainers share their compiled code.
+    """The training of `classifier`. Equal trainers share their compiled code.
 
-    A lane is one seed at one setting of the scalars. Arrays have the lanes on their first axis,
-    and each device takes an equal run of them.
+    The learning rate and the penalties are arguments, `scalars`, so that one program serves a sweep.
     """
 
-    network: Classifier
-    pairs: int
-
-    @property
-    def batch_size(self) -> int:
-        return self.network.config.pairs_per_step(self.pairs)
-
-    @property
-    def steps_per_epoch(self) -> int:
-        return -(-self.pairs // self.batch_size)
+    classifier: Classifier
+    steps_per_epoch: int
 
     @property
     def optimizer(self) -> optax.GradientTransformation:
-        config = self.network.config
+        """The optimizer at a learning rate of 1."""
+        config = replace(self.classifier.config, learning_rate=1.0)
         return make_optimizer(config, config.max_epochs * self.steps_per_epoch)
 
-    # Optimising the random number generator takes seconds, and it runs once.
-    @jit_with_cpu_hints({"xla_backend_optimization_level": 0}, static_argnums=0)
-    def start(self, seed: int) -> State:
-        """A seed's first state, which depends on its number alone."""
-        params = self.network.init(jax.random.fold_in(jax.random.key(seed), _INIT))
-        return State(params, self.optimizer.init(self.network.trained(params)), jnp.zeros((), jnp.int32))
+    def fit(
+        self, key: PRNGKeyArray, scalars: Scalars, pool: Pool, valid: Batches, vectors: Array | None
+    ) -> Fitted:
+        """Trains a seed until it stops early, diverges or reaches `max_epochs`."""
+        most = self.classifier.config.max_epochs
+        progress, totals = self.run_epochs(
+            self.start(key, vectors), key, scalars, pool, {VALID: valid}, most, most
+        )
+        standing = progress.standing
+        history = {
+            "train_loss": totals["train"]["loss"] / pool.batches.total,
+            "valid_loss": totals[VALID]["loss"] / valid.total,
+            "valid_accuracy": totals[VALID]["accuracy"] / valid.total,
+        }
+        history = {
+            name: jnp.where(jnp.arange(most) < standing.epochs, x, jnp.nan) for name, x in history.items()
+        }
+        diverged = jnp.equal(standing.status, DIVERGED)
+        return Fitted(progress.best, history, standing.best_epoch, standing.epochs, diverged)
 
-    def shapes(self) -> State:
-        """The shape and type of everything in a state."""
-        params = self.network.shapes()
-        optimizer = jax.eval_shape(self.optimizer.init, self.network.trained(params))
-        return State(params, optimizer, jax.ShapeDtypeStruct((), jnp.int32))  # type: ignore[arg-type]
+    def start(self, key: PRNGKeyArray, vectors: Array | None) -> Progress:
+        """A seed before its first epoch. `vectors` is the table of pretrained vectors, if there is one."""
+        params = self.classifier.first_weights(key, vectors)
+        state = State(params, self.optimizer.init(self.classifier.trained(params)), jnp.zeros((), jnp.int32))
+        return Progress(state, params, at_the_start())
 
-    def update(
-        self, state: State, seed: Int[Array, ""], scalars: Scalars, batch: Batch
+    def run_epochs(
+        self,
+        progress: Progress,
+        key: PRNGKeyArray,
+        scalars: Scalars,
+        pool: Pool,
+        scored: Mapping[str, Batches],
+        count: Int[ArrayLike, ""],
+        room: int,
+    ) -> tuple[Progress, Totals]:
+        """Goes on for `count` epochs, or until the seed stops.
+
+        Args:
+            progress: Where the seed stands.
+            key: The seed's key, which is the same in every call.
+            scalars: The learning rate and the penalties.
+            pool: The training batches.
+            scored: The sets to score after each epoch. Only that under `VALID` steers training.
+            count: The most epochs to run.
+            room: The length of the arrays of totals, which is at least `count`.
+
+        Returns:
+            The progress, and the totals of each epoch that was completed, followed by rows that mean nothing.
+        """
+
+        def goes_on(carried: tuple[Array, Progress, Totals]) -> Array:
+            done, now, _ = carried
+            return (done < count) & (now.standing.status == RUNNING)
+
+        def one_more(carried: tuple[Array, Progress, Totals]) -> tuple[Array, Progress, Totals]:
+            done, now, rows = carried
+            after, totals = self._epoch(now, key, scalars, pool, scored)
+            return done + 1, after, jax.tree.map(lambda each, row: each.at[done].set(row), rows, totals)
+
+        shapes = {
+            name: {"loss": (), "accuracy": (), "predicted": (self.classifier.classes,)} for name in scored
+        }
+        shapes |= {VALID: {"loss": (), "accuracy": ()}, "train": shapes.get("train", {}) | {"loss": ()}}
+        blank = {
+            name: {figure: jnp.zeros((room, *shape), jnp.float32) for figure, shape in own.items()}
+            for name, own in shapes.items()
+        }
+        return jax.lax.while_loop(goes_on, one_more, (jnp.zeros((), jnp.int32), progress, blank))[1:]
+
+    def take_steps(
+        self,
+        state: State,
+        key: PRNGKeyArray,
+        scalars: Scalars,
+        batches: Batches,
+        numbers: Int[Array, "steps"],
+    ) -> tuple[State, Float[Array, ""]]:
+        """One update on each of the batches with these numbers, and the summed cost of their examples."""
+
+        def step(flat: State, number: Array) -> tuple[State, Array]:
+            return self._update(flat, key, scalars, batches.at(number))
+
+        after, costs = jax.lax.scan(step, flattened(state), numbers)
+        return shaped_like(state, after), costs.sum()
+
+    def score(self, params: Params, batches: Batches) -> dict[str, Float[Array, "..."]]:
+        """The totals of one data set."""
+        logits = self.classifier.logits_in_order(params, batches)
+        labels, mask = jnp.ravel(batches.labels), jnp.ravel(batches.mask)
+        answers = jnp.where(mask, logits.argmax(axis=1), -1)
+        return {
+            "loss": self.classifier.costs(logits, labels, mask).sum(),
+            "accuracy": jnp.sum(answers == labels),
+            "predicted": jax.nn.one_hot(answers, self.classifier.classes).sum(axis=0),
+        }
+
+    def _epoch(
+        self, before: Progress, key: PRNGKeyArray, scalars: Scalars, pool: Pool, scored: Mapping[str, Batches]
+    ) -> tuple[Progress, Totals]:
+        numbers = draw_batches(key, before.standing.epochs, pool)
+        state, cost = self.take_steps(before.state, key, scalars, pool.batches, numbers)
+        totals = {name: self.score(state.params, batches) for name, batches in scored.items()}
+        del totals[VALID]["predicted"]
+        totals.setdefault("train", {}).setdefault("loss", cost)
+        totals = jax.tree.map(lambda total: total.astype(jnp.float32), totals)
+
+        valid = totals[VALID]
+        standing = after_epoch(before.standing, valid["accuracy"], valid["loss"], self.classifier.config)
+        best = _either(standing.best_epoch == standing.epochs, state.params, before.best)
+        checked = [cost, valid["loss"], *jax.tree.leaves(self.classifier.trained(state.params))]
+        finite = jnp.array([jnp.isfinite(each).all() for each in checked]).all()
+        lost = before._replace(standing=before.standing._replace(status=np.int32(DIVERGED)))
+        return _either(finite, Progress(state, best, standing), lost), totals
+
+    def _update(
+        self, state: State, key: PRNGKeyArray, scalars: Scalars, batch: Batch
     ) -> tuple[State, Float[Array, ""]]:
         """One step of descent on a `flattened` state, and the batch's summed cost before it."""
-        key = jax.random.fold_in(jax.random.fold_in(jax.random.key(seed), _DROPOUT), state.step)
+        classifier = self.classifier
+        dropout = jax.random.fold_in(jax.random.fold_in(key, _DROPOUT), state.step)
 
-        def whole(params: Params) -> Params:
-            return shaped_like(self.network.shapes(), state.params | params)
+        def whole(trained: Params) -> Params:
+            return shaped_like(classifier.shapes(), state.params | trained)
 
-        def objective(params: Params) -> tuple[Array, Array]:
-            mean, cost = self.network.cost(whole(params), batch, key)
-            return mean + self.network.penalty(params, self.pairs, scalars), cost
+        def objective(trained: Params) -> tuple[Array, Array]:
+            mean, cost = classifier.cost(whole(trained), batch, dropout)
+            return mean + classifier.penalty(trained, batch.total, scalars), cost
 
-        # No penalty in pretraining: with no label to hold them up, the head's weights would go to zero.
-        trained, descend = self.network.trained(state.params), jax.grad(objective, has_aux=True)
-        if first := self.network.config.pretrain_epochs * self.steps_per_epoch:
-            pretrain = jax.grad(
-                lambda params: self.network.pretraining_cost(whole(params), batch, key), has_aux=True
+        def pretraining(trained: Params) -> tuple[Array, Array]:
+            # There is no penalty: with no label to hold them up, the head's weights would go to zero.
+            return classifier.pretraining_cost(whole(trained), batch, dropout)
+
+        trained, descend = classifier.trained(state.params), jax.grad(objective, has_aux=True)
+        if first := classifier.config.pretrain_epochs * self.steps_per_epoch:
+            grads, cost = jax.lax.cond(
+                state.step < first, jax.grad(pretraining, has_aux=True), descend, trained
             )
-            grads, cost = jax.lax.cond(state.step < first, pretrain, descend, trained)
         else:
             grads, cost = descend(trained)
+        # Without the barrier, XLA sums up the gradients again for each array of the optimizer's state.
+        grads = jax.lax.optimization_barrier(grads)
         updates, optimizer = self.optimizer.update(grads, state.optimizer, trained)
         params = optax.apply_updates(trained, optax.tree.scale(scalars.learning_rate, updates))
         return State(state.params | params, optimizer, state.step + 1), cost
 
-    @jit_with_cpu_hints(_ONE_THREAD, static_argnums=(0, 1), donate_argnums=2)
-    def advance(
-        self,
-        mesh: Mesh,
-        states: State,
-        seeds: Int[Array, "lanes"],
-        scalars: Scalars,
-        batches: Batch,
-        steps: Int[Array, "devices 2"],
-    ) -> tuple[State, Float[Array, "lanes"]]:
-        """Takes every lane through its batches. `steps` has each device's steps so far, and those to take."""
 
-        def one_lane(
-            state: State, seed: Array, scalars: Scalars, own: Batch, steps: Array
-        ) -> tuple[State, Array]:
-            def step(number: Array, carried: tuple[State, Array]) -> tuple[State, Array]:
-                state, cost = self.update(carried[0], seed, scalars, jax.tree.map(lambda x: x[number], own))
-                return state, carried[1] + cost
+def draw_batches(key: PRNGKeyArray, epoch: Int[ArrayLike, ""], pool: Pool) -> Int[Array, "steps"]:
+    """The numbers of an epoch's batches, in order.
 
-            # Step counters are shared, not vmapped: XLA rounds Adam's division by a vector of them
-            # in one way on a single device and in another on a mesh.
-            state = jax.tree.map(lambda x: steps[0] if x.shape == () and x.dtype == jnp.int32 else x, state)
-            after, cost = jax.lax.fori_loop(0, steps[1], step, (flattened(state), jnp.zeros(())))
-            return shaped_like(state, after), cost
-
-        def one_device(states: State, seeds: Array, scalars: Scalars, batches: Batch, steps: Array) -> Any:
-            axes = jax.tree.map(lambda _: 0, batches)
-            if isinstance(forest := batches.forest, PaddedForest):
-                # Lanes share the count of rows in use: a loop whose length varied would copy its buffers.
-                batches = batches._replace(forest=forest._replace(used=forest.used[0]))
-                axes = axes._replace(forest=axes.forest._replace(used=None))
-            return _map_lanes(
-                one_lane, len(seeds), (0, 0, 0, axes, None), states, seeds, scalars, batches, steps[0]
-            )
-
-        sharded = jax.shard_map(one_device, mesh=mesh, in_specs=LANES, out_specs=LANES, check_vma=False)
-        return sharded(states, seeds, scalars, batches, steps)
-
-    @partial(jax.jit, static_argnums=(0, 1))
-    def score(self, mesh: Mesh, params: Params, batch: Batch) -> dict[str, Float[Array, "lanes *classes"]]:
-        """Each lane's sums over one batch: the cost, the right answers, and the answers of each class."""
-
-        def one_lane(params: Params, batch: Batch) -> dict[str, Array]:
-            logits = self.network.logits(params, batch)
-            answers = jnp.where(batch.mask, logits.argmax(1), -1)
-            return {
-                "loss": self.network.costs(logits, batch).sum(),
-                "accuracy": jnp.sum(answers == batch.labels),
-                "predicted": jax.nn.one_hot(answers, self.network.classes).sum(0),
-            }
-
-        def one_device(params: Params, batch: Batch) -> Any:
-            return _map_lanes(one_lane, len(params["embeddings"]), (0, None), params, batch)
-
-        specs = (LANES, PartitionSpec())
-        return jax.shard_map(one_device, mesh=mesh, in_specs=specs, out_specs=LANES, check_vma=False)(
-            params, batch
-        )
-
-    def shuffle(self, seed: int, epoch: int) -> Int[np.ndarray, "pairs"]:
-        """The order of the pairs, which follows from the seed's number and the epoch's."""
-        return np.random.default_rng([seed, epoch]).permutation(self.pairs)
-
-    def stretches(
-        self, data: Encoded, room: tuple[Any, ...], orders: Sequence[Int[np.ndarray, "pairs"]], devices: int
-    ) -> Iterator[Stretch]:
-        """Batches for each lane's order of pairs, cut as they are asked for."""
-        steps = -(-len(orders[0]) // self.batch_size)
-        count = min(-(-steps * self.batch_size // _STRETCH_PAIRS), steps)
-        length = -(-steps // count)
-        plan = np.stack([arrange(order, self.batch_size, count * length) for order in orders])
-        for first in range(0, steps, length):
-            flat = data.cut(plan[:, first : first + length].reshape(-1, self.batch_size), *room)
-            batches = jax.tree.map(lambda array: array.reshape(len(orders), length, *array.shape[1:]), flat)
-            if isinstance(forest := batches.forest, PaddedForest):
-                used = forest.used.reshape(devices, -1, length).max(axis=1)
-                batches = batches._replace(forest=forest._replace(used=used))
-            yield Stretch(batches, min(length, steps - first))
+    A seed goes through the pool's shuffles from a start of its own, and orders each one's batches anew.
+    """
+    count = len(pool.shuffles)
+    start = jax.random.bits(jax.random.fold_in(key, _SHUFFLE)) % count
+    numbers = pool.shuffles[(start.astype(jnp.int32) + epoch) % count]
+    return jax.random.permutation(jax.random.fold_in(jax.random.fold_in(key, _ORDER), epoch), numbers)
 
 
-def _map_lanes(function: Callable[..., Any], lanes: int, axes: Any, *arguments: Any) -> Any:
-    """`vmap`, but one lane runs as a plain program: the CPU's batched products are slower."""
-    if lanes > 1:
-        return jax.vmap(function, axes)(*arguments)
-
-    def only(axis: int | None, tree: Any) -> Any:
-        return tree if axis is None else jax.tree.map(lambda array: array[0], tree)
-
-    result = function(*jax.tree.map(only, axes, arguments, is_leaf=lambda axis: axis is None))
-    return jax.tree.map(lambda array: array[None], result)
+def _either(condition: ArrayLike, first: Any, second: Any) -> Any:
+    return jax.tree.map(lambda x, y: jnp.where(condition, x, y), first, second)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from tensornli.arguments import explains_wrong_arguments
 from tensornli.data.examples import Dataset
 from tensornli.data.quantifiers import to_compquant
 from tensornli.data.tasks.join import join
@@ -29,6 +30,7 @@ def default_labelling(task: str, pairs: str = "published") -> str:
     return "published" if (task, pairs) == ("quantifiers", "published") else "sound"
 
 
+@explains_wrong_arguments
 def generate(
     task: str = "quantifiers",
     seed: int = 0,

@@ -1,0 +1,78 @@
+"""A small forest that every batch evaluates whole, level by level, in groups with a child in common."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from tensornli.data.batch import fill_padding
+from tensornli.data.groups import LEFT, RIGHT, Groups, count_groups, group_by
+from tensornli.forest import Forest, inner_nodes_under
+
+if TYPE_CHECKING:
+    from jaxtyping import Int
+
+_MOST_LEVELS = 5  # Each level is compiled apart.
+_LARGEST_GROUP = 64
+# Costs, measured on a CPU, are in units of one node on its own. A group costs 1, and this for each place.
+_MEMBER_COST = 0.2
+
+
+class WholeForest(NamedTuple):
+    """Slots `0 .. leaves-1` hold the words. Each level's groups follow, with their children in earlier slots.
+
+    Padding repeats a real node. Only `roots` differs from batch to batch.
+    """
+
+    words: Int[np.ndarray, "leaves"]
+    levels: tuple[Groups, ...]
+    roots: Int[np.ndarray, "*batches trees"]
+
+    def at(self, number: Int[Any, ""]) -> WholeForest:
+        """The forest with one batch's roots."""
+        return self._replace(roots=self.roots[number])
+
+
+class _Grouping(NamedTuple):
+    cost: float
+    side: int
+    size: int
+
+
+def whole_forest_if_cheaper(
+    forest: Forest, trees: Int[np.ndarray, "batches trees"], sample: Int[np.ndarray, "few trees"]
+) -> WholeForest | None:
+    """The whole forest for these batches of tree numbers, unless their own nodes alone cost less.
+
+    Args:
+        forest: The data set's trees.
+        trees: The numbers of each batch's trees.
+        sample: Some of those batches, from which the cost of their own nodes is estimated.
+    """
+    own_cost = inner_nodes_under(forest, sample)
+    if forest.height[-1] > _MOST_LEVELS or _MEMBER_COST * np.sum(forest.height > 0) > own_cost:
+        return None
+    by_level = [np.flatnonzero(forest.height == height) for height in range(1, forest.height[-1] + 1)]
+    groupings = [_cheapest_grouping(forest, nodes) for nodes in by_level]
+    if sum(each.cost for each in groupings) > own_cost:
+        return None
+
+    slots, taken, levels = np.arange(len(forest.height), dtype=np.int32), len(forest.words), []
+    for nodes, (_, side, size) in zip(by_level, groupings, strict=True):
+        table = group_by((forest.left, forest.right)[side][nodes], size)
+        members = nodes[fill_padding(table)]
+        levels.append(Groups.sharing(side, slots[forest.left[members]], slots[forest.right[members]]))
+        slots[members[table >= 0]] = taken + np.flatnonzero(table >= 0)
+        taken += table.size
+    return WholeForest(forest.words, tuple(levels), slots[forest.roots[trees]])
+
+
+def _cheapest_grouping(forest: Forest, nodes: Int[np.ndarray, "nodes"]) -> _Grouping:
+    alone = _Grouping(len(nodes), RIGHT, 1)
+    grouped = [
+        _Grouping(count_groups(children[nodes], size) * (1 + _MEMBER_COST * size), side, size)
+        for side, children in ((RIGHT, forest.right), (LEFT, forest.left))
+        for size in range(2, _LARGEST_GROUP + 1)
+    ]
+    return min(alone, *grouped, key=lambda each: each.cost)

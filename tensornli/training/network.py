@@ -1,0 +1,318 @@
+"""A network as pure JAX functions of its weights: the public core.
+
+>>> import jax, jax.numpy as jnp, tensornli
+>>> data = tensornli.generate("quantifiers", labels="sound")
+>>> network = tensornli.build_network("trntn", data["train"], max_epochs=2)
+>>> train, valid = map(network.encode, tensornli.hold_out(data["train"]))
+>>> test = network.encode(data["test"])
+
+>>> params = network.init(jax.random.key(0))
+>>> grads = jax.grad(network.loss)(params, network.sample(jax.random.key(1), train))
+>>> accuracy = (network.apply(params, test).argmax(-1) == test.labels).mean()
+>>> grads["compose"]["v"].shape, bool(accuracy < 0.4)
+((25, 25, 25), True)
+
+>>> keys = jax.vmap(jax.random.key)(jnp.arange(4))
+>>> fitted = jax.jit(jax.vmap(network.fit, (0, None, None)))(keys, train, valid)
+>>> fitted.history["valid_accuracy"].shape, bool(fitted.history["valid_accuracy"][:, -1].min() > 0.5)
+((4, 2), True)
+"""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, TypeVar
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from flax import struct
+from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray
+
+from tensornli.config import Config
+from tensornli.data.batch import Batch, Batches
+from tensornli.data.examples import GIVEN, Dataset
+from tensornli.data.pairs import Source, as_dataset
+from tensornli.data.pool import Pool, cut_pool
+from tensornli.data.quantifiers import is_compquant, to_compquant
+from tensornli.data.reading.options import Reading
+from tensornli.data.vocabulary import Vocabulary
+from tensornli.errors import DataWarning, InputError
+from tensornli.models.classifier import Classifier, map_batches
+from tensornli.models.composition import Params
+from tensornli.models.embedding import VECTORS
+from tensornli.training.checkpoint import by_name
+
+if TYPE_CHECKING:
+    from tensornli.training.trainer import Fitted
+
+Encoding = TypeVar("Encoding")
+
+
+class EncodedData(struct.PyTreeNode):
+    """A data set as a pytree of arrays, from `Network.encode`.
+
+    Attributes:
+        labels: The class number of each example, in order.
+        in_order: Every example once, for scoring.
+        pool: Shuffled batches, for training.
+    """
+
+    labels: Int[Array, "examples"]
+    in_order: Batches
+    pool: Pool
+
+
+@dataclass(frozen=True, repr=False)
+class Network:
+    """A model's settings, vocabulary and labels, with no weights. It is hashable, so it can be static.
+
+    `tensornli.build_network` makes one, and `run.network` is one. All but `encode` run on the
+    device, and `jit` and `vmap` take them. Every kind of derivative goes through `apply` and `loss`.
+
+    Attributes:
+        classifier: The layers. They are not part of the public interface.
+        words: The vocabulary. Word `n` of it, counting from 1, has row `n` of the embeddings.
+        labels: The classes, in the order of the logits.
+        trees: `given`, or the rule that makes trees of plain sentences.
+        vector_rows: If it was built with `WordVectors`: the row in their table of each pretrained word.
+    """
+
+    classifier: Classifier
+    words: tuple[str, ...] = field(hash=False)
+    labels: tuple[str, ...]
+    trees: str = GIVEN
+    vector_rows: tuple[int, ...] = field(default=(), hash=False)
+
+    def __repr__(self) -> str:
+        return f"<Network of {self.config.model}, {len(self.words):,} words, {len(self.labels)} labels>"
+
+    @property
+    def config(self) -> Config:
+        """Every setting."""
+        return self.classifier.config
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        """The words with their numbers."""
+        return Vocabulary(self.words, self.config.lowercase)
+
+    def encode(self, data: Source) -> EncodedData:
+        """Turns examples into arrays on the device. This is the only step that runs on the host.
+
+        Args:
+            data: A data set, a file or a list of files. Its labels must be among the network's.
+
+        Returns:
+            What `apply`, `loss`, `sample` and `fit` take. Its `labels` are the examples' class numbers.
+        """
+        examples = self.read(data)
+        if not self.config.word_dropout:  # With it, unknown words are expected.
+            self.vocabulary.warn_of_missing(examples.words, examples.name)
+        numbered = self.classifier.layout.encode(examples, self.vocabulary, self.labels, training=True)
+        arrays = jax.device_put((numbered.labels, numbered.in_order(), self.cut_pool(examples)))
+        return EncodedData(*arrays)
+
+    def init(self, key: PRNGKeyArray, vectors: Float[ArrayLike, "words size"] | None = None) -> Params:
+        """Draws the first weights. `jax.random.key(n)` gives those of seed `n`.
+
+        Args:
+            key: A JAX random key.
+            vectors: The table of the pretrained vectors, if the network was built with some.
+
+        Returns:
+            A nested dict of arrays, under the names that run folders use.
+        """
+        return self.classifier.first_weights(_checked_key(key), self._pretrained(vectors))
+
+    def apply(self, params: Params, encoded: EncodedData | Batch) -> Float[Array, "examples classes"]:
+        """Gives the logits of each example, without dropout.
+
+        Args:
+            params: Weights, as `init` gives them.
+            encoded: A data set from `encode`, or a batch from `sample`.
+        """
+        return _apply(self._differentiable, self.check_params(params), _checked(encoded, EncodedData, Batch))
+
+    def sample(self, key: PRNGKeyArray, encoded: EncodedData) -> Batch:
+        """Draws one of the batches that `fit` trains on.
+
+        Args:
+            key: A JAX random key.
+            encoded: A data set from `encode`.
+
+        Returns:
+            A batch for `apply` and `loss`, with its `labels`. Where its `mask` is false, an example
+            is repeated to fill the batch up; `loss` leaves those out.
+        """
+        return _sample(_checked_key(key), _checked(encoded, EncodedData).pool.batches)
+
+    def loss(
+        self, params: Params, encoded: EncodedData | Batch, key: PRNGKeyArray | None = None
+    ) -> Float[Array, ""]:
+        """Gives what training lowers: the mean cost of an example, plus the penalties.
+
+        Pretrained vectors get no gradient from it, unless `tune_vectors` is set.
+
+        Args:
+            params: Weights, as `init` gives them.
+            encoded: A data set from `encode`, or a batch from `sample`.
+            key: Turns dropout and word dropout on.
+        """
+        key = None if key is None else _checked_key(key)
+        return _loss(
+            self._differentiable, self.check_params(params), _checked(encoded, EncodedData, Batch), key
+        )
+
+    def fit(
+        self,
+        key: PRNGKeyArray,
+        train: EncodedData,
+        valid: EncodedData,
+        vectors: Float[ArrayLike, "words size"] | None = None,
+    ) -> Fitted:
+        """Trains one seed to its end, as one program on the device. `vmap` it over keys for a study.
+
+        Args:
+            key: `jax.random.key(n)` is seed `n` of `tensornli train`.
+            train: The examples to learn from.
+            valid: Those that stop the seed and pick its best epoch.
+            vectors: As for `init`.
+
+        Returns:
+            The `params` of the best epoch, the `history` by epoch, and `best_epoch`, `epochs` and `diverged`.
+        """
+        pool, scored = _checked(train, EncodedData).pool, _checked(valid, EncodedData).in_order
+        return _fit(self.classifier, _checked_key(key), pool, scored, self._pretrained(vectors))
+
+    def read(self, source: Source, reading: Reading | None = None, labelled: bool = True) -> Dataset:
+        """Data as this network reads it: plain sentences get the trees that its own had."""
+        arity = self.classifier.arity
+        rule = "" if self.trees == GIVEN else self.trees
+        data = as_dataset(source, reading, rule=rule, arity=None if labelled else arity)
+        data.require_arity(arity, "the run")
+        self.warn_of_other_trees(data)
+        return self.respell(data)
+
+    def respell(self, data: Dataset) -> Dataset:
+        """`data`, rewritten as CompQuant if that is the language of the vocabulary."""
+        return to_compquant(data) if is_compquant(self.words) else data
+
+    def warn_of_other_trees(self, data: Dataset) -> None:
+        """Warns if the trees matter, and a rule made those of `data` that did not make the network's own."""
+        uses_trees = self.classifier.layout.reads == "trees" or self.config.bracket_tokens
+        if uses_trees and data.trees not in (GIVEN, self.trees):
+            own = "the trees of its files" if self.trees == GIVEN else f"{self.trees} trees"
+            message = (
+                f"{data.name}: has no parse, so it gets {data.trees} trees; the run was trained on {own}"
+            )
+            warnings.warn(message, DataWarning, stacklevel=5)
+
+    def cut_in_order(self, data: Dataset) -> Batches:
+        """The batches that score every example once, as NumPy arrays."""
+        return self.classifier.layout.encode(data, self.vocabulary, self.labels).in_order()
+
+    def cut_pool(self, data: Dataset) -> Pool:
+        """The training batches, as NumPy arrays."""
+        layout = self.classifier.layout
+        numbered = layout.encode(layout.for_training(data), self.vocabulary, self.labels, training=True)
+        return cut_pool(
+            numbered, self.config, bool(getattr(self.classifier.reader.function, "grouped", None))
+        )
+
+    def check_params(self, params: Params) -> Params:
+        """Gives `params` back if they have this network's names and shapes, and raises otherwise."""
+        if not isinstance(params, dict):
+            raise InputError(f"params must be a dict of arrays, as `init` gives, not {type(params).__name__}")
+        found, wanted = (
+            {name: np.shape(leaf) for name, leaf in by_name(each).items()}
+            for each in (params, self.classifier.shapes())
+        )
+        for name, shape in wanted.items():
+            if found.get(name) != shape:
+                raise InputError(
+                    f"params: {name} must have the shape {shape}, but it is {found.get(name, 'missing')}"
+                )
+        return params
+
+    @property
+    def _differentiable(self) -> Classifier:
+        return replace(self.classifier, plain_autodiff=True)
+
+    def _pretrained(self, vectors: Float[ArrayLike, "words size"] | None) -> Array | None:
+        """The rows of the user's table that the parameters hold."""
+        rows, size = self.classifier.embedding.pretrained
+        if not rows:
+            if vectors is not None:
+                raise InputError("this network has no pretrained vectors; give `vectors=` to build_network")
+            return None
+        shape = (max(self.vector_rows, default=rows - 1) + 1, size)
+        if getattr(vectors, "shape", None) != shape:
+            raise InputError(
+                f"vectors must be the array of this network's pretrained vectors, of shape {shape}"
+            )
+        table = jnp.asarray(vectors, float)
+        return table[np.array(self.vector_rows)] if self.vector_rows else table
+
+
+@partial(jax.jit, static_argnums=0)
+def _apply(classifier: Classifier, params: Params, encoded: EncodedData | Batch) -> Array:
+    if isinstance(encoded, Batch):
+        return classifier.logits(params, encoded)[: len(encoded.labels)]
+    return classifier.logits_in_order(params, encoded.in_order)[: len(encoded.labels)]
+
+
+@jax.jit
+def _sample(key: PRNGKeyArray, batches: Batches) -> Batch:
+    """A batch's chance follows its number of real examples, so that every example weighs the same."""
+    return batches.at(
+        jax.random.choice(key, len(batches.mask), p=batches.mask.sum(axis=1) / batches.mask.sum())
+    )
+
+
+@partial(jax.jit, static_argnums=0)
+def _loss(
+    classifier: Classifier, params: Params, encoded: EncodedData | Batch, key: PRNGKeyArray | None
+) -> Array:
+    if VECTORS in params and not classifier.config.tune_vectors:
+        params = params | {VECTORS: jax.lax.stop_gradient(params[VECTORS])}
+
+    def summed_cost(number: Array, batch: Batch) -> Array:
+        own_key = None if key is None else jax.random.fold_in(key, number)
+        return classifier.cost(params, batch, own_key)[0] * batch.mask.sum()
+
+    if isinstance(encoded, Batch):
+        total, mean = encoded.total, classifier.cost(params, encoded, key)[0]
+    else:
+        total = encoded.in_order.total
+        mean = map_batches(summed_cost, encoded.in_order).sum() / total
+    return mean + classifier.penalty(params, total, classifier.config.scalars())
+
+
+@partial(jax.jit, static_argnums=0)
+def _fit(
+    classifier: Classifier, key: PRNGKeyArray, pool: Pool, valid: Batches, vectors: Array | None
+) -> Fitted:
+    from tensornli.training.trainer import Trainer  # optax is slow to load, and `predict` does not need it.
+
+    # As data, the scalars round as they do in a study. As constants, the compiler would fold them.
+    scalars = jax.lax.optimization_barrier(jax.tree.map(jnp.float32, classifier.config.scalars()))
+    return Trainer(classifier, pool.shuffles.shape[1]).fit(key, scalars, pool, valid, vectors)
+
+
+def _checked(encoded: Encoding, *kinds: type) -> Encoding:
+    if not isinstance(encoded, kinds):
+        raise InputError(f"expected what `network.encode(data)` gives, not {type(encoded).__name__}")
+    return encoded
+
+
+def _checked_key(key: PRNGKeyArray) -> PRNGKeyArray:
+    kind, shape = getattr(key, "dtype", None), getattr(key, "shape", None)
+    typed = isinstance(key, jax.Array) and jnp.issubdtype(key.dtype, jax.dtypes.prng_key) and shape == ()
+    if not typed and (kind, shape) != (np.uint32, (2,)):
+        raise InputError(
+            "key must be one JAX random key, such as jax.random.key(0); for several, use jax.vmap"
+        )
+    return key
