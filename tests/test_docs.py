@@ -36,6 +36,7 @@ def test_the_python_page_runs_at_a_small_size(small, tmp_path, monkeypatch, caps
         ("geometry_of_negation", ["image/png", "negation/twice", "( not walk )"]),
         ("words_to_sentences", ["image/svg+xml", "does not reduce", "noun in clause: False"]),
         ("your_own_composition", ["gradient check passed: True", "image/png", "p = "]),
+        ("your_own_training_loop", ["step 1000", "largest eigenvalue", "seed 1: best epoch", "image/png"]),
     ],
 )
 def test_notebooks_run_at_a_small_size(name, shown, tmp_path):
