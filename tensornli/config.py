@@ -144,7 +144,7 @@ RECIPES = {
             "max_epochs": 40,
             "patience": 30,
         },
-        {"tensor": {"l2": 2e-4, "max_epochs": 30, "group_size": 8}, "tucker": {"rank": 12}},
+        {"tensor": {"l2": 2e-4, "max_epochs": 30, "group_size": 16}, "tucker": {"rank": 12}},
     ),
     "thesis": Recipe(
         "the thesis's eq. 4.10 (RMSProp), batches of 32, joint activation",

@@ -20,6 +20,7 @@ def test_the_python_page_runs_at_a_small_size(small, tmp_path, monkeypatch, caps
     monkeypatch.setattr(
         tensornli, "train", lambda *_, **options: train(small.train, small.test, **options | TINY)
     )
+    monkeypatch.setattr(tensornli, "generate", lambda *_, **__: {"train": small.train, "test": small.test})
     for registry in (MODELS, FUNCTIONS):
         monkeypatch.setitem(registry, "difference", registry["sum"])  # So that it is removed afterwards.
     exec(

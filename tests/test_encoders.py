@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -61,6 +63,18 @@ def test_the_contract_catches_a_users_mistakes(monkeypatch):
     )
     failed = [each["check"].split()[0] for each in check_model("careless")["checks"] if not each["passed"]]
     assert failed[:2] == ["padding,", "gradients"]
+
+
+def test_a_shortcut_for_groups_is_checked_and_never_inherited(monkeypatch):
+    def mirrored(params, left, right):
+        return COMPOSITIONS["tensor"].apply(params, right, left)
+
+    for registry in (MODELS, FUNCTIONS):
+        monkeypatch.setitem(registry, "mirrored", None)  # So that it is removed afterwards.
+    assert replace(tensornli.get_composition("tensor"), apply=mirrored).grouped is None
+    tensornli.register_model("mirrored", replace(COMPOSITIONS["tensor"], apply=mirrored))
+    failed = [each["check"] for each in check_model("mirrored")["checks"] if not each["passed"]]
+    assert failed == ["`grouped` equals `apply`"]
 
 
 def test_each_form_of_the_tensor_term_is_a_tensor():

@@ -109,7 +109,7 @@ def test_jacfwd_equals_jacrev_on_a_sampled_batch(small, run):
 
 def test_the_reverse_pass_of_fit_agrees_with_plain_autodiff(small, run):
     network, params = run.network, run.params(0)
-    batch, tuned = network.sample(KEY, network.encode(small.train)), network.classifier
+    batch, tuned = network.encode(small.train).in_order.at(0), network.classifier
 
     def objective(params):
         return tuned.cost(params, batch)[0] + tuned.penalty(params, batch.total, network.config.scalars())

@@ -43,7 +43,7 @@ def test_pairs_with_nothing_in_common_are_plainly_shuffled():
     data = Dataset(
         tuple(Example("<>"[n % 2], *map(parse_tree, (f"( a{n} b{n} )", f"c{n}"))) for n in range(999))
     )
-    network = tensornli.build_network("trntn", data, recipe="fast", batch_size=512, max_epochs=1)
+    network = tensornli.build_network("trntn", data, recipe="fast", batch_size=256, max_epochs=1)
     batches = numbered_pool(network, data).batches
     assert batches.groups is None and not isinstance(batches.sentences, WholeForest)
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import filelock
 import pytest
+from flax.serialization import msgpack_restore
 
 import tensornli
 
@@ -108,3 +109,31 @@ def test_a_folder_of_format_1_with_single_sentences_and_vectors_opens():
     run = tensornli.load_run(GOLDEN / "run_format_1_text")
     assert (run.arity, run.params(0)["vectors"].tolist()) == (1, [[-1, 0.5], [1, 0.5]])
     assert tensornli.predict(run, "( so good )")["probabilities"]["1"] == pytest.approx(0.412227, abs=1e-5)
+
+
+GOLDEN_FLAGS = [f"--{part}={GOLDEN / 'pairs.tsv'}" for part in ("train", "test")]
+GOLDEN_FLAGS += ["--word_dim=3", "--compare_dim=4", "--max_epochs=5", "--json"]
+
+
+def test_a_finished_folder_of_an_earlier_recipe_is_printed_again(cli, tmp_path):
+    folder = Path(shutil.copytree(GOLDEN / "run_format_1", tmp_path / "run"))
+    before, stored = contents(folder / "seeds"), json.loads((folder / "results.json").read_text())
+    result = cli("train", *GOLDEN_FLAGS, "--seeds=2", "--l2=1e-4", "--learning_rate=0.02", f"--out={folder}")
+    assert result.json["accuracy"] == stored["accuracy"]
+    assert contents(folder / "seeds") == before
+
+
+def test_an_unfinished_folder_goes_on_under_its_own_recipe(cli, refused, tmp_path):
+    """Two of its seeds had trained for two epochs, and the third had not begun."""
+    folder = Path(shutil.copytree(GOLDEN / "run_format_1_unfinished", tmp_path / "run"))
+    payload = msgpack_restore(msgpack_restore((folder / "seeds/0.msgpack").read_bytes())["payload"])
+    begun = json.loads(payload["facts"])["history"]
+    flags = [*GOLDEN_FLAGS, "--seeds=3", f"--out={folder}"]
+    assert "group_size is 1 there" in refused("train", *flags, "--group_size=16")
+
+    result = cli("train", *flags)
+    assert result.status == 0 and "keeps the earlier fast recipe" in result.err
+    run = tensornli.load_run(folder)
+    assert run.config.group_size == 1 and [len(run.history(seed)) for seed in run.seeds] == [5, 5, 5]
+    assert len(begun) == 2 and run.history(0)[:2] == begun
+    assert run.history(0)[4]["train_loss"] < begun[1]["train_loss"]

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
 from tensornli.analysis.gradcheck import in_float64, random_pairs, small_network
@@ -15,7 +17,8 @@ from tensornli.config import configure
 from tensornli.data.batch import Batch, Batches
 from tensornli.data.text import EncodedText
 from tensornli.logic.relations import RELATIONS
-from tensornli.models.composition import Params
+from tensornli.models.composition import Composition, Layer, Params
+from tensornli.models.lookup import function_named
 from tensornli.training.checkpoint import Checkpoint, State, pack_checkpoint, unpack_checkpoint
 from tensornli.training.runtime import jit_with_cpu_hints
 
@@ -35,6 +38,7 @@ def check_model(model: str, **settings: Any) -> dict[str, Any]:
     """
     with in_float64():
         trial = _Trial(model, settings)
+        grouped = {"`grouped` equals `apply`": (_grouped, _CLOSE)} if trial.network.grouped else {}
         checks = [
             {
                 "check": name,
@@ -42,7 +46,7 @@ def check_model(model: str, **settings: Any) -> dict[str, Any]:
                 "limit": limit,
                 "passed": error <= limit,
             }
-            for name, (measure, limit) in _CHECKS.items()
+            for name, (measure, limit) in (_CHECKS | grouped).items()
         ]
     return {"model": model, "passed": all(each["passed"] for each in checks), "checks": checks}
 
@@ -123,6 +127,20 @@ def _fitting(trial: _Trial) -> float:
         rate = _RATE * (1 - step / _FITTING_STEPS)
         params = jax.tree.map(lambda weights, grad, rate=rate: weights - rate * np.sign(grad), params, grads)
     return best / trial.cost
+
+
+def _grouped(trial: _Trial) -> float:
+    """With the left child in common, and then the right."""
+    config, params = trial.network.config, trial.params["compose"]
+    function = function_named(config.composition)
+    assert isinstance(function, Composition)
+    shared = jnp.asarray(trial.random.normal(size=(2, 1, config.word_dim)))
+    others = jnp.asarray(trial.random.normal(size=(2, 3, config.word_dim)))
+    fast, plain = (Layer(each, "tanh", True) for each in (function, replace(function, grouped=None)))
+    return max(
+        np.abs(fast.join_groups(params, *pair) - plain.join_groups(params, *pair)).max()
+        for pair in ((shared, others), (others, shared))
+    )
 
 
 def _save_and_load(trial: _Trial) -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import json
 import os
@@ -51,15 +52,16 @@ COMMANDS = {
     )
 }
 _HELP = {"--help", "-h", "-help", "--helpfull", "--helpshort"}
+# At Python's usual 700, seconds go to searching the objects of JAX, SciPy and matplotlib for garbage.
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs a command. The status is 2 for a user's mistake, 1 for a failure, and 130 after Ctrl-C."""
     arguments = list(sys.argv[1:] if argv is None else argv)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(
-            errors="backslashreplace"
-        )  # A narrow encoding must not lose a finished result.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A narrow encoding must not lose a finished result.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings(), never_losing_ctrl_c():
             warnings.simplefilter("default", DataWarning)

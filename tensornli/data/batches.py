@@ -98,12 +98,15 @@ class EncodedPairs:
         )
         return Batches.of(forests, plan, self.labels, self.rarity)._replace(nodes=node_labels)
 
-    def cut_or_keep_whole(self, plan: Int[np.ndarray, "batches size"]) -> Batches:
-        """Like `cut`, but every batch evaluates the whole forest if that is cheaper in groups of nodes."""
+    def cut_or_keep_whole(self, plan: Int[np.ndarray, "batches size"], grouped: bool) -> Batches:
+        """Like `cut`, but every batch evaluates the whole forest if that is cheaper.
+
+        `grouped` says that the composition function is faster on nodes with a child in common.
+        """
         if self.node_labels or self.owners or self.forest.tags is not None:
             return self.cut(plan)
         trees = tree_numbers(plan, self.sentences)
-        whole = whole_forest_if_cheaper(self.forest, trees, _sample(trees))
+        whole = whole_forest_if_cheaper(self.forest, trees, _sample(trees), grouped)
         return Batches.of(whole, plan, self.labels, self.rarity) if whole else self.cut(plan)
 
     def _pad(

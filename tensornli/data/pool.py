@@ -29,14 +29,13 @@ class Pool(NamedTuple):
     shuffles: Int[np.ndarray, "shuffles steps"]
 
 
-def cut_pool(data: Encoded, config: Config, may_keep_whole: bool) -> Pool:
+def cut_pool(data: Encoded, config: Config, grouped: bool) -> Pool:
     """Shuffles the examples a number of times, in the same way for every seed, and cuts the batches.
 
     Args:
         data: The training examples.
         config: Gives the size of a batch and of a group, and the number of epochs.
-        may_keep_whole: Whether the composition function is faster on groups of nodes, so that
-            evaluating a small forest whole may pay.
+        grouped: Whether the composition function is faster on groups of nodes with a child in common.
     """
     size, random = config.pairs_per_step(len(data)), np.random.default_rng(0)
     count = max(min(config.max_epochs, _MOST_SHUFFLES, _MOST_WORDS // data.words_in_an_epoch), 1)
@@ -49,8 +48,7 @@ def cut_pool(data: Encoded, config: Config, may_keep_whole: bool) -> Pool:
     else:
         plans, groups = [arrange(order, size) for order in orders], None
     plan = np.concatenate(plans)
-    cut = data.cut_or_keep_whole if may_keep_whole and isinstance(data, EncodedPairs) else data.cut
-    batches = cut(plan)
+    batches = data.cut_or_keep_whole(plan, grouped) if isinstance(data, EncodedPairs) else data.cut(plan)
     return Pool(batches._replace(groups=groups), np.arange(len(plan), dtype=np.int32).reshape(count, -1))
 
 

@@ -17,6 +17,7 @@ _MOST_LEVELS = 5  # Each level is compiled apart.
 _LARGEST_GROUP = 64
 # Costs, measured on a CPU, are in units of one node on its own. A group costs 1, and this for each place.
 _MEMBER_COST = 0.2
+_ROW_COST = 1.25  # That of a node in a batch's own rows, which are padded and visited in a loop.
 
 
 class WholeForest(NamedTuple):
@@ -41,7 +42,10 @@ class _Grouping(NamedTuple):
 
 
 def whole_forest_if_cheaper(
-    forest: Forest, trees: Int[np.ndarray, "batches trees"], sample: Int[np.ndarray, "few trees"]
+    forest: Forest,
+    trees: Int[np.ndarray, "batches trees"],
+    sample: Int[np.ndarray, "few trees"],
+    grouped: bool,
 ) -> WholeForest | None:
     """The whole forest for these batches of tree numbers, unless their own nodes alone cost less.
 
@@ -49,12 +53,13 @@ def whole_forest_if_cheaper(
         forest: The data set's trees.
         trees: The numbers of each batch's trees.
         sample: Some of those batches, from which the cost of their own nodes is estimated.
+        grouped: Whether the composition function is faster on groups of nodes with a child in common.
     """
-    own_cost = inner_nodes_under(forest, sample)
+    own_cost = _ROW_COST * inner_nodes_under(forest, sample)
     if forest.height[-1] > _MOST_LEVELS or _MEMBER_COST * np.sum(forest.height > 0) > own_cost:
         return None
     by_level = [np.flatnonzero(forest.height == height) for height in range(1, forest.height[-1] + 1)]
-    groupings = [_cheapest_grouping(forest, nodes) for nodes in by_level]
+    groupings = [_cheapest_grouping(forest, nodes, _LARGEST_GROUP if grouped else 1) for nodes in by_level]
     if sum(each.cost for each in groupings) > own_cost:
         return None
 
@@ -68,11 +73,11 @@ def whole_forest_if_cheaper(
     return WholeForest(forest.words, tuple(levels), slots[forest.roots[trees]])
 
 
-def _cheapest_grouping(forest: Forest, nodes: Int[np.ndarray, "nodes"]) -> _Grouping:
+def _cheapest_grouping(forest: Forest, nodes: Int[np.ndarray, "nodes"], largest: int) -> _Grouping:
     alone = _Grouping(len(nodes), RIGHT, 1)
     grouped = [
         _Grouping(count_groups(children[nodes], size) * (1 + _MEMBER_COST * size), side, size)
         for side, children in ((RIGHT, forest.right), (LEFT, forest.left))
-        for size in range(2, _LARGEST_GROUP + 1)
+        for size in range(2, largest + 1)
     ]
-    return min(alone, *grouped, key=lambda each: each.cost)
+    return min([alone, *grouped], key=lambda each: each.cost)

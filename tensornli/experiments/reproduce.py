@@ -99,6 +99,7 @@ def _run(name: str, runner: Runner) -> dict[str, Any]:
         "notes": notes,
         "tables": {title: list(columns) for title, columns in experiment.tables.items()},
         "plotted": list(experiment.plotted),
+        "pictured": list(experiment.pictured),
         "axis": experiment.axis,
         "rows": rows,
     } | judge(experiment, {row["name"]: row for row in rows})

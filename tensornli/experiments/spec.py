@@ -66,6 +66,7 @@ class Experiment:
         plotted: The measures whose figure has a dot for each run.
         axis: What `Row.x` is, if the rows make a sweep.
         best: For each name that a claim may use, the rows of which it means the best on validation data.
+        pictured: If the geometry is measured, the rows whose pictures the report draws. By default, all.
         findings: Puts the judged result into sentences. The terminal then shows those and the first
             table, and leaves the other tables to the report.
     """
@@ -82,6 +83,7 @@ class Experiment:
     paper: str = "Repplinger (2017)"
     notes: Sequence[str] = ()
     best: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    pictured: Sequence[str] = ()
     findings: Callable[[Mapping[str, Any]], list[str]] | None = None
 
     def paths(self) -> set[str]:

@@ -181,6 +181,7 @@ _HEADLINE = [TRNN, TRNTN, sound(TRNN), sound(TRNTN)]
 EXPERIMENTS = {
     "main": replace(
         _quick("The main result under both labellings, on one fold", "Tables 5.2 and 6.4", _HEADLINE),
+        pictured=(TRNN.name, TRNTN.name),
         findings=main_findings,
     ),
     "compquant": _quick("The same with two-word determiners", "Tables 6.2 and 6.5", (_CQ_TRNN, _CQ_TRNTN)),

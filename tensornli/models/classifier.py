@@ -88,6 +88,11 @@ class Classifier:
         embedding = Embedding(config, words, pretrained, reader.word_extra)
         return cls(config, embedding, reader, compare, layout, classes, arity)
 
+    @property
+    def grouped(self) -> bool:
+        """Whether the encoder is faster on groups of nodes with a child in common."""
+        return isinstance(self.reader, TreeReader) and self.reader.function.grouped is not None
+
     @partial(jax.jit, static_argnums=0)
     def init(self, key: PRNGKeyArray) -> Params:
         """Fresh parameters. Biases start at zero."""

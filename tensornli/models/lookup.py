@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+from dataclasses import replace
 
 from tensornli.arguments import explains_wrong_arguments
 from tensornli.errors import InputError, unknown
@@ -41,7 +42,7 @@ def get_composition(name: str) -> Composition:
     function = function_named(MODELS[name].composition if name in MODELS else name)
     if not isinstance(function, Composition):
         raise InputError(f"{name} reads words in order, and has no composition function")
-    return function
+    return replace(function, grouped=None)  # A copy with another `apply` must not keep this one's shortcut.
 
 
 def can_compare(function: Composition | Encoder) -> bool:

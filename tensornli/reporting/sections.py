@@ -79,7 +79,8 @@ def _probes(subject: Subject) -> Iterator[Item]:
 
 
 def _geometry(subject: Subject) -> Iterator[Item]:
-    for row in (each for each in subject.result["rows"] if "geometry" in each):
+    pictured = subject.result.get("pictured") or subject.seeds
+    for row in (each for each in subject.result["rows"] if "geometry" in each and each["name"] in pictured):
         if subject.alone:
             found = summaries({part: row[part] for part in ("geometry", "negation") if part in row})
             rows = [(measure_at(path).label, estimate(summary, path)) for path, summary in found]

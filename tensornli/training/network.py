@@ -218,9 +218,7 @@ class Network:
         """The training batches, as NumPy arrays."""
         layout = self.classifier.layout
         numbered = layout.encode(layout.for_training(data), self.vocabulary, self.labels, training=True)
-        return cut_pool(
-            numbered, self.config, bool(getattr(self.classifier.reader.function, "grouped", None))
-        )
+        return cut_pool(numbered, self.config, self.classifier.grouped)
 
     def check_params(self, params: Params) -> Params:
         """Gives `params` back if they have this network's names and shapes, and raises otherwise."""

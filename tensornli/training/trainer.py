@@ -26,7 +26,8 @@ from tensornli.training.optimizers import make_optimizer
 from tensornli.training.stopping import DIVERGED, RUNNING, Standing, after_epoch, at_the_start
 
 VALID = "valid"
-_DROPOUT, _SHUFFLE, _ORDER = 1, 2, 3  # A seed's key is folded with these. The first weights take 0.
+# A seed's key is folded with 0 for the first weights, 1 for dropout, and 2 + n for the order of epoch n.
+_DROPOUT, _ORDER = 1, 2
 
 # For each set that is scored, its summed `loss`, its number of right answers under `accuracy`, and
 # how often each class was `predicted`. `train` has only the loss, summed while the weights moved.
@@ -229,9 +230,9 @@ def draw_batches(key: PRNGKeyArray, epoch: Int[ArrayLike, ""], pool: Pool) -> In
     A seed goes through the pool's shuffles from a start of its own, and orders each one's batches anew.
     """
     count = len(pool.shuffles)
-    start = jax.random.bits(jax.random.fold_in(key, _SHUFFLE)) % count
-    numbers = pool.shuffles[(start.astype(jnp.int32) + epoch) % count]
-    return jax.random.permutation(jax.random.fold_in(jax.random.fold_in(key, _ORDER), epoch), numbers)
+    start = (jax.random.key_data(key).sum() % count).astype(jnp.int32)  # Seed n starts at shuffle n.
+    numbers = pool.shuffles[(start + epoch) % count]
+    return numbers[jnp.argsort(jax.random.bits(jax.random.fold_in(key, _ORDER + epoch), numbers.shape))]
 
 
 def _either(condition: ArrayLike, first: Any, second: Any) -> Any:
