@@ -17,6 +17,9 @@ DATA_DIR = flags.DEFINE_string(
 ROUNDS = flags.DEFINE_integer(
     "rounds", 3, "Timings of each thing. Rivals take turns, and medians are reported.", 1
 )
+BASELINE = flags.DEFINE_string(
+    "baseline", None, "A checkout of an earlier version, to time in turn with this."
+)
 flags.mark_flag_as_required("data_dir")
 
 

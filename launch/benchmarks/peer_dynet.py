@@ -32,7 +32,10 @@ class Contender:
             }
             for name in ("compose", "compare", "softmax")
         }
-        self.trainer = dy.AdadeltaTrainer(self.model, eps=1e-6, rho=workload.config.decay)
+        if workload.config.optimizer == "adam":
+            self.trainer = dy.AdamTrainer(self.model)
+        else:
+            self.trainer = dy.AdadeltaTrainer(self.model, eps=1e-6, rho=workload.config.decay)
         self.trainer.set_clip_threshold(0)
         self.trainer.set_sparse_updates(False)  # L2 moves every word vector at every step.
         self.trees = {
@@ -73,9 +76,10 @@ class Contender:
         features = self._join(self.layers["compare"], x, y, lambda z: dy.bmax(z, z * 0.01))
         return dy.affine_transform([self.layers["softmax"]["b"], self.layers["softmax"]["w"], features])
 
-    def train(self, batches: Sequence[np.ndarray]) -> float:
+    def train(self, steps: Sequence[int]) -> float:
         data, total = self.workload.train, 0.0
-        for pairs in batches:
+        for step in steps:
+            pairs = self.workload.pairs(step)
             cost = dy.sum_batches(
                 dy.pickneglogsoftmax_batch(self._logits(data, pairs), data.labels[pairs].tolist())
             )
@@ -85,11 +89,12 @@ class Contender:
             objective.forward()
             total += cost.scalar_value()
             objective.backward()
+            self.trainer.learning_rate = self.workload.rate(step)
             self.trainer.update()
         return total
 
     def accuracy(self) -> float:
         data = self.workload.valid
-        parts = np.array_split(np.arange(len(data)), 8)
+        parts = np.array_split(np.arange(len(data)), len(data) // 128)
         logits = np.concatenate([self._logits(data, pairs).npvalue() for pairs in parts], axis=1)
         return float(np.mean(logits.argmax(axis=0) == data.labels))

@@ -31,7 +31,11 @@ class _Network:
             {"params": biases},
             {"params": [self.embeddings, *weights], "weight_decay": workload.config.l2},
         ]
-        self.optimizer = torch.optim.Adadelta(groups, rho=workload.config.decay, eps=1e-6, foreach=True)
+        self.optimizer = (
+            torch.optim.Adam(groups, fused=True)
+            if workload.config.optimizer == "adam"
+            else torch.optim.Adadelta(groups, rho=workload.config.decay, eps=1e-6, foreach=True)
+        )
 
     def join(self, name: str, x: Tensor, y: Tensor) -> Tensor:
         layer = self.layers[name]
@@ -50,14 +54,17 @@ class _Network:
     def logits(self, data: EncodedPairs, pairs: np.ndarray) -> Tensor:
         raise NotImplementedError
 
-    def train(self, batches: Sequence[np.ndarray]) -> float:
+    def train(self, steps: Sequence[int]) -> float:
         data, total = self.workload.train, 0.0
-        for pairs in batches:
+        for step in steps:
+            pairs = self.workload.pairs(step)
             loss = functional.cross_entropy(
                 self.logits(data, pairs), torch.from_numpy(data.labels[pairs]).long()
             )
             self.optimizer.zero_grad(set_to_none=True)
             loss.backward()
+            for group in self.optimizer.param_groups:
+                group["lr"] = self.workload.rate(step)
             self.optimizer.step()
             total += loss.item() * len(pairs)
         return total

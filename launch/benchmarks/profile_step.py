@@ -16,7 +16,7 @@ import jax
 from absl import app
 from measure import DATA_DIR, table
 from ours import Contender
-from worker import blocks
+from worker import STEPS
 from workloads import WORKLOADS, make_workload
 
 # XLA names a fused kernel after its last operations. The first pattern that matches counts.
@@ -30,11 +30,11 @@ _KINDS = {
 
 def shares(name: str) -> list[str]:
     workload = make_workload(Path(str(DATA_DIR.value)), name, "trntn")
-    contender, batches = Contender(workload), next(blocks(workload))
-    contender.train(batches)
+    contender = Contender(workload)
+    contender.train(range(STEPS))
     with tempfile.TemporaryDirectory() as scratch:
         with jax.profiler.trace(scratch):
-            contender.train(batches)
+            contender.train(range(STEPS))
         (path,) = Path(scratch).rglob("*.trace.json.gz")
         events = json.loads(gzip.decompress(path.read_bytes()))["traceEvents"]
     spent: Counter[str] = Counter()

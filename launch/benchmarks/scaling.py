@@ -1,4 +1,4 @@
-"""Whole commands: one seed to its accuracy, two cores against one, ten times the work, and start-up.
+"""Whole commands: two cores against one, ten times the work, and start-up.
 
 python launch/benchmarks/scaling.py --data_dir=DIR
 """
@@ -17,9 +17,7 @@ from measure import DATA_DIR, ROUNDS, pinned, run, table
 
 import tensornli
 
-PARTS = flags.DEFINE_list(
-    "parts", ["seed", "startup", "cores", "oracle", "tenfold", "large"], "What to measure."
-)
+PARTS = flags.DEFINE_list("parts", ["startup", "cores", "oracle", "tenfold", "large"], "What to measure.")
 
 _LABEL_ALL = """
 import tensornli
@@ -41,18 +39,6 @@ class Bench:
         fixed = ("train", f"--out={self.scratch / 'run'}", "--overwrite", "--quiet", "--json")
         seconds, megabytes, output = self.command(*fixed, *arguments, cores=cores, cache=cache)
         return seconds, megabytes, json.loads(output)
-
-    def seed(self) -> None:
-        """Each seed with an empty compilation cache."""
-        runs = [
-            self.train(*self.f1, "--seeds=1", f"--first_seed={n}", cache=f"cold{n}")
-            for n in range(ROUNDS.value)
-        ]
-        rows = [
-            (n, f"{r['training'][0]['seconds']:.1f}", f"{whole:.1f}", f"{r['accuracy']['mean']:.2%}")
-            for n, (whole, _, r) in enumerate(runs)
-        ]
-        table(["Seed", "Compiling and training, s", "The whole command, s", "Test accuracy"], rows)
 
     def startup(self) -> None:
         if not (self.scratch / "run").exists():
