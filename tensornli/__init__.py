@@ -10,9 +10,9 @@ from typing import Any
 __version__ = "0.1.0"
 
 _PUBLIC = {
-    "errors": ("DataWarning", "DivergenceError", "InputError"),
-    "trees": ("Tree", "parse_tree"),
-    "config": ("Config", "configure"),
+    "base.errors": ("DataWarning", "DivergenceError", "InputError"),
+    "trees.tree": ("Tree", "parse_tree"),
+    "settings.config": ("Config", "configure"),
     "data.examples": ("Dataset", "Example"),
     "data.pairs": ("read_pairs", "write_pairs"),
     "data.splits": ("hold_out",),
@@ -53,7 +53,7 @@ _PUBLIC = {
     "reporting.subject": ("to_frame",),
     "analysis.device_check": ("check_device",),
     "training.hosts": ("connect",),
-    "workflow": ("train", "sweep"),
+    "experiments.workflow": ("train", "sweep"),
     "experiments.reproduce": ("reproduce",),
 }
 _HOMES = {name: module for module, names in _PUBLIC.items() for name in names}

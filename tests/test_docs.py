@@ -9,7 +9,7 @@ from conftest import TINY
 
 import tensornli
 from tensornli.models.lookup import FUNCTIONS
-from tensornli.registry import MODELS
+from tensornli.settings.model_table import MODELS
 
 ROOT = Path(__file__).parents[1]
 

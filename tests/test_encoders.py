@@ -19,7 +19,7 @@ from tensornli.models import senses
 from tensornli.models.composition import COMPOSITIONS, init_matrix, matrix
 from tensornli.models.lookup import FUNCTIONS, function_named
 from tensornli.models.zoo import autoencoder, convolutional
-from tensornli.registry import MODELS
+from tensornli.settings.model_table import MODELS
 
 RANDOM = np.random.default_rng(0)
 X, Y = RANDOM.normal(size=(2, 3))

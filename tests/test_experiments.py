@@ -13,13 +13,13 @@ import tensornli
 from tensornli.analysis.measures import figure_at
 from tensornli.cli import flags
 from tensornli.cli.main import COMMANDS
-from tensornli.config import departures
 from tensornli.experiments.catalogue import EXPERIMENTS
 from tensornli.experiments.spec import Claim, Comparison, Experiment, Row
 from tensornli.experiments.store import folders_for, run_name
 from tensornli.experiments.verdicts import judge
 from tensornli.models.classifier import Classifier
 from tensornli.reporting.stored import read_experiment
+from tensornli.settings.config import departures
 
 GOLDEN = Path(__file__).parent / "golden"
 

@@ -22,7 +22,7 @@ from tensornli.logic.relations import RELATIONS
 from tensornli.models.classifier import Classifier
 from tensornli.models.composition import init_matrix, matrix
 from tensornli.models.lookup import FUNCTIONS
-from tensornli.registry import MODELS
+from tensornli.settings.model_table import MODELS
 
 CASES = [
     ("trnn", {}),

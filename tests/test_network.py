@@ -12,7 +12,7 @@ from scipy import special
 
 import tensornli
 from tensornli.models.lookup import FUNCTIONS
-from tensornli.registry import MODELS
+from tensornli.settings.model_table import MODELS
 
 KEY = jax.random.key(0)
 

@@ -14,7 +14,7 @@ from conftest import TINY
 from test_training import assert_same
 
 import tensornli
-from tensornli.files import write_atomically
+from tensornli.base.files import write_atomically
 from tensornli.training.cohort import bytes_per_lane
 from tensornli.training.devices import lanes_per_device
 from tensornli.training.preparation import describe, make_study

@@ -9,7 +9,8 @@ import pytest
 from scipy.special import log_expit
 
 import tensornli
-from tensornli import InputError, WordVectors, build_vectors, cosine, files, neighbours
+from tensornli import InputError, WordVectors, build_vectors, cosine, neighbours
+from tensornli.base import files
 from tensornli.data import corpus as corpora
 from tensornli.data.corpus import Corpus, read_corpus
 from tensornli.distributional import counting, word2vec

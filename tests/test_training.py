@@ -11,7 +11,7 @@ import pytest
 from conftest import TINY
 
 import tensornli
-from tensornli.interrupts import never_losing_ctrl_c
+from tensornli.base.interrupts import never_losing_ctrl_c
 from tensornli.models.classifier import Classifier
 from tensornli.training import cohort, stopping
 
@@ -167,8 +167,8 @@ def test_ctrl_c_is_not_lost_where_python_ignores_exceptions(monkeypatch):
 
 
 def test_a_model_of_ones_own_trains(small, tmp_path, monkeypatch):
-    from tensornli.config import MODELS
     from tensornli.models.composition import COMPOSITIONS
+    from tensornli.settings.config import MODELS
 
     def init(key, d, k):
         return {"w": 0.3 * jax.random.normal(key, (k, d)), "b": jnp.zeros(k)}

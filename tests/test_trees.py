@@ -6,7 +6,7 @@ import pytest
 
 from tensornli import InputError, Tree, parse_tree
 from tensornli.analysis.gradcheck import random_pairs
-from tensornli.forest import bucket, build_forest, pad_forest
+from tensornli.trees.forest import bucket, build_forest, pad_forest
 
 
 @pytest.mark.parametrize(

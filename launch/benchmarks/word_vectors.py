@@ -16,9 +16,9 @@ from absl import app, flags, logging
 from measure import DATA_DIR, pinned, run, table
 
 import tensornli
+from tensornli.base.files import read_lines
 from tensornli.data.corpus import read_corpus, words_of
 from tensornli.experiments.sources import corpus_files
-from tensornli.files import read_lines
 
 PARTS = flags.DEFINE_list("parts", ["ppmi", "skipgram", "cbow"], "What to measure.")
 

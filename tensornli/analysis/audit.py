@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from tensornli.analysis.relate import assumptions, countermodel
-from tensornli.arguments import explains_wrong_arguments
+from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.base.errors import InputError
 from tensornli.data.examples import Dataset, Example
 from tensornli.data.languages import QUANTIFIERS
 from tensornli.data.pairs import Source, as_dataset
 from tensornli.data.probes import PROBES
 from tensornli.data.quantifiers import to_compquant
-from tensornli.errors import InputError
 from tensornli.logic.oracle import Oracle, task_oracle
 from tensornli.logic.relations import RELATIONS, converse
-from tensornli.trees import Tree
+from tensornli.trees.tree import Tree
 
 GRADES = ("exact", "weaker", "false", "undecided")
 

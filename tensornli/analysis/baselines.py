@@ -10,7 +10,7 @@ import numpy as np
 from scipy import optimize, sparse, special
 
 from tensornli.data.examples import Dataset
-from tensornli.trees import Tree
+from tensornli.trees.tree import Tree
 
 if TYPE_CHECKING:
     from jaxtyping import Float

@@ -9,8 +9,8 @@ import numpy as np
 from scipy import special, stats
 
 from tensornli.analysis.metrics import Summary
-from tensornli.arguments import explains_wrong_arguments
-from tensornli.errors import InputError
+from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.base.errors import InputError
 
 REPLICATES, DOES_NOT, UNDECIDED = "replicates", "does not replicate", "undecided"
 _RESAMPLES = 9999

@@ -12,13 +12,13 @@ import jax.numpy as jnp
 import numpy as np
 
 from tensornli.analysis.gradcheck import in_float64, random_pairs, small_network
-from tensornli.arguments import explains_wrong_arguments
-from tensornli.config import configure
+from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.data.batch import Batch, Batches
 from tensornli.data.text import EncodedText
 from tensornli.logic.relations import RELATIONS
 from tensornli.models.composition import Composition, Layer, Params
 from tensornli.models.lookup import function_named
+from tensornli.settings.config import configure
 from tensornli.training.checkpoint import Checkpoint, State, pack_checkpoint, unpack_checkpoint
 from tensornli.training.runtime import jit_with_cpu_hints
 

@@ -9,9 +9,9 @@ import jax
 import numpy as np
 
 from tensornli.analysis.gradcheck import TOLERANCES, gradcheck
-from tensornli.arguments import explains_wrong_arguments
-from tensornli.config import configure, seed_list
+from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.data.tasks.generate import generate
+from tensornli.settings.config import configure, seed_list
 from tensornli.training.cohort import Cohort, Job
 from tensornli.training.devices import explain_out_of_memory
 from tensornli.training.preparation import describe, make_study

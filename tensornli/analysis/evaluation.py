@@ -10,7 +10,7 @@ from jaxtyping import Float, Int
 from scipy import special
 
 from tensornli.analysis.metrics import confusion, macro_f1, summarise
-from tensornli.arguments import explains_wrong_arguments
+from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.data.examples import Dataset
 from tensornli.data.pairs import Source
 from tensornli.data.quantifiers import labelling

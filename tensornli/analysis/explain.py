@@ -17,7 +17,7 @@ from tensornli.models.classifier import Classifier
 from tensornli.models.composition import Params
 from tensornli.models.sequence import Encoder, SequenceReader
 from tensornli.training.run import Run
-from tensornli.trees import Tree
+from tensornli.trees.tree import Tree
 
 _SHOWN, _STEPS = 3, 16
 

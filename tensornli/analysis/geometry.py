@@ -11,14 +11,14 @@ from jaxtyping import Bool, Float, Int, Shaped
 from scipy import spatial, special, stats
 
 from tensornli.analysis.prediction import read_typed
-from tensornli.arguments import explains_wrong_arguments
+from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.base.errors import InputError
 from tensornli.data.examples import GIVEN
 from tensornli.data.quantifiers import is_compquant, sentence_tree, sentences
 from tensornli.data.reading.options import Reading
-from tensornli.errors import InputError
 from tensornli.logic.plain import COMPQUANT
 from tensornli.training.run import Run
-from tensornli.trees import Tree
+from tensornli.trees.tree import Tree
 
 Vectors = Float[np.ndarray, "sentences d"]
 

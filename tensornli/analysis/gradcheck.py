@@ -10,8 +10,7 @@ import jax
 import numpy as np
 
 from tensornli import reference
-from tensornli.arguments import explains_wrong_arguments
-from tensornli.config import Config, configure
+from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.data.categories import commonest_joins
 from tensornli.data.examples import Dataset, Example
 from tensornli.data.layout import BRACKETS
@@ -19,7 +18,8 @@ from tensornli.data.vocabulary import Vocabulary
 from tensornli.logic.relations import RELATIONS
 from tensornli.models.classifier import Classifier
 from tensornli.models.composition import Params
-from tensornli.trees import Tree
+from tensornli.settings.config import Config, configure
+from tensornli.trees.tree import Tree
 
 TOLERANCES = {"jax_error": 1e-9, "finite_difference_error": 1e-6}
 _STEP = 1e-6

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tensornli.arguments import explains_wrong_arguments
+from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.base.errors import DataWarning, InputError
+from tensornli.base.files import PathLike
 from tensornli.data.vectors import WordVectors, as_vectors
 from tensornli.distributional.arguments import Arguments
 from tensornli.distributional.composer import Composer, Lexis, require_arguments
@@ -17,9 +19,7 @@ from tensornli.distributional.grammar import TRANSITIVE, function_words, reducti
 from tensornli.distributional.nearness import Space
 from tensornli.distributional.options import FROM_ARGUMENTS, ComposeConfig
 from tensornli.distributional.pregroup import Reduction
-from tensornli.errors import DataWarning, InputError
-from tensornli.files import PathLike
-from tensornli.settings import require_known
+from tensornli.settings.fields import require_known
 
 if TYPE_CHECKING:
     from jaxtyping import Float

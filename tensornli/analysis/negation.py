@@ -9,15 +9,15 @@ import jax
 import numpy as np
 from jaxtyping import Array, Float
 
-from tensornli.arguments import explains_wrong_arguments
+from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.base.errors import InputError
 from tensornli.data.quantifiers import is_compquant
-from tensornli.errors import InputError
 from tensornli.logic.calculus import NOUNS, VERBS
 from tensornli.models.composition import Layer, Params
 from tensornli.models.lookup import can_compare
 from tensornli.models.tree import TreeReader
 from tensornli.training.run import Run
-from tensornli.trees import Tree
+from tensornli.trees.tree import Tree
 
 Words = Float[np.ndarray, "words d"]
 

@@ -10,17 +10,17 @@ from scipy import special
 
 from tensornli.analysis.evaluation import about, unknown_words
 from tensornli.analysis.explain import explain
-from tensornli.arguments import explains_wrong_arguments
+from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.base.errors import InputError
 from tensornli.data.examples import GIVEN, NO_LABEL, Dataset, Example
 from tensornli.data.pairs import Source
 from tensornli.data.reading.options import Reading
 from tensornli.data.reading.sentences import DEFAULT_RULE, grow, is_bracketed, tidy, tokenise
-from tensornli.errors import InputError
 from tensornli.logic.lexicon import task_lexicon
 from tensornli.logic.plain import read_sentence
 from tensornli.logic.relations import RELATIONS
 from tensornli.training.run import Run
-from tensornli.trees import Tree, parse_tree
+from tensornli.trees.tree import Tree, parse_tree
 
 
 @explains_wrong_arguments

@@ -12,13 +12,13 @@ from scipy import special
 
 from tensornli.analysis.evaluation import about
 from tensornli.analysis.metrics import Summary, summarise
-from tensornli.arguments import explains_wrong_arguments
+from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.base.errors import DataWarning, InputError, unknown
+from tensornli.base.files import PathLike
 from tensornli.data.examples import Dataset
 from tensornli.data.languages import LANGUAGES
 from tensornli.data.own_probe import read_probe
 from tensornli.data.probes import ENTAILING, PROBES, Probe
-from tensornli.errors import DataWarning, InputError, unknown
-from tensornli.files import PathLike
 from tensornli.logic.oracle import Oracle, task_oracle
 from tensornli.logic.relations import RELATIONS
 from tensornli.training.run import Run

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from tensornli.arguments import explains_wrong_arguments
+from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.logic.natural import prove
 from tensornli.logic.oracle import Oracle, Verdict, task_oracle
 from tensornli.logic.regions import TooHard
 from tensornli.logic.relations import stronger_than
 from tensornli.logic.syntax import interpret
-from tensornli.trees import Tree
+from tensornli.trees.tree import Tree
 
 
 @explains_wrong_arguments

@@ -13,7 +13,9 @@ import numpy as np
 
 from tensornli.analysis import ranking
 from tensornli.analysis.ranking import Figure, bootstrap
-from tensornli.arguments import explains_wrong_arguments
+from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.base.errors import DataWarning, InputError
+from tensornli.base.files import PathLike
 from tensornli.data.benchmarks import Benchmark, Item, Phrase, read_benchmark
 from tensornli.data.spacy_model import spacy_model
 from tensornli.data.vectors import WordVectors, as_vectors
@@ -32,9 +34,7 @@ from tensornli.distributional.inclusion import MEASURES, inclusion
 from tensornli.distributional.nearness import Space, UnscorableError, cosine, unit
 from tensornli.distributional.options import BASELINE, FROM_ARGUMENTS, MIXTURES, ComposeConfig
 from tensornli.distributional.pregroup import Entry, Reduction, parse_type
-from tensornli.errors import DataWarning, InputError
-from tensornli.files import PathLike
-from tensornli.settings import require_known
+from tensornli.settings.fields import require_known
 
 T = TypeVar("T")
 Result = dict[str, Any]

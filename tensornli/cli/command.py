@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from absl import flags
 
-from tensornli.errors import InputError, unknown
+from tensornli.base.errors import InputError, unknown
 
 Result = dict[str, Any]
 

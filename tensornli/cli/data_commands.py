@@ -4,6 +4,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import tensornli
+from tensornli.base.files import write_together
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result
 from tensornli.cli.tables import counted, coverage, percent, table
@@ -12,7 +13,6 @@ from tensornli.data.quantifiers import labelling
 from tensornli.data.tasks.generate import TASKS, default_labelling, generate
 from tensornli.data.tasks.join import as_lexicon
 from tensornli.data.vectors import holds_vectors, read_vectors
-from tensornli.files import write_together
 
 
 def _inspect(given: SimpleNamespace) -> Result:

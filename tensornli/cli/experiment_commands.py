@@ -4,12 +4,12 @@ import textwrap
 from types import SimpleNamespace
 
 import tensornli
+from tensornli.base.errors import InputError
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result, files
 from tensornli.cli.tables import table
-from tensornli.config import seed_list
-from tensornli.errors import InputError
 from tensornli.experiments.catalogue import COMPOSITION, EXPERIMENTS, require_experiments
+from tensornli.settings.config import seed_list
 
 _MOST_RUNS_LISTED = 24
 _LINE_WIDTH = 100

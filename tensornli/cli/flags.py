@@ -7,12 +7,12 @@ from types import SimpleNamespace
 from typing import Any
 
 import tensornli
+from tensornli.base.errors import InputError
 from tensornli.cli.command import Flag
-from tensornli.config import Config, seed_list
 from tensornli.data.reading.options import Reading
-from tensornli.errors import InputError
 from tensornli.logic.lexicon import read_lexicon
 from tensornli.logic.oracle import Oracle
+from tensornli.settings.config import Config, seed_list
 
 RUN = Flag("run", str, "The folder of a finished run.", hint="DIR", required=True)
 SEEDS = Flag("seeds", int, "How many seeds to train.", 4)

@@ -12,6 +12,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import tensornli
+from tensornli.base.errors import DataWarning, DivergenceError, InputError, unknown
+from tensornli.base.interrupts import never_losing_ctrl_c
 from tensornli.cli import (
     data_commands,
     experiment_commands,
@@ -22,8 +24,6 @@ from tensornli.cli import (
     vector_commands,
 )
 from tensornli.cli.tables import printable
-from tensornli.errors import DataWarning, DivergenceError, InputError, unknown
-from tensornli.interrupts import never_losing_ctrl_c
 
 COMMANDS = {
     command.name: command

@@ -6,9 +6,9 @@ import tensornli
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result
 from tensornli.cli.tables import table
-from tensornli.config import RECIPES, seed_list
 from tensornli.reference import FUNCTIONS
-from tensornli.registry import MODELS
+from tensornli.settings.config import RECIPES, seed_list
+from tensornli.settings.model_table import MODELS
 
 
 def _models(given: SimpleNamespace) -> Result:

@@ -5,12 +5,12 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import tensornli
+from tensornli.base.errors import InputError
+from tensornli.base.files import write_together
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result, files
 from tensornli.cli.tables import by_seed, counted, interval, percent, scores, table, trained_as
 from tensornli.data.probes import PROBES
-from tensornli.errors import InputError
-from tensornli.files import write_together
 from tensornli.logic.relations import SHORTHAND
 from tensornli.reporting.table import Table
 

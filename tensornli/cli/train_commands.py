@@ -4,13 +4,13 @@ from types import SimpleNamespace
 from typing import Any
 
 import tensornli
+from tensornli.base.errors import InputError, excerpt
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result, files
 from tensornli.cli.tables import baselines, counted, coverage, interval, percent, scores, table, trained_as
-from tensornli.config import sweep_points
 from tensornli.data.pairs import as_dataset
 from tensornli.data.reading.options import Reading
-from tensornli.errors import InputError, excerpt
+from tensornli.settings.config import sweep_points
 
 
 def _arguments(given: SimpleNamespace) -> dict[str, Any]:

@@ -4,14 +4,14 @@ import time
 from types import SimpleNamespace
 
 import tensornli
+from tensornli.base.errors import InputError
+from tensornli.base.files import require_free
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result, files
 from tensornli.cli.tables import counted, percent, table
 from tensornli.data.corpus import read_corpus
 from tensornli.distributional.options import BASELINE, ComposeConfig, SpaceConfig
 from tensornli.distributional.pregroup import written
-from tensornli.errors import InputError
-from tensornli.files import require_free
 
 _CORPUS = Flag("corpus", str, "Plain or gzipped text; commas between files.", hint="FILE", required=True)
 _VECTORS = flags.VECTORS._replace(help="Word vectors: GloVe, or word2vec text or binary.", required=True)

@@ -14,12 +14,12 @@ from tensornli.data.examples import Dataset
 from tensornli.data.packed_forests import pack_forests
 from tensornli.data.vocabulary import Vocabulary
 from tensornli.data.whole_forest import whole_forest_if_cheaper
-from tensornli.forest import Forest, PaddedForest, bucket, build_forest, choose_width, pad_forest
+from tensornli.trees.forest import Forest, PaddedForest, bucket, build_forest, choose_width, pad_forest
 
 if TYPE_CHECKING:
     from jaxtyping import Float, Int
 
-    from tensornli.trees import Tree
+    from tensornli.trees.tree import Tree
 
 _EVALUATION_PAIRS = 1024
 _SAMPLED_BATCHES = 16

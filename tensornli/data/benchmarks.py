@@ -10,8 +10,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from tensornli.errors import InputError, excerpt
-from tensornli.files import PathLike, read_lines
+from tensornli.base.errors import InputError, excerpt
+from tensornli.base.files import PathLike, read_lines
 
 
 class Phrase(NamedTuple):

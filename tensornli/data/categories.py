@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 
+from tensornli.base.errors import InputError, excerpt
 from tensornli.data.examples import Dataset
-from tensornli.errors import InputError, excerpt
 from tensornli.logic.lexicon import task_lexicon
-from tensornli.trees import Tree
+from tensornli.trees.tree import Tree
 
 LAST, FIRST, MODIFIES = range(3)
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
-from tensornli.errors import InputError
-from tensornli.files import PathLike, lines_of, open_unpacked
+from tensornli.base.errors import InputError
+from tensornli.base.files import PathLike, lines_of, open_unpacked
 
 _COLUMNS = 10
 

@@ -15,9 +15,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tensornli.base.errors import InputError
+from tensornli.base.files import PathLike, as_paths, lines_of, open_unpacked
 from tensornli.data.conllu import Sentence, sentences_of, sniff
-from tensornli.errors import InputError
-from tensornli.files import PathLike, as_paths, lines_of, open_unpacked
 
 if TYPE_CHECKING:
     from jaxtyping import Int

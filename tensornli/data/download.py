@@ -10,9 +10,9 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from tensornli.arguments import explains_wrong_arguments
-from tensornli.errors import InputError, excerpt, unknown
-from tensornli.files import PathLike, read_bytes, write_atomically
+from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.base.errors import InputError, excerpt, unknown
+from tensornli.base.files import PathLike, read_bytes, write_atomically
 
 DEFAULT_FOLDER = "data"
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
-from tensornli.errors import InputError, excerpt
+from tensornli.base.errors import InputError, excerpt
 from tensornli.logic.relations import RELATIONS
-from tensornli.trees import NOTHING, Tree
+from tensornli.trees.tree import NOTHING, Tree
 
 NO_LABEL, GIVEN = "-", "given"
 

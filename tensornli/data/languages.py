@@ -10,7 +10,7 @@ from itertools import product
 
 from tensornli.logic.calculus import DETERMINERS, NOUNS, VERBS
 from tensornli.logic.plain import COMPQUANT
-from tensornli.trees import Tree, parse_tree
+from tensornli.trees.tree import Tree, parse_tree
 
 # What fills each slot of a template, in order.
 Filling = tuple[Tree, ...]

@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Literal
 
-from tensornli.config import Config
+from tensornli.base.errors import DataWarning, InputError
 from tensornli.data.batches import EncodedPairs, encode, label_numbers, rarities
 from tensornli.data.categories import numbered, require_categories
 from tensornli.data.examples import NO_LABEL, Dataset, Example
 from tensornli.data.text import EncodedText, split_sentences
 from tensornli.data.vocabulary import Vocabulary
-from tensornli.errors import DataWarning, InputError
-from tensornli.trees import Tree
+from tensornli.settings.config import Config
+from tensornli.trees.tree import Tree
 
 Encoded = EncodedPairs | EncodedText
 

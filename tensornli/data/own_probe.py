@@ -4,14 +4,14 @@ import warnings
 from collections.abc import Collection, Iterator
 from itertools import islice
 
+from tensornli.base.errors import DataWarning, InputError
+from tensornli.base.files import PathLike
 from tensornli.data.examples import Dataset, Example
 from tensornli.data.pairs import read_pairs
 from tensornli.data.probes import Probe
-from tensornli.errors import DataWarning, InputError
-from tensornli.files import PathLike
 from tensornli.logic.oracle import Oracle
 from tensornli.logic.relations import RELATIONS
-from tensornli.trees import Tree
+from tensornli.trees.tree import Tree
 
 _CONTROLS_PER_PAIR = 8
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from tensornli.forest import PaddedForest
+from tensornli.trees.forest import PaddedForest
 
 if TYPE_CHECKING:
     from jaxtyping import Bool, Int

@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from tensornli.arguments import explains_wrong_arguments
+from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.base.errors import DataWarning, InputError
+from tensornli.base.files import PathLike, write_atomically
 from tensornli.data.examples import GIVEN, Dataset
 from tensornli.data.reading.examples import harvest
 from tensornli.data.reading.layouts import read_sheet
 from tensornli.data.reading.options import Reading
-from tensornli.errors import DataWarning, InputError
-from tensornli.files import PathLike, write_atomically
 from tensornli.logic.relations import RELATIONS
 
 Source = Dataset | PathLike | Sequence[PathLike]

@@ -10,11 +10,9 @@ from typing import Any
 
 from tqdm import tqdm
 
-from tensornli.arguments import explains_wrong_arguments
-from tensornli.data.conllu import holds_conllu
-from tensornli.data.spacy_model import spacy_model
-from tensornli.errors import InputError
-from tensornli.files import (
+from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.base.errors import InputError
+from tensornli.base.files import (
     PathLike,
     as_paths,
     lines_of,
@@ -24,6 +22,8 @@ from tensornli.files import (
     require_free,
     write_atomically,
 )
+from tensornli.data.conllu import holds_conllu
+from tensornli.data.spacy_model import spacy_model
 
 _PASSAGE, _PART = 3_000, 500_000  # In characters.
 

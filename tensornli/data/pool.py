@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from tensornli.config import Config
 from tensornli.data.batch import Batches, arrange
 from tensornli.data.batches import EncodedPairs
 from tensornli.data.groups import LEFT, RIGHT, Groups, count_groups, group_by
 from tensornli.data.layout import Encoded
+from tensornli.settings.config import Config
 
 if TYPE_CHECKING:
     from jaxtyping import Int

@@ -14,7 +14,7 @@ from itertools import islice, product
 from tensornli.data.examples import Dataset, Example
 from tensornli.data.languages import QUANTIFIERS, Filling, Language
 from tensornli.logic.oracle import sound_label
-from tensornli.trees import Tree, parse_tree
+from tensornli.trees.tree import Tree, parse_tree
 
 ENTAILING = ("<", ">", "=")
 _MOST_PAIRS = 3000  # Larger families are sampled.

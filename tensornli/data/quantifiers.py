@@ -3,12 +3,12 @@
 from functools import cache
 from itertools import product
 
-from tensornli.arguments import explains_wrong_arguments
+from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.data.examples import Dataset, Example
 from tensornli.logic.calculus import DETERMINERS, NOUNS, VERBS, Phrase, Sentence, published_label
 from tensornli.logic.oracle import sound_label
 from tensornli.logic.plain import COMPQUANT
-from tensornli.trees import Tree
+from tensornli.trees.tree import Tree
 
 
 def phrase_tree(phrase: Phrase) -> Tree:

@@ -6,7 +6,7 @@ import os
 from functools import cache
 from typing import Any
 
-from tensornli.errors import InputError
+from tensornli.base.errors import InputError
 
 
 def spacy_model(user: str, lemmas: bool = True) -> Any:

@@ -6,13 +6,13 @@ from functools import cache
 
 import numpy as np
 
-from tensornli.arguments import explains_wrong_arguments
-from tensornli.config import Config
+from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.base.errors import InputError, unknown
 from tensornli.data.examples import Dataset
 from tensornli.data.pairs import Source, as_dataset
-from tensornli.errors import InputError, unknown
 from tensornli.logic.plain import COMPQUANT
-from tensornli.trees import Tree
+from tensornli.settings.config import Config
+from tensornli.trees.tree import Tree
 
 TRAIN, TEST = "train", "test"
 TEST_SHARE = 263 / 800  # Of the sentences, as in every published fold.

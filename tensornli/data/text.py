@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from tensornli.data.batch import Batches, arrange, tree_numbers
-from tensornli.forest import bucket
+from tensornli.trees.forest import bucket
 
 if TYPE_CHECKING:
     from jaxtyping import Bool, Float, Int

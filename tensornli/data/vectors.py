@@ -16,9 +16,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tensornli.arguments import explains_wrong_arguments
-from tensornli.errors import InputError, excerpt
-from tensornli.files import PathLike, lines_of, open_unpacked, replacing
+from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.base.errors import InputError, excerpt
+from tensornli.base.files import PathLike, lines_of, open_unpacked, replacing
 
 if TYPE_CHECKING:
     from jaxtyping import Float

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterable
 
-from tensornli.errors import DataWarning, excerpt
+from tensornli.base.errors import DataWarning, excerpt
 
 UNKNOWN = 0
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from tensornli.data.batch import fill_padding
 from tensornli.data.groups import LEFT, RIGHT, Groups, count_groups, group_by
-from tensornli.forest import Forest, inner_nodes_under
+from tensornli.trees.forest import Forest, inner_nodes_under
 
 if TYPE_CHECKING:
     from jaxtyping import Int

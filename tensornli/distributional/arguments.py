@@ -6,12 +6,12 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
+from tensornli.base.errors import InputError
+from tensornli.base.files import PathLike, as_paths
 from tensornli.data.conllu import Sentence, holds_conllu
 from tensornli.data.corpus import read_corpus
 from tensornli.distributional.grammar import INTRANSITIVE, MODIFIER, TRANSITIVE, WITH_OBJECT
 from tensornli.distributional.pregroup import Type
-from tensornli.errors import InputError
-from tensornli.files import PathLike, as_paths
 
 WINDOW = 5
 

@@ -11,8 +11,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from tensornli.base.errors import InputError, excerpt
 from tensornli.distributional.pregroup import Entry, Reduction, Simple, Type, right_of, written
-from tensornli.errors import InputError, excerpt
 
 MOST_WORDS = 100
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tensornli.base.errors import InputError, excerpt
 from tensornli.distributional import mixtures, regression, relational
 from tensornli.distributional.arguments import Arguments, Nouns
 from tensornli.distributional.functor import MOST_VALUES, WordTensor, contract
@@ -25,7 +26,6 @@ from tensornli.distributional.grammar import (
 from tensornli.distributional.nearness import Space, UnscorableError, cosine, unit
 from tensornli.distributional.options import BASELINE, FROM_ARGUMENTS, MIXTURES, ComposeConfig
 from tensornli.distributional.pregroup import Entry, Reduction, Type, written
-from tensornli.errors import InputError, excerpt
 
 if TYPE_CHECKING:
     from jaxtyping import Float

@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import linalg
 
+from tensornli.base.errors import InputError
 from tensornli.data.corpus import BREAK, Corpus
-from tensornli.errors import InputError
 
 if TYPE_CHECKING:
     from jaxtyping import Float

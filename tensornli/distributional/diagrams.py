@@ -5,7 +5,7 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Sequence
 
-from tensornli.drawing import svg_text
+from tensornli.trees.drawing import svg_text
 
 Boxes = Sequence[tuple[str, Sequence[str]]]  # Each word, with the labels of its wires.
 Cups = Sequence[tuple[int, int]]

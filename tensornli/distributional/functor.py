@@ -17,9 +17,9 @@ import numpy as np
 from jaxtyping import Array, ArrayLike, Float
 from scipy.cluster.hierarchy import DisjointSet
 
-from tensornli.arguments import explains_wrong_arguments
+from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.base.errors import InputError, excerpt
 from tensornli.distributional.pregroup import Reduction, written
-from tensornli.errors import InputError, excerpt
 
 MOST_VALUES = 1 << 26
 

@@ -10,12 +10,12 @@ from functools import cache
 from importlib import resources
 from typing import Any
 
-from tensornli.arguments import explains_wrong_arguments
+from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.base.errors import InputError, excerpt
+from tensornli.base.files import PathLike, read_lines
 from tensornli.data.spacy_model import spacy_model
 from tensornli.distributional.chart import MOST_WORDS, Reductions
 from tensornli.distributional.pregroup import Entry, parse_type
-from tensornli.errors import InputError, excerpt
-from tensornli.files import PathLike, read_lines
 
 
 class Types(dict[str, list[Entry]]):

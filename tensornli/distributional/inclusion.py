@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tensornli.arguments import explains_wrong_arguments
-from tensornli.errors import InputError
+from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.base.errors import InputError
 
 if TYPE_CHECKING:
     from jaxtyping import Float

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tensornli.arguments import explains_wrong_arguments
+from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.base.errors import InputError, excerpt
+from tensornli.base.files import PathLike
 from tensornli.data.vectors import WordVectors, as_vectors, spellings
-from tensornli.errors import InputError, excerpt
-from tensornli.files import PathLike
 
 if TYPE_CHECKING:
     from jaxtyping import Float, Int

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from tensornli.errors import InputError
-from tensornli.settings import NOT_NEGATIVE, POSITIVE, check_settings, setting, within
+from tensornli.base.errors import InputError
+from tensornli.settings.fields import NOT_NEGATIVE, POSITIVE, check_settings, setting, within
 
 WEIGHTINGS = ("counts", "ratio", "pmi", "ppmi")
 REDUCTIONS = ("svd", "nmf", "lda")

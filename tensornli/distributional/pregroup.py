@@ -7,9 +7,9 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from tensornli.base.errors import InputError, excerpt
 from tensornli.distributional.diagrams import cups_as_svg, cups_as_text
-from tensornli.errors import InputError, excerpt
-from tensornli.trees import Tree
+from tensornli.trees.tree import Tree
 
 _SIMPLE = re.compile(r"([A-Za-z][A-Za-z0-9_]*)(?:\^(l+|r+)|((?:\.l)+|(?:\.r)+))?")
 _RAISED = str.maketrans({"ˡ": ".l", "ʳ": ".r", "·": " ", "@": " "})

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from tensornli.arguments import explains_wrong_arguments
+from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.base.errors import DataWarning, InputError
+from tensornli.base.files import PathLike
 from tensornli.data.corpus import Corpus, read_corpus
 from tensornli.data.vectors import WordVectors
 from tensornli.distributional import counting
 from tensornli.distributional.options import PREDICTIONS, WEIGHTINGS, SpaceConfig
-from tensornli.errors import DataWarning, InputError
-from tensornli.files import PathLike
-from tensornli.settings import require_known
+from tensornli.settings.fields import require_known
 
 
 @explains_wrong_arguments

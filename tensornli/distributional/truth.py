@@ -15,7 +15,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tensornli.arguments import explains_wrong_arguments
+from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.base.errors import InputError, excerpt
 from tensornli.distributional.functor import WordTensor, contract
 from tensornli.distributional.pregroup import (
     Entry,
@@ -27,11 +28,10 @@ from tensornli.distributional.pregroup import (
     right_of,
     written,
 )
-from tensornli.errors import InputError, excerpt
 from tensornli.logic.lexicon import NOUN, SENTENCE, TRANSITIVE, VERB, Lexicon, task_lexicon
 from tensornli.logic.plain import read_sentence
 from tensornli.logic.worlds import World
-from tensornli.trees import Tree
+from tensornli.trees.tree import Tree
 
 if TYPE_CHECKING:
     from jaxtyping import Bool, Float, Int

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from tensornli.errors import unknown
+from tensornli.base.errors import unknown
 from tensornli.experiments import encoders, language, questions, thesis
 
 EXPERIMENTS = thesis.EXPERIMENTS | questions.EXPERIMENTS | language.EXPERIMENTS | encoders.EXPERIMENTS

@@ -15,6 +15,8 @@ from tqdm import tqdm
 
 from tensornli.analysis.phrase_ranks import phrase_ranks
 from tensornli.analysis.similarity import phrase_reader, score
+from tensornli.base.errors import DataWarning, InputError
+from tensornli.base.files import PathLike
 from tensornli.data.benchmarks import Benchmark, read_benchmark
 from tensornli.data.conllu import holds_conllu
 from tensornli.data.corpus import Corpus, read_corpus
@@ -33,9 +35,7 @@ from tensornli.distributional.options import (
     SpaceConfig,
 )
 from tensornli.distributional.spaces import vectors_of
-from tensornli.errors import DataWarning, InputError
 from tensornli.experiments.sources import corpus_files, public_file
-from tensornli.files import PathLike
 
 Result = dict[str, Any]
 

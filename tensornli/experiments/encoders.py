@@ -8,7 +8,7 @@ from typing import Any
 from tensornli.experiments.language import COLUMNS, text_row
 from tensornli.experiments.spec import Comparison, Experiment, Row
 from tensornli.experiments.thesis import CONTROL, EQUAL, NOTES, SUCCESS, sound
-from tensornli.registry import MODELS
+from tensornli.settings.model_table import MODELS
 
 _PLOTTED = ("valid_accuracy", "accuracy")
 

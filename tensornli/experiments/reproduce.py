@@ -9,15 +9,15 @@ from typing import Any
 
 import jax
 
-from tensornli.arguments import explains_wrong_arguments
-from tensornli.config import configure, seed_list
-from tensornli.errors import InputError
+from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.base.errors import InputError
+from tensornli.base.files import PathLike, as_paths, require_free
 from tensornli.experiments.catalogue import COMPOSITION, EXPERIMENTS, require_experiments
 from tensornli.experiments.runner import Runner
 from tensornli.experiments.verdicts import judge
-from tensornli.files import PathLike, as_paths, require_free
 from tensornli.reporting.report import report
 from tensornli.reporting.stored import EXPERIMENT, write_experiment
+from tensornli.settings.config import configure, seed_list
 
 
 @explains_wrong_arguments

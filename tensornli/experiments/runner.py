@@ -13,18 +13,18 @@ from tensornli.analysis.evaluation import evaluate
 from tensornli.analysis.measures import gather
 from tensornli.analysis.measuring import Records, add_by_size, add_summaries, measure
 from tensornli.analysis.prediction import predict_file
-from tensornli.config import configure
+from tensornli.base.errors import DivergenceError, InputError
+from tensornli.base.files import PathLike
 from tensornli.data.languages import QUANTIFIERS
 from tensornli.data.probes import PROBES
 from tensornli.data.vectors import WordVectors, read_vectors
-from tensornli.errors import DivergenceError, InputError
 from tensornli.experiments.sources import DEV, Fold, load_fold
 from tensornli.experiments.spec import Row
 from tensornli.experiments.store import folders_for, run_name
-from tensornli.files import PathLike
+from tensornli.experiments.workflow import sweep, train
 from tensornli.logic.relations import RELATIONS
+from tensornli.settings.config import configure
 from tensornli.training.run import Run, load_run
-from tensornli.workflow import sweep, train
 
 # Equal seeds would give every fold the same first weights, and the runs would not be independent.
 SEEDS_BETWEEN_FOLDS = 1000

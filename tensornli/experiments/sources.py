@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tensornli.analysis.audit import relabel
+from tensornli.base.errors import InputError
+from tensornli.base.files import PathLike
 from tensornli.data.download import DEFAULT_FOLDER
 from tensornli.data.examples import Dataset, Example
 from tensornli.data.pairs import read_pairs
@@ -15,8 +17,6 @@ from tensornli.data.reading.layouts import read_sheet
 from tensornli.data.reading.options import Reading
 from tensornli.data.reading.sentences import DEFAULT_RULE, grow, tidy, tokenise
 from tensornli.data.tasks.generate import generate
-from tensornli.errors import InputError
-from tensornli.files import PathLike
 
 # The training, test and validation files, under the data folder.
 _FILES = {

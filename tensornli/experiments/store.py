@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 
-from tensornli.config import Config, departures
+from tensornli.settings.config import Config, departures
 
 _LONGEST = 180  # File systems allow 255.
 

@@ -8,9 +8,9 @@ from fractions import Fraction
 from functools import cache
 from importlib import resources
 
-from tensornli.arguments import explains_wrong_arguments
-from tensornli.errors import InputError, excerpt
-from tensornli.files import PathLike, read_lines
+from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.base.errors import InputError, excerpt
+from tensornli.base.files import PathLike, read_lines
 from tensornli.logic.formulas import Bound, Determiner
 from tensornli.logic.relations import EXCLUDES, RELATIONS
 

@@ -17,7 +17,7 @@ from tensornli.logic.lexicon import NOUN, SENTENCE, Lexicon
 from tensornli.logic.oracle import Oracle
 from tensornli.logic.relations import EXCLUDES, RELATIONS, join
 from tensornli.logic.syntax import DETERMINER, NOUN_PHRASE, Meaning, analyse
-from tensornli.trees import Tree
+from tensornli.trees.tree import Tree
 
 _MOST_EFFORT = 20_000  # Phrases visited. The sentences of the built-in tasks need far fewer.
 _X, _Y, _OTHER = Word("x"), Word("y"), Word("other")

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
-from tensornli.arguments import explains_wrong_arguments
-from tensornli.errors import InputError
+from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.base.errors import InputError
 from tensornli.logic import counting, solver, witnesses
 from tensornli.logic.formulas import (
     Formula,
@@ -28,7 +28,7 @@ from tensornli.logic.relations import BOTH, CASES, EXCLUDES, Case, strongest
 from tensornli.logic.scene import Found, Scene
 from tensornli.logic.syntax import as_tree, interpret
 from tensornli.logic.worlds import World, populate
-from tensornli.trees import Tree
+from tensornli.trees.tree import Tree
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from tensornli.errors import InputError, excerpt
-from tensornli.trees import Tree, parse_tree
+from tensornli.base.errors import InputError, excerpt
+from tensornli.trees.tree import Tree, parse_tree
 
 # Negated determiners, spelt as two words (Repplinger 2017, Table 6.1).
 COMPQUANT = {

@@ -6,11 +6,11 @@ import difflib
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from tensornli.errors import InputError, excerpt
+from tensornli.base.errors import InputError, excerpt
 from tensornli.logic.formulas import Formula, Join, Not, Quantified, Word
 from tensornli.logic.lexicon import NOUN, RESERVED, SENTENCE, TRANSITIVE, VERB, Lexicon
 from tensornli.logic.plain import read_sentence
-from tensornli.trees import Tree
+from tensornli.trees.tree import Tree
 
 DETERMINER, NOUN_PHRASE = "determiner", "noun phrase"
 MAX_DEPTH = 150  # Formulas are evaluated by recursion.

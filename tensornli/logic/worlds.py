@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from itertools import combinations, product
 from typing import Any
 
-from tensornli.arguments import explains_wrong_arguments
-from tensornli.errors import InputError
+from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.base.errors import InputError
 from tensornli.logic.formulas import Formula, Quantified, Word, truth
 from tensornli.logic.lexicon import NOUN, SENTENCE, TRANSITIVE, VERB, Lexicon, task_lexicon
 from tensornli.logic.syntax import as_tree, interpret
-from tensornli.trees import Tree
+from tensornli.trees.tree import Tree
 
 
 @dataclass(frozen=True)

@@ -15,11 +15,10 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Bool, Float, Int, PRNGKeyArray
 
-from tensornli.config import Config, Scalars
+from tensornli.base.errors import InputError
 from tensornli.data.batch import Batch, Batches
 from tensornli.data.groups import Groups
 from tensornli.data.layout import Layout
-from tensornli.errors import InputError
 from tensornli.models import multilabel, senses
 from tensornli.models.composition import Composition, Layer, Params, glorot, uniform
 from tensornli.models.embedding import VECTORS, Embedding, hide_rare
@@ -28,6 +27,7 @@ from tensornli.models.lookup import can_compare, function_named
 from tensornli.models.losses import LOSSES, is_bias, l1_penalty, l2_penalty
 from tensornli.models.sequence import Encoder, SequenceReader
 from tensornli.models.tree import TreeReader
+from tensornli.settings.config import Config, Scalars
 
 
 class Encoded(NamedTuple):

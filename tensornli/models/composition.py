@@ -16,9 +16,9 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, PRNGKeyArray, PyTree
 
-from tensornli.config import Config
-from tensornli.errors import InputError
-from tensornli.trees import Tree
+from tensornli.base.errors import InputError
+from tensornli.settings.config import Config
+from tensornli.trees.tree import Tree
 
 Params: TypeAlias = PyTree[Array]
 Terms = tuple[Float[Array, "k *n"], ...]

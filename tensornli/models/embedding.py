@@ -8,10 +8,10 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray
 
-from tensornli.config import Config
 from tensornli.data.vocabulary import UNKNOWN
 from tensornli.models.composition import Params, glorot, uniform
 from tensornli.models.encoder import take
+from tensornli.settings.config import Config
 
 VECTORS = "vectors"
 _EXTRA_SCALE = 0.1

@@ -12,8 +12,8 @@ from jax.custom_batching import custom_vmap
 from jaxtyping import Array, ArrayLike, Float, Int
 
 from tensornli.data.whole_forest import WholeForest
-from tensornli.forest import PaddedForest
 from tensornli.models.composition import Layer, Params
+from tensornli.trees.forest import PaddedForest
 
 Nodes = Float[Array, "slots d"]
 _Terms = tuple[Float[Array, "*rows d width"], ...]

@@ -5,11 +5,11 @@ from __future__ import annotations
 import importlib
 from dataclasses import replace
 
-from tensornli.arguments import explains_wrong_arguments
-from tensornli.errors import InputError, unknown
+from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.base.errors import InputError, unknown
 from tensornli.models.composition import COMPOSITIONS, Composition
 from tensornli.models.sequence import Encoder
-from tensornli.registry import MODELS, Model
+from tensornli.settings.model_table import MODELS, Model
 
 FUNCTIONS: dict[str, Composition | Encoder] = dict(COMPOSITIONS)
 _BUILT_IN = frozenset({*COMPOSITIONS, *MODELS})

@@ -6,9 +6,9 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
-from tensornli.config import Config
 from tensornli.models.composition import Params, glorot, uniform
 from tensornli.models.encoder import take
+from tensornli.settings.config import Config
 
 Leaves = Float[Array, "leaves d"]
 

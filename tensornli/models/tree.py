@@ -11,11 +11,11 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
-from tensornli.config import Config
 from tensornli.data.whole_forest import WholeForest
-from tensornli.forest import PaddedForest
 from tensornli.models.composition import Composition, Layer, Params, Terms
 from tensornli.models.encoder import node_vectors, take
+from tensornli.settings.config import Config
+from tensornli.trees.forest import PaddedForest
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,8 @@ from tensornli.analysis.geometry import (
 )
 from tensornli.analysis.measuring import pattern_logits, takes_de_morgan
 from tensornli.analysis.negation import involution_distance, negation_map
-from tensornli.arguments import explains_wrong_arguments
-from tensornli.errors import InputError, unknown
+from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.base.errors import InputError, unknown
 from tensornli.logic.relations import RELATIONS
 from tensornli.reporting.style import Picture, colour, marker, panels, styled
 from tensornli.training.run import Run

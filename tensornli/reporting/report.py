@@ -9,9 +9,9 @@ from typing import Any
 
 import jinja2
 
-from tensornli.arguments import explains_wrong_arguments
-from tensornli.errors import InputError
-from tensornli.files import PathLike, write_together
+from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.base.errors import InputError
+from tensornli.base.files import PathLike, write_together
 from tensornli.reporting.sections import Item, Plate, sections
 from tensornli.reporting.subject import Subject, subjects_of
 from tensornli.reporting.table import Table

@@ -7,8 +7,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from tensornli.errors import InputError
-from tensornli.files import read_json, write_json
+from tensornli.base.errors import InputError
+from tensornli.base.files import read_json, write_json
 
 EXPERIMENT, FORMAT = "experiment.json", 1
 

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any
 from tensornli.analysis.measures import gather, summaries
 from tensornli.analysis.measuring import add_summaries, measure
 from tensornli.analysis.probing import probe
-from tensornli.arguments import explains_wrong_arguments
+from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.base.errors import InputError
+from tensornli.base.files import PathLike
 from tensornli.data.examples import GIVEN
 from tensornli.data.probes import PROBES
 from tensornli.data.quantifiers import is_compquant
-from tensornli.errors import InputError
-from tensornli.files import PathLike
 from tensornli.reporting.stored import experiments_in, read_experiment
 from tensornli.reporting.tables import per_seed
 from tensornli.training.folder import MANIFEST

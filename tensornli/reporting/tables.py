@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tensornli.analysis.measures import figure_at, measure_at, summaries
-from tensornli.errors import excerpt
+from tensornli.base.errors import excerpt
 from tensornli.reporting.composition import composition_records, is_composition
 from tensornli.reporting.table import Cell, Estimate, Table
 

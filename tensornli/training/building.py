@@ -6,19 +6,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from tensornli.arguments import explains_wrong_arguments
-from tensornli.config import Config, configure
+from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.base.errors import InputError
 from tensornli.data.categories import commonest_joins
 from tensornli.data.examples import Dataset
 from tensornli.data.layout import BRACKETS
 from tensornli.data.pairs import Source, as_dataset
 from tensornli.data.vectors import WordVectors
 from tensornli.data.vocabulary import Vocabulary
-from tensornli.errors import InputError
 from tensornli.logic.relations import RELATIONS
 from tensornli.models.classifier import Classifier
 from tensornli.models.composition import Composition
 from tensornli.models.lookup import function_named
+from tensornli.settings.config import Config, configure
 from tensornli.training.network import Network
 
 _MOST_PARAMETERS = 2**28  # With gradients and the optimizer's state, about 6 GB for each seed in flight.

@@ -13,7 +13,7 @@ import numpy as np
 from flax import serialization
 from jaxtyping import Array, Int, PyTree
 
-from tensornli.errors import InputError
+from tensornli.base.errors import InputError
 from tensornli.models.composition import Params
 
 Status = Literal["running", "finished", "diverged"]

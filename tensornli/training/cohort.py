@@ -13,9 +13,9 @@ import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from jaxtyping import Array, ArrayLike, Float, Int, UInt32
 
-from tensornli.config import Scalars
 from tensornli.data.batch import Batches
 from tensornli.data.pool import Pool
+from tensornli.settings.config import Scalars
 from tensornli.training import hosts
 from tensornli.training.checkpoint import Checkpoint
 from tensornli.training.devices import map_lanes, measure_lane, stack

@@ -15,8 +15,8 @@ import jax
 import numpy as np
 from jaxtyping import Array
 
+from tensornli.base.errors import InputError
 from tensornli.data.batch import Batches
-from tensornli.errors import InputError
 from tensornli.models.classifier import Classifier
 from tensornli.models.composition import Params
 

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from tensornli.config import Config, configure, earlier_configs
-from tensornli.errors import DataWarning, InputError
+from tensornli.base.errors import DataWarning, InputError
+from tensornli.settings.config import Config, configure, earlier_configs
 from tensornli.training import hosts
 from tensornli.training.folder import read_manifest
 

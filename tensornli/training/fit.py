@@ -9,11 +9,11 @@ from pathlib import Path
 
 import jax
 
-from tensornli.config import Config
+from tensornli.base.errors import InputError
+from tensornli.base.files import read_bytes, write_atomically
 from tensornli.data.examples import Dataset
 from tensornli.data.vectors import WordVectors
-from tensornli.errors import InputError
-from tensornli.files import read_bytes, write_atomically
+from tensornli.settings.config import Config
 from tensornli.training import folder as store
 from tensornli.training import hosts
 from tensornli.training.checkpoint import Checkpoint, pack_checkpoint, unpack_checkpoint

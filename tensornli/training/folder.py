@@ -20,9 +20,9 @@ import numpy as np
 from jaxtyping import UInt64
 
 import tensornli
-from tensornli.config import Config
-from tensornli.errors import InputError
-from tensornli.files import PARTIAL, PathLike, read_bytes, read_json, write_atomically, write_json
+from tensornli.base.errors import InputError
+from tensornli.base.files import PARTIAL, PathLike, read_bytes, read_json, write_atomically, write_json
+from tensornli.settings.config import Config
 
 FORMAT = 1
 MANIFEST, RESULTS, PAIRS, _LOCK = "run.json", "results.json", "trained_pairs.npy", ".lock"

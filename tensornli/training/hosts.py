@@ -15,8 +15,8 @@ import numpy as np
 from flax import serialization
 from jax.experimental import multihost_utils
 
-from tensornli.arguments import explains_wrong_arguments
-from tensornli.errors import InputError
+from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.base.errors import InputError
 
 # At exit the others wait for the first process, which scores and reports alone. JAX would abort it
 # after 300 seconds. A process that has died is noticed sooner, by its heartbeat.

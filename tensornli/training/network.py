@@ -31,7 +31,7 @@ import numpy as np
 from flax import struct
 from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray
 
-from tensornli.config import Config
+from tensornli.base.errors import DataWarning, InputError
 from tensornli.data.batch import Batch, Batches
 from tensornli.data.examples import GIVEN, Dataset
 from tensornli.data.pairs import Source, as_dataset
@@ -39,10 +39,10 @@ from tensornli.data.pool import Pool, cut_pool
 from tensornli.data.quantifiers import is_compquant, to_compquant
 from tensornli.data.reading.options import Reading
 from tensornli.data.vocabulary import Vocabulary
-from tensornli.errors import DataWarning, InputError
 from tensornli.models.classifier import Classifier, map_batches
 from tensornli.models.composition import Params
 from tensornli.models.embedding import VECTORS
+from tensornli.settings.config import Config
 from tensornli.training.checkpoint import by_name
 
 if TYPE_CHECKING:

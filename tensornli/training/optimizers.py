@@ -2,7 +2,7 @@
 
 import optax
 
-from tensornli.config import Config
+from tensornli.settings.config import Config
 
 _WARM_UP_SHARE = 0.1
 

@@ -13,21 +13,21 @@ import jax
 import numpy as np
 from jaxtyping import Array, Bool, Float
 
-from tensornli.arguments import explains_wrong_arguments
-from tensornli.config import Config
+from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.base.errors import DivergenceError, InputError
+from tensornli.base.files import PathLike, read_bytes, read_json
 from tensornli.data.batch import Batches
 from tensornli.data.examples import Dataset, Example
 from tensornli.data.pairs import Source
 from tensornli.data.vocabulary import Vocabulary
-from tensornli.errors import DivergenceError, InputError
-from tensornli.files import PathLike, read_bytes, read_json
 from tensornli.models.classifier import Classifier, map_batches
 from tensornli.models.composition import Params
+from tensornli.settings.config import Config
 from tensornli.training import folder as store
 from tensornli.training.checkpoint import Checkpoint, State, unpack_checkpoint
 from tensornli.training.devices import map_seeds
 from tensornli.training.network import Network
-from tensornli.trees import Tree
+from tensornli.trees.tree import Tree
 
 
 @dataclass(frozen=True, repr=False)

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Float, Int
 
-from tensornli.config import Config
+from tensornli.settings.config import Config
 
 RUNNING, FINISHED, DIVERGED = range(3)
 _LARGEST = np.iinfo(np.int32).max

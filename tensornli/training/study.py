@@ -13,7 +13,7 @@ import numpy as np
 from jax.sharding import Mesh
 from tqdm.auto import tqdm
 
-from tensornli.interrupts import StopRequest, holding_signals, stop
+from tensornli.base.interrupts import StopRequest, holding_signals, stop
 from tensornli.training import hosts
 from tensornli.training.checkpoint import Checkpoint
 from tensornli.training.cohort import MOST_EPOCHS_AT_ONCE, Cohort, Job, StudyData, bytes_per_lane, place

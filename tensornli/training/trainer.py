@@ -15,12 +15,12 @@ import numpy as np
 import optax
 from jaxtyping import Array, ArrayLike, Bool, Float, Int, PRNGKeyArray
 
-from tensornli.config import Scalars
 from tensornli.data.batch import Batch, Batches
 from tensornli.data.pool import Pool
 from tensornli.models.classifier import Classifier
 from tensornli.models.composition import Params
 from tensornli.models.encoder import flattened, shaped_like
+from tensornli.settings.config import Scalars
 from tensornli.training.checkpoint import State
 from tensornli.training.optimizers import make_optimizer
 from tensornli.training.stopping import DIVERGED, RUNNING, Standing, after_epoch, at_the_start

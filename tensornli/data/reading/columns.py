@@ -7,8 +7,8 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from tensornli.base.errors import InputError, excerpt
 from tensornli.data.reading.options import Reading
-from tensornli.errors import InputError, excerpt
 
 # Each list is in order of preference. Case, spaces and punctuation do not count.
 _LABELS = (

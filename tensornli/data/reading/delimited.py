@@ -6,8 +6,8 @@ import csv
 import re
 from collections.abc import Iterator, Sequence
 
-from tensornli.errors import InputError
-from tensornli.files import LONGEST_LINE
+from tensornli.base.errors import InputError
+from tensornli.base.files import LONGEST_LINE
 
 Cells = tuple[int, list[str]]
 

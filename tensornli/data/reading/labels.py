@@ -7,10 +7,10 @@ import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 
+from tensornli.base.errors import InputError, excerpt
 from tensornli.data.examples import NO_LABEL
 from tensornli.data.reading.options import Reading
 from tensornli.data.reading.rows import Sheet
-from tensornli.errors import InputError, excerpt
 from tensornli.logic.relations import RELATIONS
 
 MOST_LABELS = 1000

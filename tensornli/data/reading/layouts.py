@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
+from tensornli.base.errors import InputError, excerpt
+from tensornli.base.files import NotTextError, read_lines
 from tensornli.data.reading.options import Reading
 from tensornli.data.reading.records import read_json_rows
 from tensornli.data.reading.rows import Row, Sheet
 from tensornli.data.reading.table import read_table
-from tensornli.errors import InputError, excerpt
-from tensornli.files import NotTextError, read_lines
 
 SST = "SST trees"
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from tensornli.errors import unknown
+from tensornli.base.errors import unknown
 
 FORMATS = ("table", "json", "sst", "trec", "trec_fine", "text", "documents")
 TREE_RULES = ("balanced", "left", "right", "random", "spacy")

@@ -9,10 +9,10 @@ import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from tensornli.brackets import DEEPEST, MOST_WORDS, require_depth
+from tensornli.base.errors import InputError
 from tensornli.data.reading.dependencies import parsed_gaps
-from tensornli.errors import InputError
-from tensornli.trees import Tree
+from tensornli.trees.brackets import DEEPEST, MOST_WORDS, require_depth
+from tensornli.trees.tree import Tree
 
 DEFAULT_RULE = "balanced"
 

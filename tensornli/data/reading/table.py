@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 
+from tensornli.base.errors import InputError, excerpt
 from tensornli.data.reading.columns import (
     Columns,
     is_header,
@@ -19,7 +20,6 @@ from tensornli.data.reading.delimited import cells_of_line, cut, filled
 from tensornli.data.reading.headerless import check_plain_layout
 from tensornli.data.reading.options import DELIMITERS, Reading
 from tensornli.data.reading.rows import Row, Sheet
-from tensornli.errors import InputError, excerpt
 
 _LOOKED_AT = 30
 _NAMES = {mark: name for name, mark in DELIMITERS.items()}

@@ -3,13 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
-from tensornli.arguments import explains_wrong_arguments
+from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.base.errors import InputError, unknown
 from tensornli.data.examples import Dataset
 from tensornli.data.quantifiers import to_compquant
 from tensornli.data.tasks.join import join
 from tensornli.data.tasks.propositional import propositional
 from tensornli.data.tasks.quantified import all_quantifiers, published_quantifiers, transitive
-from tensornli.errors import InputError, unknown
 
 TASKS = ("quantifiers", "transitive", "propositional", "join")
 LABELLINGS = ("published", "sound")

@@ -9,7 +9,7 @@ import numpy as np
 
 from tensornli.data.examples import Dataset, Example
 from tensornli.logic.relations import RELATIONS, converse, join_exactly, strongest
-from tensornli.trees import Tree
+from tensornli.trees.tree import Tree
 
 if TYPE_CHECKING:
     from jaxtyping import Bool

@@ -4,12 +4,12 @@ import random
 from collections.abc import Iterator
 from itertools import count
 
+from tensornli.base.errors import InputError
 from tensornli.data.examples import Dataset, operators
 from tensornli.data.splits import TEST, TRAIN, Split, lottery, make_split
 from tensornli.data.tasks.sampling import fill
-from tensornli.errors import InputError
 from tensornli.logic.oracle import task_oracle
-from tensornli.trees import Tree
+from tensornli.trees.tree import Tree
 
 VARIABLES = tuple("abcdef")
 MOST_OPERATORS = 12

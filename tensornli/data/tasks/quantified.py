@@ -12,7 +12,7 @@ from tensornli.data.quantifiers import published_pairs
 from tensornli.data.splits import TEST, TRAIN, apply_split, make_split
 from tensornli.data.tasks.sampling import fill
 from tensornli.logic.oracle import sound_label
-from tensornli.trees import Tree
+from tensornli.trees.tree import Tree
 
 _IDENTICAL_KEPT = 0.05  # Otherwise one pair in five would be a sentence beside itself.
 

@@ -4,10 +4,10 @@ import warnings
 from collections.abc import Callable, Iterable
 from itertools import islice
 
+from tensornli.base.errors import DataWarning
 from tensornli.data.examples import Dataset, Example
 from tensornli.data.splits import TEST, TRAIN, Split
-from tensornli.errors import DataWarning
-from tensornli.trees import Tree
+from tensornli.trees.tree import Tree
 
 _DRAWS_PER_PAIR = 40
 _TRAINING_PAIRS_PER_TEST_PAIR = 4

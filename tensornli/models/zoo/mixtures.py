@@ -7,8 +7,8 @@ from collections.abc import Callable
 import jax.numpy as jnp
 from jaxtyping import Array, Float, PRNGKeyArray
 
+from tensornli.base.errors import InputError
 from tensornli.distributional import mixtures
-from tensornli.errors import InputError
 from tensornli.models.composition import Composition, Params
 
 

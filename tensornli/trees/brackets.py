@@ -6,7 +6,7 @@ import re
 import sys
 from dataclasses import dataclass
 
-from tensornli.errors import InputError
+from tensornli.base.errors import InputError
 
 MOST_WORDS, DEEPEST = 100_000, 20_000
 

@@ -8,10 +8,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple
 
-from tensornli.arguments import explains_wrong_arguments
-from tensornli.errors import InputError, unknown
-from tensornli.registry import MODELS
-from tensornli.settings import (
+from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.base.errors import InputError, unknown
+from tensornli.settings.fields import (
     NOT_NEGATIVE,
     POSITIVE,
     PROPER_SHARE,
@@ -20,6 +19,7 @@ from tensornli.settings import (
     require_known,
     setting,
 )
+from tensornli.settings.model_table import MODELS
 
 ACTIVATIONS = ("sigmoid", "tanh", "relu", "leaky_relu")
 HEADS = ("softmax", "multilabel")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from tensornli.trees import Tree
+from tensornli.trees.tree import Tree
 
 if TYPE_CHECKING:
     from jaxtyping import Bool, Int
@@ -77,7 +77,7 @@ def build_forest(
 
     `tags` gives a small number for each node of a tree, in postfix order. It counts for equality.
 
-    >>> from tensornli.trees import parse_tree
+    >>> from tensornli.trees.tree import parse_tree
     >>> trees = [parse_tree("( not ( not a ) )"), parse_tree("( not a )")]
     >>> forest = build_forest(trees, ["not", "a"].index)
     >>> forest.height.tolist(), forest.roots.tolist(), forest.multiplicities().tolist()

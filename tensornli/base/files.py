@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any
 
-from tensornli.errors import InputError
+from tensornli.base.errors import InputError
 
 PathLike = str | os.PathLike[str]
 PARTIAL = ".partial"

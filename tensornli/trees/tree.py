@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from tensornli.arguments import explains_wrong_arguments
-from tensornli.brackets import read_brackets
-from tensornli.drawing import draw_tree
+from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.trees.brackets import read_brackets
+from tensornli.trees.drawing import draw_tree
 
 T = TypeVar("T")
 

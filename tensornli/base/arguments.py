@@ -11,7 +11,7 @@ import typing
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, ParamSpec, TypeVar
 
-from tensornli.errors import InputError
+from tensornli.base.errors import InputError
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -30,7 +30,7 @@ def explains_wrong_arguments(function: Callable[Arguments, Result]) -> Callable[
     ...     return text.upper()
     >>> shout(3)
     Traceback (most recent call last):
-    tensornli.errors.InputError: shout: `text` must be str, not int
+    tensornli.base.errors.InputError: shout: `text` must be str, not int
     """
 
     @functools.wraps(function)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import field, fields
 from typing import Any
 
-from tensornli.errors import InputError, unknown
+from tensornli.base.errors import InputError, unknown
 
 Rule = tuple[str, Callable[[float], bool]]
 POSITIVE: Rule = ("greater than 0", lambda value: value > 0)
