@@ -3,8 +3,8 @@ import pytest
 
 import tensornli
 from tensornli.analysis import geometry, negation
-from tensornli.data.quantifiers import sentences
-from tensornli.reference import Layer
+from tensornli.checks.backpropagation import Layer
+from tensornli.tasks.quantifier_sentences import sentences
 
 
 def test_node_vectors_agree_with_the_numpy_reference(run):

@@ -4,17 +4,9 @@ import jax
 import numpy as np
 import pytest
 
-from tensornli import (
-    Composition,
-    Dataset,
-    Example,
-    configure,
-    gradcheck,
-    parse_tree,
-    reference,
-    register_model,
-)
-from tensornli.analysis.gradcheck import random_pairs
+from tensornli import Composition, Dataset, Example, configure, gradcheck, parse_tree, register_model
+from tensornli.checks import backpropagation
+from tensornli.checks.gradcheck import random_pairs
 from tensornli.data.batch import arrange
 from tensornli.data.batches import encode
 from tensornli.data.vocabulary import Vocabulary
@@ -47,7 +39,7 @@ def test_jax_matches_the_reference_and_that_matches_finite_differences(seed, cas
 
 
 def test_a_wrong_derivative_fails_the_check(monkeypatch, cli):
-    monkeypatch.setitem(reference._ACTIVATIONS, "tanh", (np.tanh, lambda a: 1 - np.tanh(a)))
+    monkeypatch.setitem(backpropagation._ACTIVATIONS, "tanh", (np.tanh, lambda a: 1 - np.tanh(a)))
     result = cli("gradcheck", "--model=trnn")
     assert result.status == 1 and "FAILED" in result.out
 

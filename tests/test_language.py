@@ -14,10 +14,10 @@ import pytest
 from scipy import special
 
 import tensornli
+from tensornli.checks.backpropagation import Layer
 from tensornli.data.batches import encode
 from tensornli.data.vocabulary import Vocabulary
 from tensornli.models.classifier import Classifier
-from tensornli.reference import Layer
 
 pytestmark = pytest.mark.filterwarnings("ignore::tensornli.DataWarning")
 

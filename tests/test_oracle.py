@@ -7,9 +7,9 @@ import brute_force
 import pytest
 
 from tensornli import InputError, Lexicon, Oracle, Tree, World, parse_tree, read_lexicon, relate
-from tensornli.data.languages import QUANTIFIERS, TRANSITIVE
 from tensornli.logic import counting, witnesses
 from tensornli.logic.lexicon import task_lexicon
+from tensornli.tasks.languages import QUANTIFIERS, TRANSITIVE
 
 BUILT_IN = resources.files("tensornli.logic").joinpath("tasks.lexicon").read_text().splitlines()
 MORE = [

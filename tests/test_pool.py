@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import tensornli
-from tensornli import Dataset, Example, Tree, parse_tree, reference
+from tensornli import Dataset, Example, Tree, parse_tree
+from tensornli.checks import backpropagation
 from tensornli.data.pool import cut_pool
 from tensornli.data.whole_forest import WholeForest
 from tensornli.training.trainer import draw_batches
@@ -69,8 +70,8 @@ def test_groups_and_the_whole_forest_give_the_references_gradient(quantifiers, m
 
     chosen = data.select(numbered.labels[numbered.mask])
     rows = [(network.labels.index(x.label), nested(x.premise), nested(x.hypothesis)) for x in chosen]
-    layers = (reference.Layer("tensor", activation, True) for activation in ("tanh", "leaky_relu"))
-    wanted = reference.loss_and_gradient(params, rows, *layers, network.config.l2)
+    layers = (backpropagation.Layer("tensor", activation, True) for activation in ("tanh", "leaky_relu"))
+    wanted = backpropagation.loss_and_gradient(params, rows, *layers, network.config.l2)
     with jax.enable_x64(True):
         found = jax.value_and_grad(network.loss)(params, network.cut_pool(data).batches.at(0))
     jax.tree.map(lambda x, y: np.testing.assert_allclose(x, y, rtol=0, atol=1e-12), found, wanted)

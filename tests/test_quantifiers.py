@@ -3,9 +3,9 @@ from collections import Counter
 import pytest
 
 from tensornli import InputError, generate, parse_tree, read_pairs, to_compquant
-from tensornli.data.probes import de_morgan
-from tensornli.data.quantifiers import labelling, published_pairs, sentence_tree, sentences
 from tensornli.logic.plain import read_sentence
+from tensornli.tasks.probes import de_morgan
+from tensornli.tasks.quantifier_sentences import labelling, published_pairs, sentence_tree, sentences
 
 
 def test_the_generator_gives_every_published_label(public_data):

@@ -6,10 +6,10 @@ import pytest
 
 import tensornli
 from tensornli import DataWarning, InputError, audit, generate
-from tensornli.data.languages import LANGUAGES, QUANTIFIERS
-from tensornli.data.probes import PROBES
-from tensornli.data.tasks.join import derivable
 from tensornli.logic.relations import RELATIONS
+from tensornli.tasks.join import derivable
+from tensornli.tasks.languages import LANGUAGES, QUANTIFIERS
+from tensornli.tasks.probes import PROBES
 
 SAMPLED = [{"task": "transitive"}, {"task": "propositional"}, {"task": "quantifiers", "pairs": "all"}]
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from tensornli import InputError, Tree, parse_tree
-from tensornli.analysis.gradcheck import random_pairs
+from tensornli.checks.gradcheck import random_pairs
 from tensornli.trees.forest import bucket, build_forest, pad_forest
 
 
@@ -62,7 +62,7 @@ def test_noise_parses_to_itself_or_is_refused():
 
 
 def test_the_quantifier_task_has_909_inner_nodes():
-    from tensornli.data.quantifiers import published_pairs
+    from tensornli.tasks.quantifier_sentences import published_pairs
 
     data = published_pairs()
     forest = build_forest(data.sentences, data.words.index)

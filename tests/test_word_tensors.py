@@ -8,8 +8,8 @@ from sklearn.linear_model import Ridge
 
 import tensornli
 from tensornli import WordTensor, WordVectors, contract, inclusion, parse_tree, reductions
-from tensornli.analysis.gradcheck import small_network
 from tensornli.analysis.phrase_ranks import phrase_ranks
+from tensornli.checks.gradcheck import small_network
 from tensornli.data.categories import applications
 from tensornli.data.conllu import sentences_of
 from tensornli.data.examples import Dataset, Example

@@ -13,8 +13,8 @@ from tensornli.analysis.metrics import confusion, macro_f1, summarise
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.data.examples import Dataset
 from tensornli.data.pairs import Source
-from tensornli.data.quantifiers import labelling
 from tensornli.data.reading.options import Reading
+from tensornli.tasks.quantifier_sentences import labelling
 from tensornli.training.run import Run
 
 _WORST, _MOST_SIZES = 12, 16

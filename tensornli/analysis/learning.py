@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensornli.data.probes import ENTAILING
+from tensornli.tasks.probes import ENTAILING
 from tensornli.training.run import Run
 
 LEARNT = 0.99

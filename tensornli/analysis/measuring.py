@@ -15,9 +15,9 @@ from tensornli.analysis.negation import has_negation_map, negation
 from tensornli.analysis.probing import probe
 from tensornli.data.batches import label_numbers
 from tensornli.data.examples import Dataset
-from tensornli.data.languages import QUANTIFIERS
-from tensornli.data.probes import PROBES
 from tensornli.logic.relations import RELATIONS
+from tensornli.tasks.languages import QUANTIFIERS
+from tensornli.tasks.probes import PROBES
 from tensornli.training.run import Run
 
 Records = dict[int, dict[str, float]]

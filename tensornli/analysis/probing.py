@@ -16,11 +16,11 @@ from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import DataWarning, InputError, unknown
 from tensornli.base.files import PathLike
 from tensornli.data.examples import Dataset
-from tensornli.data.languages import LANGUAGES
-from tensornli.data.own_probe import read_probe
-from tensornli.data.probes import ENTAILING, PROBES, Probe
 from tensornli.logic.oracle import Oracle, task_oracle
 from tensornli.logic.relations import RELATIONS
+from tensornli.tasks.languages import LANGUAGES
+from tensornli.tasks.probe_files import read_probe
+from tensornli.tasks.probes import ENTAILING, PROBES, Probe
 from tensornli.training.run import Run
 
 

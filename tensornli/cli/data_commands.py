@@ -9,10 +9,10 @@ from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result
 from tensornli.cli.tables import counted, coverage, percent, table
 from tensornli.data.pairs import format_pairs
-from tensornli.data.quantifiers import labelling
-from tensornli.data.tasks.generate import TASKS, default_labelling, generate
-from tensornli.data.tasks.join import as_lexicon
 from tensornli.data.vectors import holds_vectors, read_vectors
+from tensornli.tasks.generate import TASKS, default_labelling, generate
+from tensornli.tasks.join import as_lexicon
+from tensornli.tasks.quantifier_sentences import labelling
 
 
 def _inspect(given: SimpleNamespace) -> Result:

@@ -3,10 +3,10 @@
 from types import SimpleNamespace
 
 import tensornli
+from tensornli.checks.backpropagation import FUNCTIONS
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result
 from tensornli.cli.tables import table
-from tensornli.reference import FUNCTIONS
 from tensornli.settings.config import RECIPES, seed_list
 from tensornli.settings.model_table import MODELS
 

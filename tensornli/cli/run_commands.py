@@ -10,9 +10,9 @@ from tensornli.base.files import write_together
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result, files
 from tensornli.cli.tables import by_seed, counted, interval, percent, scores, table, trained_as
-from tensornli.data.probes import PROBES
 from tensornli.logic.relations import SHORTHAND
 from tensornli.reporting.table import Table
+from tensornli.tasks.probes import PROBES
 
 
 def _evaluate(given: SimpleNamespace) -> Result:

@@ -15,8 +15,6 @@ from tensornli.analysis.measuring import Records, add_by_size, add_summaries, me
 from tensornli.analysis.prediction import predict_file
 from tensornli.base.errors import DivergenceError, InputError
 from tensornli.base.files import PathLike
-from tensornli.data.languages import QUANTIFIERS
-from tensornli.data.probes import PROBES
 from tensornli.data.vectors import WordVectors, read_vectors
 from tensornli.experiments.sources import DEV, Fold, load_fold
 from tensornli.experiments.spec import Row
@@ -24,6 +22,8 @@ from tensornli.experiments.store import folders_for, run_name
 from tensornli.experiments.workflow import sweep, train
 from tensornli.logic.relations import RELATIONS
 from tensornli.settings.config import configure
+from tensornli.tasks.languages import QUANTIFIERS
+from tensornli.tasks.probes import PROBES
 from tensornli.training.run import Run, load_run
 
 # Equal seeds would give every fold the same first weights, and the runs would not be independent.

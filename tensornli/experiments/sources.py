@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from tensornli.analysis.audit import relabel
 from tensornli.base.errors import InputError
 from tensornli.base.files import PathLike
 from tensornli.data.download import DEFAULT_FOLDER
@@ -16,7 +15,8 @@ from tensornli.data.pairs import read_pairs
 from tensornli.data.reading.layouts import read_sheet
 from tensornli.data.reading.options import Reading
 from tensornli.data.reading.sentences import DEFAULT_RULE, grow, tidy, tokenise
-from tensornli.data.tasks.generate import generate
+from tensornli.tasks.audit import relabel
+from tensornli.tasks.generate import generate
 
 # The training, test and validation files, under the data folder.
 _FILES = {

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from tensornli.analysis.baselines import baselines
 from tensornli.analysis.evaluation import about, evaluate
 from tensornli.analysis.metrics import summarise
 from tensornli.base.arguments import explains_wrong_arguments
@@ -16,9 +15,10 @@ from tensornli.base.errors import DataWarning
 from tensornli.base.files import PathLike, write_json
 from tensornli.data.examples import Dataset
 from tensornli.data.pairs import Source, as_dataset
-from tensornli.data.quantifiers import to_compquant
 from tensornli.data.vectors import WordVectors, read_vectors
 from tensornli.settings.config import Config, departures, seed_list, sweep_points
+from tensornli.tasks.baselines import baselines
+from tensornli.tasks.quantifier_sentences import to_compquant
 from tensornli.training.building import default_recipe
 from tensornli.training.earlier_recipes import configs_for
 from tensornli.training.fit import fit

@@ -15,10 +15,10 @@ from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError
 from tensornli.base.files import PathLike
 from tensornli.data.examples import GIVEN
-from tensornli.data.probes import PROBES
-from tensornli.data.quantifiers import is_compquant
 from tensornli.reporting.stored import experiments_in, read_experiment
 from tensornli.reporting.tables import per_seed
+from tensornli.tasks.probes import PROBES
+from tensornli.tasks.quantifier_sentences import is_compquant
 from tensornli.training.folder import MANIFEST
 from tensornli.training.run import Run, load_run
 

@@ -36,13 +36,13 @@ from tensornli.data.batch import Batch, Batches
 from tensornli.data.examples import GIVEN, Dataset
 from tensornli.data.pairs import Source, as_dataset
 from tensornli.data.pool import Pool, cut_pool
-from tensornli.data.quantifiers import is_compquant, to_compquant
 from tensornli.data.reading.options import Reading
 from tensornli.data.vocabulary import Vocabulary
 from tensornli.models.classifier import Classifier, map_batches
 from tensornli.models.composition import Params
 from tensornli.models.embedding import VECTORS
 from tensornli.settings.config import Config
+from tensornli.tasks.quantifier_sentences import is_compquant, to_compquant
 from tensornli.training.checkpoint import by_name
 
 if TYPE_CHECKING:

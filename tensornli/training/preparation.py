@@ -10,10 +10,10 @@ import numpy as np
 from jaxtyping import Float
 
 from tensornli.data.examples import Dataset
-from tensornli.data.quantifiers import labelling
 from tensornli.data.splits import hold_out
 from tensornli.data.vectors import WordVectors
 from tensornli.settings.config import Config
+from tensornli.tasks.quantifier_sentences import labelling
 from tensornli.training.building import network_for
 from tensornli.training.cohort import StudyData
 from tensornli.training.folder import Manifest, pack_pairs

@@ -9,8 +9,8 @@ from typing import Any
 import jax
 import numpy as np
 
-from tensornli import reference
 from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.checks import backpropagation
 from tensornli.data.categories import commonest_joins
 from tensornli.data.examples import Dataset, Example
 from tensornli.data.layout import BRACKETS
@@ -111,7 +111,7 @@ def random_pairs(random: np.random.Generator, count: int) -> Dataset:
 def _by_hand(
     config: Config, data: Dataset, vocabulary: Vocabulary
 ) -> Callable[[Params], tuple[float, Params]] | None:
-    covered = {config.composition, config.comparison} <= reference.FUNCTIONS
+    covered = {config.composition, config.comparison} <= backpropagation.FUNCTIONS
     if (
         not covered
         or config.l1
@@ -125,10 +125,10 @@ def _by_hand(
         return tree.fold(vocabulary.index, pair)
 
     pairs = [(RELATIONS.index(e.label), nested(e.premise), nested(e.hypothesis)) for e in data]
-    compose = reference.Layer(config.composition, config.activation, config.split_activation)
-    compare = reference.Layer(config.comparison, config.compare_activation, config.split_activation)
+    compose = backpropagation.Layer(config.composition, config.activation, config.split_activation)
+    compare = backpropagation.Layer(config.comparison, config.compare_activation, config.split_activation)
     l2 = config.l2 / len(data) if config.scale_l2 else config.l2
-    return lambda params: reference.loss_and_gradient(params, pairs, compose, compare, l2)
+    return lambda params: backpropagation.loss_and_gradient(params, pairs, compose, compare, l2)
 
 
 def _finite_difference_error(

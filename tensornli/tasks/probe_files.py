@@ -8,9 +8,9 @@ from tensornli.base.errors import DataWarning, InputError
 from tensornli.base.files import PathLike
 from tensornli.data.examples import Dataset, Example
 from tensornli.data.pairs import read_pairs
-from tensornli.data.probes import Probe
 from tensornli.logic.oracle import Oracle
 from tensornli.logic.relations import RELATIONS
+from tensornli.tasks.probes import Probe
 from tensornli.trees.tree import Tree
 
 _CONTROLS_PER_PAIR = 8

@@ -11,8 +11,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from tensornli.analysis.gradcheck import in_float64, random_pairs, small_network
 from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.checks.gradcheck import in_float64, random_pairs, small_network
 from tensornli.data.batch import Batch, Batches
 from tensornli.data.text import EncodedText
 from tensornli.logic.relations import RELATIONS

@@ -7,11 +7,11 @@ from itertools import count
 import numpy as np
 
 from tensornli.data.examples import Dataset
-from tensornli.data.languages import QUANTIFIERS, TRANSITIVE
-from tensornli.data.quantifiers import published_pairs
 from tensornli.data.splits import TEST, TRAIN, apply_split, make_split
-from tensornli.data.tasks.sampling import fill
 from tensornli.logic.oracle import sound_label
+from tensornli.tasks.languages import QUANTIFIERS, TRANSITIVE
+from tensornli.tasks.quantifier_sentences import published_pairs
+from tensornli.tasks.sampling import fill
 from tensornli.trees.tree import Tree
 
 _IDENTICAL_KEPT = 0.05  # Otherwise one pair in five would be a sentence beside itself.

@@ -4,16 +4,16 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from tensornli.analysis.relate import assumptions, countermodel
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError
 from tensornli.data.examples import Dataset, Example
-from tensornli.data.languages import QUANTIFIERS
 from tensornli.data.pairs import Source, as_dataset
-from tensornli.data.probes import PROBES
-from tensornli.data.quantifiers import to_compquant
 from tensornli.logic.oracle import Oracle, task_oracle
+from tensornli.logic.relate import assumptions, countermodel
 from tensornli.logic.relations import RELATIONS, converse
+from tensornli.tasks.languages import QUANTIFIERS
+from tensornli.tasks.probes import PROBES
+from tensornli.tasks.quantifier_sentences import to_compquant
 from tensornli.trees.tree import Tree
 
 GRADES = ("exact", "weaker", "false", "undecided")
@@ -46,7 +46,7 @@ def audit(
     result = _audit(train, oracle, examples) | assumptions(oracle)
     if held is None:
         return result
-    from tensornli.analysis.baselines import (
+    from tensornli.tasks.baselines import (
         baselines,
     )  # SciPy is slow to load, and one file needs none of it.
 

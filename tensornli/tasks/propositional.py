@@ -7,8 +7,8 @@ from itertools import count
 from tensornli.base.errors import InputError
 from tensornli.data.examples import Dataset, operators
 from tensornli.data.splits import TEST, TRAIN, Split, lottery, make_split
-from tensornli.data.tasks.sampling import fill
 from tensornli.logic.oracle import task_oracle
+from tensornli.tasks.sampling import fill
 from tensornli.trees.tree import Tree
 
 VARIABLES = tuple("abcdef")

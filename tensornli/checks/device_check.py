@@ -8,10 +8,10 @@ from typing import Any
 import jax
 import numpy as np
 
-from tensornli.analysis.gradcheck import TOLERANCES, gradcheck
 from tensornli.base.arguments import explains_wrong_arguments
-from tensornli.data.tasks.generate import generate
+from tensornli.checks.gradcheck import TOLERANCES, gradcheck
 from tensornli.settings.config import configure, seed_list
+from tensornli.tasks.generate import generate
 from tensornli.training.cohort import Cohort, Job
 from tensornli.training.devices import explain_out_of_memory
 from tensornli.training.preparation import describe, make_study

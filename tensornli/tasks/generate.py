@@ -6,10 +6,10 @@ from typing import Any
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError, unknown
 from tensornli.data.examples import Dataset
-from tensornli.data.quantifiers import to_compquant
-from tensornli.data.tasks.join import join
-from tensornli.data.tasks.propositional import propositional
-from tensornli.data.tasks.quantified import all_quantifiers, published_quantifiers, transitive
+from tensornli.tasks.join import join
+from tensornli.tasks.propositional import propositional
+from tensornli.tasks.quantified import all_quantifiers, published_quantifiers, transitive
+from tensornli.tasks.quantifier_sentences import to_compquant
 
 TASKS = ("quantifiers", "transitive", "propositional", "join")
 LABELLINGS = ("published", "sound")

@@ -12,8 +12,8 @@ from functools import cache
 from itertools import islice, product
 
 from tensornli.data.examples import Dataset, Example
-from tensornli.data.languages import QUANTIFIERS, Filling, Language
 from tensornli.logic.oracle import sound_label
+from tensornli.tasks.languages import QUANTIFIERS, Filling, Language
 from tensornli.trees.tree import Tree, parse_tree
 
 ENTAILING = ("<", ">", "=")

@@ -1,1 +1,0 @@
-"""Generators of the synthetic tasks, each seeded."""
