@@ -31,7 +31,7 @@ setup(
     package_data={
         "tensornli": ["py.typed"],
         "tensornli.data": ["public_sets.toml"],
-        "tensornli.distributional": ["english.types"],
+        "tensornli.distributional.grammar": ["english.types"],
         "tensornli.logic": ["tasks.lexicon"],
         "tensornli.reporting": ["page.html"],
     },

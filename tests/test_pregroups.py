@@ -12,9 +12,9 @@ from discopy.grammar import pregroup
 
 import tensornli
 from tensornli import InputError, Tree, WordTensor, World, contract, reductions, truth_vector
-from tensornli.distributional.chart import Reductions
-from tensornli.distributional.grammar import read_types
-from tensornli.distributional.pregroup import Entry, Simple, parse_type
+from tensornli.distributional.grammar.chart import Reductions
+from tensornli.distributional.grammar.pregroup import Entry, Simple, parse_type
+from tensornli.distributional.grammar.word_types import read_types
 from tensornli.logic.formulas import Not, Word
 from tensornli.logic.lexicon import task_lexicon
 

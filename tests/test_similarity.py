@@ -11,10 +11,10 @@ from test_word_tensors import TYPES, clause, conllu
 
 import tensornli
 from tensornli import DataWarning, WordVectors, similarity
-from tensornli.analysis import ranking
-from tensornli.data import parsing
-from tensornli.data.benchmarks import read_benchmark
 from tensornli.distributional.options import METHODS
+from tensornli.distributional.scoring import rank_statistics
+from tensornli.distributional.scoring.benchmarks import read_benchmark
+from tensornli.distributional.spaces import parsing
 from tensornli.experiments import composition
 
 WORDS = ("cell", "protein", "gene", "patient", "express", "improve", "survive", "young", "zero")
@@ -63,12 +63,16 @@ def test_weighted_statistics_agree_with_scipy_and_scikit_learn():
     random = np.random.default_rng(0)
     x, y, weights = random.integers(6, size=30), random.integers(2, size=30), random.integers(4, size=(3, 30))
     repeated = [(np.repeat(x, own), np.repeat(y, own)) for own in weights]
-    assert ranking.spearman(x, y, weights) == pytest.approx([stats.spearmanr(*each)[0] for each in repeated])
+    assert rank_statistics.spearman(x, y, weights) == pytest.approx(
+        [stats.spearmanr(*each)[0] for each in repeated]
+    )
     wanted = [average_precision_score(right, scores) for scores, right in repeated]
-    assert ranking.average_precision(x, y, weights) == pytest.approx(wanted)
+    assert rank_statistics.average_precision(x, y, weights) == pytest.approx(wanted)
     values = random.normal(size=200)
     theirs = stats.bootstrap([values], np.mean, method="percentile", rng=0).confidence_interval
-    assert ranking.bootstrap(partial(ranking.mean, values), 200).ci95 == pytest.approx(theirs, abs=0.02)
+    assert rank_statistics.bootstrap(partial(rank_statistics.mean, values), 200).ci95 == pytest.approx(
+        theirs, abs=0.02
+    )
 
 
 def test_phrases_are_scored_both_ways_and_gaps_are_counted(cli, write, vectors):

@@ -11,10 +11,10 @@ from scipy.special import log_expit
 import tensornli
 from tensornli import InputError, WordVectors, build_vectors, cosine, neighbours
 from tensornli.base import files
-from tensornli.data import corpus as corpora
-from tensornli.data.corpus import Corpus, read_corpus
-from tensornli.distributional import counting, word2vec
-from tensornli.distributional.counting import Sparse
+from tensornli.distributional.spaces import corpus as corpora
+from tensornli.distributional.spaces import counting, word2vec
+from tensornli.distributional.spaces.corpus import Corpus, read_corpus
+from tensornli.distributional.spaces.counting import Sparse
 
 GOLDEN = Path(__file__).parent / "golden"
 TABLE_2_3 = {"mouse": (8, 2, 4, 3), "elephant": (9, 5, 1, 0), "car": (1, 4, 3, 0)}

@@ -8,16 +8,16 @@ from sklearn.linear_model import Ridge
 
 import tensornli
 from tensornli import WordTensor, WordVectors, contract, inclusion, parse_tree, reductions
-from tensornli.analysis.phrase_ranks import phrase_ranks
 from tensornli.checks.gradcheck import small_network
 from tensornli.data.categories import applications
-from tensornli.data.conllu import sentences_of
 from tensornli.data.examples import Dataset, Example
-from tensornli.distributional import mixtures, regression
-from tensornli.distributional.arguments import Arguments, phrases_of
-from tensornli.distributional.composer import Lexis
-from tensornli.distributional.nearness import Space, unit
-from tensornli.distributional.pregroup import written
+from tensornli.distributional.composing import mixtures, regression
+from tensornli.distributional.composing.composer import Lexis
+from tensornli.distributional.composing.word_arguments import Arguments, phrases_of
+from tensornli.distributional.grammar.pregroup import written
+from tensornli.distributional.scoring.phrase_ranks import phrase_ranks
+from tensornli.distributional.spaces.conllu import sentences_of
+from tensornli.distributional.spaces.nearness import Space, unit
 
 TYPES = Path(__file__).parents[1] / "launch" / "tutorial.types"
 WORDS = ("cell", "protein", "gene", "patient", "drug", "express", "improve", "survive", "young")

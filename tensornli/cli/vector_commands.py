@@ -9,9 +9,9 @@ from tensornli.base.files import require_free
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result, files
 from tensornli.cli.tables import counted, percent, table
-from tensornli.data.corpus import read_corpus
+from tensornli.distributional.grammar.pregroup import written
 from tensornli.distributional.options import BASELINE, ComposeConfig, SpaceConfig
-from tensornli.distributional.pregroup import written
+from tensornli.distributional.spaces.corpus import read_corpus
 
 _CORPUS = Flag("corpus", str, "Plain or gzipped text; commas between files.", hint="FILE", required=True)
 _VECTORS = flags.VECTORS._replace(help="Word vectors: GloVe, or word2vec text or binary.", required=True)
@@ -26,7 +26,7 @@ _SHOWN_VALUES = 8
 
 
 def _vectors(given: SimpleNamespace) -> Result:
-    from tensornli.distributional.counting import require_library
+    from tensornli.distributional.spaces.counting import require_library
 
     settings, paths, start = flags.settings(given, SpaceConfig), files(given.corpus), time.perf_counter()
     require_library(SpaceConfig(**settings).method)

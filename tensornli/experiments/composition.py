@@ -13,18 +13,11 @@ from typing import Any
 
 from tqdm import tqdm
 
-from tensornli.analysis.phrase_ranks import phrase_ranks
-from tensornli.analysis.similarity import phrase_reader, score
 from tensornli.base.errors import DataWarning, InputError
 from tensornli.base.files import PathLike
-from tensornli.data.benchmarks import Benchmark, read_benchmark
-from tensornli.data.conllu import holds_conllu
-from tensornli.data.corpus import Corpus, read_corpus
 from tensornli.data.vectors import WordVectors, read_vectors, write_vectors
-from tensornli.distributional.arguments import Arguments
-from tensornli.distributional.composer import Composer, Lexis
-from tensornli.distributional.counting import Sparse, cooccurrences
-from tensornli.distributional.nearness import Space
+from tensornli.distributional.composing.composer import Composer, Lexis
+from tensornli.distributional.composing.word_arguments import Arguments
 from tensornli.distributional.options import (
     FROM_ARGUMENTS,
     METHODS,
@@ -34,7 +27,14 @@ from tensornli.distributional.options import (
     ComposeConfig,
     SpaceConfig,
 )
-from tensornli.distributional.spaces import vectors_of
+from tensornli.distributional.scoring.benchmarks import Benchmark, read_benchmark
+from tensornli.distributional.scoring.phrase_ranks import phrase_ranks
+from tensornli.distributional.scoring.similarity import phrase_reader, score
+from tensornli.distributional.spaces.building import vectors_of
+from tensornli.distributional.spaces.conllu import holds_conllu
+from tensornli.distributional.spaces.corpus import Corpus, read_corpus
+from tensornli.distributional.spaces.counting import Sparse, cooccurrences
+from tensornli.distributional.spaces.nearness import Space
 from tensornli.experiments.sources import corpus_files, public_file
 
 Result = dict[str, Any]

@@ -14,7 +14,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 
 from tensornli.data.categories import FIRST, MODIFIES, applications
-from tensornli.distributional.mixtures import rescale
+from tensornli.distributional.composing.mixtures import rescale
 from tensornli.models.composition import Composition, Params
 
 

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from tensornli.base.errors import InputError
-from tensornli.distributional import mixtures
+from tensornli.distributional.composing import mixtures
 from tensornli.models.composition import Composition, Params
 
 

@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tensornli.base.errors import InputError, excerpt
-from tensornli.distributional import mixtures, regression, relational
-from tensornli.distributional.arguments import Arguments, Nouns
-from tensornli.distributional.functor import MOST_VALUES, WordTensor, contract
-from tensornli.distributional.grammar import (
+from tensornli.distributional.composing import mixtures, regression, relational
+from tensornli.distributional.composing.functor import MOST_VALUES, WordTensor, contract
+from tensornli.distributional.composing.word_arguments import Arguments, Nouns
+from tensornli.distributional.grammar.pregroup import Entry, Reduction, Type, written
+from tensornli.distributional.grammar.word_types import (
     BEFORE_VERB,
     INTRANSITIVE,
     MODIFIER,
@@ -23,9 +24,8 @@ from tensornli.distributional.grammar import (
     TRANSITIVE,
     WITH_OBJECT,
 )
-from tensornli.distributional.nearness import Space, UnscorableError, cosine, unit
 from tensornli.distributional.options import BASELINE, FROM_ARGUMENTS, MIXTURES, ComposeConfig
-from tensornli.distributional.pregroup import Entry, Reduction, Type, written
+from tensornli.distributional.spaces.nearness import Space, UnscorableError, cosine, unit
 
 if TYPE_CHECKING:
     from jaxtyping import Float

@@ -17,8 +17,8 @@ import numpy as np
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError, excerpt
-from tensornli.distributional.functor import WordTensor, contract
-from tensornli.distributional.pregroup import (
+from tensornli.distributional.composing.functor import WordTensor, contract
+from tensornli.distributional.grammar.pregroup import (
     Entry,
     Reduction,
     Type,

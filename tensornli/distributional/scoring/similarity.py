@@ -11,18 +11,16 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from tensornli.analysis import ranking
-from tensornli.analysis.ranking import Figure, bootstrap
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import DataWarning, InputError
 from tensornli.base.files import PathLike
-from tensornli.data.benchmarks import Benchmark, Item, Phrase, read_benchmark
 from tensornli.data.spacy_model import spacy_model
 from tensornli.data.vectors import WordVectors, as_vectors
-from tensornli.distributional.arguments import Arguments
-from tensornli.distributional.chart import Reductions
-from tensornli.distributional.composer import Composer, Lexis, require_arguments
-from tensornli.distributional.grammar import (
+from tensornli.distributional.composing.composer import Composer, Lexis, require_arguments
+from tensornli.distributional.composing.word_arguments import Arguments
+from tensornli.distributional.grammar.chart import Reductions
+from tensornli.distributional.grammar.pregroup import Entry, Reduction, parse_type
+from tensornli.distributional.grammar.word_types import (
     NOUN,
     SENTENCE,
     WITHOUT_TYPES,
@@ -30,10 +28,12 @@ from tensornli.distributional.grammar import (
     read_types,
     reductions,
 )
-from tensornli.distributional.inclusion import MEASURES, inclusion
-from tensornli.distributional.nearness import Space, UnscorableError, cosine, unit
 from tensornli.distributional.options import BASELINE, FROM_ARGUMENTS, MIXTURES, ComposeConfig
-from tensornli.distributional.pregroup import Entry, Reduction, parse_type
+from tensornli.distributional.scoring import rank_statistics
+from tensornli.distributional.scoring.benchmarks import Benchmark, Item, Phrase, read_benchmark
+from tensornli.distributional.scoring.rank_statistics import Figure, bootstrap
+from tensornli.distributional.spaces.inclusion import MEASURES, inclusion
+from tensornli.distributional.spaces.nearness import Space, UnscorableError, cosine, unit
 from tensornli.settings.fields import require_known
 
 T = TypeVar("T")
@@ -180,14 +180,14 @@ def _ratings(
 ) -> Scored:
     def figures(cosines: dict[Item, float]) -> dict[str, Figure]:
         x, means = np.array(list(cosines.values())), np.array([np.mean(item.ratings) for item in cosines])
-        result = {"spearman": bootstrap(partial(ranking.spearman, x, means.round(10)), len(x))}
+        result = {"spearman": bootstrap(partial(rank_statistics.spearman, x, means.round(10)), len(x))}
         cells = Counter((number, rating) for number, item in enumerate(cosines) for rating in item.ratings)
         if cells.total() == len(x):
             return result | {"spearman_single": result["spearman"]}
         owners, ratings = map(np.array, zip(*cells, strict=True))
         counts = np.array(list(cells.values()))
         single = bootstrap(
-            lambda weights: ranking.spearman(x[owners], ratings, weights[:, owners] * counts), len(x)
+            lambda weights: rank_statistics.spearman(x[owners], ratings, weights[:, owners] * counts), len(x)
         )
         return result | {"spearman_single": single}
 
@@ -204,11 +204,11 @@ def _entailment(
     def figures(found: dict[Item, dict[str, float]]) -> dict[str, Figure]:
         """Feature inclusion means nothing where a vector has negative values."""
         right = np.array([np.mean(item.ratings) for item in found])
-        result = {"ap_chance": bootstrap(partial(ranking.mean, right), len(right))}
+        result = {"ap_chance": bootstrap(partial(rank_statistics.mean, right), len(right))}
         for name in ("cosine", *MEASURES):
             scores = np.array([each[name] for each in found.values() if name in each])
             count = len(right) if len(scores) == len(right) else 0
-            result[f"ap_{name}"] = bootstrap(partial(ranking.average_precision, scores, right), count)
+            result[f"ap_{name}"] = bootstrap(partial(rank_statistics.average_precision, scores, right), count)
         return result
 
     return _each(items, measures, left_out), figures
@@ -223,14 +223,14 @@ def _relpron(
         terms = {item.phrases[0]: own[0] for item, own in found.items()}
         properties, ones = unit(np.array([own[1] for own in found.values()])), np.ones((1, len(found)))
         precisions = [
-            ranking.average_precision(
+            rank_statistics.average_precision(
                 np.einsum("pd,d->p", properties, vector),
                 np.array([x.phrases[0] == term for x in found]),
                 ones,
             )[0]
             for term, vector in terms.items()
         ]
-        return {"map": bootstrap(partial(ranking.mean, np.array(precisions)), len(terms))}
+        return {"map": bootstrap(partial(rank_statistics.mean, np.array(precisions)), len(terms))}
 
     def verb(item: Item) -> str:
         return item.phrases[1].words[item.phrases[1].types.index("n^r s n^l")]
@@ -243,7 +243,9 @@ def _analogies(
     items: Sequence[Item], composer: Composer, read: Reader, left_out: list[UnscorableError]
 ) -> Scored:
     def figures(right: dict[Item, bool]) -> dict[str, Figure]:
-        return {"accuracy": bootstrap(partial(ranking.mean, np.array(list(right.values()))), len(right))}
+        return {
+            "accuracy": bootstrap(partial(rank_statistics.mean, np.array(list(right.values()))), len(right))
+        }
 
     space = composer.lexis.space
     row = cache(space.row)

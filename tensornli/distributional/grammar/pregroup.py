@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tensornli.base.errors import InputError, excerpt
-from tensornli.distributional.diagrams import cups_as_svg, cups_as_text
+from tensornli.distributional.grammar.diagrams import cups_as_svg, cups_as_text
 from tensornli.trees.tree import Tree
 
 _SIMPLE = re.compile(r"([A-Za-z][A-Za-z0-9_]*)(?:\^(l+|r+)|((?:\.l)+|(?:\.r)+))?")

@@ -18,8 +18,8 @@ from jaxtyping import Array, Bool, Float, Int
 from tqdm import tqdm
 
 from tensornli.base.errors import DivergenceError
-from tensornli.data.corpus import BREAK, Corpus
 from tensornli.distributional.options import SpaceConfig
+from tensornli.distributional.spaces.corpus import BREAK, Corpus
 
 _CENTRES, _BLOCKS, _STEPS = 24, 16, 32  # In a block, in a step, and in a call.
 

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tensornli.base.errors import InputError, excerpt
-from tensornli.distributional.pregroup import Entry, Reduction, Simple, Type, right_of, written
+from tensornli.distributional.grammar.pregroup import Entry, Reduction, Simple, Type, right_of, written
 
 MOST_WORDS = 100
 

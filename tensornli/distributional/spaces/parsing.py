@@ -22,8 +22,8 @@ from tensornli.base.files import (
     require_free,
     write_atomically,
 )
-from tensornli.data.conllu import holds_conllu
 from tensornli.data.spacy_model import spacy_model
+from tensornli.distributional.spaces.conllu import holds_conllu
 
 _PASSAGE, _PART = 3_000, 500_000  # In characters.
 

@@ -17,7 +17,7 @@ import numpy as np
 
 from tensornli.base.errors import InputError
 from tensornli.base.files import PathLike, as_paths, lines_of, open_unpacked
-from tensornli.data.conllu import Sentence, sentences_of, sniff
+from tensornli.distributional.spaces.conllu import Sentence, sentences_of, sniff
 
 if TYPE_CHECKING:
     from jaxtyping import Int

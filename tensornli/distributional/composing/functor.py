@@ -19,7 +19,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError, excerpt
-from tensornli.distributional.pregroup import Reduction, written
+from tensornli.distributional.grammar.pregroup import Reduction, written
 
 MOST_VALUES = 1 << 26
 

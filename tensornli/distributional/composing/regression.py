@@ -13,12 +13,12 @@ import numpy as np
 from scipy import linalg
 
 from tensornli.base.errors import InputError
-from tensornli.data.corpus import Corpus
-from tensornli.distributional.arguments import WINDOW
-from tensornli.distributional.counting import Sparse, cooccurrences, weigh
-from tensornli.distributional.functor import WordTensor
-from tensornli.distributional.nearness import Space, unit
-from tensornli.distributional.relational import summed
+from tensornli.distributional.composing.functor import WordTensor
+from tensornli.distributional.composing.relational import summed
+from tensornli.distributional.composing.word_arguments import WINDOW
+from tensornli.distributional.spaces.corpus import Corpus
+from tensornli.distributional.spaces.counting import Sparse, cooccurrences, weigh
+from tensornli.distributional.spaces.nearness import Space, unit
 
 if TYPE_CHECKING:
     from jaxtyping import Float

@@ -14,8 +14,8 @@ from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError, excerpt
 from tensornli.base.files import PathLike, read_lines
 from tensornli.data.spacy_model import spacy_model
-from tensornli.distributional.chart import MOST_WORDS, Reductions
-from tensornli.distributional.pregroup import Entry, parse_type
+from tensornli.distributional.grammar.chart import MOST_WORDS, Reductions
+from tensornli.distributional.grammar.pregroup import Entry, parse_type
 
 
 class Types(dict[str, list[Entry]]):

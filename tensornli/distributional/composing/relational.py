@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tensornli.distributional.functor import WordTensor
+from tensornli.distributional.composing.functor import WordTensor
 
 if TYPE_CHECKING:
     from jaxtyping import Float

@@ -8,10 +8,10 @@ from collections.abc import Collection, Iterable, Iterator
 
 from tensornli.base.errors import InputError
 from tensornli.base.files import PathLike, as_paths
-from tensornli.data.conllu import Sentence, holds_conllu
-from tensornli.data.corpus import read_corpus
-from tensornli.distributional.grammar import INTRANSITIVE, MODIFIER, TRANSITIVE, WITH_OBJECT
-from tensornli.distributional.pregroup import Type
+from tensornli.distributional.grammar.pregroup import Type
+from tensornli.distributional.grammar.word_types import INTRANSITIVE, MODIFIER, TRANSITIVE, WITH_OBJECT
+from tensornli.distributional.spaces.conllu import Sentence, holds_conllu
+from tensornli.distributional.spaces.corpus import read_corpus
 
 WINDOW = 5
 

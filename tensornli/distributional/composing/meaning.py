@@ -13,12 +13,12 @@ from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import DataWarning, InputError
 from tensornli.base.files import PathLike
 from tensornli.data.vectors import WordVectors, as_vectors
-from tensornli.distributional.arguments import Arguments
-from tensornli.distributional.composer import Composer, Lexis, require_arguments
-from tensornli.distributional.grammar import TRANSITIVE, function_words, reductions
-from tensornli.distributional.nearness import Space
+from tensornli.distributional.composing.composer import Composer, Lexis, require_arguments
+from tensornli.distributional.composing.word_arguments import Arguments
+from tensornli.distributional.grammar.pregroup import Reduction
+from tensornli.distributional.grammar.word_types import TRANSITIVE, function_words, reductions
 from tensornli.distributional.options import FROM_ARGUMENTS, ComposeConfig
-from tensornli.distributional.pregroup import Reduction
+from tensornli.distributional.spaces.nearness import Space
 from tensornli.settings.fields import require_known
 
 if TYPE_CHECKING:

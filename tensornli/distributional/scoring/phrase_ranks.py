@@ -7,13 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from tensornli.distributional.arguments import Nouns
-from tensornli.distributional.chart import Reductions
-from tensornli.distributional.composer import Lexis
-from tensornli.distributional.functor import contract
-from tensornli.distributional.grammar import INTRANSITIVE, MODIFIER, NOUN, SENTENCE, TRANSITIVE, WITH_OBJECT
-from tensornli.distributional.nearness import unit
-from tensornli.distributional.pregroup import Entry, Type, written
+from tensornli.distributional.composing.composer import Lexis
+from tensornli.distributional.composing.functor import contract
+from tensornli.distributional.composing.word_arguments import Nouns
+from tensornli.distributional.grammar.chart import Reductions
+from tensornli.distributional.grammar.pregroup import Entry, Type, written
+from tensornli.distributional.grammar.word_types import (
+    INTRANSITIVE,
+    MODIFIER,
+    NOUN,
+    SENTENCE,
+    TRANSITIVE,
+    WITH_OBJECT,
+)
+from tensornli.distributional.spaces.nearness import unit
 
 _LEAST_COUNT, _LEAST_PHRASES, _HELD_OUT, _MOST_HELD_OUT, _MOST_WORDS = 3, 20, 5, 10, 10_000
 

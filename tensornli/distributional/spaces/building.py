@@ -11,10 +11,10 @@ import numpy as np
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import DataWarning, InputError
 from tensornli.base.files import PathLike
-from tensornli.data.corpus import Corpus, read_corpus
 from tensornli.data.vectors import WordVectors
-from tensornli.distributional import counting
 from tensornli.distributional.options import PREDICTIONS, WEIGHTINGS, SpaceConfig
+from tensornli.distributional.spaces import counting
+from tensornli.distributional.spaces.corpus import Corpus, read_corpus
 from tensornli.settings.fields import require_known
 
 
@@ -48,7 +48,7 @@ def vectors_of(
     """`count` may remember its result, for several spaces from the same counts."""
     method, words = config.method, corpus.size(config.min_count, config.max_words)
     if method in PREDICTIONS:
-        from tensornli.distributional.word2vec import train_word2vec  # Counting needs no JAX.
+        from tensornli.distributional.spaces.word2vec import train_word2vec  # Counting needs no JAX.
 
         table = train_word2vec(corpus, words, config, progress)
     else:

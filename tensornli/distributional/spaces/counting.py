@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.sparse import linalg
 
 from tensornli.base.errors import InputError
-from tensornli.data.corpus import BREAK, Corpus
+from tensornli.distributional.spaces.corpus import BREAK, Corpus
 
 if TYPE_CHECKING:
     from jaxtyping import Float
