@@ -12,7 +12,7 @@ import tensornli
 from tensornli import Composition, Encoder, InputError, check_model, parse_tree
 from tensornli.analysis.explain import salience
 from tensornli.checks.gradcheck import random_pairs, small_network
-from tensornli.data.categories import joins_of
+from tensornli.data.batching.categories import joins_of
 from tensornli.data.examples import Dataset, Example
 from tensornli.logic.relations import RELATIONS
 from tensornli.models import senses

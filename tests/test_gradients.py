@@ -7,8 +7,8 @@ import pytest
 from tensornli import Composition, Dataset, Example, configure, gradcheck, parse_tree, register_model
 from tensornli.checks import backpropagation
 from tensornli.checks.gradcheck import random_pairs
-from tensornli.data.batch import arrange
-from tensornli.data.batches import encode
+from tensornli.data.batching.batch import arrange
+from tensornli.data.batching.tree_batches import encode
 from tensornli.data.vocabulary import Vocabulary
 from tensornli.logic.relations import RELATIONS
 from tensornli.models.classifier import Classifier

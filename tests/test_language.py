@@ -15,7 +15,7 @@ from scipy import special
 
 import tensornli
 from tensornli.checks.backpropagation import Layer
-from tensornli.data.batches import encode
+from tensornli.data.batching.tree_batches import encode
 from tensornli.data.vocabulary import Vocabulary
 from tensornli.models.classifier import Classifier
 

@@ -8,7 +8,7 @@ import optax
 import pytest
 
 from tensornli import InputError, configure
-from tensornli.data.batches import encode
+from tensornli.data.batching.tree_batches import encode
 from tensornli.data.vocabulary import Vocabulary
 from tensornli.logic.relations import RELATIONS
 from tensornli.models import losses, multilabel

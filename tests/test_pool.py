@@ -9,8 +9,8 @@ import pytest
 import tensornli
 from tensornli import Dataset, Example, Tree, parse_tree
 from tensornli.checks import backpropagation
-from tensornli.data.pool import cut_pool
-from tensornli.data.whole_forest import WholeForest
+from tensornli.data.batching.pool import cut_pool
+from tensornli.data.batching.whole_forest import WholeForest
 from tensornli.training.trainer import draw_batches
 
 

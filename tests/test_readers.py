@@ -9,8 +9,8 @@ import warnings
 import pytest
 
 from tensornli import DataWarning, InputError, Tree, read_pairs, write_pairs
-from tensornli.data.reading.dependencies import gaps_of
-from tensornli.data.reading.sentences import tokenise
+from tensornli.data.formats.dependency_trees import gaps_of
+from tensornli.data.formats.sentences import tokenise
 
 pytestmark = pytest.mark.filterwarnings("ignore::tensornli.DataWarning")
 

@@ -9,7 +9,7 @@ from sklearn.linear_model import Ridge
 import tensornli
 from tensornli import WordTensor, WordVectors, contract, inclusion, parse_tree, reductions
 from tensornli.checks.gradcheck import small_network
-from tensornli.data.categories import applications
+from tensornli.data.batching.categories import applications
 from tensornli.data.examples import Dataset, Example
 from tensornli.distributional.composing import mixtures, regression
 from tensornli.distributional.composing.composer import Lexis

@@ -8,7 +8,7 @@ import jax
 import numpy as np
 from workloads import Workload
 
-from tensornli.data.pool import cut_pool
+from tensornli.data.batching.pool import cut_pool
 from tensornli.models.classifier import Classifier
 from tensornli.training.checkpoint import State
 from tensornli.training.cohort import ONE_THREAD

@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 from workloads import Workload
 
-from tensornli.data.batches import EncodedPairs
+from tensornli.data.batching.tree_batches import EncodedPairs
 
 torch.set_num_threads(1)
 torch.set_flush_denormal(True)

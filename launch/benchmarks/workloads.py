@@ -11,8 +11,8 @@ from typing import Any, Protocol
 import numpy as np
 
 import tensornli
-from tensornli.data.batches import EncodedPairs, encode
-from tensornli.data.pool import cut_pool
+from tensornli.data.batching.pool import cut_pool
+from tensornli.data.batching.tree_batches import EncodedPairs, encode
 from tensornli.data.vocabulary import Vocabulary
 
 # The files under the data folder, and the validation accuracy that the clock runs to.

@@ -11,9 +11,9 @@ from scipy import special
 
 from tensornli.analysis.metrics import confusion, macro_f1, summarise
 from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.data.example_files import Source
 from tensornli.data.examples import Dataset
-from tensornli.data.pairs import Source
-from tensornli.data.reading.options import Reading
+from tensornli.data.formats.options import Reading
 from tensornli.tasks.quantifier_sentences import labelling
 from tensornli.training.run import Run
 

@@ -10,9 +10,9 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
-from tensornli.data.batch import Batch
+from tensornli.data.batching.batch import Batch
+from tensornli.data.batching.word_batches import PaddedText
 from tensornli.data.examples import Dataset
-from tensornli.data.text import PaddedText
 from tensornli.models.classifier import Classifier
 from tensornli.models.composition import Params
 from tensornli.models.sequence import Encoder, SequenceReader

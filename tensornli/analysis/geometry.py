@@ -14,7 +14,7 @@ from tensornli.analysis.prediction import read_typed
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError
 from tensornli.data.examples import GIVEN
-from tensornli.data.reading.options import Reading
+from tensornli.data.formats.options import Reading
 from tensornli.logic.plain import COMPQUANT
 from tensornli.tasks.quantifier_sentences import is_compquant, sentence_tree, sentences
 from tensornli.training.run import Run

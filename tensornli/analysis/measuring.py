@@ -13,7 +13,7 @@ from tensornli.analysis.learning import milestones
 from tensornli.analysis.measures import summaries
 from tensornli.analysis.negation import has_negation_map, negation
 from tensornli.analysis.probing import probe
-from tensornli.data.batches import label_numbers
+from tensornli.data.batching.tree_batches import label_numbers
 from tensornli.data.examples import Dataset
 from tensornli.logic.relations import RELATIONS
 from tensornli.tasks.languages import QUANTIFIERS

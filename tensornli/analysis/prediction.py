@@ -12,10 +12,10 @@ from tensornli.analysis.evaluation import about, unknown_words
 from tensornli.analysis.explain import explain
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError
+from tensornli.data.example_files import Source
 from tensornli.data.examples import GIVEN, NO_LABEL, Dataset, Example
-from tensornli.data.pairs import Source
-from tensornli.data.reading.options import Reading
-from tensornli.data.reading.sentences import DEFAULT_RULE, grow, is_bracketed, tidy, tokenise
+from tensornli.data.formats.options import Reading
+from tensornli.data.formats.sentences import DEFAULT_RULE, grow, is_bracketed, tidy, tokenise
 from tensornli.logic.lexicon import task_lexicon
 from tensornli.logic.plain import read_sentence
 from tensornli.logic.relations import RELATIONS

@@ -11,9 +11,9 @@ import numpy as np
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.checks import backpropagation
-from tensornli.data.categories import commonest_joins
+from tensornli.data.batching.categories import commonest_joins
+from tensornli.data.batching.input_form import BRACKETS
 from tensornli.data.examples import Dataset, Example
-from tensornli.data.layout import BRACKETS
 from tensornli.data.vocabulary import Vocabulary
 from tensornli.logic.relations import RELATIONS
 from tensornli.models.classifier import Classifier

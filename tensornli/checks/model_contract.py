@@ -13,8 +13,8 @@ import numpy as np
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.checks.gradcheck import in_float64, random_pairs, small_network
-from tensornli.data.batch import Batch, Batches
-from tensornli.data.text import EncodedText
+from tensornli.data.batching.batch import Batch, Batches
+from tensornli.data.batching.word_batches import EncodedText
 from tensornli.logic.relations import RELATIONS
 from tensornli.models.composition import Composition, Layer, Params
 from tensornli.models.lookup import function_named

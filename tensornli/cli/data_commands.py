@@ -8,8 +8,8 @@ from tensornli.base.files import write_together
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result
 from tensornli.cli.tables import counted, coverage, percent, table
-from tensornli.data.pairs import format_pairs
-from tensornli.data.vectors import holds_vectors, read_vectors
+from tensornli.data.example_files import format_pairs
+from tensornli.data.word_vectors import holds_vectors, read_vectors
 from tensornli.tasks.generate import TASKS, default_labelling, generate
 from tensornli.tasks.join import as_lexicon
 from tensornli.tasks.quantifier_sentences import labelling

@@ -9,7 +9,7 @@ from typing import Any
 import tensornli
 from tensornli.base.errors import InputError
 from tensornli.cli.command import Flag
-from tensornli.data.reading.options import Reading
+from tensornli.data.formats.options import Reading
 from tensornli.logic.lexicon import read_lexicon
 from tensornli.logic.oracle import Oracle
 from tensornli.settings.config import Config, seed_list

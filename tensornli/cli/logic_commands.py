@@ -10,7 +10,7 @@ from tensornli.base.files import write_together
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result, files
 from tensornli.cli.tables import counted, percent, table
-from tensornli.data.pairs import as_dataset, format_pairs
+from tensornli.data.example_files import as_dataset, format_pairs
 from tensornli.logic.relations import NAMES
 
 _CLASHES = {

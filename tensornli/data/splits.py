@@ -8,8 +8,8 @@ import numpy as np
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError, unknown
+from tensornli.data.example_files import Source, as_dataset
 from tensornli.data.examples import Dataset
-from tensornli.data.pairs import Source, as_dataset
 from tensornli.logic.plain import COMPQUANT
 from tensornli.settings.config import Config
 from tensornli.trees.tree import Tree

@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from tensornli.base.errors import DataWarning, InputError
 from tensornli.base.files import PathLike
-from tensornli.data.vectors import WordVectors, read_vectors, write_vectors
+from tensornli.data.word_vectors import WordVectors, read_vectors, write_vectors
 from tensornli.distributional.composing.composer import Composer, Lexis
 from tensornli.distributional.composing.word_arguments import Arguments
 from tensornli.distributional.options import (

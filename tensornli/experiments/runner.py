@@ -15,7 +15,7 @@ from tensornli.analysis.measuring import Records, add_by_size, add_summaries, me
 from tensornli.analysis.prediction import predict_file
 from tensornli.base.errors import DivergenceError, InputError
 from tensornli.base.files import PathLike
-from tensornli.data.vectors import WordVectors, read_vectors
+from tensornli.data.word_vectors import WordVectors, read_vectors
 from tensornli.experiments.sources import DEV, Fold, load_fold
 from tensornli.experiments.spec import Row
 from tensornli.experiments.store import folders_for, run_name

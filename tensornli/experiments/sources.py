@@ -10,11 +10,11 @@ from typing import NamedTuple
 from tensornli.base.errors import InputError
 from tensornli.base.files import PathLike
 from tensornli.data.download import DEFAULT_FOLDER
+from tensornli.data.example_files import read_pairs
 from tensornli.data.examples import Dataset, Example
-from tensornli.data.pairs import read_pairs
-from tensornli.data.reading.layouts import read_sheet
-from tensornli.data.reading.options import Reading
-from tensornli.data.reading.sentences import DEFAULT_RULE, grow, tidy, tokenise
+from tensornli.data.formats.format_table import read_sheet
+from tensornli.data.formats.options import Reading
+from tensornli.data.formats.sentences import DEFAULT_RULE, grow, tidy, tokenise
 from tensornli.tasks.audit import relabel
 from tensornli.tasks.generate import generate
 

@@ -13,9 +13,9 @@ from tensornli.analysis.metrics import summarise
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import DataWarning
 from tensornli.base.files import PathLike, write_json
+from tensornli.data.example_files import Source, as_dataset
 from tensornli.data.examples import Dataset
-from tensornli.data.pairs import Source, as_dataset
-from tensornli.data.vectors import WordVectors, read_vectors
+from tensornli.data.word_vectors import WordVectors, read_vectors
 from tensornli.settings.config import Config, departures, seed_list, sweep_points
 from tensornli.tasks.baselines import baselines
 from tensornli.tasks.quantifier_sentences import to_compquant

@@ -16,9 +16,9 @@ import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Bool, Float, Int, PRNGKeyArray
 
 from tensornli.base.errors import InputError
-from tensornli.data.batch import Batch, Batches
-from tensornli.data.groups import Groups
-from tensornli.data.layout import Layout
+from tensornli.data.batching.batch import Batch, Batches
+from tensornli.data.batching.groups import Groups
+from tensornli.data.batching.input_form import Layout
 from tensornli.models import multilabel, senses
 from tensornli.models.composition import Composition, Layer, Params, glorot, uniform
 from tensornli.models.embedding import VECTORS, Embedding, hide_rare

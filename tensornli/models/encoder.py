@@ -11,7 +11,7 @@ from jax import lax
 from jax.custom_batching import custom_vmap
 from jaxtyping import Array, ArrayLike, Float, Int
 
-from tensornli.data.whole_forest import WholeForest
+from tensornli.data.batching.whole_forest import WholeForest
 from tensornli.models.composition import Layer, Params
 from tensornli.trees.forest import PaddedForest
 

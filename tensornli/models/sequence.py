@@ -11,7 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, PRNGKeyArray
 
-from tensornli.data.text import PaddedText
+from tensornli.data.batching.word_batches import PaddedText
 from tensornli.models.composition import Params
 from tensornli.models.encoder import largest_under_vmap, take
 from tensornli.settings.config import Config

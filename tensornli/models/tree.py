@@ -11,7 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
-from tensornli.data.whole_forest import WholeForest
+from tensornli.data.batching.whole_forest import WholeForest
 from tensornli.models.composition import Composition, Layer, Params, Terms
 from tensornli.models.encoder import node_vectors, take
 from tensornli.settings.config import Config

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError
+from tensornli.data.example_files import Source, as_dataset
 from tensornli.data.examples import Dataset, Example
-from tensornli.data.pairs import Source, as_dataset
 from tensornli.logic.oracle import Oracle, task_oracle
 from tensornli.logic.relate import assumptions, countermodel
 from tensornli.logic.relations import RELATIONS, converse

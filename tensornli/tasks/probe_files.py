@@ -6,8 +6,8 @@ from itertools import islice
 
 from tensornli.base.errors import DataWarning, InputError
 from tensornli.base.files import PathLike
+from tensornli.data.example_files import read_pairs
 from tensornli.data.examples import Dataset, Example
-from tensornli.data.pairs import read_pairs
 from tensornli.logic.oracle import Oracle
 from tensornli.logic.relations import RELATIONS
 from tensornli.tasks.probes import Probe

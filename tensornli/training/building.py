@@ -8,12 +8,12 @@ from typing import Any
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError
-from tensornli.data.categories import commonest_joins
+from tensornli.data.batching.categories import commonest_joins
+from tensornli.data.batching.input_form import BRACKETS
+from tensornli.data.example_files import Source, as_dataset
 from tensornli.data.examples import Dataset
-from tensornli.data.layout import BRACKETS
-from tensornli.data.pairs import Source, as_dataset
-from tensornli.data.vectors import WordVectors
 from tensornli.data.vocabulary import Vocabulary
+from tensornli.data.word_vectors import WordVectors
 from tensornli.logic.relations import RELATIONS
 from tensornli.models.classifier import Classifier
 from tensornli.models.composition import Composition

@@ -13,8 +13,8 @@ import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from jaxtyping import Array, ArrayLike, Float, Int, UInt32
 
-from tensornli.data.batch import Batches
-from tensornli.data.pool import Pool
+from tensornli.data.batching.batch import Batches
+from tensornli.data.batching.pool import Pool
 from tensornli.settings.config import Scalars
 from tensornli.training import hosts
 from tensornli.training.checkpoint import Checkpoint

@@ -16,7 +16,7 @@ import numpy as np
 from jaxtyping import Array
 
 from tensornli.base.errors import InputError
-from tensornli.data.batch import Batches
+from tensornli.data.batching.batch import Batches
 from tensornli.models.classifier import Classifier
 from tensornli.models.composition import Params
 

@@ -12,7 +12,7 @@ import jax
 from tensornli.base.errors import InputError
 from tensornli.base.files import read_bytes, write_atomically
 from tensornli.data.examples import Dataset
-from tensornli.data.vectors import WordVectors
+from tensornli.data.word_vectors import WordVectors
 from tensornli.settings.config import Config
 from tensornli.training import folder as store
 from tensornli.training import hosts

@@ -32,11 +32,11 @@ from flax import struct
 from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray
 
 from tensornli.base.errors import DataWarning, InputError
-from tensornli.data.batch import Batch, Batches
+from tensornli.data.batching.batch import Batch, Batches
+from tensornli.data.batching.pool import Pool, cut_pool
+from tensornli.data.example_files import Source, as_dataset
 from tensornli.data.examples import GIVEN, Dataset
-from tensornli.data.pairs import Source, as_dataset
-from tensornli.data.pool import Pool, cut_pool
-from tensornli.data.reading.options import Reading
+from tensornli.data.formats.options import Reading
 from tensornli.data.vocabulary import Vocabulary
 from tensornli.models.classifier import Classifier, map_batches
 from tensornli.models.composition import Params

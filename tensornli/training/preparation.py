@@ -11,7 +11,7 @@ from jaxtyping import Float
 
 from tensornli.data.examples import Dataset
 from tensornli.data.splits import hold_out
-from tensornli.data.vectors import WordVectors
+from tensornli.data.word_vectors import WordVectors
 from tensornli.settings.config import Config
 from tensornli.tasks.quantifier_sentences import labelling
 from tensornli.training.building import network_for

@@ -16,9 +16,9 @@ from jaxtyping import Array, Bool, Float
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import DivergenceError, InputError
 from tensornli.base.files import PathLike, read_bytes, read_json
-from tensornli.data.batch import Batches
+from tensornli.data.batching.batch import Batches
+from tensornli.data.example_files import Source
 from tensornli.data.examples import Dataset, Example
-from tensornli.data.pairs import Source
 from tensornli.data.vocabulary import Vocabulary
 from tensornli.models.classifier import Classifier, map_batches
 from tensornli.models.composition import Params

@@ -15,8 +15,8 @@ import numpy as np
 import optax
 from jaxtyping import Array, ArrayLike, Bool, Float, Int, PRNGKeyArray
 
-from tensornli.data.batch import Batch, Batches
-from tensornli.data.pool import Pool
+from tensornli.data.batching.batch import Batch, Batches
+from tensornli.data.batching.pool import Pool
 from tensornli.models.classifier import Classifier
 from tensornli.models.composition import Params
 from tensornli.models.encoder import flattened, shaped_like

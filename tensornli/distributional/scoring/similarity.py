@@ -15,7 +15,7 @@ from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import DataWarning, InputError
 from tensornli.base.files import PathLike
 from tensornli.data.spacy_model import spacy_model
-from tensornli.data.vectors import WordVectors, as_vectors
+from tensornli.data.word_vectors import WordVectors, as_vectors
 from tensornli.distributional.composing.composer import Composer, Lexis, require_arguments
 from tensornli.distributional.composing.word_arguments import Arguments
 from tensornli.distributional.grammar.chart import Reductions

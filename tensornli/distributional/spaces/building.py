@@ -11,7 +11,7 @@ import numpy as np
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import DataWarning, InputError
 from tensornli.base.files import PathLike
-from tensornli.data.vectors import WordVectors
+from tensornli.data.word_vectors import WordVectors
 from tensornli.distributional.options import PREDICTIONS, WEIGHTINGS, SpaceConfig
 from tensornli.distributional.spaces import counting
 from tensornli.distributional.spaces.corpus import Corpus, read_corpus

@@ -10,7 +10,7 @@ import numpy as np
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError, excerpt
 from tensornli.base.files import PathLike
-from tensornli.data.vectors import WordVectors, as_vectors, spellings
+from tensornli.data.word_vectors import WordVectors, as_vectors, spellings
 
 if TYPE_CHECKING:
     from jaxtyping import Float, Int

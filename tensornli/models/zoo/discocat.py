@@ -13,7 +13,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 
-from tensornli.data.categories import FIRST, MODIFIES, applications
+from tensornli.data.batching.categories import FIRST, MODIFIES, applications
 from tensornli.distributional.composing.mixtures import rescale
 from tensornli.models.composition import Composition, Params
 

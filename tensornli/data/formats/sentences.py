@@ -10,7 +10,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 from tensornli.base.errors import InputError
-from tensornli.data.reading.dependencies import parsed_gaps
+from tensornli.data.formats.dependency_trees import parsed_gaps
 from tensornli.trees.brackets import DEEPEST, MOST_WORDS, require_depth
 from tensornli.trees.tree import Tree
 

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from itertools import islice
 
 from tensornli.base.errors import InputError, excerpt
-from tensornli.data.reading.columns import (
+from tensornli.data.formats.cells import cells_of_line, cut, filled
+from tensornli.data.formats.columns import (
     Columns,
     is_header,
     named_columns,
@@ -16,10 +17,9 @@ from tensornli.data.reading.columns import (
     plain,
     rival_labels,
 )
-from tensornli.data.reading.delimited import cells_of_line, cut, filled
-from tensornli.data.reading.headerless import check_plain_layout
-from tensornli.data.reading.options import DELIMITERS, Reading
-from tensornli.data.reading.rows import Row, Sheet
+from tensornli.data.formats.headerless import check_plain_layout
+from tensornli.data.formats.options import DELIMITERS, Reading
+from tensornli.data.formats.rows import Row, Sheet
 
 _LOOKED_AT = 30
 _NAMES = {mark: name for name, mark in DELIMITERS.items()}

@@ -9,8 +9,8 @@ from collections.abc import Mapping
 
 from tensornli.base.errors import InputError, excerpt
 from tensornli.data.examples import NO_LABEL
-from tensornli.data.reading.options import Reading
-from tensornli.data.reading.rows import Sheet
+from tensornli.data.formats.options import Reading
+from tensornli.data.formats.rows import Sheet
 from tensornli.logic.relations import RELATIONS
 
 MOST_LABELS = 1000

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from tensornli.data.batch import Batches, arrange
-from tensornli.data.batches import EncodedPairs
-from tensornli.data.groups import LEFT, RIGHT, Groups, count_groups, group_by
-from tensornli.data.layout import Encoded
+from tensornli.data.batching.batch import Batches, arrange
+from tensornli.data.batching.groups import LEFT, RIGHT, Groups, count_groups, group_by
+from tensornli.data.batching.input_form import Encoded
+from tensornli.data.batching.tree_batches import EncodedPairs
 from tensornli.settings.config import Config
 
 if TYPE_CHECKING:

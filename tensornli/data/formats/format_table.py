@@ -10,10 +10,10 @@ from pathlib import Path
 
 from tensornli.base.errors import InputError, excerpt
 from tensornli.base.files import NotTextError, read_lines
-from tensornli.data.reading.options import Reading
-from tensornli.data.reading.records import read_json_rows
-from tensornli.data.reading.rows import Row, Sheet
-from tensornli.data.reading.table import read_table
+from tensornli.data.formats.delimited import read_table
+from tensornli.data.formats.json_records import read_json_rows
+from tensornli.data.formats.options import Reading
+from tensornli.data.formats.rows import Row, Sheet
 
 SST = "SST trees"
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from tensornli.data.batch import fill_padding
-from tensornli.data.groups import LEFT, RIGHT, Groups, count_groups, group_by
+from tensornli.data.batching.batch import fill_padding
+from tensornli.data.batching.groups import LEFT, RIGHT, Groups, count_groups, group_by
 from tensornli.trees.forest import Forest, inner_nodes_under
 
 if TYPE_CHECKING:

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from tensornli.data.batch import Batches, arrange, tree_numbers
+from tensornli.data.batching.batch import Batches, arrange, tree_numbers
+from tensornli.data.batching.packed_forests import pack_forests
+from tensornli.data.batching.whole_forest import whole_forest_if_cheaper
 from tensornli.data.examples import Dataset
-from tensornli.data.packed_forests import pack_forests
 from tensornli.data.vocabulary import Vocabulary
-from tensornli.data.whole_forest import whole_forest_if_cheaper
 from tensornli.trees.forest import Forest, PaddedForest, bucket, build_forest, choose_width, pad_forest
 
 if TYPE_CHECKING:

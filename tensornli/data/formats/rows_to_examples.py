@@ -9,11 +9,11 @@ from typing import TypeVar
 
 from tensornli.base.errors import InputError, excerpt
 from tensornli.data.examples import GIVEN, NO_LABEL, Example
-from tensornli.data.reading.labels import check_classes, label_map
-from tensornli.data.reading.layouts import SST
-from tensornli.data.reading.options import Reading
-from tensornli.data.reading.rows import Row, Sheet
-from tensornli.data.reading.sentences import DEFAULT_RULE, grow, hold_trees, is_bracketed, tidy, tokenise
+from tensornli.data.formats.format_table import SST
+from tensornli.data.formats.labels import check_classes, label_map
+from tensornli.data.formats.options import Reading
+from tensornli.data.formats.rows import Row, Sheet
+from tensornli.data.formats.sentences import DEFAULT_RULE, grow, hold_trees, is_bracketed, tidy, tokenise
 from tensornli.trees.tree import NOTHING, Tree, parse_tree
 
 T = TypeVar("T")

@@ -10,9 +10,9 @@ from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import DataWarning, InputError
 from tensornli.base.files import PathLike, write_atomically
 from tensornli.data.examples import GIVEN, Dataset
-from tensornli.data.reading.examples import harvest
-from tensornli.data.reading.layouts import read_sheet
-from tensornli.data.reading.options import Reading
+from tensornli.data.formats.format_table import read_sheet
+from tensornli.data.formats.options import Reading
+from tensornli.data.formats.rows_to_examples import harvest
 from tensornli.logic.relations import RELATIONS
 
 Source = Dataset | PathLike | Sequence[PathLike]

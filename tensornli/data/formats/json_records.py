@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tensornli.base.errors import InputError, excerpt
-from tensornli.data.reading.columns import Columns, named_columns, rival_labels
-from tensornli.data.reading.options import Reading
-from tensornli.data.reading.rows import Row, Sheet
+from tensornli.data.formats.columns import Columns, named_columns, rival_labels
+from tensornli.data.formats.options import Reading
+from tensornli.data.formats.rows import Row, Sheet
 
 
 def read_json_rows(path: str, lines: Sequence[str], reading: Reading, arity: int | None) -> Sheet:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from tensornli.data.batch import Batches, arrange, tree_numbers
+from tensornli.data.batching.batch import Batches, arrange, tree_numbers
 from tensornli.trees.forest import bucket
 
 if TYPE_CHECKING:

@@ -9,10 +9,10 @@ from functools import cache, partial
 from typing import Literal
 
 from tensornli.base.errors import DataWarning, InputError
-from tensornli.data.batches import EncodedPairs, encode, label_numbers, rarities
-from tensornli.data.categories import numbered, require_categories
+from tensornli.data.batching.categories import numbered, require_categories
+from tensornli.data.batching.tree_batches import EncodedPairs, encode, label_numbers, rarities
+from tensornli.data.batching.word_batches import EncodedText, split_sentences
 from tensornli.data.examples import NO_LABEL, Dataset, Example
-from tensornli.data.text import EncodedText, split_sentences
 from tensornli.data.vocabulary import Vocabulary
 from tensornli.settings.config import Config
 from tensornli.trees.tree import Tree

@@ -15,7 +15,7 @@ import numpy as np
 if TYPE_CHECKING:
     from jaxtyping import Bool, Float, Int
 
-    from tensornli.data.groups import Groups
+    from tensornli.data.batching.groups import Groups
 
 
 class Batch(NamedTuple):

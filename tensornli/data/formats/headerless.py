@@ -6,9 +6,9 @@ import re
 from collections.abc import Sequence
 
 from tensornli.base.errors import InputError, excerpt
-from tensornli.data.reading.columns import ADVICE, Columns
-from tensornli.data.reading.delimited import Cells
-from tensornli.data.reading.sentences import hold_trees
+from tensornli.data.formats.cells import Cells
+from tensornli.data.formats.columns import ADVICE, Columns
+from tensornli.data.formats.sentences import hold_trees
 from tensornli.logic.relations import RELATIONS
 
 _NUMBERS = "give the columns a header, or number them with --label_column=N and --text_columns=N[,N]"

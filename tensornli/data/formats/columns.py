@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tensornli.base.errors import InputError, excerpt
-from tensornli.data.reading.options import Reading
+from tensornli.data.formats.options import Reading
 
 # Each list is in order of preference. Case, spaces and punctuation do not count.
 _LABELS = (

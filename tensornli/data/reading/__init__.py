@@ -1,1 +1,0 @@
-"""From the files that people have to examples: rows by layout, then labels, then trees."""
