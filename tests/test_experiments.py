@@ -10,7 +10,7 @@ from conftest import TINY
 from scipy import stats
 
 import tensornli
-from tensornli.analysis.measures import figure_at
+from tensornli.analysis.measure_names import figure_at
 from tensornli.cli import flags
 from tensornli.cli.main import COMMANDS
 from tensornli.experiments.catalogue import EXPERIMENTS
@@ -18,7 +18,7 @@ from tensornli.experiments.spec import Claim, Comparison, Experiment, Row
 from tensornli.experiments.store import folders_for, run_name
 from tensornli.experiments.verdicts import judge
 from tensornli.models.classifier import Classifier
-from tensornli.reporting.stored import read_experiment
+from tensornli.reporting.experiment_file import read_experiment
 from tensornli.settings.config import departures
 
 GOLDEN = Path(__file__).parent / "golden"

@@ -11,7 +11,7 @@ from conftest import TINY
 
 import tensornli
 from tensornli.cli.main import main
-from tensornli.reporting.table import Estimate, Table
+from tensornli.reporting.table_formats import Estimate, Table
 
 WORDS = {"pets": "<b>", "walk": "<script>document.title='ran'</script>", "all": "=1+$x^$"}
 LABELS = {"#": "<i>$\\bad$", "<": "=cmd"}

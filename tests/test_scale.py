@@ -15,10 +15,10 @@ from test_training import assert_same
 
 import tensornli
 from tensornli.base.files import write_atomically
-from tensornli.training.cohort import bytes_per_lane
 from tensornli.training.devices import lanes_per_device
 from tensornli.training.preparation import describe, make_study
 from tensornli.training.runtime import jit_with_cpu_hints
+from tensornli.training.seed_group import bytes_per_lane
 
 
 def launch(small, out, *flags, devices=1):
@@ -140,7 +140,7 @@ def test_running_out_of_memory_gives_advice(refused, small, tmp_path, monkeypatc
     def greedy(*_):
         jax.block_until_ready(jax.numpy.zeros(1 << 55))
 
-    monkeypatch.setattr("tensornli.training.cohort._advance", greedy)
+    monkeypatch.setattr("tensornli.training.seed_group._advance", greedy)
     message = refused("train", *small.flags, f"--out={tmp_path}", "--quiet")
     assert "ran out of memory" in message and "--vmap_width" in message
 
@@ -165,7 +165,7 @@ def test_a_group_whose_seeds_were_saved_at_different_epochs_resumes(small, tmp_p
     written = []
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr("tensornli.training.study._SECONDS_BETWEEN_SAVES", -1)
-        patch.setattr("tensornli.training.fit.write_atomically", write_until_killed)
+        patch.setattr("tensornli.training.train_folders.write_atomically", write_until_killed)
         train(tmp_path / "broken")
     resumed, unbroken = train(tmp_path / "broken"), train(tmp_path / "unbroken")
     for seed in range(4):

@@ -13,7 +13,7 @@ from conftest import TINY
 import tensornli
 from tensornli.base.interrupts import never_losing_ctrl_c
 from tensornli.models.classifier import Classifier
-from tensornli.training import cohort, stopping
+from tensornli.training import seed_group, stopping
 
 # A shell that starts the tests in the background leaves their children deaf to Ctrl-C.
 SAVING_OFTEN = """
@@ -92,8 +92,8 @@ def test_a_diverged_seed_is_named_and_spoils_no_other(small, tmp_path, monkeypat
         return params | {"embeddings": jnp.where(ill, np.nan, params["embeddings"])}
 
     monkeypatch.setattr(Classifier, "first_weights", poisoned)
-    unjitted = cohort._start.__wrapped__  # The compiled one has the healthy weights in it.
-    monkeypatch.setattr(cohort, "_start", jax.jit(lambda *each: unjitted(*each), static_argnums=(0, 1)))
+    unjitted = seed_group._start.__wrapped__  # The compiled one has the healthy weights in it.
+    monkeypatch.setattr(seed_group, "_start", jax.jit(lambda *each: unjitted(*each), static_argnums=(0, 1)))
     with pytest.warns(tensornli.DataWarning, match="diverged.*seed 1"):
         results = train(small, tmp_path / "ill", vmap_width=width).results()
     wanted = healthy.results()["accuracy"]["per_seed"]
@@ -139,7 +139,7 @@ def test_a_killed_run_resumes_to_the_same_numbers(small, tmp_path, refused):
 
 
 def test_sigterm_saves_the_epochs_so_far(small, tmp_path, monkeypatch):
-    advance, epochs = cohort.Cohort.advance, []
+    advance, epochs = seed_group.Cohort.advance, []
 
     def interrupted(self, count):
         advance(self, count)
@@ -147,7 +147,7 @@ def test_sigterm_saves_the_epochs_so_far(small, tmp_path, monkeypatch):
         signal.raise_signal(signal.SIGTERM)
 
     with monkeypatch.context() as patch, pytest.raises(SystemExit, match="143"):
-        patch.setattr(cohort.Cohort, "advance", interrupted)
+        patch.setattr(seed_group.Cohort, "advance", interrupted)
         train(small, tmp_path)
     assert epochs == [1] and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
     with pytest.raises(tensornli.InputError, match="seed 0 is unfinished"):

@@ -15,7 +15,7 @@ from typing import Any
 import jax
 
 import tensornli
-from tensornli.training import cohort, devices
+from tensornli.training import devices, seed_group
 
 SEEDS, BATCH = 1000, 128
 
@@ -32,7 +32,7 @@ def main(data_dir: str, out: str, width: str) -> None:
 
         return call
 
-    for module, name in ((cohort, "_start"), (cohort, "_advance"), (devices, "_on_lanes")):
+    for module, name in ((seed_group, "_start"), (seed_group, "_advance"), (devices, "_on_lanes")):
         setattr(module, name, timed(getattr(module, name)))
 
     started = time.perf_counter()

@@ -11,8 +11,8 @@ from workloads import Workload
 from tensornli.data.batching.pool import cut_pool
 from tensornli.models.classifier import Classifier
 from tensornli.training.checkpoint import State
-from tensornli.training.cohort import ONE_THREAD
 from tensornli.training.runtime import jit_with_cpu_hints
+from tensornli.training.seed_group import ONE_THREAD
 from tensornli.training.trainer import Trainer
 
 jax.config.update("jax_enable_compilation_cache", False)  # The compile time is that of a first run.

@@ -15,7 +15,7 @@ from tensornli.data.batching.word_batches import PaddedText
 from tensornli.data.examples import Dataset
 from tensornli.models.classifier import Classifier
 from tensornli.models.composition import Params
-from tensornli.models.sequence import Encoder, SequenceReader
+from tensornli.models.sequence_encoder import Encoder, SequenceReader
 from tensornli.training.run import Run
 from tensornli.trees.tree import Tree
 

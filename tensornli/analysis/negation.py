@@ -14,7 +14,7 @@ from tensornli.base.errors import InputError
 from tensornli.logic.calculus import NOUNS, VERBS
 from tensornli.models.composition import Layer, Params
 from tensornli.models.lookup import can_compare
-from tensornli.models.tree import TreeReader
+from tensornli.models.tree_encoder import TreeReader
 from tensornli.tasks.quantifier_sentences import is_compquant
 from tensornli.training.run import Run
 from tensornli.trees.tree import Tree

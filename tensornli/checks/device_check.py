@@ -12,9 +12,9 @@ from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.checks.gradcheck import TOLERANCES, gradcheck
 from tensornli.settings.config import configure, seed_list
 from tensornli.tasks.generate import generate
-from tensornli.training.cohort import Cohort, Job
 from tensornli.training.devices import explain_out_of_memory
 from tensornli.training.preparation import describe, make_study
+from tensornli.training.seed_group import Cohort, Job
 
 _AGREEMENT = 1e-4
 _GROWTH = 4

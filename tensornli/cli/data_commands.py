@@ -7,7 +7,7 @@ import tensornli
 from tensornli.base.files import write_together
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result
-from tensornli.cli.tables import counted, coverage, percent, table
+from tensornli.cli.terminal_text import counted, coverage, percent, table
 from tensornli.data.example_files import format_pairs
 from tensornli.data.word_vectors import holds_vectors, read_vectors
 from tensornli.tasks.generate import TASKS, default_labelling, generate

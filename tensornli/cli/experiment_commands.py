@@ -7,7 +7,7 @@ import tensornli
 from tensornli.base.errors import InputError
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result, files
-from tensornli.cli.tables import table
+from tensornli.cli.terminal_text import table
 from tensornli.experiments.catalogue import COMPOSITION, EXPERIMENTS, require_experiments
 from tensornli.settings.config import seed_list
 
@@ -39,7 +39,7 @@ def _reproduce(given: SimpleNamespace) -> Result:
 
 def _show_reproduce(result: Result) -> str:
     from tensornli.reporting.composition import composition_tables, is_composition
-    from tensornli.reporting.tables import each_run, experiment_tables  # SciPy is slow to load.
+    from tensornli.reporting.result_tables import each_run, experiment_tables  # SciPy is slow to load.
 
     if "experiments" in result:
         return "\n\n\n".join(map(_show_reproduce, result["experiments"]))

@@ -9,7 +9,7 @@ from tensornli.base.errors import InputError
 from tensornli.base.files import write_together
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result, files
-from tensornli.cli.tables import counted, percent, table
+from tensornli.cli.terminal_text import counted, percent, table
 from tensornli.data.example_files import as_dataset, format_pairs
 from tensornli.logic.relations import NAMES
 

@@ -23,7 +23,7 @@ from tensornli.cli import (
     train_commands,
     vector_commands,
 )
-from tensornli.cli.tables import printable
+from tensornli.cli.terminal_text import printable
 
 COMMANDS = {
     command.name: command

@@ -6,7 +6,7 @@ import tensornli
 from tensornli.checks.backpropagation import FUNCTIONS
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result
-from tensornli.cli.tables import table
+from tensornli.cli.terminal_text import table
 from tensornli.settings.config import RECIPES, seed_list
 from tensornli.settings.model_table import MODELS
 

@@ -9,9 +9,9 @@ from tensornli.base.errors import InputError
 from tensornli.base.files import write_together
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result, files
-from tensornli.cli.tables import by_seed, counted, interval, percent, scores, table, trained_as
+from tensornli.cli.terminal_text import by_seed, counted, interval, percent, scores, table, trained_as
 from tensornli.logic.relations import SHORTHAND
-from tensornli.reporting.table import Table
+from tensornli.reporting.table_formats import Table
 from tensornli.tasks.probes import PROBES
 
 

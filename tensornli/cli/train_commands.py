@@ -7,7 +7,16 @@ import tensornli
 from tensornli.base.errors import InputError, excerpt
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result, files
-from tensornli.cli.tables import baselines, counted, coverage, interval, percent, scores, table, trained_as
+from tensornli.cli.terminal_text import (
+    baselines,
+    counted,
+    coverage,
+    interval,
+    percent,
+    scores,
+    table,
+    trained_as,
+)
 from tensornli.data.example_files import as_dataset
 from tensornli.data.formats.options import Reading
 from tensornli.settings.config import sweep_points

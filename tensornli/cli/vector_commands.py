@@ -8,7 +8,7 @@ from tensornli.base.errors import InputError
 from tensornli.base.files import require_free
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result, files
-from tensornli.cli.tables import counted, percent, table
+from tensornli.cli.terminal_text import counted, percent, table
 from tensornli.distributional.grammar.pregroup import written
 from tensornli.distributional.options import BASELINE, ComposeConfig, SpaceConfig
 from tensornli.distributional.spaces.corpus import read_corpus

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from tensornli.analysis.measures import figure_at
+from tensornli.analysis.measure_names import figure_at
 
 _CONTRAST = {
     "replicates": "The thesis's contrast between the two replicates",

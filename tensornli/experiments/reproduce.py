@@ -15,8 +15,8 @@ from tensornli.base.files import PathLike, as_paths, require_free
 from tensornli.experiments.catalogue import COMPOSITION, EXPERIMENTS, require_experiments
 from tensornli.experiments.runner import Runner
 from tensornli.experiments.verdicts import judge
+from tensornli.reporting.experiment_file import EXPERIMENT, write_experiment
 from tensornli.reporting.report import report
-from tensornli.reporting.stored import EXPERIMENT, write_experiment
 from tensornli.settings.config import configure, seed_list
 
 

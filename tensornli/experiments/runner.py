@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from tensornli.analysis.evaluation import evaluate
-from tensornli.analysis.measures import gather
-from tensornli.analysis.measuring import Records, add_by_size, add_summaries, measure
+from tensornli.analysis.measure_names import gather
 from tensornli.analysis.prediction import predict_file
+from tensornli.analysis.seed_records import Records, add_by_size, add_summaries, measure
 from tensornli.base.errors import DivergenceError, InputError
 from tensornli.base.files import PathLike
 from tensornli.data.word_vectors import WordVectors, read_vectors

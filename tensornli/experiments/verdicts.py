@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from tensornli.analysis.comparison import compare, verdict
-from tensornli.analysis.measures import figure_at
+from tensornli.analysis.measure_names import figure_at
 from tensornli.experiments.spec import Claim, Comparison, Experiment
 
 Rows = Mapping[str, Mapping[str, Any]]

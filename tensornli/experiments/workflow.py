@@ -21,9 +21,9 @@ from tensornli.tasks.baselines import baselines
 from tensornli.tasks.quantifier_sentences import to_compquant
 from tensornli.training.building import default_recipe
 from tensornli.training.earlier_recipes import configs_for
-from tensornli.training.fit import fit
 from tensornli.training.folder import FORMAT, RESULTS
 from tensornli.training.run import Run
+from tensornli.training.train_folders import fit
 
 
 @explains_wrong_arguments

@@ -22,11 +22,11 @@ from tensornli.data.batching.input_form import Layout
 from tensornli.models import multilabel, senses
 from tensornli.models.composition import Composition, Layer, Params, glorot, uniform
 from tensornli.models.embedding import VECTORS, Embedding, hide_rare
-from tensornli.models.encoder import take
 from tensornli.models.lookup import can_compare, function_named
 from tensornli.models.losses import LOSSES, is_bias, l1_penalty, l2_penalty
-from tensornli.models.sequence import Encoder, SequenceReader
-from tensornli.models.tree import TreeReader
+from tensornli.models.sequence_encoder import Encoder, SequenceReader
+from tensornli.models.tree_encoder import TreeReader
+from tensornli.models.tree_evaluator import take
 from tensornli.settings.config import Config, Scalars
 
 

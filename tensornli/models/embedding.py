@@ -10,7 +10,7 @@ from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray
 
 from tensornli.data.vocabulary import UNKNOWN
 from tensornli.models.composition import Params, glorot, uniform
-from tensornli.models.encoder import take
+from tensornli.models.tree_evaluator import take
 from tensornli.settings.config import Config
 
 VECTORS = "vectors"

@@ -8,7 +8,7 @@ from dataclasses import replace
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError, unknown
 from tensornli.models.composition import COMPOSITIONS, Composition
-from tensornli.models.sequence import Encoder
+from tensornli.models.sequence_encoder import Encoder
 from tensornli.settings.model_table import MODELS, Model
 
 FUNCTIONS: dict[str, Composition | Encoder] = dict(COMPOSITIONS)

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from tensornli.models.composition import Params, glorot, uniform
-from tensornli.models.encoder import take
+from tensornli.models.tree_evaluator import take
 from tensornli.settings.config import Config
 
 Leaves = Float[Array, "leaves d"]

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tensornli.reporting.style import Picture, colour, marker, panels, styled
-from tensornli.reporting.table import Cell, Estimate, Table
+from tensornli.reporting.table_formats import Cell, Estimate, Table
 
 Result = Mapping[str, Any]
 

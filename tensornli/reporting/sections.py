@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from tensornli.analysis.learning import curves
-from tensornli.analysis.measures import measure_at, summaries
-from tensornli.reporting import plots
+from tensornli.analysis.learning_curves import curves
+from tensornli.analysis.measure_names import measure_at, summaries
+from tensornli.reporting import result_plots
 from tensornli.reporting.composition import composition_figure, composition_tables, is_composition
-from tensornli.reporting.pictures import CAPTIONS, picture
+from tensornli.reporting.geometry_plots import CAPTIONS, picture
+from tensornli.reporting.result_tables import each_run, estimate, experiment_tables, worst_errors
 from tensornli.reporting.style import Picture
 from tensornli.reporting.subject import Subject
-from tensornli.reporting.table import Table
-from tensornli.reporting.tables import each_run, estimate, experiment_tables, worst_errors
+from tensornli.reporting.table_formats import Table
 
 
 @dataclass(frozen=True)
@@ -53,16 +53,20 @@ def _results(subject: Subject) -> Iterator[Item]:
     result = subject.result
     yield from experiment_tables(result)
     if any("by_size" in row for row in result["rows"]):
-        yield Plate("By size", "The last size stands for it and all larger.", plots.by_size(result["rows"]))
-    yield Plate("Seeds", "Each dot is one run.", plots.dots(result["rows"], result["plotted"]))
+        yield Plate(
+            "By size", "The last size stands for it and all larger.", result_plots.by_size(result["rows"])
+        )
+    yield Plate("Seeds", "Each dot is one run.", result_plots.dots(result["rows"], result["plotted"]))
     if axis := result["axis"]:
-        yield Plate("Sweep", "Lines join the means.", plots.sweep(result["rows"], result["plotted"], axis))
+        yield Plate(
+            "Sweep", "Lines join the means.", result_plots.sweep(result["rows"], result["plotted"], axis)
+        )
 
 
 def _learning(subject: Subject) -> Iterator[Item]:
     if found := {name: [curves(*each) for each in seeds] for name, seeds in subject.seeds.items()}:
-        yield Plate("Learning curves", "A line for each run, up to twenty.", plots.learning(found))
-        yield Plate("Losses", "The median over runs, without the penalty.", plots.losses(found))
+        yield Plate("Learning curves", "A line for each run, up to twenty.", result_plots.learning(found))
+        yield Plate("Losses", "The median over runs, without the penalty.", result_plots.losses(found))
 
 
 def _probes(subject: Subject) -> Iterator[Item]:
@@ -103,7 +107,7 @@ def _errors(subject: Subject) -> Iterator[Item]:
             counts[name] = (first.labels, np.sum(tables, axis=0))
             worst.append(worst_errors(f"{name}: worst errors", results[first.folder]))
     if counts:
-        yield Plate("Confusions", "Test answers, added up over the runs.", plots.confusions(counts))
+        yield Plate("Confusions", "Test answers, added up over the runs.", result_plots.confusions(counts))
     yield from (table for table in worst if table.rows)
 
 

@@ -8,15 +8,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tensornli.analysis.measures import gather, summaries
-from tensornli.analysis.measuring import add_summaries, measure
+from tensornli.analysis.measure_names import gather, summaries
 from tensornli.analysis.probing import probe
+from tensornli.analysis.seed_records import add_summaries, measure
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError
 from tensornli.base.files import PathLike
 from tensornli.data.examples import GIVEN
-from tensornli.reporting.stored import experiments_in, read_experiment
-from tensornli.reporting.tables import per_seed
+from tensornli.reporting.experiment_file import experiments_in, read_experiment
+from tensornli.reporting.result_tables import per_seed
 from tensornli.tasks.probes import PROBES
 from tensornli.tasks.quantifier_sentences import is_compquant
 from tensornli.training.folder import MANIFEST

@@ -15,9 +15,9 @@ from tensornli.data.word_vectors import WordVectors
 from tensornli.settings.config import Config
 from tensornli.tasks.quantifier_sentences import labelling
 from tensornli.training.building import network_for
-from tensornli.training.cohort import StudyData
 from tensornli.training.folder import Manifest, pack_pairs
 from tensornli.training.run import network_of
+from tensornli.training.seed_group import StudyData
 from tensornli.training.study import Study
 from tensornli.training.trainer import VALID, Trainer
 

@@ -16,8 +16,8 @@ from tqdm.auto import tqdm
 from tensornli.base.interrupts import StopRequest, holding_signals, stop
 from tensornli.training import hosts
 from tensornli.training.checkpoint import Checkpoint
-from tensornli.training.cohort import MOST_EPOCHS_AT_ONCE, Cohort, Job, StudyData, bytes_per_lane, place
 from tensornli.training.devices import explain_out_of_memory, lanes_per_device
+from tensornli.training.seed_group import MOST_EPOCHS_AT_ONCE, Cohort, Job, StudyData, bytes_per_lane, place
 from tensornli.training.trainer import Trainer
 
 _SECONDS_BETWEEN_LOOKS = 1.0  # The host shows progress and answers a signal about this often.

@@ -19,7 +19,7 @@ from tensornli.data.batching.batch import Batch, Batches
 from tensornli.data.batching.pool import Pool
 from tensornli.models.classifier import Classifier
 from tensornli.models.composition import Params
-from tensornli.models.encoder import flattened, shaped_like
+from tensornli.models.tree_evaluator import flattened, shaped_like
 from tensornli.settings.config import Scalars
 from tensornli.training.checkpoint import State
 from tensornli.training.optimizers import make_optimizer

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from tensornli.models.composition import Composition, Params, init_matrix, matrix
-from tensornli.models.sequence import Encoder
+from tensornli.models.sequence_encoder import Encoder
 
 
 class State(NamedTuple):

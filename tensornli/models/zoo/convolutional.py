@@ -8,7 +8,7 @@ import numpy as np
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from tensornli.models.composition import Params, glorot
-from tensornli.models.sequence import Encoder
+from tensornli.models.sequence_encoder import Encoder
 
 _WIDTHS, _TOP = (7, 5), 4
 _DOCUMENT_WIDTHS, _DOCUMENT_TOP = (5, 3), 2

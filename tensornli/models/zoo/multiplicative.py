@@ -10,7 +10,7 @@ from jax.nn import sigmoid
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from tensornli.models.composition import Params, glorot
-from tensornli.models.sequence import recurrent
+from tensornli.models.sequence_encoder import recurrent
 
 Vector = Float[Array, "d"]
 

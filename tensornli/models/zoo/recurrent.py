@@ -9,7 +9,7 @@ from flax import linen
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from tensornli.models.composition import Params
-from tensornli.models.sequence import Encoder, recurrent
+from tensornli.models.sequence_encoder import Encoder, recurrent
 
 
 def _of_flax(cell: Any, parts: int = 1) -> Encoder:

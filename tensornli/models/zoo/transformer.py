@@ -8,7 +8,7 @@ from flax import linen
 from jaxtyping import Array, Bool, Float, PRNGKeyArray
 
 from tensornli.models.composition import Params
-from tensornli.models.sequence import Encoder
+from tensornli.models.sequence_encoder import Encoder
 
 _LAYERS, _HEADS = 2, 2
 

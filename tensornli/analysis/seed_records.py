@@ -9,8 +9,8 @@ import numpy as np
 from jaxtyping import Float
 
 from tensornli.analysis.geometry import knows_quantifiers, layout, sentence_vectors
-from tensornli.analysis.learning import milestones
-from tensornli.analysis.measures import summaries
+from tensornli.analysis.learning_curves import milestones
+from tensornli.analysis.measure_names import summaries
 from tensornli.analysis.negation import has_negation_map, negation
 from tensornli.analysis.probing import probe
 from tensornli.data.batching.tree_batches import label_numbers

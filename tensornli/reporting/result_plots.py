@@ -10,7 +10,7 @@ from jaxtyping import Int
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from tensornli.analysis.measures import figure_at, measure_at
+from tensornli.analysis.measure_names import figure_at, measure_at
 from tensornli.reporting.style import Picture, colour, line, marker, panels, styled
 
 Rows = Sequence[Mapping[str, Any]]

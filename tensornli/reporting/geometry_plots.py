@@ -16,8 +16,8 @@ from tensornli.analysis.geometry import (
     sentence_vectors,
     slots,
 )
-from tensornli.analysis.measuring import pattern_logits, takes_de_morgan
 from tensornli.analysis.negation import involution_distance, negation_map
+from tensornli.analysis.seed_records import pattern_logits, takes_de_morgan
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError, unknown
 from tensornli.logic.relations import RELATIONS

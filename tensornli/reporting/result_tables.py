@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tensornli.analysis.measures import figure_at, measure_at, summaries
+from tensornli.analysis.measure_names import figure_at, measure_at, summaries
 from tensornli.base.errors import excerpt
 from tensornli.reporting.composition import composition_records, is_composition
-from tensornli.reporting.table import Cell, Estimate, Table
+from tensornli.reporting.table_formats import Cell, Estimate, Table
 
 Result = Mapping[str, Any]
 

@@ -13,7 +13,7 @@ from jaxtyping import Array, Bool, Float, PRNGKeyArray
 
 from tensornli.data.batching.word_batches import PaddedText
 from tensornli.models.composition import Params
-from tensornli.models.encoder import largest_under_vmap, take
+from tensornli.models.tree_evaluator import largest_under_vmap, take
 from tensornli.settings.config import Config
 
 

@@ -17,9 +17,9 @@ from tensornli.settings.config import Config
 from tensornli.training import folder as store
 from tensornli.training import hosts
 from tensornli.training.checkpoint import Checkpoint, pack_checkpoint, unpack_checkpoint
-from tensornli.training.cohort import Job
 from tensornli.training.preparation import describe, make_study
 from tensornli.training.run import Run, load_run
+from tensornli.training.seed_group import Job
 from tensornli.training.study import Study
 
 

@@ -13,7 +13,7 @@ from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from tensornli.data.batching.whole_forest import WholeForest
 from tensornli.models.composition import Composition, Layer, Params, Terms
-from tensornli.models.encoder import node_vectors, take
+from tensornli.models.tree_evaluator import node_vectors, take
 from tensornli.settings.config import Config
 from tensornli.trees.forest import PaddedForest
 
