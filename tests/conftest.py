@@ -9,7 +9,9 @@ import tensornli
 import tensornli.training  # Before JAX computes anything, so that every core is a device.
 from tensornli.cli.main import main
 
-DATA = Path(os.environ.get("TENSORNLI_DATA") or Path(__file__).parents[2] / "shared" / "data")
+ROOT = Path(__file__).parents[1]
+GOLDEN = ROOT / "tests" / "golden"
+DATA = Path(os.environ.get("TENSORNLI_DATA") or ROOT.parent / "shared" / "data")
 TINY = {"word_dim": 6, "compare_dim": 8, "max_epochs": 3, "batch_size": 64}
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from conftest import GOLDEN
 from scipy import stats
 from sklearn.metrics import average_precision_score
 from test_word_tensors import TYPES, clause, conllu
@@ -250,7 +251,7 @@ def test_the_experiment_has_every_method_on_every_set(cli, write, tmp_path, monk
 
 
 def test_the_golden_composition_opens(tmp_path):
-    golden = Path(__file__).parent / "golden" / "composition_format_1"
+    golden = GOLDEN / "composition_format_1"
     stored, frame = json.loads((golden / "experiment.json").read_text("utf-8")), tensornli.to_frame(golden)
     assert frame["value"][0] == stored["rows"][0]["spearman"]
     assert "Noun entailment" in tensornli.report(golden, tmp_path).read_text("utf-8")

@@ -2,11 +2,10 @@ import html
 import json
 import shlex
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import TINY
+from conftest import GOLDEN, ROOT, TINY
 from scipy import stats
 
 import tensornli
@@ -20,8 +19,6 @@ from tensornli.experiments.verdicts import judge
 from tensornli.models.classifier import Classifier
 from tensornli.reporting.experiment_file import read_experiment
 from tensornli.settings.config import departures
-
-GOLDEN = Path(__file__).parent / "golden"
 
 
 @pytest.fixture(scope="module")
@@ -129,7 +126,7 @@ def test_the_wide_trnn_matches_the_trntn_in_parameters():
 
 
 def test_the_flagfile_names_real_experiments():
-    path = Path(__file__).parents[1] / "launch" / "whole_thesis.flags"
+    path = ROOT / "launch" / "whole_thesis.flags"
     given = COMMANDS["reproduce"].parse([f"--flagfile={path}"])
     assert set(given.experiment.split(",")) <= set(EXPERIMENTS) and not flags.settings(given)
 

@@ -1,11 +1,11 @@
 import gzip
 from collections import Counter
-from pathlib import Path
 
 import gensim
 import jax
 import numpy as np
 import pytest
+from conftest import GOLDEN
 from scipy.special import log_expit
 
 import tensornli
@@ -16,7 +16,6 @@ from tensornli.distributional.spaces import counting, word2vec
 from tensornli.distributional.spaces.corpus import Corpus, read_corpus
 from tensornli.distributional.spaces.counting import Sparse
 
-GOLDEN = Path(__file__).parent / "golden"
 TABLE_2_3 = {"mouse": (8, 2, 4, 3), "elephant": (9, 5, 1, 0), "car": (1, 4, 3, 0)}
 
 

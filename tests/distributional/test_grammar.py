@@ -1,12 +1,12 @@
 import itertools
 import math
 import random
-from pathlib import Path
 from xml.etree import ElementTree
 
 import jax
 import numpy as np
 import pytest
+from conftest import ROOT
 from discopy import tensor
 from discopy.grammar import pregroup
 
@@ -18,7 +18,7 @@ from tensornli.distributional.grammar.word_types import read_types
 from tensornli.logic.formulas import Not, Word
 from tensornli.logic.lexicon import task_lexicon
 
-TYPES = Path(__file__).parents[1] / "launch" / "tutorial.types"
+TYPES = ROOT / "launch" / "tutorial.types"
 S, N = map(parse_type, "sn")
 
 

@@ -1,14 +1,14 @@
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
+from conftest import ROOT
 
 import tensornli
 from tensornli.cli import flags
 from tensornli.cli.main import COMMANDS
 
-LAUNCH = Path(__file__).parents[1] / "launch"
+LAUNCH = ROOT / "launch"
 
 
 def test_the_overview_lists_every_command(cli):

@@ -4,11 +4,10 @@ from pathlib import Path
 
 import filelock
 import pytest
+from conftest import GOLDEN
 from flax.serialization import msgpack_restore
 
 import tensornli
-
-GOLDEN = Path(__file__).parent / "golden"
 
 
 @pytest.fixture

@@ -1,9 +1,9 @@
 from functools import reduce
-from pathlib import Path
 
 import jax
 import numpy as np
 import pytest
+from conftest import ROOT
 from sklearn.linear_model import Ridge
 
 import tensornli
@@ -19,7 +19,7 @@ from tensornli.distributional.scoring.phrase_ranks import phrase_ranks
 from tensornli.distributional.spaces.conllu import sentences_of
 from tensornli.distributional.spaces.nearness import Space, unit
 
-TYPES = Path(__file__).parents[1] / "launch" / "tutorial.types"
+TYPES = ROOT / "launch" / "tutorial.types"
 WORDS = ("cell", "protein", "gene", "patient", "drug", "express", "improve", "survive", "young")
 TABLE = np.random.default_rng(0).random((len(WORDS), 3)).astype(np.float32)
 CELL, PROTEIN, GENE, PATIENT, DRUG, EXPRESS, IMPROVE, SURVIVE, YOUNG = TABLE
