@@ -8,6 +8,7 @@ from setuptools import find_packages, setup
 HERE = Path(__file__).parent
 (VERSION,) = re.findall(r'__version__ = "(.+)"', (HERE / "tensornli/__init__.py").read_text("utf-8"))
 TEST = [
+    "beartype>=0.19",
     "discopy>=1.2",
     "gensim>=4.4",
     "ipykernel>=6",
@@ -15,7 +16,6 @@ TEST = [
     "pandas>=2",
     "pytest>=8",
     "pytest-xdist>=3",
-    "scikit-learn>=1.6",
     "z3-solver>=4.12",
 ]
 
@@ -29,7 +29,7 @@ setup(
     python_requires=">=3.11",
     packages=find_packages(include=["tensornli", "tensornli.*"]),
     package_data={
-        "tensornli": ["py.typed"],
+        "tensornli": ["py.typed", "__init__.pyi"],
         "tensornli.data": ["public_sets.toml"],
         "tensornli.distributional.grammar": ["english.types"],
         "tensornli.logic": ["tasks.lexicon"],
@@ -44,20 +44,24 @@ setup(
         "jaxlib>=0.10",
         "jaxtyping>=0.3",
         "jinja2>=3.1",
+        "lazy-loader>=0.4",
         "matplotlib>=3.9",
         "numpy>=2.0",
         "optax>=0.2.6",
         "pooch>=1.8",
+        "scikit-learn>=1.6",
         "scipy>=1.15",
+        "tabulate>=0.9",
         "tqdm>=4.66",
+        "xopen>=2",
     ],
     extras_require={
         "solver": ["z3-solver>=4.12"],
         "spacy": ["spacy>=3.7", "click"],
-        "sklearn": ["scikit-learn>=1.6"],
+        "sklearn": [],  # It is always installed now; `pip install ".[sklearn]"` must keep working.
         "pandas": ["pandas>=2"],
         "test": TEST,
-        "dev": [*TEST, "import-linter>=2", "mypy>=1.11", "ruff>=0.6", "types-tqdm"],
+        "dev": [*TEST, "import-linter>=2", "mypy>=1.11", "ruff>=0.6", "types-tabulate", "types-tqdm"],
         "benchmark": ["dynet38", "gensim>=4.4", "torch==2.13.0"],
         "cuda": ["jax[cuda12]"],
         "tpu": ["jax[tpu]"],

@@ -3,7 +3,11 @@ import os
 from pathlib import Path
 from types import SimpleNamespace
 
+import jaxtyping
 import pytest
+
+if os.environ.get("CHECK_SHAPES"):
+    jaxtyping.install_import_hook(os.environ["CHECK_SHAPES"].split(","), "shape_checks.check_arrays")
 
 import tensornli
 import tensornli.training  # Before JAX computes anything, so that every core is a device.

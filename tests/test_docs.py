@@ -1,17 +1,14 @@
 import json
 import re
-from pathlib import Path
 
 import nbclient
 import nbformat
 import pytest
-from conftest import TINY
+from conftest import ROOT, TINY
 
 import tensornli
 from tensornli.models.lookup import FUNCTIONS
 from tensornli.settings.model_table import MODELS
-
-ROOT = Path(__file__).parents[1]
 
 
 def test_the_python_page_runs_at_a_small_size(small, tmp_path, monkeypatch, capsys):

@@ -74,7 +74,7 @@ def about(run: Run) -> dict[str, Any]:
     return {
         "model": run.config.model,
         "labelling": run.labelling,
-        "trees": run.trees if run.network.classifier.layout.reads == "trees" else None,
+        "trees": run.trees if run.network.classifier.input_form.reads == "trees" else None,
         "seeds": run.seeds,
         "diverged": run.diverged,
     }

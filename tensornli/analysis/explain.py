@@ -42,7 +42,7 @@ def _salient(run: Run, data: Dataset) -> list[list[dict[str, Any]]]:
     ]
     found = []
     for example, own in zip(data, scores, strict=False):
-        sentences = classifier.layout.sentences(example.premise)
+        sentences = classifier.input_form.sentences(example.premise)
         best = np.argsort(-own[: len(sentences)], kind="stable")[:_SHOWN].tolist()
         found.append(
             [{"number": n + 1, "salience": float(own[n]), "sentence": " ".join(sentences[n])} for n in best]
@@ -82,7 +82,7 @@ def _built(run: Run, data: Dataset) -> list[list[str]]:
     ]
 
     def joined(tree: Tree, steps: Int[np.ndarray, "steps"]) -> str:
-        parts = list(map(Tree.leaf, classifier.layout.sentences(tree)[0]))
+        parts = list(map(Tree.leaf, classifier.input_form.sentences(tree)[0]))
         for at in steps[: len(parts) - 1]:
             parts[at : at + 2] = [Tree.pair(parts[at], parts[at + 1])]
         return str(parts[0])

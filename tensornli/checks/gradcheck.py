@@ -40,7 +40,7 @@ def gradcheck(model: str = "trntn", seed: int = 0, **settings: Any) -> dict[str,
     data = random_pairs(random, 7)
     network, vocabulary = small_network(config, data)
     params = jax.tree.map(lambda like: random.uniform(-0.5, 0.5, like.shape), network.shapes())
-    (batch,) = network.layout.encode(data, vocabulary, RELATIONS, training=True).in_order().each()
+    (batch,) = network.input_form.encode(data, vocabulary, RELATIONS, training=True).in_order().each()
 
     def objective(params: Params) -> jax.Array:
         return network.cost(params, batch)[0] + network.penalty(params, len(data), config.scalars())

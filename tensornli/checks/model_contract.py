@@ -58,7 +58,7 @@ class _Trial:
         self.random = np.random.default_rng(0)
         data = random_pairs(self.random, _PAIRS)
         network, vocabulary = small_network(configure(model, **_SMALL | settings), data)
-        self.network, self.data = network, network.layout.encode(data, vocabulary, RELATIONS)
+        self.network, self.data = network, network.input_form.encode(data, vocabulary, RELATIONS)
         init = _quick(lambda seed: network.init(jax.random.key(seed)))
         self.params, self.others = (jax.tree.map(np.float64, jax.device_get(init(seed))) for seed in (0, 1))
         # Cut together, these have one shape: all the pairs, and then each pair alone.

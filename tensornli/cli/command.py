@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import os
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from absl import flags
 
 from tensornli.base.errors import InputError, unknown
 
 Result = dict[str, Any]
+Outcome = TypeVar("Outcome", bound=Mapping[str, object])
 
 
 class Flag(NamedTuple):
@@ -38,7 +39,7 @@ _DEFINERS: dict[type, Callable[..., Any]] = {
 
 
 @dataclass(frozen=True)
-class Command:
+class Command(Generic[Outcome]):
     """`run` computes the JSON object, and `show` writes it out for a person.
 
     A last argument that ends in `...` takes one value or more, and one in square brackets is optional.
@@ -47,8 +48,8 @@ class Command:
     name: str
     summary: str
     example: str
-    run: Callable[[SimpleNamespace], Result]
-    show: Callable[[Result], str]
+    run: Callable[[SimpleNamespace], Outcome]
+    show: Callable[[Outcome], str]
     flags: Sequence[Flag] = ()
     arguments: Sequence[str] = ()
 

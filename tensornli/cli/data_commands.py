@@ -1,17 +1,14 @@
-"""Commands on data files: `inspect`, `generate` and `download`. They never load JAX."""
+"""Commands on data files: `inspect` and `download`. They never load JAX."""
 
 from pathlib import Path
 from types import SimpleNamespace
 
 import tensornli
-from tensornli.base.files import write_together
+from tensornli.base.wording import plural
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result
-from tensornli.cli.terminal_text import counted, coverage, percent, table
-from tensornli.data.example_files import format_pairs
+from tensornli.cli.terminal_text import coverage, percent, table
 from tensornli.data.word_vectors import holds_vectors, read_vectors
-from tensornli.tasks.generate import TASKS, default_labelling, generate
-from tensornli.tasks.join import as_lexicon
 from tensornli.tasks.quantifier_sentences import labelling
 
 
@@ -35,7 +32,7 @@ def _inspect(given: SimpleNamespace) -> Result:
 def _show_inspect(result: Result) -> str:
     if "dimensions" in result:
         repeated = f"; {result['repeated']:,} repeated words left out" * bool(result["repeated"])
-        size = f"{counted(result['words'], 'vector')} of {result['dimensions']} dimensions"
+        size = f"{plural(result['words'], 'vector')} of {result['dimensions']} dimensions"
         return f"{result['format']}: {size}{repeated}\nfirst words: {', '.join(result['first_words'])}"
     counts = [(label, f"{n:,}", percent(n / result["examples"], 1)) for label, n in result["labels"].items()]
     reasons = "".join(f"; {n:,}: {why}" for why, n in result["skipped_because"].items())
@@ -66,29 +63,6 @@ def _show_download(result: Result) -> str:
     return "\n".join([*result["files"], "", "Please cite:", *(f"  {each}" for each in result["citations"])])
 
 
-def _generate(given: SimpleNamespace) -> Result:
-    options = {
-        name: getattr(given, name) for name in ("labels", "pairs", "compquant", "hold_out", "size", "balance")
-    }
-    sets = generate(given.task, given.seed, **options)
-    paths = {name: Path(given.out) / f"{name}.tsv" for name in sets}
-    contents = {paths[name]: format_pairs(data) for name, data in sets.items()}
-    if given.task == "join":
-        contents[Path(given.out) / "sets.lexicon"] = as_lexicon(*sets.values()).encode()
-    write_together(contents, given.overwrite)
-    return {name: len(data) for name, data in sets.items()} | {
-        "labelling": given.labels or default_labelling(given.task, given.pairs),
-        "files": {name: str(path) for name, path in paths.items()},
-    }
-
-
-def _show_generate(result: Result) -> str:
-    return "\n".join(
-        f"{path}: {counted(result[name], 'pair')}, {result['labelling']} labels"
-        for name, path in result["files"].items()
-    )
-
-
 INSPECT = Command(
     "inspect",
     "Say what a file of examples or of word vectors holds, and how it was read.",
@@ -110,30 +84,4 @@ DOWNLOAD = Command(
         flags.QUIET,
     ],
     ["NAME..."],
-)
-GENERATE = Command(
-    "generate",
-    "Write a task's train.tsv and test.tsv.",
-    "tensornli generate --task=quantifiers --out=data",
-    _generate,
-    _show_generate,
-    [
-        Flag("out", str, "The folder to write to.", hint="DIR", required=True),
-        Flag("task", str, f"One of: {', '.join(TASKS)}.", "quantifiers"),
-        Flag("labels", str, "published (the default for the published quantifier pairs) or sound."),
-        Flag("pairs", str, "For quantifiers: published, or all for a sample of all pairs.", "published"),
-        Flag("size", int, "The training pairs of a sampled task. Default: 30,000; propositional 60,000."),
-        Flag("balance", float, "The share of # in a sampled task. Default: 0.3; propositional 0.5."),
-        Flag(
-            "hold_out",
-            str,
-            "What goes to the test set: sentences (the default), word:WORD@POSITION, "
-            "determiners:FIRST,SECOND, depth:N or, for propositional, operators:N (its default, with 7). "
-            "A POSITION is premise, hypothesis, negated, subject or predicate.",
-            hint="RULE",
-        ),
-        flags.SEED,
-        flags.COMPQUANT,
-        flags.OVERWRITE,
-    ],
 )

@@ -7,9 +7,10 @@ from types import SimpleNamespace
 import tensornli
 from tensornli.base.errors import InputError
 from tensornli.base.files import write_together
+from tensornli.base.wording import plural
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result, files
-from tensornli.cli.terminal_text import counted, percent, table
+from tensornli.cli.terminal_text import percent, table
 from tensornli.data.example_files import as_dataset, format_pairs
 from tensornli.logic.relations import NAMES
 
@@ -105,9 +106,9 @@ def _show_file(result: Result) -> str:
     rows.append(["%", *(percent(result[grade] / result["pairs"], 1) for grade in grades)])
     counts = ", ".join(f"{result[kind]:,} {name}" for kind, name in _CLASHES.items())
     parts = [
-        f"{result['file']}: {counted(result['pairs'], 'pair')}",
+        f"{result['file']}: {plural(result['pairs'], 'pair')}",
         table(["label", *grades], rows),
-        f"{counts} (of {counted(result['in_both_orders'], 'pair')} given in both orders)",
+        f"{counts} (of {plural(result['in_both_orders'], 'pair')} given in both orders)",
     ]
     for grade in ("false", "weaker", "undecided"):
         for each in result["examples"][grade]:

@@ -20,37 +20,37 @@ from tensornli.cli import (
     logic_commands,
     model_commands,
     run_commands,
+    task_commands,
     train_commands,
     vector_commands,
 )
+from tensornli.cli.command import Command
 from tensornli.cli.terminal_text import printable
 
-COMMANDS = {
-    command.name: command
-    for command in (
-        experiment_commands.REPRODUCE,
-        train_commands.TRAIN,
-        train_commands.SWEEP,
-        run_commands.EVALUATE,
-        run_commands.PREDICT,
-        run_commands.PROBE,
-        experiment_commands.REPORT,
-        data_commands.GENERATE,
-        data_commands.DOWNLOAD,
-        data_commands.INSPECT,
-        logic_commands.RELATE,
-        logic_commands.AUDIT,
-        vector_commands.VECTORS,
-        vector_commands.PARSE,
-        vector_commands.NEIGHBOURS,
-        vector_commands.SIMILARITY,
-        vector_commands.COMPOSE,
-        model_commands.LIST_MODELS,
-        model_commands.GRADCHECK,
-        model_commands.CHECK_MODEL,
-        model_commands.CHECK_DEVICE,
-    )
-}
+_IN_ORDER_OF_HELP: tuple[Command[Any], ...] = (
+    experiment_commands.REPRODUCE,
+    train_commands.TRAIN,
+    train_commands.SWEEP,
+    run_commands.EVALUATE,
+    run_commands.PREDICT,
+    run_commands.PROBE,
+    experiment_commands.REPORT,
+    task_commands.GENERATE,
+    data_commands.DOWNLOAD,
+    data_commands.INSPECT,
+    logic_commands.RELATE,
+    logic_commands.AUDIT,
+    vector_commands.VECTORS,
+    vector_commands.PARSE,
+    vector_commands.NEIGHBOURS,
+    vector_commands.SIMILARITY,
+    vector_commands.COMPOSE,
+    model_commands.LIST_MODELS,
+    model_commands.GRADCHECK,
+    model_commands.CHECK_MODEL,
+    model_commands.CHECK_DEVICE,
+)
+COMMANDS = {command.name: command for command in _IN_ORDER_OF_HELP}
 _HELP = {"--help", "-h", "-help", "--helpfull", "--helpshort"}
 # At Python's usual 700, seconds go to searching the objects of JAX, SciPy and matplotlib for garbage.
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000

@@ -7,9 +7,10 @@ from types import SimpleNamespace
 import tensornli
 from tensornli.base.errors import InputError
 from tensornli.base.files import write_together
+from tensornli.base.wording import plural
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result, files
-from tensornli.cli.terminal_text import by_seed, counted, interval, percent, scores, table, trained_as
+from tensornli.cli.terminal_text import by_seed, interval, percent, scores, table, trained_as
 from tensornli.logic.relations import SHORTHAND
 from tensornli.reporting.table_formats import Table
 from tensornli.tasks.probes import PROBES
@@ -25,7 +26,7 @@ def _show_evaluate(result: Result) -> str:
     seen = f", {result['trained_on']:,} of them seen in training" if result["trained_on"] else ""
     return "\n\n".join(
         [
-            f"{trained_as(result)}; tested on {counted(result['examples'], 'example')}{labels}{seen}",
+            f"{trained_as(result)}; tested on {plural(result['examples'], 'example')}{labels}{seen}",
             scores(result),
             f"Always giving this data's commonest label scores {percent(result['commonest_label'])}%.",
         ]
@@ -70,7 +71,7 @@ def _as_table(rows: Sequence[Result], name: str = "") -> str:
 
 def _show_predict(result: Result) -> str:
     if "examples" in result:
-        written = f"{result.get('path')}: {counted(result['examples'], 'row')}"
+        written = f"{result.get('path')}: {plural(result['examples'], 'row')}"
         return _as_table(result["rows"]).rstrip("\n") if "rows" in result else written
     ranked = sorted(result["probabilities"].items(), key=lambda item: -item[1])
     rows = [(_named(label), percent(share), result["per_seed"].count(label)) for label, share in ranked]
@@ -128,7 +129,7 @@ def _show_probe(result: Result) -> str:
     return "\n\n".join(
         [
             f"{result['probe']}: {trained_as(result)}\n"
-            f"{counted(result['pairs'], 'pair')} and {counted(result['control_pairs'], 'control pair')}. "
+            f"{plural(result['pairs'], 'pair')} and {plural(result['control_pairs'], 'control pair')}. "
             f"{seen}: {result['trained_on']:,} and {result['control_trained_on']:,}.",
             by_seed(result["seeds"], {name: result[key] for key, name in _COLUMNS.items() if result[key]}, 1),
             table(["relation", "softmax mass %", "predicted %", "control predicted %"], relations),

@@ -9,7 +9,6 @@ from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result, files
 from tensornli.cli.terminal_text import (
     baselines,
-    counted,
     coverage,
     interval,
     percent,
@@ -88,7 +87,7 @@ def _show_train(result: Result) -> str:
             table(
                 ["seed", "status", "epochs", "best epoch", "valid accuracy %", "seconds"], training, left=2
             ),
-            f"On {counted(result['examples'], 'test example')}:",
+            f"On {plural(result['examples'], 'test example')}:",
             scores(result),
             baselines(result["baselines"]),
         ]

@@ -6,9 +6,10 @@ from types import SimpleNamespace
 import tensornli
 from tensornli.base.errors import InputError
 from tensornli.base.files import require_free
+from tensornli.base.wording import plural
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result, files
-from tensornli.cli.terminal_text import counted, percent, table
+from tensornli.cli.terminal_text import percent, table
 from tensornli.distributional.grammar.pregroup import written
 from tensornli.distributional.options import BASELINE, ComposeConfig, SpaceConfig
 from tensornli.distributional.spaces.corpus import read_corpus
@@ -67,7 +68,7 @@ def _show_similarity(result: Result) -> str:
     body = rows("all" if BASELINE not in result else result["compose"], result) + (
         rows("verb alone", result[BASELINE]) if BASELINE in result else []
     )
-    notes = [f"{result['data']}: {counted(result['items'], 'item')}; [95% bootstrap interval]."]
+    notes = [f"{result['data']}: {plural(result['items'], 'item')}; [95% bootstrap interval]."]
     notes += ["The baseline is scored on the same items."] * (BASELINE in result)
     notes += ["Feature inclusion needs vectors without negative values."] * (
         result.get("ap_weeds", 0) is None
@@ -147,7 +148,7 @@ PARSE = Command(
         overwrite=given.overwrite,
         progress=not given.quiet,
     ),
-    lambda r: f"{r['path']}: {counted(r['sentences'], 'sentence')}, {counted(r['tokens'], 'token')}",
+    lambda r: f"{r['path']}: {plural(r['sentences'], 'sentence')}, {plural(r['tokens'], 'token')}",
     [
         _CORPUS,
         Flag("out", str, "The CoNLL-U file; .gz compresses it.", hint="FILE", required=True),

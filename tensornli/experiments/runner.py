@@ -101,7 +101,7 @@ class Runner:
             "vectors": runs[0].pretrained,
         }
         facts |= {"trials": trials, "chosen": {name: settings[name] for name in row.trials}}
-        if runs[0].network.classifier.layout.reads == "documents" and runs[0].arity == 1 and records[0]:
+        if runs[0].network.classifier.input_form.reads == "documents" and runs[0].arity == 1 and records[0]:
             shown = [
                 each for label in fold.test.labels for each in [e for e in fold.test if e.label == label][:1]
             ]

@@ -18,7 +18,7 @@ from jaxtyping import Array, ArrayLike, Bool, Float, Int, PRNGKeyArray
 from tensornli.base.errors import InputError
 from tensornli.data.batching.batch import Batch, Batches
 from tensornli.data.batching.groups import Groups
-from tensornli.data.batching.input_form import Layout
+from tensornli.data.batching.input_form import InputForm
 from tensornli.models import multilabel, senses
 from tensornli.models.composition import Composition, Layer, Params, glorot, uniform
 from tensornli.models.embedding import VECTORS, Embedding, hide_rare
@@ -30,7 +30,7 @@ from tensornli.models.tree_evaluator import take
 from tensornli.settings.config import Config, Scalars
 
 
-class Encoded(NamedTuple):
+class SentenceVectors(NamedTuple):
     """The vector of each sentence and then of each labelled node, and the costs that need no label."""
 
     vectors: Float[Array, "roots size"]
@@ -50,7 +50,7 @@ class Classifier:
     embedding: Embedding
     reader: TreeReader | SequenceReader
     compare: Layer
-    layout: Layout
+    input_form: InputForm
     classes: int
     arity: int
     plain_autodiff: bool = False
@@ -77,16 +77,16 @@ class Classifier:
             raise InputError(f"{config.model} has no cost of its own to pretrain on; use rae, or --senses")
         reader: TreeReader | SequenceReader
         if isinstance(function, Encoder):
-            reader, layout = (
+            reader, input_form = (
                 SequenceReader(function, config),
-                Layout(config, "documents" if function.documents else "words"),
+                InputForm(config, "documents" if function.documents else "words"),
             )
         else:
             reader = TreeReader(function, config, len(joins) + 1)
-            layout = Layout(config, "trees", joins if function.tagged else None, function.rules)
+            input_form = InputForm(config, "trees", joins if function.tagged else None, function.rules)
         compare = Layer(comparison, config.compare_activation, config.split_activation)
         embedding = Embedding(config, words, pretrained, reader.word_extra)
-        return cls(config, embedding, reader, compare, layout, classes, arity)
+        return cls(config, embedding, reader, compare, input_form, classes, arity)
 
     @property
     def grouped(self) -> bool:
@@ -152,10 +152,10 @@ class Classifier:
             )
         return self.embedding.with_extras(params, words, vectors), clustering
 
-    def encode(self, params: Params, batch: Batch, key: PRNGKeyArray | None = None) -> Encoded:
+    def encode(self, params: Params, batch: Batch, key: PRNGKeyArray | None = None) -> SentenceVectors:
         leaves, clustering = self.leaves(params, batch, key)
         vectors, costs = self.reader.read(params["compose"], leaves, batch.forest, self.plain_autodiff)
-        return Encoded(vectors, self._over_sentences(costs, batch), clustering)
+        return SentenceVectors(vectors, self._over_sentences(costs, batch), clustering)
 
     def head(
         self,

@@ -13,7 +13,7 @@ from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from tensornli.data.batching.whole_forest import WholeForest
 from tensornli.models.composition import Composition, Layer, Params, Terms
-from tensornli.models.tree_evaluator import node_vectors, take
+from tensornli.models.tree_evaluator import evaluate_forest, take
 from tensornli.settings.config import Config
 from tensornli.trees.forest import PaddedForest
 
@@ -86,12 +86,12 @@ class TreeReader:
         """The vector and the own cost of each root."""
         roots = jnp.asarray(forest.roots)
         if not self.function.leaf:
-            nodes = node_vectors(self.layer, params, leaves, forest, plain_autodiff)
+            nodes = evaluate_forest(self.layer, params, leaves, forest, plain_autodiff)
             return take(nodes, roots), jnp.zeros(len(roots))
         states = jax.vmap(self._leaf, (None, 0), -1)(params, leaves)
         arrays, structure = jax.tree.flatten(states)
         layer = StateLayer(self.function, "", False, structure, tuple(each.shape[:-1] for each in arrays))
-        found = take(node_vectors(layer, params, layer.pack(states).T, forest, plain_autodiff), roots)
+        found = take(evaluate_forest(layer, params, layer.pack(states).T, forest, plain_autodiff), roots)
         return jax.vmap(self._read_out, -1)(layer.unpack(found.T))
 
     def _leaf(self, params: Params, word: Float[Array, "d"]) -> Any:

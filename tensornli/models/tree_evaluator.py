@@ -20,7 +20,7 @@ _Terms = tuple[Float[Array, "*rows d width"], ...]
 _Saved = tuple[Params, Nodes, _Terms, PaddedForest]
 
 
-def node_vectors(
+def evaluate_forest(
     layer: Layer,
     params: Params,
     leaves: Float[Array, "leaves d"],

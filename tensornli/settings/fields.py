@@ -1,11 +1,12 @@
 """Fields of a frozen dataclass that carry their own help and limits, and so can become flags."""
 
 import math
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import field, fields
 from typing import Any
 
-from tensornli.base.errors import InputError, unknown
+from tensornli.base.errors import DataWarning, InputError, unknown
 
 Rule = tuple[str, Callable[[float], bool]]
 POSITIVE: Rule = ("greater than 0", lambda value: value > 0)
@@ -46,3 +47,8 @@ def check_settings(settings: Any) -> None:
         if choices and value not in choices:
             raise unknown(name, value, choices)
         object.__setattr__(settings, name, value)
+
+
+def warn_of_unread(name: str, reader: str) -> None:
+    """Warns that a setting which the user gave changes nothing, because `reader` does not read it."""
+    warnings.warn(f"{name} does not apply to {reader}, so it is ignored", DataWarning, stacklevel=3)

@@ -74,7 +74,7 @@ def network_for(config: Config, train: Dataset, vectors: WordVectors | None) -> 
             f"word_dim {config.word_dim} and compare_dim {config.compare_dim} give {count:,} parameters "
             f"a seed; the limit is {_MOST_PARAMETERS:,}"
         )
-    classifier.layout.check_node_labels(train)
+    classifier.input_form.check_node_labels(train)
     return Network(classifier, tuple(words), train.labels, train.trees)
 
 

@@ -111,7 +111,7 @@ class Network:
         examples = self.read(data)
         if not self.config.word_dropout:  # With it, unknown words are expected.
             self.vocabulary.warn_of_missing(examples.words, examples.name)
-        numbered = self.classifier.layout.encode(examples, self.vocabulary, self.labels, training=True)
+        numbered = self.classifier.input_form.encode(examples, self.vocabulary, self.labels, training=True)
         arrays = jax.device_put((numbered.labels, numbered.in_order(), self.cut_pool(examples)))
         return EncodedData(*arrays)
 
@@ -202,7 +202,7 @@ class Network:
 
     def warn_of_other_trees(self, data: Dataset) -> None:
         """Warns if the trees matter, and a rule made those of `data` that did not make the network's own."""
-        uses_trees = self.classifier.layout.reads == "trees" or self.config.bracket_tokens
+        uses_trees = self.classifier.input_form.reads == "trees" or self.config.bracket_tokens
         if uses_trees and data.trees not in (GIVEN, self.trees):
             own = "the trees of its files" if self.trees == GIVEN else f"{self.trees} trees"
             message = (
@@ -212,12 +212,14 @@ class Network:
 
     def cut_in_order(self, data: Dataset) -> Batches:
         """The batches that score every example once, as NumPy arrays."""
-        return self.classifier.layout.encode(data, self.vocabulary, self.labels).in_order()
+        return self.classifier.input_form.encode(data, self.vocabulary, self.labels).in_order()
 
     def cut_pool(self, data: Dataset) -> Pool:
         """The training batches, as NumPy arrays."""
-        layout = self.classifier.layout
-        numbered = layout.encode(layout.for_training(data), self.vocabulary, self.labels, training=True)
+        input_form = self.classifier.input_form
+        numbered = input_form.encode(
+            input_form.for_training(data), self.vocabulary, self.labels, training=True
+        )
         return cut_pool(numbered, self.config, self.classifier.grouped)
 
     def check_params(self, params: Params) -> Params:

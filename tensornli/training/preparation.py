@@ -37,7 +37,7 @@ def describe(
         each.require_labels(train.labels)
     found, facts = (None, None) if vectors is None else _pretrained(config, data, vectors)
     network = network_for(config, train, found)
-    joins = network.classifier.layout.joins
+    joins = network.classifier.input_form.joins
     pairs = pack_pairs([h for part, each in data.items() if part != "test" for h in each.pair_hashes()])
     manifest = Manifest(
         config=config,
@@ -68,10 +68,10 @@ def make_study(
         train, valid = hold_out(data["train"], config.valid_share)
     for each in watch.values():
         each.require_arity(manifest.arity, "the run")
-    layout = network.classifier.layout
-    if "test" in data and (layout.needs_categories or layout.reads != "trees"):
+    input_form = network.classifier.input_form
+    if "test" in data and (input_form.needs_categories or input_form.reads != "trees"):
         # If the model cannot read the test set, that should be said before training.
-        layout.encode(data["test"], network.vocabulary, network.labels)
+        input_form.encode(data["test"], network.vocabulary, network.labels)
     scored = {name: network.cut_in_order(each) for name, each in {**watch, VALID: valid}.items()}
     pool = network.cut_pool(train)
     return Study(Trainer(network.classifier, pool.shuffles.shape[1]), StudyData(pool, scored, vectors))

@@ -14,8 +14,7 @@ from tensornli.base.files import read_bytes, write_atomically
 from tensornli.data.examples import Dataset
 from tensornli.data.word_vectors import WordVectors
 from tensornli.settings.config import Config
-from tensornli.training import folder as store
-from tensornli.training import hosts
+from tensornli.training import folder as store, hosts
 from tensornli.training.checkpoint import Checkpoint, pack_checkpoint, unpack_checkpoint
 from tensornli.training.preparation import describe, make_study
 from tensornli.training.run import Run, load_run

@@ -21,7 +21,7 @@ def quantifiers():
 
 def numbered_pool(network, data):
     """A pool in which each label is its example's number."""
-    encoded = network.classifier.layout.encode(data, network.vocabulary, network.labels, training=True)
+    encoded = network.classifier.input_form.encode(data, network.vocabulary, network.labels, training=True)
     return cut_pool(replace(encoded, labels=np.arange(len(data))), network.config, True)
 
 

@@ -202,7 +202,7 @@ def test_discocat_is_the_contraction_of_its_typed_words(tmp_path):
     network, vocabulary = small_network(tensornli.configure("discocat", word_dim=3), data)
     random = np.random.default_rng(0)
     params = {name: random.normal(size=network.shapes()[name].shape) for name in ("embeddings", "extras")}
-    (batch,) = network.layout.encode(data, vocabulary, ["="]).in_order().each()
+    (batch,) = network.input_form.encode(data, vocabulary, ["="]).in_order().each()
     found = network.encode(params | {"compose": {}}, batch).vectors[0]
 
     def tensor(entry):
@@ -232,7 +232,7 @@ def test_an_unknown_word_deep_in_a_tree_leaves_products_and_gradients_finite(mod
     network, vocabulary = small_network(tensornli.configure(model, word_dim=3), data)
     params = jax.tree.map(lambda like: np.random.default_rng(0).normal(size=like.shape), network.shapes())
     params["embeddings"][vocabulary.index("a")] = 0
-    (batch,) = network.layout.encode(data, vocabulary, ["="]).in_order().each()
+    (batch,) = network.input_form.encode(data, vocabulary, ["="]).in_order().each()
     value, grads = jax.jit(jax.value_and_grad(lambda params: network.encode(params, batch).vectors.sum()))(
         params
     )

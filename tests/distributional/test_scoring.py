@@ -8,7 +8,7 @@ import pytest
 from conftest import GOLDEN
 from scipy import stats
 from sklearn.metrics import average_precision_score
-from test_word_tensors import TYPES, clause, conllu
+from test_composing import TYPES, clause, conllu
 
 import tensornli
 from tensornli import DataWarning, WordVectors, similarity

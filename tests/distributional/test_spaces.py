@@ -11,8 +11,7 @@ from scipy.special import log_expit
 import tensornli
 from tensornli import InputError, WordVectors, build_vectors, cosine, neighbours
 from tensornli.base import files
-from tensornli.distributional.spaces import corpus as corpora
-from tensornli.distributional.spaces import counting, word2vec
+from tensornli.distributional.spaces import corpus as corpora, counting, word2vec
 from tensornli.distributional.spaces.corpus import Corpus, read_corpus
 from tensornli.distributional.spaces.counting import Sparse
 

@@ -164,7 +164,7 @@ def test_pytree_states_agree_with_plain_recursion(model):
     data = random_pairs(RANDOM, 4)
     network, vocabulary = small_network(tensornli.configure(model, word_dim=3), data)
     params = jax.tree.map(lambda like: RANDOM.uniform(-0.6, 0.6, like.shape), network.shapes())
-    (batch,) = network.layout.encode(data, vocabulary, RELATIONS).in_order().each()
+    (batch,) = network.input_form.encode(data, vocabulary, RELATIONS).in_order().each()
     found = jax.jit(network.encode)(params, batch).vectors
     close(found[:4], [by_recursion(model, params, example.premise, vocabulary) for example in data])
 
@@ -218,7 +218,7 @@ def test_categories_come_from_the_grammar_or_from_penn_tags():
     data = Dataset((Example("<", parse_tree("(NP (DT a) (NN b))"), parse_tree("(VP (VB a) (NN b))")),))
     network, vocabulary = small_network(tensornli.configure("untied", word_dim=3), data)
     params = jax.tree.map(lambda like: RANDOM.normal(size=like.shape), network.shapes())
-    (batch,) = network.layout.encode(data, vocabulary, RELATIONS).in_order().each()
+    (batch,) = network.input_form.encode(data, vocabulary, RELATIONS).in_order().each()
     own, children = params["compose"], params["embeddings"][1:3].ravel()
     close(
         jax.jit(network.encode)(params, batch).vectors,
@@ -251,8 +251,10 @@ def test_what_cannot_work_says_why(refused, sentiment, flags, cause):
 def test_a_model_without_nodes_says_so_or_takes_phrases(cli, sentiment, tmp_path):
     assert "lstm has no nodes" in cli("train", *sentiment, "--model=lstm", *as_flags(TINY)).err
     run = tensornli.load_run(tmp_path / "run")
-    layout = small_network(tensornli.configure("lstm", phrases=True), random_pairs(RANDOM, 1))[0].layout
-    phrases = layout.for_training(tensornli.read_pairs(tmp_path / "sst"))
+    input_form = small_network(tensornli.configure("lstm", phrases=True), random_pairs(RANDOM, 1))[
+        0
+    ].input_form
+    phrases = input_form.for_training(tensornli.read_pairs(tmp_path / "sst"))
     assert len(phrases) == 7 and "0\t( so bad )" in phrases.rows()
     assert tensornli.predict(run, "so good")["label"] in run.labels
 
@@ -294,7 +296,7 @@ def test_salience_finds_the_sentence_that_decides(tmp_path, cli):
     assert any(each["salient"][0]["sentence"] == telling for telling, each in asked.items())
 
     (batch,) = (
-        run.network.classifier.layout.encode(data.select([0, 0]), run.vocabulary, run.labels)
+        run.network.classifier.input_form.encode(data.select([0, 0]), run.vocabulary, run.labels)
         .in_order()
         .each()
     )
@@ -324,6 +326,6 @@ def test_a_users_function_may_have_a_state_of_its_own(monkeypatch):
     tensornli.register_model("counting", Composition(init_matrix, join, leaf=leaf, readout=readout))
     data = random_pairs(RANDOM, 3)
     network, vocabulary = small_network(tensornli.configure("counting", word_dim=2), data)
-    (batch,) = network.layout.encode(data, vocabulary, RELATIONS).in_order().each()
+    (batch,) = network.input_form.encode(data, vocabulary, RELATIONS).in_order().each()
     params = jax.tree.map(lambda like: np.ones(like.shape), network.shapes())
     assert network.encode(params, batch).vectors[:3, 0].tolist() == [len(e.premise.words) for e in data]

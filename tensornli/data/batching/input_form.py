@@ -17,14 +17,14 @@ from tensornli.data.vocabulary import Vocabulary
 from tensornli.settings.config import Config
 from tensornli.trees.tree import Tree
 
-Encoded = EncodedPairs | EncodedText
+NumberedExamples = EncodedPairs | EncodedText
 
 BRACKETS = ("(", ")")
 _LONGEST_SEQUENCE = 4096  # Attention and greedy joining take memory by the square of it.
 
 
 @dataclass(frozen=True)
-class Layout:
+class InputForm:
     """`joins` are the pairs of categories that the model tells apart; `rules` number its nodes instead."""
 
     config: Config
@@ -38,7 +38,7 @@ class Layout:
 
     def encode(
         self, data: Dataset, vocabulary: Vocabulary, labels: Sequence[str], training: bool = False
-    ) -> Encoded:
+    ) -> NumberedExamples:
         """Only `training` data has node labels, and words to hide."""
         config, contexts = self.config, self.config.senses > 1
         hiding = config.word_dropout * training

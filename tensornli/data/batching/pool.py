@@ -9,7 +9,7 @@ import numpy as np
 
 from tensornli.data.batching.batch import Batches, arrange
 from tensornli.data.batching.groups import LEFT, RIGHT, Groups, count_groups, group_by
-from tensornli.data.batching.input_form import Encoded
+from tensornli.data.batching.input_form import NumberedExamples
 from tensornli.data.batching.tree_batches import EncodedPairs
 from tensornli.settings.config import Config
 
@@ -29,7 +29,7 @@ class Pool(NamedTuple):
     shuffles: Int[np.ndarray, "shuffles steps"]
 
 
-def cut_pool(data: Encoded, config: Config, grouped: bool) -> Pool:
+def cut_pool(data: NumberedExamples, config: Config, grouped: bool) -> Pool:
     """Shuffles the examples a number of times, in the same way for every seed, and cuts the batches.
 
     Args:

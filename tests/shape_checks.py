@@ -1,0 +1,20 @@
+"""The type checker that jaxtyping's import hook applies during the tests: it checks arrays and nothing else.
+
+Other arguments stay unchecked, since the tests pass wrong ones on purpose and expect tensornli's own message.
+"""
+
+import typing
+
+import jaxtyping
+from beartype import beartype
+
+
+def check_arrays(function):
+    hints = function.__annotations__
+    function.__annotations__ = {name: hint for name, hint in hints.items() if mentions_an_array(hint)}
+    return beartype(function)
+
+
+def mentions_an_array(hint):
+    is_array = isinstance(hint, type) and issubclass(hint, jaxtyping.AbstractArray)
+    return is_array or any(map(mentions_an_array, typing.get_args(hint)))
