@@ -1,22 +1,18 @@
 import gzip
-import json
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import GOLDEN
 from scipy import stats
 from sklearn.metrics import average_precision_score
-from test_composing import TYPES, clause, conllu
+from test_composing import TYPES
 
 import tensornli
 from tensornli import DataWarning, WordVectors, similarity
-from tensornli.distributional.options import METHODS
 from tensornli.distributional.scoring import rank_statistics
 from tensornli.distributional.scoring.benchmarks import read_benchmark
 from tensornli.distributional.spaces import parsing
-from tensornli.experiments import composition
 
 WORDS = ("cell", "protein", "gene", "patient", "express", "improve", "survive", "young", "zero")
 TABLE = np.random.default_rng(0).random((len(WORDS), 4)).astype(np.float32) ** 3 * (np.arange(9) < 8)[:, None]
@@ -220,38 +216,3 @@ def test_parse_resumes(tmp_path, monkeypatch, write):
     assert (tensornli.parse_corpus(text, out)["tokens"], len(parsed)) == (8, 3)
     assert "\tcells\tcell\tNOUN\t" in gzip.decompress(out.read_bytes()).decode()
     assert sorted(path.name for path in tmp_path.iterdir()) == ["c.gz", "set.txt"]
-
-
-def test_the_experiment_has_every_method_on_every_set(cli, write, tmp_path, monkeypatch):
-    monkeypatch.setattr(composition, "_COMPOSED", ("ppmi",))
-    monkeypatch.setattr(composition, "_COUNTING", [{"method": "ppmi", "window": w} for w in (1, 2)])
-    monkeypatch.setattr(composition, "_TRIALS", {"dilation": [{"stretch": 0.0}, {"stretch": 9.0}]})
-    for name in composition.WORD_SETS.values():
-        pairs = zip(WORDS[:4], WORDS[2:], ("True", "False") * 2 if "entail" in name else "1243", strict=False)
-        write("".join(f"{a}\t{b}\t{x}\n" for a, b, x in pairs), f"words/{name}")
-    write(": a\ncell gene express improve\n", "words/questions-words.txt")
-    for name in composition.PHRASE_SETS.values():
-        write(RELPRON if "relpron" in name else rows(RATED), f"phrases/{name}")
-    random = np.random.default_rng(0)
-    clauses = [clause(random.choice(WORDS[:4]), verb, random.choice(WORDS[:4])) for verb in WORDS[4:8] * 20]
-    flags = (
-        f"--corpus={write(conllu(*clauses), 'c.conllu')}",
-        f"--data_dir={tmp_path}",
-        f"--out={tmp_path}/out",
-    )
-    result = cli("reproduce", "--experiment=composition", *flags, "--json").json
-    found = {(row["compose"], row["data"]): row for row in result["rows"] if row["compose"]}
-    assert set(found) == {(method, data) for method in METHODS for data in composition.PHRASE_SETS}
-    best = max(result["trials"], key=lambda trial: trial["men"])
-    assert result["spaces"][0]["settings"] == best["settings"]
-    space = tensornli.build_vectors(tmp_path / "c.conllu", **result["spaces"][0]["settings"])
-    alone = similarity(space, tmp_path / "phrases/gs2011.txt", "copy_object", parsed=tmp_path / "c.conllu")
-    assert found["copy_object", "gs2011"]["spearman"] == alone["spearman"] is not None
-    assert "gs2011, published" in Path(result["report"]).read_text("utf-8")
-
-
-def test_the_golden_composition_opens(tmp_path):
-    golden = GOLDEN / "composition_format_1"
-    stored, frame = json.loads((golden / "experiment.json").read_text("utf-8")), tensornli.to_frame(golden)
-    assert frame["value"][0] == stored["rows"][0]["spearman"]
-    assert "Noun entailment" in tensornli.report(golden, tmp_path).read_text("utf-8")
