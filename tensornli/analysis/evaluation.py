@@ -66,10 +66,10 @@ def evaluate(run: Run, data: Source, **options: Any) -> dict[str, Any]:
         "trained_on": int(run.trained_on(data).sum()),
         "unknown_words": len(unknown),
         "data_labelling": labelling(data),
-    } | about(run)
+    } | describe_run(run)
 
 
-def about(run: Run) -> dict[str, Any]:
+def describe_run(run: Run) -> dict[str, Any]:
     """The keys that every result carries."""
     return {
         "model": run.config.model,

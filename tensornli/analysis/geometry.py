@@ -85,7 +85,7 @@ def principal(vectors: Vectors) -> tuple[Vectors, Float[np.ndarray, "d"]]:
     return left * spread, spread**2 / (np.sum(spread**2) or 1)
 
 
-def layout(vectors: Vectors) -> dict[str, float]:
+def measure_geometry(vectors: Vectors) -> dict[str, float]:
     """One seed's figures, by the names that docs/geometry.md explains."""
     coordinates, _ = principal(vectors)
     coordinates = coordinates / (np.sqrt(np.sum(coordinates**2) / len(vectors)) or 1)

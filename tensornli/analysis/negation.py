@@ -57,7 +57,7 @@ def involution_distance(matrix: Float[np.ndarray, "d d"]) -> float:
     return float(np.sqrt(max(1 - max(_cosine(matrix @ matrix, np.eye(len(matrix))), 0) ** 2, 0)))
 
 
-def negation(run: Run) -> dict[int, dict[str, float]]:
+def measure_negation(run: Run) -> dict[int, dict[str, float]]:
     """Each seed's figures, by the names that docs/geometry.md explains."""
     kinds = {"noun": tuple(NOUNS), "verb": tuple(VERBS)}
     if is_compquant(run.vocabulary.words):  # Otherwise `not` never meets a determiner.

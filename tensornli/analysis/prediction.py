@@ -8,7 +8,7 @@ import numpy as np
 from jaxtyping import Float
 from scipy import special
 
-from tensornli.analysis.evaluation import about, unknown_words
+from tensornli.analysis.evaluation import describe_run, unknown_words
 from tensornli.analysis.explain import explain
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError
@@ -43,7 +43,7 @@ def predict(
     answer = _answer(run, data.examples[0], np.mean(list(by_seed.values()), axis=0))
     answer |= explain(run, data.relabel([answer["label"]]))[0]
     labels = [run.labels[by_seed[seed].argmax()] if seed in by_seed else None for seed in run.seeds]
-    return answer | {"per_seed": labels, "unknown_words": unknown_words(run, data)} | about(run)
+    return answer | {"per_seed": labels, "unknown_words": unknown_words(run, data)} | describe_run(run)
 
 
 @explains_wrong_arguments

@@ -10,7 +10,7 @@ import numpy as np
 from jaxtyping import Bool, Float
 from scipy import special
 
-from tensornli.analysis.evaluation import about
+from tensornli.analysis.evaluation import describe_run
 from tensornli.analysis.metrics import Summary, summarise
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import DataWarning, InputError, unknown
@@ -98,7 +98,7 @@ def probe(run: Run, name: PathLike = "de_morgan", oracle: Oracle | None = None) 
         "trained_on": int(pairs.seen.sum()),
         "control_trained_on": int(control.seen.sum()),
         "trained_left_out": not chosen.fixed,
-    } | about(run)
+    } | describe_run(run)
 
 
 def _find(run: Run, name: str, oracle: Oracle) -> Probe:

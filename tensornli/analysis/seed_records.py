@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from jaxtyping import Float
 
-from tensornli.analysis.geometry import knows_quantifiers, layout, sentence_vectors
+from tensornli.analysis.geometry import knows_quantifiers, measure_geometry, sentence_vectors
 from tensornli.analysis.learning_curves import milestones
 from tensornli.analysis.measure_names import summaries
-from tensornli.analysis.negation import has_negation_map, negation
+from tensornli.analysis.negation import has_negation_map, measure_negation
 from tensornli.analysis.probing import probe
 from tensornli.data.batching.tree_batches import label_numbers
 from tensornli.data.examples import Dataset
@@ -43,8 +43,12 @@ def measure(run: Run, parts: Collection[str] = PARTS) -> Records:
     if "de_morgan" in parts:
         _add_de_morgan(records, run)
     if "geometry" in parts:
-        _add(records, "geometry", {seed: layout(each) for seed, each in sentence_vectors(run).items()})
-        _add(records, "negation", negation(run) if has_negation_map(run) else {})
+        _add(
+            records,
+            "geometry",
+            {seed: measure_geometry(each) for seed, each in sentence_vectors(run).items()},
+        )
+        _add(records, "negation", measure_negation(run) if has_negation_map(run) else {})
     return records
 
 

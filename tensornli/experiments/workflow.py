@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from tensornli.analysis.evaluation import about, evaluate
+from tensornli.analysis.evaluation import describe_run, evaluate
 from tensornli.analysis.metrics import summarise
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import DataWarning
@@ -119,7 +119,7 @@ def _fit(
     for run in runs:
         # In a sweep, a point where every seed diverges is a result. Alone, it is an error.
         lost_point = run.diverged == run.seeds and len(runs) > 1
-        results = evaluate(run, data["test"]) if "test" in data and not lost_point else about(run)
+        results = evaluate(run, data["test"]) if "test" in data and not lost_point else describe_run(run)
         best = {
             each["seed"]: each["valid_accuracy"] for each in run.training() if each["status"] == "finished"
         }

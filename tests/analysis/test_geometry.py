@@ -35,12 +35,12 @@ def test_a_planted_hyperplane_is_found_and_local_clusters_are_not_taken_for_one(
     sign = {name: 2.0 * each.negated[:, None] - 1 for name, each in slots.items()}
     # One axis for all noun negation; an axis for each verb's own; nothing for the determiners.
     vectors = np.hstack([sign["noun"], np.eye(4)[words["verb"]] * sign["verb"], np.zeros((800, 3))])
-    found = geometry.layout(vectors + 0.05 * random.normal(size=vectors.shape))
+    found = geometry.measure_geometry(vectors + 0.05 * random.normal(size=vectors.shape))
     assert found["noun/unseen_word"] == found["verb/one_word"] == found["verb/all_words"] == 1
     assert found["verb/unseen_word"] < 0.9
     assert found["determiner/all_words"] < 0.58
     assert (found["noun/variance"], found["interaction"]) == pytest.approx((0.5, 0), abs=0.02)
-    assert geometry.layout(sign["verb"] * sign["determiner"])["interaction"] == pytest.approx(1)
+    assert geometry.measure_geometry(sign["verb"] * sign["determiner"])["interaction"] == pytest.approx(1)
 
 
 def test_order_is_high_only_for_the_right_order():
