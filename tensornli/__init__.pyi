@@ -43,7 +43,7 @@ from .models.lookup import get_composition as get_composition, register_model as
 from .models.sequence_encoder import Encoder as Encoder
 from .reporting.geometry_plots import picture as picture
 from .reporting.report import report as report
-from .reporting.subject import to_frame as to_frame
+from .reporting.run_chapter import to_frame as to_frame
 from .settings.config import Config as Config, configure as configure
 from .tasks.audit import audit as audit, relabel as relabel
 from .tasks.generate import generate as generate

@@ -38,7 +38,7 @@ def _reproduce(given: SimpleNamespace) -> Result:
 
 
 def _show_reproduce(result: Result) -> str:
-    from tensornli.reporting.composition import composition_tables, is_composition
+    from tensornli.reporting.composition_chapter import composition_tables, is_composition
     from tensornli.reporting.result_tables import each_run, experiment_tables  # SciPy is slow to load.
 
     if "experiments" in result:

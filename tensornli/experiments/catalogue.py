@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from tensornli.base.errors import unknown
-from tensornli.experiments import encoders, language, questions, thesis
+from tensornli.experiments.definitions import encoders, language, questions, thesis
 
 EXPERIMENTS = thesis.EXPERIMENTS | questions.EXPERIMENTS | language.EXPERIMENTS | encoders.EXPERIMENTS
 COMPOSITION = "composition"  # It trains no network, so it is code of its own and no `Experiment`.

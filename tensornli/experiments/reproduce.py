@@ -107,7 +107,7 @@ def _run(name: str, runner: Runner) -> dict[str, Any]:
 
 
 def _composition(runner: Runner, corpus: list[PathLike]) -> dict[str, Any]:
-    from tensornli.experiments.composition import run_composition
+    from tensornli.experiments.composition_runner import run_composition
 
     if jax.process_index():
         return {"experiment": COMPOSITION, "rows": []}

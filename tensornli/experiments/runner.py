@@ -16,9 +16,9 @@ from tensornli.analysis.seed_records import Records, add_by_size, add_summaries,
 from tensornli.base.errors import DivergenceError, InputError
 from tensornli.base.files import PathLike
 from tensornli.data.word_vectors import WordVectors, read_vectors
+from tensornli.experiments.run_folders import folders_for, run_name
 from tensornli.experiments.sources import DEV, Fold, load_fold
 from tensornli.experiments.spec import Row
-from tensornli.experiments.store import folders_for, run_name
 from tensornli.experiments.workflow import sweep, train
 from tensornli.logic.relations import RELATIONS
 from tensornli.settings.config import configure

@@ -13,9 +13,9 @@ from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError
 from tensornli.base.files import PathLike, write_together
 from tensornli.reporting.result_tables import per_seed
-from tensornli.reporting.sections import Item, Plate, sections
-from tensornli.reporting.subject import Subject, subjects_of
+from tensornli.reporting.run_chapter import Subject, subjects_of
 from tensornli.reporting.table_formats import Table
+from tensornli.reporting.training_chapter import Item, Plate, sections
 from tensornli.training.run import Run
 
 PAGE = "report.html"

@@ -7,7 +7,7 @@ from typing import Any
 
 from tensornli.analysis.measure_names import figure_at, measure_at, summaries
 from tensornli.base.errors import excerpt
-from tensornli.reporting.composition import composition_records, is_composition
+from tensornli.reporting.composition_chapter import composition_records, is_composition
 from tensornli.reporting.table_formats import Cell, Estimate, Table
 
 Result = Mapping[str, Any]

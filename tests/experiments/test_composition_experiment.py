@@ -8,7 +8,7 @@ from conftest import GOLDEN
 import tensornli
 from tensornli import similarity
 from tensornli.distributional.options import METHODS
-from tensornli.experiments import composition
+from tensornli.experiments import composition_runner as composition
 
 WORDS = ("cell", "protein", "gene", "patient", "express", "improve", "survive", "young", "zero")
 GS2011 = "participant verb subject object landmark input hilo\n"

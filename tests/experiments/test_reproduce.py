@@ -13,8 +13,8 @@ from tensornli.analysis.measure_names import figure_at
 from tensornli.cli import flags
 from tensornli.cli.main import COMMANDS
 from tensornli.experiments.catalogue import EXPERIMENTS
+from tensornli.experiments.run_folders import folders_for, run_name
 from tensornli.experiments.spec import Claim, Comparison, Experiment, Row
-from tensornli.experiments.store import folders_for, run_name
 from tensornli.experiments.verdicts import judge
 from tensornli.models.classifier import Classifier
 from tensornli.reporting.experiment_file import read_experiment

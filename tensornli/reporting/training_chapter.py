@@ -11,11 +11,11 @@ import numpy as np
 from tensornli.analysis.learning_curves import curves
 from tensornli.analysis.measure_names import measure_at, summaries
 from tensornli.reporting import result_plots
-from tensornli.reporting.composition import composition_figure, composition_tables, is_composition
+from tensornli.reporting.composition_chapter import composition_figure, composition_tables, is_composition
 from tensornli.reporting.geometry_plots import CAPTIONS, picture
 from tensornli.reporting.result_tables import each_run, estimate, experiment_tables, worst_errors
+from tensornli.reporting.run_chapter import Subject
 from tensornli.reporting.style import Picture
-from tensornli.reporting.subject import Subject
 from tensornli.reporting.table_formats import Table
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from tensornli.experiments.findings import main_findings
+from tensornli.experiments.definitions.findings import main_findings
 from tensornli.experiments.spec import Claim, Comparison, Experiment, Row
 
 SUCCESS, CONTROL, EQUAL = "de_morgan/success", "de_morgan/control", "de_morgan/equivalence"

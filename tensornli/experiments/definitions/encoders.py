@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from tensornli.experiments.language import COLUMNS, text_row
+from tensornli.experiments.definitions.language import COLUMNS, text_row
+from tensornli.experiments.definitions.thesis import CONTROL, EQUAL, NOTES, SUCCESS, sound
 from tensornli.experiments.spec import Comparison, Experiment, Row
-from tensornli.experiments.thesis import CONTROL, EQUAL, NOTES, SUCCESS, sound
 from tensornli.settings.model_table import MODELS
 
 _PLOTTED = ("valid_accuracy", "accuracy")

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tensornli.experiments.spec import Claim, Comparison, Experiment, Row
-from tensornli.experiments.thesis import (
+from tensornli.experiments.definitions.thesis import (
     CONTROL,
     EQUAL,
     MAIN_COLUMNS,
@@ -18,6 +17,7 @@ from tensornli.experiments.thesis import (
     sound,
     varied,
 )
+from tensornli.experiments.spec import Claim, Comparison, Experiment, Row
 
 _TABLE = {"Accuracy and the De Morgan test": MAIN_COLUMNS}
 _TWO = {"tRNN": TRNN, "tRNTN": TRNTN}

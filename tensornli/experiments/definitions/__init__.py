@@ -1,0 +1,1 @@
+"""The experiments that come with tensornli, as data."""
