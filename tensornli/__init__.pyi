@@ -30,8 +30,8 @@ from .distributional.grammar.word_types import reductions as reductions
 from .distributional.scoring.similarity import similarity as similarity
 from .distributional.spaces.building import build_vectors as build_vectors
 from .distributional.spaces.inclusion import inclusion as inclusion
-from .distributional.spaces.nearness import cosine as cosine, neighbours as neighbours
 from .distributional.spaces.parsing import parse_corpus as parse_corpus
+from .distributional.spaces.space import cosine as cosine, neighbours as neighbours
 from .experiments.reproduce import reproduce as reproduce
 from .experiments.workflow import sweep as sweep, train as train
 from .logic.lexicon import Lexicon as Lexicon, read_lexicon as read_lexicon

@@ -10,7 +10,7 @@ from tensornli.base.wording import plural
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result, files
 from tensornli.cli.terminal_text import percent, table
-from tensornli.distributional.grammar.pregroup import written
+from tensornli.distributional.grammar.pregroup import format_type
 from tensornli.distributional.options import BASELINE, ComposeConfig, SpaceConfig
 from tensornli.distributional.spaces.corpus import read_corpus
 
@@ -80,8 +80,8 @@ def _compose(given: SimpleNamespace) -> Result:
     meanings = tensornli.compose(given.vectors, *given.arguments, reading=given.reading, **_composing(given))
     first, *others = (
         {
-            "type": written(each.reduction.type),
-            "words": [{"word": x.word, "type": written(x.type)} for x in each.reduction.entries],
+            "type": format_type(each.reduction.type),
+            "words": [{"word": x.word, "type": format_type(x.type)} for x in each.reduction.entries],
             "cups": each.reduction.cups,
             "diagram": str(each.reduction),
             "readings": each.readings,

@@ -8,8 +8,8 @@ from tensornli.base.errors import InputError
 from tensornli.settings.fields import NOT_NEGATIVE, POSITIVE, check_settings, setting, within
 
 WEIGHTINGS = ("counts", "ratio", "pmi", "ppmi")
-REDUCTIONS = ("svd", "nmf", "lda")
-PREDICTIONS = ("skipgram", "cbow")
+FACTORISATIONS = ("svd", "nmf", "lda")
+WORD2VEC = ("skipgram", "cbow")
 
 BASELINE = "verb_alone"
 MIXTURES = (
@@ -30,7 +30,7 @@ METHODS = (BASELINE, *MIXTURES, *CATEGORICAL)
 class SpaceConfig:
     """How word vectors are made. Each field is also a flag of `vectors`."""
 
-    method: str = setting("ppmi", "How to make them.", choices=(*WEIGHTINGS, *REDUCTIONS, *PREDICTIONS))
+    method: str = setting("ppmi", "How to make them.", choices=(*WEIGHTINGS, *FACTORISATIONS, *WORD2VEC))
     dimensions: int = setting(
         0, "A vector's size; 0 is one for each context, or 100 for dense methods.", within(0, 20_000)
     )

@@ -16,25 +16,27 @@ from tqdm import tqdm
 from tensornli.base.errors import DataWarning, InputError
 from tensornli.base.files import PathLike
 from tensornli.data.word_vectors import WordVectors, read_vectors, write_vectors
-from tensornli.distributional.composing.composer import Composer, Lexis
+from tensornli.distributional.composing.composer import Composer
 from tensornli.distributional.composing.word_arguments import Arguments
+from tensornli.distributional.composing.word_data import WordData
 from tensornli.distributional.options import (
+    FACTORISATIONS,
     FROM_ARGUMENTS,
     METHODS,
-    PREDICTIONS,
-    REDUCTIONS,
     WEIGHTINGS,
+    WORD2VEC,
     ComposeConfig,
     SpaceConfig,
 )
 from tensornli.distributional.scoring.benchmarks import Benchmark, read_benchmark
 from tensornli.distributional.scoring.phrase_ranks import phrase_ranks
-from tensornli.distributional.scoring.similarity import phrase_reader, score
+from tensornli.distributional.scoring.phrase_reader import phrase_reader
+from tensornli.distributional.scoring.similarity import score
 from tensornli.distributional.spaces.building import vectors_of
 from tensornli.distributional.spaces.conllu import holds_conllu
 from tensornli.distributional.spaces.corpus import Corpus, read_corpus
 from tensornli.distributional.spaces.counting import Sparse, cooccurrences
-from tensornli.distributional.spaces.nearness import Space
+from tensornli.distributional.spaces.space import Space
 from tensornli.experiments.sources import corpus_files, public_file
 
 Result = dict[str, Any]
@@ -96,8 +98,8 @@ class _Study:
     progress: bool
     count: Callable[..., Sparse] = field(default_factory=lambda: lru_cache(1)(cooccurrences))
 
-    def score(self, lexis: Lexis, data: str, config: ComposeConfig) -> Result:
-        return score(self.sets[data], Composer(lexis, config), phrase_reader())
+    def score(self, word_data: WordData, data: str, config: ComposeConfig) -> Result:
+        return score(self.sets[data], Composer(word_data, config), phrase_reader())
 
     def vectors(self, config: SpaceConfig) -> WordVectors:
         """Dense spaces are slow to make, so they are kept, under a name for their corpus and settings."""
@@ -115,15 +117,17 @@ class _Study:
     def counting_trials(self) -> list[Result]:
         trials = []
         for settings in tqdm(_COUNTING, "trials", disable=None if self.progress else True):
-            lexis = Lexis(Space(self.vectors(SpaceConfig(**settings))))
-            men = self.score(lexis, "MEN", ComposeConfig())["spearman"]
-            products = self.score(lexis, "relpron.dev", ComposeConfig("multiplicative"))["map"]
+            word_data = WordData(Space(self.vectors(SpaceConfig(**settings))))
+            men = self.score(word_data, "MEN", ComposeConfig())["spearman"]
+            products = self.score(word_data, "relpron.dev", ComposeConfig("multiplicative"))["map"]
             trials.append({"settings": settings, "men": men, "products": products})
         return trials
 
-    def chosen_composing(self, lexis: Lexis, method: str) -> Result:
+    def chosen_composing(self, word_data: WordData, method: str) -> Result:
         trials = _TRIALS.get(method, [])
-        found = [self.score(lexis, "relpron.dev", ComposeConfig(method, **each))["map"] for each in trials]
+        found = [
+            self.score(word_data, "relpron.dev", ComposeConfig(method, **each))["map"] for each in trials
+        ]
         return _best(trials, found) if trials else {}
 
 
@@ -152,26 +156,26 @@ def run_composition(
     rows, spaces, ranks = [], [], []
     every = _spaces(study, trials, given, notes)
     for name, found, settings in tqdm(every, "spaces", 7 + bool(given), disable=None if progress else True):
-        lexis = Lexis(Space(found), arguments)
+        word_data = WordData(Space(found), arguments)
         spaces.append(
             {"name": name, "words": len(found.words), "dimensions": found.table.shape[1]} | settings
         )
         for data in (each for each in sets if each not in PHRASE_SETS):
             rows.append(
-                study.score(lexis, data, ComposeConfig()) | {"space": name, "data": data, "compose": ""}
+                study.score(word_data, data, ComposeConfig()) | {"space": name, "data": data, "compose": ""}
             )
         methods = [x for x in METHODS if name in _COMPOSED and (arguments or x not in FROM_ARGUMENTS)]
         for method in tqdm(methods, name, leave=False, disable=None if progress and methods else True):
-            own = study.chosen_composing(lexis, method)
+            own = study.chosen_composing(word_data, method)
             config = ComposeConfig(method, **own)
             for data in PHRASE_SETS:
                 printed = {
                     key: x[method] for (of, key), x in _PUBLISHED.items() if of == data and method in x
                 }
                 where = {"space": name, "data": data, "settings": own, "published": printed}
-                rows.append(study.score(lexis, data, config) | where)
+                rows.append(study.score(word_data, data, config) | where)
             if method == "regression":
-                ranks += [{"space": name} | each for each in phrase_ranks(lexis, config.ridge)]
+                ranks += [{"space": name} | each for each in phrase_ranks(word_data, config.ridge)]
     notes.append(f"The corpus has {study.corpus.tokens:,} running words, far fewer than the published ones.")
     notes.append("Settings were chosen on MEN and relpron.dev, so those two are no test.")
     return {
@@ -195,13 +199,13 @@ def _spaces(
         return _best([each["settings"] for each in among], [each[measure] for each in among])
 
     ppmi = best("men", [each for each in trials if each["settings"]["method"] == "ppmi"])
-    chosen = {"ppmi": ppmi} | {method: ppmi | {"method": method} for method in REDUCTIONS}
-    chosen |= {"products": best("products", trials)} | {method: {"method": method} for method in PREDICTIONS}
+    chosen = {"ppmi": ppmi} | {method: ppmi | {"method": method} for method in FACTORISATIONS}
+    chosen |= {"products": best("products", trials)} | {method: {"method": method} for method in WORD2VEC}
     for name, settings in chosen.items():
         try:
             yield name, study.vectors(SpaceConfig(**settings)), {"settings": settings}
         except InputError as error:  # No scikit-learn, or too few words to reduce.
-            if name not in REDUCTIONS:
+            if name not in FACTORISATIONS:
                 raise
             notes.append(f"Left out: {name}, since {error}.")
     if given:

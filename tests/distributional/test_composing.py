@@ -12,12 +12,12 @@ from tensornli.checks.gradcheck import small_network
 from tensornli.data.batching.categories import applications
 from tensornli.data.examples import Dataset, Example
 from tensornli.distributional.composing import mixtures, regression
-from tensornli.distributional.composing.composer import Lexis
-from tensornli.distributional.composing.word_arguments import Arguments, phrases_of
-from tensornli.distributional.grammar.pregroup import written
+from tensornli.distributional.composing.word_arguments import Arguments, find_phrases
+from tensornli.distributional.composing.word_data import WordData
+from tensornli.distributional.grammar.pregroup import format_type
 from tensornli.distributional.scoring.phrase_ranks import phrase_ranks
-from tensornli.distributional.spaces.conllu import sentences_of
-from tensornli.distributional.spaces.nearness import Space, unit
+from tensornli.distributional.spaces.conllu import read_sentences
+from tensornli.distributional.spaces.space import Space, unit
 
 TYPES = ROOT / "launch" / "tutorial.types"
 WORDS = ("cell", "protein", "gene", "patient", "drug", "express", "improve", "survive", "young")
@@ -133,8 +133,8 @@ def test_arguments_from_passives_relatives_and_conjuncts():
         "we/PRON/2/nsubj express/VERB/0/root gene/NOUN/2/dobj",
     )
     found = [
-        [[each.lemmas[n] for n in nouns] for _, type_, nouns in phrases_of(each) if len(type_) == 3]
-        for each in sentences_of(text.splitlines(), "text")
+        [[each.lemmas[n] for n in nouns] for _, type_, nouns in find_phrases(each) if len(type_) == 3]
+        for each in read_sentences(text.splitlines(), "text")
     ]
     assert found == [[["cell", "gene"]]] * 4 + [[]]
 
@@ -165,7 +165,7 @@ def test_regression_learns_an_adjective_that_moves_its_nouns(tmp_path):
             sentences.append(f"n{noun}/NOUN/0/root {around}" + " fake/ADJ/1/amod" * fake)
     (tmp_path / "c").write_text(conllu(*sentences))
     arguments = Arguments(tmp_path / "c", {"fake"})
-    rows = phrase_ranks(Lexis(Space(tensornli.build_vectors(arguments.corpus)), arguments), 0.1)
+    rows = phrase_ranks(WordData(Space(tensornli.build_vectors(arguments.corpus)), arguments), 0.1)
     medians = {row["method"]: row["ranks"][1] for row in rows if row["phrases"] == 10}
     assert medians["regression"] <= 3 < medians["additive"]
 
@@ -206,7 +206,7 @@ def test_discocat_is_the_contraction_of_its_typed_words(tmp_path):
     found = network.encode(params | {"compose": {}}, batch).vectors[0]
 
     def tensor(entry):
-        row, shape = vocabulary.index(entry.word), written(entry.type).count(" ")
+        row, shape = vocabulary.index(entry.word), format_type(entry.type).count(" ")
         out, last, first = EYE + params["extras"][row].reshape(3, 3, 3)
         cube = np.einsum("ro,rl,rf->olf", out, last, first)
         return [params["embeddings"][row], out.T @ last, cube.swapaxes(0, entry.type[0].adjoint)][shape]

@@ -13,7 +13,7 @@ from discopy.grammar import pregroup
 import tensornli
 from tensornli import InputError, Tree, WordTensor, World, contract, reductions, truth_vector
 from tensornli.distributional.grammar.chart import Reductions
-from tensornli.distributional.grammar.pregroup import Entry, Simple, parse_type
+from tensornli.distributional.grammar.pregroup import Entry, SimpleType, parse_type
 from tensornli.distributional.grammar.word_types import read_types
 from tensornli.logic.formulas import Not, Word
 from tensornli.logic.lexicon import task_lexicon
@@ -37,11 +37,14 @@ def by_cancelling(wires, cups=()):
 
 
 def random_sentence(chance, cups):
-    """Types that reduce to s: cups put in anywhere but around the s, and then cut into words."""
+    """TypeLexicon that reduce to s: cups put in anywhere but around the s, and then cut into words."""
     sides = [[], []]
     for _ in range(cups):
         side, atom, adjoint = chance.choice(sides), chance.choice("nns"), chance.randint(-2, 1)
-        side[(at := chance.randint(0, len(side))) : at] = [Simple(atom, adjoint), Simple(atom, adjoint + 1)]
+        side[(at := chance.randint(0, len(side))) : at] = [
+            SimpleType(atom, adjoint),
+            SimpleType(atom, adjoint + 1),
+        ]
     wires, words = [*sides[0], *S, *sides[1]], []
     while wires:
         words.append(tuple(wires[: (size := chance.randint(1, 3))]))

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property, partial, reduce
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tensornli.base.errors import InputError, excerpt
-from tensornli.distributional.composing import mixtures, regression, relational
+from tensornli.distributional.composing import mixtures, relational
 from tensornli.distributional.composing.functor import MOST_VALUES, WordTensor, contract
-from tensornli.distributional.composing.word_arguments import Arguments, Nouns
-from tensornli.distributional.grammar.pregroup import Entry, Reduction, Type, written
+from tensornli.distributional.composing.word_data import WordData
+from tensornli.distributional.grammar.pregroup import Entry, Reduction, format_type
 from tensornli.distributional.grammar.word_types import (
     BEFORE_VERB,
     INTRANSITIVE,
@@ -25,55 +25,22 @@ from tensornli.distributional.grammar.word_types import (
     WITH_OBJECT,
 )
 from tensornli.distributional.options import BASELINE, FROM_ARGUMENTS, MIXTURES, ComposeConfig
-from tensornli.distributional.spaces.nearness import Space, UnscorableError, cosine, unit
+from tensornli.distributional.spaces.space import UnscorableError, cosine
 
 if TYPE_CHECKING:
     from jaxtyping import Float
-
-MOST_ARGUMENTS = 1024  # Of a word's distinct arguments, the commonest so many are used.
 
 _MOST_RECENT = 16
 _SETTINGS = {"weighted": ("alpha", "beta"), "combined": ("alpha", "beta", "gamma"), "dilation": ("stretch",)}
 _WITH_ARGUMENTS = (MODIFIER, INTRANSITIVE, WITH_OBJECT, TRANSITIVE)
 
 
-class Lexis:
-    """A word space, with what a parsed corpus adds to it. Composers of any method can share one."""
-
-    def __init__(self, space: Space, arguments: Arguments | None = None) -> None:
-        self.space, self.arguments = space, arguments
-
-    @cached_property
-    def observer(self) -> regression.Observer:
-        assert self.arguments
-        return regression.Observer(self.arguments.corpus, self.space)
-
-    def seen(self, word: str, type_: Type) -> list[tuple[Nouns, int]]:
-        """A word's arguments that have vectors, with their counts, commonest first."""
-        assert self.arguments
-        found = self.arguments.counts.get((word, type_))
-        every = found.most_common() if found else []
-        return [each for each in every if all(x in self.space.rows for x in each[0])][:MOST_ARGUMENTS]
-
-    def nouns(self, phrases: Sequence[Nouns]) -> list[Float[np.ndarray, "phrases d"]]:
-        """The vectors in each argument's place."""
-        return [self.space.table[[self.space.rows[x] for x in place]] for place in zip(*phrases, strict=True)]
-
-    def observed(self, word: str, type_: Type, phrases: Sequence[Nouns]) -> Float[np.ndarray, "phrases d"]:
-        assert self.arguments
-        return self.observer.vectors([self.arguments.contexts[word, type_, nouns] for nouns in phrases])
-
-    def regressed(self, word: str, type_: Type, phrases: Sequence[Nouns], ridge: float) -> WordTensor:
-        observed, nouns = self.observed(word, type_, phrases), map(unit, self.nouns(phrases))
-        return regression.regress(observed, ridge, *nouns, result_first=not type_[0].adjoint)
-
-
 class Composer:
     """Composes by `config.compose`. A phrase without a vector raises `UnscorableError`."""
 
-    def __init__(self, lexis: Lexis, config: ComposeConfig) -> None:
-        require_arguments(config, lexis.arguments)
-        self.lexis, self.config, self.method = lexis, config, config.compose
+    def __init__(self, word_data: WordData, config: ComposeConfig) -> None:
+        require_arguments(config, word_data.arguments)
+        self.word_data, self.config, self.method = word_data, config, config.compose
         self._recent: dict[Entry, WordTensor] = {}
 
     def vector(self, phrase: Reduction) -> Float[np.ndarray, "*axes"]:
@@ -129,7 +96,7 @@ class Composer:
         return partial(getattr(mixtures, self.method), **settings)
 
     def _own(self, entry: Entry) -> Float[np.ndarray, "d"]:
-        return self.lexis.space.vector(entry.word, entry.lemma or entry.word)
+        return self.word_data.space.vector(entry.word, entry.lemma or entry.word)
 
     def _tensor(self, entry: Entry) -> WordTensor:
         """Not `lru_cache`, whose cycle through `self` would keep hundreds of megabytes after use."""
@@ -143,14 +110,16 @@ class Composer:
         if type_ in (NOUN, SENTENCE):
             return WordTensor.whole(self._own(entry))
         if self.method in FROM_ARGUMENTS and type_ in _WITH_ARGUMENTS:
-            if not (seen := self.lexis.seen(lemma, type_)):
-                message = f"the parsed corpus never has {excerpt(lemma)} as {written(type_)} with known nouns"
+            if not (seen := self.word_data.seen(lemma, type_)):
+                message = (
+                    f"the parsed corpus never has {excerpt(lemma)} as {format_type(type_)} with known nouns"
+                )
                 raise UnscorableError("no_arguments", lemma, message)
             phrases, counts = zip(*seen, strict=True)
             if self.method == "regression":
-                return self.lexis.regressed(lemma, type_, phrases, self.config.ridge)
+                return self.word_data.regressed(lemma, type_, phrases, self.config.ridge)
             return relational.from_arguments(
-                self.method, np.array(counts, np.float32), *self.lexis.nouns(phrases)
+                self.method, np.array(counts, np.float32), *self.word_data.nouns(phrases)
             )
         if type_ == TRANSITIVE:
             return relational.kronecker(self._own(entry))
@@ -158,7 +127,7 @@ class Composer:
             return relational.diagonal(self._own(entry))._replace(legs=("A", "i", "i", "A"))
         if len(type_) == 2 or type_ in PREPOSITION:
             return relational.diagonal(self._own(entry))._replace(legs=("i",) * len(type_))
-        raise InputError(f"{self.method} has no tensor for {excerpt(entry.word)} as {written(type_)}")
+        raise InputError(f"{self.method} has no tensor for {excerpt(entry.word)} as {format_type(type_)}")
 
 
 def content_of(phrase: Reduction) -> list[Entry]:

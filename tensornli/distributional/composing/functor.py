@@ -19,7 +19,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError, excerpt
-from tensornli.distributional.grammar.pregroup import Reduction, written
+from tensornli.distributional.grammar.pregroup import Reduction, format_type
 
 MOST_VALUES = 1 << 26
 
@@ -58,7 +58,7 @@ def contract(reduction: Reduction, tensors: Sequence[WordTensor | ArrayLike | No
     for entry, word in zip(reduction.entries, words, strict=True):
         if len(word.legs) != len(entry.type):
             raise InputError(
-                f"{excerpt(entry.word)} has the type {written(entry.type)}, so its tensor needs "
+                f"{excerpt(entry.word)} has the type {format_type(entry.type)}, so its tensor needs "
                 f"{len(entry.type)} axes, not {len(word.legs)}"
             )
         letters = {letter for own, _ in word.factors for letter in own}

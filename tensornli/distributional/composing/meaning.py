@@ -13,12 +13,13 @@ from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import DataWarning, InputError
 from tensornli.base.files import PathLike
 from tensornli.data.word_vectors import WordVectors, as_vectors
-from tensornli.distributional.composing.composer import Composer, Lexis, require_arguments
+from tensornli.distributional.composing.composer import Composer, require_arguments
 from tensornli.distributional.composing.word_arguments import Arguments
+from tensornli.distributional.composing.word_data import WordData
 from tensornli.distributional.grammar.pregroup import Reduction
 from tensornli.distributional.grammar.word_types import TRANSITIVE, function_words, reductions
 from tensornli.distributional.options import FROM_ARGUMENTS, ComposeConfig
-from tensornli.distributional.spaces.nearness import Space
+from tensornli.distributional.spaces.space import Space
 from tensornli.settings.fields import require_known
 
 if TYPE_CHECKING:
@@ -77,7 +78,7 @@ def compose(
     space = Space(as_vectors(vectors))
     words = {entry.lemma or entry.word for each in chosen for entry in each.entries if not entry.wiring}
     arguments = Arguments(parsed, words, encoding) if parsed and config.compose in FROM_ARGUMENTS else None
-    found = map(Composer(Lexis(space, arguments), config).vector, chosen)
+    found = map(Composer(WordData(space, arguments), config).vector, chosen)
     return [
         Meaning(each, chart.count, config.compose, x, space.nearest(x, _NEIGHBOURS) if x.ndim == 1 else [])
         for each, chart, x in zip(chosen, charts, found, strict=True)

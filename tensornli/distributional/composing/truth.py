@@ -22,11 +22,11 @@ from tensornli.distributional.grammar.pregroup import (
     Entry,
     Reduction,
     Type,
-    left_of,
+    format_type,
+    left_adjoint,
     parse_type,
     reduce_tree,
-    right_of,
-    written,
+    right_adjoint,
 )
 from tensornli.logic.lexicon import NOUN, SENTENCE, TRANSITIVE, VERB, Lexicon, task_lexicon
 from tensornli.logic.plain import read_sentence
@@ -48,11 +48,11 @@ _TYPES = {
         "name": ["e", "s v^l", "t^r v"],
     }.items()
 }
-_BOOLEAN = [each for types in _TYPES.values() for each in types if written(each) != "e"]
-_PHRASES = {*_BOOLEAN, *(right_of(each) + each for each in _BOOLEAN)}
+_BOOLEAN = [each for types in _TYPES.values() for each in types if format_type(each) != "e"]
+_PHRASES = {*_BOOLEAN, *(right_adjoint(each) + each for each in _BOOLEAN)}
 _CONNECTIVES = {
-    **dict.fromkeys(("not", "lt"), {each + left_of(each): each for each in _BOOLEAN}),  # noqa: RUF024
-    **dict.fromkeys(("and", "or"), {right_of(x) + x + left_of(x): x for x in _BOOLEAN}),  # noqa: RUF024
+    **dict.fromkeys(("not", "lt"), {each + left_adjoint(each): each for each in _BOOLEAN}),  # noqa: RUF024
+    **dict.fromkeys(("and", "or"), {right_adjoint(x) + x + left_adjoint(x): x for x in _BOOLEAN}),  # noqa: RUF024
 }
 
 
@@ -104,7 +104,7 @@ class _Model:
 
     def _values(self, entry: Entry) -> Int[np.ndarray, "*arguments"]:
         """The number of the word's result, for each basis vector of each argument."""
-        word, kind, things = entry.word, written(entry.type), range(self.world.size)
+        word, kind, things = entry.word, format_type(entry.type), range(self.world.size)
         if entry.lemma in ("name", "determiner"):
             if kind == "e":
                 return np.array(self.names[word])

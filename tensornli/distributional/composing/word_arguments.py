@@ -51,7 +51,7 @@ class Arguments:
 
     def _visit(self, sentence: Sentence) -> None:
         lemmas = sentence.lemmas
-        for word, type_, places in phrases_of(sentence) if not self.words.isdisjoint(lemmas) else ():
+        for word, type_, places in find_phrases(sentence) if not self.words.isdisjoint(lemmas) else ():
             if lemmas[word] in self.words:
                 nouns = tuple(sys.intern(lemmas[place]) for place in places)
                 self.counts[lemmas[word], type_][nouns] += 1
@@ -62,7 +62,7 @@ class Arguments:
                 self.contexts[lemmas[word], type_, nouns] += [lemmas[n] for n in near - own if lemmas[n]]
 
 
-def phrases_of(sentence: Sentence) -> Iterator[tuple[int, Type, tuple[int, ...]]]:
+def find_phrases(sentence: Sentence) -> Iterator[tuple[int, Type, tuple[int, ...]]]:
     """The place of each modifier or verb, a type that it has there, and the places of its nouns.
 
     A passive counts as its active, a relative pronoun as its noun, and a second verb shares the

@@ -12,14 +12,21 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tensornli.base.errors import InputError, excerpt
-from tensornli.distributional.grammar.pregroup import Entry, Reduction, Simple, Type, right_of, written
+from tensornli.distributional.grammar.pregroup import (
+    Entry,
+    Reduction,
+    SimpleType,
+    Type,
+    format_type,
+    right_adjoint,
+)
 
 MOST_WORDS = 100
 
 
 class _Edge(NamedTuple):
     end: int
-    simple: Simple
+    simple: SimpleType
     word: int
     entry: Entry
     place: int
@@ -37,7 +44,7 @@ class Reductions:
             raise InputError(f"a phrase must have 1 to {MOST_WORDS} words, not {len(choices):,}")
         self._words, self._targets = len(choices), targets
         self._edges: list[list[_Edge]] = [[]]
-        for word, entries in enumerate([*choices, [Entry("", right_of(each)) for each in targets]]):
+        for word, entries in enumerate([*choices, [Entry("", right_adjoint(each)) for each in targets]]):
             self._last = len(self._edges) - 1
             self._add(word, list(dict.fromkeys(entries)))
         self._ways = [Counter({point: 1}) for point in range(len(self._edges))]
@@ -62,7 +69,7 @@ class Reductions:
         nearest = self.nearest()
         owners = [entry.word for entry in nearest.entries for _ in entry.type]
         left = ", ".join(f"{nearest.wires[wire]} of {excerpt(owners[wire])}" for wire in nearest.open)
-        wanted = " or ".join(map(written, self._targets))
+        wanted = " or ".join(map(format_type, self._targets))
         raise InputError(
             f"{excerpt(nearest.text, 200)} does not reduce to {wanted}. "
             f"At best these types are left: {left or 'none'}\n\n{nearest}"

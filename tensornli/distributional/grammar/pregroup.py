@@ -15,13 +15,13 @@ _SIMPLE = re.compile(r"([A-Za-z][A-Za-z0-9_]*)(?:\^(l+|r+)|((?:\.l)+|(?:\.r)+))?
 _RAISED = str.maketrans({"ˡ": ".l", "ʳ": ".r", "·": " ", "@": " "})
 
 
-class Simple(NamedTuple):
+class SimpleType(NamedTuple):
     """An atom, or one of its adjoints: −1 is the left one, 2 the right one's right one."""
 
     atom: str
     adjoint: int = 0
 
-    def cancels(self, following: Simple) -> bool:
+    def cancels(self, following: SimpleType) -> bool:
         """p pʳ ≤ 1 and pˡ p ≤ 1."""
         return following == (self.atom, self.adjoint + 1)
 
@@ -29,32 +29,32 @@ class Simple(NamedTuple):
         return self.atom + "^" * bool(self.adjoint) + "l" * -self.adjoint + "r" * self.adjoint
 
 
-Type = tuple[Simple, ...]
+Type = tuple[SimpleType, ...]
 
 
 def parse_type(text: str) -> Type:
     """Reads `n^r s n^l`, also as `nʳ·s·nˡ` or `n.r @ s @ n.l`.
 
-    >>> written(left_of(parse_type("nʳ·s"))), written(right_of(parse_type("n.r @ s")))
+    >>> format_type(left_adjoint(parse_type("nʳ·s"))), format_type(right_adjoint(parse_type("n.r @ s")))
     ('s^l n', 's^r n^rr')
     """
     matches = [_SIMPLE.fullmatch(part) for part in text.translate(_RAISED).split()]
     marked = [(match[1], match[2] or match[3] or "") for match in matches if match]
     if not marked or len(marked) < len(matches):
         raise InputError(f"cannot read the type {excerpt(text.strip())}; write one as in n^r s n^l")
-    return tuple(Simple(atom, marks.count("r") - marks.count("l")) for atom, marks in marked)
+    return tuple(SimpleType(atom, marks.count("r") - marks.count("l")) for atom, marks in marked)
 
 
-def written(type_: Type) -> str:
+def format_type(type_: Type) -> str:
     return " ".join(map(str, type_))
 
 
-def left_of(type_: Type) -> Type:
-    return tuple(Simple(atom, adjoint - 1) for atom, adjoint in reversed(type_))
+def left_adjoint(type_: Type) -> Type:
+    return tuple(SimpleType(atom, adjoint - 1) for atom, adjoint in reversed(type_))
 
 
-def right_of(type_: Type) -> Type:
-    return tuple(Simple(atom, adjoint + 1) for atom, adjoint in reversed(type_))
+def right_adjoint(type_: Type) -> Type:
+    return tuple(SimpleType(atom, adjoint + 1) for atom, adjoint in reversed(type_))
 
 
 class Entry(NamedTuple):
@@ -121,7 +121,7 @@ def reduce_tree(
             for second, right in rights.items():
                 size = min(len(first), len(second))
                 result = first[:-size] + second[size:]
-                if result in phrases and right_of(first[-size:]) == second[:size]:
+                if result in phrases and right_adjoint(first[-size:]) == second[:size]:
                     shift = len(left.wires)
                     new = zip(left.open[::-1], (wire + shift for wire in right.open), strict=False)
                     cups = (*left.cups, *((a + shift, b + shift) for a, b in right.cups), *new)

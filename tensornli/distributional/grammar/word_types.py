@@ -18,7 +18,7 @@ from tensornli.distributional.grammar.chart import MOST_WORDS, Reductions
 from tensornli.distributional.grammar.pregroup import Entry, parse_type
 
 
-class Types(dict[str, list[Entry]]):
+class TypeLexicon(dict[str, list[Entry]]):
     """A lexicon as it was read: each word's entries."""
 
 
@@ -33,20 +33,22 @@ _ADVERB = (parse_type("s^r s"), BEFORE_VERB, parse_type("s s^l"), MODIFIER)
 PREPOSITION = tuple(map(parse_type, ("n^r n n^l", "s^r s n^l")))
 
 
-def read_types(path: PathLike) -> Types:
+def read_types(path: PathLike) -> TypeLexicon:
     """A lexicon file's entries, and those of the English function words that it does not name."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"types must be the path of a lexicon file, not a {type(path).__name__}")
-    return Types(function_words() | _read(read_lines(path), str(path)))
+    return TypeLexicon(function_words() | _read(read_lines(path), str(path)))
 
 
 @cache
-def function_words() -> Types:
+def function_words() -> TypeLexicon:
     return _read(resources.files(__package__).joinpath("english.types").read_text("utf-8").splitlines(), "")
 
 
 @explains_wrong_arguments
-def reductions(text: str, types: Types | PathLike | None = None, target: str | None = None) -> Reductions:
+def reductions(
+    text: str, types: TypeLexicon | PathLike | None = None, target: str | None = None
+) -> Reductions:
     """Every reduction of a phrase to `target`, by default to `s` or `n`.
 
     `types` is a lexicon file. Without one, spaCy gives each word's part of speech.
@@ -60,7 +62,7 @@ def reductions(text: str, types: Types | PathLike | None = None, target: str | N
     if types is None:
         tokens = spacy_model(WITHOUT_TYPES)(text)
         return Reductions([_from_parse(token) for token in tokens if not token.is_punct], targets)
-    known = types if isinstance(types, Types) else read_types(types)
+    known = types if isinstance(types, TypeLexicon) else read_types(types)
     words = [word if word.lower() in known else word.strip(_PUNCTUATION) for word in text.split()]
     if strange := [excerpt(word) for word in words if word and word.lower() not in known]:
         raise InputError(f"the lexicon has no type for {', '.join(dict.fromkeys(strange))}")
@@ -69,8 +71,8 @@ def reductions(text: str, types: Types | PathLike | None = None, target: str | N
     )
 
 
-def _read(lines: Iterable[str], name: str) -> Types:
-    found = Types()
+def _read(lines: Iterable[str], name: str) -> TypeLexicon:
+    found = TypeLexicon()
     for number, line in enumerate(lines, 1):
         if not (line := unicodedata.normalize("NFC", line.partition("%")[0].strip())) or line[0] == "#":
             continue

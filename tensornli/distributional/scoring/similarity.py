@@ -14,31 +14,21 @@ import numpy as np
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import DataWarning, InputError
 from tensornli.base.files import PathLike
-from tensornli.data.spacy_model import spacy_model
 from tensornli.data.word_vectors import WordVectors, as_vectors
-from tensornli.distributional.composing.composer import Composer, Lexis, require_arguments
+from tensornli.distributional.composing.composer import Composer, require_arguments
 from tensornli.distributional.composing.word_arguments import Arguments
-from tensornli.distributional.grammar.chart import Reductions
-from tensornli.distributional.grammar.pregroup import Entry, Reduction, parse_type
-from tensornli.distributional.grammar.word_types import (
-    NOUN,
-    SENTENCE,
-    WITHOUT_TYPES,
-    function_words,
-    read_types,
-    reductions,
-)
+from tensornli.distributional.composing.word_data import WordData
 from tensornli.distributional.options import BASELINE, FROM_ARGUMENTS, MIXTURES, ComposeConfig
 from tensornli.distributional.scoring import rank_statistics
-from tensornli.distributional.scoring.benchmarks import Benchmark, Item, Phrase, read_benchmark
+from tensornli.distributional.scoring.benchmarks import Benchmark, Item, read_benchmark
+from tensornli.distributional.scoring.phrase_reader import Reader, phrase_reader
 from tensornli.distributional.scoring.rank_statistics import Figure, bootstrap
 from tensornli.distributional.spaces.inclusion import MEASURES, inclusion
-from tensornli.distributional.spaces.nearness import Space, UnscorableError, cosine, unit
+from tensornli.distributional.spaces.space import Space, UnscorableError, cosine, unit
 from tensornli.settings.fields import require_known
 
 T = TypeVar("T")
 Result = dict[str, Any]
-Reader = Callable[[Phrase], Reduction]
 
 _MOST_NAMED = 20
 
@@ -67,8 +57,8 @@ def similarity(
     words = benchmark.words | _lemmas(benchmark, read)
     parsed = parsed if compose in FROM_ARGUMENTS else None
     space = Space(as_vectors(vectors, None if parsed or benchmark.kind == "analogies" else words))
-    lexis = Lexis(space, Arguments(parsed, words, encoding) if parsed else None)
-    result = score(benchmark, Composer(lexis, config), read, baseline=True)
+    word_data = WordData(space, Arguments(parsed, words, encoding) if parsed else None)
+    result = score(benchmark, Composer(word_data, config), read, baseline=True)
     if result["left_out"]:
         reasons = ", ".join(f"{reason.replace('_', ' ')}: {n:,}" for reason, n in result["left_out"].items())
         message = (
@@ -83,32 +73,6 @@ def similarity(
             f"{data}: the ratings or the cosines are all equal, so ρ is undefined", DataWarning, stacklevel=3
         )
     return result
-
-
-def phrase_reader(types: PathLike | None = None, typed: bool = False) -> Reader:
-    """From a phrase to its reduction. One of a user's own gets types only if they are wanted."""
-    lexicon = read_types(types) if types else None
-
-    @cache
-    def read(phrase: Phrase) -> Reduction:
-        if phrase.types:
-            wirings = {entry.type: entry.wiring for entry in function_words()["which"]}
-            pairs = zip(phrase.words, map(parse_type, phrase.types), strict=True)
-            return Reductions(
-                [[Entry(x, own, "", wirings.get(own, ()))] for x, own in pairs], (SENTENCE, NOUN)
-            )[0]
-        if len(phrase.words) == 1 or not (typed or lexicon):
-            content = [word for word in phrase.words if word.lower() not in function_words()]
-            return Reduction(tuple(Entry(word, NOUN) for word in content or phrase.words), ())
-        text = " ".join(phrase.words)
-        if lexicon is None:
-            spacy_model(WITHOUT_TYPES)  # Its absence is no fault of one phrase.
-        try:
-            return reductions(text, lexicon).require()[0]
-        except InputError as error:
-            raise UnscorableError("no_reduction", text, str(error)) from None
-
-    return read
 
 
 def score(
@@ -141,7 +105,7 @@ def score(
         }
     with_verbs = (len(read(phrase).wires) > len(phrase.words) for item in scored for phrase in item.phrases)
     if baseline and composer.method != BASELINE and any(with_verbs):
-        alone = Composer(composer.lexis, replace(composer.config, compose=BASELINE))
+        alone = Composer(composer.word_data, replace(composer.config, compose=BASELINE))
         result[BASELINE] = score(benchmark, alone, read, only=scored)
     return result
 
@@ -247,7 +211,7 @@ def _analogies(
             "accuracy": bootstrap(partial(rank_statistics.mean, np.array(list(right.values()))), len(right))
         }
 
-    space = composer.lexis.space
+    space = composer.word_data.space
     row = cache(space.row)
     found = _each(items, lambda item: [row(*phrase.words) for phrase in item.phrases], left_out)
     questions = np.array(list(found.values()), int).reshape(-1, 4)

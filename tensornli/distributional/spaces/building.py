@@ -12,7 +12,7 @@ from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import DataWarning, InputError
 from tensornli.base.files import PathLike
 from tensornli.data.word_vectors import WordVectors
-from tensornli.distributional.options import PREDICTIONS, WEIGHTINGS, SpaceConfig
+from tensornli.distributional.options import WEIGHTINGS, WORD2VEC, SpaceConfig
 from tensornli.distributional.spaces import counting
 from tensornli.distributional.spaces.corpus import Corpus, read_corpus
 from tensornli.settings.fields import require_known
@@ -47,7 +47,7 @@ def vectors_of(
 ) -> WordVectors:
     """`count` may remember its result, for several spaces from the same counts."""
     method, words = config.method, corpus.size(config.min_count, config.max_words)
-    if method in PREDICTIONS:
+    if method in WORD2VEC:
         from tensornli.distributional.spaces.word2vec import train_word2vec  # Counting needs no JAX.
 
         table = train_word2vec(corpus, words, config, progress)

@@ -37,7 +37,7 @@ def sniff(lines: Iterator[str]) -> tuple[bool, Iterator[str]]:
     return False, chain(top, lines)
 
 
-def sentences_of(lines: Iterable[str], path: PathLike) -> Iterator[Sentence]:
+def read_sentences(lines: Iterable[str], path: PathLike) -> Iterator[Sentence]:
     """Skips comments, ranges of tokens and empty nodes. A token without a lemma stands for itself."""
     sentence = Sentence([], [], [], [])
     lemmas, tags, heads, labels = sentence

@@ -17,7 +17,7 @@ import numpy as np
 
 from tensornli.base.errors import InputError
 from tensornli.base.files import PathLike, as_paths, lines_of, open_unpacked
-from tensornli.distributional.spaces.conllu import Sentence, sentences_of, sniff
+from tensornli.distributional.spaces.conllu import Sentence, read_sentences, sniff
 
 if TYPE_CHECKING:
     from jaxtyping import Int
@@ -125,7 +125,7 @@ def read_corpus(
                 parsed, lines = sniff(lines_of(stream, path, encoding, split_long=True))
                 if not parsed:
                     yield from map(words_of, lines)
-                for sentence in sentences_of(lines, path) if parsed else ():
+                for sentence in read_sentences(lines, path) if parsed else ():
                     sentence.lemmas[:] = map(as_word, sentence.lemmas)
                     if visit:
                         visit(sentence)
