@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
 from tensornli.base.errors import InputError, excerpt
 from tensornli.logic.relations import RELATIONS
@@ -41,6 +41,42 @@ class Example(NamedTuple):
     @property
     def sentences(self) -> tuple[Tree, ...]:
         return (self.premise, self.hypothesis) if self.hypothesis.postfix else (self.premise,)
+
+
+class DatasetDescription(TypedDict):
+    """What `Dataset.describe` counts.
+
+    Attributes:
+        examples: The number of examples.
+        skipped: The number of rows that the reader left out.
+        skipped_because: That number for each reason.
+        labels: The number of examples with each label that occurs.
+        sentences: The number of distinct sentences.
+        vocabulary: The number of distinct words.
+        max_depth: The depth of the deepest tree.
+        max_words: The length of the longest sentence.
+        task: `pairs` or `single sentences`.
+        node_labels: The number of nodes that have a label of their own.
+        categories: The number of distinct syntactic categories in the trees.
+        format: The layout of the files, in words.
+        trees: `given`, or the rule that made trees of plain sentences.
+        notes: What the reader assumed.
+    """
+
+    examples: int
+    skipped: int
+    skipped_because: dict[str, int]
+    labels: dict[str, int]
+    sentences: int
+    vocabulary: int
+    max_depth: int
+    max_words: int
+    task: str
+    node_labels: int
+    categories: int
+    format: str
+    trees: str
+    notes: list[str]
 
 
 @dataclass(frozen=True)
@@ -176,7 +212,7 @@ class Dataset:
             max(size[tree] for tree in e.sentences) for e in self
         ]
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> DatasetDescription:
         """Counts of examples, labels and words, and the size of the largest trees."""
         counts = Counter(example.label for example in self)
         return {

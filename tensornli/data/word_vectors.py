@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypedDict
 
 import numpy as np
 
@@ -33,6 +33,20 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|[+-]?(nan|inf)", re
 _SEPARATOR = re.compile(r"[ \t]+")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
 _UNESCAPED = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}", '"': "``"}
+
+
+class Coverage(TypedDict):
+    """How much of a text has vectors.
+
+    Attributes:
+        types: The share of the distinct words that have one.
+        tokens: The share of the running words that have one.
+        missing: The ten commonest words that have none.
+    """
+
+    types: float
+    tokens: float
+    missing: list[str]
 
 
 @dataclass(frozen=True)
@@ -59,7 +73,7 @@ class WordVectors:
         found = {word: next((rows[x] for x in spellings(word) if x in rows), None) for word in words}
         return {word: row for word, row in found.items() if row is not None}
 
-    def coverage(self, counts: Mapping[str, int]) -> dict[str, Any]:
+    def coverage(self, counts: Mapping[str, int]) -> Coverage:
         """The shares of distinct and of running words that have a vector, and the commonest without."""
         have = set(self.words)
         missing = Counter({word: count for word, count in counts.items() if word not in have})
