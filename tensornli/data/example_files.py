@@ -10,9 +10,9 @@ from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import DataWarning, InputError
 from tensornli.base.files import PathLike, write_atomically
 from tensornli.data.examples import GIVEN, Dataset
-from tensornli.data.formats.format_table import read_sheet
+from tensornli.data.formats.file_to_rows import read_rows
 from tensornli.data.formats.options import Reading
-from tensornli.data.formats.rows_to_examples import harvest
+from tensornli.data.formats.rows_to_examples import make_examples
 from tensornli.logic.relations import RELATIONS
 
 Source = Dataset | PathLike | Sequence[PathLike]
@@ -75,8 +75,8 @@ def _read(paths: list[str], reading: Reading, part: str, rule: str, arity: int |
     examples, notes, formats, rules = [], [], [], {GIVEN}
     skipped: Counter[str] = Counter()
     for path in paths:
-        sheet = read_sheet(path, reading, arity)
-        found = harvest(sheet, reading, arity is None, part, rule)
+        sheet = read_rows(path, reading, arity)
+        found = make_examples(sheet, reading, arity is None, part, rule)
         if not found.examples:
             why = "".join(f"; skipped {count:,}: {reason}" for reason, count in found.skipped.items())
             raise InputError(f"{path}: holds no {'labelled ' * (arity is None)}pairs or sentences{why}")

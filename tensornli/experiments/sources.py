@@ -12,7 +12,7 @@ from tensornli.base.files import PathLike
 from tensornli.data.download import DEFAULT_FOLDER
 from tensornli.data.example_files import read_pairs
 from tensornli.data.examples import Dataset, Example
-from tensornli.data.formats.format_table import read_sheet
+from tensornli.data.formats.file_to_rows import read_rows
 from tensornli.data.formats.options import Reading
 from tensornli.data.formats.sentences import DEFAULT_RULE, grow, tidy, tokenise
 from tensornli.tasks.audit import relabel
@@ -79,7 +79,7 @@ def _documents(data_dir: PathLike | None) -> Fold:
     folder, paths = _corpus_folder(data_dir), corpus_files(data_dir)
     if len(paths) < 2:
         raise InputError(f"{folder}: needs two or more .txt or .txt.gz files, each with one document a line")
-    sources = {path: read_sheet(str(path), Reading(format="documents"), None).rows for path in paths}
+    sources = {path: read_rows(str(path), Reading(format="documents"), None).rows for path in paths}
     count, chance = min(map(len, sources.values())), random.Random(0)
     parts: list[list[Example]] = [[], [], []]
     for path, rows in sources.items():

@@ -19,14 +19,14 @@ from tensornli.data.formats.columns import (
 )
 from tensornli.data.formats.headerless import check_plain_layout
 from tensornli.data.formats.options import DELIMITERS, Reading
-from tensornli.data.formats.rows import Row, Sheet
+from tensornli.data.formats.rows import FileRows, Row
 
 _LOOKED_AT = 30
 _NAMES = {mark: name for name, mark in DELIMITERS.items()}
 _ANNOTATOR = re.compile(r"label\d+")
 
 
-def read_table(path: str, lines: Sequence[str], reading: Reading, arity: int | None) -> Sheet:
+def read_table(path: str, lines: Sequence[str], reading: Reading, arity: int | None) -> FileRows:
     """`arity` is given where labels are optional, and says how many sentences a row should have."""
     marks = [DELIMITERS[reading.delimiter]] if reading.delimiter else list(DELIMITERS.values())
     top = list(islice(((n, line) for n, line in enumerate(lines) if line.strip(" \t,;")), _LOOKED_AT))
@@ -64,7 +64,7 @@ def _named(
     reading: Reading,
     arity: int | None,
     notes: list[str],
-) -> Sheet:
+) -> FileRows:
     (top, header), *body = cut(lines, mark, path, first)
     header = header[: filled(header)]
     columns = named_columns(header, reading, f"{path}:{top}", labelled=arity is None)
@@ -107,7 +107,7 @@ def _named(
     notes += [f"passed over {repeats} repeat{'s' * (repeats > 1)} of the header"] * bool(repeats)
     notes += rival_labels(header, columns, reading)
     used = ", ".join(header[n] for n in (columns.label, *columns.texts) if n is not None)
-    return Sheet(path, f"{_NAMES[mark]}-separated: {used}", rows, True, columns.inference, notes)
+    return FileRows(path, f"{_NAMES[mark]}-separated: {used}", rows, True, columns.inference, notes)
 
 
 def _delimiter(top: Sequence[str], marks: Sequence[str], arity: int | None) -> str:
@@ -120,11 +120,11 @@ def _delimiter(top: Sequence[str], marks: Sequence[str], arity: int | None) -> s
     return after.most_common(1)[0][0] if 2 * after.total() > len(top) else marks[0]
 
 
-def _unnamed(path: str, lines: Sequence[str], mark: str, reading: Reading, arity: int | None) -> Sheet:
+def _unnamed(path: str, lines: Sequence[str], mark: str, reading: Reading, arity: int | None) -> FileRows:
     kept = ["" if line.startswith("%") else line for line in lines]
     body = [(n, cells) for n, cells in cut(kept, mark, path) if not _repeats_a_header(cells, reading)]
     if not body:
-        return Sheet(path, "", [])
+        return FileRows(path, "", [])
     usual = Counter(count for _, cells in body if (count := filled(cells)) > 1).most_common(1)
     if not usual and arity != 1:
         raise InputError(
@@ -148,7 +148,9 @@ def _unnamed(path: str, lines: Sequence[str], mark: str, reading: Reading, arity
                 f"{path}:{number}: expected {width} {_NAMES[mark]}-separated columns"
                 f"{f' ({order})' * (columns.label == 0)}, found {filled(cells)}{hint}"
             )
-    return Sheet(path, f"{_NAMES[mark]}-separated, without a header", [_row(*each, columns) for each in body])
+    return FileRows(
+        path, f"{_NAMES[mark]}-separated, without a header", [_row(*each, columns) for each in body]
+    )
 
 
 def _repeats_a_header(cells: list[str], reading: Reading) -> bool:

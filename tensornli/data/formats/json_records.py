@@ -9,10 +9,10 @@ from typing import Any
 from tensornli.base.errors import InputError, excerpt
 from tensornli.data.formats.columns import Columns, named_columns, rival_labels
 from tensornli.data.formats.options import Reading
-from tensornli.data.formats.rows import Row, Sheet
+from tensornli.data.formats.rows import FileRows, Row
 
 
-def read_json_rows(path: str, lines: Sequence[str], reading: Reading, arity: int | None) -> Sheet:
+def read_json_rows(path: str, lines: Sequence[str], reading: Reading, arity: int | None) -> FileRows:
     """The keys of the first object that has a label are looked up as a table's headings are."""
     rows: list[Row] = []
     keys: list[str] = []
@@ -31,10 +31,12 @@ def read_json_rows(path: str, lines: Sequence[str], reading: Reading, arity: int
         )
         rows.append(Row(number, label, tuple(texts), split))
     if columns is None:
-        return Sheet(path, "JSON", [])
+        return FileRows(path, "JSON", [])
     named_columns(keys, reading, f"{path}:{rows[0].line}", labelled=arity is None)
     used = ", ".join(keys[n] for n in (columns.label, *columns.texts) if n is not None)
-    return Sheet(path, f"JSON: {used}", rows, True, columns.inference, rival_labels(keys, columns, reading))
+    return FileRows(
+        path, f"JSON: {used}", rows, True, columns.inference, rival_labels(keys, columns, reading)
+    )
 
 
 def _objects(path: str, lines: Sequence[str]) -> Iterator[tuple[int, Any]]:

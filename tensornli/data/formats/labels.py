@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from tensornli.base.errors import InputError, excerpt
 from tensornli.data.examples import NO_LABEL
 from tensornli.data.formats.options import Reading
-from tensornli.data.formats.rows import Sheet
+from tensornli.data.formats.rows import FileRows
 from tensornli.logic.relations import RELATIONS
 
 MOST_LABELS = 1000
@@ -22,7 +22,7 @@ _NUMBER = re.compile(r"[+-]?([0-9]{1,15}[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]{1,2}
 _DAMAGED = re.compile(r'["\x00-\x1f]|^#[a-z/0]{3,}[!?]$|^-?inf$')  # Such as a spreadsheet's #div/0!
 
 
-def label_map(sheet: Sheet, lines: Mapping[str, int], reading: Reading, strict: bool) -> dict[str, str]:
+def label_map(sheet: FileRows, lines: Mapping[str, int], reading: Reading, strict: bool) -> dict[str, str]:
     """The meaning of each spelling in `lines`, which says where it first stands. It may add to the notes.
 
     Unless `strict`, nothing is refused: the labels of a file to predict are only passed on.
@@ -51,7 +51,7 @@ def label_map(sheet: Sheet, lines: Mapping[str, int], reading: Reading, strict: 
     return meant
 
 
-def check_classes(sheet: Sheet, labels: Mapping[str, str]) -> None:
+def check_classes(sheet: FileRows, labels: Mapping[str, str]) -> None:
     """Raises if the labels look like row numbers or sentences, and notes one that looks like a slip."""
     path, counts = sheet.path, Counter(labels[row.label] for row in sheet.rows if row.label in labels)
     if len(counts.keys() & set(_INFERENCE)) > 1 or counts.total() > 50 * len(counts):

@@ -16,7 +16,7 @@ class Row(NamedTuple):
 
 
 @dataclass
-class Sheet:
+class FileRows:
     """The rows of one file.
 
     Attributes:

@@ -9,10 +9,10 @@ from typing import TypeVar
 
 from tensornli.base.errors import InputError, excerpt
 from tensornli.data.examples import GIVEN, NO_LABEL, Example
-from tensornli.data.formats.format_table import SST
+from tensornli.data.formats.file_to_rows import SST
 from tensornli.data.formats.labels import check_classes, label_map
 from tensornli.data.formats.options import Reading
-from tensornli.data.formats.rows import Row, Sheet
+from tensornli.data.formats.rows import FileRows, Row
 from tensornli.data.formats.sentences import DEFAULT_RULE, grow, hold_trees, is_bracketed, tidy, tokenise
 from tensornli.trees.tree import NOTHING, Tree, parse_tree
 
@@ -24,7 +24,7 @@ _VOTERS = 1000
 
 
 @dataclass
-class Harvest:
+class FileExamples:
     """A file's examples, what was left out and why, and the rule that made its trees."""
 
     examples: list[Example] = field(default_factory=list)
@@ -32,12 +32,14 @@ class Harvest:
     trees: str = GIVEN
 
 
-def harvest(sheet: Sheet, reading: Reading, labelled: bool, part: str = "", rule: str = "") -> Harvest:
+def make_examples(
+    sheet: FileRows, reading: Reading, labelled: bool, part: str = "", rule: str = ""
+) -> FileExamples:
     """Unless `labelled`, every row gives an example.
 
     Where `reading` does not say, `part` picks among a file's splits, and `rule` makes the trees.
     """
-    found = Harvest()
+    found = FileExamples()
     rows = _in_split(sheet, reading.split, part, found.skipped)
     if sheet.format == SST:
         found.examples = _sentiment_trees(sheet, rows, reading, labelled)
@@ -63,7 +65,7 @@ def harvest(sheet: Sheet, reading: Reading, labelled: bool, part: str = "", rule
     return found
 
 
-def _in_split(sheet: Sheet, asked: str, part: str, skipped: Counter[str]) -> list[Row]:
+def _in_split(sheet: FileRows, asked: str, part: str, skipped: Counter[str]) -> list[Row]:
     def usual(name: str) -> str:
         return _SPLITS.get(name.lower(), name.lower())
 
@@ -121,7 +123,7 @@ def _parse(text: str, tagged: bool | None) -> Tree:
     return parse_tree(text, tagged)
 
 
-def _sentiment_trees(sheet: Sheet, rows: Sequence[Row], reading: Reading, labelled: bool) -> list[Example]:
+def _sentiment_trees(sheet: FileRows, rows: Sequence[Row], reading: Reading, labelled: bool) -> list[Example]:
     """The tags are the answers, so they leave the tree. A node made by binarising has no label."""
     trees = _each_text(sheet.path, rows, lambda text: parse_tree(text, tagged=True))
     lines = {tag: row.line for row in reversed(rows) for tag in trees[row.texts[0]].tags}

@@ -13,7 +13,7 @@ from tensornli.base.files import NotTextError, read_lines
 from tensornli.data.formats.delimited import read_table
 from tensornli.data.formats.json_records import read_json_rows
 from tensornli.data.formats.options import Reading
-from tensornli.data.formats.rows import Row, Sheet
+from tensornli.data.formats.rows import FileRows, Row
 
 SST = "SST trees"
 
@@ -25,7 +25,7 @@ _SIGNS = {
 }
 
 
-def read_sheet(path: str, reading: Reading, arity: int | None) -> Sheet:
+def read_rows(path: str, reading: Reading, arity: int | None) -> FileRows:
     """The rows of a file of any layout."""
     lines = _lines(path, reading)
     layout = reading.format or _layout(lines)
@@ -36,11 +36,13 @@ def read_sheet(path: str, reading: Reading, arity: int | None) -> Sheet:
     numbered = [(number, line.strip()) for number, line in enumerate(lines, 1) if line.strip()]
     if layout == "documents":
         source = Path(path).name.removesuffix(".gz").removesuffix(".txt")
-        return Sheet(
+        return FileRows(
             path, "documents, labelled by file", [Row(n, source, (line,)) for n, line in numbered], plain=True
         )
     if layout in ("sst", "text"):
-        return Sheet(path, SST if layout == "sst" else "text", [Row(n, "", (line,)) for n, line in numbered])
+        return FileRows(
+            path, SST if layout == "sst" else "text", [Row(n, "", (line,)) for n, line in numbered]
+        )
     rows = []
     for number, line in numbered:
         if not (found := _QUESTION.fullmatch(line)):
@@ -48,7 +50,7 @@ def read_sheet(path: str, reading: Reading, arity: int | None) -> Sheet:
                 f"{path}:{number}: expected a TREC line, as in NUM:dist How far...; found {excerpt(line)}"
             )
         rows.append(Row(number, f"{found[1]}:{found[2]}" if layout == "trec_fine" else found[1], (found[3],)))
-    return Sheet(path, "TREC questions", rows)
+    return FileRows(path, "TREC questions", rows)
 
 
 def _lines(path: str, reading: Reading) -> list[str]:
