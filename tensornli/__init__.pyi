@@ -44,7 +44,8 @@ from .models.sequence_encoder import Encoder as Encoder
 from .reporting.geometry_plots import picture as picture
 from .reporting.report import report as report
 from .reporting.run_chapter import to_frame as to_frame
-from .settings.config import Config as Config, configure as configure
+from .settings.config import Config as Config
+from .settings.recipes import configure as configure
 from .tasks.audit import audit as audit, relabel as relabel
 from .tasks.generate import generate as generate
 from .tasks.quantifier_sentences import to_compquant as to_compquant

@@ -10,7 +10,8 @@ import numpy as np
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.checks.gradcheck import TOLERANCES, gradcheck
-from tensornli.settings.config import configure, seed_list
+from tensornli.settings.recipes import configure
+from tensornli.settings.seeds import seed_list
 from tensornli.tasks.generate import generate
 from tensornli.training.devices import explain_out_of_memory
 from tensornli.training.preparation import describe, make_study

@@ -18,7 +18,8 @@ from tensornli.data.vocabulary import Vocabulary
 from tensornli.logic.relations import RELATIONS
 from tensornli.models.classifier import Classifier
 from tensornli.models.composition import Params
-from tensornli.settings.config import Config, configure
+from tensornli.settings.config import Config
+from tensornli.settings.recipes import configure
 from tensornli.trees.tree import Tree
 
 TOLERANCES = {"jax_error": 1e-9, "finite_difference_error": 1e-6}

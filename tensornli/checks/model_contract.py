@@ -18,7 +18,7 @@ from tensornli.data.batching.word_batches import EncodedText
 from tensornli.logic.relations import RELATIONS
 from tensornli.models.composition import Composition, Layer, Params
 from tensornli.models.lookup import function_named
-from tensornli.settings.config import configure
+from tensornli.settings.recipes import configure
 from tensornli.training.checkpoint import Checkpoint, State, pack_checkpoint, unpack_checkpoint
 from tensornli.training.runtime import jit_with_cpu_hints
 

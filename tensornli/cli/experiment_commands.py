@@ -9,7 +9,7 @@ from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result, files
 from tensornli.cli.terminal_text import table
 from tensornli.experiments.catalogue import COMPOSITION, EXPERIMENTS, require_experiments
-from tensornli.settings.config import seed_list
+from tensornli.settings.seeds import seed_list
 
 _MOST_RUNS_LISTED = 24
 _LINE_WIDTH = 100

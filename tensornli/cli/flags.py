@@ -12,7 +12,8 @@ from tensornli.cli.command import Flag
 from tensornli.data.formats.options import Reading
 from tensornli.logic.lexicon import read_lexicon
 from tensornli.logic.oracle import Oracle
-from tensornli.settings.config import Config, seed_list
+from tensornli.settings.config import Config
+from tensornli.settings.seeds import seed_list
 
 RUN = Flag("run", str, "The folder of a finished run.", hint="DIR", required=True)
 SEEDS = Flag("seeds", int, "How many seeds to train.", 4)

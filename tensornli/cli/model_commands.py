@@ -7,8 +7,9 @@ from tensornli.checks.backpropagation import FUNCTIONS
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result
 from tensornli.cli.terminal_text import table
-from tensornli.settings.config import RECIPES, seed_list
 from tensornli.settings.model_table import MODELS
+from tensornli.settings.recipes import RECIPES
+from tensornli.settings.seeds import seed_list
 
 
 def _models(given: SimpleNamespace) -> Result:

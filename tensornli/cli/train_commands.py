@@ -18,7 +18,7 @@ from tensornli.cli.terminal_text import (
 )
 from tensornli.data.example_files import as_dataset
 from tensornli.data.formats.options import Reading
-from tensornli.settings.config import sweep_points
+from tensornli.settings.sweeps import sweep_points
 
 
 def _arguments(given: SimpleNamespace) -> dict[str, Any]:

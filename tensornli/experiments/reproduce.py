@@ -17,7 +17,8 @@ from tensornli.experiments.runner import Runner
 from tensornli.experiments.verdicts import judge
 from tensornli.reporting.experiment_file import EXPERIMENT, write_experiment
 from tensornli.reporting.report import report
-from tensornli.settings.config import configure, seed_list
+from tensornli.settings.recipes import configure
+from tensornli.settings.seeds import seed_list
 
 
 @explains_wrong_arguments

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 
-from tensornli.settings.config import Config, departures
+from tensornli.settings.config import Config
+from tensornli.settings.recipes import departures
 
 _LONGEST = 180  # File systems allow 255.
 

@@ -21,7 +21,7 @@ from tensornli.experiments.sources import DEV, Fold, load_fold
 from tensornli.experiments.spec import Row
 from tensornli.experiments.workflow import sweep, train
 from tensornli.logic.relations import RELATIONS
-from tensornli.settings.config import configure
+from tensornli.settings.recipes import configure
 from tensornli.tasks.languages import QUANTIFIERS
 from tensornli.tasks.probes import PROBES
 from tensornli.training.run import Run, load_run

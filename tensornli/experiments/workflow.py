@@ -16,7 +16,10 @@ from tensornli.base.files import PathLike, write_json
 from tensornli.data.example_files import Source, as_dataset
 from tensornli.data.examples import Dataset
 from tensornli.data.word_vectors import WordVectors, read_vectors
-from tensornli.settings.config import Config, departures, seed_list, sweep_points
+from tensornli.settings.config import Config
+from tensornli.settings.recipes import departures
+from tensornli.settings.seeds import seed_list
+from tensornli.settings.sweeps import sweep_points
 from tensornli.tasks.baselines import baselines
 from tensornli.tasks.quantifier_sentences import to_compquant
 from tensornli.training.building import default_recipe

@@ -18,7 +18,8 @@ from tensornli.logic.relations import RELATIONS
 from tensornli.models.classifier import Classifier
 from tensornli.models.composition import Composition
 from tensornli.models.lookup import function_named
-from tensornli.settings.config import Config, configure
+from tensornli.settings.config import Config
+from tensornli.settings.recipes import configure
 from tensornli.training.network import Network
 
 _MOST_PARAMETERS = 2**28  # With gradients and the optimizer's state, about 6 GB for each seed in flight.

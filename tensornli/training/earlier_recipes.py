@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from tensornli.base.errors import DataWarning, InputError
-from tensornli.settings.config import Config, configure, earlier_configs
+from tensornli.settings.config import Config
+from tensornli.settings.recipes import configure, earlier_configs
 from tensornli.training import hosts
 from tensornli.training.folder import read_manifest
 

@@ -18,7 +18,7 @@ from tensornli.experiments.spec import Claim, Comparison, Experiment, Row
 from tensornli.experiments.verdicts import judge
 from tensornli.models.classifier import Classifier
 from tensornli.reporting.experiment_file import read_experiment
-from tensornli.settings.config import departures
+from tensornli.settings.recipes import departures
 
 
 @pytest.fixture(scope="module")

@@ -168,7 +168,7 @@ def test_ctrl_c_is_not_lost_where_python_ignores_exceptions(monkeypatch):
 
 def test_a_model_of_ones_own_trains(small, tmp_path, monkeypatch):
     from tensornli.models.composition import COMPOSITIONS
-    from tensornli.settings.config import MODELS
+    from tensornli.settings.model_table import MODELS
 
     def init(key, d, k):
         return {"w": 0.3 * jax.random.normal(key, (k, d)), "b": jnp.zeros(k)}
