@@ -9,6 +9,7 @@ from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result, files
 from tensornli.cli.terminal_text import table
 from tensornli.experiments.catalogue import COMPOSITION, EXPERIMENTS, require_experiments
+from tensornli.settings.recipes import resolve_config
 from tensornli.settings.seeds import seed_list
 
 _MOST_RUNS_LISTED = 24
@@ -18,7 +19,7 @@ _LINE_WIDTH = 100
 def _reproduce(given: SimpleNamespace) -> Result:
     """Flags are checked before JAX loads, so that a slip is answered at once."""
     settings, seeds = flags.settings(given), None
-    tensornli.configure(**settings)
+    resolve_config(**settings)
     require_experiments(given.experiment.split(","))
     if given.seeds is not None:
         seeds = seed_list(range(given.first_seed, given.first_seed + given.seeds))

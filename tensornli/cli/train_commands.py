@@ -18,13 +18,14 @@ from tensornli.cli.terminal_text import (
 )
 from tensornli.data.example_files import as_dataset
 from tensornli.data.formats.options import Reading
+from tensornli.settings.recipes import resolve_config
 from tensornli.settings.sweeps import sweep_points
 
 
 def _arguments(given: SimpleNamespace) -> dict[str, Any]:
     """Flags and files are checked before JAX loads, so that a slip is answered at once."""
     settings, seeds = flags.settings(given), flags.seeds(given)
-    tensornli.configure(**settings)
+    resolve_config(**settings)
     reading, names = (
         Reading(**flags.options(given)),
         {part: getattr(given, part) for part in ("train", "valid", "test")},

@@ -17,7 +17,7 @@ from tensornli.experiments.runner import Runner
 from tensornli.experiments.verdicts import judge
 from tensornli.reporting.experiment_file import EXPERIMENT, write_experiment
 from tensornli.reporting.report import report
-from tensornli.settings.recipes import configure
+from tensornli.settings.recipes import resolve_config
 from tensornli.settings.seeds import seed_list
 
 
@@ -51,7 +51,7 @@ def reproduce(
     require_experiments(names or [""])
     if folds is not None and folds < 1:
         raise InputError(f"folds must be 1 or more, not {folds}")
-    configure(**settings)
+    resolve_config(**settings)
     numbers = None if seeds is None else seed_list(seeds)
     runner = Runner(Path(out or "runs"), data_dir, vectors, numbers, folds, settings, overwrite, progress)
     if names == [COMPOSITION] and (changes := _changes(runner)):

@@ -21,7 +21,7 @@ from tensornli.experiments.sources import DEV, Fold, load_fold
 from tensornli.experiments.spec import Row
 from tensornli.experiments.workflow import sweep, train
 from tensornli.logic.relations import RELATIONS
-from tensornli.settings.recipes import configure
+from tensornli.settings.recipes import resolve_config
 from tensornli.tasks.languages import QUANTIFIERS
 from tensornli.tasks.probes import PROBES
 from tensornli.training.run import Run, load_run
@@ -68,7 +68,7 @@ class Runner:
             if not trials:
                 raise InputError("an experiment with trials runs on one host only")
             settings |= max(trials, key=lambda each: each["valid_accuracy"] or 0)["settings"]
-        name = run_name(configure(**settings), row.labels, row.compquant)
+        name = run_name(resolve_config(**settings), row.labels, row.compquant)
         name += f"-vectors={self._vectors[row.task].digest()[:8]}" if row.vectors else ""
         records, each_run, runs = [], [], []
         for number, fold in enumerate(self.folds_of(row)):
@@ -120,7 +120,9 @@ class Runner:
         """The dev fold's test set is these runs' validation set. They see no probe."""
         fold = self._fold(row.task, DEV, "published")
         folder = (
-            self.out / fold.name / f"{run_name(configure(**settings), 'published', row.compquant)}_trials"
+            self.out
+            / fold.name
+            / f"{run_name(resolve_config(**settings), 'published', row.compquant)}_trials"
         )
         if folder not in self._trials:
             options: dict[str, Any] = {

@@ -95,6 +95,11 @@ def configure(model: str = "trntn", recipe: str = "fast", **settings: Any) -> Co
     >>> config.composition, config.comparison, config.optimizer
     ('matrix', 'tensor', 'adadelta')
     """
+    return resolve_config(model, recipe, **settings)
+
+
+def resolve_config(model: str = "trntn", recipe: str = "fast", **settings: Any) -> Config:
+    """Gives what `configure` gives, and never warns: for checking flags early, or naming a run."""
     if model not in MODELS:
         raise unknown("model", model, MODELS)
     if recipe not in RECIPES:
@@ -130,7 +135,7 @@ def departures(config: Config) -> dict[str, Any]:
     found: dict[str, Any] = {}
     # The composition and the optimizer change what a recipe gives for the rest, so they go first.
     for names in (("composition", "optimizer"), [each.name for each in fields(Config)]):
-        usual = configure(config.model, config.recipe, **found)
+        usual = resolve_config(config.model, config.recipe, **found)
         found |= {
             name: getattr(config, name) for name in names if getattr(config, name) != getattr(usual, name)
         }

@@ -6,7 +6,7 @@ from typing import Any
 
 from tensornli.base.errors import InputError, unknown
 from tensornli.settings.config import Config, Scalars
-from tensornli.settings.recipes import configure
+from tensornli.settings.recipes import resolve_config
 
 
 def sweep_points(over: Mapping[str, Sequence[float]], **settings: Any) -> dict[str, Config]:
@@ -17,7 +17,7 @@ def sweep_points(over: Mapping[str, Sequence[float]], **settings: Any) -> dict[s
     points: list[dict[str, Any]] = [
         dict(zip(over, values, strict=True)) for values in itertools.product(*over.values())
     ]
-    configs = [configure(**settings | point) for point in points]
+    configs = [resolve_config(**settings | point) for point in points]
     if not over or not configs:
         raise InputError("a sweep needs a setting and at least one value, as in l2=1e-4,3e-4")
     return {"_".join(f"{name}={getattr(each, name)}" for name in over): each for each in configs}
