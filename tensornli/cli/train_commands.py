@@ -5,6 +5,7 @@ from typing import Any
 
 import tensornli
 from tensornli.base.errors import InputError, excerpt
+from tensornli.base.wording import plural
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result, files
 from tensornli.cli.terminal_text import (
