@@ -32,7 +32,7 @@ def main(data_dir: str, out: str, width: str) -> None:
 
         return call
 
-    for module, name in ((seed_group, "_start"), (seed_group, "_advance"), (devices, "_on_lanes")):
+    for module, name in ((seed_group, "_start"), (seed_group, "_advance"), (devices, "_apply_to_seeds")):
         setattr(module, name, timed(getattr(module, name)))
 
     started = time.perf_counter()

@@ -11,8 +11,7 @@ from workloads import Workload
 from tensornli.data.batching.pool import cut_pool
 from tensornli.models.classifier import Classifier
 from tensornli.training.checkpoint import State
-from tensornli.training.runtime import jit_with_cpu_hints
-from tensornli.training.seed_group import ONE_THREAD
+from tensornli.training.compiler_hints import ONE_THREAD, jit_with_cpu_hints
 from tensornli.training.trainer import Trainer
 
 jax.config.update("jax_enable_compilation_cache", False)  # The compile time is that of a first run.

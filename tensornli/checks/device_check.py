@@ -15,7 +15,7 @@ from tensornli.settings.seeds import seed_list
 from tensornli.tasks.generate import generate
 from tensornli.training.devices import explain_out_of_memory
 from tensornli.training.preparation import describe, make_study
-from tensornli.training.seed_group import Cohort, Job
+from tensornli.training.seed_group import SeedGroup, SeedToTrain
 
 _AGREEMENT = 1e-4
 _GROWTH = 4
@@ -65,9 +65,9 @@ def check_device(max_seeds: int = 1024, seconds: float = 120.0, **settings: Any)
             stopped_before = count
             break
         width = study.vmap_width(count)
-        jobs = [Job(seed, seed, config.scalars()) for seed in range(count)]
+        seeds = [SeedToTrain(seed, seed, config.scalars()) for seed in range(count)]
         with explain_out_of_memory():
-            rate = count / sum(map(_seconds_an_epoch, study.cohorts(jobs, width)))
+            rate = count / sum(map(_seconds_an_epoch, study.seed_groups(seeds, width)))
         speed.append(
             {
                 "seeds": count,
@@ -87,8 +87,8 @@ def check_device(max_seeds: int = 1024, seconds: float = 120.0, **settings: Any)
     }
 
 
-def _seconds_an_epoch(cohort: Cohort) -> float:
-    cohort.advance(0)  # This compiles the program, and trains nothing.
+def _seconds_an_epoch(group: SeedGroup) -> float:
+    group.advance(0)  # This compiles the program, and trains nothing.
     started = time.perf_counter()
-    cohort.advance(1)
+    group.advance(1)
     return time.perf_counter() - started

@@ -20,7 +20,7 @@ from tensornli.models.composition import Composition, Layer, Params
 from tensornli.models.lookup import function_named
 from tensornli.settings.recipes import configure
 from tensornli.training.checkpoint import Checkpoint, State, pack_checkpoint, unpack_checkpoint
-from tensornli.training.runtime import jit_with_cpu_hints
+from tensornli.training.compiler_hints import jit_with_cpu_hints
 
 _SMALL: dict[str, Any] = {"word_dim": 6, "compare_dim": 12, "rank": 4}
 _PAIRS, _CLOSE, _STEP = 6, 1e-8, 1e-6

@@ -1,6 +1,6 @@
 """Optimizers, one run, a study of many seeds, and the run folder."""
 
-from tensornli.training import runtime
+from tensornli.training import jax_settings
 
-runtime.use_every_core()
-runtime.use_compilation_cache()
+jax_settings.use_every_core()
+jax_settings.use_compilation_cache()

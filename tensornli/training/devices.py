@@ -23,14 +23,14 @@ from tensornli.models.composition import Params
 _MEMORY_SHARE = 0.5
 
 
-def lanes_per_device(asked: int, lanes: int, devices: int, bytes_per_lane: Callable[[], int]) -> int:
+def choose_vmap_width(asked: int, lanes: int, devices: int, bytes_per_seed: Callable[[], int]) -> int:
     """The width of the `vmap`, which is never more than `lanes`.
 
     Args:
         asked: The user's `vmap_width`, or 0 to choose.
         lanes: How many there are in all.
         devices: How many devices share them.
-        bytes_per_lane: Measures one lane. It is called only on an accelerator.
+        bytes_per_seed: Measures one lane. It is called only on an accelerator.
 
     Returns:
         On a CPU 1, since a wide `vmap` gains nothing there. On an accelerator, a device's share of the
@@ -40,11 +40,11 @@ def lanes_per_device(asked: int, lanes: int, devices: int, bytes_per_lane: Calla
     if asked or device.platform == "cpu" or share == 1:
         return min(asked or 1, lanes)
     memory = (device.memory_stats() or {}).get("bytes_limit", 8 << 30)
-    fitting = max(int(_MEMORY_SHARE * memory / bytes_per_lane()), 1)
+    fitting = max(int(_MEMORY_SHARE * memory / bytes_per_seed()), 1)
     return math.ceil(share / math.ceil(share / fitting))
 
 
-def measure_lane(function: Callable[..., Any], own: Any, *shared: Any) -> int:
+def bytes_needed(function: Callable[..., Any], own: Any, *shared: Any) -> int:
     """The bytes that `function(own, *shared)` needs, by the compiler's count, without those of `shared`."""
     needs = jax.jit(function).lower(own, *shared).compile().memory_analysis()
     assert needs is not None
@@ -52,7 +52,7 @@ def measure_lane(function: Callable[..., Any], own: Any, *shared: Any) -> int:
     return int(given + needs.temp_size_in_bytes + needs.output_size_in_bytes)
 
 
-def map_lanes(function: Callable[[Any], Any], lanes: Any) -> Any:
+def vmap_seeds(function: Callable[[Any], Any], lanes: Any) -> Any:
     """`vmap`, but one lane runs as a plain program, because the CPU's batched products are slower."""
     if len(jax.tree.leaves(lanes)[0]) > 1:
         return jax.vmap(function)(lanes)
@@ -73,19 +73,19 @@ def map_seeds(
     """`function` under each seed's weights, with as many seeds in one `vmap` as suit the device."""
     with explain_out_of_memory():
         batches = jax.device_put(batches)
-        measure = partial(measure_lane, partial(function, classifier), seeds[0], batches)
-        width = lanes_per_device(classifier.config.vmap_width, len(seeds), 1, measure)
+        measure = partial(bytes_needed, partial(function, classifier), seeds[0], batches)
+        width = choose_vmap_width(classifier.config.vmap_width, len(seeds), 1, measure)
         for first in range(0, len(seeds), width):
             own = seeds[first : first + width]
             filled = stack([*own, *[own[-1]] * (width - len(own))])
-            yield from np.asarray(_on_lanes(function, classifier, filled, batches))[: len(own)]
+            yield from np.asarray(_apply_to_seeds(function, classifier, filled, batches))[: len(own)]
 
 
 @partial(jax.jit, static_argnums=(0, 1))
-def _on_lanes(
+def _apply_to_seeds(
     function: Callable[..., Array], classifier: Classifier, lanes: Params, batches: Batches
 ) -> Array:
-    return map_lanes(lambda params: function(classifier, params, batches), lanes)
+    return vmap_seeds(lambda params: function(classifier, params, batches), lanes)
 
 
 @contextlib.contextmanager

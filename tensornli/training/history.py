@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tensornli.training.checkpoint import Checkpoint, Status
-from tensornli.training.stopping import Standing, at_the_start
+from tensornli.training.stopping import StoppingState, initial_stopping_state
 from tensornli.training.trainer import Totals
 
 STATUSES: tuple[Status, ...] = ("running", "finished", "diverged")  # By the numbers in `stopping`.
@@ -25,19 +25,19 @@ def extend_history(history: list[dict[str, Any]], totals: Totals, sizes: Mapping
         history.append({"epoch": len(history) + 1} | dict(zip(columns, row, strict=True)))
 
 
-def standing_of(checkpoint: Checkpoint, valid_size: int, pretrain_epochs: int) -> Standing:
+def restore_stopping_state(checkpoint: Checkpoint, valid_size: int, pretrain_epochs: int) -> StoppingState:
     """How a seed stood on the device when its checkpoint was made."""
     history: Sequence[Mapping[str, Any]] = checkpoint.history
-    standing = at_the_start()._replace(
+    stopping = initial_stopping_state()._replace(
         status=np.int32(STATUSES.index(checkpoint.status)), epochs=np.int32(len(history))
     )
     if not checkpoint.best_epoch:
-        return standing
+        return stopping
     best = history[checkpoint.best_epoch - 1]
     lowest = min(history[pretrain_epochs:], key=lambda row: row["valid_loss"])
-    return standing._replace(
+    return stopping._replace(
         best_epoch=np.int32(best["epoch"]),
-        best_right=np.float32(best["valid_accuracy"] * valid_size),
+        best_correct=np.float32(best["valid_accuracy"] * valid_size),
         best_loss=np.float32(best["valid_loss"] * valid_size),
         lowest_epoch=np.int32(lowest["epoch"]),
         lowest_loss=np.float32(lowest["valid_loss"] * valid_size),

@@ -1,4 +1,4 @@
-"""Training many seeds: one cohort after another, a few epochs at a time, with progress and saves between."""
+"""Training many seeds: one group after another, a few epochs at a time, with progress and saves between."""
 
 from __future__ import annotations
 
@@ -16,16 +16,23 @@ from tqdm.auto import tqdm
 from tensornli.base.interrupts import StopRequest, holding_signals, stop
 from tensornli.training import hosts
 from tensornli.training.checkpoint import Checkpoint
-from tensornli.training.devices import explain_out_of_memory, lanes_per_device
-from tensornli.training.seed_group import MOST_EPOCHS_AT_ONCE, Cohort, Job, StudyData, bytes_per_lane, place
+from tensornli.training.devices import choose_vmap_width, explain_out_of_memory
+from tensornli.training.seed_group import (
+    MOST_EPOCHS_AT_ONCE,
+    SeedGroup,
+    SeedToTrain,
+    StudyData,
+    bytes_per_seed,
+    place,
+)
 from tensornli.training.trainer import Trainer
 
-_SECONDS_BETWEEN_LOOKS = 1.0  # The host shows progress and answers a signal about this often.
-# A save costs the host some milliseconds a seed, so a wide cohort is saved less often.
-_SECONDS_BETWEEN_SAVES, _MORE_SECONDS_A_LANE = 5.0, 0.1
+_SECONDS_BETWEEN_REPORTS = 1.0  # The host shows progress and answers a signal about this often.
+# A save costs the host some milliseconds a seed, so a wide group is saved less often.
+_SECONDS_BETWEEN_SAVES, _MORE_SECONDS_PER_SEED = 5.0, 0.1
 _BAR = "{desc}: {percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} epochs [{elapsed}, {remaining} left{postfix}]"
 
-Save = Callable[[Job, Checkpoint], None]
+Save = Callable[[SeedToTrain, Checkpoint], None]
 
 
 @dataclass(frozen=True)
@@ -39,11 +46,11 @@ class Study:
         """How many of so many lanes one device takes at once."""
         asked, measure = (
             self.trainer.classifier.config.vmap_width,
-            partial(bytes_per_lane, self.trainer, self.data),
+            partial(bytes_per_seed, self.trainer, self.data),
         )
-        return hosts.largest(lanes_per_device(asked, lanes, jax.device_count(), measure))[0]
+        return hosts.largest(choose_vmap_width(asked, lanes, jax.device_count(), measure))[0]
 
-    def cohorts(self, jobs: Sequence[Job | None], width: int) -> Iterator[Cohort]:
+    def seed_groups(self, jobs: Sequence[SeedToTrain | None], width: int) -> Iterator[SeedGroup]:
         """Puts the jobs on the devices, `width` on each, as they are asked for. `None` is a job that is done.
 
         A job keeps its neighbours and its place in the `vmap`, so that it rounds alike after a resume.
@@ -59,9 +66,9 @@ class Study:
         data = place(self.data, mesh)
         for first in range(0, len(groups), mesh.size):
             lanes = [job for group in groups[first : first + mesh.size] for job in group]
-            yield Cohort(self.trainer, mesh, data, lanes + [None] * (mesh.size * width - len(lanes)))
+            yield SeedGroup(self.trainer, mesh, data, lanes + [None] * (mesh.size * width - len(lanes)))
 
-    def run(self, jobs: Sequence[Job | None], save: Save, progress: bool) -> None:
+    def run(self, jobs: Sequence[SeedToTrain | None], save: Save, progress: bool) -> None:
         """Trains each job until it stops early, diverges or reaches `max_epochs`.
 
         Args:
@@ -82,31 +89,31 @@ class Study:
         )
         with bar, explain_out_of_memory():
             epochs = 1
-            for cohort in self.cohorts(jobs, self.vmap_width(len(jobs))):
+            for group in self.seed_groups(jobs, self.vmap_width(len(jobs))):
                 with holding_signals() as request:
-                    epochs = self._finish(cohort, epochs, save, request, bar)
+                    epochs = self._finish(group, epochs, save, request, bar)
                 if signal := hosts.largest(request.signal)[0]:
                     stop(signal)
 
-    def _finish(self, cohort: Cohort, epochs: int, save: Save, request: StopRequest, bar: tqdm) -> int:
-        """Trains a cohort to its end, `epochs` at a time at first. Gives how many fit between two looks."""
+    def _finish(self, group: SeedGroup, epochs: int, save: Save, request: StopRequest, bar: tqdm) -> int:
+        """Trains a group to its end, `epochs` at a time at first. Gives how many fit between two looks."""
         max_epochs = self.trainer.classifier.config.max_epochs
-        interval = _SECONDS_BETWEEN_SAVES + _MORE_SECONDS_A_LANE * len(cohort.running)
+        interval = _SECONDS_BETWEEN_SAVES + _MORE_SECONDS_PER_SEED * len(group.running)
         saved_at = time.monotonic()
-        while cohort.running.any():
-            started, left = time.monotonic(), _epochs_left(cohort, max_epochs)
-            cohort.advance(epochs)
+        while group.running.any():
+            started, left = time.monotonic(), _epochs_left(group, max_epochs)
+            group.advance(epochs)
             now = time.monotonic()
-            bar.set_postfix_str(f"valid {cohort.valid_accuracy:.1%}", refresh=False)
-            bar.update(left - _epochs_left(cohort, max_epochs))
-            fitting = min(math.ceil(epochs * _SECONDS_BETWEEN_LOOKS / max(now - started, 1e-3)), 4 * epochs)
+            bar.set_postfix_str(f"valid {group.valid_accuracy:.1%}", refresh=False)
+            bar.update(left - _epochs_left(group, max_epochs))
+            fitting = min(math.ceil(epochs * _SECONDS_BETWEEN_REPORTS / max(now - started, 1e-3)), 4 * epochs)
             # Clocks and signals differ from host to host, and all must take the same way.
             epochs, due, signal = hosts.largest(
                 min(fitting, MOST_EPOCHS_AT_ONCE), now - saved_at > interval, request.signal
             )
-            if due or signal or not cohort.running.any():
+            if due or signal or not group.running.any():
                 with hosts.failing_together():
-                    for job, checkpoint in cohort.checkpoints():
+                    for job, checkpoint in group.checkpoints():
                         if hosts.is_first():
                             save(job, checkpoint)
                 saved_at = time.monotonic()
@@ -114,11 +121,11 @@ class Study:
                 stop(signal)
         return epochs
 
-    def _epochs_behind(self, job: Job | None) -> int:
+    def _epochs_behind(self, job: SeedToTrain | None) -> int:
         if job is None:
             return self.trainer.classifier.config.max_epochs
         return len(job.checkpoint.history) if job.checkpoint else 0
 
 
-def _epochs_left(cohort: Cohort, max_epochs: int) -> int:
-    return int(cohort.running.sum()) * max_epochs - int(cohort.epochs[cohort.running].sum())
+def _epochs_left(group: SeedGroup, max_epochs: int) -> int:
+    return int(group.running.sum()) * max_epochs - int(group.epochs[group.running].sum())

@@ -18,7 +18,7 @@ from tensornli.training import folder as store, hosts
 from tensornli.training.checkpoint import Checkpoint, pack_checkpoint, unpack_checkpoint
 from tensornli.training.preparation import describe, make_study
 from tensornli.training.run import Run, load_run
-from tensornli.training.seed_group import Job
+from tensornli.training.seed_group import SeedToTrain
 from tensornli.training.study import Study
 
 
@@ -79,7 +79,7 @@ class _CheckpointFiles:
         self._places = [(folder, seed) for folder, each in manifests.items() for seed in each.seeds]
         self._shapes = jax.eval_shape(study.trainer.start, jax.random.key(0), study.data.vectors).state
 
-    def jobs(self) -> list[Job | None]:
+    def jobs(self) -> list[SeedToTrain | None]:
         """A job for each folder and seed, or `None` where it is done."""
         with hosts.failing_together():
             stored = [self._unfinished(number) for number in range(len(self._places)) if hosts.is_first()]
@@ -88,7 +88,7 @@ class _CheckpointFiles:
             for number, content in enumerate(hosts.broadcast(stored))
         ]
 
-    def save(self, job: Job, checkpoint: Checkpoint) -> None:
+    def save(self, job: SeedToTrain, checkpoint: Checkpoint) -> None:
         folder, seed = self._places[job.number]
         write_atomically(store.checkpoint_path(folder, seed), pack_checkpoint(checkpoint, self._ids[folder]))
 
@@ -100,10 +100,10 @@ class _CheckpointFiles:
         content = read_bytes(path)
         return content if self._unpack(number, content).status == "running" else None
 
-    def _job(self, number: int, content: bytes) -> Job:
+    def _job(self, number: int, content: bytes) -> SeedToTrain:
         folder, seed = self._places[number]
         checkpoint = self._unpack(number, content) if content else None
-        return Job(number, seed, self._manifests[folder].config.scalars(), checkpoint)
+        return SeedToTrain(number, seed, self._manifests[folder].config.scalars(), checkpoint)
 
     def _unpack(self, number: int, content: bytes) -> Checkpoint:
         folder, seed = self._places[number]

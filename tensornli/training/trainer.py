@@ -23,7 +23,13 @@ from tensornli.models.tree_evaluator import flattened, shaped_like
 from tensornli.settings.config import Scalars
 from tensornli.training.checkpoint import State
 from tensornli.training.optimizers import make_optimizer
-from tensornli.training.stopping import DIVERGED, RUNNING, Standing, after_epoch, at_the_start
+from tensornli.training.stopping import (
+    DIVERGED,
+    RUNNING,
+    StoppingState,
+    initial_stopping_state,
+    update_stopping_state,
+)
 
 VALID = "valid"
 # A seed's key is folded with 0 for the first weights, 1 for dropout, and 2 + n for the order of epoch n.
@@ -34,12 +40,12 @@ _DROPOUT, _ORDER = 1, 2
 Totals = dict[str, dict[str, Float[Array, "..."]]]
 
 
-class Progress(NamedTuple):
+class SeedState(NamedTuple):
     """Everything that a seed carries from one epoch to the next."""
 
     state: State
     best: Params
-    standing: Standing
+    stopping: StoppingState
 
 
 class Fitted(NamedTuple):
@@ -85,34 +91,34 @@ class Trainer:
         progress, totals = self.run_epochs(
             self.start(key, vectors), key, scalars, pool, {VALID: valid}, most, most
         )
-        standing = progress.standing
+        stopping = progress.stopping
         history = {
             "train_loss": totals["train"]["loss"] / pool.batches.total,
             "valid_loss": totals[VALID]["loss"] / valid.total,
             "valid_accuracy": totals[VALID]["accuracy"] / valid.total,
         }
         history = {
-            name: jnp.where(jnp.arange(most) < standing.epochs, x, jnp.nan) for name, x in history.items()
+            name: jnp.where(jnp.arange(most) < stopping.epochs, x, jnp.nan) for name, x in history.items()
         }
-        diverged = jnp.equal(standing.status, DIVERGED)
-        return Fitted(progress.best, history, standing.best_epoch, standing.epochs, diverged)
+        diverged = jnp.equal(stopping.status, DIVERGED)
+        return Fitted(progress.best, history, stopping.best_epoch, stopping.epochs, diverged)
 
-    def start(self, key: PRNGKeyArray, vectors: Array | None) -> Progress:
+    def start(self, key: PRNGKeyArray, vectors: Array | None) -> SeedState:
         """A seed before its first epoch. `vectors` is the table of pretrained vectors, if there is one."""
         params = self.classifier.first_weights(key, vectors)
         state = State(params, self.optimizer.init(self.classifier.trained(params)), jnp.zeros((), jnp.int32))
-        return Progress(state, params, at_the_start())
+        return SeedState(state, params, initial_stopping_state())
 
     def run_epochs(
         self,
-        progress: Progress,
+        progress: SeedState,
         key: PRNGKeyArray,
         scalars: Scalars,
         pool: Pool,
         scored: Mapping[str, Batches],
         count: Int[ArrayLike, ""],
         room: int,
-    ) -> tuple[Progress, Totals]:
+    ) -> tuple[SeedState, Totals]:
         """Goes on for `count` epochs, or until the seed stops.
 
         Args:
@@ -128,11 +134,11 @@ class Trainer:
             The progress, and the totals of each epoch that was completed, followed by rows that mean nothing.
         """
 
-        def goes_on(carried: tuple[Array, Progress, Totals]) -> Array:
+        def goes_on(carried: tuple[Array, SeedState, Totals]) -> Array:
             done, now, _ = carried
-            return (done < count) & (now.standing.status == RUNNING)
+            return (done < count) & (now.stopping.status == RUNNING)
 
-        def one_more(carried: tuple[Array, Progress, Totals]) -> tuple[Array, Progress, Totals]:
+        def one_more(carried: tuple[Array, SeedState, Totals]) -> tuple[Array, SeedState, Totals]:
             done, now, rows = carried
             after, totals = self._epoch(now, key, scalars, pool, scored)
             return done + 1, after, jax.tree.map(lambda each, row: each.at[done].set(row), rows, totals)
@@ -175,9 +181,14 @@ class Trainer:
         }
 
     def _epoch(
-        self, before: Progress, key: PRNGKeyArray, scalars: Scalars, pool: Pool, scored: Mapping[str, Batches]
-    ) -> tuple[Progress, Totals]:
-        numbers = draw_batches(key, before.standing.epochs, pool)
+        self,
+        before: SeedState,
+        key: PRNGKeyArray,
+        scalars: Scalars,
+        pool: Pool,
+        scored: Mapping[str, Batches],
+    ) -> tuple[SeedState, Totals]:
+        numbers = draw_batches(key, before.stopping.epochs, pool)
         state, cost = self.take_steps(before.state, key, scalars, pool.batches, numbers)
         totals = {name: self.score(state.params, batches) for name, batches in scored.items()}
         del totals[VALID]["predicted"]
@@ -185,12 +196,14 @@ class Trainer:
         totals = jax.tree.map(lambda total: total.astype(jnp.float32), totals)
 
         valid = totals[VALID]
-        standing = after_epoch(before.standing, valid["accuracy"], valid["loss"], self.classifier.config)
-        best = _either(standing.best_epoch == standing.epochs, state.params, before.best)
+        stopping = update_stopping_state(
+            before.stopping, valid["accuracy"], valid["loss"], self.classifier.config
+        )
+        best = _either(stopping.best_epoch == stopping.epochs, state.params, before.best)
         checked = [cost, valid["loss"], *jax.tree.leaves(self.classifier.trained(state.params))]
         finite = jnp.array([jnp.isfinite(each).all() for each in checked]).all()
-        lost = before._replace(standing=before.standing._replace(status=np.int32(DIVERGED)))
-        return _either(finite, Progress(state, best, standing), lost), totals
+        lost = before._replace(stopping=before.stopping._replace(status=np.int32(DIVERGED)))
+        return _either(finite, SeedState(state, best, stopping), lost), totals
 
     def _update(
         self, state: State, key: PRNGKeyArray, scalars: Scalars, batch: Batch

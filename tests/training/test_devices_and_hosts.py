@@ -15,10 +15,10 @@ from test_training import assert_same
 
 import tensornli
 from tensornli.base.files import write_atomically
-from tensornli.training.devices import lanes_per_device
+from tensornli.training.compiler_hints import jit_with_cpu_hints
+from tensornli.training.devices import choose_vmap_width
 from tensornli.training.preparation import describe, make_study
-from tensornli.training.runtime import jit_with_cpu_hints
-from tensornli.training.seed_group import bytes_per_lane
+from tensornli.training.seed_group import bytes_per_seed
 
 
 def launch(small, out, *flags, devices=1):
@@ -121,17 +121,17 @@ def test_an_accelerator_takes_even_chunks_that_fit(monkeypatch, room, width):
     monkeypatch.setattr(
         "jax.local_devices", lambda: [SimpleNamespace(platform="gpu", memory_stats=lambda: memory)]
     )
-    assert lanes_per_device(0, 1000, 1, lambda: 64) == width
+    assert choose_vmap_width(0, 1000, 1, lambda: 64) == width
 
 
 def test_a_lane_is_measured_as_at_least_its_weights_and_moments(small, run):
     data = {"train": small.train}
     study = make_study(describe(run.config, [0], data, None)[0], data, {}, None)
-    assert 4 * 4 * run.parameters < bytes_per_lane(study.trainer, study.data) < 10_000_000
+    assert 4 * 4 * run.parameters < bytes_per_seed(study.trainer, study.data) < 10_000_000
 
 
 def test_there_are_never_more_lanes_than_seeds(cli, small, tmp_path):
-    assert lanes_per_device(10**8, 3, 2, lambda: 0) == 3
+    assert choose_vmap_width(10**8, 3, 2, lambda: 0) == 3
     result = cli("train", *small.flags, f"--out={tmp_path}", "--seeds=1", "--vmap_width=100000000", "--json")
     assert result.json["seeds"] == [0]
 

@@ -20,7 +20,7 @@ SAVING_OFTEN = """
 import runpy, signal
 from tensornli.training import study
 signal.signal(signal.SIGINT, signal.default_int_handler)
-study._SECONDS_BETWEEN_LOOKS, study._SECONDS_BETWEEN_SAVES = 0.01, 0
+study._SECONDS_BETWEEN_REPORTS, study._SECONDS_BETWEEN_SAVES = 0.01, 0
 runpy.run_module("tensornli", run_name="__main__")
 """
 
@@ -68,11 +68,11 @@ def test_models_fit_a_tiny_set(small, tmp_path, options):
 
 
 def test_early_stopping_keeps_the_best_epoch():
-    standing, config = stopping.at_the_start(), tensornli.configure(max_epochs=99, patience=2)
+    state, config = stopping.initial_stopping_state(), tensornli.configure(max_epochs=99, patience=2)
     for right, loss in [(5, 1.0), (9, 0.5), (9, 0.4), (8, 0.3), (8, 0.6), (7, 0.7)]:
-        assert standing.status == stopping.RUNNING
-        standing = stopping.after_epoch(standing, jnp.float32(right), jnp.float32(loss), config)
-    assert (standing.status, standing.best_epoch) == (stopping.FINISHED, 3)
+        assert state.status == stopping.RUNNING
+        state = stopping.update_stopping_state(state, jnp.float32(right), jnp.float32(loss), config)
+    assert (state.status, state.best_epoch) == (stopping.FINISHED, 3)
 
 
 def test_the_test_set_steers_nothing(small, run, tmp_path):
@@ -139,7 +139,7 @@ def test_a_killed_run_resumes_to_the_same_numbers(small, tmp_path, refused):
 
 
 def test_sigterm_saves_the_epochs_so_far(small, tmp_path, monkeypatch):
-    advance, epochs = seed_group.Cohort.advance, []
+    advance, epochs = seed_group.SeedGroup.advance, []
 
     def interrupted(self, count):
         advance(self, count)
@@ -147,7 +147,7 @@ def test_sigterm_saves_the_epochs_so_far(small, tmp_path, monkeypatch):
         signal.raise_signal(signal.SIGTERM)
 
     with monkeypatch.context() as patch, pytest.raises(SystemExit, match="143"):
-        patch.setattr(seed_group.Cohort, "advance", interrupted)
+        patch.setattr(seed_group.SeedGroup, "advance", interrupted)
         train(small, tmp_path)
     assert epochs == [1] and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
     with pytest.raises(tensornli.InputError, match="seed 0 is unfinished"):

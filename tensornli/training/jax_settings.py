@@ -1,11 +1,8 @@
 """JAX's settings: one CPU device for each core, the cache of compiled programs, and compiler hints."""
 
 import contextlib
-import functools
 import os
-from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
 
 import jax
 
@@ -33,28 +30,3 @@ def use_compilation_cache() -> None:
         if os.access(folder, os.W_OK):
             jax.config.update("jax_compilation_cache_dir", str(folder))
             jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
-
-
-def jit_with_cpu_hints(
-    hints: Mapping[str, Any], **options: Any
-) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """`jax.jit`, with compiler options for a CPU. Any that this XLA refuses are dropped."""
-
-    def accepted(name: str) -> bool:
-        try:
-            jax.jit(lambda: None).lower().compile({name: hints[name]})
-        except jax.errors.JaxRuntimeError:
-            return False
-        return True
-
-    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
-        @functools.cache
-        def jitted() -> Callable[..., Any]:
-            usable = {
-                name: hints[name] for name in hints if jax.default_backend() == "cpu" and accepted(name)
-            }
-            return jax.jit(function, compiler_options=usable, **options)
-
-        return functools.wraps(function)(lambda *arguments: jitted()(*arguments))
-
-    return decorate
