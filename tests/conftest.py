@@ -10,8 +10,10 @@ if os.environ.get("CHECK_SHAPES"):
     jaxtyping.install_import_hook(os.environ["CHECK_SHAPES"].split(","), "shape_checks.check_arrays")
 
 import tensornli
-import tensornli.training  # Before JAX computes anything, so that every core is a device.
 from tensornli.cli.main import main
+from tensornli.training.jax_settings import configure_jax
+
+configure_jax()  # Before JAX computes anything, so that every core is a device.
 
 ROOT = Path(__file__).parents[1]
 GOLDEN = ROOT / "tests" / "golden"

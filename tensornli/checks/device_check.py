@@ -14,6 +14,7 @@ from tensornli.settings.recipes import configure
 from tensornli.settings.seeds import seed_list
 from tensornli.tasks.generate import generate
 from tensornli.training.devices import explain_out_of_memory
+from tensornli.training.jax_settings import configure_jax
 from tensornli.training.preparation import describe, make_study
 from tensornli.training.seed_group import SeedGroup, SeedToTrain
 
@@ -27,6 +28,7 @@ def check_device(max_seeds: int = 1024, seconds: float = 120.0, **settings: Any)
 
     It stops before a number of seeds that would take more than `seconds` at the last speed.
     """
+    configure_jax()
     seed_list(max_seeds)
     config, device, data = configure(**settings), jax.local_devices()[0], generate()["train"]
     manifest, _, vectors = describe(config.shared(), [0], {"train": data}, None)

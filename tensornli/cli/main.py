@@ -51,6 +51,8 @@ _IN_ORDER_OF_HELP: tuple[Command[Any], ...] = (
     model_commands.CHECK_DEVICE,
 )
 COMMANDS = {command.name: command for command in _IN_ORDER_OF_HELP}
+# These compile programs, so they want JAX's cache. A command that starts a study turns it on itself.
+_COMPILING = {"evaluate", "predict", "probe", "report", "gradcheck", "check_model"}
 _HELP = {"--help", "-h", "-help", "--helpfull", "--helpshort"}
 # At Python's usual 700, seconds go to searching the objects of JAX, SciPy and matplotlib for garbage.
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
@@ -96,6 +98,10 @@ def _dispatch(arguments: list[str]) -> int:
         print(command.help())
         return 0
     given = command.parse(rest)
+    if name in _COMPILING:
+        from tensornli.training.jax_settings import configure_jax  # The other commands need not wait for JAX.
+
+        configure_jax()
     result = command.run(given)
     if result:  # Of several hosts, only the first has one.
         print(json.dumps(result) if given.json else printable(command.show(result)), flush=True)

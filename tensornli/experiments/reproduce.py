@@ -19,6 +19,7 @@ from tensornli.reporting.experiment_file import EXPERIMENT, write_experiment
 from tensornli.reporting.report import report
 from tensornli.settings.recipes import resolve_config
 from tensornli.settings.seeds import seed_list
+from tensornli.training.jax_settings import configure_jax
 
 
 @explains_wrong_arguments
@@ -47,6 +48,7 @@ def reproduce(
         corpus: The text or CoNLL-U files for `composition`. Default: those in the data's `corpus` folder.
         **settings: Fields of `Config`, in place of every row's own.
     """
+    configure_jax()
     names = list(dict.fromkeys(experiment.split(",") if isinstance(experiment, str) else experiment))
     require_experiments(names or [""])
     if folds is not None and folds < 1:

@@ -25,6 +25,7 @@ from tensornli.tasks.quantifier_sentences import to_compquant
 from tensornli.training.building import default_recipe
 from tensornli.training.earlier_recipes import configs_for
 from tensornli.training.folder import FORMAT, RESULTS
+from tensornli.training.jax_settings import configure_jax
 from tensornli.training.run import Run
 from tensornli.training.train_folders import fit
 
@@ -63,6 +64,7 @@ def train(
         **settings: `model`, `recipe`, and any other field of `Config`. The recipe is `fast` for the
             seven relations, and otherwise `text`.
     """
+    configure_jax()
     numbers, data = seed_list(seeds), _read(train=train, valid=valid, test=test)
     configs = configs_for({Path(out): {"recipe": default_recipe(data["train"])} | settings}, overwrite)
     watched = {name: as_dataset(source) for name, source in (watch or {}).items()}
@@ -89,6 +91,7 @@ def sweep(
 
     `learning_rate`, `l2` and `l1` can be swept. Each run equals the one that `train` would make.
     """
+    configure_jax()
     numbers, data = seed_list(seeds), _read(train=train, valid=valid, test=test)
     settings = {"recipe": default_recipe(data["train"])} | settings
     points = {

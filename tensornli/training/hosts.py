@@ -17,6 +17,7 @@ from jax.experimental import multihost_utils
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError
+from tensornli.training.jax_settings import configure_jax, disable_preemption_service
 
 # At exit the others wait for the first process, which scores and reports alone. JAX would abort it
 # after 300 seconds. A process that has died is noticed sooner, by its heartbeat.
@@ -49,7 +50,8 @@ def connect(
             )
     if bind_address is not None:
         _check_address("--bind_address", bind_address)
-    jax.config.update("jax_enable_preemption_service", False)  # It would swallow SIGTERM.
+    configure_jax()
+    disable_preemption_service()
     try:
         jax.distributed.initialize(
             coordinator,
