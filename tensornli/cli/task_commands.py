@@ -9,7 +9,7 @@ from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, Result
 from tensornli.data.example_files import format_pairs
 from tensornli.tasks.generate import TASKS, default_labelling, generate
-from tensornli.tasks.join import as_lexicon
+from tensornli.tasks.generators.join import as_lexicon
 
 
 def _generate(given: SimpleNamespace) -> Result:

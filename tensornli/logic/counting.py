@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from tensornli.logic.formulas import Determiner, Formula, Quantified, quantified
 from tensornli.logic.lexicon import Lexicon
+from tensornli.logic.problem import Found, diagram_of, partition
 from tensornli.logic.regions import Diagram, TooHard
-from tensornli.logic.scene import Found, diagram_of, partition
 from tensornli.logic.worlds import World, populate
 
 OUTSIDE, YES, NO = range(3)

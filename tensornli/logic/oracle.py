@@ -23,9 +23,9 @@ from tensornli.logic.formulas import (
     truth,
 )
 from tensornli.logic.lexicon import NOUN, SENTENCE, TRANSITIVE, VERB, Lexicon, task_lexicon
+from tensornli.logic.problem import Found, Scene
 from tensornli.logic.regions import Diagram, TooHard, diagram
 from tensornli.logic.relations import BOTH, CASES, EXCLUDES, Case, strongest
-from tensornli.logic.scene import Found, Scene
 from tensornli.logic.syntax import as_tree, interpret
 from tensornli.logic.worlds import World, populate
 from tensornli.trees.tree import Tree

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tensornli.base.arguments import explains_wrong_arguments
-from tensornli.logic.natural import prove
+from tensornli.logic.natural_logic import prove
 from tensornli.logic.oracle import Oracle, Verdict, task_oracle
 from tensornli.logic.regions import TooHard
 from tensornli.logic.relations import stronger_than

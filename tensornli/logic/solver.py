@@ -13,8 +13,8 @@ from itertools import product
 from typing import Any
 
 from tensornli.logic.formulas import Formula, Join, Not, Quantified, Word, restrictors
+from tensornli.logic.problem import Scene, in_or_out, partition
 from tensornli.logic.regions import Diagram, TooHard
-from tensornli.logic.scene import Scene, in_or_out, partition
 from tensornli.logic.worlds import World, populate
 
 _MOST_COUNTS = 5000

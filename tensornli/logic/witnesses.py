@@ -10,8 +10,8 @@ from functools import partial
 from itertools import compress, product
 
 from tensornli.logic.formulas import Determiner, Quantified
+from tensornli.logic.problem import Found, Scene, in_or_out, partition
 from tensornli.logic.regions import Diagram
-from tensornli.logic.scene import Found, Scene, in_or_out, partition
 from tensornli.logic.worlds import World, populate
 
 # Whether the witness is in the scope, and whether it makes the sentence true.

@@ -6,9 +6,9 @@ from typing import Any
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError, unknown
 from tensornli.data.examples import Dataset
-from tensornli.tasks.join import join
-from tensornli.tasks.propositional import propositional
-from tensornli.tasks.quantified import all_quantifiers, published_quantifiers, transitive
+from tensornli.tasks.generators.join import join
+from tensornli.tasks.generators.propositional import propositional
+from tensornli.tasks.generators.quantifiers import all_quantifiers, published_quantifiers, transitive
 from tensornli.tasks.quantifier_sentences import to_compquant
 
 TASKS = ("quantifiers", "transitive", "propositional", "join")

@@ -8,12 +8,12 @@ from test_oracle import neighbours
 from tensornli import Oracle, Tree, parse_tree
 from tensornli.logic.formulas import Join, Word
 from tensornli.logic.lexicon import NOUN, task_lexicon
-from tensornli.logic.natural import prove, signature
+from tensornli.logic.natural_logic import prove, signature
 from tensornli.logic.relations import EXCLUDES, RELATIONS, join, join_exactly
 from tensornli.logic.syntax import analyse
+from tensornli.tasks.generators.propositional import _formula
 from tensornli.tasks.languages import QUANTIFIERS, TRANSITIVE
 from tensornli.tasks.probes import de_morgan
-from tensornli.tasks.propositional import _formula
 
 UNIVERSE = frozenset(range(4))
 SETS = [frozenset(n for n in UNIVERSE if bits >> n & 1) for bits in range(16)]

@@ -7,7 +7,7 @@ import pytest
 import tensornli
 from tensornli import DataWarning, InputError, audit, generate
 from tensornli.logic.relations import RELATIONS
-from tensornli.tasks.join import derivable
+from tensornli.tasks.generators.join import derivable
 from tensornli.tasks.languages import LANGUAGES, QUANTIFIERS
 from tensornli.tasks.probes import PROBES
 
