@@ -1,70 +1,136 @@
-"""What can be scored without comparing the sentences: by the commonest label, or from one side alone."""
+"""What can be scored without comparing the sentences: by the commonest label, or from one side alone.
+
+SciPy and scikit-learn are slow to load, so they are imported only when a regression is fitted.
+"""
 
 from __future__ import annotations
 
+import warnings
+from array import array
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypedDict
 
 import numpy as np
-from scipy import optimize, sparse, special
 
 from tensornli.data.examples import Dataset
 from tensornli.trees.tree import Tree
 
 if TYPE_CHECKING:
-    from jaxtyping import Float
+    from scipy import sparse
 
-_ITERATIONS, _MANY_PHRASES = 60, 10_000
+_ITERATIONS = 60
 _MOST_EXAMPLES = 50_000  # The regression on all of SNLI would take minutes and gigabytes.
+_MANY_PHRASES = 10_000  # With more, those that occur in only one sentence are left out.
 
 
-def baselines(train: Dataset, test: Dataset, premise: bool = True) -> dict[str, float]:
-    """Test accuracy of the training majority, and of a logistic regression on one sentence's phrases."""
-    ((majority, _),) = Counter(example.label for example in train).most_common(1)
+class Baselines(TypedDict, total=False):
+    """The test accuracy of each baseline that applies. A run without a test set has none.
+
+    Attributes:
+        majority: Always answering the commonest training label.
+        premise_only: For pairs, a logistic regression on the words and phrases of the premise.
+        hypothesis_only: For pairs, the same on the hypothesis.
+        regression: For single sentences, the same on the sentence.
+    """
+
+    majority: float
+    premise_only: float
+    hypothesis_only: float
+    regression: float
+
+
+def baselines(train: Dataset, test: Dataset, premise: bool = True) -> Baselines:
+    """Scores the training majority, and logistic regressions that see only one sentence of each example.
+
+    Args:
+        train: The examples to fit. The regressions use a fixed sample of up to 50,000.
+        test: The examples to score.
+        premise: Whether to include `premise_only`.
+
+    Returns:
+        The test accuracy of each baseline.
+
+    Examples:
+        >>> from tensornli import Example, parse_tree
+        >>> rows = [("good", "( very fine )"), ("good", "fine"), ("good", "nice"), ("bad", "( not nice )")]
+        >>> data = Dataset(tuple(Example(label, parse_tree(text)) for label, text in rows))
+        >>> baselines(data, data)
+        {'majority': 0.75, 'regression': 1.0}
+    """
     sample = train.select(np.sort(np.random.default_rng(0).permutation(len(train))[:_MOST_EXAMPLES]))
-    labels, guesses = [example.label for example in sample], {"majority": [majority] * len(test)}
-    sides = {"premise_only": 0} if premise else {}
-    for name, side in (sides | {"hypothesis_only": 1} if train.arity == 2 else {"regression": 0}).items():
-        known, unseen = ([example.sentences[side] for example in each] for each in (sample, test))
-        guesses[name] = _regress(known, labels, unseen)
-    gold = np.array([example.label for example in test])
-    return {name: float(np.mean(gold == np.array(each))) for name, each in guesses.items()}
+    right_labels = np.array([example.label for example in test])
+
+    def accuracy(predictions: Sequence[str]) -> float:
+        return float(np.mean(right_labels == np.array(predictions)))
+
+    def regression_accuracy(side: int) -> float:
+        labelled = [(example.sentences[side], example.label) for example in sample]
+        return accuracy(_fit_and_predict(labelled, [example.sentences[side] for example in test]))
+
+    ((majority, _),) = Counter(example.label for example in train).most_common(1)
+    result: Baselines = {"majority": accuracy([majority] * len(test))}
+    if train.arity == 1:
+        result["regression"] = regression_accuracy(0)
+        return result
+    if premise:
+        result["premise_only"] = regression_accuracy(0)
+    result["hypothesis_only"] = regression_accuracy(1)
+    return result
 
 
-def _regress(sentences: Sequence[Tree], labels: Sequence[str], unseen: Sequence[Tree]) -> list[str]:
-    """Softmax regression with an L2 weight of 1, on which words and phrases a sentence has."""
+def _fit_and_predict(labelled: Sequence[tuple[Tree, str]], unseen: Sequence[Tree]) -> list[str]:
+    """Labels `unseen` by a softmax regression on which words and phrases a sentence has.
+
+    The objective is the summed cross-entropy plus half the squared weights, the bias among them.
+    """
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.linear_model import LogisticRegression
+
+    repeats = Counter(labelled)  # A repeated example is fitted once, with a weight.
+    sentences, labels = zip(*repeats, strict=True)
+    classes = len(set(labels))
+    if classes == 1:
+        return [labels[0]] * len(unseen)
     rows = {tree: row for row, tree in enumerate(dict.fromkeys([*sentences, *unseen]))}
-    classes, numbers = np.unique(labels, return_inverse=True)
-    cells = np.array([rows[tree] for tree in sentences]) * len(classes) + numbers
-    counts = np.bincount(cells, minlength=len(rows) * len(classes)).reshape(len(rows), len(classes))
-    features = _phrases(list(rows))
+    features = _phrase_features(list(rows))
+    train_rows, unseen_rows = ([rows[tree] for tree in trees] for trees in (sentences, unseen))
+    # A phrase that no training sentence has would keep a weight of zero.
+    features = features[:, np.unique(features[train_rows].indices)]
 
-    def cost(flat: Float[np.ndarray, "weights"]) -> tuple[float, Float[np.ndarray, "weights"]]:
-        log_probabilities = special.log_softmax(features @ flat.reshape(-1, len(classes)), axis=1)
-        error = counts.sum(axis=1, keepdims=True) * np.exp(log_probabilities) - counts
-        return flat @ flat / 2 - np.sum(counts * log_probabilities), (features.T @ error).ravel() + flat
-
-    start = np.zeros(features.shape[1] * len(classes))
-    weights = optimize.minimize(cost, start, jac=True, method="L-BFGS-B", options={"maxiter": _ITERATIONS}).x
-    best = (features @ weights.reshape(-1, len(classes))).argmax(axis=1)
-    return [str(classes[best[rows[tree]]]) for tree in unseen]
-
-
-def _phrases(trees: Sequence[Tree]) -> sparse.csr_array:
-    """A constant column, and one for each distinct subtree."""
-    columns: dict[object, int] = {None: 0}
-    cells = set()
-    for row, tree in enumerate(trees):
-
-        def mark(*key: object, row: int = row) -> int:
-            column = columns.setdefault(key, len(columns))
-            cells.update([(row, 0), (row, column)])
-            return column
-
-        tree.fold(mark, mark)
-    table = sparse.csr_array(
-        (np.ones(len(cells)), tuple(np.array(sorted(cells)).T)), shape=(len(trees), len(columns))
+    # For two classes scikit-learn fits only the difference of their weights, whose penalty is half as large.
+    model = LogisticRegression(
+        C=2 if classes == 2 else 1, fit_intercept=False, max_iter=_ITERATIONS, tol=1e-9
     )
-    # In natural language most phrases stand once. They would be most of the work, and they predict nothing.
-    return table[:, table.sum(axis=0) > 1] if len(columns) > _MANY_PHRASES else table
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # The limit on iterations is meant.
+        warnings.filterwarnings("ignore", "The number of unique classes")
+        model.fit(features[train_rows], labels, sample_weight=list(repeats.values()))
+    return model.predict(features[unseen_rows]).tolist()
+
+
+def _phrase_features(trees: Sequence[Tree]) -> sparse.csr_array:
+    """Makes a row of 0s and 1s for each tree: a constant column, then one for each distinct subtree."""
+    from scipy import sparse
+
+    columns: dict[tuple[str | int, ...], int] = {(): 0}
+    present: set[int] = set()
+
+    def column_of(*word_or_children: str | int) -> int:
+        column = columns.setdefault(word_or_children, len(columns))
+        present.add(column)
+        return column
+
+    indices, row_starts = array("i"), array("i", [0])
+    for tree in trees:
+        present.clear()
+        tree.fold(column_of, column_of)
+        indices.extend([0, *sorted(present)])
+        row_starts.append(len(indices))
+    features = sparse.csr_array((np.ones(len(indices)), indices, row_starts), (len(trees), len(columns)))
+    if len(columns) <= _MANY_PHRASES:
+        return features
+    # In natural language most phrases occur once. They would be most of the work, and they predict nothing.
+    kept = features.sum(axis=0) > 1
+    kept[0] = True
+    return features[:, kept]
