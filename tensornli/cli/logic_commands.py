@@ -1,20 +1,26 @@
 """Commands that ask the oracle: `relate` and `audit`. They never load JAX."""
 
 import shlex
+from collections.abc import Mapping
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Any, Literal
 
-import tensornli
 from tensornli.base.errors import InputError
 from tensornli.base.files import write_together
 from tensornli.base.wording import plural
 from tensornli.cli import flags
-from tensornli.cli.command import Command, Flag, Result, files
+from tensornli.cli.command import Command, Flag, files
 from tensornli.cli.terminal_text import percent, table
 from tensornli.data.example_files import as_dataset, format_pairs
+from tensornli.logic.lexicon import SENTENCE, TRANSITIVE
+from tensornli.logic.relate import Assumptions, Countermodel, RelateResult, WrittenProof, relate
 from tensornli.logic.relations import NAMES
+from tensornli.tasks.audit import GRADES, AuditedRow, AuditResult, FileAudit, GradedRow, audit, relabel
 
-_CLASHES = {
+_LONGEST_SENTENCE = 200  # In characters. A longer one is cut short.
+_FAULTY_GRADES: tuple[Literal["false", "weaker", "undecided"], ...] = ("false", "weaker", "undecided")
+_CLASHES: dict[Literal["duplicates", "contradictions", "broken_converses"], str] = {
     "duplicates": "duplicate rows",
     "contradictions": "pairs with two labels",
     "broken_converses": "broken converses",
@@ -30,102 +36,121 @@ _LEAKS = {
 }
 
 
-def _relate(given: SimpleNamespace) -> Result:
-    return tensornli.relate(*given.arguments, flags.oracle(given))
+class AuditCommandResult(AuditResult):
+    """An audit, with the file that `--relabel` wrote, if any."""
+
+    relabelled: str | None
 
 
-def _show_relate(result: Result) -> str:
-    relation = result["relation"]
-    parts = [f"{result['premise']}  {relation or '?'}  {result['hypothesis']}"]
+def _relate(given: SimpleNamespace) -> RelateResult:
+    premise, hypothesis = given.arguments
+    return relate(premise, hypothesis, flags.oracle(given))
+
+
+def _show_relate(result: RelateResult) -> str:
+    relation, proof = result["relation"], result["proof"]
+    heading = [f"{result['premise']}  {relation or '?'}  {result['hypothesis']}"]
     if relation:
-        parts[0] += f"\n{NAMES[relation]}, {_assuming(result)}"
+        heading.append(f"{NAMES[relation]}, {_show_assumptions(result)}")
     else:
-        parts[0] += f"\nundecided: {result['undecided']}" + f"\nat least {result['proved']} holds" * (
-            result["proved"] != "#"
-        )
-    refuted: dict[str, list[str]] = {}
-    for other, found in result["countermodels"].items():
-        refuted.setdefault(_world(found, result["category"]), []).append(other)
-    parts += [f"Not {' or '.join(others)}, because {world}" for world, others in refuted.items()]
-    if (proof := result["proof"]) and proof["steps"]:
-        steps = [
-            (s["edit"], s["result"], s["generated"], s["projected"], s["joined"]) for s in proof["steps"]
-        ]
-        rows = table(
-            ["edit", "result", "generates", "projects to", "joined"],
-            [("", result["premise"], "", "", ""), *steps],
-            left=2,
-        )
-        parts.append(f"Natural logic proves {proof['relation']}:\n{rows}")
+        heading.append(f"undecided: {result['undecided']}")
+        if result["proved"] != "#":
+            heading.append(f"at least {result['proved']} holds")
+    parts = ["\n".join(heading)]
+
+    refuted_by: dict[str, list[str]] = {}  # One world may refute several relations.
+    for stronger, found in result["countermodels"].items():
+        refuted_by.setdefault(_show_countermodel(found, result["category"]), []).append(stronger)
+    parts += [f"Not {' or '.join(refuted)}, because {world}" for world, refuted in refuted_by.items()]
+
+    if proof and proof["steps"]:
+        parts.append(_show_proof(result["premise"], proof))
     elif not proof and relation != "#":
         parts.append("Natural logic finds no proof by edits.")
     return "\n\n".join(parts)
 
 
-def _assuming(result: Result) -> str:
-    can = "are not" if result["nonempty_restrictors"] else "may be"
-    return f"by {result['lexicon']}, where restrictors {can} empty"
+def _show_proof(premise: str, proof: WrittenProof) -> str:
+    rows = [("", premise, "", "", "")]
+    rows += [
+        (step["edit"], step["result"], step["generated"], step["projected"], step["joined"])
+        for step in proof["steps"]
+    ]
+    steps = table(["edit", "result", "generates", "projects to", "joined"], rows, left=2)
+    return f"Natural logic proves {proof['relation']}:\n{steps}"
 
 
-def _world(found: Result, category: str = "sentence") -> str:
-    of = {"sentence": "", "transitive verb": " of thing 0 and itself"}.get(category, " of thing 0")
+def _show_assumptions(result: Assumptions) -> str:
+    restrictors = "are not empty" if result["nonempty_restrictors"] else "may be empty"
+    return f"by {result['lexicon']}, where restrictors {restrictors}"
+
+
+def _show_countermodel(found: Countermodel, category: str = SENTENCE) -> str:
+    of_what = {SENTENCE: "", TRANSITIVE: " of thing 0 and itself"}.get(category, " of thing 0")
     values = f"the premise is {found['premise']} and the hypothesis {found['hypothesis']}".lower()
-    return "\n    ".join([f"{values}{of} in this world:", *found["world"]])
+    return "\n    ".join([f"{values}{of_what} in this world:", *found["world"]])
 
 
-def _audit(given: SimpleNamespace) -> Result:
-    oracle, (data, *test) = flags.oracle(given), [as_dataset(files(each)) for each in given.arguments]
+def _audit(given: SimpleNamespace) -> AuditCommandResult:
+    oracle = flags.oracle(given)
+    data, *test = [as_dataset(files(each)) for each in given.arguments]
     if given.relabel and test:
         raise InputError("--relabel writes one file; audit the training and the test file apart")
-    result = tensornli.audit(data, *test, oracle=oracle, examples=given.examples)
+    result = audit(data, test[0] if test else None, oracle, given.examples)
     if given.relabel:
-        write_together({Path(given.relabel): format_pairs(tensornli.relabel(data, oracle))}, given.overwrite)
-    return result | {"relabelled": given.relabel}
+        write_together({Path(given.relabel): format_pairs(relabel(data, oracle))}, given.overwrite)
+    return {**result, "relabelled": given.relabel}
 
 
-def _show_audit(result: Result) -> str:
-    parts = [_show_file(each) for each in (result, result.get("test")) if each]
-    if "leaks" in result:
-        parts.append(
-            table(["leak", "count"], [(_LEAKS[key], f"{n:,}") for key, n in result["leaks"].items()])
-        )
-        rows = [(name.replace("_", " "), percent(share, 1)) for name, share in result["baselines"].items()]
-        parts.append(table(["baseline", "test accuracy %"], rows))
-    parts.append(f"Judged {_assuming(result)}.")
+def _show_audit(result: AuditCommandResult) -> str:
+    parts = [_show_file_audit(result)]
+    if "test" in result:
+        leaks = [(_LEAKS[key], f"{count:,}") for key, count in result["leaks"].items()]
+        baselines: Mapping[str, Any] = result["baselines"]  # mypy does not know that they are all floats.
+        accuracies = [(name.replace("_", " "), percent(share, 1)) for name, share in baselines.items()]
+        parts += [
+            _show_file_audit(result["test"]),
+            table(["leak", "count"], leaks),
+            table(["baseline", "test accuracy %"], accuracies),
+        ]
+    parts.append(f"Judged {_show_assumptions(result)}.")
     if result["relabelled"]:
         parts.append(f"Wrote the pairs with sound labels to {shlex.quote(result['relabelled'])}.")
     return "\n\n".join(parts)
 
 
-def _show_file(result: Result) -> str:
-    grades = list(next(iter(result["by_label"].values())))
+def _show_file_audit(result: FileAudit) -> str:
     rows = [
-        [label, *(f"{counts[grade]:,}" for grade in grades)] for label, counts in result["by_label"].items()
+        [label, *(f"{counts[grade]:,}" for grade in GRADES)] for label, counts in result["by_label"].items()
     ]
-    rows.append(["all", *(f"{result[grade]:,}" for grade in grades)])
-    rows.append(["%", *(percent(result[grade] / result["pairs"], 1) for grade in grades)])
-    counts = ", ".join(f"{result[kind]:,} {name}" for kind, name in _CLASHES.items())
+    rows.append(["all", *(f"{result[grade]:,}" for grade in GRADES)])
+    rows.append(["%", *(percent(result[grade] / result["pairs"], 1) for grade in GRADES)])
+    clashes = ", ".join(f"{result[kind]:,} {name}" for kind, name in _CLASHES.items())
     parts = [
         f"{result['file']}: {plural(result['pairs'], 'pair')}",
-        table(["label", *grades], rows),
-        f"{counts} (of {plural(result['in_both_orders'], 'pair')} given in both orders)",
+        table(["label", *GRADES], rows),
+        f"{clashes} (of {plural(result['in_both_orders'], 'pair')} given in both orders)",
     ]
-    for grade in ("false", "weaker", "undecided"):
-        for each in result["examples"][grade]:
-            text = f"{grade}: {_row(each)}\n  " + (
-                f"The relation is {each['relation']}" if each["relation"] else each["reason"]
-            )
-            parts.append(text + (f", and {_world(each['countermodel'])}" if grade == "false" else ""))
+    for grade in _FAULTY_GRADES:
+        parts += [f"{grade}: {_show_graded_row(row)}" for row in result["examples"][grade]]
     for kind, name in _CLASHES.items():
-        parts += ["\n  ".join([f"{name}:", *map(_row, pair)]) for pair in result["examples"][kind]]
+        parts += ["\n  ".join([f"{name}:", *map(_show_row, pair)]) for pair in result["examples"][kind]]
     return "\n\n".join(parts)
 
 
-def _row(row: Result) -> str:
-    premise, hypothesis = (
-        text if len(text) < 200 else text[:200] + " ..." for text in (row["premise"], row["hypothesis"])
-    )
-    return f"{row['place']}: {premise}  {row['label']}  {hypothesis}"
+def _show_graded_row(row: GradedRow) -> str:
+    explanation = f"The relation is {row['relation']}" if row["relation"] else row["reason"]
+    if found := row.get("countermodel"):
+        explanation += f", and {_show_countermodel(found)}"
+    return f"{_show_row(row)}\n  {explanation}"
+
+
+def _show_row(row: AuditedRow) -> str:
+    return f"{row['place']}: {_shorten(row['premise'])}  {row['label']}  {_shorten(row['hypothesis'])}"
+
+
+def _shorten(sentence: str) -> str:
+    return sentence if len(sentence) < _LONGEST_SENTENCE else f"{sentence[:_LONGEST_SENTENCE]} ..."
 
 
 RELATE = Command(

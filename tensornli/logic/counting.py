@@ -12,7 +12,7 @@ from tensornli.logic.formulas import Determiner, Formula, Quantified, quantified
 from tensornli.logic.lexicon import Lexicon
 from tensornli.logic.problem import Found, diagram_of, partition
 from tensornli.logic.regions import Diagram, TooHard
-from tensornli.logic.worlds import World, populate
+from tensornli.logic.worlds import World, build_world
 
 OUTSIDE, YES, NO = range(3)
 Roles = tuple[int, ...]  # One role for each sentence.
@@ -60,7 +60,7 @@ def _cells(
 
 
 def _build(venn: Diagram, cells: dict[Roles, int], roles: tuple[Roles, ...]) -> World:
-    return populate((venn.describe(cells[each]) for each in sorted(roles)), {})
+    return build_world((venn.describe(cells[each]) for each in sorted(roles)), {})
 
 
 @lru_cache(maxsize=1 << 15)

@@ -50,6 +50,8 @@ class Quantified(NamedTuple):
 
 
 Formula = Word | Not | Join | Quantified
+# What Boolean structure is built on.
+Atom = Word | Quantified
 
 
 def atoms(*formulas: Formula) -> Iterator[Word | Quantified]:

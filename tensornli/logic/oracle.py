@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, lru_cache, partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError
@@ -27,8 +27,10 @@ from tensornli.logic.problem import Found, Scene
 from tensornli.logic.regions import Diagram, TooHard, diagram
 from tensornli.logic.relations import BOTH, CASES, EXCLUDES, Case, strongest
 from tensornli.logic.syntax import as_tree, interpret
-from tensornli.logic.worlds import World, populate
+from tensornli.logic.worlds import World, build_world
 from tensornli.trees.tree import Tree
+
+Grade = Literal["exact", "weaker", "false", "undecided"]
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ class Verdict:
         """A case that `relation` rules out, and that occurs."""
         return next((case for case in CASES if case in EXCLUDES[relation] and case in self.possible), None)
 
-    def grade(self, label: str) -> str:
+    def grade(self, label: str) -> Grade:
         """`exact` if nothing stronger holds, `weaker` if something does, `false`, or `undecided`."""
         if self.refutation(label):
             return "false"
@@ -161,7 +163,9 @@ class Oracle:
             if first.category == SENTENCE:
                 return _with_facts(World(0, {}), venn, regions)
             return (
-                populate([{}], {(0, 0): circles}) if first.category == TRANSITIVE else populate([circles], {})
+                build_world([{}], {(0, 0): circles})
+                if first.category == TRANSITIVE
+                else build_world([circles], {})
             )
 
         cases = _cases(venn.regions(first.formula), venn.regions(second.formula), venn.allowed)

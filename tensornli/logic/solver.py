@@ -15,7 +15,7 @@ from typing import Any
 from tensornli.logic.formulas import Formula, Join, Not, Quantified, Word, restrictors
 from tensornli.logic.problem import Scene, in_or_out, partition
 from tensornli.logic.regions import Diagram, TooHard
-from tensornli.logic.worlds import World, populate
+from tensornli.logic.worlds import World, build_world
 
 _MOST_COUNTS = 5000
 _MILLISECONDS = 10_000
@@ -102,7 +102,7 @@ class _Problem:
             pairs |= {(subject, o): self.scene.pairs.describe(v) for o, v in zip(others, verbs, strict=True)}
         names = [circle.name for circle in self.facts.circles if isinstance(circle, Word)]
         facts = {name: self.z3.is_true(model.eval(self.z3.Bool(name), True)) for name in names}
-        return World(len(members), {**populate(circles, pairs).extensions, **facts})
+        return World(len(members), {**build_world(circles, pairs).extensions, **facts})
 
     def _row(self, values: tuple[bool, ...], subjects: int) -> dict[Any, Any]:
         """If any subject gives the verb phrases these values, the objects can be split to match."""

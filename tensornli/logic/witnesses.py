@@ -12,7 +12,7 @@ from itertools import compress, product
 from tensornli.logic.formulas import Determiner, Quantified
 from tensornli.logic.problem import Found, Scene, in_or_out, partition
 from tensornli.logic.regions import Diagram
-from tensornli.logic.worlds import World, populate
+from tensornli.logic.worlds import World, build_world
 
 # Whether the witness is in the scope, and whether it makes the sentence true.
 _WITNESS = {
@@ -102,4 +102,4 @@ def _build(scene: Scene, needs: list[int], rows: dict[tuple[bool, ...], Row]) ->
         row = rows[tuple(inside[each] for each in scene.objects)]
         cell = tuple(bool(region & scene.things.regions(each.restrictor)) for each in scene.objects)
         pairs[subject, other] = scene.pairs.describe(row[cell][copy] if cell in row else scene.pairs.allowed)
-    return populate(circles, pairs)
+    return build_world(circles, pairs)
