@@ -1,61 +1,122 @@
-"""Comparing two sets of runs, and the verdict on a claim."""
+"""The difference between two sets of runs, and the verdict on a claim."""
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import Final, Literal, TypedDict
 
 import numpy as np
-from scipy import special, stats
+from jaxtyping import Float
+from scipy import stats
 
 from tensornli.analysis.metrics import Summary
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError
 
-REPLICATES, DOES_NOT, UNDECIDED = "replicates", "does not replicate", "undecided"
+Verdict = Literal["replicates", "does not replicate", "undecided"]
+REPLICATES: Final = "replicates"
+DOES_NOT_REPLICATE: Final = "does not replicate"
+UNDECIDED: Final = "undecided"
+
 _RESAMPLES = 9999
 
 
-@explains_wrong_arguments
-def compare(first: Summary, second: Summary) -> dict[str, Any]:
-    """The first mean less the second, with Welch's 95% interval, and a permutation test over the seeds.
+class Difference(TypedDict):
+    """How much higher one figure is than another, over their seeds.
 
-    `p` is two-sided. It is exact for few seeds, and then cannot be small: 0.029 at best for four
-    against four. With one seed on either side, `ci95` and `p` are `None`.
-
-    >>> compare({"per_seed": [0.7, 0.8, 0.9]}, {"per_seed": [0.1, 0.2, 0.3]})["p"]
-    0.1
+    Attributes:
+        mean: The first mean less the second.
+        ci95: Welch's 95% interval for it. `None` if either side has only one seed.
+        p: The two-sided p-value of a permutation test. `None` if either side has only one seed.
+        runs: The number of seeds that have a figure, on each side.
     """
-    a, b = (np.array([x for x in each["per_seed"] if x is not None], np.float64) for each in (first, second))
+
+    mean: float
+    ci95: list[float] | None
+    p: float | None
+    runs: list[int]
+
+
+@explains_wrong_arguments
+def compare(first: Summary, second: Summary) -> Difference:
+    """Compares two figures over their seeds, with Welch's interval and a permutation test.
+
+    For few seeds the test is exact, and `p` cannot be small: 0.029 at best for four against four.
+    For many it takes a fixed sample of the permutations, so the same figures give the same `p`.
+
+    Args:
+        first: A summary, such as `evaluate(run, data)["accuracy"]`. Only its `per_seed` is read,
+            and a seed with `None` is left out.
+        second: The summary to subtract from it. It may have another number of seeds.
+
+    Returns:
+        The difference of the means, with its 95% interval and its p-value.
+
+    Examples:
+        >>> difference = compare({"per_seed": [0.7, 0.8, 0.9]}, {"per_seed": [0.1, 0.2, 0.3]})
+        >>> round(difference["mean"], 2), [round(end, 2) for end in difference["ci95"]], difference["p"]
+        (0.6, [0.37, 0.83], 0.1)
+    """
+    a, b = _per_seed(first), _per_seed(second)
     if not len(a) or not len(b):
         raise InputError("there is nothing to compare: one side has no seed with a figure")
-    difference = float(a.mean() - b.mean())
-    result = {"mean": difference, "ci95": None, "p": None, "runs": [len(a), len(b)]}
-    if min(len(a), len(b)) < 2:
-        return result
-    variances, half = np.array([each.var(ddof=1) / len(each) for each in (a, b)]), 0.0
-    if variances.any():
-        freedom = 1 / np.sum((variances / variances.sum()) ** 2 / [len(a) - 1, len(b) - 1])
-        half = float(special.stdtrit(freedom, 0.975) * np.sqrt(variances.sum()))
-    test = stats.permutation_test(
-        (a, b),
-        lambda x, y, axis: np.abs(x.mean(axis) - y.mean(axis)).round(12),
-        n_resamples=_RESAMPLES,
-        alternative="greater",
-        rng=np.random.default_rng(0),
-    )
-    return result | {"ci95": [difference - half, difference + half], "p": float(test.pvalue)}
+    has_spread = min(len(a), len(b)) > 1
+    return {
+        "mean": float(a.mean() - b.mean()),
+        "ci95": _welch_interval(a, b) if has_spread else None,
+        "p": _permutation_p(a, b) if has_spread else None,
+        "runs": [len(a), len(b)],
+    }
 
 
-def verdict(interval: Sequence[float] | None, least: float | None, most: float | None) -> str:
-    """A claimed range replicates if it holds the whole interval, and does not if it holds none of it.
+def verdict(interval: Sequence[float] | None, least: float | None, most: float | None) -> Verdict:
+    """Judges the claim that a figure lies between `least` and `most`.
 
-    >>> [verdict(each, 0.9, None) for each in ([0.95, 1], [0.8, 0.95], [0.1, 0.2], None)]
-    ['replicates', 'undecided', 'does not replicate', 'undecided']
+    Args:
+        interval: The measured 95% interval, if there is one.
+        least: The lower end of the claimed range, or `None` if it has none.
+        most: Its upper end, likewise.
+
+    Returns:
+        `replicates` if the range holds the whole interval, `does not replicate` if it holds none
+            of it, and otherwise `undecided`.
+
+    Examples:
+        >>> [verdict(each, 0.9, None) for each in ([0.95, 1], [0.8, 0.95], [0.1, 0.2], None)]
+        ['replicates', 'undecided', 'does not replicate', 'undecided']
     """
     if interval is None:
         return UNDECIDED
-    low, high = -np.inf if least is None else least, np.inf if most is None else most
-    if low <= interval[0] and interval[1] <= high:
+    low, high = interval
+    least = -np.inf if least is None else least
+    most = np.inf if most is None else most
+    if least <= low and high <= most:
         return REPLICATES
-    return DOES_NOT if interval[1] < low or interval[0] > high else UNDECIDED
+    if high < least or low > most:
+        return DOES_NOT_REPLICATE
+    return UNDECIDED
+
+
+def _per_seed(summary: Summary) -> Float[np.ndarray, "seeds"]:
+    return np.array([value for value in summary["per_seed"] if value is not None], np.float64)
+
+
+def _welch_interval(a: Float[np.ndarray, "m"], b: Float[np.ndarray, "n"]) -> list[float]:
+    with warnings.catch_warnings():
+        # SciPy warns of a side whose seeds all agree, as they do at 100%. Its interval is still right.
+        warnings.filterwarnings("ignore", "Precision loss", RuntimeWarning)
+        low, high = stats.ttest_ind(a, b, equal_var=False).confidence_interval(0.95)
+    return [float(low), float(high)]
+
+
+def _permutation_p(a: Float[np.ndarray, "m"], b: Float[np.ndarray, "n"]) -> float:
+    """Gives the share of the ways to divide the seeds whose means lie at least this far apart."""
+
+    def gap(x: np.ndarray, y: np.ndarray, axis: int) -> np.ndarray:
+        return np.abs(x.mean(axis) - y.mean(axis)).round(12)  # So that rounding errors break no ties.
+
+    test = stats.permutation_test(
+        (a, b), gap, n_resamples=_RESAMPLES, alternative="greater", rng=np.random.default_rng(0)
+    )
+    return float(test.pvalue)
