@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 from scipy import special
 
-from tensornli.analysis.metrics import confusion, macro_f1, summarise
+from tensornli.analysis.metrics import Summary, confusion, macro_f1, summarise
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.data.example_files import Source
 from tensornli.data.examples import Dataset
@@ -17,60 +18,164 @@ from tensornli.data.formats.options import Reading
 from tensornli.tasks.quantifier_sentences import labelling
 from tensornli.training.run import Run
 
-_WORST, _MOST_SIZES = 12, 16
+_WORST_ERRORS = 12
+_MOST_SIZES = 16  # With more distinct sizes of tree than this, they are scored in bands.
+
+
+class RunDescription(TypedDict):
+    """What a result says of the run that it came from.
+
+    Attributes:
+        model: The model's name.
+        labelling: `published` or `sound`, if the training labels were one of those.
+        trees: `given`, or the rule that made the training trees. `None` if the model reads no trees.
+        seeds: All the seeds, in the order of every `per_seed`.
+        diverged: The seeds that diverged, which no figure includes.
+    """
+
+    model: str
+    labelling: str | None
+    trees: str | None
+    seeds: list[int]
+    diverged: list[int]
+
+
+class SizeAccuracy(TypedDict):
+    """The accuracy on the examples whose larger tree has this size, or lies in the band that ends at it."""
+
+    size: int
+    examples: int
+    accuracy: Summary
+
+
+class FileAccuracy(TypedDict):
+    """The accuracy on the examples of one file."""
+
+    file: str
+    examples: int
+    accuracy: Summary
+
+
+class Confusions(TypedDict):
+    """Each seed's confusion matrix, or `None` if it diverged. Rows are gold labels, and columns predicted."""
+
+    labels: list[str]
+    per_seed: list[list[list[int]] | None]
+
+
+class WorstError(TypedDict):
+    """An example that at least one seed gets wrong.
+
+    Attributes:
+        premise: The premise, or the single sentence, in brackets.
+        hypothesis: The hypothesis. It is empty for a single sentence.
+        label: The gold label.
+        probability: The gold label's probability, averaged over seeds.
+        rival: The other label with the most probability.
+        seeds_wrong: How many seeds get it wrong.
+    """
+
+    premise: str
+    hypothesis: str
+    label: str
+    probability: float
+    rival: str
+    seeds_wrong: int
+
+
+class Evaluation(RunDescription):
+    """A run's scores on a data set, beside the keys of `RunDescription`.
+
+    Attributes:
+        accuracy: The share of the examples that get their gold label.
+        macro_f1: The mean F1 over the labels that are gold or predicted at least once.
+        examples: How many examples were scored.
+        skipped: How many rows the reader left out.
+        commonest_label: The accuracy of always giving this data's commonest label.
+        size_unit: What a tree's size counts: `operators` in propositional logic, and otherwise `words`.
+        by_size: The accuracy at each size of tree.
+        size_band: How many sizes each entry of `by_size` covers.
+        by_file: The accuracy on each file.
+        confusion: Each seed's confusion matrix.
+        worst_errors: The errors whose gold label has the least probability, twelve at most.
+        trained_on: How many of the examples the run was trained or validated on.
+        unknown_words: How many distinct words of the data the run lacks.
+        data_labelling: `published` or `sound`, if this data's labels are one of those.
+    """
+
+    accuracy: Summary
+    macro_f1: Summary
+    examples: int
+    skipped: int
+    commonest_label: float
+    size_unit: str
+    by_size: list[SizeAccuracy]
+    size_band: int
+    by_file: list[FileAccuracy]
+    confusion: Confusions
+    worst_errors: list[WorstError]
+    trained_on: int
+    unknown_words: int
+    data_labelling: str | None
 
 
 @explains_wrong_arguments
-def evaluate(run: Run, data: Source, **options: Any) -> dict[str, Any]:
-    """Accuracy and macro-F1 over seeds, accuracy by tree size and by file, confusions and the worst errors.
+def evaluate(run: Run, data: Source, **options: Any) -> Evaluation:
+    """Scores every seed of a run on labelled data.
 
-    For a CompQuant run, the data is rewritten to match. `options` are those of `read_pairs`.
+    Args:
+        run: A trained run.
+        data: A data set, a file or a list of files. For a CompQuant run, it is rewritten to match.
+        **options: How to read the files, as for `read_pairs`.
+
+    Returns:
+        Accuracy and macro-F1 over seeds, accuracy by tree size and by file, the confusion matrices
+            and the worst errors.
     """
     data = run.network.read(data, Reading.of(**options))
     logits = run.logits(data)
     unknown = unknown_words(run, data)
     gold = np.array([run.labels.index(example.label) for example in data])
     predicted = {seed: each.argmax(axis=1) for seed, each in logits.items()}
-    counts = {seed: confusion(gold, each, len(run.labels)) for seed, each in predicted.items()}
+    confusions = {seed: confusion(gold, each, len(run.labels)) for seed, each in predicted.items()}
 
-    def by(key: str, values: Sequence[Any]) -> list[dict[str, Any]]:
-        groups = {value: np.array(values) == value for value in sorted(set(values))}
-        return [
-            {
-                key: value,
-                "examples": int(chosen.sum()),
-                "accuracy": summarise(
-                    {s: (each == gold)[chosen].mean() for s, each in predicted.items()}, run.seeds
-                ),
-            }
-            for value, chosen in groups.items()
-        ]
+    def accuracy(chosen: Bool[np.ndarray, "examples"]) -> Summary:
+        return summarise({seed: (each == gold)[chosen].mean() for seed, each in predicted.items()}, run.seeds)
 
-    unit, sizes = data.sizes()
-    band = 5 * -(-max(sizes) // 50) if len(set(sizes)) > _MOST_SIZES else 1
+    size_unit, sizes = data.sizes()
+    band = _band_width(sizes)
+    band_ends = np.array([band * math.ceil(size / band) for size in sizes])
+    files = np.array([example.file or data.name for example in data])
     return {
-        "accuracy": summarise({seed: each.trace() / len(data) for seed, each in counts.items()}, run.seeds),
-        "macro_f1": summarise({seed: macro_f1(each) for seed, each in counts.items()}, run.seeds),
+        "accuracy": accuracy(np.ones(len(data), bool)),
+        "macro_f1": summarise({seed: macro_f1(each) for seed, each in confusions.items()}, run.seeds),
         "examples": len(data),
         "skipped": sum(data.skipped.values()),
         "commonest_label": float(np.bincount(gold).max() / len(gold)),
-        "size_unit": unit,
-        "by_size": by("size", [band * -(-size // band) for size in sizes]),
+        "size_unit": size_unit,
+        "by_size": [
+            {"size": int(size), "examples": int(count), "accuracy": accuracy(band_ends == size)}
+            for size, count in zip(*np.unique(band_ends, return_counts=True), strict=True)
+        ],
         "size_band": band,
-        "by_file": by("file", [example.file or data.name for example in data]),
+        "by_file": [
+            {"file": str(file), "examples": int(count), "accuracy": accuracy(files == file)}
+            for file, count in zip(*np.unique(files, return_counts=True), strict=True)
+        ],
         "confusion": {
             "labels": list(run.labels),
-            "per_seed": [counts[seed].tolist() if seed in counts else None for seed in run.seeds],
+            "per_seed": [confusions[seed].tolist() if seed in confusions else None for seed in run.seeds],
         },
         "worst_errors": _worst_errors(run, data, logits, gold),
         "trained_on": int(run.trained_on(data).sum()),
         "unknown_words": len(unknown),
         "data_labelling": labelling(data),
-    } | describe_run(run)
+        **describe_run(run),
+    }
 
 
-def describe_run(run: Run) -> dict[str, Any]:
-    """The keys that every result carries."""
+def describe_run(run: Run) -> RunDescription:
+    """Gives the keys that every result about a run carries."""
     return {
         "model": run.config.model,
         "labelling": run.labelling,
@@ -81,32 +186,47 @@ def describe_run(run: Run) -> dict[str, Any]:
 
 
 def unknown_words(run: Run, data: Dataset) -> list[str]:
-    """The words that the run lacks. A run that trained its unknown word expects some in a file."""
+    """Lists the words of `data` that the run lacks, and warns of them.
+
+    With word dropout, a run has trained its unknown word. It expects some in a file, so that gets no warning.
+    """
     if run.config.word_dropout and len(data) > 1:
         return run.vocabulary.missing(data.words)
     return run.vocabulary.warn_of_missing(data.words, data.name)
 
 
+def _band_width(sizes: Sequence[int]) -> int:
+    """Gives 1 for few distinct sizes, and otherwise the least multiple of 5 that makes at most 10 bands."""
+    if len(set(sizes)) <= _MOST_SIZES:
+        return 1
+    return 5 * math.ceil(max(sizes) / 50)
+
+
 def _worst_errors(
     run: Run,
     data: Dataset,
-    logits: Mapping[int, Float[np.ndarray, "pairs classes"]],
-    gold: Int[np.ndarray, "pairs"],
-) -> list[dict[str, Any]]:
-    """Of the pairs that some seed gets wrong, those whose label has the least probability over seeds."""
-    mean, wrong = np.zeros((len(gold), len(run.labels))), np.zeros(len(gold), int)
-    for own in logits.values():
-        mean += special.softmax(own.astype(np.float64), axis=1) / len(logits)
-        wrong += own.argmax(axis=1) != gold
-    order = np.argsort(mean[np.arange(len(gold)), gold], kind="stable")
+    logits: Mapping[int, Float[np.ndarray, "examples classes"]],
+    gold: Int[np.ndarray, "examples"],
+) -> list[WorstError]:
+    probabilities = np.zeros((len(gold), len(run.labels)))
+    seeds_wrong = np.zeros(len(gold), int)
+    for each in logits.values():
+        probabilities += special.softmax(each.astype(np.float64), axis=1) / len(logits)
+        seeds_wrong += each.argmax(axis=1) != gold
+
+    is_gold = gold[:, None] == np.arange(len(run.labels))
+    gold_probability = probabilities[is_gold]
+    rivals = np.where(is_gold, -np.inf, probabilities).argmax(axis=1)
+    errors = np.flatnonzero(seeds_wrong)
+    worst = errors[np.argsort(gold_probability[errors], kind="stable")][:_WORST_ERRORS]
     return [
         {
             "premise": str(data.examples[n].premise),
             "hypothesis": str(data.examples[n].hypothesis),
             "label": run.labels[gold[n]],
-            "probability": float(mean[n, gold[n]]),
-            "rival": run.labels[np.where(np.arange(len(run.labels)) == gold[n], -1, mean[n]).argmax()],
-            "seeds_wrong": int(wrong[n]),
+            "probability": float(gold_probability[n]),
+            "rival": run.labels[rivals[n]],
+            "seeds_wrong": int(seeds_wrong[n]),
         }
-        for n in order[wrong[order] > 0][:_WORST]
+        for n in worst
     ]

@@ -1,9 +1,10 @@
-"""What some encoders can say of their answer: a document's salient sentences, or the tree that was built."""
+"""What some encoders can say of their answer: a document's salient sentences, or the trees they built."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import NotRequired, TypedDict
 
 import jax
 import jax.numpy as jnp
@@ -19,86 +20,130 @@ from tensornli.models.sequence_encoder import Encoder, SequenceReader
 from tensornli.training.run import Run
 from tensornli.trees.tree import Tree
 
-_SHOWN, _STEPS = 3, 16
+_SALIENT_SENTENCES = 3
+_INTEGRATION_STEPS = 16
 
 
-def explain(run: Run, data: Dataset) -> list[dict[str, Any]]:
-    """For each example: `salient`, `built`, or nothing. The examples' labels are the answers to explain."""
-    function = run.network.classifier.reader.function
-    if isinstance(function, Encoder) and function.documents and run.arity == 1:
-        return [{"salient": each} for each in _salient(run, data)]
-    if isinstance(function, Encoder) and function.joins:
-        return [{"built": each} for each in _built(run, data)]
-    return [{}] * len(data)
+class SalientSentence(TypedDict):
+    """A sentence of a document, with its `number` from 1 and its `salience`, averaged over seeds."""
+
+    number: int
+    salience: float
+    sentence: str
 
 
-def _salient(run: Run, data: Dataset) -> list[list[dict[str, Any]]]:
-    classifier = run.network.classifier
-    seeds = [run.params(seed) for seed in run.seeds if seed not in run.diverged]
-    scores = [
-        row
-        for batch in run.network.cut_in_order(data).each()
-        for row in np.mean([salience(classifier, params, batch) for params in seeds], axis=0)
-    ]
-    found = []
-    for example, own in zip(data, scores, strict=False):
-        sentences = classifier.input_form.sentences(example.premise)
-        best = np.argsort(-own[: len(sentences)], kind="stable")[:_SHOWN].tolist()
-        found.append(
-            [{"number": n + 1, "salience": float(own[n]), "sentence": " ".join(sentences[n])} for n in best]
-        )
-    return found
+class Explanation(TypedDict):
+    """What an encoder can say of one answer. Most models give neither key.
+
+    Attributes:
+        salient: From an encoder of documents: the three sentences that speak most for the answer.
+        built: From an encoder that builds its own trees: the first seed's tree of each sentence.
+    """
+
+    salient: NotRequired[list[SalientSentence]]
+    built: NotRequired[list[str]]
+
+
+def explain(run: Run, data: Dataset) -> list[Explanation]:
+    """Says what the run's encoder can of each example.
+
+    Args:
+        run: A trained run.
+        data: Examples whose labels are the answers to explain.
+
+    Returns:
+        An explanation for each example, in order. It is empty if the model has none to give.
+    """
+    encoder = run.network.classifier.reader.function
+    if isinstance(encoder, Encoder) and encoder.documents and run.arity == 1:
+        return [{"salient": sentences} for sentences in _salient_sentences(run, data)]
+    if isinstance(encoder, Encoder) and encoder.joins:
+        return [{"built": trees} for trees in _built_trees(run, data)]
+    return [{} for _ in data]
 
 
 @partial(jax.jit, static_argnums=0)
-def salience(network: Classifier, params: Params, batch: Batch) -> Float[Array, "examples sentences"]:
-    """Each sentence's part in the lead of the label's logit over the mean: gradient times word vectors.
+def salience(classifier: Classifier, params: Params, batch: Batch) -> Float[Array, "examples sentences"]:
+    """Gives each sentence's part in the margin of the label's logit over the mean logit.
 
-    Denil et al. (2014) take the gradient at the document itself, where a confident tanh is flat. So it
-    is averaged on the way there from zero. Pooling jumps, so the parts need not add up to the lead.
+    It is the gradient times the word vectors, summed over the sentence. Denil et al. (2014) take the
+    gradient at the document itself, where a confident tanh is flat. Here it is averaged along the line
+    from zero to the document. Pooling makes the gradient jump, so the parts need not add up to the margin.
     """
-    text = batch.forest
-    assert isinstance(text, PaddedText)
-    leaves, (mask,) = network.leaves(params, batch)[0], text.masks
-    copies = jnp.zeros(len(mask)).at[text.roots].add(batch.mask)[text.roots]  # Equal documents are read once.
+    reader, text = classifier.reader, batch.forest
+    assert isinstance(reader, SequenceReader) and isinstance(text, PaddedText)
+    leaves = classifier.leaves(params, batch)[0]
+    (mask,) = text.masks
+    # Equal documents are read only once, so their gradients would add up.
+    copies = jnp.zeros(len(mask)).at[text.roots].add(batch.mask)[text.roots]
 
-    def lead(leaves: Array) -> Array:
-        logits = network.head(params, network.reader.read(params["compose"], leaves, text)[0])  # type: ignore[arg-type]
-        own = jnp.sum(logits * jax.nn.one_hot(batch.labels, network.classes), axis=1) - logits.mean(axis=1)
-        return jnp.sum(own * batch.mask / copies)
+    def total_margin(leaves: Array) -> Array:
+        vectors, _ = reader.read(params["compose"], leaves, text)
+        logits = classifier.head(params, vectors)
+        of_label = jnp.sum(logits * jax.nn.one_hot(batch.labels, classifier.classes), axis=1)
+        return jnp.sum((of_label - logits.mean(axis=1)) * batch.mask / copies)
 
-    way = jax.lax.map(lambda share: jax.grad(lead)(share * leaves), (jnp.arange(_STEPS) + 0.5) / _STEPS)
-    return jnp.sum((way.mean(axis=0) * leaves).reshape(*mask.shape, -1), axis=(2, 3))[text.roots]
+    scales = (jnp.arange(_INTEGRATION_STEPS) + 0.5) / _INTEGRATION_STEPS
+    gradients = jax.lax.map(lambda scale: jax.grad(total_margin)(scale * leaves), scales)
+    parts = (gradients.mean(axis=0) * leaves).reshape(*mask.shape, -1)  # [documents, sentences, words, d]
+    return jnp.sum(parts, axis=(2, 3))[text.roots]
 
 
-def _built(run: Run, data: Dataset) -> list[list[str]]:
-    """By the first seed."""
+def _salient_sentences(run: Run, data: Dataset) -> list[list[SalientSentence]]:
     classifier = run.network.classifier
-    params = run.params(next(seed for seed in run.seeds if seed not in run.diverged))
-    joins = [
+    weights = [run.params(seed) for seed in run.seeds if seed not in run.diverged]
+    saliences = [
         row
         for batch in run.network.cut_in_order(data).each()
-        for row in np.stack(np.split(np.asarray(_joins(classifier, params, batch)), run.arity), axis=1)
+        for row in np.mean([salience(classifier, params, batch) for params in weights], axis=0)
+    ]
+    return [
+        _most_salient(classifier.input_form.sentences(example.premise), row)
+        for example, row in zip(data, saliences, strict=False)  # The last batch is padded.
     ]
 
-    def joined(tree: Tree, steps: Int[np.ndarray, "steps"]) -> str:
-        parts = list(map(Tree.leaf, classifier.input_form.sentences(tree)[0]))
-        for at in steps[: len(parts) - 1]:
+
+def _most_salient(
+    sentences: Sequence[Sequence[str]], saliences: Float[np.ndarray, "padded"]
+) -> list[SalientSentence]:
+    best = np.argsort(-saliences[: len(sentences)], kind="stable")[:_SALIENT_SENTENCES].tolist()
+    return [
+        {"number": n + 1, "salience": float(saliences[n]), "sentence": " ".join(sentences[n])} for n in best
+    ]
+
+
+def _built_trees(run: Run, data: Dataset) -> list[list[str]]:
+    """Gives the first seed's bracketing of each sentence of each example."""
+    classifier = run.network.classifier
+    params = run.params(next(seed for seed in run.seeds if seed not in run.diverged))
+    by_example: list[Int[np.ndarray, "sentences steps"]] = []
+    for batch in run.network.cut_in_order(data).each():
+        # A batch has all of its premises first, and then all of its hypotheses.
+        by_side = np.split(np.asarray(_join_positions(classifier, params, batch)), run.arity)
+        by_example.extend(np.stack(by_side, axis=1))
+
+    def bracketed(sentence: Tree, positions: Int[np.ndarray, "steps"]) -> str:
+        parts = [Tree.leaf(word) for word in classifier.input_form.sentences(sentence)[0]]
+        for at in positions[: len(parts) - 1]:
             parts[at : at + 2] = [Tree.pair(parts[at], parts[at + 1])]
         return str(parts[0])
 
-    return [list(map(joined, example.sentences, own)) for example, own in zip(data, joins, strict=False)]
+    return [
+        list(map(bracketed, example.sentences, positions))
+        for example, positions in zip(data, by_example, strict=False)  # The last batch is padded.
+    ]
 
 
 @partial(jax.jit, static_argnums=0)
-def _joins(network: Classifier, params: Params, batch: Batch) -> Int[Array, "trees steps"]:
-    reader, text = network.reader, batch.forest
+def _join_positions(classifier: Classifier, params: Params, batch: Batch) -> Int[Array, "sentences steps"]:
+    """Gives, step by step, the position of the part that the encoder joined to its right neighbour."""
+    reader, text = classifier.reader, batch.forest
     assert isinstance(reader, SequenceReader) and isinstance(text, PaddedText)
-    function, most = reader.function, max(mask.shape[1] for mask in text.masks)
+    encoder, longest = reader.function, max(mask.shape[1] for mask in text.masks)
 
-    def padded_joins(words: Array, mask: Array) -> Array:
-        assert function.joins
-        joins = function.joins(function.apply(params["compose"], words, mask))
-        return jnp.pad(joins, (0, most - len(joins)))
+    def padded_positions(words: Array, mask: Array) -> Array:
+        assert encoder.joins
+        positions = encoder.joins(encoder.apply(params["compose"], words, mask))
+        return jnp.pad(positions, (0, longest - len(positions)))
 
-    return reader.map_texts(padded_joins, network.leaves(params, batch)[0], text)
+    return reader.map_texts(padded_positions, classifier.leaves(params, batch)[0], text)

@@ -1,22 +1,30 @@
-"""Scores of one seed, and their summary over seeds."""
+"""The scores of one seed, and their summary over seeds.
+
+`predict` and `evaluate` load this module, so it does without scipy.stats and scikit-learn,
+each of which takes about a second to import.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, TypedDict
+from typing import TypedDict
 
 import numpy as np
+from jaxtyping import Int
 from scipy import special
-
-if TYPE_CHECKING:
-    from jaxtyping import Int
 
 Bounds = tuple[float, float]
 SHARE: Bounds = (0, 1)
 
 
 class Summary(TypedDict):
-    """A figure over seeds. `per_seed` has `None` for a seed that has none, which the rest leaves out."""
+    """A figure over the seeds of a run.
+
+    Attributes:
+        mean: The mean over the seeds that have the figure.
+        ci95: The two ends of Student's 95% interval for that mean.
+        per_seed: Each seed's figure, or `None` for a seed without one, such as one that diverged.
+    """
 
     mean: float
     ci95: list[float]
@@ -24,32 +32,43 @@ class Summary(TypedDict):
 
 
 def summarise(by_seed: Mapping[int, float], seeds: Sequence[int], bounds: Bounds = SHARE) -> Summary:
-    """The mean, with Student's 95% interval for it, cut to the figure's bounds.
+    """Gives the mean of a figure over seeds, with Student's 95% interval for it.
 
-    The interval speaks of the seeds, not of the choice of test pairs. One seed says nothing of
-    the spread, so its interval is the bounds themselves.
+    The interval covers the variation between seeds, and not the choice of test examples.
 
-    >>> [round(end, 4) for end in summarise({0: 0.5, 1: 0.6, 2: 0.7}, [0, 1, 2])["ci95"]]
-    [0.3516, 0.8484]
+    Args:
+        by_seed: The figure of each seed that has one. At least one must.
+        seeds: All the seeds, in the order that `per_seed` is to have.
+        bounds: The least and the most that the figure can be. The interval is cut to these. One
+            seed says nothing of the spread, so its interval is the bounds themselves.
+
+    Returns:
+        The mean, the interval and each seed's figure.
+
+    Examples:
+        >>> [round(end, 4) for end in summarise({0: 0.5, 1: 0.6, 2: 0.7}, [0, 1, 2])["ci95"]]
+        [0.3516, 0.8484]
     """
     values = np.array(list(by_seed.values()), np.float64)
     mean, count = float(values.mean()), len(values)
-    half = special.stdtrit(count - 1, 0.975) * values.std(ddof=1) / np.sqrt(count) if count > 1 else np.inf
-    return Summary(
-        mean=mean,
-        ci95=[float(max(mean - half, bounds[0])), float(min(mean + half, bounds[1]))],
-        per_seed=[float(by_seed[seed]) if seed in by_seed else None for seed in seeds],
-    )
+    margin = special.stdtrit(count - 1, 0.975) * values.std(ddof=1) / np.sqrt(count) if count > 1 else np.inf
+    least, most = bounds
+    return {
+        "mean": mean,
+        "ci95": [float(max(mean - margin, least)), float(min(mean + margin, most))],
+        "per_seed": [float(by_seed[seed]) if seed in by_seed else None for seed in seeds],
+    }
 
 
 def confusion(
-    gold: Int[np.ndarray, "pairs"], predicted: Int[np.ndarray, "pairs"], classes: int
+    gold: Int[np.ndarray, "examples"], predicted: Int[np.ndarray, "examples"], classes: int
 ) -> Int[np.ndarray, "classes classes"]:
-    """Counts, with a row for each gold label and a column for each predicted one."""
+    """Counts the examples, with a row for each gold label and a column for each predicted one."""
     return np.bincount(gold * classes + predicted, minlength=classes**2).reshape(classes, classes)
 
 
 def macro_f1(counts: Int[np.ndarray, "classes classes"]) -> float:
-    """The mean F1 over the labels that are gold or predicted at least once."""
+    """Gives a confusion matrix's mean F1, over the labels that are gold or predicted at least once."""
     occurrences = counts.sum(axis=0) + counts.sum(axis=1)
-    return float(np.mean(2 * np.diag(counts)[occurrences > 0] / occurrences[occurrences > 0]))
+    occurs = occurrences > 0
+    return float(np.mean(2 * np.diag(counts)[occurs] / occurrences[occurs]))

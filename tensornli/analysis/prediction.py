@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 from jaxtyping import Float
 from scipy import special
 
-from tensornli.analysis.evaluation import describe_run, unknown_words
-from tensornli.analysis.explain import explain
+from tensornli.analysis.evaluation import RunDescription, describe_run, unknown_words
+from tensornli.analysis.explain import Explanation, explain
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError
 from tensornli.data.example_files import Source
@@ -23,72 +23,179 @@ from tensornli.training.run import Run
 from tensornli.trees.tree import Tree, parse_tree
 
 
+class Answer(TypedDict):
+    """A run's answer to one example.
+
+    Attributes:
+        label: The label with the most probability.
+        probabilities: Each label's probability, averaged over seeds.
+        premise: For a pair: the premise as it was read, in brackets.
+        hypothesis: For a pair: the hypothesis, likewise.
+        sentence: For a single sentence: that sentence, likewise.
+    """
+
+    label: str
+    probabilities: dict[str, float]
+    premise: NotRequired[str]
+    hypothesis: NotRequired[str]
+    sentence: NotRequired[str]
+
+
+class Prediction(Answer, Explanation, RunDescription):
+    """What `predict` gives, beside the keys of `Answer`, `Explanation` and `RunDescription`.
+
+    Attributes:
+        per_seed: Each seed's own label, or `None` if it diverged.
+        unknown_words: The words that the run lacks.
+    """
+
+    per_seed: list[str | None]
+    unknown_words: list[str]
+
+
+class RowPrediction(Answer, Explanation):
+    """What `predict_file` gives for one row, beside the keys of `Answer` and `Explanation`.
+
+    Attributes:
+        file: The file that the row is in. It is empty if the example came from no file.
+        line: The row's line in that file.
+        gold: The row's own label, if it has one.
+    """
+
+    file: str
+    line: int
+    gold: str | None
+
+
 @explains_wrong_arguments
 def predict(
     run: Run, premise: Tree | str, hypothesis: Tree | str | None = None, **options: Any
-) -> dict[str, Any]:
-    """The label with the most probability, averaged over seeds, and each seed's own label.
+) -> Prediction:
+    """Asks a run about one pair of sentences, or about one sentence.
 
-    A sentence is a tree, a bracketed string or a plain one. A run on single sentences takes no
-    hypothesis. Of `read_pairs`'s options, `trees` and `brackets` apply.
+    Args:
+        run: A trained run.
+        premise: The premise, or the single sentence: a tree, a bracketed string or a plain one.
+        hypothesis: The hypothesis, likewise. A run on single sentences takes none.
+        **options: `trees` and `brackets`, as for `read_pairs`.
+
+    Returns:
+        The label with the most probability over seeds, every label's probability, and each seed's
+            own label.
     """
-    typed = {"sentence": premise} if hypothesis is None else {"premise": premise, "hypothesis": hypothesis}
-    if len(typed) != run.arity:
+    if run.arity != (1 if hypothesis is None else 2):
         wanted = "one sentence" if run.arity == 1 else "a premise and a hypothesis"
         raise InputError(f"{run.folder}: takes {wanted}; put quotes around a sentence of several words")
-    trees = [read_typed(run, text, side, Reading.of(**options)) for side, text in typed.items()]
-    example = Example(run.labels[0], trees[0], *trees[1:2])  # type: ignore[arg-type]
-    data = run.network.respell(Dataset((example,), "the pair" if run.arity == 2 else "the sentence"))
-    by_seed = {seed: each[0] for seed, each in _probabilities(run, data).items()}
+    reading, any_label = Reading.of(**options), run.labels[0]
+    if hypothesis is None:
+        sentence = read_typed(run, premise, "sentence", reading)
+        data = Dataset((Example(any_label, sentence),), "the sentence")
+    else:
+        pair = (
+            read_typed(run, premise, "premise", reading),
+            read_typed(run, hypothesis, "hypothesis", reading),
+        )
+        data = Dataset((Example(any_label, *pair),), "the pair")
+    data = run.network.respell(data)
+
+    by_seed = {seed: rows[0] for seed, rows in _probabilities(run, data).items()}
     answer = _answer(run, data.examples[0], np.mean(list(by_seed.values()), axis=0))
-    answer |= explain(run, data.relabel([answer["label"]]))[0]
-    labels = [run.labels[by_seed[seed].argmax()] if seed in by_seed else None for seed in run.seeds]
-    return answer | {"per_seed": labels, "unknown_words": unknown_words(run, data)} | describe_run(run)
+    (explanation,) = explain(run, data.relabel([answer["label"]]))
+    return {
+        **answer,
+        **explanation,
+        "per_seed": [run.labels[by_seed[seed].argmax()] if seed in by_seed else None for seed in run.seeds],
+        "unknown_words": unknown_words(run, data),
+        **describe_run(run),
+    }
 
 
 @explains_wrong_arguments
-def predict_file(run: Run, data: Source, **options: Any) -> list[dict[str, Any]]:
-    """An answer for every row, in order, labelled or not. `options` are those of `read_pairs`."""
+def predict_file(run: Run, data: Source, **options: Any) -> list[RowPrediction]:
+    """Asks a run about every row of a file, whether or not the rows have labels.
+
+    Args:
+        run: A trained run.
+        data: A file, a list of files or a data set.
+        **options: How to read the files, as for `read_pairs`.
+
+    Returns:
+        An answer for each row, in order, with the row's place and its own label.
+    """
     data = run.network.read(data, Reading.of(**options), labelled=False)
-    unknown_words(run, data)
-    mean = np.mean(list(_probabilities(run, data.relabel([run.labels[0]] * len(data))).values()), axis=0)
-    answers = [_answer(run, *each) for each in zip(data, mean, strict=True)]
-    reasons = explain(run, data.relabel(each["label"] for each in answers))
+    unknown_words(run, data)  # For its warning.
+    # Encoding needs labels that the run knows, though the logits do not depend on them.
+    by_seed = _probabilities(run, data.relabel(run.labels[0] for _ in data))
+    means = np.mean(list(by_seed.values()), axis=0)
+    answers = [_answer(run, example, mean) for example, mean in zip(data, means, strict=True)]
+    explanations = explain(run, data.relabel(answer["label"] for answer in answers))
     return [
-        {"file": e.file, "line": e.line, "gold": None if e.label == NO_LABEL else e.label} | answer | reason
-        for e, answer, reason in zip(data, answers, reasons, strict=True)
+        {
+            "file": example.file,
+            "line": example.line,
+            "gold": None if example.label == NO_LABEL else example.label,
+            **answer,
+            **explanation,
+        }
+        for example, answer, explanation in zip(data, answers, explanations, strict=True)
     ]
 
 
-def read_typed(run: Run, sentence: Tree | str, side: str, reading: Reading) -> Tree:
-    """A sentence as a user typed it. `side` names it in a message."""
+def read_typed(run: Run, sentence: Tree | str, name: str, reading: Reading) -> Tree:
+    """Makes a tree of a sentence as a user typed it, in the way that suits the run's training data.
+
+    Args:
+        run: The run that is to read the tree.
+        sentence: A tree, which stays as it is, or a bracketed or plain string.
+        name: What a message calls the sentence, such as `premise`.
+        reading: What the user said about trees and brackets, which comes before any guess.
+
+    Returns:
+        The sentence's tree.
+    """
     if isinstance(sentence, Tree):
         return sentence
-    text, words = tidy(sentence.strip()), run.vocabulary.words
-    of_a_task = run.trees == GIVEN and 2 * len(set(task_lexicon().words).intersection(words)) > len(words)
-    formal = run.trees == GIVEN and run.labels == RELATIONS and not reading.trees
+    text = tidy(sentence.strip())
     try:
-        if of_a_task and not reading.given():
-            return read_sentence(text, words)
-        if reading.brackets != "text" and (reading.brackets or formal or is_bracketed(text)):
+        if _was_trained_on_a_task(run) and not reading.given():
+            return read_sentence(text, run.vocabulary.words)
+        if _must_parse_brackets(run, text, reading):
             return parse_tree(text, reading.tagged)
         rule = reading.trees or (DEFAULT_RULE if run.trees == GIVEN else run.trees)
         (tree,) = grow([tokenise(text)], rule)
     except InputError as error:
-        raise InputError(f"{side}: {error}") from None
-    if len(tree.words) > 2:
-        run.network.warn_of_other_trees(Dataset((), f"the {side}", trees=rule))
+        raise InputError(f"{name}: {error}") from None
+    if len(tree.words) > 2:  # Two words have only one tree.
+        run.network.warn_of_other_trees(Dataset((), f"the {name}", trees=rule))
     return tree
+
+
+def _was_trained_on_a_task(run: Run) -> bool:
+    """Says whether most of the run's words are those of the logic tasks, whose grammar is known."""
+    words = run.vocabulary.words
+    return run.trees == GIVEN and len(set(task_lexicon().words).intersection(words)) > len(words) / 2
+
+
+def _must_parse_brackets(run: Run, text: str, reading: Reading) -> bool:
+    if reading.brackets:
+        return reading.brackets != "text"
+    # A formal language's trees are part of its meaning, so no rule makes them up unless it is asked to.
+    is_formal = run.trees == GIVEN and run.labels == RELATIONS
+    return (is_formal and not reading.trees) or is_bracketed(text)
 
 
 def _probabilities(run: Run, data: Dataset) -> dict[int, Float[np.ndarray, "examples classes"]]:
     return {seed: special.softmax(each.astype(np.float64), axis=1) for seed, each in run.logits(data).items()}
 
 
-def _answer(run: Run, example: Example, mean: Float[np.ndarray, "classes"]) -> dict[str, Any]:
-    sides = ("premise", "hypothesis") if run.arity == 2 else ("sentence",)
-    answer = {
-        "label": run.labels[mean.argmax()],
-        "probabilities": dict(zip(run.labels, mean.tolist(), strict=True)),
+def _answer(run: Run, example: Example, probabilities: Float[np.ndarray, "classes"]) -> Answer:
+    answer: Answer = {
+        "label": run.labels[probabilities.argmax()],
+        "probabilities": dict(zip(run.labels, probabilities.tolist(), strict=True)),
     }
-    return answer | dict(zip(sides, map(str, example.sentences), strict=True))
+    if run.arity == 2:
+        answer["premise"] = str(example.premise)
+        answer["hypothesis"] = str(example.hypothesis)
+    else:
+        answer["sentence"] = str(example.premise)
+    return answer

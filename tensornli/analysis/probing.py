@@ -1,16 +1,16 @@
-"""Putting a probe to a trained run."""
+"""Whether a trained run follows a logical law: its answers to a probe, against those to the control."""
 
 from __future__ import annotations
 
 import os
 import warnings
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
-from jaxtyping import Bool, Float
+from jaxtyping import Bool, Shaped
 from scipy import special
 
-from tensornli.analysis.evaluation import describe_run
+from tensornli.analysis.evaluation import RunDescription, describe_run
 from tensornli.analysis.metrics import Summary, summarise
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import DataWarning, InputError, unknown
@@ -23,100 +23,171 @@ from tensornli.tasks.probe_files import read_probe
 from tensornli.tasks.probes import ENTAILING, PROBES, Probe
 from tensornli.training.run import Run
 
+_MISSING_WORDS_SHOWN = 20
 
-class _Answers:
-    """What each seed says of some pairs, and which of the pairs count."""
 
-    def __init__(self, run: Run, pairs: Dataset, keep_seen: bool) -> None:
-        self.seeds, pairs = run.seeds, run.network.respell(pairs)
-        self.seen = run.trained_on(pairs)
-        self.counted = ~self.seen | keep_seen
-        logits = run.logits(pairs) if len(pairs) else {0: np.zeros((0, len(RELATIONS)))}
-        self.probabilities = special.softmax(np.array(list(logits.values()), np.float64), axis=2)
-        self.predicted = np.array(RELATIONS)[self.probabilities.argmax(axis=2)]
-        self.right = self.predicted == np.array([example.label for example in pairs], str)
-        self._healthy = list(logits)
+class ProbeResult(RunDescription):
+    """A run's answers to a probe, beside the keys of `RunDescription`.
 
-    def mean(
-        self, values: Float[np.ndarray, "seeds pairs"], where: Bool[np.ndarray, "*seeds pairs"] | bool = True
-    ) -> Summary | None:
-        """Over the pairs that count, for each seed that has any."""
-        chosen = np.broadcast_to(self.counted & where, values.shape)
-        means = {
-            s: own[mask].mean()
-            for s, own, mask in zip(self._healthy, values, chosen, strict=True)
-            if mask.any()
-        }
-        return summarise(means, self.seeds) if means else None
+    The control's summaries are `None` if it has no pair to score.
 
-    def share(self, *labels: str) -> Summary | None:
-        return self.mean(np.isin(self.predicted, labels))
+    Attributes:
+        probe: The probe's name, or its file.
+        pairs: How many of the law's pairs were scored.
+        control_pairs: How many control pairs were scored.
+        success: The share of the law's pairs predicted `<`, `>` or `=`.
+        control: That share of the control pairs, whose right answer is `#`.
+        entailment: The share of the law's pairs predicted `<` or `>`.
+        equivalence: The share predicted `=`.
+        exact: The share given the sound label.
+        consistency: For a rule of inference: `exact`, among the pairs whose premises the seed got right.
+        predicted: The share of the law's pairs given each label.
+        control_predicted: The share of the control pairs given each label.
+        mass: Each label's mean probability on the law's pairs.
+        patterns: `success`, for each pattern of the law.
+        exact_patterns: `exact`, for each pattern.
+        control_patterns: `control`, for each pattern.
+        trained_on: How many of the law's pairs the run was trained or validated on.
+        control_trained_on: How many of the control pairs it was trained or validated on.
+        trained_left_out: Whether those pairs were left out of the scores.
+    """
 
-    def by_pattern(
-        self, patterns: tuple[str, ...], values: Bool[np.ndarray, "seeds pairs"]
-    ) -> dict[str, Summary]:
-        found = {each: self.mean(values, np.array(patterns) == each) for each in sorted(set(patterns))}
-        return {pattern: summary for pattern, summary in found.items() if summary}
+    probe: str
+    pairs: int
+    control_pairs: int
+    success: Summary
+    control: Summary | None
+    entailment: Summary
+    equivalence: Summary
+    exact: Summary
+    consistency: Summary | None
+    predicted: dict[str, Summary]
+    control_predicted: dict[str, Summary | None]
+    mass: dict[str, Summary]
+    patterns: dict[str, Summary]
+    exact_patterns: dict[str, Summary]
+    control_patterns: dict[str, Summary]
+    trained_on: int
+    control_trained_on: int
+    trained_left_out: bool
 
 
 @explains_wrong_arguments
-def probe(run: Run, name: PathLike = "de_morgan", oracle: Oracle | None = None) -> dict[str, Any]:
-    """Scores a named probe, or a file of pairs that `oracle` checks. docs/probes.md explains the keys.
+def probe(run: Run, name: PathLike = "de_morgan", oracle: Oracle | None = None) -> ProbeResult:
+    """Tests whether a run follows a logical law, against a control of pairs that only look like it.
 
-    `success` is the share of the pairs predicted `<`, `>` or `=`. It means little unless it is well
-    above `control`, the same share of pairs whose right answer is `#`. Pairs that the run was
-    trained on are left out, except from the thesis's own test.
+    `success` means little unless it is well above `control`. Pairs that the run was trained on are
+    left out, except from the thesis's own De Morgan test, which is always scored whole.
+
+    Args:
+        run: A run that was trained on the seven relations.
+        name: A probe's name, or a file of pairs, in which the rows labelled `#` are the control.
+        oracle: Checks the labels of a file. The default knows the words of the logic tasks.
+
+    Returns:
+        The shares of the law's pairs and of the control pairs that get each answer, over seeds.
     """
     name = os.fspath(name)
-    chosen = _find(run, name, oracle or task_oracle())
-    pairs, control = (_Answers(run, each, chosen.fixed) for each in (chosen.pairs, chosen.control))
-    if not pairs.counted.any():
+    chosen = _find_probe(run, name, oracle or task_oracle())
+    law = _Answers(run, chosen.pairs, score_seen=chosen.fixed)
+    control = _Answers(run, chosen.control, score_seen=chosen.fixed)
+    if not law.scored.any():
         raise InputError(f"{run.folder}: was trained on every pair of {name}, so that probes nothing")
-    if chosen.fixed and pairs.seen.any():
-        warnings.warn(
-            f"{run.folder}: was trained on {pairs.seen.sum()} pairs of {name}", DataWarning, stacklevel=3
-        )
-    premises = [_Answers(run, each, True).right for each in chosen.given]
+    if chosen.fixed and law.seen.any():
+        message = f"{run.folder}: was trained on {law.seen.sum()} pairs of {name}"
+        warnings.warn(message, DataWarning, stacklevel=3)
+    premises_right = [_Answers(run, premises, score_seen=True).right for premises in chosen.given]
     return {
         "probe": name,
-        "pairs": int(pairs.counted.sum()),
-        "control_pairs": int(control.counted.sum()),
-        "success": pairs.share(*ENTAILING),
-        "control": control.share(*ENTAILING),
-        "entailment": pairs.share("<", ">"),
-        "equivalence": pairs.share("="),
-        "exact": pairs.mean(pairs.right),
-        "consistency": pairs.mean(pairs.right, np.all(premises, axis=0)) if premises else None,
-        "predicted": {label: pairs.share(label) for label in RELATIONS},
-        "control_predicted": {label: control.share(label) for label in RELATIONS},
-        "mass": {label: pairs.mean(pairs.probabilities[..., n]) for n, label in enumerate(RELATIONS)},
-        "patterns": pairs.by_pattern(chosen.patterns, np.isin(pairs.predicted, ENTAILING)),
-        "exact_patterns": pairs.by_pattern(chosen.patterns, pairs.right),
-        "control_patterns": control.by_pattern(
-            chosen.control_patterns, np.isin(control.predicted, ENTAILING)
-        ),
-        "trained_on": int(pairs.seen.sum()),
+        "pairs": int(law.scored.sum()),
+        "control_pairs": int(control.scored.sum()),
+        "success": law.mean(law.among(*ENTAILING)),
+        "control": control.mean_if_any(control.among(*ENTAILING)),
+        "entailment": law.mean(law.among("<", ">")),
+        "equivalence": law.mean(law.among("=")),
+        "exact": law.mean(law.right),
+        "consistency": law.mean_if_any(law.right, np.all(premises_right, axis=0)) if premises_right else None,
+        "predicted": {label: law.mean(law.among(label)) for label in RELATIONS},
+        "control_predicted": {label: control.mean_if_any(control.among(label)) for label in RELATIONS},
+        "mass": {label: law.mean(law.probabilities[..., n]) for n, label in enumerate(RELATIONS)},
+        "patterns": law.mean_by_pattern(law.among(*ENTAILING), chosen.patterns),
+        "exact_patterns": law.mean_by_pattern(law.right, chosen.patterns),
+        "control_patterns": control.mean_by_pattern(control.among(*ENTAILING), chosen.control_patterns),
+        "trained_on": int(law.seen.sum()),
         "control_trained_on": int(control.seen.sum()),
         "trained_left_out": not chosen.fixed,
-    } | describe_run(run)
+        **describe_run(run),
+    }
 
 
-def _find(run: Run, name: str, oracle: Oracle) -> Probe:
+class _Answers:
+    """What the seeds that did not diverge say of some pairs.
+
+    Attributes:
+        seen: For each pair, whether the run was trained on it.
+        scored: For each pair, whether it counts in the means.
+        probabilities: Those of each seed, pair and relation.
+        right: For each seed and pair, whether the answer is the pair's label.
+    """
+
+    def __init__(self, run: Run, pairs: Dataset, score_seen: bool) -> None:
+        pairs = run.network.respell(pairs)
+        self.seen = run.trained_on(pairs)
+        self.scored = np.ones(len(pairs), bool) if score_seen else ~self.seen
+        # An empty control cannot be batched. One seed with no answers stands in for all of them.
+        logits = run.logits(pairs) if len(pairs) else {0: np.zeros((0, len(RELATIONS)))}
+        self._all_seeds, self._answering_seeds = run.seeds, list(logits)
+        self.probabilities = special.softmax(np.array(list(logits.values()), np.float64), axis=2)
+        self._predicted = np.array(RELATIONS)[self.probabilities.argmax(axis=2)]
+        self.right = self._predicted == np.array([example.label for example in pairs], str)
+
+    def among(self, *labels: str) -> Bool[np.ndarray, "seeds pairs"]:
+        """Says whether each answer is one of these labels."""
+        return np.isin(self._predicted, labels)
+
+    def mean(self, values: Shaped[np.ndarray, "seeds pairs"]) -> Summary:
+        """Summarises each seed's mean over the scored pairs, of which there must be some."""
+        summary = self.mean_if_any(values)
+        assert summary is not None
+        return summary
+
+    def mean_if_any(
+        self, values: Shaped[np.ndarray, "seeds pairs"], where: Bool[np.ndarray, "... pairs"] | bool = True
+    ) -> Summary | None:
+        """Summarises the means over the scored pairs that `where` picks, for the seeds that have any."""
+        picked = np.broadcast_to(self.scored & where, values.shape)
+        means = {
+            seed: row[mask].mean()
+            for seed, row, mask in zip(self._answering_seeds, values, picked, strict=True)
+            if mask.any()
+        }
+        return summarise(means, self._all_seeds) if means else None
+
+    def mean_by_pattern(
+        self, values: Bool[np.ndarray, "seeds pairs"], patterns: Sequence[str]
+    ) -> dict[str, Summary]:
+        """Summarises the means within each pattern that has a scored pair. `patterns` names each pair's."""
+        of_pair = np.array(patterns)
+        summaries = {name: self.mean_if_any(values, of_pair == name) for name in sorted(set(patterns))}
+        return {name: summary for name, summary in summaries.items() if summary}
+
+
+def _find_probe(run: Run, name: str, oracle: Oracle) -> Probe:
+    """Builds the probe in the run's language, or reads its file, and checks that the run can take it."""
     if name not in PROBES and not os.path.exists(name):  # noqa: PTH110 (never raises)
         raise InputError(f"{unknown('probe', name, PROBES)}, a file of pairs or, as a flag, all")
     if run.labels != RELATIONS:
         raise InputError(
             f"{run.folder}: {name} needs the seven relations, and this run has {', '.join(run.labels)}"
         )
+    words = run.vocabulary.words
     if name in PROBES:
-        chosen = PROBES[name](
-            max(LANGUAGES, key=lambda each: len(each.vocabulary.intersection(run.vocabulary.words)))
-        )
+        nearest_language = max(LANGUAGES, key=lambda language: len(language.vocabulary.intersection(words)))
+        chosen = PROBES[name](nearest_language)
     else:
-        chosen = read_probe(name, oracle, run.vocabulary.words)
-    needed = [word for each in (chosen.pairs, chosen.control) for word in run.network.respell(each).words]
+        chosen = read_probe(name, oracle, words)
+    needed = [word for pairs in (chosen.pairs, chosen.control) for word in run.network.respell(pairs).words]
     if missing := run.vocabulary.missing(needed):
-        raise InputError(
-            f"{run.folder}: {name} needs words that this run never saw: {', '.join(missing[:20])}"
-        )
+        shown = ", ".join(missing[:_MISSING_WORDS_SHOWN])
+        raise InputError(f"{run.folder}: {name} needs words that this run never saw: {shown}")
     return chosen
