@@ -2,8 +2,8 @@
 
 from .analysis.comparison import compare as compare
 from .analysis.evaluation import evaluate as evaluate
-from .analysis.geometry import node_vectors as node_vectors
 from .analysis.negation import negation_map as negation_map
+from .analysis.node_vectors import node_vectors as node_vectors
 from .analysis.prediction import predict as predict, predict_file as predict_file
 from .analysis.probing import probe as probe
 from .base.errors import (

@@ -10,15 +10,12 @@ import numpy as np
 from jaxtyping import Bool, Float, Int, Shaped
 from scipy import spatial, special, stats
 
-from tensornli.analysis.prediction import read_typed
-from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.analysis.node_vectors import respell
 from tensornli.base.errors import InputError
 from tensornli.data.examples import GIVEN
-from tensornli.data.formats.options import Reading
 from tensornli.logic.plain import COMPQUANT
-from tensornli.tasks.quantifier_sentences import is_compquant, sentence_tree, sentences
+from tensornli.tasks.quantifier_sentences import sentence_tree, sentences
 from tensornli.training.run import Run
-from tensornli.trees.tree import Tree
 
 Vectors = Float[np.ndarray, "sentences d"]
 
@@ -50,24 +47,9 @@ def slots() -> dict[str, Slot]:
     return {name: Slot(*map(np.array, zip(*each, strict=True))) for name, each in parts.items()}
 
 
-@explains_wrong_arguments
-def node_vectors(run: Run, sentence: Tree | str) -> dict[str, Float[np.ndarray, "seeds d"]]:
-    """The vector of every word and phrase of a sentence, children first, under its bracketed text.
-
-    Rows follow `run.seeds`; that of a seed that diverged is NaN.
-    """
-    (tree,) = _as_spelt(run, [read_typed(run, sentence, "sentence", Reading())])
-    run.vocabulary.warn_of_missing(tree.words, "the sentence")
-    phrases = list(dict.fromkeys(tree.subtrees()))
-    found = run.vectors(phrases)
-    lost = np.full_like(next(iter(found.values())), np.nan)
-    every = np.stack([found.get(seed, lost) for seed in run.seeds], axis=1)
-    return dict(zip(map(str, phrases), every, strict=True))
-
-
 def knows_quantifiers(run: Run) -> bool:
     """Whether the run has every word of the quantifier task, in either spelling."""
-    trees = _as_spelt(run, map(sentence_tree, sentences()))
+    trees = respell(run, map(sentence_tree, sentences()))
     return run.trees == GIVEN and not run.vocabulary.missing([word for tree in trees for word in tree.words])
 
 
@@ -75,7 +57,7 @@ def sentence_vectors(run: Run) -> dict[int, Vectors]:
     """The task's 800 sentences, in the order of `slots`, by seed."""
     if not knows_quantifiers(run):
         raise InputError(f"{run.folder}: the geometry needs a run on the quantifier task")
-    found = run.vectors(_as_spelt(run, map(sentence_tree, sentences())))
+    found = run.vectors(respell(run, map(sentence_tree, sentences())))
     return {seed: each.astype(np.float64) for seed, each in found.items()}
 
 
@@ -143,8 +125,3 @@ def _variance_share(coordinates: Vectors, groups: Int[np.ndarray, "sentences"]) 
     """The share of the variance between groups, for centred coordinates whose variance is 1."""
     chosen = [groups == group for group in np.unique(groups)]
     return float(sum(each.mean() * np.sum(coordinates[each].mean(axis=0) ** 2) for each in chosen))
-
-
-def _as_spelt(run: Run, trees: Iterable[Tree]) -> list[Tree]:
-    spelling = COMPQUANT if is_compquant(run.vocabulary.words) else {}
-    return [tree.substitute(spelling) for tree in trees]
