@@ -18,7 +18,7 @@ from jaxtyping import Array, ArrayLike, Bool, Float, Int, PRNGKeyArray
 from tensornli.base.errors import InputError
 from tensornli.data.batching.batch import Batch, Batches
 from tensornli.data.batching.groups import Groups
-from tensornli.data.batching.input_form import InputForm
+from tensornli.data.batching.input_form import DocumentInput, InputForm, TreeInput, WordInput
 from tensornli.models import multilabel, senses
 from tensornli.models.composition import Composition, Layer, Params, glorot, uniform
 from tensornli.models.embedding import VECTORS, Embedding, hide_rare
@@ -76,14 +76,15 @@ class Classifier:
         if config.pretrain_epochs and not function.loss and config.senses == 1:
             raise InputError(f"{config.model} has no cost of its own to pretrain on; use rae, or --senses")
         reader: TreeReader | SequenceReader
+        input_form: InputForm
         if isinstance(function, Encoder):
             reader, input_form = (
                 SequenceReader(function, config),
-                InputForm(config, "documents" if function.documents else "words"),
+                DocumentInput(config) if function.documents else WordInput(config),
             )
         else:
             reader = TreeReader(function, config, len(joins) + 1)
-            input_form = InputForm(config, "trees", joins if function.tagged else None, function.rules)
+            input_form = TreeInput(config, joins if function.tagged else None, function.rules)
         compare = Layer(comparison, config.compare_activation, config.split_activation)
         embedding = Embedding(config, words, pretrained, reader.word_extra)
         return cls(config, embedding, reader, compare, input_form, classes, arity)

@@ -202,8 +202,7 @@ class Network:
 
     def warn_of_other_trees(self, data: Dataset) -> None:
         """Warns if the trees matter, and a rule made those of `data` that did not make the network's own."""
-        uses_trees = self.classifier.input_form.reads == "trees" or self.config.bracket_tokens
-        if uses_trees and data.trees not in (GIVEN, self.trees):
+        if self.classifier.input_form.sees_brackets and data.trees not in (GIVEN, self.trees):
             own = "the trees of its files" if self.trees == GIVEN else f"{self.trees} trees"
             message = (
                 f"{data.name}: has no parse, so it gets {data.trees} trees; the run was trained on {own}"

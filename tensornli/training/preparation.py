@@ -68,10 +68,8 @@ def make_study(
         train, valid = hold_out(data["train"], config.valid_share)
     for each in watch.values():
         each.require_arity(manifest.arity, "the run")
-    input_form = network.classifier.input_form
-    if "test" in data and (input_form.needs_categories or input_form.reads != "trees"):
-        # If the model cannot read the test set, that should be said before training.
-        input_form.encode(data["test"], network.vocabulary, network.labels)
+    if "test" in data:  # A test set that the model cannot read should be refused before training.
+        network.classifier.input_form.require_readable(data["test"])
     scored = {name: network.cut_in_order(each) for name, each in {**watch, VALID: valid}.items()}
     pool = network.cut_pool(train)
     return Study(Trainer(network.classifier, pool.shuffles.shape[1]), StudyData(pool, scored, vectors))

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import warnings
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from typing import Literal
+from typing import ClassVar
 
 from tensornli.base.errors import DataWarning, InputError
 from tensornli.data.batching.categories import numbered, require_categories
@@ -24,76 +25,180 @@ _LONGEST_SEQUENCE = 4096  # Attention and greedy joining take memory by the squa
 
 
 @dataclass(frozen=True)
-class InputForm:
-    """`joins` are the pairs of categories that the model tells apart; `rules` number its nodes instead."""
+class InputForm(ABC):
+    """Turns examples into the numbers that one kind of model reads.
+
+    Attributes:
+        config: The run's settings.
+        joins: For a model with weights by syntactic category, the pairs of categories that have their own.
+        reads: The name of the form: `trees`, `words` or `documents`.
+    """
 
     config: Config
-    reads: Literal["trees", "words", "documents"]
     joins: tuple[str, ...] | None = None
-    rules: Callable[[Tree], Sequence[int]] | None = None
+    reads: ClassVar[str]
 
     @property
-    def needs_categories(self) -> bool:
-        return self.joins is not None or self.rules is not None
+    @abstractmethod
+    def sees_brackets(self) -> bool:
+        """Whether another parse of the same words can change the model's answer."""
 
+    @abstractmethod
+    def require_readable(self, data: Dataset) -> None:
+        """Raises an `InputError` if the model cannot read some sentence of `data`."""
+
+    @abstractmethod
     def encode(
         self, data: Dataset, vocabulary: Vocabulary, labels: Sequence[str], training: bool = False
     ) -> NumberedExamples:
-        """Only `training` data has node labels, and words to hide."""
-        config, contexts = self.config, self.config.senses > 1
-        hiding = config.word_dropout * training
-        if self.reads == "trees":
-            tags = None
-            if self.needs_categories:
-                require_categories(data)
-                tags = cache(self.rules or partial(numbered, joins=self.joins or ()))
-            share = (config.share_subtrees or not training) and not contexts
-            found = encode(data, vocabulary, labels, share, training and config.node_labels, hiding, tags)
-            return replace(found, owners=contexts)
-        texts = {tree: self.sentences(tree) for tree in data.sentences}
-        longest = max(len(each) for text in texts.values() for each in text)
-        if longest > _LONGEST_SEQUENCE:
-            example = next(e for e in data if any(len(texts[tree][0]) == longest for tree in e.sentences))
-            raise InputError(
-                f"{data.place(example)}: has a text of {longest:,} words, and {config.model} reads up to "
-                f"{_LONGEST_SEQUENCE:,}; use document_cnn or a tree model"
-            )
-        row = longest if self.reads == "documents" else 0
-        numbers = {
-            tree: tuple(n for each in text for n in (*map(vocabulary.index, each), *[-1] * (row - len(each))))
-            for tree, text in texts.items()
-        }
+        """Numbers the words and labels of a data set, ready to be cut into batches.
+
+        Args:
+            data: The examples.
+            vocabulary: Gives each word its number.
+            labels: The classes, in the order of their numbers.
+            training: Whether to add what only training needs: node labels, and chances of word dropout.
+        """
+
+    def sentences(self, tree: Tree) -> list[Sequence[str]]:
+        """Gives the sequences of words that a model without trees reads in `tree`."""
+        return [tree.tokens(self.config.bracket_tokens)]
+
+    def check_node_labels(self, data: Dataset) -> None:
+        """Raises if the settings need labels at the nodes, and the training data has none."""
+        if self.config.phrases and not _has_node_labels(data):
+            raise InputError(f"{data.name}: --phrases needs a label at every node, as SST has")
+
+    def for_training(self, data: Dataset) -> Dataset:
+        """Gives `data` or, with the `phrases` setting, each distinct labelled phrase as an example."""
+        if not self.config.phrases or not _has_node_labels(data):
+            return data
+        phrases = (
+            Example(label, phrase)
+            for example in data
+            for label, phrase in zip(example.nodes, example.premise.subtrees(), strict=False)
+            if label != NO_LABEL
+        )
+        return Dataset(tuple(dict.fromkeys(phrases)), data.name, trees=data.trees)
+
+
+@dataclass(frozen=True)
+class TreeInput(InputForm):
+    """Each sentence is a binary tree.
+
+    Attributes:
+        rules: Gives each node of a tree a small number, for a model that tells nodes apart by a rule of
+            its own and not by `joins`.
+    """
+
+    rules: Callable[[Tree], Sequence[int]] | None = None
+    reads = "trees"
+
+    @property
+    def sees_brackets(self) -> bool:
+        return True
+
+    def require_readable(self, data: Dataset) -> None:
+        if self._node_tagger():
+            require_categories(data)
+
+    def encode(
+        self, data: Dataset, vocabulary: Vocabulary, labels: Sequence[str], training: bool = False
+    ) -> EncodedPairs:
+        self.require_readable(data)
+        config = self.config
+        has_senses = config.senses > 1  # A word's vector then depends on its sentence, so nothing is shared.
+        encoded = encode(
+            data,
+            vocabulary,
+            labels,
+            share=(config.share_subtrees or not training) and not has_senses,
+            node_labels=training and config.node_labels,
+            word_dropout=config.word_dropout if training else 0.0,
+            tags=self._node_tagger(),
+        )
+        return replace(encoded, owners=has_senses)
+
+    def _node_tagger(self) -> Callable[[Tree], Sequence[int]] | None:
+        if self.rules is not None:
+            return cache(self.rules)
+        if self.joins is not None:
+            return cache(partial(numbered, joins=self.joins))
+        return None
+
+
+@dataclass(frozen=True)
+class WordInput(InputForm):
+    """Each sentence is one sequence of words."""
+
+    reads = "words"
+
+    @property
+    def sees_brackets(self) -> bool:
+        return self.config.bracket_tokens
+
+    def require_readable(self, data: Dataset) -> None:
+        self._texts(data)
+
+    def encode(
+        self, data: Dataset, vocabulary: Vocabulary, labels: Sequence[str], training: bool = False
+    ) -> EncodedText:
+        texts = self._texts(data)
+        row = self._row_length(texts)
+
+        def padded(sentence: Sequence[str]) -> list[int]:
+            return [*map(vocabulary.index, sentence), *[-1] * (row - len(sentence))]
+
+        numbers = {tree: tuple(n for each in text for n in padded(each)) for tree, text in texts.items()}
         every = [numbers[example.sentences[side]] for side in range(data.arity) for example in data]
-        rarity = rarities(data, vocabulary, hiding)
-        if rarity is not None and config.bracket_tokens:
+        rarity = rarities(data, vocabulary, self.config.word_dropout if training else 0.0)
+        if rarity is not None and self.config.bracket_tokens:
             rarity[list(map(vocabulary.index, BRACKETS))] = 0
         return EncodedText.of(every, label_numbers(data, labels), row, rarity)
 
-    def sentences(self, tree: Tree) -> list[Sequence[str]]:
-        """What an encoder without trees reads: one sequence, or the first sentences of a document."""
-        tokens = tree.tokens(self.config.bracket_tokens)
-        return split_sentences(tokens)[: self.config.max_sentences] if self.reads == "documents" else [tokens]
-
     def check_node_labels(self, data: Dataset) -> None:
-        """Raises if the settings need labels that the training data lacks, and warns if they waste some."""
-        labelled = any(example.nodes for example in data)
-        if self.config.phrases and not labelled:
-            raise InputError(f"{data.name}: --phrases needs a label at every node, as SST has")
-        if labelled and self.config.node_labels and not self.config.phrases and self.reads != "trees":
+        """Also warns if the data has labels at its nodes that the model would not learn from."""
+        super().check_node_labels(data)
+        if self.config.node_labels and not self.config.phrases and _has_node_labels(data):
             message = (
                 f"{self.config.model} has no nodes, so it learns only the labels of whole sentences. "
                 "--phrases makes each labelled phrase an example, and --nonode_labels silences this"
             )
             warnings.warn(message, DataWarning, stacklevel=2)
 
-    def for_training(self, data: Dataset) -> Dataset:
-        """`data` or, if the config asks for it, each of its distinct labelled phrases as an example."""
-        if not self.config.phrases or not any(example.nodes for example in data):
-            return data
-        found = (
-            Example(label, phrase)
-            for example in data
-            for label, phrase in zip(example.nodes, example.premise.subtrees(), strict=False)
-            if label != NO_LABEL
-        )
-        return Dataset(tuple(dict.fromkeys(found)), data.name, trees=data.trees)
+    def _texts(self, data: Dataset) -> dict[Tree, list[Sequence[str]]]:
+        """Gives the sequences of words in each distinct tree, and raises if one is too long."""
+        texts = {tree: self.sentences(tree) for tree in data.sentences}
+        longest = _longest_sequence(texts)
+        if longest > _LONGEST_SEQUENCE:
+            example = next(e for e in data if any(len(texts[tree][0]) == longest for tree in e.sentences))
+            raise InputError(
+                f"{data.place(example)}: has a text of {longest:,} words, and {self.config.model} reads up "
+                f"to {_LONGEST_SEQUENCE:,}; use document_cnn or a tree model"
+            )
+        return texts
+
+    def _row_length(self, texts: dict[Tree, list[Sequence[str]]]) -> int:
+        """Gives the length to which each sequence of a text is padded, or 0 for no padding."""
+        return 0
+
+
+@dataclass(frozen=True)
+class DocumentInput(WordInput):
+    """Each text is a table of words, with a row for each of its first `max_sentences` sentences."""
+
+    reads = "documents"
+
+    def sentences(self, tree: Tree) -> list[Sequence[str]]:
+        return split_sentences(tree.tokens(self.config.bracket_tokens))[: self.config.max_sentences]
+
+    def _row_length(self, texts: dict[Tree, list[Sequence[str]]]) -> int:
+        return _longest_sequence(texts)
+
+
+def _longest_sequence(texts: dict[Tree, list[Sequence[str]]]) -> int:
+    return max(len(sequence) for text in texts.values() for sequence in text)
+
+
+def _has_node_labels(data: Dataset) -> bool:
+    return any(example.nodes for example in data)
