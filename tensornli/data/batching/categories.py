@@ -1,4 +1,7 @@
-"""Syntactic categories, from Penn trees or the tasks' grammar. SST's node labels are never among them."""
+"""Syntactic categories, from Penn trees or the tasks' grammar. SST's node labels are never among them.
+
+A join is the pair of categories that an inner node puts together, written as in `DT NN`.
+"""
 
 from __future__ import annotations
 
@@ -11,29 +14,38 @@ from tensornli.data.examples import Dataset
 from tensornli.logic.lexicon import task_lexicon
 from tensornli.trees.tree import Tree
 
+# How one child acts on the other: it takes its last argument, takes the first of two, or modifies it.
 LAST, FIRST, MODIFIES = range(3)
 
 _MOST_JOINS = 63
 _MODIFIERS = ("not", "lt", "RB", "ADVP", "MD", "TO")
-_AFTER_ARGUMENT = ("and_", "or_", "VP", "@S", "PP", "SBAR", ".", ",")
+_FOLLOW_THEIR_ARGUMENT = ("and_", "or_", "VP", "@S", "PP", "SBAR", ".", ",")
+_PRECEDE_THEIR_ARGUMENT = ("V", "IN", *_MODIFIERS)
+_PHRASE_BY_LEFT_CHILD = {"determiner": "noun_phrase", "noun_phrase": "sentence", "transitive_verb": "verb"}
 
 
 def joins_of(tree: Tree) -> list[str]:
-    """For each node in postfix order, its children's categories, as in `DT NN`; nothing for a word."""
-    found: list[str] = []
-    stack: list[str] = []
+    """Gives the join of each node in postfix order, and an empty string for a word.
+
+    >>> from tensornli.trees.tree import parse_tree
+    >>> joins_of(parse_tree("( ( all pets ) walk )"))
+    ['', '', 'determiner noun', '', 'noun_phrase verb']
+    """
+    joins: list[str] = []
+    categories: list[str] = []  # Of the phrases that have no parent yet.
     for number, word in enumerate(tree.postfix):
-        right, left = (stack.pop(), stack.pop()) if word is None else ("", "")
-        found.append(f"{left} {right}" if word is None else "")
-        if tree.tags:
-            stack.append(tree.tags[number])
+        if word is None:
+            right, left = categories.pop(), categories.pop()
+            joins.append(f"{left} {right}")
+            categories.append(tree.tags[number] if tree.tags else _phrase_category(left, right))
         else:
-            stack.append(_phrase(left, right) if word is None else _categories().get(word, "word"))
-    return found
+            joins.append("")
+            categories.append(tree.tags[number] if tree.tags else _word_categories().get(word, "word"))
+    return joins
 
 
 def commonest_joins(data: Dataset) -> list[str]:
-    """The pairs of categories that get weights of their own. All others share one more set."""
+    """Chooses the joins that get weights of their own. All the others share one more set."""
     require_categories(data)
     counts = Counter(join for tree in data.sentences for join in joins_of(tree) if join)
     return sorted(counts, key=lambda join: (-counts[join], join))[:_MOST_JOINS]
@@ -41,55 +53,73 @@ def commonest_joins(data: Dataset) -> list[str]:
 
 def require_categories(data: Dataset) -> None:
     """Raises unless every phrase has Penn categories, or is in the language of a built-in task."""
-    plain = [tree for tree in data.sentences if not tree.tags and len(tree.postfix) > 1]
-    if strange := next((word for tree in plain for word in tree.words if word not in _categories()), None):
+    untagged = (tree for tree in data.sentences if not tree.tags and len(tree.postfix) > 1)
+    unknown = (word for tree in untagged for word in tree.words if word not in _word_categories())
+    if word := next(unknown, None):
         raise InputError(
             f"{data.name}: this model needs syntactic categories, but the trees have none, and "
-            f"{excerpt(strange)} is in no task's grammar. Give Penn trees; for SNLI, "
+            f"{excerpt(word)} is in no task's grammar. Give Penn trees; for SNLI, "
             "--text_columns=sentence1_parse,sentence2_parse. SST's node tags are its answers, so cannot serve"
         )
 
 
-def numbered(tree: Tree, joins: Sequence[str]) -> list[int]:
-    """Each node's place among `joins`, from 1, or 0."""
+def join_numbers(tree: Tree, joins: Sequence[str]) -> list[int]:
+    """Gives the place of each node's join among `joins`, counting from 1, or 0 if it is not there."""
     numbers = {join: number for number, join in enumerate(joins, 1)}
     return [numbers.get(join, 0) for join in joins_of(tree)]
 
 
 def applications(tree: Tree) -> list[int]:
-    """For each node in postfix order, how one child acts on the other: twice the step, plus 1 for the right.
+    """Says for each node, in postfix order, which child is a function of the other, and how it applies.
 
-    A sentence is a vector, and a child that takes an argument has one order more than its parent.
-    The step is `LAST` for a matrix, and `FIRST` for a cube. A child that `MODIFIES` is a matrix on the
-    other's result. That also stands in for tensors above the third order.
+    A sentence is a vector, and a child that takes an argument is a tensor of one order more than its
+    parent. So a matrix takes its `LAST` argument, and a cube its `FIRST`. A child that `MODIFIES` is a
+    matrix on the other's result, which also stands in for tensors above the third order.
+
+    Returns:
+        For an inner node, twice the way that the function applies, plus 1 if it is the right child.
+        For a word, 0.
     """
-    rules, awaited = [], [0]  # For the nodes still to come: how many arguments each lacks.
+    rules = []
+    missing_arguments = [0]  # How many each node still to be visited lacks, from the root down.
     for join in reversed(joins_of(tree)):
-        lacks, (left, _, right) = awaited.pop(), join.partition(" ")
-        on_right = right.startswith(_AFTER_ARGUMENT) and not left.startswith(("V", "IN", *_MODIFIERS))
-        on_right |= (left, right) == ("transitive_verb", "noun_phrase")
-        step = MODIFIES if lacks == 2 or (lacks and left in _MODIFIERS) else (LAST, FIRST)[lacks]
-        rules.append(2 * step + on_right if join else 0)
-        function, other = (1, lacks) if step == MODIFIES else (lacks + 1, 0)
-        awaited += [] if not join else [other, function] if on_right else [function, other]
+        missing = missing_arguments.pop()
+        if not join:
+            rules.append(0)
+            continue
+        left, _, right = join.partition(" ")
+        if missing == 2 or (missing == 1 and left in _MODIFIERS):
+            way, function_lacks, argument_lacks = MODIFIES, 1, missing
+        else:
+            way, function_lacks, argument_lacks = (FIRST if missing else LAST), missing + 1, 0
+        if _function_is_on_the_right(left, right):
+            rules.append(2 * way + 1)
+            missing_arguments += [argument_lacks, function_lacks]
+        else:
+            rules.append(2 * way)
+            missing_arguments += [function_lacks, argument_lacks]
     return rules[::-1]
 
 
+def _function_is_on_the_right(left: str, right: str) -> bool:
+    if (left, right) == ("transitive_verb", "noun_phrase"):
+        return True
+    return right.startswith(_FOLLOW_THEIR_ARGUMENT) and not left.startswith(_PRECEDE_THEIR_ARGUMENT)
+
+
 @cache
-def _categories() -> dict[str, str]:
+def _word_categories() -> dict[str, str]:
     lexicon = task_lexicon()
-    found = {word: category.replace(" ", "_") for word, category in lexicon.categories.items()}
-    found |= dict.fromkeys(lexicon.determiners, "determiner")
-    return found | {word: word for word in ("not", "lt", "and", "or")}
+    categories = {word: category.replace(" ", "_") for word, category in lexicon.categories.items()}
+    categories |= dict.fromkeys(lexicon.determiners, "determiner")
+    return categories | {word: word for word in ("not", "lt", "and", "or")}
 
 
-def _phrase(left: str, right: str) -> str:
+def _phrase_category(left: str, right: str) -> str:
     if left in ("not", "lt"):
         return right
     if left in ("and", "or"):
         return f"{left}_{right}"
     if right.startswith(("and_", "or_")):
         return left
-    return {"determiner": "noun_phrase", "noun_phrase": "sentence", "transitive_verb": "verb"}.get(
-        left, "phrase"
-    )
+    return _PHRASE_BY_LEFT_CHILD.get(left, "phrase")

@@ -10,15 +10,13 @@ from functools import cache, partial
 from typing import ClassVar
 
 from tensornli.base.errors import DataWarning, InputError
-from tensornli.data.batching.categories import numbered, require_categories
+from tensornli.data.batching.categories import join_numbers, require_categories
 from tensornli.data.batching.tree_batches import EncodedPairs, encode, label_numbers, rarities
 from tensornli.data.batching.word_batches import EncodedText, split_sentences
 from tensornli.data.examples import NO_LABEL, Dataset, Example
 from tensornli.data.vocabulary import Vocabulary
 from tensornli.settings.config import Config
 from tensornli.trees.tree import Tree
-
-NumberedExamples = EncodedPairs | EncodedText
 
 BRACKETS = ("(", ")")
 _LONGEST_SEQUENCE = 4096  # Attention and greedy joining take memory by the square of it.
@@ -50,7 +48,7 @@ class InputForm(ABC):
     @abstractmethod
     def encode(
         self, data: Dataset, vocabulary: Vocabulary, labels: Sequence[str], training: bool = False
-    ) -> NumberedExamples:
+    ) -> EncodedPairs | EncodedText:
         """Numbers the words and labels of a data set, ready to be cut into batches.
 
         Args:
@@ -123,7 +121,7 @@ class TreeInput(InputForm):
         if self.rules is not None:
             return cache(self.rules)
         if self.joins is not None:
-            return cache(partial(numbered, joins=self.joins))
+            return cache(partial(join_numbers, joins=self.joins))
         return None
 
 

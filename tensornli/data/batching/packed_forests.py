@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from jaxtyping import Bool, Int
 
+from tensornli.data.batching.batch import BatchNumber
 from tensornli.trees.forest import PaddedForest
-
-if TYPE_CHECKING:
-    from jaxtyping import Bool, Int
 
 
 class PackedForests(NamedTuple):
@@ -18,7 +17,7 @@ class PackedForests(NamedTuple):
 
     Attributes:
         first_row: Where each batch's rows begin. Each has at least one.
-        row_numbers: 0, 1, 2 and so on, for as many rows as a batch has room for.
+        row_numbers: 0, 1, 2 and so on, up to the most rows that any batch has.
     """
 
     words: Int[np.ndarray, "batches leaves"]
@@ -32,27 +31,27 @@ class PackedForests(NamedTuple):
     first_row: Int[np.ndarray, "batches"]
     row_numbers: Int[np.ndarray, "rows"]
 
-    def at(self, number: Int[Any, ""]) -> PaddedForest:
-        """One batch's forest, whose spare rows repeat its last. This runs on NumPy's arrays and on JAX's."""
+    def at(self, number: BatchNumber) -> PaddedForest:
+        """Gives one batch's forest, whose spare rows repeat its last. The arrays may be NumPy's or JAX's."""
         used = self.used[number]
         rows = self.first_row[number] + self.row_numbers.clip(max=used - 1).clip(0)
         return PaddedForest(
-            self.words[number],
-            self.left[rows],
-            self.right[rows],
-            self.mask[rows] & (self.row_numbers < used)[:, None],
-            self.roots[number],
-            used,
-            None if self.tags is None else self.tags[rows],
-            None if self.owners is None else self.owners[number],
+            words=self.words[number],
+            left=self.left[rows],
+            right=self.right[rows],
+            mask=self.mask[rows] & (self.row_numbers < used)[:, None],
+            roots=self.roots[number],
+            used=used,
+            tags=None if self.tags is None else self.tags[rows],
+            owners=None if self.owners is None else self.owners[number],
         )
 
 
 def pack_forests(parts: Iterable[PaddedForest]) -> PackedForests:
-    """Joins runs of padded forests of one width, which may differ in their room for words and rows."""
+    """Joins padded forests of many batches each. They have one width, but may differ in leaves and rows."""
     trimmed = list(map(_without_spare_rows, parts))
     leaves = max(part.words.shape[1] for part in trimmed)
-    widened = [_with_room_for(leaves, part) for part in trimmed]
+    widened = [_pad_leaves(part, leaves) for part in trimmed]
     joined: dict[str, Any] = {
         name: None if arrays[0] is None else np.concatenate(arrays)
         for name, arrays in zip(PaddedForest._fields, zip(*widened, strict=True), strict=True)
@@ -68,13 +67,14 @@ def _without_spare_rows(part: PaddedForest) -> PaddedForest:
     return part._replace(left=part.left[kept], right=part.right[kept], mask=part.mask[kept], tags=tags)
 
 
-def _with_room_for(leaves: int, part: PaddedForest) -> PaddedForest:
-    """More words move the slots of the inner nodes up."""
-    had = part.words.shape[1]
-    more = ((0, 0), (0, leaves - had))
+def _pad_leaves(part: PaddedForest, leaves: int) -> PaddedForest:
+    """Pads each batch to so many leaves. The slots of the inner nodes follow those, so they move up."""
+    before = part.words.shape[1]
+    added = leaves - before
     left, right, roots = (
-        np.where(slots < had, slots, slots + leaves - had) for slots in (part.left, part.right, part.roots)
+        np.where(slots < before, slots, slots + added) for slots in (part.left, part.right, part.roots)
     )
-    owners = None if part.owners is None else np.pad(part.owners, more, constant_values=-1)
-    words = np.pad(part.words, more, mode="edge")
+    padding = ((0, 0), (0, added))
+    owners = None if part.owners is None else np.pad(part.owners, padding, constant_values=-1)
+    words = np.pad(part.words, padding, mode="edge")
     return part._replace(words=words, left=left, right=right, roots=roots, owners=owners)

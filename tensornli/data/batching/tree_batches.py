@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from jaxtyping import Float, Int
 
 from tensornli.data.batching.batch import Batches, arrange, tree_numbers
 from tensornli.data.batching.packed_forests import pack_forests
@@ -15,94 +16,95 @@ from tensornli.data.batching.whole_forest import whole_forest_if_cheaper
 from tensornli.data.examples import Dataset
 from tensornli.data.vocabulary import Vocabulary
 from tensornli.trees.forest import Forest, PaddedForest, bucket, build_forest, choose_width, pad_forest
-
-if TYPE_CHECKING:
-    from jaxtyping import Float, Int
-
-    from tensornli.trees.tree import Tree
+from tensornli.trees.tree import Tree
 
 _EVALUATION_PAIRS = 1024
 _SAMPLED_BATCHES = 16
 _PAIRS_CUT_AT_ONCE = 8192  # This bounds the host's memory while it schedules the rows.
 
 
-class Ragged(NamedTuple):
-    """A run of places in some array for each example: from `starts[n]` to before `stops[n]`."""
+class NodeLabels(NamedTuple):
+    """The labels of the nodes under each example's root, as SST has them.
 
+    Attributes:
+        labels: The class number of each node in `forest.visited`, or -1.
+        starts: Where each example's nodes begin among those.
+        stops: Where they end. The root is left out, since it has the example's own label.
+    """
+
+    labels: Int[np.ndarray, "occurrences"]
     starts: Int[np.ndarray, "examples"]
     stops: Int[np.ndarray, "examples"]
 
-    def places(self, chosen: Int[np.ndarray, "steps size"]) -> Int[np.ndarray, "steps room"]:
-        """The places of each row of examples, one after another. In both, -1 is padding."""
-        counts = np.where(chosen >= 0, self.stops[chosen] - self.starts[chosen], 0)
-        totals, counts = counts.sum(axis=1), counts.ravel()
-        found = np.full((len(chosen), bucket(int(totals.max()))), -1)
-        offsets = np.repeat(self.starts[chosen].ravel() - (np.cumsum(counts) - counts), counts)
-        found[np.arange(found.shape[1]) < totals[:, None]] = offsets + np.arange(counts.sum())
-        return found
+    def places(self, plan: Int[np.ndarray, "batches size"]) -> Int[np.ndarray, "batches nodes"]:
+        """Gives the places of each batch's nodes, one example after another, padded with -1."""
+        counts = np.where(plan >= 0, self.stops[plan] - self.starts[plan], 0)
+        per_batch, per_example = counts.sum(axis=1), counts.ravel()
+        nodes_before = np.cumsum(per_example) - per_example
+        offsets = np.repeat(self.starts[plan].ravel() - nodes_before, per_example)
+        places = np.full((len(plan), bucket(int(per_batch.max()))), -1)
+        places[np.arange(places.shape[1]) < per_batch[:, None]] = offsets + np.arange(per_example.sum())
+        return places
 
 
 @dataclass(frozen=True)
 class EncodedPairs:
-    """A data set as numbers. Example `n` is tree `n` of the forest and, in a pair, tree `len(labels) + n`.
+    """A data set as numbered trees. It has the methods of `NumberedExamples`.
 
     Attributes:
-        node_labels: The label of each node in `forest.visited`, or -1, with each example's run of them.
-        rarity: For each word number, its chance of being hidden in training.
-        owners: Whether batches say which sentence each word is in. Nothing may then be shared.
+        forest: Example `n` is tree `n` and, in a pair, also tree `len(labels) + n`.
+        labels: The class number of each example.
+        node_labels: Those of the other nodes, if training is to learn from them.
+        rarity: For each word number, its chance of being hidden by word dropout.
+        owners: Whether batches say which sentence each word is in. The forest must then share nothing.
     """
 
     forest: Forest
-    labels: Int[np.ndarray, "pairs"]
-    node_labels: tuple[Int[np.ndarray, "occurrences"], Ragged] | None = None
-    rarity: Float[np.ndarray, "words"] | None = None
+    labels: Int[np.ndarray, "examples"]
+    node_labels: NodeLabels | None = None
+    rarity: Float[np.ndarray, "vocabulary"] | None = None
     owners: bool = False
 
     def __len__(self) -> int:
         return len(self.labels)
 
     @property
-    def sentences(self) -> Int[np.ndarray, "sides pairs"]:
-        """A number for each premise, and for each hypothesis. Equal numbers mean equal vectors."""
+    def sentences(self) -> Int[np.ndarray, "sides examples"]:
         return self.forest.roots.reshape(-1, len(self))
 
     @property
     def words_in_an_epoch(self) -> int:
-        """The length of all the examples together."""
         return int(self.forest.multiplicities()[: len(self.forest.words)].sum())
 
     def in_order(self) -> Batches:
-        """Every example once, for evaluation."""
         count = math.ceil(len(self) / _EVALUATION_PAIRS)
         size = bucket(len(self)) if count == 1 else math.ceil(len(self) / count)
         return self.cut(arrange(np.arange(len(self)), size))
 
     def cut(self, plan: Int[np.ndarray, "batches size"], width: int = 0) -> Batches:
-        """One batch for each row of example numbers, in which -1 is padding.
+        """Cuts batches that each hold the nodes under their own examples.
 
-        Each batch has the nodes under its own examples, in rows of `width`. By default that is the
-        width that makes such batches cheapest.
+        Args:
+            plan: A row of example numbers for each batch, in which -1 is padding.
+            width: The number of nodes in a row. By default, that which makes such batches cheapest.
         """
-        trees, inside, node_labels = tree_numbers(plan, self.sentences), None, None
+        trees = tree_numbers(plan, self.sentences)
         width = width or choose_width(self.forest, _sample(trees))
+        labelled_nodes, node_labels = None, None
         if self.node_labels:
-            labels, runs = self.node_labels
-            places = runs.places(plan)
-            inside = np.where(places >= 0, self.forest.visited[places], self.forest.roots[trees[:, :1]])
-            node_labels = np.where(places >= 0, labels[places], -1).astype(np.int32)
-        parts = np.array_split(
-            np.arange(len(plan)), min(math.ceil(plan.size / _PAIRS_CUT_AT_ONCE), len(plan))
-        )
+            places = self.node_labels.places(plan)
+            first_root = self.forest.roots[trees[:, :1]]
+            labelled_nodes = np.where(places >= 0, self.forest.visited[places], first_root)
+            node_labels = np.where(places >= 0, self.node_labels.labels[places], -1).astype(np.int32)
+        chunks = min(math.ceil(plan.size / _PAIRS_CUT_AT_ONCE), len(plan))
         forests = pack_forests(
-            self._pad(trees[part], width, None if inside is None else inside[part]) for part in parts
+            self._pad(trees[chunk], width, None if labelled_nodes is None else labelled_nodes[chunk])
+            for chunk in np.array_split(np.arange(len(plan)), chunks)
         )
         return Batches.of(forests, plan, self.labels, self.rarity)._replace(nodes=node_labels)
 
-    def cut_or_keep_whole(self, plan: Int[np.ndarray, "batches size"], grouped: bool) -> Batches:
-        """Like `cut`, but every batch evaluates the whole forest if that is cheaper.
-
-        `grouped` says that the composition function is faster on nodes with a child in common.
-        """
+    def cut_for_training(self, plan: Int[np.ndarray, "batches size"], grouped: bool) -> Batches:
+        """Cuts as `cut` does, unless it is cheaper for every batch to evaluate the whole forest."""
         if self.node_labels or self.owners or self.forest.tags is not None:
             return self.cut(plan)
         trees = tree_numbers(plan, self.sentences)
@@ -110,26 +112,32 @@ class EncodedPairs:
         return Batches.of(whole, plan, self.labels, self.rarity) if whole else self.cut(plan)
 
     def _pad(
-        self, trees: Int[np.ndarray, "batches trees"], width: int, inside: Int[np.ndarray, "batches n"] | None
+        self,
+        trees: Int[np.ndarray, "batches trees"],
+        width: int,
+        labelled_nodes: Int[np.ndarray, "batches nodes"] | None,
     ) -> PaddedForest:
         if not self.owners:
-            return pad_forest(self.forest, trees, width, inside=inside)
-        by_place = replace(self.forest, words=np.arange(len(self.forest.words), dtype=np.int32))
-        forest = pad_forest(by_place, trees, width, inside=inside)
-        return forest._replace(words=self.forest.words[forest.words], owners=self._owners(forest.words))
+            return pad_forest(self.forest, trees, width, inside=labelled_nodes)
+        # With each leaf's own number in place of its word, the batches show which leaves they took.
+        numbered = replace(self.forest, words=np.arange(len(self.forest.words), dtype=np.int32))
+        padded = pad_forest(numbered, trees, width, inside=labelled_nodes)
+        leaves = padded.words
+        return padded._replace(words=self.forest.words[leaves], owners=self._sentence_numbers(leaves))
 
-    def _owners(self, leaves: Int[np.ndarray, "steps leaves"]) -> Int[np.ndarray, "steps leaves"]:
-        """Unshared leaves are numbered tree by tree, and padding repeats a batch's first."""
-        firsts = self.forest.roots
-        while (inner := self.forest.left[firsts] >= 0).any():
-            firsts = np.where(inner, self.forest.left[firsts], firsts)
-        owners = np.cumsum(np.isin(leaves, firsts), axis=1, dtype=np.int32) - 1
-        return np.where(np.diff(np.maximum.accumulate(leaves, axis=1), prepend=-1) > 0, owners, -1)
+    def _sentence_numbers(
+        self, leaves: Int[np.ndarray, "batches leaves"]
+    ) -> Int[np.ndarray, "batches leaves"]:
+        """Gives the number within its batch of each leaf's sentence, and -1 for padding.
 
-
-def _sample(trees: Int[np.ndarray, "batches trees"]) -> Int[np.ndarray, "few trees"]:
-    """A few batches, evenly spread, from which to estimate the cost of all."""
-    return trees[:: math.ceil(len(trees) / _SAMPLED_BATCHES)]
+        Unshared leaves are numbered tree by tree, so a batch's leaves rise until its padding begins.
+        """
+        first_leaves = self.forest.roots
+        while (inner := self.forest.left[first_leaves] >= 0).any():
+            first_leaves = np.where(inner, self.forest.left[first_leaves], first_leaves)
+        numbers = np.cumsum(np.isin(leaves, first_leaves), axis=1, dtype=np.int32) - 1
+        real = np.diff(np.maximum.accumulate(leaves, axis=1), prepend=-1) > 0
+        return np.where(real, numbers, -1)
 
 
 def encode(
@@ -141,29 +149,60 @@ def encode(
     word_dropout: float = 0.0,
     tags: Callable[[Tree], Sequence[int]] | None = None,
 ) -> EncodedPairs:
-    """Numbers the words, nodes and labels of `data`. `node_labels` and `word_dropout` are for training."""
-    gold = label_numbers(data, labels)
+    """Numbers the words, nodes and labels of a data set.
+
+    Args:
+        data: The examples.
+        vocabulary: Gives each word its number.
+        labels: The classes, in the order of their numbers.
+        share: Whether equal subtrees become one node.
+        node_labels: Whether to keep the label of every node, if the data has them.
+        word_dropout: The α of `rarities`.
+        tags: Gives a small number for each node of a tree, for a model that tells nodes apart.
+
+    Returns:
+        The examples, ready to be cut into batches.
+    """
+    numbers = label_numbers(data, labels)
     trees = [example.sentences[side] for side in range(data.arity) for example in data]
     node_labels = node_labels and data.arity == 1 and any(example.nodes for example in data)
-    forest, inner = build_forest(trees, vocabulary.index, share, node_labels, tags), None
-    if node_labels:
-        numbers = {label: number for number, label in enumerate(labels)}
-        every = [numbers.get(x, -1) for e in data for x in e.nodes or [""] * len(e.premise.postfix)]
-        ends = np.cumsum([0, *(len(tree.postfix) for tree in trees)])
-        inner = np.array(every, np.int32), Ragged(ends[:-1], ends[1:] - 1)  # A root has the example's label.
-    return EncodedPairs(forest, gold, inner, rarities(data, vocabulary, word_dropout))
+    return EncodedPairs(
+        forest=build_forest(trees, vocabulary.index, share, node_labels, tags),
+        labels=numbers,
+        node_labels=_number_node_labels(data, labels) if node_labels else None,
+        rarity=rarities(data, vocabulary, word_dropout),
+    )
 
 
 def label_numbers(data: Dataset, labels: Sequence[str]) -> Int[np.ndarray, "examples"]:
-    data.require_labels(tuple(labels))  # On the device, a bad index would be clamped without a word.
+    """Gives the place of each example's label among `labels`, and raises if one is not there."""
+    data.require_labels(tuple(labels))  # On the device, a bad index would be clamped in silence.
     numbers = {label: number for number, label in enumerate(labels)}
     return np.array([numbers[example.label] for example in data], np.int32)
 
 
-def rarities(data: Dataset, vocabulary: Vocabulary, word_dropout: float) -> Float[np.ndarray, "words"] | None:
-    """For each word number, its chance of being hidden in training."""
+def rarities(
+    data: Dataset, vocabulary: Vocabulary, word_dropout: float
+) -> Float[np.ndarray, "vocabulary"] | None:
+    """Gives each word number's chance of being hidden: α / (α + its count), where α is `word_dropout`."""
     if not word_dropout:
         return None
-    seen, counts = data.word_counts(), np.zeros(vocabulary.rows, np.float32)
-    np.add.at(counts, list(map(vocabulary.index, seen)), list(seen.values()))
+    by_word = data.word_counts()
+    counts = np.zeros(vocabulary.rows, np.float32)
+    np.add.at(counts, list(map(vocabulary.index, by_word)), list(by_word.values()))
     return word_dropout / (word_dropout + counts)
+
+
+def _number_node_labels(data: Dataset, labels: Sequence[str]) -> NodeLabels:
+    numbers = {label: number for number, label in enumerate(labels)}
+    sizes = [len(example.premise.postfix) for example in data]
+    every: list[int] = []
+    for example, size in zip(data, sizes, strict=True):
+        every += [numbers.get(label, -1) for label in example.nodes] if example.nodes else [-1] * size
+    ends = np.cumsum([0, *sizes])
+    return NodeLabels(np.array(every, np.int32), starts=ends[:-1], stops=ends[1:] - 1)
+
+
+def _sample(trees: Int[np.ndarray, "batches trees"]) -> Int[np.ndarray, "few trees"]:
+    """Picks a few batches, evenly spread, from which to estimate the cost of all."""
+    return trees[:: math.ceil(len(trees) / _SAMPLED_BATCHES)]

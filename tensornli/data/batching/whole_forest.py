@@ -2,36 +2,38 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from jaxtyping import Int
 
-from tensornli.data.batching.batch import fill_padding
+from tensornli.data.batching.batch import BatchNumber, fill_padding
 from tensornli.data.batching.groups import LEFT, RIGHT, Groups, count_groups, group_by
 from tensornli.trees.forest import Forest, inner_nodes_under
 
-if TYPE_CHECKING:
-    from jaxtyping import Int
-
 _MOST_LEVELS = 5  # Each level is compiled apart.
 _LARGEST_GROUP = 64
-# Costs, measured on a CPU, are in units of one node on its own. A group costs 1, and this for each place.
-_MEMBER_COST = 0.2
-_ROW_COST = 1.25  # That of a node in a batch's own rows, which are padded and visited in a loop.
+# Costs were measured on a CPU, in units of one node on its own.
+_MEMBER_COST = 0.2  # A group costs 1, and this for each of its places.
+_ROW_COST = 1.25  # A node in a batch's own rows, which are padded and visited in a loop.
 
 
 class WholeForest(NamedTuple):
-    """Slots `0 .. leaves-1` hold the words. Each level's groups follow, with their children in earlier slots.
+    """Every node of a data set, in numbered slots. Only `roots` differs from batch to batch.
 
-    Padding repeats a real node. Only `roots` differs from batch to batch.
+    Attributes:
+        words: The word numbers, which take the first slots.
+        levels: For each height, the slots of the children of its nodes, which take the next slots.
+            Padding repeats a real node.
+        roots: The slots of each batch's premises, and then of its hypotheses.
     """
 
     words: Int[np.ndarray, "leaves"]
     levels: tuple[Groups, ...]
     roots: Int[np.ndarray, "*batches trees"]
 
-    def at(self, number: Int[Any, ""]) -> WholeForest:
-        """The forest with one batch's roots."""
+    def at(self, number: BatchNumber) -> WholeForest:
+        """Gives the forest with one batch's roots."""
         return self._replace(roots=self.roots[number])
 
 
@@ -47,7 +49,7 @@ def whole_forest_if_cheaper(
     sample: Int[np.ndarray, "few trees"],
     grouped: bool,
 ) -> WholeForest | None:
-    """The whole forest for these batches of tree numbers, unless their own nodes alone cost less.
+    """Lays the whole forest out for these batches, unless their own nodes alone cost less to evaluate.
 
     Args:
         forest: The data set's trees.
@@ -63,13 +65,16 @@ def whole_forest_if_cheaper(
     if sum(each.cost for each in groupings) > own_cost:
         return None
 
-    slots, taken, levels = np.arange(len(forest.height), dtype=np.int32), len(forest.words), []
+    slots = np.arange(len(forest.height), dtype=np.int32)  # A word's slot is its own number.
+    next_slot = len(forest.words)
+    levels = []
     for nodes, (_, side, size) in zip(by_level, groupings, strict=True):
-        table = group_by((forest.left, forest.right)[side][nodes], size)
+        shared_children = forest.left if side == LEFT else forest.right
+        table = group_by(shared_children[nodes], size)
         members = nodes[fill_padding(table)]
         levels.append(Groups.sharing(side, slots[forest.left[members]], slots[forest.right[members]]))
-        slots[members[table >= 0]] = taken + np.flatnonzero(table >= 0)
-        taken += table.size
+        slots[members[table >= 0]] = next_slot + np.flatnonzero(table >= 0)
+        next_slot += table.size
     return WholeForest(forest.words, tuple(levels), slots[forest.roots[trees]])
 
 

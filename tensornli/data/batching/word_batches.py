@@ -5,92 +5,109 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from jaxtyping import Bool, Float, Int
 
-from tensornli.data.batching.batch import Batches, arrange, tree_numbers
+from tensornli.data.batching.batch import Batches, BatchNumber, arrange, tree_numbers
 from tensornli.trees.forest import bucket
-
-if TYPE_CHECKING:
-    from jaxtyping import Bool, Float, Int
 
 LONGEST_SENTENCE = 48  # In a document, a longer one is cut into pieces.
 
-_GROUPS, _WORTH_GROUPING = 3, 12
-_EVALUATION_WORDS = 1 << 15
+# A training batch is sorted by length into groups, unless its texts are too short or too few to gain.
+_LENGTH_GROUPS = 3
+_LONGEST_UNGROUPED = 12
+_FEWEST_GROUPED_EXAMPLES = 16
+# The most words and examples in a batch for evaluation.
+_EVALUATION_WORDS = 2**15
+_EVALUATION_EXAMPLES = 1024
 # A text is read apart from its batch if it has more words than this, and so many times the median's.
-_LONG_WORDS, _LONG_RATIO = 128, 8
-_ENDS, _CLOSERS = {".", "!", "?"}, {'"', "''", "'", "-RRB-"}
+_LONG_WORDS = 128
+_LONG_RATIO = 8
+
+_SENTENCE_ENDS = {".", "!", "?"}
+_TRAILING_MARKS = {'"', "''", "'", "-RRB-", *_SENTENCE_ENDS}
 
 
 class PaddedText(NamedTuple):
-    """A batch's distinct sentences, shortest first, in a few groups so that little is padding.
+    """A batch's distinct texts, shortest first, in a few groups so that little is padding.
 
     Attributes:
         words: Those of every group, flattened and joined.
-        masks: For each group, its shape, and where its words are.
-        roots: The place of each premise, then of each hypothesis, among the groups' sentences.
-        owners: For each word, a number for its sentence; -1 for padding.
+        masks: For each group, an array of its shape that is true where its words are.
+        roots: The place of each premise, then of each hypothesis, among the groups' texts.
+        owners: For each word, a number for its text; -1 for padding.
         long: If the data has unusually long texts, the last group is theirs. This says which of its
             places are taken, so that a batch without one does not pay for it.
     """
 
     words: Int[np.ndarray, "leaves"]
-    masks: tuple[Bool[np.ndarray, "sentences *length"], ...]
+    masks: tuple[Bool[np.ndarray, "_texts ..."], ...]
     roots: Int[np.ndarray, "trees"]
     owners: Int[np.ndarray, "leaves"]
-    long: Bool[np.ndarray, "sentences"] | None
+    long: Bool[np.ndarray, "long_texts"] | None
 
 
 class TextGroup(NamedTuple):
-    """Which texts each batch has in one group, with -1 for padding, and the positions of a text's words."""
+    """One group of texts of about the same length, in each of many batches.
 
-    texts: Int[np.ndarray, "batches sentences"]
+    Attributes:
+        texts: Their numbers, with -1 for padding.
+        positions: 0, 1, 2 and so on, in the shape to which each text is padded.
+    """
+
+    texts: Int[np.ndarray, "batches texts"]
     positions: Int[np.ndarray, "*length"]
 
 
 class PackedTexts(NamedTuple):
-    """The texts of many batches. Each text is stored once, and a batch names those that it has."""
+    """The texts of many batches. Each text is stored once, and a batch names those that it has.
+
+    `words` and `starts` are those of `EncodedText`, and `long` and `roots` lead to those of `PaddedText`.
+    """
 
     words: Int[np.ndarray, "words"]
-    starts: Int[np.ndarray, "texts+1"]
+    starts: Int[np.ndarray, "boundaries"]
     groups: tuple[TextGroup, ...]
     long: TextGroup | None
     roots: Int[np.ndarray, "batches trees"]
 
-    def at(self, number: Int[Any, ""]) -> PaddedText:
-        """One batch's words. This runs on NumPy's arrays and on JAX's alike."""
+    def at(self, number: BatchNumber) -> PaddedText:
+        """Lays out one batch's words. This runs on NumPy's arrays and on JAX's alike."""
         xp = self.words.__array_namespace__()
-        words, masks, owners, earlier = [], [], [], 0
-        for texts, positions in (*self.groups, self.long) if self.long else self.groups:
+        groups = (*self.groups, self.long) if self.long else self.groups
+        words, masks, owners = [], [], []
+        texts_before = 0
+        for texts, positions in groups:
             chosen = texts[number].reshape(-1, *[1] * positions.ndim)
             start, stop = self.starts[chosen.clip(0)], self.starts[chosen.clip(0) + 1]
             grid = self.words[xp.minimum(start + positions, stop - 1)]
             mask = (start + positions < stop) & (grid >= 0)
-            numbers = earlier + xp.arange(len(chosen)).reshape(chosen.shape)
+            numbers = texts_before + xp.arange(len(chosen)).reshape(chosen.shape)
             words.append(xp.where(mask, grid, 0).ravel())
             masks.append(mask)
             owners.append(xp.where(mask & (chosen >= 0), numbers, -1).ravel())
-            earlier += len(chosen)
+            texts_before += len(chosen)
         long = self.long.texts[number] >= 0 if self.long else None
         return PaddedText(xp.concat(words), tuple(masks), self.roots[number], xp.concat(owners), long)
 
 
 @dataclass(frozen=True)
 class EncodedText:
-    """A data set as numbers. Its distinct texts are numbered by length.
+    """A data set as numbered texts, shortest first. It has the methods of `NumberedExamples`.
 
     Attributes:
-        words: All of the texts' words. A document's are laid out in rows of `row`, with -1 between.
+        words: Those of every distinct text. A document's sentences are each padded to `row` with -1.
         starts: Where each text begins, and where the last ends.
-        texts: The text of each premise, then of each hypothesis.
-        row: The room for one sentence of a document, or 0.
-        rarity: For each word number, its chance of being hidden in training.
+        texts: The number of the text of each premise, then of each hypothesis.
+        labels: The class number of each example.
+        row: The padded length of one sentence of a document, or 0 if the texts are not documents.
+        rarity: For each word number, its chance of being hidden by word dropout.
     """
 
     words: Int[np.ndarray, "words"]
-    starts: Int[np.ndarray, "texts+1"]
+    starts: Int[np.ndarray, "boundaries"]
     texts: Int[np.ndarray, "trees"]
     labels: Int[np.ndarray, "examples"]
     row: int
@@ -104,6 +121,7 @@ class EncodedText:
         row: int,
         rarity: Float[np.ndarray, "vocabulary"] | None,
     ) -> EncodedText:
+        """Stores each distinct text once, given the word numbers of every premise and then hypothesis."""
         distinct = sorted(dict.fromkeys(texts), key=len)
         numbers = {text: number for number, text in enumerate(distinct)}
         words = np.fromiter((word for text in distinct for word in text), np.int32)
@@ -115,49 +133,57 @@ class EncodedText:
 
     @property
     def sentences(self) -> Int[np.ndarray, "sides examples"]:
-        """A number for each premise, and for each hypothesis. Equal numbers mean equal vectors."""
         return self.texts.reshape(-1, len(self))
 
     @property
     def words_in_an_epoch(self) -> int:
-        """The length of all the examples together."""
         return int(self._lengths[self.texts].sum())
 
     def in_order(self) -> Batches:
-        """Every example once, for evaluation. Shapes are rounded up, so that few are compiled."""
-        longest, unit = int(self._lengths[self._first_long - 1]), self.row or 1
-        size = min(bucket(len(self)), bucket(max(_EVALUATION_WORDS // longest, 1)), 1024)
+        longest, unit = self._longest_usual, self.row or 1
+        # Shapes are rounded up, so that few programs are compiled.
+        size = min(bucket(len(self)), bucket(max(_EVALUATION_WORDS // longest, 1)), _EVALUATION_EXAMPLES)
         return self.cut(arrange(np.arange(len(self)), size), length=unit * bucket(longest // unit))
 
     def cut(self, plan: Int[np.ndarray, "batches size"], length: int = 0) -> Batches:
-        """One batch for each row of example numbers, in which -1 is padding.
+        """Cuts batches that each hold the distinct texts of their own examples.
 
-        By default a batch's texts go into a few groups, each as long as its longest text in any
-        batch. With `length`, they form one group with room for so many words each.
+        Args:
+            plan: A row of example numbers for each batch, in which -1 is padding.
+            length: Pad the texts to so many words, in one group. By default they go into a few groups,
+                each as long as its longest text in any batch.
         """
         texts = self.texts[tree_numbers(plan, self.sentences)]
         order = np.argsort(texts, axis=1, kind="stable")
-        ranked = np.take_along_axis(texts, order, axis=1)
-        first = np.diff(ranked, prepend=-1) != 0
-        usual, long = (
-            np.sum(first & own, axis=1) for own in (ranked < self._first_long, ranked >= self._first_long)
-        )
+        by_length = np.take_along_axis(texts, order, axis=1)
+        is_new = np.diff(by_length, prepend=-1) != 0
+        is_long = by_length >= self._first_long
+        usual_counts, long_counts = np.sum(is_new & ~is_long, axis=1), np.sum(is_new & is_long, axis=1)
 
-        varied = self._lengths[self._first_long - 1] > _WORTH_GROUPING and plan.shape[1] >= 16
-        count = _GROUPS if varied and not self.row and not length else 1
-        room = count * math.ceil(max(usual.max(), 1) / count)
-        # Padding comes first, in the shortest group. The long texts then begin where the room ends.
-        places = np.cumsum(first, axis=1) - 1 + (room - usual)[:, None]
-        chosen, roots = np.full((len(plan), room + long.max()), -1, np.int32), np.zeros_like(texts)
-        np.put_along_axis(chosen, places, ranked, axis=1)
+        group_count = 1 if length else self._group_count(plan.shape[1])
+        usual_places = group_count * math.ceil(max(usual_counts.max(), 1) / group_count)
+        # Padding comes first, in the shortest group. So the long texts begin right after the usual places.
+        places = np.cumsum(is_new, axis=1) - 1 + (usual_places - usual_counts)[:, None]
+        chosen = np.full((len(plan), usual_places + long_counts.max()), -1, np.int32)
+        np.put_along_axis(chosen, places, by_length, axis=1)
+        roots = np.zeros_like(texts)
         np.put_along_axis(roots, order, places, axis=1)
 
-        groups = tuple(self._group(each, length) for each in np.split(chosen[:, :room], count, axis=1))
-        apart = self._group(chosen[:, room:], 0) if long.any() else None
-        packed = PackedTexts(self.words, self.starts, groups, apart, roots)
+        usual, long = chosen[:, :usual_places], chosen[:, usual_places:]
+        groups = tuple(self._group(each, length) for each in np.split(usual, group_count, axis=1))
+        long_group = self._group(long, 0) if long_counts.any() else None
+        packed = PackedTexts(self.words, self.starts, groups, long_group, roots)
         return Batches.of(packed, plan, self.labels, self.rarity)
 
-    def _group(self, texts: Int[np.ndarray, "batches sentences"], length: int) -> TextGroup:
+    def cut_for_training(self, plan: Int[np.ndarray, "batches size"], grouped: bool) -> Batches:
+        """Cuts as `cut` does. Texts have no nodes, so `grouped` makes no difference."""
+        return self.cut(plan)
+
+    def _group_count(self, batch_size: int) -> int:
+        worth_it = self._longest_usual > _LONGEST_UNGROUPED and batch_size >= _FEWEST_GROUPED_EXAMPLES
+        return _LENGTH_GROUPS if worth_it and not self.row else 1
+
+    def _group(self, texts: Int[np.ndarray, "batches texts"], length: int) -> TextGroup:
         positions = np.arange(length or self._lengths[max(texts.max(), 0)], dtype=np.int32)
         return TextGroup(texts, positions.reshape(-1, self.row) if self.row else positions)
 
@@ -171,17 +197,22 @@ class EncodedText:
         limit = math.inf if self.row else max(_LONG_WORDS, _LONG_RATIO * np.median(self._lengths))
         return int(np.searchsorted(self._lengths, limit, side="right"))
 
+    @property
+    def _longest_usual(self) -> int:
+        """The length of the longest text that is not read apart."""
+        return int(self._lengths[self._first_long - 1])
+
 
 def split_sentences(words: Sequence[str]) -> list[Sequence[str]]:
-    """A document's sentences, which end at `.`, `!` or `?` and any closing quote.
+    """Splits a document into sentences, which end at `.`, `!` or `?` and any closing quote.
 
     >>> split_sentences(["Go", "!", '"', "We", "went"])
     [['Go', '!', '"'], ['We', 'went']]
     """
-    found, start, ended = [], 0, False
+    sentences, start, ended = [], 0, False
     for at, word in enumerate(words):
-        if (ended and word not in _CLOSERS | _ENDS) or at - start == LONGEST_SENTENCE:
-            found.append(words[start:at])
+        if (ended and word not in _TRAILING_MARKS) or at - start == LONGEST_SENTENCE:
+            sentences.append(words[start:at])
             start, ended = at, False
-        ended = ended or word in _ENDS
-    return [*found, words[start:]]
+        ended = ended or word in _SENTENCE_ENDS
+    return [*sentences, words[start:]]
