@@ -23,7 +23,7 @@ class Contender:
         classifier = Classifier.build(config.shared(), len(params["embeddings"]), len(params["softmax"]["b"]))
         pool = cut_pool(workload.train, config, classifier.grouped)
         trainer = Trainer(classifier, pool.shuffles.shape[1])
-        state = State(params, jax.jit(trainer.optimizer.init)(params), np.int32(0))  # type: ignore[arg-type]
+        state = State(params, jax.jit(trainer.optimizer.init)(params), np.int32(0))
         self.state, self.batches, self.valid = jax.device_put(
             (state, pool.batches, workload.valid.in_order())
         )

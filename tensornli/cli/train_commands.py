@@ -1,13 +1,13 @@
 """Commands that train: `train` and `sweep`."""
 
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, TypedDict, final
 
 import tensornli
 from tensornli.base.errors import InputError, excerpt
 from tensornli.base.wording import plural
 from tensornli.cli import flags
-from tensornli.cli.command import Command, Flag, Result, files
+from tensornli.cli.command import Command, Flag, files
 from tensornli.cli.terminal_text import (
     baselines,
     coverage,
@@ -21,56 +21,75 @@ from tensornli.data.example_files import as_dataset
 from tensornli.data.formats.options import Reading
 from tensornli.settings.recipes import resolve_config
 from tensornli.settings.sweeps import sweep_points
+from tensornli.training.results import RunResults
+
+
+class TrainResult(RunResults):
+    """The run's stored results, and its folder."""
+
+    out: str
+
+
+class SweepRow(RunResults):
+    """One run's stored results, with its swept values under `point` and its folder under `run`."""
+
+    point: dict[str, float]
+    run: str
+
+
+class SweepResult(TypedDict, total=False):
+    """A row for each point. Of several hosts, only the first has any."""
+
+    rows: list[SweepRow]
+
+
+@final
+class _NoResult(TypedDict):
+    """What `train` gives on every host but the first."""
 
 
 def _arguments(given: SimpleNamespace) -> dict[str, Any]:
-    """Flags and files are checked before JAX loads, so that a slip is answered at once."""
+    """Gives the arguments that `train` and `sweep` share, and joins any other hosts.
+
+    Flags and files are checked before JAX loads, so that a slip is answered at once.
+    """
     settings, seeds = flags.settings(given), flags.seeds(given)
     resolve_config(**settings)
-    reading, names = (
-        Reading(**flags.options(given)),
-        {part: getattr(given, part) for part in ("train", "valid", "test")},
-    )
-    data = {part: as_dataset(files(name), reading, part=part) for part, name in names.items() if name}
+    reading = Reading(**flags.options(given))
+    paths = {"train": given.train, "valid": given.valid, "test": given.test}
+    data = {part: as_dataset(files(path), reading, part=part) for part, path in paths.items() if path}
     flags.connect(given)
-    options = {"compquant": given.compquant, "overwrite": given.overwrite, "progress": not given.quiet}
-    return data | {"out": given.out, "seeds": seeds, "vectors": given.vectors} | options | settings
+    return {
+        **data,
+        "out": given.out,
+        "seeds": seeds,
+        "vectors": given.vectors,
+        "compquant": given.compquant,
+        "overwrite": given.overwrite,
+        "progress": not given.quiet,
+        **settings,
+    }
 
 
-def _train(given: SimpleNamespace) -> Result:
-    arguments = _arguments(given)
+def _train(given: SimpleNamespace) -> TrainResult | _NoResult:
+    arguments = _arguments(given)  # Before `tensornli.train` is looked up, which loads JAX.
     run = tensornli.train(**arguments)
-    return run.results() | {"out": given.out} if run else {}
+    if run is None:
+        return _NoResult()
+    result: TrainResult = {**run.results(), "out": given.out}
+    return result
 
 
-def _sweep(given: SimpleNamespace) -> Result:
-    over = {}
-    for part in given.over.split():
-        name, _, values = part.partition("=")
-        try:
-            over[name] = [float(value) for value in values.split(",")]
-        except ValueError:
-            raise InputError(f"--over: cannot read {excerpt(part)}; write it as l2=1e-4,3e-4") from None
-    sweep_points(over, **flags.settings(given))
-    arguments, rows = _arguments(given), []
-    for run in tensornli.sweep(over=over, **arguments):
-        point = {name: getattr(run.config, name) for name in over}
-        rows.append({"point": point, "run": str(run.folder)} | run.results())
-    return {"rows": rows} if rows else {}
-
-
-def _show_sweep(result: Result) -> str:
-    keys = [key for key in ("valid_accuracy", "accuracy") if any(key in row for row in result["rows"])]
-    rows = [
-        (row["run"], len(row["diverged"]), *(interval(row.get(key)) for key in keys))
-        for row in result["rows"]
+def _show_train(result: TrainResult | _NoResult) -> str:
+    assert "out" in result  # An empty result is not shown.
+    parts = [
+        f"{trained_as(result)}, {result['parameters']:,} parameters, recipe {result['recipe']}, "
+        f"saved in {result['out']}"
     ]
-    header = ["run", "diverged", "valid accuracy %", "test accuracy %"][: 2 + len(keys)]
-    return f"{table(header, rows)}\n\nChoose by validation accuracy."
-
-
-def _show_train(result: Result) -> str:
-    training = [
+    if result["vectors"]:
+        parts.append(coverage(result["vectors"]))
+    header = ["seed", "status", "epochs", "best epoch", "valid accuracy %", "seconds"]
+    rows = [
         (
             each["seed"],
             each["status"],
@@ -81,19 +100,47 @@ def _show_train(result: Result) -> str:
         )
         for each in result["training"]
     ]
-    return "\n\n".join(
-        [
-            f"{trained_as(result)}, {result['parameters']:,} parameters, recipe {result['recipe']}, "
-            f"saved in {result['out']}",
-            *([coverage(result["vectors"])] if result["vectors"] else []),
-            table(
-                ["seed", "status", "epochs", "best epoch", "valid accuracy %", "seconds"], training, left=2
-            ),
-            f"On {plural(result['examples'], 'test example')}:",
-            scores(result),
-            baselines(result["baselines"]),
-        ]
-    )
+    parts += [
+        table(header, rows, left=2),
+        f"On {plural(result['examples'], 'test example')}:",
+        scores(result),
+        baselines(result["baselines"]),
+    ]
+    return "\n\n".join(parts)
+
+
+def _sweep(given: SimpleNamespace) -> SweepResult:
+    over = _parse_over(given.over)
+    sweep_points(over, **flags.settings(given))  # This refuses a bad value before JAX loads.
+    arguments = _arguments(given)
+    rows: list[SweepRow] = [
+        {"point": {name: getattr(run.config, name) for name in over}, "run": str(run.folder), **run.results()}
+        for run in tensornli.sweep(over=over, **arguments)
+    ]
+    return {"rows": rows} if rows else {}
+
+
+def _parse_over(text: str) -> dict[str, list[float]]:
+    over = {}
+    for part in text.split():
+        name, _, values = part.partition("=")
+        try:
+            over[name] = [float(value) for value in values.split(",")]
+        except ValueError:
+            raise InputError(f"--over: cannot read {excerpt(part)}; write it as l2=1e-4,3e-4") from None
+    return over
+
+
+def _show_sweep(result: SweepResult) -> str:
+    rows = result["rows"]
+    columns: dict[str, list[object]] = {
+        "run": [row["run"] for row in rows],
+        "diverged": [len(row["diverged"]) for row in rows],
+        "valid accuracy %": [interval(row["valid_accuracy"]) for row in rows],
+    }
+    if any("accuracy" in row for row in rows):
+        columns["test accuracy %"] = [interval(row.get("accuracy")) for row in rows]
+    return f"{table(list(columns), zip(*columns.values(), strict=True))}\n\nChoose by validation accuracy."
 
 
 _TEST = Flag("test", str, "Test examples, scored once at the end.", hint="FILE")

@@ -20,14 +20,15 @@ from tensornli.settings.config import Config
 from tensornli.settings.recipes import departures
 from tensornli.settings.seeds import seed_list
 from tensornli.settings.sweeps import sweep_points
-from tensornli.tasks.baselines import baselines
+from tensornli.tasks.baselines import Baselines, baselines
 from tensornli.tasks.quantifier_sentences import to_compquant
 from tensornli.training.building import default_recipe
 from tensornli.training.earlier_recipes import configs_for
 from tensornli.training.folder import FORMAT, RESULTS
 from tensornli.training.jax_settings import configure_jax
+from tensornli.training.results import RunResults
 from tensornli.training.run import Run
-from tensornli.training.train_folders import fit
+from tensornli.training.train_folders import train_folders
 
 
 @explains_wrong_arguments
@@ -47,10 +48,11 @@ def train(
 ) -> Run | None:
     """Trains a model over seeds into the folder `out`. The same call again resumes, or just opens, the run.
 
-    Of several hosts, the first gets the run and the others `None`.
+    Unless you have chosen otherwise, it turns JAX's compilation cache on and, if JAX has computed nothing
+    yet, makes each core a CPU device.
 
     Args:
-        train: A data set, a file, or a list of files; likewise `test` and `valid`.
+        train: A data set, a file, or a list of files; likewise `test`, `valid` and `watch`.
         test: Scored once, at the end, into `results.json`.
         out: The run folder.
         valid: Stops each seed and picks its epoch. By default, 5% of the training examples.
@@ -63,12 +65,18 @@ def train(
         progress: Show a progress bar on standard error.
         **settings: `model`, `recipe`, and any other field of `Config`. The recipe is `fast` for the
             seven relations, and otherwise `text`.
+
+    Returns:
+        The finished run. Of several hosts, only the first gets it, and the others `None`.
+
+    Raises:
+        DivergenceError: If there is a test set, and every seed diverged.
     """
     configure_jax()
     numbers, data = seed_list(seeds), _read(train=train, valid=valid, test=test)
     configs = configs_for({Path(out): {"recipe": default_recipe(data["train"])} | settings}, overwrite)
     watched = {name: as_dataset(source) for name, source in (watch or {}).items()}
-    runs = _fit(configs, numbers, data, vectors, compquant, watched, overwrite, progress)
+    runs = _train_and_score(configs, numbers, data, vectors, compquant, watched, overwrite, progress)
     return runs[0] if runs else None
 
 
@@ -87,9 +95,26 @@ def sweep(
     progress: bool = True,
     **settings: Any,
 ) -> list[Run]:
-    """`train` at every combination of the values in `over`, as one program, each in a folder under `out`.
+    """Trains at every combination of some learning rates and penalties, as one compiled program.
 
-    `learning_rate`, `l2` and `l1` can be swept. Each run equals the one that `train` would make.
+    Each run equals the one that `train` would make. The same call again resumes, or just opens, them.
+
+    Args:
+        train: A data set, a file, or a list of files; likewise `test` and `valid`.
+        test: Scored once, at the end, into each run's `results.json`.
+        over: The values of any of `learning_rate`, `l2` and `l1`, as in `{"l2": [1e-4, 3e-4]}`.
+        out: Gets a run folder for each combination, with a name such as `l2=0.0001`.
+        valid: Stops each seed and picks its epoch. By default, 5% of the training examples.
+        vectors: Pretrained word vectors, or their file.
+        seeds: How many, counting from 0, or which ones.
+        compquant: Rewrite all the data with compositional determiners.
+        overwrite: Start afresh, even where a folder holds a run.
+        progress: Show a progress bar on standard error.
+        **settings: `model`, `recipe`, and any other field of `Config`, as for `train`.
+
+    Returns:
+        A run for each combination, with the last setting of `over` changing fastest. Of several hosts,
+            only the first gets any.
     """
     configure_jax()
     numbers, data = seed_list(seeds), _read(train=train, valid=valid, test=test)
@@ -98,14 +123,15 @@ def sweep(
         Path(out) / name: settings | {swept: getattr(config, swept) for swept in over}
         for name, config in sweep_points(over, **settings).items()
     }
-    return _fit(configs_for(points, overwrite), numbers, data, vectors, compquant, {}, overwrite, progress)
+    configs = configs_for(points, overwrite)
+    return _train_and_score(configs, numbers, data, vectors, compquant, {}, overwrite, progress)
 
 
 def _read(**sources: Source | None) -> dict[str, Dataset]:
     return {part: as_dataset(source, part=part) for part, source in sources.items() if source is not None}
 
 
-def _fit(
+def _train_and_score(
     configs: Mapping[Path, Config],
     seeds: Sequence[int],
     given: Mapping[str, Dataset],
@@ -115,44 +141,72 @@ def _fit(
     overwrite: bool,
     progress: bool,
 ) -> list[Run]:
-    data, watch = (
-        {k: to_compquant(x) if compquant else x for k, x in sets.items()} for sets in (given, watch)
-    )
+    data = _as_compquant(given) if compquant else given
+    watch = _as_compquant(watch) if compquant else watch
     if vectors is not None and not isinstance(vectors, WordVectors):
         vectors = read_vectors(vectors, {word for each in data.values() for word in each.words})
-    runs = fit(configs, seeds, data, watch=watch, vectors=vectors, overwrite=overwrite, progress=progress)
-    floors = baselines(data["train"], data["test"], premise=False) if runs and "test" in data else {}
+    runs = train_folders(
+        configs, seeds, data, watch=watch, vectors=vectors, overwrite=overwrite, progress=progress
+    )
+    test = data.get("test")
+    baseline_scores = (
+        baselines(data["train"], test, premise=False) if runs and test is not None else Baselines()
+    )
     for run in runs:
-        # In a sweep, a point where every seed diverges is a result. Alone, it is an error.
-        lost_point = run.diverged == run.seeds and len(runs) > 1
-        results = evaluate(run, data["test"]) if "test" in data and not lost_point else describe_run(run)
-        best = {
-            each["seed"]: each["valid_accuracy"] for each in run.training() if each["status"] == "finished"
-        }
-        results["valid_accuracy"] = summarise(best, run.seeds) if best else None
-        results |= {"parameters": run.parameters, "training": run.training(), "format": FORMAT}
-        results |= {"recipe": run.config.recipe, "vectors": run.pretrained, "baselines": floors}
-        results["command"] = _command(run, given, compquant)
+        # In a sweep, a point where every seed diverges is a result. Alone, `evaluate` makes it an error.
+        is_lost_point = run.diverged == run.seeds and len(runs) > 1
+        command = _command_to_repeat(run, given, compquant)
+        results = _results(run, None if is_lost_point else test, baseline_scores, command)
         write_json(run.folder / RESULTS, results)
         if run.diverged:
             lost = ", ".join(map(str, run.diverged))
-            warnings.warn(
-                f"{run.folder}: diverged, and left out of the means: seed {lost}", DataWarning, stacklevel=4
-            )
+            message = f"{run.folder}: diverged, and left out of the means: seed {lost}"
+            warnings.warn(message, DataWarning, stacklevel=4)
     return runs
 
 
-def _command(run: Run, data: Mapping[str, Dataset], compquant: bool) -> str:
-    """What makes this run again: a shell command where there is one, or else a Python call."""
+def _as_compquant(data_sets: Mapping[str, Dataset]) -> dict[str, Dataset]:
+    return {name: to_compquant(each) for name, each in data_sets.items()}
+
+
+def _results(run: Run, test: Dataset | None, baseline_scores: Baselines, command: str) -> RunResults:
+    training = run.training()
+    valid_accuracies = {
+        each["seed"]: each["valid_accuracy"]
+        for each in training
+        if each["status"] == "finished" and each["valid_accuracy"] is not None
+    }
+    without_scores: RunResults = {
+        **describe_run(run),
+        "valid_accuracy": summarise(valid_accuracies, run.seeds) if valid_accuracies else None,
+        "parameters": run.parameters,
+        "training": training,
+        "format": FORMAT,
+        "recipe": run.config.recipe,
+        "vectors": run.pretrained,
+        "baselines": baseline_scores,
+        "command": command,
+    }
+    return without_scores if test is None else {**evaluate(run, test), **without_scores}
+
+
+def _command_to_repeat(run: Run, data: Mapping[str, Dataset], compquant: bool) -> str:
+    """Writes what makes this run again: a shell command where there is one, or else a Python call."""
     config, seeds = run.config, run.seeds
-    settings = {"model": config.model, "recipe": config.recipe} | departures(config)
-    settings |= ({"compquant": True} if compquant else {}) | {"out": "runs/again"}
-    settings |= {"vectors": run.pretrained["name"]} if run.pretrained else {}
+    settings: dict[str, object] = {"model": config.model, "recipe": config.recipe, **departures(config)}
+    if compquant:
+        settings["compquant"] = True
+    settings["out"] = "runs/again"
+    if run.pretrained:
+        settings["vectors"] = run.pretrained["name"]
+
     options = data["train"].options
-    in_a_row = seeds == list(range(seeds[0], seeds[0] + len(seeds)))
-    if in_a_row and "test" in data and all(each.files and each.options == options for each in data.values()):
-        flags: dict[str, Any] = {part: ",".join(each.files) for part, each in data.items()}
-        flags |= {"seeds": len(seeds), "first_seed": seeds[0]} | dict(options) | settings
+    read_alike_from_files = all(each.files and each.options == options for each in data.values())
+    consecutive = seeds == list(range(seeds[0], seeds[0] + len(seeds)))
+    if "test" in data and read_alike_from_files and consecutive:
+        files = {part: ",".join(each.files) for part, each in data.items()}
+        flags = {**files, "seeds": len(seeds), "first_seed": seeds[0], **options, **settings}
         return shlex.join(["tensornli", "train", *(f"--{name}={value}" for name, value in flags.items())])
-    arguments = [f"{part}={part}" for part in data] + [f"{k}={v!r}" for k, v in settings.items()]
+    arguments = [f"{part}={part}" for part in data]
+    arguments += [f"{name}={value!r}" for name, value in settings.items()]
     return f"tensornli.train({', '.join(arguments)}, seeds={seeds})"

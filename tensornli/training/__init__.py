@@ -3,7 +3,7 @@
 The pure part, which `jit` and `vmap` can take whole:
 
 - `building` makes a `Network` (in `network`) for a data set.
-- `trainer` is one seed's whole run, with `optimizers`, `stopping` and `history`.
+- `trainer` is one seed's whole run, with `optimizers`, `stopping` and `history`. `fitted` is its result.
 
 The driver around it:
 
@@ -16,5 +16,5 @@ What it leaves on disk:
 - `folder`, `checkpoint` and `results` are the files of a run folder, and `run` opens a finished one.
 - `earlier_recipes` lets a folder go on under the recipe that it was made with.
 
-To add an optimizer, write its line in `optimizers.py`, and name it in `OPTIMIZERS` in `tensornli.settings`.
+To add an optimizer, write its line in `optimizers.py`, and declare it in `settings/optimizer_table.py`.
 """

@@ -40,6 +40,16 @@ def build_network(
 
     Returns:
         A hashable `Network`, which holds no weights.
+
+    Examples:
+        >>> from tensornli import Dataset, Example, parse_tree
+        >>> dogs, animals = parse_tree("( all dogs )"), parse_tree("( all animals )")
+        >>> data = Dataset((Example(">", dogs, animals), Example("<", animals, dogs)))
+        >>> network = build_network("trnn", data, word_dim=8)
+        >>> network
+        <Network of trnn, 3 words, 7 labels>
+        >>> network.words, network.config.word_dim
+        (('all', 'animals', 'dogs'), 8)
     """
     train = as_dataset(data, part="train")
     config = configure(model, **{"recipe": default_recipe(train)} | settings)
@@ -48,20 +58,27 @@ def build_network(
     if not isinstance(vectors, WordVectors):
         raise InputError(f"vectors must be what `read_vectors` gives, not {type(vectors).__name__}")
     rows = vectors.rows_of(sorted({*train.word_counts(config.lowercase), *vectors.words}))
-    found = replace(vectors, words=tuple(rows), table=vectors.table[list(rows.values())])
-    return replace(network_for(config, train, found), vector_rows=tuple(rows.values()))
+    matched = replace(vectors, words=tuple(rows), table=vectors.table[list(rows.values())])
+    return replace(network_for(config, train, matched), vector_rows=tuple(rows.values()))
 
 
 def default_recipe(train: Dataset) -> str:
-    """`fast` for the seven relations, and `text` for any other labels."""
+    """Gives `fast` for the seven relations, and `text` for any other labels."""
     return "fast" if train.labels == RELATIONS else "text"
 
 
 def network_for(config: Config, train: Dataset, vectors: WordVectors | None) -> Network:
-    """The network for this training set. The words of `vectors` come last in its vocabulary."""
+    """Checks the settings against a training set, and makes the network for the two.
+
+    Args:
+        config: The settings.
+        train: Gives the vocabulary and the labels.
+        vectors: Any pretrained vectors. All their words join the vocabulary, and come last in it.
+    """
     words: Sequence[str] = sorted({word.lower() for word in train.words}) if config.lowercase else train.words
-    _check(config, train, words, vectors)
-    words = [*words, *BRACKETS] if config.bracket_tokens else words
+    _require_learnable(config, train, words, vectors)
+    if config.bracket_tokens:
+        words = [*words, *BRACKETS]
     if vectors is not None:
         words = [*sorted(set(words) - set(vectors.words)), *vectors.words]
     function = function_named(config.composition)
@@ -79,7 +96,9 @@ def network_for(config: Config, train: Dataset, vectors: WordVectors | None) -> 
     return Network(classifier, tuple(words), train.labels, train.trees)
 
 
-def _check(config: Config, train: Dataset, words: Sequence[str], vectors: WordVectors | None) -> None:
+def _require_learnable(
+    config: Config, train: Dataset, words: Sequence[str], vectors: WordVectors | None
+) -> None:
     if len(train.labels) < 2:
         raise InputError(
             f"{train.name}: every example has the label {train.labels[0]!r}, so there is nothing to learn"

@@ -6,25 +6,31 @@ import hashlib
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 from flax import serialization
-from jaxtyping import Array, Int, PyTree
+from jaxtyping import ArrayLike, Int, PyTree
 
 from tensornli.base.errors import InputError
 from tensornli.models.composition import Params
-
-Status = Literal["running", "finished", "diverged"]
+from tensornli.training.history import EpochRecord
+from tensornli.training.results import Status
 
 
 class State(NamedTuple):
-    """All that the next update depends on, besides the seed's number."""
+    """All that the next update depends on, besides the seed's number.
+
+    Attributes:
+        params: The weights.
+        optimizer: The optimizer's state, as optax has it.
+        step: How many updates have been made.
+    """
 
     params: Params
     optimizer: PyTree
-    step: Int[Array, ""]
+    step: Int[ArrayLike, ""]
 
 
 @dataclass
@@ -32,10 +38,14 @@ class Checkpoint:
     """A seed at the end of an epoch.
 
     Attributes:
+        seed: Its number.
         state: Where training goes on from.
         best: The parameters after `best_epoch`, which had the best validation accuracy and, among
             equals, the lowest validation loss. All results come from these.
-        history: For each epoch, its losses and accuracies.
+        best_epoch: Counted from 1, or 0 if no epoch has counted yet.
+        status: Whether the seed has more to do.
+        seconds: Its share of the time on the device so far.
+        history: The losses and accuracies of each epoch.
     """
 
     seed: int
@@ -44,11 +54,11 @@ class Checkpoint:
     best_epoch: int = 0
     status: Status = "running"
     seconds: float = 0.0
-    history: list[dict[str, Any]] = field(default_factory=list)
+    history: list[EpochRecord] = field(default_factory=list)
 
 
 def pack_checkpoint(checkpoint: Checkpoint, run_id: str) -> bytes:
-    """A checkpoint's stored form, marked as belonging to one run."""
+    """Gives a checkpoint's stored form, marked as belonging to one run."""
     facts = {name: value for name, value in vars(checkpoint).items() if name not in ("state", "best")}
     payload = serialization.msgpack_serialize(
         {
@@ -64,26 +74,27 @@ def pack_checkpoint(checkpoint: Checkpoint, run_id: str) -> bytes:
 
 
 def unpack_checkpoint(content: bytes, path: Path, seed: int, run_id: str, like: State) -> Checkpoint:
-    """Reads the checkpoint that came from `path`, and checks it against the shapes in `like`.
+    """Reads a stored checkpoint, and raises an `InputError` if it is damaged or is not the one expected.
 
-    With `like.optimizer` set to `None` the optimizer's state is passed over, so that a change in
-    optax cannot keep a finished run from opening.
+    Args:
+        content: What `pack_checkpoint` gave.
+        path: Where that came from, for messages.
+        seed: The seed that it should be of.
+        run_id: The run that it should belong to.
+        like: The shapes that the model needs. If its `optimizer` is `None`, the optimizer's state is passed
+            over, so that a change in optax cannot keep a finished run from opening.
     """
-    try:
-        sealed = serialization.msgpack_restore(content)
-        intact = hashlib.sha256(sealed["payload"]).hexdigest() == sealed["sha256"]
-    except Exception:  # msgpack raises many kinds, and each means the same here.
-        intact = False
-    if not intact:
+    payload = _verified_payload(content)
+    if payload is None:
         raise InputError(
             f"{path}: damaged checkpoint; delete it and repeat the command to retrain seed {seed}"
         )
-    stored = serialization.msgpack_restore(sealed["payload"])
+    stored = serialization.msgpack_restore(payload)
     facts = json.loads(stored["facts"])
     if facts.pop("run") != run_id or facts["seed"] != seed:
         raise InputError(f"{path}: belongs to another run or seed, or the folder's run.json was edited")
 
-    def restore(part: str, shapes: Params) -> Params:
+    def restore(part: str, shapes: PyTree) -> PyTree:
         arrays = []
         for name, wanted in by_name(shapes).items():
             found = stored[part].get(name)
@@ -98,7 +109,16 @@ def unpack_checkpoint(content: bytes, path: Path, seed: int, run_id: str, like: 
     return Checkpoint(state=state, best=restore("best", like.params), **facts)
 
 
-def by_name(tree: Params) -> dict[str, Any]:
-    """The arrays of a pytree under names such as `compose/w`."""
+def by_name(tree: PyTree) -> dict[str, Any]:
+    """Lists the arrays of a pytree under names such as `compose/w`."""
     leaves = jax.tree.leaves_with_path(tree)
     return {jax.tree_util.keystr(path, simple=True, separator="/"): leaf for path, leaf in leaves}
+
+
+def _verified_payload(content: bytes) -> bytes | None:
+    try:
+        sealed = serialization.msgpack_restore(content)
+        intact = hashlib.sha256(sealed["payload"]).hexdigest() == sealed["sha256"]
+    except Exception:  # msgpack raises many kinds, and each means the same here.
+        return None
+    return sealed["payload"] if intact else None

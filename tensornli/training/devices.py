@@ -1,7 +1,4 @@
-"""How many seeds a device takes at once, `vmap` over them, and what to say when its memory runs out.
-
-A lane is one place in that `vmap`: one seed, at one point of a sweep.
-"""
+"""Many seeds on one device: how many it takes at once, `vmap` over them, and running out of memory."""
 
 from __future__ import annotations
 
@@ -13,79 +10,87 @@ from typing import Any
 
 import jax
 import numpy as np
-from jaxtyping import Array
+from jaxtyping import Array, PyTree
 
 from tensornli.base.errors import InputError
 from tensornli.data.batching.batch import Batches
 from tensornli.models.classifier import Classifier
 from tensornli.models.composition import Params
 
-_MEMORY_SHARE = 0.5
+_MEMORY_SHARE = 0.5  # The part of an accelerator's memory that the seeds may take.
+_ASSUMED_MEMORY = 8 * 2**30  # For a device that does not report its own.
+
+SeedFunction = Callable[[Classifier, Params, Batches], Array]
 
 
-def choose_vmap_width(asked: int, lanes: int, devices: int, bytes_per_seed: Callable[[], int]) -> int:
-    """The width of the `vmap`, which is never more than `lanes`.
+def choose_vmap_width(asked: int, seeds: int, devices: int, bytes_per_seed: Callable[[], int]) -> int:
+    """Chooses how many seeds a device takes under one `vmap`.
 
     Args:
         asked: The user's `vmap_width`, or 0 to choose.
-        lanes: How many there are in all.
+        seeds: How many there are in all. The width is never more.
         devices: How many devices share them.
-        bytes_per_seed: Measures one lane. It is called only on an accelerator.
+        bytes_per_seed: Measures one seed. It is called only on an accelerator.
 
     Returns:
         On a CPU 1, since a wide `vmap` gains nothing there. On an accelerator, a device's share of the
-        lanes, divided evenly into as few parts as fit its memory.
+            seeds, divided evenly into as few parts as fit its memory.
     """
-    device, share = jax.local_devices()[0], math.ceil(lanes / devices)
-    if asked or device.platform == "cpu" or share == 1:
-        return min(asked or 1, lanes)
-    memory = (device.memory_stats() or {}).get("bytes_limit", 8 << 30)
+    if asked:
+        return min(asked, seeds)
+    device, share = jax.local_devices()[0], math.ceil(seeds / devices)
+    if device.platform == "cpu" or share == 1:
+        return 1
+    memory = (device.memory_stats() or {}).get("bytes_limit", _ASSUMED_MEMORY)
     fitting = max(int(_MEMORY_SHARE * memory / bytes_per_seed()), 1)
-    return math.ceil(share / math.ceil(share / fitting))
+    parts = math.ceil(share / fitting)
+    return math.ceil(share / parts)
 
 
-def bytes_needed(function: Callable[..., Any], own: Any, *shared: Any) -> int:
-    """The bytes that `function(own, *shared)` needs, by the compiler's count, without those of `shared`."""
+def bytes_needed(function: Callable[..., Any], own: PyTree, *shared: PyTree) -> int:
+    """Asks the compiler how much memory `function(own, *shared)` needs, without that of `shared`."""
     needs = jax.jit(function).lower(own, *shared).compile().memory_analysis()
     assert needs is not None
     given = sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(own))
     return int(given + needs.temp_size_in_bytes + needs.output_size_in_bytes)
 
 
-def vmap_seeds(function: Callable[[Any], Any], lanes: Any) -> Any:
-    """`vmap`, but one lane runs as a plain program, because the CPU's batched products are slower."""
-    if len(jax.tree.leaves(lanes)[0]) > 1:
-        return jax.vmap(function)(lanes)
-    return jax.tree.map(lambda array: array[None], function(jax.tree.map(lambda array: array[0], lanes)))
+def vmap_seeds(function: Callable[[PyTree], PyTree], by_seed: PyTree) -> PyTree:
+    """Does `jax.vmap`, but runs a lone seed as a plain program, since a CPU's batched products are slower."""
+    if len(jax.tree.leaves(by_seed)[0]) > 1:
+        return jax.vmap(function)(by_seed)
+    result = function(jax.tree.map(lambda array: array[0], by_seed))
+    return jax.tree.map(lambda array: array[None], result)
 
 
-def stack(trees: Sequence[Any]) -> Any:
-    """Pytrees of one structure as one, with a new first axis."""
+def stack(trees: Sequence[PyTree]) -> PyTree:
+    """Joins pytrees of one structure into one, along a new first axis."""
     return jax.tree.map(lambda *arrays: np.stack(arrays), *trees)
 
 
+def unstack(tree: PyTree) -> list[PyTree]:
+    """Undoes `stack`."""
+    arrays, structure = jax.tree.flatten(tree)
+    return [jax.tree.unflatten(structure, rows) for rows in zip(*arrays, strict=True)]
+
+
 def map_seeds(
-    function: Callable[[Classifier, Params, Batches], Array],
-    classifier: Classifier,
-    seeds: Sequence[Params],
-    batches: Batches,
+    function: SeedFunction, classifier: Classifier, seeds: Sequence[Params], batches: Batches
 ) -> Iterator[np.ndarray]:
-    """`function` under each seed's weights, with as many seeds in one `vmap` as suit the device."""
+    """Yields `function`'s result under each seed's weights, with as many in one `vmap` as suit the device."""
     with explain_out_of_memory():
         batches = jax.device_put(batches)
         measure = partial(bytes_needed, partial(function, classifier), seeds[0], batches)
         width = choose_vmap_width(classifier.config.vmap_width, len(seeds), 1, measure)
         for first in range(0, len(seeds), width):
-            own = seeds[first : first + width]
-            filled = stack([*own, *[own[-1]] * (width - len(own))])
-            yield from np.asarray(_apply_to_seeds(function, classifier, filled, batches))[: len(own)]
+            chunk = seeds[first : first + width]
+            padded = [*chunk, *[chunk[-1]] * (width - len(chunk))]  # One shape needs only one program.
+            yield from np.asarray(_apply_to_seeds(function, classifier, stack(padded), batches))[: len(chunk)]
 
 
 @partial(jax.jit, static_argnums=(0, 1))
-def _apply_to_seeds(
-    function: Callable[..., Array], classifier: Classifier, lanes: Params, batches: Batches
-) -> Array:
-    return vmap_seeds(lambda params: function(classifier, params, batches), lanes)
+def _apply_to_seeds(function: SeedFunction, classifier: Classifier, seeds: Params, batches: Batches) -> Array:
+    return vmap_seeds(lambda params: function(classifier, params, batches), seeds)
 
 
 @contextlib.contextmanager

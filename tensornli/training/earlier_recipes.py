@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,34 +13,54 @@ from tensornli.settings.recipes import configure, earlier_configs
 from tensornli.training import hosts
 from tensornli.training.folder import read_manifest
 
+Configs = dict[Path, Config]
 
-def configs_for(settings: Mapping[Path, Mapping[str, Any]], overwrite: bool) -> dict[Path, Config]:
-    """Each folder's config, from the settings that the user gave for it.
 
-    If a folder holds what an earlier release made of the same settings, that release's recipe holds,
-    for all the folders of a sweep alike. Any other difference is left for the folder to refuse.
+def configs_for(settings: Mapping[Path, Mapping[str, Any]], overwrite: bool) -> Configs:
+    """Makes each run folder's config from the settings that the user gave for it.
+
+    If a folder holds what an earlier release made of the same settings, that release's config is used, with
+    a warning, for all the folders of a sweep alike. Any other difference is left for the folder to refuse.
+
+    Args:
+        settings: For each folder, the arguments of `configure`.
+        overwrite: Whether the folders start afresh, and so under today's recipe.
     """
-    editions = [
-        dict(zip(settings, configs, strict=True))
-        for configs in zip(
-            *([configure(**own), *earlier_configs(**own)] for own in settings.values()), strict=True
-        )
-    ]
-    stored = {folder: _stored_config(folder) for folder in settings if hosts.is_first() and not overwrite}
-    matching = (n for n, configs in enumerate(editions) if any(configs[x] == stored[x] for x in stored))
-    chosen = hosts.broadcast(next(matching, 0))
-    if chosen:
+    by_folder = [[configure(**own), *earlier_configs(**own)] for own in settings.values()]
+    # Each release's configs of all the folders, with today's first.
+    by_release = [dict(zip(settings, each, strict=True)) for each in zip(*by_folder, strict=True)]
+    found = _release_of_stored_runs(by_release) if hosts.is_first() and not overwrite else 0
+    release = hosts.broadcast(found)
+    if release != 0:
         folder = next(iter(settings))
-        now, then = (vars(editions[n][folder]) for n in (0, chosen))
-        kept = ", ".join(
-            f"{name} is {then[name]}, not {now[name]}" for name in now if now[name] != then[name]
-        )
-        message = f"{folder}: keeps the earlier {then['recipe']} recipe that it was made with ({kept})"
-        warnings.warn(f"{message}; --overwrite starts afresh", DataWarning, stacklevel=4)
-    return editions[chosen]
+        message = _say_what_is_kept(folder, now=by_release[0][folder], then=by_release[release][folder])
+        warnings.warn(message, DataWarning, stacklevel=4)
+    return by_release[release]
+
+
+def _release_of_stored_runs(by_release: Sequence[Configs]) -> int:
+    """Gives the place of the newest release whose config some folder holds, or 0 if there is none."""
+    stored = {folder: _stored_config(folder) for folder in by_release[0]}
+    for release, configs in enumerate(by_release):
+        if any(config == stored[folder] for folder, config in configs.items()):
+            return release
+    return 0
 
 
 def _stored_config(folder: Path) -> Config | None:
-    with contextlib.suppress(InputError):
+    try:
         return read_manifest(folder).config
-    return None
+    except InputError:
+        return None
+
+
+def _say_what_is_kept(folder: Path, now: Config, then: Config) -> str:
+    kept = ", ".join(
+        f"{name} is {getattr(then, name)}, not {value}"
+        for name, value in vars(now).items()
+        if value != getattr(then, name)
+    )
+    return (
+        f"{folder}: keeps the earlier {then.recipe} recipe that it was made with ({kept}); "
+        "--overwrite starts afresh"
+    )

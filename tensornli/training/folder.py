@@ -8,7 +8,7 @@ import hashlib
 import io
 import json
 import platform
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
@@ -21,28 +21,40 @@ from jaxtyping import UInt64
 
 import tensornli
 from tensornli.base.errors import InputError
-from tensornli.base.files import PARTIAL, PathLike, read_bytes, read_json, write_atomically, write_json
+from tensornli.base.files import PARTIAL, read_bytes, read_json, write_atomically, write_json
+from tensornli.data.examples import GIVEN, Dataset
 from tensornli.settings.config import Config
+from tensornli.training.results import DataInfo, PretrainedInfo
 
 FORMAT = 1
-MANIFEST, RESULTS, PAIRS, _LOCK = "run.json", "results.json", "trained_pairs.npy", ".lock"
-_OPTIONAL = ("arity", "trees", "vectors", "joins")
-_LEFT_BY_A_KILL = (f".*{PARTIAL}", f"seeds/.*{PARTIAL}")
+MANIFEST = "run.json"
+RESULTS = "results.json"
+TRAINED_PAIRS = "trained_pairs.npy"
+
+_LOCK = ".lock"
+_FILES_OF_A_RUN = (RESULTS, "seeds/[0-9]*.msgpack", TRAINED_PAIRS, MANIFEST)
+_HALF_WRITTEN_FILES = (f".*{PARTIAL}", f"seeds/.*{PARTIAL}")
+_OPTIONAL_FIELDS = ("arity", "trees", "vectors", "joins")  # The earliest folders lack them.
+_MOST_FOLDERS_SUGGESTED = 8
+_MOST_DIFFERENCES_SHOWN = 3
 
 
 @dataclass(frozen=True)
 class Manifest:
-    """What a run is.
+    """What a run is: the content of `run.json`.
 
     Attributes:
-        data: For `train`, `valid` and `test`: the name, number of pairs and SHA-256.
+        config: Every setting.
+        seeds: The seeds' numbers.
+        vocabulary: The words, in the order of their rows.
+        labels: The classes, in the order of the logits.
+        data: `train` and, if the run had them, `valid` and `test`.
         labelling: `published` or `sound`, if the training labels are one of those.
         pairs_sha256: The checksum of the file of trained pairs.
         id: A hash of the run as first written, which its checkpoints carry.
         arity: 2 for pairs, and 1 for single sentences.
         trees: `given`, or the rule that made trees of the training sentences.
-        vectors: Of pretrained vectors: their `name`, `sha256`, `dimensions` and coverage, and how many
-            `words`, at the end of the vocabulary, have one.
+        vectors: The pretrained word vectors, if there are any.
         joins: For a model with weights by category, the pairs of categories that have their own.
     """
 
@@ -50,47 +62,52 @@ class Manifest:
     seeds: list[int]
     vocabulary: list[str]
     labels: list[str]
-    data: dict[str, dict[str, Any]]
+    data: dict[str, DataInfo]
     labelling: str | None
     pairs_sha256: str
     id: str = ""
     arity: int = 2
-    trees: str = "given"
-    vectors: dict[str, Any] | None = None
+    trees: str = GIVEN
+    vectors: PretrainedInfo | None = None
     joins: list[str] | None = None
 
-    def differences(self, other: Manifest) -> list[str]:
-        """How `other` differs from this run, in words."""
-        mine, theirs = (dataclasses.asdict(run.config) | {"seeds": run.seeds} for run in (self, other))
+    def checksums(self) -> dict[str, str]:
+        """Gives the SHA-256 of each data set by its part and, under `vectors`, that of any word vectors."""
+        checksums = {part: each["sha256"] for part, each in self.data.items()}
+        if self.vectors:
+            checksums["vectors"] = self.vectors["sha256"]
+        return checksums
+
+    def differences(self, asked: Manifest) -> list[str]:
+        """Says in words how the run that is asked for differs from this stored one."""
+        there, here = (dataclasses.asdict(run.config) | {"seeds": run.seeds} for run in (self, asked))
         found = [
-            f"{name} is {mine[name]} there, {theirs[name]} here"
-            for name in mine
-            if mine[name] != theirs[name]
+            f"{name} is {there[name]} there, {here[name]} here" for name in there if there[name] != here[name]
         ]
-        for part in ("train", "valid", "test"):
-            if self.data.get(part, {}).get("sha256") != other.data.get(part, {}).get("sha256"):
-                found.append(f"the {part} data differs")
-        if (self.vectors or {}).get("sha256") != (other.vectors or {}).get("sha256"):
-            found.append("the word vectors differ")
+        for part in ("train", "valid", "test", "vectors"):
+            if self.checksums().get(part) != asked.checksums().get(part):
+                found.append("the word vectors differ" if part == "vectors" else f"the {part} data differs")
         return found
 
 
 def checkpoint_path(folder: Path, seed: int) -> Path:
+    """Gives the file of a seed's checkpoint."""
     return folder / "seeds" / f"{seed}.msgpack"
 
 
-def pack_pairs(hashes: list[int]) -> bytes:
-    """The content of the file of trained pairs."""
+def pack_trained_pairs(data_sets: Iterable[Dataset]) -> bytes:
+    """Gives the content of the file that holds a hash of each of these data sets' pairs."""
+    hashes = [pair for data in data_sets for pair in data.pair_hashes()]
     stream = io.BytesIO()
     np.save(stream, np.unique(np.array(hashes, "<u8")), allow_pickle=False)
     return stream.getvalue()
 
 
 def read_trained_pairs(folder: Path, manifest: Manifest) -> UInt64[np.ndarray, "pairs"]:
-    """The hashes of the pairs that the run was trained or validated on."""
-    content = read_bytes(folder / PAIRS)
+    """Reads the hashes of the pairs that the run was trained or validated on."""
+    content = read_bytes(folder / TRAINED_PAIRS)
     if hashlib.sha256(content).hexdigest() != manifest.pairs_sha256:
-        raise InputError(f"{folder / PAIRS}: damaged; repeat the train command to write it again")
+        raise InputError(f"{folder / TRAINED_PAIRS}: damaged; repeat the train command to write it again")
     return np.load(io.BytesIO(content), allow_pickle=False)
 
 
@@ -100,8 +117,9 @@ def read_manifest(folder: Path) -> Manifest:
     if not folder.is_dir():
         raise InputError(f"{folder}: {'not a folder' if folder.exists() else 'no such run folder'}")
     if not path.exists():
-        inside = ", ".join(str(found.parent) for found in sorted(folder.glob(f"*/{MANIFEST}"))[:8])
-        raise InputError(f"{folder}: not a run folder: it has no {MANIFEST}" + (inside and f"; try {inside}"))
+        inside = [str(found.parent) for found in sorted(folder.glob(f"*/{MANIFEST}"))]
+        advice = f"; try {', '.join(inside[:_MOST_FOLDERS_SUGGESTED])}" if inside else ""
+        raise InputError(f"{folder}: not a run folder: it has no {MANIFEST}{advice}")
     stored = read_json(path)
     try:
         if not isinstance(stored, dict) or not isinstance(stored["format"], int):
@@ -112,8 +130,8 @@ def read_manifest(folder: Path) -> Manifest:
                 f"this one reads up to format {FORMAT}, so upgrade it"
             )
         names = [each.name for each in dataclasses.fields(Manifest)]
-        facts = {name: stored[name] for name in names if name in stored or name not in _OPTIONAL}
-        if stored["id"] != _identify(facts):
+        facts = {name: stored[name] for name in names if name in stored or name not in _OPTIONAL_FIELDS}
+        if stored["id"] != _run_id(facts):
             raise ValueError("its content does not match its id")
         facts["config"] = Config(**stored["config"])
         return Manifest(**facts)
@@ -134,18 +152,25 @@ def check_free(folder: Path, manifest: Manifest) -> None:
         except InputError as error:
             raise InputError(f"{error}; {advice}") from None
         if differences:
-            raise InputError(f"{folder}: holds another run ({'; '.join(differences[:3])}); {advice}")
+            shown = "; ".join(differences[:_MOST_DIFFERENCES_SHOWN])
+            raise InputError(f"{folder}: holds another run ({shown}); {advice}")
     elif folder.is_dir() and any(not entry.name.startswith(".") for entry in folder.iterdir()):
         raise InputError(f"{folder}: is not empty, and holds no run; {advice}")
 
 
 @contextlib.contextmanager
-def claim(out: PathLike, manifest: Manifest, pairs: bytes, overwrite: bool) -> Iterator[Manifest]:
-    """Locks a folder for this run, and yields the manifest that stands in it.
+def claim(folder: Path, manifest: Manifest, trained_pairs: bytes, overwrite: bool) -> Iterator[Manifest]:
+    """Locks a folder for a run, and writes the run's description there if it is new.
 
-    `overwrite` starts afresh. It removes the files of a run, and no others.
+    Args:
+        folder: It must be new, be empty or hold this same run, unless `overwrite` is set.
+        manifest: The run.
+        trained_pairs: What `pack_trained_pairs` gave for it.
+        overwrite: Whether to start afresh. That removes the files of a run, and no others.
+
+    Yields:
+        The manifest as it is stored, with its `id`.
     """
-    folder = Path(out)
     with contextlib.ExitStack() as held:
         try:
             if not overwrite:
@@ -154,31 +179,39 @@ def claim(out: PathLike, manifest: Manifest, pairs: bytes, overwrite: bool) -> I
             held.enter_context(filelock.FileLock(folder / _LOCK, timeout=0))
             if not overwrite:
                 check_free(folder, manifest)  # Another process may have come and gone meanwhile.
-            old_run = (RESULTS, "seeds/[0-9]*.msgpack", PAIRS, MANIFEST) if overwrite else ()
-            for pattern in (*_LEFT_BY_A_KILL, *old_run):
-                for path in folder.glob(pattern):
-                    path.unlink()
+            _remove(folder, _HALF_WRITTEN_FILES)
+            if overwrite:
+                _remove(folder, _FILES_OF_A_RUN)
         except filelock.Timeout:
             raise InputError(f"{folder}: another process is training in this folder") from None
         except OSError as error:
             cause = "a file has that name" if folder.is_file() else error.strerror
             raise InputError(f"{folder}: cannot be used as a run folder: {cause}") from None
         if not (folder / MANIFEST).exists():
-            facts = dataclasses.asdict(manifest)
-            write_json(
-                folder / MANIFEST, {"format": FORMAT} | facts | {"id": _identify(facts)} | _environment()
-            )
-        write_atomically(folder / PAIRS, pairs)
+            _write_manifest(folder, manifest)
+        write_atomically(folder / TRAINED_PAIRS, trained_pairs)
         yield read_manifest(folder)
 
 
-def _identify(facts: dict[str, Any]) -> str:
-    return hashlib.sha256(json.dumps(facts | {"id": ""}, sort_keys=True).encode()).hexdigest()
+def _remove(folder: Path, patterns: Iterable[str]) -> None:
+    for pattern in patterns:
+        for path in folder.glob(pattern):
+            path.unlink()
 
 
-def _environment() -> dict[str, Any]:
-    versions = {name: metadata.version(name) for name in ("jax", "jaxlib", "optax", "flax", "numpy")}
-    return {
-        "versions": {"tensornli": tensornli.__version__, "python": platform.python_version()} | versions,
+def _write_manifest(folder: Path, manifest: Manifest) -> None:
+    """Writes `run.json`. The versions and devices are a record only, and no part of the run's id."""
+    facts = dataclasses.asdict(manifest)
+    libraries = {name: metadata.version(name) for name in ("jax", "jaxlib", "optax", "flax", "numpy")}
+    stored = {
+        "format": FORMAT,
+        **facts,
+        "id": _run_id(facts),
+        "versions": {"tensornli": tensornli.__version__, "python": platform.python_version(), **libraries},
         "devices": {"kind": jax.local_devices()[0].device_kind, "count": jax.local_device_count()},
     }
+    write_json(folder / MANIFEST, stored)
+
+
+def _run_id(facts: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(facts | {"id": ""}, sort_keys=True).encode()).hexdigest()

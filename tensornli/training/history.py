@@ -1,44 +1,44 @@
-"""Between the device's totals and the history that a checkpoint stores, which has a row of means an epoch."""
+"""What is recorded after each epoch: totals on the device, and from those a row of means on the host."""
 
-from __future__ import annotations
-
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping
+from typing import TypedDict, cast
 
 import numpy as np
+from jaxtyping import Array, Float
 
-from tensornli.training.checkpoint import Checkpoint, Status
-from tensornli.training.stopping import StoppingState, initial_stopping_state
-from tensornli.training.trainer import Totals
+TRAIN, VALID = "train", "valid"
 
-STATUSES: tuple[Status, ...] = ("running", "finished", "diverged")  # By the numbers in `stopping`.
+# For each data set that is scored: its summed `loss`, its number of right answers under `accuracy`, and
+# how often each class was `predicted`. `TRAIN` has only the loss, summed while the weights moved.
+Totals = dict[str, dict[str, Float[Array | np.ndarray, "..."]]]
 
 
-def extend_history(history: list[dict[str, Any]], totals: Totals, sizes: Mapping[str, int]) -> None:
-    """Adds a row for each epoch of one seed's `totals`. `sizes` has the number of examples in each set."""
+class EpochRecord(TypedDict):
+    """One epoch of a seed's history.
+
+    Each data set that `train` was told to watch adds three keys under its own name: `NAME_loss`,
+    `NAME_accuracy`, and `NAME_predicted`, which lists the share of each answer.
+
+    Attributes:
+        epoch: Counted from 1.
+        train_loss: The mean cost of a training example during the epoch, without the penalties.
+        valid_loss: The mean cost of a validation example after it.
+        valid_accuracy: The share of the validation examples that were right after it.
+    """
+
+    epoch: int
+    train_loss: float
+    valid_loss: float
+    valid_accuracy: float
+
+
+def extend_history(history: list[EpochRecord], totals: Totals, sizes: Mapping[str, int]) -> None:
+    """Appends a record for each epoch of one seed's totals, given the number of examples in each data set."""
     columns = {
-        f"{name}_{figure}": (np.asarray(values, np.float64) / sizes[name]).tolist()
-        for name, own in totals.items()
-        for figure, values in own.items()
+        f"{name}_{figure}": (np.asarray(by_epoch, np.float64) / sizes[name]).tolist()
+        for name, figures in totals.items()
+        for figure, by_epoch in figures.items()
     }
-    for row in zip(*columns.values(), strict=True):
-        history.append({"epoch": len(history) + 1} | dict(zip(columns, row, strict=True)))
-
-
-def restore_stopping_state(checkpoint: Checkpoint, valid_size: int, pretrain_epochs: int) -> StoppingState:
-    """How a seed stood on the device when its checkpoint was made."""
-    history: Sequence[Mapping[str, Any]] = checkpoint.history
-    stopping = initial_stopping_state()._replace(
-        status=np.int32(STATUSES.index(checkpoint.status)), epochs=np.int32(len(history))
-    )
-    if not checkpoint.best_epoch:
-        return stopping
-    best = history[checkpoint.best_epoch - 1]
-    lowest = min(history[pretrain_epochs:], key=lambda row: row["valid_loss"])
-    return stopping._replace(
-        best_epoch=np.int32(best["epoch"]),
-        best_correct=np.float32(best["valid_accuracy"] * valid_size),
-        best_loss=np.float32(best["valid_loss"] * valid_size),
-        lowest_epoch=np.int32(lowest["epoch"]),
-        lowest_loss=np.float32(lowest["valid_loss"] * valid_size),
-    )
+    for means in zip(*columns.values(), strict=True):
+        record = {"epoch": len(history) + 1} | dict(zip(columns, means, strict=True))
+        history.append(cast(EpochRecord, record))  # A type cannot list the keys of the watched sets.

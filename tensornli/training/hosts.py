@@ -14,6 +14,7 @@ import jax
 import numpy as np
 from flax import serialization
 from jax.experimental import multihost_utils
+from jaxtyping import PyTree
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError
@@ -31,13 +32,19 @@ def connect(
     process_id: int | None = None,
     bind_address: str | None = None,
 ) -> None:
-    """Joins the other processes. With no arguments, JAX finds them itself, on a TPU VM or under Slurm.
+    """Joins the other processes, so that later studies share their seeds among all of them.
+
+    Call it in every process, before JAX computes anything. With no arguments, JAX finds the others
+    itself, on a TPU VM or under Slurm.
 
     Args:
         coordinator: The `HOST:PORT` at which the others reach the first process.
         processes: How many there are.
         process_id: This one's number, from 0.
         bind_address: The `HOST:PORT` on which the first process listens, if that is not `coordinator`.
+
+    Raises:
+        InputError: If an address or number is malformed, or the others cannot be reached.
     """
     named = (coordinator, processes, process_id) != (None, None, None)
     if named:
@@ -66,36 +73,41 @@ def connect(
 
 
 def is_first() -> bool:
-    """Whether this is the process that holds the folders and gives the results."""
+    """Says whether this is the process that holds the folders and gives the results."""
     return jax.process_index() == 0
 
 
-def gather(tree: Any) -> Any:
-    """Arrays that are sharded over all hosts, whole, as NumPy arrays in every process."""
+def gather(tree: PyTree) -> PyTree:
+    """Gives every process the whole of some arrays that are sharded over all hosts, as NumPy arrays."""
     if jax.process_count() == 1:
         return jax.device_get(tree)
     return multihost_utils.process_allgather(jax.block_until_ready(tree), tiled=True)
 
 
-def largest(*numbers: int) -> list[int]:
-    """For each of these numbers, the largest value that any process has."""
+def maximum(number: int) -> int:
+    """Gives the largest value that any process has for this number."""
+    return maxima(number)[0]
+
+
+def maxima(*numbers: int) -> list[int]:
+    """Gives the `maximum` of several numbers, in one exchange."""
     return list(multihost_utils.process_allgather(np.array(numbers, np.int32)).max(axis=0).tolist())
 
 
 def broadcast(message: Any, source: int = 0) -> Any:
-    """One process's message, in every process. It is made of dicts, lists, numbers, strings and bytes."""
+    """Gives every process the message of one. It is made of dicts, lists, numbers, strings and bytes."""
     if jax.process_count() == 1:
         return message
     sends = jax.process_index() == source
     content = np.frombuffer(serialization.msgpack_serialize(message) if sends else b"", np.uint8)
-    (size,) = largest(len(content))
+    size = maximum(len(content))
     found = multihost_utils.broadcast_one_to_all(content if sends else np.zeros(size, np.uint8), sends)
     return serialization.msgpack_restore(found.astype(np.uint8).tobytes())
 
 
 @contextlib.contextmanager
 def failing_together() -> Iterator[None]:
-    """An `InputError` in any process is raised in all, so that none is left waiting for it."""
+    """Raises one process's `InputError` in all of them, so that none is left waiting for it."""
     try:
         yield
     except InputError as error:
@@ -106,7 +118,8 @@ def failing_together() -> Iterator[None]:
 
 
 def _share_failure(message: str) -> str:
-    (source,) = largest(jax.process_index() if message else -1)
+    """Gives the message of a process that has failed, or an empty one if none has."""
+    source = maximum(jax.process_index() if message else -1)
     return str(broadcast(message, source)) if source >= 0 else ""
 
 

@@ -1,35 +1,18 @@
-"""A network as pure JAX functions of its weights: the public core.
-
->>> import jax, jax.numpy as jnp, tensornli
->>> data = tensornli.generate("quantifiers", labels="sound")
->>> network = tensornli.build_network("trntn", data["train"], max_epochs=2)
->>> train, valid = map(network.encode, tensornli.hold_out(data["train"]))
->>> test = network.encode(data["test"])
-
->>> params = network.init(jax.random.key(0))
->>> grads = jax.grad(network.loss)(params, network.sample(jax.random.key(1), train))
->>> accuracy = (network.apply(params, test).argmax(-1) == test.labels).mean()
->>> grads["compose"]["v"].shape, bool(accuracy < 0.4)
-((25, 25, 25), True)
-
->>> keys = jax.vmap(jax.random.key)(jnp.arange(4))
->>> fitted = jax.jit(jax.vmap(network.fit, (0, None, None)))(keys, train, valid)
->>> fitted.history["valid_accuracy"].shape, bool(fitted.history["valid_accuracy"][:, -1].min() > 0.5)
-((4, 2), True)
-"""
+"""A network as pure JAX functions of its weights: the public core."""
 
 from __future__ import annotations
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from flax import struct
-from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray
+from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray, Shaped
 
 from tensornli.base.errors import DataWarning, InputError
 from tensornli.data.batching.batch import Batch, Batches
@@ -44,9 +27,7 @@ from tensornli.models.embedding import VECTORS
 from tensornli.settings.config import Config
 from tensornli.tasks.quantifier_sentences import is_compquant, to_compquant
 from tensornli.training.checkpoint import by_name
-
-if TYPE_CHECKING:
-    from tensornli.training.trainer import Fitted
+from tensornli.training.fitted import Fitted
 
 Encoding = TypeVar("Encoding")
 
@@ -64,6 +45,29 @@ class EncodedData(struct.PyTreeNode):
     in_order: Batches
     pool: Pool
 
+    # These three are `Batch`'s too, so that `apply` and `loss` take a data set and a batch alike.
+
+    @property
+    def total(self) -> Int[Array | np.ndarray, ""]:
+        """The number of examples."""
+        return self.in_order.total
+
+    def per_example(self, function: Callable[[Batch], Array]) -> Shaped[Array, "examples ..."]:
+        """Gives a row for each example, from a function that gives the rows of one batch."""
+        by_batch = map_batches(lambda _, batch: batch.per_example(function), self.in_order)
+        return jax.lax.collapse(by_batch, 0, 2)[: len(self.labels)]
+
+    def mean(
+        self, batch_mean: Callable[[Batch, PRNGKeyArray | None], Array], key: PRNGKeyArray | None
+    ) -> Float[Array, ""]:
+        """Gives a mean over the examples, from a function that gives it for one batch and a random key."""
+
+        def batch_sum(number: Array, batch: Batch) -> Array:
+            batch_key = None if key is None else jax.random.fold_in(key, number)
+            return batch_mean(batch, batch_key) * batch.mask.sum()
+
+        return map_batches(batch_sum, self.in_order).sum() / self.total
+
 
 @dataclass(frozen=True, repr=False)
 class Network:
@@ -78,6 +82,18 @@ class Network:
         labels: The classes, in the order of the logits.
         trees: `given`, or the rule that makes trees of plain sentences.
         vector_rows: If it was built with `WordVectors`: the row in their table of each pretrained word.
+
+    Examples:
+        >>> from tensornli import Dataset, Example, build_network, parse_tree
+        >>> dogs, animals = parse_tree("( all dogs )"), parse_tree("( all animals )")
+        >>> data = Dataset((Example(">", dogs, animals), Example("<", animals, dogs)))
+        >>> network = build_network("trnn", data, word_dim=4, compare_dim=5)
+        >>> encoded = network.encode(data)
+        >>> [network.labels[number] for number in encoded.labels.tolist()]
+        ['>', '<']
+        >>> shapes = jax.eval_shape(network.init, jax.random.key(0))
+        >>> shapes["compose"]["w"].shape, jax.eval_shape(network.apply, shapes, encoded).shape
+        ((4, 8), (2, 7))
     """
 
     classifier: Classifier
@@ -133,6 +149,9 @@ class Network:
         Args:
             params: Weights, as `init` gives them.
             encoded: A data set from `encode`, or a batch from `sample`.
+
+        Returns:
+            A row for each example, in order, with a column for each of `labels`.
         """
         return _apply(self._differentiable, self.check_params(params), _checked(encoded, EncodedData, Batch))
 
@@ -160,11 +179,13 @@ class Network:
             params: Weights, as `init` gives them.
             encoded: A data set from `encode`, or a batch from `sample`.
             key: Turns dropout and word dropout on.
+
+        Returns:
+            A scalar.
         """
         key = None if key is None else _checked_key(key)
-        return _loss(
-            self._differentiable, self.check_params(params), _checked(encoded, EncodedData, Batch), key
-        )
+        params, encoded = self.check_params(params), _checked(encoded, EncodedData, Batch)
+        return _loss(self._differentiable, params, encoded, key)
 
     def fit(
         self,
@@ -188,7 +209,16 @@ class Network:
         return _fit(self.classifier, _checked_key(key), pool, scored, self._pretrained(vectors))
 
     def read(self, source: Source, reading: Reading | None = None, labelled: bool = True) -> Dataset:
-        """Data as this network reads it: plain sentences get the trees that its own had."""
+        """Reads data as the training data was read: plain sentences get trees by the same rule.
+
+        Args:
+            source: A data set, a file or a list of files.
+            reading: What is known of the files' layout.
+            labelled: Whether the files must have labels.
+
+        Returns:
+            The examples, in the language of the vocabulary.
+        """
         arity = self.classifier.arity
         rule = "" if self.trees == GIVEN else self.trees
         data = as_dataset(source, reading, rule=rule, arity=None if labelled else arity)
@@ -197,11 +227,22 @@ class Network:
         return self.respell(data)
 
     def respell(self, data: Dataset) -> Dataset:
-        """`data`, rewritten as CompQuant if that is the language of the vocabulary."""
+        """Rewrites examples as CompQuant, if that is the language of the vocabulary.
+
+        Args:
+            data: The examples.
+
+        Returns:
+            The rewritten examples, or else `data` itself.
+        """
         return to_compquant(data) if is_compquant(self.words) else data
 
     def warn_of_other_trees(self, data: Dataset) -> None:
-        """Warns if the trees matter, and a rule made those of `data` that did not make the network's own."""
+        """Warns if trees matter to this network, and those of `data` come from another rule than its own.
+
+        Args:
+            data: The examples that it is about to read.
+        """
         if self.classifier.input_form.sees_brackets and data.trees not in (GIVEN, self.trees):
             own = "the trees of its files" if self.trees == GIVEN else f"{self.trees} trees"
             message = (
@@ -210,26 +251,43 @@ class Network:
             warnings.warn(message, DataWarning, stacklevel=5)
 
     def cut_in_order(self, data: Dataset) -> Batches:
-        """The batches that score every example once, as NumPy arrays."""
+        """Cuts the batches for scoring.
+
+        Args:
+            data: The examples.
+
+        Returns:
+            Batches of NumPy arrays that hold every example once, in order.
+        """
         return self.classifier.input_form.encode(data, self.vocabulary, self.labels).in_order()
 
     def cut_pool(self, data: Dataset) -> Pool:
-        """The training batches, as NumPy arrays."""
+        """Cuts the batches for training.
+
+        Args:
+            data: The training examples.
+
+        Returns:
+            Several shuffles of them, as NumPy arrays.
+        """
         input_form = self.classifier.input_form
-        numbered = input_form.encode(
-            input_form.for_training(data), self.vocabulary, self.labels, training=True
-        )
+        examples = input_form.for_training(data)
+        numbered = input_form.encode(examples, self.vocabulary, self.labels, training=True)
         return cut_pool(numbered, self.config, self.classifier.grouped)
 
     def check_params(self, params: Params) -> Params:
-        """Gives `params` back if they have this network's names and shapes, and raises otherwise."""
+        """Raises an `InputError` unless some weights have this network's names and shapes.
+
+        Args:
+            params: The weights.
+
+        Returns:
+            `params` themselves.
+        """
         if not isinstance(params, dict):
             raise InputError(f"params must be a dict of arrays, as `init` gives, not {type(params).__name__}")
-        found, wanted = (
-            {name: np.shape(leaf) for name, leaf in by_name(each).items()}
-            for each in (params, self.classifier.shapes())
-        )
-        for name, shape in wanted.items():
+        found = _shapes_by_name(params)
+        for name, shape in _shapes_by_name(self.classifier.shapes()).items():
             if found.get(name) != shape:
                 raise InputError(
                     f"params: {name} must have the shape {shape}, but it is {found.get(name, 'missing')}"
@@ -238,10 +296,11 @@ class Network:
 
     @property
     def _differentiable(self) -> Classifier:
+        """The layers without their own reverse pass, through which forward mode cannot go."""
         return replace(self.classifier, plain_autodiff=True)
 
-    def _pretrained(self, vectors: Float[ArrayLike, "words size"] | None) -> Array | None:
-        """The rows of the user's table that the parameters hold."""
+    def _pretrained(self, vectors: ArrayLike | None) -> Array | None:
+        """Picks the rows of the user's table that the parameters hold."""
         rows, size = self.classifier.embedding.pretrained
         if not rows:
             if vectors is not None:
@@ -258,17 +317,14 @@ class Network:
 
 @partial(jax.jit, static_argnums=0)
 def _apply(classifier: Classifier, params: Params, encoded: EncodedData | Batch) -> Array:
-    if isinstance(encoded, Batch):
-        return classifier.logits(params, encoded)[: len(encoded.labels)]
-    return classifier.logits_in_order(params, encoded.in_order)[: len(encoded.labels)]
+    return encoded.per_example(partial(classifier.logits, params))
 
 
 @jax.jit
 def _sample(key: PRNGKeyArray, batches: Batches) -> Batch:
-    """A batch's chance follows its number of real examples, so that every example weighs the same."""
-    return batches.at(
-        jax.random.choice(key, len(batches.mask), p=batches.mask.sum(axis=1) / batches.mask.sum())
-    )
+    # A batch's chance follows its number of real examples, so that every example weighs the same.
+    chances = batches.mask.sum(axis=1) / batches.mask.sum()
+    return batches.at(jax.random.choice(key, len(chances), p=chances))
 
 
 @partial(jax.jit, static_argnums=0)
@@ -277,17 +333,8 @@ def _loss(
 ) -> Array:
     if VECTORS in params and not classifier.config.tune_vectors:
         params = params | {VECTORS: jax.lax.stop_gradient(params[VECTORS])}
-
-    def summed_cost(number: Array, batch: Batch) -> Array:
-        own_key = None if key is None else jax.random.fold_in(key, number)
-        return classifier.cost(params, batch, own_key)[0] * batch.mask.sum()
-
-    if isinstance(encoded, Batch):
-        total, mean = encoded.total, classifier.cost(params, encoded, key)[0]
-    else:
-        total = encoded.in_order.total
-        mean = map_batches(summed_cost, encoded.in_order).sum() / total
-    return mean + classifier.penalty(params, total, classifier.config.scalars())
+    cost = encoded.mean(lambda batch, batch_key: classifier.cost(params, batch, batch_key)[0], key)
+    return cost + classifier.penalty(params, encoded.total, classifier.config.scalars())
 
 
 @partial(jax.jit, static_argnums=0)
@@ -298,7 +345,11 @@ def _fit(
 
     # As data, the scalars round as they do in a study. As constants, the compiler would fold them.
     scalars = jax.lax.optimization_barrier(jax.tree.map(jnp.float32, classifier.config.scalars()))
-    return Trainer(classifier, pool.shuffles.shape[1]).fit(key, scalars, pool, valid, vectors)
+    return Trainer(classifier, pool.steps_per_epoch).fit(key, scalars, pool, valid, vectors)
+
+
+def _shapes_by_name(params: Params) -> dict[str, tuple[int, ...]]:
+    return {name: np.shape(leaf) for name, leaf in by_name(params).items()}
 
 
 def _checked(encoded: Encoding, *kinds: type) -> Encoding:
@@ -308,9 +359,10 @@ def _checked(encoded: Encoding, *kinds: type) -> Encoding:
 
 
 def _checked_key(key: PRNGKeyArray) -> PRNGKeyArray:
-    kind, shape = getattr(key, "dtype", None), getattr(key, "shape", None)
+    """Accepts what `jax.random.key` gives, and the two words of the older `jax.random.PRNGKey`."""
+    dtype, shape = getattr(key, "dtype", None), getattr(key, "shape", None)
     typed = isinstance(key, jax.Array) and jnp.issubdtype(key.dtype, jax.dtypes.prng_key) and shape == ()
-    if not typed and (kind, shape) != (np.uint32, (2,)):
+    if not typed and (dtype, shape) != (np.uint32, (2,)):
         raise InputError(
             "key must be one JAX random key, such as jax.random.key(0); for several, use jax.vmap"
         )

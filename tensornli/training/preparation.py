@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float
@@ -15,50 +15,80 @@ from tensornli.data.word_vectors import WordVectors
 from tensornli.settings.config import Config
 from tensornli.tasks.quantifier_sentences import labelling
 from tensornli.training.building import network_for
-from tensornli.training.folder import Manifest, pack_pairs
+from tensornli.training.folder import Manifest, pack_trained_pairs
+from tensornli.training.history import VALID
+from tensornli.training.results import DataInfo, PretrainedInfo
 from tensornli.training.run import network_of
 from tensornli.training.seed_group import StudyData
 from tensornli.training.study import Study
-from tensornli.training.trainer import VALID, Trainer
+from tensornli.training.trainer import Trainer
 
-Table = Float[np.ndarray, "words size"] | None
+
+class Description(NamedTuple):
+    """A run that has not begun.
+
+    Attributes:
+        manifest: What its `run.json` will hold.
+        trained_pairs: What its `trained_pairs.npy` will hold.
+        vectors: The pretrained vectors of the last words of its vocabulary, if it has any.
+    """
+
+    manifest: Manifest
+    trained_pairs: bytes
+    vectors: Float[np.ndarray, "words size"] | None
 
 
 def describe(
     config: Config, seeds: Sequence[int], data: Mapping[str, Dataset], vectors: WordVectors | None
-) -> tuple[Manifest, bytes, Table]:
-    """Checks a run's inputs, before anything is written.
+) -> Description:
+    """Checks a run's inputs and describes the run, before anything is written.
 
-    Gives its manifest, its file of trained pairs, and the table of any pretrained vectors.
+    Args:
+        config: The settings.
+        seeds: The seeds' numbers.
+        data: `train` and, optionally, `valid` and `test`.
+        vectors: Any pretrained word vectors. Only those of the data's words are kept.
     """
     train = data["train"]
     for each in data.values():
         each.require_arity(train.arity, f"a run on {train.name}")
         each.require_labels(train.labels)
-    found, facts = (None, None) if vectors is None else _pretrained(config, data, vectors)
-    network = network_for(config, train, found)
+    pretrained = None
+    if vectors is not None:
+        vectors, pretrained = _match_vectors(vectors, data, config.lowercase)
+    network = network_for(config, train, vectors)
     joins = network.classifier.input_form.joins
-    pairs = pack_pairs([h for part, each in data.items() if part != "test" for h in each.pair_hashes()])
+    trained_pairs = pack_trained_pairs(each for part, each in data.items() if part != "test")
     manifest = Manifest(
         config=config,
         seeds=list(seeds),
         vocabulary=list(network.words),
         labels=list(network.labels),
-        data={part: {"name": x.name, "pairs": len(x), "sha256": x.digest()} for part, x in data.items()},
+        data={part: DataInfo(name=x.name, pairs=len(x), sha256=x.digest()) for part, x in data.items()},
         labelling=labelling(train),
-        pairs_sha256=hashlib.sha256(pairs).hexdigest(),
+        pairs_sha256=hashlib.sha256(trained_pairs).hexdigest(),
         arity=train.arity,
         trees=train.trees,
-        vectors=facts,
+        vectors=pretrained,
         joins=None if joins is None else list(joins),
     )
-    return manifest, pairs, None if found is None else found.table.astype(np.float32)
+    return Description(manifest, trained_pairs, None if vectors is None else vectors.table.astype(np.float32))
 
 
 def make_study(
-    manifest: Manifest, data: Mapping[str, Dataset], watch: Mapping[str, Dataset], vectors: Table
+    manifest: Manifest,
+    data: Mapping[str, Dataset],
+    watch: Mapping[str, Dataset],
+    vectors: Float[np.ndarray, "words size"] | None,
 ) -> Study:
-    """Cuts the batches that the run trains on, and those of each set that it scores after an epoch."""
+    """Cuts the batches that a run trains on, and those of each data set that it scores after an epoch.
+
+    Args:
+        manifest: The run, from `describe`.
+        data: What `describe` was given.
+        watch: More data sets to score, by name.
+        vectors: The table of any pretrained vectors, from `describe`.
+    """
     network, config = network_of(manifest), manifest.config
     if "valid" in data:
         train, valid = data["train"], data["valid"]
@@ -72,15 +102,19 @@ def make_study(
         network.classifier.input_form.require_readable(data["test"])
     scored = {name: network.cut_in_order(each) for name, each in {**watch, VALID: valid}.items()}
     pool = network.cut_pool(train)
-    return Study(Trainer(network.classifier, pool.shuffles.shape[1]), StudyData(pool, scored, vectors))
+    return Study(Trainer(network.classifier, pool.steps_per_epoch), StudyData(pool, scored, vectors))
 
 
-def _pretrained(
-    config: Config, data: Mapping[str, Dataset], vectors: WordVectors
-) -> tuple[WordVectors, dict[str, Any]]:
-    """The vectors of all the data's words: a test word needs no training to have one."""
-    counts = {part: each.word_counts(config.lowercase) for part, each in data.items()}
-    found = vectors.match(sorted(set().union(*counts.values())))
-    coverage = {part: found.coverage(each) for part, each in counts.items()}
-    facts = {"name": vectors.name, "sha256": found.digest(), "words": len(found.words)}
-    return found, facts | {"dimensions": found.table.shape[1], "coverage": coverage}
+def _match_vectors(
+    vectors: WordVectors, data: Mapping[str, Dataset], lowercase: bool
+) -> tuple[WordVectors, PretrainedInfo]:
+    """Picks the vectors of all the data's words, since a test word needs no training to have one."""
+    counts = {part: each.word_counts(lowercase) for part, each in data.items()}
+    matched = vectors.match(sorted(set().union(*counts.values())))
+    return matched, PretrainedInfo(
+        name=vectors.name,
+        sha256=matched.digest(),
+        words=len(matched.words),
+        dimensions=matched.table.shape[1],
+        coverage={part: matched.coverage(each) for part, each in counts.items()},
+    )

@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import jax
 import numpy as np
@@ -23,19 +22,25 @@ from tensornli.data.vocabulary import Vocabulary
 from tensornli.models.classifier import Classifier, map_batches
 from tensornli.models.composition import Params
 from tensornli.settings.config import Config
-from tensornli.training import folder as store
 from tensornli.training.checkpoint import Checkpoint, State, unpack_checkpoint
-from tensornli.training.devices import map_seeds
+from tensornli.training.devices import SeedFunction, map_seeds
+from tensornli.training.folder import RESULTS, Manifest, checkpoint_path, read_manifest, read_trained_pairs
+from tensornli.training.history import EpochRecord
 from tensornli.training.network import Network
+from tensornli.training.results import DataInfo, PretrainedInfo, RunResults, SeedTraining
 from tensornli.trees.tree import Tree
 
 
 @dataclass(frozen=True, repr=False)
 class Run:
-    """The trained seeds of one configuration. `tensornli.train` and `tensornli.load_run` return one."""
+    """The trained seeds of one configuration. `tensornli.train` and `tensornli.load_run` return one.
+
+    Attributes:
+        folder: Where it is stored.
+    """
 
     folder: Path
-    _manifest: store.Manifest
+    _manifest: Manifest
     _checkpoints: Sequence[Checkpoint]
     _edited: bool = False
 
@@ -44,10 +49,12 @@ class Run:
 
     @property
     def config(self) -> Config:
+        """Every setting."""
         return self._manifest.config
 
     @property
     def seeds(self) -> list[int]:
+        """The numbers of all its seeds, those that diverged included."""
         return list(self._manifest.seeds)
 
     @property
@@ -66,8 +73,8 @@ class Run:
         return self._manifest.labelling
 
     @property
-    def data(self) -> dict[str, dict[str, Any]]:
-        """For `train`, `valid` and `test`: the `name`, the number of `pairs` and the `sha256`."""
+    def data(self) -> dict[str, DataInfo]:
+        """The name, size and checksum of `train` and, if the run had them, of `valid` and `test`."""
         return self._manifest.data
 
     @property
@@ -81,7 +88,7 @@ class Run:
         return self._manifest.trees
 
     @property
-    def pretrained(self) -> dict[str, Any] | None:
+    def pretrained(self) -> PretrainedInfo | None:
         """The file and the coverage of its pretrained word vectors, if it had any."""
         return self._manifest.vectors
 
@@ -92,6 +99,7 @@ class Run:
 
     @property
     def vocabulary(self) -> Vocabulary:
+        """The words with their numbers."""
         return self.network.vocabulary
 
     @property
@@ -100,7 +108,14 @@ class Run:
         return self.network.classifier.parameter_count()
 
     def params(self, seed: int) -> Params:
-        """A copy of a seed's weights at its best validation epoch."""
+        """Gives a copy of a seed's weights at its best validation epoch.
+
+        Args:
+            seed: One of `seeds`.
+
+        Returns:
+            A nested dict of NumPy arrays, which `network.apply` and `network.loss` take.
+        """
         return jax.tree.map(np.array, self._checkpoint(seed).best)
 
     @explains_wrong_arguments
@@ -120,64 +135,87 @@ class Run:
 
         return replace(self, _checkpoints=list(map(edited, self._checkpoints)), _edited=True)
 
-    def history(self, seed: int) -> list[dict[str, Any]]:
-        """A seed's losses and accuracies after each epoch."""
+    def history(self, seed: int) -> list[EpochRecord]:
+        """Gives a seed's losses and accuracies after each epoch.
+
+        Args:
+            seed: One of `seeds`.
+
+        Returns:
+            A dict for each epoch that it completed.
+        """
         return copy.deepcopy(self._checkpoint(seed).history)
 
-    def training(self) -> list[dict[str, Any]]:
-        """How each seed's training went."""
-        return [
-            {
-                "seed": each.seed,
-                "status": each.status,
-                "epochs": len(each.history),
-                "best_epoch": each.best_epoch,
-                "valid_accuracy": each.history[each.best_epoch - 1]["valid_accuracy"]
-                if each.history
-                else None,
-                "seconds": round(each.seconds, 2),
-            }
-            for each in self._checkpoints
-        ]
+    def training(self) -> list[SeedTraining]:
+        """Says how each seed's training went.
 
-    def results(self) -> dict[str, Any]:
-        """The test scores and the training summary, as `train` stored them."""
+        Returns:
+            A dict for each of `seeds`, with its status, its epochs and its best validation accuracy.
+        """
+        return [_describe_training(checkpoint) for checkpoint in self._checkpoints]
+
+    def results(self) -> RunResults:
+        """Reads the results that `train` stored.
+
+        Returns:
+            The test scores, if there was a test set, and an account of the training.
+        """
         if self._edited:
             raise InputError(
                 f"{self.folder}: the stored results are not those of edited weights; use evaluate"
             )
-        return read_json(self.folder / store.RESULTS)
+        return read_json(self.folder / RESULTS)
 
     def logits(self, data: Source) -> dict[int, Float[np.ndarray, "pairs classes"]]:
-        """The softmax's input for each pair, by seed, leaving out the seeds that diverged."""
+        """Computes the softmax's input for each example.
+
+        Args:
+            data: A data set, a file or a list of files.
+
+        Returns:
+            For each seed that did not diverge, a row for each example and a column for each of `labels`.
+        """
         return self._for_each_seed(Classifier.logits_in_order, self._read(data))
 
     @explains_wrong_arguments
     def vectors(self, trees: Sequence[Tree]) -> dict[int, Float[np.ndarray, "trees d"]]:
-        """The vector of each word, phrase or sentence, by seed, leaving out the seeds that diverged."""
-        return self._for_each_seed(_root_vectors, Dataset(tuple(Example(self.labels[0], x) for x in trees)))
+        """Computes the vector of each word, phrase or sentence.
+
+        Args:
+            trees: As `parse_tree` gives them.
+
+        Returns:
+            For each seed that did not diverge, a row for each tree.
+        """
+        examples = tuple(Example(self.labels[0], tree) for tree in trees)  # Any label will do.
+        return self._for_each_seed(_root_vectors, Dataset(examples))
 
     def trained_on(self, data: Source) -> Bool[np.ndarray, "pairs"]:
-        """Whether each pair, under whatever label, was in the training or validation data."""
-        seen = store.read_trained_pairs(self.folder, self._manifest)
+        """Says which examples the run has seen.
+
+        Args:
+            data: A data set, a file or a list of files.
+
+        Returns:
+            For each example, whether it was in the training or validation data, under whatever label.
+        """
+        seen = read_trained_pairs(self.folder, self._manifest)
         examples = data if isinstance(data, Dataset) else self.network.read(data)
         return np.isin(np.array(examples.pair_hashes(), np.uint64), seen)
 
     def _read(self, data: Source) -> Dataset:
-        """A file is read as the training data was. A data set is taken as it is."""
+        """Reads a file as the training data was read, and takes a data set as it is."""
         if not isinstance(data, Dataset):
             return self.network.read(data)
         data.require_arity(self.arity, "the run")
         return data
 
-    def _for_each_seed(
-        self, function: Callable[[Classifier, Params, Batches], Array], data: Dataset
-    ) -> dict[int, np.ndarray]:
-        seeds, batches = self._healthy(), self.network.cut_in_order(data)
+    def _for_each_seed(self, function: SeedFunction, data: Dataset) -> dict[int, np.ndarray]:
+        seeds, batches = self._undiverged(), self.network.cut_in_order(data)
         found = map_seeds(function, self.network.classifier, [each.best for each in seeds], batches)
         return {each.seed: rows[: len(data)].copy() for each, rows in zip(seeds, found, strict=True)}
 
-    def _healthy(self) -> list[Checkpoint]:
+    def _undiverged(self) -> list[Checkpoint]:
         if len(self.diverged) == len(self.seeds):
             raise DivergenceError(
                 f"{self.folder}: every seed diverged ({', '.join(map(str, self.seeds))}); "
@@ -193,25 +231,28 @@ class Run:
 
 @explains_wrong_arguments
 def load_run(folder: PathLike) -> Run:
-    """Opens a finished run. It needs nothing outside its folder."""
+    """Opens a finished run. It needs nothing outside its folder.
+
+    Args:
+        folder: What `train` was given as `out`.
+
+    Returns:
+        The run, with every seed's weights in memory.
+
+    Raises:
+        InputError: If the folder holds no run, or one that is unfinished, damaged or of a newer format.
+    """
     folder = Path(folder)
-    manifest = store.read_manifest(folder)
-    like = State(network_of(manifest).classifier.shapes(), None, np.zeros(()))  # type: ignore[arg-type]
-    checkpoints = []
-    for seed in manifest.seeds:
-        path = store.checkpoint_path(folder, seed)
-        checkpoint = (
-            unpack_checkpoint(read_bytes(path), path, seed, manifest.id, like) if path.exists() else None
-        )
-        if checkpoint is None or checkpoint.status == "running":
-            state = "is unfinished" if checkpoint else "is missing"
-            raise InputError(f"{path}: seed {seed} {state}; repeat the train command to resume the run")
-        checkpoints.append(checkpoint)
+    manifest = read_manifest(folder)
+    like = State(params=network_of(manifest).classifier.shapes(), optimizer=None, step=0)
+    checkpoints = [
+        _read_finished_seed(checkpoint_path(folder, seed), seed, manifest.id, like) for seed in manifest.seeds
+    ]
     return Run(folder, manifest, checkpoints)
 
 
-def network_of(manifest: store.Manifest) -> Network:
-    """The network that a run describes."""
+def network_of(manifest: Manifest) -> Network:
+    """Builds the network that a run's manifest describes."""
     words, labels, vectors = tuple(manifest.vocabulary), tuple(manifest.labels), manifest.vectors
     pretrained = (vectors["words"], vectors["dimensions"]) if vectors else (0, 0)
     classifier = Classifier.build(
@@ -226,6 +267,27 @@ def network_of(manifest: store.Manifest) -> Network:
 
 
 def _root_vectors(classifier: Classifier, params: Params, batches: Batches) -> Float[Array, "padded d"]:
-    return jax.lax.collapse(
-        map_batches(lambda _, batch: classifier.encode(params, batch).vectors, batches), 0, 2
+    by_batch = map_batches(lambda _, batch: classifier.encode(params, batch).vectors, batches)
+    return jax.lax.collapse(by_batch, 0, 2)
+
+
+def _read_finished_seed(path: Path, seed: int, run_id: str, like: State) -> Checkpoint:
+    advice = "repeat the train command to resume the run"
+    if not path.exists():
+        raise InputError(f"{path}: seed {seed} is missing; {advice}")
+    checkpoint = unpack_checkpoint(read_bytes(path), path, seed, run_id, like)
+    if checkpoint.status == "running":
+        raise InputError(f"{path}: seed {seed} is unfinished; {advice}")
+    return checkpoint
+
+
+def _describe_training(checkpoint: Checkpoint) -> SeedTraining:
+    history = checkpoint.history
+    return SeedTraining(
+        seed=checkpoint.seed,
+        status=checkpoint.status,
+        epochs=len(history),
+        best_epoch=checkpoint.best_epoch,
+        valid_accuracy=history[checkpoint.best_epoch - 1]["valid_accuracy"] if history else None,
+        seconds=round(checkpoint.seconds, 2),
     )

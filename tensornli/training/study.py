@@ -14,22 +14,26 @@ from jax.sharding import Mesh
 from tqdm.auto import tqdm
 
 from tensornli.base.interrupts import StopRequest, holding_signals, stop
+from tensornli.base.wording import plural
+from tensornli.settings.config import Config
 from tensornli.training import hosts
 from tensornli.training.checkpoint import Checkpoint
 from tensornli.training.devices import choose_vmap_width, explain_out_of_memory
 from tensornli.training.seed_group import (
     MOST_EPOCHS_AT_ONCE,
+    SEED_AXIS,
     SeedGroup,
     SeedToTrain,
     StudyData,
     bytes_per_seed,
-    place,
+    put_on_mesh,
 )
 from tensornli.training.trainer import Trainer
 
 _SECONDS_BETWEEN_REPORTS = 1.0  # The host shows progress and answers a signal about this often.
-# A save costs the host some milliseconds a seed, so a wide group is saved less often.
-_SECONDS_BETWEEN_SAVES, _MORE_SECONDS_PER_SEED = 5.0, 0.1
+_SECONDS_BETWEEN_SAVES = 5.0
+_MORE_SECONDS_PER_SEED = 0.1  # A save costs some milliseconds a seed, so a large group is saved less often.
+_MOST_GROWTH = 4  # Of the number of epochs in one call to the device, from one call to the next.
 _BAR = "{desc}: {percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} epochs [{elapsed}, {remaining} left{postfix}]"
 
 Save = Callable[[SeedToTrain, Checkpoint], None]
@@ -42,90 +46,111 @@ class Study:
     trainer: Trainer
     data: StudyData
 
-    def vmap_width(self, lanes: int) -> int:
-        """How many of so many lanes one device takes at once."""
-        asked, measure = (
-            self.trainer.classifier.config.vmap_width,
-            partial(bytes_per_seed, self.trainer, self.data),
-        )
-        return hosts.largest(choose_vmap_width(asked, lanes, jax.device_count(), measure))[0]
+    @property
+    def config(self) -> Config:
+        """The settings that all seeds share."""
+        return self.trainer.classifier.config
 
-    def seed_groups(self, jobs: Sequence[SeedToTrain | None], width: int) -> Iterator[SeedGroup]:
-        """Puts the jobs on the devices, `width` on each, as they are asked for. `None` is a job that is done.
+    def vmap_width(self, seeds: int) -> int:
+        """Chooses how many of so many seeds one device takes at once, in the same way on every host."""
+        measure = partial(bytes_per_seed, self.trainer, self.data)
+        width = choose_vmap_width(self.config.vmap_width, seeds, jax.device_count(), measure)
+        return hosts.maximum(width)
 
-        A job keeps its neighbours and its place in the `vmap`, so that it rounds alike after a resume.
-        """
-        padded = [*jobs, *[None] * (-len(jobs) % width)]
-        groups = [own for first in range(0, len(padded), width) if any(own := padded[first : first + width])]
-        if not groups:
-            return
-        # A program over several hosts needs devices on all of them. Jobs that are done count too,
-        # because a program for one device may round differently from one for several.
-        devices = jax.devices() if jax.process_count() > 1 else jax.devices()[: len(padded) // width]
-        mesh = Mesh(np.array(devices), ("lanes",))
-        data = place(self.data, mesh)
-        for first in range(0, len(groups), mesh.size):
-            lanes = [job for group in groups[first : first + mesh.size] for job in group]
-            yield SeedGroup(self.trainer, mesh, data, lanes + [None] * (mesh.size * width - len(lanes)))
+    def seed_groups(self, seeds: Sequence[SeedToTrain | None], width: int) -> Iterator[SeedGroup]:
+        """Puts the seeds on the devices, one group at a time.
 
-    def run(self, jobs: Sequence[SeedToTrain | None], save: Save, progress: bool) -> None:
-        """Trains each job until it stops early, diverges or reaches `max_epochs`.
+        A seed keeps its neighbours and its place in the `vmap`, so that it rounds alike after a resume.
 
         Args:
-            jobs: With `None` in place of those that are already done.
-            save: Stores a checkpoint. It is called from time to time, at a job's end, and before the
+            seeds: With `None` in place of those that are already done.
+            width: How many each device takes.
+        """
+        vmaps = [_padded(seeds[first : first + width], width) for first in range(0, len(seeds), width)]
+        unfinished = [each for each in vmaps if any(each)]
+        if not unfinished:
+            return
+        # A program over several hosts needs devices on all of them. Seeds that are done count too,
+        # because a program for one device may round differently from one for several.
+        devices = jax.devices() if jax.process_count() > 1 else jax.devices()[: len(vmaps)]
+        mesh = Mesh(np.array(devices), (SEED_AXIS,))
+        data = put_on_mesh(self.data, mesh)
+        for first in range(0, len(unfinished), mesh.size):
+            together = [seed for each in unfinished[first : first + mesh.size] for seed in each]
+            yield SeedGroup(self.trainer, mesh, data, _padded(together, mesh.size * width))
+
+    def run(self, seeds: Sequence[SeedToTrain | None], save: Save, progress: bool) -> None:
+        """Trains each seed until it stops early, diverges or reaches `max_epochs`.
+
+        Args:
+            seeds: With `None` in place of those that are already done.
+            save: Stores a checkpoint. It is called from time to time, at a seed's end, and before the
                 program stops for Ctrl-C or SIGTERM; but only in the first process.
             progress: Whether to show a progress bar.
         """
-        config = self.trainer.classifier.config
         bar = tqdm(
-            desc=f"{config.model}, {len(jobs)} {'seed' if len(jobs) == 1 else 'seeds'}",
-            total=len(jobs) * config.max_epochs,
-            initial=sum(self._epochs_behind(job) for job in jobs),
+            desc=f"{self.config.model}, {plural(len(seeds), 'seed')}",
+            total=len(seeds) * self.config.max_epochs,
+            initial=sum(self._epochs_done(seed) for seed in seeds),
             bar_format=_BAR,
             mininterval=1,
             smoothing=0.1,
-            disable=not (progress and any(jobs) and hosts.is_first()),
+            disable=not (progress and any(seeds) and hosts.is_first()),
         )
         with bar, explain_out_of_memory():
-            epochs = 1
-            for group in self.seed_groups(jobs, self.vmap_width(len(jobs))):
+            epochs_at_once = 1
+            for group in self.seed_groups(seeds, self.vmap_width(len(seeds))):
                 with holding_signals() as request:
-                    epochs = self._finish(group, epochs, save, request, bar)
-                if signal := hosts.largest(request.signal)[0]:
+                    epochs_at_once = self._train_group(group, epochs_at_once, save, request, bar)
+                if signal := hosts.maximum(request.signal):
                     stop(signal)
 
-    def _finish(self, group: SeedGroup, epochs: int, save: Save, request: StopRequest, bar: tqdm) -> int:
-        """Trains a group to its end, `epochs` at a time at first. Gives how many fit between two looks."""
-        max_epochs = self.trainer.classifier.config.max_epochs
-        interval = _SECONDS_BETWEEN_SAVES + _MORE_SECONDS_PER_SEED * len(group.running)
+    def _train_group(
+        self, group: SeedGroup, epochs_at_once: int, save: Save, request: StopRequest, bar: tqdm
+    ) -> int:
+        """Trains a group until all its seeds have stopped, and gives the `epochs_at_once` that it came to."""
+        seconds_between_saves = _SECONDS_BETWEEN_SAVES + _MORE_SECONDS_PER_SEED * len(group.running)
         saved_at = time.monotonic()
         while group.running.any():
-            started, left = time.monotonic(), _epochs_left(group, max_epochs)
-            group.advance(epochs)
+            started, left = time.monotonic(), self._epochs_left(group)
+            group.advance(epochs_at_once)
             now = time.monotonic()
             bar.set_postfix_str(f"valid {group.valid_accuracy:.1%}", refresh=False)
-            bar.update(left - _epochs_left(group, max_epochs))
-            fitting = min(math.ceil(epochs * _SECONDS_BETWEEN_REPORTS / max(now - started, 1e-3)), 4 * epochs)
+            bar.update(left - self._epochs_left(group))
             # Clocks and signals differ from host to host, and all must take the same way.
-            epochs, due, signal = hosts.largest(
-                min(fitting, MOST_EPOCHS_AT_ONCE), now - saved_at > interval, request.signal
+            epochs_at_once, save_is_due, signal = hosts.maxima(
+                _epochs_until_next_report(epochs_at_once, now - started),
+                now - saved_at > seconds_between_saves,
+                request.signal,
             )
-            if due or signal or not group.running.any():
-                with hosts.failing_together():
-                    for job, checkpoint in group.checkpoints():
-                        if hosts.is_first():
-                            save(job, checkpoint)
+            if save_is_due or signal or not group.running.any():
+                _save_group(group, save)
                 saved_at = time.monotonic()
             if signal:
                 stop(signal)
-        return epochs
+        return epochs_at_once
 
-    def _epochs_behind(self, job: SeedToTrain | None) -> int:
-        if job is None:
-            return self.trainer.classifier.config.max_epochs
-        return len(job.checkpoint.history) if job.checkpoint else 0
+    def _epochs_done(self, seed: SeedToTrain | None) -> int:
+        """Counts a seed's epochs for the progress bar, on which a finished seed has had them all."""
+        if seed is None:
+            return self.config.max_epochs
+        return len(seed.checkpoint.history) if seed.checkpoint else 0
+
+    def _epochs_left(self, group: SeedGroup) -> int:
+        return int(group.running.sum()) * self.config.max_epochs - int(group.epochs[group.running].sum())
 
 
-def _epochs_left(group: SeedGroup, max_epochs: int) -> int:
-    return int(group.running.sum()) * max_epochs - int(group.epochs[group.running].sum())
+def _save_group(group: SeedGroup, save: Save) -> None:
+    with hosts.failing_together():
+        for seed, checkpoint in group.checkpoints():  # Every host must take part in fetching them.
+            if hosts.is_first():
+                save(seed, checkpoint)
+
+
+def _epochs_until_next_report(last_epochs: int, last_seconds: float) -> int:
+    fitting = math.ceil(last_epochs * _SECONDS_BETWEEN_REPORTS / max(last_seconds, 1e-3))
+    return min(fitting, _MOST_GROWTH * last_epochs, MOST_EPOCHS_AT_ONCE)
+
+
+def _padded(seeds: Sequence[SeedToTrain | None], length: int) -> list[SeedToTrain | None]:
+    return [*seeds, *[None] * (length - len(seeds))]

@@ -1,4 +1,4 @@
-"""Training into run folders: one folder for each setting of the scalars, from one program."""
+"""Training into run folders: one folder for each point of a sweep, from one compiled program."""
 
 from __future__ import annotations
 
@@ -14,99 +14,115 @@ from tensornli.base.files import read_bytes, write_atomically
 from tensornli.data.examples import Dataset
 from tensornli.data.word_vectors import WordVectors
 from tensornli.settings.config import Config
-from tensornli.training import folder as store, hosts
+from tensornli.training import hosts
 from tensornli.training.checkpoint import Checkpoint, pack_checkpoint, unpack_checkpoint
+from tensornli.training.folder import Manifest, check_free, checkpoint_path, claim
 from tensornli.training.preparation import describe, make_study
 from tensornli.training.run import Run, load_run
 from tensornli.training.seed_group import SeedToTrain
 from tensornli.training.study import Study
 
 
-def fit(
+def train_folders(
     configs: Mapping[Path, Config],
     seeds: Sequence[int],
     data: Mapping[str, Dataset],
     *,
-    watch: Mapping[str, Dataset] | None = None,
-    vectors: WordVectors | None = None,
-    overwrite: bool = False,
-    progress: bool = False,
+    watch: Mapping[str, Dataset],
+    vectors: WordVectors | None,
+    overwrite: bool,
+    progress: bool,
 ) -> list[Run]:
-    """Trains `seeds` under each config, going on from wherever an earlier call was cut off.
+    """Trains the seeds under each config, going on from wherever an earlier call was cut off.
 
-    The configs may differ in their scalars only. `data["valid"]`, or else a share of the training
-    pairs, stops each seed and picks its epoch. `data["test"]` is only checked and recorded, and the
-    sets in `watch` are scored into the history. Of several hosts, only the first gets the runs.
+    Args:
+        configs: Each folder's config. They may differ in their scalars only.
+        seeds: Those of every folder.
+        data: `train` and, optionally, `valid` and `test`. `valid`, or else a share of `train`, stops each
+            seed and picks its epoch. `test` is only checked and recorded.
+        watch: More data sets, which are scored into each epoch's history.
+        vectors: Any pretrained word vectors.
+        overwrite: Whether to start afresh in a folder that holds a run.
+        progress: Whether to show a progress bar.
+
+    Returns:
+        The finished runs. Of several hosts, only the first gets any.
     """
     with hosts.failing_together():
-        shared, pairs, table = describe(Config.shared(*configs.values()), seeds, data, vectors)
-        study = make_study(shared, data, watch or {}, table)
+        shared, trained_pairs, table = describe(Config.shared(*configs.values()), seeds, data, vectors)
+        study = make_study(shared, data, watch, table)
     manifests = {folder: dataclasses.replace(shared, config=config) for folder, config in configs.items()}
-    _require_the_same_everywhere(list(manifests.values()), list(watch or ()))
+    _require_the_same_on_every_host(list(manifests.values()), list(watch))
 
     with contextlib.ExitStack() as locks:
         with hosts.failing_together():
             if hosts.is_first():
-                for folder, manifest in () if overwrite else manifests.items():
-                    store.check_free(folder, manifest)  # All of them, before any is written.
-                for folder, manifest in manifests.items():
-                    manifests[folder] = locks.enter_context(store.claim(folder, manifest, pairs, overwrite))
-        checkpoints = _CheckpointFiles(manifests, study)
-        study.run(checkpoints.jobs(), checkpoints.save, progress)
-    return [load_run(folder) for folder in configs if hosts.is_first()]
+                manifests = _claim_all(manifests, trained_pairs, overwrite, locks)
+        files = _CheckpointFiles(manifests, study)
+        study.run(files.seeds_to_train(), files.save, progress)
+    return [load_run(folder) for folder in configs] if hosts.is_first() else []
 
 
-def _require_the_same_everywhere(manifests: Sequence[store.Manifest], watched: Sequence[str]) -> None:
-    checksums = [
-        [part["sha256"] for part in (*each.data.values(), *filter(None, [each.vectors]))]
-        for each in manifests
-    ]
-    mine = repr(([(each.config, each.seeds) for each in manifests], checksums, watched))
-    of_the_first = hosts.broadcast(mine)
+def _claim_all(
+    manifests: Mapping[Path, Manifest], trained_pairs: bytes, overwrite: bool, locks: contextlib.ExitStack
+) -> dict[Path, Manifest]:
+    """Locks every folder, and gives the manifests as stored. If one is refused, none has been written."""
+    if not overwrite:
+        for folder, manifest in manifests.items():
+            check_free(folder, manifest)
+    return {
+        folder: locks.enter_context(claim(folder, manifest, trained_pairs, overwrite))
+        for folder, manifest in manifests.items()
+    }
+
+
+def _require_the_same_on_every_host(manifests: Sequence[Manifest], watched: Sequence[str]) -> None:
+    own = repr(([(each.config, each.seeds, each.checksums()) for each in manifests], watched))
+    of_the_first = hosts.broadcast(own)
     with hosts.failing_together():
-        if mine != of_the_first:
+        if own != of_the_first:
             raise InputError(f"process {jax.process_index()} has other settings or data than process 0")
 
 
 class _CheckpointFiles:
     """The checkpoint of each folder and seed. The first process reads and writes them for all."""
 
-    def __init__(self, manifests: Mapping[Path, store.Manifest], study: Study) -> None:
+    def __init__(self, manifests: Mapping[Path, Manifest], study: Study) -> None:
         self._manifests = manifests
-        self._ids = dict(
-            zip(manifests, hosts.broadcast([each.id for each in manifests.values()]), strict=True)
-        )
-        self._places = [(folder, seed) for folder, each in manifests.items() for seed in each.seeds]
-        self._shapes = jax.eval_shape(study.trainer.start, jax.random.key(0), study.data.vectors).state
+        run_ids = hosts.broadcast([each.id for each in manifests.values()])
+        self._run_ids = dict(zip(manifests, run_ids, strict=True))
+        # `SeedToTrain.index` is a place in this list.
+        self._seeds = [(folder, seed) for folder, each in manifests.items() for seed in each.seeds]
+        self._shapes = jax.eval_shape(study.trainer.start, jax.random.key(0), study.data.vectors).current
 
-    def jobs(self) -> list[SeedToTrain | None]:
-        """A job for each folder and seed, or `None` where it is done."""
+    def seeds_to_train(self) -> list[SeedToTrain | None]:
+        """Gives every folder's seeds with their checkpoints, and `None` in place of those that are done."""
         with hosts.failing_together():
-            stored = [self._unfinished(number) for number in range(len(self._places)) if hosts.is_first()]
+            stored = [self._read_unfinished(n) for n in range(len(self._seeds))] if hosts.is_first() else []
         return [
-            None if content is None else self._job(number, content)
-            for number, content in enumerate(hosts.broadcast(stored))
+            None if content is None else self._seed_to_train(index, content)
+            for index, content in enumerate(hosts.broadcast(stored))
         ]
 
-    def save(self, job: SeedToTrain, checkpoint: Checkpoint) -> None:
-        folder, seed = self._places[job.number]
-        write_atomically(store.checkpoint_path(folder, seed), pack_checkpoint(checkpoint, self._ids[folder]))
+    def save(self, seed: SeedToTrain, checkpoint: Checkpoint) -> None:
+        """Writes a seed's checkpoint into its folder."""
+        folder, number = self._seeds[seed.index]
+        write_atomically(checkpoint_path(folder, number), pack_checkpoint(checkpoint, self._run_ids[folder]))
 
-    def _unfinished(self, number: int) -> bytes | None:
-        """The stored checkpoint: empty if the job has not begun, and `None` if it is done."""
-        path = store.checkpoint_path(*self._places[number])
+    def _read_unfinished(self, index: int) -> bytes | None:
+        """Gives the stored checkpoint: empty if the seed has not begun, and `None` if it is done."""
+        path = checkpoint_path(*self._seeds[index])
         if not path.exists():
             return b""
         content = read_bytes(path)
-        return content if self._unpack(number, content).status == "running" else None
+        return content if self._unpack(index, content).status == "running" else None
 
-    def _job(self, number: int, content: bytes) -> SeedToTrain:
-        folder, seed = self._places[number]
-        checkpoint = self._unpack(number, content) if content else None
-        return SeedToTrain(number, seed, self._manifests[folder].config.scalars(), checkpoint)
+    def _seed_to_train(self, index: int, content: bytes) -> SeedToTrain:
+        folder, seed = self._seeds[index]
+        checkpoint = self._unpack(index, content) if content else None
+        return SeedToTrain(index, seed, self._manifests[folder].config.scalars(), checkpoint)
 
-    def _unpack(self, number: int, content: bytes) -> Checkpoint:
-        folder, seed = self._places[number]
-        return unpack_checkpoint(
-            content, store.checkpoint_path(folder, seed), seed, self._ids[folder], self._shapes
-        )
+    def _unpack(self, index: int, content: bytes) -> Checkpoint:
+        folder, seed = self._seeds[index]
+        path = checkpoint_path(folder, seed)
+        return unpack_checkpoint(content, path, seed, self._run_ids[folder], self._shapes)

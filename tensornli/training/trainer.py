@@ -7,13 +7,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
-from jaxtyping import Array, ArrayLike, Bool, Float, Int, PRNGKeyArray
+from jaxtyping import Array, ArrayLike, Bool, Float, Int, PRNGKeyArray, Real
 
 from tensornli.data.batching.batch import Batch, Batches
 from tensornli.data.batching.pool import Pool
@@ -22,6 +22,8 @@ from tensornli.models.composition import Params
 from tensornli.models.tree_evaluator import flattened, shaped_like
 from tensornli.settings.config import Scalars
 from tensornli.training.checkpoint import State
+from tensornli.training.fitted import Fitted, FittedHistory
+from tensornli.training.history import TRAIN, VALID, Totals
 from tensornli.training.optimizers import make_optimizer
 from tensornli.training.stopping import (
     DIVERGED,
@@ -31,40 +33,24 @@ from tensornli.training.stopping import (
     update_stopping_state,
 )
 
-VALID = "valid"
 # A seed's key is folded with 0 for the first weights, 1 for dropout, and 2 + n for the order of epoch n.
 _DROPOUT, _ORDER = 1, 2
 
-# For each set that is scored, its summed `loss`, its number of right answers under `accuracy`, and
-# how often each class was `predicted`. `train` has only the loss, summed while the weights moved.
-Totals = dict[str, dict[str, Float[Array, "..."]]]
+Arrays = TypeVar("Arrays")
 
 
 class SeedState(NamedTuple):
-    """Everything that a seed carries from one epoch to the next."""
-
-    state: State
-    best: Params
-    stopping: StoppingState
-
-
-class Fitted(NamedTuple):
-    """What `Network.fit` gives. Under `vmap`, every array has the seeds on its first axis.
+    """Everything that a seed carries from one epoch to the next.
 
     Attributes:
-        params: The weights after the best epoch.
-        history: `train_loss`, `valid_loss` and `valid_accuracy` after each of `max_epochs` epochs.
-            They are NaN after the seed has stopped.
-        best_epoch: Counted from 1.
-        epochs: How many were completed.
-        diverged: Whether the loss or the weights stopped being finite.
+        current: Where the next update starts from.
+        best: The weights after the best epoch so far.
+        stopping: What early stopping remembers.
     """
 
-    params: Params
-    history: dict[str, Float[Array, "max_epochs"]]
-    best_epoch: Int[ArrayLike, ""]
-    epochs: Int[ArrayLike, ""]
-    diverged: Bool[Array, ""]
+    current: State
+    best: Params
+    stopping: StoppingState
 
 
 @dataclass(frozen=True)
@@ -84,74 +70,75 @@ class Trainer:
         return make_optimizer(config, config.max_epochs * self.steps_per_epoch)
 
     def fit(
-        self, key: PRNGKeyArray, scalars: Scalars, pool: Pool, valid: Batches, vectors: Array | None
+        self,
+        key: PRNGKeyArray,
+        scalars: Scalars,
+        pool: Pool,
+        valid: Batches,
+        vectors: Float[Array, "words size"] | None,
     ) -> Fitted:
         """Trains a seed until it stops early, diverges or reaches `max_epochs`."""
-        most = self.classifier.config.max_epochs
-        progress, totals = self.run_epochs(
-            self.start(key, vectors), key, scalars, pool, {VALID: valid}, most, most
+        max_epochs = self.classifier.config.max_epochs
+        (_, best, stopping), totals = self.run_epochs(
+            self.start(key, vectors), key, scalars, pool, {VALID: valid}, max_epochs, max_epochs
         )
-        stopping = progress.stopping
-        history = {
-            "train_loss": totals["train"]["loss"] / pool.batches.total,
-            "valid_loss": totals[VALID]["loss"] / valid.total,
-            "valid_accuracy": totals[VALID]["accuracy"] / valid.total,
-        }
-        history = {
-            name: jnp.where(jnp.arange(most) < stopping.epochs, x, jnp.nan) for name, x in history.items()
-        }
-        diverged = jnp.equal(stopping.status, DIVERGED)
-        return Fitted(progress.best, history, stopping.best_epoch, stopping.epochs, diverged)
+        completed = jnp.arange(max_epochs) < stopping.epochs
+        history = FittedHistory(
+            train_loss=jnp.where(completed, totals[TRAIN]["loss"] / pool.batches.total, jnp.nan),
+            valid_loss=jnp.where(completed, totals[VALID]["loss"] / valid.total, jnp.nan),
+            valid_accuracy=jnp.where(completed, totals[VALID]["accuracy"] / valid.total, jnp.nan),
+        )
+        return Fitted(
+            params=best,
+            history=history,
+            best_epoch=jnp.asarray(stopping.best_epoch),
+            epochs=jnp.asarray(stopping.epochs),
+            diverged=jnp.equal(stopping.status, DIVERGED),
+        )
 
-    def start(self, key: PRNGKeyArray, vectors: Array | None) -> SeedState:
-        """A seed before its first epoch. `vectors` is the table of pretrained vectors, if there is one."""
+    def start(self, key: PRNGKeyArray, vectors: Float[Array, "words size"] | None) -> SeedState:
+        """Gives a seed's state before its first epoch. `vectors` is the table of any pretrained vectors."""
         params = self.classifier.first_weights(key, vectors)
         state = State(params, self.optimizer.init(self.classifier.trained(params)), jnp.zeros((), jnp.int32))
         return SeedState(state, params, initial_stopping_state())
 
     def run_epochs(
         self,
-        progress: SeedState,
+        state: SeedState,
         key: PRNGKeyArray,
         scalars: Scalars,
         pool: Pool,
         scored: Mapping[str, Batches],
-        count: Int[ArrayLike, ""],
-        room: int,
+        epochs: Int[ArrayLike, ""],
+        capacity: int,
     ) -> tuple[SeedState, Totals]:
-        """Goes on for `count` epochs, or until the seed stops.
+        """Trains a seed for some more epochs, or until it stops.
 
         Args:
-            progress: Where the seed stands.
+            state: The seed so far.
             key: The seed's key, which is the same in every call.
             scalars: The learning rate and the penalties.
             pool: The training batches.
-            scored: The sets to score after each epoch. Only that under `VALID` steers training.
-            count: The most epochs to run.
-            room: The length of the arrays of totals, which is at least `count`.
+            scored: The data sets to score after each epoch. Only that under `VALID` steers training.
+            epochs: The most epochs to run. It may be traced.
+            capacity: The length of the arrays of totals, which is at least `epochs`.
 
         Returns:
-            The progress, and the totals of each epoch that was completed, followed by rows that mean nothing.
+            The new state, and totals with a row for each epoch that was completed. Later rows mean nothing.
         """
 
-        def goes_on(carried: tuple[Array, SeedState, Totals]) -> Array:
-            done, now, _ = carried
-            return (done < count) & (now.stopping.status == RUNNING)
+        def goes_on(carry: tuple[Array, SeedState, Totals]) -> Array:
+            done, state, _ = carry
+            return (done < epochs) & (state.stopping.status == RUNNING)
 
-        def one_more(carried: tuple[Array, SeedState, Totals]) -> tuple[Array, SeedState, Totals]:
-            done, now, rows = carried
-            after, totals = self._epoch(now, key, scalars, pool, scored)
-            return done + 1, after, jax.tree.map(lambda each, row: each.at[done].set(row), rows, totals)
+        def one_more(carry: tuple[Array, SeedState, Totals]) -> tuple[Array, SeedState, Totals]:
+            done, state, rows = carry
+            state, totals = self._epoch(state, key, scalars, pool, scored)
+            return done + 1, state, jax.tree.map(lambda each, row: each.at[done].set(row), rows, totals)
 
-        shapes = {
-            name: {"loss": (), "accuracy": (), "predicted": (self.classifier.classes,)} for name in scored
-        }
-        shapes |= {VALID: {"loss": (), "accuracy": ()}, "train": shapes.get("train", {}) | {"loss": ()}}
-        blank = {
-            name: {figure: jnp.zeros((room, *shape), jnp.float32) for figure, shape in own.items()}
-            for name, own in shapes.items()
-        }
-        return jax.lax.while_loop(goes_on, one_more, (jnp.zeros((), jnp.int32), progress, blank))[1:]
+        start = (jnp.zeros((), jnp.int32), state, self._blank_totals(scored, capacity))
+        _, state, totals = jax.lax.while_loop(goes_on, one_more, start)
+        return state, totals
 
     def take_steps(
         self,
@@ -159,18 +146,18 @@ class Trainer:
         key: PRNGKeyArray,
         scalars: Scalars,
         batches: Batches,
-        numbers: Int[Array, "steps"],
+        numbers: Int[Array | np.ndarray, "steps"],
     ) -> tuple[State, Float[Array, ""]]:
-        """One update on each of the batches with these numbers, and the summed cost of their examples."""
+        """Makes one update on each of the batches with these numbers, and sums the cost of their examples."""
 
         def step(flat: State, number: Array) -> tuple[State, Array]:
             return self._update(flat, key, scalars, batches.at(number))
 
-        after, costs = jax.lax.scan(step, flattened(state), numbers)
+        after, costs = jax.lax.scan(step, flattened(state), jnp.asarray(numbers))
         return shaped_like(state, after), costs.sum()
 
-    def score(self, params: Params, batches: Batches) -> dict[str, Float[Array, "..."]]:
-        """The totals of one data set."""
+    def score(self, params: Params, batches: Batches) -> dict[str, Real[Array, "..."]]:
+        """Gives the totals of one data set."""
         logits = self.classifier.logits_in_order(params, batches)
         labels, mask = jnp.ravel(batches.labels), jnp.ravel(batches.mask)
         answers = jnp.where(mask, logits.argmax(axis=1), -1)
@@ -178,6 +165,17 @@ class Trainer:
             "loss": self.classifier.costs(logits, labels, mask).sum(),
             "accuracy": jnp.sum(answers == labels),
             "predicted": jax.nn.one_hot(answers, self.classifier.classes).sum(axis=0),
+        }
+
+    def _blank_totals(self, scored: Mapping[str, Batches], epochs: int) -> Totals:
+        """Gives zeros in the structure of `_epoch`'s totals, with a first axis of epochs."""
+        shapes: dict[str, dict[str, tuple[int, ...]]] = {TRAIN: {"loss": ()}}
+        for name in scored:
+            shapes[name] = {"loss": (), "accuracy": (), "predicted": (self.classifier.classes,)}
+        del shapes[VALID]["predicted"]
+        return {
+            name: {figure: jnp.zeros((epochs, *shape), jnp.float32) for figure, shape in figures.items()}
+            for name, figures in shapes.items()
         }
 
     def _epoch(
@@ -188,48 +186,47 @@ class Trainer:
         pool: Pool,
         scored: Mapping[str, Batches],
     ) -> tuple[SeedState, Totals]:
+        """Trains and scores one epoch. If that diverges, the seed keeps its earlier weights, and stops."""
         numbers = draw_batches(key, before.stopping.epochs, pool)
-        state, cost = self.take_steps(before.state, key, scalars, pool.batches, numbers)
-        totals = {name: self.score(state.params, batches) for name, batches in scored.items()}
-        del totals[VALID]["predicted"]
-        totals.setdefault("train", {}).setdefault("loss", cost)
-        totals = jax.tree.map(lambda total: total.astype(jnp.float32), totals)
+        current, cost = self.take_steps(before.current, key, scalars, pool.batches, numbers)
+        scores = {name: self.score(current.params, batches) for name, batches in scored.items()}
+        del scores[VALID]["predicted"]
+        totals = jax.tree.map(lambda total: total.astype(jnp.float32), {TRAIN: {"loss": cost}} | scores)
 
-        valid = totals[VALID]
-        stopping = update_stopping_state(
-            before.stopping, valid["accuracy"], valid["loss"], self.classifier.config
-        )
-        best = _either(stopping.best_epoch == stopping.epochs, state.params, before.best)
-        checked = [cost, valid["loss"], *jax.tree.leaves(self.classifier.trained(state.params))]
+        correct, loss = totals[VALID]["accuracy"], totals[VALID]["loss"]
+        stopping = update_stopping_state(before.stopping, correct, loss, self.classifier.config)
+        best = _select(jnp.equal(stopping.best_epoch, stopping.epochs), current.params, before.best)
+        checked = [cost, loss, *jax.tree.leaves(self.classifier.trained(current.params))]
         finite = jnp.array([jnp.isfinite(each).all() for each in checked]).all()
-        lost = before._replace(stopping=before.stopping._replace(status=np.int32(DIVERGED)))
-        return _either(finite, SeedState(state, best, stopping), lost), totals
+        diverged = before._replace(stopping=before.stopping._replace(status=DIVERGED))
+        return _select(finite, SeedState(current, best, stopping), diverged), totals
 
     def _update(
         self, state: State, key: PRNGKeyArray, scalars: Scalars, batch: Batch
     ) -> tuple[State, Float[Array, ""]]:
-        """One step of descent on a `flattened` state, and the batch's summed cost before it."""
+        """Takes one step of descent on a `flattened` state, and gives the batch's summed cost before it."""
         classifier = self.classifier
-        dropout = jax.random.fold_in(jax.random.fold_in(key, _DROPOUT), state.step)
+        dropout_key = jax.random.fold_in(jax.random.fold_in(key, _DROPOUT), state.step)
 
-        def whole(trained: Params) -> Params:
+        def all_params(trained: Params) -> Params:
             return shaped_like(classifier.shapes(), state.params | trained)
 
         def objective(trained: Params) -> tuple[Array, Array]:
-            mean, cost = classifier.cost(whole(trained), batch, dropout)
+            mean, cost = classifier.cost(all_params(trained), batch, dropout_key)
             return mean + classifier.penalty(trained, batch.total, scalars), cost
 
-        def pretraining(trained: Params) -> tuple[Array, Array]:
+        def pretraining_objective(trained: Params) -> tuple[Array, Array]:
             # There is no penalty: with no label to hold them up, the head's weights would go to zero.
-            return classifier.pretraining_cost(whole(trained), batch, dropout)
+            return classifier.pretraining_cost(all_params(trained), batch, dropout_key)
 
-        trained, descend = classifier.trained(state.params), jax.grad(objective, has_aux=True)
-        if first := classifier.config.pretrain_epochs * self.steps_per_epoch:
-            grads, cost = jax.lax.cond(
-                state.step < first, jax.grad(pretraining, has_aux=True), descend, trained
-            )
+        trained = classifier.trained(state.params)
+        gradient = jax.grad(objective, has_aux=True)
+        if pretraining_steps := classifier.config.pretrain_epochs * self.steps_per_epoch:
+            pretraining = jnp.less(state.step, pretraining_steps)
+            pretraining_gradient = jax.grad(pretraining_objective, has_aux=True)
+            grads, cost = jax.lax.cond(pretraining, pretraining_gradient, gradient, trained)
         else:
-            grads, cost = descend(trained)
+            grads, cost = gradient(trained)
         # Without the barrier, XLA sums up the gradients again for each array of the optimizer's state.
         grads = jax.lax.optimization_barrier(grads)
         updates, optimizer = self.optimizer.update(grads, state.optimizer, trained)
@@ -237,8 +234,10 @@ class Trainer:
         return State(state.params | params, optimizer, state.step + 1), cost
 
 
-def draw_batches(key: PRNGKeyArray, epoch: Int[ArrayLike, ""], pool: Pool) -> Int[Array, "steps"]:
-    """The numbers of an epoch's batches, in order.
+def draw_batches(
+    key: PRNGKeyArray, epoch: Int[ArrayLike, ""], pool: Pool
+) -> Int[Array | np.ndarray, "steps"]:
+    """Gives the numbers of an epoch's batches, in the order in which a seed takes them.
 
     A seed goes through the pool's shuffles from a start of its own, and orders each one's batches anew.
     """
@@ -248,5 +247,6 @@ def draw_batches(key: PRNGKeyArray, epoch: Int[ArrayLike, ""], pool: Pool) -> In
     return numbers[jnp.argsort(jax.random.bits(jax.random.fold_in(key, _ORDER + epoch), numbers.shape))]
 
 
-def _either(condition: ArrayLike, first: Any, second: Any) -> Any:
-    return jax.tree.map(lambda x, y: jnp.where(condition, x, y), first, second)
+def _select(condition: Bool[Array, ""], if_true: Arrays, if_false: Arrays) -> Arrays:
+    """Does `jnp.where` on two pytrees."""
+    return jax.tree.map(lambda x, y: jnp.where(condition, x, y), if_true, if_false)
