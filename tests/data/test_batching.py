@@ -25,6 +25,7 @@ def numbered_pool(network, data):
     return cut_pool(replace(encoded, labels=np.arange(len(data))), network.config, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("model", "recipe"), [("trntn", "fast"), ("trntn", "thesis"), ("gru", "fast")])
 def test_each_epoch_takes_every_pair_once(quantifiers, model, recipe):
     network = tensornli.build_network(model, quantifiers, recipe=recipe, max_epochs=3)
@@ -49,6 +50,7 @@ def test_pairs_with_nothing_in_common_are_plainly_shuffled():
     assert batches.groups is None and not isinstance(batches.sentences, WholeForest)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mirrored", [False, True])
 def test_groups_and_the_whole_forest_give_the_references_gradient(quantifiers, mirrored):
     """Mirrored, the pairs share their premises, and the nodes their left children."""

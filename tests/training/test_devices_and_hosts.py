@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import jax
 import pytest
 from conftest import TINY
-from test_training import assert_same
+from same_runs import assert_same
 
 import tensornli
 from tensornli.base.files import write_atomically
@@ -45,6 +45,7 @@ def on_loopback():
     return [[*both, f"--process_id={n}"] for n in range(2)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("width", "devices"), [(1, (1, 3)), (2, (2, 3))])
 def test_the_number_of_devices_changes_nothing(small, tmp_path, width, devices):
     flags = ("--seeds=7", f"--vmap_width={width}", "--max_epochs=12", "--patience=1", "--learning_rate=0.3")
@@ -56,13 +57,13 @@ def test_the_number_of_devices_changes_nothing(small, tmp_path, width, devices):
         assert_same(plain, sharded, seed)
 
 
+@pytest.mark.slow
 def test_two_processes_equal_one_and_only_the_first_writes(small, run, tmp_path):
-    def both(*more):
+    def both(*only_for_the_second):
+        first, second = on_loopback()
         return finish(
-            *(
-                launch(small, tmp_path / str(n), *flags, *more[: n * 9])
-                for n, flags in enumerate(on_loopback())
-            )
+            launch(small, tmp_path / "0", *first),
+            launch(small, tmp_path / "1", *second, *only_for_the_second),
         )
 
     first, second = both()
@@ -78,6 +79,7 @@ def test_two_processes_equal_one_and_only_the_first_writes(small, run, tmp_path)
         assert status == 2 and "process 1 has other settings" in message
 
 
+@pytest.mark.slow
 def test_sigterm_to_one_process_saves_and_stops_both(small, tmp_path):
     endless = ("--max_epochs=10000000", "--patience=0", "--seeds=2")
     first, second = (launch(small, tmp_path, *flags, *endless) for flags in on_loopback())
@@ -91,6 +93,7 @@ def test_sigterm_to_one_process_saves_and_stops_both(small, tmp_path):
     assert stored.read_bytes() != before
 
 
+@pytest.mark.slow
 def test_each_point_of_a_sweep_is_a_plain_run(cli, small, run, tmp_path):
     over = f"--over=l2=0.1,{run.config.l2} learning_rate={run.config.learning_rate},1e30"
     rows = cli("sweep", *small.flags, over, f"--out={tmp_path}", "--seeds=2", "--json").json["rows"]
@@ -111,31 +114,34 @@ def test_each_point_of_a_sweep_is_a_plain_run(cli, small, run, tmp_path):
         ("--bind_address=nowhere", "needs --coordinator"),
     ],
 )
-def test_mistakes(refused, small, tmp_path, flag, cause):
+def test_mistakes_in_a_sweep_are_named(refused, small, tmp_path, flag, cause):
     assert cause in refused("sweep", *small.flags, "--over=l1=0", f"--out={tmp_path}", flag)
 
 
-@pytest.mark.parametrize(("room", "width"), [(5000, 1000), (300, 250), (0, 1)])
-def test_an_accelerator_takes_even_chunks_that_fit(monkeypatch, room, width):
-    memory = {"bytes_limit": 2 * room * 64}
+@pytest.mark.parametrize(("seeds_that_fit", "width"), [(5000, 1000), (300, 250), (0, 1)])
+def test_an_accelerator_takes_even_chunks_that_fit(monkeypatch, seeds_that_fit, width):
+    memory = {"bytes_limit": 2 * seeds_that_fit * 64}
     monkeypatch.setattr(
         "jax.local_devices", lambda: [SimpleNamespace(platform="gpu", memory_stats=lambda: memory)]
     )
     assert choose_vmap_width(0, 1000, 1, lambda: 64) == width
 
 
-def test_a_lane_is_measured_as_at_least_its_weights_and_moments(small, run):
+@pytest.mark.slow
+def test_a_seed_is_measured_as_at_least_its_weights_and_moments(small, run):
     data = {"train": small.train}
-    study = make_study(describe(run.config, [0], data, None)[0], data, {}, None)
+    study = make_study(describe(run.config, [0], data, None).manifest, data, {}, None)
     assert 4 * 4 * run.parameters < bytes_per_seed(study.trainer, study.data) < 10_000_000
 
 
-def test_there_are_never_more_lanes_than_seeds(cli, small, tmp_path):
+@pytest.mark.slow
+def test_a_vmap_is_never_wider_than_the_seeds(cli, small, tmp_path):
     assert choose_vmap_width(10**8, 3, 2, lambda: 0) == 3
     result = cli("train", *small.flags, f"--out={tmp_path}", "--seeds=1", "--vmap_width=100000000", "--json")
     assert result.json["seeds"] == [0]
 
 
+@pytest.mark.slow
 def test_running_out_of_memory_gives_advice(refused, small, tmp_path, monkeypatch):
     def greedy(*_):
         jax.block_until_ready(jax.numpy.zeros(1 << 55))
@@ -145,6 +151,7 @@ def test_running_out_of_memory_gives_advice(refused, small, tmp_path, monkeypatc
     assert "ran out of memory" in message and "--vmap_width" in message
 
 
+@pytest.mark.slow
 def test_the_device_check(cli):
     result = cli("check_device", "--model=trnn", "--word_dim=4", "--max_seeds=3", "--json").json
     assert result["passed"] and 0 < result["checks"][0]["error"] < 1e-9
@@ -152,6 +159,7 @@ def test_the_device_check(cli):
     assert "Stopped before 4 seeds" in cli("check_device", "--model=trnn", "--word_dim=4", "--seconds=0").out
 
 
+@pytest.mark.slow
 def test_a_group_whose_seeds_were_saved_at_different_epochs_resumes(small, tmp_path, monkeypatch):
     def train(out):
         return tensornli.train(small.train, out=out, progress=False, **TINY | {"vmap_width": 4})

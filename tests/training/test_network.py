@@ -1,6 +1,7 @@
 """The network as pure functions, used as a researcher's own JAX code would use it."""
 
 from dataclasses import replace
+from unittest import mock
 
 import jax
 import jax.numpy as jnp
@@ -14,6 +15,8 @@ import tensornli
 from tensornli.models.lookup import FUNCTIONS
 from tensornli.settings.model_table import MODELS
 
+pytestmark = pytest.mark.slow
+
 KEY = jax.random.key(0)
 
 
@@ -24,6 +27,22 @@ def prepared(model, data, **settings):
 
 def assert_close(found, wanted, tolerance=1e-5):
     np.testing.assert_allclose(ravel_pytree(found)[0], ravel_pytree(wanted)[0], atol=tolerance)
+
+
+def test_two_epochs_on_the_whole_task_beat_the_first_weights():
+    data = tensornli.generate("quantifiers", labels="sound")
+    network = tensornli.build_network("trntn", data["train"], max_epochs=2)
+    train, valid = map(network.encode, tensornli.hold_out(data["train"]))
+    test = network.encode(data["test"])
+
+    params = network.init(KEY)
+    grads = jax.grad(network.loss)(params, network.sample(jax.random.key(1), train))
+    assert grads["compose"]["v"].shape == (25, 25, 25)
+    assert (network.apply(params, test).argmax(-1) == test.labels).mean() < 0.4
+
+    keys = jax.vmap(jax.random.key)(jnp.arange(4))
+    accuracy = jax.jit(jax.vmap(network.fit, (0, None, None)))(keys, train, valid).history["valid_accuracy"]
+    assert accuracy.shape == (4, 2) and accuracy[:, -1].min() > 0.5
 
 
 def test_fit_with_key_n_is_seed_n_of_train(small, run):
@@ -59,10 +78,28 @@ def test_a_vmapped_fit_lowers_for_accelerators(small, model):
 
 
 @pytest.fixture
-def own_model(monkeypatch):
+def restored_registry():
+    with mock.patch.dict(MODELS), mock.patch.dict(FUNCTIONS):
+        yield
+
+
+def test_a_model_of_ones_own_trains(small, tmp_path, restored_registry):
+    def init(key, d, k):
+        return {"w": 0.3 * jax.random.normal(key, (k, d)), "b": jnp.zeros(k)}
+
+    def apply(params, left, right):
+        return params["w"] @ (left - 2 * right) + params["b"]
+
+    tensornli.register_model("mine", tensornli.Composition(init, apply))
+    run = tensornli.train(small.train, out=tmp_path, model="mine", seeds=1, progress=False, **TINY)
+    assert run.history(0)[-1]["train_loss"] < run.history(0)[0]["train_loss"]
+    with pytest.raises(tensornli.InputError, match="built in"):
+        tensornli.register_model("trnn", tensornli.Composition(init, apply))
+
+
+@pytest.fixture
+def own_model(restored_registry):
     tensor = tensornli.get_composition("tensor")
-    for registry in (MODELS, FUNCTIONS):
-        monkeypatch.setitem(registry, "symmetric", None)  # So that it is removed afterwards.
 
     def apply(params, left, right):
         return sum(tensor.apply(params, left, right)) + sum(tensor.apply(params, right, left))

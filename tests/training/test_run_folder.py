@@ -1,13 +1,19 @@
+"""A run folder is never overwritten by mistake, names its own damage, and opens in its earlier forms."""
+
 import json
 import shutil
 from pathlib import Path
 
 import filelock
 import pytest
-from conftest import GOLDEN
+from conftest import GOLDEN, TINY
 from flax.serialization import msgpack_restore
 
 import tensornli
+from tensornli.training.history import EpochRecord
+from tensornli.training.results import DataInfo, RunResults, SeedTraining
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
@@ -27,6 +33,15 @@ def test_a_folder_of_format_1_opens_with_its_numbers():
     wanted = json.loads((GOLDEN / "prediction.json").read_text())
     found = tensornli.predict(run, wanted["premise"], wanted["hypothesis"])
     assert found["probabilities"] == pytest.approx(wanted["probabilities"], abs=1e-5)
+
+
+def test_the_types_name_the_keys_that_are_stored(run, small, tmp_path):
+    assert list(run.results()) == list(RunResults.__annotations__)
+    assert run.training()[0].keys() == SeedTraining.__required_keys__
+    assert run.history(0)[0].keys() == EpochRecord.__required_keys__
+    assert run.data["test"].keys() == DataInfo.__required_keys__
+    untested = tensornli.train(small.train, out=tmp_path, progress=False, **TINY)
+    assert untested.results().keys() == RunResults.__required_keys__
 
 
 def test_the_same_command_again_changes_nothing(cli, small, copy):
@@ -99,7 +114,10 @@ def flip(content):
 )
 def test_damage_is_named(refused, copy, name, damage, cause):
     path = copy / name
-    path.write_bytes(damage(path.read_bytes())) if damage else path.unlink()
+    if damage:
+        path.write_bytes(damage(path.read_bytes()))
+    else:
+        path.unlink()
     message = refused("probe", f"--run={copy}")
     assert cause in message and name in message
 

@@ -1,3 +1,5 @@
+"""What a study gives: the same seed alone or among others, and the same numbers after an interruption."""
+
 import signal
 import subprocess
 import sys
@@ -9,11 +11,13 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from conftest import TINY
+from same_runs import assert_same
 
 import tensornli
 from tensornli.base.interrupts import never_losing_ctrl_c
 from tensornli.models.classifier import Classifier
 from tensornli.training import seed_group, stopping
+from tensornli.training.checkpoint import Checkpoint
 
 # A shell that starts the tests in the background leaves their children deaf to Ctrl-C.
 SAVING_OFTEN = """
@@ -29,11 +33,7 @@ def train(small, out, **options):
     return tensornli.train(small.train, small.test, out=out, progress=False, **TINY | options)
 
 
-def assert_same(first, second, seed):
-    jax.tree.map(np.testing.assert_array_equal, first.params(seed), second.params(seed))
-    assert first.history(seed) == second.history(seed)
-
-
+@pytest.mark.slow
 def test_a_seed_alone_is_the_seed_in_a_study(small, run, tmp_path):
     alone = train(small, tmp_path, seeds=[2])
     assert_same(alone, run, 2)
@@ -41,6 +41,7 @@ def test_a_seed_alone_is_the_seed_in_a_study(small, run, tmp_path):
     assert run.history(1) != run.history(2)
 
 
+@pytest.mark.slow
 def test_a_wide_vmap_agrees_with_single_runs(small, tmp_path):
     options = {"max_epochs": 1, "recipe": "bowman", "dropout": 0.1}
     single, wide = (train(small, tmp_path / str(width), vmap_width=width, **options) for width in (1, 4))
@@ -51,6 +52,7 @@ def test_a_wide_vmap_agrees_with_single_runs(small, tmp_path):
     assert np.abs(single.params(0)["softmax"]["b"]).max() > 1e-2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [
@@ -69,12 +71,25 @@ def test_models_fit_a_tiny_set(small, tmp_path, options):
 
 def test_early_stopping_keeps_the_best_epoch():
     state, config = stopping.initial_stopping_state(), tensornli.configure(max_epochs=99, patience=2)
-    for right, loss in [(5, 1.0), (9, 0.5), (9, 0.4), (8, 0.3), (8, 0.6), (7, 0.7)]:
+    for correct, loss in [(5, 1.0), (9, 0.5), (9, 0.4), (8, 0.3), (8, 0.6), (7, 0.7)]:
         assert state.status == stopping.RUNNING
-        state = stopping.update_stopping_state(state, jnp.float32(right), jnp.float32(loss), config)
+        state = stopping.update_stopping_state(state, jnp.float32(correct), jnp.float32(loss), config)
     assert (state.status, state.best_epoch) == (stopping.FINISHED, 3)
 
 
+def test_a_checkpoint_gives_back_the_stopping_state():
+    """The best epoch is the third, and the lowest loss comes in the fourth. The first is pretraining."""
+    figures = [(10, 0.125), (5, 1.0), (9, 0.5), (8, 0.25), (8, 0.75)]
+    history = [
+        {"epoch": epoch, "valid_accuracy": correct / 10, "valid_loss": loss / 10}
+        for epoch, (correct, loss) in enumerate(figures, 1)
+    ]
+    checkpoint = Checkpoint(0, None, None, best_epoch=3, history=history)
+    restored = stopping.restore_stopping_state(checkpoint, valid_size=10, pretrain_epochs=1)
+    assert restored == (stopping.RUNNING, 5, 3, 9, 0.5, 4, 0.25)
+
+
+@pytest.mark.slow
 def test_the_test_set_steers_nothing(small, run, tmp_path):
     watched = tensornli.train(small.train, out=tmp_path, seeds=1, watch={"test": small.test}, **TINY)
     jax.tree.map(np.testing.assert_array_equal, watched.params(0), run.params(0))
@@ -82,6 +97,7 @@ def test_the_test_set_steers_nothing(small, run, tmp_path):
     assert watched.history(0)[best - 1]["test_accuracy"] == run.results()["accuracy"]["per_seed"][0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("width", [1, 4])
 def test_a_diverged_seed_is_named_and_spoils_no_other(small, tmp_path, monkeypatch, width):
     healthy = train(small, tmp_path / "healthy", vmap_width=width)
@@ -102,6 +118,7 @@ def test_a_diverged_seed_is_named_and_spoils_no_other(small, tmp_path, monkeypat
     assert results["accuracy"]["mean"] == pytest.approx(np.mean([wanted[0], *wanted[2:]]))
 
 
+@pytest.mark.slow
 def test_all_seeds_diverging_is_a_failure(cli, small, tmp_path):
     result = cli(
         "train", *small.flags, f"--out={tmp_path}", "--seeds=2", "--optimizer=sgd", "--learning_rate=1e30"
@@ -109,6 +126,7 @@ def test_all_seeds_diverging_is_a_failure(cli, small, tmp_path):
     assert result.status == 1 and "every seed diverged (0, 1)" in result.err
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_to_the_same_numbers(small, tmp_path, refused):
     options = {"max_epochs": 600, "patience": 0, "dropout": 0.1, "seeds": 3}
     unbroken = train(small, tmp_path / "unbroken", **options)
@@ -138,6 +156,7 @@ def test_a_killed_run_resumes_to_the_same_numbers(small, tmp_path, refused):
     assert resumed.results()["accuracy"] == unbroken.results()["accuracy"]
 
 
+@pytest.mark.slow
 def test_sigterm_saves_the_epochs_so_far(small, tmp_path, monkeypatch):
     advance, epochs = seed_group.SeedGroup.advance, []
 
@@ -164,22 +183,3 @@ def test_ctrl_c_is_not_lost_where_python_ignores_exceptions(monkeypatch):
     with never_losing_ctrl_c():
         Collected()
     assert sent.wait(60)
-
-
-def test_a_model_of_ones_own_trains(small, tmp_path, monkeypatch):
-    from tensornli.models.composition import COMPOSITIONS
-    from tensornli.settings.model_table import MODELS
-
-    def init(key, d, k):
-        return {"w": 0.3 * jax.random.normal(key, (k, d)), "b": jnp.zeros(k)}
-
-    def apply(params, left, right):
-        return params["w"] @ (left - 2 * right) + params["b"]
-
-    for registry in (MODELS, COMPOSITIONS):
-        monkeypatch.setitem(registry, "mine", None)  # So that it is removed afterwards.
-    tensornli.register_model("mine", tensornli.Composition(init, apply))
-    history = train(small, tmp_path, model="mine", seeds=1).history(0)
-    assert history[-1]["train_loss"] < history[0]["train_loss"]
-    with pytest.raises(tensornli.InputError, match="built in"):
-        tensornli.register_model("trnn", tensornli.Composition(init, apply))
