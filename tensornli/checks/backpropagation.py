@@ -1,6 +1,6 @@
 """Backpropagation through structure, by hand, in float64 NumPy (Repplinger 2017, section 4.6.2).
 
-This is the yardstick for the JAX models, so it shares no code with them: it takes one pair at a
+This is the reference for the JAX models, so it shares no code with them: it takes one pair at a
 time, recurses over each tree, and neither pads nor shares anything.
 """
 
@@ -8,15 +8,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from jaxtyping import Float
 
-if TYPE_CHECKING:
-    from jaxtyping import Float
-
-    Vector = Float[np.ndarray, "n"]
-    Weights = dict[str, np.ndarray]
+Child = Float[np.ndarray, "d"]
+Parent = Float[np.ndarray, "k"]
+Weights = dict[str, np.ndarray]  # Those of one layer.
+Params = dict[str, Any]  # A pytree: the layers' `Weights`, and the table of embeddings.
+Elementwise = Callable[[np.ndarray], np.ndarray]
 
 # A row of the embedding table, or a left and a right child.
 Nested = int | tuple["Nested", "Nested"]
@@ -24,7 +25,7 @@ Nested = int | tuple["Nested", "Nested"]
 FUNCTIONS = {"matrix", "tensor", "pml", "factored", "sum"}
 
 # Each activation, and its derivative.
-_ACTIVATIONS: dict[str, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
+_ACTIVATIONS: dict[str, tuple[Elementwise, Elementwise]] = {
     "sigmoid": (lambda a: 1 / (1 + np.exp(-a)), lambda a: 1 / (2 + np.exp(a) + np.exp(-a))),
     "tanh": (np.tanh, lambda a: 1 / np.cosh(a) ** 2),
     "relu": (lambda a: np.maximum(a, 0), lambda a: np.where(a > 0, 1.0, 0.0)),
@@ -34,29 +35,30 @@ _ACTIVATIONS: dict[str, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
 
 @dataclass(frozen=True)
 class Layer:
-    """`function` is one of `FUNCTIONS`."""
+    """One of `FUNCTIONS`, with its activation. `split` activates its two terms apart."""
 
     function: str
     activation: str
     split: bool
 
-    def forward(self, weights: Weights, x: Vector, y: Vector) -> Vector:
+    def forward(self, weights: Weights, x: Child, y: Child) -> Parent:
+        """Gives the parent of two children."""
         if self.function == "sum":
             return x + y
         f = _ACTIVATIONS[self.activation][0]
         linear, product = self._terms(weights, x, y)
-        return f(linear) + f(product) if self._apart else f(linear + product)
+        return f(linear) + f(product) if self._is_split else f(linear + product)
 
     def backward(
-        self, weights: Weights, grads: Weights, x: Vector, y: Vector, error: Vector
-    ) -> tuple[Vector, Vector]:
+        self, weights: Weights, grads: Weights, x: Child, y: Child, error: Parent
+    ) -> tuple[Child, Child]:
         """Adds this node's part to `grads`, and splits the error between its children."""
         if self.function == "sum":
             return error, error
         slope = _ACTIVATIONS[self.activation][1]
         linear, product = self._terms(weights, x, y)
-        delta = error * slope(linear if self._apart else linear + product)
-        delta_product = error * slope(product) if self._apart else delta
+        delta = error * slope(linear if self._is_split else linear + product)
+        delta_product = error * slope(product) if self._is_split else delta
 
         grads["b"] += delta
         grads["w"] += np.outer(delta, np.concatenate([x, y]))
@@ -79,36 +81,50 @@ class Layer:
         return to_x, to_y
 
     @property
-    def _apart(self) -> bool:
+    def _is_split(self) -> bool:
         return self.split and self.function != "matrix"
 
-    def _terms(self, weights: Weights, x: Vector, y: Vector) -> tuple[Vector, Vector]:
+    def _terms(self, weights: Weights, x: Child, y: Child) -> tuple[Parent, Parent]:
+        """Gives W[x; y] + b and the product term, which is zero for a matrix."""
         linear = weights["w"] @ np.concatenate([x, y]) + weights["b"]
         if self.function == "tensor":
             return linear, np.array([x @ tensor_slice @ y for tensor_slice in weights["v"]])
         if self.function == "factored":
             return linear, weights["u"] @ np.diag(weights["p"] @ x) @ weights["q"] @ y
-        return linear, weights["v"] @ (x * y) if self.function == "pml" else np.zeros_like(linear)
+        if self.function == "pml":
+            return linear, weights["v"] @ (x * y)
+        return linear, np.zeros_like(linear)
 
 
 @dataclass(frozen=True)
 class _Node:
-    vector: Vector
+    """A node's vector, and its word's number or its two children."""
+
+    vector: Child
     below: int | tuple[_Node, _Node]
 
 
 def loss_and_gradient(
-    params: dict[str, Any],
+    params: Params,
     pairs: Sequence[tuple[int, Nested, Nested]],
     compose: Layer,
     compare: Layer,
     l2: float = 0.0,
-) -> tuple[float, dict[str, Any]]:
-    """Mean cross-entropy over `(label, premise, hypothesis)`, plus l2/2 Σθ² sparing biases."""
+) -> tuple[float, Params]:
+    """Computes the mean cross-entropy plus l2/2 Σθ², which spares biases, and its gradient.
+
+    Args:
+        params: The network's parameters, as NumPy arrays.
+        pairs: The class number, the premise and the hypothesis of each example.
+        compose: The layer at the trees' nodes.
+        compare: The layer that joins the two sentences.
+        l2: The weight of the penalty.
+
+    Returns:
+        The loss, and its gradient in the shape of `params`.
+    """
     layers = ("compose", "compare", "softmax")
-    grads: dict[str, Any] = {
-        name: {key: np.zeros(w.shape) for key, w in params[name].items()} for name in layers
-    }
+    grads: Params = {name: {key: np.zeros(w.shape) for key, w in params[name].items()} for name in layers}
     grads["embeddings"] = np.zeros(params["embeddings"].shape)
 
     def up(tree: Nested) -> _Node:
@@ -117,7 +133,7 @@ def loss_and_gradient(
         left, right = up(tree[0]), up(tree[1])
         return _Node(compose.forward(params["compose"], left.vector, right.vector), (left, right))
 
-    def down(node: _Node, error: Vector) -> None:
+    def down(node: _Node, error: Child) -> None:
         if isinstance(node.below, int):
             grads["embeddings"][node.below] += error
             return

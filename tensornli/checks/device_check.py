@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import time
-from typing import Any
+from typing import Any, TypedDict
 
 import jax
 import numpy as np
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.checks.gradcheck import TOLERANCES, gradcheck
+from tensornli.settings.config import Config
 from tensornli.settings.recipes import configure
 from tensornli.settings.seeds import seed_list
 from tensornli.tasks.generate import generate
@@ -17,67 +18,82 @@ from tensornli.training.devices import explain_out_of_memory
 from tensornli.training.jax_settings import configure_jax
 from tensornli.training.preparation import describe, make_study
 from tensornli.training.seed_group import SeedGroup, SeedToTrain
+from tensornli.training.study import Study
 
-_AGREEMENT = 1e-4
-_GROWTH = 4
+_AGREEMENT = 1e-4  # The most by which float32 results may differ from the CPU's.
+_GROWTH = 4  # Each timing has this many times the seeds of the last.
+
+
+class AccuracyCheck(TypedDict):
+    """The largest `error` of one comparison, and the `limit` that it may reach."""
+
+    check: str
+    error: float
+    limit: float
+
+
+class Speed(TypedDict):
+    """The speed of training so many seeds, `vmap_width` at a time. `seeds_per_second` counts whole runs."""
+
+    seeds: int
+    vmap_width: int
+    pairs_per_second: float
+    seeds_per_second: float
+
+
+class DeviceCheck(TypedDict):
+    """What `check_device` gives.
+
+    Attributes:
+        passed: Whether every one of `checks` is within its limit.
+        kind: The name of the device.
+        devices: How many of them this process has.
+        checks: The gradients in float64 and, on an accelerator, float32 against the CPU.
+        speed: A row for each number of seeds that was timed.
+        epochs: The length of the run that `seeds_per_second` counts.
+        stopped_before: The first number of seeds that was left out for lack of time, if any.
+    """
+
+    passed: bool
+    kind: str
+    devices: int
+    checks: list[AccuracyCheck]
+    speed: list[Speed]
+    epochs: int
+    stopped_before: int | None
 
 
 @explains_wrong_arguments
-def check_device(max_seeds: int = 1024, seconds: float = 120.0, **settings: Any) -> dict[str, Any]:
+def check_device(max_seeds: int = 1024, seconds: float = 120.0, **settings: Any) -> DeviceCheck:
     """Checks gradients in float64, compares float32 with the CPU, and times ever more seeds.
 
-    It stops before a number of seeds that would take more than `seconds` at the last speed.
+    Args:
+        max_seeds: It times an epoch of the quantifier task with 1, 4, 16, ... seeds, up to this many.
+        seconds: It stops before a number of seeds that would take longer than this at the last speed.
+        **settings: `model`, `recipe`, and any other field of `Config`.
+
+    Returns:
+        Whether it `passed`, the `checks`, and the `speed` at each number of seeds.
     """
     configure_jax()
-    seed_list(max_seeds)
-    config, device, data = configure(**settings), jax.local_devices()[0], generate()["train"]
-    manifest, _, vectors = describe(config.shared(), [0], {"train": data}, None)
-    study = make_study(manifest, {"train": data}, {}, vectors)
-    network, pool = study.trainer.classifier, study.data.pool
+    seed_list(max_seeds)  # This refuses too few or too many.
+    config, data = configure(**settings), {"train": generate()["train"]}
+    manifest, _, vectors = describe(config.shared(), [0], data, None)
+    study = make_study(manifest, data, {}, vectors)
 
     # A TPU has no float64, so there the CPU is held to the reference, and the TPU to the CPU.
-    cpu, rows = jax.local_devices(backend="cpu")[0], gradcheck(config.model)["rows"]
-    by_hand = rows[0]["jax_error"] is not None
-    error = "jax_error" if by_hand else "finite_difference_error"
-    inputs = (jax.device_get(network.init(jax.random.key(0))), pool.batches.at(0))
-    with jax.default_matmul_precision("highest"):
-        differentiate = jax.jit(jax.value_and_grad(lambda params, batch: network.cost(params, batch)[0]))
-        here, there = (
-            jax.tree.leaves(jax.device_get(differentiate(*jax.device_put(inputs, each))))
-            for each in (device, cpu)
-        )
-    checks: list[dict[str, Any]] = [
-        {
-            "check": f"float64 gradients against {'the reference' if by_hand else 'finite differences'}",
-            "error": max(row[error] for row in rows),
-            "limit": TOLERANCES[error],
-        }
-    ]
-    if device != cpu:
-        apart = float(np.max([np.abs(x - y).max() for x, y in zip(here, there, strict=True)]))
-        checks.append(
-            {"check": "float32 loss and gradients against the CPU", "error": apart, "limit": _AGREEMENT}
-        )
+    device, checks = jax.local_devices()[0], [_check_gradients(config.model)]
+    if device.platform != "cpu":
+        checks.append(_compare_with_the_cpu(study, device))
 
-    pairs = int(pool.batches.total)
-    speed: list[dict[str, Any]] = []
+    pairs = int(study.data.pool.batches.total)
+    speed: list[Speed] = []
     stopped_before = None
     for count in sorted({min(_GROWTH**power, max_seeds) for power in range(10)}):
         if speed and count * pairs / speed[-1]["pairs_per_second"] > seconds:
             stopped_before = count
             break
-        width = study.vmap_width(count)
-        seeds = [SeedToTrain(seed, seed, config.scalars()) for seed in range(count)]
-        with explain_out_of_memory():
-            rate = count / sum(map(_seconds_an_epoch, study.seed_groups(seeds, width)))
-        speed.append(
-            {
-                "seeds": count,
-                "vmap_width": width,
-                "pairs_per_second": rate * pairs,
-                "seeds_per_second": rate / config.max_epochs,
-            }
-        )
+        speed.append(_time_seeds(study, config, count, pairs))
     return {
         "passed": all(each["error"] <= each["limit"] for each in checks),
         "kind": device.device_kind,
@@ -86,6 +102,42 @@ def check_device(max_seeds: int = 1024, seconds: float = 120.0, **settings: Any)
         "speed": speed,
         "epochs": config.max_epochs,
         "stopped_before": stopped_before,
+    }
+
+
+def _check_gradients(model: str) -> AccuracyCheck:
+    rows = gradcheck(model)["rows"]
+    if errors := [row["jax_error"] for row in rows if row["jax_error"] is not None]:
+        against, limit = "the reference", TOLERANCES["jax_error"]
+    else:
+        errors = [row["finite_difference_error"] for row in rows]
+        against, limit = "finite differences", TOLERANCES["finite_difference_error"]
+    return {"check": f"float64 gradients against {against}", "error": max(errors), "limit": limit}
+
+
+def _compare_with_the_cpu(study: Study, device: jax.Device) -> AccuracyCheck:
+    network = study.trainer.classifier
+    inputs = (jax.device_get(network.init(jax.random.key(0))), study.data.pool.batches.at(0))
+    with jax.default_matmul_precision("highest"):
+        differentiate = jax.jit(jax.value_and_grad(lambda params, batch: network.cost(params, batch)[0]))
+        on_device, on_cpu = (
+            jax.tree.leaves(jax.device_get(differentiate(*jax.device_put(inputs, each))))
+            for each in (device, jax.local_devices(backend="cpu")[0])
+        )
+    error = float(np.max([np.abs(x - y).max() for x, y in zip(on_device, on_cpu, strict=True)]))
+    return {"check": "float32 loss and gradients against the CPU", "error": error, "limit": _AGREEMENT}
+
+
+def _time_seeds(study: Study, config: Config, count: int, pairs: int) -> Speed:
+    width = study.vmap_width(count)
+    seeds = [SeedToTrain(seed, seed, config.scalars()) for seed in range(count)]
+    with explain_out_of_memory():
+        epochs_per_second = count / sum(map(_seconds_an_epoch, study.seed_groups(seeds, width)))
+    return {
+        "seeds": count,
+        "vmap_width": width,
+        "pairs_per_second": epochs_per_second * pairs,
+        "seeds_per_second": epochs_per_second / config.max_epochs,
     }
 
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, TypedDict
 
 import jax
 import numpy as np
+from jaxtyping import Float
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.checks import backpropagation
@@ -22,44 +23,93 @@ from tensornli.settings.config import Config
 from tensornli.settings.recipes import configure
 from tensornli.trees.tree import Tree
 
-TOLERANCES = {"jax_error": 1e-9, "finite_difference_error": 1e-6}
+
+class Tolerances(TypedDict):
+    """The largest errors that pass."""
+
+    jax_error: float
+    finite_difference_error: float
+
+
+class ParameterErrors(TypedDict):
+    """The largest absolute errors in the gradient of one array.
+
+    Attributes:
+        parameter: Its name, such as `compose/w`.
+        size: The number of its entries.
+        largest_gradient: The scale to read the errors against.
+        jax_error: Of `jax.grad` against backpropagation by hand, or `None` if the model has none.
+        finite_difference_error: Of backpropagation by hand, or else `jax.grad`, against finite differences.
+    """
+
+    parameter: str
+    size: int
+    largest_gradient: float
+    jax_error: float | None
+    finite_difference_error: float
+
+
+class GradientCheck(TypedDict):
+    """What `gradcheck` gives. `loss_error` is held to the tolerance of `jax_error`."""
+
+    model: str
+    passed: bool
+    loss_error: float
+    tolerances: Tolerances
+    rows: list[ParameterErrors]
+
+
+TOLERANCES: Tolerances = {"jax_error": 1e-9, "finite_difference_error": 1e-6}
 _STEP = 1e-6
 _ENTRIES = 24  # Of each array, this many are moved for finite differences.
+_PAIRS = 7
 _SMALL: dict[str, Any] = {"word_dim": 4, "compare_dim": 5, "l2": 0.01}
 _WORDS = tuple("abcdef")
 
 
 @explains_wrong_arguments
-def gradcheck(model: str = "trntn", seed: int = 0, **settings: Any) -> dict[str, Any]:
-    """The largest absolute differences, for each parameter, on random trees of random shapes.
+def gradcheck(model: str = "trntn", seed: int = 0, **settings: Any) -> GradientCheck:
+    """Checks a small network's gradients in float64, on random trees of random shapes.
 
-    Where there is no backpropagation by hand, as for a function of your own, `jax_error` is `None`,
-    and `jax.grad` itself is held to the finite differences.
+    `jax.grad` is held to backpropagation by hand, and that to finite differences. Where there is none by
+    hand, as for a function of your own, `jax.grad` itself is held to the finite differences.
+
+    Args:
+        model: A name that `tensornli models` lists, or one given to `register_model`.
+        seed: Picks the trees and the weights.
+        **settings: Fields of `Config`.
+
+    Returns:
+        Whether it `passed`, and in `rows` the largest errors for each parameter.
     """
     config = configure(model, **_SMALL | settings)
     random = np.random.default_rng(seed)
-    data = random_pairs(random, 7)
+    data = random_pairs(random, _PAIRS)
     network, vocabulary = small_network(config, data)
     params = jax.tree.map(lambda like: random.uniform(-0.5, 0.5, like.shape), network.shapes())
     (batch,) = network.input_form.encode(data, vocabulary, RELATIONS, training=True).in_order().each()
 
-    def objective(params: Params) -> jax.Array:
+    @jax.jit
+    @jax.value_and_grad
+    def differentiate(params: Params) -> jax.Array:
         return network.cost(params, batch)[0] + network.penalty(params, len(data), config.scalars())
 
+    def by_jax(params: Params) -> tuple[float, Params]:
+        return jax.device_get(differentiate(params))
+
     by_hand = _by_hand(config, data, vocabulary)
+    reference = by_hand or by_jax
     with in_float64():
-        by_jax = jax.jit(jax.value_and_grad(objective))
-        loss, grads = jax.device_get(by_jax(params))
-        yardstick = by_hand or (lambda params: jax.device_get(by_jax(params)))
-        wanted_loss, wanted_grads = yardstick(params)
-        rows = [
+        loss, grads = by_jax(params)
+        wanted_loss, wanted_grads = reference(params)
+        rows: list[ParameterErrors] = [
             {
                 "parameter": jax.tree_util.keystr(path, simple=True, separator="/"),
                 "size": weights.size,
                 "largest_gradient": float(np.abs(wanted).max()),
                 "jax_error": float(np.abs(found - wanted).max()) if by_hand else None,
                 "finite_difference_error": _finite_difference_error(
-                    lambda: yardstick(params)[0], weights, wanted, random
+                    lambda: reference(params)[0], weights, wanted, random
                 ),
             }
             for (path, weights), found, wanted in zip(
@@ -70,12 +120,9 @@ def gradcheck(model: str = "trntn", seed: int = 0, **settings: Any) -> dict[str,
             )
         ]
     loss_error = abs(float(loss - wanted_loss))
-    passed = loss_error <= TOLERANCES["jax_error"] and all(
-        row[name] is None or row[name] <= limit for row in rows for name, limit in TOLERANCES.items()
-    )
     return {
         "model": model,
-        "passed": passed,
+        "passed": loss_error <= TOLERANCES["jax_error"] and all(map(_is_within_tolerances, rows)),
         "loss_error": loss_error,
         "tolerances": TOLERANCES,
         "rows": rows,
@@ -91,13 +138,14 @@ def in_float64() -> Iterator[None]:
 
 
 def small_network(config: Config, data: Dataset) -> tuple[Classifier, Vocabulary]:
-    """A network for `random_pairs`."""
-    vocabulary, joins = Vocabulary((*_WORDS, *BRACKETS * config.bracket_tokens)), tuple(commonest_joins(data))
+    """Builds a network and its vocabulary for data from `random_pairs`."""
+    vocabulary = Vocabulary((*_WORDS, *BRACKETS) if config.bracket_tokens else _WORDS)
+    joins = tuple(commonest_joins(data))
     return Classifier.build(config, vocabulary.rows, len(RELATIONS), data.arity, joins=joins), vocabulary
 
 
 def random_pairs(random: np.random.Generator, count: int) -> Dataset:
-    """Pairs of trees of one to nine words, of any shape, with random labels."""
+    """Draws pairs of trees of one to nine words, of any shape, with random labels."""
 
     def tree() -> Tree:
         parts = [Tree.leaf(str(word)) for word in random.choice(_WORDS, random.integers(1, 10))]
@@ -109,21 +157,22 @@ def random_pairs(random: np.random.Generator, count: int) -> Dataset:
     return Dataset(tuple(Example(str(random.choice(RELATIONS)), tree(), tree()) for _ in range(count)))
 
 
+def _is_within_tolerances(row: ParameterErrors) -> bool:
+    agrees = row["jax_error"] is None or row["jax_error"] <= TOLERANCES["jax_error"]
+    return agrees and row["finite_difference_error"] <= TOLERANCES["finite_difference_error"]
+
+
 def _by_hand(
     config: Config, data: Dataset, vocabulary: Vocabulary
 ) -> Callable[[Params], tuple[float, Params]] | None:
-    covered = {config.composition, config.comparison} <= backpropagation.FUNCTIONS
-    if (
-        not covered
-        or config.l1
-        or config.senses > 1
-        or (config.loss, config.head) != ("cross_entropy", "softmax")
-    ):
+    """Gives the loss and gradient by hand as a function of the weights, if these settings have one."""
+    functions_covered = {config.composition, config.comparison} <= backpropagation.FUNCTIONS
+    loss_covered = config.loss == "cross_entropy" and config.head == "softmax" and not config.l1
+    if not functions_covered or not loss_covered or config.senses > 1:
         return None
 
-    def nested(tree: Tree) -> Any:
-        pair: Callable[[Any, Any], Any] = lambda left, right: (left, right)  # noqa: E731
-        return tree.fold(vocabulary.index, pair)
+    def nested(tree: Tree) -> backpropagation.Nested:
+        return tree.fold(vocabulary.index, lambda left, right: (left, right))
 
     pairs = [(RELATIONS.index(e.label), nested(e.premise), nested(e.hypothesis)) for e in data]
     compose = backpropagation.Layer(config.composition, config.activation, config.split_activation)
@@ -133,8 +182,12 @@ def _by_hand(
 
 
 def _finite_difference_error(
-    loss: Callable[[], float], weights: np.ndarray, grad: np.ndarray, random: np.random.Generator
+    loss: Callable[[], float],
+    weights: Float[np.ndarray, "*shape"],
+    grad: Float[np.ndarray, "*shape"],
+    random: np.random.Generator,
 ) -> float:
+    """Moves entries of `weights` in place, where `loss` sees them, and puts them back."""
     errors = []
     for index in random.permutation(weights.size)[:_ENTRIES]:
         original, ends = weights.flat[index], []

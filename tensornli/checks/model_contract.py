@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypedDict
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jaxtyping import Float
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.checks.gradcheck import in_float64, random_pairs, small_network
@@ -18,119 +19,163 @@ from tensornli.data.batching.word_batches import EncodedText
 from tensornli.logic.relations import RELATIONS
 from tensornli.models.composition import Composition, Layer, Params
 from tensornli.models.lookup import function_named
+from tensornli.settings.config import Config
 from tensornli.settings.recipes import configure
 from tensornli.training.checkpoint import Checkpoint, State, pack_checkpoint, unpack_checkpoint
 from tensornli.training.compiler_hints import jit_with_cpu_hints
 
-_SMALL: dict[str, Any] = {"word_dim": 6, "compare_dim": 12, "rank": 4}
-_PAIRS, _CLOSE, _STEP = 6, 1e-8, 1e-6
+_SMALL: dict[str, Any] = {"word_dim": 6, "compare_dim": 12}
+_SMALL_RANK = 4
+_PAIRS = 6
+_CLOSE = 1e-8  # Results that should be equal may differ by this much.
+_STEP = 1e-6  # For finite differences.
+# In so many steps from this rate, the cost must fall to this share of the first.
 _FITTING_STEPS, _RATE, _FITTED = 400, 0.02, 0.2
 
 # These programs run for milliseconds, so optimising them would be most of the wait.
-_quick = jit_with_cpu_hints({"xla_backend_optimization_level": 0})
+_jit_unoptimised = jit_with_cpu_hints({"xla_backend_optimization_level": 0})
+
+
+class ContractCheck(TypedDict):
+    """One clause of the contract. It has `passed` if its `error` is at most its `limit`."""
+
+    check: str
+    error: float
+    limit: float
+    passed: bool
+
+
+class ModelCheck(TypedDict):
+    """What `check_model` gives."""
+
+    model: str
+    passed: bool
+    checks: list[ContractCheck]
 
 
 @explains_wrong_arguments
-def check_model(model: str, **settings: Any) -> dict[str, Any]:
-    """Holds a registered model to the contract. Each of `checks` has an `error` and its `limit`.
+def check_model(model: str, **settings: Any) -> ModelCheck:
+    """Checks that a model does what every model must, at a small size, in float64 and on random trees.
 
-    A model that cannot be traced at all raises JAX's own error, which names the line.
+    It must give finite logits of the right shape, whatever the padding, the other examples of the batch
+    and the other seeds of a `vmap`. Its gradients must match finite differences, it must fit a tiny set,
+    and it must survive saving and loading. A model that cannot be traced at all raises JAX's own error,
+    which names the line.
+
+    Args:
+        model: A name that `tensornli models` lists, or one given to `register_model`.
+        **settings: Fields of `Config`.
+
+    Returns:
+        Whether it `passed`, and in `checks` each clause with its `error` and `limit`.
     """
+    config = configure(model, **_SMALL | settings)
+    if "rank" not in settings:  # Given to `configure`, it would be warned of where it does not apply.
+        config = replace(config, rank=_SMALL_RANK)
+    checks: list[ContractCheck] = []
     with in_float64():
-        trial = _Trial(model, settings)
-        grouped = {"`grouped` equals `apply`": (_grouped, _CLOSE)} if trial.network.grouped else {}
-        checks = [
-            {
-                "check": name,
-                "error": (error := float(measure(trial))),
-                "limit": limit,
-                "passed": error <= limit,
-            }
-            for name, (measure, limit) in (_CHECKS | grouped).items()
-        ]
+        trial = _Trial(config)
+        clauses = _CHECKS | _CHECK_OF_GROUPED if trial.network.grouped else _CHECKS
+        for name, (measure, limit) in clauses.items():
+            error = float(measure(trial))
+            checks.append({"check": name, "error": error, "limit": limit, "passed": error <= limit})
     return {"model": model, "passed": all(each["passed"] for each in checks), "checks": checks}
 
 
-class _Trial:
-    """Two compiled programs serve every check: one seed with gradients, and two seeds with more padding."""
+class _Outputs(NamedTuple):
+    cost: float
+    logits: Float[np.ndarray, "pairs classes"]
+    grads: Params
 
-    def __init__(self, model: str, settings: dict[str, Any]) -> None:
+
+class _Trial:
+    """A small network with its data, the weights of two seeds, and the first seed's results.
+
+    The checks share one compiled program, that of `run`. Only the check of padding compiles a second.
+    """
+
+    def __init__(self, config: Config) -> None:
         self.random = np.random.default_rng(0)
         data = random_pairs(self.random, _PAIRS)
-        network, vocabulary = small_network(configure(model, **_SMALL | settings), data)
+        network, vocabulary = small_network(config, data)
         self.network, self.data = network, network.input_form.encode(data, vocabulary, RELATIONS)
-        init = _quick(lambda seed: network.init(jax.random.key(seed)))
-        self.params, self.others = (jax.tree.map(np.float64, jax.device_get(init(seed))) for seed in (0, 1))
+        init = _jit_unoptimised(lambda seed: network.init(jax.random.key(seed)))
+        self.params, self.other_params = (
+            jax.tree.map(np.float64, jax.device_get(init(seed))) for seed in (0, 1)
+        )
         # Cut together, these have one shape: all the pairs, and then each pair alone.
         alone = [[n] + [-1] * (_PAIRS - 1) for n in range(_PAIRS)]
-        self.batch, *self.lone_pairs = self.cut([list(range(_PAIRS)), *alone], 1).each()
+        self.batch, *self.lone_pairs = self.cut([list(range(_PAIRS)), *alone], padding=1).each()
 
-        def objective(params: Params, batch: Batch) -> tuple[Any, Any]:
+        def objective(params: Params, batch: Batch) -> tuple[jax.Array, jax.Array]:
             return network.cost(params, batch)[0], network.logits(params, batch)
 
-        self._differentiate = _quick(jax.value_and_grad(objective, has_aux=True))
-        self.cost, self.logits, self.grads = self.run(self.params)
+        self._differentiate = _jit_unoptimised(jax.value_and_grad(objective, has_aux=True))
+        self.first = self.run(self.params)
 
-    def run(self, params: Params, batch: Batch | None = None) -> tuple[float, np.ndarray, Params]:
+    def run(self, params: Params, batch: Batch | None = None) -> _Outputs:
+        """Runs the network on a batch, by default that of all the pairs."""
         (cost, logits), grads = jax.device_get(self._differentiate(params, batch or self.batch))
-        return float(cost), logits, grads
+        return _Outputs(float(cost), logits, grads)
 
-    def cut(self, plan: list[list[int]], more: int) -> Batches:
-        """Batches whose padding grows with `more`."""
+    def cut(self, plan: list[list[int]], padding: int) -> Batches:
+        """Cuts batches with these examples. Their rows or texts are longer in proportion to `padding`."""
         if isinstance(self.data, EncodedText):
-            return self.data.cut(np.array(plan), length=more * int(np.diff(self.data.starts).max()))
-        return self.data.cut(np.array(plan), width=4 * more)
+            return self.data.cut(np.array(plan), length=padding * int(np.diff(self.data.starts).max()))
+        return self.data.cut(np.array(plan), width=4 * padding)
 
 
 def _shapes(trial: _Trial) -> float:
-    numbers = [trial.logits, *jax.tree.leaves(trial.grads)]
-    return trial.logits.shape != (_PAIRS, len(RELATIONS)) or not all(np.isfinite(x).all() for x in numbers)
+    _, logits, grads = trial.first
+    finite = all(np.isfinite(each).all() for each in (logits, *jax.tree.leaves(grads)))
+    return 0.0 if finite and logits.shape == (_PAIRS, len(RELATIONS)) else 1.0
 
 
 def _padding_and_vmap(trial: _Trial) -> float:
-    stacked = jax.tree.map(lambda *each: np.stack(each), trial.params, trial.others)
-    (padded,) = trial.cut([[*range(_PAIRS), -1, -1]], 2).each()
-    found = _quick(jax.vmap(trial.network.logits, (0, None)))(stacked, padded)
-    return np.abs(np.asarray(found)[:, :_PAIRS] - [trial.logits, trial.run(trial.others)[1]]).max()
+    stacked = jax.tree.map(lambda *each: np.stack(each), trial.params, trial.other_params)
+    (padded,) = trial.cut([[*range(_PAIRS), -1, -1]], padding=2).each()
+    found = _jit_unoptimised(jax.vmap(trial.network.logits, (0, None)))(stacked, padded)
+    wanted = [trial.first.logits, trial.run(trial.other_params).logits]
+    return np.abs(np.asarray(found)[:, :_PAIRS] - wanted).max()
 
 
 def _batch_mates(trial: _Trial) -> float:
-    alone = [trial.run(trial.params, batch)[1][0] for batch in trial.lone_pairs]
-    return np.abs(trial.logits - alone).max()
+    alone = [trial.run(trial.params, batch).logits[0] for batch in trial.lone_pairs]
+    return np.abs(trial.first.logits - alone).max()
 
 
 def _gradients(trial: _Trial) -> float:
-    """Along one random direction in each array, from a point where no weight is zero."""
+    """Compares slopes along one random direction in each array, from a point where no weight is zero."""
     params = jax.tree.map(lambda x: x + trial.random.uniform(-0.1, 0.1, x.shape), trial.params)
-    (arrays, structure), errors = jax.tree.flatten(params), []
-    for at, grad in enumerate(jax.tree.leaves(trial.run(params)[2])):
+    arrays, structure = jax.tree.flatten(params)
+
+    def cost_after(at: int, change: np.ndarray) -> float:
+        moved = [*arrays[:at], arrays[at] + change, *arrays[at + 1 :]]
+        return trial.run(jax.tree.unflatten(structure, moved)).cost
+
+    errors = []
+    for at, grad in enumerate(jax.tree.leaves(trial.run(params).grads)):
         direction = trial.random.normal(size=grad.shape)
-        ends = [
-            trial.run(
-                jax.tree.unflatten(
-                    structure, [*arrays[:at], arrays[at] + step * direction, *arrays[at + 1 :]]
-                )
-            )[0]
-            for step in (_STEP, -_STEP)
-        ]
-        errors.append(abs((ends[0] - ends[1]) / (2 * _STEP) - np.sum(grad * direction)))
+        slope = (cost_after(at, _STEP * direction) - cost_after(at, -_STEP * direction)) / (2 * _STEP)
+        errors.append(abs(slope - np.sum(grad * direction)))
     return np.max(errors)
 
 
 def _fitting(trial: _Trial) -> float:
-    """The share of the first cost that is left after steps by the gradient's sign."""
-    params, best = trial.params, trial.cost
+    """Gives the share of the first cost that is left after steps by the gradient's sign."""
+    params, best = trial.params, trial.first.cost
     for step in range(_FITTING_STEPS):
         cost, _, grads = trial.run(params)
-        if (best := min(best, cost)) <= _FITTED * trial.cost:
+        best = min(best, cost)
+        if best <= _FITTED * trial.first.cost:
             break
         rate = _RATE * (1 - step / _FITTING_STEPS)
         params = jax.tree.map(lambda weights, grad, rate=rate: weights - rate * np.sign(grad), params, grads)
-    return best / trial.cost
+    return best / trial.first.cost
 
 
 def _grouped(trial: _Trial) -> float:
-    """With the left child in common, and then the right."""
+    """Compares `grouped` with `apply`, with the left child in common and then the right."""
     config, params = trial.network.config, trial.params["compose"]
     function = function_named(config.composition)
     assert isinstance(function, Composition)
@@ -144,11 +189,13 @@ def _grouped(trial: _Trial) -> float:
 
 
 def _save_and_load(trial: _Trial) -> float:
-    like = State(trial.network.shapes(), None, np.zeros(()))  # type: ignore[arg-type]
-    saved = pack_checkpoint(Checkpoint(0, like._replace(params=trial.others), trial.params), "")
-    return np.abs(trial.run(unpack_checkpoint(saved, Path(), 0, "", like).best)[1] - trial.logits).max()
+    like = State(trial.network.shapes(), None, jnp.zeros(()))
+    saved = pack_checkpoint(Checkpoint(0, like._replace(params=trial.other_params), trial.params), "")
+    loaded = unpack_checkpoint(saved, Path(), 0, "", like)
+    return np.abs(trial.run(loaded.best).logits - trial.first.logits).max()
 
 
+# Each clause, the function that gives its error, and the largest error that passes.
 _CHECKS: dict[str, tuple[Callable[[_Trial], float], float]] = {
     "it compiles, with the right shapes and finite values": (_shapes, 0),
     "padding, and vmap over seeds, change nothing": (_padding_and_vmap, _CLOSE),
@@ -157,3 +204,4 @@ _CHECKS: dict[str, tuple[Callable[[_Trial], float], float]] = {
     "it fits a tiny set": (_fitting, _FITTED),
     "it survives saving and loading": (_save_and_load, 0),
 }
+_CHECK_OF_GROUPED = {"`grouped` equals `apply`": (_grouped, _CLOSE)}

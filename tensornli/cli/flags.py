@@ -12,6 +12,7 @@ from tensornli.cli.command import Flag
 from tensornli.data.formats.options import Reading
 from tensornli.logic.lexicon import read_lexicon
 from tensornli.logic.oracle import Oracle
+from tensornli.settings.applicability import PARTICULAR_SETTINGS, describe_readers
 from tensornli.settings.config import Config
 from tensornli.settings.seeds import seed_list
 
@@ -52,17 +53,19 @@ _SHOWN_DEFAULTS = ("model", "word_dim", "compare_dim")
 def setting_flags(*names: str, of: type = Config) -> list[Flag]:
     """Flags for these fields of the settings, or for all. One that is not given is left to the recipe."""
     shown = () if names else _SHOWN_DEFAULTS if of is Config else [each.name for each in fields(of)]
-    return [
-        Flag(
-            each.name,
-            type(each.default),
-            each.metadata["help"]
-            + (f" One of: {', '.join(each.metadata['choices'])}." if each.metadata["choices"] else "")
-            + (f" Default: {each.default}." if each.name in shown else ""),
-        )
-        for each in fields(of)
-        if each.name in names or not names
-    ]
+    made = []
+    for each in fields(of):
+        if names and each.name not in names:
+            continue
+        sentences = [each.metadata["help"]]
+        if each.metadata["choices"]:
+            sentences.append(f"One of: {', '.join(each.metadata['choices'])}.")
+        if each.name in shown:
+            sentences.append(f"Default: {each.default}.")
+        if of is Config and each.name in PARTICULAR_SETTINGS:
+            sentences.append(describe_readers(each.name))
+        made.append(Flag(each.name, type(each.default), " ".join(sentences)))
+    return made
 
 
 def settings(given: SimpleNamespace, of: type = Config) -> dict[str, Any]:

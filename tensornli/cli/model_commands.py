@@ -1,33 +1,76 @@
 """Commands about the models themselves: `models`, `gradcheck`, `check_model` and `check_device`."""
 
+from __future__ import annotations
+
 from types import SimpleNamespace
+from typing import TYPE_CHECKING, TypedDict
 
 import tensornli
-from tensornli.checks.backpropagation import FUNCTIONS
 from tensornli.cli import flags
-from tensornli.cli.command import Command, Flag, Result
+from tensornli.cli.command import Command, Flag
 from tensornli.cli.terminal_text import table
+from tensornli.settings.applicability import DeclaredSettings, declared_settings
 from tensornli.settings.model_table import MODELS
 from tensornli.settings.recipes import RECIPES
 from tensornli.settings.seeds import seed_list
 
+if TYPE_CHECKING:
+    from tensornli.checks.device_check import DeviceCheck
+    from tensornli.checks.gradcheck import GradientCheck
+    from tensornli.checks.model_contract import ModelCheck
 
-def _models(given: SimpleNamespace) -> Result:
-    return {"models": list(MODELS), "recipes": list(RECIPES)}
+
+class ModelList(TypedDict):
+    """The names of the models and recipes, and the settings that only some runs read."""
+
+    models: list[str]
+    recipes: list[str]
+    settings: DeclaredSettings
 
 
-def _show_models(result: Result) -> str:
-    models = [(name, *MODELS[name][:3]) for name in result["models"]]
+class GradientChecks(TypedDict):
+    """`gradcheck` of one model or of several."""
+
+    passed: bool
+    checks: list[GradientCheck]
+
+
+class ModelChecks(TypedDict):
+    """`check_model` of one model or of all."""
+
+    passed: bool
+    models: list[ModelCheck]
+
+
+def _models(given: SimpleNamespace) -> ModelList:
+    return {"models": list(MODELS), "recipes": list(RECIPES), "settings": declared_settings()}
+
+
+def _show_models(result: ModelList) -> str:
+    models = [MODELS[name] for name in result["models"]]
+    functions = [(model.name, model.composition, model.comparison, model.summary) for model in models]
     recipes = [(name, RECIPES[name].summary) for name in result["recipes"]]
+    declared = result["settings"]
     return "\n\n".join(
         [
-            table(["model", "composition", "comparison", ""], models, left=4),
+            table(["model", "composition", "comparison", ""], functions, left=4),
             table(["recipe", ""], recipes, left=2),
+            "These settings apply only if a run's model, comparison or optimizer reads them.",
+            _table_of_settings("model", declared["models"]),
+            _table_of_settings("comparison", declared["comparisons"]),
+            _table_of_settings("optimizer", declared["optimizers"]),
         ]
     )
 
 
-def _gradcheck(given: SimpleNamespace) -> Result:
+def _table_of_settings(part: str, settings: dict[str, list[str]]) -> str:
+    rows = [(name, ", ".join(read) or "-") for name, read in settings.items()]
+    return table([part, "reads"], rows, left=2)
+
+
+def _gradcheck(given: SimpleNamespace) -> GradientChecks:
+    from tensornli.checks.backpropagation import FUNCTIONS  # It loads jaxtyping, which `--help` does without.
+
     settings, (seed,) = flags.settings(given), seed_list([given.seed])
     by_hand = [name for name, model in MODELS.items() if model.composition in FUNCTIONS]
     models = [settings.pop("model")] if "model" in settings else by_hand
@@ -35,49 +78,42 @@ def _gradcheck(given: SimpleNamespace) -> Result:
     return {"passed": all(check["passed"] for check in checks), "checks": checks}
 
 
-def _show_gradcheck(result: Result) -> str:
-    figures = ("largest_gradient", "jax_error", "finite_difference_error")
+def _show_gradcheck(result: GradientChecks) -> str:
+    header = ["model", "parameter", "size", "largest gradient", "jax.grad vs by hand", "vs differences"]
     rows = [
         (
             check["model"],
             row["parameter"],
             row["size"],
-            *("-" if row[name] is None else f"{row[name]:.1e}" for name in figures),
+            f"{row['largest_gradient']:.1e}",
+            "-" if row["jax_error"] is None else f"{row['jax_error']:.1e}",
+            f"{row['finite_difference_error']:.1e}",
         )
         for check in result["checks"]
         for row in check["rows"]
     ]
-    header = [
-        "model",
-        "parameter",
-        "size",
-        "largest gradient",
-        "jax.grad vs by hand",
-        "vs differences",
-    ]
     limits = result["checks"][0]["tolerances"]
-    verdict = "passed" if result["passed"] else "FAILED"
     return (
-        f"{table(header, rows, left=2)}\n\n{verdict}: in float64 on random trees, the largest errors must be "
-        f"under {limits['jax_error']:.0e} and {limits['finite_difference_error']:.0e}"
+        f"{table(header, rows, left=2)}\n\n{_verdict(result['passed'])}: in float64 on random trees, the "
+        f"largest errors must be under {limits['jax_error']:.0e} and {limits['finite_difference_error']:.0e}"
     )
 
 
-def _check_model(given: SimpleNamespace) -> Result:
+def _check_model(given: SimpleNamespace) -> ModelChecks:
     settings = flags.settings(given)
     models = [settings.pop("model")] if "model" in settings else list(MODELS)
     checks = [tensornli.check_model(model, **settings) for model in models]
     return {"passed": all(each["passed"] for each in checks), "models": checks}
 
 
-def _show_check_model(result: Result) -> str:
+def _show_check_model(result: ModelChecks) -> str:
     rows = [
         (
             model["model"],
             each["check"],
             f"{each['error']:.1e}",
             f"{each['limit']:g}",
-            "passed" if each["passed"] else "FAILED",
+            _verdict(each["passed"]),
         )
         for model in result["models"]
         for each in model["checks"]
@@ -85,11 +121,11 @@ def _show_check_model(result: Result) -> str:
     return table(["model", "check", "error", "limit", ""], rows, left=2)
 
 
-def _check_device(given: SimpleNamespace) -> Result:
+def _check_device(given: SimpleNamespace) -> DeviceCheck:
     return tensornli.check_device(given.max_seeds, given.seconds, **flags.settings(given))
 
 
-def _show_check_device(result: Result) -> str:
+def _show_check_device(result: DeviceCheck) -> str:
     checks = [(each["check"], f"{each['error']:.1e}", f"{each['limit']:.0e}") for each in result["checks"]]
     speeds = [
         (
@@ -100,19 +136,21 @@ def _show_check_device(result: Result) -> str:
         )
         for each in result["speed"]
     ]
-    stopped = (
-        f" Stopped before {result['stopped_before']:,} seeds; see --seconds."
-        if result["stopped_before"]
-        else ""
-    )
+    note = f"Timed over one epoch after compiling; a seed is {result['epochs']} epochs."
+    if result["stopped_before"]:
+        note += f" Stopped before {result['stopped_before']:,} seeds; see --seconds."
     return "\n\n".join(
         [
-            f"{result['devices']} x {result['kind']}: {'passed' if result['passed'] else 'FAILED'}",
+            f"{result['devices']} x {result['kind']}: {_verdict(result['passed'])}",
             table(["check", "largest error", "limit"], checks),
             table(["seeds", "vmap width", "pairs a second", "seeds a second"], speeds, left=0),
-            f"Timed over one epoch after compiling; a seed is {result['epochs']} epochs.{stopped}",
+            note,
         ]
     )
+
+
+def _verdict(passed: bool) -> str:
+    return "passed" if passed else "FAILED"
 
 
 CHECK_MODEL = Command(
@@ -135,7 +173,13 @@ CHECK_DEVICE = Command(
         *flags.setting_flags("model", "recipe", "word_dim", "compare_dim", "vmap_width"),
     ],
 )
-LIST_MODELS = Command("models", "List the models and recipes.", "tensornli models", _models, _show_models)
+LIST_MODELS = Command(
+    "models",
+    "List the models and recipes, and the settings that each model reads.",
+    "tensornli models",
+    _models,
+    _show_models,
+)
 GRADCHECK = Command(
     "gradcheck",
     "Compare jax.grad with hand-written backpropagation, for one model or all.",

@@ -14,15 +14,22 @@ from tensornli.settings.fields import (
     check_settings,
     setting,
 )
+from tensornli.settings.optimizer_table import OPTIMIZERS
 
 ACTIVATIONS = ("sigmoid", "tanh", "relu", "leaky_relu")
 HEADS = ("softmax", "multilabel")
 LOSSES = ("cross_entropy", "hinge", "squared_error")
-OPTIMIZERS = ("adagrad", "adadelta", "rmsprop", "sgd", "adam")
+
+# `batch_size=0` picks the power of two that gives an epoch at most so many steps, within these sizes.
+_STEPS_AN_EPOCH = 64
+_SMALLEST_BATCH, _LARGEST_BATCH = 32, 512
 
 
 class Scalars(NamedTuple):
-    """The settings that reach the compiled program as data, so that one program serves a sweep of them."""
+    """The settings that reach the compiled program as data, so that one program serves a sweep of them.
+
+    Each is a float, or an array with a value for each seed.
+    """
 
     learning_rate: Any
     l2: Any
@@ -33,7 +40,14 @@ class Scalars(NamedTuple):
 class Config:
     """Every setting of a run. Make one with `configure`; each field is also a flag of `train`.
 
-    Stored runs rely on these defaults for fields that they lack, so tuning belongs in `RECIPES`.
+    `tensornli train --help` describes the fields, and says which models read each. Stored runs rely on
+    these defaults for the fields that they lack, so tuned values belong in a recipe.
+
+    Examples:
+        >>> from tensornli import configure
+        >>> config = configure("lstm", word_dim=50)
+        >>> config.word_dim, config.optimizer
+        (50, 'adam')
     """
 
     model: str = setting("trntn", "The model; `tensornli models` lists them.")
@@ -44,8 +58,8 @@ class Config:
     comparison: str = setting("tensor", "The function that compares the sentences, such as matrix.")
     word_dim: int = setting(25, "The size of word and phrase vectors.", POSITIVE)
     compare_dim: int = setting(75, "The size of the comparison layer.", POSITIVE)
-    rank: int = setting(32, "The number of factors in factored, tucker, mrnn and mlstm.", POSITIVE)
-    maps: int = setting(3, "Feature maps in dcnn's first layer; the second has twice as many.", POSITIVE)
+    rank: int = setting(32, "The number of factors.", POSITIVE)
+    maps: int = setting(3, "Feature maps in the first layer; the second has twice as many.", POSITIVE)
     head: str = setting("softmax", "multilabel has four yes-or-no outputs.", choices=HEADS)
     activation: str = setting("tanh", "The activation at tree nodes.", choices=ACTIVATIONS)
     compare_activation: str = setting("leaky_relu", "The comparison's activation.", choices=ACTIVATIONS)
@@ -67,17 +81,17 @@ class Config:
     phrases: bool = setting(
         False, "Make each labelled phrase an example of its own, for a model without trees."
     )
-    bracket_tokens: bool = setting(False, "A model without trees also reads the brackets, as words.")
-    max_sentences: int = setting(64, "document_cnn reads a document's first so many.", POSITIVE)
+    bracket_tokens: bool = setting(False, "Read the brackets too, as words.")
+    max_sentences: int = setting(64, "Read a document's first so many.", POSITIVE)
     senses: int = setting(1, "Vectors for each word, among which its context chooses.", POSITIVE)
     pretrain_epochs: int = setting(0, "The first epochs use no labels: for rae, or --senses.", NOT_NEGATIVE)
     own_cost: float = setting(
         0.1, "The weight of reconstruction and clustering beside the labels.", NOT_NEGATIVE
     )
-    optimizer: str = setting("adam", "rmsprop is the thesis's eq. 4.10.", choices=OPTIMIZERS)
+    optimizer: str = setting("adam", "rmsprop is the thesis's eq. 4.10.", choices=tuple(OPTIMIZERS))
     learning_rate: float = setting(0.001, "The step size, or its peak under a schedule.", POSITIVE)
     schedule: str = setting("constant", "cosine warms up, then decays.", choices=("constant", "cosine"))
-    decay: float = setting(0.95, "ρ of adadelta and rmsprop.", SHARE)
+    decay: float = setting(0.95, "ρ, the decay of the running mean of squares.", SHARE)
     clip_norm: float = setting(0.0, "Scale longer gradients down to this norm; 0 is off.", NOT_NEGATIVE)
     batch_size: int = setting(32, "Pairs a step; 0 picks 32 to 512 by the data's size.", NOT_NEGATIVE)
     group_size: int = setting(
@@ -99,14 +113,38 @@ class Config:
             raise InputError(f"the multilabel head takes the cross_entropy loss, not {self.loss}")
 
     def scalars(self) -> Scalars:
+        """Gives the settings that a sweep can vary.
+
+        Returns:
+            The learning rate and the two penalties.
+        """
         return Scalars(self.learning_rate, self.l2, self.l1)
 
     def shared(self, *others: Config) -> Config:
-        """What this config and others of a sweep compile to: a rate of 1, and each penalty on or off."""
-        every = (self, *others)
-        return replace(self, learning_rate=1.0, l2=1.0, l1=float(any(each.l1 for each in every)))
+        """Gives the config that is compiled for a whole sweep. The real scalars reach it as data.
+
+        Args:
+            *others: The sweep's other configs, which differ from this one in their scalars only.
+
+        Returns:
+            This config with `learning_rate` and `l2` at 1. `l1` is 1 if any config has that penalty, else 0.
+        """
+        uses_l1 = any(each.l1 for each in (self, *others))
+        return replace(self, learning_rate=1.0, l2=1.0, l1=1.0 if uses_l1 else 0.0)
 
     def pairs_per_step(self, pairs: int) -> int:
-        """The batch size on a training set of this many pairs."""
-        automatic = min(max(1 << (pairs // 64).bit_length(), 32), 512)
+        """Gives the size of a training batch.
+
+        Args:
+            pairs: The size of the training set.
+
+        Returns:
+            `batch_size` or, if that is 0, a size that suits the set. It is never more than the set.
+
+        Examples:
+            >>> Config(batch_size=0).pairs_per_step(5000)
+            128
+        """
+        power_of_two = 2 ** (pairs // _STEPS_AN_EPOCH).bit_length()
+        automatic = min(max(power_of_two, _SMALLEST_BATCH), _LARGEST_BATCH)
         return min(self.batch_size or automatic, pairs)

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import unknown
+from tensornli.settings.applicability import part_that_ignores, unread_settings
 from tensornli.settings.config import Config
-from tensornli.settings.fields import require_known
-from tensornli.settings.model_table import MODELS
+from tensornli.settings.fields import require_known, warn_of_unread
+from tensornli.settings.model_table import MODELS, models_by_function
+from tensornli.settings.optimizer_table import OPTIMIZERS
 
 
 @dataclass(frozen=True)
@@ -83,19 +86,32 @@ _EARLIER_RECIPES = {
     ],
 }
 
-# A recipe's rate suits its own optimizer. Another optimizer starts from its usual rate instead.
-_USUAL_RATES = {"adagrad": 0.05, "adadelta": 1.0, "rmsprop": 0.001, "sgd": 0.1, "adam": 0.001}
-
 
 @explains_wrong_arguments
 def configure(model: str = "trntn", recipe: str = "fast", **settings: Any) -> Config:
-    """A recipe's settings for a model, with any of them replaced.
+    """Gives a recipe's settings for a model, with any of them replaced.
 
-    >>> config = configure("trnn", "bowman", word_dim=30, comparison="tensor")
-    >>> config.composition, config.comparison, config.optimizer
-    ('matrix', 'tensor', 'adadelta')
+    A setting that neither the model, its comparison nor the optimizer reads gets a `DataWarning`, and
+    keeps the recipe's value.
+
+    Args:
+        model: A name that `tensornli models` lists, or one given to `register_model`.
+        recipe: `fast`, `thesis`, `bowman` or `text`.
+        **settings: Any other field of `Config`.
+
+    Returns:
+        Every setting of the run.
+
+    Examples:
+        >>> config = configure("trnn", "bowman", word_dim=30, comparison="tensor")
+        >>> config.composition, config.comparison, config.optimizer
+        ('matrix', 'tensor', 'adadelta')
     """
-    return resolve_config(model, recipe, **settings)
+    config = resolve_config(model, recipe, **settings)
+    for name in unread_settings(config):
+        if name in settings:
+            warn_of_unread(name, part_that_ignores(name, config))
+    return config
 
 
 def resolve_config(model: str = "trntn", recipe: str = "fast", **settings: Any) -> Config:
@@ -104,33 +120,34 @@ def resolve_config(model: str = "trntn", recipe: str = "fast", **settings: Any) 
         raise unknown("model", model, MODELS)
     if recipe not in RECIPES:
         raise unknown("recipe", recipe, RECIPES)
-    return _fill(RECIPES[recipe], model, recipe, settings)
+    # Filling it in with every setting first also refuses a bad value of one that does not apply.
+    unread = unread_settings(_fill(RECIPES[recipe], model, recipe, settings))
+    read = {name: value for name, value in settings.items() if name not in unread}
+    return _fill(RECIPES[recipe], model, recipe, read)
 
 
 def earlier_configs(model: str = "trntn", recipe: str = "fast", **settings: Any) -> list[Config]:
-    """What `configure` gave for these arguments in earlier releases, if the recipe has changed since."""
-    return [_fill(each, model, recipe, dict(settings)) for each in _EARLIER_RECIPES.get(recipe, ())]
+    """Lists what earlier releases made of these arguments, so that their run folders can be recognised.
 
-
-def _fill(chosen: Recipe, model: str, recipe: str, settings: dict[str, Any]) -> Config:
-    require_known(Config, settings)
-    functions = {each.composition for each in MODELS.values()} | {"distance"}
-    for role in ("composition", "comparison"):
-        name = settings.get(role, getattr(MODELS[model], role))
-        settings[role] = MODELS[name].composition if name in MODELS else name  # trnn may stand for matrix.
-        if settings[role] not in functions:
-            raise unknown(role, name, sorted(functions))
-    tuned = chosen.settings | chosen.by_composition.get(settings["composition"], {})
-    if settings.get("optimizer", tuned["optimizer"]) != tuned["optimizer"]:
-        tuned["learning_rate"] = _USUAL_RATES.get(settings["optimizer"], 1.0)
-    return Config(model=model, recipe=recipe, **(tuned | settings))
+    They had earlier forms of some recipes, and they stored a setting even if it did not apply. The list's
+    length depends on the recipe alone, and an entry may equal what `configure` gives.
+    """
+    editions = [RECIPES[recipe], *_EARLIER_RECIPES.get(recipe, ())]
+    return [_fill(edition, model, recipe, settings) for edition in editions]
 
 
 def departures(config: Config) -> dict[str, Any]:
-    """The fewest settings that `configure` needs, besides the model and the recipe, to give `config`.
+    """Finds the settings in which a config departs from its recipe, for its model.
 
-    >>> departures(configure("trnn", composition="tensor", l2=0.5, word_dim=25))
-    {'composition': 'tensor', 'l2': 0.5}
+    Args:
+        config: Any config.
+
+    Returns:
+        The fewest settings that `configure` needs, besides the model and the recipe, to give `config`.
+
+    Examples:
+        >>> departures(configure("trnn", composition="tensor", l2=0.5, word_dim=25))
+        {'composition': 'tensor', 'l2': 0.5}
     """
     found: dict[str, Any] = {}
     # The composition and the optimizer change what a recipe gives for the rest, so they go first.
@@ -140,3 +157,25 @@ def departures(config: Config) -> dict[str, Any]:
             name: getattr(config, name) for name in names if getattr(config, name) != getattr(usual, name)
         }
     return found
+
+
+def _fill(edition: Recipe, model: str, recipe: str, settings: Mapping[str, Any]) -> Config:
+    """Makes a config of all the settings, and takes the rest from this edition of the recipe."""
+    require_known(Config, settings)
+    functions = {
+        role: _function_name(role, settings.get(role, getattr(MODELS[model], role)))
+        for role in ("composition", "comparison")
+    }
+    tuned = edition.settings | edition.by_composition.get(functions["composition"], {})
+    optimizer = settings.get("optimizer", tuned["optimizer"])
+    if optimizer != tuned["optimizer"] and optimizer in OPTIMIZERS:  # The recipe's rate suits only its own.
+        tuned["learning_rate"] = OPTIMIZERS[optimizer].usual_rate
+    return Config(model=model, recipe=recipe, **{**tuned, **settings, **functions})
+
+
+def _function_name(role: str, name: str) -> str:
+    """A model's name stands for its function, as `trnn` does for `matrix`."""
+    function = MODELS[name].composition if name in MODELS else name
+    if function not in (known := models_by_function()):
+        raise unknown(role, name, sorted(known))
+    return function

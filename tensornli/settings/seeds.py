@@ -10,7 +10,18 @@ _MOST_SEEDS = 100_000
 
 
 def seed_list(seeds: int | Iterable[int]) -> list[int]:
-    """The seeds' numbers, from a count or from the numbers themselves."""
+    """Checks a choice of seeds, and gives their numbers.
+
+    Args:
+        seeds: How many, counting from 0, or which ones.
+
+    Returns:
+        Distinct numbers that `jax.random.key` takes.
+
+    Examples:
+        >>> seed_list(3), seed_list(range(5, 7))
+        ([0, 1, 2], [5, 6])
+    """
     chosen = seeds if isinstance(seeds, Iterable) else range(seeds)
     numbers = [operator.index(seed) for seed in itertools.islice(chosen, _MOST_SEEDS + 1)]
     if not 1 <= len(numbers) <= _MOST_SEEDS:

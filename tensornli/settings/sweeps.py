@@ -10,7 +10,19 @@ from tensornli.settings.recipes import resolve_config
 
 
 def sweep_points(over: Mapping[str, Sequence[float]], **settings: Any) -> dict[str, Config]:
-    """A config for every combination of values, by a name such as `l2=0.001_learning_rate=0.01`."""
+    """Makes a config for every combination of some values.
+
+    Args:
+        over: The values of `learning_rate`, `l2` or `l1`.
+        **settings: What the points have in common, as for `configure`.
+
+    Returns:
+        Each config, by the name of its run folder.
+
+    Examples:
+        >>> list(sweep_points({"l2": [0.1, 0.2], "learning_rate": [0.01]}, model="trnn"))
+        ['l2=0.1_learning_rate=0.01', 'l2=0.2_learning_rate=0.01']
+    """
     for name in over:
         if name not in Scalars._fields:
             raise unknown("setting to sweep", name, Scalars._fields)
