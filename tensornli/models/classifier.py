@@ -18,12 +18,13 @@ from jaxtyping import Array, ArrayLike, Bool, Float, Int, PRNGKeyArray
 from tensornli.base.errors import InputError
 from tensornli.data.batching.batch import Batch, Batches
 from tensornli.data.batching.groups import Groups
-from tensornli.data.batching.input_form import DocumentInput, InputForm, TreeInput, WordInput
-from tensornli.models import multilabel, senses
+from tensornli.data.batching.input_form import InputForm
 from tensornli.models.composition import Composition, Layer, Params, glorot, uniform
 from tensornli.models.embedding import VECTORS, Embedding, hide_rare
+from tensornli.models.heads import MultilabelHead, SoftmaxHead, head_for
 from tensornli.models.lookup import can_compare, function_named
-from tensornli.models.losses import LOSSES, is_bias, l1_penalty, l2_penalty
+from tensornli.models.losses import is_bias, l1_penalty, l2_penalty
+from tensornli.models.senses import OneSense, SeveralSenses, senses_for
 from tensornli.models.sequence_encoder import Encoder, SequenceReader
 from tensornli.models.tree_encoder import TreeReader
 from tensornli.models.tree_evaluator import take
@@ -40,16 +41,28 @@ class SentenceVectors(NamedTuple):
 
 @dataclass(frozen=True)
 class Classifier:
-    """The shape of a network. It holds no weights, and its methods are pure functions of them.
+    """The parts of a network. It holds no weights, and its methods are pure functions of them.
 
-    Without `plain_autodiff`, trees are differentiated by a reverse pass of our own. That is faster,
-    but forward mode does not go through it.
+    Attributes:
+        config: Every setting.
+        embedding: Turns word numbers into vectors.
+        senses: Lets each word's context choose its sense.
+        reader: Turns a sentence's word vectors into one vector.
+        compare: Joins the vectors of a pair.
+        output: Turns the last layer's outputs into logits, and gives their cost.
+        input_form: How the reader wants its data.
+        classes: The number of labels.
+        arity: 2 for pairs, and 1 for single sentences.
+        plain_autodiff: Whether JAX differentiates the trees. If not, a reverse pass of our own does,
+            which is faster, but which forward mode does not go through.
     """
 
     config: Config
     embedding: Embedding
+    senses: SeveralSenses | OneSense
     reader: TreeReader | SequenceReader
     compare: Layer
+    output: SoftmaxHead | MultilabelHead
     input_form: InputForm
     classes: int
     arity: int
@@ -65,98 +78,101 @@ class Classifier:
         pretrained: tuple[int, int] = (0, 0),
         joins: tuple[str, ...] = (),
     ) -> Classifier:
-        """The network for `words` word numbers and a softmax over `classes`.
+        """Chooses the parts that a config names.
 
-        It reads `arity` sentences. `pretrained` is the shape of the table for the last of the words,
-        and `joins` are the pairs of categories that have weights of their own.
+        Args:
+            config: Every setting.
+            words: How many word numbers there are, that of the unknown word included.
+            classes: The number of labels.
+            arity: 2 for pairs, and 1 for single sentences.
+            pretrained: The shape of the table of pretrained vectors, which belong to the last of the words.
+            joins: The pairs of categories that have weights of their own, in a model that has such.
+
+        Returns:
+            The network, without weights.
         """
         function, comparison = function_named(config.composition), function_named(config.comparison)
         if not isinstance(comparison, Composition) or not can_compare(comparison):
             raise InputError(f"{config.comparison} cannot compare: it does not map two vectors to one")
-        if config.pretrain_epochs and not function.loss and config.senses == 1:
+        reader = (
+            SequenceReader(function, config)
+            if isinstance(function, Encoder)
+            else TreeReader(function, config, joins)
+        )
+        classifier = cls(
+            config=config,
+            embedding=Embedding(config, words, pretrained, reader.word_extra),
+            senses=senses_for(config),
+            reader=reader,
+            compare=Layer(comparison, config.compare_activation, config.split_activation),
+            output=head_for(config, classes),
+            input_form=reader.input_form,
+            classes=classes,
+            arity=arity,
+        )
+        if config.pretrain_epochs and not classifier.has_own_cost:
             raise InputError(f"{config.model} has no cost of its own to pretrain on; use rae, or --senses")
-        reader: TreeReader | SequenceReader
-        input_form: InputForm
-        if isinstance(function, Encoder):
-            reader, input_form = (
-                SequenceReader(function, config),
-                DocumentInput(config) if function.documents else WordInput(config),
-            )
-        else:
-            reader = TreeReader(function, config, len(joins) + 1)
-            input_form = TreeInput(config, joins if function.tagged else None, function.rules)
-        compare = Layer(comparison, config.compare_activation, config.split_activation)
-        embedding = Embedding(config, words, pretrained, reader.word_extra)
-        return cls(config, embedding, reader, compare, input_form, classes, arity)
+        return classifier
 
     @property
     def grouped(self) -> bool:
-        """Whether the encoder is faster on groups of nodes with a child in common."""
-        return isinstance(self.reader, TreeReader) and self.reader.function.grouped is not None
+        """Whether the reader is faster on groups of nodes with a child in common."""
+        return self.reader.grouped
+
+    @property
+    def has_own_cost(self) -> bool:
+        """Whether some part has a cost that needs no label."""
+        return self.reader.function.loss is not None or self.senses.has_cost
 
     @partial(jax.jit, static_argnums=0)
     def init(self, key: PRNGKeyArray) -> Params:
-        """Fresh parameters. Biases start at zero."""
-        config, keys, size = self.config, jax.random.split(key, 5), self.reader.size()
-        k = config.compare_dim if self.arity == 2 else size
-        outputs = len(multilabel.OUTPUTS) if config.head == "multilabel" else self.classes
+        """Draws fresh parameters. Biases start at zero."""
+        config, size = self.config, self.reader.size()
+        compose_key, compare_key, softmax_key, uniform_key, words_key = jax.random.split(key, 5)
+        features, outputs = config.compare_dim if self.arity == 2 else size, self.output.outputs
         layers = {
-            "compose": self.reader.init(keys[0]),
-            "softmax": {"w": glorot(keys[2], outputs, k), "b": jnp.zeros(outputs)},
+            "compose": self.reader.init(compose_key),
+            "softmax": {"w": glorot(softmax_key, outputs, features), "b": jnp.zeros(outputs)},
         }
         if self.arity == 2:
-            layers["compare"] = self.compare.function.draw(keys[1], size, k, config)
+            layers["compare"] = self.compare.function.draw(compare_key, size, features, config)
         if config.init_scale:
-            leaves, structure = jax.tree.flatten_with_path(layers)
-            layers = jax.tree.unflatten(
-                structure,
-                [
-                    leaf if is_bias(path) else uniform(own, leaf.shape, config.init_scale)
-                    for own, (path, leaf) in zip(jax.random.split(keys[3], len(leaves)), leaves, strict=True)
-                ],
-            )
-        own = layers["compose"]
-        if config.identity_scale and isinstance(own, dict) and jnp.shape(own.get("w", 0)) == (size, 2 * size):
-            own["w"] += config.identity_scale * jnp.tile(jnp.eye(size), 2)
-        if config.senses > 1:
-            layers["senses"] = senses.init_senses(
-                jax.random.fold_in(key, 5), config, self.embedding.words, size
-            )
-        return layers | self.embedding.init(keys[4])
+            layers = _redraw_uniformly(layers, uniform_key, config.init_scale)
+        if config.identity_scale:
+            layers["compose"] = _add_identities(layers["compose"], size, config.identity_scale)
+        senses = self.senses.init(jax.random.fold_in(key, 5), self.embedding.words, size)
+        return layers | senses | self.embedding.init(words_key)
 
-    def first_weights(self, key: PRNGKeyArray, vectors: Float[Array, "words size"] | None) -> Params:
-        """The weights that the seed with this key starts from, with any pretrained vectors in place."""
+    def first_weights(self, key: PRNGKeyArray, vectors: Float[ArrayLike, "words size"] | None) -> Params:
+        """Gives the weights that the seed with this key starts from, with any pretrained vectors in place."""
         params = self.init(jax.random.fold_in(key, 0))
         return params if vectors is None else params | {VECTORS: vectors}
 
     def trained(self, params: Params) -> Params:
-        """All but frozen word vectors."""
+        """Gives the parameters that training changes: all but frozen word vectors."""
         return {name: each for name, each in params.items() if name != VECTORS or self.config.tune_vectors}
 
     def shapes(self) -> Params:
-        """The shape and type of every parameter."""
+        """Gives the shape and type of every parameter."""
         return jax.eval_shape(self.init, jax.random.key(0))
 
     def parameter_count(self) -> int:
-        """The number of values that training changes."""
+        """Counts the values that training changes."""
         return sum(math.prod(leaf.shape) for leaf in jax.tree.leaves(self.trained(self.shapes())))
 
     def leaves(
         self, params: Params, batch: Batch, key: PRNGKeyArray | None = None
-    ) -> tuple[Float[Array, "leaves d"], Float[Array, ""]]:
-        """What the encoder gets for each word, and the senses' clustering cost. A key turns hiding on."""
+    ) -> tuple[Float[Array, "leaves width"], Float[Array, ""]]:
+        """Gives the reader's input for each word, and the senses' cost. A key turns word dropout on."""
         words = hide_rare(jnp.asarray(batch.forest.words), batch.rarity, key)
-        vectors, clustering = self.embedding.apply(params, words), jnp.zeros(())
-        if self.config.senses > 1:
-            vectors, clustering = senses.choose_senses(
-                params["senses"], words, vectors, jnp.asarray(batch.forest.owners)
-            )
+        vectors, clustering = self.senses.choose(params, words, self.embedding.apply(params, words), batch)
         return self.embedding.with_extras(params, words, vectors), clustering
 
     def encode(self, params: Params, batch: Batch, key: PRNGKeyArray | None = None) -> SentenceVectors:
+        """Reads every sentence of the batch. A key turns word dropout on."""
         leaves, clustering = self.leaves(params, batch, key)
         vectors, costs = self.reader.read(params["compose"], leaves, batch.forest, self.plain_autodiff)
-        return SentenceVectors(vectors, self._over_sentences(costs, batch), clustering)
+        return SentenceVectors(vectors, self._mean_over_sentences(costs, batch), clustering)
 
     def head(
         self,
@@ -165,29 +181,31 @@ class Classifier:
         key: PRNGKeyArray | None = None,
         groups: Groups | None = None,
     ) -> Float[Array, "examples classes"]:
-        """Dropout acts on each example's own copy of its vectors, so sharing does not change it."""
+        """Takes the vectors from `encode` through the comparison and the last layer, to the logits.
+
+        A key turns dropout on. It acts on each example's own copy of its vectors, so sharing subtrees does
+        not change it. `groups` says which pairs have a sentence in common, which saves work.
+        """
         rate = self.config.dropout
-        before, after = jax.random.split(key) if rate and key is not None else (None, None)
-        features = _dropout(vectors, rate, before)
+        input_key, output_key = jax.random.split(key) if rate and key is not None else (None, None)
+        features = _dropout(vectors, rate, input_key)
         if self.arity == 2:
-            if groups is None or before is not None:  # After dropout, no two pairs share a vector.
+            if groups is None or input_key is not None:  # After dropout, no two pairs share a vector.
                 premises, hypotheses = jnp.split(features[:, None], 2)
             else:
                 premises, hypotheses = take(features, groups.left), take(features, groups.right)
-            features = _dropout(
-                self.compare.join_groups(params["compare"], premises, hypotheses), rate, after
-            )
-        outputs = features @ params["softmax"]["w"].T + params["softmax"]["b"]
-        return multilabel.relation_logits(outputs) if self.config.head == "multilabel" else outputs
+            compared = self.compare.join_groups(params["compare"], premises, hypotheses)
+            features = _dropout(compared, rate, output_key)
+        return self.output.logits(features @ params["softmax"]["w"].T + params["softmax"]["b"])
 
     def logits(
         self, params: Params, batch: Batch, key: PRNGKeyArray | None = None
     ) -> Float[Array, "examples classes"]:
-        """The softmax's input for each example, and then for each labelled node. A key turns dropout on."""
+        """Gives the logits of each example, and then of each labelled node. A key turns dropout on."""
         return self.head(params, self.encode(params, batch, key).vectors, key, batch.groups)
 
     def logits_in_order(self, params: Params, batches: Batches) -> Float[Array, "padded classes"]:
-        """The logits of each example of each batch, with those of the padding at the end."""
+        """Gives the logits of each example of each batch, with those of the padding at the end."""
         size = batches.labels.shape[1]
         found = map_batches(lambda _, batch: self.logits(params, batch)[:size], batches)
         return jax.lax.collapse(found, 0, 2)
@@ -195,54 +213,75 @@ class Classifier:
     def costs(
         self, logits: Float[Array, "n classes"], labels: Int[Array, "n"], mask: Bool[Array, "n"]
     ) -> Float[Array, "n"]:
-        """The cost of each prediction; zero for padding."""
-        cost = multilabel.cost if self.config.head == "multilabel" else LOSSES[self.config.loss]
-        return jnp.where(mask, jax.vmap(cost)(logits, labels), 0)
+        """Gives the cost of each prediction, and zero for padding."""
+        return jnp.where(mask, jax.vmap(self.output.cost)(logits, labels), 0)
 
     def cost(
         self, params: Params, batch: Batch, key: PRNGKeyArray | None = None
     ) -> tuple[Float[Array, ""], Float[Array, ""]]:
-        """What training lowers, for each example, and the summed cost of the examples' own labels."""
+        """Gives what training lowers, as a mean over the examples, and the summed cost of their own labels.
+
+        The first includes the labels of nodes and the costs that need no label, but not the `penalty`.
+        """
         vectors, own_cost, clustering = self.encode(params, batch, key)
         labels, mask = jnp.asarray(batch.labels), jnp.asarray(batch.mask)
         if batch.nodes is not None:
             labels, mask = jnp.concatenate([labels, batch.nodes]), jnp.concatenate([mask, batch.nodes >= 0])
         costs = self.costs(self.head(params, vectors, key, batch.groups), labels, mask)
         mean = costs.sum() / batch.mask.sum()
-        if self.reader.function.loss or self.config.senses > 1:
+        if self.has_own_cost:
             mean += self.config.own_cost * (own_cost + clustering)
         return mean, costs[: len(batch.labels)].sum()
 
     def pretraining_cost(
         self, params: Params, batch: Batch, key: PRNGKeyArray
     ) -> tuple[Float[Array, ""], Float[Array, ""]]:
-        """Like `cost`, without labels: the encoder's own and, with senses, that of scrambled sentences."""
-        vectors, mean, clustering = self.encode(params, batch, key)
-        if self.config.senses > 1:
-            mixed = self.leaves(params, batch, key)[0][senses.scramble(jnp.asarray(batch.forest.owners), key)]
-            scrambled, _ = self.reader.read(params["compose"], mixed, batch.forest, self.plain_autodiff)
-            mean += self._over_sentences(senses.implausibility(params["senses"], vectors, scrambled), batch)
+        """Gives a mean and a sum as `cost` does, but of the reader's and the senses' costs, with no label."""
+
+        def read_in_order(order: Int[Array, "leaves"]) -> Float[Array, "roots size"]:
+            leaves = self.leaves(params, batch, key)[0][order]
+            return self.reader.read(params["compose"], leaves, batch.forest, self.plain_autodiff)[0]
+
+        vectors, own_cost, clustering = self.encode(params, batch, key)
+        of_senses = self.senses.pretraining_costs(params, vectors, read_in_order, batch, key)
+        mean = own_cost + self._mean_over_sentences(of_senses, batch)
         return mean + self.config.own_cost * clustering, mean * batch.mask.sum()
 
     def penalty(
         self, params: Params, training_pairs: Int[ArrayLike, ""], scalars: Scalars
     ) -> Float[Array, ""]:
-        """What training adds to the mean cost. Pretrained vectors are not drawn towards zero."""
-        params = {name: each for name, each in params.items() if name != VECTORS}
-        if "senses" in params:  # Nor are the centres, which only point.
-            params["senses"] = params["senses"]["offsets"]
+        """Gives what training adds to the mean cost. Pretrained vectors are not drawn towards zero."""
+        params = self.senses.penalised({name: each for name, each in params.items() if name != VECTORS})
         total = l2_penalty(params) * (scalars.l2 / training_pairs if self.config.scale_l2 else scalars.l2)
         return total + scalars.l1 * l1_penalty(params) if self.config.l1 else total
 
-    def _over_sentences(self, values: Float[Array, "roots"], batch: Batch) -> Float[Array, ""]:
+    def _mean_over_sentences(self, values: Float[Array, "roots"], batch: Batch) -> Float[Array, ""]:
+        """Padding and labelled nodes do not count."""
         real = jnp.tile(batch.mask, self.arity)[: len(values)]  # A pair model also encodes lone sentences.
         return jnp.sum(real * values[: len(real)]) / real.sum()
 
 
 def map_batches(function: Callable[[Array, Batch], Any], batches: Batches) -> Any:
-    """`function(number, batch)` for one batch after another, with the results stacked."""
+    """Calls `function(number, batch)` on one batch after another, and stacks the pytrees that it gives."""
     batches = jax.tree.map(jnp.asarray, batches)
     return jax.lax.map(lambda number: function(number, batches.at(number)), jnp.arange(len(batches.labels)))
+
+
+def _redraw_uniformly(layers: Params, key: PRNGKeyArray, scale: float) -> Params:
+    """Draws every parameter but the biases again, in ±`scale`."""
+    leaves, structure = jax.tree.flatten_with_path(layers)
+    redrawn = [
+        leaf if is_bias(path) else uniform(own, leaf.shape, scale)
+        for own, (path, leaf) in zip(jax.random.split(key, len(leaves)), leaves, strict=True)
+    ]
+    return jax.tree.unflatten(structure, redrawn)
+
+
+def _add_identities(layer: Params, size: int, scale: float) -> Params:
+    """Adds `scale` × [I I] to the layer's `w`, if it has one that maps two children to their parent."""
+    if isinstance(layer, dict) and jnp.shape(layer.get("w", 0)) == (size, 2 * size):
+        return layer | {"w": layer["w"] + scale * jnp.tile(jnp.eye(size), 2)}
+    return layer
 
 
 def _dropout(vectors: Float[Array, "n d"], rate: float, key: PRNGKeyArray | None) -> Float[Array, "n d"]:

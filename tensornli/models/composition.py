@@ -8,19 +8,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, TypeAlias
 
 import chex
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float, PRNGKeyArray, PyTree
+from jaxtyping import Array, Float, Int, PRNGKeyArray, PyTree
 
 from tensornli.base.errors import InputError
 from tensornli.settings.config import Config
 from tensornli.trees.tree import Tree
 
 Params: TypeAlias = PyTree[Array]
+# The parts of a parent's vector before the activation, such as the product term and the matrix term.
 Terms = tuple[Float[Array, "k *n"], ...]
 
 ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
@@ -33,7 +34,9 @@ ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
 
 @dataclass(frozen=True)
 class Composition:
-    """A way to join two vectors.
+    """A function that joins the vectors of two children into their parent's, written for one node.
+
+    Only `init` and `apply` are needed. `register_model` makes a model of it.
 
     Attributes:
         init: `init(key, d, k)` draws parameters for inputs of size `d` and an output of size `k`.
@@ -51,6 +54,13 @@ class Composition:
         rules: `rules(tree)` gives a number for each node in postfix order, which `apply` then also takes.
         grouped: A faster `apply` for groups of nodes with a child in common. The shared child is
             `[groups, 1, d]`, the other is `[groups, members, d]`, and the result `[groups, members, k]`.
+
+    Examples:
+        >>> def init(key, d, k):
+        ...     return {"w": 0.1 * jax.random.normal(key, (k, d)), "b": jnp.zeros(k)}
+        >>> def apply(params, left, right):
+        ...     return params["w"] @ (left - right) + params["b"]
+        >>> difference = Composition(init, apply)
     """
 
     init: Callable[..., Params]
@@ -67,7 +77,18 @@ class Composition:
     grouped: Callable[..., Any] | None = None
 
     def draw(self, key: PRNGKeyArray, d: int, k: int, config: Config, **more: int) -> Params:
-        """`init`, with the settings that it asks for."""
+        """Calls `init` with the settings that it asks for.
+
+        Args:
+            key: A JAX random key.
+            d: The size of a child.
+            k: The size of the parent.
+            config: Has the values of `settings`.
+            **more: Further arguments of `init`, such as `tags`.
+
+        Returns:
+            Fresh parameters.
+        """
         return self.init(key, d, k, **{name: getattr(config, name) for name in self.settings}, **more)
 
 
@@ -79,28 +100,31 @@ class Layer:
     activation: str
     split: bool
 
-    def terms(self, params: Params, left: Float[Array, "d"], right: Float[Array, "d"], *tag: Array) -> Terms:
-        """What the activation acts on: one term if it is joint."""
+    def terms(
+        self, params: Params, left: Float[Array, "d *n"], right: Float[Array, "d *n"], *tag: Int[Array, "*n"]
+    ) -> Terms:
+        """Gives what the activation acts on, which is a single term if it is joint."""
         return self._split_or_joint(self.function.apply(params, left, right, *tag))
 
     def columns(
-        self, params: Params, left: Float[Array, "d n"], right: Float[Array, "d n"], *tags: Array
+        self, params: Params, left: Float[Array, "d n"], right: Float[Array, "d n"], *tags: Int[Array, "n"]
     ) -> Terms:
-        """`terms` for many nodes, one in each column.
+        """Gives `terms` for many nodes, one in each column.
 
         With the nodes on the last axis, the CPU's vector units run along them, whatever the size d.
         """
-        axes = (None, 1, 1, *[0] * len(tags))
-        terms = self.terms if self.function.trailing_axes else jax.vmap(self.terms, axes, 1)
-        return terms(params, left, right, *tags)
+        if self.function.trailing_axes:
+            return self.terms(params, left, right, *tags)
+        return jax.vmap(partial(self.terms, params), in_axes=-1, out_axes=-1)(left, right, *tags)
 
     def activate(self, terms: Terms) -> Float[Array, "k *n"]:
+        """Activates each term, and adds them up."""
         return reduce(jnp.add, map(ACTIVATIONS[self.activation], terms) if self.function.activated else terms)
 
     def join_groups(
         self, params: Params, left: Float[Array, "groups #m d"], right: Float[Array, "groups #m d"]
     ) -> Float[Array, "nodes k"]:
-        """The activated parents of groups that each have one child in common, group after group."""
+        """Gives the activated parents of groups that each have one child in common, group after group."""
         if self.function.grouped and left.shape != right.shape:
             terms = self._split_or_joint(self.function.grouped(params, left, right))
             return jax.lax.collapse(self.activate(terms), 0, 2)
@@ -113,12 +137,13 @@ class Layer:
 
 
 def glorot(key: PRNGKeyArray, outputs: int, *inputs: int) -> Float[Array, "outputs *inputs"]:
-    """Uniform weights in ±√(6 / (fan-in + fan-out)) (Glorot and Bengio 2010)."""
+    """Draws uniform weights in ±√(6 / (fan-in + fan-out)) (Glorot and Bengio 2010)."""
     axes = tuple(range(1, len(inputs) + 1))
     return jax.nn.initializers.glorot_uniform(in_axis=axes, out_axis=0)(key, (outputs, *inputs))
 
 
 def uniform(key: PRNGKeyArray, shape: tuple[int, ...], scale: float) -> Float[Array, "*shape"]:
+    """Draws uniform weights in ±`scale`."""
     return jax.random.uniform(key, shape, minval=-scale, maxval=scale)
 
 
@@ -129,9 +154,10 @@ def init_matrix(key: PRNGKeyArray, d: int, k: int) -> Params:
 def matrix(params: Params, left: Float[Array, "d *n"], right: Float[Array, "d *n"]) -> Float[Array, "k *n"]:
     """W[x; y] + b (Repplinger 2017, eq. 4.3).
 
-    >>> params = {"w": jnp.array([[1.0, 10.0]]), "b": jnp.array([100.0])}
-    >>> matrix(params, jnp.array([2.0]), jnp.array([3.0])).tolist()
-    [132.0]
+    Examples:
+        >>> params = {"w": jnp.array([[1.0, 10.0]]), "b": jnp.array([100.0])}
+        >>> matrix(params, jnp.array([2.0]), jnp.array([3.0])).tolist()
+        [132.0]
     """
     chex.assert_equal_shape([left, right])
     bias = jnp.expand_dims(params["b"], range(1, left.ndim))

@@ -13,16 +13,20 @@ from tensornli.models.composition import Params, glorot, uniform
 from tensornli.models.tree_evaluator import take
 from tensornli.settings.config import Config
 
-VECTORS = "vectors"
-_EXTRA_SCALE = 0.1
-_HIDING = 2**31  # Keeps these draws apart from dropout's.
+VECTORS = "vectors"  # The name of the pretrained table among the parameters.
+_EXTRA_SCALE = 0.1  # A word's extra values start uniform in ± this.
+_WORD_DROPOUT = 2**31  # Folded into the key, it keeps these draws apart from ordinary dropout's.
 
 
 @dataclass(frozen=True)
 class Embedding:
-    """Of `words` numbers, the last ones are the rows of a table of the shape `pretrained`.
+    """The vectors of all the words.
 
-    Each word also has `extra` values, for a model that wants more of it than a vector.
+    Attributes:
+        config: Gives the vectors' size and first scale.
+        words: How many word numbers there are.
+        pretrained: The shape of the pretrained table, whose rows belong to the last of those numbers.
+        extra: How many more values each word has, in a model that wants more of it than a vector.
     """
 
     config: Config
@@ -31,7 +35,7 @@ class Embedding:
     extra: int
 
     def init(self, key: PRNGKeyArray) -> Params:
-        """The unknown word starts at zero. The pretrained table is only a place for the real one."""
+        """Draws the vectors, with the unknown word at zero. Zeros stand in for the pretrained table."""
         (rows, dimensions), d = self.pretrained, self.config.word_dim
         own = uniform(key, (self.words - rows, d), self.config.embedding_scale)
         params = {"embeddings": own.at[UNKNOWN].set(0)}
@@ -43,6 +47,7 @@ class Embedding:
         return params | {VECTORS: jnp.zeros(self.pretrained), "projection": projection}
 
     def apply(self, params: Params, words: Int[Array, "words"]) -> Float[Array, "words d"]:
+        """Looks up each word's own vector, or projects its pretrained one."""
         own = jnp.asarray(params["embeddings"])
         if VECTORS not in params:
             return take(own, words)
@@ -52,20 +57,21 @@ class Embedding:
 
     def with_extras(
         self, params: Params, words: Int[Array, "words"], vectors: Float[Array, "words d"]
-    ) -> Array:
+    ) -> Float[Array, "words d+{self.extra}"]:
+        """Appends each word's extra values to its vector."""
         return jnp.hstack([vectors, take(jnp.asarray(params["extras"]), words)]) if self.extra else vectors
 
 
 def hide_rare(
     words: Int[Array, "words"], chances: Float[ArrayLike, "vocabulary"] | None, key: PRNGKeyArray | None
 ) -> Int[Array, "words"]:
-    """Takes some words for unknown, which trains that vector (Kiperwasser and Goldberg 2016).
+    """Replaces some words by the unknown word, which trains that vector (Kiperwasser and Goldberg 2016).
 
     A word's draw follows from its number. So within a step it is hidden everywhere or nowhere, as
     a word that is really unknown would be, whether or not subtrees are shared.
     """
     if chances is None or key is None:
         return words
-    hiding = jax.random.fold_in(key, _HIDING)
-    draws = jax.vmap(lambda word: jax.random.uniform(jax.random.fold_in(hiding, word)))(words)
+    words_key = jax.random.fold_in(key, _WORD_DROPOUT)
+    draws = jax.vmap(lambda word: jax.random.uniform(jax.random.fold_in(words_key, word)))(words)
     return jnp.where(draws < take(jnp.asarray(chances), words), UNKNOWN, words)

@@ -37,7 +37,7 @@ LOSSES: dict[str, Callable[[Array, Array], Array]] = {
 
 
 def is_bias(path: jax.tree_util.KeyPath) -> bool:
-    """Whether the parameter at this path is named `b`, `bias` or `scale`. Penalties spare those."""
+    """Tells whether the parameter at this path is named `b`, `bias` or `scale`. Penalties spare those."""
     return jax.tree_util.keystr(path[-1:], simple=True) in ("b", "bias", "scale")
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import jax
@@ -11,6 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, PRNGKeyArray
 
+from tensornli.data.batching.input_form import DocumentInput, InputForm, WordInput
 from tensornli.data.batching.word_batches import PaddedText
 from tensornli.models.composition import Params
 from tensornli.models.tree_evaluator import largest_under_vmap, take
@@ -19,7 +21,9 @@ from tensornli.settings.config import Config
 
 @dataclass(frozen=True)
 class Encoder:
-    """A way to read one sentence. Batching is vmap's job.
+    """A function from a sentence's word vectors to one vector, written for one sentence.
+
+    Only `init` and `apply` are needed. `register_model` makes a model of it.
 
     Attributes:
         init: `init(key, d)` draws parameters for word vectors of size `d`.
@@ -29,7 +33,12 @@ class Encoder:
         documents: `words` is `[sentences, t, d]` instead, and `mask` likewise.
         readout: If `apply` gives more than the vector: the vector, from that.
         loss: A cost of its own, from the same. Pretraining lowers it, and training adds it.
-        joins: For an encoder that builds a tree: where it joined neighbours, step by step.
+        joins: For an encoder that builds a tree: from the same, where it joined neighbours, step by step.
+
+    Examples:
+        >>> def mean_of_words(params, words, mask):
+        ...     return mask @ words / mask.sum()
+        >>> bag_of_words = Encoder(lambda key, d: {}, mean_of_words)
     """
 
     init: Callable[..., Params]
@@ -47,62 +56,80 @@ def recurrent(
     parts: int = 1,
     settings: tuple[str, ...] = (),
 ) -> Encoder:
-    """From `step(params, state, word)`. The state is `parts` vectors, from zero; the last is the output."""
+    """Makes an encoder of a recurrent cell.
+
+    Args:
+        init: `init(key, d)` draws the cell's parameters.
+        step: `step(params, state, word)` gives the next state, which is a tuple of vectors of size `d`.
+        parts: How many vectors the state has. They start at zero.
+        settings: Fields of `Config` that `init` also takes, by keyword.
+
+    Returns:
+        The encoder that gives the last vector of the state after the last word.
+    """
 
     def apply(params: Params, words: Float[Array, "t d"], mask: Bool[Array, "t"]) -> Float[Array, "d"]:
         def visit(state: tuple[Array, ...], item: tuple[Array, Array]) -> tuple[tuple[Array, ...], None]:
             word, real = item
-            return jax.tree.map(
-                lambda new, old: jnp.where(real, new, old), step(params, state, word), state
-            ), None
+            after = step(params, state, word)
+            return jax.tree.map(lambda new, old: jnp.where(real, new, old), after, state), None
 
-        return jax.lax.scan(visit, (jnp.zeros_like(words[0]),) * parts, (words, mask))[0][-1]
+        start = (jnp.zeros_like(words[0]),) * parts
+        state, _ = jax.lax.scan(visit, start, (words, mask))
+        return state[-1]
 
     return Encoder(init, apply, settings)
 
 
 @dataclass(frozen=True)
 class SequenceReader:
-    """An `Encoder` over batches."""
+    """Runs an `Encoder` over a batch. It has the interface of `TreeReader`."""
 
     function: Encoder
     config: Config
     word_extra = 0
+    grouped = False
+
+    @property
+    def input_form(self) -> InputForm:
+        """How the encoder wants its data."""
+        return DocumentInput(self.config) if self.function.documents else WordInput(self.config)
 
     def init(self, key: PRNGKeyArray) -> Params:
+        """Draws the encoder's parameters."""
         settings = {name: getattr(self.config, name) for name in self.function.settings}
         return self.function.init(key, self.config.word_dim, **settings)
 
     def size(self) -> int:
-        """That of a sentence's vector."""
+        """Gives the size of a sentence's vector."""
         shape = (1, 1) if self.function.documents else (1,)
         words, mask = jnp.zeros((*shape, self.config.word_dim)), jnp.ones(shape, bool)
-        return jax.eval_shape(lambda key: self._one(self.init(key), words, mask)[0], jax.random.key(0)).shape[
-            0
-        ]
+        vector, _ = jax.eval_shape(lambda key: self._read_one(self.init(key), words, mask), jax.random.key(0))
+        return vector.shape[0]
 
     def read(
         self, params: Params, leaves: Float[Array, "leaves d"], text: PaddedText, plain_autodiff: bool = True
     ) -> tuple[Float[Array, "roots size"], Float[Array, "roots"]]:
-        """The vector and the own cost of each root. JAX always differentiates this itself."""
-        vectors, costs = self.map_texts(lambda words, mask: self._one(params, words, mask), leaves, text)
-        return vectors, costs
+        """Gives the vector and the own cost of each root. JAX always differentiates this itself."""
+        return self.map_texts(partial(self._read_one, params), leaves, text)
 
     def map_texts(
         self, function: Callable[[Array, Array], Any], leaves: Float[Array, "leaves d"], text: PaddedText
     ) -> Any:
-        """`function(words, mask)` for each root. Each distinct text of the batch is read once."""
+        """Gives `function(words, mask)` for each root, stacked. Each distinct text is read only once."""
         parts = jnp.split(leaves, np.cumsum([mask.size for mask in text.masks])[:-1])
         groups = [
             (words.reshape(*mask.shape, -1), jnp.asarray(mask))
             for words, mask in zip(parts, text.masks, strict=True)
         ]
-        long = [] if text.long is None else [_one_at_a_time(function, *groups.pop(), jnp.asarray(text.long))]
-        found = [jax.vmap(function)(words, mask) for words, mask in groups] + long
+        of_long_texts = []
+        if text.long is not None:
+            of_long_texts.append(_one_at_a_time(function, *groups.pop(), jnp.asarray(text.long)))
+        found = [jax.vmap(function)(words, mask) for words, mask in groups] + of_long_texts
         return jax.tree.map(lambda *each: take(jnp.concatenate(each), jnp.asarray(text.roots)), *found)
 
-    def _one(
-        self, params: Params, words: Array, mask: Array
+    def _read_one(
+        self, params: Params, words: Float[Array, "*text d"], mask: Bool[Array, "*text"]
     ) -> tuple[Float[Array, "size"], Float[Array, ""]]:
         function = self.function
         result = function.apply(params, words, mask)
@@ -112,8 +139,8 @@ class SequenceReader:
 
 def _one_at_a_time(
     function: Callable[[Array, Array], Any],
-    words: Float[Array, "texts t d"],
-    masks: Bool[Array, "texts t"],
+    words: Float[Array, "texts *text d"],
+    masks: Bool[Array, "texts *text"],
     taken: Bool[Array, "texts"],
 ) -> Any:
     """Reads long texts in the memory of one, and gives zeros for the places that are not taken."""

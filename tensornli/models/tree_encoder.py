@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import jax
@@ -11,6 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
+from tensornli.data.batching.input_form import InputForm, TreeInput
 from tensornli.data.batching.whole_forest import WholeForest
 from tensornli.models.composition import Composition, Layer, Params, Terms
 from tensornli.models.tree_evaluator import evaluate_forest, take
@@ -20,41 +23,54 @@ from tensornli.trees.forest import PaddedForest
 
 @dataclass(frozen=True)
 class StateLayer(Layer):
-    """Lays a pytree state out as one vector, which is all that the evaluator knows."""
+    """A layer whose nodes have a pytree as their state. It packs each into one vector for the evaluator.
+
+    The function brings its own activations, so `activation` and `split` are not used.
+
+    Attributes:
+        structure: The pytree structure of a state.
+        shapes: The shape of each of its arrays, for one node.
+    """
 
     structure: Any
     shapes: tuple[tuple[int, ...], ...]
 
     def pack(self, state: Any) -> Float[Array, "size n"]:
-        """From a state whose arrays have the nodes on their last axis."""
+        """Flattens a state whose arrays have the nodes on their last axis."""
         return jnp.concatenate([each.reshape(-1, each.shape[-1]) for each in jax.tree.leaves(state)])
 
     def unpack(self, flat: Float[Array, "size n"]) -> Any:
+        """Undoes `pack`."""
         parts = jnp.split(flat, np.cumsum(list(map(math.prod, self.shapes)))[:-1])
         arrays = [part.reshape(*shape, -1) for part, shape in zip(parts, self.shapes, strict=True)]
         return jax.tree.unflatten(self.structure, arrays)
 
-    def columns(self, params: Params, left: Array, right: Array, *tags: Int[Array, "n"]) -> Terms:
-        apply = self.function.apply
+    def columns(
+        self, params: Params, left: Float[Array, "d n"], right: Float[Array, "d n"], *tags: Int[Array, "n"]
+    ) -> Terms:
+        apply: Callable[..., Any] = partial(self.function.apply, params)
         if not self.function.trailing_axes:
-            apply = jax.vmap(apply, (None, -1, -1, *[0] * len(tags)), -1)
-        return (self.pack(apply(params, self.unpack(left), self.unpack(right), *tags)),)
+            apply = jax.vmap(apply, in_axes=-1, out_axes=-1)
+        return (self.pack(apply(self.unpack(left), self.unpack(right), *tags)),)
 
-    def activate(self, terms: Terms) -> Float[Array, "size n"]:
+    def activate(self, terms: Terms) -> Float[Array, "k *n"]:
         return terms[0]
 
 
 @dataclass(frozen=True)
 class TreeReader:
-    """`tags` is the number of kinds of node, for a function that tells them apart."""
+    """Runs a `Composition` over a batch of trees.
+
+    `joins` are the pairs of categories that have weights of their own, if the function is `tagged`.
+    """
 
     function: Composition
     config: Config
-    tags: int
+    joins: tuple[str, ...]
 
     @property
     def layer(self) -> Layer:
-        """For a function whose state is one vector."""
+        """The function with its activation, if its state is one vector."""
         return Layer(self.function, self.config.activation, self.config.split_activation)
 
     @property
@@ -62,44 +78,59 @@ class TreeReader:
         """How many values of its own each word has, besides its vector."""
         return self.function.word_extra(self.config.word_dim) if self.function.word_extra else 0
 
+    @property
+    def grouped(self) -> bool:
+        """Whether the function is faster on groups of nodes with a child in common."""
+        return self.function.grouped is not None
+
+    @property
+    def input_form(self) -> InputForm:
+        """How the function wants its data."""
+        return TreeInput(self.config, self.joins if self.function.tagged else None, self.function.rules)
+
     def init(self, key: PRNGKeyArray) -> Params:
+        """Draws the function's parameters."""
         d = self.config.word_dim
-        return self.function.draw(
-            key, d, d, self.config, **({"tags": self.tags} if self.function.tagged else {})
-        )
+        if self.function.tagged:  # One more tag stands for all the other pairs of categories.
+            return self.function.draw(key, d, d, self.config, tags=len(self.joins) + 1)
+        return self.function.draw(key, d, d, self.config)
 
     def size(self) -> int:
-        """That of a phrase's vector."""
+        """Gives the size of a phrase's vector."""
         if not self.function.leaf:
             return self.config.word_dim
         word = jnp.zeros(self.config.word_dim + self.word_extra)
-        like = jax.eval_shape(lambda key: self._read_out(self._leaf(self.init(key), word)), jax.random.key(0))
-        return like[0].shape[0]
+        vector, _ = jax.eval_shape(
+            lambda key: self._vector_and_cost(self._leaf_state(self.init(key), word)), jax.random.key(0)
+        )
+        return vector.shape[0]
 
     def read(
         self,
         params: Params,
-        leaves: Float[Array, "leaves d"],
+        leaves: Float[Array, "leaves width"],
         forest: PaddedForest | WholeForest,
         plain_autodiff: bool = False,
     ) -> tuple[Float[Array, "roots size"], Float[Array, "roots"]]:
-        """The vector and the own cost of each root."""
+        """Gives the vector and the own cost of each root. `plain_autodiff` is as for `evaluate_forest`."""
         roots = jnp.asarray(forest.roots)
         if not self.function.leaf:
             nodes = evaluate_forest(self.layer, params, leaves, forest, plain_autodiff)
             return take(nodes, roots), jnp.zeros(len(roots))
-        states = jax.vmap(self._leaf, (None, 0), -1)(params, leaves)
+        states = jax.vmap(partial(self._leaf_state, params), out_axes=-1)(leaves)
         arrays, structure = jax.tree.flatten(states)
-        layer = StateLayer(self.function, "", False, structure, tuple(each.shape[:-1] for each in arrays))
-        found = take(evaluate_forest(layer, params, layer.pack(states).T, forest, plain_autodiff), roots)
-        return jax.vmap(self._read_out, -1)(layer.unpack(found.T))
+        shapes = tuple(each.shape[:-1] for each in arrays)
+        layer = StateLayer(self.function, activation="", split=False, structure=structure, shapes=shapes)
+        nodes = evaluate_forest(layer, params, layer.pack(states).T, forest, plain_autodiff)
+        return jax.vmap(self._vector_and_cost, in_axes=-1)(layer.unpack(take(nodes, roots).T))
 
-    def _leaf(self, params: Params, word: Float[Array, "d"]) -> Any:
+    def _leaf_state(self, params: Params, word: Float[Array, "width"]) -> Any:
         assert self.function.leaf
-        return self.function.leaf(
-            params, *(jnp.split(word, [self.config.word_dim]) if self.word_extra else [word])
-        )
+        if not self.word_extra:
+            return self.function.leaf(params, word)
+        vector, extra = jnp.split(word, [self.config.word_dim])
+        return self.function.leaf(params, vector, extra)
 
-    def _read_out(self, state: Any) -> tuple[Float[Array, "size"], Float[Array, ""]]:
+    def _vector_and_cost(self, state: Any) -> tuple[Float[Array, "size"], Float[Array, ""]]:
         vector = self.function.readout(state) if self.function.readout else state
         return vector, self.function.loss(state) if self.function.loss else jnp.zeros((), vector.dtype)

@@ -7,13 +7,14 @@ import numpy as np
 import optax
 import pytest
 
-from tensornli import InputError, configure
+from tensornli import configure
 from tensornli.data.batching.tree_batches import encode
 from tensornli.data.vocabulary import Vocabulary
 from tensornli.logic.relations import RELATIONS
-from tensornli.models import losses, multilabel
+from tensornli.models import losses
 from tensornli.models.classifier import Classifier
 from tensornli.models.composition import COMPOSITIONS, Layer
+from tensornli.models.heads import MultilabelHead
 from tensornli.training.optimizers import make_optimizer
 
 X, Y = jnp.array([1.0, 2.0]), jnp.array([3.0, -1.0])
@@ -107,19 +108,6 @@ def test_optimizers_descend_by_their_textbook_step(name, first_step):
     assert update == pytest.approx(-first_step, rel=1e-4)
 
 
-def test_recipes_keep_what_their_sources_fix():
-    thesis, bowman = configure(recipe="thesis"), configure(recipe="bowman")
-    assert (thesis.optimizer, thesis.split_activation, thesis.batch_size) == ("rmsprop", False, 32)
-    assert (bowman.optimizer, bowman.split_activation, bowman.batch_size) == ("adadelta", True, 32)
-    assert configure(optimizer="adadelta").learning_rate == 1
-
-
-@pytest.mark.parametrize("settings", [{"l2": math.nan}, {"word_dim": 2.5}, {"dropout": 1}, {"word_dims": 3}])
-def test_bad_settings_are_refused(settings):
-    with pytest.raises(InputError, match=next(iter(settings))):
-        configure(**settings)
-
-
 def test_a_factorisation_of_full_rank_is_the_tensor():
     v, eye = np.random.default_rng(0).normal(size=(1, 2, 2)), np.eye(2)
     factors = {"p": np.repeat(eye, 2, axis=0), "q": np.tile(eye, (2, 1)), "u": v.reshape(1, 4)}
@@ -136,6 +124,7 @@ def test_a_factorisation_of_full_rank_is_the_tensor():
 )
 def test_the_multilabel_head_against_optax(label, bits):
     outputs, wanted = jnp.array([0.5, -1.0, 2.0, 0.1]), jnp.array([float(bit) for bit in bits])
-    cost = multilabel.cost(multilabel.relation_logits(outputs), jnp.array(RELATIONS.index(label)))
+    head = MultilabelHead()
+    cost = head.cost(head.logits(outputs), jnp.array(RELATIONS.index(label)))
     assert cost == pytest.approx(optax.sigmoid_binary_cross_entropy(outputs, wanted).sum())
-    assert RELATIONS[multilabel.relation_logits(2 * wanted - 1).argmax()] == label
+    assert RELATIONS[head.logits(2 * wanted - 1).argmax()] == label

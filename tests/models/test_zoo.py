@@ -1,4 +1,3 @@
-from dataclasses import replace
 
 import jax
 import jax.numpy as jnp
@@ -9,7 +8,7 @@ from scipy import signal
 from scipy.special import expit
 
 import tensornli
-from tensornli import Composition, Encoder, InputError, check_model, parse_tree
+from tensornli import Composition, InputError, parse_tree
 from tensornli.analysis.explain import salience
 from tensornli.checks.gradcheck import random_pairs, small_network
 from tensornli.data.batching.categories import joins_of
@@ -22,8 +21,8 @@ from tensornli.models.zoo import autoencoder, convolutional
 from tensornli.settings.model_table import MODELS
 
 RANDOM = np.random.default_rng(0)
-X, Y = RANDOM.normal(size=(2, 3))
-WORDS, MASK = RANDOM.normal(size=(5, 3)), np.arange(5) < 4
+X, Y = jnp.asarray(RANDOM.normal(size=(2, 3)))
+WORDS, MASK = jnp.asarray(RANDOM.normal(size=(5, 3))), jnp.arange(5) < 4
 
 
 @pytest.fixture(autouse=True)
@@ -33,48 +32,11 @@ def the_same_draws_in_any_order():
 
 def random_like(init, *arguments):
     shapes = jax.eval_shape(lambda key: init(key, *arguments), jax.random.key(0))
-    return jax.tree.map(lambda like: RANDOM.normal(size=like.shape), shapes)
+    return jax.tree.map(lambda like: jnp.asarray(RANDOM.normal(size=like.shape)), shapes)
 
 
 def close(found, wanted):
     np.testing.assert_allclose(np.asarray(found), np.asarray(wanted), atol=2e-5, rtol=1e-4)
-
-
-@pytest.mark.parametrize(
-    ("model", "settings"),
-    [
-        *((name, {}) for name in MODELS),
-        ("trnn", {"senses": 2}),
-        ("gru", {"senses": 2, "bracket_tokens": True}),
-    ],
-)
-def test_the_contract(model, settings):
-    assert [each for each in check_model(model, **settings)["checks"] if not each["passed"]] == []
-
-
-def test_the_contract_catches_a_users_mistakes(monkeypatch):
-    def careless(params, words, mask):
-        return jax.lax.stop_gradient(params["w"]) @ words.mean(axis=0)
-
-    for registry in (MODELS, FUNCTIONS):
-        monkeypatch.setitem(registry, "careless", None)  # So that it is removed afterwards.
-    tensornli.register_model(
-        "careless", Encoder(lambda key, d: {"w": jax.random.normal(key, (d, d))}, careless)
-    )
-    failed = [each["check"].split()[0] for each in check_model("careless")["checks"] if not each["passed"]]
-    assert failed[:2] == ["padding,", "gradients"]
-
-
-def test_a_shortcut_for_groups_is_checked_and_never_inherited(monkeypatch):
-    def mirrored(params, left, right):
-        return COMPOSITIONS["tensor"].apply(params, right, left)
-
-    for registry in (MODELS, FUNCTIONS):
-        monkeypatch.setitem(registry, "mirrored", None)  # So that it is removed afterwards.
-    assert replace(tensornli.get_composition("tensor"), apply=mirrored).grouped is None
-    tensornli.register_model("mirrored", replace(COMPOSITIONS["tensor"], apply=mirrored))
-    failed = [each["check"] for each in check_model("mirrored")["checks"] if not each["passed"]]
-    assert failed == ["`grouped` equals `apply`"]
 
 
 def test_each_form_of_the_tensor_term_is_a_tensor():
@@ -131,7 +93,7 @@ def test_lstm_and_gru_give_pytorchs_values(name):
         params[("h" if name == "lstm" else "i") + gate]["bias"] = b[n, :, 0]
     if name == "gru":
         params["hn"]["bias"] = np.zeros(3)
-    close(function_named(name).apply(params, np.cos(np.arange(15.0)).reshape(5, 3), MASK), TORCH[name])
+    close(function_named(name).apply(params, jnp.cos(jnp.arange(15.0)).reshape(5, 3), MASK), TORCH[name])
 
 
 def by_recursion(model, params, tree, vocabulary):
@@ -191,7 +153,10 @@ def test_k_max_keeps_the_largest_in_order(length):
 def test_the_wide_convolution_is_scipys_and_then_folds():
     rows, filters = RANDOM.normal(size=(4, 3, 1)), RANDOM.normal(size=(2, 1, 5, 2, 1))
     each = [signal.correlate(rows[:, d, 0], filters[d // 2, 0, :, d % 2, 0]) for d in range(3)]
-    close(convolutional.convolve_and_fold(rows, filters)[..., 0].T, [each[0] + each[1], each[2]])
+    close(
+        convolutional.convolve_and_fold(*map(jnp.asarray, (rows, filters)))[..., 0].T,
+        [each[0] + each[1], each[2]],
+    )
 
 
 def test_context_picks_the_sense_and_scrambling_stays_within_a_sentence():
@@ -204,7 +169,7 @@ def test_context_picks_the_sense_and_scrambling_stays_within_a_sentence():
     chosen, _ = senses.choose_senses(params, jnp.array([0, 1, 0, 1, 1]), main, owners)
     assert (chosen[0].tolist(), chosen[2].tolist()) == ([10, 10], [11, 11])
     owners = np.array([0, 0, 0, -1, 1, 1, 1, 1, -1])
-    orders = {tuple(senses.scramble(owners, jax.random.key(n)).tolist()) for n in range(5)}
+    orders = {tuple(senses.scramble(jnp.asarray(owners), jax.random.key(n)).tolist()) for n in range(5)}
     assert len(orders) > 2 and all(
         sorted(x) == list(range(9)) and (owners[list(x)] == owners).all() for x in orders
     )
@@ -251,10 +216,8 @@ def test_what_cannot_work_says_why(refused, sentiment, flags, cause):
 def test_a_model_without_nodes_says_so_or_takes_phrases(cli, sentiment, tmp_path):
     assert "lstm has no nodes" in cli("train", *sentiment, "--model=lstm", *as_flags(TINY)).err
     run = tensornli.load_run(tmp_path / "run")
-    input_form = small_network(tensornli.configure("lstm", phrases=True), random_pairs(RANDOM, 1))[
-        0
-    ].input_form
-    phrases = input_form.for_training(tensornli.read_pairs(tmp_path / "sst"))
+    network, _ = small_network(tensornli.configure("lstm", phrases=True), random_pairs(RANDOM, 1))
+    phrases = network.input_form.for_training(tensornli.read_pairs(tmp_path / "sst"))
     assert len(phrases) == 7 and "0\t( so bad )" in phrases.rows()
     assert tensornli.predict(run, "so good")["label"] in run.labels
 

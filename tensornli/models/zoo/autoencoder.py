@@ -21,12 +21,15 @@ class State(NamedTuple):
 
 
 def init(key: PRNGKeyArray, d: int, k: int = 0) -> Params:
+    """Draws the encoder and the decoder. The parent has the children's size, whatever `k` is."""
     first, second = jax.random.split(key)
     decoder = init_matrix(second, d, d)["w"].T
     return init_matrix(first, d, d) | {"decoder": {"w": decoder, "b": jnp.zeros(2 * d)}}
 
 
-def join(params: Params, left: Float[Array, "d *n"], right: Float[Array, "d *n"]) -> tuple[Array, Array]:
+def join(
+    params: Params, left: Float[Array, "d *n"], right: Float[Array, "d *n"]
+) -> tuple[Float[Array, "d *n"], Float[Array, "*n"]]:
     """p = tanh(W[x; y] + b) at unit length, and ½‖[x; y] − (Dp + c)‖².
 
     Words have unit length too, which keeps the error from being met by shrinking.
@@ -38,6 +41,7 @@ def join(params: Params, left: Float[Array, "d *n"], right: Float[Array, "d *n"]
 
 
 def rae(params: Params, left: State, right: State) -> State:
+    """Joins two phrases as the given tree says, and adds this node's error to theirs."""
     parent, error = join(params, left.vector, right.vector)
     return State(parent, error + left.error + right.error, 1 + left.nodes + right.nodes)
 
@@ -48,20 +52,20 @@ def greedy(
     """Joins the two neighbours that reconstruct best, until one is left. Also gives each join's place."""
     places, length = jnp.arange(len(words)), mask.sum()
 
-    def step(row: Float[Array, "d t"], done: Array) -> tuple[Array, tuple[Array, Array]]:
-        fixed = jax.lax.stop_gradient((params, row[:, :-1], row[:, 1:]))
-        at = jnp.where(places[:-1] < length - done - 1, join(*fixed)[1], jnp.inf).argmin()
-        parent, error = join(params, row @ (places == at), row @ (places == at + 1))
-        joined = jnp.where(
-            places < at, row, jnp.where(places == at, parent[:, None], jnp.roll(row, -1, axis=1))
-        )
-        busy = done < length - 1
-        return jnp.where(busy, joined, row), (busy * error, at)
+    def step(phrases: Float[Array, "d t"], done: Array) -> tuple[Array, tuple[Array, Array]]:
+        _, errors = join(*jax.lax.stop_gradient((params, phrases[:, :-1], phrases[:, 1:])))
+        at = jnp.where(places[:-1] < length - done - 1, errors, jnp.inf).argmin()
+        # Only the chosen pair is joined with gradients. A product with a one-hot vector picks each child.
+        parent, error = join(params, phrases @ (places == at), phrases @ (places == at + 1))
+        from_the_parent_on = jnp.where(places == at, parent[:, None], jnp.roll(phrases, -1, axis=1))
+        joined = jnp.where(places < at, phrases, from_the_parent_on)
+        unfinished = done < length - 1
+        return jnp.where(unfinished, joined, phrases), (unfinished * error, at)
 
-    row, errors, joins = _unit(words.T), jnp.zeros(0), places[:0]
+    phrases, errors, joins = _unit(words.T), jnp.zeros(0), places[:0]
     if len(words) > 1:
-        row, (errors, joins) = jax.lax.scan(step, row, places[:-1])
-    return State(row[:, 0], errors.sum(), length - 1.0), joins
+        phrases, (errors, joins) = jax.lax.scan(step, phrases, places[:-1])
+    return State(phrases[:, 0], errors.sum(), length - 1.0), joins
 
 
 def _unit(vector: Float[Array, "d *n"]) -> Float[Array, "d *n"]:

@@ -2,54 +2,72 @@
 
 from __future__ import annotations
 
+import math
+
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
+from jaxtyping import Array, ArrayLike, Bool, Float, Int, PRNGKeyArray
 
 from tensornli.models.composition import Params, glorot
 from tensornli.models.sequence_encoder import Encoder
 
+# The width of each layer's filters, and the k of the last pooling.
 _WIDTHS, _TOP = (7, 5), 4
 _DOCUMENT_WIDTHS, _DOCUMENT_TOP = (5, 3), 2
-_SHORT = 32
+_MOST_ROWS_FOR_COUNTING = 32
 
 
 def windows(rows: Float[Array, "t *rest"], width: int) -> Float[Array, "wide width *rest"]:
-    """Every window that overlaps the sequence, as a wide convolution has them."""
+    """Stacks every window that overlaps the sequence, as a wide convolution has them."""
     padded = jnp.pad(rows, [(width - 1, width - 1)] + [(0, 0)] * (rows.ndim - 1))
     return jnp.stack([padded[shift : shift + len(rows) + width - 1] for shift in range(width)], axis=1)
 
 
 def k_max(
-    rows: Float[Array, "t *rest"], length: Int[Array, ""], k: Array | int, most: int
+    rows: Float[Array, "t *rest"], length: Int[ArrayLike, ""], k: Int[ArrayLike, ""], most: int
 ) -> Float[Array, "most *rest"]:
-    """In each column, the `k` largest of the first `length` values, in their order; then zeros up to `most`.
+    """Keeps the `k` largest of each column's first `length` values, in order, and pads to `most` with zeros.
 
-    >>> k_max(jnp.array([3.0, 1.0, 5.0, 2.0, 9.0]), 4, 3, 4).tolist()
-    [3.0, 5.0, 2.0, 0.0]
+    Examples:
+        >>> k_max(jnp.array([3.0, 1.0, 5.0, 2.0, 9.0]), 4, 3, 4).tolist()
+        [3.0, 5.0, 2.0, 0.0]
     """
     columns, places = rows.reshape(len(rows), -1), np.arange(len(rows))[:, None]
-    values = jnp.where(places < length, jax.lax.stop_gradient(columns), -jnp.inf)
-    if len(rows) <= _SHORT:  # Counting what beats each value runs on the vector units.
-        beats = jnp.where((places < places.T)[..., None], values[:, None] >= values, values[:, None] > values)
-        kept = (jnp.sum(beats.astype(rows.dtype), axis=0) < k).astype(rows.dtype)
-        rank = kept * (jnp.tri(len(rows), dtype=rows.dtype) @ kept)
-        found = jnp.sum(jnp.where(rank == np.arange(1, most + 1)[:, None, None], columns, 0), axis=1)
-    else:  # In float32, XLA has a fast `top_k` for the CPU. Sorting each column is many times slower.
-        best = jnp.where(np.arange(most) < k, jax.lax.top_k(values.T.astype(jnp.float32), most)[1], len(rows))
-        in_order = -jax.lax.top_k(-best.astype(jnp.float32), most)[0].astype(jnp.int32)
-        found = jnp.take_along_axis(columns.T, in_order, 1, mode="fill", fill_value=0).T
-    return found.reshape(most, *rows.shape[1:])
+    scores = jnp.where(places < length, jax.lax.stop_gradient(columns), -jnp.inf)
+    pick = _pick_by_counting if len(rows) <= _MOST_ROWS_FOR_COUNTING else _pick_by_top_k
+    return pick(columns, scores, k, most).reshape(most, *rows.shape[1:])
+
+
+def _pick_by_counting(
+    columns: Float[Array, "t n"], scores: Float[Array, "t n"], k: Int[ArrayLike, ""], most: int
+) -> Float[Array, "most n"]:
+    """Keeps the values that fewer than `k` others beat. This runs on the CPU's vector units."""
+    places, dtype = np.arange(len(columns))[:, None], columns.dtype
+    is_earlier = (places < places.T)[..., None]  # Of equal values, the earlier wins.
+    beats = jnp.where(is_earlier, scores[:, None] >= scores, scores[:, None] > scores)
+    kept = (jnp.sum(beats.astype(dtype), axis=0) < k).astype(dtype)
+    number_among_kept = kept * (jnp.tri(len(columns), dtype=dtype) @ kept)
+    return jnp.sum(jnp.where(number_among_kept == np.arange(1, most + 1)[:, None, None], columns, 0), axis=1)
+
+
+def _pick_by_top_k(
+    columns: Float[Array, "t n"], scores: Float[Array, "t n"], k: Int[ArrayLike, ""], most: int
+) -> Float[Array, "most n"]:
+    """In float32, XLA has a fast `top_k` for the CPU. Sorting each column is many times slower."""
+    _, best = jax.lax.top_k(scores.T.astype(jnp.float32), most)
+    best = jnp.where(np.arange(most) < k, best, len(columns))  # A place past the end reads as zero.
+    in_order = -jax.lax.top_k(-best.astype(jnp.float32), most)[0].astype(jnp.int32)
+    return jnp.take_along_axis(columns.T, in_order, 1, mode="fill", fill_value=0).T
 
 
 def convolve_and_fold(
     rows: Float[Array, "t d maps"], filters: Float[Array, "half out width 2 maps"]
 ) -> Float[Array, "wide half out"]:
-    """A wide convolution of each row by its own filters, then the sum of each two neighbouring rows."""
+    """Convolves each dimension widely with its own filters, then adds each two neighbouring dimensions."""
     half, outputs, width = filters.shape[:3]
     even = jnp.pad(rows, ((0, 0), (0, rows.shape[1] % 2), (0, 0))).reshape(len(rows), -1)
-    # One product with a mostly empty matrix is several times faster than a small one for each row.
+    # One product with a mostly empty matrix is several times faster than a small one for each dimension.
     blocks = jnp.einsum("dowpi,de->wdpieo", filters, jnp.eye(half)).reshape(-1, half * outputs)
     return (jax.lax.collapse(windows(even, width), 1) @ blocks).reshape(-1, half, outputs)
 
@@ -57,10 +75,10 @@ def convolve_and_fold(
 def init_dcnn(key: PRNGKeyArray, d: int, maps: int) -> Params:
     params, sizes = {}, (1, maps, 2 * maps)
     for layer, own in enumerate(jax.random.split(key)):
-        width, inputs, maps = _WIDTHS[layer], sizes[layer], sizes[layer + 1]
-        d = -(-d // 2)
-        filters = jax.random.normal(own, (d, maps, width, 2, inputs)) / jnp.sqrt(2 * width * inputs)
-        params[f"layer{layer + 1}"] = {"w": filters, "b": jnp.zeros((d, maps))}
+        width, inputs, outputs = _WIDTHS[layer], sizes[layer], sizes[layer + 1]
+        d = math.ceil(d / 2)  # Folding halves the dimensions.
+        filters = jax.random.normal(own, (d, outputs, width, 2, inputs)) / jnp.sqrt(2 * width * inputs)
+        params[f"layer{layer + 1}"] = {"w": filters, "b": jnp.zeros((d, outputs))}
     return params
 
 
@@ -70,11 +88,11 @@ def dcnn(params: Params, words: Float[Array, "t d"], mask: Bool[Array, "t"]) -> 
     The first k is dynamic: half the sentence's length, and at least the last k.
     """
     rows, length = (words * mask[:, None])[..., None], mask.sum()
-    sizes = (
-        (jnp.maximum((length + 1) // 2, _TOP), max((len(words) + 1) // 2, _TOP)),
-        (jnp.asarray(_TOP), _TOP),
-    )
-    for layer, width, (k, most) in zip((params["layer1"], params["layer2"]), _WIDTHS, sizes, strict=True):
+    # Each layer's k for this sentence, and the largest that it can be, which fixes the shapes.
+    ks = (jnp.maximum((length + 1) // 2, _TOP), jnp.asarray(_TOP))
+    largest_ks = (max(math.ceil(len(words) / 2), _TOP), _TOP)
+    layers = (params["layer1"], params["layer2"])
+    for layer, width, k, most in zip(layers, _WIDTHS, ks, largest_ks, strict=True):
         folded = convolve_and_fold(rows, layer["w"])
         pooled = jnp.tanh(k_max(folded, length + width - 1, k, most) + layer["b"])
         rows, length = jnp.where(jnp.arange(most)[:, None, None] < k, pooled, 0), k
@@ -97,9 +115,8 @@ def document_cnn(
     def level(layer: Params, rows: Float[Array, "n d"], real: Bool[Array, "n"]) -> Float[Array, "size"]:
         width = layer["w"].shape[1]
         found = jnp.einsum("twi,owi->to", windows(rows * real[:, None], width), layer["w"])
-        return jnp.tanh(
-            k_max(found, real.sum() + width - 1, _DOCUMENT_TOP, _DOCUMENT_TOP) + layer["b"]
-        ).ravel()
+        pooled = k_max(found, real.sum() + width - 1, _DOCUMENT_TOP, _DOCUMENT_TOP)
+        return jnp.tanh(pooled + layer["b"]).ravel()
 
     sentences = jax.vmap(level, (None, 0, 0))(params["sentence"], words, mask)
     return level(params["document"], sentences, mask.any(axis=1))

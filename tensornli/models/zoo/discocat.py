@@ -19,7 +19,10 @@ from tensornli.models.composition import Composition, Params
 
 
 class Phrase(NamedTuple):
-    """A phrase's type says which of these count. `weights` holds what a first argument gave each term."""
+    """A phrase as a vector, a matrix or a cube. Its type says which of the fields count.
+
+    `out`, `last` and `first` are the factors. `weights` is what a cube's first argument gave each term.
+    """
 
     vector: Float[Array, "d"]
     weights: Float[Array, "r"]
@@ -28,10 +31,10 @@ class Phrase(NamedTuple):
     first: Float[Array, "r d"]
 
 
-def leaf(params: Params, vector: Float[Array, "d"], own: Float[Array, "extra"]) -> Phrase:
+def leaf(params: Params, vector: Float[Array, "d"], extra: Float[Array, "extra"]) -> Phrase:
     """A matrix starts near the identity, and a cube near Frobenius's merging. Unknown words are its unit."""
     d = len(vector)
-    return Phrase(jnp.where(vector.any(), vector, 1), jnp.ones(d), *(jnp.eye(d) + own.reshape(3, d, d)))
+    return Phrase(jnp.where(vector.any(), vector, 1), jnp.ones(d), *(jnp.eye(d) + extra.reshape(3, d, d)))
 
 
 def discocat(params: Params, left: Phrase, right: Phrase, rule: Int[Array, ""]) -> Phrase:
@@ -40,14 +43,14 @@ def discocat(params: Params, left: Phrase, right: Phrase, rule: Int[Array, ""]) 
     Contraction is multilinear, so rescaling a vector changes only the length of the sentence's.
     """
     step, on_right = jnp.divmod(rule, 2)
-    function, other = _chosen(on_right, right, left), _chosen(on_right, left, right)
+    function, other = _where(on_right, right, left), _where(on_right, left, right)
     weights = jnp.where(step == FIRST, function.first @ other.vector, function.weights)
     applied = function._replace(vector=rescale((weights * (function.last @ other.vector)) @ function.out))
     modified = other._replace(out=(other.out @ function.last.T * weights) @ function.out)
-    return _chosen(step == MODIFIES, modified, applied._replace(weights=weights))
+    return _where(step == MODIFIES, modified, applied._replace(weights=weights))
 
 
-def _chosen(condition: Array, first: Phrase, second: Phrase) -> Phrase:
+def _where(condition: Array, first: Phrase, second: Phrase) -> Phrase:
     return jax.tree.map(lambda x, y: jnp.where(condition, x, y), first, second)
 
 

@@ -13,7 +13,10 @@ from tensornli.models.composition import Composition, Params
 
 
 def _mixture(function: Callable[..., Array], rescaled: bool = False, **start: float) -> Composition:
-    """Repeated products vanish or overflow, so those are `rescaled`, which keeps their direction."""
+    """Wraps a mixture whose weights have the first values `start`.
+
+    Repeated products vanish or overflow, so those are `rescaled` at each node, which keeps their direction.
+    """
 
     def init(key: PRNGKeyArray, d: int, k: int) -> Params:
         if d != k:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 
 import jax
@@ -10,7 +11,7 @@ from jax.nn import sigmoid
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from tensornli.models.composition import Params, glorot
-from tensornli.models.sequence_encoder import recurrent
+from tensornli.models.sequence_encoder import Encoder, recurrent
 
 Vector = Float[Array, "d"]
 
@@ -35,18 +36,16 @@ def init_tensor(key: PRNGKeyArray, d: int) -> Params:
     return {"w": glorot(first, d, d), "v": glorot(second, d, d, d), "b": jnp.zeros(d)}
 
 
-def tensor_step(params: Params, state: tuple[Vector], word: Vector) -> tuple[Vector]:
-    """tanh(V(x) h + Wx + b), where V(x) is the tensor's slice at the word (eq. 3.4)."""
-    product = jax.lax.collapse(params["v"], 1) @ jnp.outer(word, state[0]).ravel()
-    return (jnp.tanh(product + params["w"] @ word + params["b"]),)
+def tensor(params: Params, state: Vector, word: Vector) -> Vector:
+    """V(x) h + Wx + b, where V(x) is the tensor's slice at the word (eq. 3.4)."""
+    product = jax.lax.collapse(params["v"], 1) @ jnp.outer(word, state).ravel()
+    return product + params["w"] @ word + params["b"]
 
 
 def init_factored(key: PRNGKeyArray, d: int, rank: int, gates: int = 1) -> Params:
     keys = jax.random.split(key, 3)
-    return _init_linear(keys[0], d, gates * d, rank) | {
-        "p": glorot(keys[1], rank, d),
-        "q": glorot(keys[2], rank, d),
-    }
+    factors = {"p": glorot(keys[1], rank, d), "q": glorot(keys[2], rank, d)}
+    return _init_linear(keys[0], d, gates * d, rank) | factors
 
 
 def factor(params: Params, state: Vector, word: Vector) -> Float[Array, "k"]:
@@ -54,27 +53,33 @@ def factor(params: Params, state: Vector, word: Vector) -> Float[Array, "k"]:
     return params["u"] @ ((params["p"] @ word) * (params["q"] @ state)) + params["w"] @ word + params["b"]
 
 
-def gated(cell: Vector, gates: Float[Array, "4d"]) -> tuple[Vector, Vector]:
-    """The LSTM's next cell and output, from its four gates before their activations."""
-    i, f, u, o = jnp.split(gates, 4)
-    cell = sigmoid(f) * cell + sigmoid(i) * jnp.tanh(u)
-    return cell, sigmoid(o) * jnp.tanh(cell)
+def _elman(
+    init: Callable[..., Params], combine: Callable[..., Array], settings: tuple[str, ...] = ()
+) -> Encoder:
+    """Makes the network whose next state is tanh(`combine(params, state, word)`)."""
+
+    def step(params: Params, state: tuple[Vector], word: Vector) -> tuple[Vector]:
+        return (jnp.tanh(combine(params, state[0], word)),)
+
+    return recurrent(init, step, settings=settings)
 
 
-MIRNN = recurrent(init_integration, lambda params, state, x: (jnp.tanh(integrate(params, state[0], x)),))
-MILSTM = recurrent(
-    partial(init_integration, gates=4),
-    lambda params, state, x: gated(state[0], integrate(params, state[1], x)),
-    2,
-)
-TENSOR_RNN = recurrent(init_tensor, tensor_step)
-MRNN = recurrent(
-    init_factored, lambda params, state, x: (jnp.tanh(factor(params, state[0], x)),), 1, ("rank",)
-)
-# Krause et al. (2016).
-MLSTM = recurrent(
-    partial(init_factored, gates=4),
-    lambda params, state, x: gated(state[0], factor(params, state[1], x)),
-    2,
-    ("rank",),
-)
+def _lstm(
+    init: Callable[..., Params], combine: Callable[..., Array], settings: tuple[str, ...] = ()
+) -> Encoder:
+    """Makes the LSTM whose four gates, before their activations, are `combine(params, output, word)`."""
+
+    def step(params: Params, state: tuple[Vector, Vector], word: Vector) -> tuple[Vector, Vector]:
+        cell, output = state
+        i, f, u, o = jnp.split(combine(params, output, word), 4)
+        cell = sigmoid(f) * cell + sigmoid(i) * jnp.tanh(u)
+        return cell, sigmoid(o) * jnp.tanh(cell)
+
+    return recurrent(partial(init, gates=4), step, parts=2, settings=settings)
+
+
+MIRNN = _elman(init_integration, integrate)
+MILSTM = _lstm(init_integration, integrate)
+TENSOR_RNN = _elman(init_tensor, tensor)
+MRNN = _elman(init_factored, factor, settings=("rank",))
+MLSTM = _lstm(init_factored, factor, settings=("rank",))  # Krause et al. (2016).

@@ -8,9 +8,10 @@ from jaxtyping import Array, Float, PRNGKeyArray
 
 from tensornli.models.composition import Composition, Params, init_matrix, matrix
 
+# A phrase's vector and its matrix.
 State = tuple[Float[Array, "d *n"], Float[Array, "d d *n"]]
 
-_RANK = 3
+_RANK = 3  # Of a word's matrix, less the identity.
 
 
 def init(key: PRNGKeyArray, d: int, k: int) -> Params:
@@ -19,17 +20,17 @@ def init(key: PRNGKeyArray, d: int, k: int) -> Params:
     return init_matrix(first, d, d) | {"m": mean + 0.01 * jax.random.normal(second, mean.shape)}
 
 
-def leaf(params: Params, vector: Float[Array, "d"], own: Float[Array, "extra"]) -> State:
+def leaf(params: Params, vector: Float[Array, "d"], extra: Float[Array, "extra"]) -> State:
     """A word's matrix is the identity plus a product of low rank."""
-    u, v = own.reshape(2, _RANK, len(vector))
+    u, v = extra.reshape(2, _RANK, len(vector))
     return vector, jnp.eye(len(vector)) + jnp.sum(u[:, :, None] * v[:, None], axis=0)
 
 
 def mvrnn(params: Params, left: State, right: State) -> State:
     """tanh(W[Ba; Ab] + b) and M[A; B], for children (a, A) and (b, B): each modifies the other."""
-    (a, of_a), (b, of_b) = left, right
-    vector = jnp.tanh(matrix(params, jnp.sum(of_b * a, axis=1), jnp.sum(of_a * b, axis=1)))
-    return vector, jnp.tensordot(params["m"], jnp.concatenate([of_a, of_b]), 1)
+    (a, matrix_a), (b, matrix_b) = left, right
+    vector = jnp.tanh(matrix(params, jnp.sum(matrix_b * a, axis=1), jnp.sum(matrix_a * b, axis=1)))
+    return vector, jnp.tensordot(params["m"], jnp.concatenate([matrix_a, matrix_b]), 1)
 
 
 MVRNN = Composition(

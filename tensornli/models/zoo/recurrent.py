@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
 
 import jax.numpy as jnp
 from flax import linen
@@ -12,7 +12,9 @@ from tensornli.models.composition import Params
 from tensornli.models.sequence_encoder import Encoder, recurrent
 
 
-def _of_flax(cell: Any, parts: int = 1) -> Encoder:
+def _of_flax(cell: Callable[[int], linen.RNNCellBase], parts: int = 1) -> Encoder:
+    """Wraps a flax cell, whose state is one bare vector or, if `parts` is 2, a pair."""
+
     def init(key: PRNGKeyArray, d: int) -> Params:
         zero = jnp.zeros(d)
         return cell(d).init(key, (zero, zero) if parts == 2 else zero, zero)["params"]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import jax.numpy as jnp
 import numpy as np
 from flax import linen
@@ -22,7 +24,9 @@ class Transformer(linen.Module):
         angles = np.arange(length)[:, None] / 1000 ** (np.arange(d) // 2 * 2 / d)
         rows = np.sqrt(d) * words + np.where(np.arange(d) % 2, np.cos(angles), np.sin(angles))
         for _ in range(_LAYERS):
-            attention = linen.MultiHeadDotProductAttention(_HEADS, qkv_features=_HEADS * -(-d // _HEADS))
+            attention = linen.MultiHeadDotProductAttention(
+                _HEADS, qkv_features=_HEADS * math.ceil(d / _HEADS)
+            )
             rows += attention(linen.LayerNorm()(rows), mask=mask[None, None, :])
             rows += linen.Dense(d)(linen.relu(linen.Dense(2 * d)(linen.LayerNorm()(rows))))
         return jnp.sum(linen.LayerNorm()(rows) * mask[:, None], axis=0) / mask.sum()

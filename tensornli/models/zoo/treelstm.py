@@ -9,6 +9,7 @@ from jaxtyping import Array, Float, PRNGKeyArray
 
 from tensornli.models.composition import Composition, Params, glorot, init_matrix, matrix
 
+# A node's output h and its cell c.
 State = tuple[Float[Array, "d *n"], Float[Array, "d *n"]]
 
 
@@ -18,6 +19,7 @@ def init(key: PRNGKeyArray, d: int, k: int) -> Params:
 
 
 def leaf(params: Params, vector: Float[Array, "d"]) -> State:
+    """Gives a word's output and cell, from its vector."""
     cell, output = jnp.split(params["leaf"]["w"] @ vector + params["leaf"]["b"], 2)
     return sigmoid(output) * jnp.tanh(cell), cell
 
