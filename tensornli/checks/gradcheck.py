@@ -12,6 +12,7 @@ from jaxtyping import Float
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.checks import backpropagation
+from tensornli.checks.backpropagation import Nested
 from tensornli.data.batching.categories import commonest_joins
 from tensornli.data.batching.input_form import BRACKETS
 from tensornli.data.examples import Dataset, Example
@@ -171,8 +172,11 @@ def _by_hand(
     if not functions_covered or not loss_covered or config.senses > 1:
         return None
 
-    def nested(tree: Tree) -> backpropagation.Nested:
-        return tree.fold(vocabulary.index, lambda left, right: (left, right))
+    def pair(left: Nested, right: Nested) -> Nested:
+        return left, right
+
+    def nested(tree: Tree) -> Nested:
+        return tree.fold(vocabulary.index, pair)
 
     pairs = [(RELATIONS.index(e.label), nested(e.premise), nested(e.hypothesis)) for e in data]
     compose = backpropagation.Layer(config.composition, config.activation, config.split_activation)

@@ -16,6 +16,8 @@ from tensornli.models.composition import init_matrix, matrix
 from tensornli.models.lookup import FUNCTIONS
 from tensornli.settings.model_table import MODELS
 
+pytestmark = pytest.mark.slow
+
 CASES = [
     ("trnn", {}),
     ("trnn", {"activation": "sigmoid", "compare_activation": "relu", "comparison": "tensor"}),

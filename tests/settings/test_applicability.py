@@ -86,8 +86,8 @@ def test_a_setting_that_some_part_reads_is_kept(model, settings, name):
 
 def what_is_computed(config):
     """The traced program from a key to a loss, and the batch that it reads."""
-    # The tags make every model take these, and the repeated phrase can be shared.
-    premise, hypothesis = "(S (S (N a) (P .)) (S (N b) (N c)))", "(S (N d) (S (N b) (N c)))"
+    # Every model takes Penn trees. The full stop ends a sentence, and the repeated phrase can be shared.
+    premise, hypothesis = "(S (NP (NN a) (. .)) (VP (VB b) (NN c)))", "(S (NN d) (VP (VB b) (NN c)))"
     data = Dataset((Example("<", parse_tree(premise), parse_tree(hypothesis)),))
     network, vocabulary = small_network(config, data)
     (batch,) = network.input_form.encode(data, vocabulary, RELATIONS, training=True).in_order().each()
