@@ -101,7 +101,7 @@ def what_is_computed(config):
     [
         *((name, {}) for name in MODELS if name != "additive"),
         *(("sum", {"comparison": name}) for name in ("distance", "tucker", "weighted")),
-        ("sum", {"senses": 2}),
+        ("rnn", {"senses": 2}),
     ],
 )
 def test_a_model_declares_exactly_the_settings_that_change_what_it_computes(model, settings):
