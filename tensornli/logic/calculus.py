@@ -30,11 +30,14 @@ class Sentence(NamedTuple):
 
 
 def _table(rows: tuple[str, ...], columns: tuple[str, ...], cells: str) -> dict[tuple[str, str], str]:
+    """Reads a table that is written with one character for each cell, and spaces between the rows."""
     keys = [(row, column) for row in rows for column in columns]
     return dict(zip(keys, "".join(cells.split()), strict=True))
 
 
+# The relation of x to z, by that of x to y and that of y to z.
 _JOIN = _table(RELATIONS, RELATIONS, "=<>^|v#  <<?||??  >?>v?v?  ^v|=><#  |?|<?<?  vv?>>??  #??#???")
+# What `not`, and each determiner's first and second argument, project each relation to.
 _NOT = dict(zip(RELATIONS, "=><^v|#", strict=True))
 _RESTRICTOR = _table(
     DETERMINERS,
@@ -48,6 +51,7 @@ _SCOPE = _table(
     """=<>||##  =><vv##  =<>v#v#  =><|#|#  =<>||##
        =><|v|#  =<>####  =><####  =<>####  =><####""",
 )
+# The relation of the premise's word, in the row, to the hypothesis's.
 _BETWEEN_DETERMINERS = _table(
     DETERMINERS,
     DETERMINERS,
@@ -67,7 +71,7 @@ def _between_phrases(premise: Phrase, hypothesis: Phrase) -> str:
 
 
 def published_label(premise: Sentence, hypothesis: Sentence) -> str | None:
-    """The published label, or `None` where the calculus has none.
+    """Computes the published label, or `None` where the calculus has none.
 
     Every projection goes through the premise's words, which is the source of the false labels.
 
@@ -76,8 +80,11 @@ def published_label(premise: Sentence, hypothesis: Sentence) -> str | None:
     '|'
     """
     relation = _BETWEEN_DETERMINERS[premise.determiner, hypothesis.determiner]
-    for projection, slot in ((_RESTRICTOR, 1), (_SCOPE, 2)):
-        inner = _between_phrases(premise[slot], hypothesis[slot])
+    for projection, before, after in (
+        (_RESTRICTOR, premise.noun, hypothesis.noun),
+        (_SCOPE, premise.verb, hypothesis.verb),
+    ):
+        inner = _between_phrases(before, after)
         if inner == "?":
             return None
         relation = _JOIN[relation, projection[premise.determiner, inner]]

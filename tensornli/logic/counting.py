@@ -1,8 +1,9 @@
 """Which truth values a few quantified sentences can have together, found by counting.
 
-To a sentence, an individual is outside its restrictor, inside it and in the scope, or inside it
-and not. So worlds differ only in how many individuals play each combination of these roles. The
-search adds one individual at a time, and so finds a smallest world for each outcome.
+To a sentence, a thing plays one of three roles: it is outside the restrictor, inside it and in the
+scope, or inside it and not. Its roles for all the sentences are its kind, and worlds differ only in
+how many things they have of each kind. The search adds one thing at a time, and so finds a smallest
+world for each outcome.
 """
 
 from functools import lru_cache, partial
@@ -10,117 +11,129 @@ from typing import NamedTuple
 
 from tensornli.logic.formulas import Determiner, Formula, Quantified, quantified
 from tensornli.logic.lexicon import Lexicon
-from tensornli.logic.problem import Found, diagram_of, partition
-from tensornli.logic.regions import Diagram, TooHard
+from tensornli.logic.problem import SearchResult, TruthValues
+from tensornli.logic.regions import Diagram, TooHard, diagram_of, partition
 from tensornli.logic.worlds import World, build_world
 
 OUTSIDE, YES, NO = range(3)
-Roles = tuple[int, ...]  # One role for each sentence.
-_Tally = tuple[int, ...]  # Whether the restrictor is inhabited, then the left side of each bound.
+Kind = tuple[int, ...]  # One role for each sentence.
+_Tally = tuple[int, ...]  # 1 if the restrictor is inhabited, then a·yes + b·no for each bound.
 
 _MOST_STATES = 20_000
 _MOST_SENTENCES = 3
 
 
 class Outcomes(NamedTuple):
-    """A world for each combination of truth values found, and whether there can be no others."""
+    """The things of a world for each combination of truth values found, and whether there are no others."""
 
-    worlds: dict[tuple[bool, ...], tuple[Roles, ...]]
+    worlds: dict[TruthValues, tuple[Kind, ...]]
     complete: bool
 
 
-def search(sentences: tuple[Quantified, ...], lexicon: Lexicon, nonempty: bool) -> Found | None:
-    """The outcomes of a few sentences without objects; `None` for any others."""
-    cells = _cells(lexicon, tuple(each[1:] for each in sentences))
-    if cells is None:
+class _Kinds(NamedTuple):
+    """A diagram, and the regions in it of each kind that the lexicon allows."""
+
+    diagram: Diagram
+    regions: dict[Kind, int]
+
+
+def search(sentences: tuple[Quantified, ...], lexicon: Lexicon, nonempty: bool) -> SearchResult | None:
+    """Finds the outcomes of a few sentences without objects. For any others it returns `None`."""
+    kinds = _find_kinds(lexicon, tuple((each.restrictor, each.scope) for each in sentences))
+    if kinds is None:
         return None
-    worlds, complete = outcomes(tuple(each.determiner for each in sentences), tuple(cells[1]), nonempty)
-    return Found({values: partial(_build, *cells, roles) for values, roles in worlds.items()}, complete)
+    worlds, complete = outcomes(tuple(each.determiner for each in sentences), tuple(kinds.regions), nonempty)
+    builders = {values: partial(_build, kinds, things) for values, things in worlds.items()}
+    return SearchResult(builders, complete)
 
 
-def kinds(sentences: tuple[Quantified, ...], lexicon: Lexicon) -> tuple[Roles, ...]:
-    """The combinations of roles that a thing can play, or nothing where counting does not apply."""
+def possible_kinds(sentences: tuple[Quantified, ...], lexicon: Lexicon) -> tuple[Kind, ...]:
+    """Lists the kinds that a thing can be of, or none where counting does not apply."""
     try:
-        cells = _cells(lexicon, tuple(each[1:] for each in sentences))
+        kinds = _find_kinds(lexicon, tuple((each.restrictor, each.scope) for each in sentences))
     except TooHard:
         return ()
-    return tuple(cells[1]) if cells else ()
+    return tuple(kinds.regions) if kinds else ()
 
 
 @lru_cache(maxsize=1 << 14)
-def _cells(
-    lexicon: Lexicon, arguments: tuple[tuple[Formula, Formula], ...]
-) -> tuple[Diagram, dict[Roles, int]] | None:
-    """The regions that play each combination of roles."""
+def _find_kinds(lexicon: Lexicon, arguments: tuple[tuple[Formula, Formula], ...]) -> _Kinds | None:
+    """It takes only each sentence's restrictor and scope, so that all determiners share the cached answer."""
     if len(arguments) > _MOST_SENTENCES or quantified(*(scope for _, scope in arguments)):
         return None
-    venn = diagram_of(lexicon, *(formula for pair in arguments for formula in pair))
-    sets = [(venn.regions(restrictor), venn.regions(scope)) for restrictor, scope in arguments]
-    return venn, partition(venn.allowed, ({OUTSIDE: ~a, YES: a & b, NO: a & ~b} for a, b in sets))
+    diagram = diagram_of(lexicon, *(formula for pair in arguments for formula in pair))
+    sets = [(diagram.regions(restrictor), diagram.regions(scope)) for restrictor, scope in arguments]
+    roles = ({OUTSIDE: ~inside, YES: inside & scope, NO: inside & ~scope} for inside, scope in sets)
+    return _Kinds(diagram, partition(diagram.allowed, roles))
 
 
-def _build(venn: Diagram, cells: dict[Roles, int], roles: tuple[Roles, ...]) -> World:
-    return build_world((venn.describe(cells[each]) for each in sorted(roles)), {})
+def _build(kinds: _Kinds, things: tuple[Kind, ...]) -> World:
+    return build_world((kinds.diagram.describe(kinds.regions[kind]) for kind in sorted(things)), {})
 
 
 @lru_cache(maxsize=1 << 15)
-def outcomes(determiners: tuple[Determiner, ...], kinds: tuple[Roles, ...], nonempty: bool) -> Outcomes:
-    """Searches the worlds made of any number of individuals of each of `kinds`.
+def outcomes(determiners: tuple[Determiner, ...], kinds: tuple[Kind, ...], nonempty: bool) -> Outcomes:
+    """Searches, breadth first, the worlds made of any number of things of each of `kinds`.
 
     Counts past a determiner's threshold are all alike, so without proportions the search ends by
-    itself. With them, it is complete only where `_enough` knows a bound on the size.
+    itself. With them, it is complete only where `_sufficient_size` knows a bound on the size.
     """
-    enough = _enough(determiners)
-    start = tuple((0,) * (1 + len(each.bounds)) for each in determiners)
-    seen = {start}
-    frontier: list[tuple[tuple[_Tally, ...], tuple[Roles, ...]]] = [(start, ())]
-    worlds: dict[tuple[bool, ...], tuple[Roles, ...]] = {}
+    largest = _sufficient_size(determiners)
+    empty = tuple((0,) * (1 + len(each.bounds)) for each in determiners)
+    seen = {empty}
+    frontier: list[tuple[tuple[_Tally, ...], tuple[Kind, ...]]] = [(empty, ())]
+    worlds: dict[TruthValues, tuple[Kind, ...]] = {}
     while frontier and len(seen) < _MOST_STATES:
         larger = []
-        for state, world in frontier:
-            if not nonempty or all(tally[0] for tally in state):
-                worlds.setdefault(tuple(map(_holds, determiners, state)), world)
-            if len(world) == enough:
+        for tallies, things in frontier:
+            if not nonempty or all(tally[0] for tally in tallies):
+                worlds.setdefault(tuple(map(_holds, determiners, tallies)), things)
+            if len(things) == largest:
                 continue
             for kind in kinds:
-                after = tuple(map(_add, determiners, state, kind))
+                after = tuple(map(_add_thing, determiners, tallies, kind))
                 if after not in seen:
                     seen.add(after)
-                    larger.append((after, (*world, kind)))
-        frontier = [] if len(worlds) == 2 ** len(determiners) else larger
+                    larger.append((after, (*things, kind)))
+        all_found = len(worlds) == 2 ** len(determiners)
+        frontier = [] if all_found else larger
     return Outcomes(worlds, complete=not frontier)
 
 
 def _holds(determiner: Determiner, tally: _Tally) -> bool:
-    return all(side >= c for side, (_, _, c) in zip(tally[1:], determiner.bounds, strict=True))
+    return all(total >= c for total, (_, _, c) in zip(tally[1:], determiner.bounds, strict=True))
 
 
 @lru_cache(maxsize=1 << 15)
-def _add(determiner: Determiner, tally: _Tally, role: int) -> _Tally:
+def _add_thing(determiner: Determiner, tally: _Tally, role: int) -> _Tally:
+    """A total that can only rise, or only fall, stops where its bound is settled for good."""
     if role == OUTSIDE:
         return tally
-    sides = []
-    for side, (a, b, c) in zip(tally[1:], determiner.bounds, strict=True):
-        side += a if role == YES else b
+    totals = []
+    for total, (a, b, c) in zip(tally[1:], determiner.bounds, strict=True):
+        total += a if role == YES else b
         if a >= 0 and b >= 0:
-            side = min(side, max(c, 0))
+            total = min(total, max(c, 0))
         elif a <= 0 and b <= 0:
-            side = max(side, min(c - 1, 0))
-        sides.append(side)
-    return (1, *sides)
+            total = max(total, min(c - 1, 0))
+        totals.append(total)
+    return (1, *totals)
 
 
-def _enough(determiners: tuple[Determiner, ...]) -> int | None:
-    """A size within which every outcome of two sentences shows, if their proportions are halves.
+def _sufficient_size(determiners: tuple[Determiner, ...]) -> int | None:
+    """Gives a size within which every outcome of two sentences shows, if their proportions are halves.
 
-    Take any world, a majority, and a count with threshold n. Keep n + 1 individuals for the count
+    Take any world, a majority, and a count with threshold n. Keep n + 1 things for the count
     and one for each restrictor: every world between that one and the whole gives the count the
     same value. Putting back at most n + 4 from the majority's winning side restores it. For two
     majorities there are finitely many sets of kinds, and the tests try them all.
     """
     bounds = [bound for each in determiners for bound in each.bounds]
-    proportions = [(a, b, c) for a, b, c in bounds if a * b < 0]
-    simple = all(len(each.bounds) == 1 or all(a * b == 0 for a, b, _ in each.bounds) for each in determiners)
-    if proportions and simple and len(determiners) <= 2 and all(abs(a * b) == 1 for a, b, _ in proportions):
+    proportions = [(a, b) for a, b, _ in bounds if a * b < 0]
+    only_halves = all(abs(a * b) == 1 for a, b in proportions)
+    no_exact_proportion = all(
+        len(each.bounds) == 1 or all(a * b == 0 for a, b, _ in each.bounds) for each in determiners
+    )
+    if proportions and only_halves and no_exact_proportion and len(determiners) <= 2:
         return 2 * max(1, *(abs(c) for _, _, c in bounds)) + 7
     return None

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 # (a, b, c) stands for a·yes + b·no ≥ c, where `yes` counts the members of the restrictor that are
-# in the scope, and `no` counts the others.
+# in the scope, and `no` counts the others. So `two` is (1, 0, 2), and `most` is (1, -1, 1).
 Bound = tuple[int, int, int]
 
 
@@ -16,6 +16,7 @@ class Determiner(NamedTuple):
     bounds: tuple[Bound, ...]
 
     def holds(self, yes: int, no: int) -> bool:
+        """Says whether it holds when `yes` members of the restrictor are in the scope, and `no` are not."""
         return all(a * yes + b * no >= c for a, b, c in self.bounds)
 
 
@@ -26,11 +27,13 @@ class Word(NamedTuple):
 
 
 class Not(NamedTuple):
+    """The negation of a sentence, or the complement of a set."""
+
     body: Formula
 
 
-class Join(NamedTuple):
-    """`and` or `or`."""
+class Connective(NamedTuple):
+    """Two formulas joined by the operator `and` or `or`."""
 
     operator: str
     left: Formula
@@ -49,43 +52,52 @@ class Quantified(NamedTuple):
     scope: Formula
 
 
-Formula = Word | Not | Join | Quantified
+Formula = Word | Not | Connective | Quantified
 # What Boolean structure is built on.
 Atom = Word | Quantified
 
 
-def atoms(*formulas: Formula) -> Iterator[Word | Quantified]:
-    """The parts that Boolean structure is built on, left to right, with repeats."""
+def atoms(*formulas: Formula) -> Iterator[Atom]:
+    """Yields the atoms of the formulas from left to right, with repeats."""
     for formula in formulas:
         if isinstance(formula, Not):
             yield from atoms(formula.body)
-        elif isinstance(formula, Join):
+        elif isinstance(formula, Connective):
             yield from atoms(formula.left, formula.right)
         else:
             yield formula
 
 
-def truth(formula: Formula, value: Callable[[Word | Quantified], int], everything: int = 1) -> int:
-    """Evaluates the Boolean structure on bit sets: many cases at once, or one truth value."""
+def truth(formula: Formula, value: Callable[[Atom], int], everything: int = 1) -> int:
+    """Evaluates a formula's Boolean structure in many cases at once, with one bit for each case.
+
+    Args:
+        formula: The formula to evaluate.
+        value: Gives the cases in which an atom is true.
+        everything: The bits of all cases. With the default there is one, so this is a plain truth value.
+
+    Returns:
+        The cases in which the formula is true.
+    """
     if isinstance(formula, Not):
         return everything ^ truth(formula.body, value, everything)
-    if isinstance(formula, Join):
+    if isinstance(formula, Connective):
         left, right = truth(formula.left, value, everything), truth(formula.right, value, everything)
         return left & right if formula.operator == "and" else left | right
     return value(formula)
 
 
 def quantified(*formulas: Formula) -> tuple[Quantified, ...]:
-    """The distinct quantified atoms, not counting those inside others."""
+    """Lists the distinct quantified atoms, not counting those inside others."""
     return tuple(dict.fromkeys(atom for atom in atoms(*formulas) if isinstance(atom, Quantified)))
 
 
 def restrictors(*formulas: Formula) -> tuple[Formula, ...]:
-    """The distinct restrictors, of subjects and of objects."""
-    found = (each for part in quantified(*formulas) for each in (part.restrictor, *restrictors(part.scope)))
+    """Lists the distinct restrictors, of subjects and of objects."""
+    found = (each for atom in quantified(*formulas) for each in (atom.restrictor, *restrictors(atom.scope)))
     return tuple(dict.fromkeys(found))
 
 
-def signed(formula: Formula, value: bool) -> Formula:
-    """The formula that says that this one has `value`."""
-    return formula if value else Not(formula)
+def in_case(first: Formula, second: Formula, case: tuple[bool, bool]) -> Formula:
+    """Builds the formula that says that `first` and `second` have the two values of `case`."""
+    return Connective("and", first if case[0] else Not(first), second if case[1] else Not(second))

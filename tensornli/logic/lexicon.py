@@ -17,31 +17,46 @@ from tensornli.logic.relations import EXCLUDES, RELATIONS
 NOUN, VERB, TRANSITIVE, SENTENCE = "noun", "verb", "transitive verb", "sentence"
 RESERVED = ("not", "and", "or", "lt")
 
-# A word, and whether something is in it.
+# A word or its complement: (word, True) or (word, False).
 Literal = tuple[str, bool]
 
 _HEADINGS = {"noun": NOUN, "verb": VERB, "transitive": TRANSITIVE, "proposition": SENTENCE}
 _DEFINITION = re.compile(r"(all but )?(at least|more than|at most|less than|fewer than|exactly) (\S+)")
-_NAMED = {"all": "all but at most 0", "some": "at least 1", "no": "at most 0", "most": "more than 1/2"}
+_NAMED_DETERMINERS = {
+    "all": "all but at most 0",
+    "some": "at least 1",
+    "no": "at most 0",
+    "most": "more than 1/2",
+}
 _LARGEST_NUMBER = 1000
 
 
 class Lexicon:
-    """The words that sentences may use. `read_lexicon` makes one; docs/logic.md gives the format.
+    """The words that sentences may use, the relations among them, and the determiners.
+
+    Args:
+        lines: Declarations, in the format that docs/logic.md gives. `read_lexicon` takes them from a file.
+        name: What messages and results call this lexicon.
 
     Attributes:
         categories: The category of each noun, verb and proposition.
         determiners: The meaning of each determiner, and whether it is negated.
+
+    Examples:
+        >>> lexicon = Lexicon(["nouns: pugs dogs cats", "pugs < dogs", "dogs | cats"])
+        >>> lexicon.implies(("pugs", True), ("cats", False))
+        True
     """
 
     def __init__(self, lines: Iterable[str], name: str = "lexicon") -> None:
         self.name = name
         self.categories: dict[str, str] = {}
         self.determiners: dict[str, tuple[Determiner, bool]] = {}
-        self._implied: dict[Literal, set[Literal]] = {}
+        self._implied: dict[Literal, set[Literal]] = {}  # Kept transitively closed.
         for number, line in enumerate(lines, 1):
             try:
-                self._read(" ".join(line.partition("%")[0].split()))
+                without_comment = line.partition("%")[0]
+                self._read_line(" ".join(without_comment.split()))
             except InputError as error:
                 raise InputError(f"{name}:{number}: {error}") from None
         if not self.categories:
@@ -53,21 +68,30 @@ class Lexicon:
         return (*self.categories, *self.determiners, *RESERVED)
 
     def implies(self, first: Literal, second: Literal) -> bool:
-        """Whether the stated relations make `second` hold of whatever `first` holds of."""
+        """Says whether the stated relations make `second` hold of whatever `first` holds of.
+
+        Args:
+            first: A word with `True`, or with `False` for its complement.
+            second: Another such pair.
+
+        Returns:
+            Whether that follows, directly or through other words.
+        """
         return second in self._implied[first]
 
-    def _read(self, line: str) -> None:
-        heading, colon, rest = line.partition(":")
-        words = heading.split()
+    def _read_line(self, line: str) -> None:
         if not line:
             return
+        heading, colon, rest = line.partition(":")
+        words = heading.split()
+        singular_heading = re.sub(r"s$| verbs?$", "", heading.strip().lower())
         if colon and len(words) == 2 and words[0].lower() == "determiner":
             self._check_new(words[1])
-            self.determiners[words[1]] = self._define(rest.strip())
-        elif colon and (category := _HEADINGS.get(re.sub(r"s$| verbs?$", "", heading.strip().lower()))):
+            self.determiners[words[1]] = self._read_determiner(rest.strip())
+        elif colon and singular_heading in _HEADINGS:
             for word in rest.replace(",", " ").split():
                 self._check_new(word)
-                self.categories[word] = category
+                self.categories[word] = _HEADINGS[singular_heading]
                 self._implied |= {(word, value): {(word, value)} for value in (True, False)}
         elif not colon and len(words) == 3 and words[1] in RELATIONS:
             self._relate(*words)
@@ -83,12 +107,14 @@ class Lexicon:
         if word in self.categories or word in self.determiners:
             raise InputError(f"{word!r} is declared twice")
 
-    def _define(self, definition: str) -> tuple[Determiner, bool]:
-        negated, definition = definition.lower().startswith("not "), re.sub(r"(?i)^not ", "", definition)
+    def _read_determiner(self, definition: str) -> tuple[Determiner, bool]:
+        negated = definition.lower().startswith("not ")
+        if negated:
+            definition = definition[len("not ") :]
         if definition in self.determiners:
-            determiner, already = self.determiners[definition]
-            return determiner, already != negated
-        match = _DEFINITION.fullmatch(_NAMED.get(definition.lower(), definition.lower()))
+            determiner, already_negated = self.determiners[definition]
+            return determiner, already_negated != negated
+        match = _DEFINITION.fullmatch(_NAMED_DETERMINERS.get(definition.lower(), definition.lower()))
         if not match:
             raise InputError(
                 f"cannot read the determiner {excerpt(definition)}; write all, some, no, most, or "
@@ -106,18 +132,25 @@ class Lexicon:
         if len(kinds) > 1 and kinds != {NOUN, VERB}:
             raise InputError(f"cannot relate a {self.categories[first]} to a {self.categories[second]}")
         for x, y in EXCLUDES[relation]:
-            for cause, effect in (((first, x), (second, not y)), ((second, y), (first, not x))):
-                gained = self._implied[effect].copy()
-                for implied in self._implied.values():
-                    if cause in implied:
-                        implied |= gained
+            self._add_implication((first, x), (second, not y))
+            self._add_implication((second, y), (first, not x))
         for (word, value), implied in self._implied.items():
             if (word, not value) in implied:
                 extent = "nothing" if value else "everything"
                 raise InputError(f"with '{first} {relation} {second}', {word!r} would hold of {extent}")
 
+    def _add_implication(self, cause: Literal, effect: Literal) -> None:
+        consequences = self._implied[effect].copy()
+        for implied in self._implied.values():
+            if cause in implied:
+                implied |= consequences
+
 
 def _bounds(comparison: str, amount: str, exceptions: bool) -> tuple[Bound, ...]:
+    """States a comparison as bounds. With `exceptions`, it counts the things outside the scope.
+
+    "At least n" is yes ≥ n, and "at least p/q" is (q − p)·yes − p·no ≥ 0. The others follow from those.
+    """
     if re.fullmatch(r"[0-9]{1,4}", amount) and int(amount) <= _LARGEST_NUMBER:
         a, b, c = 1, 0, int(amount)
     elif re.fullmatch(r"[1-9][0-9]?/[1-9][0-9]{0,2}", amount) and Fraction(amount) < 1:
@@ -141,7 +174,24 @@ def _bounds(comparison: str, amount: str, exceptions: bool) -> tuple[Bound, ...]
 
 @explains_wrong_arguments
 def read_lexicon(path: PathLike) -> Lexicon:
-    """Reads a lexicon file. The task's ten determiners are there too, unless it takes their names."""
+    """Reads a lexicon file, in the format that docs/logic.md gives.
+
+    Args:
+        path: The file.
+
+    Returns:
+        Its lexicon, which also has the quantifier task's ten determiners, unless it takes their names.
+
+    Examples:
+        >>> import pathlib, tempfile
+        >>> from tensornli import Oracle
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     path = pathlib.Path(folder, "dogs.lexicon")
+        ...     _ = path.write_text("nouns: pugs dogs\\nverbs: bark\\npugs < dogs")
+        ...     lexicon = read_lexicon(path)
+        >>> Oracle(lexicon).relation("all dogs bark", "most pugs bark")
+        '<'
+    """
     lexicon = Lexicon(read_lines(path), str(path))
     for word, meaning in task_lexicon().determiners.items():
         if word not in lexicon.categories:
@@ -151,6 +201,6 @@ def read_lexicon(path: PathLike) -> Lexicon:
 
 @cache
 def task_lexicon() -> Lexicon:
-    """The words of the built-in tasks."""
+    """Loads the words of the built-in tasks."""
     text = resources.files(__package__).joinpath("tasks.lexicon").read_text("utf-8")
     return Lexicon(text.splitlines(), "the built-in lexicon")

@@ -12,19 +12,33 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from tensornli.logic.formulas import Formula, Join, Not, Quantified, Word, restrictors
+from tensornli.logic.formulas import Connective, Formula, Not, Quantified, Word, restrictors
 from tensornli.logic.lexicon import NOUN, SENTENCE, Lexicon
 from tensornli.logic.oracle import Oracle
-from tensornli.logic.relations import EXCLUDES, RELATIONS, join
+from tensornli.logic.relations import EXCLUDES, RELATIONS, converse, join
 from tensornli.logic.syntax import DETERMINER, NOUN_PHRASE, Meaning, analyse
 from tensornli.trees.tree import Tree
 
-_MOST_EFFORT = 20_000  # Phrases visited. The sentences of the built-in tasks need far fewer.
+# A formula with a hole: it takes what goes into the hole.
+Context = Callable[[Formula], Formula]
+
+_MOST_VISITS = 20_000  # To phrases, in one search. The sentences of the built-in tasks need far fewer.
+# A context is tried on x and y, whose relation is given. `other` stands for any further word in it.
 _X, _Y, _OTHER = Word("x"), Word("y"), Word("other")
+# The relation of `p and q`, or of `p or q`, to p alone.
+_TO_ONE_PART = {"and": "<", "or": ">"}
 
 
 class Step(NamedTuple):
-    """One edit: its own relation, that relation projected to the top, and the join so far."""
+    """One edit of a proof.
+
+    Attributes:
+        edit: The edit in words.
+        result: The sentence after the edit.
+        generated: The relation between the edited phrase and its replacement.
+        projected: The relation between the whole sentences before and after the edit.
+        joined: The relation between the premise and `result`.
+    """
 
     edit: str
     result: Tree
@@ -42,44 +56,58 @@ class Proof:
 
     @property
     def relation(self) -> str:
+        """The relation that the edits prove."""
         return self.steps[-1].joined if self.steps else "="
 
 
 def prove(premise: Tree | str, hypothesis: Tree | str, oracle: Oracle | None = None) -> Proof | None:
-    """The strongest proof among the orders of edits that lead to the hypothesis, if any says more than `#`.
+    """Searches, breadth first, the orders of the edits that lead from the premise to the hypothesis.
 
-    The oracle gives the lexicon and the assumption on restrictors. It is not asked about the pair.
+    Args:
+        premise: A tree, bracketed text or a plain sentence.
+        hypothesis: A phrase of the same category.
+        oracle: Gives the lexicon and the assumption on restrictors. It is not asked about the pair.
 
-    >>> [(step.edit, step.joined) for step in prove("all mammals walk", "all warthogs not walk").steps]
-    [('substitute warthogs for mammals', '<'), ('insert not', '|')]
-    >>> prove("all pets walk", "no pets not walk") is None
-    True
+    Returns:
+        The proof of the strongest relation, or `None` if no proof says more than `#`.
+
+    Examples:
+        >>> [(step.edit, step.joined) for step in prove("all mammals walk", "all warthogs not walk").steps]
+        [('substitute warthogs for mammals', '<'), ('insert not', '|')]
+        >>> prove("all pets walk", "no pets not walk") is None
+        True
     """
     oracle = oracle or Oracle()
     start, goal = oracle.tree(premise), oracle.tree(hypothesis)
     editor = _Editor(oracle, start, goal)
-    proofs = {(start, "="): Proof(start, ())}
-    waiting = deque(proofs)
     longest = len(start.postfix) + len(goal.postfix)
-    while waiting and editor.effort < _MOST_EFFORT:
-        tree, so_far = state = waiting.popleft()
-        for edit in editor.edits(tree, goal):
-            joined = join(so_far, edit.projected)
-            if joined != "#" and len(edit.result.postfix) <= longest and (edit.result, joined) not in proofs:
-                proofs[edit.result, joined] = Proof(
-                    start, (*proofs[state].steps, edit._replace(joined=joined))
-                )
-                waiting.append((edit.result, joined))
+    proofs = {(start, "="): Proof(start, ())}  # By the sentence reached, and the premise's relation to it.
+    waiting = deque(proofs)
+    while waiting and editor.visits < _MOST_VISITS:
+        tree, relation = waiting.popleft()
+        for step in editor.edits(tree, goal):
+            joined = join(relation, step.projected)
+            reached = (step.result, joined)
+            if joined != "#" and len(step.result.postfix) <= longest and reached not in proofs:
+                proofs[reached] = Proof(start, (*proofs[tree, relation].steps, step._replace(joined=joined)))
+                waiting.append(reached)
     return next((proofs[goal, relation] for relation in EXCLUDES if (goal, relation) in proofs), None)
 
 
-def signature(
-    context: Callable[[Formula], Formula], category: str = SENTENCE, nonempty: bool = False
-) -> dict[str, str]:
-    """A context's projectivity: for each relation between x and y, that between context(x) and context(y).
+def signature(context: Context, category: str = SENTENCE, nonempty: bool = False) -> dict[str, str]:
+    """Derives a context's projectivity signature from the semantics.
 
-    >>> "".join(signature(Not, NOUN).values())
-    '=><^v|#'
+    Args:
+        context: Builds a formula around its argument. Its only other word may be `other`.
+        category: The category of what it builds.
+        nonempty: Whether to assume that its restrictors have members.
+
+    Returns:
+        For each relation between x and y, the relation between context(x) and context(y).
+
+    Examples:
+        >>> "".join(signature(Not, NOUN).values())
+        '=><^v|#'
     """
     return {
         relation: _project(context(_X), context(_Y), category, relation, nonempty) for relation in RELATIONS
@@ -88,120 +116,30 @@ def signature(
 
 @lru_cache(maxsize=1 << 12)
 def _project(before: Formula, after: Formula, category: str, relation: str, nonempty: bool) -> str:
-    return Oracle(_related(relation), nonempty).decide_formulas(category, before, after).proved
+    """Finds the relation between two formulas, given that x bears `relation` to y."""
+    return Oracle(_lexicon_where(relation), nonempty).decide_formulas(category, before, after).proved
 
 
 @cache
-def _related(relation: str) -> Lexicon:
+def _lexicon_where(relation: str) -> Lexicon:
     return Lexicon(["nouns: x y other", f"x {relation} y"])
 
 
-class _Editor:
-    """Finds the single edits that bring one phrase nearer to another."""
+class _Construction(NamedTuple):
+    """How a phrase is built at its top.
 
-    def __init__(self, oracle: Oracle, *ends: Tree) -> None:
-        self.oracle = oracle
-        self.effort = 0
-        self.meaning: Callable[[Tree], Meaning] = cache(lambda tree: analyse(tree, oracle.lexicon))
-        formulas = [value for tree in ends if not callable(value := self.meaning(tree).value)]
-        # Only the restrictors of the pair are assumed inhabited, not those passed on the way.
-        self.inhabited = set(restrictors(*formulas)) if oracle.nonempty else set()
-
-    def edits(self, tree: Tree, goal: Tree, inhabited: bool = False) -> Iterator[Step]:
-        """`inhabited` tells a determiner that its restrictor is."""
-        self.effort += 1
-        if tree == goal or self.effort > _MOST_EFFORT:
-            return
-        own, wanted = _Shape.of(tree), _Shape.of(goal)
-        if own.kind == "not":
-            yield _edit(f"delete {own.left}", own.right, "^")
-            inside = wanted.right if wanted.kind == "not" else goal
-            for step in self.edits(own.right, inside, inhabited):
-                yield _under(step, Tree.pair("not", step.result), Not, NOUN)
-            if wanted.kind in ("and", "or"):
-                yield from self._coordination(tree, own, goal, wanted, inhabited)
-            if wanted.kind == "not" and own.right == wanted.right:
-                yield _edit(f"substitute {wanted.left} for {own.left}", goal, "=")
-        elif wanted.kind == "not":
-            yield _edit("insert not", Tree.pair("not", tree), "^")
-            yield from self.edits(tree, wanted.right, inhabited)
-        elif own.kind in ("and", "or") or wanted.kind in ("and", "or"):
-            yield from self._coordination(tree, own, goal, wanted, inhabited)
-        elif own.kind == wanted.kind == "word":
-            yield _edit(f"substitute {goal} for {tree}", goal, self._lexical(tree, goal, inhabited))
-        elif own.kind == wanted.kind:
-            yield from self._application(own, wanted)
-
-    def _coordination(
-        self, tree: Tree, own: _Shape, goal: Tree, wanted: _Shape, inhabited: bool
-    ) -> Iterator[Step]:
-        if own.kind in ("and", "or"):
-            for kept, dropped in ((own.left, own.right), (own.right, own.left)):
-                yield _edit(f"delete {own.kind} {dropped}", kept, "<" if own.kind == "and" else ">")
-        if wanted.kind not in ("and", "or"):
-            return
-        for present, added in ((wanted.left, wanted.right), (wanted.right, wanted.left)):
-            if tree == present:
-                yield _edit(f"insert {wanted.kind} {added}", goal, ">" if wanted.kind == "and" else "<")
-            elif own.kind not in ("and", "or"):
-                yield from self.edits(tree, present, inhabited)
-        if own.kind not in ("and", "or"):
-            return
-        if own.kind != wanted.kind:
-            swapped = _joined(own.left, wanted.kind, own.right)
-            yield _edit(
-                f"substitute {wanted.kind} for {own.kind}", swapped, "<" if own.kind == "and" else ">"
-            )
-
-        def context(part: Formula) -> Formula:
-            return Join(own.kind, part, _OTHER)
-
-        for step in self.edits(own.left, wanted.left, inhabited):
-            yield _under(step, _joined(step.result, own.kind, own.right), context, NOUN)
-        for step in self.edits(own.right, wanted.right, inhabited):
-            yield _under(step, _joined(own.left, own.kind, step.result), context, NOUN)
-
-    def _application(self, own: _Shape, wanted: _Shape) -> Iterator[Step]:
-        """An edit in the function keeps its relation; one in the argument goes through its signature."""
-        if self.meaning(own.left).category != self.meaning(wanted.left).category:
-            return
-        object_last = self.meaning(own.right).category == NOUN_PHRASE
-
-        def ordered(first: Tree, second: Tree) -> tuple[Tree, Tree]:
-            return (second, first) if object_last else (first, second)
-
-        function, argument = ordered(own.left, own.right)
-        wanted_function, wanted_argument = ordered(wanted.left, wanted.right)
-        category, apply, _ = self.meaning(function)
-        inhabited = category == DETERMINER and self.meaning(argument).value in self.inhabited
-        for step in self.edits(function, wanted_function, inhabited):
-            yield step._replace(result=Tree.pair(*ordered(step.result, argument)))
-
-        def context(part: Formula) -> Formula:
-            return apply(part)(_OTHER) if category == DETERMINER else _about_other(apply(part))
-
-        nouns = () if category == DETERMINER else restrictors(apply(_X))
-        if len(nouns) <= 1:  # Joined noun phrases about different nouns have no signature here.
-            nonempty = bool(self.inhabited.intersection(nouns))
-            for step in self.edits(argument, wanted_argument):
-                yield _under(step, Tree.pair(*ordered(function, step.result)), context, SENTENCE, nonempty)
-
-    def _lexical(self, word: Tree, other: Tree, inhabited: bool) -> str:
-        first, second = self.meaning(word), self.meaning(other)
-        if first.category == DETERMINER:
-            return _project(first.value(_OTHER)(_X), second.value(_OTHER)(_X), SENTENCE, "#", inhabited)
-        return self.oracle.decide(word, other).proved
-
-
-class _Shape(NamedTuple):
-    """A phrase as a word, a negation, a coordination, or the application of one part to the other."""
+    Attributes:
+        kind: `word`, `not`, `and`, `or`, or `application` of one part to the other.
+        left: The first part. In a negation, that is the word `not` or `lt`.
+        right: The second part.
+    """
 
     kind: str
     left: Tree
     right: Tree
 
     @classmethod
-    def of(cls, tree: Tree) -> _Shape:
+    def of(cls, tree: Tree) -> _Construction:
         if not tree.children:
             return cls("word", tree, tree)
         left, right = tree.children
@@ -211,27 +149,133 @@ class _Shape(NamedTuple):
             return cls(operator, left, right.children[1])
         return cls("application", left, right)
 
+    @property
+    def is_coordination(self) -> bool:
+        return self.kind in ("and", "or")
+
+
+class _Editor:
+    """Finds the single edits that bring one phrase nearer to another."""
+
+    def __init__(self, oracle: Oracle, premise: Tree, hypothesis: Tree) -> None:
+        self.oracle = oracle
+        self.visits = 0
+        self.meaning: Callable[[Tree], Meaning] = cache(lambda tree: analyse(tree, oracle.lexicon))
+        values = (self.meaning(tree).value for tree in (premise, hypothesis))
+        formulas = [value for value in values if not callable(value)]
+        # Only the restrictors of the pair are assumed inhabited, not those passed on the way.
+        self.inhabited = set(restrictors(*formulas)) if oracle.nonempty else set()
+
+    def edits(self, tree: Tree, goal: Tree, inhabited: bool = False) -> Iterator[Step]:
+        """Yields the edits of `tree`. For a determiner, `inhabited` says that its restrictor has members."""
+        self.visits += 1
+        if tree == goal or self.visits > _MOST_VISITS:
+            return
+        own, wanted = _Construction.of(tree), _Construction.of(goal)
+        if own.kind == "not":
+            yield _edit(f"delete {own.left}", own.right, "^")
+            inner_goal = wanted.right if wanted.kind == "not" else goal
+            for step in self.edits(own.right, inner_goal, inhabited):
+                yield _projected(step, Tree.pair("not", step.result), Not, NOUN)
+            if wanted.is_coordination:
+                yield from self._edit_coordination(tree, own, goal, wanted, inhabited)
+            if wanted.kind == "not" and own.right == wanted.right:
+                yield _edit(f"substitute {wanted.left} for {own.left}", goal, "=")
+        elif wanted.kind == "not":
+            yield _edit("insert not", Tree.pair("not", tree), "^")
+            yield from self.edits(tree, wanted.right, inhabited)
+        elif own.is_coordination or wanted.is_coordination:
+            yield from self._edit_coordination(tree, own, goal, wanted, inhabited)
+        elif own.kind == wanted.kind == "word":
+            yield _edit(f"substitute {goal} for {tree}", goal, self._relate_words(tree, goal, inhabited))
+        elif own.kind == wanted.kind:
+            yield from self._edit_application(own, wanted)
+
+    def _edit_coordination(
+        self, tree: Tree, own: _Construction, goal: Tree, wanted: _Construction, inhabited: bool
+    ) -> Iterator[Step]:
+        """Deletes or inserts a part, swaps `and` and `or`, or edits inside a part."""
+        if own.is_coordination:
+            for kept, dropped in ((own.left, own.right), (own.right, own.left)):
+                yield _edit(f"delete {own.kind} {dropped}", kept, _TO_ONE_PART[own.kind])
+        if wanted.is_coordination:
+            for present, added in ((wanted.left, wanted.right), (wanted.right, wanted.left)):
+                if tree == present:
+                    yield _edit(f"insert {wanted.kind} {added}", goal, converse(_TO_ONE_PART[wanted.kind]))
+                elif not own.is_coordination:
+                    yield from self.edits(tree, present, inhabited)
+        if not (own.is_coordination and wanted.is_coordination):
+            return
+        if own.kind != wanted.kind:
+            swapped = _coordinate(own.left, wanted.kind, own.right)
+            relation = "<" if own.kind == "and" else ">"
+            yield _edit(f"substitute {wanted.kind} for {own.kind}", swapped, relation)
+
+        def context(part: Formula) -> Formula:
+            return Connective(own.kind, part, _OTHER)
+
+        for step in self.edits(own.left, wanted.left, inhabited):
+            yield _projected(step, _coordinate(step.result, own.kind, own.right), context, NOUN)
+        for step in self.edits(own.right, wanted.right, inhabited):
+            yield _projected(step, _coordinate(own.left, own.kind, step.result), context, NOUN)
+
+    def _edit_application(self, own: _Construction, wanted: _Construction) -> Iterator[Step]:
+        """An edit in the function keeps its relation; one in the argument goes through its signature."""
+        if self.meaning(own.left).category != self.meaning(wanted.left).category:
+            return
+        function_is_last = self.meaning(own.right).category == NOUN_PHRASE  # An object takes its verb.
+
+        def reorder(first: Tree, second: Tree) -> tuple[Tree, Tree]:
+            """Turns the order of the words into function and argument, or back."""
+            return (second, first) if function_is_last else (first, second)
+
+        function, argument = reorder(own.left, own.right)
+        wanted_function, wanted_argument = reorder(wanted.left, wanted.right)
+        category, apply, _ = self.meaning(function)
+        inhabited = category == DETERMINER and self.meaning(argument).value in self.inhabited
+        for step in self.edits(function, wanted_function, inhabited):
+            yield step._replace(result=Tree.pair(*reorder(step.result, argument)))
+
+        def context(part: Formula) -> Formula:
+            return apply(part)(_OTHER) if category == DETERMINER else _forget_restrictor(apply(part))
+
+        nouns = () if category == DETERMINER else restrictors(apply(_X))
+        if len(nouns) <= 1:  # Joined noun phrases about different nouns have no signature here.
+            nonempty = bool(self.inhabited.intersection(nouns))
+            for step in self.edits(argument, wanted_argument):
+                yield _projected(
+                    step, Tree.pair(*reorder(function, step.result)), context, SENTENCE, nonempty
+                )
+
+    def _relate_words(self, word: Tree, other: Tree, inhabited: bool) -> str:
+        """Determiners are compared by the sentences that they make of the same two arguments."""
+        first, second = self.meaning(word), self.meaning(other)
+        if first.category == DETERMINER:
+            return _project(first.value(_OTHER)(_X), second.value(_OTHER)(_X), SENTENCE, "#", inhabited)
+        return self.oracle.decide(word, other).proved
+
 
 def _edit(description: str, result: Tree, relation: str) -> Step:
-    return Step(description, result, relation, relation, "")
+    """Makes a step at the phrase that is edited. `prove` fills in `joined`."""
+    return Step(description, result, generated=relation, projected=relation, joined="")
 
 
-def _under(
-    step: Step, result: Tree, context: Callable[[Formula], Formula], category: str, nonempty: bool = False
-) -> Step:
-    return step._replace(
-        result=result, projected=_project(context(_X), context(_Y), category, step.projected, nonempty)
-    )
+def _projected(step: Step, result: Tree, context: Context, category: str, nonempty: bool = False) -> Step:
+    """Carries a step one level up: through `context`, to the larger phrase `result`."""
+    relation = _project(context(_X), context(_Y), category, step.projected, nonempty)
+    return step._replace(result=result, projected=relation)
 
 
-def _joined(left: Tree, operator: str, right: Tree) -> Tree:
+def _coordinate(left: Tree, operator: str, right: Tree) -> Tree:
     return Tree.pair(left, Tree.pair(operator, right))
 
 
-def _about_other(formula: Formula) -> Formula:
-    """A sentence with its restrictor forgotten, since a signature may not depend on the noun."""
+def _forget_restrictor(formula: Formula) -> Formula:
+    """Puts `other` in place of a sentence's restrictor, since a signature may not depend on the noun."""
     if isinstance(formula, Not):
-        return Not(_about_other(formula.body))
-    if isinstance(formula, Join):
-        return Join(formula.operator, _about_other(formula.left), _about_other(formula.right))
+        return Not(_forget_restrictor(formula.body))
+    if isinstance(formula, Connective):
+        return Connective(
+            formula.operator, _forget_restrictor(formula.left), _forget_restrictor(formula.right)
+        )
     return formula._replace(restrictor=_OTHER) if isinstance(formula, Quantified) else formula

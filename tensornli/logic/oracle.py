@@ -1,8 +1,12 @@
-"""The oracle: which of the seven relations holds between two sentences, over all finite worlds."""
+"""The oracle: which of the seven relations holds between two sentences, over all finite worlds.
+
+A relation says which cases, or pairs of truth values, cannot occur. So the oracle looks for a world
+that shows each of the four cases, and the relation follows from which it finds.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache, lru_cache, partial
 from typing import Literal, NamedTuple
@@ -11,20 +15,21 @@ from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError
 from tensornli.logic import counting, solver, witnesses
 from tensornli.logic.formulas import (
+    Connective,
+    Determiner,
     Formula,
-    Join,
     Not,
     Quantified,
     Word,
     atoms,
+    in_case,
     quantified,
     restrictors,
-    signed,
     truth,
 )
 from tensornli.logic.lexicon import NOUN, SENTENCE, TRANSITIVE, VERB, Lexicon, task_lexicon
-from tensornli.logic.problem import Found, Scene
-from tensornli.logic.regions import Diagram, TooHard, diagram
+from tensornli.logic.problem import Problem, SearchResult, TruthValues, WorldBuilder
+from tensornli.logic.regions import Diagram, TooHard, cached_diagram
 from tensornli.logic.relations import BOTH, CASES, EXCLUDES, Case, strongest
 from tensornli.logic.syntax import as_tree, interpret
 from tensornli.logic.worlds import World, build_world
@@ -44,7 +49,7 @@ class Verdict:
         reason: Why they are open.
     """
 
-    possible: Mapping[Case, Callable[[], World]] = field(repr=False)
+    possible: Mapping[Case, WorldBuilder] = field(repr=False)
     open: frozenset[Case] = frozenset()
     reason: str = ""
 
@@ -60,11 +65,26 @@ class Verdict:
         return None if EXCLUDES[best] & self.open else best
 
     def refutation(self, relation: str) -> Case | None:
-        """A case that `relation` rules out, and that occurs."""
+        """Looks for a case that refutes a relation.
+
+        Args:
+            relation: One of the seven relations.
+
+        Returns:
+            A case that the relation rules out and that occurs, or `None` if none is known.
+        """
         return next((case for case in CASES if case in EXCLUDES[relation] and case in self.possible), None)
 
     def grade(self, label: str) -> Grade:
-        """`exact` if nothing stronger holds, `weaker` if something does, `false`, or `undecided`."""
+        """Judges a label that was given to the pair.
+
+        Args:
+            label: One of the seven relations.
+
+        Returns:
+            `exact` if it holds and nothing stronger does, `weaker` if something stronger does,
+                `false` if it has a countermodel, and otherwise `undecided`.
+        """
         if self.refutation(label):
             return "false"
         if self.open:
@@ -73,198 +93,270 @@ class Verdict:
         return "exact" if all(map(self.refutation, stronger)) else "weaker"
 
 
-class _Reading(NamedTuple):
+class _Phrase(NamedTuple):
     """A formula, with the atoms of its Boolean structure.
 
-    A sentence with one atom has a `form`: its determiner, and its value if that is false or true.
+    Attributes:
+        category: Sentence, noun, verb or transitive verb.
+        formula: Its meaning.
+        quantified: Its distinct atoms that have a determiner.
+        words: Its distinct atoms that are words.
+        form: For a sentence whose only atom is quantified: that atom's determiner, and two bits for
+            the sentence's value when the atom is true and when it is false.
     """
 
     category: str
     formula: Formula
-    parts: tuple[Quantified, ...]
+    quantified: tuple[Quantified, ...]
     words: tuple[Word, ...]
-    form: tuple[object, ...]
+    form: tuple[Determiner, int] | None
 
     @classmethod
-    def of(cls, category: str, formula: Formula) -> _Reading:
+    def of(cls, category: str, formula: Formula) -> _Phrase:
         words = tuple(dict.fromkeys(atom for atom in atoms(formula) if isinstance(atom, Word)))
         parts = quantified(formula)
         simple = category == SENTENCE and len(parts) == 1 and not words
-        form = (parts[0].determiner, truth(formula, lambda _: 0b10, 0b11)) if simple else ()
+        form = (parts[0].determiner, truth(formula, lambda _: 0b10, everything=0b11)) if simple else None
         return cls(category, formula, parts, words, form)
 
 
 class Oracle:
-    """Decides relations under a lexicon. With `nonempty`, every restrictor in the pair is inhabited.
+    """Decides which relation holds between two sentences, over all finite worlds that obey a lexicon.
 
-    >>> Oracle().relation("all pets walk", "no pets not walk")
-    '='
-    >>> Oracle().relation("all pets walk", "some pets walk")
-    '<'
-    >>> Oracle(nonempty=False).relation("all pets walk", "some pets walk")
-    '#'
+    Args:
+        lexicon: The words, and the relations among them. By default, those of the built-in tasks.
+        nonempty: Whether to assume that every restrictor in a pair has a member.
+
+    Examples:
+        >>> Oracle().relation("all pets walk", "no pets not walk")
+        '='
+        >>> Oracle().relation("all pets walk", "some pets walk")
+        '<'
+        >>> Oracle(nonempty=False).relation("all pets walk", "some pets walk")
+        '#'
     """
 
     def __init__(self, lexicon: Lexicon | None = None, nonempty: bool = True) -> None:
         self.lexicon, self.nonempty = lexicon or task_lexicon(), nonempty
-        self._read = lru_cache(maxsize=1 << 16)(self._reading)
-        self._relations: dict[object, str | None] = {}
+        self._read = lru_cache(maxsize=1 << 16)(self._read_uncached)
+        self._simple_relations: dict[object, str | None] = {}
 
     @explains_wrong_arguments
     def relation(self, premise: Tree | str, hypothesis: Tree | str) -> str | None:
-        """The strongest relation that holds, or `None` if it could not be decided."""
+        """Finds the strongest relation that holds between two phrases.
+
+        Args:
+            premise: A sentence, noun or verb: a tree, bracketed text, or plain text.
+            hypothesis: A phrase of the same category.
+
+        Returns:
+            One of `= < > ^ | v #`, or `None` if it could not be decided.
+        """
         first, second = self._read(premise, "premise"), self._read(hypothesis, "hypothesis")
-        kinds = first.form and second.form and counting.kinds(first.parts + second.parts, self.lexicon)
+        simple = first.form and second.form
+        kinds = counting.possible_kinds(first.quantified + second.quantified, self.lexicon) if simple else ()
         if not kinds:
             return self.decide(premise, hypothesis).relation
-        # Simple sentences of the same forms, over alike Venn regions, have the same relation.
+        # Simple sentences of the same forms, over the same kinds of thing, have the same relation.
         key = (first.form, second.form, kinds)
-        if key not in self._relations:
-            self._relations[key] = self.decide(premise, hypothesis).relation
-        return self._relations[key]
+        if key not in self._simple_relations:
+            self._simple_relations[key] = self.decide(premise, hypothesis).relation
+        return self._simple_relations[key]
 
     def decide(self, premise: Tree | str, hypothesis: Tree | str) -> Verdict:
-        """Compares two sentences, or two phrases that name sets."""
+        """Finds which truth values two phrases can have together.
+
+        Args:
+            premise: A sentence, noun or verb: a tree, bracketed text, or plain text.
+            hypothesis: A phrase of the same category. A noun can also be compared with a verb.
+
+        Returns:
+            A verdict, which gives the relation, grades labels and builds countermodels.
+
+        Examples:
+            >>> verdict = Oracle().decide("all pets walk", "not_all pets walk")
+            >>> verdict.relation, verdict.grade("|"), verdict.grade("<")
+            ('^', 'weaker', 'false')
+        """
         first, second = self._read(premise, "premise"), self._read(hypothesis, "hypothesis")
         if first.category != second.category and {first.category, second.category} != {NOUN, VERB}:
             raise InputError(f"the premise is a {first.category} and the hypothesis a {second.category}")
         return self._compare(first, second)
 
+    def decide_formulas(self, category: str, premise: Formula, hypothesis: Formula) -> Verdict:
+        """Does what `decide` does, for formulas in place of phrases.
+
+        Args:
+            category: The category of both: `sentence`, `noun`, `verb` or `transitive verb`.
+            premise: The first formula.
+            hypothesis: The second formula.
+
+        Returns:
+            The verdict on the pair.
+        """
+        return self._compare(_Phrase.of(category, premise), _Phrase.of(category, hypothesis))
+
     def tree(self, phrase: Tree | str) -> Tree:
-        """How a bracketed or a plain phrase is read."""
+        """Shows how the oracle reads a phrase.
+
+        Args:
+            phrase: A tree, bracketed text, or plain text.
+
+        Returns:
+            The phrase as a tree, in the lexicon's spelling.
+
+        Examples:
+            >>> print(Oracle().tree("Not all pets walk."))
+            ( ( not_all pets ) walk )
+        """
         return as_tree(phrase, self.lexicon)
 
-    def decide_formulas(self, category: str, premise: Formula, hypothesis: Formula) -> Verdict:
-        """`decide`, for formulas of one category."""
-        return self._compare(_Reading.of(category, premise), _Reading.of(category, hypothesis))
-
-    def _reading(self, phrase: Tree | str, side: str) -> _Reading:
+    def _read_uncached(self, phrase: Tree | str, side: str) -> _Phrase:
         try:
-            return _Reading.of(*interpret(self.tree(phrase), self.lexicon))
+            return _Phrase.of(*interpret(self.tree(phrase), self.lexicon))
         except InputError as error:
             raise InputError(f"{side}: {error}") from None
 
-    def _compare(self, first: _Reading, second: _Reading) -> Verdict:
+    def _compare(self, first: _Phrase, second: _Phrase) -> Verdict:
         try:
-            if not first.parts and not second.parts:
-                return self._boolean(first, second)
+            if not first.quantified and not second.quantified:
+                return self._compare_boolean(first, second)
             if first.category == SENTENCE:
-                return self._sentences(first, second)
-            return self._verb_phrases(first, second)
+                return self._compare_sentences(first, second)
+            return self._compare_verb_phrases(first, second)
         except TooHard as error:
             return Verdict({}, frozenset(CASES), str(error))
 
-    def _boolean(self, first: _Reading, second: _Reading) -> Verdict:
-        """Without determiners, a case occurs if a region is left for it."""
-        venn = diagram(self.lexicon, tuple(sorted({*first.words, *second.words})))
+    def _diagram_of_words(self, first: _Phrase, second: _Phrase) -> Diagram:
+        return cached_diagram(self.lexicon, tuple(sorted({*first.words, *second.words})))
+
+    def _compare_boolean(self, first: _Phrase, second: _Phrase) -> Verdict:
+        """Without determiners, a case occurs if the lexicon allows a region for it."""
+        diagram = self._diagram_of_words(first, second)
 
         def build(regions: int) -> World:
-            circles = venn.describe(regions)
             if first.category == SENTENCE:
-                return _with_facts(World(0, {}), venn, regions)
-            return (
-                build_world([{}], {(0, 0): circles})
-                if first.category == TRANSITIVE
-                else build_world([circles], {})
-            )
+                return _with_propositions(World(0, {}), diagram, regions)
+            if first.category == TRANSITIVE:
+                return build_world([{}], {(0, 0): diagram.describe(regions)})
+            return build_world([diagram.describe(regions)], {})
 
-        cases = _cases(venn.regions(first.formula), venn.regions(second.formula), venn.allowed)
+        cases = _cases(diagram.regions(first.formula), diagram.regions(second.formula), diagram.allowed)
         return Verdict({case: partial(build, regions) for case, regions in cases})
 
-    def _sentences(self, first: _Reading, second: _Reading, wanted: tuple[Case, ...] = CASES) -> Verdict:
-        parts = tuple(dict.fromkeys(first.parts + second.parts))
-        facts = diagram(self.lexicon, tuple(sorted({*first.words, *second.words})))
-        found = self._search(parts)
-        possible: dict[Case, Callable[[], World]] = {}
+    def _compare_sentences(
+        self, first: _Phrase, second: _Phrase, wanted: tuple[Case, ...] = CASES
+    ) -> Verdict:
+        """Searches for the values of the quantified atoms, and asks z3 about wanted cases that stay open."""
+        parts = tuple(dict.fromkeys(first.quantified + second.quantified))
+        propositions = self._diagram_of_words(first, second)
+        everything, found = propositions.everything, self._search(parts)
+        possible: dict[Case, WorldBuilder] = {}
         for values, build in found.worlds.items():
-            known = facts.circles | {
-                part: facts.everything * v for part, v in zip(parts, values, strict=True)
+            # With the quantified atoms fixed, each side is true in some regions of the propositions.
+            true_in = propositions.circles | {
+                part: everything if value else 0 for part, value in zip(parts, values, strict=True)
             }
-            x = truth(first.formula, known.__getitem__, facts.everything)
-            y = truth(second.formula, known.__getitem__, facts.everything)
-            for case, regions in _cases(x, y, facts.allowed):
+            first_true = truth(first.formula, true_in.__getitem__, everything)
+            second_true = truth(second.formula, true_in.__getitem__, everything)
+            for case, regions in _cases(first_true, second_true, propositions.allowed):
                 if case not in possible:
-                    possible[case] = partial(self._finish, build, parts, values, facts, regions)
+                    possible[case] = partial(self._small_world, build, parts, values, propositions, regions)
         if found.complete:
             return Verdict(possible)
+
         reasons = {}
-        for case in (case for case in wanted if case not in possible):
-            goal = Join("and", signed(first.formula, case[0]), signed(second.formula, case[1]))
+        for case in wanted:
+            if case in possible:
+                continue
+            goal = in_case(first.formula, second.formula, case)
             try:
-                if solution := solver.solve(Scene.of(parts, self.lexicon), facts, goal, self.nonempty):
+                if solution := solver.solve(
+                    Problem.of(parts, self.lexicon), propositions, goal, self.nonempty
+                ):
                     possible[case] = solution
             except TooHard as error:
                 reasons[case] = str(error)
-        return Verdict(possible, frozenset(reasons), next(iter(reasons.values()), ""))
+        return _partial_verdict(possible, reasons)
 
-    def _search(self, parts: tuple[Quantified, ...]) -> Found:
-        """Reasons over Venn regions, by whichever method is exact for these sentences."""
-        if found := counting.search(parts, self.lexicon, self.nonempty):
-            return found
-        scene = Scene.of(parts, self.lexicon)
-        return (
-            witnesses.search(scene, self.nonempty) if witnesses.applies(scene) else Found({}, complete=False)
-        )
-
-    def _finish(
-        self,
-        build: Callable[[], World],
-        parts: tuple[Quantified, ...],
-        values: tuple[bool, ...],
-        facts: Diagram,
-        regions: int,
-    ) -> World:
-        def acceptable(world: World) -> bool:
-            inhabited = (any(world.holds(each, x) for x in range(world.size)) for each in restrictors(*parts))
-            return tuple(map(world.holds, parts)) == values and (not self.nonempty or all(inhabited))
-
-        world = build()
-        has_objects = quantified(*(part.scope for part in parts))  # Counting gives a smallest world as it is.
-        return _with_facts(world.shrunk(acceptable) if has_objects else world, facts, regions)
-
-    def _verb_phrases(self, first: _Reading, second: _Reading) -> Verdict:
-        """A case occurs if "something is an instance of it" can be true."""
+    def _compare_verb_phrases(self, first: _Phrase, second: _Phrase) -> Verdict:
+        """A case occurs if the sentence "something is an instance of it" can be true."""
         noun = restrictors(first.formula, second.formula)[0]
-        anything, (some, _) = Join("or", noun, Not(noun)), task_lexicon().determiners["some"]
-        possible, reasons = {}, {}
+        anything = Connective("or", noun, Not(noun))
+        some, _ = task_lexicon().determiners["some"]
+        possible: dict[Case, WorldBuilder] = {}
+        reasons = {}
         for case in CASES:
-            instance = Join("and", signed(first.formula, case[0]), signed(second.formula, case[1]))
-            goal = _Reading.of(SENTENCE, Quantified(some, anything, instance))
-            verdict = self._sentences(goal, goal, (BOTH,))
+            instance = in_case(first.formula, second.formula, case)
+            sentence = _Phrase.of(SENTENCE, Quantified(some, anything, instance))
+            verdict = self._compare_sentences(sentence, sentence, wanted=(BOTH,))
             if BOTH in verdict.possible:
-                possible[case] = partial(_instance_first, verdict.possible[BOTH], instance)
+                possible[case] = partial(_with_instance_first, verdict.possible[BOTH], instance)
             elif verdict.open:
                 reasons[case] = verdict.reason
-        return Verdict(possible, frozenset(reasons), next(iter(reasons.values()), ""))
+        return _partial_verdict(possible, reasons)
+
+    def _search(self, sentences: tuple[Quantified, ...]) -> SearchResult:
+        """Uses whichever method needs no solver and is exact for these sentences, if any is."""
+        if found := counting.search(sentences, self.lexicon, self.nonempty):
+            return found
+        problem = Problem.of(sentences, self.lexicon)
+        if witnesses.applies(problem):
+            return witnesses.search(problem, self.nonempty)
+        return SearchResult({}, complete=False)
+
+    def _small_world(
+        self,
+        build: WorldBuilder,
+        sentences: tuple[Quantified, ...],
+        values: TruthValues,
+        propositions: Diagram,
+        regions: int,
+    ) -> World:
+        """Builds a world that a search found, removes its needless things, and adds the propositions."""
+
+        def acceptable(world: World) -> bool:
+            nouns = restrictors(*sentences) if self.nonempty else ()
+            inhabited = (any(world.holds(noun, thing) for thing in range(world.size)) for noun in nouns)
+            return tuple(map(world.holds, sentences)) == values and all(inhabited)
+
+        world = build()
+        # Without objects the world comes from counting, which gives a smallest one.
+        if quantified(*(each.scope for each in sentences)):
+            world = world.shrunk(acceptable)
+        return _with_propositions(world, propositions, regions)
 
 
 def _cases(first: int, second: int, allowed: int) -> list[tuple[Case, int]]:
-    parts = (first & second, first & ~second, ~first & second, ~first & ~second)
-    return [
-        (case, regions & allowed) for case, regions in zip(CASES, parts, strict=True) if regions & allowed
-    ]
+    """Given the regions in which each side is true, lists the cases that occur, with their regions."""
+    by_case = (first & second, first & ~second, ~first & second, ~first & ~second)
+    return [(case, each & allowed) for case, each in zip(CASES, by_case, strict=True) if each & allowed]
 
 
-def _with_facts(world: World, facts: Diagram, regions: int) -> World:
-    values = {
-        circle.name: value for circle, value in facts.describe(regions).items() if isinstance(circle, Word)
-    }
+def _partial_verdict(possible: Mapping[Case, WorldBuilder], reasons: Mapping[Case, str]) -> Verdict:
+    """Leaves open the cases that have a reason, and gives the first reason."""
+    return Verdict(possible, frozenset(reasons), next(iter(reasons.values()), ""))
+
+
+def _with_propositions(world: World, propositions: Diagram, regions: int) -> World:
+    inside = propositions.describe(regions)
+    values = {circle.name: value for circle, value in inside.items() if isinstance(circle, Word)}
     return World(world.size, {**world.extensions, **values})
 
 
-def _instance_first(build: Callable[[], World], instance: Formula) -> World:
+def _with_instance_first(build: WorldBuilder, instance: Formula) -> World:
     world = build()
     return world.keeping(sorted(range(world.size), key=lambda thing: not world.holds(instance, thing)))
 
 
 @cache
 def task_oracle() -> Oracle:
-    """The oracle behind the `sound` labels: the built-in lexicon, and inhabited restrictors."""
+    """Gives the oracle behind the `sound` labels: the built-in lexicon, and inhabited restrictors."""
     return Oracle()
 
 
 def sound_label(premise: Tree, hypothesis: Tree) -> str:
-    """The label of a pair from a built-in task, all of which are decided without a solver."""
+    """Labels a pair in the words of the built-in lexicon, and raises if it cannot be decided."""
     relation = task_oracle().relation(premise, hypothesis)
     if relation is None:
         reason = task_oracle().decide(premise, hypothesis).reason

@@ -1,31 +1,31 @@
-"""The Venn diagrams that some quantified sentences need, and what a search in them gives back."""
+"""The oracle's question to its methods: which truth values can some quantified sentences have together?"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
-from tensornli.logic.formulas import Formula, Quantified, atoms, quantified, restrictors
+from tensornli.logic.formulas import Quantified, quantified, restrictors
 from tensornli.logic.lexicon import Lexicon
-from tensornli.logic.regions import Diagram, diagram
+from tensornli.logic.regions import Diagram, diagram_of
 from tensornli.logic.worlds import World
 
-K = TypeVar("K")
+# A truth value for each of several formulas.
+TruthValues = tuple[bool, ...]
+# Worlds are built only on demand, since a label needs none.
+WorldBuilder = Callable[[], World]
 
 
-class Found(NamedTuple):
-    """The truth values that the sentences can have together, each with a way to build a world."""
+class Problem(NamedTuple):
+    """Quantified sentences, with the Venn diagrams that they need.
 
-    worlds: Mapping[tuple[bool, ...], Callable[[], World]]
-    complete: bool
-
-
-class Scene(NamedTuple):
-    """Sentences, with the quantified objects inside them.
-
-    A verb phrase with an object is a circle among `things`, like any noun. Which of those circles
-    a thing can be in depends on the objects that exist, and on nothing else, since each thing
-    bears a verb to the others quite independently. `pairs` is the diagram of the transitive verbs.
+    Attributes:
+        sentences: The sentences.
+        objects: The verb phrases in them that have a quantified object, such as `fear all Romans`.
+        things: The diagram of nouns and verbs. Each of `objects` is a circle in it, like any noun.
+            Which of those circles a thing can be in depends only on what exists, since each thing
+            bears a verb to the others quite independently.
+        pairs: The diagram of the transitive verbs.
     """
 
     sentences: tuple[Quantified, ...]
@@ -34,31 +34,21 @@ class Scene(NamedTuple):
     pairs: Diagram
 
     @classmethod
-    def of(cls, sentences: tuple[Quantified, ...], lexicon: Lexicon) -> Scene:
+    def of(cls, sentences: tuple[Quantified, ...], lexicon: Lexicon) -> Problem:
+        """Finds the objects in these sentences, and draws the diagrams."""
         scopes = [each.scope for each in sentences]
         objects = quantified(*scopes)
         things = diagram_of(lexicon, *restrictors(*sentences), *scopes)
         return cls(sentences, objects, things, diagram_of(lexicon, *(each.scope for each in objects)))
 
 
-def diagram_of(lexicon: Lexicon, *formulas: Formula) -> Diagram:
-    """The diagram with a circle for each atom of the formulas."""
-    return diagram(lexicon, tuple(dict.fromkeys(atoms(*formulas))))
+class SearchResult(NamedTuple):
+    """The answer of a method.
 
+    Attributes:
+        worlds: The truth values found to occur together, each with a way to build such a world.
+        complete: Whether no others can occur.
+    """
 
-def partition(regions: int, cuts: Iterable[Mapping[K, int]]) -> dict[tuple[K, ...], int]:
-    """Splits regions by each cut in turn, and keeps the cells that are not empty."""
-    cells: dict[tuple[K, ...], int] = {(): regions}
-    for cut in cuts:
-        cells = {
-            (*key, side): cell & part
-            for key, cell in cells.items()
-            for side, part in cut.items()
-            if cell & part
-        }
-    return cells
-
-
-def in_or_out(regions: int) -> dict[bool, int]:
-    """The cut between these regions and all others."""
-    return {False: ~regions, True: regions}
+    worlds: Mapping[TruthValues, WorldBuilder]
+    complete: bool

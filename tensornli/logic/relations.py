@@ -32,7 +32,7 @@ EXCLUDES: dict[str, frozenset[Case]] = {
 
 
 def strongest(possible: frozenset[Case]) -> str:
-    """The strongest relation that holds when just these cases can occur.
+    """Finds the strongest relation that holds when just these cases can occur.
 
     Two are equally strong only if a side is a tautology or a contradiction; entailment then wins.
 
@@ -43,18 +43,18 @@ def strongest(possible: frozenset[Case]) -> str:
 
 
 def converse(relation: str) -> str:
-    """The relation with its two sides swapped."""
+    """Gives the relation that holds when the two sides are swapped."""
     return {"<": ">", ">": "<"}.get(relation, relation)
 
 
 def stronger_than(relation: str) -> list[str]:
-    """The relations that say all that this one does, and more."""
+    """Lists the relations that say all that this one does, and more."""
     return [other for other in RELATIONS if EXCLUDES[other] > EXCLUDES[relation]]
 
 
 @cache
 def join(first: str, second: str) -> str:
-    """The strongest relation sure to hold between x and z, given x `first` y and y `second` z.
+    """Finds the strongest relation sure to hold between x and z, given x `first` y and y `second` z.
 
     >>> join("|", "^"), join("<", ">")
     ('<', '#')
@@ -70,18 +70,21 @@ def join(first: str, second: str) -> str:
 
 @cache
 def join_exactly() -> dict[tuple[str, str], frozenset[str]]:
-    """MacCartney's join table: every relation that x and z can have, given those of x, y and y, z.
+    """Derives MacCartney's join table: every relation that x and z can have, given those of x, y and y, z.
 
     Here a relation is the strongest one that holds, between sets that are neither empty nor everything.
+    The table comes from trying every choice of inhabited regions in the Venn diagram of x, y and z.
     """
+
+    def between(first: tuple[bool, ...], second: tuple[bool, ...]) -> str:
+        return strongest(frozenset(zip(first, second, strict=True)))
+
     table: dict[tuple[str, str], frozenset[str]] = {}
     regions = list(product((True, False), repeat=3))
     for inhabited in product((True, False), repeat=len(regions)):
-        columns = list(zip(*compress(regions, inhabited), strict=True))
-        if columns and all(len(set(column)) == 2 for column in columns):
-            xy, yz, xz = (
-                strongest(frozenset(zip(columns[i], columns[j], strict=True)))
-                for i, j in ((0, 1), (1, 2), (0, 2))
-            )
-            table[xy, yz] = table.get((xy, yz), frozenset()) | {xz}
+        sets = list(zip(*compress(regions, inhabited), strict=True))
+        if sets and all(any(members) and not all(members) for members in sets):
+            x, y, z = sets
+            given = (between(x, y), between(y, z))
+            table[given] = table.get(given, frozenset()) | {between(x, z)}
     return table

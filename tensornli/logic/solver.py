@@ -7,130 +7,171 @@ A solution is a finite world and every finite world is a solution, so the answer
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
-from typing import Any
+from types import ModuleType
+from typing import TYPE_CHECKING
 
-from tensornli.logic.formulas import Formula, Join, Not, Quantified, Word, restrictors
-from tensornli.logic.problem import Scene, in_or_out, partition
+from tensornli.logic.formulas import Atom, Connective, Formula, Not, Quantified, Word, restrictors
+from tensornli.logic.problem import Problem, TruthValues, WorldBuilder
 from tensornli.logic.regions import Diagram, TooHard
 from tensornli.logic.worlds import World, build_world
 
+if TYPE_CHECKING:
+    from z3 import ArithRef, BoolRef, ModelRef
+
 _MOST_COUNTS = 5000
-_MILLISECONDS = 10_000
-_LARGEST_RELATION = 300  # Things in a world with transitive verbs, whose pairs are all written out.
+_SECONDS = 10
+_MOST_THINGS_WITH_VERBS = 300  # In a world with transitive verbs, all pairs of things are written out.
 
 
-def solve(scene: Scene, facts: Diagram, goal: Formula, nonempty: bool) -> Callable[[], World] | None:
-    """A way to build a smallest world in which `goal` is true, or `None` if there is no such world."""
+def solve(problem: Problem, propositions: Diagram, goal: Formula, nonempty: bool) -> WorldBuilder | None:
+    """Asks z3 for a world in which `goal` is true.
+
+    Args:
+        problem: The quantified sentences in the goal.
+        propositions: The diagram of the propositions in the goal.
+        goal: A Boolean combination of those sentences and propositions.
+        nonempty: Whether every restrictor must have a member.
+
+    Returns:
+        A function that builds a smallest such world, or `None` if there is no such world.
+
+    Raises:
+        TooHard: If z3 is not installed, the problem is too large, or time runs out.
+    """
     try:
         import z3
     except ImportError:
         raise TooHard(
             "this pair needs z3: install tensornli's `solver` extra, or pip install z3-solver"
         ) from None
-    problem = _Problem(z3, scene, facts, nonempty)
-    problem.solver.add(problem.sentence(goal))
-    answer = problem.solver.check()
+    constraints = _Constraints(z3, problem, propositions, nonempty)
+    constraints.solver.add(constraints.translate(goal))
+    answer = constraints.solver.check()
     if answer == z3.unknown:
-        raise TooHard(f"z3 gave no answer within {_MILLISECONDS // 1000} seconds")
-    return partial(problem.smallest, problem.solver.model()) if answer == z3.sat else None
+        raise TooHard(f"z3 gave no answer within {_SECONDS} seconds")
+    return partial(constraints.smallest_world, constraints.solver.model()) if answer == z3.sat else None
 
 
-class _Problem:
-    def __init__(self, z3: Any, scene: Scene, facts: Diagram, nonempty: bool) -> None:
-        self.z3, self.scene, self.facts = z3, scene, facts
-        things, objects = scene.things, scene.objects
-        sets = [*restrictors(*scene.sentences), *(each.scope for each in scene.sentences), *objects]
-        cells = list(partition(things.allowed, (in_or_out(things.regions(each)) for each in sets)).values())
-        self.groups = self._cells(things, [each.restrictor for each in objects])
-        self.verbs = self._cells(scene.pairs, [each.scope for each in objects])
-        if len(cells) + 2 ** len(objects) * len(self.groups) * len(self.verbs) > _MOST_COUNTS:
+class _Constraints:
+    """A z3 solver that knows what every world of a problem obeys.
+
+    Attributes:
+        object_cells: The regions of things, by which objects' restrictors they are in.
+        verb_cells: The regions of pairs, by which objects' verbs hold of them.
+        counts: For the regions of each cell of things, the variable that counts them.
+        object_counts: For each way that the verb phrases can fall for a subject, the variables
+            that count its objects, by their object cell and their verb cell.
+    """
+
+    def __init__(self, z3: ModuleType, problem: Problem, propositions: Diagram, nonempty: bool) -> None:
+        self.z3, self.problem, self.propositions = z3, problem, propositions
+        things, objects = problem.things, problem.objects
+        nouns = restrictors(*problem.sentences)
+        cells = things.cells([*nouns, *(each.scope for each in problem.sentences), *objects])
+        self.object_cells = things.cells(each.restrictor for each in objects)
+        self.verb_cells = problem.pairs.cells(each.scope for each in objects)
+        if len(cells) + 2 ** len(objects) * len(self.object_cells) * len(self.verb_cells) > _MOST_COUNTS:
             raise TooHard(f"this pair needs more than {_MOST_COUNTS:,} counts of Venn regions")
 
         self.solver = z3.Solver()
-        self.solver.set(timeout=_MILLISECONDS)
-        self.counts = {cell: self._count() for cell in cells}
-        for regions in map(things.regions, restrictors(*scene.sentences) if nonempty else ()):
-            self.solver.add(self.size(regions) >= 1)
-        for cause, effect in facts.implications:
-            self.solver.add(z3.Implies(z3.Bool(cause[0]) == cause[1], z3.Bool(effect[0]) == effect[1]))
-        self.rows = {
-            values: self._row(values, regions)
-            for values, regions in self._cells(things, objects).items()
-            if objects
-        }
+        self.solver.set(timeout=1000 * _SECONDS)
+        self.counts = {regions: self._new_count() for regions in cells.values()}
+        if nonempty:
+            for noun in nouns:
+                self.solver.add(self._size(things.regions(noun)) >= 1)
+        for (cause, cause_value), (effect, effect_value) in propositions.implications:
+            self.solver.add(z3.Implies(z3.Bool(cause) == cause_value, z3.Bool(effect) == effect_value))
+        subjects = things.cells(objects) if objects else {}
+        self.object_counts = {values: self._count_objects(values, each) for values, each in subjects.items()}
 
-    def size(self, regions: int) -> Any:
-        """The number of things in a union of cells."""
-        return self._sum([count for cell, count in self.counts.items() if cell & regions])
+    def translate(self, sentence: Formula) -> BoolRef:
+        """States in z3's terms that a sentence is true."""
+        if isinstance(sentence, Word):
+            return self.z3.Bool(sentence.name)
+        if isinstance(sentence, Not):
+            return self.z3.Not(self.translate(sentence.body))
+        if isinstance(sentence, Connective):
+            connective = self.z3.And if sentence.operator == "and" else self.z3.Or
+            return connective(self.translate(sentence.left), self.translate(sentence.right))
+        inside, scope = map(self.problem.things.regions, (sentence.restrictor, sentence.scope))
+        return self._holds(sentence, self._size(inside & scope), self._size(inside & ~scope))
 
-    def sentence(self, formula: Formula) -> Any:
-        if isinstance(formula, Word):
-            return self.z3.Bool(formula.name)
-        if isinstance(formula, Not):
-            return self.z3.Not(self.sentence(formula.body))
-        if isinstance(formula, Join):
-            connective = self.z3.And if formula.operator == "and" else self.z3.Or
-            return connective(self.sentence(formula.left), self.sentence(formula.right))
-        inside, scope = map(self.scene.things.regions, (formula.restrictor, formula.scope))
-        return self._holds(formula, self.size(inside & scope), self.size(inside & ~scope))
-
-    def smallest(self, model: Any) -> World:
-        """Halves the range of sizes until no smaller world is found."""
-
-        def number(term: Any) -> int:
-            return int(model.eval(term, model_completion=True).as_long())
-
-        total, low = self.size(-1), 0
-        while low < number(total):
-            middle = (low + number(total) - 1) // 2
-            if self.solver.check(total <= middle) == self.z3.sat:
+    def smallest_world(self, model: ModelRef) -> World:
+        """Starts from one solution, and halves the range of sizes until no smaller world is found."""
+        size, at_least = self._size(self.problem.things.everything), 0
+        while at_least < _value(model, size):
+            middle = (at_least + _value(model, size) - 1) // 2
+            if self.solver.check(size <= middle) == self.z3.sat:
                 model = self.solver.model()
             else:
-                low = middle + 1
-        if self.rows and number(total) > _LARGEST_RELATION:
-            raise TooHard(f"the smallest such world has {number(total):,} things, too many to write out")
-        members = [cell for cell, count in self.counts.items() for _ in range(number(count))]
-        circles = [self.scene.things.describe(cell) for cell in members]
-        pairs: dict[tuple[int, int], Any] = {}
-        for subject, (key, group) in product(range(len(members)) if self.rows else (), self.groups.items()):
-            row = self.rows[tuple(circles[subject][each] for each in self.scene.objects)]
-            others = [other for other, cell in enumerate(members) if cell & group]
-            verbs = [regions for verb, regions in self.verbs.items() for _ in range(number(row[key, verb]))]
-            pairs |= {(subject, o): self.scene.pairs.describe(v) for o, v in zip(others, verbs, strict=True)}
-        names = [circle.name for circle in self.facts.circles if isinstance(circle, Word)]
-        facts = {name: self.z3.is_true(model.eval(self.z3.Bool(name), True)) for name in names}
+                at_least = middle + 1
+        if self.object_counts and _value(model, size) > _MOST_THINGS_WITH_VERBS:
+            raise TooHard(
+                f"the smallest such world has {_value(model, size):,} things, too many to write out"
+            )
+
+        members = [regions for regions, count in self.counts.items() for _ in range(_value(model, count))]
+        circles = [self.problem.things.describe(regions) for regions in members]
+        pairs = self._read_pairs(model, members, circles) if self.object_counts else {}
+        facts = {
+            circle.name: self.z3.is_true(model.eval(self.z3.Bool(circle.name), model_completion=True))
+            for circle in self.propositions.circles
+            if isinstance(circle, Word)
+        }
         return World(len(members), {**build_world(circles, pairs).extensions, **facts})
 
-    def _row(self, values: tuple[bool, ...], subjects: int) -> dict[Any, Any]:
+    def _read_pairs(
+        self, model: ModelRef, members: list[int], circles: list[dict[Atom, bool]]
+    ) -> dict[tuple[int, int], dict[Atom, bool]]:
+        """Deals out the verbs that each subject bears to the things of each cell, in the numbers found."""
+        pairs = {}
+        for subject, inside in enumerate(circles):
+            counts = self.object_counts[tuple(inside[each] for each in self.problem.objects)]
+            for cell, cell_regions in self.object_cells.items():
+                others = [other for other, regions in enumerate(members) if regions & cell_regions]
+                verbs = [
+                    regions
+                    for verb_cell, regions in self.verb_cells.items()
+                    for _ in range(_value(model, counts[cell, verb_cell]))
+                ]
+                for other, regions in zip(others, verbs, strict=True):
+                    pairs[subject, other] = self.problem.pairs.describe(regions)
+        return pairs
+
+    def _count_objects(
+        self, values: TruthValues, subjects: int
+    ) -> dict[tuple[TruthValues, TruthValues], ArithRef]:
         """If any subject gives the verb phrases these values, the objects can be split to match."""
-        row = {pair: self._count() for pair in product(self.groups, self.verbs)}
+        counts = {cells: self._new_count() for cells in product(self.object_cells, self.verb_cells)}
         needs = [
-            self._sum([row[key, verb] for verb in self.verbs]) == self.size(group)
-            for key, group in self.groups.items()
+            self._sum([counts[cell, verbs] for verbs in self.verb_cells]) == self._size(regions)
+            for cell, regions in self.object_cells.items()
         ]
-        for n, (part, value) in enumerate(zip(self.scene.objects, values, strict=True)):
-            yes, no = (
-                self._sum([count for (key, verb), count in row.items() if key[n] and verb[n] == side])
-                for side in (True, False)
-            )
-            needs.append(self._holds(part, yes, no) == value)
-        self.solver.add(self.z3.Implies(self.size(subjects) >= 1, self.z3.And(needs)))
-        return row
+        for n, (verb_phrase, value) in enumerate(zip(self.problem.objects, values, strict=True)):
+            inside = [(verbs[n], count) for (cell, verbs), count in counts.items() if cell[n]]
+            yes = self._sum([count for in_scope, count in inside if in_scope])
+            no = self._sum([count for in_scope, count in inside if not in_scope])
+            needs.append(self._holds(verb_phrase, yes, no) == value)
+        self.solver.add(self.z3.Implies(self._size(subjects) >= 1, self.z3.And(needs)))
+        return counts
 
-    def _holds(self, part: Quantified, yes: Any, no: Any) -> Any:
-        return self.z3.And([a * yes + b * no >= c for a, b, c in part.determiner.bounds])
+    def _size(self, regions: int) -> ArithRef:
+        """Counts the things in a union of cells."""
+        return self._sum([count for cell, count in self.counts.items() if cell & regions])
 
-    def _count(self) -> Any:
+    def _holds(self, formula: Quantified, yes: ArithRef, no: ArithRef) -> BoolRef:
+        return self.z3.And([a * yes + b * no >= c for a, b, c in formula.determiner.bounds])
+
+    def _new_count(self) -> ArithRef:
         count = self.z3.FreshInt()
         self.solver.add(count >= 0)
         return count
 
-    def _sum(self, terms: list[Any]) -> Any:
+    def _sum(self, terms: list[ArithRef]) -> ArithRef:
         return self.z3.Sum(terms) if terms else self.z3.IntVal(0)
 
-    @staticmethod
-    def _cells(venn: Diagram, sets: Sequence[Formula]) -> dict[tuple[bool, ...], int]:
-        return partition(venn.allowed, (in_or_out(venn.regions(each)) for each in sets))
+
+def _value(model: ModelRef, term: ArithRef) -> int:
+    return int(model.eval(term, model_completion=True).as_long())

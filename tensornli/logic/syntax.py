@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import difflib
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 from tensornli.base.errors import InputError, excerpt
-from tensornli.logic.formulas import Formula, Join, Not, Quantified, Word
+from tensornli.logic.formulas import Connective, Formula, Not, Quantified, Word
 from tensornli.logic.lexicon import NOUN, RESERVED, SENTENCE, TRANSITIVE, VERB, Lexicon
 from tensornli.logic.plain import read_sentence
 from tensornli.trees.tree import Tree
@@ -16,13 +17,20 @@ DETERMINER, NOUN_PHRASE = "determiner", "noun phrase"
 MAX_DEPTH = 150  # Formulas are evaluated by recursion.
 
 _COMPLETE = (NOUN, VERB, TRANSITIVE, SENTENCE)
-_BOOLEAN = (*_COMPLETE, DETERMINER, NOUN_PHRASE)
+_BOOLEAN = (*_COMPLETE, DETERMINER, NOUN_PHRASE)  # What `not`, `and` and `or` apply to.
 # A function's category, its argument's, and the result's.
 _APPLICATIONS = {(DETERMINER, NOUN): NOUN_PHRASE, (NOUN_PHRASE, VERB): SENTENCE}
 
 
 class Meaning(NamedTuple):
-    """A category, with a formula or, where arguments are missing, a function of the next one."""
+    """What a phrase means.
+
+    Attributes:
+        category: Its category. `not`, `lt`, `and` and `or` are each a category of their own.
+        value: A formula or, where arguments are missing, a function of the next one. For `( and X )`
+            it is the operator with the value of X, and for the four reserved words it is `None`.
+        tree: The phrase itself, for messages.
+    """
 
     category: str
     value: Any
@@ -30,12 +38,12 @@ class Meaning(NamedTuple):
 
 
 def as_tree(phrase: Tree | str, lexicon: Lexicon) -> Tree:
-    """A tree as it is, or read from a bracketed or a plain sentence."""
+    """Reads a bracketed or a plain sentence, and leaves a tree as it is."""
     return phrase if isinstance(phrase, Tree) else read_sentence(phrase, lexicon.words)
 
 
 def interpret(tree: Tree, lexicon: Lexicon) -> tuple[str, Formula]:
-    """The category and formula of a sentence, noun or verb phrase."""
+    """Gives the category and the formula of a sentence, noun or verb phrase."""
     meaning = analyse(tree, lexicon)
     if meaning.category not in _COMPLETE:
         raise InputError(f"{_name(meaning)} is incomplete; give a sentence, a noun or a verb")
@@ -43,7 +51,7 @@ def interpret(tree: Tree, lexicon: Lexicon) -> tuple[str, Formula]:
 
 
 def analyse(tree: Tree, lexicon: Lexicon) -> Meaning:
-    """The meaning of any well-typed phrase."""
+    """Composes the meaning of any well-typed phrase, even one that still lacks arguments."""
     if len(tree.postfix) > MAX_DEPTH and tree.depth > MAX_DEPTH:
         raise InputError(f"it is {tree.depth} levels deep, and the logic reads up to {MAX_DEPTH}")
     return tree.fold(lambda word: _look_up(word, lexicon), lambda left, right: _combine(left, right, lexicon))
@@ -58,10 +66,10 @@ def _look_up(word: str, lexicon: Lexicon) -> Meaning:
     if word in lexicon.determiners:
         determiner, negated = lexicon.determiners[word]
 
-        def plain(restrictor: Formula) -> Callable[[Formula], Formula]:
+        def quantify(restrictor: Formula) -> Callable[[Formula], Formula]:
             return lambda scope: Quantified(determiner, restrictor, scope)
 
-        return Meaning(DETERMINER, _pointwise(Not, plain) if negated else plain, leaf)
+        return Meaning(DETERMINER, _pointwise(Not, quantify) if negated else quantify, leaf)
     near = difflib.get_close_matches(word, [*lexicon.categories, *lexicon.determiners], n=1, cutoff=0.7)
     hint = f"did you mean {near[0]!r}?" if near else "--lexicon takes words of your own"
     raise InputError(f"the word {excerpt(word)} is not in {lexicon.name}; {hint}")
@@ -72,10 +80,10 @@ def _combine(left: Meaning, right: Meaning, lexicon: Lexicon) -> Meaning:
     if (left.category == "not" and right.category in _BOOLEAN) or _is_less_than(left, right, lexicon):
         return Meaning(right.category, _pointwise(Not, right.value), tree)
     if left.category in ("and", "or") and right.category in _BOOLEAN:
-        return Meaning(f"second half of a joined {right.category}", (left.category, right.value), tree)
-    if right.category == f"second half of a joined {left.category}":
+        return Meaning(_second_half(right.category), (left.category, right.value), tree)
+    if right.category == _second_half(left.category):
         operator, second = right.value
-        return Meaning(left.category, _pointwise(lambda x, y: Join(operator, x, y), left.value, second), tree)
+        return Meaning(left.category, _pointwise(partial(Connective, operator), left.value, second), tree)
     if categories in _APPLICATIONS:
         return Meaning(_APPLICATIONS[categories], left.value(right.value), tree)
     if categories == (TRANSITIVE, NOUN_PHRASE):
@@ -83,12 +91,17 @@ def _combine(left: Meaning, right: Meaning, lexicon: Lexicon) -> Meaning:
     raise InputError(f"{_name(left)} cannot be followed by {_name(right)}")
 
 
+def _second_half(category: str) -> str:
+    """Names the category of `( and X )` and `( or X )`, given that of X."""
+    return f"second half of a joined {category}"
+
+
 def _is_less_than(left: Meaning, right: Meaning, lexicon: Lexicon) -> bool:
-    """`lt` negates a numeral: a word that means "at least n"."""
+    """Says whether this is `lt` before a numeral, that is, a word that means "at least n"."""
     if left.category != "lt" or right.category != DETERMINER or len(right.tree.postfix) > 1:
         return False
     determiner, negated = lexicon.determiners[right.tree.words[0]]
-    return not negated and [bound[:2] for bound in determiner.bounds] == [(1, 0)]
+    return not negated and [(a, b) for a, b, _ in determiner.bounds] == [(1, 0)]
 
 
 def _pointwise(operator: Callable[..., Formula], *values: Any) -> Any:

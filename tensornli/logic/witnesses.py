@@ -8,98 +8,115 @@ Venn regions are inhabited: "none" rules regions out, and each "exists" must fin
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import compress, product
+from typing import NamedTuple
 
 from tensornli.logic.formulas import Determiner, Quantified
-from tensornli.logic.problem import Found, Scene, in_or_out, partition
-from tensornli.logic.regions import Diagram
+from tensornli.logic.problem import Problem, SearchResult, TruthValues
+from tensornli.logic.regions import Diagram, first_region
 from tensornli.logic.worlds import World, build_world
 
-# Whether the witness is in the scope, and whether it makes the sentence true.
-_WITNESS = {
-    Determiner(((1, 0, 1),)): (True, True),
-    Determiner(((-1, 0, 0),)): (True, False),
-    Determiner(((0, 1, 1),)): (False, True),
-    Determiner(((0, -1, 0),)): (False, False),
+
+class _Witness(NamedTuple):
+    """The member of the restrictor that settles a sentence, and the value that it gives the sentence."""
+
+    in_scope: bool
+    makes_true: bool
+
+
+_WITNESSES = {
+    Determiner(((1, 0, 1),)): _Witness(in_scope=True, makes_true=True),  # some
+    Determiner(((-1, 0, 0),)): _Witness(in_scope=True, makes_true=False),  # no
+    Determiner(((0, 1, 1),)): _Witness(in_scope=False, makes_true=True),  # not all
+    Determiner(((0, -1, 0),)): _Witness(in_scope=False, makes_true=False),  # all
 }
 _MOST_OBJECTS, _MOST_SENTENCES = 3, 6
 
-Cell = tuple[bool, ...]  # Whether a thing is in each object's restrictor.
-# How one subject treats the things of each cell: the verb regions for their first, second... copy.
-Row = dict[Cell, list[int]]
+_Cell = tuple[bool, ...]  # Whether a thing is in the restrictor of each of the problem's objects.
+# The verbs that one subject bears to the things of each cell: regions for their first copy, their second...
+_Verbs = dict[_Cell, list[int]]
 
 
-def applies(scene: Scene) -> bool:
-    small = len(scene.objects) <= _MOST_OBJECTS and len(scene.sentences) <= _MOST_SENTENCES
-    return small and all(each.determiner in _WITNESS for each in (*scene.sentences, *scene.objects))
+def applies(problem: Problem) -> bool:
+    """Says whether the problem is small enough, and has only determiners that a witness settles."""
+    small = len(problem.objects) <= _MOST_OBJECTS and len(problem.sentences) <= _MOST_SENTENCES
+    return small and all(each.determiner in _WITNESSES for each in (*problem.sentences, *problem.objects))
 
 
-def search(scene: Scene, nonempty: bool) -> Found:
-    """Tries every choice of which cells of objects are inhabited."""
-    things, objects = scene.things, scene.objects
-    cells = partition(things.allowed, (in_or_out(things.regions(each.restrictor)) for each in objects))
-    bystanders = cells.pop((False,) * len(objects), 0)
-    by_values = partition(things.allowed, (in_or_out(things.circles[each]) for each in objects))
-    subjects = [things.regions(each.restrictor) for each in scene.sentences]
-    sought = [
-        inside & _scope_of_witness(things, each)
-        for inside, each in zip(subjects, scene.sentences, strict=True)
+def search(problem: Problem, nonempty: bool) -> SearchResult:
+    """Finds every outcome, by trying every choice of which cells of objects are inhabited."""
+    things, objects = problem.things, problem.objects
+    cells = things.cells(each.restrictor for each in objects)
+    never_objects = cells.pop((False,) * len(objects), 0)
+    by_verb_phrases = things.cells(objects)
+    subjects = [things.regions(each.restrictor) for each in problem.sentences]
+    required_subjects = subjects if nonempty else []
+    witnesses = [
+        inside & _side_of_witness(things, sentence)
+        for inside, sentence in zip(subjects, problem.sentences, strict=True)
     ]
     worlds = {}
     for choice in product((False, True), repeat=len(cells)):
         inhabited = list(compress(cells, choice))
         if nonempty and not all(any(cell[n] for cell in inhabited) for n in range(len(objects))):
             continue
-        rows = dict(_rows(scene, inhabited))
-        usable = (bystanders + sum(cells[cell] for cell in inhabited)) & sum(
-            by_values[values] for values in rows
-        )
-        for values, exists in _assignments(scene.sentences):
-            left = usable
-            for regions, present in zip(sought, exists, strict=True):
-                left &= -1 if present else ~regions
-            needs = [*(cells[cell] for cell in inhabited), *subjects * nonempty, *compress(sought, exists)]
-            if values not in worlds and all(need & left for need in needs):
-                worlds[values] = partial(_build, scene, [need & left for need in needs], rows)
-    return Found(worlds, complete=True)
+        object_regions = [cells[cell] for cell in inhabited]
+        verbs = dict(_possible_subjects(problem, inhabited))
+        # Cells are disjoint, so their sum is their union.
+        usable = (never_objects + sum(object_regions)) & sum(by_verb_phrases[values] for values in verbs)
+        for values, exists in _assignments(problem.sentences):
+            remaining = usable
+            for regions, present in zip(witnesses, exists, strict=True):
+                if not present:
+                    remaining &= ~regions
+            needs = [*object_regions, *required_subjects, *compress(witnesses, exists)]
+            if values not in worlds and all(need & remaining for need in needs):
+                worlds[values] = partial(_build, problem, [need & remaining for need in needs], verbs)
+    return SearchResult(worlds, complete=True)
 
 
-def _assignments(parts: Sequence[Quantified]) -> Iterator[tuple[tuple[bool, ...], list[bool]]]:
-    """Every choice of truth values, with whether each witness must then exist."""
-    proves = [_WITNESS[each.determiner][1] for each in parts]
-    for values in product((True, False), repeat=len(parts)):
-        yield values, [value == proof for value, proof in zip(values, proves, strict=True)]
+def _assignments(formulas: Sequence[Quantified]) -> Iterator[tuple[TruthValues, list[bool]]]:
+    """Yields every choice of truth values, with whether each witness must then exist."""
+    makes_true = [_WITNESSES[each.determiner].makes_true for each in formulas]
+    for values in product((True, False), repeat=len(formulas)):
+        yield values, [value == given for value, given in zip(values, makes_true, strict=True)]
 
 
-def _scope_of_witness(venn: Diagram, part: Quantified) -> int:
-    scope = venn.regions(part.scope)
-    return scope if _WITNESS[part.determiner][0] else ~scope
+def _side_of_witness(diagram: Diagram, formula: Quantified) -> int:
+    scope = diagram.regions(formula.scope)
+    return scope if _WITNESSES[formula.determiner].in_scope else ~scope
 
 
-def _rows(scene: Scene, inhabited: list[Cell]) -> Iterator[tuple[tuple[bool, ...], Row]]:
-    """The truth values that the verb phrases can have of one subject, with a way to give it them."""
-    sought = [_scope_of_witness(scene.pairs, each) for each in scene.objects]
-    for values, exists in _assignments(scene.objects):
-        row: Row = {}
+def _possible_subjects(problem: Problem, inhabited: list[_Cell]) -> Iterator[tuple[TruthValues, _Verbs]]:
+    """Yields the truth values that the verb phrases can have of one subject, with verbs that give them."""
+    witnesses = [_side_of_witness(problem.pairs, each) for each in problem.objects]
+    for values, exists in _assignments(problem.objects):
+        verbs: _Verbs = {}
         for cell in inhabited:
-            free = scene.pairs.allowed
-            for inside, regions, present in zip(cell, sought, exists, strict=True):
-                free &= ~regions if inside and not present else -1
-            row[cell] = [free & regions or free for regions in sought]
+            permitted = problem.pairs.allowed
+            for inside, regions, present in zip(cell, witnesses, exists, strict=True):
+                if inside and not present:
+                    permitted &= ~regions
+            # Copy n is the witness of verb phrase n, if it can be.
+            verbs[cell] = [(permitted & regions) or permitted for regions in witnesses]
         witnessed = (
-            any(cell[n] and row[cell][n] & sought[n] for cell in inhabited) for n in range(len(sought))
+            any(cell[n] and verbs[cell][n] & regions for cell in inhabited)
+            for n, regions in enumerate(witnesses)
         )
-        if all(map(all, row.values())) and list(witnessed) == exists:
-            yield values, row
+        if all(map(all, verbs.values())) and list(witnessed) == exists:
+            yield values, verbs
 
 
-def _build(scene: Scene, needs: list[int], rows: dict[tuple[bool, ...], Row]) -> World:
-    """A thing for each need, copied once for each object, so that every witness can be a different copy."""
-    firsts = sorted({need & -need for need in needs})
-    members = [(region, copy) for region in firsts for copy in range(max(len(scene.objects), 1))]
-    circles = [scene.things.describe(region) for region, _ in members]
+def _build(problem: Problem, needs: list[int], verbs_by_values: dict[TruthValues, _Verbs]) -> World:
+    """Makes a thing for each need, with a copy for each object, so that each witness can be another copy."""
+    things, objects = problem.things, problem.objects
+    regions = sorted(set(map(first_region, needs)))
+    members = list(product(regions, range(max(len(objects), 1))))
+    circles = [things.describe(region) for region, _ in members]
     pairs = {}
-    for (subject, inside), (other, (region, copy)) in product(enumerate(circles), enumerate(members)):
-        row = rows[tuple(inside[each] for each in scene.objects)]
-        cell = tuple(bool(region & scene.things.regions(each.restrictor)) for each in scene.objects)
-        pairs[subject, other] = scene.pairs.describe(row[cell][copy] if cell in row else scene.pairs.allowed)
+    for subject, inside in enumerate(circles):
+        verbs = verbs_by_values[tuple(inside[each] for each in objects)]
+        for other, (region, copy) in enumerate(members):
+            cell = tuple(bool(region & things.regions(each.restrictor)) for each in objects)
+            borne = verbs[cell][copy] if cell in verbs else problem.pairs.allowed
+            pairs[subject, other] = problem.pairs.describe(borne)
     return build_world(circles, pairs)

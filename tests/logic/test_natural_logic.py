@@ -6,7 +6,7 @@ import pytest
 from test_oracle import neighbours
 
 from tensornli import Oracle, Tree, parse_tree
-from tensornli.logic.formulas import Join, Word
+from tensornli.logic.formulas import Connective, Word
 from tensornli.logic.lexicon import NOUN, task_lexicon
 from tensornli.logic.natural_logic import prove, signature
 from tensornli.logic.relations import EXCLUDES, RELATIONS, join, join_exactly
@@ -51,7 +51,9 @@ def test_the_exact_join_table_against_sets():
 
 @pytest.mark.parametrize(("operator", "combine"), [("and", frozenset.intersection), ("or", frozenset.union)])
 def test_connective_signatures_against_sets(operator, combine):
-    for relation, projected in signature(lambda part: Join(operator, part, Word("other")), NOUN).items():
+    for relation, projected in signature(
+        lambda part: Connective(operator, part, Word("other")), NOUN
+    ).items():
         pairs = [
             (combine(x, z), combine(y, z)) for x, y, z in product(SETS, repeat=3) if HOLDS[relation](x, y)
         ]

@@ -91,7 +91,7 @@ def test_the_solver_agrees_with_venn_reasoning(language, monkeypatch):
     pairs = list(neighbours(language, 100, seed=1))
     wanted = [set(Oracle().decide(*pair).possible) for pair in pairs]
     monkeypatch.setattr(counting, "search", lambda *arguments: None)
-    monkeypatch.setattr(witnesses, "applies", lambda scene: False)
+    monkeypatch.setattr(witnesses, "applies", lambda problem: False)
     assert [set(Oracle().decide(*pair).possible) for pair in pairs] == wanted
 
 
@@ -101,7 +101,7 @@ def test_the_size_bound_for_two_majorities(monkeypatch):
     roles = list(product(range(3), repeat=2))[1:]
     problems = [((most, most), kinds, True) for size in range(1, 9) for kinds in combinations(roles, size)]
     bounded = [set(counting.outcomes(*problem).worlds) for problem in problems]
-    monkeypatch.setattr(counting, "_enough", lambda determiners: 24)
+    monkeypatch.setattr(counting, "_sufficient_size", lambda determiners: 24)
     assert [set(counting.outcomes.__wrapped__(*problem).worlds) for problem in problems] == bounded
 
 
