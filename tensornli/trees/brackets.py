@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tensornli.base.errors import InputError
@@ -13,23 +14,8 @@ MOST_WORDS, DEEPEST = 100_000, 20_000
 # A no-break space between two letters is part of the word, as in the treebanks' `2 1\/2`.
 _TOKEN = re.compile(r"[()]|[^()\s]+(?:\xa0+[^()\s]+)*")
 _OPENING = re.compile(r"\((\s*)([^()\s]+)")
-_TRACE = "-NONE-"
-_PHRASE_TAGS = {
-    "ROOT",
-    "TOP",
-    "S",
-    "SQ",
-    "SBAR",
-    "SBARQ",
-    "SINV",
-    "FRAG",
-    "INTJ",
-    "NP",
-    "VP",
-    "PP",
-    "ADJP",
-    "ADVP",
-}
+_TRACE = "-NONE-"  # The tag of a treebank's empty elements, which are dropped.
+_PHRASE_TAG = re.compile(r"ROOT|TOP|S|SQ|SBARQ?|SINV|FRAG|INTJ|NP|VP|PP|ADJP|ADVP")
 _WORD_TAG = re.compile(
     r"CC|CD|DT|EX|IN|JJ[RS]?|MD|NNP?S?|POS|PRP\$?|RB[RS]?|RP|TO|UH|VB[DGNPZ]?|W(DT|P|RB)|[.,:]"
 )
@@ -37,20 +23,31 @@ _WORD_TAG = re.compile(
 
 @dataclass(slots=True)
 class _Bracket:
+    """A bracket that is open. Its `tag` is `None` until one is read, and empty if it has none."""
+
     column: int
     tag: str | None = None
     children: int = 0
-    dropped: bool = False  # Whether it held a trace.
-    word: bool = False  # Whether its last child was a bare word.
+    held_trace: bool = False
+    ends_in_word: bool = False  # Whether its last child was a bare word.
 
 
 def read_brackets(text: str, tagged: bool | None) -> tuple[tuple[str | None, ...], tuple[str, ...]]:
-    """A binary tree in postfix order, with `None` for a join, and the tags of its nodes if it has any."""
+    """Reads brackets into the two fields of a `Tree`. `parse_tree` describes the notation.
+
+    Args:
+        text: The tree in brackets.
+        tagged: Whether each bracket opens with a category, or `None` to tell that from the text.
+
+    Returns:
+        The nodes in postfix order, with `None` for a join, and their tags if they have any.
+    """
     tagged = looks_tagged(text) if tagged is None else tagged
     postfix: list[str | None] = []
     tags: list[str] = []
-    stack = [_Bracket(0, "")]
-    for match in _TOKEN.finditer(text if " " in text or "(" not in text else text.replace("\xa0", " ")):
+    stack = [_Bracket(0, "")]  # The first stands for the whole text.
+    only_no_break_spaces = " " not in text and "(" in text  # They must then be what parts the words.
+    for match in _TOKEN.finditer(text.replace("\xa0", " ") if only_no_break_spaces else text):
         token, inner = match.group(), stack[-1]
         if token == "(":
             if tagged and inner.tag is None and len(stack) > 2:
@@ -66,17 +63,18 @@ def read_brackets(text: str, tagged: bool | None) -> tuple[tuple[str | None, ...
         elif tagged and inner.tag is None:
             inner.tag = sys.intern(token)
         elif inner.tag == _TRACE:
-            inner.dropped = True
+            inner.held_trace = True
         else:
             postfix.append(sys.intern(token))
             tags.append("")
-            inner.children, inner.word = inner.children + 1, True
-    _finish(text, stack, postfix, tags, tagged)
+            inner.children += 1
+            inner.ends_in_word = True
+    _finish(text, stack, postfix, tagged)
     return tuple(postfix), tuple(tag or "X" for tag in tags) if tagged else ()
 
 
 def looks_tagged(text: str) -> bool:
-    """Whether the brackets open with categories. In `( 3 pets )` and `( A man )` they do not.
+    """Guesses whether the brackets open with categories. In `( 3 pets )` and `( A man )` they do not.
 
     >>> [looks_tagged(x) for x in ("( S ( NP I ) ( VP go ) )", "(DET the)", "((A man) (I go))")]
     [True, True, False]
@@ -84,43 +82,50 @@ def looks_tagged(text: str) -> bool:
     openings = _OPENING.findall(text)
     if not openings or len(openings) < text.count("(") - 1:
         return False
-    tight, tags = not any(space for space, _ in openings), [tag for _, tag in openings]
+    tags = [tag for _, tag in openings]
+    unspaced = not any(space for space, _ in openings)
     capitals = all(tag == tag.upper() for tag in tags)
-    if not (capitals or tight):
+    if not (capitals or unspaced):
         return False
-    bare = [re.split(r"(?<=\w)[-=]", tag.upper().lstrip("@"))[0] for tag in tags]
-    phrases = sum(tag in _PHRASE_TAGS for tag in bare)
-    known = phrases + sum(bool(_WORD_TAG.fullmatch(tag)) for tag in bare)
-    if 2 * known > len(tags) and ((capitals and tight) or phrases >= 2):
+    categories = [re.split(r"(?<=\w)[-=]", tag.upper().lstrip("@"))[0] for tag in tags]  # NP of NP-SBJ.
+    phrase_tags = sum(1 for each in categories if _PHRASE_TAG.fullmatch(each))
+    word_tags = sum(1 for each in categories if _WORD_TAG.fullmatch(each))
+    mostly_penn = 2 * (phrase_tags + word_tags) > len(tags)
+    if mostly_penn and ((capitals and unspaced) or phrase_tags >= 2):
         return True
     # Categories of one's own: in capitals, against the bracket, over words that are not all in capitals.
-    return capitals and tight and text != text.upper() and any(len(tag) > 1 and tag.isalpha() for tag in tags)
+    return capitals and unspaced and text != text.upper() and any(len(t) > 1 and t.isalpha() for t in tags)
 
 
 def _close(
     text: str, bracket: _Bracket, parent: _Bracket, postfix: list[str | None], tags: list[str], tagged: bool
 ) -> None:
-    """A lone child keeps its own tag. Further joins under one bracket are tagged `@` and its tag."""
+    """Joins the children of a bracket that has just closed, from the right.
+
+    A lone phrase keeps its own tag. Of several joins, the top one gets the bracket's tag, and the
+    others get `@` and that tag.
+    """
     if not bracket.children:
-        if not bracket.dropped:
+        if not bracket.held_trace:
             raise _shape_error(text, f"the bracket at character {bracket.column} holds 0 children")
-        parent.dropped = True
+        parent.held_trace = True
         return
     joins, tag = bracket.children - 1, bracket.tag or ""
-    if not joins and bracket.word:
+    if not joins and bracket.ends_in_word:
         tags[-1], word = tag, postfix[-1] or ""
         if "\xa0" in word and not tagged:  # Brackets around one word would be idle, so this is a space.
             words = word.split()
-            postfix[-1:], tags[-1:], joins = words, [""] * len(words), len(words) - 1
+            postfix[-1:], tags[-1:] = words, [""] * len(words)
+            joins = len(words) - 1
     if joins:
         postfix += [None] * joins
-        tags += [tag and "@" + tag.lstrip("@")] * (joins - 1) + [tag]
-    parent.children, parent.word = parent.children + 1, False
+        inner_tag = "@" + tag.lstrip("@") if tag else ""
+        tags += [inner_tag] * (joins - 1) + [tag]
+    parent.children += 1
+    parent.ends_in_word = False
 
 
-def _finish(
-    text: str, stack: list[_Bracket], postfix: list[str | None], tags: list[str], tagged: bool
-) -> None:
+def _finish(text: str, stack: list[_Bracket], postfix: list[str | None], tagged: bool) -> None:
     """Checks what is left at the end of the text, and makes the join of an unbracketed top."""
     children = stack[0].children
     if len(stack) > 1:
@@ -139,7 +144,7 @@ def _finish(
         require_depth(postfix)
 
 
-def require_depth(postfix: list[str | None] | tuple[str | None, ...]) -> None:
+def require_depth(postfix: Sequence[str | None]) -> None:
     """Raises if a binary tree is past the limit on depth."""
     heights: list[int] = []
     for item in postfix:
@@ -149,6 +154,6 @@ def require_depth(postfix: list[str | None] | tuple[str | None, ...]) -> None:
 
 
 def _shape_error(text: str, problem: str) -> InputError:
-    """A missing bracket may show first as another fault: name the real cause."""
+    """Reports `problem`, unless a bracket is missing, which may show first as another fault."""
     opened, closed = text.count("("), text.count(")")
     return InputError(problem if opened == closed else f"unbalanced brackets: {opened} '(' and {closed} ')'")

@@ -17,15 +17,20 @@ T = TypeVar("T")
 class Tree:
     """A binary tree, made by `parse_tree`, `Tree.leaf` or `Tree.pair`.
 
-    It is stored flat, in postfix order, with `None` for "join the last two". So comparing,
-    hashing, copying and freeing a tree work at any depth. A Penn tree also has `tags`: the
-    category of each node, in the same order.
+    It is stored flat, so comparing, hashing, copying and freeing a tree work at any depth.
 
-    >>> tree = parse_tree("((all pets) walk)")
-    >>> print(tree)
-    ( ( all pets ) walk )
-    >>> tree.words, tree.depth
-    (('all', 'pets', 'walk'), 2)
+    Attributes:
+        postfix: The nodes in postfix order: a word for a leaf, and `None` for "join the last two".
+        tags: In a Penn tree, the category of each node, in the same order.
+
+    Examples:
+        >>> tree = parse_tree("((all pets) walk)")
+        >>> print(tree)
+        ( ( all pets ) walk )
+        >>> tree.postfix
+        ('all', 'pets', None, 'walk', None)
+        >>> tree.words, tree.depth
+        (('all', 'pets', 'walk'), 2)
     """
 
     postfix: tuple[str | None, ...]
@@ -33,24 +38,52 @@ class Tree:
 
     @staticmethod
     def leaf(word: str) -> Tree:
-        """The tree of one word."""
+        """Makes the tree of one word.
+
+        Args:
+            word: The word.
+
+        Returns:
+            A tree without children.
+        """
         return Tree((word,))
 
     @staticmethod
     def pair(left: Tree | str, right: Tree | str) -> Tree:
-        """The tree with these two children."""
+        """Joins two trees or words.
+
+        Args:
+            left: The first child.
+            right: The second child.
+
+        Returns:
+            The tree with these children, without tags.
+
+        Examples:
+            >>> print(Tree.pair(Tree.pair("all", "pets"), "walk"))
+            ( ( all pets ) walk )
+        """
         first, second = ((child,) if isinstance(child, str) else child.postfix for child in (left, right))
         return Tree((*first, *second, None))
 
     @staticmethod
     def over(words: Sequence[str], gaps: Sequence[Any]) -> Tree:
-        """The tree that splits `words` at the gap of least rank, and each side likewise.
+        """Builds a tree by splitting the words at the gap of least rank, and each side likewise.
 
-        >>> print(Tree.over("abcd", [1, 0, 1]))
-        ( ( a b ) ( c d ) )
+        Args:
+            words: The words, in order.
+            gaps: A rank for each gap between two words: any values that compare. Of equal ranks,
+                the first splits first.
+
+        Returns:
+            The tree over those words.
+
+        Examples:
+            >>> print(Tree.over("abcd", [1, 0, 1]))
+            ( ( a b ) ( c d ) )
         """
         postfix: list[str | None] = [words[0]]
-        waiting: list[Any] = []
+        waiting: list[Any] = []  # The ranks of the gaps whose right side is not yet whole.
         for rank, word in zip(gaps, words[1:], strict=True):
             while waiting and waiting[-1] > rank:
                 waiting.pop()
@@ -60,7 +93,19 @@ class Tree:
         return Tree((*postfix, *[None] * len(waiting)))
 
     def fold(self, leaf: Callable[[str], T], node: Callable[[T, T], T]) -> T:
-        """Computes bottom-up: `leaf(word)` at each word and `node(left, right)` above."""
+        """Computes a value for each node, from the words up.
+
+        Args:
+            leaf: Gives the value of a word.
+            node: Gives the value of a phrase from those of its left and its right child.
+
+        Returns:
+            The value of the root.
+
+        Examples:
+            >>> parse_tree("( ( all pets ) walk )").fold(len, max)
+            4
+        """
         stack: list[T] = []
         for item in self.postfix:
             if item is None:
@@ -82,7 +127,7 @@ class Tree:
         for start in range(len(self.postfix) - 2, 0, -1):
             missing += 1 if self.postfix[start] is None else -1
             if not missing:
-                return self._part(0, start), self._part(start, -1)
+                return self._subtree(0, start), self._subtree(start, -1)
         return ()
 
     @property
@@ -91,7 +136,18 @@ class Tree:
         return self.fold(lambda _: 0, lambda left, right: 1 + max(left, right))
 
     def tokens(self, brackets: bool = False) -> list[str]:
-        """The sentence as a sequence, with or without its brackets."""
+        """Writes the sentence as a sequence.
+
+        Args:
+            brackets: Whether each bracket is a token too.
+
+        Returns:
+            The tokens, from left to right.
+
+        Examples:
+            >>> parse_tree("( not walk )").tokens(brackets=True)
+            ['(', 'not', 'walk', ')']
+        """
         if not brackets:
             return list(self.words)
         backwards: list[str] = []
@@ -110,41 +166,73 @@ class Tree:
         return backwards[::-1]
 
     def substitute(self, replacements: Mapping[str, Tree]) -> Tree:
-        """This tree with some words replaced by trees."""
+        """Replaces some words by trees.
+
+        Args:
+            replacements: The tree to put in place of each such word.
+
+        Returns:
+            The new tree. It keeps its tags only if it keeps its shape.
+
+        Examples:
+            >>> print(parse_tree("( no pets )").substitute({"no": Tree.pair("not", "some")}))
+            ( ( not some ) pets )
+        """
         postfix: list[str | None] = []
         for item in self.postfix:
             postfix += replacements[item].postfix if item and item in replacements else (item,)
         return Tree(tuple(postfix), self.tags if len(postfix) == len(self.tags) else ())
 
     def subtrees(self) -> list[Tree]:
-        """Every word and phrase, children before their parents."""
+        """Lists every word and phrase.
+
+        Returns:
+            The subtrees in postfix order, so children come before their parents.
+
+        Examples:
+            >>> [str(each) for each in parse_tree("( not walk )").subtrees()]
+            ['not', 'walk', '( not walk )']
+        """
         found: list[Tree] = []
-        starts: list[int] = []
+        starts: list[int] = []  # Where each subtree that has no parent yet begins.
         for end, item in enumerate(self.postfix):
             if item is None:
                 starts.pop()
             else:
                 starts.append(end)
-            found.append(self._part(starts[-1], end + 1))
+            found.append(self._subtree(starts[-1], end + 1))
         return found
 
     def written(self, tags: Sequence[str] = ()) -> str:
-        """Text that `parse_tree` reads back: Penn's notation if there are tags, these or the tree's own."""
+        """Writes text that `parse_tree` reads back.
+
+        Args:
+            tags: A tag for each node, in postfix order, in place of the tree's own.
+
+        Returns:
+            Penn's notation if there are tags, and otherwise plain brackets.
+
+        Examples:
+            >>> parse_tree("( the mule )").written(["DT", "NN", "NP"])
+            '(NP (DT the) (NN mule))'
+        """
         tags = tags or self.tags
         if not tags:
             return str(self)
-        leaves = [tag for tag, item in zip(tags, self.postfix, strict=True) if item is not None]
-        phrases = [tag for tag, item in zip(tags, self.postfix, strict=True) if item is None]
-        backwards, enclosing = [], []
+        word_tags = [tag for tag, item in zip(tags, self.postfix, strict=True) if item is not None]
+        phrase_tags = [tag for tag, item in zip(tags, self.postfix, strict=True) if item is None]
+        backwards, open_tags = [], []
         for token in reversed(self.tokens(brackets=True)):
             if token == ")":
-                enclosing.append(phrases.pop())
+                open_tags.append(phrase_tags.pop())
                 backwards.append(")")
+            elif token == "(":
+                backwards.append(f" ({open_tags.pop()}")
             else:
-                backwards.append(f" ({enclosing.pop()}" if token == "(" else f" ({leaves.pop()} {token})")
-        return "".join(reversed(backwards))[1:]
+                backwards.append(f" ({word_tags.pop()} {token})")
+        return "".join(reversed(backwards)).removeprefix(" ")
 
-    def _part(self, start: int, stop: int) -> Tree:
+    def _subtree(self, start: int, stop: int) -> Tree:
         return Tree(self.postfix[start:stop], self.tags[start:stop])
 
     def _repr_svg_(self) -> str | None:
@@ -167,11 +255,21 @@ def parse_tree(text: str, tagged: bool | None = None) -> Tree:
 
     Spaces around brackets are optional, and so is the outermost pair of brackets around two
     children, if one of them is bracketed. Brackets around a single child are dropped, and three or
-    more children branch to the right. `tagged` says whether each bracket opens with a category;
-    by default that is told from the text.
+    more children branch to the right.
 
-    >>> tree = parse_tree("(ROOT (NP (DT the) (JJ old) (NN mule)))")
-    >>> print(tree, tree.tags)
-    ( the ( old mule ) ) ('DT', 'JJ', 'NN', '@NP', 'NP')
+    Args:
+        text: The tree in brackets.
+        tagged: Whether each bracket opens with a category. By default that is told from the text.
+
+    Returns:
+        The binary tree.
+
+    Raises:
+        InputError: If the text is not a tree, or has over 100,000 words or 20,000 levels.
+
+    Examples:
+        >>> tree = parse_tree("(ROOT (NP (DT the) (JJ old) (NN mule)))")
+        >>> print(tree, tree.tags)
+        ( the ( old mule ) ) ('DT', 'JJ', 'NN', '@NP', 'NP')
     """
     return Tree(*read_brackets(text, tagged))
