@@ -1,38 +1,101 @@
 """The command that writes a task's files: `generate`. It never loads JAX."""
 
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Any, TypedDict, cast
 
 from tensornli.base.files import write_together
 from tensornli.base.wording import plural
 from tensornli.cli import flags
-from tensornli.cli.command import Command, Flag, Result
+from tensornli.cli.command import Command, Flag
 from tensornli.data.example_files import format_pairs
-from tensornli.tasks.generate import TASKS, default_labelling, generate
-from tensornli.tasks.generators.join import as_lexicon
+from tensornli.tasks.generate import generate
+from tensornli.tasks.task import Task
+from tensornli.tasks.task_table import all_tasks, find_task
 
 
-def _generate(given: SimpleNamespace) -> Result:
-    options = {
-        name: getattr(given, name) for name in ("labels", "pairs", "compquant", "hold_out", "size", "balance")
-    }
-    sets = generate(given.task, given.seed, **options)
-    paths = {name: Path(given.out) / f"{name}.tsv" for name in sets}
+class GenerateResult(TypedDict):
+    """The number of pairs in each data set, their labelling, and the file of each.
+
+    A task with further sets has a further count under the name of each, such as `underivable`.
+    """
+
+    train: int
+    test: int
+    labelling: str
+    files: dict[str, str]
+
+
+def _generate(given: SimpleNamespace) -> GenerateResult:
+    sets = generate(
+        given.task,
+        given.seed,
+        labels=given.labels,
+        pairs=given.pairs,
+        compquant=given.compquant,
+        hold_out=given.hold_out,
+        size=given.size,
+        balance=given.balance,
+    )
+    task, folder = find_task(given.task, given.pairs), Path(given.out)
+    paths = {name: folder / f"{name}.tsv" for name in sets}
     contents = {paths[name]: format_pairs(data) for name, data in sets.items()}
-    if given.task == "join":
-        contents[Path(given.out) / "sets.lexicon"] = as_lexicon(*sets.values()).encode()
+    contents |= {folder / name: text_of(sets).encode() for name, text_of in task.extra_files.items()}
     write_together(contents, given.overwrite)
-    return {name: len(data) for name, data in sets.items()} | {
-        "labelling": given.labels or default_labelling(given.task, given.pairs),
+    result = {
+        **{name: len(data) for name, data in sets.items()},
+        "labelling": given.labels or task.labellings[0],
         "files": {name: str(path) for name, path in paths.items()},
     }
+    return cast(GenerateResult, result)  # The task chooses the keys of the counts.
 
 
-def _show_generate(result: Result) -> str:
+def _show_generate(result: GenerateResult) -> str:
+    counts: Mapping[str, Any] = result
     return "\n".join(
-        f"{path}: {plural(result[name], 'pair')}, {result['labelling']} labels"
+        f"{path}: {plural(counts[name], 'pair')}, {result['labelling']} labels"
         for name, path in result["files"].items()
     )
+
+
+def _task_flags(tasks: Mapping[str, Task]) -> list[Flag]:
+    """Makes the flags whose help follows from what the tasks declare."""
+    forms = dict(tasks)
+    forms |= {f"{name} --pairs=all": task.all_pairs for name, task in tasks.items() if task.all_pairs}
+
+    def tasks_with(declared: Callable[[Task], object]) -> str:
+        return ", ".join(name for name, task in tasks.items() if declared(task))
+
+    def defaults(option: str) -> str:
+        names_by_default: dict[str, list[str]] = {}
+        for name, task in forms.items():
+            if (default := task.defaults.get(option)) is not None:
+                shown = default if isinstance(default, str) else f"{default:,}"
+                names_by_default.setdefault(shown, []).append(name)
+        groups = (f"{default} for {', '.join(names)}" for default, names in names_by_default.items())
+        return f"Default: {'; '.join(groups)}."
+
+    published = tasks_with(lambda task: task.labellings[0] == "published")
+    with_all_pairs = tasks_with(lambda task: task.all_pairs)
+    rules = ["sentences", "word:WORD@POSITION", "determiners:FIRST,SECOND", "depth:N"]
+    rules += [f"{rule} (for {name})" for name, task in tasks.items() for rule in task.hold_out_rules]
+    return [
+        Flag("task", str, f"One of: {', '.join(tasks)}.", "quantifiers"),
+        Flag("labels", str, f"sound, or published: the default for the published pairs of {published}."),
+        Flag(
+            "pairs", str, f"For {with_all_pairs}: published, or all for a sample of all pairs.", "published"
+        ),
+        Flag("size", int, f"The training pairs of a sampled task. {defaults('size')}"),
+        Flag("balance", float, f"The share of # in a sampled task. {defaults('balance')}"),
+        Flag(
+            "hold_out",
+            str,
+            f"What goes to the test set: {', '.join(rules)}. "
+            f"A POSITION is premise, hypothesis, negated, subject or predicate. {defaults('hold_out')}",
+            hint="RULE",
+        ),
+    ]
 
 
 GENERATE = Command(
@@ -43,19 +106,7 @@ GENERATE = Command(
     _show_generate,
     [
         Flag("out", str, "The folder to write to.", hint="DIR", required=True),
-        Flag("task", str, f"One of: {', '.join(TASKS)}.", "quantifiers"),
-        Flag("labels", str, "published (the default for the published quantifier pairs) or sound."),
-        Flag("pairs", str, "For quantifiers: published, or all for a sample of all pairs.", "published"),
-        Flag("size", int, "The training pairs of a sampled task. Default: 30,000; propositional 60,000."),
-        Flag("balance", float, "The share of # in a sampled task. Default: 0.3; propositional 0.5."),
-        Flag(
-            "hold_out",
-            str,
-            "What goes to the test set: sentences (the default), word:WORD@POSITION, "
-            "determiners:FIRST,SECOND, depth:N or, for propositional, operators:N (its default, with 7). "
-            "A POSITION is premise, hypothesis, negated, subject or predicate.",
-            hint="RULE",
-        ),
+        *_task_flags(all_tasks()),
         flags.SEED,
         flags.COMPQUANT,
         flags.OVERWRITE,

@@ -1,33 +1,16 @@
-"""Every task by name, with its options and their defaults."""
+"""Making a task's data sets: checking the options against what the task declares, and calling it."""
 
 from dataclasses import replace
-from typing import Any
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError, unknown
 from tensornli.data.examples import Dataset
-from tensornli.tasks.generators.join import join
-from tensornli.tasks.generators.propositional import propositional
-from tensornli.tasks.generators.quantifiers import all_quantifiers, published_quantifiers, transitive
 from tensornli.tasks.quantifier_sentences import to_compquant
+from tensornli.tasks.task_table import all_tasks, find_task
 
-TASKS = ("quantifiers", "transitive", "propositional", "join")
 LABELLINGS = ("published", "sound")
 
-_LARGEST = 2_000_000
-_SAMPLED = {"hold_out": "sentences", "size": 30_000, "balance": 0.3}
-_GENERATORS: dict[str, tuple[Any, dict[str, Any]]] = {
-    "quantifiers": (published_quantifiers, {"hold_out": "sentences"}),
-    "all pairs of quantifiers": (all_quantifiers, _SAMPLED),
-    "transitive": (transitive, _SAMPLED),
-    "propositional": (propositional, {"hold_out": "operators:7", "size": 60_000, "balance": 0.5}),
-    "join": (join, {}),
-}
-
-
-def default_labelling(task: str, pairs: str = "published") -> str:
-    """Only the published pairs of the quantifier task have published labels."""
-    return "published" if (task, pairs) == ("quantifiers", "published") else "sound"
+_LARGEST_SIZE = 2_000_000
 
 
 @explains_wrong_arguments
@@ -42,50 +25,69 @@ def generate(
     size: int | None = None,
     balance: float | None = None,
 ) -> dict[str, Dataset]:
-    """A task's `train` and `test` sets and, for join, `underivable`. docs/tasks.md describes each.
+    """Makes the data sets of a task. docs/tasks.md describes each task, and the defaults of its options.
 
     Args:
-        task: quantifiers, transitive, propositional or join.
+        task: The name of the task. `tensornli generate --help` lists them.
         seed: Decides the sample and the split.
         labels: `sound`, or `published`, which is the default where there are such labels.
-        pairs: For quantifiers: `published`, or `all` for a sample of all 640,000.
-        compquant: For quantifiers: spell negated determiners as two words.
+        pairs: `published`, or `all` for a sample of all pairs, where the published task has only some.
+        compquant: Whether to spell negated determiners as two words.
         hold_out: The rule that sends pairs to the test set.
         size: For a sampled task, the number of training pairs.
         balance: For a sampled task, the share of pairs labelled `#`.
-    """
-    default = default_labelling(task, pairs)
-    for kind, value, known in (
-        ("task", task, TASKS),
-        ("labelling", labels or default, LABELLINGS),
-        ("choice of pairs", pairs, ("published", "all")),
-    ):
-        if value not in known:
-            raise unknown(kind, value, known)
-    if task != "quantifiers" and (compquant or pairs == "all"):
-        raise InputError(f"--compquant and --pairs are for the quantifier task, not {task}")
-    name = "all pairs of quantifiers" if pairs == "all" else task
-    if labels == "published" != default:
-        raise InputError(f"there are no published labels for {name}; use --labels=sound")
-    if seed < 0:
-        raise InputError(f"seed must be 0 or more, not {seed}")
-    if size is not None and not 1 <= size <= _LARGEST:
-        raise InputError(f"size must be from 1 to {_LARGEST:,}, not {size}")
-    if balance is not None and not 0 <= balance <= 1:
-        raise InputError(f"balance must be from 0 to 1, not {balance}")
 
-    generator, defaults = _GENERATORS[name]
-    given = {"hold_out": hold_out, "size": size, "balance": balance}
-    options = defaults | {option: value for option, value in given.items() if value is not None}
-    if extra := [option for option in options if option not in defaults]:
-        raise InputError(
-            f"--{extra[0]} does not apply to {name}" + " without --pairs=all" * (name == "quantifiers")
-        )
-    sets = generator(seed, **options, **({"sound": labels == "sound"} if name == "quantifiers" else {}))
+    Returns:
+        The sets `train` and `test`, and any others that the task has.
+
+    Raises:
+        InputError: If an option is out of range, or does not apply to the task.
+
+    Examples:
+        >>> data = generate("propositional", size=40)
+        >>> len(data["train"]), len(data["test"])
+        (40, 10)
+    """
+    declared = find_task(task, pairs)
+    name = f"all pairs of {task}" if pairs == "all" else task
+    labels = labels or declared.labellings[0]
+    if labels not in LABELLINGS:
+        raise unknown("labelling", labels, LABELLINGS)
+    if compquant and not declared.compquant:
+        others = [other for other, each in all_tasks().items() if each.compquant]
+        raise InputError(f"--compquant is for {', '.join(others)}, not {task}")
+    if labels not in declared.labellings:
+        raise InputError(f"there are no {labels} labels for {name}; use --labels={declared.labellings[0]}")
+    _check_ranges(seed, size, balance)
+
+    options = declared.defaults
+    given: dict[str, str | float | None] = {"hold_out": hold_out, "size": size, "balance": balance}
+    for option, value in given.items():
+        if value is None:
+            continue
+        if option not in options:
+            needs_all_pairs = declared.all_pairs and option in declared.all_pairs.defaults
+            hint = " without --pairs=all" if needs_all_pairs else ""
+            raise InputError(f"--{option} does not apply to {name}{hint}")
+        options[option] = value
+    if len(declared.labellings) > 1:
+        options["labels"] = labels
+
+    sets = declared.make(seed, **options)
     for side in ("train", "test"):
         if not len(sets[side]):
-            raise InputError(f"--hold_out={options['hold_out']} leaves no {side} pairs in {name}")
+            cause = f"--hold_out={options['hold_out']} leaves" if "hold_out" in options else "there are"
+            raise InputError(f"{cause} no {side} pairs in {name}")
     return {
-        side: replace(to_compquant(each) if compquant else each, name=f"generated {task}")
-        for side, each in sets.items()
+        side: replace(to_compquant(data) if compquant else data, name=f"generated {task}")
+        for side, data in sets.items()
     }
+
+
+def _check_ranges(seed: int, size: int | None, balance: float | None) -> None:
+    if seed < 0:
+        raise InputError(f"seed must be 0 or more, not {seed}")
+    if size is not None and not 1 <= size <= _LARGEST_SIZE:
+        raise InputError(f"size must be from 1 to {_LARGEST_SIZE:,}, not {size}")
+    if balance is not None and not 0 <= balance <= 1:
+        raise InputError(f"balance must be from 0 to 1, not {balance}")

@@ -1,4 +1,4 @@
-"""The two languages of quantified sentences, as a template with slots."""
+"""The two languages of quantified sentences, each as a template with slots. Tasks and probes draw on them."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from tensornli.trees.tree import Tree, parse_tree
 # What fills each slot of a template, in order.
 Filling = tuple[Tree, ...]
 
-_CHANGE = 0.4  # The chance that a slot differs between a sentence and a neighbour.
+_REDRAW_CHANCE = 0.4  # For each slot, in making a sentence's neighbour.
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +23,8 @@ class Language:
     """Sentences that begin `( ( DETERMINER NOUN )`, with the determiner as their first slot.
 
     Attributes:
+        name: The task that it belongs to.
+        template: A sentence with the name of a slot, in capitals, at each leaf.
         slots: The phrases that can fill each slot.
         words: The plain words for the slots of nouns and verbs.
         opposites: Each determiner with its negation.
@@ -46,62 +48,70 @@ class Language:
 
     @cached_property
     def vocabulary(self) -> frozenset[str]:
+        """Every word of the language."""
         return frozenset(
             word for phrases in self.slots.values() for phrase in phrases for word in phrase.words
         )
 
-    def draw(self, chance: random.Random) -> Filling:
-        return tuple(map(chance.choice, self.slots.values()))
+    def draw(self, rng: random.Random) -> Filling:
+        """Draws a sentence at random."""
+        return tuple(map(rng.choice, self.slots.values()))
 
-    def neighbour(self, filling: Filling, chance: random.Random) -> Filling:
-        """A sentence with some slots drawn again. Unrelated sentences are nearly always independent."""
-        pairs = zip(filling, self.slots.values(), strict=True)
-        return tuple(chance.choice(phrases) if chance.random() < _CHANGE else own for own, phrases in pairs)
+    def neighbour(self, filling: Filling, rng: random.Random) -> Filling:
+        """Draws some slots of a sentence again. Unrelated sentences are nearly always independent."""
+        slots = zip(filling, self.slots.values(), strict=True)
+        return tuple(rng.choice(phrases) if rng.random() < _REDRAW_CHANCE else own for own, phrases in slots)
 
     def negation(self, filling: Filling) -> Filling:
+        """Negates a sentence, by putting the opposite determiner into its subject."""
         return (self.opposites[filling[0]], *filling[1:])
 
     def wordings(self) -> Iterator[dict[str, Tree]]:
-        """Every way to put plain words into the slots of nouns and verbs."""
+        """Yields every way to put plain words into the slots of nouns and verbs."""
         for words in product(*self.words.values()):
             yield dict(zip(self.words, map(Tree.leaf, words), strict=True))
 
 
-def _either_way(words: tuple[str, ...]) -> tuple[Tree, ...]:
+def _with_and_without_not(words: tuple[str, ...]) -> tuple[Tree, ...]:
     return tuple(phrase for word in words for phrase in (Tree.leaf(word), Tree.pair("not", word)))
 
 
 def _opposites(determiners: tuple[Tree, ...]) -> dict[Tree, Tree]:
-    """The determiners are listed each beside its negation."""
-    return {each: determiners[number ^ 1] for number, each in enumerate(determiners)}
+    """Pairs up determiners that are listed each beside its negation."""
+    plain, negated = determiners[::2], determiners[1::2]
+    return {x: y for pair in zip(plain, negated, strict=True) for x, y in (pair, pair[::-1])}
 
 
-_TEN = tuple(map(Tree.leaf, DETERMINERS))
+_TEN_DETERMINERS = tuple(map(Tree.leaf, DETERMINERS))
 QUANTIFIERS = Language(
     name="quantifiers",
     template=parse_tree("( ( DETERMINER NOUN ) VERB )"),
-    slots={"DETERMINER": _TEN, "NOUN": _either_way(NOUNS), "VERB": _either_way(VERBS)},
+    slots={
+        "DETERMINER": _TEN_DETERMINERS,
+        "NOUN": _with_and_without_not(NOUNS),
+        "VERB": _with_and_without_not(VERBS),
+    },
     words={"NOUN": NOUNS, "VERB": VERBS},
-    opposites=_opposites(_TEN),
+    opposites=_opposites(_TEN_DETERMINERS),
     predicates=(("VERB", "( not VERB )"),),
     spelling={},
 )
 
-_FOUR = _either_way(("all", "some"))
+_FOUR_DETERMINERS = _with_and_without_not(("all", "some"))
 _PEOPLES = ("Romans", "Italians", "Germans", "Europeans", "children")
 _ATTITUDES = ("fear", "hate", "like", "love")
 TRANSITIVE = Language(
     name="transitive",
     template=parse_tree("( ( DETERMINER NOUN ) ( VERB ( SECOND OBJECT ) ) )"),
     slots={
-        "DETERMINER": _FOUR,
-        "NOUN": _either_way(_PEOPLES),
-        "VERB": _either_way(_ATTITUDES),
-        "SECOND": _FOUR,
-        "OBJECT": _either_way(_PEOPLES),
+        "DETERMINER": _FOUR_DETERMINERS,
+        "NOUN": _with_and_without_not(_PEOPLES),
+        "VERB": _with_and_without_not(_ATTITUDES),
+        "SECOND": _FOUR_DETERMINERS,
+        "OBJECT": _with_and_without_not(_PEOPLES),
     },
     words={"NOUN": _PEOPLES, "VERB": _ATTITUDES, "OBJECT": _PEOPLES},
-    opposites=_opposites(_FOUR),
+    opposites=_opposites(_FOUR_DETERMINERS),
     predicates=tuple(
         (f"( VERB ( {q} OBJECT ) )", f"( VERB ( ( not {q} ) OBJECT ) )") for q in ("all", "some")
     ),

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Collection, Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from tensornli.base.errors import DataWarning, InputError
 from tensornli.base.files import PathLike
@@ -17,15 +17,44 @@ _CONTROLS_PER_PAIR = 8
 
 
 def read_probe(path: PathLike, oracle: Oracle, words: Collection[str]) -> Probe:
-    """The rows labelled `#` are the control, and the others the probe. A false label is refused.
+    """Reads a probe from a file of pairs, in which the rows labelled `#` are the control.
 
-    Without `#` rows, the control is made by changing one word of each hypothesis to another of
-    `words`, wherever that makes the pair independent.
+    Without `#` rows, the control is made by changing one word of each hypothesis, wherever that
+    makes the pair independent.
+
+    Args:
+        path: The file.
+        oracle: Checks the labels. One that it cannot check gets a warning.
+        words: The words that may be put into a hypothesis to make a control.
+
+    Returns:
+        The probe. The pattern of each pair is its label.
+
+    Raises:
+        InputError: If a label is false, or a row labelled `#` is not independent.
     """
     data = read_pairs(path)
     data.require_arity(2, "a probe")
     data.require_labels(RELATIONS)
-    checked, unchecked = [], []
+    confirmed = _check_labels(data, oracle)
+    pairs = tuple(example for example in data if example.label != "#")
+    control = tuple(example for example in data if example.label == "#")
+    if not pairs:
+        raise InputError(f"{data.name}: every row is labelled #, which marks the control; there is no probe")
+    if not control:
+        near_misses = (islice(_near_misses(each, oracle, words), _CONTROLS_PER_PAIR) for each in confirmed)
+        control = tuple(dict.fromkeys(chain.from_iterable(near_misses)))
+    return Probe(
+        pairs=Dataset(pairs, data.name),
+        control=Dataset(control, data.name),
+        patterns=tuple(example.label for example in pairs),
+        control_patterns=("#",) * len(control),
+    )
+
+
+def _check_labels(data: Dataset, oracle: Oracle) -> list[Example]:
+    """Returns the examples whose label the oracle confirms, and warns if it cannot check some."""
+    confirmed, unchecked = [], []
     for example in data:
         try:
             verdict = oracle.decide(example.premise, example.hypothesis)
@@ -40,30 +69,18 @@ def read_probe(path: PathLike, oracle: Oracle, words: Collection[str]) -> Probe:
             )
         if grade == "undecided":
             unchecked.append(f"{data.place(example)}: {verdict.reason}")
-        elif example.label != "#":
-            checked.append(example)
+        else:
+            confirmed.append(example)
     if unchecked:
         message = (
             f"{len(unchecked):,} of the probe's labels could not be checked; the first is {unchecked[0]}"
         )
-        warnings.warn(message, DataWarning, stacklevel=2)
-    pairs, control = ([e for e in data if (e.label == "#") == wanted] for wanted in (False, True))
-    if not pairs:
-        raise InputError(f"{data.name}: every row is labelled #, which marks the control; there is no probe")
-    if not control:
-        made = (
-            miss for each in checked for miss in islice(_near_misses(each, oracle, words), _CONTROLS_PER_PAIR)
-        )
-        control = list(dict.fromkeys(made))
-    return Probe(
-        Dataset(tuple(pairs), data.name),
-        Dataset(tuple(control), data.name),
-        tuple(e.label for e in pairs),
-        ("#",) * len(control),
-    )
+        warnings.warn(message, DataWarning, stacklevel=3)
+    return confirmed
 
 
 def _near_misses(example: Example, oracle: Oracle, words: Collection[str]) -> Iterator[Example]:
+    """Yields the independent pairs that one other word of the same category in the hypothesis gives."""
     categories, postfix = oracle.lexicon.categories, example.hypothesis.postfix
     for other in (word for word in words if word in categories):
         for at, word in enumerate(postfix):

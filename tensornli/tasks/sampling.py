@@ -7,48 +7,79 @@ from itertools import islice
 from tensornli.base.errors import DataWarning
 from tensornli.data.examples import Dataset, Example
 from tensornli.data.splits import TEST, TRAIN, Split
+from tensornli.logic.oracle import sound_label
+from tensornli.tasks.task import Datasets
 from tensornli.trees.tree import Tree
 
 _DRAWS_PER_PAIR = 40
 _TRAINING_PAIRS_PER_TEST_PAIR = 4
 
 
-def fill(
+class _Quota:
+    """The examples that one side of the split wants of one sort: `#`, or all other labels."""
+
+    def __init__(self, wanted: int) -> None:
+        self.wanted = wanted
+        self.found: list[tuple[int, Example]] = []  # Each with its place among the candidates.
+
+
+def sample_pairs(
     candidates: Iterable[tuple[Tree, Tree]],
     label: Callable[[Tree, Tree], str | None],
     split: Split,
     size: int,
     balance: float,
-) -> dict[str, Dataset]:
-    """`size` distinct training pairs, a quarter as many for the test, and `balance` of each labelled `#`.
+) -> Datasets:
+    """Takes distinct pairs from `candidates` until the training and the test set are full.
 
-    A pair whose `label` is `None` is passed over. If the candidates run out, the balance is kept
-    and the size gives way.
+    If the candidates run out, the balance is kept, the size gives way, and a warning says so.
+
+    Args:
+        candidates: Premises with their hypotheses. It may be endless, and may repeat itself.
+        label: Gives the label of a pair, or `None` to pass over it.
+        split: Gives the side of a pair, or `None` to pass over it.
+        size: The number of training pairs. The test set has a quarter as many.
+        balance: The share of each set that is labelled `#`.
+
+    Returns:
+        The sets `train` and `test`, each in the order of the candidates.
     """
     sizes = {TRAIN: size, TEST: max(size // _TRAINING_PAIRS_PER_TEST_PAIR, 1)}
-    room = {(side, True): round(balance * total) for side, total in sizes.items()}
-    room |= {(side, False): total - room[side, True] for side, total in sizes.items()}
-    found: dict[tuple[str, bool], list[tuple[int, Example]]] = {key: [] for key in room}
-    seen = set()
-    for number, pair in enumerate(islice(candidates, _DRAWS_PER_PAIR * max(size, 1000))):
+    independent = {side: _Quota(round(balance * total)) for side, total in sizes.items()}
+    related = {side: _Quota(total - independent[side].wanted) for side, total in sizes.items()}
+    missing, seen = dict(sizes), set()
+    for place, pair in enumerate(islice(candidates, _DRAWS_PER_PAIR * max(size, 1000))):
         side = split(*pair)
-        if side is None or not room[side, True] + room[side, False] or pair in seen:
+        if side is None or not missing[side] or pair in seen:
             continue
         seen.add(pair)
         relation = label(*pair)
-        if relation and room[key := (side, relation == "#")]:
-            room[key] -= 1
-            found[key].append((number, Example(relation, *pair)))
-            if not any(room.values()):
+        quota = independent[side] if relation == "#" else related[side]
+        if relation and len(quota.found) < quota.wanted:
+            quota.found.append((place, Example(relation, *pair)))
+            missing[side] -= 1
+            if not any(missing.values()):
                 break
 
-    sets = {}
-    for side, total in sizes.items():
-        parts = [(found[side, kind], len(found[side, kind]) + room[side, kind]) for kind in (True, False)]
-        reached = min(len(part) / wanted for part, wanted in parts if wanted)
-        kept = sorted(item for part, wanted in parts for item in part[: round(reached * wanted)])
-        sets[side] = Dataset(tuple(example for _, example in kept))
-        if 0 < len(kept) < total:
-            message = f"found {len(kept):,} {side} pairs at this balance, not {total:,}"
+    sets = {side: _balanced(independent[side], related[side]) for side in sizes}
+    for side, data in sets.items():
+        if 0 < len(data) < sizes[side]:
+            message = f"found {len(data):,} {side} pairs at this balance, not {sizes[side]:,}"
             warnings.warn(message, DataWarning, stacklevel=2)
     return sets
+
+
+def label_unless_equivalent(premise: Tree, hypothesis: Tree) -> str | None:
+    """Gives the sound label, but `None` for an equivalence between different sentences.
+
+    Those are left to the probes, as in the published quantifier task.
+    """
+    label = sound_label(premise, hypothesis)
+    return None if label == "=" and premise != hypothesis else label
+
+
+def _balanced(*quotas: _Quota) -> Dataset:
+    """Cuts each quota to the share that the least filled one has reached."""
+    reached = min(len(quota.found) / quota.wanted for quota in quotas if quota.wanted)
+    kept = sorted(each for quota in quotas for each in quota.found[: round(reached * quota.wanted)])
+    return Dataset(tuple(example for _, example in kept))

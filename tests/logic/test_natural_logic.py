@@ -11,9 +11,9 @@ from tensornli.logic.lexicon import NOUN, task_lexicon
 from tensornli.logic.natural_logic import prove, signature
 from tensornli.logic.relations import EXCLUDES, RELATIONS, join, join_exactly
 from tensornli.logic.syntax import analyse
-from tensornli.tasks.generators.propositional import _formula
+from tensornli.tasks.generators.propositional import random_formula
 from tensornli.tasks.languages import QUANTIFIERS, TRANSITIVE
-from tensornli.tasks.probes import de_morgan
+from tensornli.tasks.probes import PROBES
 
 UNIVERSE = frozenset(range(4))
 SETS = [frozenset(n for n in UNIVERSE if bits >> n & 1) for bits in range(16)]
@@ -79,7 +79,9 @@ def test_determiner_signatures_by_hand(word, restrictor, scope):
 
 def formulas(count):
     chance = random.Random(0)
-    return [[_formula(chance, list("abc"), chance.randrange(3)) for _ in range(2)] for _ in range(count)]
+    return [
+        [random_formula(chance, list("abc"), chance.randrange(3)) for _ in range(2)] for _ in range(count)
+    ]
 
 
 @pytest.mark.parametrize("nonempty", [True, False])
@@ -107,7 +109,7 @@ def test_a_proof_by_hand():
 
 def test_it_cannot_derive_de_morgans_laws():
     """Not even by a detour: this takes every sequence of single edits among the 800 sentences."""
-    assert not any(prove(e.premise, e.hypothesis) for e in de_morgan().pairs)
+    assert not any(prove(e.premise, e.hypothesis) for e in PROBES["de_morgan"](QUANTIFIERS).pairs)
     assert prove("( not ( a ( and b ) ) )", "not a or not b") is None
     sentences, slots, oracle = QUANTIFIERS.sentences, list(QUANTIFIERS.slots.values()), Oracle()
     links = {}  # A chain can join to `=` only if each link is `=` or `^`.

@@ -4,7 +4,8 @@ import pytest
 
 from tensornli import InputError, generate, parse_tree, read_pairs, to_compquant
 from tensornli.logic.plain import read_sentence
-from tensornli.tasks.probes import de_morgan
+from tensornli.tasks.languages import QUANTIFIERS
+from tensornli.tasks.probes import PROBES
 from tensornli.tasks.quantifier_sentences import labelling, published_pairs, sentence_tree, sentences
 
 
@@ -44,7 +45,7 @@ def test_compquant_trades_five_words_for_one(small):
 
 
 def test_de_morgan_and_its_control():
-    probe = de_morgan()
+    probe = PROBES["de_morgan"](QUANTIFIERS)
     assert Counter(e.label for e in probe.pairs) == {"=": 160}
     assert Counter(e.label for e in probe.control) == {"#": 2544}
     assert len(set(probe.pairs.rows() + probe.control.rows())) == 160 + 2544
