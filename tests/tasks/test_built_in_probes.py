@@ -1,0 +1,59 @@
+import pytest
+
+import tensornli
+from tensornli.tasks.languages import LANGUAGES, QUANTIFIERS
+from tensornli.tasks.probes import PROBES
+
+
+def pairs_of(data):
+    return [(e.premise, e.hypothesis) for e in data]
+
+
+@pytest.mark.parametrize("language", LANGUAGES, ids=lambda each: each.name)
+@pytest.mark.parametrize("name", PROBES)
+def test_probes_are_entailments_and_controls_are_independent(name, language):
+    probe = PROBES[name](language)
+    assert len(probe.pairs) >= 160 and len(probe.control) >= 160
+    assert {e.label for e in probe.pairs} <= set("<>=") and {e.label for e in probe.control} == {"#"}
+    assert set(probe.pairs.words) <= language.vocabulary
+    assert all(len(given) == len(probe.pairs) for given in probe.given)
+
+
+def test_rules_draw_their_conclusions():
+    converse, chain, turned = (PROBES[n](QUANTIFIERS) for n in ("converse", "transitivity", "contraposition"))
+    assert pairs_of(converse.pairs) == [pair[::-1] for pair in pairs_of(converse.given[0])]
+    for ends, first, second in zip(chain.pairs, *chain.given, strict=True):
+        assert (ends.premise, first.hypothesis, ends.hypothesis) == (
+            first.premise,
+            second.premise,
+            second.hypothesis,
+        )
+        assert ends.label == first.label == second.label
+    for new, old in zip(turned.pairs, turned.given[0], strict=True):
+        assert new.label == old.label and tensornli.Oracle().relation(new.premise, old.hypothesis) == "^"
+
+
+def test_every_probe_runs_and_leaves_out_what_was_trained_on(cli, run, small):
+    results = {
+        each["probe"]: each
+        for each in cli("probe", f"--run={run.folder}", "--probe=all", "--json").json["probes"]
+    }
+    assert list(results) == list(PROBES)
+    seen = len(set(pairs_of(small.train)) & set(pairs_of(PROBES["monotonicity"](QUANTIFIERS).pairs)))
+    assert results["monotonicity"]["trained_on"] == seen > 0
+    assert results["monotonicity"]["pairs"] == len(PROBES["monotonicity"](QUANTIFIERS).pairs) - seen
+    assert "transitivity" in cli("probe", f"--run={run.folder}", "--probe=all").out
+    assert "most: restrictor" in cli("probe", f"--run={run.folder}", "--probe=monotonicity").out
+
+
+def test_a_probe_of_ones_own(cli, refused, run, tmp_path):
+    path = tmp_path / "mine.tsv"
+    path.write_text("=\t( ( all pets ) walk )\t( ( no pets ) ( not walk ) )\n")
+    result = cli("probe", f"--run={run.folder}", f"--probe={path}", "--json").json
+    answers = tensornli.predict(run, "all pets walk", "no pets not walk")["per_seed"]
+    assert result["success"]["per_seed"] == [label in "<>=" for label in answers]
+    assert result["pairs"] == 1 and result["control_pairs"] > 0
+    path.write_text("<\t( ( all pets ) move )\t( ( all pets ) walk )\n")
+    assert "mine.tsv:1: labelled <, but the relation is >" in refused(
+        "probe", f"--run={run.folder}", f"--probe={path}"
+    )
