@@ -190,7 +190,8 @@ def build_world(
     """Makes the world in which each thing, and each pair, lies in the Venn circles given for it."""
     circles_of_things = list(things)
     extensions: dict[str, set[Member]] = {}
-    for member, circles in (*enumerate(circles_of_things), *pairs.items()):
+    members: list[tuple[Member, Mapping[Atom, bool]]] = [*enumerate(circles_of_things), *pairs.items()]
+    for member, circles in members:
         for circle, inside in circles.items():
             if isinstance(circle, Word):
                 extension = extensions.setdefault(circle.name, set())
