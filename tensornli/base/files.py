@@ -1,13 +1,13 @@
-"""Reading text as people save it, and writing files whole or not at all."""
+"""Reading text files, compressed or not, and writing files whole or not at all.
 
-import codecs
+Every failure that a user can mend becomes an `InputError` that names the file and, if it can, the line.
+"""
+
 import contextlib
-import gzip
 import io
 import json
 import os
 import re
-import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any
@@ -15,70 +15,119 @@ from typing import IO, Any
 from tensornli.base.errors import InputError
 
 PathLike = str | os.PathLike[str]
-PARTIAL = ".partial"
+PARTIAL = ".partial"  # The suffix of a file that is still being written.
 LONGEST_LINE = 1_000_000
 
-_UNDECODED = re.compile("[\udc80-\udcff]")
-_CONTAINERS = {
+# What `json.detect_encoding` answers for a byte-order mark.
+_MARKED_ENCODINGS = ("utf-8-sig", "utf-16", "utf-32")
+# What `errors="surrogateescape"` puts in place of a byte that it cannot decode.
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")
+# Files that are often mistaken for text, by their first bytes.
+_NOT_TEXT = {
     b"PK\x03\x04": "is a zip archive or a workbook; unpack it, or save it as CSV",
     b"PAR1\x15": "is a Parquet file; export it as JSON Lines or CSV",
     b"\x93NUMPY": "is a NumPy array, which has no words; use GloVe's or word2vec's format",
     b"\xd0\xcf\x11\xe0": "is a workbook; save it as CSV",
     b"\xba\x16\x4f\x2f": "is a fastText model; use its .vec file",
     b"version https://git-lfs": "is only a Git LFS pointer; fetch the file with `git lfs pull`",
-    b"\xfd7zXZ": "is compressed with xz; unpack it, or use gzip",
-    b"BZh91AY": "is compressed with bzip2; unpack it, or use gzip",
 }
-
-# UTF-32's marks begin with UTF-16's, so they come first.
-_MARKS = (
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-
-
-class NotTextError(InputError):
-    """A file is not text in the encoding that it was read in."""
 
 
 def read_bytes(path: PathLike) -> bytes:
-    """The file's content, or an `InputError` that says why it cannot be had."""
-    with _explained(path):
+    """Reads a whole file as it is stored."""
+    with _explaining_read_errors(path):
         return Path(path).read_bytes()
 
 
 @contextlib.contextmanager
 def open_unpacked(path: PathLike) -> Iterator[io.BufferedReader]:
-    """A plain or gzipped file's content, as a stream."""
-    with _explained(path), Path(path).open("rb") as stream:
-        start = stream.peek(32)
-        for mark, advice in _CONTAINERS.items():
-            if start.startswith(mark):
+    """Opens a file that is plain or compressed with gzip, bzip2, xz or Zstandard, whatever its name.
+
+    Args:
+        path: A file or a pipe.
+
+    Yields:
+        The uncompressed bytes.
+    """
+    from xopen import xopen
+
+    with (
+        _explaining_read_errors(path),
+        Path(path).open("rb") as named,
+        # xopen would trust a name over the content, and browsers unpack downloads without renaming them.
+        os.fdopen(named.fileno(), "rb", closefd=False) as file,
+    ):
+        start = file.peek(32)
+        for signature, advice in _NOT_TEXT.items():
+            if start.startswith(signature):
                 raise InputError(f"{path}: {advice}")
-        yield io.BufferedReader(gzip.GzipFile(fileobj=stream)) if start.startswith(b"\x1f\x8b") else stream
+        # xopen takes anything that begins with these three letters for bzip2.
+        only_looks_like_bzip2 = start.startswith(b"BZh") and start[4:10] != b"1AY&SY"
+        with file if only_looks_like_bzip2 else xopen(file, "rb", threads=0) as stream:
+            yield file if stream is file else io.BufferedReader(_Decompressing(stream, path))
 
 
-def read_lines(path: PathLike, encoding: str | None = None) -> list[str]:
-    """The lines of a plain or gzipped text file. Without a byte-order mark or `encoding`, it is UTF-8."""
+class _Decompressing(io.RawIOBase):
+    """A decompressor whose errors are `InputError`s."""
+
+    def __init__(self, stream: IO[bytes], path: PathLike) -> None:
+        self._stream, self._path = stream, path
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            content = self._stream.read(len(buffer))
+        except Exception as error:  # Each library that xopen may choose has a class of its own.
+            raise InputError(f"{self._path}: damaged compressed file: {error}") from None
+        buffer[: len(content)] = content
+        return len(content)
+
+
+def read_lines(path: PathLike, encoding: str | None = None, *, keep_stray_bytes: bool = False) -> list[str]:
+    """Reads the lines of a text file, which may be compressed.
+
+    Args:
+        path: The file.
+        encoding: The encoding of a file without a byte-order mark. The default is UTF-8.
+        keep_stray_bytes: Leave it to the caller to deal with lines for which `has_stray_bytes` holds.
+
+    Returns:
+        The lines, without their endings.
+    """
     with open_unpacked(path) as stream:
-        return list(lines_of(stream, path, encoding))
+        return list(lines_of(stream, path, encoding, keep_stray_bytes=keep_stray_bytes))
 
 
 def lines_of(
-    stream: io.BufferedReader, path: PathLike, encoding: str | None = None, split_long: bool = False
+    stream: io.BufferedReader,
+    path: PathLike,
+    encoding: str | None = None,
+    split_long: bool = False,
+    *,
+    keep_stray_bytes: bool = False,
 ) -> Iterator[str]:
-    """`read_lines`, one at a time. With `split_long`, a very long line comes in pieces, cut at spaces."""
-    marked = next((name for mark, name in _MARKS if stream.peek(4).startswith(mark)), None)
-    encoding, number = marked or encoding or "utf-8", 0
-    advice = f"not {encoding.upper()} text; save the file as UTF-8, or name its --encoding"
+    """Decodes a stream one line at a time, so that a large file is never held in memory.
+
+    Args:
+        stream: What `open_unpacked` gives.
+        path: The file's name, for messages.
+        encoding: The encoding of a file without a byte-order mark. The default is UTF-8.
+        split_long: Cut a line of more than `LONGEST_LINE` characters at spaces, instead of refusing it.
+        keep_stray_bytes: Leave it to the caller to deal with lines for which `has_stray_bytes` holds.
+
+    Yields:
+        The lines, without their endings.
+    """
+    encoding = encoding_of(stream.peek(4), encoding)
+    number, rest = 0, ""  # `rest` is what remains of a line that was cut.
     try:
         text = io.TextIOWrapper(stream, encoding, errors="surrogateescape")
-        rest = ""
         while line := rest + text.readline(LONGEST_LINE + 1 - len(rest)):
-            number, line, rest = number + (not rest), line.removesuffix("\n"), ""
+            if not rest:
+                number += 1
+            line, rest = line.removesuffix("\n"), ""
             if split_long and len(line) > LONGEST_LINE and (space := line.rfind(" ")) > 0:
                 line, rest = line[:space], line[space:]
             if "\0" in line:
@@ -87,29 +136,52 @@ def lines_of(
                 )
             if len(line) > LONGEST_LINE:
                 raise InputError(f"{path}:{number}: the line is longer than {LONGEST_LINE:,} characters")
-            if not line.isascii() and _UNDECODED.search(line):
-                raise NotTextError(f"{path}:{number}: {advice}")
+            if not (line.isascii() or keep_stray_bytes) and has_stray_bytes(line):
+                raise wrong_encoding(f"{path}:{number}", encoding)
+            # Joined files have byte-order marks in the middle, and DOS ends a file with Ctrl-Z.
             yield line.lstrip("\ufeff").rstrip("\x1a")
     except LookupError:
         raise InputError(f"unknown encoding {encoding!r}; try utf-8, cp1252 or latin-1") from None
     except UnicodeError:
-        raise NotTextError(f"{path}:{number + 1}: {advice}") from None
+        raise wrong_encoding(f"{path}:{number + 1}", encoding) from None
+
+
+def encoding_of(start: bytes, asked: str | None = None) -> str:
+    """Names the encoding of a file that begins so: its byte-order mark's, or else `asked`, or else UTF-8.
+
+    The mark comes first because one `--encoding` serves all the files of a command.
+
+    Examples:
+        >>> encoding_of("café".encode("utf-16"), "cp1252"), encoding_of(b"caf", "cp1252"), encoding_of(b"caf")
+        ('utf-16', 'cp1252', 'utf-8')
+    """
+    marked = json.detect_encoding(start)
+    return marked if marked in _MARKED_ENCODINGS else asked or "utf-8"
+
+
+def has_stray_bytes(line: str) -> bool:
+    """Says whether a line had bytes that are not valid in its encoding. Byte n stands as U+DC00 + n."""
+    return not line.isascii() and _STRAY_BYTE.search(line) is not None
+
+
+def wrong_encoding(place: str, encoding: str | None) -> InputError:
+    """Makes the error for a line that is not valid in the encoding that it was read in."""
+    name = (encoding or "utf-8").upper().removesuffix("-SIG")
+    return InputError(f"{place}: not {name} text; save the file as UTF-8, or name its --encoding")
 
 
 @contextlib.contextmanager
-def _explained(path: PathLike) -> Iterator[None]:
+def _explaining_read_errors(path: PathLike) -> Iterator[None]:
     try:
         yield
     except FileNotFoundError:
         raise InputError(f"{path}: no such file") from None
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{path}: damaged gzip file: {error}") from None
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
 
 
 def read_json(path: PathLike) -> Any:
-    """The value in a JSON file."""
+    """Reads the one value in a JSON file."""
     content = read_bytes(path)
     try:
         return json.loads(content)
@@ -121,7 +193,10 @@ def read_json(path: PathLike) -> Any:
 
 @contextlib.contextmanager
 def replacing(path: PathLike) -> Iterator[IO[bytes]]:
-    """A stream that takes the file's place by rename, so that a kill leaves the old file or the new one."""
+    """Opens a temporary file that is renamed to `path` once the block ends without an error.
+
+    So a process that is killed leaves either the old file or the new one. Missing folders are made.
+    """
     target = Path(path)
     partial = target.with_name(f".{target.name}.{os.getpid()}{PARTIAL}")
     try:
@@ -139,12 +214,19 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
 
 
 def write_atomically(path: PathLike, content: bytes) -> None:
+    """Writes a file whole or not at all."""
     with replacing(path) as stream:
         stream.write(content)
 
 
 def require_free(path: PathLike, overwrite: bool, inputs: Iterable[PathLike] = ()) -> None:
-    """Raises now, and not after a long job, if its result could not go to `path`."""
+    """Checks, before a long job starts, that its result could be written to `path`.
+
+    Args:
+        path: Where the result is to go.
+        overwrite: Whether it may replace a file.
+        inputs: The job's own files, which it may never replace.
+    """
     target = Path(path).absolute()
     try:
         folder = next(each for each in target.parents if each.exists())
@@ -160,17 +242,23 @@ def require_free(path: PathLike, overwrite: bool, inputs: Iterable[PathLike] = (
 
 
 def as_paths(paths: PathLike | Iterable[PathLike]) -> list[PathLike]:
+    """Makes a list of one path or of several."""
     return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 
 
 def write_json(path: PathLike, value: Any) -> None:
-    """Writes strict JSON atomically."""
+    """Writes a value as strict JSON, which has no NaN, whole or not at all."""
     text = json.dumps(value, indent=1, ensure_ascii=False, allow_nan=False)
     write_atomically(path, (text + "\n").encode(errors="backslashreplace"))
 
 
 def write_together(contents: Mapping[Path, bytes], overwrite: bool) -> None:
-    """Writes several files, unless one of them would replace something else."""
+    """Writes several files, or none of them if one would replace a file with other content.
+
+    Args:
+        contents: The bytes for each path.
+        overwrite: Whether to replace such files all the same.
+    """
     for path, content in contents.items():
         if path.is_dir() or path.parent.is_file():
             cause = "it is a folder" if path.is_dir() else f"{path.parent} is a file, not a folder"

@@ -52,7 +52,7 @@ def test_other_ways_of_saving_give_the_same_examples(tmp_path, form):
         ("My pairs\t\t\n" + CLEAN, r":1: expected 3 .* must begin with %"),
         (b"\n" + CLEAN.encode("latin-1"), r":2: not UTF-8"),
         (b"<\ta\tb\n\0", r":2: holds a NUL"),
-        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], r"damaged gzip"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], r"damaged compressed file"),
         ("% nothing\n", r"holds no labelled pairs"),
     ],
 )
@@ -67,11 +67,18 @@ def test_rows_without_a_label_are_counted(tmp_path):
     assert (facts["labels"], facts["skipped"], facts["vocabulary"]) == ({"entailment": 1, "neutral": 1}, 1, 3)
 
 
+def test_a_warning_points_at_the_caller(tmp_path):
+    with pytest.warns(DataWarning) as caught:
+        read(tmp_path, "x\ta\tb\n-\ta\tc\n")
+    assert [each.filename for each in caught] == [__file__]
+
+
 def test_writing_gives_back_the_file(tmp_path):
     write_pairs(read(tmp_path, CLEAN), tmp_path / "new" / "copy.tsv")
     assert (tmp_path / "new" / "copy.tsv").read_text("utf-8") == CLEAN
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "rows"),
     [

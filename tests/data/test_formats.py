@@ -166,6 +166,40 @@ def test_trec_is_published_in_latin_1(read):
     assert read(content, format="trec_fine").labels == ("loc:city", "num:date")
 
 
+def test_only_trec_may_have_stray_bytes_and_only_without_an_encoding(read):
+    content = b"LOC:city Where ?\nLOC:city Where is M\xe1laga ?\n"
+    assert read(content).notes == ()
+    with pytest.raises(InputError, match=":2: not UTF-8"):
+        read(content, encoding="utf-8")
+    with pytest.raises(InputError, match=":2: not UTF-8"):
+        read(content.replace(b"LOC:city ", b"city\t"))
+
+
+def test_trec_in_two_encodings_is_read_with_a_warning(read):
+    content = "LOC:city Málaga ?\n".encode("latin-1") + "LOC:city Łódź ?\n".encode()
+    with pytest.warns(DataWarning, match="line 1 as Latin-1 and line 2 as UTF-8"):
+        assert said(read(content)) == [("loc", "Málaga ?"), ("loc", "Łódź ?")]
+
+
+def test_json_records_keep_their_lines(read):
+    first, second = '{"text": "a b",\n "label": "x"}', '{"text": "c d", "label": "y"}'
+    for content in (f"\n{first}\n\n{second}", f"[\n{first},\n\n{second}]", f"[\n{first},\n\n{second},\n]\n"):
+        assert [(example.label, example.line) for example in read(content)] == [("x", 2), ("y", 5)]
+    with pytest.raises(InputError, match=":3: not valid JSON"):
+        read(f"[{first},\n{second}")
+
+
+def test_a_missing_annotator_is_a_missing_label(read):
+    header = ("sentence1", "sentence2", "label1", "label2", "label3")
+    data = read(tsv(header, ("a", "b", "x", "y"), ("a", "c", "x")), label_column="label2")
+    assert (said(data), sum(data.skipped.values())) == ([("y", "a", "b")], 1)
+
+
+def test_documents_are_labelled_by_their_file(tmp_path):
+    (tmp_path / "News.txt.gz").write_bytes(gzip.compress(b"( a b )\n"))
+    assert said(read_pairs(tmp_path / "News.txt.gz", format="documents")) == [("news", "-LRB- a b -RRB-")]
+
+
 def test_columns_by_name_or_number(read):
     assert said(read("u;v;w\nyes;a b;c\n", label_column="u", text_columns="w,v")) == [("yes", "c", "a b")]
     assert said(read("g4\t1\t\tIt ran.\n", label_column=2, text_columns=4)) == [("1", "It ran .")]
@@ -244,6 +278,7 @@ def test_dependencies_become_constituents():
     assert Tree.over("abcde", gaps_of([2, 3, 2, 2, 4])).words == tuple("abcde")  # Crossing arcs, two roots.
 
 
+@pytest.mark.slow
 def test_spacy_parses(read):
     pytest.importorskip("en_core_web_sm", reason="needs spaCy and its English model")
     assert read("x\tThe old dog chased a cat\n", trees="spacy").rows() == [

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 
 from tensornli.data.spacy_model import spacy_model
 
-Rank = tuple[int, int, int]
+Rank = tuple[int, int, int]  # Depth, then the side of the head, then the place on that side.
 
 _BRACKETS = {"-LRB-": "(", "-RRB-": ")"}
 
 
 def parsed_gaps(sentences: Sequence[Sequence[str]]) -> Iterator[list[Rank]]:
-    """`gaps_of` each sentence's parse. The parser gets our words, so every rule has the same ones."""
+    """Parses each sentence and ranks its gaps. spaCy is given the words, so all rules have the same."""
     from tqdm import tqdm
 
     parser = spacy_model("--trees=spacy", lemmas=False)
@@ -24,10 +24,16 @@ def parsed_gaps(sentences: Sequence[Sequence[str]]) -> Iterator[list[Rank]]:
 
 
 def gaps_of(heads: Sequence[int]) -> list[Rank]:
-    """Ranks for `Tree.over`, by which a word joins its right dependents, nearest first, and then its left.
+    """Ranks the gaps so that a word joins its right dependents, nearest first, and then its left ones.
 
-    A gap ranks by the depth of the lowest word over both of its neighbours. So crossing arcs still
-    give a tree. A root is its own head.
+    A gap ranks by the depth of the lowest word that dominates both of its neighbours, so crossing arcs
+    still give a tree.
+
+    Args:
+        heads: The position of each word's head. A root is its own head.
+
+    Returns:
+        A rank for each gap between two words, for `Tree.over`.
     """
 
     def ancestors(word: int) -> list[int]:
@@ -39,5 +45,6 @@ def gaps_of(heads: Sequence[int]) -> list[Rank]:
     ranks = []
     for gap in range(len(heads) - 1):
         common = [a for a, b in zip(ancestors(gap), ancestors(gap + 1), strict=False) if a == b]
-        ranks.append((len(common), 1, -gap) if common and gap >= common[-1] else (len(common), 0, gap))
+        right_of_head = bool(common) and gap >= common[-1]
+        ranks.append((len(common), 1, -gap) if right_of_head else (len(common), 0, gap))
     return ranks

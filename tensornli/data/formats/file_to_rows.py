@@ -1,73 +1,62 @@
-"""Telling a file's layout from its content, and the layouts that have one example a line."""
+"""From a file of any format to its rows."""
 
 from __future__ import annotations
 
-import contextlib
-import re
+import pkgutil
 from collections.abc import Sequence
 from itertools import islice
-from pathlib import Path
 
-from tensornli.base.errors import InputError, excerpt
-from tensornli.base.files import NotTextError, read_lines
-from tensornli.data.formats.delimited import read_table
-from tensornli.data.formats.json_records import read_json_rows
+from tensornli.base.files import has_stray_bytes, read_lines, wrong_encoding
+from tensornli.data.formats.file_format import FileFormat, FileRows, TextFile
+from tensornli.data.formats.format_table import DEFAULT_FORMAT, FORMATS
 from tensornli.data.formats.options import Reading
-from tensornli.data.formats.rows import FileRows, Row
 
-SST = "SST trees"
-
-_QUESTION = re.compile(r"\s*([A-Za-z]{2,6}):([A-Za-z]+)\s+(\S.*)")
-_SIGNS = {
-    "json": re.compile(r'\s*\[?\s*\{\s*("|$)|\s*\[\s*$'),
-    "sst": re.compile(r"\s*\(\s*[\d-]\s+\([^\t]*$|\s*\(\d\s[^\t()]+\)\s*$"),
-    "trec": re.compile(r"\s*(?i:ABBR|DESC|ENTY|HUM|LOC|NUM):[A-Za-z]+\s"),
-}
+_LINES_FOR_DETECTION = 20
+_STRAY_BYTES_AS_LATIN_1 = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
 
 
 def read_rows(path: str, reading: Reading, arity: int | None) -> FileRows:
-    """The rows of a file of any layout."""
-    lines = _lines(path, reading)
-    layout = reading.format or _layout(lines)
-    if layout == "json":
-        return read_json_rows(path, lines, reading, arity)
-    if layout == "table":
-        return read_table(path, lines, reading, arity)
-    numbered = [(number, line.strip()) for number, line in enumerate(lines, 1) if line.strip()]
-    if layout == "documents":
-        source = Path(path).name.removesuffix(".gz").removesuffix(".txt")
-        return FileRows(
-            path, "documents, labelled by file", [Row(n, source, (line,)) for n, line in numbered], plain=True
-        )
-    if layout in ("sst", "text"):
-        return FileRows(
-            path, SST if layout == "sst" else "text", [Row(n, "", (line,)) for n, line in numbered]
-        )
-    rows = []
-    for number, line in numbered:
-        if not (found := _QUESTION.fullmatch(line)):
-            raise InputError(
-                f"{path}:{number}: expected a TREC line, as in NUM:dist How far...; found {excerpt(line)}"
-            )
-        rows.append(Row(number, f"{found[1]}:{found[2]}" if layout == "trec_fine" else found[1], (found[3],)))
-    return FileRows(path, "TREC questions", rows)
+    """Reads a file in the format that `reading` names, or else in the one that its content shows.
+
+    Args:
+        path: The file.
+        reading: The user's options.
+        arity: For a file to predict, the number of sentences that the model takes. Otherwise `None`.
+
+    Returns:
+        The file's rows, as text.
+    """
+    lines, notes = read_lines(path, reading.encoding, keep_stray_bytes=True), []
+    detected = _detect_format(lines)
+    if stray := next((number for number, line in enumerate(lines, 1) if has_stray_bytes(line)), None):
+        if reading.encoding or not detected.has_latin_1_bytes:
+            raise wrong_encoding(f"{path}:{stray}", reading.encoding)
+        notes = _mixed_encoding_notes(lines, stray)
+        lines = [line.translate(_STRAY_BYTES_AS_LATIN_1) for line in lines]
+    chosen = _load_format(reading.format) if reading.format else detected
+    found = chosen.read(TextFile(path, lines, reading, arity))
+    found.notes += notes
+    return found
 
 
-def _lines(path: str, reading: Reading) -> list[str]:
-    try:
-        return read_lines(path, reading.encoding)
-    except NotTextError:
-        with contextlib.suppress(InputError):  # TREC's training file is published in Latin-1.
-            if not reading.encoding and _layout(lines := read_lines(path, "latin-1")) == "trec":
-                return lines
-        raise
+def _load_format(name: str) -> FileFormat:
+    return pkgutil.resolve_name(FORMATS[name])
 
 
-def _layout(lines: Sequence[str]) -> str:
-    top = list(islice(filter(str.strip, lines), 20))
-    if top and _SIGNS["json"].match(top[0]):
-        return "json"
-    return next(
-        (name for name, sign in _SIGNS.items() if 2 * sum(map(bool, map(sign.match, top))) > len(top)),
-        "table",
-    )
+def _detect_format(lines: Sequence[str]) -> FileFormat:
+    top = list(islice(filter(str.strip, lines), _LINES_FOR_DETECTION))
+    for candidate in map(_load_format, FORMATS):
+        if top and candidate.recognises and candidate.recognises(top):
+            return candidate
+    return _load_format(DEFAULT_FORMAT)
+
+
+def _mixed_encoding_notes(lines: Sequence[str], stray: int) -> list[str]:
+    """Warns of UTF-8 beside Latin-1, since two Latin-1 characters can be valid UTF-8 by chance."""
+    for number, line in enumerate(lines, 1):
+        if not line.isascii() and not all(each.isascii() or has_stray_bytes(each) for each in line):
+            return [
+                f"read line {stray} as Latin-1 and line {number} as UTF-8; "
+                "if the whole file is Latin-1, pass --encoding=latin-1"
+            ]
+    return []

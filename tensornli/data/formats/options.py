@@ -6,19 +6,24 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from tensornli.base.errors import unknown
+from tensornli.data.formats.format_table import FORMATS
 
-FORMATS = ("table", "json", "sst", "trec", "trec_fine", "text", "documents")
 TREE_RULES = ("balanced", "left", "right", "random", "spacy")
 DELIMITERS = {"tab": "\t", "comma": ",", "semicolon": ";", "bar": "|"}
+DELIMITER_NAMES = {character: name for name, character in DELIMITERS.items()}
 
 
 def _option(text: str, *choices: str) -> Any:
+    """Declares a field with its flag's help and, if only some values are allowed, its choices."""
     return field(default="", metadata={"help": text, "choices": choices})
 
 
 @dataclass(frozen=True)
 class Reading:
-    """Each field is also a flag. An empty one is decided by the file's content."""
+    """The options for reading files of examples.
+
+    Each field is also a flag, and a keyword of `read_pairs`. Where one is empty, the content decides.
+    """
 
     format: str = _option("The layout of the files.", *FORMATS)
     delimiter: str = _option("What stands between a table's columns.", *DELIMITERS)
@@ -43,10 +48,11 @@ class Reading:
 
     @classmethod
     def of(cls, **options: Any) -> Reading:
-        """The same as the constructor, with a helpful error for a name that is no option."""
+        """Calls the constructor, but answers a keyword that is no option with the nearest one."""
+        known = [option.name for option in fields(cls)]
         for name in options:
-            if name not in OPTIONS:
-                raise unknown("option", name, OPTIONS)
+            if name not in known:
+                raise unknown("option", name, known)
         return cls(**options)
 
     @property
@@ -54,9 +60,11 @@ class Reading:
         """For `parse_tree`: whether brackets open with a category, if the user has said."""
         return {"penn": True, "plain": False}.get(self.brackets)
 
+    @property
+    def delimiters(self) -> list[str]:
+        """The characters that may stand between columns: the user's, or else all, with the tab first."""
+        return [DELIMITERS[self.delimiter]] if self.delimiter else list(DELIMITERS.values())
+
     def given(self) -> dict[str, str]:
-        """The options that are set."""
+        """Collects the options that are set."""
         return {name: value for name, value in vars(self).items() if value}
-
-
-OPTIONS = tuple(option.name for option in fields(Reading))

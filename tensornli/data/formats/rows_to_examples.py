@@ -4,118 +4,160 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from tensornli.base.errors import InputError, excerpt
 from tensornli.data.examples import GIVEN, NO_LABEL, Example
-from tensornli.data.formats.file_to_rows import SST
-from tensornli.data.formats.labels import check_classes, label_map
+from tensornli.data.formats.file_format import FileRows, Row
+from tensornli.data.formats.labels import check_classes, interpret_labels
 from tensornli.data.formats.options import Reading
-from tensornli.data.formats.rows import FileRows, Row
 from tensornli.data.formats.sentences import DEFAULT_RULE, grow, hold_trees, is_bracketed, tidy, tokenise
 from tensornli.trees.tree import NOTHING, Tree, parse_tree
 
 T = TypeVar("T")
 
 _UNLABELLED = f"no gold label (such as {NO_LABEL!r}, -1, NA or nothing)"
-_SPLITS = {"trial": "valid", "dev": "valid", "validation": "valid", "val": "valid", "training": "train"}
-_VOTERS = 1000
+_SPLIT_NAMES = {"trial": "valid", "dev": "valid", "validation": "valid", "val": "valid", "training": "train"}
+_ROWS_SAMPLED = 1000  # To tell trees from plain sentences.
 
 
-@dataclass
-class FileExamples:
-    """A file's examples, what was left out and why, and the rule that made its trees."""
+class FileExamples(NamedTuple):
+    """The examples of one file.
 
-    examples: list[Example] = field(default_factory=list)
-    skipped: Counter[str] = field(default_factory=Counter)
-    trees: str = GIVEN
+    Attributes:
+        examples: The examples, in order.
+        skipped: The number of rows left out for each reason.
+        trees: `GIVEN`, or the rule that made trees of plain sentences.
+    """
+
+    examples: list[Example]
+    skipped: Counter[str]
+    trees: str
 
 
 def make_examples(
-    sheet: FileRows, reading: Reading, labelled: bool, part: str = "", rule: str = ""
+    file: FileRows, reading: Reading, needs_labels: bool, part: str = "", rule: str = ""
 ) -> FileExamples:
-    """Unless `labelled`, every row gives an example.
+    """Gives a file's rows their labels and trees, and adds any assumption to the file's notes.
 
-    Where `reading` does not say, `part` picks among a file's splits, and `rule` makes the trees.
+    Args:
+        file: The rows.
+        reading: The user's options.
+        needs_labels: Whether to check the labels and to skip rows without one. If not, every row of the
+            split gives an example.
+        part: The split to take from a file that marks several, unless `reading` names one.
+        rule: The trees for plain sentences, unless `reading` names them.
+
+    Returns:
+        The examples, and what was left out.
     """
-    found = FileExamples()
-    rows = _in_split(sheet, reading.split, part, found.skipped)
-    if sheet.format == SST:
-        found.examples = _sentiment_trees(sheet, rows, reading, labelled)
+    skipped: Counter[str] = Counter()
+    rows = _rows_of_split(file, reading.split, part)
+    skipped[f"not in the {reading.split.lower() or part} split"] = len(file.rows) - len(rows)
+    if needs_labels and file.named_columns:
+        complete = [row for row in rows if all(row.texts)]
+        skipped["an empty sentence"] = len(rows) - len(complete)
+        rows = complete
+    if file.labelled_nodes:
+        examples, trees = _examples_with_node_labels(file, rows, reading, needs_labels), GIVEN
     else:
-        if labelled and sheet.named:
-            whole = [row for row in rows if all(row.texts)]
-            found.skipped["an empty sentence"], rows = len(rows) - len(whole), whole
-        labels = label_map(sheet, {row.label: row.line for row in reversed(rows)}, reading, labelled)
-        if labelled:
-            check_classes(sheet, labels)
-        reading = replace(reading, brackets="text") if sheet.plain else reading
-        trees, found.trees = _trees(sheet.path, rows, reading, reading.trees or rule or DEFAULT_RULE)
-        found.examples = [
-            Example(
-                labels[label], trees[texts[0]], trees[texts[1]] if texts[1:] else NOTHING, line, sheet.path
+        examples, trees = _examples_with_row_labels(file, rows, reading, needs_labels, rule)
+    if needs_labels:
+        examples = [example for example in examples if example.label != NO_LABEL]
+        skipped[_UNLABELLED] = len(rows) - len(examples)
+    return FileExamples(examples, Counter({why: count for why, count in skipped.items() if count}), trees)
+
+
+def _rows_of_split(file: FileRows, asked: str, part: str) -> list[Row]:
+    """Picks the rows of the split that the user `asked` for or, in a file of several splits, of `part`."""
+    splits = sorted({row.split.lower() for row in file.rows} - {""})
+    shown = ", ".join(splits[:6])
+    if not asked and len(splits) <= 1:
+        return file.rows
+    if not asked and not part:
+        file.notes.append(f"holds the splits {shown}; --split picks one")
+        return file.rows
+    wanted = _standard_split(asked or part)
+    if wanted not in map(_standard_split, splits):
+        known = f"only {shown}" if splits else "since it has no SemEval_set or split column"
+        raise InputError(f"{file.path}: has no split {excerpt(asked or part)}, {known}")
+    return [row for row in file.rows if _standard_split(row.split) == wanted]
+
+
+def _standard_split(name: str) -> str:
+    return _SPLIT_NAMES.get(name.lower(), name.lower())
+
+
+def _examples_with_row_labels(
+    file: FileRows, rows: Sequence[Row], reading: Reading, needs_labels: bool, rule: str
+) -> tuple[list[Example], str]:
+    """Makes the examples, and says by which rule they got their trees."""
+    first_lines = {row.label: row.line for row in reversed(rows)}
+    labels = interpret_labels(file, first_lines, reading, strict=needs_labels)
+    if needs_labels:
+        check_classes(file, labels)
+    brackets = "text" if file.plain_text else reading.brackets
+    if _rows_hold_trees(rows, brackets):
+        rule = GIVEN
+        trees = _convert_texts(file.path, rows, lambda text: _parse_among_trees(text, reading.tagged))
+    else:
+        rule = reading.trees or rule or DEFAULT_RULE
+        words = _convert_texts(file.path, rows, tokenise if brackets else _tokenise_unless_tree)
+        try:
+            trees = dict(zip(words, grow(list(words.values()), rule), strict=True))
+        except InputError as error:
+            raise InputError(f"{file.path}: {error}") from None
+    examples = [
+        Example(labels[label], trees[texts[0]], trees[texts[1]] if texts[1:] else NOTHING, line, file.path)
+        for line, label, texts, _ in rows
+    ]
+    return examples, rule
+
+
+def _examples_with_node_labels(
+    file: FileRows, rows: Sequence[Row], reading: Reading, needs_labels: bool
+) -> list[Example]:
+    """Parses the labels as the trees' tags, and then takes them out, so that no model can read them."""
+    trees = _convert_texts(file.path, rows, lambda text: parse_tree(text, tagged=True))
+    tag_lines = {tag: row.line for row in reversed(rows) for tag in trees[row.texts[0]].tags}
+    # The parser tags a node that it adds to binarise a tree with `@`, and one without a tag with `X`.
+    first_lines = {tag: line for tag, line in tag_lines.items() if not tag.startswith("@")}
+    for tag, line in first_lines.items():
+        # Labels other than numbers could be a Penn tree's categories, so they need `--format`.
+        if tag == "X" or not (tag.isdigit() or tag == NO_LABEL or reading.format):
+            raise InputError(
+                f"{file.path}:{line}: each word and phrase needs a label, as in (3 (2 a) (4 gem))"
             )
-            for line, label, texts, _ in rows
-        ]
-    if labelled:
-        kept = [example for example in found.examples if example.label != NO_LABEL]
-        found.skipped[_UNLABELLED], found.examples = len(found.examples) - len(kept), kept
-    found.skipped = +found.skipped
-    return found
+    labels, examples = interpret_labels(file, first_lines, reading, strict=needs_labels), []
+    for row in rows:
+        tree = trees[row.texts[0]]
+        nodes = tuple(labels.get(tag, NO_LABEL) for tag in tree.tags)
+        examples.append(Example(nodes[-1], Tree(tree.postfix), NOTHING, row.line, file.path, nodes))
+    return examples
 
 
-def _in_split(sheet: FileRows, asked: str, part: str, skipped: Counter[str]) -> list[Row]:
-    def usual(name: str) -> str:
-        return _SPLITS.get(name.lower(), name.lower())
-
-    marks = sorted({row.split.lower() for row in sheet.rows} - {""})
-    wanted = usual(asked or (part if len(marks) > 1 else ""))
-    if not wanted:
-        sheet.notes += [f"holds the splits {', '.join(marks[:6])}; --split picks one"] * (len(marks) > 1)
-        return sheet.rows
-    if wanted not in map(usual, marks):
-        known = f"only {', '.join(marks[:6])}" if marks else "since it has no SemEval_set or split column"
-        raise InputError(f"{sheet.path}: has no split {excerpt(asked or part)}, {known}")
-    rows = [row for row in sheet.rows if usual(row.split) == wanted]
-    skipped[f"not in the {asked.lower() or part} split"] = len(sheet.rows) - len(rows)
-    return rows
+def _rows_hold_trees(rows: Sequence[Row], brackets: str) -> bool:
+    if brackets:
+        return brackets != "text"
+    sample = rows[:: len(rows) // _ROWS_SAMPLED + 1]
+    return hold_trees(tidy(text) for row in sample for text in row.texts)
 
 
-def _each_text(path: str, rows: Sequence[Row], read: Callable[[str], T]) -> dict[str, T]:
-    """`read` on every distinct text, with the place of a fault."""
-    found: dict[str, T] = {}
+def _convert_texts(path: str, rows: Sequence[Row], convert: Callable[[str], T]) -> dict[str, T]:
+    """Converts each distinct text once, and adds its place to any error."""
+    converted: dict[str, T] = {}
     for row in rows:
         for side, text in enumerate(row.texts):
-            if text not in found:
+            if text not in converted:
                 try:
-                    found[text] = read(tidy(text))
+                    converted[text] = convert(tidy(text))
                 except InputError as error:
                     name = ("premise", "hypothesis")[side] if len(row.texts) == 2 else "sentence"
                     raise InputError(f"{path}:{row.line}: {name}: {error}") from None
-    return found
+    return converted
 
 
-def _trees(path: str, rows: Sequence[Row], reading: Reading, rule: str) -> tuple[dict[str, Tree], str]:
-    voters = (tidy(text) for row in rows[:: len(rows) // _VOTERS + 1] for text in row.texts)
-    if reading.brackets != "text" and (reading.brackets or hold_trees(voters)):
-        return _each_text(path, rows, lambda text: _parse(text, reading.tagged)), GIVEN
-
-    def words_of(text: str) -> list[str]:
-        if not reading.brackets and text.count("(") > 1 and text.endswith(")") and is_bracketed(text):
-            raise InputError(
-                "is a tree among plain sentences; if its brackets are text, pass --brackets=text"
-            )
-        return tokenise(text)
-
-    words = _each_text(path, rows, words_of)
-    try:
-        return dict(zip(words, grow(list(words.values()), rule), strict=True)), rule
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-
-
-def _parse(text: str, tagged: bool | None) -> Tree:
+def _parse_among_trees(text: str, tagged: bool | None) -> Tree:
     if "(" not in text and ")" not in text and " " in text:
         raise InputError(
             "has no brackets, though other rows are trees; if theirs are text, pass --brackets=text"
@@ -123,19 +165,7 @@ def _parse(text: str, tagged: bool | None) -> Tree:
     return parse_tree(text, tagged)
 
 
-def _sentiment_trees(sheet: FileRows, rows: Sequence[Row], reading: Reading, labelled: bool) -> list[Example]:
-    """The tags are the answers, so they leave the tree. A node made by binarising has no label."""
-    trees = _each_text(sheet.path, rows, lambda text: parse_tree(text, tagged=True))
-    lines = {tag: row.line for row in reversed(rows) for tag in trees[row.texts[0]].tags}
-    given = {tag: line for tag, line in lines.items() if not tag.startswith("@")}
-    for tag, line in given.items():
-        if tag == "X" or not (tag.isdigit() or tag == NO_LABEL or reading.format):
-            raise InputError(
-                f"{sheet.path}:{line}: each word and phrase needs a label, as in (3 (2 a) (4 gem))"
-            )
-    labels, examples = label_map(sheet, given, reading, labelled), []
-    for row in rows:
-        tree = trees[row.texts[0]]
-        nodes = tuple(labels.get(tag, NO_LABEL) for tag in tree.tags)
-        examples.append(Example(nodes[-1], Tree(tree.postfix), NOTHING, row.line, sheet.path, nodes))
-    return examples
+def _tokenise_unless_tree(text: str) -> list[str]:
+    if text.count("(") > 1 and text.endswith(")") and is_bracketed(text):
+        raise InputError("is a tree among plain sentences; if its brackets are text, pass --brackets=text")
+    return tokenise(text)
