@@ -2,64 +2,128 @@
 
 from pathlib import Path
 from types import SimpleNamespace
+from typing import NotRequired, TypedDict, final
 
 import tensornli
 from tensornli.base.wording import plural
 from tensornli.cli import flags
-from tensornli.cli.command import Command, Flag, Result
+from tensornli.cli.command import Command, Flag
 from tensornli.cli.terminal_text import coverage, percent, table
-from tensornli.data.word_vectors import holds_vectors, read_vectors
+from tensornli.data.download import Download
+from tensornli.data.examples import DatasetDescription
+from tensornli.data.vector_formats import holds_vectors
+from tensornli.data.word_vectors import Coverage, read_vectors
 from tensornli.tasks.quantifier_sentences import labelling
 
 
-def _inspect(given: SimpleNamespace) -> Result:
-    first, options = given.arguments[0], flags.options(given)
-    if len(given.arguments) == 1 and not options and Path(first).is_file() and holds_vectors(first):
-        found = read_vectors(first)
-        sizes = {"words": len(found.words), "dimensions": found.table.shape[1], "repeated": found.repeated}
-        return sizes | {"format": found.format, "first_words": found.words[:10], "sha256": found.digest()}
-    data = tensornli.read_pairs(*given.arguments, **options)
-    data = tensornli.to_compquant(data) if given.compquant else data
-    result = data.describe() | {"labelling": labelling(data), "first": data.select([0]).rows()[0][:400]}
+@final
+class InspectedVectors(TypedDict):
+    """What `inspect` says of a file of word vectors. `repeated` counts the entries that were left out."""
+
+    words: int
+    dimensions: int
+    repeated: int
+    format: str
+    first_words: list[str]
+    sha256: str
+
+
+class CoveringVectors(TypedDict):
+    """The file that `--vectors` names, and its coverage of the examples, under the key `all`."""
+
+    name: str
+    dimensions: int
+    coverage: dict[str, Coverage]
+
+
+@final
+class InspectedExamples(DatasetDescription):
+    """What `inspect` says of files of examples. `first` is the start of the first example as it was read."""
+
+    labelling: str | None
+    first: str
+    vectors: NotRequired[CoveringVectors]
+
+
+def _inspect(given: SimpleNamespace) -> InspectedVectors | InspectedExamples:
+    path, *more = given.arguments
+    # Looking into a pipe would use up its start, so only a regular file can turn out to hold vectors.
+    if not more and not flags.options(given) and Path(path).is_file() and holds_vectors(path):
+        return _inspect_vectors(path)
+    return _inspect_examples(given)
+
+
+def _inspect_vectors(path: str) -> InspectedVectors:
+    vectors = read_vectors(path)
+    return {
+        "words": len(vectors.words),
+        "dimensions": vectors.table.shape[1],
+        "repeated": vectors.repeated,
+        "format": vectors.format,
+        "first_words": list(vectors.words[:10]),
+        "sha256": vectors.digest(),
+    }
+
+
+def _inspect_examples(given: SimpleNamespace) -> InspectedExamples:
+    data = tensornli.read_pairs(*given.arguments, **flags.options(given))
+    if given.compquant:
+        data = tensornli.to_compquant(data)
+    (first,) = data.select([0]).rows()
+    result: InspectedExamples = {**data.describe(), "labelling": labelling(data), "first": first[:400]}
     if given.vectors:
         counts = data.word_counts()
-        found = read_vectors(given.vectors, counts).match(counts)
-        facts = {"name": found.name, "dimensions": found.table.shape[1]}
-        result["vectors"] = facts | {"coverage": {"all": found.coverage(counts)}}
+        vectors = read_vectors(given.vectors, counts).match(counts)
+        result["vectors"] = {
+            "name": vectors.name,
+            "dimensions": vectors.table.shape[1],
+            "coverage": {"all": vectors.coverage(counts)},
+        }
     return result
 
 
-def _show_inspect(result: Result) -> str:
-    if "dimensions" in result:
-        repeated = f"; {result['repeated']:,} repeated words left out" * bool(result["repeated"])
-        size = f"{plural(result['words'], 'vector')} of {result['dimensions']} dimensions"
-        return f"{result['format']}: {size}{repeated}\nfirst words: {', '.join(result['first_words'])}"
-    counts = [(label, f"{n:,}", percent(n / result["examples"], 1)) for label, n in result["labels"].items()]
-    reasons = "".join(f"; {n:,}: {why}" for why, n in result["skipped_because"].items())
+def _show_inspect(result: InspectedVectors | InspectedExamples) -> str:
+    return _show_vectors(result) if "dimensions" in result else _show_examples(result)
+
+
+def _show_vectors(result: InspectedVectors) -> str:
+    size = f"{plural(result['words'], 'vector')} of {result['dimensions']} dimensions"
+    repeated = f"; {plural(result['repeated'], 'repeated word')} left out" if result["repeated"] else ""
+    return f"{result['format']}: {size}{repeated}\nfirst words: {', '.join(result['first_words'])}"
+
+
+def _show_examples(result: InspectedExamples) -> str:
+    reasons = "".join(f"; {count:,}: {why}" for why, count in result["skipped_because"].items())
+    categories = f", with {result['categories']} categories" if result["categories"] else ""
     facts = {
         "format": result["format"],
         "examples": f"{result['examples']:,} {result['task']}",
         "skipped": f"{result['skipped']:,}{reasons}",
         "sentences": f"{result['sentences']:,} distinct, of up to {result['max_words']:,} words",
         "vocabulary": f"{result['vocabulary']:,}",
-        "trees": result["trees"] + f", with {result['categories']} categories" * bool(result["categories"]),
+        "trees": result["trees"] + categories,
         "max depth": f"{result['max_depth']:,}",
-        "node labels": result["node_labels"] and f"{result['node_labels']:,}",
+        "node labels": f"{result['node_labels']:,}" if result["node_labels"] else None,
         "labelling": result["labelling"],
         "first": result["first"].replace("\t", "   "),
     }
-    lines = "\n".join(f"{name:<12}{value}" for name, value in facts.items() if value)
-    vectors = [coverage(result["vectors"])] if "vectors" in result else []
-    return "\n\n".join([lines, table(["label", "examples", "%"], counts), *vectors])
+    labels = [(label, f"{n:,}", percent(n / result["examples"], 1)) for label, n in result["labels"].items()]
+    parts = [
+        "\n".join(f"{name:<12}{value}" for name, value in facts.items() if value),
+        table(["label", "examples", "%"], labels),
+    ]
+    if "vectors" in result:
+        parts.append(coverage(result["vectors"]))
+    return "\n\n".join(parts)
 
 
-def _download(given: SimpleNamespace) -> Result:
+def _download(given: SimpleNamespace) -> Download:
     return tensornli.download(
         given.arguments, flags.data_dir(given), mirror=given.mirror, progress=not given.quiet
     )
 
 
-def _show_download(result: Result) -> str:
+def _show_download(result: Download) -> str:
     return "\n".join([*result["files"], "", "Please cite:", *(f"  {each}" for each in result["citations"])])
 
 

@@ -1,14 +1,12 @@
 """Fetching the public data sets from their pinned sources."""
 
-from __future__ import annotations
-
 import hashlib
 import tempfile
 import tomllib
 from collections.abc import Mapping, Sequence
 from importlib import resources
 from pathlib import Path
-from typing import Any
+from typing import NotRequired, TypedDict
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError, excerpt, unknown
@@ -17,13 +15,46 @@ from tensornli.base.files import PathLike, read_bytes, write_atomically
 DEFAULT_FOLDER = "data"
 
 _GITHUB = "https://raw.githubusercontent.com"
-_PATIENCE = 20  # Seconds without an answer.
-
-Entry = Mapping[str, Any]
+_TIMEOUT = 20  # Seconds without an answer.
 
 
-def public_sets() -> dict[str, Any]:
-    """For each name, its `citation` and its `files`."""
+class PublicFile(TypedDict):
+    """A file's entry in `public_sets.toml`.
+
+    Attributes:
+        source: Its path under GitHub's raw files.
+        sha256: Its checksum there.
+        lines: How many of its lines to keep, if not all.
+        kept: The checksum of those lines.
+    """
+
+    source: str
+    sha256: str
+    lines: NotRequired[int]
+    kept: NotRequired[str]
+
+
+class PublicSet(TypedDict):
+    """A data set's entry in `public_sets.toml`: whom to cite, and its files by their local names."""
+
+    citation: str
+    files: dict[str, PublicFile]
+
+
+class Download(TypedDict):
+    """What `download` has put in place.
+
+    Attributes:
+        files: The paths of all the sets' files, whether they were fetched or were there already.
+        citations: Whom to cite for them.
+    """
+
+    files: list[str]
+    citations: list[str]
+
+
+def public_sets() -> dict[str, PublicSet]:
+    """Reads the table of the data sets that can be downloaded, by name."""
     return tomllib.loads(resources.files("tensornli.data").joinpath("public_sets.toml").read_text("utf-8"))
 
 
@@ -34,75 +65,92 @@ def download(
     *,
     mirror: str | None = None,
     progress: bool = True,
-) -> dict[str, list[str]]:
-    """Fetches whichever files of these sets are not yet in `data_dir`, and gives `files` and `citations`.
+) -> Download:
+    """Fetches those files of some public data sets that are not yet in a folder.
 
     A file appears only once its checksum is right, and no file that is there is replaced by another.
-    `mirror` stands in for GitHub's raw files, with the same paths under it.
+
+    Args:
+        names: Data sets such as `sick` and `sst`, in a list or between commas, or `all`.
+        data_dir: The folder, in which each set gets one of its own. The default is `data`.
+        mirror: An address to use in place of GitHub's raw files, with the same paths under it.
+        progress: Whether to show a progress bar.
+
+    Returns:
+        The files' paths, and whom to cite.
+
+    Raises:
+        InputError: If a file cannot be fetched. The message lists each address, and where to save its file.
     """
-    sets, base = public_sets(), (mirror or _GITHUB).rstrip("/")
-    asked = [name for each in ([names] if isinstance(names, str) else names) for name in each.split(",")]
-    chosen = list(sets if "all" in asked else dict.fromkeys(asked))
-    for name in chosen:
-        if name not in sets:
-            raise unknown("data set", name, [*sets, "all"])
-    if not base.startswith(("http://", "https://")):
+    sets = public_sets()
+    chosen = _choose_sets(names, sets)
+    server = (mirror or _GITHUB).rstrip("/")
+    if not server.startswith(("http://", "https://")):
         raise InputError(
-            f"the mirror must be an address that begins with http:// or https://, not {excerpt(base)}"
+            f"the mirror must be an address that begins with http:// or https://, not {excerpt(server)}"
         )
     folder = Path(data_dir or DEFAULT_FOLDER)
     files = {folder / name / file: entry for name in chosen for file, entry in sets[name]["files"].items()}
-    missing = {path: entry for path, entry in files.items() if not _in_place(path, entry)}
+    missing = {}
+    for path, entry in files.items():
+        if path.exists():
+            _check_and_trim(path, entry)
+        else:
+            missing[path] = entry
     for path, entry in list(missing.items()):
         try:
-            content = _fetch(f"{base}/{entry['source']}", entry, progress)
+            content = _fetch(f"{server}/{entry['source']}", entry["sha256"], progress)
         except (OSError, ValueError) as error:
-            raise InputError(_by_hand(error, base, missing)) from None
-        write_atomically(path, _kept(content, entry))
+            raise InputError(_failure_message(error, server, missing)) from None
+        write_atomically(path, _trimmed(content, entry))
         del missing[path]
-    return {
-        "files": list(map(str, files)),
-        "citations": list(dict.fromkeys(sets[x]["citation"] for x in chosen)),
-    }
+    citations = dict.fromkeys(sets[name]["citation"] for name in chosen)
+    return {"files": list(map(str, files)), "citations": list(citations)}
 
 
-def _in_place(path: Path, entry: Entry) -> bool:
-    """One that was fetched by hand, and still has lines to lose, loses them here."""
-    if not path.exists():
-        return False
+def _choose_sets(names: str | Sequence[str], sets: Mapping[str, PublicSet]) -> list[str]:
+    asked = [name for each in ([names] if isinstance(names, str) else names) for name in each.split(",")]
+    if "all" in asked:
+        return list(sets)
+    for name in asked:
+        if name not in sets:
+            raise unknown("data set", name, [*sets, "all"])
+    return list(dict.fromkeys(asked))
+
+
+def _check_and_trim(path: Path, entry: PublicFile) -> None:
+    """Checks a file that is there already. If it was fetched by hand, it may still have lines to lose."""
     content = read_bytes(path)
-    found = hashlib.sha256(content).hexdigest()
-    if found not in (entry["sha256"], entry.get("kept")):
+    checksum = hashlib.sha256(content).hexdigest()
+    if checksum not in (entry["sha256"], entry.get("kept")):
         raise InputError(
             f"{path}: is not the published file (its checksum differs); move it away, and try again"
         )
-    if "lines" in entry and found == entry["sha256"]:
-        write_atomically(path, _kept(content, entry))
-    return True
+    if "lines" in entry and checksum == entry["sha256"]:
+        write_atomically(path, _trimmed(content, entry))
 
 
-def _fetch(url: str, entry: Entry, progress: bool) -> bytes:
+def _fetch(url: str, sha256: str, progress: bool) -> bytes:
     import pooch  # Slow to load.
 
     pooch.get_logger().setLevel("ERROR")
-    downloader = pooch.HTTPDownloader(progressbar=progress, chunk_size=1 << 16, timeout=_PATIENCE)
+    downloader = pooch.HTTPDownloader(progressbar=progress, chunk_size=1 << 16, timeout=_TIMEOUT)
     with tempfile.TemporaryDirectory() as scratch:
-        return read_bytes(
-            pooch.retrieve(url, f"sha256:{entry['sha256']}", "file", scratch, downloader=downloader)
-        )
+        return read_bytes(pooch.retrieve(url, f"sha256:{sha256}", "file", scratch, downloader=downloader))
 
 
-def _kept(content: bytes, entry: Entry) -> bytes:
+def _trimmed(content: bytes, entry: PublicFile) -> bytes:
     return b"".join(content.splitlines(keepends=True)[: entry.get("lines")])
 
 
-def _by_hand(error: Exception, base: str, missing: Mapping[Path, Entry]) -> str:
+def _failure_message(error: Exception, server: str, missing: Mapping[Path, PublicFile]) -> str:
+    """Says why the first of the missing files did not come, and how to fetch them all by hand."""
     if status := getattr(getattr(error, "response", None), "status_code", None):
         cause = f"the server answered {status}"
+    elif isinstance(error, OSError):
+        cause = "it cannot be reached"
     else:
-        cause = (
-            "it cannot be reached" if isinstance(error, OSError) else "what it sent has the wrong checksum"
-        )
-    lines = [f"  {base}/{entry['source']}\n    as {path}" for path, entry in missing.items()]
+        cause = "what it sent has the wrong checksum"
+    lines = [f"  {server}/{entry['source']}\n    as {path}" for path, entry in missing.items()]
     advice = "Fetch these some other way, save them, and repeat the command to check them:"
-    return "\n".join([f"cannot fetch {next(iter(missing))} from {base}: {cause}. {advice}", *lines])
+    return "\n".join([f"cannot fetch {next(iter(missing))} from {server}: {cause}. {advice}", *lines])

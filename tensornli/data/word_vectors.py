@@ -1,38 +1,25 @@
-"""Files of word vectors: GloVe's text, and word2vec's text and binary."""
+"""Word vectors: reading and writing them, and looking words up in them."""
 
 from __future__ import annotations
 
-import contextlib
-import gzip
 import hashlib
-import io
-import re
-import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from itertools import chain, islice
 from typing import TYPE_CHECKING, TypedDict
 
 import numpy as np
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError, excerpt
-from tensornli.base.files import PathLike, lines_of, open_unpacked, replacing
+from tensornli.base.files import PathLike, open_unpacked, replacing
+from tensornli.data.vector_formats import open_vectors, write_word2vec
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # `inspect` has no time to import jaxtyping.
     from jaxtyping import Float
 
-    Vector = Float[np.ndarray, "dimensions"]
-    Entries = Iterator[tuple[str, Vector | None]]
-
-MOST_DIMENSIONS, _LONGEST_WORD = 100_000, 10_000
-
-_HEADER = re.compile(r"\s*([0-9]{1,12})\s+([0-9]{1,9})\s*")
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|[+-]?(nan|inf)", re.ASCII | re.IGNORECASE)
-_SEPARATOR = re.compile(r"[ \t]+")
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
-_UNESCAPED = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}", '"': "``"}
+# Our words for brackets and quotes, and how GloVe spells them.
+_RESPELT = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}", '"': "``"}
 
 
 class Coverage(TypedDict):
@@ -51,7 +38,23 @@ class Coverage(TypedDict):
 
 @dataclass(frozen=True)
 class WordVectors:
-    """`table[n]` is the vector of `words[n]`. The file had `total` words, `repeated` of them twice."""
+    """Words and their vectors.
+
+    Attributes:
+        words: The words.
+        table: Row n is the vector of word n.
+        name: What messages call them, such as their file's name.
+        format: The format of that file.
+        total: How many words the file has, of which `words` may be a part.
+        repeated: How many of the file's entries were left out because their word had come before.
+
+    Examples:
+        >>> vectors = WordVectors(("owl", "bat"), np.eye(2))
+        >>> vectors.match(["Owl", "elk"]).words
+        ('Owl',)
+        >>> vectors.coverage({"owl": 3, "elk": 1})
+        {'types': 0.5, 'tokens': 0.75, 'missing': ['elk']}
+    """
 
     words: tuple[str, ...]
     table: Float[np.ndarray, "words dimensions"]
@@ -61,22 +64,41 @@ class WordVectors:
     repeated: int = 0
 
     def match(self, words: Collection[str]) -> WordVectors:
-        """The vectors of those of `words` that have one, under any of their `spellings`."""
-        chosen = self.rows_of(words)
-        return WordVectors(
-            tuple(chosen), self.table[list(chosen.values())], self.name, self.format, self.total
-        )
+        """Looks words up: as written, then unescaped (`-LRB-` as `(`), in lower case, and capitalised.
+
+        Args:
+            words: The words of a text.
+
+        Returns:
+            The vectors of those that have one, under the text's own spellings.
+        """
+        rows = self.rows_of(words)
+        return WordVectors(tuple(rows), self.table[list(rows.values())], self.name, self.format, self.total)
 
     def rows_of(self, words: Collection[str]) -> dict[str, int]:
-        """The row of each of `words` that has a vector, under any of its `spellings`."""
+        """Looks words up as `match` does, without copying their vectors.
+
+        Args:
+            words: The words of a text.
+
+        Returns:
+            The row of `table` for each that has a vector.
+        """
         rows = {word: row for row, word in enumerate(self.words)}
         found = {word: next((rows[x] for x in spellings(word) if x in rows), None) for word in words}
         return {word: row for word, row in found.items() if row is not None}
 
     def coverage(self, counts: Mapping[str, int]) -> Coverage:
-        """The shares of distinct and of running words that have a vector, and the commonest without."""
-        have = set(self.words)
-        missing = Counter({word: count for word, count in counts.items() if word not in have})
+        """Measures how much of a text has vectors. Only exact spellings count, so call `match` first.
+
+        Args:
+            counts: How often each word occurs, as `Dataset.word_counts` gives it.
+
+        Returns:
+            The shares of distinct and of running words that have a vector, and the commonest without.
+        """
+        known = set(self.words)
+        missing = Counter({word: count for word, count in counts.items() if word not in known})
         return {
             "types": 1 - len(missing) / len(counts),
             "tokens": 1 - missing.total() / sum(counts.values()),
@@ -84,197 +106,94 @@ class WordVectors:
         }
 
     def digest(self) -> str:
-        """SHA-256 of the words and their vectors. It does not depend on the file's format."""
+        """Hashes the words and their vectors, whatever the format of their file.
+
+        Returns:
+            The SHA-256, in hexadecimal.
+        """
         return hashlib.sha256("\n".join(self.words).encode() + self.table.astype("<f4").tobytes()).hexdigest()
 
 
 def spellings(word: str) -> list[str]:
-    """What a word is looked up as, in order.
+    """Lists the spellings under which a word is looked up, in order of preference.
 
-    >>> spellings("-LRB-"), spellings("Paris")
-    (['-LRB-', '(', '-lrb-'], ['Paris', 'paris'])
+    Examples:
+        >>> spellings("-LRB-"), spellings("Paris")
+        (['-LRB-', '(', '-lrb-'], ['Paris', 'paris'])
     """
-    bare = _UNESCAPED.get(word.upper(), word.replace("\\/", "/").replace("\\*", "*"))
-    return list(dict.fromkeys([word, bare, word.lower(), bare.lower(), bare.capitalize()]))
+    unescaped = _RESPELT.get(word.upper(), word.replace("\\/", "/").replace("\\*", "*"))
+    return list(dict.fromkeys([word, unescaped, word.lower(), unescaped.lower(), unescaped.capitalize()]))
 
 
 @explains_wrong_arguments
 def read_vectors(path: PathLike, words: Collection[str] | None = None) -> WordVectors:
-    """Reads a plain or gzipped file of any of the three formats.
+    """Reads a file in GloVe's text format, or in word2vec's text or binary format, compressed or not.
 
-    Given `words`, it keeps only the vectors that `WordVectors.match` could want for them, so a file
-    of gigabytes takes little memory. Of a word's two entries, the first counts.
+    If a word has two entries, the first counts.
+
+    Args:
+        path: The file. Its content shows its format.
+        words: If given, only the vectors that `WordVectors.match` could want for these words are kept,
+            so that a file of gigabytes takes little memory.
+
+    Returns:
+        The vectors, in float32 and in the file's order.
+
+    Examples:
+        >>> import pathlib, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     path = pathlib.Path(folder, "glove.txt")
+        ...     _ = path.write_text("owl 0.5 -1\\nbat 2 0\\n")
+        ...     vectors = read_vectors(path, ["Owl"])
+        >>> vectors.words, vectors.table.tolist(), vectors.total
+        (('owl',), [[0.5, -1.0]], 2)
     """
     wanted = None if words is None else {each for word in words for each in spellings(word)}
-    kept: dict[str, Vector] = {}
+    kept: dict[str, Float[np.ndarray, "dimensions"]] = {}
     total = repeated = 0
     with open_unpacked(path) as stream:
-        layout, dimensions, entries = _entries(stream, str(path), wanted)
-        for word, vector in entries:
-            total, repeated = total + 1, repeated + (word in kept)
+        file = open_vectors(stream, str(path), wanted)
+        for word, vector in file.entries:
+            if word in kept:
+                repeated += 1
+                continue
+            total += 1
             if vector is not None:
-                kept.setdefault(word, vector)
+                kept[word] = vector
     if not total:
         raise InputError(f"{path}: holds no vectors")
-    table = np.array(list(kept.values()), np.float32).reshape(len(kept), dimensions)
-    return WordVectors(tuple(kept), table, str(path), layout, total - repeated, repeated)
+    table = np.array(list(kept.values()), np.float32).reshape(len(kept), file.dimensions)
+    return WordVectors(tuple(kept), table, str(path), file.format, total, repeated)
 
 
 def as_vectors(vectors: WordVectors | PathLike, words: Collection[str] | None = None) -> WordVectors:
+    """Takes vectors as they are, or reads them from a file as `read_vectors` does."""
     return vectors if isinstance(vectors, WordVectors) else read_vectors(vectors, words)
 
 
 @explains_wrong_arguments
 def write_vectors(vectors: WordVectors, path: PathLike) -> None:
-    """Writes word2vec's format: binary if the name ends in `.bin`, else text. `.gz` compresses either."""
-    if strange := [word for word in vectors.words if word.split() != [word]]:
-        raise InputError(f"word2vec's format has no room for the word {excerpt(strange[0])}")
-    name, table = str(path), np.asarray(vectors.table, "<f4")
-    binary = name.removesuffix(".gz").endswith(".bin")
+    """Writes vectors in word2vec's format, which gensim also reads.
+
+    Args:
+        vectors: The vectors. No word may hold a space.
+        path: The file. It is binary if its name ends in `.bin`, and else text. A further `.gz` compresses it.
+
+    Examples:
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     write_vectors(WordVectors(("owl", "bat"), np.eye(2)), f"{folder}/mine.bin.gz")
+        ...     read_vectors(f"{folder}/mine.bin.gz").format
+        'word2vec binary'
+    """
+    from xopen import xopen
+
+    if unwritable := [word for word in vectors.words if word.split() != [word]]:
+        raise InputError(f"word2vec's format has no room for the word {excerpt(unwritable[0])}")
+    binary = str(path).removesuffix(".gz").endswith(".bin")
     with replacing(path) as file:
-        packing = (
-            gzip.GzipFile("", "wb", 2, file, 0) if name.endswith(".gz") else contextlib.nullcontext(file)
-        )
-        with packing as stream:
-            stream.write(f"{len(table)} {table.shape[1]}\n".encode())
-            for word, row in zip(vectors.words, table, strict=True):
-                stream.write(b"%s %s\n" % (word.encode(), row.tobytes() if binary else _written(row)))
-
-
-def _written(row: Vector) -> bytes:
-    """Count vectors are mostly zeros, which need no formatting."""
-    cells, (filled,) = np.full(len(row), "0", object), row.nonzero()
-    cells[filled] = "%.7g"
-    return (" ".join(cells.tolist()) % tuple(row[filled].tolist())).encode()
-
-
-def holds_vectors(path: PathLike) -> bool:
-    """Whether a file begins as one of vectors does."""
-    with open_unpacked(path) as stream:
-        start = stream.read(1 << 16)
-    text = start.decode("utf-16" if start[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
-    top = [line for line in text.splitlines()[:-1] or [text] if line.strip()][:5]
-    if top and _HEADER.fullmatch(top[0]):
-        return True
-    if not top or not all(_numbers_at_end(line) >= 2 for line in top):
-        return False
-    # Examples may also end in numbers: a score and an id after the sentences, or the names of two sets.
-    tabbed = [line.strip() for line in top if "\t" in line]
-    whole = all(_numbers_at_end(line) >= line.count("\t") for line in tabbed)
-    return not tabbed or (whole and "." in "".join(line.partition("\t")[2] for line in tabbed))
-
-
-def _entries(
-    stream: io.BufferedReader, path: str, wanted: Collection[str] | None
-) -> tuple[str, int, Entries]:
-    first, _, rest = stream.peek(4096)[:4096].partition(b"\n")
-    header = _HEADER.fullmatch(first.decode("latin-1"))
-    if header and _is_binary(rest, int(header[2])):
-        stream.readline()
-        count, dimensions = map(int, header.groups())
-        return "word2vec binary", dimensions, _binary(stream, path, count, _checked(dimensions, path), wanted)
-    lines = ((n, line.strip(" \t")) for n, line in enumerate(lines_of(stream, path), 1) if line.strip())
-    top = list(islice(lines, 20))
-    if top and (header := _HEADER.fullmatch(top[0][1])):
-        count, dimensions = map(int, header.groups())
-        return (
-            "word2vec text",
-            dimensions,
-            _text(chain(top[1:], lines), path, count, _checked(dimensions, path), wanted),
-        )
-    sizes = Counter(_numbers_at_end(line) for _, line in top)
-    dimensions = max(sizes, key=lambda size: (sizes[size], -size), default=1)
-    if not dimensions:
-        raise InputError(
-            f"{path}:{top[0][0]}: expected a word and its numbers, with spaces and decimal points; "
-            f"found {excerpt(top[0][1])}"
-        )
-    return "GloVe text", dimensions, _text(chain(top, lines), path, None, _checked(dimensions, path), wanted)
-
-
-def _is_binary(start: bytes, dimensions: int) -> bool:
-    line = start.lstrip().partition(b"\n")[0].decode("utf-8", "replace").strip()
-    if _numbers_at_end(line.rpartition(" ")[0] if len(line) > 2000 else line) >= min(dimensions, 20):
-        return False
-    return bool(_CONTROL.search(start)) or "\ufffd" in start[:-4].decode("utf-8", "replace")
-
-
-def _checked(dimensions: int, path: str) -> int:
-    if not 1 <= dimensions <= MOST_DIMENSIONS:
-        raise InputError(
-            f"{path}:1: vectors must have 1 to {MOST_DIMENSIONS:,} dimensions, not {dimensions:,}"
-        )
-    return dimensions
-
-
-def _numbers_at_end(line: str) -> int:
-    """Not counting the first field, which is the word even if it is spelt `nan` or `42`."""
-    fields = _SEPARATOR.split(line.strip(" \t\r"))[:0:-1]
-    return next((n for n, field in enumerate(fields) if not _NUMBER.fullmatch(field)), len(fields))
-
-
-def _text(
-    lines: Iterator[tuple[int, str]],
-    path: str,
-    count: int | None,
-    dimensions: int,
-    wanted: Collection[str] | None,
-) -> Entries:
-    found = 0
-    for found, (number, line) in enumerate(lines, 1):  # noqa: B007
-        if "\t" in line or "  " in line:
-            line = _SEPARATOR.sub(" ", line)
-        spaces = line.count(" ")
-        word = line.partition(" ")[0] if spaces == dimensions else line.rsplit(" ", dimensions)[0]
-        if spaces < dimensions or (
-            spaces > dimensions and "." in (last := word.rpartition(" ")[2]) and _NUMBER.fullmatch(last)
-        ):
-            raise InputError(f"{path}:{number}: expected {dimensions} numbers, found {_numbers_at_end(line)}")
-        name = _normal(word)
-        if wanted is not None and name not in wanted:
-            yield name, None
-            continue
-        try:
-            with np.errstate(over="ignore"):
-                vector = np.array(line[len(word) + 1 :].split(" "), np.float32)
-        except ValueError:
-            raise InputError(
-                f"{path}:{number}: expected {dimensions} numbers, found {_numbers_at_end(line)}"
-            ) from None
-        yield name, _finite(vector, f"{path}:{number}", name)
-    if count is not None and found != count:
-        raise InputError(f"{path}:1: announces {count:,} vectors, but holds {found:,}; is it cut short?")
-
-
-def _binary(
-    stream: io.BufferedReader, path: str, count: int, dimensions: int, wanted: Collection[str] | None
-) -> Entries:
-    size, buffer, at = 4 * dimensions, b"", 0
-    for number in range(1, count + 1):
-        if len(buffer) - at <= _LONGEST_WORD + size:
-            buffer, at = buffer[at:] + stream.read(1 << 22), 0
-        space = buffer.find(b" ", at, at + _LONGEST_WORD)
-        if space < 0 or space + 1 + size > len(buffer):
-            raise InputError(f"{path}: vector {number:,} of {count:,} is cut short or damaged")
-        # word2vec cuts long words at a byte, which may be within a character.
-        word = _normal(buffer[at:space].lstrip(b"\n").decode("utf-8", "replace"))
-        at = space + 1 + size
-        if _CONTROL.search(word.encode()):
-            raise InputError(f"{path}: vector {number:,} is damaged; was the file copied as text?")
-        if wanted is None or word in wanted:
-            vector = np.frombuffer(buffer, "<f4", dimensions, space + 1).copy()
-            yield word, _finite(vector, f"{path}: vector {number:,}", word)
+        if str(path).endswith(".gz"):
+            with xopen(file, "wb", compresslevel=2, threads=0, format="gz") as stream:
+                write_word2vec(stream, vectors.words, vectors.table, binary)
         else:
-            yield word, None
-    if (buffer[at:] + stream.read(64)).strip():
-        raise InputError(f"{path}:1: announces {count:,} vectors, but holds more")
-
-
-def _normal(word: str) -> str:
-    return word if word.isascii() else unicodedata.normalize("NFC", word)
-
-
-def _finite(vector: Vector, place: str, word: str) -> Vector:
-    if not np.isfinite(vector).all():
-        raise InputError(f"{place}: the vector of {excerpt(word)} holds a value that is not a finite number")
-    return vector
+            write_word2vec(file, vectors.words, vectors.table, binary)
