@@ -13,22 +13,34 @@ from tensornli.base.errors import InputError, excerpt
 from tensornli.logic.relations import RELATIONS
 from tensornli.trees.tree import NOTHING, Tree
 
-NO_LABEL, GIVEN = "-", "given"
+NO_LABEL = "-"
+GIVEN = "given"  # In place of a rule for trees: the data came with its own.
 
 _OPERATORS = {"not", "and", "or"}
-_KINDS = {1: "single sentences", 2: "pairs"}
+_ARITY_NAMES = {1: "single sentences", 2: "pairs"}
 
 
 def operators(formula: Tree) -> int:
-    """The number of connectives."""
+    """Counts the connectives in a formula."""
     return sum(word in _OPERATORS for word in formula.postfix)
 
 
 class Example(NamedTuple):
     """A labelled pair or, without a hypothesis, a labelled sentence.
 
-    `line` and `file` say where it was read, if it was. `nodes` has a label for every node of the
-    sentence, in postfix order, if the data gives them; `NO_LABEL` marks a node without one.
+    Attributes:
+        label: Its class.
+        premise: The first sentence, or the only one.
+        hypothesis: The second sentence. For a single sentence, it is an empty tree.
+        line: The line where it was read, or 0.
+        file: The file that it was read from, or the empty string.
+        nodes: If the data gives them, a label for every node of the sentence, in postfix order.
+            `-` marks a node without one.
+
+    Examples:
+        >>> example = Example("<", Tree.pair("owls", "fly"), Tree.pair("owls", "move"))
+        >>> print(*example.sentences)
+        ( owls fly ) ( owls move )
     """
 
     label: str
@@ -40,6 +52,7 @@ class Example(NamedTuple):
 
     @property
     def sentences(self) -> tuple[Tree, ...]:
+        """The premise and the hypothesis, or the one sentence."""
         return (self.premise, self.hypothesis) if self.hypothesis.postfix else (self.premise,)
 
 
@@ -81,15 +94,27 @@ class DatasetDescription(TypedDict):
 
 @dataclass(frozen=True)
 class Dataset:
-    """Examples, all pairs or all single sentences.
+    """A sequence of examples, which are all pairs or all single sentences. It never changes.
 
     Attributes:
-        name: For messages.
-        skipped: The number of rows left out for each reason.
-        files, options: What gives exactly these examples when read. A changed data set has no files.
-        format: The layout of the files.
+        examples: The examples, in order.
+        name: What messages call it, such as the names of its files.
+        skipped: The number of rows that the reader left out, for each reason.
+        files: The files that give exactly these examples. A data set that was generated or changed has none.
+        options: The options that those files were read with.
+        format: The layout of the files, in words.
         trees: `given`, or the rule that made trees of plain sentences.
         notes: What the reader assumed.
+
+    Examples:
+        >>> fly, move = Tree.pair("owls", "fly"), Tree.pair("owls", "move")
+        >>> data = Dataset((Example("yes", fly, move), Example("no", move, fly)))
+        >>> len(data), data.arity, data.labels, data.words
+        (2, 2, ('no', 'yes'), ('fly', 'move', 'owls'))
+        >>> data.select([1]).relabel([">"]).rows()
+        ['>\\t( owls move )\\t( owls fly )']
+        >>> data.describe()["labels"]
+        {'no': 1, 'yes': 1}
     """
 
     examples: tuple[Example, ...] = field(repr=False)
@@ -108,20 +133,48 @@ class Dataset:
         return iter(self.examples)
 
     def place(self, example: Example) -> str:
-        """Where an example came from, for a message."""
+        """Says where an example came from, for a message.
+
+        Args:
+            example: One of the examples.
+
+        Returns:
+            `file:line`, or the data set's name if the example was not read from a file.
+        """
         return f"{example.file}:{example.line}" if example.file else self.name
 
     def select(self, indices: Iterable[int]) -> Dataset:
-        """The examples at these positions."""
+        """Picks examples by their positions.
+
+        Args:
+            indices: The positions, from 0.
+
+        Returns:
+            A data set of those examples, in the order given.
+        """
         return Dataset(tuple(self.examples[index] for index in indices), self.name, trees=self.trees)
 
     def relabel(self, labels: Iterable[str]) -> Dataset:
-        """The same pairs with these labels."""
+        """Replaces the labels.
+
+        Args:
+            labels: A label for each example, in order.
+
+        Returns:
+            A data set of the same sentences with those labels.
+        """
         examples = tuple(e._replace(label=new) for e, new in zip(self, labels, strict=True))
         return replace(self, examples=examples, files=())
 
     def substitute(self, replacements: Mapping[str, Tree]) -> Dataset:
-        """The same pairs and labels, with some words replaced by trees."""
+        """Replaces some words by trees, in every sentence.
+
+        Args:
+            replacements: The tree for each word that is to be replaced.
+
+        Returns:
+            A data set of the new sentences with the same labels.
+        """
         new = {tree: tree.substitute(replacements) for tree in self.sentences}
         examples = tuple(
             e._replace(premise=new[e.premise], hypothesis=new.get(e.hypothesis, NOTHING)) for e in self
@@ -130,7 +183,7 @@ class Dataset:
 
     @cached_property
     def arity(self) -> int:
-        """2 for pairs, and 1 for single sentences."""
+        """The number of sentences in each example: 2 for pairs, and 1 for single sentences."""
         arity = len(self.examples[0].sentences) if self.examples else 2
         for example in self:
             if bool(example.hypothesis.postfix) != (arity == 2):
@@ -138,9 +191,15 @@ class Dataset:
         return arity
 
     def require_arity(self, arity: int, user: str) -> None:
-        """Raises unless this is what `user` takes."""
+        """Raises an `InputError` unless each example has this many sentences.
+
+        Args:
+            arity: 2 for pairs, and 1 for single sentences.
+            user: What needs them, such as `the audit`, for the message.
+        """
         if self.arity != arity:
-            raise InputError(f"{self.name}: holds {_KINDS[self.arity]}, and {user} takes {_KINDS[arity]}")
+            held, taken = _ARITY_NAMES[self.arity], _ARITY_NAMES[arity]
+            raise InputError(f"{self.name}: holds {held}, and {user} takes {taken}")
 
     @cached_property
     def sentences(self) -> tuple[Tree, ...]:
@@ -153,7 +212,14 @@ class Dataset:
         return tuple(sorted({word for tree in self.sentences for word in tree.words}))
 
     def word_counts(self, lowercase: bool = False) -> Counter[str]:
-        """How often each word occurs."""
+        """Counts how often each word occurs in the examples.
+
+        Args:
+            lowercase: Whether to put the words in lower case first.
+
+        Returns:
+            The count of each word.
+        """
         counts: Counter[str] = Counter()
         for tree, times in Counter(tree for example in self for tree in example.sentences).items():
             for word in tree.words:
@@ -163,22 +229,30 @@ class Dataset:
     @cached_property
     def labels(self) -> tuple[str, ...]:
         """The label set: all seven relations if the data uses those, or else its own labels, sorted."""
-        found = {example.label for example in self} | ({x for e in self for x in e.nodes} - {NO_LABEL})
+        of_nodes = {label for example in self for label in example.nodes} - {NO_LABEL}
+        found = {example.label for example in self} | of_nodes
         return RELATIONS if found <= set(RELATIONS) else tuple(sorted(found))
 
     def require_labels(self, labels: tuple[str, ...]) -> None:
-        """Raises at the first example whose label is not one of `labels`."""
+        """Raises an `InputError` at the first example whose label is not allowed.
+
+        Args:
+            labels: The labels that are allowed.
+        """
         for example in self:
             if example.label not in labels:
+                hint = "; --label_names gives numbers names" if example.label.isdigit() else ""
                 raise InputError(
                     f"{self.place(example)}: unknown label {excerpt(example.label)}; "
-                    f"expected one of: {' '.join(labels)}"
-                    + "; --label_names gives numbers names"
-                    * example.label.isdigit()
+                    f"expected one of: {' '.join(labels)}{hint}"
                 )
 
     def rows(self) -> list[str]:
-        """Each example as `label⇥tree⇥tree` or `label⇥tree` or, with its nodes' labels, as in SST."""
+        """Writes each example as a line of text.
+
+        Returns:
+            Lines of the form `label⇥tree⇥tree` or `label⇥tree` or, where the nodes have labels, as in SST.
+        """
         text = cache(Tree.written)
         return [
             e.premise.written(e.nodes) if e.nodes else "\t".join([e.label, *map(text, e.sentences)])
@@ -186,34 +260,52 @@ class Dataset:
         ]
 
     def digest(self) -> str:
-        """SHA-256 of the examples in order. It does not depend on how the file was saved."""
-        return self._hashes[0]
+        """Hashes the examples in order, whatever the format of their files.
+
+        Returns:
+            The SHA-256, in hexadecimal.
+        """
+        return self._digest
 
     def pair_hashes(self) -> list[int]:
-        """64 bits for each pair, without its label, to recognise a pair that was trained on."""
-        return self._hashes[1]
+        """Hashes each example without its label, so that a run can recognise what it was trained on.
+
+        Returns:
+            A number of 64 bits for each example.
+        """
+        return self._pair_hashes
 
     @cached_property
-    def _hashes(self) -> tuple[str, list[int]]:
+    def _digest(self) -> str:
         whole = hashlib.sha256()
         for row in self.rows():
             whole.update(row.encode() + b"\n")
+        return whole.hexdigest()
+
+    @cached_property
+    def _pair_hashes(self) -> list[int]:
         text = cache(str)
-        unlabelled = ("\t".join(map(text, example.sentences)).encode() for example in self)
-        pairs = [int.from_bytes(hashlib.blake2b(each, digest_size=8).digest(), "big") for each in unlabelled]
-        return whole.hexdigest(), pairs
+        pairs = ("\t".join(map(text, example.sentences)).encode() for example in self)
+        return [int.from_bytes(hashlib.blake2b(pair, digest_size=8).digest(), "big") for pair in pairs]
 
     def sizes(self) -> tuple[str, list[int]]:
-        """A unit (operators for propositional logic, else words), and each pair's larger tree in it."""
+        """Measures each example by its larger sentence.
+
+        Returns:
+            The unit, which is `operators` for propositional logic and otherwise `words`, and the sizes.
+        """
         others = set(self.words) - _OPERATORS
         propositional = len(others) < len(self.words) and all(len(word) == 1 for word in others)
         size = {tree: operators(tree) if propositional else len(tree.words) for tree in self.sentences}
-        return "operators" if propositional else "words", [
-            max(size[tree] for tree in e.sentences) for e in self
-        ]
+        unit = "operators" if propositional else "words"
+        return unit, [max(size[tree] for tree in example.sentences) for example in self]
 
     def describe(self) -> DatasetDescription:
-        """Counts of examples, labels and words, and the size of the largest trees."""
+        """Counts the examples, labels and words, and measures the largest trees.
+
+        Returns:
+            The figures that `tensornli inspect` shows.
+        """
         counts = Counter(example.label for example in self)
         return {
             "examples": len(self),
@@ -224,7 +316,7 @@ class Dataset:
             "vocabulary": len(self.words),
             "max_depth": max(tree.depth for tree in self.sentences),
             "max_words": max(len(tree.words) for tree in self.sentences),
-            "task": _KINDS[self.arity],
+            "task": _ARITY_NAMES[self.arity],
             "node_labels": sum(len(e.nodes) - e.nodes.count(NO_LABEL) for e in self),
             "categories": len({tag for tree in self.sentences for tag in tree.tags}),
             "format": self.format,

@@ -1,4 +1,4 @@
-"""spaCy's pipeline, which is an extra."""
+"""Loading spaCy's parser, which is an optional dependency."""
 
 from __future__ import annotations
 
@@ -10,7 +10,15 @@ from tensornli.base.errors import InputError
 
 
 def spacy_model(user: str, lemmas: bool = True) -> Any:
-    """The pipeline that `TENSORNLI_SPACY` names, or the small English one. Errors name the `user`."""
+    """Loads the pipeline that `$TENSORNLI_SPACY` names, or else the small English one, once per process.
+
+    Args:
+        user: The command or flag that needs it, for the message that says what to install.
+        lemmas: Whether the lemmatiser is needed too.
+
+    Returns:
+        A `spacy.Language` with a dependency parser.
+    """
     try:
         import spacy  # noqa: F401
     except ImportError:

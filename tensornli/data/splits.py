@@ -17,10 +17,11 @@ from tensornli.trees.tree import Tree
 TRAIN, TEST = "train", "test"
 TEST_SHARE = 263 / 800  # Of the sentences, as in every published fold.
 
-# Gives a pair's side, or `None` to drop it.
+# Takes a premise and a hypothesis, and gives `TRAIN`, `TEST`, or `None` to drop the pair.
 Split = Callable[[Tree, Tree], str | None]
 
 _text = cache(Tree.__str__)
+# For `word:WORD@POSITION`: whether a word stands in that position of a pair.
 _POSITIONS: dict[str, Callable[[str, Tree, Tree], bool]] = {
     "premise": lambda word, premise, _: word in premise.postfix,
     "hypothesis": lambda word, _, hypothesis: word in hypothesis.postfix,
@@ -42,7 +43,13 @@ def hold_out(data: Source, share: float = Config.valid_share) -> tuple[Dataset, 
         share: The share of the examples to hold out.
 
     Returns:
-        The training part and the validation part.
+        The training part and the validation part. Each has at least one example.
+
+    Examples:
+        >>> from tensornli import Example
+        >>> data = Dataset(tuple(Example("good", Tree.leaf(word)) for word in "abcdefghij"))
+        >>> [len(part) for part in hold_out(data, 0.2)]
+        [8, 2]
     """
     data, share = as_dataset(data, part=TRAIN), Config(valid_share=share).valid_share
     if len(data) < 2:
@@ -53,10 +60,17 @@ def hold_out(data: Source, share: float = Config.valid_share) -> tuple[Dataset, 
 
 
 def make_split(rule: str, seed: int, words: Collection[str], sentences: Collection[Tree] = ()) -> Split:
-    """The split that a `--hold_out` rule names, for a task with these words.
+    """Makes the split that a `--hold_out` rule names.
 
-    Given all of the task's `sentences`, exactly the published share is held out; otherwise each
-    sentence is held out with that chance.
+    Args:
+        rule: `sentences`, `word:WORD@POSITION`, `determiners:FIRST,SECOND` or `depth:N`.
+        seed: Chooses the test sentences, under the rule `sentences`.
+        words: The task's words, among which the rule's word must be.
+        sentences: All of the task's sentences, if they can be listed. The rule `sentences` then holds
+            out exactly `TEST_SHARE` of them, and otherwise each sentence with that chance.
+
+    Returns:
+        A function from a pair to its side.
     """
     kind, _, detail = rule.partition(":")
     if rule == "sentences":
@@ -80,7 +94,7 @@ def make_split(rule: str, seed: int, words: Collection[str], sentences: Collecti
 
 
 def apply_split(data: Dataset, split: Split) -> tuple[Dataset, Dataset]:
-    """The training and the test side of `data`."""
+    """Divides a data set into its training part and its test part."""
     sides = [split(example.premise, example.hypothesis) for example in data]
     train, test = (
         data.select(n for n, side in enumerate(sides) if side == wanted) for wanted in (TRAIN, TEST)
@@ -89,19 +103,26 @@ def apply_split(data: Dataset, split: Split) -> tuple[Dataset, Dataset]:
 
 
 def lottery(seed: int, *trees: Tree) -> float:
-    """A number in [0, 1) that depends on the seed and the trees alone."""
+    """Hashes a seed and some trees to a number in [0, 1), so that equal trees draw the same number."""
     digest = hashlib.blake2b(repr((seed, *(tree.postfix for tree in trees))).encode(), digest_size=6).digest()
     return int.from_bytes(digest, "big") / 2**48
 
 
 def _by_sentence(seed: int, sentences: list[Tree]) -> Split:
+    """Holds out sentences, and drops each pair that has one sentence from either side."""
     order = np.random.default_rng(seed).permutation(len(sentences))
     chosen = {sentences[index] for index in order[: round(TEST_SHARE * len(order))]}
 
-    def held(tree: Tree) -> bool:
+    def is_held(tree: Tree) -> bool:
         return tree in chosen if sentences else lottery(seed, tree) < TEST_SHARE
 
-    return lambda premise, hypothesis: (TRAIN, None, TEST)[held(premise) + held(hypothesis)]
+    def side(premise: Tree, hypothesis: Tree) -> str | None:
+        held = is_held(premise)
+        if held != is_held(hypothesis):
+            return None
+        return TEST if held else TRAIN
+
+    return side
 
 
 def _test_if(held: Callable[[Tree, Tree], bool]) -> Split:
@@ -110,6 +131,6 @@ def _test_if(held: Callable[[Tree, Tree], bool]) -> Split:
 
 @cache
 def _determiner(sentence: Tree) -> Tree | None:
-    """The subject's determiner, with a negated one spelt as two words."""
+    """Finds the subject's determiner, with a negated one spelt as two words."""
     subject = sentence.children[0].children if sentence.children else ()
     return subject[0].substitute(COMPQUANT) if subject else None
