@@ -14,13 +14,13 @@ from typing import Any, TypeAlias
 import chex
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float, Int, PRNGKeyArray, PyTree
+from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray, PyTree
 
 from tensornli.base.errors import InputError
 from tensornli.settings.config import Config
 from tensornli.trees.tree import Tree
 
-Params: TypeAlias = PyTree[Array]
+Params: TypeAlias = PyTree[ArrayLike]  # A stored run's weights are NumPy arrays.
 # The parts of a parent's vector before the activation, such as the product term and the matrix term.
 Terms = tuple[Float[Array, "k *n"], ...]
 
@@ -188,11 +188,11 @@ def grouped_tensor(
 
 
 def bilinear(
-    v: Float[Array, "k d d"], left: Float[Array, "d *n"], right: Float[Array, "d *n"]
+    v: Float[ArrayLike, "k d d"], left: Float[Array, "d *n"], right: Float[Array, "d *n"]
 ) -> Float[Array, "k *n"]:
     """xᵀVy in the matricised form, eq. 4.5: over many nodes, it is one matrix product."""
     outer = jax.lax.collapse(left[:, None] * right, 0, 2)
-    return jnp.einsum("kp,p...->k...", jax.lax.collapse(v, 1), outer)
+    return jnp.einsum("kp,p...->k...", jax.lax.collapse(jnp.asarray(v), 1), outer)
 
 
 def init_pointwise(key: PRNGKeyArray, d: int, k: int) -> Params:

@@ -74,6 +74,7 @@ def test_parameter_counts(model, d, k, count):
     assert Classifier.build(configure(model, word_dim=d, compare_dim=k), 21, 7).parameter_count() == count
 
 
+@pytest.mark.slow
 def test_bowman_starts_from_small_weights():
     params = Classifier.build(configure(recipe="bowman"), 21, 7).init(jax.random.key(0))
     assert 0.049 < np.abs(params["compose"]["w"]).max() <= 0.05
@@ -81,6 +82,7 @@ def test_bowman_starts_from_small_weights():
     assert not params["compare"]["b"].any() and not params["embeddings"][0].any()
 
 
+@pytest.mark.slow
 def test_dropout_needs_a_key_and_treats_equal_pairs_apart(small):
     vocabulary = Vocabulary(small.train.words)
     network = Classifier.build(configure("trnn", dropout=0.5), vocabulary.rows, 7)

@@ -67,6 +67,7 @@ def test_the_factored_recurrence_of_full_rank_is_the_tensors():
     )
 
 
+@pytest.mark.slow
 def test_integration_without_its_product_is_flaxs_cell():
     params = random_like(function_named("milstm").init, 3) | {"scale": np.array([[0], [1], [1]])}
     w, u, b = (dict(zip("ifgo", np.split(params[key], 4), strict=True)) for key in "wub")
@@ -122,6 +123,7 @@ def by_recursion(model, params, tree, vocabulary):
 
 
 @pytest.mark.parametrize("model", ["mvrnn", "treelstm"])
+@pytest.mark.slow
 def test_pytree_states_agree_with_plain_recursion(model):
     data = random_pairs(RANDOM, 4)
     network, vocabulary = small_network(tensornli.configure(model, word_dim=3), data)
@@ -131,6 +133,7 @@ def test_pytree_states_agree_with_plain_recursion(model):
     close(found[:4], [by_recursion(model, params, example.premise, vocabulary) for example in data])
 
 
+@pytest.mark.slow
 def test_the_greedy_autoencoder_joins_what_reconstructs_best():
     params = random_like(autoencoder.init, 3)
     row, joins, total = list(WORDS[:4] / np.sqrt(np.sum(WORDS[:4] ** 2, 1, keepdims=True) + 1e-4)), [], 0
@@ -159,6 +162,7 @@ def test_the_wide_convolution_is_scipys_and_then_folds():
     )
 
 
+@pytest.mark.slow
 def test_context_picks_the_sense_and_scrambling_stays_within_a_sentence():
     main = jnp.array([[9.0, 9], [1, 0], [9, 9], [0, 1], [5, 5]])
     params = {
@@ -175,6 +179,7 @@ def test_context_picks_the_sense_and_scrambling_stays_within_a_sentence():
     )
 
 
+@pytest.mark.slow
 def test_categories_come_from_the_grammar_or_from_penn_tags():
     found = joins_of(parse_tree("( ( ( not all ) pets ) ( not walk ) )"))
     assert [x for x in found if x] == ["not determiner", "determiner noun", "not verb", "noun_phrase verb"]
@@ -213,6 +218,7 @@ def test_what_cannot_work_says_why(refused, sentiment, flags, cause):
     assert cause in refused("train", *sentiment, *flags)
 
 
+@pytest.mark.slow
 def test_a_model_without_nodes_says_so_or_takes_phrases(cli, sentiment, tmp_path):
     assert "lstm has no nodes" in cli("train", *sentiment, "--model=lstm", *as_flags(TINY)).err
     run = tensornli.load_run(tmp_path / "run")
@@ -222,6 +228,7 @@ def test_a_model_without_nodes_says_so_or_takes_phrases(cli, sentiment, tmp_path
     assert tensornli.predict(run, "so good")["label"] in run.labels
 
 
+@pytest.mark.slow
 def test_pretraining_uses_no_label_and_a_sequence_run_has_probes_and_a_report(small, tmp_path):
     options = TINY | {"model": "rae_greedy", "senses": 2, "pretrain_epochs": 2, "seeds": 2, "progress": False}
     run = tensornli.train(small.train, small.test, out=tmp_path / "run", **options)
@@ -240,6 +247,7 @@ def test_pretraining_uses_no_label_and_a_sequence_run_has_probes_and_a_report(sm
         tensornli.negation_map(run, 0)
 
 
+@pytest.mark.slow
 def test_salience_finds_the_sentence_that_decides(tmp_path, cli):
     filler = ["It was late.", "We sat down.", "Nobody spoke at all!"]
     for source, telling in (("farm", "Cows moo."), ("port", "Ships dock.")):
@@ -273,6 +281,7 @@ def test_salience_finds_the_sentence_that_decides(tmp_path, cli):
     )
 
 
+@pytest.mark.slow
 def test_a_users_function_may_have_a_state_of_its_own(monkeypatch):
     def join(params, left, right):
         return {

@@ -30,7 +30,7 @@ def k_max(
     """Keeps the `k` largest of each column's first `length` values, in order, and pads to `most` with zeros.
 
     Examples:
-        >>> k_max(jnp.array([3.0, 1.0, 5.0, 2.0, 9.0]), 4, 3, 4).tolist()
+        >>> jax.jit(k_max, static_argnames="most")(jnp.array([3.0, 1.0, 5.0, 2.0, 9.0]), 4, 3, most=4).tolist()
         [3.0, 5.0, 2.0, 0.0]
     """
     columns, places = rows.reshape(len(rows), -1), np.arange(len(rows))[:, None]
