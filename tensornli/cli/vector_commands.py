@@ -1,122 +1,97 @@
 """Commands for distributional models: `vectors`, `parse`, `neighbours`, `similarity` and `compose`."""
 
+from __future__ import annotations
+
 import time
+from collections.abc import Mapping, Sequence
 from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
 import tensornli
 from tensornli.base.errors import InputError
 from tensornli.base.files import require_free
 from tensornli.base.wording import plural
 from tensornli.cli import flags
-from tensornli.cli.command import Command, Flag, Result, files
+from tensornli.cli.command import Command, Flag, files
 from tensornli.cli.terminal_text import percent, table
 from tensornli.distributional.grammar.pregroup import format_type
-from tensornli.distributional.options import BASELINE, ComposeConfig, SpaceConfig
-from tensornli.distributional.spaces.corpus import read_corpus
+from tensornli.distributional.options import COMPOSE_SETTINGS, VECTOR_SETTINGS, ComposeConfig, SpaceConfig
 
-_CORPUS = Flag("corpus", str, "Plain or gzipped text; commas between files.", hint="FILE", required=True)
+if TYPE_CHECKING:
+    from tensornli.distributional.composing.meaning import Meaning
+    from tensornli.distributional.scoring.scorers import Measure
+    from tensornli.distributional.scoring.similarity import GroupScores, Similarity
+    from tensornli.distributional.spaces.inclusion import Inclusion
+    from tensornli.distributional.spaces.parsing import ParsedCorpus
+
 _VECTORS = flags.VECTORS._replace(help="Word vectors: GloVe, or word2vec text or binary.", required=True)
-_ENCODING = Flag("encoding", str, "That of the text, if not UTF-8.")
-_COMPOSING = (
+_ENCODING = Flag("encoding", str, "The text's encoding, if not UTF-8.")
+_COMPOSE_INPUTS = (
     Flag("parsed", str, "A corpus in CoNLL-U, for the methods that need a word's arguments.", hint="FILE"),
     Flag("types", str, "A lexicon of pregroup types. Without one, spaCy finds them.", hint="FILE"),
     _ENCODING,
 )
-_NAMES = {"spearman": "ρ over means", "spearman_single": "ρ over single ratings", "map": "MAP"}
+_HEADINGS = {"spearman": "ρ over means", "spearman_single": "ρ over single ratings", "map": "MAP"}
 _SHOWN_VALUES = 8
 
 
-def _vectors(given: SimpleNamespace) -> Result:
-    from tensornli.distributional.spaces.counting import require_library
+def _setting_flags(config: type, settings_of_method: Mapping[str, Sequence[str]]) -> list[Flag]:
+    """Makes a flag of each setting. The help of one that only some methods read names those methods."""
+    described = []
+    for flag in flags.setting_flags(of=config):
+        readers = [method for method, settings in settings_of_method.items() if flag.name in settings]
+        if 0 < len(readers) < len(settings_of_method):
+            flag = flag._replace(help=f"{flag.help} Only for: {', '.join(readers)}.")
+        described.append(flag)
+    return described
 
-    settings, paths, start = flags.settings(given, SpaceConfig), files(given.corpus), time.perf_counter()
-    require_library(SpaceConfig(**settings).method)
+
+def _compose_options(given: SimpleNamespace) -> dict[str, Any]:
+    """Gathers the keyword arguments that `similarity` and `compose` share."""
+    settings = flags.settings(given, ComposeConfig)
+    ComposeConfig(**settings)  # So that a wrong value is refused before JAX loads.
+    return settings | {"parsed": files(given.parsed or ""), "types": given.types, "encoding": given.encoding}
+
+
+class VectorsResult(TypedDict):
+    """What `vectors` made, and from how many running words."""
+
+    words: int
+    dimensions: int
+    method: str
+    tokens: int
+    seconds: float
+    path: str
+
+
+def _vectors(given: SimpleNamespace) -> VectorsResult:
+    from tensornli.distributional.spaces.building import vectors_of
+    from tensornli.distributional.spaces.corpus import read_corpus
+
+    start = time.perf_counter()
+    settings, paths = flags.settings(given, SpaceConfig), files(given.corpus)
+    config = SpaceConfig(**settings)
     require_free(given.out, given.overwrite, paths)
+    config.warn_of_unread(settings)
     corpus = read_corpus(paths, given.encoding)
-    vectors = tensornli.build_vectors(corpus, progress=not given.quiet, **settings)
+    vectors = vectors_of(corpus, config, progress=not given.quiet)
     tensornli.write_vectors(vectors, given.out)
     words, dimensions = vectors.table.shape
     return {
         "words": words,
         "dimensions": dimensions,
-        "method": vectors.name,
+        "method": config.method,
         "tokens": corpus.tokens,
         "seconds": round(time.perf_counter() - start, 1),
         "path": given.out,
     }
 
 
-def _composing(given: SimpleNamespace) -> Result:
-    settings = flags.settings(given, ComposeConfig)
-    ComposeConfig(**settings)  # So that a slip is answered before JAX loads.
-    return settings | {"parsed": files(given.parsed or ""), "types": given.types, "encoding": given.encoding}
-
-
-def _show_similarity(result: Result) -> str:
-    def figure(part: Result, name: str) -> str:
-        value, ends = part[name], part["ci95"][name]
-        return "-" if value is None else f"{value:.3f}" + (f" [{ends[0]:.3f}, {ends[1]:.3f}]" if ends else "")
-
-    def rows(label: str, own: Result) -> list[list[str]]:
-        parts = {label: own} | {f"  {name}": part for name, part in own.get("groups", {}).items()}
-        return [
-            [name, *(figure(x, key) for key in own["ci95"]), f"{x['scored']:,}", percent(x["coverage"], 1)]
-            for name, x in parts.items()
-        ]
-
-    header = [_NAMES.get(name, name.replace("ap_", "AP, ")) for name in result["ci95"]]
-    body = rows("all" if BASELINE not in result else result["compose"], result) + (
-        rows("verb alone", result[BASELINE]) if BASELINE in result else []
+def _show_vectors(result: VectorsResult) -> str:
+    return (
+        f"{result['path']}: {result['words']:,} words in {result['dimensions']:,} dimensions, "
+        f"by {result['method']} from {result['tokens']:,} running words, in {result['seconds']} s"
     )
-    notes = [f"{result['data']}: {plural(result['items'], 'item')}; [95% bootstrap interval]."]
-    notes += ["The baseline is scored on the same items."] * (BASELINE in result)
-    notes += ["Feature inclusion needs vectors without negative values."] * (
-        result.get("ap_weeds", 0) is None
-    )
-    return f"{table(['', *header, 'scored', 'coverage %'], body)}\n\n{' '.join(notes)}"
-
-
-def _compose(given: SimpleNamespace) -> Result:
-    meanings = tensornli.compose(given.vectors, *given.arguments, reading=given.reading, **_composing(given))
-    first, *others = (
-        {
-            "type": format_type(each.reduction.type),
-            "words": [{"word": x.word, "type": format_type(x.type)} for x in each.reduction.entries],
-            "cups": each.reduction.cups,
-            "diagram": str(each.reduction),
-            "readings": each.readings,
-            "compose": each.compose,
-            "shape": each.vector.shape,
-            "vector": each.vector.ravel()[: None if given.json else _SHOWN_VALUES].tolist(),
-            "neighbours": dict(each.neighbours),
-        }
-        for each in meanings
-    )
-    if not others:
-        return first
-    x, y = (each.vector for each in meanings)
-    if x.shape != y.shape:
-        raise InputError(f"{meanings[0].compose} puts the phrases in different spaces; try copy_subject")
-    included = tensornli.inclusion(x, y) if min(x.min(), y.min()) >= 0 else None
-    return first | {"second": others[0], "cosine": tensornli.cosine(x, y), "inclusion": included}
-
-
-def _show_compose(result: Result) -> str:
-    values = ", ".join(f"{value:.4g}" for value in result["vector"])
-    lines = [result["diagram"], "", f"type: {result['type']}"]
-    if result["readings"] > 1:
-        lines[-1] += f"; one of {result['readings']:,} readings, which --reading=N chooses among"
-    lines.append(f"{result['compose']}, {' × '.join(map(str, result['shape']))} values: [{values}, ...]")
-    if result["neighbours"]:
-        lines.append("nearest: " + ", ".join(f"{word} {x:.2f}" for word, x in result["neighbours"].items()))
-    if "second" in result:
-        lines += ["", _show_compose(result["second"]), "", f"cosine: {result['cosine']:.3f}"]
-        if found := result["inclusion"]:
-            graded = ", ".join(f"{name} {value:.3f}" for name, value in found.items() if name != "included")
-            lines.append(
-                f"features of the first in the second: {'all' if found['included'] else 'not all'}; {graded}"
-            )
-    return "\n".join(lines)
 
 
 VECTORS = Command(
@@ -124,55 +99,124 @@ VECTORS = Command(
     "Make word vectors from a corpus, by counting or by word2vec.",
     "tensornli vectors --corpus=text.txt.gz --method=ppmi --out=ppmi.bin",
     _vectors,
-    lambda r: (
-        f"{r['path']}: {r['words']:,} words in {r['dimensions']:,} dimensions, by {r['method']} "
-        f"from {r['tokens']:,} running words, in {r['seconds']} s"
-    ),
+    _show_vectors,
     [
-        _CORPUS._replace(help="Text or CoNLL-U, plain or gzipped; commas between files."),
+        Flag(
+            "corpus",
+            str,
+            "Text or CoNLL-U, plain or gzipped; commas between files.",
+            hint="FILE",
+            required=True,
+        ),
         Flag("out", str, "In word2vec's format: binary for .bin, else text.", hint="FILE", required=True),
-        *flags.setting_flags(of=SpaceConfig),
+        *_setting_flags(SpaceConfig, VECTOR_SETTINGS),
         _ENCODING,
         flags.OVERWRITE,
         flags.QUIET,
     ],
 )
-PARSE = Command(
-    "parse",
-    "Give a corpus lemmas and dependencies, with spaCy. Repeat the command to resume.",
-    "tensornli parse --corpus=text.txt.gz --out=text.conllu.gz",
-    lambda given: tensornli.parse_corpus(
+
+
+def _parse(given: SimpleNamespace) -> ParsedCorpus:
+    return tensornli.parse_corpus(
         files(given.corpus),
         given.out,
         encoding=given.encoding,
         overwrite=given.overwrite,
         progress=not given.quiet,
-    ),
-    lambda r: f"{r['path']}: {plural(r['sentences'], 'sentence')}, {plural(r['tokens'], 'token')}",
+    )
+
+
+def _show_parse(result: ParsedCorpus) -> str:
+    return f"{result['path']}: {plural(result['sentences'], 'sentence')}, {plural(result['tokens'], 'token')}"
+
+
+PARSE = Command(
+    "parse",
+    "Give a corpus lemmas and dependencies, with spaCy. Repeat the command to resume.",
+    "tensornli parse --corpus=text.txt.gz --out=text.conllu.gz",
+    _parse,
+    _show_parse,
     [
-        _CORPUS,
+        Flag("corpus", str, "Plain or gzipped text; commas between files.", hint="FILE", required=True),
         Flag("out", str, "The CoNLL-U file; .gz compresses it.", hint="FILE", required=True),
         _ENCODING,
         flags.OVERWRITE,
         flags.QUIET,
     ],
 )
+
+
+class NeighboursResult(TypedDict):
+    """The nearest words with their cosines, highest first."""
+
+    neighbours: dict[str, float]
+
+
+def _neighbours(given: SimpleNamespace) -> NeighboursResult:
+    return {"neighbours": dict(tensornli.neighbours(given.vectors, *given.arguments, count=given.count))}
+
+
+def _show_neighbours(result: NeighboursResult) -> str:
+    return table(["word", "cosine"], [(word, f"{value:.3f}") for word, value in result["neighbours"].items()])
+
+
 NEIGHBOURS = Command(
     "neighbours",
     "List a word's nearest words or, given three, complete the analogy.",
     "tensornli neighbours --vectors=ppmi.bin man king woman",
-    lambda given: {
-        "neighbours": dict(tensornli.neighbours(given.vectors, *given.arguments, count=given.count))
-    },
-    lambda r: table(["word", "cosine"], [(word, f"{x:.3f}") for word, x in r["neighbours"].items()]),
+    _neighbours,
+    _show_neighbours,
     [_VECTORS, Flag("count", int, "How many to list.", 10)],
     ["WORD..."],
 )
+
+
+def _similarity(given: SimpleNamespace) -> Similarity:
+    options = _compose_options(given)
+    return tensornli.similarity(given.vectors, given.data, **options)
+
+
+def _show_similarity(result: Similarity) -> str:
+    notes = [f"{result['data']}: {plural(result['items'], 'item')}; [95% bootstrap interval]."]
+    if "verb_alone" in result:
+        rows = _score_rows(result["compose"], result) + _score_rows("verb alone", result["verb_alone"])
+        notes.append("The baseline is scored on the same items.")
+    else:
+        rows = _score_rows("all", result)
+    if "ap_weeds" in result and result["ap_weeds"] is None:
+        notes.append("Feature inclusion needs vectors without negative values.")
+    headings = [_HEADINGS.get(name, name.replace("ap_", "AP, ")) for name in result["ci95"]]
+    return f"{table(['', *headings, 'scored', 'coverage %'], rows)}\n\n{' '.join(notes)}"
+
+
+def _score_rows(label: str, result: Similarity) -> list[list[str]]:
+    """Gives a row for the whole benchmark, and an indented one for each group."""
+    parts: dict[str, GroupScores] = {label: result}
+    parts |= {f"  {name}": group for name, group in result.get("groups", {}).items()}
+    return [
+        [
+            name,
+            *(_figure(part, measure) for measure in result["ci95"]),
+            f"{part['scored']:,}",
+            percent(part["coverage"], 1),
+        ]
+        for name, part in parts.items()
+    ]
+
+
+def _figure(scores: GroupScores, measure: Measure) -> str:
+    value, interval = scores[measure], scores["ci95"][measure]
+    if value is None:
+        return "-"
+    return f"{value:.3f} [{interval[0]:.3f}, {interval[1]:.3f}]" if interval else f"{value:.3f}"
+
+
 SIMILARITY = Command(
     "similarity",
     "Score word vectors, and a way to compose them, against human judgements.",
     "tensornli similarity --vectors=ppmi.bin --data=data/phrases/gs2011.txt --compose=multiplicative",
-    lambda given: tensornli.similarity(given.vectors, given.data, **_composing(given)),
+    _similarity,
     _show_similarity,
     [
         _VECTORS,
@@ -183,10 +227,87 @@ SIMILARITY = Command(
             hint="FILE",
             required=True,
         ),
-        *flags.setting_flags(of=ComposeConfig),
-        *_COMPOSING,
+        *_setting_flags(ComposeConfig, COMPOSE_SETTINGS),
+        *_COMPOSE_INPUTS,
     ],
 )
+
+
+class TypedWord(TypedDict):
+    """A word with its pregroup type."""
+
+    word: str
+    type: str
+
+
+class ComposeResult(TypedDict):
+    """A phrase's diagram and vector. With a `second` phrase, `cosine` and `inclusion` compare the two."""
+
+    type: str
+    words: list[TypedWord]
+    cups: tuple[tuple[int, int], ...]
+    diagram: str
+    readings: int
+    compose: str
+    shape: tuple[int, ...]
+    vector: list[float]
+    neighbours: dict[str, float]
+    second: NotRequired[ComposeResult]
+    cosine: NotRequired[float]
+    inclusion: NotRequired[Inclusion | None]
+
+
+def _compose(given: SimpleNamespace) -> ComposeResult:
+    options = _compose_options(given)
+    meanings = tensornli.compose(given.vectors, *given.arguments, reading=given.reading, **options)
+    most_values = None if given.json else _SHOWN_VALUES
+    result = _describe(meanings[0], most_values)
+    if len(meanings) == 2:
+        from tensornli.distributional.spaces.inclusion import inclusion_if_defined
+
+        first, second = meanings
+        if first.vector.shape != second.vector.shape:
+            raise InputError(f"{first.compose} puts the phrases in different spaces; try copy_subject")
+        result["second"] = _describe(second, most_values)
+        result["cosine"] = tensornli.cosine(first.vector, second.vector)
+        result["inclusion"] = inclusion_if_defined(first.vector, second.vector)
+    return result
+
+
+def _describe(meaning: Meaning, most_values: int | None) -> ComposeResult:
+    reduction = meaning.reduction
+    return {
+        "type": format_type(reduction.type),
+        "words": [{"word": entry.word, "type": format_type(entry.type)} for entry in reduction.entries],
+        "cups": reduction.cups,
+        "diagram": str(reduction),
+        "readings": meaning.readings,
+        "compose": meaning.compose,
+        "shape": meaning.vector.shape,
+        "vector": meaning.vector.ravel()[:most_values].tolist(),
+        "neighbours": dict(meaning.neighbours),
+    }
+
+
+def _show_compose(result: ComposeResult) -> str:
+    type_line = f"type: {result['type']}"
+    if result["readings"] > 1:
+        type_line += f"; one of {result['readings']:,} readings, which --reading=N chooses among"
+    shape = " × ".join(map(str, result["shape"]))
+    values = ", ".join(f"{value:.4g}" for value in result["vector"])
+    lines = [result["diagram"], "", type_line, f"{result['compose']}, {shape} values: [{values}, ...]"]
+    if result["neighbours"]:
+        nearest = ", ".join(f"{word} {value:.2f}" for word, value in result["neighbours"].items())
+        lines.append(f"nearest: {nearest}")
+    if "second" in result:
+        lines += ["", _show_compose(result["second"]), "", f"cosine: {result['cosine']:.3f}"]
+        if inclusion := result["inclusion"]:
+            share = "all" if inclusion["included"] else "not all"
+            graded = ", ".join(f"{name} {x:.3f}" for name, x in inclusion.items() if name != "included")
+            lines.append(f"features of the first in the second: {share}; {graded}")
+    return "\n".join(lines)
+
+
 COMPOSE = Command(
     "compose",
     "Turn a phrase into a cup diagram and a vector. Two phrases are also compared.",
@@ -196,8 +317,8 @@ COMPOSE = Command(
     [
         _VECTORS,
         Flag("compose", str, "As for similarity. Default: copy_subject with --parsed, else kronecker."),
-        *flags.setting_flags(of=ComposeConfig)[1:],
-        *_COMPOSING,
+        *(flag for flag in _setting_flags(ComposeConfig, COMPOSE_SETTINGS) if flag.name != "compose"),
+        *_COMPOSE_INPUTS,
         Flag("reading", int, "Which reduction to use, if there are several.", 1),
     ],
     ["PHRASE", "[PHRASE]"],

@@ -37,7 +37,8 @@ def conllu(*sentences):
 
 
 def clause(subject, verb, thing=""):
-    return f"{subject}/NOUN/2/nsubj {verb}/VERB/0/root" + f" {thing}/NOUN/2/obj" * bool(thing)
+    start = f"{subject}/NOUN/2/nsubj {verb}/VERB/0/root"
+    return f"{start} {thing}/NOUN/2/obj" if thing else start
 
 
 @pytest.fixture(scope="module")
@@ -75,6 +76,7 @@ def test_a_mixture_joins_content_words_from_the_right(composed):
     assert composed(text, "verb_alone") == EXPRESS
 
 
+@pytest.mark.slow
 def test_each_transitive_verb_equals_its_formula_and_its_full_tensor(composed):
     text, pairs = "drugs express cells", [(CELL, GENE), (CELL, GENE), (PATIENT, PROTEIN)]
     verb = sum(np.outer(s, o) for s, o in pairs)
@@ -101,6 +103,7 @@ def test_words_of_one_argument(composed):
     assert composed("young cells", "relational") == GENE * CELL
 
 
+@pytest.mark.slow
 def test_relative_pronouns_and_coordination_equal_their_full_tensors(composed):
     verb = 2 * np.outer(CELL, GENE) + np.outer(PATIENT, PROTEIN)
     cube, ones = np.einsum("isa,aj->isj", COPY, verb), np.ones(3)
@@ -162,7 +165,8 @@ def test_regression_learns_an_adjective_that_moves_its_nouns(tmp_path):
     for noun in [*range(60)] * 8:
         for fake in (0, 0, 1):
             around = " ".join(f"c{(noun + fake) % 6}x{n}/X/0/dep" for n in random.integers(4, size=4))
-            sentences.append(f"n{noun}/NOUN/0/root {around}" + " fake/ADJ/1/amod" * fake)
+            adjective = "fake/ADJ/1/amod" if fake else ""
+            sentences.append(f"n{noun}/NOUN/0/root {around} {adjective}")
     (tmp_path / "c").write_text(conllu(*sentences))
     arguments = Arguments(tmp_path / "c", {"fake"})
     rows = phrase_ranks(WordData(Space(tensornli.build_vectors(arguments.corpus)), arguments), 0.1)
@@ -192,6 +196,7 @@ def test_inclusion_between_words_carries_over_to_phrases(mix):
     assert escaped  # The converse does not hold.
 
 
+@pytest.mark.slow
 def test_discocat_is_the_contraction_of_its_typed_words(tmp_path):
     (tmp_path / "types").write_text(
         "all: s v^l n^l\nsome: t^r v n^l\npets Romans: n\nfear: t\n"
@@ -226,6 +231,7 @@ def test_penn_categories_say_which_child_is_the_function():
 
 
 @pytest.mark.parametrize("model", ["circular_convolution", "discocat"])
+@pytest.mark.slow
 def test_an_unknown_word_deep_in_a_tree_leaves_products_and_gradients_finite(model):
     tree = parse_tree("( not " * 30 + "a" + " )" * 30)
     data = Dataset((Example("=", tree, tree),))

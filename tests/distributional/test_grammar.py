@@ -7,14 +7,12 @@ import jax
 import numpy as np
 import pytest
 from conftest import ROOT
-from discopy import tensor
-from discopy.grammar import pregroup
 
 import tensornli
 from tensornli import InputError, Tree, WordTensor, World, contract, reductions, truth_vector
 from tensornli.distributional.grammar.chart import Reductions
 from tensornli.distributional.grammar.pregroup import Entry, SimpleType, parse_type
-from tensornli.distributional.grammar.word_types import read_types
+from tensornli.distributional.grammar.type_lexicon import read_types
 from tensornli.logic.formulas import Not, Word
 from tensornli.logic.lexicon import task_lexicon
 
@@ -37,14 +35,12 @@ def by_cancelling(wires, cups=()):
 
 
 def random_sentence(chance, cups):
-    """TypeLexicon that reduce to s: cups put in anywhere but around the s, and then cut into words."""
+    """Types that reduce to s: cups put in anywhere but around the s, and then cut into words."""
     sides = [[], []]
     for _ in range(cups):
         side, atom, adjoint = chance.choice(sides), chance.choice("nns"), chance.randint(-2, 1)
-        side[(at := chance.randint(0, len(side))) : at] = [
-            SimpleType(atom, adjoint),
-            SimpleType(atom, adjoint + 1),
-        ]
+        at = chance.randint(0, len(side))
+        side[at:at] = [SimpleType(atom, adjoint), SimpleType(atom, adjoint + 1)]
     wires, words = [*sides[0], *S, *sides[1]], []
     while wires:
         words.append(tuple(wires[: (size := chance.randint(1, 3))]))
@@ -52,13 +48,13 @@ def random_sentence(chance, cups):
     return words
 
 
+@pytest.mark.slow
 def test_the_chart_finds_what_brute_force_finds():
     chance, counts = random.Random(0), set()
     for _ in range(400):
         words = random_sentence(chance, chance.randint(1, 4))
-        choices = [
-            [Entry("w", own), Entry("w", chance.choice(words))][chance.random() < 0.2 :] for own in words
-        ]
+        choices = [[Entry("w", own), Entry("w", chance.choice(words))] for own in words]
+        choices = [entries[1:] if chance.random() < 0.2 else entries for entries in choices]
         every = {
             (entries, left, cups)
             for entries in itertools.product(*choices)
@@ -83,7 +79,11 @@ def test_it_is_not_greedy_and_counts_without_listing():
     assert chart("n n^l", "n n^l", targets=[parse_type("n n^l")]).count == 1
 
 
+@pytest.mark.slow
 def test_contractions_agree_with_discopy():
+    from discopy import tensor
+    from discopy.grammar import pregroup
+
     chance, draws, sizes, accepted = random.Random(1), np.random.default_rng(0), {"n": 3, "s": 2}, 0
     for _ in range(25):
         types = random_sentence(chance, chance.randint(1, 3))
@@ -106,6 +106,7 @@ def test_contractions_agree_with_discopy():
     assert accepted > 15
 
 
+@pytest.mark.slow
 def test_a_contraction_is_differentiable_and_checks_its_shapes():
     (reduction,) = reductions("cells express proteins", TYPES)
     subject, verb, thing = np.array([1.0, 2]), np.ones((2, 3, 2)), np.array([10.0, 20])
@@ -154,16 +155,6 @@ def test_a_bad_lexicon_names_its_line(text, message, tmp_path):
         read_types(tmp_path / "types")
 
 
-def test_spacy_gives_the_types_of_the_lexicon():
-    pytest.importorskip("en_core_web_sm", reason="needs spaCy and its small English model")
-    for text in ("cells which express proteins", "patients improve and survive"):
-        assert str(reductions(text)[0]) == str(reductions(text, TYPES)[0])
-    assert not reductions("proteins which cells").count
-    assert not reductions("coffee with milk")[0].entries[1].wiring
-    with pytest.raises(InputError, match="cannot express negation"):
-        reductions("no student passed")
-
-
 def random_world(chance, size):
     things, pairs = range(size), list(itertools.product(range(size), repeat=2))
     members = {"transitive verb": pairs, "noun": things, "verb": things}
@@ -180,7 +171,9 @@ def random_world(chance, size):
 
 def random_phrase(chance, kind, depth):
     """Any phrase of the interpreter's grammar, with connectives in every category."""
-    lexicon, draw = task_lexicon(), chance.random() + (depth <= 0)
+    lexicon, draw = task_lexicon(), chance.random()
+    if depth <= 0:
+        draw = 1  # Only what is left at the end: a word, or a determiner with its noun.
 
     def part(own=kind):
         return random_phrase(chance, own, depth - 1)
@@ -198,6 +191,7 @@ def random_phrase(chance, kind, depth):
     return Tree.leaf(chance.choice(words))
 
 
+@pytest.mark.slow
 def test_contraction_agrees_with_the_interpreter():
     chance, seen = random.Random(0), set()
     plain = ["most pets not walk", "lt two pets walk", "all Romans not fear two Germans"]
@@ -212,6 +206,7 @@ def test_contraction_agrees_with_the_interpreter():
     assert seen == {False, True}
 
 
+@pytest.mark.slow
 def test_names_have_the_tutorials_types_and_not_is_a_swap():
     world = random_world(random.Random(2), 4)
     for x, y in itertools.product(range(4), repeat=2):

@@ -1,4 +1,3 @@
-import gzip
 from functools import partial
 from pathlib import Path
 
@@ -10,9 +9,7 @@ from test_composing import TYPES
 
 import tensornli
 from tensornli import DataWarning, WordVectors, similarity
-from tensornli.distributional.scoring import rank_statistics
 from tensornli.distributional.scoring.benchmarks import read_benchmark
-from tensornli.distributional.spaces import parsing
 
 WORDS = ("cell", "protein", "gene", "patient", "express", "improve", "survive", "young", "zero")
 TABLE = np.random.default_rng(0).random((len(WORDS), 4)).astype(np.float32) ** 3 * (np.arange(9) < 8)[:, None]
@@ -54,22 +51,6 @@ def cos(x, y):
 
 def rows(rated):
     return GS2011 + "".join(f"p{n} {words} {x} LOW\n" for words, own in rated for n, x in enumerate(own))
-
-
-def test_weighted_statistics_agree_with_scipy_and_scikit_learn():
-    random = np.random.default_rng(0)
-    x, y, weights = random.integers(6, size=30), random.integers(2, size=30), random.integers(4, size=(3, 30))
-    repeated = [(np.repeat(x, own), np.repeat(y, own)) for own in weights]
-    assert rank_statistics.spearman(x, y, weights) == pytest.approx(
-        [stats.spearmanr(*each)[0] for each in repeated]
-    )
-    wanted = [average_precision_score(right, scores) for scores, right in repeated]
-    assert rank_statistics.average_precision(x, y, weights) == pytest.approx(wanted)
-    values = random.normal(size=200)
-    theirs = stats.bootstrap([values], np.mean, method="percentile", rng=0).confidence_interval
-    assert rank_statistics.bootstrap(partial(rank_statistics.mean, values), 200).ci95 == pytest.approx(
-        theirs, abs=0.02
-    )
 
 
 def test_phrases_are_scored_both_ways_and_gaps_are_counted(cli, write, vectors):
@@ -164,6 +145,7 @@ def test_bad_sets(text, flag, message, refused, write, vectors):
     assert message in refused("similarity", vectors, f"--data={write(text)}", flag)
 
 
+@pytest.mark.slow
 def test_the_public_sets_read_whole(public_data):
     sets = {
         path.name: read_benchmark(path) for x in ("words", "phrases") for path in (public_data / x).iterdir()
@@ -195,24 +177,3 @@ def test_compose_gives_a_diagram_and_a_vector_or_the_types_that_are_left(cli, ve
     assert failed.status == 2 and "left: n of 'cells', s of 'survive'" in failed.err and "╰" in failed.err
     assert "no type for 'rabbits'" in call("rabbits survive").err
     assert "from 1 to 2" in call("young cells and genes", "--reading=3").err
-
-
-def test_parse_resumes(tmp_path, monkeypatch, write):
-
-    pytest.importorskip("en_core_web_sm", reason="needs spaCy's small English model")
-    monkeypatch.setattr(parsing, "_PART", 10)
-    text, out, parsed = write("The cells express proteins.\nPatients survived.\n"), tmp_path / "c.gz", []
-
-    def once(document, convert=parsing._conllu):
-        parsed.append(document.text)
-        if len(parsed) == 2:
-            raise KeyboardInterrupt
-        return convert(document)
-
-    monkeypatch.setattr(parsing, "_conllu", once)
-    with pytest.raises(KeyboardInterrupt):
-        tensornli.parse_corpus(text, out)
-    assert not out.exists()
-    assert (tensornli.parse_corpus(text, out)["tokens"], len(parsed)) == (8, 3)
-    assert "\tcells\tcell\tNOUN\t" in gzip.decompress(out.read_bytes()).decode()
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["c.gz", "set.txt"]

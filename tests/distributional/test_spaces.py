@@ -1,7 +1,6 @@
 import gzip
 from collections import Counter
 
-import gensim
 import jax
 import numpy as np
 import pytest
@@ -67,13 +66,22 @@ def test_weightings_by_hand():
 def test_svd_agrees_with_numpy():
     matrix = np.random.default_rng(0).random((12, 9))
     left, values, _ = np.linalg.svd(matrix)
-    found = counting.reduce(Sparse(matrix), "svd", 3, 0, 1)
+    found = counting.factorise(Sparse(matrix), "svd", 3, 0, 1)
     assert np.abs(found) == pytest.approx(np.abs(left[:, :3]) * np.sqrt(values[:3]))
 
 
-@pytest.mark.parametrize("method", ["ppmi", "svd", "nmf", "lda", "skipgram", "cbow"])
-def test_each_method_finds_the_topics_and_repeats(topics, method):
-    settings = {"dimensions": 0 if method == "ppmi" else 3 if len(method) == 3 else 8, "subsample": 0}
+@pytest.mark.parametrize(
+    ("method", "settings"),
+    [
+        ("ppmi", {}),
+        ("svd", {"dimensions": 3}),
+        ("nmf", {"dimensions": 3}),
+        ("lda", {"dimensions": 3}),
+        pytest.param("skipgram", {"dimensions": 8, "subsample": 0}, marks=pytest.mark.slow),
+        pytest.param("cbow", {"dimensions": 8, "subsample": 0}, marks=pytest.mark.slow),
+    ],
+)
+def test_each_method_finds_the_topics_and_repeats(topics, method, settings):
     first, again = (build_vectors(topics, method, **settings) for _ in range(2))
     assert np.array_equal(first.table, again.table)
     assert all({x[0] for x, _ in neighbours(first, word, count=11)} == {word[0]} for word in first.words)
@@ -83,7 +91,7 @@ def test_a_blocks_cost_is_that_of_its_pairs():
     random = np.random.default_rng(0)
     passages, reach = np.array([0, 0, 0, 0, 1, 1, 1, -1]), np.array([2, 1, 2, 0])
     around, centres, noise = (random.normal(size=(n, 3)) for n in (8, 4, 2))
-    near = word2vec.neighbouring(word2vec.Blocks(np.arange(8), passages, reach, None)) * 1.0
+    near = word2vec.window_mask(word2vec.Blocks(np.arange(8), passages, reach, None)) * 1.0
     windows = {0: [0, 1, 3], 1: [2], 2: [5, 6]}
 
     def cost(u, centre):
@@ -91,12 +99,15 @@ def test_a_blocks_cost_is_that_of_its_pairs():
 
     pairs = sum(cost(around[n], centre) for centre, own in windows.items() for n in own)
     means = sum(cost(around[own].mean(axis=0), centre) for centre, own in windows.items())
-    for function, wanted in ((word2vec.skipgram, pairs), (word2vec.cbow, means)):
+    for function, wanted in ((word2vec.skipgram_loss, pairs), (word2vec.cbow_loss, means)):
         assert jax.jit(function)(around, centres, noise, near, 5) == pytest.approx(wanted, rel=1e-5)
 
 
 @pytest.mark.parametrize("name", ["v.txt", "v.bin", "v.txt.gz", "v.bin.gz"])
+@pytest.mark.slow
 def test_gensim_reads_what_we_write_and_finds_the_same_analogy(name, tmp_path):
+    import gensim
+
     table = np.random.default_rng(0).normal(size=(30, 5)).astype(np.float32) * (np.arange(5) != 2)
     vectors = WordVectors(("café", "42", "nan", *(f"w{n}" for n in range(27))), table)
     tensornli.write_vectors(vectors, tmp_path / name)

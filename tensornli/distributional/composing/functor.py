@@ -1,4 +1,4 @@
-"""From a reduction to one einsum: the functor from grammar to vector spaces.
+"""Turns a reduction into one einsum: the functor from grammar to vector spaces.
 
 A word's tensor may be given as factors with named indices. An index on several legs is then a
 Frobenius copy or merge, and an index on none is a sum over arguments. So the einsum is the
@@ -7,124 +7,191 @@ closed form, and the tensor itself is never built.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+import math
+import string
+from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, ArrayLike, Float
+from jaxtyping import Array, ArrayLike, Num
 from scipy.cluster.hierarchy import DisjointSet
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError, excerpt
-from tensornli.distributional.grammar.pregroup import Reduction, format_type
+from tensornli.distributional.grammar.pregroup import Entry, Reduction, format_type
 
 MOST_VALUES = 1 << 26
 
-Indices = tuple[int, ...]
+Indices = tuple[int, ...]  # The einsum's index for each axis of an array.
+_Name = tuple[int, str]  # The number of a word, and one of that word's legs or letters.
 
 
 class WordTensor(NamedTuple):
-    """A tensor as a product of `factors`, each an array with a letter for every axis.
+    """A word's tensor as a product of factors, which `contract` uses without multiplying them out.
 
-    `legs` has an item for each simple type of the word: one small letter, several for a product of
-    spaces, or a capital for a wire that takes the shape of whatever it meets. The copy-subject verb
-    with the matrix V is `WordTensor(("i", "i", "j"), (("ij", V),))`.
+    Attributes:
+        legs: An item for each simple type of the word. It is a small letter, which names an axis of the
+            factors; or several, for a product of spaces; or a capital, for a wire that takes the shape
+            of whatever it meets. A letter on several legs is a Frobenius copy.
+        factors: Arrays, each after a string with a letter for each of its axes. A letter that is on no
+            leg is summed over.
+
+    Examples:
+        The copy-subject verb, whose sentence shares its index with the subject:
+
+        >>> matrix = np.ones((300, 300))
+        >>> verb = WordTensor(("i", "i", "j"), (("ij", matrix),))
     """
 
     legs: tuple[str, ...]
-    factors: tuple[tuple[str, Any], ...] = ()
+    factors: tuple[tuple[str, ArrayLike], ...] = ()
 
     @classmethod
-    def whole(cls, array: Float[ArrayLike, "*legs"]) -> WordTensor:
-        letters = "abcdefghijklmnopqrstuvwxyz"[: np.ndim(array := jnp.asarray(array))]
-        return cls(tuple(letters), ((letters, array),))
+    def whole(cls, array: ArrayLike) -> WordTensor:
+        """Wraps a full tensor as the only factor.
+
+        Args:
+            array: The tensor, with an axis for each simple type of its word.
+
+        Returns:
+            The same tensor, with a leg for each axis.
+
+        Examples:
+            >>> WordTensor.whole(np.ones((4, 2, 4))).legs
+            ('a', 'b', 'c')
+        """
+        tensor = jnp.asarray(array)
+        letters = string.ascii_lowercase[: tensor.ndim]
+        return cls(tuple(letters), ((letters, tensor),))
 
 
 @explains_wrong_arguments
-def contract(reduction: Reduction, tensors: Sequence[WordTensor | ArrayLike | None]) -> Float[Array, "*open"]:
-    """The meaning of a phrase, from a tensor for each word. It can be differentiated and vmapped.
+def contract(reduction: Reduction, tensors: Sequence[WordTensor | ArrayLike | None]) -> Num[Array, "*open"]:
+    r"""Computes a phrase's meaning, by summing its words' tensors over the index of each cup.
 
-    An array has an axis for each simple type of its word. `None` stands for the word's own wiring.
+    It is one jitted einsum, which can be differentiated and vmapped.
+
+    Args:
+        reduction: The phrase, as an item of `reductions`.
+        tensors: One for each word: an array with an axis for each simple type, or a `WordTensor`, or
+            `None` for a word that has a wiring in the lexicon, such as *which*.
+
+    Returns:
+        An array with the axes of the wires that end in no cup.
+
+    Examples:
+        >>> import pathlib, tempfile, tensornli
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     types = pathlib.Path(folder, "words.types")
+        ...     _ = types.write_text("cells: n\ndivide: n^r s\n")
+        ...     (reduction,) = tensornli.reductions("the cells divide", types)
+        >>> cells, divide = np.array([1.0, 2.0]), np.array([[1.0, 0.0, 1.0], [0.0, 1.0, 1.0]])
+        >>> contract(reduction, [None, cells, divide]).tolist()
+        [1.0, 2.0, 3.0]
     """
     if len(tensors) != len(reduction.entries):
         raise InputError(f"{len(reduction.entries)} words need as many tensors, not {len(tensors)}")
-    words = [
-        WordTensor(entry.wiring) if x is None else x if isinstance(x, WordTensor) else WordTensor.whole(x)
-        for entry, x in zip(reduction.entries, tensors, strict=True)
-    ]
-    for entry, word in zip(reduction.entries, words, strict=True):
-        if len(word.legs) != len(entry.type):
-            raise InputError(
-                f"{excerpt(entry.word)} has the type {format_type(entry.type)}, so its tensor needs "
-                f"{len(entry.type)} axes, not {len(word.legs)}"
-            )
-        letters = {letter for own, _ in word.factors for letter in own}
-        if any(len(own) != np.ndim(x) for own, x in word.factors) or not letters >= set(
-            filter(str.islower, "".join(word.legs))
-        ):
-            raise InputError(
-                f"in the tensor of {excerpt(entry.word)}, each factor needs a letter for every axis, "
-                "and each small letter of a leg must be on a factor"
-            )
-    inputs, output = _indices(reduction, words)
-    arrays = [array for word in words for _, array in word.factors]
-    owners = [entry.word for entry, word in zip(reduction.entries, words, strict=True) for _ in word.factors]
-    sizes: dict[int, int] = {}
-    for owner, indices, array in zip(owners, inputs, arrays, strict=True):
-        for index, size in zip(indices, np.shape(array), strict=True):
-            if sizes.setdefault(index, size) != size:
-                raise InputError(f"an axis of {excerpt(owner)} has the size {size}, but meets {sizes[index]}")
-    if not set(output) <= set(sizes) or not arrays:
-        raise InputError("no word with content gives the result its size")
-    if np.prod([sizes[index] for index in output], dtype=float) > MOST_VALUES:
-        raise InputError(f"the result would have more than {MOST_VALUES:,} values; use fewer dimensions")
-    return _einsum(inputs, output, *arrays)
+    words = list(map(_as_word_tensor, reduction.entries, tensors))
+    inputs, output = _einsum_indices(reduction, words)
+    _check_sizes(reduction, words, inputs, output)
+    return _einsum(inputs, output, *(array for word in words for _, array in word.factors))
 
 
-def _indices(reduction: Reduction, words: Sequence[WordTensor]) -> tuple[tuple[Indices, ...], Indices]:
-    """Those of each factor and of the result, once every cup has made its two sides one."""
+def _as_word_tensor(entry: Entry, given: WordTensor | ArrayLike | None) -> WordTensor:
+    """Converts what was given for a word, and checks that it fits the word's type."""
+    if given is None:
+        tensor = WordTensor(entry.wiring)
+    else:
+        tensor = given if isinstance(given, WordTensor) else WordTensor.whole(given)
+    if len(tensor.legs) != len(entry.type):
+        raise InputError(
+            f"{excerpt(entry.word)} has the type {format_type(entry.type)}, so its tensor needs "
+            f"{len(entry.type)} axes, not {len(tensor.legs)}"
+        )
+    on_factors = {letter for letters, _ in tensor.factors for letter in letters}
+    on_legs = {letter for leg in tensor.legs for letter in leg if letter.islower()}
+    if any(len(letters) != np.ndim(array) for letters, array in tensor.factors) or on_legs - on_factors:
+        raise InputError(
+            f"in the tensor of {excerpt(entry.word)}, each factor needs a letter for every axis, "
+            "and each small letter of a leg must be on a factor"
+        )
+    return tensor
+
+
+def _einsum_indices(reduction: Reduction, words: Sequence[WordTensor]) -> tuple[tuple[Indices, ...], Indices]:
+    """Numbers the axes of each factor and of the result, so that the two sides of a cup are one index."""
+    # Legs that cups join, or that have one name within a word, are one wire.
     legs = [(number, leg) for number, word in enumerate(words) for leg in word.legs]
     wires = DisjointSet(legs)
     for left, right in reduction.cups:
         wires.merge(legs[left], legs[right])
-    axes = DisjointSet(
-        [(n, x) for n, word in enumerate(words) for x in "".join([*word.legs, *(x for x, _ in word.factors)])]
-    )
-    shapes: dict[Hashable, list[tuple[int, str]]] = {}
-    for number, leg in legs:
-        if not leg.isupper():
-            own = [(number, letter) for letter in leg]
-            others = shapes.setdefault(wires[number, leg], own)
-            if len(own) != len(others):
-                first, second = (excerpt(reduction.entries[n].word) for n in (others[0][0], number))
-                raise InputError(
-                    f"{first} and {second} meet in spaces of different orders; "
-                    "copy_subject and copy_object keep every sentence in the space of nouns"
-                )
-            for one, other in zip(own, others, strict=True):
-                axes.merge(one, other)
-    numbers: dict[Hashable, int] = {}
 
-    def numbered(names: Sequence[tuple[int, str]]) -> Indices:
+    # A leg of small letters gives its wire some axes. Those of all the legs on one wire are the same.
+    factors = [_axes(number, letters) for number, word in enumerate(words) for letters, _ in word.factors]
+    axes = DisjointSet(axis for group in (*factors, *(_axes(*leg) for leg in legs)) for axis in group)
+    axes_of_wire: dict[_Name, list[_Name]] = {}
+    for number, leg in legs:
+        if leg.isupper():
+            continue
+        these = _axes(number, leg)
+        earlier = axes_of_wire.setdefault(wires[number, leg], these)
+        if len(these) != len(earlier):
+            first, second = (excerpt(reduction.entries[n].word) for n in (earlier[0][0], number))
+            raise InputError(
+                f"{first} and {second} meet in spaces of different orders; "
+                "copy_subject and copy_object keep every sentence in the space of nouns"
+            )
+        for one, other in zip(these, earlier, strict=True):
+            axes.merge(one, other)
+
+    numbers: dict[_Name, int] = {}
+
+    def indices(names: Sequence[_Name]) -> Indices:
         return tuple(numbers.setdefault(axes[name], len(numbers)) for name in names)
 
-    inputs = tuple(numbered([(n, x) for x in own]) for n, word in enumerate(words) for own, _ in word.factors)
-    ends = [shapes.get(wires[legs[wire]], [legs[wire]]) for wire in reduction.open]
-    return inputs, numbered([name for end in ends for name in end])
+    open_legs = [legs[wire] for wire in reduction.open]
+    open_axes = [axis for leg in open_legs for axis in axes_of_wire.get(wires[leg], [leg])]
+    return tuple(map(indices, factors)), indices(open_axes)
+
+
+def _axes(word: int, letters: str) -> list[_Name]:
+    return [(word, letter) for letter in letters]
+
+
+def _check_sizes(
+    reduction: Reduction, words: Sequence[WordTensor], inputs: Sequence[Indices], output: Indices
+) -> None:
+    factors = [
+        (entry.word, array)
+        for entry, word in zip(reduction.entries, words, strict=True)
+        for _, array in word.factors
+    ]
+    sizes: dict[int, int] = {}
+    for (word, array), indices in zip(factors, inputs, strict=True):
+        for index, size in zip(indices, np.shape(array), strict=True):
+            if sizes.setdefault(index, size) != size:
+                raise InputError(f"an axis of {excerpt(word)} has the size {size}, but meets {sizes[index]}")
+    if not factors or not set(output) <= set(sizes):
+        raise InputError("no word with content gives the result its size")
+    if math.prod(sizes[index] for index in output) > MOST_VALUES:
+        raise InputError(f"the result would have more than {MOST_VALUES:,} values; use fewer dimensions")
 
 
 @partial(jax.jit, static_argnums=(0, 1))
-def _einsum(inputs: tuple[Indices, ...], output: Indices, *arrays: Array) -> Array:
-    operands: list[Any] = [x for pair in zip(arrays, inputs, strict=True) for x in pair]
-    sizes = {
-        i: size for own, x in zip(inputs, arrays, strict=True) for i, size in zip(own, x.shape, strict=True)
-    }
+def _einsum(inputs: tuple[Indices, ...], output: Indices, *arrays: Array) -> Num[Array, "*open"]:
+    operands: list[Array | Indices] = []
+    sizes: dict[int, int] = {}
+    for array, indices in zip(arrays, inputs, strict=True):
+        operands += [array, indices]
+        sizes.update(zip(indices, array.shape, strict=True))
+    # A copy that leaves the phrase on two wires is a diagonal. einsum cannot repeat an index in its result,
+    # so the second gets a new one, which an identity matrix ties to the first.
     distinct = list(output)
-    for place, index in enumerate(output):
-        if index in output[:place]:  # A copy that leaves the phrase is a diagonal.
-            distinct[place] = len(sizes) + place
-            operands += [jnp.eye(sizes[index], dtype=arrays[0].dtype), (index, distinct[place])]
-    return jnp.einsum(*operands, tuple(distinct), precision="highest")
+    for position, index in enumerate(output):
+        if index in output[:position]:
+            distinct[position] = len(sizes) + position
+            operands += [jnp.eye(sizes[index], dtype=arrays[0].dtype), (index, distinct[position])]
+    return jnp.einsum(arrays[0], *operands[1:], tuple(distinct), precision="highest")

@@ -1,48 +1,58 @@
-"""Vector mixtures (Mitchell and Lapata 2008, 2010; thesis 3.2)."""
+"""Vector mixtures (Mitchell and Lapata 2008, 2010; thesis 3.2).
+
+They take NumPy's vectors with fixed weights from `compose`, and JAX's with learnt weights from `train`.
+"""
 
 from __future__ import annotations
 
+from typing import TypeVar
+
 import jax.numpy as jnp
-from jaxtyping import Array, ArrayLike, Float
+import numpy as np
+from jaxtyping import Array, Float
 
-Vector = Float[Array, "d"]
+A = TypeVar("A", Array, np.ndarray)
 
 
-def additive(x: Vector, y: Vector) -> Vector:
-    """x + y."""
+def additive(x: Float[A, "d"], y: Float[A, "d"]) -> Float[A, "d"]:
+    """Computes x + y."""
     return x + y
 
 
-def weighted(x: Vector, y: Vector, alpha: ArrayLike, beta: ArrayLike) -> Vector:
-    """αx + βy."""
+def weighted(x: Float[A, "d"], y: Float[A, "d"], alpha: float | A, beta: float | A) -> Float[A, "d"]:
+    """Computes αx + βy."""
     return alpha * x + beta * y
 
 
-def multiplicative(x: Vector, y: Vector) -> Vector:
-    """x ⊙ y."""
+def multiplicative(x: Float[A, "d"], y: Float[A, "d"]) -> Float[A, "d"]:
+    """Computes x ⊙ y."""
     return x * y
 
 
-def combined(x: Vector, y: Vector, alpha: ArrayLike, beta: ArrayLike, gamma: ArrayLike) -> Vector:
-    """αx + βy + γ x ⊙ y."""
+def combined(
+    x: Float[A, "d"], y: Float[A, "d"], alpha: float | A, beta: float | A, gamma: float | A
+) -> Float[A, "d"]:
+    """Computes αx + βy + γ x ⊙ y."""
     return weighted(x, y, alpha, beta) + gamma * x * y
 
 
-def tensor_product(x: Vector, y: Float[Array, "*axes"]) -> Float[Array, "d *axes"]:
-    """x ⊗ y."""
+def tensor_product(
+    x: Float[Array | np.ndarray, "..."], y: Float[Array | np.ndarray, "..."]
+) -> Float[Array, "..."]:
+    """Computes x ⊗ y, which has the axes of x and then those of y. Either may be a product itself."""
     return jnp.tensordot(x, y, 0)
 
 
-def circular_convolution(x: Vector, y: Vector) -> Vector:
-    """zᵢ = Σⱼ xⱼ yᵢ₋ⱼ, with indices modulo the size: the tensor product, summed along its diagonals."""
+def circular_convolution(x: Float[A, "d"], y: Float[Array | np.ndarray, "d"]) -> Float[Array, "d"]:
+    """Computes zᵢ = Σⱼ xⱼ yᵢ₋ⱼ, with indices modulo the size: x ⊗ y, summed along its diagonals."""
     return jnp.fft.irfft(jnp.fft.rfft(x) * jnp.fft.rfft(y), len(x))
 
 
-def dilation(x: Vector, y: Vector, stretch: ArrayLike) -> Vector:
-    """(x·x) y + (λ − 1)(x·y) x: the part of y that lies along x is stretched by λ."""
+def dilation(x: Float[A, "d"], y: Float[A, "d"], stretch: float | A) -> Float[A, "d"]:
+    """Computes (x·x) y + (λ − 1)(x·y) x, which stretches by λ the part of y that lies along x."""
     return (x @ x) * y + (stretch - 1) * (x @ y) * x
 
 
-def rescale(x: Vector) -> Vector:
-    """The same direction, with a mean square of 1. Near zero it stays smooth."""
+def rescale(x: Float[Array, "d"]) -> Float[Array, "d"]:
+    """Scales a vector to a mean square of 1, in a way that stays smooth near zero."""
     return x / jnp.sqrt(jnp.mean(x * x) + 1e-6)

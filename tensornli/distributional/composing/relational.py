@@ -1,52 +1,61 @@
-"""Word tensors from the vectors of their arguments, as the tutorial builds them. All are in factors."""
+"""Builds word tensors from the vectors of words and of their arguments. All are kept as factors."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
+from jaxtyping import Float
 
 from tensornli.distributional.composing.functor import WordTensor
 
-if TYPE_CHECKING:
-    from jaxtyping import Float
-
-    Rows = Float[np.ndarray, "seen d"]
-
 # How a matrix over subject i and object j becomes a tensor of the type nʳ s nˡ.
-_LEGS = {
+_VERB_LEGS = {
     "relational": ("i", "ij", "j"),  # V ⊙ (s ⊗ o), in N ⊗ N (Grefenstette and Sadrzadeh 2011)
     "copy_subject": ("i", "i", "j"),  # s ⊙ Vo (Kartsaklis, Sadrzadeh and Pulman 2012)
     "copy_object": ("i", "j", "j"),  # Vᵀs ⊙ o
 }
+_LEAST_TERMS = 32
 
 
-def diagonal(vector: Float[np.ndarray, "d"]) -> WordTensor:
-    """A vector copied into a matrix, which then multiplies its argument pointwise."""
-    return WordTensor(("i", "i"), (("i", vector),))
+def diagonal(vector: Float[np.ndarray, "d"], legs: tuple[str, ...] = ("i", "i")) -> WordTensor:
+    """Copies a vector onto each leg `i`, so that the word multiplies its arguments pointwise."""
+    return WordTensor(legs, (("i", vector),))
 
 
 def kronecker(verb: Float[np.ndarray, "d"]) -> WordTensor:
-    """The relational verb with v ⊗ v for its matrix."""
-    return WordTensor(_LEGS["relational"], (("i", verb), ("j", verb)))
+    """Builds the relational verb whose matrix is v ⊗ v."""
+    return WordTensor(_VERB_LEGS["relational"], (("i", verb), ("j", verb)))
 
 
-def from_arguments(method: str, counts: Float[np.ndarray, "seen"], *nouns: Rows) -> WordTensor:
-    """Σ noun for a word with one argument, and Σ subject ⊗ object for a transitive verb.
+def from_arguments(
+    method: str, counts: Float[np.ndarray, "phrases"], *nouns: Float[np.ndarray, "phrases d"]
+) -> WordTensor:
+    """Builds Σ noun for a word with one argument, and Σ subject ⊗ object for a transitive verb.
 
-    `projective` gives Σ noun ⊗ noun and Σ subject ⊗ (subject + object)/2 ⊗ object instead
+    `projective` builds Σ noun ⊗ noun and Σ subject ⊗ (subject + object)/2 ⊗ object instead
     (Kartsaklis and Sadrzadeh 2016).
+
+    Args:
+        method: `relational`, `copy_subject`, `copy_object` or `projective`.
+        counts: How often the corpus has each of the word's phrases.
+        *nouns: The vectors of those phrases' nouns, or of their subjects and of their objects.
+
+    Returns:
+        The word's tensor.
     """
-    first, last = counts[:, None] * nouns[0], nouns[-1]
+    counted = counts[:, None] * nouns[0]
+    if len(nouns) == 1:
+        return sum_of_products(counted, *nouns) if method == "projective" else diagonal(counted.sum(axis=0))
+    subjects, objects = nouns
     if method == "projective":
-        return summed(first, last) if len(nouns) == 1 else summed(first, (nouns[0] + last) / 2, last)
-    return (
-        diagonal(first.sum(axis=0)) if len(nouns) == 1 else summed(first, last)._replace(legs=_LEGS[method])
-    )
+        return sum_of_products(counted, (subjects + objects) / 2, objects)
+    return sum_of_products(counted, objects)._replace(legs=_VERB_LEGS[method])
 
 
-def summed(*factors: Rows) -> WordTensor:
-    """Σₖ aₖ ⊗ bₖ ⊗ ... Zero rows are added up to a power of two, so that few programs are compiled."""
-    legs, spare = "ijm"[: len(factors)], max(1 << (len(factors[0]) - 1).bit_length(), 32) - len(factors[0])
-    padded = [np.pad(np.asarray(each, np.float32), ((0, spare), (0, 0))) for each in factors]
-    return WordTensor(tuple(legs), tuple(("k" + leg, each) for leg, each in zip(legs, padded, strict=True)))
+def sum_of_products(*factors: Float[np.ndarray, "terms d"]) -> WordTensor:
+    """Builds Σₖ aₖ ⊗ bₖ, or Σₖ aₖ ⊗ bₖ ⊗ cₖ, from the rows of two or three matrices."""
+    terms = len(factors[0])
+    # Zero rows bring the number of terms to a power of two, so that few programs are compiled.
+    padding = max(2 ** (terms - 1).bit_length(), _LEAST_TERMS) - terms
+    padded = [np.pad(np.asarray(factor, np.float32), ((0, padding), (0, 0))) for factor in factors]
+    legs = ("i", "j", "m")[: len(factors)]
+    return WordTensor(legs, tuple((f"k{leg}", factor) for leg, factor in zip(legs, padded, strict=True)))

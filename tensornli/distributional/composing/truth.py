@@ -1,19 +1,22 @@
-"""Word tensors from a finite model, in a sentence space of two truth values.
+"""Builds word tensors from a finite model, in a sentence space of two truth values.
 
 Names have the type `e`, the space with a basis vector for each thing. Over it, verbs are the
 tutorial's matrices and cubes, and `not` swaps the truth values. Quantifiers are not linear there. So
 for them a noun `n` or a verb `v` is one basis vector among all sets of things, and a transitive verb
 `t` one among all relations (after Hedges and Sadrzadeh 2019).
+
+A truth value, a set or a relation is numbered by its bits: bit x of a set says whether it holds thing x,
+and bit x · size + y of a relation whether it holds the pair (x, y). So connectives are bit operations.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import product
-from typing import TYPE_CHECKING
 
 import numpy as np
+from jaxtyping import Float, Int
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError, excerpt
@@ -22,7 +25,6 @@ from tensornli.distributional.grammar.pregroup import (
     Entry,
     Reduction,
     Type,
-    format_type,
     left_adjoint,
     parse_type,
     reduce_tree,
@@ -33,123 +35,152 @@ from tensornli.logic.plain import read_sentence
 from tensornli.logic.worlds import World
 from tensornli.trees.tree import Tree
 
-if TYPE_CHECKING:
-    from jaxtyping import Bool, Float, Int
-
 _MOST_VALUES = 1 << 24
-_TYPES = {
-    kind: tuple(map(parse_type, texts))
-    for kind, texts in {
-        NOUN: ["n"],
-        VERB: ["e^r s", "v"],
-        TRANSITIVE: ["e^r s e^l", "t"],
-        SENTENCE: ["s"],
-        "determiner": ["s v^l n^l", "t^r v n^l"],
-        "name": ["e", "s v^l", "t^r v"],
-    }.items()
+
+_THING = parse_type("e")
+_TRUTH_VALUE = parse_type("s")
+_TYPES_OF_CATEGORY = {
+    NOUN: [parse_type("n")],
+    VERB: [parse_type("e^r s"), parse_type("v")],
+    TRANSITIVE: [parse_type("e^r s e^l"), parse_type("t")],
+    SENTENCE: [_TRUTH_VALUE],
+    "determiner": [parse_type("s v^l n^l"), parse_type("t^r v n^l")],
+    "name": [_THING, parse_type("s v^l"), parse_type("t^r v")],
 }
-_BOOLEAN = [each for types in _TYPES.values() for each in types if format_type(each) != "e"]
-_PHRASES = {*_BOOLEAN, *(right_adjoint(each) + each for each in _BOOLEAN)}
-_CONNECTIVES = {
-    **dict.fromkeys(("not", "lt"), {each + left_adjoint(each): each for each in _BOOLEAN}),  # noqa: RUF024
-    **dict.fromkeys(("and", "or"), {right_adjoint(x) + x + left_adjoint(x): x for x in _BOOLEAN}),  # noqa: RUF024
-}
+
+# A connective applies to a phrase of any type but `e`. Each of its types is listed with that of its operand.
+_OPERANDS = [type_ for types in _TYPES_OF_CATEGORY.values() for type_ in types if type_ != _THING]
+_UNARY = {operand + left_adjoint(operand): operand for operand in _OPERANDS}
+_BINARY = {right_adjoint(operand) + operand + left_adjoint(operand): operand for operand in _OPERANDS}
+_CONNECTIVES = {"not": _UNARY, "lt": _UNARY, "and": _BINARY, "or": _BINARY}
+
+# A bracket holds an operand, or a binary connective with its second operand, as in ( and walk ).
+_PHRASE_TYPES = {*_OPERANDS, *(right_adjoint(operand) + operand for operand in _OPERANDS)}
 
 
 @explains_wrong_arguments
 def truth_vector(
     world: World, sentence: Tree | str, lexicon: Lexicon | None = None, names: Mapping[str, int] | None = None
 ) -> tuple[Reduction, Float[np.ndarray, "2"]]:
-    """A sentence's reduction, and its contraction in a world: [0, 1] is true, and [1, 0] false.
+    """Evaluates a sentence in a finite world, by contracting tensors that are made from that world.
 
-    `names` gives the number of each named thing.
+    Args:
+        world: The things, and what each word holds of. With quantifiers it can have at most 11 things,
+            or 4 if one stands as an object.
+        sentence: A tree, or text. A sentence with names needs its brackets.
+        lexicon: The words' categories. By default, those of the generated tasks.
+        names: The number of each named thing.
 
-    >>> world = World(2, {"love": {(0, 1)}})
-    >>> truth_vector(world, "( John ( not ( love Mary ) ) )", names={"John": 0, "Mary": 1})[1].tolist()
-    [1.0, 0.0]
+    Returns:
+        The sentence's reduction, and its vector: [0, 1] for true, and [1, 0] for false.
+
+    Examples:
+        >>> world = World(2, {"love": {(0, 1)}})
+        >>> names = {"John": 0, "Mary": 1}
+        >>> reduction, truth = truth_vector(world, "( John ( not ( love Mary ) ) )", names=names)
+        >>> truth.tolist()
+        [1.0, 0.0]
     """
-    model = _Model(world, lexicon or task_lexicon(), names or {})
-    words = (*model.lexicon.words, *model.names)
+    tensors = _WorldTensors(world, lexicon or task_lexicon(), names or {})
+    words = (*tensors.lexicon.words, *tensors.names)
     tree = sentence if isinstance(sentence, Tree) else read_sentence(sentence, words)
-    reduction = reduce_tree(tree, model.entries, _PHRASES).get(parse_type("s"))
+    reduction = reduce_tree(tree, tensors.entries, _PHRASE_TYPES).get(_TRUTH_VALUE)
     if reduction is None:
         raise InputError(f"{excerpt(str(tree))} is not a sentence; with names, write the brackets yourself")
-    return reduction, np.asarray(contract(reduction, list(map(model.tensor, reduction.entries))))
+    return reduction, np.asarray(contract(reduction, [tensors.tensor(each) for each in reduction.entries]))
 
 
-class _Model:
-    """A truth value, a set or a relation is numbered by its bits, so connectives are bit operations."""
+class _WorldTensors:
+    """The types of words, and their tensors in one world."""
 
     def __init__(self, world: World, lexicon: Lexicon, names: Mapping[str, int]) -> None:
         world.check(lexicon)
-        if strange := [name for name, thing in names.items() if thing not in range(world.size)]:
-            raise InputError(f"the name {strange[0]!r} must be of a thing from 0 to {world.size - 1}")
-        self.world, self.lexicon, self.names, things = world, lexicon, names, world.size
+        for name, thing in names.items():
+            if thing not in range(world.size):
+                raise InputError(f"the name {name!r} must be of a thing from 0 to {world.size - 1}")
+        self.world, self.lexicon, self.names = world, lexicon, names
+        self.categories = {
+            **lexicon.categories,
+            **dict.fromkeys(lexicon.determiners, "determiner"),
+            **dict.fromkeys(names, "name"),
+        }
+        things = world.size
         self.sizes = {"e": things, "s": 2, "n": 2**things, "v": 2**things, "t": 2 ** (things * things)}
 
     def entries(self, word: str) -> list[Entry]:
-        kinds = self.lexicon.categories | dict.fromkeys(self.lexicon.determiners, "determiner")
-        kind = "name" if word in self.names else kinds.get(word)
-        if not kind and word not in _CONNECTIVES:
-            raise InputError(f"{excerpt(word)} is not a name, and not in {self.lexicon.name}")
-        return [Entry(word, each, kind or "") for each in (_TYPES[kind] if kind else _CONNECTIVES[word])]
+        if word in self.categories:
+            return [Entry(word, type_) for type_ in _TYPES_OF_CATEGORY[self.categories[word]]]
+        if word in _CONNECTIVES:
+            return [Entry(word, type_) for type_ in _CONNECTIVES[word]]
+        raise InputError(f"{excerpt(word)} is not a name, and not in {self.lexicon.name}")
 
     def tensor(self, entry: Entry) -> WordTensor:
-        if entry.word in _CONNECTIVES and not entry.lemma:
-            return self._connective(entry.word, _CONNECTIVES[entry.word][entry.type])
-        self._require_room(entry.word, [simple.atom for simple in entry.type])
-        (result,) = (place for place, simple in enumerate(entry.type) if not simple.adjoint)
-        table = self._one_hot(self._values(entry), entry.type[result].atom)
-        return WordTensor.whole(np.moveaxis(table, -1, result))
+        word, type_ = entry.word, entry.type
+        if word not in self.categories:
+            return self._connective(word, _CONNECTIVES[word][type_])
+        self._require_room(word, [simple.atom for simple in type_])
+        (result,) = (position for position, simple in enumerate(type_) if not simple.adjoint)
+        if type_ == _THING:
+            numbers = np.array(self.names[word])
+        elif self.categories[word] not in ("name", "determiner"):
+            numbers = self._extension(word, type_)
+        elif type_[result].atom == "s":
+            numbers = self._as_subject(word)
+        else:
+            numbers = self._as_object(word)
+        return WordTensor.whole(np.moveaxis(self._one_hot(numbers, type_[result].atom), -1, result))
 
-    def _values(self, entry: Entry) -> Int[np.ndarray, "*arguments"]:
-        """The number of the word's result, for each basis vector of each argument."""
-        word, kind, things = entry.word, format_type(entry.type), range(self.world.size)
-        if entry.lemma in ("name", "determiner"):
-            if kind == "e":
-                return np.array(self.names[word])
-            truths = self._quantifier(word)
-            if kind.startswith("s"):
-                return truths
-            relations, sets = np.arange(self.sizes["t"]), self.sizes["v"]
-            of_each = [truths[(relations >> (x * len(things))) % sets] << x for x in things]
-            return sum(of_each, np.zeros((len(relations), *truths.shape[1:]), int))
-        extension = self.world.extensions.get(word, ())
-        if isinstance(extension, bool) or kind == "s":
-            return np.array(int(bool(extension)))
-        members = list(product(things, repeat=2)) if entry.lemma == TRANSITIVE else list(things)
+    def _extension(self, word: str, type_: Type) -> Int[np.ndarray, "*arguments"]:
+        """Gives the truth value for each thing or pair if the type takes things, or else the set's number."""
+        extension, things = self.world.extensions.get(word, ()), range(self.world.size)
+        if isinstance(extension, bool) or type_ == _TRUTH_VALUE:
+            return np.array(1 if extension else 0)
+        members = list(product(things, repeat=2)) if self.categories[word] == TRANSITIVE else list(things)
         holds = np.array([member in extension for member in members], int)
-        if kind.startswith("e"):
-            return holds.reshape((len(things),) * (len(entry.type) - 1))
-        return np.array(sum(int(bit) << place for place, bit in enumerate(holds)))
+        if type_[0].atom == "e":
+            return holds.reshape((len(things),) * (len(type_) - 1))
+        return np.array(sum(int(bit) << position for position, bit in enumerate(holds)))
 
-    def _quantifier(self, word: str) -> Int[np.ndarray, "scopes *restrictors"]:
+    def _as_subject(self, word: str) -> Int[np.ndarray, "verbs *nouns"]:
+        """Gives the truth value of a name with each verb, or of a determiner with each verb and noun."""
         sets = np.arange(self.sizes["v"])
         if word in self.names:
             return (sets >> self.names[word]) & 1
         determiner, negated = self.lexicon.determiners[word]
-        yes, no = (np.bitwise_count(scope[:, None] & sets).astype(int) for scope in (sets, ~sets))
-        holds: Bool[np.ndarray, "scopes restrictors"] = np.vectorize(determiner.holds)(yes, no)
+        inside, outside = (np.bitwise_count(verbs[:, None] & sets).astype(int) for verbs in (sets, ~sets))
+        holds = np.vectorize(determiner.holds)(inside, outside)
         return (holds != negated).astype(int)
 
-    def _connective(self, word: str, of: Type) -> WordTensor:
-        """It acts on the result of its phrases. Their other wires pass through, copied if there are two."""
-        (atom,) = (simple.atom for simple in of if not simple.adjoint)
-        self._require_room(word, [atom] * (2 if word in ("not", "lt") else 3))
-        values = np.arange(self.sizes[atom])
+    def _as_object(self, word: str) -> Int[np.ndarray, "relations *nouns"]:
+        """Gives, for each relation, the set of the subjects whose objects satisfy the name or determiner."""
+        truths, relations = self._as_subject(word), np.arange(self.sizes["t"])
+        subjects = np.zeros((len(relations), *truths.shape[1:]), int)
+        for thing in range(self.world.size):
+            objects = (relations >> (thing * self.world.size)) % self.sizes["v"]
+            subjects |= truths[objects] << thing
+        return subjects
 
-        def legs(letter: str) -> list[str]:
-            return ["ABC"[place] if simple.adjoint else letter for place, simple in enumerate(of)]
+    def _connective(self, word: str, operand: Type) -> WordTensor:
+        """Acts on its operands' result. Their other wires pass through, and are copied if there are two."""
+        (atom,) = (simple.atom for simple in operand if not simple.adjoint)
+        is_unary = _CONNECTIVES[word] is _UNARY
+        self._require_room(word, [atom, atom] if is_unary else [atom, atom, atom])
+        numbers = np.arange(self.sizes[atom])
 
-        if word in ("not", "lt"):
-            return WordTensor((*legs("z"), *legs("x")[::-1]), (("xz", self._one_hot(values[::-1], atom)),))
-        table = self._one_hot(values[:, None] & values if word == "and" else values[:, None] | values, atom)
-        return WordTensor((*legs("x")[::-1], *legs("z"), *legs("y")[::-1]), (("xyz", table),))
+        def legs(result: str) -> list[str]:
+            return ["ABC"[position] if simple.adjoint else result for position, simple in enumerate(operand)]
 
-    def _one_hot(self, values: np.ndarray, atom: str) -> Float[np.ndarray, "*arguments size"]:
-        return np.asarray(values[..., None] == np.arange(self.sizes[atom]), np.float32)
+        if is_unary:
+            complement = self._one_hot(numbers[::-1], atom)
+            return WordTensor((*legs("z"), *reversed(legs("x"))), (("xz", complement),))
+        combine = np.bitwise_and if word == "and" else np.bitwise_or
+        table = self._one_hot(combine.outer(numbers, numbers), atom)
+        return WordTensor((*reversed(legs("x")), *legs("z"), *reversed(legs("y"))), (("xyz", table),))
 
-    def _require_room(self, word: str, atoms: list[str]) -> None:
+    def _one_hot(self, numbers: Int[np.ndarray, "*axes"], atom: str) -> Float[np.ndarray, "*axes size"]:
+        return np.asarray(numbers[..., None] == np.arange(self.sizes[atom]), np.float32)
+
+    def _require_room(self, word: str, atoms: Sequence[str]) -> None:
         if math.prod(self.sizes[atom] for atom in atoms) > _MOST_VALUES:
             raise InputError(
                 f"with {self.world.size} things, the tensor of {excerpt(word)} has more than "

@@ -1,4 +1,4 @@
-"""The arguments that adjectives and verbs take in a parsed corpus."""
+"""Finds the arguments that adjectives and verbs take in a parsed corpus."""
 
 from __future__ import annotations
 
@@ -9,16 +9,17 @@ from collections.abc import Collection, Iterable, Iterator
 from tensornli.base.errors import InputError
 from tensornli.base.files import PathLike, as_paths
 from tensornli.distributional.grammar.pregroup import Type
-from tensornli.distributional.grammar.word_types import INTRANSITIVE, MODIFIER, TRANSITIVE, WITH_OBJECT
+from tensornli.distributional.grammar.word_classes import INTRANSITIVE, MODIFIER, TRANSITIVE, WITHOUT_SUBJECT
 from tensornli.distributional.spaces.conllu import Sentence, holds_conllu
 from tensornli.distributional.spaces.corpus import read_corpus
 
-WINDOW = 5
+WINDOW = 5  # A phrase's contexts reach this far from each of its words.
 
-Nouns = tuple[str, ...]
+Nouns = tuple[str, ...]  # One noun, or a subject and an object.
 
-_NOUNS = ("NOUN", "PROPN")
-_ROLES = {
+_NOUN_TAGS = ("NOUN", "PROPN")
+_RELATIVE_PRONOUNS = ("which", "who", "whom", "that")
+_ROLE_OF_LABEL = {
     "nsubj": "subject",
     "obl:agent": "subject",
     "obj": "object",
@@ -29,11 +30,16 @@ _ROLES = {
 
 
 class Arguments:
-    """What some words were seen with, in CoNLL-U files.
+    """The nouns that some words take in a parsed corpus, and the contexts of the phrases that they form.
+
+    Args:
+        parsed: One or more files of CoNLL-U.
+        words: The lemmas whose arguments are wanted.
+        encoding: The files' encoding, if it is not UTF-8.
 
     Attributes:
         counts: For a word and its type, how often it took each noun, or each subject and object.
-        contexts: For a word, its type and its nouns, the words within `WINDOW` of that phrase's own.
+        contexts: For a word, its type and its nouns, the words within `WINDOW` of that phrase.
         corpus: The same files, as lemmas.
     """
 
@@ -47,46 +53,50 @@ class Arguments:
         self.words = frozenset(word.lower() for word in words)
         self.counts: dict[tuple[str, Type], Counter[Nouns]] = defaultdict(Counter)
         self.contexts: dict[tuple[str, Type, Nouns], list[str]] = defaultdict(list)
-        self.corpus = read_corpus(paths, encoding, self._visit)
+        self.corpus = read_corpus(paths, encoding, self._record)
 
-    def _visit(self, sentence: Sentence) -> None:
+    def _record(self, sentence: Sentence) -> None:
         lemmas = sentence.lemmas
-        for word, type_, places in find_phrases(sentence) if not self.words.isdisjoint(lemmas) else ():
-            if lemmas[word] in self.words:
-                nouns = tuple(sys.intern(lemmas[place]) for place in places)
-                self.counts[lemmas[word], type_][nouns] += 1
-                own = {word, *places}
-                near = {
-                    n for at in own for n in range(max(at - WINDOW, 0), min(at + WINDOW + 1, len(lemmas)))
-                }
-                self.contexts[lemmas[word], type_, nouns] += [lemmas[n] for n in near - own if lemmas[n]]
+        if self.words.isdisjoint(lemmas):
+            return
+        for position, type_, noun_positions in find_phrases(sentence):
+            word = lemmas[position]
+            if word not in self.words:
+                continue
+            nouns = tuple(sys.intern(lemmas[n]) for n in noun_positions)
+            self.counts[word, type_][nouns] += 1
+            inside = {position, *noun_positions}
+            near = {n for at in inside for n in range(max(at - WINDOW, 0), min(at + WINDOW + 1, len(lemmas)))}
+            self.contexts[word, type_, nouns] += [lemmas[n] for n in near - inside if lemmas[n]]
 
 
 def find_phrases(sentence: Sentence) -> Iterator[tuple[int, Type, tuple[int, ...]]]:
-    """The place of each modifier or verb, a type that it has there, and the places of its nouns.
+    """Yields the position of each modifier or verb, a type that it has there, and its nouns' positions.
 
     A passive counts as its active, a relative pronoun as its noun, and a second verb shares the
     first one's subject.
     """
     lemmas, tags, heads, labels = sentence
-    roles: dict[int, dict[str, int]] = defaultdict(dict)
-    for place, (head, label) in enumerate(zip(heads, labels, strict=True)):
+    roles_of_verb: dict[int, dict[str, int]] = defaultdict(dict)
+    for position, (head, label) in enumerate(zip(heads, labels, strict=True)):
         if head < 0:
             continue
-        if label in ("amod", "compound") and tags[head] in _NOUNS:
-            yield place, MODIFIER, (head,)
-        elif label == "pobj" and labels[head] == "agent" and heads[head] >= 0:
-            roles[heads[head]]["subject"] = place
-        elif label in _ROLES:
-            relative = labels[head].endswith("relcl") and lemmas[place] in ("which", "who", "whom", "that")
-            roles[head][_ROLES[label]] = heads[head] if relative else place
-        elif label == "conj" and "subject" in roles.get(head, ()):
-            roles[place].setdefault("subject", roles[head]["subject"])
-    for verb, own in roles.items():
-        nouns = {role: place for role, place in own.items() if tags[place] in _NOUNS and tags[verb] == "VERB"}
+        if label in ("amod", "compound") and tags[head] in _NOUN_TAGS:
+            yield position, MODIFIER, (head,)
+        elif label == "pobj" and labels[head] == "agent" and heads[head] >= 0:  # spaCy's "by the cell".
+            roles_of_verb[heads[head]]["subject"] = position
+        elif label in _ROLE_OF_LABEL:
+            is_relative = labels[head].endswith("relcl") and lemmas[position] in _RELATIVE_PRONOUNS
+            roles_of_verb[head][_ROLE_OF_LABEL[label]] = heads[head] if is_relative else position
+        elif label == "conj" and "subject" in roles_of_verb.get(head, ()):
+            roles_of_verb[position].setdefault("subject", roles_of_verb[head]["subject"])
+    for verb, roles in roles_of_verb.items():
+        if tags[verb] != "VERB":
+            continue
+        nouns = {role: position for role, position in roles.items() if tags[position] in _NOUN_TAGS}
         if "subject" in nouns:
             yield verb, INTRANSITIVE, (nouns["subject"],)
         if "object" in nouns:
-            yield verb, WITH_OBJECT, (nouns["object"],)
-        if len(nouns) == 2:
+            yield verb, WITHOUT_SUBJECT, (nouns["object"],)
+        if "subject" in nouns and "object" in nouns:
             yield verb, TRANSITIVE, (nouns["subject"], nouns["object"])

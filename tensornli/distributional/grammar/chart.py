@@ -1,8 +1,9 @@
-"""Every reduction of a string whose words may have several types, in polynomial time.
+"""Finds every reduction of a string whose words may have several types, in polynomial time.
 
-The choices of type form a lattice whose edges are simple types. For each two of its points, the chart
-counts the paths between them that cancel to nothing: a cup, what it encloses, and what follows it.
-With the target's right adjoint as a last word, a string reduces if the whole lattice cancels.
+The choices of type form a lattice: each entry of a word is a path between the points before and after
+that word, with an edge for each simple type. For each two points, the chart counts the paths between
+them that cancel to nothing. Such a path is a cup, what the cup encloses, and what follows it. With the
+target's right adjoint as one more word at the end, a string reduces if the whole lattice cancels.
 """
 
 from __future__ import annotations
@@ -25,50 +26,77 @@ MOST_WORDS = 100
 
 
 class _Edge(NamedTuple):
+    """The simple type at `position` in an entry of word number `word`. It leads to the point `end`."""
+
     end: int
     simple: SimpleType
     word: int
     entry: Entry
-    place: int
+    position: int
+
+
+class _Span(NamedTuple):
+    """Two points of the lattice, and the number of one of the ways to cancel what lies between them."""
+
+    start: int
+    end: int
+    way: int
 
 
 class Reductions:
-    """All the reductions to one of `targets`. They can be very many, so each is built when asked for.
+    """All the reductions of some words. They can be very many, so each is built when it is asked for.
+
+    Those that use each word's earlier entries come first.
+
+    Args:
+        choices: The entries that each word may have.
+        targets: The types that may be left.
 
     Attributes:
-        count: How many there are. Those that use each word's earlier entries come first.
+        count: How many reductions there are.
     """
 
     def __init__(self, choices: Sequence[Sequence[Entry]], targets: Sequence[Type]) -> None:
         if not 1 <= len(choices) <= MOST_WORDS:
             raise InputError(f"a phrase must have 1 to {MOST_WORDS} words, not {len(choices):,}")
         self._words, self._targets = len(choices), targets
-        self._edges: list[list[_Edge]] = [[]]
-        for word, entries in enumerate([*choices, [Entry("", right_adjoint(each)) for each in targets]]):
-            self._last = len(self._edges) - 1
-            self._add(word, list(dict.fromkeys(entries)))
+        self._edges: list[list[_Edge]] = [[]]  # Those that leave each point.
+        for word, entries in enumerate(choices):
+            self._add_word(word, entries)
+        self._end_of_words = len(self._edges) - 1
+        self._add_word(len(choices), [Entry("", right_adjoint(target)) for target in targets])
+        self._end = len(self._edges) - 1
+
+        # `_ways[start][end]` counts the paths from `start` to `end` that cancel.
         self._ways = [Counter({point: 1}) for point in range(len(self._edges))]
-        for start in reversed(range(self._last)):
-            for _, second, inside in self._cups(start):
-                for end, after in self._ways[second.end].items():
-                    self._ways[start][end] += inside * after
-        self.count = self._ways[0][len(self._edges) - 1]
+        for start in reversed(range(self._end_of_words)):
+            for _, closing, ways_inside in self._cups_from(start):
+                for end, ways_after in self._ways[closing.end].items():
+                    self._ways[start][end] += ways_inside * ways_after
+        self.count = self._ways[0][self._end]
 
     def __getitem__(self, number: int) -> Reduction:
         if not 0 <= number < self.count:
             raise IndexError(number)
-        return self._built(self._unranked([(0, len(self._edges) - 1, number)]), [])
+        return self._build([_Span(0, self._end, number)], [])
 
     def __iter__(self) -> Iterator[Reduction]:
-        return map(self.__getitem__, range(self.count))
+        return (self[number] for number in range(self.count))
 
     def require(self) -> Reductions:
-        """Raises if there are none, with the diagram that leaves the fewest types."""
+        """Checks that there is a reduction.
+
+        Returns:
+            The reductions themselves.
+
+        Raises:
+            InputError: There is none. The message draws the `nearest`, and names the types that are left.
+        """
         if self.count:
             return self
         nearest = self.nearest()
-        owners = [entry.word for entry in nearest.entries for _ in entry.type]
-        left = ", ".join(f"{nearest.wires[wire]} of {excerpt(owners[wire])}" for wire in nearest.open)
+        word_of_wire = [entry.word for entry in nearest.entries for _ in entry.type]
+        left = ", ".join(f"{nearest.wires[wire]} of {excerpt(word_of_wire[wire])}" for wire in nearest.open)
         wanted = " or ".join(map(format_type, self._targets))
         raise InputError(
             f"{excerpt(nearest.text, 200)} does not reduce to {wanted}. "
@@ -76,58 +104,69 @@ class Reductions:
         )
 
     def nearest(self) -> Reduction:
-        """The partial reduction with the fewest types left over."""
-        best: dict[int, tuple[list[_Edge], list[tuple[int, int, int]]]] = {0: ([], [])}
-        for start in range(self._last):
-            left, spans = best[start]
-            offers = [(edge.end, ([*left, edge], spans)) for edge in self._edges[start]]
-            offers += [(end, (left, [*spans, (start, end, 0)])) for end in self._ways[start] if end > start]
-            for end, offer in offers:
-                if end not in best or len(offer[0]) < len(best[end][0]):
-                    best[end] = offer
-        left, spans = best[self._last]
-        return self._built(self._unranked(spans), left)
+        """Finds the partial reduction that leaves the fewest simple types."""
+        # For each point, the best path to it: the spans that cancel, and the edges that are left.
+        best: dict[int, tuple[list[_Span], list[_Edge]]] = {0: ([], [])}
+        for start in range(self._end_of_words):
+            spans, left = best[start]
+            paths = [(edge.end, spans, [*left, edge]) for edge in self._edges[start]]
+            paths += [(end, [*spans, _Span(start, end, 0)], left) for end in self._ways[start] if end > start]
+            for end, new_spans, new_left in paths:
+                if end not in best or len(new_left) < len(best[end][1]):
+                    best[end] = new_spans, new_left
+        return self._build(*best[self._end_of_words])
 
-    def _add(self, word: int, entries: Sequence[Entry]) -> None:
+    def _add_word(self, word: int, entries: Sequence[Entry]) -> None:
+        """Extends the lattice by a path for each distinct entry. All the paths end at one new point."""
+        distinct = list(dict.fromkeys(entries))
         start = len(self._edges) - 1
-        end = start + 1 + sum(len(entry.type) - 1 for entry in entries)
-        for entry in entries:
+        end = start + 1 + sum(len(entry.type) - 1 for entry in distinct)
+        for entry in distinct:
             point = start
-            for place, simple in enumerate(entry.type):
-                following = end if place == len(entry.type) - 1 else len(self._edges)
-                self._edges[point].append(_Edge(following, simple, word, entry, place))
-                if (point := following) != end:
+            for position, simple in enumerate(entry.type):
+                if position == len(entry.type) - 1:
+                    following = end
+                else:
+                    following = len(self._edges)
                     self._edges.append([])
+                self._edges[point].append(_Edge(following, simple, word, entry, position))
+                point = following
         self._edges.append([])
 
-    def _cups(self, start: int) -> Iterator[tuple[_Edge, _Edge, int]]:
-        """The cups that open here, each with the number of ways to fill it."""
-        for first in self._edges[start]:
-            for point, inside in self._ways[first.end].items():
-                for second in self._edges[point]:
-                    if first.simple.cancels(second.simple):
-                        yield first, second, inside
+    def _cups_from(self, start: int) -> Iterator[tuple[_Edge, _Edge, int]]:
+        """Yields the two edges of each cup that opens at a point, and the number of ways to fill it."""
+        for opening in self._edges[start]:
+            for point, ways_inside in self._ways[opening.end].items():
+                for closing in self._edges[point]:
+                    if opening.simple.cancels(closing.simple):
+                        yield opening, closing, ways_inside
 
-    def _unranked(self, spans: list[tuple[int, int, int]]) -> list[tuple[_Edge, _Edge]]:
-        """The cups of stretches, each given by its ends and the number of one way to cancel it."""
-        cups = []
-        while spans:
-            start, end, number = spans.pop()
-            for first, second, inside in self._cups(start) if start < end else ():
-                after = self._ways[second.end][end]
-                if number < inside * after:
-                    cups.append((first, second))
-                    before = next(p for p in self._ways[first.end] if second in self._edges[p])
-                    spans += [(first.end, before, number // after), (second.end, end, number % after)]
+    def _cups_within(self, spans: Sequence[_Span]) -> list[tuple[_Edge, _Edge]]:
+        """Follows the counts back, from the number of each span's way to the cups of that way."""
+        cups, waiting = [], list(spans)
+        while waiting:
+            start, end, way = waiting.pop()
+            if start == end:
+                continue
+            for opening, closing, ways_inside in self._cups_from(start):
+                ways_after = self._ways[closing.end][end]
+                if way < ways_inside * ways_after:
+                    cups.append((opening, closing))
+                    inner_end = next(p for p in self._ways[opening.end] if closing in self._edges[p])
+                    way_inside, way_after = divmod(way, ways_after)
+                    waiting += [_Span(opening.end, inner_end, way_inside), _Span(closing.end, end, way_after)]
                     break
-                number -= inside * after
+                way -= ways_inside * ways_after
         return cups
 
-    def _built(self, cups: list[tuple[_Edge, _Edge]], left: list[_Edge]) -> Reduction:
-        chosen = {edge.word: edge.entry for edge in (*left, *(edge for cup in cups for edge in cup))}
-        entries = tuple(chosen[word] for word in range(self._words))
+    def _build(self, spans: Sequence[_Span], left: Sequence[_Edge]) -> Reduction:
+        cups = self._cups_within(spans)
+        entry_of_word = {edge.word: edge.entry for edge in (*left, *(edge for cup in cups for edge in cup))}
+        entries = tuple(entry_of_word[word] for word in range(self._words))
 
         def wire(edge: _Edge) -> int:
-            return sum(len(entry.type) for entry in entries[: edge.word]) + edge.place
+            return sum(len(entry.type) for entry in entries[: edge.word]) + edge.position
 
-        return Reduction(entries, tuple(sorted((wire(a), wire(b)) for a, b in cups if b.word < self._words)))
+        # A cup that closes in the added last word is an open wire of the phrase.
+        wires = [(wire(opening), wire(closing)) for opening, closing in cups if closing.word < self._words]
+        return Reduction(entries, tuple(sorted(wires)))

@@ -1,69 +1,101 @@
-"""How near a predicted phrase comes to the observed one (Baroni and Zamparelli 2010)."""
+"""Measures how near a predicted phrase comes to the observed one (Baroni and Zamparelli 2010)."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import NamedTuple, TypedDict
 
 import numpy as np
+from jaxtyping import Float
 
 from tensornli.distributional.composing.functor import contract
-from tensornli.distributional.composing.word_arguments import Nouns
 from tensornli.distributional.composing.word_data import WordData
 from tensornli.distributional.grammar.chart import Reductions
 from tensornli.distributional.grammar.pregroup import Entry, Type, format_type
-from tensornli.distributional.grammar.word_types import (
-    INTRANSITIVE,
-    MODIFIER,
-    NOUN,
-    SENTENCE,
-    TRANSITIVE,
-    WITH_OBJECT,
-)
+from tensornli.distributional.grammar.word_classes import MODIFIER, NOUN, SENTENCE, VERBS
 from tensornli.distributional.spaces.space import unit
 
-_LEAST_COUNT, _LEAST_PHRASES, _HELD_OUT, _MOST_HELD_OUT, _MOST_WORDS = 3, 20, 5, 10, 10_000
+_LEAST_PHRASES_OF_WORD = 20
+_LEAST_COUNT_OF_PHRASE = 3
+_HOLD_OUT_EVERY = 5
+_MOST_HELD_OUT = 10
+_RIVAL_WORDS = 10_000
 
 
-def phrase_ranks(word_data: WordData, ridge: float) -> list[dict[str, Any]]:
-    """For each type and method, the quartiles of the observed vector's rank among a prediction's neighbours.
+class PhraseRanks(TypedDict):
+    """How well one method predicts the held-out phrases of the words of one type.
+
+    Attributes:
+        type: The words' pregroup type.
+        method: The way to compose.
+        phrases: How many were held out.
+        ranks: The three quartiles of the observed vector's rank, where 1 is best.
+    """
+
+    type: str
+    method: str
+    phrases: int
+    ranks: list[int]
+
+
+class _HeldOutPhrase(NamedTuple):
+    observed: Float[np.ndarray, "d"]
+    predicted: dict[str, Float[np.ndarray, "d"]]  # By each method.
+
+
+def phrase_ranks(word_data: WordData, ridge: float) -> list[PhraseRanks]:
+    """Ranks each held-out phrase's observed vector among the neighbours of its predicted one.
 
     Of each word's phrases seen three times or more, every fifth is held out, up to ten. The rivals are
     the 10,000 commonest words and all held-out phrases of the type. Ties, as from a zero vector, rank last.
+
+    Args:
+        word_data: A space with a parsed corpus.
+        ridge: The penalty of the regression.
+
+    Returns:
+        A row for each type, and for each of `regression`, `additive` and `multiplicative`.
     """
-    rows = []
-    for type_ in (MODIFIER, INTRANSITIVE, WITH_OBJECT, TRANSITIVE):
-        if found := list(_predictions(word_data, type_, ridge)):
-            observed = np.array([each.pop("observed") for each in found])
-            rivals = np.vstack([observed, unit(word_data.space.table[:_MOST_WORDS])])
-            for method in found[0]:
-                cosines = np.array([each[method] for each in found]) @ rivals.T
-                ranks = (cosines >= cosines.diagonal()[:, None]).sum(axis=1)
-                quartiles = np.quantile(ranks, [0.25, 0.5, 0.75], method="inverted_cdf").tolist()
-                rows.append(
-                    {"type": format_type(type_), "method": method, "phrases": len(found), "ranks": quartiles}
-                )
+    rows: list[PhraseRanks] = []
+    for type_ in (MODIFIER, *VERBS):
+        phrases = list(_held_out_phrases(word_data, type_, ridge))
+        if not phrases:
+            continue
+        observed = np.array([phrase.observed for phrase in phrases])
+        rivals = np.vstack([observed, unit(word_data.space.table[:_RIVAL_WORDS])])
+        for method in phrases[0].predicted:
+            nearness = np.array([phrase.predicted[method] for phrase in phrases]) @ rivals.T
+            ranks = np.count_nonzero(nearness >= nearness.diagonal()[:, None], axis=1)
+            quartiles = np.quantile(ranks, [0.25, 0.5, 0.75], method="inverted_cdf").tolist()
+            rows.append(
+                PhraseRanks(type=format_type(type_), method=method, phrases=len(phrases), ranks=quartiles)
+            )
     return rows
 
 
-def _predictions(word_data: WordData, type_: Type, ridge: float) -> Iterator[dict[str, np.ndarray]]:
+def _held_out_phrases(word_data: WordData, type_: Type, ridge: float) -> Iterator[_HeldOutPhrase]:
     assert word_data.arguments
-    for word in sorted(word_data.arguments.words & word_data.space.rows.keys()):
-        seen, own = word_data.seen(word, type_), word_data.space.table[word_data.space.rows[word]]
-        common = [nouns for nouns, count in seen if count >= _LEAST_COUNT]
-        held: list[Nouns] = common[_HELD_OUT // 2 :: _HELD_OUT][:_MOST_HELD_OUT]
-        if len(seen) < _LEAST_PHRASES or not held:
+    space = word_data.space
+    nouns_before = 1 if type_[0].adjoint > 0 else 0
+    nouns_after = len(type_) - 1 - nouns_before
+    types = [NOUN] * nouns_before + [type_] + [NOUN] * nouns_after
+    for word in sorted(word_data.arguments.words & space.rows.keys()):
+        counts = word_data.argument_counts(word, type_)
+        common = [nouns for nouns, count in counts.items() if count >= _LEAST_COUNT_OF_PHRASE]
+        held_out = common[_HOLD_OUT_EVERY // 2 :: _HOLD_OUT_EVERY][:_MOST_HELD_OUT]
+        if len(counts) < _LEAST_PHRASES_OF_WORD or not held_out:
             continue
-        tensor = word_data.regressed(word, type_, [nouns for nouns, _ in seen if nouns not in held], ridge)
-        place, types = int(type_[0].adjoint > 0), [NOUN] * (len(type_) - 1)
-        types.insert(place, type_)
+        vector = space.table[space.rows[word]]
+        tensor = word_data.fit_tensor(
+            word, type_, [nouns for nouns in counts if nouns not in held_out], ridge
+        )
         reduction = Reductions([[Entry(word, each)] for each in types], (SENTENCE, NOUN))[0]
-        for observed, *nouns in zip(
-            word_data.observed(word, type_, held), *word_data.nouns(held), strict=True
-        ):
-            yield {
-                "observed": observed,
-                "regression": np.asarray(contract(reduction, [*nouns[:place], tensor, *nouns[place:]])),
-                "additive": np.sum([own, *nouns], axis=0),
-                "multiplicative": np.prod([own, *nouns], axis=0),
+        observed_vectors = word_data.observed_vectors(word, type_, held_out)
+        for observed, *nouns in zip(observed_vectors, *word_data.noun_vectors(held_out), strict=True):
+            tensors = [*nouns[:nouns_before], tensor, *nouns[nouns_before:]]
+            predicted = {
+                "regression": np.asarray(contract(reduction, tensors)),
+                "additive": np.sum([vector, *nouns], axis=0),
+                "multiplicative": np.prod([vector, *nouns], axis=0),
             }
+            yield _HeldOutPhrase(observed, predicted)

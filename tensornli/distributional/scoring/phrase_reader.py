@@ -7,44 +7,61 @@ from functools import cache
 
 from tensornli.base.errors import InputError
 from tensornli.base.files import PathLike
-from tensornli.data.spacy_model import spacy_model
 from tensornli.distributional.grammar.chart import Reductions
 from tensornli.distributional.grammar.pregroup import Entry, Reduction, parse_type
-from tensornli.distributional.grammar.word_types import (
-    NOUN,
-    SENTENCE,
-    WITHOUT_TYPES,
+from tensornli.distributional.grammar.spacy_types import load_parser
+from tensornli.distributional.grammar.type_lexicon import (
+    TypeLexicon,
     function_words,
     read_types,
-    reductions,
+    relative_pronoun_wirings,
 )
+from tensornli.distributional.grammar.word_classes import NOUN, SENTENCE
+from tensornli.distributional.grammar.word_types import reductions
 from tensornli.distributional.scoring.benchmarks import Phrase
 from tensornli.distributional.spaces.space import UnscorableError
 
 Reader = Callable[[Phrase], Reduction]
 
 
-def phrase_reader(types: PathLike | None = None, typed: bool = False) -> Reader:
-    """From a phrase to its reduction. One of a user's own gets types only if they are wanted."""
+def phrase_reader(types: PathLike | None = None, needs_types: bool = False) -> Reader:
+    """Makes the function from a phrase to its first reduction. It remembers its answers.
+
+    The standard sets give their phrases' types. Any other phrase is only a list of content words,
+    unless there is a lexicon or the method needs types.
+
+    Args:
+        types: A lexicon file.
+        needs_types: Whether to ask spaCy for the types if there is no lexicon.
+
+    Returns:
+        The function, which raises `UnscorableError` for a phrase that does not reduce.
+    """
     lexicon = read_types(types) if types else None
 
     @cache
     def read(phrase: Phrase) -> Reduction:
         if phrase.types:
-            wirings = {entry.type: entry.wiring for entry in function_words()["which"]}
-            pairs = zip(phrase.words, map(parse_type, phrase.types), strict=True)
-            return Reductions(
-                [[Entry(x, own, "", wirings.get(own, ()))] for x, own in pairs], (SENTENCE, NOUN)
-            )[0]
-        if len(phrase.words) == 1 or not (typed or lexicon):
-            content = [word for word in phrase.words if word.lower() not in function_words()]
-            return Reduction(tuple(Entry(word, NOUN) for word in content or phrase.words), ())
-        text = " ".join(phrase.words)
-        if lexicon is None:
-            spacy_model(WITHOUT_TYPES)  # Its absence is no fault of one phrase.
-        try:
-            return reductions(text, lexicon).require()[0]
-        except InputError as error:
-            raise UnscorableError("no_reduction", text, str(error)) from None
+            return _with_given_types(phrase)
+        if len(phrase.words) > 1 and (needs_types or lexicon):
+            return _parsed(" ".join(phrase.words), lexicon)
+        content = [word for word in phrase.words if word.lower() not in function_words()]
+        return Reduction(tuple(Entry(word, NOUN) for word in content or phrase.words), ())
 
     return read
+
+
+def _with_given_types(phrase: Phrase) -> Reduction:
+    wirings = relative_pronoun_wirings()
+    typed = zip(phrase.words, map(parse_type, phrase.types), strict=True)
+    choices = [[Entry(word, type_, wiring=wirings.get(type_, ()))] for word, type_ in typed]
+    return Reductions(choices, (SENTENCE, NOUN))[0]
+
+
+def _parsed(text: str, lexicon: TypeLexicon | None) -> Reduction:
+    if lexicon is None:
+        load_parser()  # If spaCy is missing, that ends the command. It is no fault of this one phrase.
+    try:
+        return reductions(text, lexicon).require()[0]
+    except InputError as error:
+        raise UnscorableError("no_reduction", text, str(error)) from None

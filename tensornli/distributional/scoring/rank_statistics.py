@@ -1,69 +1,152 @@
-"""Rank statistics, with bootstrap intervals that resample items and not single ratings."""
+"""Rank statistics, with bootstrap intervals that resample items and not single ratings.
+
+SciPy and scikit-learn compute every figure, and SciPy draws the resamples. Neither can take a batch of
+resamples for ρ over single ratings or for average precision, and a call for each takes 5 to 8 times as
+long. So those two are recomputed here, from how often each item was drawn.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+import warnings
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+from jaxtyping import Bool, Float, Int, Integer, Real
+from scipy import sparse, stats
 
-if TYPE_CHECKING:
-    from jaxtyping import Float
+Scores = Real[np.ndarray, "items"]
+Draws = Int[np.ndarray, "resamples items"]  # The numbers of the items in each resample.
+PerResample = Float[np.ndarray, "resamples"]
 
-    Values = Float[np.ndarray, "values"]
-    Weights = Float[np.ndarray, "samples values"]
-
-_RESAMPLES, _AT_ONCE = 1000, 100
+_RESAMPLES = 1000
+_RESAMPLES_AT_ONCE = 100
+_DIGITS_OF_RHO = 14  # So that a perfect correlation is 1, and not 0.9999999999999999.
 
 
 class Figure(NamedTuple):
-    """Either is `None` where it is not defined, as for a constant."""
+    """A statistic and its 95% interval. Either is `None` where it is not defined, as ρ for a constant."""
 
     value: float | None
     ci95: list[float] | None
 
 
-def bootstrap(statistic: Callable[[Weights], Float[np.ndarray, "samples"]], items: int) -> Figure:
-    """A statistic of how often each item counts, with its percentile interval. It is always seeded alike."""
-    if not items:
-        return Figure(None, None)
-    random = np.random.default_rng(0)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        (value,) = statistic(np.ones((1, items)))
-        draws = (
-            random.multinomial(items, np.full(items, 1 / items), _AT_ONCE)
-            for _ in range(_RESAMPLES // _AT_ONCE)
+UNDEFINED = Figure(None, None)
+
+
+def mean(values: Scores) -> Figure:
+    """Averages one value for each item."""
+    if not len(values):
+        return UNDEFINED
+    return Figure(float(values.mean()), _interval(lambda draws: values[draws].mean(axis=1), len(values)))
+
+
+def spearman(scores: Scores, ratings: Scores) -> Figure:
+    """Computes Spearman's ρ between each item's score and its rating. Ties get their mean rank."""
+    if (value := _rho(scores, ratings)) is None:
+        return UNDEFINED
+    orders = _dense_ranks(scores), _dense_ranks(ratings)
+
+    def of_resamples(draws: Draws) -> PerResample:
+        ranks = (stats.rankdata(order[draws], axis=1) for order in orders)
+        return stats.pearsonr(*ranks, axis=1).statistic.round(_DIGITS_OF_RHO)
+
+    return Figure(value, _interval(of_resamples, len(scores)))
+
+
+def spearman_over_single_ratings(scores: Scores, ratings: Sequence[Sequence[float]]) -> Figure:
+    """Computes ρ with an item's score beside each of its ratings. An item is drawn with all of them."""
+    points = Counter((item, rating) for item, of_item in enumerate(ratings) for rating in of_item)
+    items, y = map(np.array, zip(*points, strict=True))
+    x, repeats = scores[items], np.array(list(points.values()))
+    if (value := _rho(x.repeat(repeats), y.repeat(repeats))) is None:
+        return UNDEFINED
+
+    def of_resamples(draws: Draws) -> PerResample:
+        weights = _times_drawn(draws)[:, items] * repeats
+        a, b = _centred_ranks(x, weights), _centred_ranks(y, weights)
+        variances = np.sum(weights * a * a, axis=1) * np.sum(weights * b * b, axis=1)
+        return np.sum(weights * a * b, axis=1) / np.sqrt(variances)
+
+    return Figure(value, _interval(of_resamples, len(scores)))
+
+
+def average_precision(scores: Scores, right: Scores) -> Figure:
+    """Averages the precision at each right item, highest score first. Ties all count as ranked last.
+
+    `right` is 1 or 0, or a share for an item that a file lists with both answers.
+    """
+    from sklearn.metrics import average_precision_score  # It is slow to import, and ρ does without it.
+
+    if not right.any():
+        return UNDEFINED
+    # Each item enters as a right one and as a wrong one, weighted by its shares.
+    answers, shares = np.repeat([1, 0], len(scores)), np.concatenate([right, 1 - right])
+    value = average_precision_score(answers, np.tile(scores, 2), sample_weight=shares)
+
+    def of_resamples(draws: Draws) -> PerResample:
+        weights = _times_drawn(draws)
+        drawn, hits = _totals_of_ties(-scores, weights), _totals_of_ties(-scores, weights * right)
+        precision = hits.cumsum(axis=1) / np.maximum(drawn.cumsum(axis=1), 1)
+        return np.sum(hits * precision, axis=1) / hits.sum(axis=1)
+
+    return Figure(float(value), _interval(of_resamples, len(scores)))
+
+
+def mean_average_precision(
+    scores: Real[np.ndarray, "queries answers"], right: Bool[np.ndarray, "queries answers"]
+) -> Figure:
+    """Averages, over queries, the average precision of each one's ranking. Queries are resampled."""
+    from sklearn.metrics import average_precision_score
+
+    return mean(np.array(list(map(average_precision_score, right, scores))))
+
+
+def _rho(x: Scores, y: Scores) -> float | None:
+    if len(set(x)) < 2 or len(set(y)) < 2:
+        return None
+    return round(float(stats.spearmanr(x, y).statistic), _DIGITS_OF_RHO)
+
+
+def _interval(statistic: Callable[[Draws], PerResample], items: int) -> list[float] | None:
+    """Gives the percentile interval, over the resamples for which the statistic is defined."""
+    if items <= 2:
+        return None
+    with warnings.catch_warnings(), np.errstate(invalid="ignore", divide="ignore"):
+        warnings.simplefilter("ignore", stats.DegenerateDataWarning)
+        result = stats.bootstrap(
+            [np.arange(items)],
+            lambda draws, axis: statistic(draws.astype(int, copy=False)),
+            n_resamples=_RESAMPLES,
+            batch=_RESAMPLES_AT_ONCE,
+            method="percentile",
+            rng=0,
         )
-        found = np.concatenate([statistic(each.astype(float)) for each in draws])
-    found = found[np.isfinite(found)]
-    if not np.isfinite(value):
-        return Figure(None, None)
-    return Figure(float(value), np.quantile(found, [0.025, 0.975]).tolist() if items > 2 else None)
+    return np.nanquantile(result.bootstrap_distribution, [0.025, 0.975]).tolist()
 
 
-def spearman(x: Values, y: Values, weights: Weights) -> Float[np.ndarray, "samples"]:
-    """ρ, where each pair occurs as often as its weight says. Ties get their mean rank."""
-
-    def centred_ranks(values: Values) -> Weights:
-        ties, totals = _tied(values, weights)
-        return (totals.cumsum(axis=1) - totals / 2 - totals.sum(axis=1, keepdims=True) / 2)[:, ties]
-
-    a, b = centred_ranks(x), centred_ranks(y)
-    return np.sum(weights * a * b, axis=1) / np.sqrt(np.sum(weights * a * a, 1) * np.sum(weights * b * b, 1))
+def _dense_ranks(values: Scores) -> Integer[np.ndarray, "items"]:
+    """Numbers the distinct values in order, in the smallest type of integer, which sorts fastest."""
+    return np.unique(values, return_inverse=True)[1].astype(np.min_scalar_type(len(values)))
 
 
-def average_precision(scores: Values, right: Values, weights: Weights) -> Float[np.ndarray, "samples"]:
-    """The mean precision at each right answer, highest score first. Ties all count as ranked last."""
-    every, hits = (_tied(-scores, each)[1] for each in (weights, weights * right))
-    return np.sum(hits * hits.cumsum(axis=1) / np.maximum(every.cumsum(axis=1), 1), axis=1) / hits.sum(axis=1)
+def _times_drawn(draws: Draws) -> Float[np.ndarray, "resamples items"]:
+    return np.array([np.bincount(resample, minlength=len(resample)) for resample in draws], float)
 
 
-def mean(values: Values, weights: Weights) -> Float[np.ndarray, "samples"]:
-    return weights @ values / weights.sum(axis=1)
+def _totals_of_ties(
+    values: Scores, weights: Float[np.ndarray, "resamples items"]
+) -> Float[np.ndarray, "resamples distinct"]:
+    """Adds up the weights of equal values, from the lowest value to the highest."""
+    items = np.arange(len(values))
+    return weights @ sparse.csr_array((np.ones(len(values)), (items, _dense_ranks(values))))
 
 
-def _tied(values: Values, weights: Weights) -> tuple[np.ndarray, Float[np.ndarray, "samples distinct"]]:
-    """The rank of each value among the distinct ones, and the weight of each of those."""
-    ties = np.unique(values, return_inverse=True)[1]
-    return ties, weights @ sparse.csr_array((np.ones(len(ties)), (np.arange(len(ties)), ties)))
+def _centred_ranks(
+    values: Scores, weights: Float[np.ndarray, "resamples items"]
+) -> Float[np.ndarray, "resamples items"]:
+    """Ranks values that occur as often as their weights say, and subtracts the mean rank."""
+    totals = _totals_of_ties(values, weights)
+    ranks = totals.cumsum(axis=1) - totals / 2
+    return (ranks - totals.sum(axis=1, keepdims=True) / 2)[:, _dense_ranks(values)]

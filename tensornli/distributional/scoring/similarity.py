@@ -1,36 +1,90 @@
-"""Word vectors and a way to compose them, against human judgements."""
-
-from __future__ import annotations
+"""Scores word vectors, and a way to compose them, against human judgements."""
 
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache, partial
-from typing import Any, TypeVar
-
-import numpy as np
+from typing import Any, NotRequired, TypedDict
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import DataWarning, InputError
 from tensornli.base.files import PathLike
 from tensornli.data.word_vectors import WordVectors, as_vectors
-from tensornli.distributional.composing.composer import Composer, require_arguments
+from tensornli.distributional.composing.composer import Composer, require_parsed_corpus
 from tensornli.distributional.composing.word_arguments import Arguments
 from tensornli.distributional.composing.word_data import WordData
 from tensornli.distributional.options import BASELINE, FROM_ARGUMENTS, MIXTURES, ComposeConfig
-from tensornli.distributional.scoring import rank_statistics
-from tensornli.distributional.scoring.benchmarks import Benchmark, Item, read_benchmark
+from tensornli.distributional.scoring.benchmarks import Benchmark, Item, Kind, read_benchmark
 from tensornli.distributional.scoring.phrase_reader import Reader, phrase_reader
-from tensornli.distributional.scoring.rank_statistics import Figure, bootstrap
-from tensornli.distributional.spaces.inclusion import MEASURES, inclusion
-from tensornli.distributional.spaces.space import Space, UnscorableError, cosine, unit
+from tensornli.distributional.scoring.scorers import SCORERS, Figures, Measure, try_each
+from tensornli.distributional.spaces.space import Reason, Space
 from tensornli.settings.fields import require_known
 
-T = TypeVar("T")
-Result = dict[str, Any]
+_MOST_MISSING_NAMED = 20
 
-_MOST_NAMED = 20
+
+class Measures(TypedDict, total=False):
+    """The figures that a kind of benchmark has. One is `None` where it is not defined.
+
+    Attributes:
+        spearman: ρ between the cosines and each pair's mean rating.
+        spearman_single: ρ between the cosines and all single ratings.
+        map: RELPRON's mean average precision.
+        accuracy: The share of analogies that are answered rightly.
+        ap_chance: The share of pairs that entail, which is about a random order's average precision.
+        ap_cosine: The average precision of entailment, when the pairs are ranked by their cosine.
+        ap_weeds: The same by Weeds's measure of inclusion, which needs vectors without negative values.
+        ap_clarke: The same by Clarke's.
+        ap_balapinc: The same by balAPinc.
+    """
+
+    spearman: float | None
+    spearman_single: float | None
+    map: float | None
+    accuracy: float | None
+    ap_chance: float | None
+    ap_cosine: float | None
+    ap_weeds: float | None
+    ap_clarke: float | None
+    ap_balapinc: float | None
+
+
+class GroupScores(Measures):
+    """The figures of a benchmark, or of one group of its items.
+
+    Attributes:
+        ci95: The 95% bootstrap interval of each figure that this kind of benchmark has.
+        items: How many items there are.
+        scored: How many of them the figures are over.
+        coverage: That share.
+    """
+
+    ci95: dict[Measure, list[float] | None]
+    items: int
+    scored: int
+    coverage: float
+
+
+class Similarity(GroupScores):
+    """The figures of a whole benchmark, and what they leave out.
+
+    Attributes:
+        data: The benchmark's file.
+        kind: What it judges.
+        compose: The way to compose.
+        left_out: How many items have no score, for each cause.
+        missing: The words and phrases that cost the most items.
+        groups: The figures of each group, if there are several.
+        verb_alone: The baseline's figures on the scored items, if those are phrases with types.
+    """
+
+    data: str
+    kind: Kind
+    compose: str
+    left_out: dict[Reason, int]
+    missing: list[str]
+    groups: NotRequired[dict[str, GroupScores]]
+    verb_alone: NotRequired["Similarity"]
 
 
 @explains_wrong_arguments
@@ -43,35 +97,50 @@ def similarity(
     types: PathLike | None = None,
     encoding: str | None = None,
     **settings: Any,
-) -> Result:
-    """Scores vectors on a benchmark, with bootstrap intervals under `ci95`.
+) -> Similarity:
+    r"""Scores word vectors, and a way to compose them, on a benchmark of human judgements.
 
-    Items without a vector are left out and counted. For phrases, `verb_alone` is the baseline on
-    the same items. `parsed` is a corpus in CoNLL-U, and `types` a lexicon for phrases of your own.
+    An item without a vector is left out, counted, and named in a `DataWarning`.
+
+    Args:
+        vectors: Word vectors, or their file.
+        data: A file of rated pairs, entailment pairs or analogies, RELPRON, or a standard phrase set.
+        compose: The way to compose phrases.
+        parsed: A corpus in CoNLL-U, for the methods that build verbs and adjectives from their arguments.
+        types: A lexicon file, for phrases of your own.
+        encoding: The encoding of `data` and `parsed`, if it is not UTF-8.
+        **settings: The method's own: `alpha`, `beta`, `gamma`, `stretch` or `ridge`. One that the method
+            does not read gets a `DataWarning`, and changes nothing.
+
+    Returns:
+        The benchmark's figures, such as `spearman`, with their intervals under `ci95`, and the `coverage`.
+            For phrases, `verb_alone` holds the baseline's figures on the same items.
+
+    Examples:
+        >>> import pathlib, tempfile
+        >>> import numpy as np
+        >>> table = np.array([[8, 2, 4, 3], [9, 5, 1, 0], [1, 4, 3, 0]], np.float32)
+        >>> vectors = WordVectors(("mouse", "elephant", "car"), table)
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     pairs = pathlib.Path(folder, "pairs.txt")
+        ...     _ = pairs.write_text("mouse elephant 7\nmouse car 2\nelephant car 1\n")
+        ...     result = similarity(vectors, pairs)
+        >>> round(result["spearman"], 2), result["coverage"]
+        (0.5, 1.0)
     """
     require_known(ComposeConfig, settings)
     config = ComposeConfig(compose, **settings)
-    require_arguments(config, parsed)
+    require_parsed_corpus(config, parsed)
+    config.warn_of_unread(settings)
     benchmark = read_benchmark(data, encoding)
-    read = phrase_reader(types, typed=compose not in MIXTURES)
-    words = benchmark.words | _lemmas(benchmark, read)
+    read = phrase_reader(types, needs_types=compose not in MIXTURES)
+    words = benchmark.words | _words_and_lemmas(benchmark, read)
     parsed = parsed if compose in FROM_ARGUMENTS else None
-    space = Space(as_vectors(vectors, None if parsed or benchmark.kind == "analogies" else words))
+    needs_every_word = bool(parsed) or benchmark.kind == "analogies"
+    space = Space(as_vectors(vectors, None if needs_every_word else words))
     word_data = WordData(space, Arguments(parsed, words, encoding) if parsed else None)
     result = score(benchmark, Composer(word_data, config), read, baseline=True)
-    if result["left_out"]:
-        reasons = ", ".join(f"{reason.replace('_', ' ')}: {n:,}" for reason, n in result["left_out"].items())
-        message = (
-            f"{data}: {result['items'] - result['scored']:,} of {result['items']:,} items have no score "
-            f"({reasons}), among them {', '.join(map(repr, result['missing'][:5]))}"
-        )
-        if not result["scored"]:
-            raise InputError(message)
-        warnings.warn(message, DataWarning, stacklevel=3)
-    if not any(result[name] is not None for name in result["ci95"]):
-        warnings.warn(
-            f"{data}: the ratings or the cosines are all equal, so ρ is undefined", DataWarning, stacklevel=3
-        )
+    _report_gaps(result)
     return result
 
 
@@ -81,141 +150,75 @@ def score(
     read: Reader,
     baseline: bool = False,
     only: Iterable[Item] | None = None,
-) -> Result:
-    """What `similarity` gives, for all items or `only` some."""
-    left_out: list[UnscorableError] = []
-    scored, figures = _SCORERS[benchmark.kind](tuple(only or benchmark.items), composer, read, left_out)
-    result = {
+) -> Similarity:
+    """Computes what `similarity` gives, from inputs that are already read, and warns of nothing.
+
+    Args:
+        benchmark: The judgements.
+        composer: The space and the way to compose.
+        read: Gives a phrase its reduction.
+        baseline: Whether to add `verb_alone`.
+        only: The items to score, if not all.
+
+    Returns:
+        The figures, with their intervals and their coverage.
+    """
+    scorer = SCORERS[benchmark.kind]
+    measured, errors = scorer.measure(tuple(only or benchmark.items), composer, read)
+    missing = Counter(error.subject for error in errors).most_common(_MOST_MISSING_NAMED)
+    result: Similarity = {
         "data": benchmark.name,
         "kind": benchmark.kind,
         "compose": composer.method,
-        "spearman": None,
+        "spearman": None,  # Every kind of benchmark has these two keys.
         "spearman_single": None,
-        **_summary(figures(scored), len(scored), len(benchmark.items)),
-        "left_out": dict(Counter(error.reason for error in left_out)),
-        "missing": [
-            name for name, _ in Counter(error.subject for error in left_out).most_common(_MOST_NAMED)
-        ],
+        **_group_scores(scorer.figures(measured), len(measured), len(benchmark.items)),
+        "left_out": dict(Counter(error.reason for error in errors)),
+        "missing": [name for name, _ in missing],
     }
-    sizes = Counter(item.group for item in benchmark.items)
-    if len(sizes) > 1:
-        groups = {group: {item: x for item, x in scored.items() if item.group == group} for group in sizes}
-        result["groups"] = {
-            name: _summary(figures(own), len(own), sizes[name]) for name, own in groups.items()
-        }
-    with_verbs = (len(read(phrase).wires) > len(phrase.words) for item in scored for phrase in item.phrases)
-    if baseline and composer.method != BASELINE and any(with_verbs):
-        alone = Composer(composer.word_data, replace(composer.config, compose=BASELINE))
-        result[BASELINE] = score(benchmark, alone, read, only=scored)
+    group_sizes = Counter(item.group for item in benchmark.items)
+    if len(group_sizes) > 1:
+        result["groups"] = {}
+        for group, size in group_sizes.items():
+            in_group = {item: value for item, value in measured.items() if item.group == group}
+            result["groups"][group] = _group_scores(scorer.figures(in_group), len(in_group), size)
+    if baseline and composer.method != BASELINE and _has_verbs_or_modifiers(measured, read):
+        verb_alone = Composer(composer.word_data, replace(composer.config, compose=BASELINE))
+        result["verb_alone"] = score(benchmark, verb_alone, read, only=measured)
     return result
 
 
-def _lemmas(benchmark: Benchmark, read: Reader) -> set[str]:
+def _group_scores(figures: Figures, scored: int, items: int) -> GroupScores:
+    values: Measures = {}
+    for name, figure in figures.items():
+        values[name] = figure.value
+    ci95 = {name: figure.ci95 for name, figure in figures.items()}
+    return {**values, "ci95": ci95, "items": items, "scored": scored, "coverage": scored / items}
+
+
+def _has_verbs_or_modifiers(items: Iterable[Item], read: Reader) -> bool:
+    return any(len(read(phrase).wires) > len(phrase.words) for item in items for phrase in item.phrases)
+
+
+def _words_and_lemmas(benchmark: Benchmark, read: Reader) -> set[str]:
+    """Collects the forms under which the words of longer phrases will be looked up."""
     phrases = [phrase for item in benchmark.items for phrase in item.phrases if len(phrase.words) > 1]
-    found = _each(phrases, read, [])
-    return {form for each in found.values() for entry in each.entries for form in (entry.word, entry.lemma)}
+    reductions, _ = try_each(phrases, read)
+    entries = [entry for reduction in reductions.values() for entry in reduction.entries]
+    return {entry.word for entry in entries} | {entry.lemma for entry in entries}
 
 
-def _summary(figures: dict[str, Figure], scored: int, items: int) -> Result:
-    return {name: figure.value for name, figure in figures.items()} | {
-        "ci95": {name: figure.ci95 for name, figure in figures.items()},
-        "items": items,
-        "scored": scored,
-        "coverage": scored / items,
-    }
-
-
-def _each(items: Iterable[Any], compute: Callable[[Any], T], left_out: list[UnscorableError]) -> dict[Any, T]:
-    found = {}
-    for item in items:
-        try:
-            found[item] = compute(item)
-        except UnscorableError as error:
-            left_out.append(error.with_traceback(None))
-    return found
-
-
-# A scorer gives what it found for each item, and the function that makes figures of any part of that.
-Scored = tuple[dict[Item, Any], Callable[[dict[Item, Any]], dict[str, Figure]]]
-
-
-def _ratings(
-    items: Sequence[Item], composer: Composer, read: Reader, left_out: list[UnscorableError]
-) -> Scored:
-    def figures(cosines: dict[Item, float]) -> dict[str, Figure]:
-        x, means = np.array(list(cosines.values())), np.array([np.mean(item.ratings) for item in cosines])
-        result = {"spearman": bootstrap(partial(rank_statistics.spearman, x, means.round(10)), len(x))}
-        cells = Counter((number, rating) for number, item in enumerate(cosines) for rating in item.ratings)
-        if cells.total() == len(x):
-            return result | {"spearman_single": result["spearman"]}
-        owners, ratings = map(np.array, zip(*cells, strict=True))
-        counts = np.array(list(cells.values()))
-        single = bootstrap(
-            lambda weights: rank_statistics.spearman(x[owners], ratings, weights[:, owners] * counts), len(x)
+def _report_gaps(result: Similarity) -> None:
+    """Warns of items without a score, and of figures that are undefined. No score at all is an error."""
+    if result["left_out"]:
+        reasons = ", ".join(f"{reason.replace('_', ' ')}: {n:,}" for reason, n in result["left_out"].items())
+        message = (
+            f"{result['data']}: {result['items'] - result['scored']:,} of {result['items']:,} items have no "
+            f"score ({reasons}), among them {', '.join(map(repr, result['missing'][:5]))}"
         )
-        return result | {"spearman_single": single}
-
-    return _each(items, lambda item: composer.cosine(*map(read, item.phrases)), left_out), figures
-
-
-def _entailment(
-    items: Sequence[Item], composer: Composer, read: Reader, left_out: list[UnscorableError]
-) -> Scored:
-    def measures(item: Item) -> dict[str, float]:
-        x, y = composer.pair(*map(read, item.phrases))
-        return {"cosine": cosine(x, y)} | (inclusion(x, y) if min(x.min(), y.min()) >= 0 else {})
-
-    def figures(found: dict[Item, dict[str, float]]) -> dict[str, Figure]:
-        """Feature inclusion means nothing where a vector has negative values."""
-        right = np.array([np.mean(item.ratings) for item in found])
-        result = {"ap_chance": bootstrap(partial(rank_statistics.mean, right), len(right))}
-        for name in ("cosine", *MEASURES):
-            scores = np.array([each[name] for each in found.values() if name in each])
-            count = len(right) if len(scores) == len(right) else 0
-            result[f"ap_{name}"] = bootstrap(partial(rank_statistics.average_precision, scores, right), count)
-        return result
-
-    return _each(items, measures, left_out), figures
-
-
-def _relpron(
-    items: Sequence[Item], composer: Composer, read: Reader, left_out: list[UnscorableError]
-) -> Scored:
-    """Each term ranks all of the properties. Terms are the units that are resampled."""
-
-    def figures(found: dict[Item, tuple[np.ndarray, ...]]) -> dict[str, Figure]:
-        terms = {item.phrases[0]: own[0] for item, own in found.items()}
-        properties, ones = unit(np.array([own[1] for own in found.values()])), np.ones((1, len(found)))
-        precisions = [
-            rank_statistics.average_precision(
-                np.einsum("pd,d->p", properties, vector),
-                np.array([x.phrases[0] == term for x in found]),
-                ones,
-            )[0]
-            for term, vector in terms.items()
-        ]
-        return {"map": bootstrap(partial(rank_statistics.mean, np.array(precisions)), len(terms))}
-
-    def verb(item: Item) -> str:
-        return item.phrases[1].words[item.phrases[1].types.index("n^r s n^l")]
-
-    by_verb = sorted(items, key=verb)  # In this order, each verb is built once.
-    return _each(by_verb, lambda item: composer.pair(*map(read, item.phrases)), left_out), figures
-
-
-def _analogies(
-    items: Sequence[Item], composer: Composer, read: Reader, left_out: list[UnscorableError]
-) -> Scored:
-    def figures(right: dict[Item, bool]) -> dict[str, Figure]:
-        return {
-            "accuracy": bootstrap(partial(rank_statistics.mean, np.array(list(right.values()))), len(right))
-        }
-
-    space = composer.word_data.space
-    row = cache(space.row)
-    found = _each(items, lambda item: [row(*phrase.words) for phrase in item.phrases], left_out)
-    questions = np.array(list(found.values()), int).reshape(-1, 4)
-    return dict(zip(found, space.complete(questions[:, :3]) == questions[:, 3], strict=True)), figures
-
-
-_SCORERS = {"ratings": _ratings, "entailment": _entailment, "relpron": _relpron, "analogies": _analogies}
+        if not result["scored"]:
+            raise InputError(message)
+        warnings.warn(message, DataWarning, stacklevel=4)
+    if all(result[name] is None for name in result["ci95"]):
+        message = f"{result['data']}: the ratings or the cosines are all equal, so ρ is undefined"
+        warnings.warn(message, DataWarning, stacklevel=4)

@@ -1,4 +1,4 @@
-"""Reading dependency parses in CoNLL-U, with the labels of Universal Dependencies or of spaCy."""
+"""Reads dependency parses in CoNLL-U, with the labels of Universal Dependencies or of spaCy."""
 
 from __future__ import annotations
 
@@ -10,10 +10,18 @@ from tensornli.base.errors import InputError
 from tensornli.base.files import PathLike, lines_of, open_unpacked
 
 _COLUMNS = 10
+_LINES_TO_PEEK = 100
 
 
 class Sentence(NamedTuple):
-    """For each token: its lemma in lower case, its part of speech, its head's place or -1, and its label."""
+    """A parsed sentence, as lists with an item for each token.
+
+    Attributes:
+        lemmas: The lemmas, in lower case.
+        tags: The parts of speech.
+        heads: The position of each token's head, from 0, or -1 for a root.
+        labels: The dependency labels.
+    """
 
     lemmas: list[str]
     tags: list[str]
@@ -22,31 +30,36 @@ class Sentence(NamedTuple):
 
 
 def holds_conllu(path: PathLike, encoding: str | None = None) -> bool:
+    """Tells whether a file begins as CoNLL-U does."""
     with open_unpacked(path) as stream:
-        return sniff(lines_of(stream, path, encoding, split_long=True))[0]
+        is_conllu, _ = peek_for_conllu(lines_of(stream, path, encoding, split_long=True))
+        return is_conllu
 
 
-def sniff(lines: Iterator[str]) -> tuple[bool, Iterator[str]]:
-    """Whether the lines begin as CoNLL-U does, and all of them."""
-    top = []
-    for line in islice(lines, 100):
-        top.append(line)
+def peek_for_conllu(lines: Iterator[str]) -> tuple[bool, Iterator[str]]:
+    """Tells whether the lines begin as CoNLL-U does, and gives them all back, since a pipe is read once."""
+    peeked = []
+    for line in islice(lines, _LINES_TO_PEEK):
+        peeked.append(line)
         if line.strip() and not line.startswith("#"):
             fields = line.split("\t")
-            return len(fields) >= 8 and fields[0].partition("-")[0] in ("1", "0.1"), chain(top, lines)
-    return False, chain(top, lines)
+            is_first_token = fields[0].partition("-")[0] in ("1", "0.1")
+            return len(fields) >= 8 and is_first_token, chain(peeked, lines)
+    return False, chain(peeked, lines)
 
 
 def read_sentences(lines: Iterable[str], path: PathLike) -> Iterator[Sentence]:
-    """Skips comments, ranges of tokens and empty nodes. A token without a lemma stands for itself."""
-    sentence = Sentence([], [], [], [])
-    lemmas, tags, heads, labels = sentence
+    """Reads the sentences, and skips comments, ranges of tokens and empty nodes.
+
+    A token without a lemma stands for itself. `path` is for error messages.
+    """
+    lemmas, tags, heads, labels = sentence = Sentence([], [], [], [])
     for number, line in enumerate(chain(lines, [""]), 1):
         fields = line.split("\t")
         if len(fields) == _COLUMNS and fields[0].isdecimal():
-            place, form, lemma, tag, _, _, head, label, _, _ = fields
-            if place != str(len(lemmas) + 1):
-                raise InputError(f"{path}:{number}: expected token {len(lemmas) + 1}, found {place[:20]}")
+            token_id, form, lemma, tag, _, _, head, label, _, _ = fields
+            if token_id != str(len(lemmas) + 1):
+                raise InputError(f"{path}:{number}: expected token {len(lemmas) + 1}, found {token_id[:20]}")
             if head != "_" and not (head.isdecimal() and len(head) < 10):
                 raise InputError(f"{path}:{number}: the head must be a token's number, not {head[:20]!r}")
             lemmas.append((form if lemma == "_" else lemma).lower())
@@ -54,12 +67,14 @@ def read_sentences(lines: Iterable[str], path: PathLike) -> Iterator[Sentence]:
             heads.append(-1 if head == "_" else int(head) - 1)
             labels.append(label)
         elif not line.strip():
-            if lemmas:
-                if max(heads) >= len(heads):
-                    at = f"{path}:{number - 1}"
-                    raise InputError(f"{at}: a sentence of {len(heads)} tokens has the head {max(heads) + 1}")
-                yield sentence
-                lemmas, tags, heads, labels = sentence = Sentence([], [], [], [])
+            if not lemmas:
+                continue
+            if max(heads) >= len(heads):
+                raise InputError(
+                    f"{path}:{number - 1}: a sentence of {len(heads)} tokens has the head {max(heads) + 1}"
+                )
+            yield sentence
+            lemmas, tags, heads, labels = sentence = Sentence([], [], [], [])
         elif not line.startswith("#") and (len(fields) != _COLUMNS or not fields[0][:1].isdecimal()):
             raise InputError(
                 f"{path}:{number}: expected a number and nine more fields, between tabs; found {len(fields)}"

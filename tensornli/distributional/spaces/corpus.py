@@ -11,46 +11,44 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
+from jaxtyping import Int
 
 from tensornli.base.errors import InputError
 from tensornli.base.files import PathLike, as_paths, lines_of, open_unpacked
-from tensornli.distributional.spaces.conllu import Sentence, read_sentences, sniff
+from tensornli.distributional.spaces.conllu import Sentence, peek_for_conllu, read_sentences
 
-if TYPE_CHECKING:
-    from jaxtyping import Int
-
-BREAK = -1
-CHUNK = 1 << 19
+BREAK = -1  # Follows each passage, in place of a word's number.
+CHUNK = 1 << 19  # About this many tokens are in memory at a time.
 
 _LONGEST_WORD = 100
+_BYTES_PER_TOKEN = 4
 
 
-class _Spaces(dict[int, int]):
-    """For `str.translate`: all but letters, digits and their marks become spaces."""
+class _SeparatorsToSpaces(dict[int, int]):
+    """A table for `str.translate` that turns all but letters, digits and their marks into spaces."""
 
     def __missing__(self, code: int) -> int:
         self[code] = code if unicodedata.category(chr(code))[0] in "LMN" else ord(" ")
         return self[code]
 
 
-_SPACES = _Spaces()
+_SEPARATORS_TO_SPACES = _SeparatorsToSpaces()
 
 
 def words_of(line: str) -> list[str]:
-    """The runs of letters and digits, in lower case.
+    """Splits a line into its runs of letters and digits, in lower case.
 
     >>> words_of("The cell's T-shaped café.")
     ['the', 'cell', 's', 't', 'shaped', 'café']
     """
-    return unicodedata.normalize("NFC", line.lower()).translate(_SPACES).split()
+    return unicodedata.normalize("NFC", line.lower()).translate(_SEPARATORS_TO_SPACES).split()
 
 
 @lru_cache(1 << 18)
-def as_word(lemma: str) -> str:
-    """A parsed token as one word; nothing for punctuation."""
+def _lemma_as_word(lemma: str) -> str:
+    """Joins a lemma's parts with underscores. Punctuation becomes the empty string."""
     word = unicodedata.normalize("NFC", "_".join(lemma.split()))
     return word if word.isprintable() and words_of(word) else ""
 
@@ -59,51 +57,62 @@ class Corpus:
     """Passages of words. No window reaches from one passage into the next.
 
     Attributes:
-        words: Commonest first. A word's number is its place here.
-        counts: How often each occurs.
-        digest: SHA-256 of the words in order.
+        name: What error messages call the corpus.
+        words: The distinct words, commonest first. A word's number is its position here.
+        counts: How often each of `words` occurs.
+        tokens: The number of running words.
+        digest: The SHA-256 of the running words.
     """
 
     def __init__(self, passages: Iterable[Iterable[str]], name: str = "the corpus") -> None:
         self.name = name
-        numbers: dict[str, int] = defaultdict(itertools.count().__next__)
-        counts, digest = np.zeros(0, np.int64), hashlib.sha256()
-        self._sizes: list[int] = []
+        self._chunk_sizes: list[int] = []
         self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 (closed with the corpus)
         weakref.finalize(self, self._file.close)
-        for chunk in _numbered(passages, numbers):
-            try:
-                chunk.tofile(self._file)
-            except OSError:
-                raise InputError(f"{tempfile.gettempdir()}: no room for {name}; set TMPDIR") from None
-            self._sizes.append(len(chunk))
+
+        # The file numbers words in the order of their first use, since the counts are not yet known.
+        numbers: dict[str, int] = defaultdict(itertools.count().__next__)
+        counts, digest = np.zeros(0, np.int64), hashlib.sha256()
+        for chunk in _numbered_chunks(passages, numbers):
+            self._store(chunk)
             digest.update(chunk.tobytes())
             counts = np.pad(counts, (0, len(numbers) - len(counts)))
             counts += np.bincount(chunk[chunk != BREAK], minlength=len(numbers))
         if not numbers:
             raise InputError(f"{name}: holds no words")
-        found = list(numbers)
-        too_long = np.array([len(word) > _LONGEST_WORD for word in found])
-        order = np.lexsort((-counts, too_long))
-        self._ranks = np.append(np.argsort(order), BREAK).astype(np.int32)
-        order = order[: len(found) - too_long.sum()]
-        self.words, self.counts = tuple(found[each] for each in order), counts[order]
-        self.tokens = int(counts.sum())
-        self.digest = hashlib.sha256(digest.digest() + "\n".join(found).encode()).hexdigest()
 
-    def size(self, min_count: int, most: int) -> int:
-        """How many words occur often enough to get a vector."""
-        size = min(int((self.counts >= min_count).sum()), most)
+        # `chunks` renumbers them by frequency. Words that are too long come last, beyond `words`.
+        words = list(numbers)
+        too_long = np.array([len(word) > _LONGEST_WORD for word in words])
+        order = np.lexsort((-counts, too_long))
+        self._renumbering = np.append(np.argsort(order), BREAK).astype(np.int32)  # Item -1 keeps `BREAK`.
+        kept = order[: np.count_nonzero(~too_long)]
+        self.words = tuple(words[number] for number in kept)
+        self.counts = counts[kept]
+        self.tokens = int(counts.sum())
+        self.digest = hashlib.sha256(digest.digest() + "\n".join(words).encode()).hexdigest()
+
+    def vocabulary_size(self, min_count: int, max_words: int) -> int:
+        """Counts the words that occur often enough to get a vector."""
+        size = min(int(np.count_nonzero(self.counts >= min_count)), max_words)
         if size < 2:
             raise InputError(f"{self.name}: fewer than two words occur {min_count} times; lower --min_count")
         return size
 
-    def chunks(self, random: np.random.Generator | None = None) -> Iterator[Int[np.ndarray, "tokens"]]:
-        """Whole passages, each followed by `BREAK`. With `random`, the chunks come in a random order."""
-        starts = np.cumsum([0, *self._sizes])
-        for number in random.permutation(len(self._sizes)) if random else range(len(self._sizes)):
-            self._file.seek(4 * int(starts[number]))
-            yield self._ranks[np.fromfile(self._file, np.int32, self._sizes[number])]
+    def chunks(self, random: np.random.Generator | None = None) -> Iterator[Int[np.ndarray, "_"]]:
+        """Yields runs of whole passages, each followed by `BREAK`. `random` shuffles the runs."""
+        sizes = self._chunk_sizes
+        starts = np.cumsum([0, *sizes])
+        for number in random.permutation(len(sizes)) if random else range(len(sizes)):
+            self._file.seek(_BYTES_PER_TOKEN * int(starts[number]))
+            yield self._renumbering[np.fromfile(self._file, np.int32, sizes[number])]
+
+    def _store(self, chunk: Int[np.ndarray, "tokens"]) -> None:
+        try:
+            chunk.tofile(self._file)
+        except OSError:
+            raise InputError(f"{tempfile.gettempdir()}: no room for {self.name}; set TMPDIR") from None
+        self._chunk_sizes.append(len(chunk))
 
 
 def read_corpus(
@@ -113,28 +122,39 @@ def read_corpus(
 ) -> Corpus:
     """Reads plain text, where a passage is a line, or CoNLL-U, where it is a sentence's lemmas.
 
-    Either may be gzipped. `visit` is shown each parsed sentence.
+    Args:
+        paths: One or more files, plain or gzipped.
+        encoding: Their encoding, if it is not UTF-8.
+        visit: A function to call with each parsed sentence, so that the files are read only once.
+
+    Returns:
+        The files as one corpus.
     """
-    names = as_paths(paths)
-    if not names:
+    files = as_paths(paths)
+    if not files:
         raise InputError("a corpus needs at least one file")
-
-    def passages() -> Iterator[Iterable[str]]:
-        for path in names:
-            with open_unpacked(path) as stream:
-                parsed, lines = sniff(lines_of(stream, path, encoding, split_long=True))
-                if not parsed:
-                    yield from map(words_of, lines)
-                for sentence in read_sentences(lines, path) if parsed else ():
-                    sentence.lemmas[:] = map(as_word, sentence.lemmas)
-                    if visit:
-                        visit(sentence)
-                    yield filter(None, sentence.lemmas)
-
-    return Corpus(passages(), ",".join(map(str, names)))
+    passages = itertools.chain.from_iterable(_read_passages(path, encoding, visit) for path in files)
+    return Corpus(passages, ",".join(map(str, files)))
 
 
-def _numbered(passages: Iterable[Iterable[str]], numbers: dict[str, int]) -> Iterator[np.ndarray]:
+def _read_passages(
+    path: PathLike, encoding: str | None, visit: Callable[[Sentence], None] | None
+) -> Iterator[Iterable[str]]:
+    with open_unpacked(path) as stream:
+        is_conllu, lines = peek_for_conllu(lines_of(stream, path, encoding, split_long=True))
+        if not is_conllu:
+            yield from map(words_of, lines)
+            return
+        for sentence in read_sentences(lines, path):
+            sentence.lemmas[:] = map(_lemma_as_word, sentence.lemmas)
+            if visit:
+                visit(sentence)
+            yield filter(None, sentence.lemmas)
+
+
+def _numbered_chunks(
+    passages: Iterable[Iterable[str]], numbers: dict[str, int]
+) -> Iterator[Int[np.ndarray, "_"]]:
     chunk = array("i")
     for passage in passages:
         chunk.extend(map(numbers.__getitem__, passage))

@@ -1,12 +1,12 @@
-"""From raw text to a parsed corpus in CoNLL-U, by spaCy."""
+"""Turns raw text into a parsed corpus in CoNLL-U, with spaCy."""
 
 from __future__ import annotations
 
 import gzip
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, TypedDict
 
 from tqdm import tqdm
 
@@ -25,7 +25,19 @@ from tensornli.base.files import (
 from tensornli.data.spacy_model import spacy_model
 from tensornli.distributional.spaces.conllu import holds_conllu
 
-_PASSAGE, _PART = 3_000, 500_000  # In characters.
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
+
+_PASSAGE_CHARACTERS = 3_000  # The parser gets at most this much as one document.
+_PART_CHARACTERS = 500_000  # Progress is saved after about this much.
+
+
+class ParsedCorpus(TypedDict):
+    """The size of a parsed corpus, and its file."""
+
+    sentences: int
+    tokens: int
+    path: str
 
 
 @explains_wrong_arguments
@@ -36,37 +48,57 @@ def parse_corpus(
     encoding: str | None = None,
     overwrite: bool = False,
     progress: bool = True,
-) -> dict[str, Any]:
-    """Writes the lemmas and dependencies of plain or gzipped text. A name in `.gz` is compressed.
+) -> ParsedCorpus:
+    """Parses text with spaCy, and writes its lemmas and dependencies as CoNLL-U.
 
-    Finished parts wait in the folder `OUT.parts`, so the same call again resumes.
+    Finished parts wait in the folder `OUT.parts`, so repeating an interrupted call resumes it.
+
+    Args:
+        corpus: One or more files of text, plain or gzipped.
+        out: The file to write. A name that ends in `.gz` is compressed.
+        encoding: The text's encoding, if it is not UTF-8.
+        overwrite: Whether to replace `out` if it exists.
+        progress: Whether to show a progress bar.
+
+    Returns:
+        The numbers of `sentences` and `tokens`, and the `path`.
     """
     paths, folder = as_paths(corpus), Path(f"{out}.parts")
     require_free(out, overwrite, paths)
-    total = sum(1 for _ in _parts(paths, encoding))  # A fault late in the text should not cost the wait.
+    total = sum(1 for _ in _read_parts(paths, encoding))  # This finds a late fault before the long wait.
     if not total:
         raise InputError(f"{', '.join(map(str, paths))}: holds no text")
-    parser, done = spacy_model("parse"), []
-    for passages in tqdm(_parts(paths, encoding), "parsing", total, disable=None if progress else True):
+    parser, part_files = spacy_model("parse"), []
+    for passages in tqdm(_read_parts(paths, encoding), "parsing", total, disable=None if progress else True):
         source = "\n".join([parser.meta["name"], parser.meta["version"], *passages])
-        done.append(folder / f"{hashlib.sha256(source.encode()).hexdigest()}.gz")
-        if not done[-1].exists():
-            text = "".join(map(_conllu, parser.pipe(passages, batch_size=16)))
-            write_atomically(done[-1], gzip.compress(text.encode(), 4, mtime=0))
-    sentences = lines = 0
-    with replacing(out) as stream:
-        for part in done:
-            content = gzip.decompress(packed := read_bytes(part))
-            sentences, lines = sentences + content.count(b"\n\n"), lines + content.count(b"\n")
-            stream.write(packed if str(out).endswith(".gz") else content)
-    for part in set(done):
-        part.unlink()
+        part_file = folder / f"{hashlib.sha256(source.encode()).hexdigest()}.gz"
+        if not part_file.exists():
+            text = "".join(map(_as_conllu, parser.pipe(passages, batch_size=16)))
+            write_atomically(part_file, gzip.compress(text.encode(), compresslevel=4, mtime=0))
+        part_files.append(part_file)
+    result = _concatenate(part_files, out)
+    for part_file in set(part_files):
+        part_file.unlink()
     if not any(folder.iterdir()):
         folder.rmdir()
+    return result
+
+
+def _concatenate(part_files: Sequence[Path], out: PathLike) -> ParsedCorpus:
+    """Joins the parts into one file. Gzip files, one after another, are a gzip file."""
+    sentences = lines = 0
+    with replacing(out) as stream:
+        for part_file in part_files:
+            compressed = read_bytes(part_file)
+            content = gzip.decompress(compressed)
+            sentences += content.count(b"\n\n")
+            lines += content.count(b"\n")
+            stream.write(compressed if str(out).endswith(".gz") else content)
     return {"sentences": sentences, "tokens": lines - sentences, "path": str(out)}
 
 
-def _parts(paths: list[PathLike], encoding: str | None) -> Iterator[list[str]]:
+def _read_parts(paths: Sequence[PathLike], encoding: str | None) -> Iterator[list[str]]:
+    """Yields the passages of each part of the text."""
     for path in paths:
         if holds_conllu(path, encoding):
             raise InputError(f"{path}: is parsed already")
@@ -74,29 +106,32 @@ def _parts(paths: list[PathLike], encoding: str | None) -> Iterator[list[str]]:
         size = 0
         with open_unpacked(path) as stream:
             for line in lines_of(stream, path, encoding, split_long=True):
-                for passage in _passages(" ".join(line.split())):
+                for passage in _split_into_passages(" ".join(line.split())):
                     part.append(passage)
-                    if (size := size + len(passage)) >= _PART:
+                    size += len(passage)
+                    if size >= _PART_CHARACTERS:
                         yield part
                         part, size = [], 0
         if part:
             yield part
 
 
-def _passages(line: str) -> Iterator[str]:
-    """A line in pieces that the parser can hold, cut after a full stop where there is one."""
+def _split_into_passages(line: str) -> Iterator[str]:
+    """Cuts a long line after a full stop, or else after a space, or else anywhere."""
     start = 0
-    while len(line) - start > _PASSAGE:
-        stop = start + _PASSAGE
-        end = line.rfind(". ", start, stop) + 2
-        end = end if end > start + 1 else line.rfind(" ", start, stop) + 1 or stop
+    while len(line) - start > _PASSAGE_CHARACTERS:
+        end = start + _PASSAGE_CHARACTERS
+        for separator in (". ", " "):
+            if (found := line.rfind(separator, start, end)) >= 0:
+                end = found + len(separator)
+                break
         yield line[start:end].strip()
         start = end
-    if line[start:].strip():
-        yield line[start:].strip()
+    if rest := line[start:].strip():
+        yield rest
 
 
-def _conllu(document: Any) -> str:
+def _as_conllu(document: Doc) -> str:
     lines = []
     for sentence in document.sents:
         for number, token in enumerate(sentence, 1):
