@@ -1,8 +1,11 @@
-"""The vectors inside a run, and a number for each picture of the thesis's section 6.4."""
+"""How a run arranges the 800 sentences of the quantifier task.
+
+Each picture in section 6.4 of Repplinger (2017) gets a number here. docs/geometry.md defines them.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -13,21 +16,23 @@ from scipy import spatial, special, stats
 from tensornli.analysis.node_vectors import respell
 from tensornli.base.errors import InputError
 from tensornli.data.examples import GIVEN
+from tensornli.logic.calculus import Phrase
 from tensornli.logic.plain import COMPQUANT
 from tensornli.tasks.quantifier_sentences import sentence_tree, sentences
 from tensornli.training.run import Run
 
 Vectors = Float[np.ndarray, "sentences d"]
 
-# By how many things they ask for. The thesis finds the first order, with `some` outside it.
+# Determiners, by how many things they ask for. The thesis finds the first order, with `some` outside it.
 ORDERS = {"thesis": ("no", "two", "three", "all"), "full": ("no", "some", "two", "three", "most", "all")}
-_COMPONENTS = 4  # Figure 6.2 shows the first, the second and the fourth.
+_LEADING_COMPONENTS = 4  # Figure 6.2 shows the first, the second and the fourth.
 _FOLDS = 5
-_RIDGE, _NEWTON_STEPS = 0.01, 12
+_NEWTON_STEPS = 12
+_L2 = 0.01  # A hyperplane's weights and intercept cost half of this times their squared length.
 
 
 class Slot(NamedTuple):
-    """For each of the 800 sentences: the word in one place, and whether it is negated there."""
+    """One place in the sentence: the word that each of the 800 has there, and whether it is negated."""
 
     words: Shaped[np.ndarray, "sentences"]
     negated: Bool[np.ndarray, "sentences"]
@@ -35,67 +40,80 @@ class Slot(NamedTuple):
 
 @cache
 def slots() -> dict[str, Slot]:
-    """The determiner, the noun and the verb. `no` is a negated `some`, and `lt_two` a negated `two`."""
-    parts = {
-        "determiner": [
-            (COMPQUANT[s.determiner].words[1], True) if s.determiner in COMPQUANT else (s.determiner, False)
-            for s in sentences()
-        ],
-        "noun": [(s.noun.word, s.noun.negated) for s in sentences()],
-        "verb": [(s.verb.word, s.verb.negated) for s in sentences()],
+    """Gives the determiner, the noun and the verb. `no` is a negated `some`, and `lt_two` a negated `two`."""
+
+    def determiner(word: str) -> Phrase:
+        return Phrase(COMPQUANT[word].words[1], negated=True) if word in COMPQUANT else Phrase(word)
+
+    def slot(phrases: Sequence[Phrase]) -> Slot:
+        return Slot(np.array([each.word for each in phrases]), np.array([each.negated for each in phrases]))
+
+    return {
+        "determiner": slot([determiner(sentence.determiner) for sentence in sentences()]),
+        "noun": slot([sentence.noun for sentence in sentences()]),
+        "verb": slot([sentence.verb for sentence in sentences()]),
     }
-    return {name: Slot(*map(np.array, zip(*each, strict=True))) for name, each in parts.items()}
 
 
 def knows_quantifiers(run: Run) -> bool:
-    """Whether the run has every word of the quantifier task, in either spelling."""
+    """Says whether the run was given its trees, and has every word of the task in either spelling."""
     trees = respell(run, map(sentence_tree, sentences()))
     return run.trees == GIVEN and not run.vocabulary.missing([word for tree in trees for word in tree.words])
 
 
 def sentence_vectors(run: Run) -> dict[int, Vectors]:
-    """The task's 800 sentences, in the order of `slots`, by seed."""
+    """Gives each seed's vectors of the task's 800 sentences, in the order of `slots`."""
     if not knows_quantifiers(run):
         raise InputError(f"{run.folder}: the geometry needs a run on the quantifier task")
-    found = run.vectors(respell(run, map(sentence_tree, sentences())))
-    return {seed: each.astype(np.float64) for seed, each in found.items()}
-
-
-def principal(vectors: Vectors) -> tuple[Vectors, Float[np.ndarray, "d"]]:
-    """The coordinates along the principal components, and each component's share of the variance."""
-    left, spread, _ = np.linalg.svd(vectors - vectors.mean(axis=0), full_matrices=False)
-    return left * spread, spread**2 / (np.sum(spread**2) or 1)
+    by_seed = run.vectors(respell(run, map(sentence_tree, sentences())))
+    return {seed: vectors.astype(np.float64) for seed, vectors in by_seed.items()}
 
 
 def measure_geometry(vectors: Vectors) -> dict[str, float]:
-    """One seed's figures, by the names that docs/geometry.md explains."""
-    coordinates, _ = principal(vectors)
+    """Measures how one seed arranges the 800 sentences.
+
+    Args:
+        vectors: One seed's entry of `sentence_vectors`.
+
+    Returns:
+        The figures that docs/geometry.md lists under `geometry/`, such as `noun/unseen_word`.
+    """
+    coordinates, _ = principal_components(vectors)
+    # With a total variance of 1, the hyperplanes' penalty is the same for every model.
     coordinates = coordinates / (np.sqrt(np.sum(coordinates**2) / len(vectors)) or 1)
     folds = np.random.default_rng(0).permutation(len(vectors)) % _FOLDS
-    found = {f"order/{name}": order_correlation(vectors, order) for name, order in ORDERS.items()}
-    groups = {}
-    for name, (words, negated) in slots().items():
-        numbers = np.unique(words, return_inverse=True)[1]
-        groups[name] = 2 * numbers + negated
-        own = [numbers == number for number in range(numbers.max() + 1)]
-        found |= {
-            f"{name}/one_word": float(np.mean([separate(coordinates[k], negated[k], folds[k]) for k in own])),
-            f"{name}/all_words": separate(coordinates, negated, folds),
-            f"{name}/four_components": separate(coordinates[:, :_COMPONENTS], negated, folds),
-            f"{name}/unseen_word": separate(coordinates, negated, numbers),
-            f"{name}/variance": _variance_share(coordinates, groups[name]),
-        }
-    # The 800 sentences are a balanced design, so what the two explain together, beyond each alone, is this.
-    together = _variance_share(coordinates, groups["determiner"] * len(vectors) + groups["verb"])
-    return found | {"interaction": together - found["determiner/variance"] - found["verb/variance"]}
+    figures = {f"order/{name}": order_correlation(vectors, order) for name, order in ORDERS.items()}
+    for name, slot in slots().items():
+        figures |= {f"{name}/{key}": value for key, value in _measure_slot(coordinates, slot, folds).items()}
+    # The 800 sentences are a balanced design, so the slots' own shares do not overlap.
+    together = _variance_explained(coordinates, slots()["determiner"], slots()["verb"])
+    figures["interaction"] = together - figures["determiner/variance"] - figures["verb/variance"]
+    return figures
 
 
-def separate(
-    vectors: Vectors, sides: Bool[np.ndarray, "sentences"], folds: Int[np.ndarray, "sentences"]
+def principal_components(
+    vectors: Vectors,
+) -> tuple[Float[np.ndarray, "sentences components"], Float[np.ndarray, "components"]]:
+    """Gives the coordinates along the principal components, and each component's share of the variance."""
+    directions, lengths, _ = np.linalg.svd(vectors - vectors.mean(axis=0), full_matrices=False)
+    return directions * lengths, lengths**2 / (np.sum(lengths**2) or 1)
+
+
+def hyperplane_accuracy(
+    vectors: Vectors, sides: Bool[np.ndarray, "sentences"], folds: Shaped[np.ndarray, "sentences"]
 ) -> float:
-    """The accuracy of a hyperplane on each fold, when logistic regression fits it to the others."""
+    """Gives the share of sentences that a hyperplane puts on the right side, if fitted without their fold.
+
+    Args:
+        vectors: The points to separate.
+        sides: The side that each belongs on.
+        folds: The number or name of each one's fold.
+
+    Returns:
+        The cross-validated accuracy of a logistic regression.
+    """
     points, right = np.column_stack([vectors, np.ones(len(vectors))]), 0
-    ridge = _RIDGE * np.eye(points.shape[1])
+    ridge = _L2 * np.eye(points.shape[1])
     for fold in np.unique(folds):
         x, y, normal = points[folds != fold], sides[folds != fold], np.zeros(points.shape[1])
         for _ in range(_NEWTON_STEPS):
@@ -105,23 +123,41 @@ def separate(
     return float(right / len(vectors))
 
 
-def determiner_centres(vectors: Vectors, names: Iterable[str]) -> Float[np.ndarray, "determiners d"]:
-    """The mean sentence under each of these determiners."""
-    determiners = np.array([each.determiner for each in sentences()])
+def determiner_centres(vectors: Vectors, names: Sequence[str]) -> Float[np.ndarray, "determiners d"]:
+    """Gives the mean vector of the sentences with each of these determiners."""
+    determiners = np.array([sentence.determiner for sentence in sentences()])
     return np.array([vectors[determiners == name].mean(axis=0) for name in names])
 
 
-def order_correlation(vectors: Vectors, order: tuple[str, ...]) -> float:
-    """Spearman's ρ between how far apart determiners lie and how far apart they stand in `order`.
+def order_correlation(vectors: Vectors, order: Sequence[str]) -> float:
+    """Gives Spearman's ρ between how far apart determiners lie and how far apart they stand in `order`.
 
-    No axis is fitted: four points can be put in any order along some line. Chance gives 0.
+    No axis is fitted, since four points can be put in any order along some line. Chance gives 0.
     """
-    apart = spatial.distance.pdist(determiner_centres(vectors, order))
+    distances = spatial.distance.pdist(determiner_centres(vectors, order))
     steps = spatial.distance.pdist(np.arange(len(order))[:, None])
-    return float(stats.spearmanr(apart, steps).statistic) if np.ptp(apart) else 0.0
+    return float(stats.spearmanr(distances, steps).statistic) if np.ptp(distances) else 0.0
 
 
-def _variance_share(coordinates: Vectors, groups: Int[np.ndarray, "sentences"]) -> float:
-    """The share of the variance between groups, for centred coordinates whose variance is 1."""
-    chosen = [groups == group for group in np.unique(groups)]
-    return float(sum(each.mean() * np.sum(coordinates[each].mean(axis=0) ** 2) for each in chosen))
+def _measure_slot(coordinates: Vectors, slot: Slot, folds: Int[np.ndarray, "sentences"]) -> dict[str, float]:
+    words, negated = slot
+    masks = [words == word for word in np.unique(words)]
+    by_word = [hyperplane_accuracy(coordinates[mask], negated[mask], folds[mask]) for mask in masks]
+    return {
+        "one_word": float(np.mean(by_word)),
+        "all_words": hyperplane_accuracy(coordinates, negated, folds),
+        "four_components": hyperplane_accuracy(coordinates[:, :_LEADING_COMPONENTS], negated, folds),
+        "unseen_word": hyperplane_accuracy(coordinates, negated, folds=words),
+        "variance": _variance_explained(coordinates, slot),
+    }
+
+
+def _variance_explained(coordinates: Vectors, *by: Slot) -> float:
+    """Gives the variance between the groups of sentences that have the same phrases in these slots.
+
+    It is a share, since the coordinates are centred and have a total variance of 1.
+    """
+    phrases = np.column_stack([column for slot in by for column in slot])
+    groups = np.unique(phrases, axis=0, return_inverse=True)[1].ravel()
+    masks = [groups == group for group in np.unique(groups)]
+    return float(sum(mask.mean() * np.sum(coordinates[mask].mean(axis=0) ** 2) for mask in masks))

@@ -18,19 +18,26 @@ from tensornli.trees.tree import Tree
 
 @explains_wrong_arguments
 def node_vectors(run: Run, sentence: Tree | str) -> dict[str, Float[np.ndarray, "seeds d"]]:
-    """The vector of every word and phrase of a sentence, children first, under its bracketed text.
+    """Gives the vector of every word and phrase of a sentence.
 
-    Rows follow `run.seeds`; that of a seed that diverged is NaN.
+    Args:
+        run: A trained run.
+        sentence: A tree, a bracketed string or a plain one, as for `predict`.
+
+    Returns:
+        For each node's bracketed text, children first, an array with a row for each of `run.seeds`.
+            The row of a seed that diverged is NaN.
     """
     (tree,) = respell(run, [read_typed(run, sentence, "sentence", Reading())])
     run.vocabulary.warn_of_missing(tree.words, "the sentence")
     phrases = list(dict.fromkeys(tree.subtrees()))
-    found = run.vectors(phrases)
-    lost = np.full_like(next(iter(found.values())), np.nan)
-    every = np.stack([found.get(seed, lost) for seed in run.seeds], axis=1)
-    return dict(zip(map(str, phrases), every, strict=True))
+    by_seed = run.vectors(phrases)
+    diverged = np.full_like(next(iter(by_seed.values())), np.nan)
+    by_phrase = np.stack([by_seed.get(seed, diverged) for seed in run.seeds], axis=1)
+    return dict(zip(map(str, phrases), by_phrase, strict=True))
 
 
 def respell(run: Run, trees: Iterable[Tree]) -> list[Tree]:
+    """Rewrites the trees as CompQuant, with `no` as `( not some )`, if that is the run's language."""
     spelling = COMPQUANT if is_compquant(run.vocabulary.words) else {}
     return [tree.substitute(spelling) for tree in trees]

@@ -1,18 +1,23 @@
-"""The thesis's Figures 6.1 to 6.7, and the negation map, each for one seed."""
+"""Pictures of what one seed has learnt: the thesis's Figures 6.1 to 6.7, and the negation map.
+
+To add one, write a function of a run and a seed, and name it in `_PLOTS` and `CAPTIONS`.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from itertools import combinations
 
 import numpy as np
+from jaxtyping import Bool, Float
 from matplotlib.patches import Circle
 
 from tensornli.analysis.geometry import (
     ORDERS,
     determiner_centres,
     order_correlation,
-    principal,
+    principal_components,
     sentence_vectors,
     slots,
 )
@@ -22,9 +27,10 @@ from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError, unknown
 from tensornli.logic.relations import RELATIONS
 from tensornli.reporting.style import Picture, colour, marker, panels, styled
+from tensornli.tasks.quantifier_sentences import sentences
 from tensornli.training.run import Run
 
-_CANDIDATES = 6
+_CANDIDATE_COMPONENTS = 6
 _EQUATIONS = {
     "6.3": "all x y = no x not y",
     "6.4": "all x not y = no x y",
@@ -33,8 +39,33 @@ _EQUATIONS = {
 }
 
 
-def _logits(run: Run, seed: int) -> Picture:
-    figure, axes = panels(4, 4, 2.2, 2.4, sharey=True)
+@styled()
+@explains_wrong_arguments
+def picture(run: Run, name: str, seed: int | None = None) -> Picture:
+    """Draws what one seed of a run on the quantifier task has learnt.
+
+    Args:
+        run: A run on the quantifier task.
+        name: `logits` for the softmax's input on the De Morgan pairs, `negation` for the sentences
+            with each word plain and negated, `order` for the sentences by determiner, or `slice`
+            for the matrix that `not` applies.
+        seed: Which seed to draw. The default is the first that did not diverge.
+
+    Returns:
+        A matplotlib figure. It shows itself in a notebook, and `savefig` writes it to a file.
+    """
+    if name not in _PLOTS:
+        raise unknown("picture", name, _PLOTS)
+    if not takes_de_morgan(run):
+        raise InputError(f"{run.folder}: the pictures need a run on the quantifier task")
+    finished = [each for each in run.seeds if each not in run.diverged]
+    if seed is not None and seed not in finished:
+        raise InputError(f"{run.folder}: has no finished seed {seed}, only {', '.join(map(str, finished))}")
+    return _PLOTS[name](run, finished[0] if seed is None else seed)
+
+
+def _plot_logits(run: Run, seed: int) -> Picture:
+    figure, axes = panels(4, columns=4, width=2.2, height=2.4, sharey=True)
     for panel, (pattern, logits) in zip(axes, pattern_logits(run)[seed].items(), strict=True):
         panel.boxplot(logits, whis=(0, 100), tick_labels=RELATIONS, medianprops={"color": colour(1)})
         panel.set_title(f"eq. {pattern}\n{_EQUATIONS[pattern]}")
@@ -42,85 +73,84 @@ def _logits(run: Run, seed: int) -> Picture:
     return figure
 
 
-def _negation(run: Run, seed: int) -> Picture:
-    coordinates, shares = principal(sentence_vectors(run)[seed])
-    figure, axes = panels(3, 3, 3.0, 3.7)
+def _plot_negated_sentences(run: Run, seed: int) -> Picture:
+    coordinates, shares = principal_components(sentence_vectors(run)[seed])
+    figure, axes = panels(3, columns=3, width=3.0, height=3.7)
     for panel, (name, (words, negated)) in zip(axes, slots().items(), strict=True):
-        gaps = np.abs(coordinates[negated].mean(axis=0)) / (coordinates.std(axis=0) + 1e-12)
-        pairs = list(combinations(range(min(_CANDIDATES, len(gaps))), 2)) or [(0, 0)]
-        x, y = pairs[int(np.argmax([gaps[a] + gaps[b] for a, b in pairs]))]
+        x, y = _most_separating_components(coordinates, negated)
         for number, word in enumerate(dict.fromkeys(words)):
-            for side, face in ((False, colour(number)), (True, "none")):
-                own = coordinates[(words == word) & (negated == side)]
-                panel.scatter(
-                    own[:, x],
-                    own[:, y],
-                    s=14,
-                    marker=marker(number),
-                    facecolors=face,
-                    edgecolors=colour(number),
-                    linewidths=0.6,
-                    label=None if side else word,
-                )
-        labels = (f"component {each + 1} ({shares[each]:.0%})" for each in (x, y))
-        panel.set(title=f"{name} negation", **dict(zip(("xlabel", "ylabel"), labels, strict=True)))
+            scatter = partial(
+                panel.scatter, s=14, marker=marker(number), edgecolors=colour(number), linewidths=0.6
+            )
+            filled, hollow = coordinates[(words == word) & ~negated], coordinates[(words == word) & negated]
+            scatter(filled[:, x], filled[:, y], facecolors=colour(number), label=word)
+            scatter(hollow[:, x], hollow[:, y], facecolors="none")
+        panel.set(
+            title=f"{name} negation",
+            xlabel=f"component {x + 1} ({shares[x]:.0%})",
+            ylabel=f"component {y + 1} ({shares[y]:.0%})",
+        )
         panel.legend(
             loc="upper center", bbox_to_anchor=(0.5, -0.17), ncols=3, columnspacing=0.6, handletextpad=0
         )
     return figure
 
 
-def _order(run: Run, seed: int) -> Picture:
+def _most_separating_components(
+    coordinates: Float[np.ndarray, "sentences components"], negated: Bool[np.ndarray, "sentences"]
+) -> tuple[int, int]:
+    """Picks the two leading components along which the negated sentences' mean is furthest from zero."""
+    gaps = np.abs(coordinates[negated].mean(axis=0)) / (coordinates.std(axis=0) + 1e-12)
+    pairs = combinations(range(min(_CANDIDATE_COMPONENTS, len(gaps))), 2)
+    return max(pairs, key=lambda pair: gaps[pair[0]] + gaps[pair[1]], default=(0, 0))
+
+
+def _plot_determiner_order(run: Run, seed: int) -> Picture:
     vectors = sentence_vectors(run)[seed]
     names, order = ORDERS["full"], ORDERS["thesis"]
     centres = determiner_centres(vectors, names)
-    coordinates = (vectors - centres.mean(axis=0)) @ np.linalg.svd(centres - centres.mean(axis=0))[2].T
-    words, negated = slots()["determiner"]
-    figure, axes = panels(2, 2, 3.8, 3.1)
-    for panel, view in zip(axes, ([0, 1], [0, 2]), strict=True):
-        shown = coordinates[:, np.minimum(view, coordinates.shape[1] - 1)]
-        for number, (name, centre) in enumerate(zip(names, determiner_centres(shown, names), strict=True)):
-            own = (words == "some") & negated if name == "no" else (words == name) & ~negated
-            panel.scatter(
-                shown[own, 0],
-                shown[own, 1],
-                s=10,
-                c=colour(number),
-                marker=marker(number),
-                alpha=0.5,
-                lw=0,
-                label=name,
-            )
+    _, _, components = np.linalg.svd(centres - centres.mean(axis=0))
+    coordinates = (vectors - centres.mean(axis=0)) @ components.T
+    determiners = np.array([sentence.determiner for sentence in sentences()])
+
+    figure, axes = panels(2, columns=2, width=3.8, height=3.1)
+    for panel, (x, y) in zip(axes, [(0, 1), (0, 2)], strict=True):
+        points = coordinates.take([x, y], axis=1, mode="clip")  # A tiny model may have no third component.
+        for number, (name, centre) in enumerate(zip(names, determiner_centres(points, names), strict=True)):
+            xs, ys = points[determiners == name].T
+            panel.scatter(xs, ys, s=10, c=colour(number), marker=marker(number), alpha=0.5, lw=0, label=name)
             panel.annotate(name, centre, xytext=(4, 4), textcoords="offset points", weight="bold")
-        panel.plot(*determiner_centres(shown, order).T, "k.-", lw=1)
-        panel.set(xlabel=f"component {view[0] + 1}", ylabel=f"component {view[1] + 1}")
+        panel.plot(*determiner_centres(points, order).T, "k.-", lw=1)
+        panel.set(xlabel=f"component {x + 1}", ylabel=f"component {y + 1}")
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside right center", markerscale=2)
     figure.suptitle(f"ρ = {order_correlation(vectors, order):.2f}", size=9)
     return figure
 
 
-def _slice(run: Run, seed: int) -> Picture:
+def _plot_negation_map(run: Run, seed: int) -> Picture:
     matrix = negation_map(run, seed)
-    figure, (first, second, third) = panels(3, 3, 3.0, 2.6)
-    titles = ("M", f"M², {involution_distance(matrix):.2f} from the identity")
-    for panel, shown, title in zip((first, second), (matrix, matrix @ matrix), titles, strict=True):
-        limit = np.abs(shown).max() or 1
-        figure.colorbar(panel.imshow(shown, cmap="PuOr_r", vmin=-limit, vmax=limit), shrink=0.8)
+    figure, (left, middle, right) = panels(3, columns=3, width=3.0, height=2.6)
+    for panel, values, title in (
+        (left, matrix, "M"),
+        (middle, matrix @ matrix, f"M², {involution_distance(matrix):.2f} from the identity"),
+    ):
+        limit = np.abs(values).max() or 1
+        figure.colorbar(panel.imshow(values, cmap="PuOr_r", vmin=-limit, vmax=limit), shrink=0.8)
         panel.set_title(title)
     eigenvalues = np.linalg.eigvals(matrix)
-    third.add_patch(Circle((0, 0), 1, fill=False, color="0.7"))
-    third.scatter(eigenvalues.real, eigenvalues.imag, 14, colour(0))
-    third.set(
+    right.add_patch(Circle((0, 0), radius=1, fill=False, color="0.7"))
+    right.scatter(eigenvalues.real, eigenvalues.imag, s=14, c=colour(0))
+    right.set(
         title="eigenvalues of M", xlabel="real", ylabel="imaginary", aspect="equal", adjustable="datalim"
     )
     return figure
 
 
-PICTURES: dict[str, Callable[[Run, int], Picture]] = {
-    "logits": _logits,
-    "negation": _negation,
-    "order": _order,
-    "slice": _slice,
+_PLOTS: dict[str, Callable[[Run, int], Picture]] = {
+    "logits": _plot_logits,
+    "negation": _plot_negated_sentences,
+    "order": _plot_determiner_order,
+    "slice": _plot_negation_map,
 }
 CAPTIONS = {
     "logits": "The softmax's input on each De Morgan pattern: median, quartiles and extremes (Figure 6.1).",
@@ -131,17 +161,3 @@ CAPTIONS = {
     "slice": "The map M that the word not applies to its right child. "
     "A swap matrix has the identity as its square, and eigenvalues of 1 and -1.",
 }
-
-
-@styled()
-@explains_wrong_arguments
-def picture(run: Run, name: str, seed: int | None = None) -> Picture:
-    """`logits`, `negation`, `order` or `slice`, as a matplotlib figure. The default is the first seed."""
-    if name not in PICTURES:
-        raise unknown("picture", name, PICTURES)
-    if not takes_de_morgan(run):
-        raise InputError(f"{run.folder}: the pictures need a run on the quantifier task")
-    healthy = [each for each in run.seeds if each not in run.diverged]
-    if seed is not None and seed not in healthy:
-        raise InputError(f"{run.folder}: has no finished seed {seed}, only {', '.join(map(str, healthy))}")
-    return PICTURES[name](run, healthy[0] if seed is None else seed)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import io
+import math
 import warnings
 from collections.abc import Iterator
 
@@ -14,33 +15,37 @@ from matplotlib.figure import Figure
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _MARKERS = "os^DvPX*"
 _LINES = ("-", "--", "-.", ":")
+_DOTS_PER_INCH = 130
 _SETTINGS = {
     "font.size": 9,
     "axes.titlesize": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "legend.frameon": False,
-    "pdf.fonttype": 42,
+    "pdf.fonttype": 42,  # TrueType, which publishers ask for.
     "text.parse_math": False,  # A word may hold dollar signs.
     "text.usetex": False,
 }
 
 
 def colour(number: int) -> str:
+    """Gives the colour of a figure's series, counting from 0."""
     return _COLOURS[number % len(_COLOURS)]
 
 
 def marker(number: int) -> str:
+    """Gives the marker of a figure's series, counting from 0."""
     return _MARKERS[number % len(_MARKERS)]
 
 
 def line(number: int) -> str:
+    """Gives the line style of a figure's series, counting from 0."""
     return _LINES[number % len(_LINES)]
 
 
 @contextlib.contextmanager
 def styled() -> Iterator[None]:
-    """Our settings, without a change to the user's own. It also serves as a decorator."""
+    """Applies our matplotlib settings in a block or a decorated function, then restores the user's."""
     with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield
@@ -50,16 +55,15 @@ class Picture(Figure):
     """A matplotlib figure that needs no pyplot and no screen, and shows itself in a notebook."""
 
     def render(self, kind: str) -> bytes:
-        """The content of a `png` or `pdf` file."""
+        """Gives the content of a `png` or `pdf` file."""
         stream = io.BytesIO()
+        undated = {"CreationDate": None} if kind == "pdf" else None  # The same figure gives the same bytes.
         with styled():
-            self.savefig(
-                stream, format=kind, dpi=130, metadata={"CreationDate": None} if kind == "pdf" else None
-            )
+            self.savefig(stream, format=kind, dpi=_DOTS_PER_INCH, metadata=undated)
         return stream.getvalue()
 
     def png_and_pdf(self) -> dict[str, bytes]:
-        """Both files, by their kind. The panels are laid out only once, and then stay where they are."""
+        """Gives the content of both files, by kind. It lays the panels out once, and fixes them there."""
         png = self.render("png")
         with matplotlib.rc_context({"figure.autolayout": False, "figure.constrained_layout.use": False}):
             self.set_layout_engine(None)
@@ -70,13 +74,25 @@ class Picture(Figure):
 
 
 def panels(
-    count: int, columns: int, width: float, height: float, **shared: bool
+    count: int, columns: int, width: float, height: float, *, sharex: bool = False, sharey: bool = False
 ) -> tuple[Picture, list[Axes]]:
-    """A figure of `count` panels, each of this size in inches, in rows of at most `columns`."""
+    """Makes a figure with a grid of empty panels.
+
+    Args:
+        count: How many panels there are.
+        columns: The most in one row.
+        width: The width of each, in inches.
+        height: The height of each, in inches.
+        sharex: Whether all have the same horizontal axis.
+        sharey: Whether all have the same vertical axis.
+
+    Returns:
+        The figure, and its panels row by row.
+    """
     columns = min(columns, count)
-    rows = -(-count // columns)
+    rows = math.ceil(count / columns)
     figure = Picture(figsize=(columns * width + 1, rows * height + 0.4), layout="constrained")
-    axes = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)  # type: ignore[call-overload]
+    axes = list(figure.subplots(rows, columns, squeeze=False, sharex=sharex, sharey=sharey).flat)
     for spare in axes[count:]:
         spare.remove()
     return figure, axes[:count]

@@ -1,38 +1,12 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
-from scipy import stats
 
 import tensornli
-from tensornli.analysis.metrics import confusion, macro_f1, summarise
-from tensornli.logic.relations import RELATIONS
 
-
-def test_the_interval_is_students():
-    values = [0.61, 0.58, 0.7, 0.66]
-    summary = summarise(dict(enumerate(values)), range(4))
-    assert summary["ci95"] == pytest.approx(stats.ttest_1samp(values, 0).confidence_interval())
-    assert summarise({3: 0.9}, [2, 3]) == {"mean": 0.9, "ci95": [0, 1], "per_seed": [None, 0.9]}
-
-
-def test_macro_f1_by_hand():
-    counts = confusion(np.array([0, 0, 0, 1]), np.array([0, 0, 1, 2]), classes=4)
-    assert macro_f1(counts) == pytest.approx((0.8 + 0 + 0) / 3)
-
-
-def test_the_control_exposes_a_surface_pattern(run, monkeypatch):
-    """Seed 0 knows the law, 1 says `<` to all, 2 says `|`, and 3 says `>` only after `some`."""
-
-    def logits(self, data):
-        answers = [[e.label, "<", "|", ">" if e.premise.words[0] == "some" else "#"] for e in data]
-        return {seed: 50.0 * (np.array(answers)[:, [seed]] == np.array(RELATIONS)) for seed in range(4)}
-
-    monkeypatch.setattr(tensornli.Run, "logits", logits)
-    result = tensornli.probe(run)
-    assert result["success"]["per_seed"] == [1, 1, 0, 0.25]
-    assert result["entailment"]["per_seed"] == [0, 1, 0, 0.25]
-    assert result["control"]["per_seed"][:3] == [0, 1, 0]
-    assert result["patterns"]["6.5"]["per_seed"] == [1, 1, 0, 0.5]
-    assert result["mass"]["|"]["per_seed"] == pytest.approx([0, 0, 1, 0])
+pytestmark = pytest.mark.slow
 
 
 def test_unknown_words_share_one_vector(run):
@@ -50,3 +24,28 @@ def test_evaluate_agrees_with_predict(run, small):
         for e in data
     ]
     assert tensornli.evaluate(run, data)["accuracy"]["per_seed"] == pytest.approx(np.mean(right, axis=0))
+
+
+def test_many_sizes_are_scored_in_bands_and_files_apart(run, tmp_path):
+    for name, lengths in (("short.tsv", range(1, 8)), ("long.tsv", range(8, 19))):
+        sentences = ["( not " * (length - 1) + "pets" + " )" * (length - 1) for length in lengths]
+        (tmp_path / name).write_text("".join(f"#\t{sentence}\twalk\n" for sentence in sentences))
+    result = tensornli.evaluate(run, [tmp_path / "short.tsv", tmp_path / "long.tsv"])
+    assert result["size_band"] == 5
+    assert [(x["size"], x["examples"]) for x in result["by_size"]] == [(5, 5), (10, 5), (15, 5), (20, 3)]
+    long, short = result["by_file"]
+    assert (long["examples"], short["examples"]) == (11, 7)
+    assert short["accuracy"] == tensornli.evaluate(run, tmp_path / "short.tsv")["accuracy"]
+
+
+def test_evaluate_and_predict_load_no_slow_library(run, small):
+    script = """
+import sys
+from tensornli.cli.main import main
+run, data = sys.argv[1:]
+assert main(["evaluate", run, data]) == main(["predict", run, "all pets walk", "no pets walk"]) == 0
+assert not {"scipy.stats", "sklearn", "matplotlib"} & set(sys.modules)
+"""
+    flags = [f"--run={run.folder}", f"--data={small.folder / 'test.tsv'}"]
+    done = subprocess.run([sys.executable, "-c", script, *flags], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

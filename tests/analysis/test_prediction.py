@@ -1,4 +1,4 @@
-"""Training on text: single sentences, node labels, pretrained vectors and unknown words."""
+"""Runs on plain text, from training to their answers: pretrained vectors, unknown words and node labels."""
 
 import csv
 import json
@@ -19,7 +19,7 @@ from tensornli.data.batching.tree_batches import encode
 from tensornli.data.vocabulary import Vocabulary
 from tensornli.models.classifier import Classifier
 
-pytestmark = pytest.mark.filterwarnings("ignore::tensornli.DataWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::tensornli.DataWarning")]
 
 
 @pytest.fixture(scope="module")
