@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Float, Int, Shaped
-from scipy import spatial, special, stats
+from scipy import spatial, stats
 
 from tensornli.analysis.node_vectors import respell
 from tensornli.base.errors import InputError
@@ -27,7 +27,6 @@ Vectors = Float[np.ndarray, "sentences d"]
 ORDERS = {"thesis": ("no", "two", "three", "all"), "full": ("no", "some", "two", "three", "most", "all")}
 _LEADING_COMPONENTS = 4  # Figure 6.2 shows the first, the second and the fourth.
 _FOLDS = 5
-_NEWTON_STEPS = 12
 _L2 = 0.01  # A hyperplane's weights and intercept cost half of this times their squared length.
 
 
@@ -112,14 +111,18 @@ def hyperplane_accuracy(
     Returns:
         The cross-validated accuracy of a logistic regression.
     """
-    points, right = np.column_stack([vectors, np.ones(len(vectors))]), 0
-    ridge = _L2 * np.eye(points.shape[1])
-    for fold in np.unique(folds):
-        x, y, normal = points[folds != fold], sides[folds != fold], np.zeros(points.shape[1])
-        for _ in range(_NEWTON_STEPS):
-            p = special.expit(x @ normal)
-            normal -= np.linalg.solve((x.T * p * (1 - p)) @ x + ridge, x.T @ (p - y) + ridge @ normal)
-        right += np.sum((points[folds == fold] @ normal > 0) == sides[folds == fold])
+    import sklearn  # Slow to load, and the pictures do not need it.
+    from sklearn.linear_model import LogisticRegression
+
+    # A seed takes 114 small fits. liblinear is the fastest solver for them, and it penalises the intercept.
+    regression = LogisticRegression(C=1 / _L2, solver="liblinear", tol=1e-5, random_state=0)
+    right = 0
+    with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
+        for fold in np.unique(folds):
+            held_out = folds == fold
+            regression.fit(vectors[~held_out], sides[~held_out])
+            margins = vectors[held_out] @ regression.coef_[0] + regression.intercept_[0]
+            right += np.sum((margins > 0) == sides[held_out])
     return float(right / len(vectors))
 
 
