@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict, final
 
 import numpy as np
 from jaxtyping import Float
@@ -41,6 +41,7 @@ class Answer(TypedDict):
     sentence: NotRequired[str]
 
 
+@final
 class Prediction(Answer, Explanation, RunDescription):
     """What `predict` gives, beside the keys of `Answer`, `Explanation` and `RunDescription`.
 

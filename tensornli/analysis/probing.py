@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Sequence
+from typing import final
 
 import numpy as np
 from jaxtyping import Bool, Shaped
@@ -26,6 +27,7 @@ from tensornli.training.run import Run
 _MISSING_WORDS_SHOWN = 20
 
 
+@final
 class ProbeResult(RunDescription):
     """A run's answers to a probe, beside the keys of `RunDescription`.
 

@@ -1,39 +1,74 @@
 """Commands that question a finished run: `evaluate`, `predict` and `probe`."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from pathlib import Path
 from types import SimpleNamespace
+from typing import TYPE_CHECKING, TypedDict, final
 
 import tensornli
 from tensornli.base.errors import InputError
 from tensornli.base.files import write_together
 from tensornli.base.wording import plural
 from tensornli.cli import flags
-from tensornli.cli.command import Command, Flag, Result, files
+from tensornli.cli.command import Command, Flag, files
 from tensornli.cli.terminal_text import by_seed, interval, percent, scores, table, trained_as
 from tensornli.logic.relations import SHORTHAND
-from tensornli.reporting.table_formats import Table
+from tensornli.reporting.table_formats import Cell, Table
 from tensornli.tasks.probes import PROBES
 
+if TYPE_CHECKING:  # These load JAX.
+    from tensornli.analysis.evaluation import Evaluation
+    from tensornli.analysis.metrics import Summary
+    from tensornli.analysis.prediction import Prediction, RowPrediction
+    from tensornli.analysis.probing import ProbeResult
 
-def _evaluate(given: SimpleNamespace) -> Result:
+_PROBE_LEGEND = (
+    "Success: the share of the probe predicted <, > or =. Control: that share of independent look-alikes.\n"
+    "Exact: the share given the sound label. Consistent: that share where a rule's premises were right."
+)
+
+
+@final
+class PredictedRows(TypedDict):
+    """What `predict --data` gives without `--out`."""
+
+    examples: int
+    rows: list[RowPrediction]
+
+
+@final
+class WrittenRows(TypedDict):
+    """What `predict --data` gives with `--out`."""
+
+    examples: int
+    path: str
+
+
+@final
+class AllProbes(TypedDict):
+    """What `probe --probe=all` gives."""
+
+    probes: list[ProbeResult]
+
+
+def _evaluate(given: SimpleNamespace) -> Evaluation:
     options = flags.options(given)
     return tensornli.evaluate(tensornli.load_run(given.run), files(given.data), **options)
 
 
-def _show_evaluate(result: Result) -> str:
-    labels = f" with {result['data_labelling']} labels" if result["data_labelling"] else ""
-    seen = f", {result['trained_on']:,} of them seen in training" if result["trained_on"] else ""
-    return "\n\n".join(
-        [
-            f"{trained_as(result)}; tested on {plural(result['examples'], 'example')}{labels}{seen}",
-            scores(result),
-            f"Always giving this data's commonest label scores {percent(result['commonest_label'])}%.",
-        ]
-    )
+def _show_evaluate(result: Evaluation) -> str:
+    tested = f"tested on {plural(result['examples'], 'example')}"
+    if result["data_labelling"]:
+        tested += f" with {result['data_labelling']} labels"
+    if result["trained_on"]:
+        tested += f", {result['trained_on']:,} of them seen in training"
+    baseline = f"Always giving this data's commonest label scores {percent(result['commonest_label'])}%."
+    return "\n\n".join([f"{trained_as(result)}; {tested}", scores(result), baseline])
 
 
-def _predict(given: SimpleNamespace) -> Result:
+def _predict(given: SimpleNamespace) -> Prediction | PredictedRows | WrittenRows:
     options = flags.options(given)
     if bool(given.data) == bool(given.arguments) or (given.out and not given.data):
         raise InputError(
@@ -44,102 +79,118 @@ def _predict(given: SimpleNamespace) -> Result:
         return tensornli.predict(run, *given.arguments, **options)
     rows = tensornli.predict_file(run, files(given.data), **options)
     if not given.out:
-        return {"examples": len(rows), "rows": rows}
-    write_together({Path(given.out): _as_table(rows, given.out).encode()}, given.overwrite)
-    return {"examples": len(rows), "path": given.out}
+        return PredictedRows(examples=len(rows), rows=rows)
+    delimiter = "," if given.out.lower().endswith(".csv") else "\t"
+    write_together({Path(given.out): _rows_table(rows).csv(delimiter).encode()}, given.overwrite)
+    return WrittenRows(examples=len(rows), path=given.out)
 
 
-def _as_table(rows: Sequence[Result], name: str = "") -> str:
-    """TSV or, for a file of that name, CSV."""
-    if "salient" in rows[0]:  # In place of a whole document.
-        rows = [row | {"most salient": row["salient"][0]["sentence"], "sentence": None} for row in rows]
-    sides = [side for side in ("premise", "hypothesis", "sentence", "most salient") if rows[0].get(side)]
-    header = ["file", "line", "prediction", *(f"p({x})" for x in rows[0]["probabilities"]), "label", *sides]
-    cells = [
-        [
-            x["file"],
-            x["line"],
-            x["label"],
-            *(round(p, 6) for p in x["probabilities"].values()),
-            x["gold"] or "-",
-        ]
-        + [x[side] for side in sides]
-        for x in rows
-    ]
-    return Table("", header, cells).csv("," if name.lower().endswith(".csv") else "\t")
-
-
-def _show_predict(result: Result) -> str:
-    if "examples" in result:
-        written = f"{result.get('path')}: {plural(result['examples'], 'row')}"
-        return _as_table(result["rows"]).rstrip("\n") if "rows" in result else written
+def _show_predict(result: Prediction | PredictedRows | WrittenRows) -> str:
+    if "path" in result:
+        return f"{result['path']}: {plural(result['examples'], 'row')}"
+    if "rows" in result:
+        return _rows_table(result["rows"]).csv("\t").rstrip("\n")
     ranked = sorted(result["probabilities"].items(), key=lambda item: -item[1])
     rows = [(_named(label), percent(share), result["per_seed"].count(label)) for label, share in ranked]
-    said = "  ".join(result[key] for key in ("sentence", "premise", "label", "hypothesis") if key in result)
+    probabilities = table(["label", "mean probability %", "seeds"], rows)
+    return "\n\n".join([_show_answer(result), probabilities, trained_as(result)])
+
+
+def _show_answer(result: Prediction) -> str:
+    """Writes the label with its sentence or pair or, for a document, with the salient sentences."""
     if "salient" in result:
-        best = [(each["number"], f"{each['salience']:.2f}", each["sentence"]) for each in result["salient"]]
-        said = f"{result['label']}\n\n{table(['number', 'salience', 'sentence'], best, left=3)}"
+        rows = [(each["number"], f"{each['salience']:.2f}", each["sentence"]) for each in result["salient"]]
+        return f"{result['label']}\n\n{table(['number', 'salience', 'sentence'], rows, left=3)}"
     if "built" in result:
-        said = "  ".join([result["built"][0], result["label"], *result["built"][1:]])
-    return "\n\n".join([said, table(["label", "mean probability %", "seeds"], rows), trained_as(result)])
+        first, *others = result["built"]
+        return "  ".join([first, result["label"], *others])
+    if "sentence" in result:
+        return f"{result['sentence']}  {result['label']}"
+    return f"{result['premise']}  {result['label']}  {result['hypothesis']}"
 
 
-def _probe(given: SimpleNamespace) -> Result:
+def _rows_table(rows: Sequence[RowPrediction]) -> Table:
+    records = [_row_cells(row) for row in rows]
+    return Table("", header=list(records[0]), rows=[list(record.values()) for record in records])
+
+
+def _row_cells(row: RowPrediction) -> dict[str, Cell]:
+    """Gives one row of `predict --data`, by the names of its columns."""
+    cells: dict[str, Cell] = {"file": row["file"], "line": row["line"], "prediction": row["label"]}
+    cells |= {f"p({label})": round(share, 6) for label, share in row["probabilities"].items()}
+    cells["label"] = row["gold"] or "-"
+    if "salient" in row:  # In place of a whole document.
+        return cells | {"most salient": row["salient"][0]["sentence"]}
+    if "sentence" in row:
+        return cells | {"sentence": row["sentence"]}
+    return cells | {"premise": row["premise"], "hypothesis": row["hypothesis"]}
+
+
+def _probe(given: SimpleNamespace) -> ProbeResult | AllProbes:
     oracle, run = flags.oracle(given), tensornli.load_run(given.run)
     if given.probe == "all":
         from tqdm import tqdm  # Slow to load, for the commands that answer at once.
 
-        return {"probes": [tensornli.probe(run, name) for name in tqdm(PROBES, unit="probe")]}
+        return AllProbes(probes=[tensornli.probe(run, name) for name in tqdm(PROBES, unit="probe")])
     return tensornli.probe(run, given.probe, oracle)
 
 
-_COLUMNS = {
-    "success": "success",
-    "entailment": "< or >",
-    "equivalence": "=",
-    "exact": "exact",
-    "consistency": "consistent",
-    "control": "control",
-}
-_LEGEND = (
-    "Success: the share of the probe predicted <, > or =. Control: that share of independent look-alikes.\n"
-    "Exact: the share given the sound label. Consistent: that share where a rule's premises were right."
-)
-
-
-def _show_probe(result: Result) -> str:
+def _show_probe(result: ProbeResult | AllProbes) -> str:
     if "probes" in result:
-        rows = [
-            (each["probe"], f"{each['pairs']:,}", *(interval(each[key], 1) for key in _COLUMNS))
-            for each in result["probes"]
-        ]
-        overview = table(["probe", "pairs", *(f"{name} %" for name in _COLUMNS.values())], rows)
-        return "\n\n".join([trained_as(result["probes"][0]), overview, _LEGEND])
-    relations = [
-        (
-            _named(label),
-            *(interval(result[key][label], 1) for key in ("mass", "predicted", "control_predicted")),
-        )
-        for label in result["mass"]
-    ]
-    keys = ("patterns", "exact_patterns", "control_patterns")
-    names = sorted({*result["patterns"], *result["control_patterns"]})
-    patterns = [(name, *(interval(result[key].get(name), 1) for key in keys)) for name in names]
+        return _show_all_probes(result["probes"])
     seen = "Left out, as seen in training" if result["trained_left_out"] else "Among them, seen in training"
-    return "\n\n".join(
-        [
-            f"{result['probe']}: {trained_as(result)}\n"
-            f"{plural(result['pairs'], 'pair')} and {plural(result['control_pairs'], 'control pair')}. "
-            f"{seen}: {result['trained_on']:,} and {result['control_trained_on']:,}.",
-            by_seed(result["seeds"], {name: result[key] for key, name in _COLUMNS.items() if result[key]}, 1),
-            table(["relation", "softmax mass %", "predicted %", "control predicted %"], relations),
-            table(["pattern", "success %", "exact %", "control %"], patterns),
-            _LEGEND,
-        ]
+    heading = (
+        f"{result['probe']}: {trained_as(result)}\n"
+        f"{plural(result['pairs'], 'pair')} and {plural(result['control_pairs'], 'control pair')}. "
+        f"{seen}: {result['trained_on']:,} and {result['control_trained_on']:,}."
     )
+    measured = {name: summary for name, summary in _probe_columns(result).items() if summary}
+    seeds = by_seed(result["seeds"], measured, digits=1)
+    return "\n\n".join([heading, seeds, _relations_table(result), _patterns_table(result), _PROBE_LEGEND])
+
+
+def _show_all_probes(results: Sequence[ProbeResult]) -> str:
+    header = ["probe", "pairs", *(f"{name} %" for name in _probe_columns(results[0]))]
+    rows = [
+        [result["probe"], f"{result['pairs']:,}", *_intervals(*_probe_columns(result).values())]
+        for result in results
+    ]
+    return "\n\n".join([trained_as(results[0]), table(header, rows), _PROBE_LEGEND])
+
+
+def _probe_columns(result: ProbeResult) -> dict[str, Summary | None]:
+    """Gives a probe's main figures, by the names of their columns."""
+    return {
+        "success": result["success"],
+        "< or >": result["entailment"],
+        "=": result["equivalence"],
+        "exact": result["exact"],
+        "consistent": result["consistency"],
+        "control": result["control"],
+    }
+
+
+def _relations_table(result: ProbeResult) -> str:
+    mass, predicted, control = result["mass"], result["predicted"], result["control_predicted"]
+    rows = [[_named(label), *_intervals(mass[label], predicted[label], control[label])] for label in mass]
+    return table(["relation", "softmax mass %", "predicted %", "control predicted %"], rows)
+
+
+def _patterns_table(result: ProbeResult) -> str:
+    success, exact, control = result["patterns"], result["exact_patterns"], result["control_patterns"]
+    rows = [
+        [name, *_intervals(success.get(name), exact.get(name), control.get(name))]
+        for name in sorted({*success, *control})
+    ]
+    return table(["pattern", "success %", "exact %", "control %"], rows)
+
+
+def _intervals(*summaries: Summary | None) -> list[str]:
+    return [interval(summary, digits=1) for summary in summaries]
 
 
 def _named(label: str) -> str:
+    """Writes a label and, if it is one of the seven relations, its short name."""
     return f"{label} {SHORTHAND.get(label, '')}".strip()
 
 
