@@ -6,16 +6,14 @@ from typing import Any
 
 def table(header: Sequence[object], rows: Iterable[Sequence[object]], left: int = 1) -> str:
     """Aligned columns: the first `left` of them to the left, the others to the right."""
+    from tabulate import tabulate  # `--help` prints no table, and must be quick.
+
     cells = [[printable(str(cell).replace("\t", " ")) for cell in row] for row in (header, *rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    cells.insert(1, ["-" * width for width in widths])
-    return "\n".join(
-        "  ".join(
-            cell.ljust(width) if column < left else cell.rjust(width)
-            for column, (cell, width) in enumerate(zip(row, widths, strict=True))
-        ).rstrip()
-        for row in cells
-    )
+    alignments = ["left" if column < left else "right" for column in range(len(header))]
+    # tabulate would pad a header by two more spaces. So it goes in as a row, and the rule is moved below it.
+    text = tabulate(cells, disable_numparse=True, colalign=alignments, preserve_whitespace=True)
+    rule, heading, *body, _ = text.split("\n")
+    return "\n".join([heading, rule, *body])
 
 
 def printable(text: str) -> str:

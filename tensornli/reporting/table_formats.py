@@ -1,32 +1,41 @@
-"""A table, and its forms as CSV and LaTeX. In each, a user's text stays text."""
+"""A table of results, and its forms as CSV and LaTeX. In each, a user's text stays text."""
 
 from __future__ import annotations
 
 import csv
 import io
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-_LATEX = {each: "\\" + each for each in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
+# tabulate escapes LaTeX's special characters, but not these.
+_MORE_LATEX_ESCAPES = {
     "|": r"\textbar{}",
     "[": "{[}",  # At the start of a row, these two would be read as part of the line break.
     "*": "{*}",
-    "\n": " ",
     "ρ": r"$\rho$",
     "²": "$^2$",
     "≥": r"$\geq$",
     "≤": r"$\leq$",
 }
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x1f]")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A figure as it is printed: already in percent if it is a share. `remark` follows it."""
+    """A figure in a table, with its interval if it has one.
+
+    Attributes:
+        mean: The figure, already in percent if it is a share.
+        interval: The interval's two ends.
+        digits: How many decimals a person sees.
+        remark: Text to follow the figure.
+
+    Examples:
+        >>> print(Estimate(99.04, (98.51, 99.57), remark="(3 runs)"))
+        99.0 [98.5, 99.6] (3 runs)
+    """
 
     mean: float
     interval: Sequence[float] | None = None
@@ -34,8 +43,14 @@ class Estimate:
     remark: str = ""
 
     def __str__(self) -> str:
-        mean, *ends = (f"{each:z.{self.digits}f}" for each in (self.mean, *(self.interval or ())))
-        return " ".join(filter(None, [mean, f"[{ends[0]}, {ends[1]}]" if ends else "", self.remark]))
+        form = f"z.{self.digits}f"  # The z writes -0.0 as 0.0.
+        parts = [format(self.mean, form)]
+        if self.interval:
+            low, high = self.interval
+            parts.append(f"[{low:{form}}, {high:{form}}]")
+        if self.remark:
+            parts.append(self.remark)
+        return " ".join(parts)
 
 
 Cell = str | int | float | Estimate | None
@@ -43,7 +58,20 @@ Cell = str | int | float | Estimate | None
 
 @dataclass(frozen=True)
 class Table:
-    """The first `left` columns hold words, and the others figures."""
+    """Rows of cells under a header.
+
+    Attributes:
+        title: The caption. It is not part of the CSV or the LaTeX.
+        header: Each column's name.
+        rows: A cell for each column. `None` is a missing figure.
+        left: How many columns, from the first, hold words and are aligned left. The others hold figures.
+
+    Examples:
+        >>> table = Table("Scores", ["model", "accuracy"], [["trntn", Estimate(99.25, (99.0, 99.5))]])
+        >>> print(table.csv(), end="")
+        model,accuracy,accuracy low,accuracy high
+        trntn,99.25,99.0,99.5
+    """
 
     title: str
     header: Sequence[str]
@@ -51,49 +79,51 @@ class Table:
     left: int = 1
 
     def shown(self) -> list[list[str]]:
-        """The rows as a person reads them."""
-        return [
-            ["-" if x is None else f"{x:,}" if isinstance(x, int) else str(x) for x in row]
-            for row in self.rows
-        ]
+        """Gives the rows as a person reads them."""
+        return [[_shown(cell) for cell in row] for row in self.rows]
 
     def csv(self, delimiter: str = ",") -> str:
-        """Figures keep every digit, and an interval's ends have columns of their own."""
-        wide = [
-            any(isinstance(x, Estimate) and x.interval for x in column)
-            for column in zip(*self.rows, strict=True)
-        ]
+        """Writes the table as CSV. Figures keep every digit, and each end of an interval gets a column."""
+        columns: list[list[Cell]] = []
+        for number, name in enumerate(self.header):
+            columns += _csv_columns(name, [row[number] for row in self.rows])
         stream = io.StringIO()
         writer = csv.writer(stream, delimiter=delimiter, lineterminator="\n")
-        writer.writerow(
-            _inert(name + end)
-            for name, both in zip(self.header, wide, strict=False)
-            for end in (("", " low", " high") if both else ("",))
-        )
-        for row in self.rows:
-            writer.writerow(
-                x for cell, both in zip(row, wide, strict=True) for x in _fields(cell)[: 3 if both else 1]
-            )
+        writer.writerows(map(_never_a_formula, row) for row in zip(*columns, strict=True))
         return stream.getvalue()
 
     def latex(self) -> str:
-        """A `tabular` for the booktabs package."""
+        """Writes the table as a `tabular`, for LaTeX's booktabs package."""
+        from tabulate import tabulate  # `--help` loads this module, and must be quick.
+
+        blank_row = [""] * len(self.header)  # Without any row, tabulate would declare no columns.
         header, *rows = (
-            " & ".join(cell.translate(str.maketrans(_LATEX)) for cell in row) + r" \\"
-            for row in (self.header, *self.shown())
+            [_CONTROL_CHARACTER.sub(" ", cell) for cell in row]
+            for row in (self.header, *(self.shown() or [blank_row]))
         )
-        begin = r"\begin{tabular}{" + "l" * self.left + "r" * (len(self.header) - self.left) + "}"
-        return "\n".join(
-            [begin, r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}", ""]
-        )
+        alignments = ["left" if number < self.left else "right" for number in range(len(header))]
+        text = tabulate(rows, header, "latex_booktabs", disable_numparse=True, colalign=alignments)
+        return text.translate(str.maketrans(_MORE_LATEX_ESCAPES)) + "\n"
 
 
-def _fields(cell: Cell) -> list[object]:
-    if isinstance(cell, Estimate):
-        return [cell.mean, *(cell.interval or (None, None))]
-    return [_inert(cell) if isinstance(cell, str) else cell, None, None]
+def _shown(cell: Cell) -> str:
+    if cell is None:
+        return "-"
+    return f"{cell:,}" if isinstance(cell, int) else str(cell)
 
 
-def _inert(text: str) -> str:
-    """Keeps a spreadsheet from running the text as a formula. The relation `=` alone is none."""
-    return "'" + text if len(text) > 1 and text[0] in "=+-@\t\r" and not text[1:].isdigit() else text
+def _csv_columns(name: str, cells: Sequence[Cell]) -> list[list[Cell]]:
+    """Gives a column under its name and, if it has intervals, two more for their ends."""
+    values = [cell.mean if isinstance(cell, Estimate) else cell for cell in cells]
+    intervals = [cell.interval if isinstance(cell, Estimate) else None for cell in cells]
+    if not any(intervals):
+        return [[name, *values]]
+    lows, highs = zip(*(interval or (None, None) for interval in intervals), strict=True)
+    return [[name, *values], [f"{name} low", *lows], [f"{name} high", *highs]]
+
+
+def _never_a_formula(cell: Cell) -> Cell:
+    """Puts an apostrophe before text that a spreadsheet would run. The label `=`, or `-1`, is harmless."""
+    if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) and cell[1:] and not cell[1:].isdigit():
+        return "'" + cell
+    return cell

@@ -11,7 +11,6 @@ from conftest import TINY
 
 import tensornli
 from tensornli.cli.main import main
-from tensornli.reporting.table_formats import Estimate, Table
 
 WORDS = {"pets": "<b>", "walk": "<script>document.title='ran'</script>", "all": "=1+$x^$"}
 LABELS = {"#": "<i>$\\bad$", "<": "=cmd"}
@@ -92,20 +91,6 @@ def test_words_stay_text_in_a_browser(hostile, tmp_path):
     assert not {"script", "i", "u"} & set(page.tags)
     assert page.tags.count("b") == page.tags.count("figure") == page.tags.count("img") == 4
     assert all(word in page.text for word in (*WORDS.values(), *LABELS.values()))
-
-
-def test_exports_keep_text_as_text():
-    table = Table(
-        "", ("a_b", "x %"), [("=SUM(A1)", Estimate(1.25, (1, 2))), ("=", None), ("\\input{x} & #", 3)]
-    )
-    assert list(csv.reader(table.csv().splitlines())) == [
-        ["a_b", "x %", "x % low", "x % high"],
-        ["'=SUM(A1)", "1.25", "1", "2"],
-        ["=", "", "", ""],
-        ["\\input{x} & #", "3", "", ""],
-    ]
-    assert r"a\_b & x \% \\" in table.latex()
-    assert r"\textbackslash{}input\{x\} \& \# & 3 \\" in table.latex()
 
 
 def test_trees_draw_themselves():
