@@ -104,14 +104,15 @@ def what_is_computed(config):
         ("rnn", {"senses": 2}),
     ],
 )
-def test_a_model_declares_exactly_the_settings_that_change_what_it_computes(model, settings):
+def test_a_model_declares_the_settings_that_change_what_it_computes(model, settings):
     config = configure(model, word_dim=4, compare_dim=4, **settings)
     usual, unread = what_is_computed(config), unread_settings(config)
     # Brackets would join even a tree model's vocabulary, were `configure` to let the setting through.
     ignored = {name: OTHER_VALUES[name] for name in unread if name != "bracket_tokens"}
     assert what_is_computed(replace(config, **ignored)) == usual
     assert ("bracket_tokens" in unread) == isinstance(function_named(config.composition), Composition)
-    for name in set(PARTICULAR_SETTINGS) - set(unread):
+    # Any `LAYER` may declare `identity_scale`, though it acts only on a `w` of one shape.
+    for name in set(PARTICULAR_SETTINGS) - {*unread, "identity_scale"}:
         assert what_is_computed(replace(config, **{name: OTHER_VALUES[name]})) != usual, name
 
 

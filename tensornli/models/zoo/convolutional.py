@@ -30,7 +30,8 @@ def k_max(
     """Keeps the `k` largest of each column's first `length` values, in order, and pads to `most` with zeros.
 
     Examples:
-        >>> jax.jit(k_max, static_argnames="most")(jnp.array([3.0, 1.0, 5.0, 2.0, 9.0]), 4, 3, most=4).tolist()
+        >>> rows = jnp.array([3.0, 1.0, 5.0, 2.0, 9.0])
+        >>> jax.jit(k_max, static_argnames="most")(rows, length=4, k=3, most=4).tolist()
         [3.0, 5.0, 2.0, 0.0]
     """
     columns, places = rows.reshape(len(rows), -1), np.arange(len(rows))[:, None]
