@@ -1,5 +1,6 @@
 """Commands that train: `train` and `sweep`."""
 
+from collections.abc import Mapping
 from types import SimpleNamespace
 from typing import Any, TypedDict, final
 
@@ -100,11 +101,12 @@ def _show_train(result: TrainResult | _NoResult) -> str:
         )
         for each in result["training"]
     ]
+    baseline_scores: Mapping[str, Any] = result["baselines"]
     parts += [
         table(header, rows, left=2),
         f"On {plural(result['examples'], 'test example')}:",
         scores(result),
-        baselines(result["baselines"]),
+        baselines(baseline_scores),
     ]
     return "\n\n".join(parts)
 
