@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import TypeVar
+from typing import TypeVar, no_type_check
 
 import jax
 import jax.numpy as jnp
@@ -32,6 +32,7 @@ from tensornli.training.fitted import Fitted
 Encoding = TypeVar("Encoding")
 
 
+@no_type_check  # JAX rebuilds a pytree around placeholders, so its shapes cannot be checked at run time.
 class EncodedData(struct.PyTreeNode):
     """A data set as a pytree of arrays, from `Network.encode`.
 
