@@ -42,8 +42,7 @@ from .models.composition import Composition as Composition
 from .models.lookup import get_composition as get_composition, register_model as register_model
 from .models.sequence_encoder import Encoder as Encoder
 from .reporting.geometry_plots import picture as picture
-from .reporting.report import report as report
-from .reporting.run_chapter import to_frame as to_frame
+from .reporting.report import report as report, to_frame as to_frame
 from .settings.config import Config as Config
 from .settings.recipes import configure as configure
 from .tasks.audit import audit as audit, relabel as relabel

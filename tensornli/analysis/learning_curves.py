@@ -1,39 +1,68 @@
-"""What a run's history says: its curves, and the epochs at which it passes a mark."""
+"""A seed's learning curves, and the epochs at which they first pass a threshold."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 from tensornli.tasks.probes import ENTAILING
 from tensornli.training.run import Run
 
-LEARNT = 0.99
-SUCCESS, CONTROL = 0.9, 0.5
+Curves = dict[str, list[float]]
+"""For each name, a value after each epoch."""
+
+_LEARNT_ACCURACY = 0.99
+# A seed passes the De Morgan test when it meets both of these in one epoch.
+_LEAST_SUCCESS, _MOST_CONTROL = 0.9, 0.5
 
 
-def curves(run: Run, seed: int) -> dict[str, list[float]]:
-    """Loss and accuracy after each epoch and, if they were watched, the De Morgan test and its control."""
-    history = run.history(seed)
-    found = {name: [row[name] for row in history] for name in ("train_loss", "valid_loss", "valid_accuracy")}
+def curves(run: Run, seed: int) -> Curves:
+    """Reads a seed's curves from its history.
+
+    Args:
+        run: A trained run.
+        seed: One of its seeds.
+
+    Returns:
+        `train_loss`, `valid_loss` and `valid_accuracy`. If training watched sets named `de_morgan` and
+        `control`, those names have the share of their pairs that was answered `<`, `>` or `=`.
+    """
+    history: list[Mapping[str, Any]] = list(run.history(seed))
+    names = ("train_loss", "valid_loss", "valid_accuracy")
+    found = {name: [epoch[name] for epoch in history] for name in names}
     for name in ("de_morgan", "control"):
-        if history and all(f"{name}_predicted" in row for row in history):
-            found[name] = [_entailing(run, row[f"{name}_predicted"]) for row in history]
+        if history and all(f"{name}_predicted" in epoch for epoch in history):
+            found[name] = [_entailing_share(run, epoch[f"{name}_predicted"]) for epoch in history]
     return found
 
 
-def milestones(run: Run, seed: int) -> dict[str, Any]:
-    """The first epoch with 99% on validation, and the first that passes De Morgan. Either may be missing."""
-    own = curves(run, seed)
-    accuracy = own["valid_accuracy"]
-    found: dict[str, Any] = {"epochs": len(accuracy)}
-    if learnt := [n for n, each in enumerate(accuracy, 1) if each >= LEARNT]:
-        found["learnt"] = learnt[0]
-    if "de_morgan" in own and "control" in own:
-        both = enumerate(zip(own["de_morgan"], own["control"], strict=True), 1)
-        if passed := [n for n, (success, control) in both if success >= SUCCESS and control <= CONTROL]:
-            found |= {"onset": passed[0], "accuracy_at_onset": accuracy[passed[0] - 1]}
+def milestones(curves: Curves) -> dict[str, float]:
+    """Finds the first epochs, counting from 1, at which a seed passes each threshold.
+
+    Args:
+        curves: The seed's curves.
+
+    Returns:
+        The number of `epochs` and, where the seed gets that far: `learnt`, the first epoch with 99% on
+        the validation data; `onset`, the first that passes the De Morgan test; and `accuracy_at_onset`.
+
+    Examples:
+        >>> milestones({"valid_accuracy": [0.5, 0.9, 1.0], "de_morgan": [1, 1, 1], "control": [1, 0.2, 0]})
+        {'epochs': 3, 'learnt': 3, 'onset': 2, 'accuracy_at_onset': 0.9}
+    """
+    accuracies = curves["valid_accuracy"]
+    found: dict[str, float] = {"epochs": len(accuracies)}
+    for epoch, accuracy in enumerate(accuracies, 1):
+        if accuracy >= _LEARNT_ACCURACY:
+            found["learnt"] = epoch
+            break
+    probed = zip(accuracies, curves.get("de_morgan", ()), curves.get("control", ()), strict=False)
+    for epoch, (accuracy, success, control) in enumerate(probed, 1):
+        if success >= _LEAST_SUCCESS and control <= _MOST_CONTROL:
+            found |= {"onset": epoch, "accuracy_at_onset": accuracy}
+            break
     return found
 
 
-def _entailing(run: Run, shares: list[float]) -> float:
+def _entailing_share(run: Run, shares: list[float]) -> float:
     return sum(share for label, share in zip(run.labels, shares, strict=True) if label in ENTAILING)

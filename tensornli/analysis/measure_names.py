@@ -1,18 +1,29 @@
-"""The figures that experiments and reports speak of, each under a path such as `de_morgan/success`."""
+"""The names of the figures that experiments and reports speak of, and how each is printed.
+
+A figure is named by a path such as `de_morgan/success`. In JSON, each part of the path is one level.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from tensornli.analysis.metrics import SHARE, Bounds, Summary, summarise
+from tensornli.analysis.metrics import SHARE, Bounds, Summary
 
 _COSINE: Bounds = (-1, 1)
-_AMOUNT: Bounds = (0, 1e9)
+_NOT_NEGATIVE: Bounds = (0, 1e9)
+_UNBOUNDED: Bounds = (-1e9, 1e9)
 
 
 class Measure(NamedTuple):
-    """A figure's heading, the digits worth printing, and its bounds. A share is printed in percent."""
+    """How a figure is printed.
+
+    Attributes:
+        heading: Its name in a table or on an axis.
+        digits: The decimal places worth printing.
+        bounds: The least and the most that it can be. Intervals are cut to these.
+        percent: Whether it is a share, which is printed in percent.
+    """
 
     heading: str
     digits: int = 1
@@ -21,10 +32,12 @@ class Measure(NamedTuple):
 
     @property
     def label(self) -> str:
-        return self.heading + " %" * self.percent
+        """The heading with its unit."""
+        return f"{self.heading} %" if self.percent else self.heading
 
     @property
     def scale(self) -> int:
+        """The factor from a stored value to a printed one."""
         return 100 if self.percent else 1
 
 
@@ -37,19 +50,19 @@ _MEASURES = {
     "train_accuracy": Measure("train accuracy", 2),
     "valid_accuracy": Measure("validation accuracy", 2),
     "macro_f1": Measure("macro-F1", 2),
-    "seconds": _number("seconds", 1, _AMOUNT),
+    "seconds": _number("seconds", 1, _NOT_NEGATIVE),
     "de_morgan/success": Measure("De Morgan"),
     "de_morgan/control": Measure("control"),
     "de_morgan/entailment": Measure("answered < or >"),
     "de_morgan/equivalence": Measure("answered ="),
     "de_morgan/on_6.4": Measure("successes on eq. 6.4"),
-    "de_morgan/logit_margin": _number("logit margin", 1, (-1e9, 1e9)),
-    "leaks/probe": _number("probe pairs trained on", 0, _AMOUNT),
-    "leaks/control": _number("control pairs trained on", 0, _AMOUNT),
-    "leaks/equivalents": _number("unlike sentences labelled =", 0, _AMOUNT),
-    "learning/epochs": _number("epochs", 0, _AMOUNT),
-    "learning/learnt": _number("first epoch at 99%", 1, _AMOUNT),
-    "learning/onset": _number("first epoch to pass De Morgan", 1, _AMOUNT),
+    "de_morgan/logit_margin": _number("logit margin", 1, _UNBOUNDED),
+    "leaks/probe": _number("probe pairs trained on", 0, _NOT_NEGATIVE),
+    "leaks/control": _number("control pairs trained on", 0, _NOT_NEGATIVE),
+    "leaks/equivalents": _number("unlike sentences labelled =", 0, _NOT_NEGATIVE),
+    "learning/epochs": _number("epochs", 0, _NOT_NEGATIVE),
+    "learning/learnt": _number("first epoch at 99%", 1, _NOT_NEGATIVE),
+    "learning/onset": _number("first epoch to pass De Morgan", 1, _NOT_NEGATIVE),
     "learning/accuracy_at_onset": Measure("validation accuracy then"),
     "geometry/interaction": Measure("determiner with verb: variance"),
     "geometry/order/thesis": _number("order ρ, four determiners"),
@@ -58,6 +71,7 @@ _MEASURES = {
     "negation/twice": _number("cos(M²y, y)"),
     "negation/returns": Measure("not not y nearest to y"),
 }
+# Paths that differ only in their last part, which goes into the heading.
 _FAMILIES = {
     "de_morgan/patterns": Measure("eq. {}"),
     "by_size": Measure("accuracy at {} operators"),
@@ -68,45 +82,48 @@ _FAMILIES = {
 
 
 def measure_at(path: str) -> Measure:
-    """How to print the figure at a path. One that is not listed is a share, named by its path."""
-    family, _, last = path.rpartition("/")
+    """Looks up how to print a figure. One that is not listed counts as a share, and is named by its path.
+
+    >>> [measure_at(path).label for path in ("accuracy", "by_size/7", "geometry/noun/unseen_word")]
+    ['test accuracy %', 'accuracy at 7 operators %', 'noun: unseen word %']
+    """
     if path in _MEASURES:
         return _MEASURES[path]
+    family, _, last = path.rpartition("/")
     if family in _FAMILIES:
-        own = _FAMILIES[family]
-        return own._replace(heading=own.heading.format(last.replace("_", " and ")))
+        measure = _FAMILIES[family]
+        return measure._replace(heading=measure.heading.format(last.replace("_", " and ")))
     return Measure(": ".join(path.split("/")[-2:]).replace("_", " "))
 
 
-def summaries(result: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Summary]]:
-    """Every summary in a nested result, with its path."""
+def summaries_by_path(result: Mapping[str, Any]) -> dict[str, Summary]:
+    """Collects every summary in a nested result under its path, and passes over all else.
+
+    >>> list(summaries_by_path({"pairs": 160, "mass": {"<": {"mean": 0.5, "per_seed": [0.5]}}}))
+    ['mass/<']
+    """
+    found: dict[str, Summary] = {}
     for key, value in result.items():
-        if isinstance(value, dict) and "mean" in value and "per_seed" in value:
-            yield prefix + key, value  # type: ignore[misc]
-        elif isinstance(value, dict):
-            yield from summaries(value, f"{prefix}{key}/")
+        if not isinstance(value, dict):
+            continue
+        if "mean" in value and "per_seed" in value:
+            found[key] = result[key]
+        else:
+            found |= {f"{key}/{path}": summary for path, summary in summaries_by_path(value).items()}
+    return found
 
 
-def gather(records: Sequence[Mapping[str, float]]) -> dict[str, Any]:
-    """A nested result with a summary at each path that any of the runs has.
+def nest(summaries: Mapping[str, Summary]) -> dict[str, Any]:
+    """Shapes summaries for JSON, with a level for each part of their paths.
 
-    >>> gather([{"a/b": 0.5}, {}])
-    {'a': {'b': {'mean': 0.5, 'ci95': [0.0, 1.0], 'per_seed': [0.5, None]}}}
+    >>> nest({"mass/<": {"mean": 0.5}, "mass/>": {"mean": 0.25}})
+    {'mass': {'<': {'mean': 0.5}, '>': {'mean': 0.25}}}
     """
     nested: dict[str, Any] = {}
-    for path in dict.fromkeys(path for record in records for path in record):
+    for path, summary in summaries.items():
         *parents, last = path.split("/")
-        place = nested
+        level = nested
         for parent in parents:
-            place = place.setdefault(parent, {})
-        values = {number: record[path] for number, record in enumerate(records) if path in record}
-        place[last] = summarise(values, range(len(records)), measure_at(path).bounds)
+            level = level.setdefault(parent, {})
+        level[last] = summary
     return nested
-
-
-def figure_at(row: Mapping[str, Any], path: str) -> Summary | None:
-    """The summary at a path, if there is one."""
-    place: Any = row
-    for part in path.split("/"):
-        place = place.get(part) if place else None
-    return place

@@ -1,18 +1,26 @@
-"""Every figure of one run, seed by seed, under the paths of `measures`."""
+"""One flat record of figures for each seed of a run, and their summary over seeds.
+
+A record maps a path, such as `de_morgan/success`, to a number. `measure_names` says how each is printed.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
-from typing import Any
+import posixpath
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from itertools import accumulate, chain
 
 import numpy as np
 from jaxtyping import Float
 
+from tensornli.analysis.evaluation import evaluate
 from tensornli.analysis.geometry import knows_quantifiers, measure_geometry, sentence_vectors
-from tensornli.analysis.learning_curves import milestones
-from tensornli.analysis.measure_names import summaries
+from tensornli.analysis.learning_curves import curves, milestones
+from tensornli.analysis.measure_names import measure_at, summaries_by_path
+from tensornli.analysis.metrics import Summary, summarise
 from tensornli.analysis.negation import has_negation_map, measure_negation
 from tensornli.analysis.probing import probe
+from tensornli.base.errors import InputError
 from tensornli.data.batching.tree_batches import label_numbers
 from tensornli.data.examples import Dataset
 from tensornli.logic.relations import RELATIONS
@@ -20,56 +28,100 @@ from tensornli.tasks.languages import QUANTIFIERS
 from tensornli.tasks.probes import PROBES
 from tensornli.training.run import Run
 
-Records = dict[int, dict[str, float]]
+SeedRecord = dict[str, float]
+"""The figures of one seed, by path. A seed that diverged has none."""
 
-PARTS = ("de_morgan", "geometry")
+SeedRecords = dict[int, SeedRecord]
+"""A record for each seed of a run, in the run's order."""
+
+_LARGEST_SIZE = 12
 
 
-def takes_de_morgan(run: Run) -> bool:
-    """Whether the thesis's test can be put to the run."""
-    return run.arity == 2 and run.labels == RELATIONS and run.diverged != run.seeds and knows_quantifiers(run)
+def measure_seeds(run: Run, *, geometry: bool) -> SeedRecords:
+    """Makes a record for each seed. The `add_` functions put further figures into it.
 
+    Args:
+        run: A trained run.
+        geometry: Also measure the geometry of negation, which takes longer than the rest.
 
-def measure(run: Run, parts: Collection[str] = PARTS) -> Records:
-    """The stored results and the history's figures and, on the quantifier task, these parts too."""
-    records: Records = {seed: {} for seed in run.seeds}
-    add_summaries(records, run.results())
-    for each in run.training():
-        if each["seed"] not in run.diverged:
-            _add(records, "learning", {each["seed"]: milestones(run, each["seed"])})
-            records[each["seed"]]["seconds"] = each["seconds"]
-    if not takes_de_morgan(run):
-        return records
-    if "de_morgan" in parts:
+    Returns:
+        The stored test scores, `seconds` and `learning/...`. A run on the quantifier task also has
+        `de_morgan/...`, `leaks/...` and, if asked for, `geometry/...` and `negation/...`.
+    """
+    records: SeedRecords = {seed: {} for seed in run.seeds}
+    _add_summaries(records, run.results())
+    for training in run.training():
+        if (seed := training["seed"]) not in run.diverged:
+            records[seed] |= _prefixed("learning", milestones(curves(run, seed)))
+            records[seed]["seconds"] = training["seconds"]
+    if takes_de_morgan(run):
         _add_de_morgan(records, run)
-    if "geometry" in parts:
-        _add(
-            records,
-            "geometry",
-            {seed: measure_geometry(each) for seed, each in sentence_vectors(run).items()},
-        )
-        _add(records, "negation", measure_negation(run) if has_negation_map(run) else {})
+        if geometry:
+            _add_geometry(records, run)
     return records
 
 
-def add_summaries(records: Records, result: Mapping[str, Any]) -> None:
-    """Deals out every summary in `result` to its seeds."""
-    for path, summary in summaries(result):
-        for record, value in zip(records.values(), summary["per_seed"], strict=True):
-            if value is not None:
-                record[path] = value
+def add_train_accuracy(records: SeedRecords, run: Run, train: Dataset) -> None:
+    """Adds `train_accuracy`."""
+    _add_summaries(records, {"train_accuracy": evaluate(run, train)["accuracy"]})
 
 
-def add_by_size(records: Records, run: Run, data: Dataset, most: int = 12) -> None:
-    """Accuracy at each size of tree. The last stands for it and all larger."""
-    sizes, gold = np.minimum(data.sizes()[1], most), label_numbers(data, run.labels)
+def add_accuracy_by_size(records: SeedRecords, run: Run, data: Dataset) -> None:
+    """Adds `by_size/N` for each size of tree in the data. Size 12 stands for it and all larger."""
+    _, sizes = data.sizes()
+    capped, gold = np.minimum(sizes, _LARGEST_SIZE), label_numbers(data, run.labels)
     for seed, logits in run.logits(data).items():
         right = logits.argmax(axis=1) == gold
-        records[seed] |= {f"by_size/{size}": float(right[sizes == size].mean()) for size in np.unique(sizes)}
+        for size in np.unique(capped):
+            records[seed][f"by_size/{size}"] = float(right[capped == size].mean())
+
+
+def add_trained_equivalences(records: SeedRecords, run: Run, train: Dataset) -> None:
+    """Adds `leaks/equivalents`: how many training pairs of two different sentences are labelled `=`."""
+    count = sum(pair.label == "=" and pair.premise != pair.hypothesis for pair in train)
+    for seed in run.seeds:
+        if seed not in run.diverged:
+            records[seed]["leaks/equivalents"] = count
+
+
+def add_every_probe(records: SeedRecords, run: Run) -> None:
+    """Adds `probes/NAME/success`, `exact` and `control`, for each named probe that the run can take."""
+    if run.arity != 2 or run.diverged == run.seeds:
+        return
+    for name in PROBES:
+        with suppress(InputError):  # The run lacks the probe's words or labels.
+            found = probe(run, name)
+            scores = {"success": found["success"], "exact": found["exact"], "control": found["control"]}
+            _add_summaries(records, {f"probes/{name}": scores})
+
+
+def summarise_records(records: Sequence[SeedRecord]) -> dict[str, Summary]:
+    """Summarises each figure that any of the records has.
+
+    Args:
+        records: One for each run. They may come from several folds.
+
+    Returns:
+        A summary for each path, whose `per_seed` follows the order of `records`.
+
+    Examples:
+        >>> summarise_records([{"accuracy": 0.5}, {}])
+        {'accuracy': {'mean': 0.5, 'ci95': [0.0, 1.0], 'per_seed': [0.5, None]}}
+    """
+    summaries = {}
+    for path in _grouped_by_prefix(chain.from_iterable(records)):
+        values = {number: record[path] for number, record in enumerate(records) if path in record}
+        summaries[path] = summarise(values, range(len(records)), measure_at(path).bounds)
+    return summaries
+
+
+def takes_de_morgan(run: Run) -> bool:
+    """Says whether the run has the words, the labels and a seed for the thesis's De Morgan test."""
+    return run.arity == 2 and run.labels == RELATIONS and run.diverged != run.seeds and knows_quantifiers(run)
 
 
 def pattern_logits(run: Run) -> dict[int, dict[str, Float[np.ndarray, "pairs 7"]]]:
-    """The softmax's input on the pairs of each De Morgan pattern, by seed (thesis Figure 6.1)."""
+    """Computes each seed's logits on the pairs of each De Morgan pattern (thesis Figure 6.1)."""
     test = PROBES["de_morgan"](QUANTIFIERS)
     patterns = np.array(test.patterns)
     return {
@@ -78,17 +130,45 @@ def pattern_logits(run: Run) -> dict[int, dict[str, Float[np.ndarray, "pairs 7"]
     }
 
 
-def _add_de_morgan(records: Records, run: Run) -> None:
+def _add_de_morgan(records: SeedRecords, run: Run) -> None:
     probed = probe(run)
-    add_summaries(records, {"de_morgan": probed})
+    _add_summaries(records, {"de_morgan": probed})
     for seed, logits in pattern_logits(run).items():
-        record, median = records[seed], dict(zip(RELATIONS, np.median(logits["6.4"], axis=0), strict=True))
+        record = records[seed]
+        median = dict(zip(RELATIONS, np.median(logits["6.4"], axis=0), strict=True))
         record["de_morgan/logit_margin"] = float(min(median["<"], median[">"]) - median["|"])
-        record |= {"leaks/probe": probed["trained_on"], "leaks/control": probed["control_trained_on"]}
-        if total := sum(record[f"de_morgan/patterns/{pattern}"] for pattern in logits):
-            record["de_morgan/on_6.4"] = record["de_morgan/patterns/6.4"] / total
+        if successes := sum(record[f"de_morgan/patterns/{pattern}"] for pattern in logits):
+            record["de_morgan/on_6.4"] = record["de_morgan/patterns/6.4"] / successes
+        record["leaks/probe"] = probed["trained_on"]
+        record["leaks/control"] = probed["control_trained_on"]
 
 
-def _add(records: Records, prefix: str, found: Records) -> None:
-    for seed, own in found.items():
-        records[seed] |= {f"{prefix}/{name}": value for name, value in own.items()}
+def _add_geometry(records: SeedRecords, run: Run) -> None:
+    for seed, vectors in sentence_vectors(run).items():
+        records[seed] |= _prefixed("geometry", measure_geometry(vectors))
+    if has_negation_map(run):
+        for seed, figures in measure_negation(run).items():
+            records[seed] |= _prefixed("negation", figures)
+
+
+def _add_summaries(records: SeedRecords, result: Mapping[str, object]) -> None:
+    """Copies each seed's value of every summary in a result, such as `probe` gives, into its record."""
+    for path, summary in summaries_by_path(result).items():
+        for record, value in zip(records.values(), summary["per_seed"], strict=True):
+            if value is not None:
+                record[path] = value
+
+
+def _prefixed(prefix: str, figures: Mapping[str, float]) -> SeedRecord:
+    return {f"{prefix}/{name}": value for name, value in figures.items()}
+
+
+def _grouped_by_prefix(paths: Iterable[str]) -> list[str]:
+    """Lists the distinct paths in order of appearance, but keeps those with a common prefix together.
+
+    >>> _grouped_by_prefix(["learning/epochs", "seconds", "learning/epochs", "learning/onset"])
+    ['learning/epochs', 'learning/onset', 'seconds']
+    """
+    prefixes = {path: list(accumulate(path.split("/"), posixpath.join)) for path in dict.fromkeys(paths)}
+    order = list(dict.fromkeys(chain.from_iterable(prefixes.values())))
+    return sorted(prefixes, key=lambda path: [order.index(prefix) for prefix in prefixes[path]])

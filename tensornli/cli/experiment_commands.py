@@ -1,67 +1,98 @@
 """Commands for whole experiments: `reproduce` and `report`."""
 
+from __future__ import annotations
+
 import textwrap
+from collections.abc import Mapping
+from pathlib import Path
 from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, TypedDict
 
 import tensornli
 from tensornli.base.errors import InputError
 from tensornli.cli import flags
-from tensornli.cli.command import Command, Flag, Result, files
+from tensornli.cli.command import Command, Flag, files
 from tensornli.cli.terminal_text import table
-from tensornli.experiments.catalogue import COMPOSITION, EXPERIMENTS, require_experiments
+from tensornli.experiments.catalogue import EXPERIMENTS, find_experiments
 from tensornli.settings.recipes import resolve_config
 from tensornli.settings.seeds import seed_list
 
-_MOST_RUNS_LISTED = 24
+if TYPE_CHECKING:
+    from tensornli.experiments.reproduce import ReproduceResult
+    from tensornli.reporting.results import ExperimentResult
+
 _LINE_WIDTH = 100
 
 
-def _reproduce(given: SimpleNamespace) -> Result:
-    """Flags are checked before JAX loads, so that a slip is answered at once."""
-    settings, seeds = flags.settings(given), None
+class ReportResult(TypedDict):
+    """The path of the page that `report` wrote."""
+
+    path: str
+
+
+class _NoResult(TypedDict):
+    """What `reproduce` gives on every host but the first."""
+
+
+def _reproduce(given: SimpleNamespace) -> ReproduceResult | _NoResult:
+    """Checks the flags before JAX loads, so that a slip is answered at once."""
+    settings = flags.settings(given)
     resolve_config(**settings)
-    require_experiments(given.experiment.split(","))
-    if given.seeds is not None:
-        seeds = seed_list(range(given.first_seed, given.first_seed + given.seeds))
-    elif given.first_seed:
-        raise InputError("--first_seed needs --seeds")
-    options: Result = {"data_dir": flags.data_dir(given), "vectors": given.vectors}
-    options |= {
-        "overwrite": given.overwrite,
-        "progress": not given.quiet,
-        "corpus": files(given.corpus or ""),
-    }
+    find_experiments(given.experiment)
+    seeds = _seeds(given)
     flags.connect(given)
     result = tensornli.reproduce(
-        given.experiment, out=given.out, seeds=seeds, folds=given.folds, **options, **settings
+        given.experiment,
+        out=given.out,
+        seeds=seeds,
+        folds=given.folds,
+        data_dir=flags.data_dir(given),
+        vectors=given.vectors,
+        corpus=files(given.corpus or ""),
+        overwrite=given.overwrite,
+        progress=not given.quiet,
+        **settings,
     )
-    return result if result["rows"] else {}
+    return result if result["rows"] else _NoResult()
 
 
-def _show_reproduce(result: Result) -> str:
-    from tensornli.reporting.composition_chapter import composition_tables, is_composition
-    from tensornli.reporting.result_tables import each_run, experiment_tables  # SciPy is slow to load.
+def _seeds(given: SimpleNamespace) -> list[int] | None:
+    if given.seeds is not None:
+        return seed_list(range(given.first_seed, given.first_seed + given.seeds))
+    if given.first_seed:
+        raise InputError("--first_seed needs --seeds")
+    return None
 
-    if "experiments" in result:
-        return "\n\n\n".join(map(_show_reproduce, result["experiments"]))
-    source = f" Published: {result['source']}." * bool(result["source"])
-    if is_composition(result):
-        tables, legend = composition_tables(result), "[95% bootstrap interval over items]"
-    else:
-        tables, legend = experiment_tables(result), "Means over runs [95% interval]"
-        if result["findings"]:
-            tables = tables[:1]
-        elif len((runs := each_run(result, result["plotted"])).rows) <= _MOST_RUNS_LISTED:
-            tables = [runs, *tables]
-    findings = "\n".join(textwrap.fill(each, _LINE_WIDTH) for each in result.get("findings", ()))
-    return "\n\n".join(
-        [
-            findings or result["title"],
-            *(f"{each.title}\n{table(each.header, each.shown(), each.left)}" for each in tables),
-            "\n".join([f"{legend}.{source}", *result["notes"]]),
-            f"Report: {result['report']}",
-        ]
-    )
+
+def _show_reproduce(result: ReproduceResult | _NoResult) -> str:
+    return "\n\n\n".join(map(_show_experiment, _each_experiment(result)))
+
+
+def _each_experiment(one_or_several: Mapping[str, Any]) -> list[ExperimentResult]:
+    return one_or_several.get("experiments", [one_or_several])
+
+
+def _show_experiment(result: ExperimentResult) -> str:
+    from tensornli.reporting.loading import chapter_of  # `--help` need not wait for JAX and matplotlib.
+
+    chapter = chapter_of(result, Path(result["report"]).parent)
+    findings = "\n".join(textwrap.fill(sentence, _LINE_WIDTH) for sentence in result.get("findings", ()))
+    tables = [
+        f"{each.title}\n{table(each.header, each.shown(), each.left)}" for each in chapter.terminal_tables()
+    ]
+    legend = f"{chapter.terminal_legend}."
+    if result["source"]:
+        legend += f" Published: {result['source']}."
+    notes = "\n".join([legend, *result["notes"]])
+    return "\n\n".join([findings or result["title"], *tables, notes, f"Report: {result['report']}"])
+
+
+def _report(given: SimpleNamespace) -> ReportResult:
+    return ReportResult(path=str(tensornli.report(given.run, given.out)))
+
+
+def _show_report(result: ReportResult) -> str:
+    return f"Report: {result['path']}"
 
 
 REPRODUCE = Command(
@@ -71,12 +102,7 @@ REPRODUCE = Command(
     _reproduce,
     _show_reproduce,
     [
-        Flag(
-            "experiment",
-            str,
-            f"One, or several between commas: {', '.join(EXPERIMENTS)}, {COMPOSITION}.",
-            "main",
-        ),
+        Flag("experiment", str, f"One, or several between commas: {', '.join(EXPERIMENTS)}.", "main"),
         Flag("out", str, "The folder for experiments, which share its runs.", "runs", hint="DIR"),
         flags.DATA_DIR._replace(
             help="Public data. Default: $TENSORNLI_DATA, or else generated tasks and ./data."
@@ -101,8 +127,8 @@ REPORT = Command(
     "report",
     "Write an HTML page for a run or an experiment, with its figures and tables as files.",
     "tensornli report --run=runs/main",
-    lambda given: {"path": str(tensornli.report(given.run, given.out))},
-    lambda result: f"Report: {result['path']}",
+    _report,
+    _show_report,
     [
         flags.RUN._replace(help="A run, an experiment, or a folder of experiments."),
         Flag("out", str, "The folder to write into. Default: that of --run.", hint="DIR"),

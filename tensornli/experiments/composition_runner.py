@@ -1,20 +1,21 @@
-"""Every word space and every way to compose, on the standard sets."""
+"""Running a `CompositionExperiment`: word spaces are built, and every method is scored on every set."""
 
 from __future__ import annotations
 
 import hashlib
+import math
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from importlib import util
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple, TypeVar
 
+import jax
 from tqdm import tqdm
 
 from tensornli.base.errors import DataWarning, InputError
-from tensornli.base.files import PathLike
+from tensornli.base.files import PathLike, require_free
 from tensornli.data.word_vectors import WordVectors, read_vectors, write_vectors
 from tensornli.distributional.composing.composer import Composer
 from tensornli.distributional.composing.word_arguments import Arguments
@@ -28,200 +29,225 @@ from tensornli.distributional.options import (
     ComposeConfig,
     SpaceConfig,
 )
-from tensornli.distributional.scoring.benchmarks import Benchmark, read_benchmark
+from tensornli.distributional.scoring.benchmarks import read_benchmark
 from tensornli.distributional.scoring.phrase_ranks import phrase_ranks
 from tensornli.distributional.scoring.phrase_reader import phrase_reader
-from tensornli.distributional.scoring.similarity import score
+from tensornli.distributional.scoring.similarity import Similarity, score
 from tensornli.distributional.spaces.building import vectors_of
 from tensornli.distributional.spaces.conllu import holds_conllu
-from tensornli.distributional.spaces.corpus import Corpus, read_corpus
-from tensornli.distributional.spaces.counting import Sparse, cooccurrences
+from tensornli.distributional.spaces.corpus import read_corpus
+from tensornli.distributional.spaces.counting import cooccurrences
 from tensornli.distributional.spaces.space import Space
+from tensornli.experiments.options import Options
 from tensornli.experiments.sources import corpus_files, public_file
+from tensornli.experiments.spec import CompositionExperiment, Settings
+from tensornli.reporting.experiment_file import EXPERIMENT_FILE
+from tensornli.reporting.results import CompositionResult, CountTrial, RankRow, ScoreRow, SpaceDescription
 
-Result = dict[str, Any]
+T = TypeVar("T")
 
-WORD_SETS = {
-    "MEN": "EN-MEN-TR-3k.txt",
-    "SimLex": "EN-SIMLEX-999.txt",
-    "WordSim": "EN-WS-353-ALL.txt",
-    "entailment": "baroni2012_entailment.txt",
-}
-PHRASE_SETS = {name: f"{name}.txt" for name in ("ml2008", "ml2010", "gs2011", "ks2014")} | {
-    name: name for name in ("relpron.dev", "relpron.test")
-}
 _ANALOGIES = "questions-words.txt"
 
-# Of these count spaces, `ppmi` is the best PPMI on MEN, and `products` the best of all for multiplication on
-# relpron.dev. Each method's own settings are also chosen on relpron.dev.
-_COUNTING: list[Result] = [
-    {"method": method, "window": window, "smoothing": smoothing}
-    for window in (2, 5, 10, 20)
-    for method, smoothing in (("ppmi", 0.75), ("ppmi", 1.0), ("ratio", 1.0))
-]
-_WEIGHTS = [{"alpha": alpha, "beta": round(1 - alpha, 1)} for alpha in (0.2, 0.3, 0.4, 0.5, 0.6, 0.8)]
-_TRIALS: dict[str, list[Result]] = {
-    "weighted": _WEIGHTS,
-    "combined": [each | {"gamma": gamma} for each in _WEIGHTS[1:4] for gamma in (0.03, 0.3, 3.0)],
-    "dilation": [{"stretch": stretch} for stretch in (1.5, 3.0, 8.0, 20.0)],
-    "regression": [{"ridge": ridge} for ridge in (0.3, 3.0, 30.0)],
-}
-_COMPOSED = ("ppmi", "products", "skipgram", "given")
 
-# All are second-hand: they were not checked against the papers.
-_PUBLISHED: dict[tuple[str, str], dict[str, float]] = {
-    # Grefenstette and Sadrzadeh's two papers of 2011, on the British National Corpus.
-    ("ml2008", "spearman_single"): {"additive": 0.04, "multiplicative": 0.17, "relational": 0.17},
-    ("gs2011", "spearman_single"): {
-        "verb_alone": 0.16,
-        "additive": 0.05,
-        "multiplicative": 0.17,
-        "relational": 0.21,
-        "kronecker": 0.28,
-    },
-    # The source of Milajevs's doctoral thesis: the best of many spaces from ukWaC and Wikipedia.
-    ("gs2011", "spearman"): {"additive": 0.34, "multiplicative": 0.51, "relational": 0.39, "kronecker": 0.52},
-    ("ks2014", "spearman"): {"additive": 0.79, "multiplicative": 0.77, "relational": 0.77, "kronecker": 0.8},
-}
-_SOURCE = (
-    "over single ratings, Grefenstette and Sadrzadeh (2011), from the British National Corpus; over means, "
-    "Milajevs's thesis, the best of many spaces from ukWaC and Wikipedia. None was checked against a paper"
-)
+def check_composition(name: str, experiment: CompositionExperiment, options: Options) -> None:
+    """Raises `InputError` if a benchmark or the corpus is missing, or the result could not be written."""
+    if _is_first_host():
+        require_free(options.out / name / EXPERIMENT_FILE, overwrite=True)
+        _benchmark_files(experiment, options.data_dir)
+        _corpus_files(name, options)
 
 
-@dataclass(frozen=True)
-class _Study:
-    sets: dict[str, Benchmark]
-    corpus: Corpus
-    folder: Path
-    overwrite: bool
-    progress: bool
-    count: Callable[..., Sparse] = field(default_factory=lambda: lru_cache(1)(cooccurrences))
+def run_composition(
+    name: str, experiment: CompositionExperiment, options: Options
+) -> CompositionResult | None:
+    """Builds each word space, and scores it on every set, under every method that the corpus allows.
 
-    def score(self, word_data: WordData, data: str, config: ComposeConfig) -> Result:
-        return score(self.sets[data], Composer(word_data, config), phrase_reader())
+    Args:
+        name: The experiment's name, which is also that of its folder.
+        experiment: What to run.
+        options: The user's corpus, data folder and vectors. Those vectors are scored as the space `given`.
 
-    def vectors(self, config: SpaceConfig) -> WordVectors:
-        """Dense spaces are slow to make, so they are kept, under a name for their corpus and settings."""
+    Returns:
+        What `experiment.json` stores. Of several hosts, the first does all the work, and the others
+        get `None`.
+    """
+    return _CompositionRunner(name, experiment, options).run() if _is_first_host() else None
+
+
+class _NamedSpace(NamedTuple):
+    name: str
+    vectors: WordVectors
+    settings: Settings
+
+
+class _CompositionRunner:
+    """Holds the benchmarks and the corpus, and gathers the rows and the notes as the spaces are scored."""
+
+    def __init__(self, name: str, experiment: CompositionExperiment, options: Options) -> None:
+        self.name, self.experiment, self.options = name, experiment, options
+        self.rows: list[ScoreRow] = []
+        self.ranks: list[RankRow] = []
+        self.notes: list[str] = []
+
+        files = _benchmark_files(experiment, options.data_dir)
+        self.benchmarks = {data: read_benchmark(path) for data, path in files.items()}
+        if "analogies" not in files:
+            self.notes.append(f"No analogies: install gensim, or put {_ANALOGIES} beside MEN.")
+        self.given = read_vectors(options.vectors) if options.vectors else None
+
+        corpus = _corpus_files(name, options)
+        self.arguments: Arguments | None = None
+        if all(map(holds_conllu, corpus)):
+            words = {word for data in experiment.phrase_sets for word in self.benchmarks[data].words}
+            self.arguments = Arguments(corpus, words)
+            self.corpus = self.arguments.corpus
+            self.methods = list(METHODS)
+        else:
+            self.corpus = read_corpus(corpus)
+            self.methods = [method for method in METHODS if method not in FROM_ARGUMENTS]
+            left_out = ", ".join(FROM_ARGUMENTS)
+            self.notes.append(f"Left out, for want of a parsed --corpus (see `tensornli parse`): {left_out}.")
+        self.count = lru_cache(maxsize=1)(cooccurrences)  # Spaces that follow each other share their counts.
+
+    def run(self) -> CompositionResult:
+        trials = [self._try_counting(each) for each in self._progress(self.experiment.count_trials, "trials")]
+        planned = _space_settings(trials)
+        total = len(planned) + 1 if self.given else len(planned)
+        spaces = []
+        for name, vectors, settings in self._progress(self._spaces(planned), "spaces", total):
+            words, dimensions = len(vectors.words), vectors.table.shape[1]
+            spaces.append(
+                SpaceDescription(name=name, words=words, dimensions=dimensions, settings={**settings})
+            )
+            word_data = WordData(Space(vectors), self.arguments)
+            self._score_words(name, word_data)
+            if name in self.experiment.composed_spaces:
+                for method in self._progress(self.methods, name, leave=False):
+                    self._score_phrases(name, word_data, method)
+
+        tokens = self.corpus.tokens
+        self.notes.append(f"The corpus has {tokens:,} running words, far fewer than the published ones.")
+        self.notes.append("Settings were chosen on MEN and relpron.dev, so those two are no test.")
+        flags = {
+            "corpus": ",".join(map(str, self.options.corpus)) or None,
+            "vectors": self.options.vectors or None,
+        }
+        return CompositionResult(
+            experiment=self.name,
+            command=self.options.command(self.name, flags),
+            title=self.experiment.title,
+            source=self.experiment.source,
+            notes=self.notes,
+            tokens=tokens,
+            spaces=spaces,
+            trials=trials,
+            ranks=self.ranks,
+            rows=self.rows,
+        )
+
+    def _try_counting(self, settings: Settings) -> CountTrial:
+        word_data = WordData(Space(self._build_vectors(SpaceConfig(**settings))))
+        return CountTrial(
+            settings={**settings},
+            men=self._score(word_data, "MEN", ComposeConfig())["spearman"],
+            products=self._score(word_data, "relpron.dev", ComposeConfig("multiplicative"))["map"],
+        )
+
+    def _spaces(self, planned: dict[str, Settings]) -> Iterator[_NamedSpace]:
+        """Builds the spaces one at a time, so that they need not all be in memory."""
+        for name, settings in planned.items():
+            try:
+                yield _NamedSpace(name, self._build_vectors(SpaceConfig(**settings)), settings)
+            except InputError as error:  # Too few words to factorise.
+                if name not in FACTORISATIONS:
+                    raise
+                self.notes.append(f"Left out: {name}, since {error}.")
+        if self.given:
+            yield _NamedSpace("given", self.given, {"file": Path(self.given.name).name})
+
+    def _build_vectors(self, config: SpaceConfig) -> WordVectors:
+        """Dense spaces are slow to build, so they are kept, under a hash of their corpus and settings."""
         key = hashlib.sha256(f"{self.corpus.digest} {config}".encode()).hexdigest()[:12]
-        path = self.folder / "vectors" / f"{config.method}-{key}.bin"
-        if path.exists() and not self.overwrite:
+        path = self.options.out / self.name / "vectors" / f"{config.method}-{key}.bin"
+        if path.exists() and not self.options.overwrite:
             return read_vectors(path)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", DataWarning)  # Zero vectors are counted where they are met.
-            vectors = vectors_of(self.corpus, config, self.progress, self.count)
+            vectors = vectors_of(self.corpus, config, self.options.progress, self.count)
         if config.method not in WEIGHTINGS:
             write_vectors(vectors, path)
         return vectors
 
-    def counting_trials(self) -> list[Result]:
-        trials = []
-        for settings in tqdm(_COUNTING, "trials", disable=None if self.progress else True):
-            word_data = WordData(Space(self.vectors(SpaceConfig(**settings))))
-            men = self.score(word_data, "MEN", ComposeConfig())["spearman"]
-            products = self.score(word_data, "relpron.dev", ComposeConfig("multiplicative"))["map"]
-            trials.append({"settings": settings, "men": men, "products": products})
-        return trials
+    def _score_words(self, space: str, word_data: WordData) -> None:
+        for data in self.benchmarks:
+            if data not in self.experiment.phrase_sets:
+                scores = self._score(word_data, data, ComposeConfig())
+                self.rows.append({**scores, "space": space, "data": data, "compose": ""})
 
-    def chosen_composing(self, word_data: WordData, method: str) -> Result:
-        trials = _TRIALS.get(method, [])
-        found = [
-            self.score(word_data, "relpron.dev", ComposeConfig(method, **each))["map"] for each in trials
-        ]
-        return _best(trials, found) if trials else {}
+    def _score_phrases(self, space: str, word_data: WordData, method: str) -> None:
+        settings = self._tune(word_data, method)
+        config = ComposeConfig(method, **settings)
+        for data in self.experiment.phrase_sets:
+            row: ScoreRow = {**self._score(word_data, data, config), "space": space, "data": data}
+            row["settings"] = {**settings}
+            row["published"] = {**self.experiment.published.get(data, {}).get(method, {})}
+            self.rows.append(row)
+        if method == "regression":
+            self.ranks += [{"space": space, **ranks} for ranks in phrase_ranks(word_data, config.ridge)]
+
+    def _tune(self, word_data: WordData, method: str) -> Settings:
+        """Chooses a method's own settings on relpron.dev."""
+
+        def precision(settings: Settings) -> float:
+            scores = self._score(word_data, "relpron.dev", ComposeConfig(method, **settings))
+            return _worst_if_undefined(scores["map"])
+
+        return max(self.experiment.method_trials.get(method, ()), key=precision, default={})
+
+    def _score(self, word_data: WordData, data: str, config: ComposeConfig) -> Similarity:
+        return score(self.benchmarks[data], Composer(word_data, config), phrase_reader())
+
+    def _progress(
+        self, items: Iterable[T], label: str, total: int | None = None, leave: bool = True
+    ) -> Iterable[T]:
+        return tqdm(items, label, total, leave, disable=None if self.options.progress else True)
 
 
-def run_composition(
-    folder: Path,
-    corpus: Sequence[PathLike] | None,
-    data_dir: PathLike | None,
-    vectors: PathLike | None,
-    overwrite: bool,
-    progress: bool,
-) -> Result:
-    """A row for each space, method and set. By default, `corpus` is the data's folder of that name."""
-    sets, notes = _benchmarks(data_dir)
-    paths = list(corpus or corpus_files(data_dir))
-    if not paths:
-        raise InputError("the experiment composition needs --corpus=FILE: text, or CoNLL-U for every method")
-    given, arguments = read_vectors(vectors) if vectors else None, None
-    if all(map(holds_conllu, paths)):
-        arguments = Arguments(paths, {word for name in PHRASE_SETS for word in sets[name].words})
-    else:
-        notes.append(
-            f"Left out, for want of a parsed --corpus (see `tensornli parse`): {', '.join(FROM_ARGUMENTS)}."
-        )
-    study = _Study(sets, arguments.corpus if arguments else read_corpus(paths), folder, overwrite, progress)
-    trials = study.counting_trials()
-    rows, spaces, ranks = [], [], []
-    every = _spaces(study, trials, given, notes)
-    for name, found, settings in tqdm(every, "spaces", 7 + bool(given), disable=None if progress else True):
-        word_data = WordData(Space(found), arguments)
-        spaces.append(
-            {"name": name, "words": len(found.words), "dimensions": found.table.shape[1]} | settings
-        )
-        for data in (each for each in sets if each not in PHRASE_SETS):
-            rows.append(
-                study.score(word_data, data, ComposeConfig()) | {"space": name, "data": data, "compose": ""}
-            )
-        methods = [x for x in METHODS if name in _COMPOSED and (arguments or x not in FROM_ARGUMENTS)]
-        for method in tqdm(methods, name, leave=False, disable=None if progress and methods else True):
-            own = study.chosen_composing(word_data, method)
-            config = ComposeConfig(method, **own)
-            for data in PHRASE_SETS:
-                printed = {
-                    key: x[method] for (of, key), x in _PUBLISHED.items() if of == data and method in x
-                }
-                where = {"space": name, "data": data, "settings": own, "published": printed}
-                rows.append(study.score(word_data, data, config) | where)
-            if method == "regression":
-                ranks += [{"space": name} | each for each in phrase_ranks(word_data, config.ridge)]
-    notes.append(f"The corpus has {study.corpus.tokens:,} running words, far fewer than the published ones.")
-    notes.append("Settings were chosen on MEN and relpron.dev, so those two are no test.")
+def _space_settings(trials: Sequence[CountTrial]) -> dict[str, Settings]:
+    """Chooses each space's settings. Factorisations take the counts of `ppmi`, and word2vec its defaults."""
+    ppmi_trials = [trial for trial in trials if trial["settings"]["method"] == "ppmi"]
+    ppmi = max(ppmi_trials, key=lambda trial: _worst_if_undefined(trial["men"]))["settings"]
+    products = max(trials, key=lambda trial: _worst_if_undefined(trial["products"]))["settings"]
     return {
-        "title": "Word spaces and composition",
-        "source": _SOURCE,
-        "notes": notes,
-        "tokens": study.corpus.tokens,
-        "spaces": spaces,
-        "trials": trials,
-        "ranks": ranks,
-        "rows": rows,
+        "ppmi": ppmi,
+        **{method: {**ppmi, "method": method} for method in FACTORISATIONS},
+        "products": products,
+        **{method: {"method": method} for method in WORD2VEC},
     }
 
 
-def _spaces(
-    study: _Study, trials: list[Result], given: WordVectors | None, notes: list[str]
-) -> Iterator[tuple[str, WordVectors, Result]]:
-    """The reductions take the counts of `ppmi`, and word2vec keeps its usual settings."""
-
-    def best(measure: str, among: list[Result]) -> Result:
-        return _best([each["settings"] for each in among], [each[measure] for each in among])
-
-    ppmi = best("men", [each for each in trials if each["settings"]["method"] == "ppmi"])
-    chosen = {"ppmi": ppmi} | {method: ppmi | {"method": method} for method in FACTORISATIONS}
-    chosen |= {"products": best("products", trials)} | {method: {"method": method} for method in WORD2VEC}
-    for name, settings in chosen.items():
-        try:
-            yield name, study.vectors(SpaceConfig(**settings)), {"settings": settings}
-        except InputError as error:  # No scikit-learn, or too few words to reduce.
-            if name not in FACTORISATIONS:
-                raise
-            notes.append(f"Left out: {name}, since {error}.")
-    if given:
-        yield "given", given, {"settings": {"file": Path(given.name).name}}
+def _worst_if_undefined(figure: float | None) -> float:
+    return -math.inf if figure is None else figure
 
 
-def _benchmarks(data_dir: PathLike | None) -> tuple[dict[str, Benchmark], list[str]]:
-    paths = {name: public_file(data_dir, "words", file) for name, file in WORD_SETS.items()}
-    paths |= {name: public_file(data_dir, "phrases", file) for name, file in PHRASE_SETS.items()}
-    places, gensim = [paths["MEN"].with_name(_ANALOGIES)], util.find_spec("gensim")
-    places += [Path(gensim.origin).parent / "test/test_data" / _ANALOGIES] if gensim and gensim.origin else []
-    if found := next(filter(Path.is_file, places), None):
-        paths["analogies"] = found
-    notes = [f"No analogies: install gensim, or put {_ANALOGIES} beside MEN."] * ("analogies" not in paths)
-    return {name: read_benchmark(path) for name, path in paths.items()}, notes
+def _benchmark_files(experiment: CompositionExperiment, data_dir: PathLike | None) -> dict[str, Path]:
+    """Finds each set's file. The analogies are optional: they lie beside MEN, or come with gensim."""
+    files = {data: public_file(data_dir, "words", file) for data, file in experiment.word_sets.items()}
+    files |= {data: public_file(data_dir, "phrases", file) for data, file in experiment.phrase_sets.items()}
+    places = [files["MEN"].with_name(_ANALOGIES)]
+    if (gensim := util.find_spec("gensim")) and gensim.origin:
+        places.append(Path(gensim.origin).parent / "test" / "test_data" / _ANALOGIES)
+    if analogies := next(filter(Path.is_file, places), None):
+        files["analogies"] = analogies
+    return files
 
 
-def _best(trials: Sequence[Result], values: Sequence[float | None]) -> Result:
-    return max(zip(trials, values, strict=True), key=lambda trial: -2 if trial[1] is None else trial[1])[0]
+def _corpus_files(name: str, options: Options) -> list[PathLike]:
+    files = list(options.corpus or corpus_files(options.data_dir))
+    if not files:
+        raise InputError(f"the experiment {name} needs --corpus=FILE: text, or CoNLL-U for every method")
+    return files
+
+
+def _is_first_host() -> bool:
+    return jax.process_index() == 0

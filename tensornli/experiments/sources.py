@@ -1,7 +1,8 @@
-"""The data that a row trains on: published files where the user has them, or else generated."""
+"""The data that experiments use: published files where the user has them, or else generated."""
 
 from __future__ import annotations
 
+import math
 import random
 from dataclasses import replace
 from pathlib import Path
@@ -18,55 +19,73 @@ from tensornli.data.formats.sentences import DEFAULT_RULE, grow, tidy, tokenise
 from tensornli.tasks.audit import relabel
 from tensornli.tasks.generate import generate
 
-# The training, test and validation files, under the data folder.
-_FILES = {
+DEV_FOLD = -1
+"""In place of a fold's number: the quantifier task's fold for tuning."""
+
+# The training, test and validation files of each published set that has a single split.
+_SPLIT_FILES = {
     "sick": ("SICK_train_parsed.txt", "SICK_test_annotated_rearranged_parsed.txt", "SICK_trial_parsed.txt"),
     "sst": ("train.txt", "test.txt", "dev.txt"),
     "trec": ("train.txt", "test.txt"),
     "mrpc": ("msr_paraphrase_train.txt", "msr_paraphrase_test.txt"),
 }
-DEV = -1  # In place of a fold's number: the quantifier task's fold for tuning.
-_OPENING = 8000  # A document's first characters, which are more than the model reads.
+_DEV_FOLD_SEED = 99
+_CHARACTERS_OF_A_DOCUMENT = 8000  # More than the model reads.
 
 
 class Fold(NamedTuple):
-    """A split of a task. `name` is also the folder of its runs."""
+    """One split of a task's data. `name` is also the folder of its runs."""
 
     name: str
     train: Dataset
     test: Dataset
     valid: Dataset | None = None
 
+    def words(self) -> set[str]:
+        """Collects the words of all its parts."""
+        return {word for part in (self.train, self.test, self.valid) if part for word in part.words}
+
 
 def load_fold(task: str, data_dir: PathLike | None, number: int, labels: str) -> Fold:
-    """Fold `number` of a task, counting from 0. Only the quantifier task has several."""
-    if task == "corpus":
-        return _documents(data_dir)
+    """Reads or generates one fold of a task.
+
+    Args:
+        task: `quantifiers`, `propositional`, `sick`, `sst`, `trec`, `mrpc`, or `corpus` for telling the
+            files of the corpus folder apart.
+        data_dir: The folder of public data. Without it, the first two tasks are generated.
+        number: The fold, counting from 0, or `DEV_FOLD`. Only the quantifier task has several.
+        labels: `published` or `sound`. Only the quantifier task has both.
+
+    Returns:
+        The fold.
+    """
+    if task == "quantifiers":
+        if data_dir:
+            return _published_quantifiers(data_dir, number, labels)
+        return _generated_quantifiers(number, labels)
     if task == "propositional":
         return _propositional(data_dir)
-    if task != "quantifiers":
-        return Fold(task, *(read_pairs(public_file(data_dir, task, name)) for name in _FILES[task]))
-    if not data_dir:
-        name, seed = ("generated_dev", 99) if number == DEV else (f"generated{number + 1}", number)
-        return Fold(name, *generate(seed=seed, labels=labels).values())
-    name = "dev" if number == DEV else f"f{number + 1}"
-    sets = read_fold(data_dir, name)
-    if labels == "sound":
-        return Fold(name, *(replace(relabel(x), name=f"{x.name}, relabelled") for x in sets))
-    return Fold(name, *sets)
+    if task == "corpus":
+        return _documents(data_dir)
+    return Fold(task, *(read_pairs(public_file(data_dir, task, name)) for name in _SPLIT_FILES[task]))
 
 
-def _propositional(data_dir: PathLike | None) -> Fold:
-    if not data_dir:
-        return Fold("generated_propositional", *generate("propositional").values())
-    train, test = (
-        read_pairs(*(public_file(data_dir, "propositional", f"{part}{size}") for size in range(sizes)))
-        for part, sizes in (("train", 7), ("test", 13))
+def public_file(data_dir: PathLike | None, task: str, name: str) -> Path:
+    """Finds a published file in the task's folder under `data_dir`, which may also be that folder itself."""
+    folder = Path(data_dir or DEFAULT_FOLDER)
+    places = [folder / task / name]
+    if task in ("quantifiers", folder.name):  # The quantifier task's folder may have any name.
+        places.append(folder / name)
+    if found := next(filter(Path.exists, places), None):
+        return found
+    raise InputError(
+        f"{places[0]}: no such file; fetch it with `tensornli download {task}`, "
+        "or name the folder of public data with --data_dir or TENSORNLI_DATA"
     )
-    return Fold("propositional", train, test)
 
 
 def corpus_files(data_dir: PathLike | None) -> list[Path]:
+    """Lists the text files, compressed or not, in the data's `corpus` folder."""
     return sorted(path for path in _corpus_folder(data_dir).glob("*.txt*") if path.is_file())
 
 
@@ -74,37 +93,47 @@ def _corpus_folder(data_dir: PathLike | None) -> Path:
     return Path(data_dir or DEFAULT_FOLDER) / "corpus"
 
 
+def _published_quantifiers(data_dir: PathLike, number: int, labels: str) -> Fold:
+    name = "dev" if number == DEV_FOLD else f"f{number + 1}"
+    parts = [
+        read_pairs(public_file(data_dir, "quantifiers", f"{name}_{part}.txt")) for part in ("train", "test")
+    ]
+    if labels == "sound":
+        parts = [replace(relabel(part), name=f"{part.name}, relabelled") for part in parts]
+    return Fold(name, *parts)
+
+
+def _generated_quantifiers(number: int, labels: str) -> Fold:
+    if number == DEV_FOLD:
+        return Fold("generated_dev", **generate(seed=_DEV_FOLD_SEED, labels=labels))
+    return Fold(f"generated{number + 1}", **generate(seed=number, labels=labels))
+
+
+def _propositional(data_dir: PathLike | None) -> Fold:
+    """Trains on formulas with up to 6 operators, and tests on those with up to 12."""
+    if not data_dir:
+        return Fold("generated_propositional", **generate("propositional"))
+    train = read_pairs(*(public_file(data_dir, "propositional", f"train{size}") for size in range(7)))
+    test = read_pairs(*(public_file(data_dir, "propositional", f"test{size}") for size in range(13)))
+    return Fold("propositional", train, test)
+
+
 def _documents(data_dir: PathLike | None) -> Fold:
-    """Equally many from each file: 60% to train on, 25% to test, and 15% to validate."""
+    """Samples equally many documents from each file: 60% to train on, 25% to test, and 15% to validate."""
     folder, paths = _corpus_folder(data_dir), corpus_files(data_dir)
     if len(paths) < 2:
         raise InputError(f"{folder}: needs two or more .txt or .txt.gz files, each with one document a line")
     sources = {path: read_rows(str(path), Reading(format="documents"), None).rows for path in paths}
-    count, chance = min(map(len, sources.values())), random.Random(0)
-    parts: list[list[Example]] = [[], [], []]
+    count, generator = min(map(len, sources.values())), random.Random(0)
+    first_test, first_valid = math.ceil(0.6 * count), math.ceil(0.85 * count)
+    train, test, valid = [], [], []
     for path, rows in sources.items():
-        for number, row in enumerate(chance.sample(rows, count)):
-            (tree,) = grow([tokenise(tidy(row.texts[0][:_OPENING]))], DEFAULT_RULE)
-            example = Example(row.label.lower(), tree, line=row.line, file=str(path))
-            parts[(number >= 0.6 * count) + (number >= 0.85 * count)].append(example)
-    return Fold("corpus", *(Dataset(tuple(part), str(folder), trees=DEFAULT_RULE) for part in parts))
-
-
-def read_fold(data_dir: PathLike, fold: str) -> tuple[Dataset, Dataset]:
-    """A published fold of the quantifier task, from `data_dir/quantifiers` or `data_dir` itself."""
-    train, test = (
-        read_pairs(public_file(data_dir, "quantifiers", f"{fold}_{x}.txt")) for x in ("train", "test")
-    )
-    return train, test
-
-
-def public_file(data_dir: PathLike | None, task: str, name: str) -> Path:
-    """A file under the task's folder or, if `data_dir` is that folder, in it."""
-    folder = Path(data_dir or DEFAULT_FOLDER)
-    for path in (folder / task / name, *([folder / name] if task in ("quantifiers", folder.name) else [])):
-        if path.exists():
-            return path
-    raise InputError(
-        f"{folder / task / name}: no such file; fetch it with `tensornli download {task}`, "
-        "or name the folder of public data with --data_dir or TENSORNLI_DATA"
-    )
+        examples = []
+        for row in generator.sample(rows, count):
+            (tree,) = grow([tokenise(tidy(row.texts[0][:_CHARACTERS_OF_A_DOCUMENT]))], DEFAULT_RULE)
+            examples.append(Example(row.label.lower(), tree, line=row.line, file=str(path)))
+        train += examples[:first_test]
+        test += examples[first_test:first_valid]
+        valid += examples[first_valid:]
+    parts = (Dataset(tuple(part), str(folder), trees=DEFAULT_RULE) for part in (train, test, valid))
+    return Fold("corpus", *parts)

@@ -4,66 +4,124 @@ from __future__ import annotations
 
 import base64
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import jinja2
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError
 from tensornli.base.files import PathLike, write_together
-from tensornli.reporting.result_tables import per_seed
-from tensornli.reporting.run_chapter import Subject, subjects_of
+from tensornli.reporting.chapter import Chapter, CsvRecord, SectionItem
+from tensornli.reporting.loading import load_chapters
+from tensornli.reporting.results import ExperimentHeader
 from tensornli.reporting.table_formats import Table
-from tensornli.reporting.training_chapter import Item, Plate, sections
 from tensornli.training.run import Run
 
-PAGE = "report.html"
+if TYPE_CHECKING:
+    import pandas
+
+_PAGE = "report.html"
 
 
 @explains_wrong_arguments
 def report(source: Run | PathLike, out: PathLike | None = None) -> Path:
-    """Writes `report.html`, `figures/` and `tables/`, and gives the page's path.
+    """Writes `report.html`, and beside it each figure into `figures/` and each table into `tables/`.
 
     Args:
-        source: A run, an experiment's folder, or a folder of experiments.
-        out: Where to write. By default, into the source's folder.
+        source: A run or its folder, an experiment's folder, or a folder of experiments.
+        out: The folder to write into. By default, the source's own.
+
+    Returns:
+        The path of the page.
     """
     folder = Path(out or (source.folder if isinstance(source, Run) else source))
     if out and folder.is_file():
         raise InputError(f"{folder}: is a file; --out names a folder")
-    subjects = subjects_of(source)
+    chapters = load_chapters(source)
     files: dict[str, bytes] = {}
-    chapters = [_chapter(each, files, several=len(subjects) > 1) for each in subjects]
-    records = [record for each in subjects for record in per_seed(each.result)]
-    columns = list(dict.fromkeys(name for record in records for name in record))
-    files["tables/per_seed.csv"] = _text(
-        Table("", columns, [list(map(x.get, columns)) for x in records]).csv()
-    )
+    shown = []
+    for chapter in chapters:
+        prefix = chapter.header["experiment"] if len(chapters) > 1 else ""
+        shown.append(_export_chapter(chapter, prefix, files))
+    files["tables/per_seed.csv"] = _encode(_records_table(chapters).csv())
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."), autoescape=True, undefined=jinja2.StrictUndefined
     )
-    files[PAGE] = _text(templates.get_template("page.html").render(chapters=chapters))
+    files[_PAGE] = _encode(templates.get_template("page.html").render(chapters=shown))
     write_together({folder / name: content for name, content in files.items()}, overwrite=True)
-    return folder / PAGE
+    return folder / _PAGE
 
 
-def _chapter(subject: Subject, files: dict[str, bytes], several: bool) -> dict[str, Any]:
-    """What the template shows of a subject. Its exports are added to `files`."""
+@explains_wrong_arguments
+def to_frame(source: Run | PathLike) -> pandas.DataFrame:
+    """Gives the report's `per_seed.csv` as a data frame. It needs pandas.
 
-    def export(item: Item) -> dict[str, Any]:
-        name = re.sub(r"[^a-z0-9]+", "_", f"{subject.result['experiment'] * several} {item.title}".lower())
-        name = name.strip("_")
-        if isinstance(item, Plate):
-            files.update({f"figures/{name}.{kind}": each for kind, each in item.figure.png_and_pdf().items()})
-            return {"plate": item, "png": base64.b64encode(files[f"figures/{name}.png"]).decode()}
-        files.update({f"tables/{name}.csv": _text(item.csv()), f"tables/{name}.tex": _text(item.latex())})
-        return {"table": item}
+    Args:
+        source: A run or its folder, an experiment's folder, or a folder of experiments.
 
-    shown = {heading: list(map(export, items)) for heading, items in sections(subject).items()}
-    opening_table = shown["Results"].pop(0)["table"] if subject.result.get("findings") else None
-    return subject.result | {"sections": shown, "opening_table": opening_table}
+    Returns:
+        A line for each seed, and a column for each figure, named by a path such as `de_morgan/success`.
+            Shares are fractions. `composition` has no seeds, and gives a line for each score.
+    """
+    try:
+        import pandas
+    except ImportError:
+        raise InputError("to_frame needs pandas: pip install pandas") from None
+    return pandas.DataFrame(_records(load_chapters(source)))
 
 
-def _text(text: str) -> bytes:
+@dataclass(frozen=True)
+class _PageFigure:
+    title: str
+    caption: str
+    base64_png: str
+
+
+@dataclass(frozen=True)
+class _PageChapter:
+    """What `page.html` shows of a chapter. One with findings opens with them and with its first table."""
+
+    header: ExperimentHeader
+    legend: str
+    notes: list[str]
+    opening_table: Table | _PageFigure | None
+    sections: dict[str, list[Table | _PageFigure]]
+
+
+def _export_chapter(chapter: Chapter, prefix: str, files: dict[str, bytes]) -> _PageChapter:
+    """Adds the chapter's tables and figures to `files`, under names that start with `prefix`."""
+    sections = {
+        heading: [_export_item(item, prefix, files) for item in items]
+        for heading, items in chapter.sections().items()
+    }
+    opening_table = sections["Results"].pop(0) if chapter.header.get("findings") else None
+    return _PageChapter(chapter.header, chapter.page_legend, chapter.page_notes(), opening_table, sections)
+
+
+def _export_item(item: SectionItem, prefix: str, files: dict[str, bytes]) -> Table | _PageFigure:
+    name = re.sub(r"[^a-z0-9]+", "_", f"{prefix} {item.title}".lower()).strip("_")
+    if isinstance(item, Table):
+        files[f"tables/{name}.csv"] = _encode(item.csv())
+        files[f"tables/{name}.tex"] = _encode(item.latex())
+        return item
+    images = item.figure.png_and_pdf()
+    for extension, content in images.items():
+        files[f"figures/{name}.{extension}"] = content
+    return _PageFigure(item.title, item.caption, base64.b64encode(images["png"]).decode())
+
+
+def _records(chapters: Sequence[Chapter]) -> list[CsvRecord]:
+    return [record for chapter in chapters for record in chapter.records()]
+
+
+def _records_table(chapters: Sequence[Chapter]) -> Table:
+    records = _records(chapters)
+    columns = list(dict.fromkeys(column for record in records for column in record))
+    return Table("", columns, [[record.get(column) for column in columns] for record in records])
+
+
+def _encode(text: str) -> bytes:
     return text.encode(errors="backslashreplace")

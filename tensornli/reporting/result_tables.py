@@ -1,154 +1,205 @@
-"""The tables of an experiment's result, for the terminal and the page alike."""
+"""The tables of measured rows, for the terminal and the page alike."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
 
-from tensornli.analysis.measure_names import figure_at, measure_at, summaries
+from tensornli.analysis.evaluation import WorstError
+from tensornli.analysis.measure_names import Measure, measure_at
+from tensornli.analysis.metrics import Summary
 from tensornli.base.errors import excerpt
-from tensornli.reporting.composition_chapter import composition_records, is_composition
+from tensornli.reporting.results import JudgedClaim, MeasuredComparison, MeasuredRow, TrainingOverview
 from tensornli.reporting.table_formats import Cell, Estimate, Table
 
-Result = Mapping[str, Any]
+Column = tuple[str, Sequence[Cell]]
+"""A heading, and a cell for each row."""
 
-_LONGEST = 600  # A whole document would not fit a table.
+_SHARE = Measure("share")
+_LONGEST_TEXT = 600  # A whole document would not fit a table.
+_LONGEST_SALIENT_SENTENCE = 110
 
 
-def estimate(summary: Result | None, path: str) -> Estimate | None:
-    """A summary as its measure prints it. If some runs have no figure, it says how many have."""
+def estimate(summary: Summary | None, measure: Measure = _SHARE) -> Estimate | None:
+    """Makes a cell of a summary. If some runs lack the figure, the cell says how many have it.
+
+    >>> print(estimate({"mean": 0.5, "ci95": [0.25, 0.75], "per_seed": [0.48, None, 0.52]}))
+    50.0 [25.0, 75.0] (2 of 3)
+    """
     if summary is None:
         return None
-    measure, values = measure_at(path), summary.get("per_seed", ())
-    count = sum(each is not None for each in values)
-    ends = summary["ci95"] if count != 1 else None
-    return Estimate(
-        measure.scale * summary["mean"],
-        ends and [measure.scale * end for end in ends],
-        measure.digits,
-        f"({count} of {len(values)})" if count < len(values) else "",
-    )
+    runs = len(summary["per_seed"])
+    measured = runs - summary["per_seed"].count(None)
+    cell = _scaled(measure, summary["mean"], summary["ci95"] if measured > 1 else None)
+    return replace(cell, remark=f"({measured} of {runs})") if measured < runs else cell
 
 
-def experiment_tables(result: Result) -> list[Table]:
-    """The declared tables, then the verdicts and the comparisons."""
-    titles = enumerate(result["tables"].items())
-    found = [_measured(title, result["rows"], paths, number == 0) for number, (title, paths) in titles]
-    if floors := _baselines(result["rows"]):
-        found.append(Table("Baselines", ("data", "baseline", "test accuracy %"), floors, 2))
-    shown = [each for row in result["rows"] for each in row.get("examples", ())]
-    if salient := [
-        (x["gold"], x["label"], excerpt(y["sentence"], 110), Estimate(y["salience"], digits=2))
-        for x in shown
-        for y in x["salient"]
-    ]:
-        found.append(
-            Table(
-                "Salient sentences of a test document from each source",
-                ("source", "answer", "sentence", "salience"),
-                salient,
-                3,
-            )
-        )
-    if claims := result.get("claims"):
-        rows = [(x["text"], *_subject(x), _range(x), *_found(x), x["verdict"]) for x in claims]
-        found.append(
-            Table("Verdicts", ("claim", "of", "figure", "claimed", "found", "p", "verdict"), rows, 3)
-        )
-    if comparisons := result.get("comparisons"):
-        lines = [(*_subject(each), *_found(each)) for each in comparisons]
-        found.append(Table("Comparisons", ("of", "figure", "difference", "p"), lines, 2))
-    return found
-
-
-def each_run(result: Result, paths: Sequence[str]) -> Table:
-    """A line for every run, with these measures."""
-    rows = [
-        (record["row"], record["fold"], str(record["seed"]), *(_single(record.get(x), x) for x in paths))
-        for record in per_seed(result)
+def main_tables(overview: TrainingOverview, rows: Sequence[MeasuredRow]) -> list[Table]:
+    """Makes the tables that an experiment declares, and those of its baselines, verdicts and comparisons."""
+    declared = [
+        _declared_table(title, rows, paths, describe_rows=number == 0)
+        for number, (title, paths) in enumerate(overview["tables"].items())
     ]
-    return Table("Every run", ("model", "fold", "seed", *(measure_at(x).label for x in paths)), rows, 2)
-
-
-def per_seed(result: Result) -> list[dict[str, Any]]:
-    """A record for every run, with all of its figures under their paths. Shares are fractions."""
-    if is_composition(result):
-        return composition_records(result)
-    return [
-        {"experiment": result["experiment"], "row": row["name"]}
-        | {key: row[key] for key in ("model", "recipe", "labelling", "compquant", "parameters")}
-        | {key: run[key] for key in ("fold", "seed", "diverged")}
-        | {path: summary["per_seed"][number] for path, summary in summaries(row)}
-        for row in result["rows"]
-        for number, run in enumerate(row["runs"])
+    further = [
+        _baselines(rows),
+        _salient_sentences(rows),
+        _verdicts(overview["claims"]),
+        _comparisons(overview["comparisons"]),
     ]
+    return declared + [table for table in further if table.rows]
 
 
-def worst_errors(title: str, results: Result) -> Table:
-    """From the `results.json` of a run."""
-    header = ("premise", "hypothesis", "label", "rival", "probability of the label %", "seeds wrong")
-    rows = [
-        (
-            x["premise"][:_LONGEST],
-            x["hypothesis"][:_LONGEST],
-            x["label"],
-            x["rival"],
-            Estimate(100 * x["probability"]),
-            x["seeds_wrong"],
-        )
-        for x in results["worst_errors"]
+def every_run(rows: Sequence[MeasuredRow], paths: Sequence[str]) -> Table:
+    """Makes a table with a line for every seed on every fold, and a column for each of these measures."""
+
+    def cell(row: MeasuredRow, path: str, number: int) -> Cell:
+        value = row.figures[path]["per_seed"][number] if path in row.figures else None
+        return None if value is None else _scaled(measure_at(path), value)
+
+    lines = [
+        (row.name, run["fold"], str(run["seed"]), *(cell(row, path, number) for path in paths))
+        for row in rows
+        for number, run in enumerate(row.runs)
     ]
-    if not any(row[1] for row in rows):
-        return Table(title, ("sentence", *header[2:]), [(row[0], *row[2:]) for row in rows], 3)
-    return Table(title, header, rows, 4)
+    header = ("model", "fold", "seed", *(measure_at(path).label for path in paths))
+    return Table("Every run", header, lines, left=2)
 
 
-def _measured(title: str, rows: Sequence[Result], paths: Sequence[str], first: bool) -> Table:
-    columns: list[tuple[str, Sequence[Cell]]] = [("model", [row["name"] for row in rows])]
-    columns.append(("runs", [len(row["runs"]) for row in rows]))
-    if first:
-        columns.append(("parameters", [row["parameters"] for row in rows]))
-        for name in rows[0].get("chosen", ()):
-            columns.append((name.replace("_", " "), [row["chosen"].get(name) for row in rows]))
-        if any(lost := [sum(run["diverged"] for run in row["runs"]) for row in rows]):
-            columns.append(("diverged", lost))
+def de_morgan_answers(rows: Sequence[MeasuredRow]) -> Table:
+    """Makes a table of how often each row gives each answer to the De Morgan pairs."""
+    labels = list(rows[0].figures_under("de_morgan/predicted"))
+    lines = [
+        (row.name, *(estimate(row.figures[f"de_morgan/predicted/{label}"]) for label in labels))
+        for row in rows
+    ]
+    return Table("Answers to the De Morgan pairs", ("model", *(f"{label} %" for label in labels)), lines)
+
+
+def worst_errors(title: str, errors: Sequence[WorstError]) -> Table:
+    """Makes a table of an evaluation's worst errors, on pairs or on single sentences."""
+    texts: list[Column] = [("sentence", [error["premise"][:_LONGEST_TEXT] for error in errors])]
+    if any(error["hypothesis"] for error in errors):
+        texts = [
+            ("premise", [error["premise"][:_LONGEST_TEXT] for error in errors]),
+            ("hypothesis", [error["hypothesis"][:_LONGEST_TEXT] for error in errors]),
+        ]
+    columns: list[Column] = [
+        *texts,
+        ("label", [error["label"] for error in errors]),
+        ("rival", [error["rival"] for error in errors]),
+        ("probability of the label %", [_scaled(_SHARE, error["probability"]) for error in errors]),
+        ("seeds wrong", [error["seeds_wrong"] for error in errors]),
+    ]
+    return _from_columns(title, columns, left=len(texts) + 2)
+
+
+def _declared_table(
+    title: str, rows: Sequence[MeasuredRow], paths: Sequence[str], describe_rows: bool
+) -> Table:
+    columns: list[Column] = [
+        ("model", [row.name for row in rows]),
+        ("runs", [len(row.runs) for row in rows]),
+    ]
+    if describe_rows:
+        columns += _description_columns(rows)
     for path in paths:
-        columns.append((measure_at(path).label, [estimate(figure_at(row, path), path) for row in rows]))
-        printed = [row["published"].get(path) for row in rows]
-        if any(each is not None for each in printed):
-            columns.append(("published", [None if x is None else round(100.0 * x, 2) for x in printed]))
-    header, cells = zip(*columns, strict=True)
-    return Table(title, header, list(zip(*cells, strict=True)))
+        measure = measure_at(path)
+        columns.append((measure.label, [estimate(row.figures.get(path), measure) for row in rows]))
+        if any(path in row.published for row in rows):
+            shares = [row.published.get(path) for row in rows]
+            columns.append(("published", [None if x is None else round(100.0 * x, 2) for x in shares]))
+    return _from_columns(title, columns)
 
 
-def _baselines(rows: Sequence[Result]) -> list[tuple[Cell, ...]]:
-    """Those of each data set's first fold."""
-    found: dict[tuple[str, str], float] = {}
+def _description_columns(rows: Sequence[MeasuredRow]) -> list[Column]:
+    """The number of parameters and, where there are any, the tuned settings and the diverged runs."""
+    columns: list[Column] = [("parameters", [row.description["parameters"] for row in rows])]
+    chosen = [row.description.get("chosen", {}) for row in rows]
+    for setting in chosen[0]:
+        columns.append((setting.replace("_", " "), [each.get(setting) for each in chosen]))
+    diverged = [sum(run["diverged"] for run in row.runs) for row in rows]
+    if any(diverged):
+        columns.append(("diverged", diverged))
+    return columns
+
+
+def _baselines(rows: Sequence[MeasuredRow]) -> Table:
+    """Lists the baselines on each data set's first fold, once however many rows share it."""
+    cells: dict[tuple[str, str], Cell] = {}
     for row in rows:
-        data = ", ".join(filter(None, [row["runs"][0]["fold"] or "test set", row["labelling"]]))
-        for name, share in row.get("baselines", {}).items():
-            found.setdefault((data, name.replace("_", " ")), share)
-    return [(*key, Estimate(100 * share, digits=2)) for key, share in found.items()]
+        data = row.runs[0]["fold"] or "test set"
+        if labelling := row.description["labelling"]:
+            data += f", {labelling}"
+        for name, accuracy in row.description.get("baselines", {}).items():
+            assert isinstance(accuracy, float)
+            cells.setdefault((data, name.replace("_", " ")), _scaled(measure_at("accuracy"), accuracy))
+    lines = [(data, name, cell) for (data, name), cell in cells.items()]
+    return Table("Baselines", ("data", "baseline", "test accuracy %"), lines, left=2)
 
 
-def _single(value: float | None, path: str) -> Estimate | None:
-    return None if value is None else estimate({"mean": value, "ci95": None}, path)
+def _salient_sentences(rows: Sequence[MeasuredRow]) -> Table:
+    lines = [
+        (
+            document["gold"],
+            document["label"],
+            excerpt(salient["sentence"], _LONGEST_SALIENT_SENTENCE),
+            Estimate(salient["salience"], digits=2),
+        )
+        for row in rows
+        for document in row.description.get("examples", ())
+        for salient in document["salient"]
+    ]
+    title = "Salient sentences of a test document from each source"
+    return Table(title, ("source", "answer", "sentence", "salience"), lines, left=3)
 
 
-def _subject(question: Result) -> tuple[str, str]:
-    rows = f"({question['row']}) - ({question['versus']})" if question["versus"] else question["row"]
-    return rows, measure_at(question["measure"]).label
+def _verdicts(claims: Sequence[JudgedClaim]) -> Table:
+    lines = [
+        (
+            claim["text"],
+            *_rows_and_figure(claim),
+            _claimed_range(claim),
+            *_found_and_p(claim),
+            claim["verdict"],
+        )
+        for claim in claims
+    ]
+    return Table("Verdicts", ("claim", "of", "figure", "claimed", "found", "p", "verdict"), lines, left=3)
 
 
-def _found(question: Result) -> tuple[Cell, Cell]:
-    found = question["found"]
-    p = found and found["p"]
-    return estimate(found, question["measure"]), None if p is None else Estimate(p, digits=4)
+def _comparisons(comparisons: Sequence[MeasuredComparison]) -> Table:
+    lines = [(*_rows_and_figure(comparison), *_found_and_p(comparison)) for comparison in comparisons]
+    return Table("Comparisons", ("of", "figure", "difference", "p"), lines, left=2)
 
 
-def _range(claim: Result) -> str:
+def _rows_and_figure(comparison: MeasuredComparison) -> tuple[str, str]:
+    row, versus = comparison["row"], comparison["versus"]
+    return f"({row}) - ({versus})" if versus else row, measure_at(comparison["measure"]).label
+
+
+def _found_and_p(comparison: MeasuredComparison) -> tuple[Cell, Cell]:
+    found = comparison["found"]
+    if found is None:
+        return None, None
+    p = None if found["p"] is None else Estimate(found["p"], digits=4)
+    return _scaled(measure_at(comparison["measure"]), found["mean"], found["ci95"]), p
+
+
+def _claimed_range(claim: JudgedClaim) -> str:
     measure, least, most = measure_at(claim["measure"]), claim["least"], claim["most"]
-    if least is None or most is None:
-        return f"≤ {measure.scale * most:g}" if least is None else f"≥ {measure.scale * least:g}"
+    if least is None:
+        return "any" if most is None else f"≤ {measure.scale * most:g}"
+    if most is None:
+        return f"≥ {measure.scale * least:g}"
     low, high = max(least, measure.bounds[0]), min(most, measure.bounds[1])
     return f"{measure.scale * low:g} to {measure.scale * high:g}"
+
+
+def _scaled(measure: Measure, value: float, interval: Sequence[float] | None = None) -> Estimate:
+    ends = [measure.scale * end for end in interval] if interval else None
+    return Estimate(measure.scale * value, ends, measure.digits)
+
+
+def _from_columns(title: str, columns: Sequence[Column], left: int = 1) -> Table:
+    header, cells = zip(*columns, strict=True)
+    return Table(title, header, list(zip(*cells, strict=True)), left)

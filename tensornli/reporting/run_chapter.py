@@ -1,111 +1,106 @@
-"""What a report is about. A single run is described as an experiment of one row."""
+"""The report of a single run: that of an experiment with one row, and a few more tables."""
 
 from __future__ import annotations
 
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from dataclasses import asdict
 
-from tensornli.analysis.measure_names import gather, summaries
-from tensornli.analysis.probing import probe
-from tensornli.analysis.seed_records import add_summaries, measure
-from tensornli.base.arguments import explains_wrong_arguments
-from tensornli.base.errors import InputError
-from tensornli.base.files import PathLike
+from tensornli.analysis.measure_names import measure_at
+from tensornli.analysis.seed_records import add_every_probe, measure_seeds, summarise_records
 from tensornli.data.examples import GIVEN
-from tensornli.reporting.experiment_file import experiments_in, read_experiment
-from tensornli.reporting.result_tables import per_seed
-from tensornli.tasks.probes import PROBES
+from tensornli.reporting.chapter import SectionItem
+from tensornli.reporting.result_tables import estimate
+from tensornli.reporting.results import MeasuredRow, RowDescription, SeedRun, TrainingOverview
+from tensornli.reporting.table_formats import Table
+from tensornli.reporting.training_chapter import TrainingChapter
 from tensornli.tasks.quantifier_sentences import is_compquant
-from tensornli.training.folder import MANIFEST
-from tensornli.training.run import Run, load_run
-
-if TYPE_CHECKING:
-    import pandas
+from tensornli.training.run import Run
 
 _SCORES = ("accuracy", "macro_f1", "valid_accuracy", "learning/epochs", "seconds")
 _PLOTTED = ("accuracy", "de_morgan/success", "de_morgan/control")
+_PROBE_COLUMNS = ("success", "exact", "control")
+_WORDS_SHOWN = 60
 
 
-@dataclass(frozen=True)
-class Subject:
-    """An experiment's result, and the folder from which it names its runs."""
+class RunChapter(TrainingChapter):
+    """Measures a run, with every probe that it can take, and reports on it."""
 
-    folder: Path
-    result: dict[str, Any]
-    alone: Run | None = None
+    def __init__(self, run: Run) -> None:
+        self.run, self.row = run, _measure(run)
+        super().__init__(_overview(run, self.row), [self.row], run.folder)
 
-    @cached_property
-    def seeds(self) -> dict[str, list[tuple[Run, int]]]:
-        """For each row that has any, the runs and seeds that did not diverge."""
-        places = {run["folder"] for row in self.result["rows"] for run in row["runs"]}
-        runs = {place: self.alone or load_run((self.folder / place).resolve()) for place in places}
-        found = {
-            row["name"]: [
-                (runs[each["folder"]], each["seed"]) for each in row["runs"] if not each["diverged"]
+    def _open_run(self, relative_path: str) -> Run:
+        return self.run
+
+    def _probes(self) -> Iterator[SectionItem]:
+        if figures := self.row.figures_under("probes"):
+            names = dict.fromkeys(path.partition("/")[0] for path in figures)
+            lines = [
+                (name, *(estimate(figures.get(f"{name}/{column}")) for column in _PROBE_COLUMNS))
+                for name in names
             ]
-            for row in self.result["rows"]
-        }
-        return {name: each for name, each in found.items() if each}
+            yield Table("Every probe", ("probe", *(f"{column} %" for column in _PROBE_COLUMNS)), lines)
+        yield from super()._probes()
 
-
-def subjects_of(source: Run | PathLike) -> list[Subject]:
-    """A run, an experiment, or every experiment in a folder."""
-    if isinstance(source, Run):
-        return [Subject(source.folder, _describe(source), source)]
-    folder = Path(source)
-    if not (folder / MANIFEST).exists() and (found := experiments_in(folder)):
-        return [Subject(each, read_experiment(each)) for each in found]
-    return subjects_of(load_run(folder))
-
-
-@explains_wrong_arguments
-def to_frame(source: Run | PathLike) -> pandas.DataFrame:
-    """A line for each seed of a run, an experiment or a folder of them, and a column for each figure."""
-    try:
-        import pandas
-    except ImportError:
-        raise InputError("to_frame needs pandas: pip install pandas") from None
-    return pandas.DataFrame([record for each in subjects_of(source) for record in per_seed(each.result)])
-
-
-def _describe(run: Run) -> dict[str, Any]:
-    records, config, results = measure(run), run.config, run.results()
-    for name in PROBES if run.diverged != run.seeds and run.arity == 2 else ():
-        with suppress(InputError):  # The run lacks the probe's words or labels.
-            found = probe(run, name)
-            add_summaries(
-                records, {"probes": {name: {key: found[key] for key in ("success", "exact", "control")}}}
-            )
-    name = f"{config.word_dim}/{config.compare_dim} {config.model}"
-    row = {"name": name, "model": config.model, "recipe": config.recipe, "labelling": run.labelling}
-    row_facts = {
-        "compquant": is_compquant(run.vocabulary.words),
-        "parameters": run.parameters,
-        "published": {},
-        "baselines": results.get("baselines", {}),
-    }
-    runs = [{"fold": "", "seed": seed, "folder": ".", "diverged": seed in run.diverged} for seed in run.seeds]
-    figures = gather(list(records.values()))
-    paths = dict(summaries(figures))
-    return {
-        "experiment": run.folder.resolve().name,
-        "title": f"A {name}" + (f", trained on {run.labelling} labels" if run.labelling else ""),
-        "source": "",
-        "command": results.get("command", ""),
-        "notes": [
-            f"{part}: {each['name']}, {each['pairs']:,} examples, SHA-256 {each['sha256'][:12]}"
-            for part, each in run.data.items()
+    def _geometry(self) -> Iterator[SectionItem]:
+        lines = [
+            (measure_at(path).label, estimate(summary, measure_at(path)))
+            for path, summary in self.row.figures.items()
+            if path.startswith(("geometry/", "negation/"))
         ]
-        + [f"The sentences had no parse, and got {run.trees} trees."] * (run.trees != GIVEN)
-        + [
-            f"{part}: word vectors cover {each['types']:.1%} of words and {each['tokens']:.1%} of the text"
-            for part, each in (run.pretrained or {}).get("coverage", {}).items()
-        ],
-        "tables": {"Scores": [path for path in _SCORES if path in paths]},
-        "plotted": [path for path in _PLOTTED if path in paths] or ["valid_accuracy"],
-        "axis": "",
-        "rows": [row | row_facts | {"runs": runs} | figures],
-    }
+        if lines:
+            yield Table("Over all seeds", ("figure", "mean [95%]"), lines)
+        yield from super()._geometry()
+
+    def _details(self) -> Iterator[SectionItem]:
+        yield from super()._details()
+        settings = [(name, str(value)) for name, value in asdict(self.run.config).items()]
+        yield Table("Settings", ("setting", "value"), settings, left=2)
+        words = self.run.vocabulary.words
+        yield Table(
+            "Vocabulary", ("the first words", "in all"), [(" ".join(words[:_WORDS_SHOWN]), len(words))]
+        )
+
+
+def _measure(run: Run) -> MeasuredRow:
+    records = measure_seeds(run, geometry=True)
+    add_every_probe(records, run)
+    config = run.config
+    description = RowDescription(
+        name=f"{config.word_dim}/{config.compare_dim} {config.model}",
+        model=config.model,
+        recipe=config.recipe,
+        labelling=run.labelling,
+        compquant=is_compquant(run.vocabulary.words),
+        parameters=run.parameters,
+        runs=[SeedRun(fold="", seed=seed, folder=".", diverged=seed in run.diverged) for seed in run.seeds],
+        published={},
+        baselines=run.results().get("baselines", {}),
+    )
+    return MeasuredRow(description, summarise_records(list(records.values())))
+
+
+def _overview(run: Run, row: MeasuredRow) -> TrainingOverview:
+    return TrainingOverview(
+        experiment=run.folder.resolve().name,
+        title=f"A {row.name}, trained on {run.labelling} labels" if run.labelling else f"A {row.name}",
+        source="",
+        command=run.results().get("command", ""),
+        notes=list(_notes(run)),
+        tables={"Scores": [measure for measure in _SCORES if measure in row.figures]},
+        plotted=[measure for measure in _PLOTTED if measure in row.figures] or ["valid_accuracy"],
+        axis="",
+        claims=[],
+        comparisons=[],
+    )
+
+
+def _notes(run: Run) -> Iterator[str]:
+    for part, data in run.data.items():
+        yield f"{part}: {data['name']}, {data['pairs']:,} examples, SHA-256 {data['sha256'][:12]}"
+    if run.trees != GIVEN:
+        yield f"The sentences had no parse, and got {run.trees} trees."
+    if run.pretrained:
+        for part, coverage in run.pretrained["coverage"].items():
+            types, tokens = coverage["types"], coverage["tokens"]
+            yield f"{part}: word vectors cover {types:.1%} of words and {tokens:.1%} of the text"

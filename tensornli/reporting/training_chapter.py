@@ -1,119 +1,162 @@
-"""What goes on the page: for each heading, its tables and figures."""
+"""The report of an experiment that trains networks: for each heading, its tables and figures."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
-from typing import Any
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from tensornli.analysis.learning_curves import curves
-from tensornli.analysis.measure_names import measure_at, summaries
-from tensornli.reporting import result_plots
-from tensornli.reporting.composition_chapter import composition_figure, composition_tables, is_composition
+from tensornli.reporting import result_plots, result_tables
+from tensornli.reporting.chapter import CaptionedFigure, Chapter, CsvRecord, SectionItem
 from tensornli.reporting.geometry_plots import CAPTIONS, picture
-from tensornli.reporting.result_tables import each_run, estimate, experiment_tables, worst_errors
-from tensornli.reporting.run_chapter import Subject
-from tensornli.reporting.style import Picture
+from tensornli.reporting.results import MeasuredRow, TrainingOverview
 from tensornli.reporting.table_formats import Table
+from tensornli.training.run import Run, load_run
+
+_MOST_RUNS_IN_TERMINAL = 24
+_VERDICT_NOTE = (
+    "A claim replicates if the whole interval lies in the claimed range, and does not if none of it does. "
+    "p is from a permutation test over the runs."
+)
 
 
-@dataclass(frozen=True)
-class Plate:
-    """A figure with its words. `title` also names its files."""
-
-    title: str
-    caption: str
-    figure: Picture
+class _SeedOfRun(NamedTuple):
+    run: Run
+    seed: int
 
 
-Item = Table | Plate
+class TrainingChapter(Chapter):
+    """Reports on measured rows. It opens their runs only for curves, geometry and errors.
 
+    Args:
+        header: What to show, and the judged claims.
+        rows: The rows, with their figures.
+        folder: The folder that the paths of their runs start from.
+    """
 
-def sections(subject: Subject) -> dict[str, list[Item]]:
-    """Those that have something to show."""
-    if is_composition(result := subject.result):
-        caption = "Each method in each space, with its 95% bootstrap interval."
-        return {
-            "Results": [Plate("Phrases", caption, composition_figure(result)), *composition_tables(result)]
+    header: TrainingOverview
+    page_legend = "Figures are means over runs, with their 95% intervals."
+    terminal_legend = "Means over runs [95% interval]"
+
+    def __init__(self, header: TrainingOverview, rows: Sequence[MeasuredRow], folder: Path) -> None:
+        self.header, self.rows, self.folder = header, rows, folder
+
+    def page_notes(self) -> list[str]:
+        notes = super().page_notes()
+        return [_VERDICT_NOTE, *notes] if self.header["claims"] else notes
+
+    def sections(self) -> dict[str, list[SectionItem]]:
+        every = {
+            "Results": list(self._results()),
+            "Learning": list(self._learning()),
+            "Probes": list(self._probes()),
+            "Geometry": list(self._geometry()),
+            "Errors": list(self._errors()),
+            "Details": list(self._details()),
         }
-    every = {
-        "Results": _results(subject),
-        "Learning": _learning(subject),
-        "Probes": _probes(subject),
-        "Geometry": _geometry(subject),
-        "Errors": _errors(subject),
-        "Details": _details(subject),
-    }
-    return {heading: items for heading, found in every.items() if (items := list(found))}
+        return {heading: items for heading, items in every.items() if items}
 
+    def terminal_tables(self) -> list[Table]:
+        tables = result_tables.main_tables(self.header, self.rows)
+        if self.header.get("findings"):
+            return tables[:1]
+        runs = result_tables.every_run(self.rows, self.header["plotted"])
+        return [runs, *tables] if len(runs.rows) <= _MOST_RUNS_IN_TERMINAL else tables
 
-def _results(subject: Subject) -> Iterator[Item]:
-    result = subject.result
-    yield from experiment_tables(result)
-    if any("by_size" in row for row in result["rows"]):
-        yield Plate(
-            "By size", "The last size stands for it and all larger.", result_plots.by_size(result["rows"])
-        )
-    yield Plate("Seeds", "Each dot is one run.", result_plots.dots(result["rows"], result["plotted"]))
-    if axis := result["axis"]:
-        yield Plate(
-            "Sweep", "Lines join the means.", result_plots.sweep(result["rows"], result["plotted"], axis)
-        )
-
-
-def _learning(subject: Subject) -> Iterator[Item]:
-    if found := {name: [curves(*each) for each in seeds] for name, seeds in subject.seeds.items()}:
-        yield Plate("Learning curves", "A line for each run, up to twenty.", result_plots.learning(found))
-        yield Plate("Losses", "The median over runs, without the penalty.", result_plots.losses(found))
-
-
-def _probes(subject: Subject) -> Iterator[Item]:
-    keys = ("success", "exact", "control")
-    if probes := subject.result["rows"][0].get("probes"):
-        rows = [(name, *(estimate(own.get(key), key) for key in keys)) for name, own in probes.items()]
-        yield Table("Every probe", ("probe", *(f"{key} %" for key in keys)), rows)
-    if probed := [row for row in subject.result["rows"] if "de_morgan" in row]:
-        labels = list(probed[0]["de_morgan"]["predicted"])
-        rows = [
-            (row["name"], *(estimate(row["de_morgan"]["predicted"][x], "") for x in labels)) for row in probed
+    def records(self) -> list[CsvRecord]:
+        return [
+            {
+                "experiment": self.header["experiment"],
+                "row": row.name,
+                "model": row.description["model"],
+                "recipe": row.description["recipe"],
+                "labelling": row.description["labelling"],
+                "compquant": row.description["compquant"],
+                "parameters": row.description["parameters"],
+                "fold": run["fold"],
+                "seed": run["seed"],
+                "diverged": run["diverged"],
+                **{measure: summary["per_seed"][number] for measure, summary in row.figures.items()},
+            }
+            for row in self.rows
+            for number, run in enumerate(row.runs)
         ]
-        yield Table("Answers to the De Morgan pairs", ("model", *(f"{label} %" for label in labels)), rows)
 
+    def _open_run(self, relative_path: str) -> Run:
+        return load_run((self.folder / relative_path).resolve())
 
-def _geometry(subject: Subject) -> Iterator[Item]:
-    pictured = subject.result.get("pictured") or subject.seeds
-    for row in (each for each in subject.result["rows"] if "geometry" in each and each["name"] in pictured):
-        if subject.alone:
-            found = summaries({part: row[part] for part in ("geometry", "negation") if part in row})
-            rows = [(measure_at(path).label, estimate(summary, path)) for path, summary in found]
-            yield Table("Over all seeds", ("figure", "mean [95%]"), rows)
-        run, seed = subject.seeds[row["name"]][0]
-        for name, caption in CAPTIONS.items():
-            if name != "slice" or "negation" in row:
-                yield Plate(f"{row['name']}: {name}", f"Seed {seed}. {caption}", picture(run, name, seed))
+    @cached_property
+    def _finished_seeds(self) -> dict[str, list[_SeedOfRun]]:
+        """The seeds that did not diverge, by the name of each row that has any."""
+        paths = {run["folder"] for row in self.rows for run in row.runs}
+        opened = {path: self._open_run(path) for path in paths}
+        by_row = {
+            row.name: [
+                _SeedOfRun(opened[run["folder"]], run["seed"]) for run in row.runs if not run["diverged"]
+            ]
+            for row in self.rows
+        }
+        return {name: seeds for name, seeds in by_row.items() if seeds}
 
+    def _results(self) -> Iterator[SectionItem]:
+        rows, plotted = self.rows, self.header["plotted"]
+        yield from result_tables.main_tables(self.header, rows)
+        if any(row.figures_under("by_size") for row in rows):
+            caption = "The last size stands for it and all larger."
+            yield CaptionedFigure("By size", caption, result_plots.accuracy_by_size(rows))
+        yield CaptionedFigure("Seeds", "Each dot is one run.", result_plots.runs_as_dots(rows, plotted))
+        if axis := self.header["axis"]:
+            yield CaptionedFigure("Sweep", "Lines join the means.", result_plots.sweep(rows, plotted, axis))
 
-def _errors(subject: Subject) -> Iterator[Item]:
-    counts, worst = {}, []
-    for name, seeds in subject.seeds.items():
-        results: Mapping[Any, Any] = {run.folder: run.results() for run, _ in seeds}
-        if all("confusion" in each for each in results.values()):
-            tables = [
+    def _learning(self) -> Iterator[SectionItem]:
+        by_row = {
+            name: [curves(run, seed) for run, seed in seeds] for name, seeds in self._finished_seeds.items()
+        }
+        if by_row:
+            caption = "A line for each run, up to twenty."
+            yield CaptionedFigure("Learning curves", caption, result_plots.learning_curves(by_row))
+            caption = "The median over runs, without the penalty."
+            yield CaptionedFigure("Losses", caption, result_plots.losses(by_row))
+
+    def _probes(self) -> Iterator[SectionItem]:
+        if probed := [row for row in self.rows if row.figures_under("de_morgan")]:
+            yield result_tables.de_morgan_answers(probed)
+
+    def _geometry(self) -> Iterator[SectionItem]:
+        pictured = self.header.get("pictured") or [row.name for row in self.rows]
+        for row in self.rows:
+            if row.name not in pictured or not row.figures_under("geometry"):
+                continue
+            run, seed = self._finished_seeds[row.name][0]
+            for name, caption in CAPTIONS.items():
+                if name != "slice" or row.figures_under("negation"):
+                    title = f"{row.name}: {name}"
+                    yield CaptionedFigure(title, f"Seed {seed}. {caption}", picture(run, name, seed))
+
+    def _errors(self) -> Iterator[SectionItem]:
+        confusions, worst_errors = {}, []
+        for name, seeds in self._finished_seeds.items():
+            runs = {run.folder: run for run, _ in seeds}
+            results = {folder: run.results() for folder, run in runs.items()}
+            if not all(
+                "confusion" in each for each in results.values()
+            ):  # It was trained without a test set.
+                continue
+            counts = [
                 results[run.folder]["confusion"]["per_seed"][run.seeds.index(seed)] for run, seed in seeds
             ]
-            first = seeds[0][0]
-            counts[name] = (first.labels, np.sum(tables, axis=0))
-            worst.append(worst_errors(f"{name}: worst errors", results[first.folder]))
-    if counts:
-        yield Plate("Confusions", "Test answers, added up over the runs.", result_plots.confusions(counts))
-    yield from (table for table in worst if table.rows)
+            first = seeds[0].run
+            confusions[name] = (first.labels, np.array(counts).sum(axis=0))
+            if errors := results[first.folder]["worst_errors"]:
+                worst_errors.append(result_tables.worst_errors(f"{name}: worst errors", errors))
+        if confusions:
+            caption = "Test answers, added up over the runs."
+            yield CaptionedFigure("Confusions", caption, result_plots.confusions(confusions))
+        yield from worst_errors
 
-
-def _details(subject: Subject) -> Iterator[Item]:
-    yield each_run(subject.result, subject.result["plotted"])
-    if run := subject.alone:
-        yield Table("Settings", ("setting", "value"), [(k, str(v)) for k, v in asdict(run.config).items()], 2)
-        words = run.vocabulary.words
-        yield Table("Vocabulary", ("the first words", "in all"), [(" ".join(words[:60]), len(words))])
+    def _details(self) -> Iterator[SectionItem]:
+        yield result_tables.every_run(self.rows, self.header["plotted"])

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,8 +8,9 @@ from conftest import GOLDEN
 
 import tensornli
 from tensornli import similarity
+from tensornli.cli.main import COMMANDS
 from tensornli.distributional.options import METHODS
-from tensornli.experiments import composition_runner as composition
+from tensornli.experiments.catalogue import EXPERIMENTS
 
 WORDS = ("cell", "protein", "gene", "patient", "express", "improve", "survive", "young", "zero")
 GS2011 = "participant verb subject object landmark input hilo\n"
@@ -49,19 +51,24 @@ def conllu(*sentences):
     return "".join("# A comment.\n" + "".join(each) + "\n" for each in lines)
 
 
-def clause(subject, verb, thing=""):
-    return f"{subject}/NOUN/2/nsubj {verb}/VERB/0/root" + f" {thing}/NOUN/2/obj" * bool(thing)
+def clause(subject, verb, thing):
+    return f"{subject}/NOUN/2/nsubj {verb}/VERB/0/root {thing}/NOUN/2/obj"
 
 
+@pytest.mark.slow
 def test_the_experiment_has_every_method_on_every_set(cli, write, tmp_path, monkeypatch):
-    monkeypatch.setattr(composition, "_COMPOSED", ("ppmi",))
-    monkeypatch.setattr(composition, "_COUNTING", [{"method": "ppmi", "window": w} for w in (1, 2)])
-    monkeypatch.setattr(composition, "_TRIALS", {"dilation": [{"stretch": 0.0}, {"stretch": 9.0}]})
-    for name in composition.WORD_SETS.values():
+    composition = replace(
+        EXPERIMENTS["composition"],
+        composed_spaces=["ppmi"],
+        count_trials=[{"method": "ppmi", "window": window} for window in (1, 2)],
+        method_trials={"dilation": [{"stretch": 0.0}, {"stretch": 9.0}]},
+    )
+    monkeypatch.setitem(EXPERIMENTS, "composition", composition)
+    for name in composition.word_sets.values():
         pairs = zip(WORDS[:4], WORDS[2:], ("True", "False") * 2 if "entail" in name else "1243", strict=False)
         write("".join(f"{a}\t{b}\t{x}\n" for a, b, x in pairs), f"words/{name}")
     write(": a\ncell gene express improve\n", "words/questions-words.txt")
-    for name in composition.PHRASE_SETS.values():
+    for name in composition.phrase_sets.values():
         write(RELPRON if "relpron" in name else rows(RATED), f"phrases/{name}")
     random = np.random.default_rng(0)
     clauses = [clause(random.choice(WORDS[:4]), verb, random.choice(WORDS[:4])) for verb in WORDS[4:8] * 20]
@@ -71,8 +78,9 @@ def test_the_experiment_has_every_method_on_every_set(cli, write, tmp_path, monk
         f"--out={tmp_path}/out",
     )
     result = cli("reproduce", "--experiment=composition", *flags, "--json").json
+    assert "Count spaces tried" in COMMANDS["reproduce"].show(result)
     found = {(row["compose"], row["data"]): row for row in result["rows"] if row["compose"]}
-    assert set(found) == {(method, data) for method in METHODS for data in composition.PHRASE_SETS}
+    assert set(found) == {(method, data) for method in METHODS for data in composition.phrase_sets}
     best = max(result["trials"], key=lambda trial: trial["men"])
     assert result["spaces"][0]["settings"] == best["settings"]
     space = tensornli.build_vectors(tmp_path / "c.conllu", **result["spaces"][0]["settings"])
@@ -81,6 +89,7 @@ def test_the_experiment_has_every_method_on_every_set(cli, write, tmp_path, monk
     assert "gs2011, published" in Path(result["report"]).read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_the_golden_composition_opens(tmp_path):
     golden = GOLDEN / "composition_format_1"
     stored, frame = json.loads((golden / "experiment.json").read_text("utf-8")), tensornli.to_frame(golden)

@@ -44,6 +44,7 @@ def hostile(small, tmp_path_factory):
     return run
 
 
+@pytest.mark.slow
 def test_the_page_of_a_run_has_every_part(run, cli, tmp_path):
     path = cli("report", f"--run={run.folder}", f"--out={tmp_path}", "--json").json["path"]
     page = Page((tmp_path / "report.html").read_text("utf-8"))
@@ -58,6 +59,7 @@ def test_the_page_of_a_run_has_every_part(run, cli, tmp_path):
         assert [float(x["accuracy"]) for x in csv.DictReader(stream)] == run.results()["accuracy"]["per_seed"]
 
 
+@pytest.mark.slow
 def test_confusions_and_worst_errors_agree_with_the_logits(run, small):
     results, answers = run.results(), {seed: x.argmax(1) for seed, x in run.logits(small.test).items()}
     gold = [run.labels.index(example.label) for example in small.test]
@@ -71,6 +73,7 @@ def test_confusions_and_worst_errors_agree_with_the_logits(run, small):
     assert asked["label"] == worst[0]["rival"]
 
 
+@pytest.mark.slow
 def test_the_command_on_the_page_makes_the_same_run(hostile, tmp_path):
     command = hostile.results()["command"]
     assert command in Page((hostile.folder / "report.html").read_text("utf-8")).text
@@ -78,6 +81,7 @@ def test_the_command_on_the_page_makes_the_same_run(hostile, tmp_path):
     assert tensornli.load_run(tmp_path).results()["accuracy"] == hostile.results()["accuracy"]
 
 
+@pytest.mark.slow
 def test_words_stay_text_in_a_browser(hostile, tmp_path):
     browser = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     if not browser:
@@ -85,7 +89,8 @@ def test_words_stay_text_in_a_browser(hostile, tmp_path):
     alone = shutil.copy(hostile.folder / "report.html", tmp_path)
     options = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
     options += ["--disable-background-networking", "--disable-component-update"]
-    options += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        options.append("--no-sandbox")
     command = [browser, *options, f"--user-data-dir={tmp_path / 'profile'}", "--dump-dom", f"file://{alone}"]
     page = Page(subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout)
     assert not {"script", "i", "u"} & set(page.tags)

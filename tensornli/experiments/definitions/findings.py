@@ -1,11 +1,12 @@
-"""What the main experiment found, in a few plain sentences that are computed from its results."""
+"""What the experiment `main` found, in a few plain sentences that are computed from its results."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from tensornli.analysis.measure_names import figure_at
+if TYPE_CHECKING:
+    from tensornli.reporting.results import JudgedClaim, MeasuredRow
 
 _CONTRAST = {
     "replicates": "The thesis's contrast between the two replicates",
@@ -14,24 +15,21 @@ _CONTRAST = {
 }
 
 
-def main_findings(result: Mapping[str, Any]) -> list[str]:
+def main_findings(rows: Sequence[MeasuredRow], claims: Sequence[JudgedClaim]) -> list[str]:
     """Says what the two networks learnt under each labelling.
 
     Args:
-        result: The judged experiment. Its rows are the tRNN and the tRNTN on the published labels,
-            and then the same on sound labels.
+        rows: The tRNN and the tRNTN on the published labels, and then the same on sound labels.
+        claims: The experiment's claims, one of which contrasts the first two rows.
 
     Returns:
         Four sentences or, if a row has no figures, one that says so.
     """
-    matrix, tensor, sound_matrix, sound_tensor = rows = result["rows"]
-    if lost := [row["name"] for row in rows if not figure_at(row, "de_morgan/success")]:
-        return [f"There is no De Morgan result to compare for: {'; '.join(lost)}."]
-    (verdict,) = (
-        claim["verdict"]
-        for claim in result["claims"]
-        if (claim["row"], claim["versus"]) == (tensor["name"], matrix["name"])
-    )
+    if unmeasured := [row.name for row in rows if "de_morgan/success" not in row.figures]:
+        return [f"There is no De Morgan result to compare for: {'; '.join(unmeasured)}."]
+    matrix, tensor, sound_matrix, sound_tensor = rows
+    (contrast,) = (claim for claim in claims if (claim["row"], claim["versus"]) == (tensor.name, matrix.name))
+    verdict = contrast["verdict"]
     return [
         f"Trained on the published labels, the matrix network (tRNN) gets {_share(matrix, 'accuracy')} of "
         f"the test pairs right, and the tensor network (tRNTN) {_share(tensor, 'accuracy')}.",
@@ -47,7 +45,5 @@ def main_findings(result: Mapping[str, Any]) -> list[str]:
     ]
 
 
-def _share(row: Mapping[str, Any], path: str) -> str:
-    summary = figure_at(row, path)
-    assert summary is not None
-    return f"{summary['mean']:.1%}"
+def _share(row: MeasuredRow, measure: str) -> str:
+    return f"{row.figures[measure]['mean']:.1%}"

@@ -1,0 +1,273 @@
+"""The result of an experiment, as `reproduce` returns it and `experiment.json` stores it.
+
+A `measure` is the path of a figure, such as `de_morgan/success`. Shares are fractions.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NotRequired, TypedDict, cast, final
+
+from tensornli.analysis.comparison import Difference, Verdict
+from tensornli.analysis.explain import SalientSentence
+from tensornli.analysis.measure_names import nest, summaries_by_path
+from tensornli.analysis.metrics import Summary
+from tensornli.distributional.scoring.phrase_ranks import PhraseRanks
+from tensornli.distributional.scoring.similarity import Similarity
+from tensornli.tasks.baselines import Baselines
+from tensornli.training.results import PretrainedInfo
+
+SummaryTree = dict[str, "Summary | SummaryTree"]
+"""Summaries, with one level for each part of their paths."""
+
+
+class ExperimentHeader(TypedDict):
+    """The keys that the result of every experiment has.
+
+    Attributes:
+        experiment: Its name.
+        title: The heading of its report.
+        source: Where the published figures and claims stand. It may be empty.
+        command: The command that runs it again.
+        notes: What a reader of its tables should know.
+        findings: Sentences that sum it up, if it has any.
+        out: The folder that holds it and its runs. This is not stored.
+        report: The path of its HTML page. This is not stored.
+    """
+
+    experiment: str
+    title: str
+    source: str
+    command: str
+    notes: list[str]
+    findings: NotRequired[list[str]]
+    out: NotRequired[str]
+    report: NotRequired[str]
+
+
+class SeedRun(TypedDict):
+    """One seed on one fold. `folder` is the path of its run, relative to the experiment's folder."""
+
+    fold: str
+    seed: int
+    folder: str
+    diverged: bool
+
+
+class Trial(TypedDict):
+    """Settings that were tried on the dev fold. The accuracy is `None` if the run diverged."""
+
+    settings: dict[str, float]
+    valid_accuracy: float | None
+
+
+class DocumentExample(TypedDict):
+    """A test document's own label, the answer, and the sentences that speak most for the answer."""
+
+    gold: str | None
+    label: str
+    salient: list[SalientSentence]
+
+
+class RowDescription(TypedDict):
+    """What a row says besides its figures. Files from earlier releases may lack the optional keys.
+
+    Attributes:
+        name: What tables and claims call it.
+        model: The model's name.
+        recipe: The recipe's name.
+        labelling: `published` or `sound`, if the training labels were one of those.
+        compquant: Whether the data has compositional determiners.
+        parameters: The number of trained values in one seed.
+        runs: Every seed on every fold, in the order of each figure's `per_seed`.
+        published: The published figures, by measure.
+        run: The folder of its first run.
+        task: The name of its data.
+        series: The name of its line in a figure.
+        x: Its place on the axis of a sweep.
+        baselines: The baselines' test accuracy on its first fold.
+        vectors: The file and the coverage of its pretrained vectors.
+        trials: The settings that were tried on the dev fold.
+        chosen: The most accurate of those.
+        examples: For a model of documents, one test document with each label.
+    """
+
+    name: str
+    model: str
+    recipe: str
+    labelling: str | None
+    compquant: bool
+    parameters: int
+    runs: list[SeedRun]
+    published: dict[str, float]
+    run: NotRequired[str]
+    task: NotRequired[str]
+    series: NotRequired[str]
+    x: NotRequired[float | None]
+    baselines: NotRequired[Baselines]
+    vectors: NotRequired[PretrainedInfo | None]
+    trials: NotRequired[list[Trial]]
+    chosen: NotRequired[dict[str, float]]
+    examples: NotRequired[list[DocumentExample]]
+
+
+class RowResult(RowDescription, total=False):
+    """A row with a summary of each figure that any of its runs has, beside the keys of `RowDescription`.
+
+    The measure `de_morgan/success` is at `row["de_morgan"]["success"]`.
+    """
+
+    accuracy: Summary
+    macro_f1: Summary
+    valid_accuracy: Summary
+    train_accuracy: Summary
+    seconds: Summary
+    learning: dict[str, Summary]
+    by_size: dict[str, Summary]
+    leaks: dict[str, Summary]
+    de_morgan: SummaryTree
+    geometry: SummaryTree
+    negation: SummaryTree
+
+
+@dataclass(frozen=True)
+class MeasuredRow:
+    """A row as verdicts, tables and figures read it: with its summaries flat, by measure."""
+
+    description: RowDescription
+    figures: dict[str, Summary]
+
+    @classmethod
+    def from_json(cls, row: RowResult) -> MeasuredRow:
+        return cls(row, summaries_by_path(row))
+
+    def to_json(self) -> RowResult:
+        return cast(RowResult, {**self.description, **nest(self.figures)})
+
+    @property
+    def name(self) -> str:
+        return self.description["name"]
+
+    @property
+    def runs(self) -> list[SeedRun]:
+        return self.description["runs"]
+
+    @property
+    def published(self) -> dict[str, float]:
+        return self.description["published"]
+
+    def figures_under(self, prefix: str) -> dict[str, Summary]:
+        """Selects the figures whose path starts with `prefix/`, and names each by the rest of its path."""
+        start = f"{prefix}/"
+        return {
+            path.removeprefix(start): summary
+            for path, summary in self.figures.items()
+            if path.startswith(start)
+        }
+
+
+class MeasuredComparison(TypedDict):
+    """The mean of `row` less that of `versus`. `found` is `None` if either lacks the measure."""
+
+    measure: str
+    row: str
+    versus: str | None
+    found: Difference | None
+
+
+class JudgedClaim(MeasuredComparison):
+    """A claim that what is `found` lies between `least` and `most`, and the verdict on it.
+
+    Without `versus`, `found` is the row's own mean and interval, and has no `p`.
+    """
+
+    text: str
+    least: float | None
+    most: float | None
+    verdict: Verdict
+
+
+class TrainingOverview(ExperimentHeader):
+    """All of a `TrainingResult` but its rows, beside the keys of `ExperimentHeader`.
+
+    Attributes:
+        tables: For each table's title, the measures in its columns.
+        plotted: The measures that are drawn with a dot for each run.
+        pictured: The rows whose geometry is drawn. If there are none, all are.
+        axis: The name of the rows' `x`, if they make a sweep.
+        claims: Each claim about rows that were run.
+        comparisons: Each comparison of rows that were run.
+    """
+
+    tables: dict[str, list[str]]
+    plotted: list[str]
+    pictured: NotRequired[list[str]]
+    axis: str
+    claims: list[JudgedClaim]
+    comparisons: list[MeasuredComparison]
+
+
+@final
+class TrainingResult(TrainingOverview):
+    """The result of an experiment that trains networks: a row for each configuration."""
+
+    rows: list[RowResult]
+
+
+class ScoreRow(Similarity):
+    """What `similarity` gives for one space, method and set. For a set of words, `compose` is empty.
+
+    Attributes:
+        space: The space's name.
+        settings: For phrases: the method's settings, as chosen on relpron.dev.
+        published: For phrases: the published figures, by measure.
+    """
+
+    space: str
+    settings: NotRequired[dict[str, float]]
+    published: NotRequired[dict[str, float]]
+
+
+class RankRow(PhraseRanks):
+    """How near predicted phrases come to the observed ones, in one space."""
+
+    space: str
+
+
+class SpaceDescription(TypedDict):
+    """A word space's size, and the settings that built it or else the `file` that it came from."""
+
+    name: str
+    words: int
+    dimensions: int
+    settings: dict[str, str | float]
+
+
+class CountTrial(TypedDict):
+    """A count space that was tried: its ρ on MEN, and its precision on relpron.dev under multiplication."""
+
+    settings: dict[str, str | float]
+    men: float | None
+    products: float | None
+
+
+@final
+class CompositionResult(ExperimentHeader):
+    """The result of an experiment that scores word spaces, beside the keys of `ExperimentHeader`.
+
+    Attributes:
+        tokens: The number of running words in the corpus.
+        spaces: The spaces that were scored.
+        trials: The count spaces that were tried.
+        ranks: For a parsed corpus, the ranks of observed phrases.
+        rows: One for each space, method and set.
+    """
+
+    tokens: int
+    spaces: list[SpaceDescription]
+    trials: list[CountTrial]
+    ranks: list[RankRow]
+    rows: list[ScoreRow]
+
+
+ExperimentResult = TrainingResult | CompositionResult
