@@ -84,6 +84,7 @@ def formulas(count):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("nonempty", [True, False])
 @pytest.mark.parametrize(
     "language", [QUANTIFIERS, TRANSITIVE, None], ids=["quantifiers", "transitive", "formulas"]
@@ -107,6 +108,7 @@ def test_a_proof_by_hand():
     assert [step.edit for step in prove("a and b", "a or c").steps] == ["delete and b", "insert or c"]
 
 
+@pytest.mark.slow
 def test_it_cannot_derive_de_morgans_laws():
     """Not even by a detour: this takes every sequence of single edits among the 800 sentences."""
     assert not any(prove(e.premise, e.hypothesis) for e in PROBES["de_morgan"](QUANTIFIERS).pairs)

@@ -46,18 +46,21 @@ def check(oracle, premise, hypothesis, largest):
     return verdict.relation
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("nonempty", [True, False])
 def test_one_quantifier_against_brute_force(nonempty):
     oracle = Oracle(nonempty=nonempty)
     assert len({check(oracle, *pair, largest=5) for pair in neighbours(QUANTIFIERS, 300)}) == 7
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("nonempty", [True, False])
 def test_two_quantifiers_against_brute_force(nonempty):
     oracle = Oracle(nonempty=nonempty)
     assert len({check(oracle, *pair, largest=2) for pair in neighbours(TRANSITIVE, 300)}) == 7
 
 
+@pytest.mark.slow
 def test_other_determiners_against_brute_force():
     pytest.importorskip("z3", reason="needs the solver extra")
     oracle, words = Oracle(WIDER), list(brute_force.DETERMINERS)
@@ -70,6 +73,7 @@ def test_other_determiners_against_brute_force():
     assert len({check(oracle, *pair, largest=3) for pair in pairs}) > 3
 
 
+@pytest.mark.slow
 def test_connectives_at_every_level_against_brute_force():
     pytest.importorskip("z3", reason="needs the solver extra")
     slots = {
@@ -85,6 +89,7 @@ def test_connectives_at_every_level_against_brute_force():
         check(Oracle(), premise, Tree.pair("not", hypothesis), largest=4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", [QUANTIFIERS, TRANSITIVE], ids=lambda each: each.name)
 def test_the_solver_agrees_with_venn_reasoning(language, monkeypatch):
     pytest.importorskip("z3", reason="needs the solver extra")
@@ -95,6 +100,7 @@ def test_the_solver_agrees_with_venn_reasoning(language, monkeypatch):
     assert [set(Oracle().decide(*pair).possible) for pair in pairs] == wanted
 
 
+@pytest.mark.slow
 def test_the_size_bound_for_two_majorities(monkeypatch):
     """Worlds over twice as large show nothing new, whichever kinds of thing the lexicon allows."""
     most = task_lexicon().determiners["most"][0]

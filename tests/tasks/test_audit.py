@@ -75,6 +75,7 @@ def test_a_label_that_the_hypothesis_gives_away_is_found():
     assert found == {"majority": 0.75, "premise_only": 0.75, "hypothesis_only": 1}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "counts"), [("f1_train", [16_107, 357, 11_298]), ("f1_test", [3887, 61, 2513])]
 )
@@ -83,6 +84,7 @@ def test_the_published_quantifier_labels(public_data, name, counts):
     assert [result[grade] for grade in ("exact", "weaker", "false")] == counts
 
 
+@pytest.mark.slow
 def test_the_published_propositional_labels_are_exact(public_data):
     result = audit([public_data / "propositional" / f"test{n}" for n in (0, 1, 2, 12)])
     assert result["exact"] == result["pairs"] == 3467

@@ -9,6 +9,7 @@ def pairs_of(data):
     return [(e.premise, e.hypothesis) for e in data]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", LANGUAGES, ids=lambda each: each.name)
 @pytest.mark.parametrize("name", PROBES)
 def test_probes_are_entailments_and_controls_are_independent(name, language):
@@ -19,6 +20,7 @@ def test_probes_are_entailments_and_controls_are_independent(name, language):
     assert all(len(given) == len(probe.pairs) for given in probe.given)
 
 
+@pytest.mark.slow
 def test_rules_draw_their_conclusions():
     converse, chain, turned = (PROBES[n](QUANTIFIERS) for n in ("converse", "transitivity", "contraposition"))
     assert pairs_of(converse.pairs) == [pair[::-1] for pair in pairs_of(converse.given[0])]
@@ -33,6 +35,7 @@ def test_rules_draw_their_conclusions():
         assert new.label == old.label and tensornli.Oracle().relation(new.premise, old.hypothesis) == "^"
 
 
+@pytest.mark.slow
 def test_every_probe_runs_and_leaves_out_what_was_trained_on(cli, run, small):
     results = {
         each["probe"]: each
@@ -46,6 +49,7 @@ def test_every_probe_runs_and_leaves_out_what_was_trained_on(cli, run, small):
     assert "most: restrictor" in cli("probe", f"--run={run.folder}", "--probe=monotonicity").out
 
 
+@pytest.mark.slow
 def test_a_probe_of_ones_own(cli, refused, run, tmp_path):
     path = tmp_path / "mine.tsv"
     path.write_text("=\t( ( all pets ) walk )\t( ( no pets ) ( not walk ) )\n")

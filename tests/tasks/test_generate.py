@@ -16,6 +16,7 @@ def pairs_of(data):
     return [(e.premise, e.hypothesis) for e in data]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", SAMPLED, ids=lambda each: each["task"])
 def test_sampled_tasks_are_sound_seeded_and_balanced(options):
     sets, again, other = (generate(seed=seed, size=800, balance=0.25, **options) for seed in (3, 3, 4))
@@ -30,6 +31,7 @@ def test_sampled_tasks_are_sound_seeded_and_balanced(options):
         assert all(e.premise == e.hypothesis for e in sets["train"] if e.label == "=")
 
 
+@pytest.mark.slow
 def test_sound_labels_go_on_the_published_pairs():
     published, sound = (generate(labels=labels)["train"] for labels in ("published", "sound"))
     assert pairs_of(published) == pairs_of(sound)
@@ -37,6 +39,7 @@ def test_sound_labels_go_on_the_published_pairs():
     assert all(e.premise == e.hypothesis for e in sound if e.label == "=")
 
 
+@pytest.mark.slow
 def test_propositional_tests_on_longer_formulas():
     train, test = (each.sizes() for each in generate("propositional", size=2000).values())
     assert train[0] == "operators" and set(train[1]) == set(range(7))
@@ -56,6 +59,7 @@ def test_propositional_labels_against_python():
         assert example.label == next(label for label in holds if holds[label])
 
 
+@pytest.mark.slow
 def test_join_is_sound_by_its_own_lexicon(cli, tmp_path):
     made = cli("generate", "--task=join", f"--out={tmp_path}", "--json").json
     assert (made["train"], made["test"] + made["underivable"]) == (3200, 3200)
@@ -72,6 +76,7 @@ def test_derivability_by_hand():
     assert known[0, 2] and known[2, 0] and not known[1, 3] and not known[0, 3]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rule", "held"),
     [
@@ -87,6 +92,7 @@ def test_splits_hold_out_what_they_name(rule, held):
     assert all(held(*row.split("\t")[1:]) for row in test.rows())
 
 
+@pytest.mark.slow
 def test_splits_by_depth_and_by_place():
     train, test = generate(hold_out="depth:3").values()
     assert train.describe()["max_depth"] == 2 and all(max(p.depth, h.depth) == 3 for p, h in pairs_of(test))
@@ -94,6 +100,7 @@ def test_splits_by_depth_and_by_place():
     assert "Romans" in train.words and all(tree.words[-1] != "Romans" for tree in train.sentences)
 
 
+@pytest.mark.slow
 def test_when_pairs_run_out_the_balance_stays():
     with pytest.warns(DataWarning, match="train pairs at this balance"):
         train = generate("propositional", hold_out="operators:2", size=1500)["train"]
@@ -121,6 +128,7 @@ def test_bad_options(options, cause):
         generate(**options)
 
 
+@pytest.mark.slow
 def test_accuracy_by_size_and_by_file(run, small):
     result = tensornli.evaluate(run, [small.folder / "train.tsv", small.folder / "test.tsv"])
     assert result["by_file"][0]["accuracy"] == run.results()["accuracy"]

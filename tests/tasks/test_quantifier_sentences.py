@@ -9,6 +9,7 @@ from tensornli.tasks.probes import PROBES
 from tensornli.tasks.quantifier_sentences import labelling, published_pairs, sentence_tree, sentences
 
 
+@pytest.mark.slow
 def test_the_generator_gives_every_published_label(public_data):
     ours = {(e.premise, e.hypothesis): e.label for e in published_pairs()}
     published = read_pairs(*sorted((public_data / "quantifiers").glob("*.txt")))
@@ -23,6 +24,7 @@ def test_the_calculus_keeps_its_known_faults():
     assert "v\t( ( some warthogs ) walk )\t( ( two warthogs ) ( not walk ) )" in rows
 
 
+@pytest.mark.slow
 def test_a_fold_is_split_by_sentence_and_seeded():
     train, test = generate(seed=1).values()
     assert (len(train.sentences), len(test.sentences)) == (537, 263)
@@ -55,6 +57,7 @@ def test_de_morgan_and_its_control():
     assert labelling(probe.pairs) == "sound"
 
 
+@pytest.mark.slow
 def test_every_sentence_can_be_typed_plainly_in_either_spelling():
     original, compquant = published_pairs(), to_compquant(published_pairs())
     assert set(original.sentences) == set(map(sentence_tree, sentences()))
