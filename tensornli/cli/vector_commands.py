@@ -35,13 +35,13 @@ _HEADINGS = {"spearman": "ρ over means", "spearman_single": "ρ over single rat
 _SHOWN_VALUES = 8
 
 
-def _setting_flags(config: type, settings_of_method: Mapping[str, Sequence[str]]) -> list[Flag]:
+def _setting_flags(config: type, chooser: str, settings_of_method: Mapping[str, Sequence[str]]) -> list[Flag]:
     """Makes a flag of each setting. The help of one that only some methods read names those methods."""
     described = []
     for flag in flags.setting_flags(of=config):
         readers = [method for method, settings in settings_of_method.items() if flag.name in settings]
         if 0 < len(readers) < len(settings_of_method):
-            flag = flag._replace(help=f"{flag.help} Only for: {', '.join(readers)}.")
+            flag = flag._replace(help=f"{flag.help} Applies to {chooser}: {', '.join(readers)}.")
         described.append(flag)
     return described
 
@@ -109,7 +109,7 @@ VECTORS = Command(
             required=True,
         ),
         Flag("out", str, "In word2vec's format: binary for .bin, else text.", hint="FILE", required=True),
-        *_setting_flags(SpaceConfig, VECTOR_SETTINGS),
+        *_setting_flags(SpaceConfig, "--method", VECTOR_SETTINGS),
         _ENCODING,
         flags.OVERWRITE,
         flags.QUIET,
@@ -227,7 +227,7 @@ SIMILARITY = Command(
             hint="FILE",
             required=True,
         ),
-        *_setting_flags(ComposeConfig, COMPOSE_SETTINGS),
+        *_setting_flags(ComposeConfig, "--compose", COMPOSE_SETTINGS),
         *_COMPOSE_INPUTS,
     ],
 )
@@ -317,7 +317,11 @@ COMPOSE = Command(
     [
         _VECTORS,
         Flag("compose", str, "As for similarity. Default: copy_subject with --parsed, else kronecker."),
-        *(flag for flag in _setting_flags(ComposeConfig, COMPOSE_SETTINGS) if flag.name != "compose"),
+        *(
+            flag
+            for flag in _setting_flags(ComposeConfig, "--compose", COMPOSE_SETTINGS)
+            if flag.name != "compose"
+        ),
         *_COMPOSE_INPUTS,
         Flag("reading", int, "Which reduction to use, if there are several.", 1),
     ],

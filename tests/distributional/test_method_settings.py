@@ -104,7 +104,7 @@ def test_the_help_names_the_methods_that_read_a_setting(cli):
     def help_of(command, flag):
         return " ".join(cli(command, "--help").out.partition(f"  --{flag}=")[2].split("  --")[0].split())
 
-    assert help_of("vectors", "epochs").endswith("Only for: lda, skipgram, cbow.")
+    assert help_of("vectors", "epochs").endswith("Applies to --method: lda, skipgram, cbow.")
     assert help_of("vectors", "window").endswith("Default: 5.")
-    assert help_of("similarity", "alpha").endswith("Only for: weighted, combined.")
-    assert help_of("compose", "ridge").endswith("Only for: regression.")
+    assert help_of("similarity", "alpha").endswith("Applies to --compose: weighted, combined.")
+    assert help_of("compose", "ridge").endswith("Applies to --compose: regression.")
