@@ -46,7 +46,7 @@ class _Span(NamedTuple):
 class Reductions:
     """All the reductions of some words. They can be very many, so each is built when it is asked for.
 
-    Those that use each word's earlier entries come first.
+    They are ordered by their cups from the left. Where a cup opens, a word's earlier entries come first.
 
     Args:
         choices: The entries that each word may have.
