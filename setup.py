@@ -16,6 +16,7 @@ TEST = [
     "pandas>=2",
     "pytest>=8",
     "pytest-xdist>=3",
+    "spacy>=3.8,<3.9",  # Its models go with one minor version, and .ci/run installs that of 3.8.
     "z3-solver>=4.12",
 ]
 

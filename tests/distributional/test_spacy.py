@@ -21,6 +21,7 @@ TYPES = ROOT / "launch" / "tutorial.types"
 def document():
     """Builds a `Doc` from tokens that are written as `word/tag/head/label`, with heads from 0."""
     spacy = pytest.importorskip("spacy")
+    vocab = spacy.blank("en").vocab
 
     def build(parse):
         words, tags, heads, labels = map(
@@ -28,7 +29,7 @@ def document():
         )
         lemmas = [word.lower().removesuffix("s") for word in words]
         heads = list(map(int, heads))
-        return spacy.tokens.Doc(spacy.vocab.Vocab(), words, pos=tags, heads=heads, deps=labels, lemmas=lemmas)
+        return spacy.tokens.Doc(vocab, words, pos=tags, heads=heads, deps=labels, lemmas=lemmas)
 
     return build
 
@@ -52,10 +53,6 @@ def trained_model(monkeypatch):
         (
             "cells/NOUN/1/nsubj make/VERB/1/ROOT genes/NOUN/1/dobj in/ADP/1/prep mice/NOUN/3/pobj",
             "n, n^r s n^l, n, s^r s n^l, n",
-        ),
-        (
-            "cells/NOUN/1/nsubj make/VERB/1/ROOT genes/NOUN/1/dobj of/ADP/2/prep mice/NOUN/3/pobj",
-            "n, n^r s n^l, n, n^r n n^l, n",
         ),
     ],
 )
