@@ -102,7 +102,8 @@ def test_the_commands_warn_once_and_go_on(cli, tmp_path):
 
 def test_the_help_names_the_methods_that_read_a_setting(cli):
     def help_of(command, flag):
-        return " ".join(cli(command, "--help").out.partition(f"  --{flag}=")[2].split("  --")[0].split())
+        text = cli(command, "--help").out.partition(f"\n  --{flag}=")[2].partition("\n  --")[0]
+        return " ".join(text.split())
 
     assert help_of("vectors", "epochs").endswith("Applies to --method: lda, skipgram, cbow.")
     assert help_of("vectors", "window").endswith("Default: 5.")
