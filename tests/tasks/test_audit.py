@@ -48,6 +48,7 @@ def test_relabel_writes_sound_labels_or_nothing(cli, refused, tmp_path):
     assert not (tmp_path / "none.tsv").exists()
 
 
+@pytest.mark.slow
 def test_leaks(cli, tmp_path):
     train = write(tmp_path / "train.tsv", [ROWS[0], ("=", WALK, "( ( no pets ) ( not walk ) )")])
     test = write(tmp_path / "test.tsv", [("#", WALK, MOVE), (">", MOVE, WALK), ROWS[4]])

@@ -61,6 +61,7 @@ def test_noise_parses_to_itself_or_is_refused():
     assert parsed > 300
 
 
+@pytest.mark.slow
 def test_the_quantifier_task_has_909_inner_nodes():
     from tensornli.tasks.quantifier_sentences import published_pairs
 
