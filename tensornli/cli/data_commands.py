@@ -1,19 +1,23 @@
 """Commands on data files: `inspect` and `download`. They never load JAX."""
 
+from __future__ import annotations
+
 from pathlib import Path
 from types import SimpleNamespace
-from typing import NotRequired, TypedDict, final
+from typing import TYPE_CHECKING, NotRequired, TypedDict, final
 
 import tensornli
 from tensornli.base.wording import plural
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag
 from tensornli.cli.terminal_text import coverage, percent, table
-from tensornli.data.download import Download
 from tensornli.data.examples import DatasetDescription
 from tensornli.data.vector_formats import holds_vectors
 from tensornli.data.word_vectors import Coverage, read_vectors
 from tensornli.tasks.quantifier_sentences import labelling
+
+if TYPE_CHECKING:  # The other commands should not wait for this import.
+    from tensornli.data.download import Download
 
 
 @final
