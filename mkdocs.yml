@@ -1,0 +1,55 @@
+site_name: tensornli
+site_description: A JAX laboratory for compositional models of meaning
+use_directory_urls: false # So that the built pages open straight from the disk.
+
+theme:
+  name: readthedocs
+  highlightjs: false # It would be fetched from another site.
+
+validation:
+  omitted_files: warn
+  unrecognized_links: warn
+  anchors: warn
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            show_source: false
+            show_root_toc_entry: false
+            docstring_section_style: list
+            separate_signature: true
+            show_signature_annotations: true
+            merge_init_into_class: false
+            members_order: alphabetical
+            heading_level: 1
+
+nav:
+  - index.md
+  - tutorial.md
+  - How to:
+      - how-to/your-data.md
+      - how-to/your-law.md
+      - how-to/your-model.md
+      - how-to/your-training-loop.md
+      - scale.md
+  - Reference:
+      - commands.md
+      - python.md
+      - api.md
+      - data.md
+      - tasks.md
+      - probes.md
+      - logic.md
+      - models.md
+      - training.md
+      - runs.md
+      - experiments.md
+      - geometry.md
+      - distributional.md
+      - results.md
+      - language.md
+      - performance.md
+      - architecture.md
