@@ -16,6 +16,7 @@ from tensornli.base.errors import InputError
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
+# NumPy's numbers will do where Python's are asked for, and an int where a float is.
 _ALSO_GOOD: dict[type, type] = {int: numbers.Integral, float: numbers.Real}
 
 
@@ -66,7 +67,7 @@ def _complaints(
 
 
 def _resolve(annotation: Any, function: Callable[..., Any]) -> Any:
-    """An annotation as a type. Modules that do without JAX import jaxtyping's names only for mypy."""
+    """Turns an annotation into a type. Modules that do without JAX import jaxtyping's names only for mypy."""
     import jaxtyping
 
     holder = types.SimpleNamespace(__annotations__={"it": annotation})

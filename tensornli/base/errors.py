@@ -17,7 +17,7 @@ class DataWarning(UserWarning):
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
-    """The error for a name that is not among `known`, with the nearest one as a hint."""
+    """Makes the error for a name that is not among `known`, with the nearest one as a hint."""
     names = list(known)
     near = difflib.get_close_matches(str(name), names, n=1)
     hint = f" (did you mean {near[0]!r}?)" if near else ""
@@ -26,5 +26,5 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
 
 
 def excerpt(text: str, limit: int = 60) -> str:
-    """A user's text, quoted and cut short enough for a one-line message."""
+    """Quotes a user's text, cut short enough for a one-line message."""
     return repr(text if len(text) <= limit else text[:limit] + "...")

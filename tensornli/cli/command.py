@@ -18,7 +18,12 @@ Outcome = TypeVar("Outcome", bound=Mapping[str, object])
 
 
 class Flag(NamedTuple):
-    """A flag of type `kind`. `hint` stands for its value in the help."""
+    """One flag of a command.
+
+    Attributes:
+        kind: The type of its value: `str`, `int`, `float` or `bool`.
+        hint: What stands for the value in the help. With `FILE` or `DIR`, a leading `~` is expanded.
+    """
 
     name: str
     kind: type
@@ -29,7 +34,9 @@ class Flag(NamedTuple):
 
 
 JSON = Flag("json", bool, "Print one JSON object instead of tables.", False)
+_FLAGFILE = Flag("flagfile", str, "Read flags from a file, one a line.", hint="FILE")  # absl reads it.
 
+_USUAL_HINTS = {int: "N", float: "X", str: "NAME"}
 _DEFINERS: dict[type, Callable[..., Any]] = {
     str: flags.DEFINE_string,
     int: flags.DEFINE_integer,
@@ -40,9 +47,15 @@ _DEFINERS: dict[type, Callable[..., Any]] = {
 
 @dataclass(frozen=True)
 class Command(Generic[Outcome]):
-    """`run` computes the JSON object, and `show` writes it out for a person.
+    """One command of the command line.
 
-    A last argument that ends in `...` takes one value or more, and one in square brackets is optional.
+    Attributes:
+        summary: The sentence that `tensornli --help` shows for it.
+        example: A whole command line, for its help and its error messages.
+        run: Computes the result from the parsed flags. `--json` prints that result as it is.
+        show: Writes the result out for a person.
+        arguments: The names of the arguments that are not flags. One in square brackets is optional,
+            and a last one that ends in `...` takes one value or more.
     """
 
     name: str
@@ -54,7 +67,7 @@ class Command(Generic[Outcome]):
     arguments: Sequence[str] = ()
 
     def parse(self, argv: Sequence[str]) -> SimpleNamespace:
-        """The value of each flag, and the other arguments as `arguments`."""
+        """Gives the value of each flag under its name, and the other arguments under `arguments`."""
         values, own = flags.FlagValues(), (*self.flags, JSON)
         for flag in own:
             _DEFINERS[flag.kind](flag.name, flag.default, flag.help, flag_values=values)
@@ -64,42 +77,44 @@ class Command(Generic[Outcome]):
             raise unknown("flag", f"--{error.flagname}", (f"--{flag.name}" for flag in own)) from None
         except (flags.Error, UnicodeError) as error:
             raise InputError(" ".join(str(error).removeprefix("ERROR:: ").split())) from None
-        parsed: dict[str, Any] = {flag.name: values[flag.name].value for flag in own}
+        parsed = {flag.name: values[flag.name].value for flag in own}
         for flag in own:
             if flag.required and not parsed[flag.name]:
                 raise InputError(f"{self.name} needs --{flag.name}={flag.hint}, as in: {self.example}")
             if flag.hint in ("FILE", "DIR") and parsed[flag.name]:
                 parsed[flag.name] = os.path.expanduser(parsed[flag.name])  # noqa: PTH111 (keeps the spelling)
-        more = bool(self.arguments) and self.arguments[-1].endswith("...")
-        needed = sum(not name.startswith("[") for name in self.arguments)
-        if len(arguments) < needed or (len(arguments) > len(self.arguments) and not more):
-            wanted = " and ".join(name.strip("[]") for name in self.arguments) or "only flags"
-            given = ", ".join(map(repr, arguments[:6])) or "nothing"
-            raise InputError(f"{self.name} takes {wanted}, but got {given}; for example: {self.example}")
+        self._check_count(arguments)
         return SimpleNamespace(arguments=arguments, **parsed)
 
     def help(self) -> str:
-        """The usage line, an example, and this command's flags."""
+        """Gives the usage line, an example, and this command's flags."""
         required = [f"--{flag.name}={flag.hint}" for flag in self.flags if flag.required]
         usage = " ".join(["usage: tensornli", self.name, *required, "[flags]", *self.arguments])
-        lines = [usage, "", self.summary, "", f"example: {self.example}", "", "flags:"]
-        for flag in (
-            *self.flags,
-            JSON,
-            Flag("flagfile", str, "Read flags from a file, one a line.", hint="FILE"),
-        ):
-            hint = flag.hint or {int: "N", float: "X", str: "NAME"}.get(flag.kind)
-            name = f"--{flag.name}={hint}" if hint else f"--{'[no]' * (flag.default is not False)}{flag.name}"
-            text = flag.help + (
-                f" Default: {flag.default}." if flag.default not in (None, "") and hint else ""
-            )
-            lines.append(
-                textwrap.fill(text, 100, initial_indent=f"  {name:<27} ", subsequent_indent=" " * 30)
-            )
-        return "\n".join(lines)
+        described = [_describe(flag) for flag in (*self.flags, JSON, _FLAGFILE)]
+        return "\n".join([usage, "", self.summary, "", f"example: {self.example}", "", "flags:", *described])
+
+    def _check_count(self, arguments: Sequence[str]) -> None:
+        takes_many = any(name.endswith("...") for name in self.arguments)
+        needed = [name for name in self.arguments if not name.startswith("[")]
+        if len(arguments) < len(needed) or (len(arguments) > len(self.arguments) and not takes_many):
+            wanted = " and ".join(name.strip("[]") for name in self.arguments) or "only flags"
+            given = ", ".join(map(repr, arguments[:6])) or "nothing"
+            raise InputError(f"{self.name} takes {wanted}, but got {given}; for example: {self.example}")
+
+
+def _describe(flag: Flag) -> str:
+    """Gives a flag's lines in the help."""
+    text = flag.help
+    if flag.kind is bool:
+        spelling = f"--{flag.name}" if flag.default is False else f"--[no]{flag.name}"
+    else:
+        spelling = f"--{flag.name}={flag.hint or _USUAL_HINTS[flag.kind]}"
+        if flag.default not in (None, ""):
+            text += f" Default: {flag.default}."
+    return textwrap.fill(text, 100, initial_indent=f"  {spelling:<27} ", subsequent_indent=" " * 30)
 
 
 def files(value: str) -> list[str]:
-    """The files that a flag names, with commas between them."""
+    """Splits a flag's value at its commas into file names, unless a file has that very name."""
     names = [value] if os.path.exists(value) else value.split(",")  # noqa: PTH110 (never raises)
     return [os.path.expanduser(name) for name in names if name]  # noqa: PTH111

@@ -1,4 +1,4 @@
-"""`tensornli COMMAND`: dispatch, output, and the exit status."""
+"""Runs `tensornli COMMAND`: finds the command, prints its result, and chooses the exit status."""
 
 from __future__ import annotations
 
@@ -53,6 +53,7 @@ _IN_ORDER_OF_HELP: tuple[Command[Any], ...] = (
 COMMANDS = {command.name: command for command in _IN_ORDER_OF_HELP}
 # These compile programs, so they want JAX's cache. A command that starts a study turns it on itself.
 _COMPILING = {"evaluate", "predict", "probe", "report", "gradcheck", "check_model"}
+_RESUMABLE = {"train", "sweep", "reproduce", "parse"}
 _HELP = {"--help", "-h", "-help", "--helpfull", "--helpshort"}
 # At Python's usual 700, seconds go to searching the objects of JAX, SciPy and matplotlib for garbage.
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
@@ -73,8 +74,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         _tell(f"error: {error}")
         return 2 if isinstance(error, InputError) else 1
     except KeyboardInterrupt:
-        resumable = arguments[:1] in (["train"], ["sweep"], ["reproduce"], ["parse"])
-        _tell("interrupted" + "; repeat the command, without any --overwrite, to resume" * resumable)
+        if arguments and arguments[0] in _RESUMABLE:
+            _tell("interrupted; repeat the command, without any --overwrite, to resume")
+        else:
+            _tell("interrupted")
         return 130
     except BrokenPipeError:  # As in `tensornli ... | head`. Keep Python from flushing at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
