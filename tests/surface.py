@@ -34,7 +34,7 @@ COMMAND_LINES = [
     "predict --run=run --data=quantifiers/f1_test.txt",
     "probe --run=run --probe=de_morgan",
     "report --run=run",
-    f"reproduce --experiment=activation --data_dir=. {TINY}",
+    "reproduce --experiment=compquant --data_dir=. --max_epochs=1 --seeds=1 --quiet",
     "vectors --corpus=text.txt --min_count=1 --out=vectors.txt",
     "inspect vectors.txt",
     "neighbours --vectors=vectors.txt cell",
