@@ -62,7 +62,16 @@ setup(
         "sklearn": [],  # It is always installed now; `pip install ".[sklearn]"` must keep working.
         "pandas": ["pandas>=2"],
         "test": TEST,
-        "dev": [*TEST, "import-linter>=2", "mypy>=1.11", "ruff>=0.6", "types-tabulate", "types-tqdm"],
+        "dev": [
+            *TEST,
+            "mkdocs>=1.6,<2",
+            "mkdocstrings-python>=1.16",
+            "import-linter>=2",
+            "mypy>=1.11",
+            "ruff>=0.6",
+            "types-tabulate",
+            "types-tqdm",
+        ],
         "benchmark": ["dynet38", "gensim>=4.4", "torch==2.13.0"],
         "cuda": ["jax[cuda12]"],
         "tpu": ["jax[tpu]"],

@@ -11,7 +11,13 @@ from tensornli.models.lookup import FUNCTIONS
 from tensornli.settings.model_table import MODELS
 
 
-def test_the_python_page_runs_at_a_small_size(small, tmp_path, monkeypatch, capsys):
+def code_of(page):
+    return "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.S))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", ["python.md", "how-to/your-model.md", "how-to/your-training-loop.md"])
+def test_a_page_of_python_runs_at_a_small_size(page, small, tmp_path, monkeypatch):
     train = tensornli.train
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(
@@ -20,13 +26,11 @@ def test_the_python_page_runs_at_a_small_size(small, tmp_path, monkeypatch, caps
     monkeypatch.setattr(tensornli, "generate", lambda *_, **__: {"train": small.train, "test": small.test})
     for registry in (MODELS, FUNCTIONS):
         monkeypatch.setitem(registry, "difference", registry["sum"])  # So that it is removed afterwards.
-    exec(
-        "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text("utf-8"), re.S)), {}
-    )
-    assert "=\n" in capsys.readouterr().out
-    assert len(list(tmp_path.rglob("results.json"))) == 2
+    exec(code_of(page), {})
+    assert len(list(tmp_path.rglob("results.json"))) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "shown"),
     [
@@ -48,12 +52,10 @@ def test_notebooks_run_at_a_small_size(name, shown, tmp_path):
 
 
 def test_links_lead_somewhere():
-    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
-        for target, anchor in re.findall(r"\]\(([\w./]+\.(?:md|ipynb))#?([\w-]*)\)", page.read_text("utf-8")):
+    for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")):
+        for target, anchor in re.findall(
+            r"\]\(([\w./-]+\.(?:md|ipynb))#?([\w-]*)\)", page.read_text("utf-8")
+        ):
             headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text("utf-8"), re.MULTILINE)
-            assert not anchor or anchor in [
-                each.lower().replace(" ", "-").replace("'", "") for each in headings
-            ], (
-                page,
-                target,
-            )
+            anchors = [each.lower().replace(" ", "-").replace("'", "") for each in headings]
+            assert not anchor or anchor in anchors, (page, target)

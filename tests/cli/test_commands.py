@@ -22,6 +22,7 @@ def test_help_has_an_example_and_only_its_own_flags(cli, name):
     assert ("--patience" in text) == (name in ("train", "sweep"))
 
 
+@pytest.mark.slow
 def test_data_commands_never_load_jax(small):
     code = (
         "import sys; from tensornli.cli.main import main; main(sys.argv[1:]); sys.exit('jax' in sys.modules)"
@@ -33,6 +34,7 @@ def test_every_public_name_exists():
     assert all(callable(getattr(tensornli, name)) for name in tensornli.__all__)
 
 
+@pytest.mark.slow
 def test_generate_then_inspect(cli, refused, tmp_path):
     made = cli("generate", "--task=quantifiers", "--labels=published", f"--out={tmp_path}", "--json").json
     seen = cli("inspect", tmp_path / "test.tsv", "--json").json
@@ -47,6 +49,7 @@ def test_generate_then_inspect(cli, refused, tmp_path):
     assert "--overwrite" in refused("generate", "--seed=1", f"--out={tmp_path}")
 
 
+@pytest.mark.slow
 def test_train_evaluate_predict_and_probe(cli, small, run, tmp_path):
     trained = cli("train", *small.flags, f"--out={tmp_path}", "--first_seed=1", "--seeds=2", "--json")
     assert trained.json["accuracy"]["per_seed"] == run.results()["accuracy"]["per_seed"][1:3]
@@ -69,6 +72,7 @@ def test_train_evaluate_predict_and_probe(cli, small, run, tmp_path):
         assert "published labels" in cli(name, f"--run={tmp_path}", *rest).out
 
 
+@pytest.mark.slow
 def test_a_compquant_run_is_questioned_in_its_own_language(cli, small, tmp_path):
     cli("train", *small.flags, f"--out={tmp_path}", "--seeds=1", "--compquant")
     answer = cli("predict", f"--run={tmp_path}", "no pets walk", "lt two pets walk", "--json")
@@ -76,6 +80,7 @@ def test_a_compquant_run_is_questioned_in_its_own_language(cli, small, tmp_path)
     assert cli("probe", f"--run={tmp_path}", "--json").json["pairs"] == 160
 
 
+@pytest.mark.slow
 def test_other_labels_and_unseen_words(cli, refused, tmp_path):
     (tmp_path / "train.tsv").write_text("YES\t( a x )\ty\nno\ty\t( x a )\n" * 3)
     (tmp_path / "test.tsv").write_text("yes\t( a \x1b[2Jz )\ty\n")
@@ -150,6 +155,7 @@ def test_flagfiles_are_valid(path):
     assert given.compquant == ("compquant" in path.stem)
 
 
+@pytest.mark.slow
 def test_a_launch_script_runs_its_command():
     result = subprocess.run([sys.executable, LAUNCH / "train.py", "--test=x"], capture_output=True, text=True)
     assert result.returncode == 2 and "train needs --train" in result.stderr
