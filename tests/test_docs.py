@@ -10,6 +10,8 @@ import tensornli
 from tensornli.models.lookup import FUNCTIONS
 from tensornli.settings.model_table import MODELS
 
+LINK = re.compile(r"\]\(([\w./-]+\.(?:md|ipynb))#?([\w-]*)\)")
+
 
 def code_of(page):
     return "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.S))

@@ -10,6 +10,7 @@ from conftest import TINY
 
 import tensornli
 
+pytestmark = pytest.mark.slow
 PAIR = ("all pets walk", "no pets not walk")
 FUNCTIONS = [name for name in tensornli.__all__ if inspect.isfunction(getattr(tensornli, name))]
 
