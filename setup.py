@@ -52,7 +52,7 @@ setup(
         "pooch>=1.8",
         "scikit-learn>=1.6",
         "scipy>=1.15",
-        "tabulate>=0.9",
+        "tabulate>=0.10",
         "tqdm>=4.66",
         "xopen>=2",
     ],

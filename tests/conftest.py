@@ -6,8 +6,10 @@ from types import SimpleNamespace
 import jaxtyping
 import pytest
 
-if os.environ.get("CHECK_SHAPES"):
-    jaxtyping.install_import_hook(os.environ["CHECK_SHAPES"].split(","), "shape_checks.check_arrays")
+# These check their arrays against the annotated shapes at every call. The hook must precede their import.
+# The other modules have few arrays, or make so many calls that the tests would take several times as long.
+WITH_SHAPES = ["analysis", "data.batching", "distributional.composing", "models", "training", "trees.forest"]
+jaxtyping.install_import_hook([f"tensornli.{each}" for each in WITH_SHAPES], "shape_checks.check_arrays")
 
 import tensornli
 from tensornli.cli.main import main

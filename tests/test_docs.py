@@ -55,9 +55,7 @@ def test_notebooks_run_at_a_small_size(name, shown, tmp_path):
 
 def test_links_lead_somewhere():
     for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")):
-        for target, anchor in re.findall(
-            r"\]\(([\w./-]+\.(?:md|ipynb))#?([\w-]*)\)", page.read_text("utf-8")
-        ):
+        for target, anchor in LINK.findall(page.read_text("utf-8")):
             headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text("utf-8"), re.MULTILINE)
             anchors = [each.lower().replace(" ", "-").replace("'", "") for each in headings]
             assert not anchor or anchor in anchors, (page, target)

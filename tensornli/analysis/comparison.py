@@ -10,9 +10,9 @@ import numpy as np
 from jaxtyping import Float
 from scipy import stats
 
-from tensornli.analysis.metrics import Summary
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError
+from tensornli.training.results import Summary
 
 Verdict = Literal["replicates", "does not replicate", "undecided"]
 REPLICATES: Final = "replicates"

@@ -10,12 +10,13 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 from scipy import special
 
-from tensornli.analysis.metrics import Summary, confusion, macro_f1, summarise
+from tensornli.analysis.metrics import confusion, macro_f1, summarise
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.data.example_files import Source
 from tensornli.data.examples import Dataset
 from tensornli.data.formats.options import Reading
 from tensornli.tasks.quantifier_sentences import labelling
+from tensornli.training.results import Confusions, FileAccuracy, SizeAccuracy, Summary, WorstError
 from tensornli.training.run import Run
 
 _WORST_ERRORS = 12
@@ -38,49 +39,6 @@ class RunDescription(TypedDict):
     trees: str | None
     seeds: list[int]
     diverged: list[int]
-
-
-class SizeAccuracy(TypedDict):
-    """The accuracy on the examples whose larger tree has this size, or lies in the band that ends at it."""
-
-    size: int
-    examples: int
-    accuracy: Summary
-
-
-class FileAccuracy(TypedDict):
-    """The accuracy on the examples of one file."""
-
-    file: str
-    examples: int
-    accuracy: Summary
-
-
-class Confusions(TypedDict):
-    """Each seed's confusion matrix, or `None` if it diverged. Rows are gold labels, and columns predicted."""
-
-    labels: list[str]
-    per_seed: list[list[list[int]] | None]
-
-
-class WorstError(TypedDict):
-    """An example that at least one seed gets wrong.
-
-    Attributes:
-        premise: The premise, or the single sentence, in brackets.
-        hypothesis: The hypothesis. It is empty for a single sentence.
-        label: The gold label.
-        probability: The gold label's probability, averaged over seeds.
-        rival: The other label with the most probability.
-        seeds_wrong: How many seeds get it wrong.
-    """
-
-    premise: str
-    hypothesis: str
-    label: str
-    probability: float
-    rival: str
-    seeds_wrong: int
 
 
 class Evaluation(RunDescription):

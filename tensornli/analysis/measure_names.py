@@ -8,7 +8,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from tensornli.analysis.metrics import SHARE, Bounds, Summary
+from tensornli.analysis.metrics import SHARE, Bounds
+from tensornli.training.results import Summary
 
 _COSINE: Bounds = (-1, 1)
 _NOT_NEGATIVE: Bounds = (0, 1e9)

@@ -7,28 +7,15 @@ each of which takes about a second to import.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TypedDict
 
 import numpy as np
 from jaxtyping import Int
 from scipy import special
 
+from tensornli.training.results import Summary
+
 Bounds = tuple[float, float]
 SHARE: Bounds = (0, 1)
-
-
-class Summary(TypedDict):
-    """A figure over the seeds of a run.
-
-    Attributes:
-        mean: The mean over the seeds that have the figure.
-        ci95: The two ends of Student's 95% interval for that mean.
-        per_seed: Each seed's figure, or `None` for a seed without one, such as one that diverged.
-    """
-
-    mean: float
-    ci95: list[float]
-    per_seed: list[float | None]
 
 
 def summarise(by_seed: Mapping[int, float], seeds: Sequence[int], bounds: Bounds = SHARE) -> Summary:

@@ -12,7 +12,7 @@ from jaxtyping import Bool, Shaped
 from scipy import special
 
 from tensornli.analysis.evaluation import RunDescription, describe_run
-from tensornli.analysis.metrics import Summary, summarise
+from tensornli.analysis.metrics import summarise
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import DataWarning, InputError, unknown
 from tensornli.base.files import PathLike
@@ -22,6 +22,7 @@ from tensornli.logic.relations import RELATIONS
 from tensornli.tasks.languages import LANGUAGES
 from tensornli.tasks.probe_files import read_probe
 from tensornli.tasks.probes import ENTAILING, PROBES, Probe
+from tensornli.training.results import Summary
 from tensornli.training.run import Run
 
 _MISSING_WORDS_SHOWN = 20

@@ -17,7 +17,7 @@ from tensornli.analysis.evaluation import evaluate
 from tensornli.analysis.geometry import knows_quantifiers, measure_geometry, sentence_vectors
 from tensornli.analysis.learning_curves import curves, milestones
 from tensornli.analysis.measure_names import measure_at, summaries_by_path
-from tensornli.analysis.metrics import Summary, summarise
+from tensornli.analysis.metrics import summarise
 from tensornli.analysis.negation import has_negation_map, measure_negation
 from tensornli.analysis.probing import probe
 from tensornli.base.errors import InputError
@@ -26,6 +26,7 @@ from tensornli.data.examples import Dataset
 from tensornli.logic.relations import RELATIONS
 from tensornli.tasks.languages import QUANTIFIERS
 from tensornli.tasks.probes import PROBES
+from tensornli.training.results import Summary
 from tensornli.training.run import Run
 
 SeedRecord = dict[str, float]

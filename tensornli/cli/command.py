@@ -13,7 +13,6 @@ from absl import flags
 
 from tensornli.base.errors import InputError, unknown
 
-Result = dict[str, Any]
 Outcome = TypeVar("Outcome", bound=Mapping[str, object])
 
 
@@ -53,6 +52,7 @@ class Command(Generic[Outcome]):
         summary: The sentence that `tensornli --help` shows for it.
         example: A whole command line, for its help and its error messages.
         run: Computes the result from the parsed flags. `--json` prints that result as it is.
+            Of several hosts, all but the first give `None`.
         show: Writes the result out for a person.
         arguments: The names of the arguments that are not flags. One in square brackets is optional,
             and a last one that ends in `...` takes one value or more.
@@ -61,7 +61,7 @@ class Command(Generic[Outcome]):
     name: str
     summary: str
     example: str
-    run: Callable[[SimpleNamespace], Outcome]
+    run: Callable[[SimpleNamespace], Outcome | None]
     show: Callable[[Outcome], str]
     flags: Sequence[Flag] = ()
     arguments: Sequence[str] = ()

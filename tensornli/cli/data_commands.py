@@ -10,7 +10,8 @@ import tensornli
 from tensornli.base.wording import plural
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag
-from tensornli.cli.terminal_text import coverage, percent, table
+from tensornli.cli.result_text import coverage
+from tensornli.cli.terminal_text import percent, table
 from tensornli.data.examples import DatasetDescription
 from tensornli.data.vector_formats import holds_vectors
 from tensornli.data.word_vectors import Coverage, read_vectors
@@ -117,7 +118,8 @@ def _show_examples(result: InspectedExamples) -> str:
         table(["label", "examples", "%"], labels),
     ]
     if "vectors" in result:
-        parts.append(coverage(result["vectors"]))
+        vectors = result["vectors"]
+        parts.append(coverage(vectors["name"], vectors["dimensions"], vectors["coverage"]))
     return "\n\n".join(parts)
 
 

@@ -30,11 +30,7 @@ class ReportResult(TypedDict):
     path: str
 
 
-class _NoResult(TypedDict):
-    """What `reproduce` gives on every host but the first."""
-
-
-def _reproduce(given: SimpleNamespace) -> ReproduceResult | _NoResult:
+def _reproduce(given: SimpleNamespace) -> ReproduceResult | None:
     """Checks the flags before JAX loads, so that a slip is answered at once."""
     settings = flags.settings(given)
     resolve_config(**settings)
@@ -53,7 +49,7 @@ def _reproduce(given: SimpleNamespace) -> ReproduceResult | _NoResult:
         progress=not given.quiet,
         **settings,
     )
-    return result if result["rows"] else _NoResult()
+    return result if result["rows"] else None
 
 
 def _seeds(given: SimpleNamespace) -> list[int] | None:
@@ -64,7 +60,7 @@ def _seeds(given: SimpleNamespace) -> list[int] | None:
     return None
 
 
-def _show_reproduce(result: ReproduceResult | _NoResult) -> str:
+def _show_reproduce(result: ReproduceResult) -> str:
     return "\n\n\n".join(map(_show_experiment, _each_experiment(result)))
 
 

@@ -2,7 +2,8 @@
 
 import os
 import sys
-from dataclasses import fields
+from collections.abc import Sequence
+from dataclasses import Field, fields
 from types import SimpleNamespace
 from typing import Any
 
@@ -37,29 +38,34 @@ HOSTS = (
 
 DATA_DIR = Flag("data_dir", str, "The folder of public data. Default: $TENSORNLI_DATA, or data.", hint="DIR")
 VECTORS = Flag("vectors", str, "Pretrained word vectors: GloVe, or word2vec text or binary.", hint="FILE")
-READING = [
-    Flag(
-        each.name,
-        str,
-        each.metadata["help"]
-        + f" One of: {', '.join(each.metadata['choices'])}." * bool(each.metadata["choices"]),
-    )
-    for each in fields(Reading)
-]
 
+
+def _help_of(setting: Field[Any]) -> str:
+    choices = setting.metadata["choices"]
+    return (
+        f"{setting.metadata['help']} One of: {', '.join(choices)}." if choices else setting.metadata["help"]
+    )
+
+
+READING = [Flag(each.name, str, _help_of(each)) for each in fields(Reading)]
+
+# A recipe replaces most of Config's defaults, so the help shows only those that no recipe touches.
 _SHOWN_DEFAULTS = ("model", "word_dim", "compare_dim")
 
 
 def setting_flags(*names: str, of: type = Config) -> list[Flag]:
-    """Flags for these fields of the settings, or for all. One that is not given is left to the recipe."""
-    shown = () if names else _SHOWN_DEFAULTS if of is Config else [each.name for each in fields(of)]
+    """Makes a flag for each named field of the settings `of`, or for all their fields.
+
+    These flags have no default of their own, so one that is not given is left to the recipe.
+    """
+    shown: Sequence[str] = ()
+    if not names:
+        shown = _SHOWN_DEFAULTS if of is Config else [each.name for each in fields(of)]
     made = []
     for each in fields(of):
         if names and each.name not in names:
             continue
-        sentences = [each.metadata["help"]]
-        if each.metadata["choices"]:
-            sentences.append(f"One of: {', '.join(each.metadata['choices'])}.")
+        sentences = [_help_of(each)]
         if each.name in shown:
             sentences.append(f"Default: {each.default}.")
         if of is Config and each.name in PARTICULAR_SETTINGS:
@@ -69,25 +75,28 @@ def setting_flags(*names: str, of: type = Config) -> list[Flag]:
 
 
 def settings(given: SimpleNamespace, of: type = Config) -> dict[str, Any]:
-    """The fields of the settings that were given as flags."""
+    """Gives those fields of the settings `of` that were given as flags."""
     values = {each.name: getattr(given, each.name, None) for each in fields(of)}
     return {name: value for name, value in values.items() if value is not None}
 
 
 def options(given: SimpleNamespace) -> dict[str, str]:
-    """What the flags tell the reader."""
+    """Gives what the flags say about how to read files of examples."""
     return Reading(**{flag.name: getattr(given, flag.name) for flag in READING}).given()
 
 
 def data_dir(given: SimpleNamespace) -> str | None:
+    """Gives the folder of public data, from its flag or else from the environment."""
     return os.environ.get("TENSORNLI_DATA") if given.data_dir is None else given.data_dir
 
 
 def seeds(given: SimpleNamespace) -> list[int]:
+    """Gives the seeds' numbers, from --seeds and --first_seed."""
     return seed_list(range(given.first_seed, given.first_seed + given.seeds))
 
 
 def oracle(given: SimpleNamespace) -> Oracle:
+    """Makes the oracle that --lexicon and --empty_restrictors ask for."""
     return Oracle(
         read_lexicon(given.lexicon) if given.lexicon else None, nonempty=not given.empty_restrictors
     )

@@ -1,16 +1,16 @@
 """Commands that ask the oracle: `relate` and `audit`. They never load JAX."""
 
 import shlex
-from collections.abc import Mapping
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, Literal
+from typing import Literal
 
 from tensornli.base.errors import InputError
 from tensornli.base.files import write_together
 from tensornli.base.wording import plural
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, files
+from tensornli.cli.result_text import baselines
 from tensornli.cli.terminal_text import percent, table
 from tensornli.data.example_files import as_dataset, format_pairs
 from tensornli.logic.lexicon import SENTENCE, TRANSITIVE
@@ -106,12 +106,10 @@ def _show_audit(result: AuditCommandResult) -> str:
     parts = [_show_file_audit(result)]
     if "test" in result:
         leaks = [(_LEAKS[key], f"{count:,}") for key, count in result["leaks"].items()]
-        baselines: Mapping[str, Any] = result["baselines"]  # mypy does not know that they are all floats.
-        accuracies = [(name.replace("_", " "), percent(share, 1)) for name, share in baselines.items()]
         parts += [
             _show_file_audit(result["test"]),
             table(["leak", "count"], leaks),
-            table(["baseline", "test accuracy %"], accuracies),
+            baselines(result["baselines"], "test accuracy %", digits=1),
         ]
     parts.append(f"Judged {_show_assumptions(result)}.")
     if result["relabelled"]:

@@ -106,8 +106,9 @@ def _dispatch(arguments: list[str]) -> int:
 
         configure_jax()
     result = command.run(given)
-    if result:  # Of several hosts, only the first has one.
-        print(json.dumps(result) if given.json else printable(command.show(result)), flush=True)
+    if result is None:
+        return 0
+    print(json.dumps(result) if given.json else printable(command.show(result)), flush=True)
     return 0 if result.get("passed", True) else 1
 
 

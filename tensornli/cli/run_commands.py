@@ -13,16 +13,17 @@ from tensornli.base.files import write_together
 from tensornli.base.wording import plural
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, files
-from tensornli.cli.terminal_text import by_seed, interval, percent, scores, table, trained_as
+from tensornli.cli.result_text import by_seed, interval, scores, trained_as
+from tensornli.cli.terminal_text import percent, table
 from tensornli.logic.relations import SHORTHAND
 from tensornli.reporting.table_formats import Cell, Table
 from tensornli.tasks.probes import PROBES
 
 if TYPE_CHECKING:  # These load JAX.
     from tensornli.analysis.evaluation import Evaluation
-    from tensornli.analysis.metrics import Summary
     from tensornli.analysis.prediction import Prediction, RowPrediction
     from tensornli.analysis.probing import ProbeResult
+    from tensornli.training.results import Summary
 
 _PROBE_LEGEND = (
     "Success: the share of the probe predicted <, > or =. Control: that share of independent look-alikes.\n"

@@ -1,23 +1,15 @@
 """Commands that train: `train` and `sweep`."""
 
-from collections.abc import Mapping
 from types import SimpleNamespace
-from typing import Any, TypedDict, final
+from typing import Any, TypedDict
 
 import tensornli
 from tensornli.base.errors import InputError, excerpt
 from tensornli.base.wording import plural
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, files
-from tensornli.cli.terminal_text import (
-    baselines,
-    coverage,
-    interval,
-    percent,
-    scores,
-    table,
-    trained_as,
-)
+from tensornli.cli.result_text import baselines, coverage, interval, scores, trained_as
+from tensornli.cli.terminal_text import percent, table
 from tensornli.data.example_files import as_dataset
 from tensornli.data.formats.options import Reading
 from tensornli.settings.recipes import resolve_config
@@ -44,11 +36,6 @@ class SweepResult(TypedDict, total=False):
     rows: list[SweepRow]
 
 
-@final
-class _NoResult(TypedDict):
-    """What `train` gives on every host but the first."""
-
-
 def _arguments(given: SimpleNamespace) -> dict[str, Any]:
     """Gives the arguments that `train` and `sweep` share, and joins any other hosts.
 
@@ -72,23 +59,22 @@ def _arguments(given: SimpleNamespace) -> dict[str, Any]:
     }
 
 
-def _train(given: SimpleNamespace) -> TrainResult | _NoResult:
+def _train(given: SimpleNamespace) -> TrainResult | None:
     arguments = _arguments(given)  # Before `tensornli.train` is looked up, which loads JAX.
     run = tensornli.train(**arguments)
     if run is None:
-        return _NoResult()
+        return None
     result: TrainResult = {**run.results(), "out": given.out}
     return result
 
 
-def _show_train(result: TrainResult | _NoResult) -> str:
-    assert "out" in result  # An empty result is not shown.
+def _show_train(result: TrainResult) -> str:
     parts = [
         f"{trained_as(result)}, {result['parameters']:,} parameters, recipe {result['recipe']}, "
         f"saved in {result['out']}"
     ]
-    if result["vectors"]:
-        parts.append(coverage(result["vectors"]))
+    if vectors := result["vectors"]:
+        parts.append(coverage(vectors["name"], vectors["dimensions"], vectors["coverage"]))
     header = ["seed", "status", "epochs", "best epoch", "valid accuracy %", "seconds"]
     rows = [
         (
@@ -101,12 +87,11 @@ def _show_train(result: TrainResult | _NoResult) -> str:
         )
         for each in result["training"]
     ]
-    baseline_scores: Mapping[str, Any] = result["baselines"]
     parts += [
         table(header, rows, left=2),
         f"On {plural(result['examples'], 'test example')}:",
         scores(result),
-        baselines(baseline_scores),
+        baselines(result["baselines"]),
     ]
     return "\n\n".join(parts)
 

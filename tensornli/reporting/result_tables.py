@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tensornli.analysis.evaluation import WorstError
 from tensornli.analysis.measure_names import Measure, measure_at
-from tensornli.analysis.metrics import Summary
 from tensornli.base.errors import excerpt
 from tensornli.reporting.results import JudgedClaim, MeasuredComparison, MeasuredRow, TrainingOverview
 from tensornli.reporting.table_formats import Cell, Estimate, Table
+from tensornli.training.results import Summary, WorstError
 
 Column = tuple[str, Sequence[Cell]]
 """A heading, and a cell for each row."""

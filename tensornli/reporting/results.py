@@ -11,11 +11,10 @@ from typing import NotRequired, TypedDict, cast, final
 from tensornli.analysis.comparison import Difference, Verdict
 from tensornli.analysis.explain import SalientSentence
 from tensornli.analysis.measure_names import nest, summaries_by_path
-from tensornli.analysis.metrics import Summary
 from tensornli.distributional.scoring.phrase_ranks import PhraseRanks
 from tensornli.distributional.scoring.similarity import Similarity
 from tensornli.tasks.baselines import Baselines
-from tensornli.training.results import PretrainedInfo
+from tensornli.training.results import PretrainedInfo, Summary
 
 SummaryTree = dict[str, "Summary | SummaryTree"]
 """Summaries, with one level for each part of their paths."""

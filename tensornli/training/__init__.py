@@ -9,7 +9,7 @@ The driver around it:
 
 - `train_folders` trains seeds into run folders, after `preparation` has checked and batched the data.
 - `study` trains one `seed_group` after another, and shows progress and saves in between.
-- `devices`, `hosts`, `compiler_hints` and `jax_settings` fit the work to the machine.
+- `devices`, `hosts`, `memory`, `compiler_hints` and `jax_settings` fit the work to the machine.
 
 What it leaves on disk:
 

@@ -60,7 +60,4 @@ def _say_what_is_kept(folder: Path, now: Config, then: Config) -> str:
         for name, value in vars(now).items()
         if value != getattr(then, name)
     )
-    return (
-        f"{folder}: keeps the earlier {then.recipe} recipe that it was made with ({kept}); "
-        "--overwrite starts afresh"
-    )
+    return f"{folder}: keeps the earlier settings that it was made with ({kept}); --overwrite starts afresh"

@@ -1,7 +1,7 @@
 """The dicts that a run stores and gives back. This loads no JAX.
 
 `RunResults` spells out the format of `results.json`. Its test scores come from `tensornli.evaluate`, which
-lies in a higher layer and explains them; mypy checks that the two agree where the file is written.
+lies in a higher layer and takes the types of their parts from here.
 """
 
 from typing import Literal, NotRequired, TypedDict
@@ -64,30 +64,55 @@ class SeedTraining(TypedDict):
     seconds: float
 
 
-class _Summary(TypedDict):
+class Summary(TypedDict):
+    """A figure over the seeds of a run.
+
+    Attributes:
+        mean: The mean over the seeds that have the figure.
+        ci95: The two ends of Student's 95% interval for that mean.
+        per_seed: Each seed's figure, or `None` for a seed without one, such as one that diverged.
+    """
+
     mean: float
     ci95: list[float]
     per_seed: list[float | None]
 
 
-class _SizeAccuracy(TypedDict):
+class SizeAccuracy(TypedDict):
+    """The accuracy on the examples whose larger tree has this size, or lies in the band that ends at it."""
+
     size: int
     examples: int
-    accuracy: _Summary
+    accuracy: Summary
 
 
-class _FileAccuracy(TypedDict):
+class FileAccuracy(TypedDict):
+    """The accuracy on the examples of one file."""
+
     file: str
     examples: int
-    accuracy: _Summary
+    accuracy: Summary
 
 
-class _Confusions(TypedDict):
+class Confusions(TypedDict):
+    """Each seed's confusion matrix, or `None` if it diverged. Rows are gold labels, and columns predicted."""
+
     labels: list[str]
     per_seed: list[list[list[int]] | None]
 
 
-class _WorstError(TypedDict):
+class WorstError(TypedDict):
+    """An example that at least one seed gets wrong.
+
+    Attributes:
+        premise: The premise, or the single sentence, in brackets.
+        hypothesis: The hypothesis. It is empty for a single sentence.
+        label: The gold label.
+        probability: The gold label's probability, averaged over seeds.
+        rival: The other label with the most probability.
+        seeds_wrong: How many seeds get it wrong.
+    """
+
     premise: str
     hypothesis: str
     label: str
@@ -113,17 +138,17 @@ class RunResults(TypedDict):
         command: A shell command, or else a Python call, that makes this run again.
     """
 
-    accuracy: NotRequired[_Summary]
-    macro_f1: NotRequired[_Summary]
+    accuracy: NotRequired[Summary]
+    macro_f1: NotRequired[Summary]
     examples: NotRequired[int]
     skipped: NotRequired[int]
     commonest_label: NotRequired[float]
     size_unit: NotRequired[str]
-    by_size: NotRequired[list[_SizeAccuracy]]
+    by_size: NotRequired[list[SizeAccuracy]]
     size_band: NotRequired[int]
-    by_file: NotRequired[list[_FileAccuracy]]
-    confusion: NotRequired[_Confusions]
-    worst_errors: NotRequired[list[_WorstError]]
+    by_file: NotRequired[list[FileAccuracy]]
+    confusion: NotRequired[Confusions]
+    worst_errors: NotRequired[list[WorstError]]
     trained_on: NotRequired[int]
     unknown_words: NotRequired[int]
     data_labelling: NotRequired[str | None]
@@ -134,7 +159,7 @@ class RunResults(TypedDict):
     seeds: list[int]
     diverged: list[int]
 
-    valid_accuracy: _Summary | None
+    valid_accuracy: Summary | None
     parameters: int
     training: list[SeedTraining]
     format: int

@@ -19,6 +19,7 @@ from tensornli.settings.config import Config
 from tensornli.training import hosts
 from tensornli.training.checkpoint import Checkpoint
 from tensornli.training.devices import choose_vmap_width, explain_out_of_memory
+from tensornli.training.memory import release_freed_memory
 from tensornli.training.seed_group import (
     MOST_EPOCHS_AT_ONCE,
     SEED_AXIS,
@@ -104,6 +105,7 @@ class Study:
                     epochs_at_once = self._train_group(group, epochs_at_once, save, request, bar)
                 if signal := hosts.maximum(request.signal):
                     stop(signal)
+        release_freed_memory()
 
     def _train_group(
         self, group: SeedGroup, epochs_at_once: int, save: Save, request: StopRequest, bar: tqdm

@@ -130,3 +130,8 @@ def test_the_multilabel_head_against_optax(label, bits):
     cost = head.cost(head.logits(outputs), jnp.array(RELATIONS.index(label)))
     assert cost == pytest.approx(optax.sigmoid_binary_cross_entropy(outputs, wanted).sum())
     assert RELATIONS[head.logits(2 * wanted - 1).argmax()] == label
+
+
+def test_the_tests_check_annotated_shapes():
+    with pytest.raises(TypeError, match="logits"):
+        losses.hinge(jnp.ones((2, 3)), jnp.array(0))

@@ -149,7 +149,7 @@ def test_an_unfinished_folder_goes_on_under_its_own_recipe(cli, refused, tmp_pat
     assert "group_size is 1 there" in refused("train", *flags, "--group_size=16")
 
     result = cli("train", *flags)
-    assert result.status == 0 and "keeps the earlier fast recipe" in result.err
+    assert result.status == 0 and "keeps the earlier settings" in result.err
     run = tensornli.load_run(folder)
     assert run.config.group_size == 1 and [len(run.history(seed)) for seed in run.seeds] == [5, 5, 5]
     assert len(begun) == 2 and run.history(0)[:2] == begun
