@@ -11,6 +11,9 @@ validation:
   unrecognized_links: warn
   anchors: warn
 
+hooks: [docs/api_page.py]
+exclude_docs: "*.py"
+
 plugins:
   - search
   - mkdocstrings:
@@ -18,13 +21,14 @@ plugins:
         python:
           options:
             show_source: false
-            show_root_toc_entry: false
+            show_root_heading: true
+            show_root_full_path: false
+            filters: ["!^_"]
             docstring_section_style: list
             separate_signature: true
             show_signature_annotations: true
-            merge_init_into_class: false
-            members_order: alphabetical
-            heading_level: 1
+            merge_init_into_class: true
+            heading_level: 3
 
 nav:
   - index.md

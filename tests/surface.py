@@ -39,7 +39,7 @@ COMMAND_LINES = [
     "inspect vectors.txt",
     "neighbours --vectors=vectors.txt cell",
     "similarity --vectors=vectors.txt --data=ratings.txt",
-    "compose --vectors=vectors.txt --types=tutorial.types 'cells survive' 'patients improve'",
+    "compose --vectors=vectors.txt --types=tutorial.types --compose=additive 'cells survive' 'cells improve'",
     "gradcheck --model=trnn",
     "check_model --model=sum",
     "check_device --model=trnn --word_dim=3 --max_seeds=1",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 import torch
@@ -27,7 +28,7 @@ class _Network:
         }
         biases = [layer["b"] for layer in self.layers.values()]
         weights = [each for layer in self.layers.values() for key, each in layer.items() if key != "b"]
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": biases},
             {"params": [self.embeddings, *weights], "weight_decay": workload.config.l2},
         ]

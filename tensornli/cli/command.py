@@ -77,7 +77,7 @@ class Command(Generic[Outcome]):
             raise unknown("flag", f"--{error.flagname}", (f"--{flag.name}" for flag in own)) from None
         except (flags.Error, UnicodeError) as error:
             raise InputError(" ".join(str(error).removeprefix("ERROR:: ").split())) from None
-        parsed = {flag.name: values[flag.name].value for flag in own}
+        parsed: dict[str, Any] = {flag.name: values[flag.name].value for flag in own}
         for flag in own:
             if flag.required and not parsed[flag.name]:
                 raise InputError(f"{self.name} needs --{flag.name}={flag.hint}, as in: {self.example}")
