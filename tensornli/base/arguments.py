@@ -71,8 +71,9 @@ def _resolve(annotation: Any, function: Callable[..., Any]) -> Any:
     import jaxtyping
 
     holder = types.SimpleNamespace(__annotations__={"it": annotation})
+    names = inspect.unwrap(function).__globals__
     try:
-        return typing.get_type_hints(holder, function.__globals__, {"Float": jaxtyping.Float})["it"]
+        return typing.get_type_hints(holder, names, {"Float": jaxtyping.Float})["it"]
     except NameError:
         return Any
 

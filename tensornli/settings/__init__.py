@@ -6,7 +6,7 @@
 - `applicability.py` answers from those tables whether a setting applies to a run.
 - `seeds.py` and `sweeps.py` check a list of seeds, and lay out the points of a sweep.
 
-To add a setting, add a field to `Config` whose default keeps today's behaviour; it becomes a flag of
+To add a setting, add a last field to `Config`, whose default keeps today's behaviour; it becomes a flag of
 `train`. If only some models read it, name it in `PARTICULAR_SETTINGS` and on their lines of the table.
 To add a recipe, add an entry to `RECIPES`.
 """

@@ -94,15 +94,15 @@ class Config:
     decay: float = setting(0.95, "ρ, the decay of the running mean of squares.", SHARE)
     clip_norm: float = setting(0.0, "Scale longer gradients down to this norm; 0 is off.", NOT_NEGATIVE)
     batch_size: int = setting(32, "Pairs a step; 0 picks 32 to 512 by the data's size.", NOT_NEGATIVE)
-    group_size: int = setting(
-        1, "Batch up to so many pairs with a sentence in common together; 1 is a plain shuffle.", POSITIVE
-    )
     max_epochs: int = setting(100, "The most passes over the training pairs.", POSITIVE)
     patience: int = setting(0, "Stop a seed after this many epochs without gain; 0 is never.", NOT_NEGATIVE)
     valid_share: float = setting(0.05, "The share held out when there is no --valid.", PROPER_SHARE)
     share_subtrees: bool = setting(True, "Evaluate equal subtrees once a batch.")
     vmap_width: int = setting(
         0, "Seeds in one vmap; 0 is 1 on a CPU (exactly repeatable), else what fits.", NOT_NEGATIVE
+    )
+    group_size: int = setting(
+        1, "Batch up to so many pairs with a sentence in common together; 1 is a plain shuffle.", POSITIVE
     )
 
     def __post_init__(self) -> None:
