@@ -15,7 +15,7 @@ from tensornli.base.errors import InputError
 from tensornli.data.example_files import Source
 from tensornli.data.examples import GIVEN, NO_LABEL, Dataset, Example
 from tensornli.data.formats.options import Reading
-from tensornli.data.formats.sentences import DEFAULT_RULE, grow, is_bracketed, tidy, tokenise
+from tensornli.data.formats.sentences import DEFAULT_RULE, build_trees, is_bracketed, normalise_text, tokenise
 from tensornli.logic.lexicon import task_lexicon
 from tensornli.logic.plain import read_sentence
 from tensornli.logic.relations import RELATIONS
@@ -156,14 +156,14 @@ def read_typed(run: Run, sentence: Tree | str, name: str, reading: Reading) -> T
     """
     if isinstance(sentence, Tree):
         return sentence
-    text = tidy(sentence.strip())
+    text = normalise_text(sentence.strip())
     try:
         if _was_trained_on_a_task(run) and not reading.given():
             return read_sentence(text, run.vocabulary.words)
         if _must_parse_brackets(run, text, reading):
             return parse_tree(text, reading.tagged)
         rule = reading.trees or (DEFAULT_RULE if run.trees == GIVEN else run.trees)
-        (tree,) = grow([tokenise(text)], rule)
+        (tree,) = build_trees([tokenise(text)], rule)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     if len(tree.words) > 2:  # Two words have only one tree.

@@ -104,7 +104,7 @@ VECTORS = Command(
         Flag(
             "corpus",
             str,
-            "Text or CoNLL-U, plain or gzipped; commas between files.",
+            "Text or CoNLL-U, plain or compressed; commas between files.",
             hint="FILE",
             required=True,
         ),
@@ -138,7 +138,7 @@ PARSE = Command(
     _parse,
     _show_parse,
     [
-        Flag("corpus", str, "Plain or gzipped text; commas between files.", hint="FILE", required=True),
+        Flag("corpus", str, "Plain or compressed text; commas between files.", hint="FILE", required=True),
         Flag("out", str, "The CoNLL-U file; .gz compresses it.", hint="FILE", required=True),
         _ENCODING,
         flags.OVERWRITE,

@@ -102,7 +102,7 @@ def apply_split(data: Dataset, split: Split) -> tuple[Dataset, Dataset]:
     return train, test
 
 
-def lottery(seed: int, *trees: Tree) -> float:
+def hash_fraction(seed: int, *trees: Tree) -> float:
     """Hashes a seed and some trees to a number in [0, 1), so that equal trees draw the same number."""
     digest = hashlib.blake2b(repr((seed, *(tree.postfix for tree in trees))).encode(), digest_size=6).digest()
     return int.from_bytes(digest, "big") / 2**48
@@ -114,7 +114,7 @@ def _by_sentence(seed: int, sentences: list[Tree]) -> Split:
     chosen = {sentences[index] for index in order[: round(TEST_SHARE * len(order))]}
 
     def is_held(tree: Tree) -> bool:
-        return tree in chosen if sentences else lottery(seed, tree) < TEST_SHARE
+        return tree in chosen if sentences else hash_fraction(seed, tree) < TEST_SHARE
 
     def side(premise: Tree, hypothesis: Tree) -> str | None:
         held = is_held(premise)

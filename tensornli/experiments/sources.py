@@ -15,7 +15,7 @@ from tensornli.data.example_files import read_pairs
 from tensornli.data.examples import Dataset, Example
 from tensornli.data.formats.file_to_rows import read_rows
 from tensornli.data.formats.options import Reading
-from tensornli.data.formats.sentences import DEFAULT_RULE, grow, tidy, tokenise
+from tensornli.data.formats.sentences import DEFAULT_RULE, build_trees, normalise_text, tokenise
 from tensornli.tasks.audit import relabel
 from tensornli.tasks.generate import generate
 
@@ -130,7 +130,9 @@ def _documents(data_dir: PathLike | None) -> Fold:
     for path, rows in sources.items():
         examples = []
         for row in generator.sample(rows, count):
-            (tree,) = grow([tokenise(tidy(row.texts[0][:_CHARACTERS_OF_A_DOCUMENT]))], DEFAULT_RULE)
+            (tree,) = build_trees(
+                [tokenise(normalise_text(row.texts[0][:_CHARACTERS_OF_A_DOCUMENT]))], DEFAULT_RULE
+            )
             examples.append(Example(row.label.lower(), tree, line=row.line, file=str(path)))
         train += examples[:first_test]
         test += examples[first_test:first_valid]

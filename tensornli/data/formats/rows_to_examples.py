@@ -11,7 +11,14 @@ from tensornli.data.examples import GIVEN, NO_LABEL, Example
 from tensornli.data.formats.file_format import FileRows, Row
 from tensornli.data.formats.labels import check_classes, interpret_labels
 from tensornli.data.formats.options import Reading
-from tensornli.data.formats.sentences import DEFAULT_RULE, grow, hold_trees, is_bracketed, tidy, tokenise
+from tensornli.data.formats.sentences import (
+    DEFAULT_RULE,
+    build_trees,
+    hold_trees,
+    is_bracketed,
+    normalise_text,
+    tokenise,
+)
 from tensornli.trees.tree import NOTHING, Tree, parse_tree
 
 T = TypeVar("T")
@@ -104,7 +111,7 @@ def _examples_with_row_labels(
         rule = reading.trees or rule or DEFAULT_RULE
         words = _convert_texts(file.path, rows, tokenise if brackets else _tokenise_unless_tree)
         try:
-            trees = dict(zip(words, grow(list(words.values()), rule), strict=True))
+            trees = dict(zip(words, build_trees(list(words.values()), rule), strict=True))
         except InputError as error:
             raise InputError(f"{file.path}: {error}") from None
     examples = [
@@ -140,7 +147,7 @@ def _rows_hold_trees(rows: Sequence[Row], brackets: str) -> bool:
     if brackets:
         return brackets != "text"
     sample = rows[:: len(rows) // _ROWS_SAMPLED + 1]
-    return hold_trees(tidy(text) for row in sample for text in row.texts)
+    return hold_trees(normalise_text(text) for row in sample for text in row.texts)
 
 
 def _convert_texts(path: str, rows: Sequence[Row], convert: Callable[[str], T]) -> dict[str, T]:
@@ -150,7 +157,7 @@ def _convert_texts(path: str, rows: Sequence[Row], convert: Callable[[str], T]) 
         for side, text in enumerate(row.texts):
             if text not in converted:
                 try:
-                    converted[text] = convert(tidy(text))
+                    converted[text] = convert(normalise_text(text))
                 except InputError as error:
                     name = ("premise", "hypothesis")[side] if len(row.texts) == 2 else "sentence"
                     raise InputError(f"{path}:{row.line}: {name}: {error}") from None

@@ -42,7 +42,7 @@ _TOKEN = re.compile(
 _BRACKET_WORDS = {"(": "-LRB-", ")": "-RRB-"}
 
 
-def tidy(text: str) -> str:
+def normalise_text(text: str) -> str:
     """Composes accents, straightens quotes, and removes characters that cannot be seen."""
     return text if text.isascii() else unicodedata.normalize("NFC", text).translate(_REPLACEMENTS)
 
@@ -89,7 +89,7 @@ def hold_trees(texts: Iterable[str]) -> bool:
     return bracketed.count(True) >= bracketed.count(False)
 
 
-def grow(sentences: Sequence[Sequence[str]], rule: str) -> list[Tree]:
+def build_trees(sentences: Sequence[Sequence[str]], rule: str) -> list[Tree]:
     """Builds a binary tree over the words of each sentence. A tree depends on its own sentence alone.
 
     Args:
@@ -100,7 +100,7 @@ def grow(sentences: Sequence[Sequence[str]], rule: str) -> list[Tree]:
         The trees, in order.
 
     Examples:
-        >>> print(*grow([["a", "b", "c"]], "right"))
+        >>> print(*build_trees([["a", "b", "c"]], "right"))
         ( a ( b c ) )
     """
     ranks = parsed_gaps(sentences) if rule == "spacy" else (_gap_ranks(words, rule) for words in sentences)

@@ -101,7 +101,7 @@ def read_benchmark(path: PathLike, encoding: str | None = None) -> Benchmark:
     """Reads rated pairs, entailment pairs, analogies, RELPRON, or one of the four phrase sets.
 
     Args:
-        path: The file, plain or gzipped.
+        path: The file, plain or compressed.
         encoding: Its encoding, if it is not UTF-8.
 
     Returns:

@@ -33,7 +33,7 @@ def build_vectors(
     r"""Makes vectors for the words of plain text, or for the lemmas of CoNLL-U.
 
     Args:
-        corpus: One or more files, plain or gzipped. In text, no window crosses a line break.
+        corpus: One or more files, plain or compressed. In text, no window crosses a line break.
         method: One of `counts`, `ratio`, `pmi`, `ppmi`, `svd`, `nmf`, `lda`, `skipgram` and `cbow`.
         encoding: The files' encoding, if it is not UTF-8.
         progress: Whether to show a progress bar while word2vec trains.

@@ -123,7 +123,7 @@ def read_corpus(
     """Reads plain text, where a passage is a line, or CoNLL-U, where it is a sentence's lemmas.
 
     Args:
-        paths: One or more files, plain or gzipped.
+        paths: One or more files, plain or compressed.
         encoding: Their encoding, if it is not UTF-8.
         visit: A function to call with each parsed sentence, so that the files are read only once.
 

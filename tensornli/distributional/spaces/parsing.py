@@ -54,7 +54,7 @@ def parse_corpus(
     Finished parts wait in the folder `OUT.parts`, so repeating an interrupted call resumes it.
 
     Args:
-        corpus: One or more files of text, plain or gzipped.
+        corpus: One or more files of text, plain or compressed.
         out: The file to write. A name that ends in `.gz` is compressed.
         encoding: The text's encoding, if it is not UTF-8.
         overwrite: Whether to replace `out` if it exists.

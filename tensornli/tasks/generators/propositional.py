@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tensornli.base.errors import InputError
 from tensornli.data.examples import operators
-from tensornli.data.splits import TEST, TRAIN, Split, lottery, make_split
+from tensornli.data.splits import TEST, TRAIN, Split, hash_fraction, make_split
 from tensornli.logic.oracle import task_oracle
 from tensornli.tasks.sampling import sample_pairs
 from tensornli.tasks.task import Datasets, Task
@@ -57,7 +57,7 @@ def _split_by_operators(limit: str, seed: int) -> Split:
 
     def side(*pair: Tree) -> str:
         long = max(map(operators, pair)) >= int(limit)
-        return TEST if long or lottery(seed, *sorted(pair, key=str)) < _SHORT_TEST_SHARE else TRAIN
+        return TEST if long or hash_fraction(seed, *sorted(pair, key=str)) < _SHORT_TEST_SHARE else TRAIN
 
     return side
 
