@@ -10,7 +10,7 @@ def on_page_markdown(markdown: str, page: Any, **_: Any) -> str:
     """Adds an entry for each of them to api.md, which mkdocstrings then fills from the docstrings."""
     if page.file.src_uri != "api.md":
         return markdown
-    public = [getattr(tensornli, name) for name in tensornli.__all__]  # This imports their modules.
+    public = [getattr(tensornli, name) for name in vars(tensornli)["__all__"]]  # This imports their modules.
     parts = [markdown, "## Functions and classes", *map(_entry, public)]
     return "\n\n".join([*parts, "## Results", *map(_entry, _result_types())])
 
