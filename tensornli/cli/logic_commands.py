@@ -6,8 +6,8 @@ from types import SimpleNamespace
 from typing import Literal
 
 from tensornli.base.errors import InputError
-from tensornli.base.files import write_together
 from tensornli.base.wording import plural
+from tensornli.base.writing import write_together
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, files
 from tensornli.cli.result_text import baselines

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, TypedDict, final
 
 import tensornli
 from tensornli.base.errors import InputError
-from tensornli.base.files import write_together
 from tensornli.base.wording import plural
+from tensornli.base.writing import write_together
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, files
 from tensornli.cli.result_text import by_seed, interval, scores, trained_as

@@ -5,8 +5,8 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TypedDict, cast
 
-from tensornli.base.files import write_together
 from tensornli.base.wording import plural
+from tensornli.base.writing import write_together
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag
 from tensornli.data.example_files import format_pairs

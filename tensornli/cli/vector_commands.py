@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
 import tensornli
 from tensornli.base.errors import InputError
-from tensornli.base.files import require_free
 from tensornli.base.wording import plural
+from tensornli.base.writing import require_free
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, files
 from tensornli.cli.terminal_text import percent, table

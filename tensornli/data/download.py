@@ -10,7 +10,8 @@ from typing import NotRequired, TypedDict
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError, excerpt, unknown
-from tensornli.base.files import PathLike, read_bytes, write_atomically
+from tensornli.base.files import PathLike, read_bytes
+from tensornli.base.writing import write_atomically
 
 DEFAULT_FOLDER = "data"
 

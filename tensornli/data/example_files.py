@@ -8,7 +8,8 @@ from typing import Any
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import DataWarning, InputError
-from tensornli.base.files import PathLike, write_atomically
+from tensornli.base.files import PathLike
+from tensornli.base.writing import write_atomically
 from tensornli.data.examples import GIVEN, Dataset, Example
 from tensornli.data.formats.file_to_rows import read_rows
 from tensornli.data.formats.options import Reading

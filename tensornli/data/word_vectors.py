@@ -12,7 +12,8 @@ import numpy as np
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError, excerpt
-from tensornli.base.files import PathLike, open_unpacked, replacing
+from tensornli.base.files import PathLike, open_unpacked
+from tensornli.base.writing import replacing
 from tensornli.data.vector_formats import open_vectors, write_word2vec
 
 if TYPE_CHECKING:  # `inspect` has no time to import jaxtyping.

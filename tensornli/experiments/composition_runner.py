@@ -15,7 +15,8 @@ import jax
 from tqdm import tqdm
 
 from tensornli.base.errors import DataWarning, InputError
-from tensornli.base.files import PathLike, require_free
+from tensornli.base.files import PathLike
+from tensornli.base.writing import require_free
 from tensornli.data.word_vectors import WordVectors, read_vectors, write_vectors
 from tensornli.distributional.composing.composer import Composer
 from tensornli.distributional.composing.word_arguments import Arguments

@@ -12,7 +12,8 @@ from tensornli.analysis.evaluation import describe_run, evaluate
 from tensornli.analysis.metrics import summarise
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import DataWarning
-from tensornli.base.files import PathLike, write_json
+from tensornli.base.files import PathLike
+from tensornli.base.writing import write_json
 from tensornli.data.example_files import Source, as_dataset
 from tensornli.data.examples import Dataset
 from tensornli.data.word_vectors import WordVectors, read_vectors

@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from tensornli.base.errors import InputError
-from tensornli.base.files import read_json, write_json
+from tensornli.base.files import read_json
+from tensornli.base.writing import write_json
 from tensornli.reporting.results import ExperimentResult
 
 EXPERIMENT_FILE = "experiment.json"

@@ -13,7 +13,8 @@ import jinja2
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError
-from tensornli.base.files import PathLike, write_together
+from tensornli.base.files import PathLike
+from tensornli.base.writing import write_together
 from tensornli.reporting.chapter import Chapter, CsvRecord, SectionItem
 from tensornli.reporting.loading import load_chapters
 from tensornli.reporting.results import ExperimentHeader

@@ -21,7 +21,8 @@ from jaxtyping import UInt64
 
 import tensornli
 from tensornli.base.errors import InputError
-from tensornli.base.files import PARTIAL, read_bytes, read_json, write_atomically, write_json
+from tensornli.base.files import read_bytes, read_json
+from tensornli.base.writing import PARTIAL, write_atomically, write_json
 from tensornli.data.examples import GIVEN, Dataset
 from tensornli.settings.config import Config
 from tensornli.training.results import DataInfo, PretrainedInfo

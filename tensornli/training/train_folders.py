@@ -10,7 +10,8 @@ from pathlib import Path
 import jax
 
 from tensornli.base.errors import InputError
-from tensornli.base.files import read_bytes, write_atomically
+from tensornli.base.files import read_bytes
+from tensornli.base.writing import write_atomically
 from tensornli.data.examples import Dataset
 from tensornli.data.word_vectors import WordVectors
 from tensornli.settings.config import Config

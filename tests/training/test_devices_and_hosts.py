@@ -14,7 +14,7 @@ from conftest import TINY
 from same_runs import assert_same
 
 import tensornli
-from tensornli.base.files import write_atomically
+from tensornli.base.writing import write_atomically
 from tensornli.training.compiler_hints import jit_with_cpu_hints
 from tensornli.training.devices import choose_vmap_width
 from tensornli.training.preparation import describe, make_study

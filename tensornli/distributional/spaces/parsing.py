@@ -12,16 +12,8 @@ from tqdm import tqdm
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError
-from tensornli.base.files import (
-    PathLike,
-    as_paths,
-    lines_of,
-    open_unpacked,
-    read_bytes,
-    replacing,
-    require_free,
-    write_atomically,
-)
+from tensornli.base.files import PathLike, as_paths, lines_of, open_unpacked, read_bytes
+from tensornli.base.writing import replacing, require_free, write_atomically
 from tensornli.data.spacy_model import spacy_model
 from tensornli.distributional.spaces.conllu import holds_conllu
 
