@@ -8,14 +8,17 @@ import io
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 from tensornli.base.errors import InputError
 
+T = TypeVar("T")
+
 PathLike = str | os.PathLike[str]
 LONGEST_LINE = 1_000_000
+PARQUET_START = b"PAR1\x15"
 
 # What `json.detect_encoding` answers for a byte-order mark.
 _MARKED_ENCODINGS = ("utf-8-sig", "utf-16", "utf-32")
@@ -24,7 +27,7 @@ _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 # Files that are often mistaken for text, by their first bytes.
 _NOT_TEXT = {
     b"PK\x03\x04": "is a zip archive or a workbook; unpack it, or save it as CSV",
-    b"PAR1\x15": "is a Parquet file; export it as JSON Lines or CSV",
+    PARQUET_START: "is a Parquet file, which can hold only examples or ratings; export it as CSV",
     b"\x93NUMPY": "is a NumPy array, which has no words; use GloVe's or word2vec's format",
     b"\xd0\xcf\x11\xe0": "is a workbook; save it as CSV",
     b"\xba\x16\x4f\x2f": "is a fastText model; use its .vec file",
@@ -39,11 +42,12 @@ def read_bytes(path: PathLike) -> bytes:
 
 
 @contextlib.contextmanager
-def open_unpacked(path: PathLike) -> Iterator[io.BufferedReader]:
+def open_unpacked(path: PathLike, *, takes_parquet: bool = False) -> Iterator[io.BufferedReader]:
     """Opens a file that is plain or compressed with gzip, bzip2, xz or Zstandard, whatever its name.
 
     Args:
         path: A file or a pipe.
+        takes_parquet: Whether the caller reads Parquet, which is otherwise refused.
 
     Yields:
         The uncompressed bytes.
@@ -58,7 +62,7 @@ def open_unpacked(path: PathLike) -> Iterator[io.BufferedReader]:
     ):
         start = file.peek(32)
         for signature, advice in _NOT_TEXT.items():
-            if start.startswith(signature):
+            if start.startswith(signature) and not (takes_parquet and signature == PARQUET_START):
                 raise InputError(f"{path}: {advice}")
         # xopen takes anything that begins with these three letters for bzip2.
         only_looks_like_bzip2 = start.startswith(b"BZh") and start[4:10] != b"1AY&SY"
@@ -163,10 +167,31 @@ def has_stray_bytes(line: str) -> bool:
     return not line.isascii() and _STRAY_BYTE.search(line) is not None
 
 
-def wrong_encoding(place: str, encoding: str | None) -> InputError:
+class EncodingError(InputError):
+    """A file is not valid in the encoding that it was read in."""
+
+
+def wrong_encoding(place: str, encoding: str | None) -> EncodingError:
     """Makes the error for a line that is not valid in the encoding that it was read in."""
     name = (encoding or "utf-8").upper().removesuffix("-SIG")
-    return InputError(f"{place}: not {name} text; save the file as UTF-8, or name its --encoding")
+    return EncodingError(f"{place}: not {name} text; save the file as UTF-8, or name its --encoding")
+
+
+def as_utf_8_if_valid(read: Callable[[str | None], T], path: PathLike, encoding: str | None) -> T:
+    """Reads a file of vectors, words or types in `encoding` only if it is not valid UTF-8.
+
+    One `--encoding` serves all the files of a command. A command that names cp1252 for a spreadsheet's
+    examples must go on reading GloVe's file beside them as UTF-8.
+
+    Args:
+        read: Reads the file in the encoding that it is given.
+        path: The file. A pipe can be read only once, so it is read in `encoding`.
+        encoding: What the user named, if anything.
+    """
+    if encoding and Path(path).is_file():
+        with contextlib.suppress(EncodingError):
+            return read(None)
+    return read(encoding)
 
 
 @contextlib.contextmanager
