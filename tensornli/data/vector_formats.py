@@ -49,13 +49,16 @@ class VectorFile(NamedTuple):
     entries: Iterator[Entry]
 
 
-def open_vectors(stream: io.BufferedReader, path: str, wanted: Collection[str] | None) -> VectorFile:
+def open_vectors(
+    stream: io.BufferedReader, path: str, wanted: Collection[str] | None, encoding: str | None = None
+) -> VectorFile:
     """Tells a file's format from its start, and begins to read it.
 
     Args:
         stream: What `open_unpacked` gives.
         path: The file's name, for messages.
         wanted: The words whose numbers are worth parsing, or `None` for all.
+        encoding: The encoding of a text format. Words in the binary format are always UTF-8.
 
     Returns:
         The format, the dimensions and the entries.
@@ -69,7 +72,8 @@ def open_vectors(stream: io.BufferedReader, path: str, wanted: Collection[str] |
             "word2vec binary", dimensions, _read_binary(stream, path, count, dimensions, wanted)
         )
 
-    lines = ((n, line.strip(" \t")) for n, line in enumerate(lines_of(stream, path), 1) if line.strip())
+    numbered = enumerate(lines_of(stream, path, encoding), 1)
+    lines = ((number, line.strip(" \t")) for number, line in numbered if line.strip())
     top = list(islice(lines, 20))
     if top and (header := _HEADER.fullmatch(top[0][1])):
         count, dimensions = int(header["count"]), _check_dimensions(int(header["dimensions"]), path)

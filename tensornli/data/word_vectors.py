@@ -12,7 +12,7 @@ import numpy as np
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError, excerpt
-from tensornli.base.files import PathLike, open_unpacked
+from tensornli.base.files import PathLike, as_utf_8_if_valid, open_unpacked
 from tensornli.base.writing import replacing
 from tensornli.data.vector_formats import open_vectors, write_word2vec
 
@@ -127,7 +127,9 @@ def spellings(word: str) -> list[str]:
 
 
 @explains_wrong_arguments
-def read_vectors(path: PathLike, words: Collection[str] | None = None) -> WordVectors:
+def read_vectors(
+    path: PathLike, words: Collection[str] | None = None, *, encoding: str | None = None
+) -> WordVectors:
     """Reads a file in GloVe's text format, or in word2vec's text or binary format, compressed or not.
 
     If a word has two entries, the first counts.
@@ -136,6 +138,7 @@ def read_vectors(path: PathLike, words: Collection[str] | None = None) -> WordVe
         path: The file. Its content shows its format.
         words: If given, only the vectors that `WordVectors.match` could want for these words are kept,
             so that a file of gigabytes takes little memory.
+        encoding: The encoding of a text file that is not valid UTF-8.
 
     Returns:
         The vectors, in float32 and in the file's order.
@@ -150,10 +153,14 @@ def read_vectors(path: PathLike, words: Collection[str] | None = None) -> WordVe
         (('owl',), [[0.5, -1.0]], 2)
     """
     wanted = None if words is None else {each for word in words for each in spellings(word)}
+    return as_utf_8_if_valid(lambda tried: _read_wanted(path, wanted, tried), path, encoding)
+
+
+def _read_wanted(path: PathLike, wanted: Collection[str] | None, encoding: str | None) -> WordVectors:
     kept: dict[str, Float[np.ndarray, "dimensions"]] = {}
     total = repeated = 0
     with open_unpacked(path) as stream:
-        file = open_vectors(stream, str(path), wanted)
+        file = open_vectors(stream, str(path), wanted, encoding)
         for word, vector in file.entries:
             if word in kept:
                 repeated += 1
@@ -167,9 +174,11 @@ def read_vectors(path: PathLike, words: Collection[str] | None = None) -> WordVe
     return WordVectors(tuple(kept), table, str(path), file.format, total, repeated)
 
 
-def as_vectors(vectors: WordVectors | PathLike, words: Collection[str] | None = None) -> WordVectors:
+def as_vectors(
+    vectors: WordVectors | PathLike, words: Collection[str] | None = None, *, encoding: str | None = None
+) -> WordVectors:
     """Takes vectors as they are, or reads them from a file as `read_vectors` does."""
-    return vectors if isinstance(vectors, WordVectors) else read_vectors(vectors, words)
+    return vectors if isinstance(vectors, WordVectors) else read_vectors(vectors, words, encoding=encoding)
 
 
 @explains_wrong_arguments

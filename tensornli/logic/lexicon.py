@@ -10,7 +10,7 @@ from importlib import resources
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError, excerpt
-from tensornli.base.files import PathLike, read_lines
+from tensornli.base.files import PathLike, as_utf_8_if_valid, read_lines
 from tensornli.logic.formulas import Bound, Determiner
 from tensornli.logic.relations import EXCLUDES, RELATIONS
 
@@ -173,11 +173,12 @@ def _bounds(comparison: str, amount: str, exceptions: bool) -> tuple[Bound, ...]
 
 
 @explains_wrong_arguments
-def read_lexicon(path: PathLike) -> Lexicon:
+def read_lexicon(path: PathLike, encoding: str | None = None) -> Lexicon:
     """Reads a lexicon file, in the format that docs/logic.md gives.
 
     Args:
         path: The file.
+        encoding: Its encoding, if it is not valid UTF-8.
 
     Returns:
         Its lexicon, which also has the quantifier task's ten determiners, unless it takes their names.
@@ -192,7 +193,8 @@ def read_lexicon(path: PathLike) -> Lexicon:
         >>> Oracle(lexicon).relation("all dogs bark", "most pugs bark")
         '<'
     """
-    lexicon = Lexicon(read_lines(path), str(path))
+    lines = as_utf_8_if_valid(lambda tried: read_lines(path, tried), path, encoding)
+    lexicon = Lexicon(lines, str(path))
     for word, meaning in task_lexicon().determiners.items():
         if word not in lexicon.categories:
             lexicon.determiners.setdefault(word, meaning)

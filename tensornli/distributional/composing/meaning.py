@@ -70,7 +70,7 @@ def compose(
         parsed: A corpus in CoNLL-U, for the methods that build verbs and adjectives from their arguments.
         types: A lexicon file. Without one, spaCy finds the types.
         reading: Which of a phrase's reductions to use, from 1.
-        encoding: The encoding of `parsed`, if it is not UTF-8.
+        encoding: The encoding of `parsed`, and of `vectors` and `types` if they are not valid UTF-8.
         **settings: The method's own: `alpha`, `beta`, `gamma`, `stretch` or `ridge`. One that the method
             does not read gets a `DataWarning`, and changes nothing.
 
@@ -91,7 +91,7 @@ def compose(
     config = ComposeConfig(compose or ("copy_subject" if parsed else "kronecker"), **settings)
     require_parsed_corpus(config, parsed)
     config.warn_of_unread(settings)
-    charts = [reductions(text, types).require() for text in phrases]
+    charts = [reductions(text, types, encoding=encoding).require() for text in phrases]
     if not all(1 <= reading <= chart.count for chart in charts):
         raise InputError(f"reading must be from 1 to {min(chart.count for chart in charts):,}, not {reading}")
     chosen = [chart[reading - 1] for chart in charts]
@@ -99,7 +99,7 @@ def compose(
         message = "under kronecker, a relative clause's second noun changes only its length; pass --parsed"
         warnings.warn(message, DataWarning, stacklevel=3)
 
-    space, arguments = Space(as_vectors(vectors)), None
+    space, arguments = Space(as_vectors(vectors, encoding=encoding)), None
     if parsed and config.compose in FROM_ARGUMENTS:
         content = [entry for reduction in chosen for entry in reduction.entries if not entry.wiring]
         arguments = Arguments(parsed, {entry.lemma or entry.word for entry in content}, encoding)

@@ -10,7 +10,7 @@ from functools import cache
 from importlib import resources
 
 from tensornli.base.errors import InputError, excerpt
-from tensornli.base.files import PathLike, read_lines
+from tensornli.base.files import PathLike, as_utf_8_if_valid, read_lines
 from tensornli.distributional.grammar.pregroup import Entry, Type, parse_type
 
 
@@ -18,11 +18,17 @@ class TypeLexicon(dict[str, list[Entry]]):
     """The entries of each word, which is in lower case."""
 
 
-def read_types(path: PathLike) -> TypeLexicon:
-    """Reads a lexicon file, and adds the English function words that it does not name."""
+def read_types(path: PathLike, encoding: str | None = None) -> TypeLexicon:
+    """Reads a lexicon file, and adds the English function words that it does not name.
+
+    Args:
+        path: The file.
+        encoding: Its encoding, if it is not valid UTF-8.
+    """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"types must be the path of a lexicon file, not a {type(path).__name__}")
-    return TypeLexicon(function_words() | _parse_lexicon(read_lines(path), str(path)))
+    lines = as_utf_8_if_valid(lambda tried: read_lines(path, tried), path, encoding)
+    return TypeLexicon(function_words() | _parse_lexicon(lines, str(path)))
 
 
 @cache

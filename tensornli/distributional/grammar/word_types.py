@@ -18,7 +18,11 @@ _PUNCTUATION = '.,;:!?"“”()'
 
 @explains_wrong_arguments
 def reductions(
-    text: str, types: TypeLexicon | PathLike | None = None, target: str | None = None
+    text: str,
+    types: TypeLexicon | PathLike | None = None,
+    target: str | None = None,
+    *,
+    encoding: str | None = None,
 ) -> Reductions:
     r"""Finds every way in which the pregroup types of a phrase's words cancel.
 
@@ -27,6 +31,7 @@ def reductions(
         types: A lexicon file, with lines such as `express: n^r s n^l`. English function words are
             built in. Without a lexicon, the types come from spaCy's parts of speech.
         target: The type that must be left. By default, either `s` or `n`.
+        encoding: The encoding of `types`, if it is not valid UTF-8.
 
     Returns:
         The reductions, to index or to iterate over. `.count` is their number, and `.require()` raises
@@ -55,7 +60,7 @@ def reductions(
     if types is None:
         choices = [entries_of_token(token) for token in load_parser()(text) if not token.is_punct]
     else:
-        choices = _look_up(text, types if isinstance(types, TypeLexicon) else read_types(types))
+        choices = _look_up(text, types if isinstance(types, TypeLexicon) else read_types(types, encoding))
     return Reductions(choices, targets)
 
 

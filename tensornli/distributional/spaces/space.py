@@ -106,13 +106,16 @@ def cosine(first: Real[np.ndarray, "..."], second: Real[np.ndarray, "..."]) -> f
 
 
 @explains_wrong_arguments
-def neighbours(vectors: WordVectors | PathLike, *words: str, count: int = 10) -> list[tuple[str, float]]:
+def neighbours(
+    vectors: WordVectors | PathLike, *words: str, count: int = 10, encoding: str | None = None
+) -> list[tuple[str, float]]:
     """Lists the nearest words to a word, or the best answers to an analogy.
 
     Args:
         vectors: Word vectors, or their file.
         *words: One word, or three for "a is to b as c is to what?".
         count: How many words to list.
+        encoding: The encoding of the file, if it is not valid UTF-8.
 
     Returns:
         Words with their cosines, highest first. The given words are not among them.
@@ -127,7 +130,7 @@ def neighbours(vectors: WordVectors | PathLike, *words: str, count: int = 10) ->
         raise InputError(f"give one word, or three for an analogy such as man king woman; got {len(words)}")
     if count < 1:
         raise InputError(f"count must be 1 or more, not {count}")
-    space = Space(as_vectors(vectors))
+    space = Space(as_vectors(vectors, encoding=encoding))
     rows = [space.row(word) for word in words]
     signs = np.array([1] if len(words) == 1 else [-1, 1, 1])
     return space.nearest(signs @ unit(space.table[rows]), count, rows)
