@@ -9,6 +9,7 @@ HERE = Path(__file__).parent
 (VERSION,) = re.findall(r'__version__ = "(.+)"', (HERE / "tensornli/__init__.py").read_text("utf-8"))
 TEST = [
     "beartype>=0.19",
+    "datasets>=3",
     "discopy>=1.2",
     "gensim>=4.4",
     "ipykernel>=6",

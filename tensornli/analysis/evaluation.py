@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
 
@@ -12,9 +13,11 @@ from scipy import special
 
 from tensornli.analysis.metrics import confusion, macro_f1, summarise
 from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.base.errors import DataWarning
 from tensornli.data.example_files import Source
 from tensornli.data.examples import Dataset
 from tensornli.data.formats.options import Reading
+from tensornli.data.inference_labels import labels_to_score
 from tensornli.tasks.quantifier_sentences import labelling
 from tensornli.training.results import Confusions, FileAccuracy, SizeAccuracy, Summary, WorstError
 from tensornli.training.run import Run
@@ -59,6 +62,8 @@ class Evaluation(RunDescription):
         trained_on: How many of the examples the run was trained or validated on.
         unknown_words: How many distinct words of the data the run lacks.
         data_labelling: `published` or `sound`, if this data's labels are one of those.
+        data_format: The layout of the data's files, with the columns that were used.
+        merged_labels: The run's labels that count as one, as neutral and contradiction do on a two-way set.
     """
 
     accuracy: Summary
@@ -75,6 +80,8 @@ class Evaluation(RunDescription):
     trained_on: int
     unknown_words: int
     data_labelling: str | None
+    data_format: str
+    merged_labels: list[str]
 
 
 @explains_wrong_arguments
@@ -83,7 +90,8 @@ def evaluate(run: Run, data: Source, **options: Any) -> Evaluation:
 
     Args:
         run: A trained run.
-        data: A data set, a file or a list of files. For a CompQuant run, it is rewritten to match.
+        data: A data set, a data frame, a file or a list of files. For a CompQuant run, it is rewritten to
+            match. If it has two inference labels, the run's neutral and contradiction are merged.
         **options: How to read the files, as for `read_pairs`.
 
     Returns:
@@ -91,11 +99,20 @@ def evaluate(run: Run, data: Source, **options: Any) -> Evaluation:
             and the worst errors.
     """
     data = run.network.read(data, Reading.of(**options))
-    logits = run.logits(data)
-    unknown = unknown_words(run, data)
-    gold = np.array([run.labels.index(example.label) for example in data])
-    predicted = {seed: each.argmax(axis=1) for seed, each in logits.items()}
-    confusions = {seed: confusion(gold, each, len(run.labels)) for seed, each in predicted.items()}
+    counts_as = labels_to_score(data, run.labels)
+    labels = tuple(dict.fromkeys(counts_as.values()))
+    data.require_labels(labels)
+    logits, unknown = run.logits(data), unknown_words(run, data)
+    gold = np.array([labels.index(example.label) for example in data])
+    class_of = np.array([labels.index(counts_as[label]) for label in run.labels])
+    predicted = {seed: class_of[each.argmax(axis=1)] for seed, each in logits.items()}
+    confusions = {seed: confusion(gold, each, len(labels)) for seed, each in predicted.items()}
+    softmax = sum(special.softmax(each.astype(np.float64), axis=1) for each in logits.values()) / len(logits)
+    probabilities = softmax @ np.eye(len(labels))[class_of]
+    merged = [label for label in run.labels if counts_as[label] != label]
+    if merged:
+        message = f"{data.name}: has two labels, so the run's {' and '.join(merged)} are merged"
+        warnings.warn(f"{message} into {counts_as[merged[0]]}", DataWarning, stacklevel=3)
 
     def accuracy(chosen: Bool[np.ndarray, "examples"]) -> Summary:
         return summarise({seed: (each == gold)[chosen].mean() for seed, each in predicted.items()}, run.seeds)
@@ -121,13 +138,15 @@ def evaluate(run: Run, data: Source, **options: Any) -> Evaluation:
             for file, count in zip(*np.unique(files, return_counts=True), strict=True)
         ],
         "confusion": {
-            "labels": list(run.labels),
+            "labels": list(labels),
             "per_seed": [confusions[seed].tolist() if seed in confusions else None for seed in run.seeds],
         },
-        "worst_errors": _worst_errors(run, data, logits, gold),
+        "worst_errors": _worst_errors(data, labels, probabilities, predicted, gold),
         "trained_on": int(run.trained_on(data).sum()),
         "unknown_words": len(unknown),
         "data_labelling": labelling(data),
+        "data_format": data.format,
+        "merged_labels": merged,
         **describe_run(run),
     }
 
@@ -161,18 +180,14 @@ def _band_width(sizes: Sequence[int]) -> int:
 
 
 def _worst_errors(
-    run: Run,
     data: Dataset,
-    logits: Mapping[int, Float[np.ndarray, "examples classes"]],
+    labels: Sequence[str],
+    probabilities: Float[np.ndarray, "examples classes"],
+    predicted: Mapping[int, Int[np.ndarray, "examples"]],
     gold: Int[np.ndarray, "examples"],
 ) -> list[WorstError]:
-    probabilities = np.zeros((len(gold), len(run.labels)))
-    seeds_wrong = np.zeros(len(gold), int)
-    for each in logits.values():
-        probabilities += special.softmax(each.astype(np.float64), axis=1) / len(logits)
-        seeds_wrong += each.argmax(axis=1) != gold
-
-    is_gold = gold[:, None] == np.arange(len(run.labels))
+    seeds_wrong = np.sum([each != gold for each in predicted.values()], axis=0)
+    is_gold = gold[:, None] == np.arange(len(labels))
     gold_probability = probabilities[is_gold]
     rivals = np.where(is_gold, -np.inf, probabilities).argmax(axis=1)
     errors = np.flatnonzero(seeds_wrong)
@@ -181,9 +196,9 @@ def _worst_errors(
         {
             "premise": str(data.examples[n].premise),
             "hypothesis": str(data.examples[n].hypothesis),
-            "label": run.labels[gold[n]],
+            "label": labels[gold[n]],
             "probability": float(gold_probability[n]),
-            "rival": run.labels[rivals[n]],
+            "rival": labels[rivals[n]],
             "seeds_wrong": int(seeds_wrong[n]),
         }
         for n in worst

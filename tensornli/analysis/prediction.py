@@ -15,7 +15,9 @@ from tensornli.base.errors import InputError
 from tensornli.data.example_files import Source
 from tensornli.data.examples import GIVEN, NO_LABEL, Dataset, Example
 from tensornli.data.formats.options import Reading
-from tensornli.data.formats.sentences import DEFAULT_RULE, build_trees, is_bracketed, normalise_text, tokenise
+from tensornli.data.formats.rules import ReadingRules
+from tensornli.data.formats.sentences import DEFAULT_RULE, build_trees, is_bracketed, is_tree, tokenise
+from tensornli.data.tokeniser import normalise_text
 from tensornli.logic.lexicon import task_lexicon
 from tensornli.logic.plain import read_sentence
 from tensornli.logic.relations import RELATIONS
@@ -154,16 +156,20 @@ def read_typed(run: Run, sentence: Tree | str, name: str, reading: Reading) -> T
     Returns:
         The sentence's tree.
     """
-    if isinstance(sentence, Tree):
-        return sentence
+    rules = run.network.own_reading(reading).rules
+    tree = sentence if isinstance(sentence, Tree) else _tree_of_text(run, sentence, name, reading, rules)
+    return tree.without_function_tags() if rules.drops_function_tags else tree
+
+
+def _tree_of_text(run: Run, sentence: str, name: str, reading: Reading, rules: ReadingRules) -> Tree:
     text = normalise_text(sentence.strip())
     try:
         if _was_trained_on_a_task(run) and not reading.given():
             return read_sentence(text, run.vocabulary.words)
-        if _must_parse_brackets(run, text, reading):
+        if _must_parse_brackets(run, text, reading, rules):
             return parse_tree(text, reading.tagged)
         rule = reading.trees or (DEFAULT_RULE if run.trees == GIVEN else run.trees)
-        (tree,) = build_trees([tokenise(text)], rule)
+        (tree,) = build_trees([tokenise(text, rules)], rule)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     if len(tree.words) > 2:  # Two words have only one tree.
@@ -177,12 +183,12 @@ def _was_trained_on_a_task(run: Run) -> bool:
     return run.trees == GIVEN and len(set(task_lexicon().words).intersection(words)) > len(words) / 2
 
 
-def _must_parse_brackets(run: Run, text: str, reading: Reading) -> bool:
+def _must_parse_brackets(run: Run, text: str, reading: Reading, rules: ReadingRules) -> bool:
     if reading.brackets:
         return reading.brackets != "text"
     # A formal language's trees are part of its meaning, so no rule makes them up unless it is asked to.
     is_formal = run.trees == GIVEN and run.labels == RELATIONS
-    return (is_formal and not reading.trees) or is_bracketed(text)
+    return (is_formal and not reading.trees) or (is_tree(text) if rules.doubts_layout else is_bracketed(text))
 
 
 def _probabilities(run: Run, data: Dataset) -> dict[int, Float[np.ndarray, "examples classes"]]:

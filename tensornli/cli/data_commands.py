@@ -2,23 +2,34 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, NotRequired, TypedDict, final
 
 import tensornli
+from tensornli.base.errors import InputError
 from tensornli.base.wording import plural
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag
 from tensornli.cli.result_text import coverage
 from tensornli.cli.terminal_text import percent, table
 from tensornli.data.examples import DatasetDescription
+from tensornli.data.tables.columns import LayoutError
+from tensornli.data.tables.options import TableOptions
 from tensornli.data.vector_formats import holds_vectors
 from tensornli.data.word_vectors import Coverage, read_vectors
 from tensornli.tasks.quantifier_sentences import labelling
 
 if TYPE_CHECKING:  # The other commands should not wait for this import.
     from tensornli.data.download import Download
+
+_ITEM_NAMES = {
+    "ratings": "rated pairs",
+    "entailment": "pairs that are judged true or false",
+    "relpron": "terms with a property",
+    "analogies": "analogies",
+}
 
 
 @final
@@ -50,16 +61,58 @@ class InspectedExamples(DatasetDescription):
     vectors: NotRequired[CoveringVectors]
 
 
-def _inspect(given: SimpleNamespace) -> InspectedVectors | InspectedExamples:
+@final
+class InspectedBenchmark(TypedDict):
+    """What `inspect` says of a file for `similarity`. `examples` counts the distinct pairs or analogies."""
+
+    kind: str
+    format: str
+    examples: int
+    ratings: int
+    skipped: int
+    skipped_because: dict[str, int]
+    vocabulary: int
+    first: str
+
+
+Inspected = InspectedVectors | InspectedExamples | InspectedBenchmark
+
+
+def _inspect(given: SimpleNamespace) -> Inspected:
     path, *more = given.arguments
-    # Looking into a pipe would use up its start, so only a regular file can turn out to hold vectors.
-    if not more and not flags.options(given) and Path(path).is_file() and holds_vectors(path):
-        return _inspect_vectors(path)
-    return _inspect_examples(given)
+    options = flags.options(given)
+    # Looking into a pipe would use up its start, so only a regular file can hold anything but examples.
+    if more or not Path(path).is_file():
+        return _inspect_examples(given)
+    if options.keys() <= {"encoding"} and holds_vectors(path):
+        return _inspect_vectors(path, given.encoding)
+    try:
+        return _inspect_examples(given)
+    except LayoutError as no_examples:
+        try:
+            return _inspect_benchmark(path, TableOptions.of(**options))
+        except InputError:
+            raise no_examples from None
 
 
-def _inspect_vectors(path: str) -> InspectedVectors:
-    vectors = read_vectors(path)
+def _inspect_benchmark(path: str, options: TableOptions) -> InspectedBenchmark:
+    from tensornli.distributional.scoring.benchmarks import read_benchmark
+
+    benchmark = read_benchmark(path, options)
+    return {
+        "kind": benchmark.kind,
+        "format": benchmark.format,
+        "examples": len(benchmark.items),
+        "ratings": sum(len(item.ratings) for item in benchmark.items),
+        "skipped": sum(benchmark.skipped.values()),
+        "skipped_because": dict(benchmark.skipped),
+        "vocabulary": len(benchmark.words),
+        "first": "\t".join(" ".join(phrase.words) for phrase in benchmark.items[0].phrases)[:400],
+    }
+
+
+def _inspect_vectors(path: str, encoding: str | None) -> InspectedVectors:
+    vectors = read_vectors(path, encoding=encoding)
     return {
         "words": len(vectors.words),
         "dimensions": vectors.table.shape[1],
@@ -78,7 +131,7 @@ def _inspect_examples(given: SimpleNamespace) -> InspectedExamples:
     result: InspectedExamples = {**data.describe(), "labelling": labelling(data), "first": first[:400]}
     if given.vectors:
         counts = data.word_counts()
-        vectors = read_vectors(given.vectors, counts).match(counts)
+        vectors = read_vectors(given.vectors, counts, encoding=given.encoding).match(counts)
         result["vectors"] = {
             "name": vectors.name,
             "dimensions": vectors.table.shape[1],
@@ -87,8 +140,30 @@ def _inspect_examples(given: SimpleNamespace) -> InspectedExamples:
     return result
 
 
-def _show_inspect(result: InspectedVectors | InspectedExamples) -> str:
-    return _show_vectors(result) if "dimensions" in result else _show_examples(result)
+def _show_inspect(result: Inspected) -> str:
+    if "dimensions" in result:
+        return _show_vectors(result)
+    return _show_benchmark(result) if "kind" in result else _show_examples(result)
+
+
+def _show_benchmark(result: InspectedBenchmark) -> str:
+    facts = {
+        "format": result["format"],
+        "examples": f"{result['examples']:,} {_ITEM_NAMES[result['kind']]}, for `tensornli similarity`",
+        "skipped": _skipped(result),
+        "vocabulary": f"{result['vocabulary']:,}",
+        "first": result["first"].replace("\t", "   "),
+    }
+    return _list_facts(facts)
+
+
+def _skipped(result: InspectedBenchmark | InspectedExamples) -> str:
+    reasons = "".join(f"; {count:,}: {why}" for why, count in result["skipped_because"].items())
+    return f"{result['skipped']:,}{reasons}"
+
+
+def _list_facts(facts: Mapping[str, str | None]) -> str:
+    return "\n".join(f"{name:<12}{value}" for name, value in facts.items() if value)
 
 
 def _show_vectors(result: InspectedVectors) -> str:
@@ -98,12 +173,11 @@ def _show_vectors(result: InspectedVectors) -> str:
 
 
 def _show_examples(result: InspectedExamples) -> str:
-    reasons = "".join(f"; {count:,}: {why}" for why, count in result["skipped_because"].items())
     categories = f", with {result['categories']} categories" if result["categories"] else ""
     facts = {
         "format": result["format"],
         "examples": f"{result['examples']:,} {result['task']}",
-        "skipped": f"{result['skipped']:,}{reasons}",
+        "skipped": _skipped(result),
         "sentences": f"{result['sentences']:,} distinct, of up to {result['max_words']:,} words",
         "vocabulary": f"{result['vocabulary']:,}",
         "trees": result["trees"] + categories,
@@ -113,10 +187,7 @@ def _show_examples(result: InspectedExamples) -> str:
         "first": result["first"].replace("\t", "   "),
     }
     labels = [(label, f"{n:,}", percent(n / result["examples"], 1)) for label, n in result["labels"].items()]
-    parts = [
-        "\n".join(f"{name:<12}{value}" for name, value in facts.items() if value),
-        table(["label", "examples", "%"], labels),
-    ]
+    parts = [_list_facts(facts), table(["label", "examples", "%"], labels)]
     if "vectors" in result:
         vectors = result["vectors"]
         parts.append(coverage(vectors["name"], vectors["dimensions"], vectors["coverage"]))
@@ -135,7 +206,7 @@ def _show_download(result: Download) -> str:
 
 INSPECT = Command(
     "inspect",
-    "Say what a file of examples or of word vectors holds, and how it was read.",
+    "Say what a file of examples, ratings or word vectors holds, and how it was read.",
     "tensornli inspect data/train.tsv",
     _inspect,
     _show_inspect,

@@ -11,6 +11,7 @@ import tensornli
 from tensornli.base.errors import InputError
 from tensornli.cli.command import Flag
 from tensornli.data.formats.options import Reading
+from tensornli.data.tables.options import TableOptions
 from tensornli.logic.lexicon import read_lexicon
 from tensornli.logic.oracle import Oracle
 from tensornli.settings.applicability import PARTICULAR_SETTINGS, describe_readers
@@ -48,6 +49,8 @@ def _help_of(setting: Field[Any]) -> str:
 
 
 READING = [Flag(each.name, str, _help_of(each)) for each in fields(Reading)]
+TABLE_READING = [Flag(each.name, str, _help_of(each)) for each in fields(TableOptions)]
+ENCODING = next(flag for flag in READING if flag.name == "encoding")
 
 # A recipe replaces most of Config's defaults, so the help shows only those that no recipe touches.
 _SHOWN_DEFAULTS = ("model", "word_dim", "compare_dim")
@@ -93,6 +96,11 @@ def data_dir(given: SimpleNamespace) -> str | None:
 def seeds(given: SimpleNamespace) -> list[int]:
     """Gives the seeds' numbers, from --seeds and --first_seed."""
     return seed_list(range(given.first_seed, given.first_seed + given.seeds))
+
+
+def table_options(given: SimpleNamespace) -> dict[str, Any]:
+    """Gives what the flags say about how to read any table."""
+    return TableOptions(**{flag.name: getattr(given, flag.name) for flag in TABLE_READING}).given()
 
 
 def oracle(given: SimpleNamespace) -> Oracle:

@@ -50,6 +50,10 @@ def scores(result: Evaluation | RunResults) -> str:
         parts.append(table([size_heading, "examples", "accuracy %"], sizes))
     if len(files) > 1:
         parts.append(table(["file", "examples", "accuracy %"], files))
+    if merged := result.get("merged_labels"):
+        parts.append(f"The data has two labels, so the answers {' and '.join(merged)} are merged.")
+    if layout := result.get("data_format"):
+        parts.append(f"The data was read as {layout}.")
     return "\n\n".join(parts)
 
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import NamedTuple, TypedDict
 
 from tensornli.base.errors import InputError, excerpt
+from tensornli.data.formats.rules import LATEST_RULES
 from tensornli.logic.relations import RELATIONS
 from tensornli.trees.tree import NOTHING, Tree
 
@@ -105,6 +106,8 @@ class Dataset:
         format: The layout of the files, in words.
         trees: `given`, or the rule that made trees of plain sentences.
         notes: What the reader assumed.
+        reading_rules: The version of the rules that it was read by.
+        read_again: Reads its files again, by the rules of some version. A changed data set has none.
 
     Examples:
         >>> fly, move = Tree.pair("owls", "fly"), Tree.pair("owls", "move")
@@ -125,6 +128,8 @@ class Dataset:
     format: str = ""
     trees: str = GIVEN
     notes: tuple[str, ...] = ()
+    reading_rules: int = LATEST_RULES
+    read_again: Callable[[int], Dataset] | None = field(default=None, repr=False, compare=False)
 
     def __len__(self) -> int:
         return len(self.examples)
@@ -152,7 +157,8 @@ class Dataset:
         Returns:
             A data set of those examples, in the order given.
         """
-        return Dataset(tuple(self.examples[index] for index in indices), self.name, trees=self.trees)
+        examples = tuple(self.examples[index] for index in indices)
+        return Dataset(examples, self.name, trees=self.trees, reading_rules=self.reading_rules)
 
     def relabel(self, labels: Iterable[str]) -> Dataset:
         """Replaces the labels.
@@ -163,8 +169,7 @@ class Dataset:
         Returns:
             A data set of the same sentences with those labels.
         """
-        examples = tuple(e._replace(label=new) for e, new in zip(self, labels, strict=True))
-        return replace(self, examples=examples, files=())
+        return self._with(e._replace(label=new) for e, new in zip(self, labels, strict=True))
 
     def substitute(self, replacements: Mapping[str, Tree]) -> Dataset:
         """Replaces some words by trees, in every sentence.
@@ -175,11 +180,24 @@ class Dataset:
         Returns:
             A data set of the new sentences with the same labels.
         """
-        new = {tree: tree.substitute(replacements) for tree in self.sentences}
-        examples = tuple(
+        return self.map_sentences(lambda tree: tree.substitute(replacements))
+
+    def map_sentences(self, function: Callable[[Tree], Tree]) -> Dataset:
+        """Replaces every sentence.
+
+        Args:
+            function: Gives the new tree for an old one.
+
+        Returns:
+            A data set of the new sentences with the same labels.
+        """
+        new = {tree: function(tree) for tree in self.sentences}
+        return self._with(
             e._replace(premise=new[e.premise], hypothesis=new.get(e.hypothesis, NOTHING)) for e in self
         )
-        return replace(self, examples=examples, files=())
+
+    def _with(self, examples: Iterable[Example]) -> Dataset:
+        return replace(self, examples=tuple(examples), files=(), read_again=None)
 
     @cached_property
     def arity(self) -> int:
@@ -241,10 +259,10 @@ class Dataset:
         """
         for example in self:
             if example.label not in labels:
-                hint = "; --label_names gives numbers names" if example.label.isdigit() else ""
+                use = "gives numbers names" if example.label.isdigit() else "renames labels"
                 raise InputError(
                     f"{self.place(example)}: unknown label {excerpt(example.label)}; "
-                    f"expected one of: {' '.join(labels)}{hint}"
+                    f"expected one of: {' '.join(labels)}; --label_names {use}"
                 )
 
     def rows(self) -> list[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import random
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +16,9 @@ from tensornli.data.example_files import read_pairs
 from tensornli.data.examples import Dataset, Example
 from tensornli.data.formats.file_to_rows import read_rows
 from tensornli.data.formats.options import Reading
-from tensornli.data.formats.sentences import DEFAULT_RULE, build_trees, normalise_text, tokenise
+from tensornli.data.formats.rules import LATEST_RULES, RULES
+from tensornli.data.formats.sentences import DEFAULT_RULE, build_trees, tokenise
+from tensornli.data.tokeniser import normalise_text
 from tensornli.tasks.audit import relabel
 from tensornli.tasks.generate import generate
 
@@ -118,7 +121,7 @@ def _propositional(data_dir: PathLike | None) -> Fold:
     return Fold("propositional", train, test)
 
 
-def _documents(data_dir: PathLike | None) -> Fold:
+def _documents(data_dir: PathLike | None, version: int = LATEST_RULES) -> Fold:
     """Samples equally many documents from each file: 60% to train on, 25% to test, and 15% to validate."""
     folder, paths = _corpus_folder(data_dir), corpus_files(data_dir)
     if len(paths) < 2:
@@ -130,12 +133,24 @@ def _documents(data_dir: PathLike | None) -> Fold:
     for path, rows in sources.items():
         examples = []
         for row in generator.sample(rows, count):
-            (tree,) = build_trees(
-                [tokenise(normalise_text(row.texts[0][:_CHARACTERS_OF_A_DOCUMENT]))], DEFAULT_RULE
-            )
+            text = normalise_text(row.texts[0][:_CHARACTERS_OF_A_DOCUMENT])
+            (tree,) = build_trees([tokenise(text, RULES[version])], DEFAULT_RULE)
             examples.append(Example(row.label.lower(), tree, line=row.line, file=str(path)))
         train += examples[:first_test]
         test += examples[first_test:first_valid]
         valid += examples[first_valid:]
-    parts = (Dataset(tuple(part), str(folder), trees=DEFAULT_RULE) for part in (train, test, valid))
+    parts = [
+        Dataset(
+            tuple(examples),
+            str(folder),
+            trees=DEFAULT_RULE,
+            reading_rules=version,
+            read_again=partial(_part_of_documents, data_dir, part),
+        )
+        for part, examples in {"train": train, "test": test, "valid": valid}.items()
+    ]
     return Fold("corpus", *parts)
+
+
+def _part_of_documents(data_dir: PathLike | None, part: str, version: int) -> Dataset:
+    return getattr(_documents(data_dir, version), part)

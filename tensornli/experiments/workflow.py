@@ -16,6 +16,8 @@ from tensornli.base.files import PathLike
 from tensornli.base.writing import write_json
 from tensornli.data.example_files import Source, as_dataset
 from tensornli.data.examples import Dataset
+from tensornli.data.formats.options import Reading
+from tensornli.data.inference_labels import respelt_as, scored_as
 from tensornli.data.word_vectors import WordVectors, read_vectors
 from tensornli.settings.config import Config
 from tensornli.settings.recipes import departures
@@ -24,7 +26,7 @@ from tensornli.settings.sweeps import sweep_points
 from tensornli.tasks.baselines import Baselines, baselines
 from tensornli.tasks.quantifier_sentences import to_compquant
 from tensornli.training.building import default_recipe
-from tensornli.training.earlier_recipes import configs_for
+from tensornli.training.earlier_releases import configs_for, reading_for
 from tensornli.training.folder import FORMAT, RESULTS
 from tensornli.training.jax_settings import configure_jax
 from tensornli.training.results import RunResults
@@ -45,6 +47,7 @@ def train(
     watch: Mapping[str, Source] | None = None,
     overwrite: bool = False,
     progress: bool = True,
+    encoding: str | None = None,
     **settings: Any,
 ) -> Run | None:
     """Trains a model over seeds into the folder `out`. The same call again resumes, or just opens, the run.
@@ -53,7 +56,7 @@ def train(
     yet, makes each core a CPU device.
 
     Args:
-        train: A data set, a file, or a list of files; likewise `test`, `valid` and `watch`.
+        train: A data set, a data frame, a file, or a list of files; likewise `test`, `valid` and `watch`.
         test: Scored once, at the end, into `results.json`.
         out: The run folder.
         valid: Stops each seed and picks its epoch. By default, 5% of the training examples.
@@ -64,6 +67,7 @@ def train(
             They steer nothing.
         overwrite: Start afresh, even if `out` holds a run.
         progress: Show a progress bar on standard error.
+        encoding: That of the files, if it is not UTF-8. For the other ways to read a file, use `read_pairs`.
         **settings: `model`, `recipe`, and any other field of `Config`. The recipe is `fast` for the
             seven relations, and otherwise `text`.
 
@@ -74,9 +78,11 @@ def train(
         DivergenceError: If there is a test set, and every seed diverged.
     """
     configure_jax()
-    numbers, data = seed_list(seeds), _read(train=train, valid=valid, test=test)
+    numbers, reading = seed_list(seeds), reading_for([Path(out)], overwrite, encoding)
+    data = _read(reading, train=train, valid=valid, test=test)
     configs = configs_for({Path(out): {"recipe": default_recipe(data["train"])} | settings}, overwrite)
-    watched = {name: as_dataset(source) for name, source in (watch or {}).items()}
+    watched = {name: as_dataset(source, reading) for name, source in (watch or {}).items()}
+    vectors = _read_vectors(vectors, data, compquant, encoding)
     runs = _train_and_score(configs, numbers, data, vectors, compquant, watched, overwrite, progress)
     return runs[0] if runs else None
 
@@ -94,6 +100,7 @@ def sweep(
     compquant: bool = False,
     overwrite: bool = False,
     progress: bool = True,
+    encoding: str | None = None,
     **settings: Any,
 ) -> list[Run]:
     """Trains at every combination of some learning rates and penalties, as one compiled program.
@@ -101,7 +108,7 @@ def sweep(
     Each run equals the one that `train` would make. The same call again resumes, or just opens, them.
 
     Args:
-        train: A data set, a file, or a list of files; likewise `test` and `valid`.
+        train: A data set, a data frame, a file, or a list of files; likewise `test` and `valid`.
         test: Scored once, at the end, into each run's `results.json`.
         over: The values of any of `learning_rate`, `l2` and `l1`, as in `{"l2": [1e-4, 3e-4]}`.
         out: Gets a run folder for each combination, with a name such as `l2=0.0001`.
@@ -111,6 +118,7 @@ def sweep(
         compquant: Rewrite all the data with compositional determiners.
         overwrite: Start afresh, even where a folder holds a run.
         progress: Show a progress bar on standard error.
+        encoding: That of the files, if it is not UTF-8. For the other ways to read a file, use `read_pairs`.
         **settings: `model`, `recipe`, and any other field of `Config`, as for `train`.
 
     Returns:
@@ -118,40 +126,49 @@ def sweep(
             only the first gets any.
     """
     configure_jax()
-    numbers, data = seed_list(seeds), _read(train=train, valid=valid, test=test)
+    numbers, reading = seed_list(seeds), reading_for(sorted(Path(out).glob("*=*")), overwrite, encoding)
+    data = _read(reading, train=train, valid=valid, test=test)
     settings = {"recipe": default_recipe(data["train"])} | settings
     points = {
         Path(out) / name: settings | {swept: getattr(config, swept) for swept in over}
         for name, config in sweep_points(over, **settings).items()
     }
-    configs = configs_for(points, overwrite)
+    configs, vectors = configs_for(points, overwrite), _read_vectors(vectors, data, compquant, encoding)
     return _train_and_score(configs, numbers, data, vectors, compquant, {}, overwrite, progress)
 
 
-def _read(**sources: Source | None) -> dict[str, Dataset]:
-    return {part: as_dataset(source, part=part) for part, source in sources.items() if source is not None}
+def _read(reading: Reading, **sources: Source | None) -> dict[str, Dataset]:
+    return {part: as_dataset(each, reading, part=part) for part, each in sources.items() if each is not None}
+
+
+def _read_vectors(
+    vectors: WordVectors | PathLike | None, data: Mapping[str, Dataset], compquant: bool, encoding: str | None
+) -> WordVectors | None:
+    if vectors is None or isinstance(vectors, WordVectors):
+        return vectors
+    words = {word for each in data.values() for word in (to_compquant(each) if compquant else each).words}
+    return read_vectors(vectors, words, encoding=encoding)
 
 
 def _train_and_score(
     configs: Mapping[Path, Config],
     seeds: Sequence[int],
     given: Mapping[str, Dataset],
-    vectors: WordVectors | PathLike | None,
+    vectors: WordVectors | None,
     compquant: bool,
     watch: Mapping[str, Dataset],
     overwrite: bool,
     progress: bool,
 ) -> list[Run]:
-    data = _as_compquant(given) if compquant else given
-    watch = _as_compquant(watch) if compquant else watch
-    if vectors is not None and not isinstance(vectors, WordVectors):
-        vectors = read_vectors(vectors, {word for each in data.values() for word in each.words})
+    data, watch = (_respelt(each, given["train"].labels, compquant) for each in (given, watch))
     runs = train_folders(
         configs, seeds, data, watch=watch, vectors=vectors, overwrite=overwrite, progress=progress
     )
     test = data.get("test")
     baseline_scores = (
-        baselines(data["train"], test, premise=False) if runs and test is not None else Baselines()
+        baselines(scored_as(data["train"], test), test, premise=False)
+        if runs and test is not None
+        else Baselines()
     )
     for run in runs:
         # In a sweep, a point where every seed diverges is a result. Alone, `evaluate` makes it an error.
@@ -166,8 +183,9 @@ def _train_and_score(
     return runs
 
 
-def _as_compquant(data_sets: Mapping[str, Dataset]) -> dict[str, Dataset]:
-    return {name: to_compquant(each) for name, each in data_sets.items()}
+def _respelt(data_sets: Mapping[str, Dataset], labels: Sequence[str], compquant: bool) -> dict[str, Dataset]:
+    """Spells each data set's labels as the training set's, and its determiners as CompQuant's if asked."""
+    return {name: respelt_as(to_compquant(x) if compquant else x, labels) for name, x in data_sets.items()}
 
 
 def _results(run: Run, test: Dataset | None, baseline_scores: Baselines, command: str) -> RunResults:

@@ -4,7 +4,9 @@ from functools import cache
 from itertools import product
 
 from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.data.example_files import read_pairs
 from tensornli.data.examples import Dataset, Example
+from tensornli.data.tables.frames import Frame
 from tensornli.logic.calculus import DETERMINERS, NOUNS, VERBS, Phrase, Sentence, published_label
 from tensornli.logic.oracle import sound_label
 from tensornli.logic.plain import COMPQUANT
@@ -41,7 +43,7 @@ def published_pairs() -> Dataset:
 
 
 @explains_wrong_arguments
-def to_compquant(data: Dataset) -> Dataset:
+def to_compquant(data: Dataset | Frame) -> Dataset:
     """Spells negated determiners as two words, `no` as `( not some )` and so on (thesis Table 6.1).
 
     Args:
@@ -56,7 +58,7 @@ def to_compquant(data: Dataset) -> Dataset:
         >>> print(to_compquant(data).examples[0].premise)
         ( ( ( not some ) pets ) walk )
     """
-    return data.substitute(COMPQUANT)
+    return (data if isinstance(data, Dataset) else read_pairs(data)).substitute(COMPQUANT)
 
 
 def is_compquant(words: tuple[str, ...]) -> bool:

@@ -93,7 +93,7 @@ def network_for(config: Config, train: Dataset, vectors: WordVectors | None) -> 
             f"a seed; the limit is {_MOST_PARAMETERS:,}"
         )
     classifier.input_form.check_node_labels(train)
-    return Network(classifier, tuple(words), train.labels, train.trees)
+    return Network(classifier, tuple(words), train.labels, train.trees, reading_rules=train.reading_rules)
 
 
 def _require_learnable(

@@ -24,6 +24,7 @@ from tensornli.base.errors import InputError
 from tensornli.base.files import read_bytes, read_json
 from tensornli.base.writing import PARTIAL, write_atomically, write_json
 from tensornli.data.examples import GIVEN, Dataset
+from tensornli.data.formats.rules import RULES
 from tensornli.settings.config import Config
 from tensornli.training.results import DataInfo, PretrainedInfo
 
@@ -35,7 +36,7 @@ TRAINED_PAIRS = "trained_pairs.npy"
 _LOCK = ".lock"
 _FILES_OF_A_RUN = (RESULTS, "seeds/[0-9]*.msgpack", TRAINED_PAIRS, MANIFEST)
 _HALF_WRITTEN_FILES = (f".*{PARTIAL}", f"seeds/.*{PARTIAL}")
-_OPTIONAL_FIELDS = ("arity", "trees", "vectors", "joins")  # The earliest folders lack them.
+_OPTIONAL_FIELDS = ("arity", "trees", "vectors", "joins", "reading_rules")  # The earliest folders lack them.
 _MOST_FOLDERS_SUGGESTED = 8
 _MOST_DIFFERENCES_SHOWN = 3
 
@@ -57,6 +58,7 @@ class Manifest:
         trees: `given`, or the rule that made trees of the training sentences.
         vectors: The pretrained word vectors, if there are any.
         joins: For a model with weights by category, the pairs of categories that have their own.
+        reading_rules: The version of the rules that its data was read by. A folder without it has the first.
     """
 
     config: Config
@@ -71,6 +73,7 @@ class Manifest:
     trees: str = GIVEN
     vectors: PretrainedInfo | None = None
     joins: list[str] | None = None
+    reading_rules: int = 1
 
     def checksums(self) -> dict[str, str]:
         """Gives the SHA-256 of each data set by its part and, under `vectors`, that of any word vectors."""
@@ -134,6 +137,8 @@ def read_manifest(folder: Path) -> Manifest:
         facts = {name: stored[name] for name in names if name in stored or name not in _OPTIONAL_FIELDS}
         if stored["id"] != _run_id(facts):
             raise ValueError("its content does not match its id")
+        if facts.get("reading_rules", 1) not in RULES:
+            raise InputError(f"{path}: written with the reading rules of a newer tensornli, so upgrade it")
         facts["config"] = Config(**stored["config"])
         return Manifest(**facts)
     except InputError:

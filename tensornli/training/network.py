@@ -20,6 +20,8 @@ from tensornli.data.batching.pool import Pool, cut_pool
 from tensornli.data.example_files import Source, as_dataset
 from tensornli.data.examples import GIVEN, Dataset
 from tensornli.data.formats.options import Reading
+from tensornli.data.formats.rules import LATEST_RULES
+from tensornli.data.inference_labels import respelt_as
 from tensornli.data.vocabulary import Vocabulary
 from tensornli.models.classifier import Classifier, map_batches
 from tensornli.models.composition import Params
@@ -83,6 +85,7 @@ class Network:
         labels: The classes, in the order of the logits.
         trees: `given`, or the rule that makes trees of plain sentences.
         vector_rows: If it was built with `WordVectors`: the row in their table of each pretrained word.
+        reading_rules: The version of the rules by which it reads files.
 
     Examples:
         >>> from tensornli import Dataset, Example, build_network, parse_tree
@@ -102,6 +105,7 @@ class Network:
     labels: tuple[str, ...]
     trees: str = GIVEN
     vector_rows: tuple[int, ...] = field(default=(), hash=False)
+    reading_rules: int = LATEST_RULES
 
     def __repr__(self) -> str:
         return f"<Network of {self.config.model}, {len(self.words):,} words, {len(self.labels)} labels>"
@@ -120,7 +124,7 @@ class Network:
         """Turns examples into arrays on the device. This is the only step that runs on the host.
 
         Args:
-            data: A data set, a file or a list of files. Its labels must be among the network's.
+            data: A data set, a data frame, a file or a list of files. Its labels must be among the network's.
 
         Returns:
             What `apply`, `loss`, `sample` and `fit` take. Its `labels` are the examples' class numbers.
@@ -210,10 +214,10 @@ class Network:
         return _fit(self.classifier, _checked_key(key), pool, scored, self._pretrained(vectors))
 
     def read(self, source: Source, reading: Reading | None = None, labelled: bool = True) -> Dataset:
-        """Reads data as the training data was read: plain sentences get trees by the same rule.
+        """Reads data as the training data was read: by the same rules, with the same trees and labels.
 
         Args:
-            source: A data set, a file or a list of files.
+            source: A data set, a data frame, a file or a list of files.
             reading: What is known of the files' layout.
             labelled: Whether the files must have labels.
 
@@ -222,10 +226,22 @@ class Network:
         """
         arity = self.classifier.arity
         rule = "" if self.trees == GIVEN else self.trees
-        data = as_dataset(source, reading, rule=rule, arity=None if labelled else arity)
+        data = as_dataset(source, self.own_reading(reading), rule=rule, arity=None if labelled else arity)
         data.require_arity(arity, "the run")
         self.warn_of_other_trees(data)
-        return self.respell(data)
+        return self.respell(respelt_as(data, self.labels))
+
+    def own_reading(self, reading: Reading | None = None) -> Reading:
+        """Adds this network's version of the reading rules to some options, unless they name another.
+
+        Args:
+            reading: The user's options.
+
+        Returns:
+            The options to read by.
+        """
+        reading = reading or Reading()
+        return replace(reading, reading_rules=reading.reading_rules or str(self.reading_rules))
 
     def respell(self, data: Dataset) -> Dataset:
         """Rewrites examples as CompQuant, if that is the language of the vocabulary.

@@ -10,6 +10,7 @@ import numpy as np
 from jaxtyping import Float
 
 from tensornli.data.examples import Dataset
+from tensornli.data.inference_labels import labels_to_score
 from tensornli.data.splits import hold_out
 from tensornli.data.word_vectors import WordVectors
 from tensornli.settings.config import Config
@@ -50,9 +51,10 @@ def describe(
         vectors: Any pretrained word vectors. Only those of the data's words are kept.
     """
     train = data["train"]
-    for each in data.values():
+    for part, each in data.items():
         each.require_arity(train.arity, f"a run on {train.name}")
-        each.require_labels(train.labels)
+        scored = dict.fromkeys(labels_to_score(each, train.labels).values())
+        each.require_labels(tuple(scored) if part == "test" else train.labels)
     pretrained = None
     if vectors is not None:
         vectors, pretrained = _match_vectors(vectors, data, config.lowercase)
@@ -71,6 +73,7 @@ def describe(
         trees=train.trees,
         vectors=pretrained,
         joins=None if joins is None else list(joins),
+        reading_rules=train.reading_rules,
     )
     return Description(manifest, trained_pairs, None if vectors is None else vectors.table.astype(np.float32))
 

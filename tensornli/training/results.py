@@ -152,6 +152,8 @@ class RunResults(TypedDict):
     trained_on: NotRequired[int]
     unknown_words: NotRequired[int]
     data_labelling: NotRequired[str | None]
+    data_format: NotRequired[str]
+    merged_labels: NotRequired[list[str]]
 
     model: str
     labelling: str | None

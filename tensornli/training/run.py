@@ -16,8 +16,9 @@ from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import DivergenceError, InputError
 from tensornli.base.files import PathLike, read_bytes, read_json
 from tensornli.data.batching.batch import Batches
-from tensornli.data.example_files import Source
+from tensornli.data.example_files import Source, as_dataset
 from tensornli.data.examples import Dataset, Example
+from tensornli.data.inference_labels import labels_to_score, respelt_as
 from tensornli.data.vocabulary import Vocabulary
 from tensornli.models.classifier import Classifier, map_batches
 from tensornli.models.composition import Params
@@ -204,11 +205,18 @@ class Run:
         return np.isin(np.array(examples.pair_hashes(), np.uint64), seen)
 
     def _read(self, data: Source) -> Dataset:
-        """Reads a file as the training data was read, and takes a data set as it is."""
-        if not isinstance(data, Dataset):
-            return self.network.read(data)
-        data.require_arity(self.arity, "the run")
-        return data
+        """Reads a file as the training data was read. A data set keeps its words and trees."""
+        if isinstance(data, Dataset):
+            data.require_arity(self.arity, "the run")
+            data = as_dataset(data, self.network.own_reading()) if len(data) else data
+        else:
+            data = self.network.read(data)
+        data = respelt_as(data, self.labels)
+        # No answer depends on a label, so one that stands for two of the run's can be either.
+        own_label = {scored: label for label, scored in labels_to_score(data, self.labels).items()}
+        if set(own_label) == set(self.labels):
+            return data
+        return data.relabel(own_label.get(example.label, example.label) for example in data)
 
     def _for_each_seed(self, function: SeedFunction, data: Dataset) -> dict[int, np.ndarray]:
         seeds, batches = self._undiverged(), self.network.cut_in_order(data)
@@ -263,7 +271,7 @@ def network_of(manifest: Manifest) -> Network:
         pretrained,
         tuple(manifest.joins or ()),
     )
-    return Network(classifier, words, labels, manifest.trees)
+    return Network(classifier, words, labels, manifest.trees, reading_rules=manifest.reading_rules)
 
 
 def _root_vectors(classifier: Classifier, params: Params, batches: Batches) -> Float[Array, "padded d"]:

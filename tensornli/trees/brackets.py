@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from tensornli.base.errors import InputError
 
@@ -87,7 +88,7 @@ def looks_tagged(text: str) -> bool:
     capitals = all(tag == tag.upper() for tag in tags)
     if not (capitals or unspaced):
         return False
-    categories = [re.split(r"(?<=\w)[-=]", tag.upper().lstrip("@"))[0] for tag in tags]  # NP of NP-SBJ.
+    categories = [bare_category(tag.upper().lstrip("@")) for tag in tags]
     phrase_tags = sum(1 for each in categories if _PHRASE_TAG.fullmatch(each))
     word_tags = sum(1 for each in categories if _WORD_TAG.fullmatch(each))
     mostly_penn = 2 * (phrase_tags + word_tags) > len(tags)
@@ -95,6 +96,16 @@ def looks_tagged(text: str) -> bool:
         return True
     # Categories of one's own: in capitals, against the bracket, over words that are not all in capitals.
     return capitals and unspaced and text != text.upper() and any(len(t) > 1 and t.isalpha() for t in tags)
+
+
+@lru_cache(4096)
+def bare_category(tag: str) -> str:
+    """Cuts a tag at its first function or index.
+
+    >>> bare_category("NP-SBJ-1"), bare_category("@NP=2"), bare_category("-LRB-")
+    ('NP', '@NP', '-LRB-')
+    """
+    return re.sub(r"^(@?[A-Za-z]+)[-=].+", r"\1", tag)
 
 
 def _close(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from tensornli.base.arguments import explains_wrong_arguments
-from tensornli.trees.brackets import read_brackets
+from tensornli.trees.brackets import bare_category, read_brackets
 from tensornli.trees.drawing import draw_tree
 
 T = TypeVar("T")
@@ -182,6 +182,14 @@ class Tree:
         for item in self.postfix:
             postfix += replacements[item].postfix if item and item in replacements else (item,)
         return Tree(tuple(postfix), self.tags if len(postfix) == len(self.tags) else ())
+
+    def without_function_tags(self) -> Tree:
+        """Cuts the Penn Treebank's functions and indices off the categories.
+
+        Returns:
+            The same tree, with `NP` for `NP-SBJ-1` or `NP=2`. `-LRB-` stays.
+        """
+        return Tree(self.postfix, tuple(map(bare_category, self.tags))) if self.tags else self
 
     def subtrees(self) -> list[Tree]:
         """Lists every word and phrase.

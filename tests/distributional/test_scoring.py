@@ -131,10 +131,9 @@ def test_rated_pairs_as_people_save_them(text, write):
     [
         ("", "--json", "holds no pairs"),
         ("cell gene 1\ncell young high\n", "--json", "set.txt:2: expected a number"),
-        ("cell gene n/a\ncell young 3\n", "--json", "set.txt:1: expected a number"),
-        ("cell gene 1\ncell young 3 4\n", "--json", "set.txt:2: expected two words"),
-        (GS2011 + "p1 a b c d 3\n", "--json", "set.txt:2: expected the heading's 7 fields"),
-        (RELPRON + "SBJ a_N: b_N\n", "--json", "set.txt:5: expected a line such as"),
+        ("cell gene 1\ncell young 3 4\n", "--json", "set.txt:2: expected 3 space-separated columns"),
+        (GS2011 + "p1 a b c d 3\n", "--json", "set.txt:2: expected 7 space-separated columns"),
+        (RELPRON + "SBJ a_N b_N that c_V d_N\n", "--json", "set.txt:5: expected a line such as"),
         ("x y 1\n", "--json", "1 of 1 items have no score"),
         (RELPRON, "--compose=tensor_product", "different spaces: 4"),
         (RELPRON, "--compose=relational", "needs --parsed"),

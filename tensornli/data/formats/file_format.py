@@ -65,6 +65,7 @@ class FileRows:
             row with an empty sentence is skipped instead of refused.
         nli_columns: Whether the columns are `premise` and `hypothesis`, as in Hugging Face's
             inference sets, whose labels are numbered in a known order.
+        class_names: The names of the labels 0, 1, 2 and so on, if the file holds them.
         plain_text: Whether brackets in the texts are known not to be trees.
         labelled_nodes: Whether each text is a tree with a label at every node, the root's being the row's.
     """
@@ -75,6 +76,7 @@ class FileRows:
     notes: list[str] = field(default_factory=list)
     named_columns: bool = False
     nli_columns: bool = False
+    class_names: Sequence[str] = ()
     plain_text: bool = False
     labelled_nodes: bool = False
 

@@ -4,29 +4,34 @@ from __future__ import annotations
 
 import pkgutil
 from collections.abc import Sequence
-from itertools import islice
 
-from tensornli.base.files import has_stray_bytes, read_lines, wrong_encoding
+from tensornli.base.files import PathLike, has_stray_bytes, wrong_encoding
 from tensornli.data.formats.file_format import FileFormat, FileRows, TextFile
 from tensornli.data.formats.format_table import DEFAULT_FORMAT, FORMATS
 from tensornli.data.formats.options import Reading
+from tensornli.data.formats.table_formats import rows_of_table
+from tensornli.data.tables.frames import Frame
+from tensornli.data.tables.opening import first_lines, open_source
+from tensornli.data.tables.table import Table
 
-_LINES_FOR_DETECTION = 20
 _STRAY_BYTES_AS_LATIN_1 = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
 
 
-def read_rows(path: str, reading: Reading, arity: int | None) -> FileRows:
+def read_rows(source: PathLike | Frame, reading: Reading, arity: int | None) -> FileRows:
     """Reads a file in the format that `reading` names, or else in the one that its content shows.
 
     Args:
-        path: The file.
+        source: The file, or a data frame.
         reading: The user's options.
         arity: For a file to predict, the number of sentences that the model takes. Otherwise `None`.
 
     Returns:
         The file's rows, as text.
     """
-    lines, notes = read_lines(path, reading.encoding, keep_stray_bytes=True), []
+    content = open_source(source, reading.encoding, keep_stray_bytes=True)
+    if isinstance(content, Table):
+        return rows_of_table(content, reading, arity)
+    path, lines, notes = str(source), content, []
     detected = _detect_format(lines)
     if stray := next((number for number, line in enumerate(lines, 1) if has_stray_bytes(line)), None):
         if reading.encoding or not detected.has_latin_1_bytes:
@@ -44,7 +49,7 @@ def _load_format(name: str) -> FileFormat:
 
 
 def _detect_format(lines: Sequence[str]) -> FileFormat:
-    top = list(islice(filter(str.strip, lines), _LINES_FOR_DETECTION))
+    top = first_lines(lines)
     for candidate in map(_load_format, FORMATS):
         if top and candidate.recognises and candidate.recognises(top):
             return candidate

@@ -2,9 +2,11 @@
 
 # Each name for `--format`, and where its `FileFormat` is defined. Detection tries them in this order.
 FORMATS = {
-    "table": "tensornli.data.formats.delimited:TABLE",
-    "json": "tensornli.data.formats.json_records:JSON",
-    "sst": "tensornli.data.formats.sst:SST",
+    "table": "tensornli.data.formats.table_formats:TABLE",
+    "json": "tensornli.data.formats.table_formats:JSON",
+    "sst": "tensornli.data.formats.treebanks:SST",
+    "treebank": "tensornli.data.formats.treebanks:TREEBANK",
+    "fasttext": "tensornli.data.formats.fasttext:FASTTEXT",
     "trec": "tensornli.data.formats.trec:TREC",
     "trec_fine": "tensornli.data.formats.trec:TREC_FINE",
     "text": "tensornli.data.formats.text_lines:TEXT",

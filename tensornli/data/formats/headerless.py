@@ -1,157 +1,119 @@
-"""Reading a table without a header, such as Bowman's `label⇥tree⇥tree`.
+"""Which columns of a table without a header hold the label and the sentences.
 
-Unless the user numbers the columns, the label is the first and the sentences follow. Any table can be
-read so, and most would be misread, so the checks here refuse those that seem to be laid out otherwise.
+The label comes first, as in Bowman's `label⇥tree⇥tree`, or else last, with or without an id first. Any
+table could be read so, and most would be misread, so one that fits neither order well is refused.
 """
 
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 
 from tensornli.base.errors import InputError, excerpt
-from tensornli.data.formats.cells import NumberedCells, split_rows, width_of
-from tensornli.data.formats.columns import NAMING_ADVICE, Columns, has_known_headings, numbered_columns
-from tensornli.data.formats.file_format import FileRows, TextFile
-from tensornli.data.formats.options import DELIMITER_NAMES, Reading
-from tensornli.data.formats.sentences import hold_trees
+from tensornli.data.formats.options import Reading
+from tensornli.data.formats.rules import ReadingRules
+from tensornli.data.formats.sentences import is_bracketed
+from tensornli.data.inference_labels import inference_label
+from tensornli.data.tables.columns import Columns, cannot_tell, is_number, look_like_ids, mostly_numbers
+from tensornli.data.tables.table import Table
 from tensornli.logic.relations import RELATIONS
 
-_NUMBERING_ADVICE = "give the columns a header, or number them with --label_column=N and --text_columns=N[,N]"
-_DELIMITER_AFTER_LABEL = re.compile(r'\s*(?:"[^"]*"|\S[^\s,;|]*)\s*([,;|])')
-_POSSIBLE_HEADING = re.compile(r"[^\W\d][\w.-]{,20}( \w{1,12})?")
-_ROWS_SAMPLED = 1000
+Sample = Sequence[str]  # The first cells of a column.
+
+_POSSIBLE_HEADING = re.compile(r"[^\W\d][\w.-]{,40}( \w{1,12})?")
 
 
-def read_without_header(file: TextFile, top: Sequence[str]) -> FileRows:
-    """Reads a table by the positions of its columns. A line that begins with `%` is a comment.
-
-    Args:
-        file: The file.
-        top: Its first lines that are not blank, which show the delimiter.
-
-    Returns:
-        The rows.
-    """
-    delimiter = _find_delimiter(top, file)
-    lines = ["" if line.startswith("%") else line for line in file.lines]
-    body = [row for row in split_rows(lines, delimiter, file.path) if not _is_header(row[1], file.reading)]
-    if not body:
-        return FileRows(file.path, "", [])
-    widths = [width_of(cells) for _, cells in body]
-    width, (first_line, first_cells) = _usual_width(widths, file.needs_labels), body[0]
-    if width == 1 and file.arity != 1:
-        raise InputError(
-            f"{file.path}:{first_line}: is in no known layout: it has no columns, and looks like no other "
-            f"--format. It begins {excerpt(first_cells[0])}; a line such as label⇥premise⇥hypothesis would do"
-        )
-
-    columns = numbered_columns(width, file.reading, f"{file.path}:{first_line}")
-    if columns is None:
-        columns = _default_columns(width, file.arity)
-        full_rows = [row for row, count in zip(body, widths, strict=True) if count == width]
-        _check_default_columns(file.path, full_rows, width, columns)
-    layout = f"{DELIMITER_NAMES[delimiter]}-separated"
-    for (number, cells), count in zip(body, widths, strict=True):
-        if len(cells) < width or count > width or (count == 1 and width > 1):
-            order = _column_order(width) if columns.label == 0 else ""
-            hint = "; without a header, a title or a comment must begin with %"
-            raise InputError(
-                f"{file.path}:{number}: expected {width} {layout} columns{order}, found {count}"
-                + (hint if count == 1 else "")
-            )
-    return FileRows(file.path, f"{layout}, without a header", [columns.row(*row) for row in body])
-
-
-def _find_delimiter(top: Sequence[str], file: TextFile) -> str:
-    """Picks a tab if there is one, or else the character that follows the first word of most lines."""
-    default, *others = file.reading.delimiters
-    if not others or file.arity == 1 or any("\t" in line for line in top):
-        return default
-    counts = Counter(found[1] for line in top if (found := _DELIMITER_AFTER_LABEL.match(line)))
-    return counts.most_common(1)[0][0] if counts.total() > len(top) / 2 else default
-
-
-def _is_header(cells: list[str], reading: Reading) -> bool:
-    """Says whether a row is a header in the middle of the file, as where files were joined."""
-    return (
-        len(cells[0]) > 4
-        and len(cells) > 1
-        and has_known_headings(cells[:1], reading)
-        and has_known_headings(cells[1:2], reading)
-    )
-
-
-def _usual_width(widths: Sequence[int], needs_labels: bool) -> int:
-    """Finds the commonest width of the rows that have more than one cell, or 1 if none has."""
-    counts = Counter(width for width in widths if width > 1)
-    if not counts:
-        return 1
-    ((usual, _),) = counts.most_common(1)
-    # One labelled pair shows that the rows with two cells lack a hypothesis.
-    return 3 if usual == 2 and 3 in counts and needs_labels else usual
-
-
-def _default_columns(width: int, arity: int | None) -> Columns:
-    if width == arity:  # A file to predict may have sentences alone.
-        return Columns(label=None, texts=tuple(range(width)))
-    return Columns(label=0, texts=(1,) if width == 2 else (1, 2))
-
-
-def _column_order(width: int) -> str:
-    if width == 2:
-        return " (label, sentence)"
-    return " (label, premise, hypothesis, ...)" if width > 3 else " (label, premise, hypothesis)"
-
-
-def _check_default_columns(path: str, rows: Sequence[NumberedCells], width: int, columns: Columns) -> None:
-    """Raises if these rows, which all have `width` cells, seem not to be a label and then sentences."""
-    place, sample = f"{path}:{rows[0][0]}", [cells[:width] for _, cells in rows[:_ROWS_SAMPLED]]
-    if width > 1 and _has_unknown_header(sample, columns):
-        raise InputError(f"{place}: looks like a header, but its names are not known; {NAMING_ADVICE}")
-    if columns.label is None:
-        return
-    for number, cells in rows:
-        label = cells[0]
-        if not label or "(" in label or label.count(" ") > 2:
-            found = excerpt(label) if label else "nothing"
-            raise InputError(
-                f"{path}:{number}: the first column must be the label, but it holds {found}; "
-                f"{_NUMBERING_ADVICE}"
-            )
-    _check_label_comes_first(place, list(zip(*sample, strict=True)), columns)
-
-
-def _check_label_comes_first(place: str, by_column: Sequence[Sequence[str]], columns: Columns) -> None:
-    """Raises if a table of plain sentences has further columns, or one that is more like a label."""
-    labels, texts = by_column[0], (text for n in columns.texts for text in by_column[n])
-    has_trees = any("(" in text for text in by_column[1]) and hold_trees(texts)
-    if has_trees or not any(map(_mostly_several_words, by_column)):
-        return
-    if len(by_column) > 3:
-        raise InputError(f"{place}: has {len(by_column)} columns and no header; {_NUMBERING_ADVICE}")
-    if set(labels) <= set(RELATIONS):
-        return
-    for n in columns.texts:
-        single_words = not any(" " in cell for cell in by_column[n])
-        if single_words and (_mostly_several_words(labels) or len(set(by_column[n])) < len(set(labels))):
-            raise InputError(
-                f"{place}: column {n + 1} looks like the label, which must come first; {_NUMBERING_ADVICE}"
-            )
-
-
-def _mostly_several_words(cells: Sequence[str]) -> bool:
-    return len([cell for cell in cells if " " in cell]) > len(cells) / 2
-
-
-def _has_unknown_header(rows: Sequence[Sequence[str]], columns: Columns) -> bool:
-    """Says whether the first row is names, or pandas' `0, 1, 2`, while most others have sentences."""
-    first, *others = rows
-    with_sentences = [cells for cells in others if any(cells[n].count(" ") > 1 for n in columns.texts)]
-    if len(with_sentences) <= len(others) / 2:
+def has_unknown_header(table: Table, reading: Reading) -> bool:
+    """Says whether the first row is names, while the rows below have sentences or scores."""
+    samples = [table.sample(n) for n in range(table.width)]
+    headings = [sample[0] for sample in samples]
+    if table.width < 2 or len(table.lines) < 2 or not all(map(_POSSIBLE_HEADING.fullmatch, headings[1:])):
         return False
-    if list(first) == [str(n) for n in range(len(first))]:
+    if headings[0] and not _POSSIBLE_HEADING.fullmatch(headings[0]):
+        return False
+    if any(first.lower() in map(str.lower, others) for first, *others in (samples[0], samples[-1])):
+        return False  # It has a label that recurs.
+    if reading.text_columns and not reading.rules.doubts_layout:
+        return False
+    heads_numbers = reading.rules.doubts_layout and any(all(map(is_number, x[1:])) for x in samples[1:])
+    return heads_numbers or any(_most([cell.count(" ") > 1 for cell in sample[1:]]) for sample in samples)
+
+
+def columns_by_position(table: Table, rules: ReadingRules, arity: int | None) -> Columns:
+    """Finds the columns of a table that has neither a header nor options that number them."""
+    if table.width == arity:  # A table to predict may have sentences alone.
+        return Columns(None, tuple(range(table.width)))
+    samples = [table.sample(n) for n in range(table.width)]
+    texts: tuple[int, ...]
+    if _label_comes_first(samples, rules):
+        label, texts = 0, (1,) if table.width == 2 else (1, 2)
+    else:
+        has_numbers = mostly_numbers(samples[0]) and _are_known_labels(samples[-1])  # Ids may repeat.
+        has_ids = table.width > 2 and (has_numbers or look_like_ids(samples[0]))
+        label, texts = table.width - 1, tuple(range(int(has_ids), table.width - 1))
+        has_another_label = any(_is_more_like_labels(samples[n], samples[label]) for n in texts)
+        if len(texts) > 2 or has_another_label or not _could_be_last_labels(samples[label]):
+            raise cannot_tell(table, "the label")
+        table.notes.append(f"took column {label + 1}, the last, for the label; see --label_column")
+    for line, cell in zip(table.lines, table.texts(label), strict=True):
+        if not _could_be_label(cell):
+            column, found = "last" if label else "first", excerpt(cell) if cell else "nothing"
+            raise InputError(
+                f"{table.name}:{line}: the {column} column must be the label, but it holds {found}"
+            )
+    return Columns(label, texts)
+
+
+def _label_comes_first(samples: Sequence[Sample], rules: ReadingRules) -> bool:
+    first, *others = samples
+    if not _could_be_labels(first):
+        return False
+    if _most([is_bracketed(cell) for cell in others[0] if " " in cell or "(" in cell]):
+        return not (rules.doubts_layout and len(others) > 1 and _outdoes(others[-1], first))
+    has_sentences = any(map(_has_several_words, samples))
+    if has_sentences and len(samples) > 3:
+        return False
+    if set(first) <= set(RELATIONS):
         return True
-    labels = {cells[0].lower() for cells in others}
-    return all(map(_POSSIBLE_HEADING.fullmatch, first)) and first[0].lower() not in labels
+    if rules.doubts_layout and _outdoes(others[-1], first):
+        return False
+    return not (has_sentences and any(_is_more_like_labels(each, first) for each in others))
+
+
+def _outdoes(last: Sample, first: Sample) -> bool:
+    """Says whether the last column is clearly the label or a score, even if the first is short too."""
+    if _are_known_labels(first) or not _could_be_last_labels(last):
+        return False
+    is_varied = len(set(first)) > len(first) / 2
+    has_scores = mostly_numbers(last) and not all(map(str.isdigit, last))
+    return _are_known_labels(last) or (is_varied and (has_scores or len(set(last)) <= len(set(first)) / 2))
+
+
+def _is_more_like_labels(sample: Sample, rival: Sample) -> bool:
+    single_words = not any(" " in cell for cell in sample)
+    return single_words and (_has_several_words(rival) or len(set(sample)) < len(set(rival)))
+
+
+def _are_known_labels(sample: Sample) -> bool:
+    return _most([cell in RELATIONS or inference_label(cell.lower()) is not None for cell in sample])
+
+
+def _could_be_last_labels(sample: Sample) -> bool:
+    """A table without labels ends in a sentence, however short, so last labels must be single words."""
+    return _could_be_labels(sample) and (_are_known_labels(sample) or not _has_several_words(sample))
+
+
+def _could_be_labels(sample: Sample) -> bool:
+    return sum(map(_could_be_label, sample)) >= len(sample) / 2
+
+
+def _could_be_label(cell: str) -> bool:
+    return bool(cell) and "(" not in cell and cell.count(" ") <= 2
+
+
+def _has_several_words(sample: Sample) -> bool:
+    return _most([" " in cell for cell in sample])
+
+
+def _most(answers: Sequence[bool]) -> bool:
+    return sum(answers) > len(answers) / 2

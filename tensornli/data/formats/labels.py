@@ -11,13 +11,15 @@ from tensornli.base.errors import InputError, excerpt
 from tensornli.data.examples import NO_LABEL
 from tensornli.data.formats.file_format import FileRows
 from tensornli.data.formats.options import Reading
+from tensornli.data.inference_labels import THREE_WAY, inference_label
+from tensornli.data.tables.columns import LayoutError
+from tensornli.data.tables.table import MISSING_VALUES
 from tensornli.logic.relations import RELATIONS
 
 MOST_LABELS = 1000
 
-_NLI_LABELS = ("entailment", "neutral", "contradiction")  # In the order of Hugging Face's numbers.
 _ROWS_TO_SHOW_ALL_CLASSES = 30
-_MISSING = {"", NO_LABEL, "–", "—", "na", "n/a", "#n/a", "nan", "null"}
+_RENAMING = re.compile(r"(?P<old>.+?)=(?P<new>.+)")
 _NUMBER = re.compile(r"[+-]?([0-9]{1,15}[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]{1,2})?")
 _DAMAGED = re.compile(r'["\x00-\x1f]|^#[a-z/0]{3,}[!?]$|^-?inf$')  # Such as a spreadsheet's #div/0!
 
@@ -30,28 +32,60 @@ def interpret_labels(
     Args:
         file: The file that has the labels.
         first_lines: For each spelling, the line where it first occurs.
-        reading: The user's options, which may name numbered labels.
+        reading: The user's options, which may name numbered labels, or rename any.
         strict: Whether to refuse what cannot be a class. The labels of a file to predict are only passed on.
 
     Returns:
         The label for each spelling. It is `NO_LABEL` for those that mean none.
     """
     labels = {spelling: _normalise(spelling) for spelling in first_lines}
+    names, renamings = _parse_label_names(reading.label_names)
     found = set(labels.values()) - {NO_LABEL}
-    names = [_normalise(name) for name in reading.label_names.split(",")] if reading.label_names else []
-    if not names and _are_numbered_nli_labels(found, file):
-        names = list(_NLI_LABELS)
+    names = names or list(map(_normalise, file.class_names))
+    if not names and _are_numbered_nli_labels(found, file) and found.isdisjoint(renamings):
+        names = list(THREE_WAY)
         order = ", ".join(f"{number} is {name}" for number, name in enumerate(names))
         file.notes.append(f"assumed that {order}, and -1 no label; --label_names gives another order")
+    by_number = {str(number): name for number, name in enumerate(names)}
     if names or found == {"-1"} or file.nli_columns:
-        by_number = {"-1": NO_LABEL} | {str(number): name for number, name in enumerate(names)}
-        labels = {spelling: by_number.get(label, label) for spelling, label in labels.items()}
-    elif "-1" in found:
+        by_number["-1"] = NO_LABEL
+    elif "-1" in found and "-1" not in renamings:
         file.notes.append("took -1 as a class; if it means no label, give the others their --label_names")
-    if strict:
-        for spelling, label in labels.items():
+
+    named = {spelling: by_number.get(label, label) for spelling, label in labels.items()}
+    is_pairs = any(len(row.texts) == 2 for row in file.rows[:1])
+    usual = _usual_spellings({*named.values(), *names}) if is_pairs and reading.rules.respells_labels else {}
+    if renamings and renamings.keys().isdisjoint({*found, *named.values(), *usual.values()}):
+        file.notes.append(f"has none of the labels that --label_names renames: {', '.join(renamings)}")
+    meanings = {}
+    for spelling, label in named.items():
+        forms = (labels[spelling], label, usual.get(label, label))
+        new_names = [renamings[form] for form in forms if form in renamings]
+        if strict and not new_names:
             _check_label(spelling, label, names, f"{file.path}:{first_lines[spelling]}")
-    return labels
+        meanings[spelling] = new_names[0] if new_names else forms[-1]
+    return meanings
+
+
+def _parse_label_names(text: str) -> tuple[list[str], dict[str, str]]:
+    """Reads `--label_names` as the names of the numbers from 0, or else as pairs of an old and a new name.
+
+    Examples:
+        >>> _parse_label_names("<,=,>"), _parse_label_names("E=yes,==same")
+        ((['<', '=', '>'], {}), ([], {'e': 'yes', '=': 'same'}))
+    """
+    entries = text.split(",") if text else []
+    pairs = [found for entry in entries if (found := _RENAMING.fullmatch(entry.strip()))]
+    if len(pairs) < len(entries):
+        return list(map(_normalise, entries)), {}
+    return [], {_normalise(pair["old"]): _normalise(pair["new"]) for pair in pairs}
+
+
+def _usual_spellings(labels: set[str]) -> dict[str, str]:
+    """Maps spellings of the three inference labels to their names. `c` among `a` and `b` is not one."""
+    meanings = {label: inference_label(label) for label in labels - {NO_LABEL}}
+    letters_count = all(meanings.values())
+    return {x: name for x, name in meanings.items() if name in THREE_WAY and (letters_count or len(x) > 1)}
 
 
 def check_classes(file: FileRows, labels: Mapping[str, str]) -> None:
@@ -63,13 +97,13 @@ def check_classes(file: FileRows, labels: Mapping[str, str]) -> None:
     """
     counts = Counter(labels[row.label] for row in file.rows if row.label in labels)
     classes, rows = len(counts), counts.total()
-    is_inference = len(counts.keys() & set(_NLI_LABELS)) > 1
+    is_inference = len(counts.keys() & set(THREE_WAY)) > 1
     if is_inference or rows > 50 * classes:  # Only then is it odd for a label to occur once.
-        odd = {label for label, count in counts.items() if count == 1} - {*_NLI_LABELS, *RELATIONS, NO_LABEL}
+        odd = {label for label, count in counts.items() if count == 1} - {*THREE_WAY, *RELATIONS, NO_LABEL}
         for row in [row for row in file.rows if labels.get(row.label) in odd][:3]:
             file.notes.append(f"the label {excerpt(row.label)} stands only in line {row.line}")
     if classes > MOST_LABELS or (rows >= 20 and classes > 0.9 * rows):
-        raise InputError(
+        raise LayoutError(
             f"{file.path}: has {classes:,} different labels in {rows:,} rows, such as "
             f"{excerpt(next(iter(counts)))}, which are no classes; name another --label_column"
         )
@@ -86,7 +120,7 @@ def _check_label(spelling: str, label: str, names: Collection[str], place: str) 
     if _DAMAGED.search(label):
         raise InputError(f"{place}: {excerpt(spelling)} cannot be a label; is the row damaged?")
     if _NUMBER.fullmatch(label) and not label.lstrip("-").isdigit():
-        raise InputError(f"{place}: the label {excerpt(spelling)} is a score; see --label_column")
+        raise LayoutError(f"{place}: the label {excerpt(spelling)} is a score; see --label_column")
 
 
 def _normalise(spelling: str) -> str:
@@ -102,4 +136,4 @@ def _normalise(spelling: str) -> str:
         label = label.removeprefix("'").removesuffix(".")
     if _NUMBER.fullmatch(label) and (number := float(label.replace(",", "."))).is_integer():
         return str(int(number))
-    return NO_LABEL if label in _MISSING else label
+    return NO_LABEL if label in MISSING_VALUES else label

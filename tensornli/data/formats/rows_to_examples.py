@@ -11,14 +11,17 @@ from tensornli.data.examples import GIVEN, NO_LABEL, Example
 from tensornli.data.formats.file_format import FileRows, Row
 from tensornli.data.formats.labels import check_classes, interpret_labels
 from tensornli.data.formats.options import Reading
+from tensornli.data.formats.rules import ReadingRules
 from tensornli.data.formats.sentences import (
     DEFAULT_RULE,
     build_trees,
     hold_trees,
-    is_bracketed,
-    normalise_text,
+    is_tree,
     tokenise,
 )
+from tensornli.data.tokeniser import lacks_spaces, normalise_text
+from tensornli.logic.relations import RELATIONS
+from tensornli.trees.brackets import looks_tagged
 from tensornli.trees.tree import NOTHING, Tree, parse_tree
 
 T = TypeVar("T")
@@ -104,12 +107,21 @@ def _examples_with_row_labels(
     if needs_labels:
         check_classes(file, labels)
     brackets = "text" if file.plain_text else reading.brackets
-    if _rows_hold_trees(rows, brackets):
+    sample = [normalise_text(text) for row in rows[:: len(rows) // _ROWS_SAMPLED + 1] for text in row.texts]
+    rule = reading.trees or rule
+    # A file without labels is taken to be like the data of the run that is to read it.
+    formal = not set(labels.values()).isdisjoint(RELATIONS) or (
+        set(labels.values()) == {NO_LABEL} and not rule
+    )
+    if brackets != "text" and (brackets or hold_trees(sample, formal or not reading.rules.doubts_layout)):
         rule = GIVEN
-        trees = _convert_texts(file.path, rows, lambda text: _parse_among_trees(text, reading.tagged))
+        trees = _convert_texts(file.path, rows, lambda text: _parse_among_trees(text, reading))
     else:
-        rule = reading.trees or rule or DEFAULT_RULE
-        words = _convert_texts(file.path, rows, tokenise if brackets else _tokenise_unless_tree)
+        rule = rule or DEFAULT_RULE
+        if sum(map(lacks_spaces, sample)) > len(sample) / 2:
+            file.notes.append("has no spaces between words, so each sentence is one word; segment it first")
+        cut = tokenise if brackets else _tokenise_unless_tree
+        words = _convert_texts(file.path, rows, lambda text: cut(text, reading.rules))
         try:
             trees = dict(zip(words, build_trees(list(words.values()), rule), strict=True))
         except InputError as error:
@@ -143,13 +155,6 @@ def _examples_with_node_labels(
     return examples
 
 
-def _rows_hold_trees(rows: Sequence[Row], brackets: str) -> bool:
-    if brackets:
-        return brackets != "text"
-    sample = rows[:: len(rows) // _ROWS_SAMPLED + 1]
-    return hold_trees(normalise_text(text) for row in sample for text in row.texts)
-
-
 def _convert_texts(path: str, rows: Sequence[Row], convert: Callable[[str], T]) -> dict[str, T]:
     """Converts each distinct text once, and adds its place to any error."""
     converted: dict[str, T] = {}
@@ -164,15 +169,17 @@ def _convert_texts(path: str, rows: Sequence[Row], convert: Callable[[str], T]) 
     return converted
 
 
-def _parse_among_trees(text: str, tagged: bool | None) -> Tree:
+def _parse_among_trees(text: str, reading: Reading) -> Tree:
     if "(" not in text and ")" not in text and " " in text:
         raise InputError(
             "has no brackets, though other rows are trees; if theirs are text, pass --brackets=text"
         )
-    return parse_tree(text, tagged)
+    tree = parse_tree(text, reading.tagged)
+    return tree.without_function_tags() if reading.rules.drops_function_tags else tree
 
 
-def _tokenise_unless_tree(text: str) -> list[str]:
-    if text.count("(") > 1 and text.endswith(")") and is_bracketed(text):
+def _tokenise_unless_tree(text: str, rules: ReadingRules) -> list[str]:
+    has_several_brackets = text.count("(") > 1 and text.endswith(")")
+    if has_several_brackets and is_tree(text) and (text.startswith(("( ", "((")) or looks_tagged(text)):
         raise InputError("is a tree among plain sentences; if its brackets are text, pass --brackets=text")
-    return tokenise(text)
+    return tokenise(text, rules)

@@ -6,55 +6,28 @@ import hashlib
 import random
 import re
 import sys
-import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from tensornli.base.errors import InputError
 from tensornli.data.formats.dependency_trees import parsed_gaps
+from tensornli.data.formats.rules import LATEST_RULES, RULES, ReadingRules
 from tensornli.trees.brackets import DEEPEST, MOST_WORDS, require_depth
 from tensornli.trees.tree import Tree
 
 DEFAULT_RULE = "balanced"
 
-_REPLACEMENTS = str.maketrans(
-    {
-        "（": "(",
-        "）": ")",
-        "’": "'",
-        "‘": "'",
-        "“": '"',
-        "”": '"',
-        "\u200b": None,
-        "\ufeff": None,
-        "\xad": None,
-    }
-)
-_LETTER = r"[\w\u0300-\u036f\u0900-\u0dff]"  # `\w` leaves out combining accents and Indic vowel signs.
-_TOKEN = re.compile(
-    rf"""-[LR][RSC]B-                               # -LRB-
-    | (?:[^\W\d_]\.){{2,}}                          # U.S.
-    | \d+(?:[.,:/]\d+)+                             # 3.5 and 1,000
-    | {_LETTER}+?(?=n't\b) | n't\b | '(?:s|re|ve|ll|d|m)\b   # is, n't and 's
-    | {_LETTER}+(?:(?:-|'(?!(?:s|re|ve|ll|d|m)\b)){_LETTER}+)*   # well-fed and O'Neil
-    | `` | '' | \.\.\. | -- | \S""",
-    re.VERBOSE | re.IGNORECASE,
-)
 _BRACKET_WORDS = {"(": "-LRB-", ")": "-RRB-"}
+_INNERMOST_BRACKET = re.compile(r"\(([^()]*)\)")
 
 
-def normalise_text(text: str) -> str:
-    """Composes accents, straightens quotes, and removes characters that cannot be seen."""
-    return text if text.isascii() else unicodedata.normalize("NFC", text).translate(_REPLACEMENTS)
-
-
-def tokenise(text: str) -> list[str]:
-    """Cuts a sentence into words as the Penn Treebank does, near enough to match its parses and GloVe.
+def tokenise(text: str, rules: ReadingRules = RULES[LATEST_RULES]) -> list[str]:
+    """Cuts a sentence into the leaves of its tree, where a bracket cannot stand for itself.
 
     Examples:
-        >>> tokenise("The U.S. dog's (old) well-fed, isn't it?")
-        ['The', 'U.S.', 'dog', "'s", '-LRB-', 'old', '-RRB-', 'well-fed', ',', 'is', "n't", 'it', '?']
+        >>> tokenise("It's (very) old.")
+        ['It', "'s", '-LRB-', 'very', '-RRB-', 'old', '.']
     """
-    words = [sys.intern(_BRACKET_WORDS.get(word, word)) for word in _TOKEN.findall(text)]
+    words = [sys.intern(_BRACKET_WORDS.get(word, word)) for word in rules.tokens(text)]
     if not words:
         raise InputError("it is empty")
     if len(words) > MOST_WORDS:
@@ -83,10 +56,36 @@ def is_bracketed(text: str) -> bool:
     return opened >= max(words - 1, 2)
 
 
-def hold_trees(texts: Iterable[str]) -> bool:
-    """Says whether at least half of the texts are trees. A bare word could be either, so it has no say."""
-    bracketed = [is_bracketed(text) for text in texts if " " in text or "(" in text]
-    return bracketed.count(True) >= bracketed.count(False)
+def is_tree(text: str) -> bool:
+    """Says whether a text `is_bracketed`, and its brackets are not only remarks that stand side by side.
+
+    Examples:
+        >>> is_tree("(Laughs) Yes (pause)"), is_tree("(he sighs) yes (long pause)")
+        (False, False)
+        >>> is_tree("( all pets ) walk"), is_tree("((all) (pets))")
+        (True, True)
+    """
+    if not is_bracketed(text):
+        return False
+    outside = _INNERMOST_BRACKET.sub(" * ", text)
+    if "(" in outside or ")" in outside:
+        return True
+    return len(outside.split()) <= 2 and all(len(x.split()) > 1 for x in _INNERMOST_BRACKET.findall(text))
+
+
+def hold_trees(texts: Sequence[str], formal: bool) -> bool:
+    """Says whether texts are trees: at least half of those that are more than a bare word must be.
+
+    Args:
+        texts: Some of a file's texts.
+        formal: Whether trees are expected, as in a logic task. If not, then bare words, and a few texts
+            such as `(long pause)`, are no sign of trees.
+    """
+    phrases = [text for text in texts if " " in text or "(" in text]
+    trees = list(filter(is_bracketed if formal else is_tree, phrases))
+    if len(trees) < len(phrases) / 2:
+        return False
+    return formal or len(trees) > len(texts) / 2 or any(x.count("(") > 1 or "( " in x for x in trees)
 
 
 def build_trees(sentences: Sequence[Sequence[str]], rule: str) -> list[Tree]:

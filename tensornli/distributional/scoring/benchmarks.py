@@ -1,20 +1,50 @@
-"""Reads sets of human judgements about words and phrases. A file's layout is told from its content."""
+"""Reads sets of human judgements about words and phrases, from a table whose columns show its kind."""
 
 from __future__ import annotations
 
-import csv
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import partial
-from typing import Literal, NamedTuple
+import warnings
+from bisect import bisect
+from collections import Counter
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import NamedTuple
 
-from tensornli.base.errors import InputError, excerpt
-from tensornli.base.files import PathLike, read_lines
+from tensornli.base.errors import DataWarning, InputError, excerpt
+from tensornli.base.files import PathLike
+from tensornli.data.tables.columns import heading_key, is_number
+from tensornli.data.tables.delimited import Expected, read_delimited
+from tensornli.data.tables.frames import Frame
+from tensornli.data.tables.json_records import looks_like_json, read_json_table
+from tensornli.data.tables.opening import first_lines, open_source
+from tensornli.data.tables.options import TableOptions
+from tensornli.data.tables.table import MISSING_VALUES, Table
+from tensornli.data.tokeniser import words_without_punctuation
+from tensornli.distributional.scoring.benchmark_columns import (
+    TRUTH_VALUES,
+    Kind,
+    Layout,
+    find_layout,
+    has_known_headings,
+)
 
-Kind = Literal["ratings", "entailment", "relpron", "analogies"]
+_SV, _SVO = ("n", "n^r s"), ("n", "n^r s n^l", "n")
+_ML2010_TYPES = {
+    "adjectivenouns": ("n n^l", "n"),
+    "compoundnouns": ("n n^l", "n"),
+    "verbobjects": ("s n^l", "n"),
+}
+_RELPRON_TYPES = {
+    "SBJ": ("n", "n^r n s^l n", "n^r s n^l", "n"),
+    "OBJ": ("n", "n^r n n^ll s^l", "n", "n^r s n^l"),
+}
+_GROUP_HEADINGS = ("type", "category", "section")
+# A spreadsheet may quote these lines, and pads them with empty cells.
+_SECTION = re.compile(r'\s*"?:["\s,;|]*(?P<name>[^"\s,;|]+( [^"\s,;|]+)*)["\s,;|]*')
+_COMMENT = re.compile('"?#')
 
 
 class Phrase(NamedTuple):
@@ -41,196 +71,134 @@ class Benchmark:
         kind: What is judged. In `entailment` a rating is 1 or 0. In `relpron`, each item is a term and
             one of its properties.
         items: The distinct items, in the file's order.
+        format: The file's layout, with the columns that were used.
+        skipped: The number of rows that were left out, for each reason.
     """
 
     name: str
     kind: Kind
     items: tuple[Item, ...]
+    format: str = ""
+    skipped: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def words(self) -> set[str]:
         """Every word of every phrase."""
         return {word for item in self.items for phrase in item.phrases for word in phrase.words}
 
+    def tokenised(self, whole_words: Container[str] = ()) -> Benchmark:
+        """Cuts the phrases of a user's own set into words as examples are cut, without their punctuation.
 
-class _Row(NamedTuple):
-    phrases: tuple[Phrase, ...]
-    rating: float = 1.0
-    group: str = ""
+        Args:
+            whole_words: What to leave as it is written, such as the `Mr.` of a space that has that word.
+        """
 
+        def cut(phrase: Phrase) -> Phrase:
+            if phrase.types or self.kind == "analogies":
+                return phrase
+            parts = (
+                [word] if word in whole_words else words_without_punctuation(word) for word in phrase.words
+            )
+            return Phrase(tuple(chain.from_iterable(parts)) or phrase.words)
 
-class _Layout(NamedTuple):
-    kind: Kind
-    has_heading: bool
-    read_row: Callable[[list[str]], _Row]
-
-
-class _PhraseColumns(NamedTuple):
-    """The headings of the two phrases' words and of the rating. Without `types`, each row names its own."""
-
-    first: tuple[str, ...]
-    second: tuple[str, ...]
-    rating: str
-    types: tuple[str, ...] = ()
-
-
-_SV, _SVO = ("n", "n^r s"), ("n", "n^r s n^l", "n")
-_PHRASE_SETS = {
-    "gs2011": _PhraseColumns(("subject", "verb", "object"), ("subject", "landmark", "object"), "input", _SVO),
-    "ml2008": _PhraseColumns(("noun", "verb"), ("noun", "landmark"), "input", _SV),
-    "ks2014": _PhraseColumns(
-        ("subject1", "verb1", "object1"), ("subject2", "verb2", "object2"), "score", _SVO
-    ),
-    "ml2010": _PhraseColumns(("s1lemma1", "s1lemma2"), ("s2lemma1", "s2lemma2"), "rating"),
-}
-_ML2010_TYPES = {
-    "adjectivenouns": ("n n^l", "n"),
-    "compoundnouns": ("n n^l", "n"),
-    "verbobjects": ("s n^l", "n"),
-}
-_RELPRON_TYPES = {
-    "SBJ": ("n", "n^r n s^l n", "n^r s n^l", "n"),
-    "OBJ": ("n", "n^r n n^ll s^l", "n", "n^r s n^l"),
-}
-_SCORE_HEADINGS = ("simlex999", "score", "similarity", "sim", "rating", "human (mean)", "label")
-_TRUTH_VALUES = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
-_LONGEST_LINE = 100_000  # The csv module refuses a field that is much longer.
+        ratings: dict[tuple[tuple[Phrase, ...], str], list[float]] = {}
+        for item in self.items:
+            ratings.setdefault((tuple(map(cut, item.phrases)), item.group), []).extend(item.ratings)
+        return replace(self, items=tuple(Item(x, tuple(each), group) for (x, group), each in ratings.items()))
 
 
-def read_benchmark(path: PathLike, encoding: str | None = None) -> Benchmark:
+def read_benchmark(source: PathLike | Frame, options: TableOptions | None = None) -> Benchmark:
     """Reads rated pairs, entailment pairs, analogies, RELPRON, or one of the four phrase sets.
 
     Args:
-        path: The file, plain or compressed.
-        encoding: Its encoding, if it is not UTF-8.
+        source: A file, plain or compressed, or a data frame.
+        options: What the user said of it.
 
     Returns:
-        The benchmark. Rows about the same phrases are one item, with several ratings.
+        The benchmark. Rows about the same phrases are one item, with several ratings. A `DataWarning`
+        reports what was assumed, and any row that is left out.
     """
-    numbered = [
-        (number, unicodedata.normalize("NFC", line))
-        for number, line in enumerate(read_lines(path, encoding), 1)
-        if line.strip(" \t,;\xa0") and not line.startswith("#")
-    ]
-    if not numbered:
-        raise InputError(f"{path}: holds no pairs")
-    top = [line for _, line in numbered[:20]]
-    split = _choose_splitter(top)
-    layout = _detect_layout(split(top[0]), split(top[1] if len(top) > 1 else top[0]))
+    options = options or TableOptions()
+    table, sections = _read_table(source, options)
+    if not table.lines:
+        raise InputError(f"{table.name}: holds no pairs")
+    table, layout = find_layout(table, options)
+    label, texts = layout.columns
+    scores = ["1"] * len(table.lines) if label is None else table.texts(label)
+    rows = zip(table.lines, scores, _groups(table, layout, sections), *map(table.texts, texts), strict=True)
     ratings: dict[tuple[tuple[Phrase, ...], str], list[float]] = {}
-    section = ""
-    for number, line in numbered:
-        if layout.has_heading and line == top[0]:  # Files that were joined repeat it.
-            continue
-        if layout.kind == "analogies" and line.lstrip().startswith(":"):
-            section = line.strip(": \t")
+    skipped: Counter[str] = Counter()
+    for line, score, group, *cells in rows:
+        if score.lower() in MISSING_VALUES or not all(cells):
+            skipped["no score" if all(cells) else "an empty word"] += 1
             continue
         try:
-            row = layout.read_row(split(line))
-        except (InputError, csv.Error) as error:
-            raise InputError(f"{path}:{number}: {error}; found {excerpt(line)}") from None
-        ratings.setdefault((row.phrases, row.group or section), []).append(row.rating)
+            phrases = _phrases([unicodedata.normalize("NFC", cell) for cell in cells], layout, group)
+            ratings.setdefault((phrases, group), []).append(_rating(score, layout.kind))
+        except InputError as error:
+            raise InputError(f"{table.name}:{line}: {error}") from None
+    skips = [f"skipped {count:,} of {len(table.lines):,} rows: {why}" for why, count in skipped.items()]
     if not ratings:
-        raise InputError(f"{path}: holds no pairs, only the heading {excerpt(top[0])}")
-    items = [Item(phrases, tuple(values), group) for (phrases, group), values in ratings.items()]
-    return Benchmark(str(path), layout.kind, tuple(_without_tags(items)))
+        raise InputError(f"{table.name}: holds no pairs; {'; '.join(skips)}")
+    for note in (*table.notes, *skips):
+        warnings.warn(f"{table.name}: {note}", DataWarning, stacklevel=4)
+    items = _without_tags([Item(phrases, tuple(each), group) for (phrases, group), each in ratings.items()])
+    return Benchmark(table.name, layout.kind, tuple(items), layout.columns.describe(table), dict(skipped))
 
 
-def _choose_splitter(top: Sequence[str]) -> Callable[[str], list[str]]:
-    """Splits at the first delimiter that most lines have twice, or else at spaces."""
-    for delimiter in "\t;,":
-        if len([line for line in top if line.count(delimiter) >= 2]) > len(top) / 2:
-            return partial(_split_at, delimiter)
-    return str.split
+def _read_table(source: PathLike | Frame, options: TableOptions) -> tuple[Table, dict[int, str]]:
+    """Reads the table without its `#` comments, and gives its `: section` headings by their lines."""
+    lines = open_source(source, options.encoding)
+    if isinstance(lines, Table):
+        return lines, {}
+    if looks_like_json(first_lines(lines)):
+        return read_json_table(lines, str(source)), {}
+    starts = {n: found for n, line in enumerate(lines, 1) if (found := _SECTION.fullmatch(line))}
+    lines = ["" if n in starts or _COMMENT.match(line) else line for n, line in enumerate(lines, 1)]
+    table = read_delimited(lines, str(source), options, Expected(has_known_headings, 3, of_words=True))
+    return table, {number: found["name"] for number, found in starts.items()}
 
 
-def _split_at(delimiter: str, line: str) -> list[str]:
-    (fields,) = csv.reader([line[:_LONGEST_LINE]], delimiter=delimiter, skipinitialspace=True)
-    while fields and not fields[-1].strip():
-        fields.pop()
-    return [field.strip() for field in fields]
+def _groups(table: Table, layout: Layout, sections: Mapping[int, str]) -> list[str]:
+    """Gives each row of ml2010 or of analogies its group, from a column or else from the heading above it."""
+    if layout.kind != "analogies" and layout.phrase_set != "ml2010":
+        return [""] * len(table.lines)
+    for column, heading in enumerate(table.headings):
+        if heading_key(heading) in _GROUP_HEADINGS:
+            return table.texts(column)
+    starts, names = list(sections), ["", *sections.values()]
+    return [names[bisect(starts, line)] for line in table.lines]
 
 
-def _detect_layout(first: list[str], second: list[str]) -> _Layout:
-    """Tells the layout from the fields of the first two lines."""
-    if first[0] in _RELPRON_TYPES:
-        return _Layout("relpron", False, _read_relpron)
-    if first[0].startswith(":") or (len(first) == 4 and all(_as_number(x) is None for x in first + second)):
-        return _Layout("analogies", False, _read_analogy)
-    names = [field.lower() for field in first]
-    for columns in _PHRASE_SETS.values():
-        if {*columns.first, *columns.second, columns.rating} <= set(names):
-            return _Layout("ratings", True, partial(_read_phrases, names, columns))
-    return _layout_of_pairs(names, second)
-
-
-def _layout_of_pairs(first: list[str], second: list[str]) -> _Layout:
-    """Finds the score's column in a file of pairs. `first` is in lower case."""
-    score_heading = next((name for name in _SCORE_HEADINGS if name in first[2:]), None)
-    # A line without a number is not always a heading: it may be a pair that lacks its score.
-    like_word1_word2 = (
-        len(first) >= 3 and first[0].endswith("1") and first[1].endswith("2") and _as_number(first[2]) is None
-    )
-    has_heading = score_heading is not None or like_word1_word2
-    column = first.index(score_heading) if score_heading else 2
-    example = second if has_heading else first
-    is_entailment = column < len(example) and example[column].lower() in _TRUTH_VALUES
-    most_fields = math.inf if has_heading or is_entailment else max(len(first), 3)
-
-    def read_pair(fields: list[str]) -> _Row:
-        if not column < len(fields) <= most_fields or not all(fields[:2]):
-            raise InputError("expected two words or phrases and a score, with tabs between them")
-        if (fields[column].lower() in _TRUTH_VALUES) != is_entailment:
-            raise InputError("expected True or False" if is_entailment else "expected a number")
-        return _Row(tuple(Phrase(tuple(field.split())) for field in fields[:2]), _read_rating(fields[column]))
-
-    return _Layout("entailment" if is_entailment else "ratings", has_heading, read_pair)
-
-
-def _read_phrases(names: list[str], columns: _PhraseColumns, fields: list[str]) -> _Row:
-    if len(fields) != len(names) or not all(fields):
-        raise InputError(f"expected the heading's {len(names)} fields")
-    row = dict(zip(names, fields, strict=True))
-    types, group = columns.types, ""
-    if not types:
-        group = row.get("type", "")
+def _phrases(cells: Sequence[str], layout: Layout, group: str) -> tuple[Phrase, ...]:
+    if layout.kind == "relpron":
+        if cells[0] not in _RELPRON_TYPES or not cells[1].endswith(":"):
+            raise InputError("expected a line such as 'SBJ telescope_N: device_N that detect_V planet_N'")
+        term, *words = (re.sub(r"_[NV]$", "", cell.removesuffix(":")) for cell in cells[1:])
+        return Phrase((term,)), Phrase(tuple(words), _RELPRON_TYPES[cells[0]])
+    if layout.kind == "analogies":
+        return tuple(Phrase((cell,)) for cell in cells)
+    if not layout.phrase_set:
+        return tuple(Phrase(tuple(cell.split())) for cell in cells)
+    half = len(cells) // 2
+    sides, types = [tuple(cells[:half]), tuple(cells[half:])], _SV if half == 2 else _SVO
+    if layout.phrase_set == "ml2010":
         if group not in _ML2010_TYPES:
             raise InputError(f"the type must be one of {', '.join(_ML2010_TYPES)}")
         types = _ML2010_TYPES[group]
-    sides = [tuple(row[name] for name in side) for side in (columns.first, columns.second)]
-    if group == "verbobjects":  # Those rows give the noun first.
-        sides = [words[::-1] for words in sides]
-    return _Row(tuple(Phrase(words, types) for words in sides), _read_rating(row[columns.rating]), group)
+        if group == "verbobjects":  # Those rows give the noun first.
+            sides = [words[::-1] for words in sides]
+    return tuple(Phrase(words, types) for words in sides)
 
 
-def _read_relpron(fields: list[str]) -> _Row:
-    if len(fields) != 6 or fields[0] not in _RELPRON_TYPES or not fields[1].endswith(":"):
-        raise InputError("expected a line such as 'SBJ telescope_N: device_N that detect_V planet_N'")
-    term, *words = (re.sub(r"_[NV]$", "", field.removesuffix(":")) for field in fields[1:])
-    return _Row((Phrase((term,)), Phrase(tuple(words), _RELPRON_TYPES[fields[0]])))
-
-
-def _read_analogy(fields: list[str]) -> _Row:
-    if len(fields) != 4:
-        raise InputError("expected an analogy's four words")
-    return _Row(tuple(Phrase((word,)) for word in fields))
-
-
-def _read_rating(field: str) -> float:
-    if (value := _as_number(field)) is None:
-        raise InputError("expected a number for the score; phrases of several words need tabs between them")
-    return value
-
-
-def _as_number(field: str) -> float | None:
-    """Reads a finite number, which may have a decimal comma, or a truth value."""
-    if field.lower() in _TRUTH_VALUES:
-        return _TRUTH_VALUES[field.lower()]
-    try:
-        value = float(field.replace(",", "."))
-    except ValueError:
-        return None
-    return value if math.isfinite(value) else None
+def _rating(cell: str, kind: Kind) -> float:
+    if kind == "entailment":
+        if cell.lower() not in TRUTH_VALUES:
+            raise InputError(f"expected True or False, not {excerpt(cell)}")
+        return TRUTH_VALUES[cell.lower()]
+    if not is_number(cell) or not math.isfinite(rating := float(cell.replace(",", ".").replace("−", "-"))):
+        raise InputError(f"expected a number for the score, not {excerpt(cell)}")
+    return rating
 
 
 def _without_tags(items: list[Item]) -> list[Item]:

@@ -24,7 +24,9 @@ from tensornli.distributional.spaces.space import UnscorableError
 Reader = Callable[[Phrase], Reduction]
 
 
-def phrase_reader(types: PathLike | None = None, needs_types: bool = False) -> Reader:
+def phrase_reader(
+    types: PathLike | None = None, needs_types: bool = False, encoding: str | None = None
+) -> Reader:
     """Makes the function from a phrase to its first reduction. It remembers its answers.
 
     The standard sets give their phrases' types. Any other phrase is only a list of content words,
@@ -33,11 +35,12 @@ def phrase_reader(types: PathLike | None = None, needs_types: bool = False) -> R
     Args:
         types: A lexicon file.
         needs_types: Whether to ask spaCy for the types if there is no lexicon.
+        encoding: The lexicon's encoding, if it is not UTF-8.
 
     Returns:
         The function, which raises `UnscorableError` for a phrase that does not reduce.
     """
-    lexicon = read_types(types) if types else None
+    lexicon = read_types(types, encoding) if types else None
 
     @cache
     def read(phrase: Phrase) -> Reduction:

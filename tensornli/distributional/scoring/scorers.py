@@ -12,7 +12,8 @@ from jaxtyping import Float
 
 from tensornli.distributional.composing.composer import Composer
 from tensornli.distributional.scoring import rank_statistics
-from tensornli.distributional.scoring.benchmarks import Item, Kind
+from tensornli.distributional.scoring.benchmark_columns import Kind
+from tensornli.distributional.scoring.benchmarks import Item
 from tensornli.distributional.scoring.phrase_reader import Reader
 from tensornli.distributional.scoring.rank_statistics import UNDEFINED, Figure
 from tensornli.distributional.spaces.inclusion import Inclusion, inclusion_if_defined

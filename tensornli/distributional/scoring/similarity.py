@@ -2,19 +2,22 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, NotRequired, TypedDict
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import DataWarning, InputError
 from tensornli.base.files import PathLike
-from tensornli.data.word_vectors import WordVectors, as_vectors
+from tensornli.data.tables.frames import Frame
+from tensornli.data.tables.options import TableOptions
+from tensornli.data.word_vectors import WordVectors, as_vectors, spellings
 from tensornli.distributional.composing.composer import Composer, require_parsed_corpus
 from tensornli.distributional.composing.word_arguments import Arguments
 from tensornli.distributional.composing.word_data import WordData
 from tensornli.distributional.options import BASELINE, FROM_ARGUMENTS, MIXTURES, ComposeConfig
-from tensornli.distributional.scoring.benchmarks import Benchmark, Item, Kind, read_benchmark
+from tensornli.distributional.scoring.benchmark_columns import Kind
+from tensornli.distributional.scoring.benchmarks import Benchmark, Item, read_benchmark
 from tensornli.distributional.scoring.phrase_reader import Reader, phrase_reader
 from tensornli.distributional.scoring.scorers import SCORERS, Figures, Measure, try_each
 from tensornli.distributional.spaces.space import Reason, Space
@@ -70,6 +73,8 @@ class Similarity(GroupScores):
 
     Attributes:
         data: The benchmark's file.
+        format: Its layout, with the columns that were used.
+        skipped: How many of its rows were left out, for lack of a score or a word.
         kind: What it judges.
         compose: The way to compose.
         left_out: How many items have no score, for each cause.
@@ -79,6 +84,8 @@ class Similarity(GroupScores):
     """
 
     data: str
+    format: NotRequired[str]
+    skipped: NotRequired[int]
     kind: Kind
     compose: str
     left_out: dict[Reason, int]
@@ -90,12 +97,15 @@ class Similarity(GroupScores):
 @explains_wrong_arguments
 def similarity(
     vectors: WordVectors | PathLike,
-    data: PathLike,
+    data: PathLike | Frame,
     compose: str = "additive",
     *,
     parsed: PathLike | Iterable[PathLike] | None = None,
     types: PathLike | None = None,
     encoding: str | None = None,
+    delimiter: str | None = None,
+    label_column: str | int | None = None,
+    text_columns: str | Sequence[str | int] | None = None,
     **settings: Any,
 ) -> Similarity:
     r"""Scores word vectors, and a way to compose them, on a benchmark of human judgements.
@@ -104,11 +114,15 @@ def similarity(
 
     Args:
         vectors: Word vectors, or their file.
-        data: A file of rated pairs, entailment pairs or analogies, RELPRON, or a standard phrase set.
+        data: A file or a data frame of rated pairs, entailment pairs or analogies; RELPRON; or a standard
+            phrase set.
         compose: The way to compose phrases.
         parsed: A corpus in CoNLL-U, for the methods that build verbs and adjectives from their arguments.
         types: A lexicon file, for phrases of your own.
-        encoding: The encoding of `data` and `parsed`, if it is not UTF-8.
+        encoding: The encoding of the files, if it is not UTF-8.
+        delimiter: What stands between the columns of `data`: `tab`, `comma`, `semicolon`, `bar` or `space`.
+        label_column: The score's column, by its name or its number from 1.
+        text_columns: Likewise, the columns of the two words or phrases, or of an analogy's four.
         **settings: The method's own: `alpha`, `beta`, `gamma`, `stretch` or `ridge`. One that the method
             does not read gets a `DataWarning`, and changes nothing.
 
@@ -132,14 +146,22 @@ def similarity(
     config = ComposeConfig(compose, **settings)
     require_parsed_corpus(config, parsed)
     config.warn_of_unread(settings)
-    benchmark = read_benchmark(data, encoding)
-    read = phrase_reader(types, needs_types=compose not in MIXTURES)
-    words = benchmark.words | _words_and_lemmas(benchmark, read)
+    options = TableOptions.of(
+        delimiter=delimiter, encoding=encoding, label_column=label_column, text_columns=text_columns
+    )
+    as_written = read_benchmark(data, options)
+    read = phrase_reader(types, needs_types=compose not in MIXTURES, encoding=encoding)
+    benchmark = as_written.tokenised()
+    words = as_written.words | benchmark.words | _words_and_lemmas(benchmark, read)
     parsed = parsed if compose in FROM_ARGUMENTS else None
     needs_every_word = bool(parsed) or benchmark.kind == "analogies"
-    space = Space(as_vectors(vectors, None if needs_every_word else words))
+    space = Space(as_vectors(vectors, None if needs_every_word else words, encoding=encoding))
+    benchmark = as_written.tokenised(
+        {x for x in as_written.words if not space.rows.keys().isdisjoint(spellings(x))}
+    )
     word_data = WordData(space, Arguments(parsed, words, encoding) if parsed else None)
     result = score(benchmark, Composer(word_data, config), read, baseline=True)
+    result["format"], result["skipped"] = benchmark.format, sum(benchmark.skipped.values())
     _report_gaps(result)
     return result
 

@@ -17,6 +17,7 @@ from jaxtyping import Int
 
 from tensornli.base.errors import InputError
 from tensornli.base.files import PathLike, as_paths, lines_of, open_unpacked
+from tensornli.data.tokeniser import normalise_text, tokens
 from tensornli.distributional.spaces.conllu import Sentence, peek_for_conllu, read_sentences
 
 BREAK = -1  # Follows each passage, in place of a word's number.
@@ -26,24 +27,18 @@ _LONGEST_WORD = 100
 _BYTES_PER_TOKEN = 4
 
 
-class _SeparatorsToSpaces(dict[int, int]):
-    """A table for `str.translate` that turns all but letters, digits and their marks into spaces."""
-
-    def __missing__(self, code: int) -> int:
-        self[code] = code if unicodedata.category(chr(code))[0] in "LMN" else ord(" ")
-        return self[code]
-
-
-_SEPARATORS_TO_SPACES = _SeparatorsToSpaces()
-
-
 def words_of(line: str) -> list[str]:
-    """Splits a line into its runs of letters and digits, in lower case.
+    """Cuts a line into words as examples are cut, puts them in lower case, and drops the punctuation.
 
     >>> words_of("The cell's T-shaped café.")
-    ['the', 'cell', 's', 't', 'shaped', 'café']
+    ['the', 'cell', "'s", 't-shaped', 'café']
     """
-    return unicodedata.normalize("NFC", line.lower()).translate(_SEPARATORS_TO_SPACES).split()
+    return list(itertools.chain.from_iterable(map(_words_between_spaces, line.split())))
+
+
+@lru_cache(1 << 16)
+def _words_between_spaces(text: str) -> list[str]:
+    return [token for token in tokens(normalise_text(text.lower())) if any(map(str.isalnum, token))]
 
 
 @lru_cache(1 << 18)

@@ -26,10 +26,12 @@ def split_rows(lines: Sequence[str], delimiter: str, path: str, start: int = 0) 
     Yields:
         Each row's line number and cells.
     """
-    _allow_long_fields()
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
     lines = lines[start:]
     if delimiter == "\t" and not _is_quoted_tsv(lines):
         reader = csv.reader(lines, delimiter=delimiter, quoting=csv.QUOTE_NONE)
+    elif delimiter == " ":
+        reader = csv.reader(map(_with_single_spaces, lines), delimiter=" ", quoting=csv.QUOTE_NONE)
     else:
         ended = (line.rstrip(" ") + "\n" for line in lines)  # A quoted field may hold a line break.
         reader = csv.reader(ended, delimiter=delimiter, strict=True, skipinitialspace=True)
@@ -48,9 +50,7 @@ def split_rows(lines: Sequence[str], delimiter: str, path: str, start: int = 0) 
 
 def split_loosely(line: str, delimiter: str) -> list[str]:
     """Splits one line at every delimiter and strips quotes, so that any line can be tried as a header."""
-    _allow_long_fields()
-    (cells,) = csv.reader([line], delimiter=delimiter, quoting=csv.QUOTE_NONE)
-    return [cell.strip().strip('"') for cell in cells]
+    return [cell.strip().strip('"') for cell in line.split(None if delimiter == " " else delimiter)] or [""]
 
 
 def width_of(cells: Sequence[str]) -> int:
@@ -61,8 +61,8 @@ def width_of(cells: Sequence[str]) -> int:
     return count
 
 
-def _allow_long_fields() -> None:
-    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
+def _with_single_spaces(line: str) -> str:
+    return " ".join(line.split())
 
 
 def _is_quoted_tsv(lines: Sequence[str]) -> bool:

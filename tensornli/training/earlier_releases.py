@@ -1,17 +1,19 @@
-"""Going on with a run folder whose recipe has changed since it was made."""
+"""Going on with a run folder whose recipe, or whose reading rules, have changed since it was made."""
 
 from __future__ import annotations
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from tensornli.base.errors import DataWarning, InputError
+from tensornli.data.formats.options import Reading
+from tensornli.data.formats.rules import LATEST_RULES
 from tensornli.settings.config import Config
 from tensornli.settings.recipes import configure, earlier_configs
 from tensornli.training import hosts
-from tensornli.training.folder import read_manifest
+from tensornli.training.folder import Manifest, read_manifest
 
 Configs = dict[Path, Config]
 
@@ -38,18 +40,25 @@ def configs_for(settings: Mapping[Path, Mapping[str, Any]], overwrite: bool) -> 
     return by_release[release]
 
 
+def reading_for(folders: Iterable[Path], overwrite: bool, encoding: str | None) -> Reading:
+    """Gives the options under which the data of any run in these folders is found again as it was."""
+    stored = map(_stored_manifest, folders) if hosts.is_first() and not overwrite else ()
+    version = hosts.broadcast(min((each.reading_rules for each in stored if each), default=LATEST_RULES))
+    return Reading.of(encoding=encoding, reading_rules=version if version != LATEST_RULES else None)
+
+
 def _release_of_stored_runs(by_release: Sequence[Configs]) -> int:
     """Gives the place of the newest release whose config some folder holds, or 0 if there is none."""
-    stored = {folder: _stored_config(folder) for folder in by_release[0]}
+    stored = {folder: each.config for folder in by_release[0] if (each := _stored_manifest(folder))}
     for release, configs in enumerate(by_release):
-        if any(config == stored[folder] for folder, config in configs.items()):
+        if any(config == stored.get(folder) for folder, config in configs.items()):
             return release
     return 0
 
 
-def _stored_config(folder: Path) -> Config | None:
+def _stored_manifest(folder: Path) -> Manifest | None:
     try:
-        return read_manifest(folder).config
+        return read_manifest(folder)
     except InputError:
         return None
 

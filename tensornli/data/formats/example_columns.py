@@ -1,0 +1,115 @@
+"""Which columns of a table hold the label and the sentences, by their headings."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from tensornli.base.errors import InputError, excerpt
+from tensornli.data.formats.headerless import columns_by_position, has_unknown_header
+from tensornli.data.formats.options import Reading
+from tensornli.data.tables.columns import Columns, cannot_tell, find_columns, heading_key, position
+from tensornli.data.tables.table import Table
+
+# The known headings, as `heading_key` spells them. Each list is in order of preference.
+_CERTAIN_LABELS = ("goldlabel", "entailmentjudgment", "entailmentjudgement", "entailmentlabel", "label")
+_LIKELY_LABELS = (
+    "labels",
+    "relation",
+    "quality",
+    "isduplicate",
+    "class",
+    "sentiment",
+    "coarselabel",
+    "category",
+    "target",
+    "gold",
+)
+_LABELS = _CERTAIN_LABELS + _LIKELY_LABELS
+_PAIRS = (
+    ("sentence1binaryparse", "sentence2binaryparse"),
+    ("sentence1parse", "sentence2parse"),
+    ("premise", "hypothesis"),
+    ("sentence1", "sentence2"),
+    ("sentencea", "sentenceb"),
+    ("1string", "2string"),
+    ("question1", "question2"),
+    ("text1", "text2"),
+    ("texta", "textb"),
+    ("text", "textpair"),
+    ("question", "sentence"),
+    ("passage", "question"),
+    ("question", "answer"),
+    ("context", "hypothesis"),
+)
+_SINGLES = ("sentence", "text", "tree", "question", "review", "phrase", "document")
+
+_IN_PAIRS = {key for pair in _PAIRS for key in pair} - {
+    "context"
+}  # A single sentence may have a context too.
+_ONLY_IN_PAIRS = _IN_PAIRS - {*_SINGLES, "answer"}
+_KNOWN = {*_LABELS, *_SINGLES, *_IN_PAIRS} - {"gold"}  # That is also an ordinary label.
+_LONGEST_HEADING = 79
+
+
+def has_known_headings(cells: Sequence[str]) -> bool:
+    """Says whether cells hold two known headings, or a known one among single words."""
+    keys = {heading_key(cell) for cell in cells if len(cell) <= _LONGEST_HEADING and "(" not in cell}
+    known = len(keys & _KNOWN)
+    return known >= 2 or (known == 1 and not any(" " in cell.strip() for cell in cells))
+
+
+def with_example_columns(table: Table, reading: Reading, arity: int | None) -> tuple[Table, Columns]:
+    """Finds the columns, and adds any doubt to the table's notes.
+
+    Args:
+        table: A table with some rows.
+        reading: The user's options.
+        arity: For a table to predict, the number of sentences that the model takes. Otherwise `None`.
+
+    Returns:
+        The table, whose first row may have turned out to be its header, and the columns.
+    """
+    if len(reading.text_names) > 2:
+        raise InputError(f"--text_columns takes one column or two, not {len(reading.text_names)}")
+    if not table.has_header and has_unknown_header(table, reading):
+        table = table.with_first_row_as_header()
+    if not (table.has_header or reading.text_columns or reading.label_column):
+        return table, columns_by_position(table, reading.rules, arity)
+    columns = find_columns(table, reading, _LABELS, _text_groups(table, reading))
+    if not columns.texts:
+        raise cannot_tell(table, "the sentences")
+    if columns.label is None and arity is None:
+        raise cannot_tell(table, "the label")
+    if columns.label is not None and not reading.label_column:
+        _note_another_label(table, columns.label)
+    return table, columns
+
+
+def _text_groups(table: Table, reading: Reading) -> Sequence[tuple[str, ...]]:
+    """Lists the known groups of headings that the table has, with the best first."""
+    keys = set(map(heading_key, table.headings))
+    singles = [] if _ONLY_IN_PAIRS & keys else [(key,) for key in _SINGLES if key in keys]
+    groups: Sequence[tuple[str, ...]] = [pair for pair in _PAIRS if set(pair) <= keys] or singles
+    if reading.text_columns or len(groups) < 2:
+        return groups
+    full_rows = {group: table.count_full_rows([position(table, key) for key in group]) for group in groups}
+
+    def is_usable(group: tuple[str, ...]) -> bool:
+        """A parse must be in every row that has a sentence. Any other column only has to be in use."""
+        must_be_whole = reading.rules.doubts_layout and group[0].endswith("parse")
+        return full_rows[group] >= (max(full_rows.values()) if must_be_whole else 1)
+
+    usable = list(filter(is_usable, groups)) or groups
+    if usable[0] != groups[0]:
+        passed = table.headings[position(table, groups[0][0])]
+        table.notes.append(f"passed over {excerpt(passed)}, which has empty cells; see --text_columns")
+    return usable
+
+
+def _note_another_label(table: Table, chosen: int) -> None:
+    heading = table.headings[chosen]
+    others = [each for n, each in enumerate(table.headings) if heading_key(each) in _LABELS and n != chosen]
+    if others and heading_key(heading) not in _CERTAIN_LABELS:
+        table.notes.append(
+            f"took {excerpt(heading)} for the label, not {excerpt(others[0])}; see --label_column"
+        )

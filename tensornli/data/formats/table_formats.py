@@ -1,0 +1,62 @@
+"""Examples in a table, whatever it is stored in. `tensornli.data.tables` reads the table itself."""
+
+from __future__ import annotations
+
+from tensornli.base.errors import excerpt
+from tensornli.data.formats.example_columns import has_known_headings, with_example_columns
+from tensornli.data.formats.file_format import FileFormat, FileRows, Row, TextFile
+from tensornli.data.formats.options import Reading
+from tensornli.data.tables.columns import LayoutError, heading_key
+from tensornli.data.tables.delimited import Expected, read_delimited
+from tensornli.data.tables.json_records import looks_like_json, read_json_table
+from tensornli.data.tables.table import Table
+
+_SPLIT_HEADINGS = ("semevalset", "split")
+
+
+def rows_of_table(table: Table, reading: Reading, arity: int | None) -> FileRows:
+    """Makes a row of each row of a table.
+
+    Args:
+        table: The table.
+        reading: The user's options.
+        arity: For a table to predict, the number of sentences that the model takes. Otherwise `None`.
+    """
+    if not table.lines:
+        return FileRows(table.name, table.container, [])
+    if table.width == 1 and arity != 1 and not table.has_header:
+        raise LayoutError(
+            f"{table.place}: is in no known layout: it has no columns, and looks like no other --format. "
+            f"It begins {excerpt(table.sample(0)[0])}; a line such as label⇥premise⇥hypothesis would do"
+        )
+    table, columns = with_example_columns(table, reading, arity)
+    keys = list(map(heading_key, table.headings))
+    split = next((keys.index(key) for key in _SPLIT_HEADINGS if key in keys), None)
+    labels, splits = (
+        [""] * len(table.lines) if n is None else table.texts(n) for n in (columns.label, split)
+    )
+    texts = zip(*(table.texts(n, in_every_row=True) for n in columns.texts), strict=True)
+    return FileRows(
+        table.name,
+        columns.describe(table),
+        list(map(Row, table.lines, labels, texts, splits)),
+        table.notes,
+        named_columns=table.has_header,
+        nli_columns=[keys[n] for n in columns.texts] == ["premise", "hypothesis"],
+        class_names=() if columns.label is None else table.class_names.get(table.headings[columns.label], ()),
+    )
+
+
+def _read_delimited(file: TextFile) -> FileRows:
+    expected = Expected(has_known_headings, least_width=1 if file.arity == 1 else 2)
+    return rows_of_table(
+        read_delimited(file.lines, file.path, file.reading, expected), file.reading, file.arity
+    )
+
+
+def _read_json(file: TextFile) -> FileRows:
+    return rows_of_table(read_json_table(file.lines, file.path), file.reading, file.arity)
+
+
+TABLE = FileFormat(_read_delimited)
+JSON = FileFormat(_read_json, recognises=looks_like_json)
