@@ -1,14 +1,15 @@
-"""Writing files whole or not at all."""
+"""Writing files whole or not at all. `outputs.py` says which files a command may replace."""
 
 import contextlib
+import glob
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any
 
 from tensornli.base.errors import InputError
-from tensornli.base.files import PathLike, read_bytes
+from tensornli.base.files import PathLike
 
 PARTIAL = ".partial"  # The suffix of a file that is still being written.
 
@@ -19,20 +20,8 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
 
     So a process that is killed leaves either the old file or the new one. Missing folders are made.
     """
-    target = Path(path)
-    partial = target.with_name(f".{target.name}.{os.getpid()}{PARTIAL}")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with partial.open("wb") as stream:
-                yield stream
-                stream.flush()
-                os.fsync(stream.fileno())
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}") from None
+    with _renaming_at_end(path) as partial, _open_durably(partial) as stream:
+        yield stream
 
 
 def write_atomically(path: PathLike, content: bytes) -> None:
@@ -41,26 +30,12 @@ def write_atomically(path: PathLike, content: bytes) -> None:
         stream.write(content)
 
 
-def require_free(path: PathLike, overwrite: bool, inputs: Iterable[PathLike] = ()) -> None:
-    """Checks, before a long job starts, that its result could be written to `path`.
-
-    Args:
-        path: Where the result is to go.
-        overwrite: Whether it may replace a file.
-        inputs: The job's own files, which it may never replace.
-    """
-    target = Path(path).absolute()
-    try:
-        folder = next(each for each in target.parents if each.exists())
-        if target.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
-            cause = "it is a folder" if target.is_dir() else f"{folder} is not a writable folder"
-            raise InputError(f"{path}: cannot be written: {cause}")
-        if target.exists() and any(Path(each).exists() and target.samefile(each) for each in inputs):
-            raise InputError(f"{path}: is also an input; write elsewhere")
-        if target.exists() and not (overwrite and target.is_file()):
-            raise InputError(f"{path}: already exists; write elsewhere, or pass --overwrite")
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}") from None
+def write_together(contents: Mapping[Path, bytes]) -> None:
+    """Writes several files. None takes its name until all are on the disk; then they do so in order."""
+    with contextlib.ExitStack() as renames:
+        for path, content in reversed(list(contents.items())):  # The stack unwinds backwards.
+            with _open_durably(renames.enter_context(_renaming_at_end(path))) as stream:
+                stream.write(content)
 
 
 def write_json(path: PathLike, value: Any) -> None:
@@ -69,20 +44,39 @@ def write_json(path: PathLike, value: Any) -> None:
     write_atomically(path, (text + "\n").encode(errors="backslashreplace"))
 
 
-def write_together(contents: Mapping[Path, bytes], overwrite: bool) -> None:
-    """Writes several files, or none of them if one would replace a file with other content.
+def remove_partials(path: Path) -> None:
+    """Removes what killed processes left of their attempts to write `path`. Hold its name first."""
+    for partial in path.parent.glob(f".{glob.escape(path.name)}.*{PARTIAL}"):
+        if partial.name.removeprefix(f".{path.name}.").removesuffix(PARTIAL).isdigit():
+            partial.unlink(missing_ok=True)
 
-    Args:
-        contents: The bytes for each path.
-        overwrite: Whether to replace such files all the same.
-    """
-    for path, content in contents.items():
-        if path.is_dir() or path.parent.is_file():
-            cause = "it is a folder" if path.is_dir() else f"{path.parent} is a file, not a folder"
-            raise InputError(f"{path}: cannot be written: {cause}")
-        if not overwrite and path.exists() and read_bytes(path) != content:
-            raise InputError(
-                f"{path}: already exists, with other content; write elsewhere, or pass --overwrite"
-            )
-    for path, content in contents.items():
-        write_atomically(path, content)
+
+@contextlib.contextmanager
+def explaining_write_errors(path: PathLike) -> Iterator[None]:
+    """Turns the system's errors, such as a full disk, into an `InputError` that names the file."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from None
+
+
+@contextlib.contextmanager
+def _renaming_at_end(path: PathLike) -> Iterator[Path]:
+    """Yields a hidden name beside `path`. Its file becomes `path`, or is removed after an error."""
+    target = Path(path)
+    partial = target.with_name(f".{target.name}.{os.getpid()}{PARTIAL}")
+    with explaining_write_errors(path):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield partial
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def _open_durably(path: Path) -> Iterator[IO[bytes]]:
+    with path.open("wb") as stream:
+        yield stream
+        stream.flush()
+        os.fsync(stream.fileno())

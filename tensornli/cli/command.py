@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+import re
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -22,6 +24,7 @@ class Flag(NamedTuple):
     Attributes:
         kind: The type of its value: `str`, `int`, `float` or `bool`.
         hint: What stands for the value in the help. With `FILE` or `DIR`, a leading `~` is expanded.
+        is_output: Whether the command writes the `FILE`. Otherwise it is an input, and is never replaced.
     """
 
     name: str
@@ -30,10 +33,12 @@ class Flag(NamedTuple):
     default: Any = None
     hint: str = ""
     required: bool = False
+    is_output: bool = False
 
 
 JSON = Flag("json", bool, "Print one JSON object instead of tables.", False)
 _FLAGFILE = Flag("flagfile", str, "Read flags from a file, one a line.", hint="FILE")  # absl reads it.
+_FLAGFILE_ARGUMENT = re.compile(r"^--?flagfile[=\n](.+)", re.MULTILINE)
 
 _USUAL_HINTS = {int: "N", float: "X", str: "NAME"}
 _DEFINERS: dict[type, Callable[..., Any]] = {
@@ -86,6 +91,12 @@ class Command(Generic[Outcome]):
         self._check_count(arguments)
         return SimpleNamespace(arguments=arguments, **parsed)
 
+    def inputs(self, given: SimpleNamespace, argv: Sequence[str]) -> list[str]:
+        """Lists every name on a command line that may be that of a file to read."""
+        read = [flag.name for flag in self.flags if flag.hint == "FILE" and not flag.is_output]
+        values = [*given.arguments, *(getattr(given, name) or "" for name in read)]
+        return [name for value in values for name in files(value)] + _flag_files(argv)
+
     def help(self) -> str:
         """Gives the usage line, an example, and this command's flags."""
         required = [f"--{flag.name}={flag.hint}" for flag in self.flags if flag.required]
@@ -100,6 +111,19 @@ class Command(Generic[Outcome]):
             wanted = " and ".join(name.strip("[]") for name in self.arguments) or "only flags"
             given = ", ".join(map(repr, arguments[:6])) or "nothing"
             raise InputError(f"{self.name} takes {wanted}, but got {given}; for example: {self.example}")
+
+
+def _flag_files(argv: Sequence[str]) -> list[str]:
+    """Lists the files that `--flagfile` names, here and in those files. absl keeps no record of them."""
+    found: list[str] = []
+    texts = ["\n".join(argv)]
+    while texts:
+        for value in _FLAGFILE_ARGUMENT.findall(texts.pop()):
+            name = os.path.expanduser(value.strip())  # noqa: PTH111
+            if name not in found and os.path.isfile(name):  # noqa: PTH113 (never raises)
+                found.append(name)
+                texts.append(Path(name).read_text(errors="replace"))
+    return found
 
 
 def _describe(flag: Flag) -> str:

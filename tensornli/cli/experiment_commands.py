@@ -84,7 +84,7 @@ def _show_experiment(result: ExperimentResult) -> str:
 
 
 def _report(given: SimpleNamespace) -> ReportResult:
-    return ReportResult(path=str(tensornli.report(given.run, given.out)))
+    return ReportResult(path=str(tensornli.report(given.run, given.out, overwrite=given.overwrite)))
 
 
 def _show_report(result: ReportResult) -> str:
@@ -128,5 +128,6 @@ REPORT = Command(
     [
         flags.RUN._replace(help="A run, an experiment, or a folder of experiments."),
         Flag("out", str, "The folder to write into. Default: that of --run.", hint="DIR"),
+        flags.OVERWRITE._replace(help="Replace files that are no part of an earlier report."),
     ],
 )

@@ -1,13 +1,14 @@
 """Commands that ask the oracle: `relate` and `audit`. They never load JAX."""
 
+import contextlib
 import shlex
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Literal
 
 from tensornli.base.errors import InputError
+from tensornli.base.outputs import reserving, write_outputs
 from tensornli.base.wording import plural
-from tensornli.base.writing import write_together
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, files
 from tensornli.cli.result_text import baselines
@@ -96,9 +97,10 @@ def _audit(given: SimpleNamespace) -> AuditCommandResult:
     data, *test = [as_dataset(files(each)) for each in given.arguments]
     if given.relabel and test:
         raise InputError("--relabel writes one file; audit the training and the test file apart")
-    result = audit(data, test[0] if test else None, oracle, given.examples)
-    if given.relabel:
-        write_together({Path(given.relabel): format_pairs(relabel(data, oracle))}, given.overwrite)
+    with reserving(given.relabel) if given.relabel else contextlib.nullcontext():
+        result = audit(data, test[0] if test else None, oracle, given.examples)
+        if given.relabel:
+            write_outputs({Path(given.relabel): format_pairs(relabel(data, oracle))}, given.overwrite)
     return {**result, "relabelled": given.relabel}
 
 
@@ -167,7 +169,7 @@ AUDIT = Command(
     _audit,
     _show_audit,
     [
-        Flag("relabel", str, "Write FILE's pairs here, with sound labels.", hint="FILE"),
+        Flag("relabel", str, "Write FILE's pairs here, with sound labels.", hint="FILE", is_output=True),
         Flag("examples", int, "How many instances of each fault to show.", 2),
         *flags.ORACLE,
         flags.OVERWRITE,

@@ -14,6 +14,7 @@ from typing import Any
 import tensornli
 from tensornli.base.errors import DataWarning, DivergenceError, InputError, unknown
 from tensornli.base.interrupts import never_losing_ctrl_c
+from tensornli.base.outputs import protecting
 from tensornli.cli import (
     data_commands,
     experiment_commands,
@@ -79,8 +80,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         else:
             _tell("interrupted")
         return 130
-    except BrokenPipeError:  # As in `tensornli ... | head`. Keep Python from flushing at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # As in `tensornli ... | head`.
+        _discard_output()
         return 1
 
 
@@ -88,27 +89,28 @@ def _dispatch(arguments: list[str]) -> int:
     if arguments[:1] == ["help"]:
         arguments = [*arguments[1:], "--help"]
     if not arguments or arguments[0] in _HELP:
-        print(_overview())
+        _print(_overview())
         return 0
     name, *rest = arguments
     if name == "--version":
-        print(f"tensornli {tensornli.__version__}")
+        _print(f"tensornli {tensornli.__version__}")
         return 0
     if name not in COMMANDS:
         raise unknown("command", name, COMMANDS)
     command = COMMANDS[name]
     if _HELP.intersection(rest):
-        print(command.help())
+        _print(command.help())
         return 0
     given = command.parse(rest)
     if name in _COMPILING:
         from tensornli.training.jax_settings import configure_jax  # The other commands need not wait for JAX.
 
         configure_jax()
-    result = command.run(given)
+    with protecting(command.inputs(given, rest)):
+        result = command.run(given)
     if result is None:
         return 0
-    print(json.dumps(result) if given.json else printable(command.show(result)), flush=True)
+    _print(json.dumps(result) if given.json else printable(command.show(result)))
     return 0 if result.get("passed", True) else 1
 
 
@@ -116,6 +118,21 @@ def _overview() -> str:
     lines = [f"  {command.name:<12} {command.summary}" for command in COMMANDS.values()]
     ending = "`tensornli COMMAND --help` shows a command's flags. Every command takes --json."
     return "\n".join(["usage: tensornli COMMAND [flags]", "", *lines, "", ending])
+
+
+def _print(text: str) -> None:
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:
+        raise
+    except OSError as error:  # Such as a full disk.
+        _discard_output()
+        raise InputError(f"standard output: cannot be written: {error.strerror}") from None
+
+
+def _discard_output() -> None:
+    """Keeps Python from trying again, at exit, to write what standard output would not take."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:

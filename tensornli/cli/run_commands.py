@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, TypedDict, final
 
 import tensornli
 from tensornli.base.errors import InputError
+from tensornli.base.outputs import reserving, write_outputs
 from tensornli.base.wording import plural
-from tensornli.base.writing import write_together
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, files
 from tensornli.cli.result_text import by_seed, interval, scores, trained_as
@@ -78,11 +78,13 @@ def _predict(given: SimpleNamespace) -> Prediction | PredictedRows | WrittenRows
     run = tensornli.load_run(given.run)
     if not given.data:
         return tensornli.predict(run, *given.arguments, **options)
-    rows = tensornli.predict_file(run, files(given.data), **options)
     if not given.out:
+        rows = tensornli.predict_file(run, files(given.data), **options)
         return PredictedRows(examples=len(rows), rows=rows)
     delimiter = "," if given.out.lower().endswith(".csv") else "\t"
-    write_together({Path(given.out): _rows_table(rows).csv(delimiter).encode()}, given.overwrite)
+    with reserving(given.out):
+        rows = tensornli.predict_file(run, files(given.data), **options)
+        write_outputs({Path(given.out): _rows_table(rows).csv(delimiter).encode()}, given.overwrite)
     return WrittenRows(examples=len(rows), path=given.out)
 
 
@@ -213,7 +215,13 @@ PREDICT = Command(
     [
         flags.RUN,
         _DATA,
-        Flag("out", str, "With --data: a TSV or CSV file, in place of standard output.", hint="FILE"),
+        Flag(
+            "out",
+            str,
+            "With --data: a TSV or CSV file, in place of standard output.",
+            hint="FILE",
+            is_output=True,
+        ),
         flags.OVERWRITE,
         *flags.READING,
     ],

@@ -5,8 +5,8 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TypedDict, cast
 
+from tensornli.base.outputs import reserving, write_outputs
 from tensornli.base.wording import plural
-from tensornli.base.writing import write_together
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag
 from tensornli.data.example_files import format_pairs
@@ -28,6 +28,12 @@ class GenerateResult(TypedDict):
 
 
 def _generate(given: SimpleNamespace) -> GenerateResult:
+    # Jobs that start together may each ask for the same files, so they take turns.
+    with reserving(Path(given.out) / "train.tsv", wait=True):
+        return _write_task(given)
+
+
+def _write_task(given: SimpleNamespace) -> GenerateResult:
     sets = generate(
         given.task,
         given.seed,
@@ -42,7 +48,7 @@ def _generate(given: SimpleNamespace) -> GenerateResult:
     paths = {name: folder / f"{name}.tsv" for name in sets}
     contents = {paths[name]: format_pairs(data) for name, data in sets.items()}
     contents |= {folder / name: text_of(sets).encode() for name, text_of in task.extra_files.items()}
-    write_together(contents, given.overwrite)
+    write_outputs(contents, given.overwrite)
     result = {
         **{name: len(data) for name, data in sets.items()},
         "labelling": given.labels or task.labellings[0],

@@ -108,11 +108,12 @@ def _sweep(given: SimpleNamespace) -> SweepResult:
 
 
 def _parse_over(text: str) -> dict[str, list[float]]:
-    over = {}
+    """Reads the values of each setting. Those of one that is named twice are joined."""
+    over: dict[str, list[float]] = {}
     for part in text.split():
         name, _, values = part.partition("=")
         try:
-            over[name] = [float(value) for value in values.split(",")]
+            over.setdefault(name, []).extend(float(value) for value in values.split(","))
         except ValueError:
             raise InputError(f"--over: cannot read {excerpt(part)}; write it as l2=1e-4,3e-4") from None
     return over

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
 import tensornli
 from tensornli.base.errors import InputError
+from tensornli.base.outputs import require_new, reserving
 from tensornli.base.wording import plural
-from tensornli.base.writing import require_free
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, files
 from tensornli.cli.terminal_text import percent, table
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from tensornli.distributional.spaces.parsing import ParsedCorpus
 
 _VECTORS = flags.VECTORS._replace(help="Word vectors: GloVe, or word2vec text or binary.", required=True)
+_OUT = Flag("out", str, "", hint="FILE", required=True, is_output=True)
 _ENCODING = Flag("encoding", str, "The text's encoding, if not UTF-8.")
 _COMPOSE_INPUTS = (
     Flag("parsed", str, "A corpus in CoNLL-U, for the methods that need a word's arguments.", hint="FILE"),
@@ -71,11 +72,12 @@ def _vectors(given: SimpleNamespace) -> VectorsResult:
     start = time.perf_counter()
     settings, paths = flags.settings(given, SpaceConfig), files(given.corpus)
     config = SpaceConfig(**settings)
-    require_free(given.out, given.overwrite, paths)
-    config.warn_of_unread(settings)
-    corpus = read_corpus(paths, given.encoding)
-    vectors = vectors_of(corpus, config, progress=not given.quiet)
-    tensornli.write_vectors(vectors, given.out)
+    with reserving(given.out):
+        require_new(given.out, given.overwrite)
+        config.warn_of_unread(settings)
+        corpus = read_corpus(paths, given.encoding)
+        vectors = vectors_of(corpus, config, progress=not given.quiet)
+        tensornli.write_vectors(vectors, given.out)
     words, dimensions = vectors.table.shape
     return {
         "words": words,
@@ -108,7 +110,7 @@ VECTORS = Command(
             hint="FILE",
             required=True,
         ),
-        Flag("out", str, "In word2vec's format: binary for .bin, else text.", hint="FILE", required=True),
+        _OUT._replace(help="In word2vec's format: binary for .bin, else text."),
         *_setting_flags(SpaceConfig, "--method", VECTOR_SETTINGS),
         _ENCODING,
         flags.OVERWRITE,
@@ -139,7 +141,7 @@ PARSE = Command(
     _show_parse,
     [
         Flag("corpus", str, "Plain or compressed text; commas between files.", hint="FILE", required=True),
-        Flag("out", str, "The CoNLL-U file; .gz compresses it.", hint="FILE", required=True),
+        _OUT._replace(help="The CoNLL-U file; .gz compresses it."),
         _ENCODING,
         flags.OVERWRITE,
         flags.QUIET,

@@ -16,7 +16,7 @@ from tqdm import tqdm
 
 from tensornli.base.errors import DataWarning, InputError
 from tensornli.base.files import PathLike
-from tensornli.base.writing import require_free
+from tensornli.base.outputs import reserving
 from tensornli.data.word_vectors import WordVectors, read_vectors, write_vectors
 from tensornli.distributional.composing.composer import Composer
 from tensornli.distributional.composing.word_arguments import Arguments
@@ -42,7 +42,6 @@ from tensornli.distributional.spaces.space import Space
 from tensornli.experiments.options import Options
 from tensornli.experiments.sources import corpus_files, public_file
 from tensornli.experiments.spec import CompositionExperiment, Settings
-from tensornli.reporting.experiment_file import EXPERIMENT_FILE
 from tensornli.reporting.results import CompositionResult, CountTrial, RankRow, ScoreRow, SpaceDescription
 
 T = TypeVar("T")
@@ -51,9 +50,8 @@ _ANALOGIES = "questions-words.txt"
 
 
 def check_composition(name: str, experiment: CompositionExperiment, options: Options) -> None:
-    """Raises `InputError` if a benchmark or the corpus is missing, or the result could not be written."""
+    """Raises `InputError` if a benchmark or the corpus is missing."""
     if _is_first_host():
-        require_free(options.out / name / EXPERIMENT_FILE, overwrite=True)
         _benchmark_files(experiment, options.data_dir)
         _corpus_files(name, options)
 
@@ -176,7 +174,8 @@ class _CompositionRunner:
             warnings.simplefilter("ignore", DataWarning)  # Zero vectors are counted where they are met.
             vectors = vectors_of(self.corpus, config, self.options.progress, self.count)
         if config.method not in WEIGHTINGS:
-            write_vectors(vectors, path)
+            with reserving(path):
+                write_vectors(vectors, path)
         return vectors
 
     def _score_words(self, space: str, word_data: WordData) -> None:

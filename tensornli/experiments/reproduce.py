@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypedDict
@@ -9,14 +10,16 @@ from typing import Any, TypedDict
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError
 from tensornli.base.files import PathLike, as_paths
+from tensornli.base.outputs import protecting
 from tensornli.experiments.catalogue import Experiment, find_experiments
 from tensornli.experiments.options import Options
 from tensornli.experiments.runner import Runner
-from tensornli.reporting.experiment_file import write_experiment
-from tensornli.reporting.report import report
+from tensornli.reporting.experiment_file import reserving_experiment, write_experiment
+from tensornli.reporting.report import check_page, report
 from tensornli.reporting.results import ExperimentResult, RowResult, ScoreRow
 from tensornli.settings.recipes import resolve_config
 from tensornli.settings.seeds import seed_list
+from tensornli.training import hosts
 from tensornli.training.jax_settings import configure_jax
 
 
@@ -62,7 +65,7 @@ def reproduce(
             are looked for in `data`.
         vectors: A file of word vectors. Without it, the rows that need one are left out.
         corpus: The text or CoNLL-U files for `composition`. Default: those in the data's `corpus` folder.
-        overwrite: Start afresh, even if `out` holds the runs.
+        overwrite: Start afresh, even if `out` holds the runs, and replace other files that are in the way.
         progress: Show progress on standard error.
         **settings: Fields of `Config`, which replace every row's own.
 
@@ -94,7 +97,12 @@ def reproduce(
     runner = Runner(options)
     for name, each in chosen.items():
         each.check(name, runner)
-    results = [_run_and_report(name, each, runner) for name, each in chosen.items()]
+    with protecting(filter(None, [vectors, *options.corpus])), contextlib.ExitStack() as held:
+        with hosts.failing_together():
+            for name in chosen if hosts.is_first() else ():
+                held.enter_context(reserving_experiment(options.out / name, overwrite))
+                check_page(options.out / name, overwrite)
+        results = [_run_and_report(name, each, runner) for name, each in chosen.items()]
     if len(results) == 1:
         return results[0]
     rows: list[RowResult | ScoreRow] = []
@@ -110,5 +118,5 @@ def _run_and_report(name: str, experiment: Experiment, runner: Runner) -> Experi
     folder = runner.options.out / name
     write_experiment(folder, result)
     result["out"] = str(runner.options.out)
-    result["report"] = str(report(folder))
+    result["report"] = str(report(folder, overwrite=runner.options.overwrite))
     return result

@@ -2,18 +2,30 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from tensornli.base.errors import InputError
 from tensornli.base.files import read_json
+from tensornli.base.outputs import holding, require_new, require_writable
+from tensornli.base.own_files import EXPERIMENT_FILE, is_experiment_file
 from tensornli.base.writing import write_json
 from tensornli.reporting.results import ExperimentResult
 
-EXPERIMENT_FILE = "experiment.json"
 _FORMAT = 1
+
+
+@contextlib.contextmanager
+def reserving_experiment(folder: Path, overwrite: bool) -> Iterator[None]:
+    """Holds the name of the folder's result. An earlier result may be replaced without `overwrite`."""
+    path = folder / EXPERIMENT_FILE
+    require_writable(path)
+    with holding(path):
+        require_new(path, overwrite or is_experiment_file(path))
+        yield
 
 
 def write_experiment(folder: Path, result: ExperimentResult) -> None:
@@ -32,7 +44,7 @@ def read_experiment(folder: Path) -> ExperimentResult:
             f"this one reads up to format {_FORMAT}, so upgrade it"
         )
     if version != _FORMAT or stored.pop("sha256", None) != _checksum(stored):
-        raise InputError(f"{path}: damaged or edited; repeat the reproduce command to write it again")
+        raise InputError(f"{path}: damaged or edited; delete it, and repeat the reproduce command")
     return stored
 
 

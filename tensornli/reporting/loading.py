@@ -5,13 +5,13 @@ from __future__ import annotations
 from pathlib import Path
 
 from tensornli.base.files import PathLike
+from tensornli.base.own_files import MANIFEST
 from tensornli.reporting.chapter import Chapter
 from tensornli.reporting.composition_chapter import CompositionChapter
 from tensornli.reporting.experiment_file import experiments_in, read_experiment
 from tensornli.reporting.results import ExperimentResult, MeasuredRow
 from tensornli.reporting.run_chapter import RunChapter
 from tensornli.reporting.training_chapter import TrainingChapter
-from tensornli.training.folder import MANIFEST
 from tensornli.training.run import Run, load_run
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +13,15 @@ import jinja2
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError
 from tensornli.base.files import PathLike
-from tensornli.base.writing import write_together
+from tensornli.base.outputs import refuse_input, require_new, require_replaceable, reserving, write_outputs
+from tensornli.base.own_files import (
+    REPORT_PAGE,
+    REPORT_RECORDS,
+    files_of_report,
+    report_file_stem,
+    require_folder,
+)
+from tensornli.base.writing import explaining_write_errors
 from tensornli.reporting.chapter import Chapter, CsvRecord, SectionItem
 from tensornli.reporting.loading import load_chapters
 from tensornli.reporting.results import ExperimentHeader
@@ -24,16 +31,17 @@ from tensornli.training.run import Run
 if TYPE_CHECKING:
     import pandas
 
-_PAGE = "report.html"
-
 
 @explains_wrong_arguments
-def report(source: Run | PathLike, out: PathLike | None = None) -> Path:
+def report(source: Run | PathLike, out: PathLike | None = None, *, overwrite: bool = False) -> Path:
     """Writes `report.html`, and beside it each figure into `figures/` and each table into `tables/`.
+
+    An earlier report in the folder is replaced, with all of its figures and tables.
 
     Args:
         source: A run or its folder, an experiment's folder, or a folder of experiments.
         out: The folder to write into. By default, the source's own.
+        overwrite: Whether to replace files that are no part of an earlier report.
 
     Returns:
         The path of the page.
@@ -41,19 +49,25 @@ def report(source: Run | PathLike, out: PathLike | None = None) -> Path:
     folder = Path(out or (source.folder if isinstance(source, Run) else source))
     if out and folder.is_file():
         raise InputError(f"{folder}: is a file; --out names a folder")
-    chapters = load_chapters(source)
-    files: dict[str, bytes] = {}
-    shown = []
-    for chapter in chapters:
-        prefix = chapter.header["experiment"] if len(chapters) > 1 else ""
-        shown.append(_export_chapter(chapter, prefix, files))
-    files["tables/per_seed.csv"] = _encode(_records_table(chapters).csv())
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."), autoescape=True, undefined=jinja2.StrictUndefined
-    )
-    files[_PAGE] = _encode(templates.get_template("page.html").render(chapters=shown))
-    write_together({folder / name: content for name, content in files.items()}, overwrite=True)
-    return folder / _PAGE
+    if not isinstance(source, Run):
+        require_folder(Path(source))
+    with reserving(folder / REPORT_PAGE):
+        check_page(folder, overwrite)
+        earlier = files_of_report(folder)
+        for path in earlier:
+            refuse_input(path)
+        contents = {folder / name: content for name, content in _files(load_chapters(source)).items()}
+        write_outputs(contents, overwrite, own=earlier)
+        for path in set(earlier) - set(contents):
+            with explaining_write_errors(path):
+                path.unlink()
+    return folder / REPORT_PAGE
+
+
+def check_page(folder: Path, overwrite: bool) -> None:
+    """Raises, before the long work, if the folder has a page that `report` would not replace."""
+    require_replaceable(folder / REPORT_PAGE)
+    require_new(folder / REPORT_PAGE, overwrite or bool(files_of_report(folder)))
 
 
 @explains_wrong_arguments
@@ -92,6 +106,20 @@ class _PageChapter:
     sections: dict[str, list[Table | _PageFigure]]
 
 
+def _files(chapters: Sequence[Chapter]) -> dict[str, bytes]:
+    """Makes each file of a report, by name. The page comes first, as it shows the others to be ours."""
+    files: dict[str, bytes] = {}
+    shown = []
+    for chapter in chapters:
+        prefix = chapter.header["experiment"] if len(chapters) > 1 else ""
+        shown.append(_export_chapter(chapter, prefix, files))
+    files[REPORT_RECORDS] = _encode(_records_table(chapters).csv())
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."), autoescape=True, undefined=jinja2.StrictUndefined
+    )
+    return {REPORT_PAGE: _encode(templates.get_template("page.html").render(chapters=shown)), **files}
+
+
 def _export_chapter(chapter: Chapter, prefix: str, files: dict[str, bytes]) -> _PageChapter:
     """Adds the chapter's tables and figures to `files`, under names that start with `prefix`."""
     sections = {
@@ -103,7 +131,7 @@ def _export_chapter(chapter: Chapter, prefix: str, files: dict[str, bytes]) -> _
 
 
 def _export_item(item: SectionItem, prefix: str, files: dict[str, bytes]) -> Table | _PageFigure:
-    name = re.sub(r"[^a-z0-9]+", "_", f"{prefix} {item.title}".lower()).strip("_")
+    name = report_file_stem(prefix, item.title)
     if isinstance(item, Table):
         files[f"tables/{name}.csv"] = _encode(item.csv())
         files[f"tables/{name}.tex"] = _encode(item.latex())

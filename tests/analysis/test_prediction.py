@@ -97,7 +97,7 @@ def test_predict_answers_every_row_with_the_runs_own_trees(reviews, cli, refused
         rows = list(csv.DictReader((tmp_path / f"{name}.tsv").read_text().splitlines(), delimiter="\t"))
         assert [row["line"] for row in rows] == lines
         assert float(rows[0]["p(up)"]) == pytest.approx(typed["probabilities"]["up"], abs=1e-5)
-    assert "already exists" in refused(
+    assert "is also an input" in refused(
         "predict", run, f"--data={tmp_path}/rows.csv", f"--out={tmp_path}/rows.csv"
     )
     assert "takes one sentence" in refused("predict", run, "a", "b")

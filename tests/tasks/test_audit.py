@@ -42,7 +42,7 @@ def test_relabel_writes_sound_labels_or_nothing(cli, refused, tmp_path):
     path, out = write(tmp_path / "pairs.tsv", ROWS), tmp_path / "sound.tsv"
     assert cli("audit", path, f"--relabel={out}").status == 0
     assert [e.label for e in read_pairs(out)] == list("<<>^^")
-    assert "--overwrite" in refused("audit", path, f"--relabel={path}")
+    assert "is also an input" in refused("audit", path, f"--relabel={path}")
     write(path, [*ROWS, ("#", "cats", "pets")])
     assert "pairs.tsv:6: cannot be relabelled" in refused("audit", path, f"--relabel={tmp_path / 'none.tsv'}")
     assert not (tmp_path / "none.tsv").exists()

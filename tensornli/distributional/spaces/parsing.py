@@ -13,7 +13,8 @@ from tqdm import tqdm
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError
 from tensornli.base.files import PathLike, as_paths, lines_of, open_unpacked, read_bytes
-from tensornli.base.writing import replacing, require_free, write_atomically
+from tensornli.base.outputs import protecting, remove_if_empty, require_new, reserving
+from tensornli.base.writing import remove_partials, replacing, write_atomically
 from tensornli.data.spacy_model import spacy_model
 from tensornli.distributional.spaces.conllu import holds_conllu
 
@@ -55,8 +56,16 @@ def parse_corpus(
     Returns:
         The numbers of `sentences` and `tokens`, and the `path`.
     """
-    paths, folder = as_paths(corpus), Path(f"{out}.parts")
-    require_free(out, overwrite, paths)
+    paths = as_paths(corpus)
+    with protecting(paths), reserving(out):
+        require_new(out, overwrite)
+        return _parse_in_parts(paths, out, encoding, progress)
+
+
+def _parse_in_parts(
+    paths: Sequence[PathLike], out: PathLike, encoding: str | None, progress: bool
+) -> ParsedCorpus:
+    folder = Path(f"{out}.parts")
     total = sum(1 for _ in _read_parts(paths, encoding))  # This finds a late fault before the long wait.
     if not total:
         raise InputError(f"{', '.join(map(str, paths))}: holds no text")
@@ -66,13 +75,13 @@ def parse_corpus(
         part_file = folder / f"{hashlib.sha256(source.encode()).hexdigest()}.gz"
         if not part_file.exists():
             text = "".join(map(_as_conllu, parser.pipe(passages, batch_size=16)))
+            remove_partials(part_file)
             write_atomically(part_file, gzip.compress(text.encode(), compresslevel=4, mtime=0))
         part_files.append(part_file)
     result = _concatenate(part_files, out)
     for part_file in set(part_files):
         part_file.unlink()
-    if not any(folder.iterdir()):
-        folder.rmdir()
+    remove_if_empty([folder])
     return result
 
 

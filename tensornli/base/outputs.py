@@ -1,0 +1,139 @@
+"""The rule for every command that writes.
+
+1. An input is never replaced, under any of its names. `protecting` says which files are inputs.
+2. Only training replaces a run's files, and only `reproduce` an experiment's.
+3. Our own reports are refreshed freely. Any other file with other content needs `--overwrite`.
+4. A command holds the name of its result while it works, so a second one cannot take it too.
+
+A command does its work inside `reserving(out)`, and ends with `write_outputs`. If its result is not
+ready in memory to be compared, it begins with `require_new` instead, and writes through `writing.py`.
+"""
+
+import contextlib
+import os
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextvars import ContextVar
+from pathlib import Path
+
+from tensornli.base.errors import InputError
+from tensornli.base.files import PathLike, read_bytes
+from tensornli.base.own_files import is_experiment_file, is_file_of_a_run
+from tensornli.base.writing import explaining_write_errors, remove_partials, write_together
+
+_ADVICE = "write elsewhere, or pass --overwrite"
+_INPUTS: ContextVar[tuple[PathLike, ...]] = ContextVar("inputs", default=())
+
+
+@contextlib.contextmanager
+def protecting(inputs: Iterable[PathLike]) -> Iterator[None]:
+    """Counts these files among the inputs until the block ends.
+
+    The command line does so for every file that its arguments name, so no command can forget one.
+    """
+    token = _INPUTS.set((*_INPUTS.get(), *inputs))
+    try:
+        yield
+    finally:
+        _INPUTS.reset(token)
+
+
+def refuse_input(path: PathLike) -> None:
+    """Raises if `path` is one of the inputs, by its own name or through a link."""
+    for each in _INPUTS.get():
+        with contextlib.suppress(OSError):  # One of the two does not exist.
+            if Path(path).samefile(each):
+                raise InputError(f"{path}: is also an input; write elsewhere")
+
+
+def require_replaceable(path: PathLike) -> None:
+    """Raises if a result may not go to `path` even with `--overwrite`."""
+    require_writable(path)
+    resolved = Path(os.path.realpath(path))
+    if is_file_of_a_run(resolved):
+        raise InputError(f"{path}: belongs to a run, and only training replaces it; write elsewhere")
+    if is_experiment_file(resolved):
+        raise InputError(f"{path}: belongs to an experiment, and only reproduce replaces it; write elsewhere")
+
+
+def require_writable(path: PathLike) -> None:
+    """Raises if `path` is an input, or is no place for a file."""
+    target = Path(path).absolute()
+    with explaining_write_errors(path):
+        if target.exists() and not target.is_file():
+            cause = "it is a folder" if target.is_dir() else "it is not an ordinary file"
+            raise InputError(f"{path}: cannot be written: {cause}")
+        folder = next(each for each in target.parents if each.exists())
+        if not folder.is_dir():
+            raise InputError(f"{path}: cannot be written: {folder} is a file, not a folder")
+    refuse_input(path)
+
+
+def require_new(path: PathLike, overwrite: bool) -> None:
+    """Raises if there is a file at `path`, unless `overwrite` allows it to be replaced."""
+    if Path(path).exists() and not overwrite:
+        raise InputError(f"{path}: already exists; {_ADVICE}")
+
+
+@contextlib.contextmanager
+def reserving(path: PathLike, *, wait: bool = False) -> Iterator[None]:
+    """Checks that a result may go to `path`, and is `holding` that name until the block ends."""
+    require_replaceable(path)
+    with holding(path, wait=wait):
+        yield
+
+
+@contextlib.contextmanager
+def holding(path: PathLike, *, wait: bool = False) -> Iterator[None]:
+    """Keeps other commands from writing `path`, and removes what a killed one left of it.
+
+    The lock is a hidden file beside `path`. It goes at the end, and so does any folder made only for it.
+
+    Args:
+        path: The name to hold.
+        wait: Whether to wait for a command that holds it. By default that is an error.
+    """
+    import filelock  # Slow to load.
+
+    target = Path(path)
+    lock_file = target.with_name(f".{target.name}.writing")
+    with contextlib.ExitStack() as at_end:
+        with explaining_write_errors(path):
+            at_end.callback(remove_if_empty, [each for each in target.parents if not each.exists()])
+            target.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                at_end.enter_context(filelock.FileLock(lock_file, timeout=-1 if wait else 0))
+            except filelock.Timeout:
+                raise InputError(f"{path}: another process is writing it") from None
+            at_end.callback(_remove_lock_file, lock_file)  # This runs while the lock is still held.
+            remove_partials(target)
+        yield
+
+
+def write_outputs(contents: Mapping[Path, bytes], overwrite: bool, own: Collection[Path] = ()) -> None:
+    """Writes a command's files or, if the rule forbids one of them, none.
+
+    Args:
+        contents: The bytes for each path.
+        overwrite: Whether to replace a file with other content.
+        own: The files of an earlier report, which need no `overwrite`.
+    """
+    for path, content in contents.items():
+        require_replaceable(path)
+        if path.exists() and not overwrite and path not in own and read_bytes(path) != content:
+            raise InputError(f"{path}: already exists, with other content; {_ADVICE}")
+    for path in contents:
+        with explaining_write_errors(path):
+            remove_partials(path)
+    write_together(contents)
+
+
+def remove_if_empty(folders: Iterable[Path]) -> None:
+    """Removes, in order, those of the folders that hold nothing."""
+    for folder in folders:
+        with contextlib.suppress(OSError):
+            folder.rmdir()
+
+
+def _remove_lock_file(path: Path) -> None:
+    with contextlib.suppress(OSError):  # Windows cannot remove an open file. There filelock does it later.
+        path.unlink()

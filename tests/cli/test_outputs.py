@@ -1,0 +1,191 @@
+"""The rule for every command that writes, as docs/runs.md states it."""
+
+import os
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from conftest import GOLDEN
+
+import tensornli
+from tensornli.base.errors import InputError
+from tensornli.base.outputs import holding, write_outputs
+
+PAIRS = "<\t( ( all warthogs ) walk )\t( ( all warthogs ) move )\n"
+
+# Each command that writes one file, with its input and its output left open.
+COMMANDS = {
+    "predict": ["predict", f"--run={GOLDEN / 'run_format_1'}", "--data={input}", "--out={out}"],
+    "audit": ["audit", "{input}", "--relabel={out}"],
+    "vectors": ["vectors", "--corpus={input}", "--min_count=1", "--quiet", "--out={out}"],
+    "parse": ["parse", "--corpus={input}", "--out={out}"],
+}
+
+
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+@pytest.fixture
+def pairs(tmp_path):
+    (tmp_path / "pairs.tsv").write_text(PAIRS)
+    return tmp_path / "pairs.tsv"
+
+
+@pytest.fixture(params=COMMANDS)
+def writing_to(request, pairs):
+    return lambda out: [each.format(input=pairs, out=out) for each in COMMANDS[request.param]]
+
+
+def test_an_input_is_never_replaced_under_any_name(refused, writing_to, pairs, tmp_path):
+    (tmp_path / "soft").symlink_to(pairs)
+    (tmp_path / "hard").hardlink_to(pairs)
+    (tmp_path / "here").symlink_to(tmp_path)
+    for name in ("pairs.tsv", "soft", "hard", "here/pairs.tsv"):
+        assert "is also an input" in refused(*writing_to(tmp_path / name), "--overwrite")
+    assert pairs.read_text() == PAIRS and (tmp_path / "soft").is_symlink()
+
+
+def test_flag_files_are_inputs(refused, writing_to, tmp_path):
+    outer, inner = tmp_path / "outer.flags", tmp_path / "inner.flags"
+    outer.write_text(f"# A comment.\n--flagfile={inner}\n")
+    inner.write_text("--overwrite\n")
+    assert "is also an input" in refused(*writing_to(outer), "--flagfile", outer)
+    assert "is also an input" in refused(*writing_to(inner), f"--flagfile={outer}")
+
+
+def test_a_lexicon_is_an_input(refused, pairs, tmp_path):
+    lexicon = tmp_path / "mine.lexicon"
+    lexicon.write_text("nouns: warthogs\nverbs: walk move\n")
+    message = refused("audit", pairs, f"--lexicon={lexicon}", f"--relabel={lexicon}", "--overwrite")
+    assert "is also an input" in message
+
+
+def test_the_files_of_runs_and_experiments_are_safe(refused, writing_to, tmp_path):
+    run = shutil.copytree(GOLDEN / "run_format_1_unfinished", tmp_path / "run")
+    experiment = shutil.copytree(GOLDEN / "experiment_format_1", tmp_path / "experiment")
+    (tmp_path / "link").symlink_to(run / "seeds")
+    before = contents(tmp_path)
+    for name in ("run.json", "results.json", "trained_pairs.npy", "seeds/0.msgpack", "../link/1.msgpack"):
+        assert "only training" in refused(*writing_to(run / name), "--overwrite")
+    assert "only reproduce" in refused(*writing_to(experiment / "experiment.json"), "--overwrite")
+    assert contents(tmp_path) == before
+
+
+def test_any_other_file_needs_overwrite(refused, writing_to, tmp_path):
+    (tmp_path / "mine").write_text("mine")
+    before = contents(tmp_path)
+    assert "pass --overwrite" in refused(*writing_to(tmp_path / "mine"))
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("name", ["mine.tsv", "run.json", "experiment.json"])
+def test_overwrite_replaces_a_users_own_file_whatever_its_name(cli, pairs, tmp_path, name):
+    (tmp_path / name).write_text("{}")
+    assert cli("audit", pairs, f"--relabel={tmp_path / name}", "--overwrite").status == 0
+    assert (tmp_path / name).read_text() == PAIRS
+    assert cli("audit", pairs, f"--relabel={tmp_path / name}").status == 0  # The same content loses nothing.
+
+
+def test_what_is_no_place_for_a_file_is_refused(refused, writing_to, pairs, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    causes = {
+        "": "it is a folder",
+        "pipe": "not an ordinary file",
+        "pairs.tsv/x": "is a file",
+        "x" * 300: "long",
+    }
+    for name, cause in causes.items():
+        assert cause in refused(*writing_to(tmp_path / name), "--overwrite")
+
+
+def test_a_name_that_is_held_is_refused(refused, writing_to, pairs, tmp_path):
+    out = tmp_path / "new" / "folder" / "out"
+    with holding(out):
+        for _ in range(2):  # The first refusal must not release it.
+            assert "another process is writing it" in refused(*writing_to(out), "--overwrite")
+    assert list(tmp_path.iterdir()) == [pairs]
+
+
+def test_vectors_holds_its_name_while_it_works(cli, pairs, tmp_path, monkeypatch):
+    from tensornli.distributional.spaces import building
+
+    command = [each.format(input=pairs, out=tmp_path / "out.txt") for each in COMMANDS["vectors"]]
+    vectors_of, second = building.vectors_of, []
+
+    def with_a_second_command(*arguments, **keywords):
+        monkeypatch.undo()
+        second.append(cli(*command))
+        return vectors_of(*arguments, **keywords)
+
+    monkeypatch.setattr(building, "vectors_of", with_a_second_command)
+    assert (cli(*command).status, second[0].status) == (0, 2)
+
+
+def test_those_who_wait_for_a_name_hold_it_one_at_a_time(tmp_path):
+    counter = tmp_path / "counter"
+    counter.write_text("0")
+
+    def add_one(_):
+        with holding(counter, wait=True):
+            counter.write_text(str(int(counter.read_text()) + 1))
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(add_one, range(200)))
+    assert contents(tmp_path) == {counter: b"200"}
+
+
+@pytest.mark.slow
+def test_a_repeat_removes_what_a_kill_left(cli, pairs, tmp_path):
+    out = tmp_path / "sound[1].tsv"
+    others = tmp_path / ".sound[1].tsv.gz.7.partial"  # This one is that of another name.
+    others.touch()
+    command = ["audit", str(pairs), f"--relabel={out}"]
+    dying = "import os; from tensornli.cli.main import main; os.fsync = lambda _: os._exit(9); main()"
+    assert subprocess.run([sys.executable, "-c", dying, *command], check=False).returncode == 9
+    assert len(list(tmp_path.glob(".*"))) == 3 and not out.exists()
+    assert cli(*command).status == 0
+    assert set(tmp_path.iterdir()) == {pairs, out, others}
+
+
+def test_if_one_of_several_files_cannot_be_written_none_changes(tmp_path, monkeypatch):
+    paths = [tmp_path / name for name in "abc"]
+    write_outputs(dict.fromkeys(paths, b"old"), overwrite=False)
+    room = [1, 1]
+
+    def filling_up(_):
+        if not room:
+            raise OSError(28, "No space left on device")
+        room.pop()
+
+    monkeypatch.setattr(os, "fsync", filling_up)
+    with pytest.raises(InputError, match="cannot be written: No space left"):
+        write_outputs(dict.fromkeys(paths, b"new"), overwrite=True)
+    assert contents(tmp_path) == dict.fromkeys(paths, b"old")
+
+
+def test_generate_spares_its_flag_file(refused, tmp_path):
+    (tmp_path / "test.tsv").write_text("--task=join\n")
+    message = refused("generate", f"--flagfile={tmp_path / 'test.tsv'}", f"--out={tmp_path}", "--overwrite")
+    assert "is also an input" in message and len(list(tmp_path.iterdir())) == 1
+
+
+def test_write_pairs_and_write_vectors_replace_a_file(pairs, tmp_path):
+    tensornli.write_pairs(tensornli.read_pairs(pairs).relabel(["#"]), pairs)
+    assert pairs.read_text() == "#" + PAIRS[1:]
+    tensornli.write_vectors(vectors := tensornli.read_vectors(GOLDEN / "vectors.txt"), pairs)
+    assert tensornli.read_vectors(pairs).words == vectors.words
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.parametrize("arguments", [["--help"], ["relate", "all warthogs walk", "no warthogs walk"]])
+def test_a_full_disk_on_standard_output_is_one_line(arguments):
+    with Path("/dev/full").open("w") as full:
+        command = [sys.executable, "-m", "tensornli", *arguments]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
+    message = "tensornli: error: standard output: cannot be written: No space left on device\n"
+    assert (done.returncode, done.stderr) == (2, message)
