@@ -2,6 +2,7 @@
 
 import hashlib
 import tempfile
+import time
 import tomllib
 from collections.abc import Mapping, Sequence
 from importlib import resources
@@ -11,12 +12,14 @@ from typing import NotRequired, TypedDict
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError, excerpt, unknown
 from tensornli.base.files import PathLike, read_bytes
+from tensornli.base.outputs import reserving
 from tensornli.base.writing import write_atomically
 
 DEFAULT_FOLDER = "data"
 
 _GITHUB = "https://raw.githubusercontent.com"
 _TIMEOUT = 20  # Seconds without an answer.
+_PAUSES = (0.5, 1, 2)  # Seconds before each further attempt at a file.
 
 
 class PublicFile(TypedDict):
@@ -65,16 +68,19 @@ def download(
     data_dir: PathLike | None = None,
     *,
     mirror: str | None = None,
+    overwrite: bool = False,
     progress: bool = True,
 ) -> Download:
     """Fetches those files of some public data sets that are not yet in a folder.
 
-    A file appears only once its checksum is right, and no file that is there is replaced by another.
+    A file appears only once its checksum is right. A dropped connection or a server's error is tried
+    three more times.
 
     Args:
         names: Data sets such as `sick` and `sst`, in a list or between commas, or `all`.
         data_dir: The folder, in which each set gets one of its own. The default is `data`.
         mirror: An address to use in place of GitHub's raw files, with the same paths under it.
+        overwrite: Whether to replace a file that is not the published one.
         progress: Whether to show a progress bar.
 
     Returns:
@@ -92,18 +98,15 @@ def download(
         )
     folder = Path(data_dir or DEFAULT_FOLDER)
     files = {folder / name / file: entry for name in chosen for file, entry in sets[name]["files"].items()}
-    missing = {}
-    for path, entry in files.items():
-        if path.exists():
-            _check_and_trim(path, entry)
-        else:
-            missing[path] = entry
+    missing = {path: entry for path, entry in files.items() if not _check_and_trim(path, entry, overwrite)}
     for path, entry in list(missing.items()):
-        try:
-            content = _fetch(f"{server}/{entry['source']}", entry["sha256"], progress)
-        except (OSError, ValueError) as error:
-            raise InputError(_failure_message(error, server, missing)) from None
-        write_atomically(path, _trimmed(content, entry))
+        with reserving(path, wait=True):  # Jobs that start together may ask for the same files.
+            if not _is_in_place(path, entry):
+                try:
+                    content = _fetch(f"{server}/{entry['source']}", entry["sha256"], progress)
+                except (OSError, ValueError) as error:
+                    raise InputError(_failure_message(error, server, missing)) from None
+                write_atomically(path, _trimmed(content, entry))
         del missing[path]
     citations = dict.fromkeys(sets[name]["citation"] for name in chosen)
     return {"files": list(map(str, files)), "citations": list(citations)}
@@ -119,19 +122,42 @@ def _choose_sets(names: str | Sequence[str], sets: Mapping[str, PublicSet]) -> l
     return list(dict.fromkeys(asked))
 
 
-def _check_and_trim(path: Path, entry: PublicFile) -> None:
-    """Checks a file that is there already. If it was fetched by hand, it may still have lines to lose."""
-    content = read_bytes(path)
-    checksum = hashlib.sha256(content).hexdigest()
-    if checksum not in (entry["sha256"], entry.get("kept")):
+def _check_and_trim(path: Path, entry: PublicFile, overwrite: bool) -> bool:
+    """Says whether the published file is there. One that was fetched by hand may have lines to lose."""
+    if _is_in_place(path, entry):
+        return True
+    if _checksum(path) == entry["sha256"]:
+        with reserving(path, wait=True):
+            write_atomically(path, _trimmed(read_bytes(path), entry))
+        return True
+    if path.exists() and not overwrite:
         raise InputError(
-            f"{path}: is not the published file (its checksum differs); move it away, and try again"
+            f"{path}: is not the published file (its checksum differs); move it away, or pass --overwrite"
         )
-    if "lines" in entry and checksum == entry["sha256"]:
-        write_atomically(path, _trimmed(content, entry))
+    return False
+
+
+def _is_in_place(path: Path, entry: PublicFile) -> bool:
+    return _checksum(path) == entry.get("kept", entry["sha256"])
+
+
+def _checksum(path: Path) -> str | None:
+    return hashlib.sha256(read_bytes(path)).hexdigest() if path.exists() else None
 
 
 def _fetch(url: str, sha256: str, progress: bool) -> bytes:
+    """Fetches a file, and tries again after a failure that may pass. pooch would try again after any."""
+    for pause in _PAUSES:
+        try:
+            return _fetch_once(url, sha256, progress)
+        except OSError as error:
+            if (status := _status(error)) and status < 500:
+                raise
+        time.sleep(pause)
+    return _fetch_once(url, sha256, progress)
+
+
+def _fetch_once(url: str, sha256: str, progress: bool) -> bytes:
     import pooch  # Slow to load.
 
     pooch.get_logger().setLevel("ERROR")
@@ -140,16 +166,21 @@ def _fetch(url: str, sha256: str, progress: bool) -> bytes:
         return read_bytes(pooch.retrieve(url, f"sha256:{sha256}", "file", scratch, downloader=downloader))
 
 
+def _status(error: Exception) -> int | None:
+    """Gives the HTTP status of a refusal, or `None` if the failure was of another kind."""
+    return getattr(getattr(error, "response", None), "status_code", None)
+
+
 def _trimmed(content: bytes, entry: PublicFile) -> bytes:
     return b"".join(content.splitlines(keepends=True)[: entry.get("lines")])
 
 
 def _failure_message(error: Exception, server: str, missing: Mapping[Path, PublicFile]) -> str:
     """Says why the first of the missing files did not come, and how to fetch them all by hand."""
-    if status := getattr(getattr(error, "response", None), "status_code", None):
+    if status := _status(error):
         cause = f"the server answered {status}"
     elif isinstance(error, OSError):
-        cause = "it cannot be reached"
+        cause = "it cannot be reached, or drops the connection"
     else:
         cause = "what it sent has the wrong checksum"
     lines = [f"  {server}/{entry['source']}\n    as {path}" for path, entry in missing.items()]
