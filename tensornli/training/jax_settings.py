@@ -6,6 +6,7 @@ building a network and opening a run leave JAX as they find it.
 
 import contextlib
 import os
+import time
 from pathlib import Path
 
 import jax
@@ -17,6 +18,7 @@ _JAX_DEFAULTS = {
     "jax_persistent_cache_min_compile_time_secs": 1.0,
     "jax_enable_preemption_service": True,
 }
+_CLOCK_SLACK_SECONDS = 2  # Some file systems keep times no finer than this.
 
 
 def configure_jax() -> None:
@@ -51,6 +53,27 @@ def _use_compilation_cache() -> None:
         if os.access(folder, os.W_OK):
             jax.config.update("jax_compilation_cache_dir", str(folder))
             _set_unless_chosen("jax_persistent_cache_min_compile_time_secs", 0.1)
+            with contextlib.suppress(ImportError):  # A later JAX may move its private function.
+                _remove_damaged_entries(folder)
+
+
+def _remove_damaged_entries(cache: Path) -> None:
+    """Removes the entries that a full disk or a kill has cut short since the last look.
+
+    JAX writes an entry in place and never replaces one, so it would warn of such an entry for ever.
+    """
+    from jax._src.compilation_cache import decompress_executable  # JAX has no public way to read an entry.
+
+    last_look, now = cache.with_name("xla_checked"), time.time()
+    since = last_look.stat().st_mtime - _CLOCK_SLACK_SECONDS if last_look.exists() else 0
+    for entry in cache.glob("*-cache"):
+        if entry.stat().st_mtime >= since:
+            try:
+                decompress_executable(entry.read_bytes())
+            except Exception:  # Which error it is depends on the compressor that JAX found.
+                entry.unlink(missing_ok=True)
+    last_look.touch()
+    os.utime(last_look, (now, now))
 
 
 def _set_unless_chosen(option: str, value: float) -> None:
