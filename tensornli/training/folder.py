@@ -8,7 +8,7 @@ import hashlib
 import io
 import json
 import platform
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
@@ -22,6 +22,17 @@ from jaxtyping import UInt64
 import tensornli
 from tensornli.base.errors import InputError
 from tensornli.base.files import read_bytes, read_json
+from tensornli.base.outputs import holding, refuse_input, remove_if_empty
+from tensornli.base.own_files import (
+    FILES_OF_A_RUN,
+    MANIFEST,
+    REPORT_PAGE,
+    RESULTS,
+    RUN_LOCK,
+    TRAINED_PAIRS,
+    files_of_report,
+    require_folder,
+)
 from tensornli.base.writing import PARTIAL, write_atomically, write_json
 from tensornli.data.examples import GIVEN, Dataset
 from tensornli.data.formats.rules import RULES
@@ -29,13 +40,11 @@ from tensornli.settings.config import Config
 from tensornli.training.results import DataInfo, PretrainedInfo
 
 FORMAT = 1
-MANIFEST = "run.json"
-RESULTS = "results.json"
-TRAINED_PAIRS = "trained_pairs.npy"
 
-_LOCK = ".lock"
-_FILES_OF_A_RUN = (RESULTS, "seeds/[0-9]*.msgpack", TRAINED_PAIRS, MANIFEST)
-_HALF_WRITTEN_FILES = (f".*{PARTIAL}", f"seeds/.*{PARTIAL}")
+_HALF_WRITTEN_FILES = (
+    *(f".{name}.*{PARTIAL}" for name in (MANIFEST, RESULTS, TRAINED_PAIRS)),
+    f"seeds/.*{PARTIAL}",
+)
 _OPTIONAL_FIELDS = ("arity", "trees", "vectors", "joins", "reading_rules")  # The earliest folders lack them.
 _MOST_FOLDERS_SUGGESTED = 8
 _MOST_DIFFERENCES_SHOWN = 3
@@ -118,8 +127,7 @@ def read_trained_pairs(folder: Path, manifest: Manifest) -> UInt64[np.ndarray, "
 def read_manifest(folder: Path) -> Manifest:
     """Reads `run.json`, or says why the folder is not a run that this version can open."""
     path = folder / MANIFEST
-    if not folder.is_dir():
-        raise InputError(f"{folder}: {'not a folder' if folder.exists() else 'no such run folder'}")
+    require_folder(folder)
     if not path.exists():
         inside = [str(found.parent) for found in sorted(folder.glob(f"*/{MANIFEST}"))]
         advice = f"; try {', '.join(inside[:_MOST_FOLDERS_SUGGESTED])}" if inside else ""
@@ -149,7 +157,7 @@ def read_manifest(folder: Path) -> Manifest:
         raise InputError(f"{path}: damaged: {error}") from None
 
 
-def check_free(folder: Path, manifest: Manifest) -> None:
+def _require_free(folder: Path, manifest: Manifest) -> None:
     """Raises unless `folder` is new, empty, or holds this same run."""
     advice = "choose another --out, or pass --overwrite"
     if (folder / MANIFEST).exists():
@@ -165,44 +173,78 @@ def check_free(folder: Path, manifest: Manifest) -> None:
 
 
 @contextlib.contextmanager
-def claim(folder: Path, manifest: Manifest, trained_pairs: bytes, overwrite: bool) -> Iterator[Manifest]:
-    """Locks a folder for a run, and writes the run's description there if it is new.
+def claim(
+    manifests: Mapping[Path, Manifest], trained_pairs: bytes, overwrite: bool
+) -> Iterator[dict[Path, Manifest]]:
+    """Locks a folder for each run, and writes the run's description there if it is new.
+
+    If one folder is refused, nothing has been removed from any.
 
     Args:
-        folder: It must be new, be empty or hold this same run, unless `overwrite` is set.
-        manifest: The run.
-        trained_pairs: What `pack_trained_pairs` gave for it.
-        overwrite: Whether to start afresh. That removes the files of a run, and no others.
+        manifests: The run for each folder, which must be new, be empty or hold this same run,
+            unless `overwrite` is set.
+        trained_pairs: What `pack_trained_pairs` gave for them.
+        overwrite: Whether to start afresh. That removes the files of a run and of its report, and no others.
 
     Yields:
-        The manifest as it is stored, with its `id`.
+        The manifests as they are stored, each with its `id`.
     """
-    with contextlib.ExitStack() as held:
-        try:
-            if not overwrite:
-                check_free(folder, manifest)
-            folder.mkdir(parents=True, exist_ok=True)
-            held.enter_context(filelock.FileLock(folder / _LOCK, timeout=0))
-            if not overwrite:
-                check_free(folder, manifest)  # Another process may have come and gone meanwhile.
-            _remove(folder, _HALF_WRITTEN_FILES)
-            if overwrite:
-                _remove(folder, _FILES_OF_A_RUN)
-        except filelock.Timeout:
-            raise InputError(f"{folder}: another process is training in this folder") from None
-        except OSError as error:
-            cause = "a file has that name" if folder.is_file() else error.strerror
-            raise InputError(f"{folder}: cannot be used as a run folder: {cause}") from None
-        if not (folder / MANIFEST).exists():
-            _write_manifest(folder, manifest)
-        write_atomically(folder / TRAINED_PAIRS, trained_pairs)
-        yield read_manifest(folder)
+    with contextlib.ExitStack() as locks, contextlib.ExitStack() as reports:
+        for folder, manifest in manifests.items():
+            with _explaining_folder_errors(folder):
+                _check(folder, manifest, overwrite)
+        for folder, manifest in manifests.items():
+            with _explaining_folder_errors(folder):
+                folder.mkdir(parents=True, exist_ok=True)
+                locks.enter_context(filelock.FileLock(folder / RUN_LOCK, timeout=0))
+                if overwrite:  # A report that is being written now would be that of the old run.
+                    reports.enter_context(holding(folder / REPORT_PAGE))
+                _check(folder, manifest, overwrite)  # Another process may have come and gone meanwhile.
+        for folder, manifest in manifests.items():
+            with _explaining_folder_errors(folder):
+                _clear(folder, overwrite)
+            if not (folder / MANIFEST).exists():
+                _write_manifest(folder, manifest)
+            write_atomically(folder / TRAINED_PAIRS, trained_pairs)
+        reports.close()
+        yield {folder: read_manifest(folder) for folder in manifests}
 
 
-def _remove(folder: Path, patterns: Iterable[str]) -> None:
-    for pattern in patterns:
-        for path in folder.glob(pattern):
+@contextlib.contextmanager
+def _explaining_folder_errors(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except filelock.Timeout:
+        raise InputError(f"{folder}: another process is training in this folder") from None
+    except OSError as error:
+        cause = "a file has that name" if isinstance(error, FileExistsError) else error.strerror
+        raise InputError(f"{folder}: cannot be used as a run folder: {cause}") from None
+
+
+def _check(folder: Path, manifest: Manifest, overwrite: bool) -> None:
+    for path in _run_and_its_report(folder):
+        refuse_input(path)
+    if not overwrite:
+        _require_free(folder, manifest)
+
+
+def _clear(folder: Path, overwrite: bool) -> None:
+    """Removes what a killed process left half written and, with `overwrite`, the run and its report."""
+    for path in _matching(folder, _HALF_WRITTEN_FILES):
+        path.unlink()
+    if overwrite:
+        for path in _run_and_its_report(folder):
             path.unlink()
+        remove_if_empty([folder / "figures", folder / "tables"])
+
+
+def _run_and_its_report(folder: Path) -> list[Path]:
+    report = files_of_report(folder) if (folder / MANIFEST).exists() else []
+    return report + _matching(folder, FILES_OF_A_RUN)
+
+
+def _matching(folder: Path, patterns: Iterable[str]) -> list[Path]:
+    return [path for pattern in patterns for path in folder.glob(pattern)]
 
 
 def _write_manifest(folder: Path, manifest: Manifest) -> None:

@@ -11,13 +11,14 @@ import jax
 
 from tensornli.base.errors import InputError
 from tensornli.base.files import read_bytes
+from tensornli.base.outputs import protecting
 from tensornli.base.writing import write_atomically
 from tensornli.data.examples import Dataset
 from tensornli.data.word_vectors import WordVectors
 from tensornli.settings.config import Config
 from tensornli.training import hosts
 from tensornli.training.checkpoint import Checkpoint, pack_checkpoint, unpack_checkpoint
-from tensornli.training.folder import Manifest, check_free, checkpoint_path, claim
+from tensornli.training.folder import Manifest, checkpoint_path, claim
 from tensornli.training.preparation import describe, make_study
 from tensornli.training.run import Run, load_run
 from tensornli.training.seed_group import SeedToTrain
@@ -55,26 +56,14 @@ def train_folders(
     manifests = {folder: dataclasses.replace(shared, config=config) for folder, config in configs.items()}
     _require_the_same_on_every_host(list(manifests.values()), list(watch))
 
-    with contextlib.ExitStack() as locks:
+    inputs = [file for each in (*data.values(), *watch.values()) for file in each.files]
+    with protecting([*inputs, vectors.name] if vectors else inputs), contextlib.ExitStack() as locks:
         with hosts.failing_together():
             if hosts.is_first():
-                manifests = _claim_all(manifests, trained_pairs, overwrite, locks)
+                manifests = locks.enter_context(claim(manifests, trained_pairs, overwrite))
         files = _CheckpointFiles(manifests, study)
         study.run(files.seeds_to_train(), files.save, progress)
     return [load_run(folder) for folder in configs] if hosts.is_first() else []
-
-
-def _claim_all(
-    manifests: Mapping[Path, Manifest], trained_pairs: bytes, overwrite: bool, locks: contextlib.ExitStack
-) -> dict[Path, Manifest]:
-    """Locks every folder, and gives the manifests as stored. If one is refused, none has been written."""
-    if not overwrite:
-        for folder, manifest in manifests.items():
-            check_free(folder, manifest)
-    return {
-        folder: locks.enter_context(claim(folder, manifest, trained_pairs, overwrite))
-        for folder, manifest in manifests.items()
-    }
 
 
 def _require_the_same_on_every_host(manifests: Sequence[Manifest], watched: Sequence[str]) -> None:
