@@ -37,6 +37,7 @@ nav:
       - how-to/your-data.md
       - how-to/your-law.md
       - how-to/your-model.md
+      - how-to/your-format.md
       - how-to/your-training-loop.md
       - scale.md
   - Reference:

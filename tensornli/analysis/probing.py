@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Sequence
-from typing import final
+from typing import Any, final
 
 import numpy as np
 from jaxtyping import Bool, Shaped
@@ -17,6 +17,8 @@ from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import DataWarning, InputError, unknown
 from tensornli.base.files import PathLike
 from tensornli.data.examples import Dataset
+from tensornli.data.formats.options import Reading
+from tensornli.data.tables.frames import FRAME_NAME, Frame
 from tensornli.logic.oracle import Oracle, task_oracle
 from tensornli.logic.relations import RELATIONS
 from tensornli.tasks.languages import LANGUAGES
@@ -76,7 +78,9 @@ class ProbeResult(RunDescription):
 
 
 @explains_wrong_arguments
-def probe(run: Run, name: PathLike = "de_morgan", oracle: Oracle | None = None) -> ProbeResult:
+def probe(
+    run: Run, name: PathLike | Frame = "de_morgan", oracle: Oracle | None = None, **options: Any
+) -> ProbeResult:
     """Tests whether a run follows a logical law, against a control of pairs that only look like it.
 
     `success` means little unless it is well above `control`. Pairs that the run was trained on are
@@ -84,14 +88,15 @@ def probe(run: Run, name: PathLike = "de_morgan", oracle: Oracle | None = None) 
 
     Args:
         run: A run that was trained on the seven relations.
-        name: A probe's name, or a file of pairs, in which the rows labelled `#` are the control.
+        name: A probe's name, or a file or a data frame of pairs, in which the rows labelled `#` are the
+            control.
         oracle: Checks the labels of a file. The default knows the words of the logic tasks.
+        **options: How to read a file, as for `read_pairs`.
 
     Returns:
         The shares of the law's pairs and of the control pairs that get each answer, over seeds.
     """
-    name = os.fspath(name)
-    chosen = _find_probe(run, name, oracle or task_oracle())
+    name, chosen = _find_probe(run, name, oracle or task_oracle(), Reading.of(**options))
     law = _Answers(run, chosen.pairs, score_seen=chosen.fixed)
     control = _Answers(run, chosen.control, score_seen=chosen.fixed)
     if not law.scored.any():
@@ -175,9 +180,10 @@ class _Answers:
         return {name: summary for name, summary in summaries.items() if summary}
 
 
-def _find_probe(run: Run, name: str, oracle: Oracle) -> Probe:
-    """Builds the probe in the run's language, or reads its file, and checks that the run can take it."""
-    if name not in PROBES and not os.path.exists(name):  # noqa: PTH110 (never raises)
+def _find_probe(run: Run, source: PathLike | Frame, oracle: Oracle, reading: Reading) -> tuple[str, Probe]:
+    """Builds the probe in the run's language, or reads its pairs, and checks that the run can take it."""
+    name = FRAME_NAME if isinstance(source, Frame) else os.fspath(source)
+    if name not in (*PROBES, FRAME_NAME) and not os.path.exists(name):  # noqa: PTH110 (never raises)
         raise InputError(f"{unknown('probe', name, PROBES)}, a file of pairs or, as a flag, all")
     if run.labels != RELATIONS:
         raise InputError(
@@ -188,9 +194,9 @@ def _find_probe(run: Run, name: str, oracle: Oracle) -> Probe:
         nearest_language = max(LANGUAGES, key=lambda language: len(language.vocabulary.intersection(words)))
         chosen = PROBES[name](nearest_language)
     else:
-        chosen = read_probe(name, oracle, words)
+        chosen = read_probe(source, oracle, words, run.network.own_reading(reading))
     needed = [word for pairs in (chosen.pairs, chosen.control) for word in run.network.respell(pairs).words]
     if missing := run.vocabulary.missing(needed):
         shown = ", ".join(missing[:_MISSING_WORDS_SHOWN])
         raise InputError(f"{run.folder}: {name} needs words that this run never saw: {shown}")
-    return chosen
+    return name, chosen

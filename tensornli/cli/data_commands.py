@@ -23,6 +23,7 @@ from tensornli.tasks.quantifier_sentences import labelling
 
 if TYPE_CHECKING:  # The other commands should not wait for this import.
     from tensornli.data.download import Download
+    from tensornli.distributional.scoring.benchmarks import Benchmark
 
 _ITEM_NAMES = {
     "ratings": "rated pairs",
@@ -88,17 +89,27 @@ def _inspect(given: SimpleNamespace) -> Inspected:
         return _inspect_vectors(path, given.encoding)
     try:
         return _inspect_examples(given)
-    except LayoutError as no_examples:
-        try:
-            return _inspect_benchmark(path, TableOptions.of(**options))
-        except InputError:
-            raise no_examples from None
+    except LayoutError:
+        if benchmark := _as_benchmark(path, options):
+            return _inspect_benchmark(benchmark)
+        raise
 
 
-def _inspect_benchmark(path: str, options: TableOptions) -> InspectedBenchmark:
+def _as_benchmark(path: str, options: Mapping[str, str]) -> Benchmark | None:
+    """Reads a file as `similarity` would, unless it is none for that, or seems to hold labelled sentences."""
     from tensornli.distributional.scoring.benchmarks import read_benchmark
 
-    benchmark = read_benchmark(path, options)
+    try:
+        benchmark = read_benchmark(path, TableOptions.of(**options))
+    except InputError:
+        return None
+    has_classes = {rating for item in benchmark.items for rating in item.ratings} <= {-1, 0, 1, 2}
+    has_sentences = any(len(x.words) > 1 and not x.types for item in benchmark.items for x in item.phrases)
+    return None if has_classes and has_sentences else benchmark
+
+
+def _inspect_benchmark(benchmark: Benchmark) -> InspectedBenchmark:
+    benchmark.warn_of_notes()
     return {
         "kind": benchmark.kind,
         "format": benchmark.format,

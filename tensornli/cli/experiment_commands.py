@@ -47,6 +47,7 @@ def _reproduce(given: SimpleNamespace) -> ReproduceResult | None:
         corpus=files(given.corpus or ""),
         overwrite=given.overwrite,
         progress=not given.quiet,
+        encoding=given.encoding,
         **settings,
     )
     return result if result["rows"] else None
@@ -110,6 +111,7 @@ REPRODUCE = Command(
             "For composition: text, or CoNLL-U. Default: the data's corpus folder.",
             hint="FILE",
         ),
+        flags.ENCODING._replace(help="That of the vectors and the corpus, if it is not UTF-8."),
         Flag("seeds", int, "How many seeds to train on each fold. Default: the experiment's own."),
         flags.FIRST_SEED,
         Flag("folds", int, "Use no more than this many folds."),

@@ -105,9 +105,8 @@ def table_options(given: SimpleNamespace) -> dict[str, Any]:
 
 def oracle(given: SimpleNamespace) -> Oracle:
     """Makes the oracle that --lexicon and --empty_restrictors ask for."""
-    return Oracle(
-        read_lexicon(given.lexicon) if given.lexicon else None, nonempty=not given.empty_restrictors
-    )
+    lexicon = read_lexicon(given.lexicon, given.encoding) if given.lexicon else None
+    return Oracle(lexicon, nonempty=not given.empty_restrictors)
 
 
 def connect(given: SimpleNamespace) -> None:

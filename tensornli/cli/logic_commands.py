@@ -13,7 +13,7 @@ from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, files
 from tensornli.cli.result_text import baselines
 from tensornli.cli.terminal_text import percent, table
-from tensornli.data.example_files import as_dataset, format_pairs
+from tensornli.data.example_files import format_pairs, read_pairs
 from tensornli.logic.lexicon import SENTENCE, TRANSITIVE
 from tensornli.logic.relate import Assumptions, Countermodel, RelateResult, WrittenProof, relate
 from tensornli.logic.relations import NAMES
@@ -94,7 +94,7 @@ def _show_countermodel(found: Countermodel, category: str = SENTENCE) -> str:
 
 def _audit(given: SimpleNamespace) -> AuditCommandResult:
     oracle = flags.oracle(given)
-    data, *test = [as_dataset(files(each)) for each in given.arguments]
+    data, *test = [read_pairs(*files(each), **flags.options(given)) for each in given.arguments]
     if given.relabel and test:
         raise InputError("--relabel writes one file; audit the training and the test file apart")
     with reserving(given.relabel) if given.relabel else contextlib.nullcontext():
@@ -159,7 +159,7 @@ RELATE = Command(
     'tensornli relate "all warthogs walk" "all warthogs not swim"',
     _relate,
     _show_relate,
-    flags.ORACLE,
+    [*flags.ORACLE, flags.ENCODING],
     ["PREMISE", "HYPOTHESIS"],
 )
 AUDIT = Command(
@@ -173,6 +173,7 @@ AUDIT = Command(
         Flag("examples", int, "How many instances of each fault to show.", 2),
         *flags.ORACLE,
         flags.OVERWRITE,
+        *flags.READING,
     ],
     ["FILE", "[TEST]"],
 )

@@ -135,7 +135,7 @@ def _probe(given: SimpleNamespace) -> ProbeResult | AllProbes:
         from tqdm import tqdm  # Slow to load, for the commands that answer at once.
 
         return AllProbes(probes=[tensornli.probe(run, name) for name in tqdm(PROBES, unit="probe")])
-    return tensornli.probe(run, given.probe, oracle)
+    return tensornli.probe(run, given.probe, oracle, **flags.options(given))
 
 
 def _show_probe(result: ProbeResult | AllProbes) -> str:
@@ -237,5 +237,6 @@ PROBE = Command(
         flags.RUN,
         Flag("probe", str, f"{', '.join(PROBES)}, all, or a file of pairs.", "de_morgan"),
         *flags.ORACLE,
+        *flags.READING,
     ],
 )

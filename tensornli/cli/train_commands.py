@@ -52,6 +52,7 @@ def _arguments(given: SimpleNamespace) -> dict[str, Any]:
         "out": given.out,
         "seeds": seeds,
         "vectors": given.vectors,
+        "encoding": given.encoding,
         "compquant": given.compquant,
         "overwrite": given.overwrite,
         "progress": not given.quiet,

@@ -26,11 +26,9 @@ if TYPE_CHECKING:
 
 _VECTORS = flags.VECTORS._replace(help="Word vectors: GloVe, or word2vec text or binary.", required=True)
 _OUT = Flag("out", str, "", hint="FILE", required=True, is_output=True)
-_ENCODING = Flag("encoding", str, "The text's encoding, if not UTF-8.")
 _COMPOSE_INPUTS = (
     Flag("parsed", str, "A corpus in CoNLL-U, for the methods that need a word's arguments.", hint="FILE"),
     Flag("types", str, "A lexicon of pregroup types. Without one, spaCy finds them.", hint="FILE"),
-    _ENCODING,
 )
 _HEADINGS = {"spearman": "ρ over means", "spearman_single": "ρ over single ratings", "map": "MAP"}
 _SHOWN_VALUES = 8
@@ -51,7 +49,7 @@ def _compose_options(given: SimpleNamespace) -> dict[str, Any]:
     """Gathers the keyword arguments that `similarity` and `compose` share."""
     settings = flags.settings(given, ComposeConfig)
     ComposeConfig(**settings)  # So that a wrong value is refused before JAX loads.
-    return settings | {"parsed": files(given.parsed or ""), "types": given.types, "encoding": given.encoding}
+    return settings | {"parsed": files(given.parsed or ""), "types": given.types}
 
 
 class VectorsResult(TypedDict):
@@ -112,7 +110,7 @@ VECTORS = Command(
         ),
         _OUT._replace(help="In word2vec's format: binary for .bin, else text."),
         *_setting_flags(SpaceConfig, "--method", VECTOR_SETTINGS),
-        _ENCODING,
+        flags.ENCODING,
         flags.OVERWRITE,
         flags.QUIET,
     ],
@@ -142,7 +140,7 @@ PARSE = Command(
     [
         Flag("corpus", str, "Plain or compressed text; commas between files.", hint="FILE", required=True),
         _OUT._replace(help="The CoNLL-U file; .gz compresses it."),
-        _ENCODING,
+        flags.ENCODING,
         flags.OVERWRITE,
         flags.QUIET,
     ],
@@ -156,7 +154,10 @@ class NeighboursResult(TypedDict):
 
 
 def _neighbours(given: SimpleNamespace) -> NeighboursResult:
-    return {"neighbours": dict(tensornli.neighbours(given.vectors, *given.arguments, count=given.count))}
+    nearest = tensornli.neighbours(
+        given.vectors, *given.arguments, count=given.count, encoding=given.encoding
+    )
+    return {"neighbours": dict(nearest)}
 
 
 def _show_neighbours(result: NeighboursResult) -> str:
@@ -169,18 +170,21 @@ NEIGHBOURS = Command(
     "tensornli neighbours --vectors=ppmi.bin man king woman",
     _neighbours,
     _show_neighbours,
-    [_VECTORS, Flag("count", int, "How many to list.", 10)],
+    [_VECTORS, Flag("count", int, "How many to list.", 10), flags.ENCODING],
     ["WORD..."],
 )
 
 
 def _similarity(given: SimpleNamespace) -> Similarity:
-    options = _compose_options(given)
+    options = _compose_options(given) | flags.table_options(given)
     return tensornli.similarity(given.vectors, given.data, **options)
 
 
 def _show_similarity(result: Similarity) -> str:
-    notes = [f"{result['data']}: {plural(result['items'], 'item')}; [95% bootstrap interval]."]
+    notes = [
+        f"{result['data']}: {plural(result['items'], 'item')}, read as {result['format']}.",
+        "[95% bootstrap interval].",
+    ]
     if "verb_alone" in result:
         rows = _score_rows(result["compose"], result) + _score_rows("verb alone", result["verb_alone"])
         notes.append("The baseline is scored on the same items.")
@@ -231,6 +235,7 @@ SIMILARITY = Command(
         ),
         *_setting_flags(ComposeConfig, "--compose", COMPOSE_SETTINGS),
         *_COMPOSE_INPUTS,
+        *flags.TABLE_READING,
     ],
 )
 
@@ -260,7 +265,7 @@ class ComposeResult(TypedDict):
 
 
 def _compose(given: SimpleNamespace) -> ComposeResult:
-    options = _compose_options(given)
+    options = _compose_options(given) | {"encoding": given.encoding}
     meanings = tensornli.compose(given.vectors, *given.arguments, reading=given.reading, **options)
     most_values = None if given.json else _SHOWN_VALUES
     result = _describe(meanings[0], most_values)
@@ -325,6 +330,7 @@ COMPOSE = Command(
             if flag.name != "compose"
         ),
         *_COMPOSE_INPUTS,
+        flags.ENCODING,
         Flag("reading", int, "Which reduction to use, if there are several.", 1),
     ],
     ["PHRASE", "[PHRASE]"],

@@ -90,19 +90,20 @@ class _CompositionRunner:
 
         files = _benchmark_files(experiment, options.data_dir)
         self.benchmarks = {data: read_benchmark(path) for data, path in files.items()}
+        self.notes += [f"{data}: {note}." for data, each in self.benchmarks.items() for note in each.notes]
         if "analogies" not in files:
             self.notes.append(f"No analogies: install gensim, or put {_ANALOGIES} beside MEN.")
-        self.given = read_vectors(options.vectors) if options.vectors else None
+        self.given = read_vectors(options.vectors, encoding=options.encoding) if options.vectors else None
 
         corpus = _corpus_files(name, options)
         self.arguments: Arguments | None = None
-        if all(map(holds_conllu, corpus)):
+        if all(holds_conllu(path, options.encoding) for path in corpus):
             words = {word for data in experiment.phrase_sets for word in self.benchmarks[data].words}
-            self.arguments = Arguments(corpus, words)
+            self.arguments = Arguments(corpus, words, options.encoding)
             self.corpus = self.arguments.corpus
             self.methods = list(METHODS)
         else:
-            self.corpus = read_corpus(corpus)
+            self.corpus = read_corpus(corpus, options.encoding)
             self.methods = [method for method in METHODS if method not in FROM_ARGUMENTS]
             left_out = ", ".join(FROM_ARGUMENTS)
             self.notes.append(f"Left out, for want of a parsed --corpus (see `tensornli parse`): {left_out}.")

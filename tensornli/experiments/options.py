@@ -24,6 +24,7 @@ class Options:
     settings: Mapping[str, Any]
     overwrite: bool
     progress: bool
+    encoding: str | None = None
 
     def training_changes(self) -> dict[str, object]:
         """Lists, as flags, how the user's seeds, folds and settings depart from what is declared."""
@@ -36,5 +37,6 @@ class Options:
     def command(self, experiment: str, flags: Mapping[str, object]) -> str:
         """Writes the command that runs an experiment again, with those of `flags` that are not `None`."""
         every = {"experiment": experiment, "out": self.out, "data_dir": self.data_dir or None, **flags}
+        every["encoding"] = self.encoding
         arguments = [f"--{flag}={value}" for flag, value in every.items() if value is not None]
         return shlex.join(["tensornli", "reproduce", *arguments])

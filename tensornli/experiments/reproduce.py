@@ -52,6 +52,7 @@ def reproduce(
     corpus: PathLike | Iterable[PathLike] | None = None,
     overwrite: bool = False,
     progress: bool = True,
+    encoding: str | None = None,
     **settings: Any,
 ) -> ReproduceResult:
     """Trains, measures and judges an experiment, and writes its report. The same call again resumes it.
@@ -67,6 +68,7 @@ def reproduce(
         corpus: The text or CoNLL-U files for `composition`. Default: those in the data's `corpus` folder.
         overwrite: Start afresh, even if `out` holds the runs, and replace other files that are in the way.
         progress: Show progress on standard error.
+        encoding: That of the vectors and the corpus, if it is not UTF-8.
         **settings: Fields of `Config`, which replace every row's own.
 
     Returns:
@@ -89,6 +91,7 @@ def reproduce(
         settings=settings,
         overwrite=overwrite,
         progress=progress,
+        encoding=encoding,
     )
     changed = list(options.training_changes())
     if changed and not any(each.trains_networks for each in chosen.values()):

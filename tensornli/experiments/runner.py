@@ -245,7 +245,9 @@ class Runner:
 
     def _fold(self, task: str, number: int, labels: str) -> Fold:
         if (task, number, labels) not in self._folds:
-            self._folds[task, number, labels] = load_fold(task, self.options.data_dir, number, labels)
+            self._folds[task, number, labels] = load_fold(
+                task, self.options.data_dir, number, labels, self.options.encoding
+            )
         return self._folds[task, number, labels]
 
     def _vectors_of(self, row: Row) -> WordVectors | None:
@@ -254,7 +256,9 @@ class Runner:
             return None
         if row.task not in self._vectors:
             words = {word for fold in self._folds_of(row) for word in fold.words()}
-            self._vectors[row.task] = read_vectors(self.options.vectors, words)
+            self._vectors[row.task] = read_vectors(
+                self.options.vectors, words, encoding=self.options.encoding
+            )
         return self._vectors[row.task]
 
 

@@ -49,7 +49,9 @@ class Fold(NamedTuple):
         return {word for part in (self.train, self.test, self.valid) if part for word in part.words}
 
 
-def load_fold(task: str, data_dir: PathLike | None, number: int, labels: str) -> Fold:
+def load_fold(
+    task: str, data_dir: PathLike | None, number: int, labels: str, encoding: str | None = None
+) -> Fold:
     """Reads or generates one fold of a task.
 
     Args:
@@ -58,6 +60,7 @@ def load_fold(task: str, data_dir: PathLike | None, number: int, labels: str) ->
         data_dir: The folder of public data. Without it, the first two tasks are generated.
         number: The fold, counting from 0, or `DEV_FOLD`. Only the quantifier task has several.
         labels: `published` or `sound`. Only the quantifier task has both.
+        encoding: That of the corpus, if it is not UTF-8.
 
     Returns:
         The fold.
@@ -69,7 +72,7 @@ def load_fold(task: str, data_dir: PathLike | None, number: int, labels: str) ->
     if task == "propositional":
         return _propositional(data_dir)
     if task == "corpus":
-        return _documents(data_dir)
+        return _documents(data_dir, encoding)
     return Fold(task, *(read_pairs(public_file(data_dir, task, name)) for name in _SPLIT_FILES[task]))
 
 
@@ -121,12 +124,13 @@ def _propositional(data_dir: PathLike | None) -> Fold:
     return Fold("propositional", train, test)
 
 
-def _documents(data_dir: PathLike | None, version: int = LATEST_RULES) -> Fold:
+def _documents(data_dir: PathLike | None, encoding: str | None, version: int = LATEST_RULES) -> Fold:
     """Samples equally many documents from each file: 60% to train on, 25% to test, and 15% to validate."""
     folder, paths = _corpus_folder(data_dir), corpus_files(data_dir)
     if len(paths) < 2:
         raise InputError(f"{folder}: needs two or more .txt or .txt.gz files, each with one document a line")
-    sources = {path: read_rows(str(path), Reading(format="documents"), None).rows for path in paths}
+    reading = Reading.of(format="documents", encoding=encoding)
+    sources = {path: read_rows(path, reading, None).rows for path in paths}
     count, generator = min(map(len, sources.values())), random.Random(0)
     first_test, first_valid = math.ceil(0.6 * count), math.ceil(0.85 * count)
     train, test, valid = [], [], []
@@ -145,12 +149,12 @@ def _documents(data_dir: PathLike | None, version: int = LATEST_RULES) -> Fold:
             str(folder),
             trees=DEFAULT_RULE,
             reading_rules=version,
-            read_again=partial(_part_of_documents, data_dir, part),
+            read_again=partial(_part_of_documents, data_dir, encoding, part),
         )
         for part, examples in {"train": train, "test": test, "valid": valid}.items()
     ]
     return Fold("corpus", *parts)
 
 
-def _part_of_documents(data_dir: PathLike | None, part: str, version: int) -> Dataset:
-    return getattr(_documents(data_dir, version), part)
+def _part_of_documents(data_dir: PathLike | None, encoding: str | None, part: str, version: int) -> Dataset:
+    return getattr(_documents(data_dir, encoding, version), part)

@@ -142,15 +142,13 @@ class TrainingChapter(Chapter):
         for name, seeds in self._finished_seeds.items():
             runs = {run.folder: run for run, _ in seeds}
             results = {folder: run.results() for folder, run in runs.items()}
-            if not all(
-                "confusion" in each for each in results.values()
-            ):  # It was trained without a test set.
-                continue
+            if not all("confusion" in each for each in results.values()):
+                continue  # It was trained without a test set.
             counts = [
                 results[run.folder]["confusion"]["per_seed"][run.seeds.index(seed)] for run, seed in seeds
             ]
             first = seeds[0].run
-            confusions[name] = (first.labels, np.array(counts).sum(axis=0))
+            confusions[name] = (results[first.folder]["confusion"]["labels"], np.array(counts).sum(axis=0))
             if errors := results[first.folder]["worst_errors"]:
                 worst_errors.append(result_tables.worst_errors(f"{name}: worst errors", errors))
         if confusions:

@@ -6,8 +6,10 @@ from itertools import chain, islice
 
 from tensornli.base.errors import DataWarning, InputError
 from tensornli.base.files import PathLike
-from tensornli.data.example_files import read_pairs
+from tensornli.data.example_files import as_dataset
 from tensornli.data.examples import Dataset, Example
+from tensornli.data.formats.options import Reading
+from tensornli.data.tables.frames import Frame
 from tensornli.logic.oracle import Oracle
 from tensornli.logic.relations import RELATIONS
 from tensornli.tasks.probes import Probe
@@ -16,16 +18,19 @@ from tensornli.trees.tree import Tree
 _CONTROLS_PER_PAIR = 8
 
 
-def read_probe(path: PathLike, oracle: Oracle, words: Collection[str]) -> Probe:
+def read_probe(
+    source: PathLike | Frame, oracle: Oracle, words: Collection[str], reading: Reading | None = None
+) -> Probe:
     """Reads a probe from a file of pairs, in which the rows labelled `#` are the control.
 
     Without `#` rows, the control is made by changing one word of each hypothesis, wherever that
     makes the pair independent.
 
     Args:
-        path: The file.
+        source: The file, or a data frame.
         oracle: Checks the labels. One that it cannot check gets a warning.
         words: The words that may be put into a hypothesis to make a control.
+        reading: The user's options.
 
     Returns:
         The probe. The pattern of each pair is its label.
@@ -33,7 +38,7 @@ def read_probe(path: PathLike, oracle: Oracle, words: Collection[str]) -> Probe:
     Raises:
         InputError: If a label is false, or a row labelled `#` is not independent.
     """
-    data = read_pairs(path)
+    data = as_dataset(source, reading)
     data.require_arity(2, "a probe")
     data.require_labels(RELATIONS)
     confirmed = _check_labels(data, oracle)

@@ -12,12 +12,12 @@ import pytest
 
 import tensornli
 
-MANUAL = Path(__file__).parents[2] / "docs" / "data.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "how-to" / "your-format.md"
 
 
 @pytest.mark.slow
 def test_a_new_format_is_detected_chosen_and_listed(tmp_path):
-    section = MANUAL.read_text("utf-8").partition("## Adding a format")[2]
+    section = MANUAL.read_text("utf-8")
     module = re.search(r"```python\n(.*?)```", section, re.DOTALL)[1]
     line = re.search(r"Its line in the table is `(.*?)`", section)[1]
     package = shutil.copytree(Path(tensornli.__file__).parent, tmp_path / "tensornli")
@@ -37,7 +37,6 @@ def test_a_new_format_is_detected_chosen_and_listed(tmp_path):
 
     (tmp_path / "few").write_text("a fine film => good\nnot yet seen\nnor this\n")
     assert "is in no known layout" in inspect("few").stderr
-    found = json.loads(inspect("few", "--format=arrows", "--json").stdout)
-    assert (found["examples"], found["skipped"]) == (1, 2)
+    assert "few:2: expected 'sentence => label'" in inspect("few", "--format=arrows").stderr
 
     assert "documents, arrows" in " ".join(inspect("--help").stdout.split())

@@ -11,5 +11,5 @@ versions of the reading rules.
 
 To add a format, write a module that defines a `file_format.FileFormat`, as `trec.py` does, and give it
 one line in `format_table.FORMATS`. Detection, `--format` and the help follow from that line.
-docs/data.md has a whole example.
+docs/how-to/your-format.md has a whole example.
 """

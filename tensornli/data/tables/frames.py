@@ -12,7 +12,7 @@ from typing import Any, Protocol, runtime_checkable
 from tensornli.base.errors import InputError
 from tensornli.data.tables.table import Table
 
-_NAME = "the data frame"
+FRAME_NAME = "the data frame"
 
 
 @runtime_checkable
@@ -42,8 +42,8 @@ def read_frame(frame: Any) -> Table:
         raise InputError(f"the data set has the splits {', '.join(map(str, frame))}; give one of them")
     if hasattr(frame, "with_format"):  # This applies any shuffle or filter, which `frame.data` would not.
         arrow = frame.with_format("arrow")[:].replace_schema_metadata(frame.features.arrow_schema.metadata)
-        return _from_arrow(arrow, _NAME, "Hugging Face data set")
-    return _from_arrow(frame, _NAME, "Arrow table")
+        return _from_arrow(arrow, FRAME_NAME, "Hugging Face data set")
+    return _from_arrow(frame, FRAME_NAME, "Arrow table")
 
 
 def read_parquet(content: bytes, path: str) -> Table:
@@ -65,7 +65,7 @@ def _from_pandas(frame: Any) -> Table:
         values = frame.iloc[:, column]
         return values.astype(object).where(values.notna(), None).tolist()
 
-    return Table(_NAME, "pandas frame", list(map(str, frame.columns)), range(1, len(frame) + 1), cells)
+    return Table(FRAME_NAME, "pandas frame", list(map(str, frame.columns)), range(1, len(frame) + 1), cells)
 
 
 def _from_arrow(arrow: Any, name: str, container: str) -> Table:

@@ -110,7 +110,8 @@ def _columns_of_words(table: Table, scores: Sequence[int]) -> tuple[int, ...]:
     if len(words) > 2 and look_like_ids(table.sample(words[0])):
         del words[0]
     first_score = min((n for n in scores if words and n > words[0]), default=None)
-    if len(words) == 2 or (len(words) == 4 and first_score is None):
+    are_single_words = not any(" " in cell for n in words for cell in table.sample(n)[:1])
+    if len(words) == 2 or (len(words) == 4 and first_score is None and are_single_words):
         return tuple(words)
     if table.width == 3 and not words:  # The words are numerals.
         return (0, 1)

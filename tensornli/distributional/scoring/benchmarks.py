@@ -73,6 +73,7 @@ class Benchmark:
         items: The distinct items, in the file's order.
         format: The file's layout, with the columns that were used.
         skipped: The number of rows that were left out, for each reason.
+        notes: What the reader assumed or left out.
     """
 
     name: str
@@ -80,11 +81,17 @@ class Benchmark:
     items: tuple[Item, ...]
     format: str = ""
     skipped: Mapping[str, int] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
 
     @property
     def words(self) -> set[str]:
         """Every word of every phrase."""
         return {word for item in self.items for phrase in item.phrases for word in phrase.words}
+
+    def warn_of_notes(self) -> None:
+        """Gives a `DataWarning` for each note."""
+        for note in self.notes:
+            warnings.warn(f"{self.name}: {note}", DataWarning, stacklevel=4)
 
     def tokenised(self, whole_words: Container[str] = ()) -> Benchmark:
         """Cuts the phrases of a user's own set into words as examples are cut, without their punctuation.
@@ -115,8 +122,7 @@ def read_benchmark(source: PathLike | Frame, options: TableOptions | None = None
         options: What the user said of it.
 
     Returns:
-        The benchmark. Rows about the same phrases are one item, with several ratings. A `DataWarning`
-        reports what was assumed, and any row that is left out.
+        The benchmark. Rows about the same phrases are one item, with several ratings.
     """
     options = options or TableOptions()
     table, sections = _read_table(source, options)
@@ -140,10 +146,9 @@ def read_benchmark(source: PathLike | Frame, options: TableOptions | None = None
     skips = [f"skipped {count:,} of {len(table.lines):,} rows: {why}" for why, count in skipped.items()]
     if not ratings:
         raise InputError(f"{table.name}: holds no pairs; {'; '.join(skips)}")
-    for note in (*table.notes, *skips):
-        warnings.warn(f"{table.name}: {note}", DataWarning, stacklevel=4)
     items = _without_tags([Item(phrases, tuple(each), group) for (phrases, group), each in ratings.items()])
-    return Benchmark(table.name, layout.kind, tuple(items), layout.columns.describe(table), dict(skipped))
+    described, notes = layout.columns.describe(table), (*table.notes, *skips)
+    return Benchmark(table.name, layout.kind, tuple(items), described, dict(skipped), notes)
 
 
 def _read_table(source: PathLike | Frame, options: TableOptions) -> tuple[Table, dict[int, str]]:

@@ -150,6 +150,7 @@ def similarity(
         delimiter=delimiter, encoding=encoding, label_column=label_column, text_columns=text_columns
     )
     as_written = read_benchmark(data, options)
+    as_written.warn_of_notes()
     read = phrase_reader(types, needs_types=compose not in MIXTURES, encoding=encoding)
     benchmark = as_written.tokenised()
     words = as_written.words | benchmark.words | _words_and_lemmas(benchmark, read)
