@@ -2,14 +2,15 @@
 
 A line of text is a word and then its numbers. word2vec's formats begin with a line that gives the count
 of words and of dimensions. In the binary one, each word is followed by a space and its float32 values.
+Text may also be a table, such as a CSV; `vector_layout` finds out how it is laid out.
 """
 
 from __future__ import annotations
 
+import contextlib
 import io
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import IO, TYPE_CHECKING, NamedTuple
@@ -18,6 +19,16 @@ import numpy as np
 
 from tensornli.base.errors import InputError, excerpt
 from tensornli.base.files import PathLike, encoding_of, lines_of, open_unpacked
+from tensornli.data.vector_layout import (
+    LINES_SEARCHED,
+    SPACES,
+    Announcement,
+    Layout,
+    NumberedLine,
+    find_layout,
+    find_preamble,
+    is_number,
+)
 
 if TYPE_CHECKING:  # `inspect` has no time to import jaxtyping.
     from jaxtyping import Float
@@ -28,10 +39,12 @@ if TYPE_CHECKING:  # `inspect` has no time to import jaxtyping.
 MOST_DIMENSIONS = 100_000
 
 _LONGEST_WORD = 10_000  # In bytes, in a binary file.
+_START_SEARCHED = 1 << 16  # In bytes.
 _BLOCK = 1 << 22  # How many bytes of a binary file are read at once.
 _HEADER = re.compile(r"\s*(?P<count>[0-9]{1,12})\s+(?P<dimensions>[0-9]{1,9})\s*")
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|[+-]?(nan|inf)", re.ASCII | re.IGNORECASE)
-_SEPARATOR = re.compile(r"[ \t]+")
+_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
+_ENDS_IN_A_NUMBER = re.compile(r".*([\t;|][+-]?[0-9.]+| [+-]?[0-9]*\.[0-9]+)")
+_EMPTY_ROW = re.compile(r'(?:[\s,;|]|"")*+')
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x19]")
 
 
@@ -42,11 +55,13 @@ class VectorFile(NamedTuple):
         format: The format's name.
         dimensions: The length of each vector.
         entries: Each word with its vector, or with `None` if it is not wanted. They are read on demand.
+        notes: What was passed over or assumed, each after its line number. Reading `entries` may add more.
     """
 
     format: str
     dimensions: int
     entries: Iterator[Entry]
+    notes: list[NumberedLine]
 
 
 def open_vectors(
@@ -61,44 +76,44 @@ def open_vectors(
         encoding: The encoding of a text format. Words in the binary format are always UTF-8.
 
     Returns:
-        The format, the dimensions and the entries.
+        The format, the dimensions, the entries and the notes.
     """
     first_line, _, rest = stream.peek(4096)[:4096].partition(b"\n")
     header = _HEADER.fullmatch(first_line.decode("latin-1"))
     if header and _is_binary(rest, int(header["dimensions"])):
         stream.readline()
         count, dimensions = int(header["count"]), _check_dimensions(int(header["dimensions"]), path)
-        return VectorFile(
-            "word2vec binary", dimensions, _read_binary(stream, path, count, dimensions, wanted)
-        )
-
-    numbered = enumerate(lines_of(stream, path, encoding), 1)
-    lines = ((number, line.strip(" \t")) for number, line in numbered if line.strip())
-    top = list(islice(lines, 20))
-    if top and (header := _HEADER.fullmatch(top[0][1])):
-        count, dimensions = int(header["count"]), _check_dimensions(int(header["dimensions"]), path)
-        entries = _read_text(chain(top[1:], lines), path, count, dimensions, wanted)
-        return VectorFile("word2vec text", dimensions, entries)
-    dimensions = _check_dimensions(_usual_dimensions(top, path), path)
-    return VectorFile("GloVe text", dimensions, _read_text(chain(top, lines), path, None, dimensions, wanted))
+        entries = _read_binary(stream, path, count, dimensions, wanted)
+        return VectorFile("word2vec binary", dimensions, entries, [])
+    return _open_text(_filled_lines(lines_of(stream, path, encoding)), path, wanted)
 
 
 def holds_vectors(path: PathLike) -> bool:
-    """Says whether a file begins as a file of vectors does, and not as one of examples."""
+    """Says whether a file begins as a file of vectors does, and not as one of examples or of ratings."""
     with open_unpacked(path) as stream:
-        start = stream.read(1 << 16)
-    text = start.decode(encoding_of(start), "replace")
-    whole_lines = text.splitlines()[:-1] or [text]  # The last may be cut short.
-    top = [line for line in whole_lines if line.strip()][:5]
-    if top and _HEADER.fullmatch(top[0]):
+        start = stream.read(_START_SEARCHED)
+    lines = start.decode(encoding_of(start), "replace").splitlines()
+    if len(start) == _START_SEARCHED and len(lines) > 1:
+        lines.pop()  # It may be cut short.
+    top = list(islice(_filled_lines(lines), LINES_SEARCHED))
+    if top and _HEADER.fullmatch(top[0][1]):
         return True
-    if not top or not all(_numbers_at_end(line) >= 2 for line in top):
+    layout = find_layout(top)
+    if layout.dimensions < 2:
         return False
-    # Examples may also end in numbers: a score and an id after the sentences, or the names of two sets.
-    tabbed = [line.strip() for line in top if "\t" in line]
-    only_numbers_follow = all(_numbers_at_end(line) >= line.count("\t") for line in tabbed)
-    has_fractions = any("." in line.partition("\t")[2] for line in tabbed)
-    return not tabbed or (only_numbers_follow and has_fractions)
+    preamble = find_preamble(top, layout)
+    body = [line for _, line in top[preamble.length :]]
+    rows = [layout.cells(line) for line in body]
+    if len(rows) < preamble.length / 2 or not all(map(layout.fits, rows[:5])):
+        return False
+    # Examples and rated pairs may also end in numbers, but those follow a sentence or two words.
+    words = [" ".join(row[layout.word_column : -layout.dimensions]) for row in rows]
+    if sum(" " not in word for word in words) <= len(words) / 4:
+        return False
+    # A few whole numbers in a table may be ids, or the names of two sets after their relation.
+    is_table = layout.separator != " " or any("\t" in line for line in body)
+    has_fractions = any(layout.decimal_mark in "".join(row[-layout.dimensions :]) for row in rows)
+    return not is_table or has_fractions or layout.dimensions > 3 or bool(preamble.announcement)
 
 
 def write_word2vec(
@@ -130,17 +145,54 @@ def _is_binary(after_header: bytes, dimensions: int) -> bool:
     return bool(_CONTROL_BYTE.search(after_header)) or "\ufffd" in whole_characters
 
 
-def _usual_dimensions(top: Sequence[tuple[int, str]], path: str) -> int:
-    """Finds how many numbers end most lines. The least wins a tie, since a word may end in a number."""
-    counts = Counter(_numbers_at_end(line) for _, line in top)
-    dimensions = max(sorted(counts), key=counts.__getitem__, default=1)
-    if not dimensions:
-        number, line = top[0]
+def _filled_lines(lines: Iterable[str]) -> Iterator[NumberedLine]:
+    """Numbers the lines, and leaves out those that are blank or have only empty cells."""
+    return ((number, line) for number, line in enumerate(lines, 1) if not _EMPTY_ROW.fullmatch(line))
+
+
+def _open_text(lines: Iterator[NumberedLine], path: str, wanted: Collection[str] | None) -> VectorFile:
+    top = list(islice(lines, LINES_SEARCHED))
+    layout = find_layout(top)
+    length, announcement, notes = find_preamble(top, layout)
+    if announcement:
+        layout = layout._replace(dimensions=announcement.dimensions)
+    elif not top:
+        raise InputError(f"{path}: holds no vectors")
+    elif not layout.dimensions:
+        raise _not_a_vector(path, *top[0])
+    _check_dimensions(layout.dimensions, path)
+
+    body = chain(top[length:], lines)
+    if layout.is_plain:
+        entries = _read_plain(body, path, layout.dimensions, wanted)
+    else:
+        _refuse_if_ambiguous(top[length:], path, layout)
+        above = {line for _, line in top[:length]}
+        entries = _read_table(body, path, layout, wanted, above, notes)
+    if announcement:
+        return VectorFile("word2vec text", layout.dimensions, _counted(entries, path, announcement), notes)
+    return VectorFile("GloVe text" if layout.separator in " \t" else "CSV", layout.dimensions, entries, notes)
+
+
+def _not_a_vector(path: str, number: int, line: str) -> InputError:
+    return InputError(
+        f"{path}:{number}: expected a word and its numbers, with one kind of separator; found {excerpt(line)}"
+    )
+
+
+def _refuse_if_ambiguous(top: Sequence[NumberedLine], path: str, layout: Layout) -> None:
+    """Raises if a table's words may have swallowed their first numbers, or its commas may mark thousands."""
+    rows = [(number, cells) for number, line in top if layout.fits(cells := layout.cells(line))]
+    words = [cells[layout.word_column] for _, cells in rows]
+    if sum(bool(_ENDS_IN_A_NUMBER.fullmatch(word)) for word in words) > len(words) / 2:
+        raise _not_a_vector(path, *top[0])
+    with_commas = [(n, cell) for n, cells in rows for cell in cells[-layout.dimensions :] if "," in cell]
+    if with_commas and all(_THOUSANDS.fullmatch(cell) for _, cell in with_commas):
+        number, cell = with_commas[0]
         raise InputError(
-            f"{path}:{number}: expected a word and its numbers, with spaces and decimal points; "
-            f"found {excerpt(line)}"
+            f"{path}:{number}: the comma in {cell} may mark decimals or thousands; "
+            "save the numbers with decimal points, and without separators of thousands"
         )
-    return dimensions
 
 
 def _check_dimensions(dimensions: int, path: str) -> int:
@@ -153,25 +205,21 @@ def _check_dimensions(dimensions: int, path: str) -> int:
 
 def _numbers_at_end(line: str) -> int:
     """Counts the numbers that end a line. The first field is the word, even if it is `nan` or `42`."""
-    _, *fields = _SEPARATOR.split(line.strip(" \t\r"))
-    return next((n for n, field in enumerate(reversed(fields)) if not _NUMBER.fullmatch(field)), len(fields))
+    return Layout().numbers_at_end(Layout().cells(line))
 
 
-def _read_text(
-    lines: Iterable[tuple[int, str]],
-    path: str,
-    announced: int | None,
-    dimensions: int,
-    wanted: Collection[str] | None,
+def _read_plain(
+    lines: Iterable[NumberedLine], path: str, dimensions: int, wanted: Collection[str] | None
 ) -> Iterator[Entry]:
+    """Reads GloVe's own layout. These files are the largest, so only wanted words' lines are split."""
+
     def wrong_count(number: int, line: str) -> InputError:
         return InputError(f"{path}:{number}: expected {dimensions} numbers, found {_numbers_at_end(line)}")
 
-    count = 0
     for number, line in lines:
-        count += 1
+        line = line.strip(" \t")
         if "\t" in line or "  " in line:
-            line = _SEPARATOR.sub(" ", line)
+            line = SPACES.sub(" ", line)
         spaces = line.count(" ")
         written = line.partition(" ")[0] if spaces == dimensions else line.rsplit(" ", dimensions)[0]
         # A word may hold spaces, as `route 66` does, but one that ends in `0.5` is a number too many.
@@ -182,18 +230,80 @@ def _read_text(
             yield word, None
             continue
         try:
-            with np.errstate(over="ignore"):  # `_check_finite` reports an overflow.
-                vector = np.array(line[len(written) + 1 :].split(" "), np.float32)
+            vector = _parse_vector(line[len(written) + 1 :].split(" "))
         except ValueError:
             raise wrong_count(number, line) from None
         yield word, _check_finite(vector, f"{path}:{number}", word)
-    if announced is not None and count != announced:
-        raise InputError(f"{path}:1: announces {announced:,} vectors, but holds {count:,}; is it cut short?")
 
 
-def _ends_in_a_fraction(text: str) -> bool:
+def _read_table(
+    lines: Iterable[NumberedLine],
+    path: str,
+    layout: Layout,
+    wanted: Collection[str] | None,
+    above: Collection[str],
+    notes: list[NumberedLine],
+) -> Iterator[Entry]:
+    """Reads any other layout. It passes over repeats of the lines `above`, and adds that to `notes`."""
+    dimensions, mark = layout.dimensions, layout.decimal_mark
+    for number, line in lines:
+        if line in above:
+            notes.append((number, f"passed over {excerpt(line)}, which repeats a title or a header"))
+            continue
+        cells = layout.cells(line)[layout.word_column :]
+        written, numbers = " ".join(cells[:-dimensions]), cells[-dimensions:]
+        may_hold_spaces = layout.separator == " " and not _ends_in_a_fraction(written, mark)
+        if len(cells) <= dimensions or (len(cells) > dimensions + 1 and not may_hold_spaces):
+            advice = "; quote a word that holds the separator" if len(cells) > dimensions else ""
+            raise InputError(
+                f"{path}:{number}: expected {dimensions} numbers, found {len(cells[1:])}{advice}"
+            )
+        word = _compose_accents(written)
+        if not word:  # pandas writes nothing for the words `null` and `nan`.
+            notes.append((number, "passed over a vector that has no word"))
+        elif wanted is not None and word not in wanted:
+            yield word, None
+        else:
+            yield (
+                word,
+                _check_finite(_parse_cells(numbers, mark, f"{path}:{number}"), f"{path}:{number}", word),
+            )
+
+
+def _parse_cells(cells: Sequence[str], decimal_mark: str, place: str) -> Vector:
+    with contextlib.suppress(ValueError):
+        if decimal_mark == ".":
+            return _parse_vector(cells)
+        if "." not in "".join(cells):
+            return _parse_vector([cell.replace(",", ".") for cell in cells])
+    wrong = next(cell for cell in cells if not is_number(cell, decimal_mark))
+    name = "point" if decimal_mark == "." else "comma"
+    raise InputError(
+        f"{place}: expected a number with a decimal {name}, as in other rows; found {excerpt(wrong)}"
+    )
+
+
+def _parse_vector(numbers: Sequence[str]) -> Vector:
+    with np.errstate(over="ignore"):  # `_check_finite` reports an overflow.
+        return np.array(numbers, np.float32)
+
+
+def _counted(entries: Iterable[Entry], path: str, announcement: Announcement) -> Iterator[Entry]:
+    """Passes the entries on, and raises at their end if word2vec's first line gave another count."""
+    count = 0
+    for entry in entries:
+        count += 1
+        yield entry
+    if count != announcement.words:
+        raise InputError(
+            f"{path}:{announcement.line}: announces {announcement.words:,} vectors, but holds {count:,}; "
+            "is it cut short?"
+        )
+
+
+def _ends_in_a_fraction(text: str, decimal_mark: str = ".") -> bool:
     last = text.rpartition(" ")[2]
-    return "." in last and bool(_NUMBER.fullmatch(last))
+    return decimal_mark in last and is_number(last, decimal_mark)
 
 
 def _read_binary(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import warnings
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -11,14 +12,16 @@ from typing import TYPE_CHECKING, TypedDict
 import numpy as np
 
 from tensornli.base.arguments import explains_wrong_arguments
-from tensornli.base.errors import InputError, excerpt
+from tensornli.base.errors import DataWarning, InputError, excerpt
 from tensornli.base.files import PathLike, as_utf_8_if_valid, open_unpacked
+from tensornli.base.wording import plural
 from tensornli.base.writing import replacing
 from tensornli.data.vector_formats import open_vectors, write_word2vec
 
 if TYPE_CHECKING:  # `inspect` has no time to import jaxtyping.
     from jaxtyping import Float
 
+_MOST_NOTES = 5
 # Our words for brackets and quotes, and how GloVe spells them.
 _RESPELT = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}", '"': "``"}
 
@@ -132,7 +135,8 @@ def read_vectors(
 ) -> WordVectors:
     """Reads a file in GloVe's text format, or in word2vec's text or binary format, compressed or not.
 
-    If a word has two entries, the first counts.
+    Text may also be a table, as a spreadsheet, pandas or R saves it. A title or a header is passed over,
+    with a `DataWarning`. If a word has two entries, the first counts.
 
     Args:
         path: The file. Its content shows its format.
@@ -169,7 +173,13 @@ def _read_wanted(path: PathLike, wanted: Collection[str] | None, encoding: str |
             if vector is not None:
                 kept[word] = vector
     if not total:
-        raise InputError(f"{path}: holds no vectors")
+        cause = "".join(f"; line {number}: {note}" for number, note in file.notes[-1:])
+        raise InputError(f"{path}: holds no vectors{cause}")
+    for number, note in file.notes[:_MOST_NOTES]:
+        warnings.warn(f"{path}:{number}: {note}", DataWarning, stacklevel=6)
+    if file.notes[_MOST_NOTES:]:
+        more = plural(len(file.notes) - _MOST_NOTES, "more line")
+        warnings.warn(f"{path}: passed over {more}", DataWarning, stacklevel=6)
     table = np.array(list(kept.values()), np.float32).reshape(len(kept), file.dimensions)
     return WordVectors(tuple(kept), table, str(path), file.format, total, repeated)
 

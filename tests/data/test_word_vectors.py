@@ -71,7 +71,7 @@ def test_coverage_counts_types_and_tokens(read):
         (TEXT + "elk 0.5 0.5 0.5\n", ":5: expected 2 numbers, found 3"),
         (TEXT + "elk 0.5 x\n", ":5: expected 2 numbers"),
         (TEXT + "elk 0.5 nan\n", ":5: the vector of 'elk' holds a value that is not"),
-        (TEXT.replace(".", ","), ":1: expected a word and its numbers"),
+        ("some words\nand more\n", ":1: expected a word and its numbers"),
         ("5 2\n" + TEXT, ":1: announces 5 vectors, but holds 4"),
         ("1 999999999\nx 1\n", ":1: vectors must have 1 to"),
         (binary(b"")[:-3], "vector 4 of 4 is cut short"),
