@@ -27,6 +27,8 @@ _ROLE_OF_LABEL = {
     "nsubjpass": "object",
     "nsubj:pass": "object",
 }
+# A verb with one of these dependents is passive. spaCy's labels come first, then UD's.
+_PASSIVE_LABELS = ("nsubjpass", "auxpass", "agent", "nsubj:pass", "aux:pass", "obl:agent")
 
 
 class Arguments:
@@ -73,11 +75,11 @@ class Arguments:
 def find_phrases(sentence: Sentence) -> Iterator[tuple[int, Type, tuple[int, ...]]]:
     """Yields the position of each modifier or verb, a type that it has there, and its nouns' positions.
 
-    A passive counts as its active, a relative pronoun as its noun, and a second verb shares the
-    first one's subject.
+    A passive counts as its active, and a relative pronoun as its noun.
     """
-    lemmas, tags, heads, labels = sentence
+    lemmas, tags, heads, labels, _ = sentence
     roles_of_verb: dict[int, dict[str, int]] = defaultdict(dict)
+    surface_subjects: dict[int, int] = {}
     for position, (head, label) in enumerate(zip(heads, labels, strict=True)):
         if head < 0:
             continue
@@ -87,9 +89,12 @@ def find_phrases(sentence: Sentence) -> Iterator[tuple[int, Type, tuple[int, ...
             roles_of_verb[heads[head]]["subject"] = position
         elif label in _ROLE_OF_LABEL:
             is_relative = labels[head].endswith("relcl") and lemmas[position] in _RELATIVE_PRONOUNS
-            roles_of_verb[head][_ROLE_OF_LABEL[label]] = heads[head] if is_relative else position
-        elif label == "conj" and "subject" in roles_of_verb.get(head, ()):
-            roles_of_verb[position].setdefault("subject", roles_of_verb[head]["subject"])
+            noun = heads[head] if is_relative else position
+            roles_of_verb[head][_ROLE_OF_LABEL[label]] = noun
+            if label.startswith("nsubj"):
+                surface_subjects[head] = noun
+    for verb, role, noun in _shared_subjects(sentence, surface_subjects):
+        roles_of_verb[verb].setdefault(role, noun)
     for verb, roles in roles_of_verb.items():
         if tags[verb] != "VERB":
             continue
@@ -100,3 +105,25 @@ def find_phrases(sentence: Sentence) -> Iterator[tuple[int, Type, tuple[int, ...
             yield verb, WITHOUT_SUBJECT, (nouns["object"],)
         if "subject" in nouns and "object" in nouns:
             yield verb, TRANSITIVE, (nouns["subject"], nouns["object"])
+
+
+def _shared_subjects(sentence: Sentence, surface_subjects: dict[int, int]) -> Iterator[tuple[int, str, int]]:
+    """Yields each joined verb without a subject of its own, with the role and position of the shared one.
+
+    The role follows from the verb's own voice. In "the dog was chased and bitten, and fled", the dog is the
+    object of *bitten*, a bare participle after a passive, and the subject of *fled*.
+    """
+    links = list(zip(sentence.heads, sentence.labels, strict=True))
+    passive = {head for head, label in links if label in _PASSIVE_LABELS}
+    with_auxiliary = {head for head, label in links if label == "aux"}
+    # spaCy joins each verb to the one before it, and UD joins all to the first, which has the subject.
+    first_verbs = {verb: verb for verb in surface_subjects}
+    latest_verbs = dict(first_verbs)
+    for verb, (head, label) in enumerate(links):
+        if label != "conj" or head not in first_verbs or verb in surface_subjects:
+            continue
+        first = first_verbs[verb] = first_verbs[head]
+        if verb in sentence.participles and verb not in with_auxiliary and latest_verbs[first] in passive:
+            passive.add(verb)
+        latest_verbs[first] = verb
+        yield verb, "object" if verb in passive else "subject", surface_subjects[first]

@@ -21,12 +21,14 @@ class Sentence(NamedTuple):
         tags: The parts of speech.
         heads: The position of each token's head, from 0, or -1 for a root.
         labels: The dependency labels.
+        participles: The positions of the past participles, where Penn's tags or the features mark them.
     """
 
     lemmas: list[str]
     tags: list[str]
     heads: list[int]
     labels: list[str]
+    participles: set[int]
 
 
 def holds_conllu(path: PathLike, encoding: str | None = None) -> bool:
@@ -53,15 +55,17 @@ def read_sentences(lines: Iterable[str], path: PathLike) -> Iterator[Sentence]:
 
     A token without a lemma stands for itself. `path` is for error messages.
     """
-    lemmas, tags, heads, labels = sentence = Sentence([], [], [], [])
+    lemmas, tags, heads, labels, participles = sentence = Sentence([], [], [], [], set())
     for number, line in enumerate(chain(lines, [""]), 1):
         fields = line.split("\t")
         if len(fields) == _COLUMNS and fields[0].isdecimal():
-            token_id, form, lemma, tag, _, _, head, label, _, _ = fields
+            token_id, form, lemma, tag, penn_tag, features, head, label, _, _ = fields
             if token_id != str(len(lemmas) + 1):
                 raise InputError(f"{path}:{number}: expected token {len(lemmas) + 1}, found {token_id[:20]}")
             if head != "_" and not (head.isdecimal() and len(head) < 10):
                 raise InputError(f"{path}:{number}: the head must be a token's number, not {head[:20]!r}")
+            if penn_tag == "VBN" or ("VerbForm=Part" in features and "Tense=Past" in features):
+                participles.add(len(lemmas))
             lemmas.append((form if lemma == "_" else lemma).lower())
             tags.append(tag)
             heads.append(-1 if head == "_" else int(head) - 1)
@@ -74,7 +78,7 @@ def read_sentences(lines: Iterable[str], path: PathLike) -> Iterator[Sentence]:
                     f"{path}:{number - 1}: a sentence of {len(heads)} tokens has the head {max(heads) + 1}"
                 )
             yield sentence
-            lemmas, tags, heads, labels = sentence = Sentence([], [], [], [])
+            lemmas, tags, heads, labels, participles = sentence = Sentence([], [], [], [], set())
         elif not line.startswith("#") and (len(fields) != _COLUMNS or not fields[0][:1].isdecimal()):
             raise InputError(
                 f"{path}:{number}: expected a number and nine more fields, between tabs; found {len(fields)}"
