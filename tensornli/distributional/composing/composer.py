@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float
@@ -30,6 +31,23 @@ from tensornli.distributional.spaces.space import UnscorableError, cosine
 _CACHED_TENSORS = 16
 
 
+class _ScaledTensor(NamedTuple):
+    """A word's tensor, divided by 2 to the power of `exponent` so that float32 can hold its products."""
+
+    tensor: WordTensor
+    exponent: int
+
+    @classmethod
+    def of(cls, tensor: WordTensor) -> _ScaledTensor:
+        factors, total = [], 0
+        for letters, factor in tensor.factors:
+            array = np.asarray(factor)
+            _, exponent = math.frexp(np.abs(array).max())
+            factors.append((letters, np.ldexp(array, -exponent)))
+            total += exponent
+        return cls(tensor._replace(factors=tuple(factors)), total)
+
+
 class Composer:
     """Composes phrases by the method `config.compose`.
 
@@ -39,7 +57,7 @@ class Composer:
     def __init__(self, word_data: WordData, config: ComposeConfig) -> None:
         require_parsed_corpus(config, word_data.arguments)
         self.word_data, self.config, self.method = word_data, config, config.compose
-        self._cache: dict[Entry, WordTensor] = {}  # The most recently used come last.
+        self._cache: dict[Entry, _ScaledTensor] = {}  # The most recently used come last.
 
     def vector(self, phrase: Reduction) -> Float[np.ndarray, "*axes"]:
         """Computes a phrase's vector, which some methods make a matrix or a larger tensor."""
@@ -47,11 +65,11 @@ class Composer:
         if self.method == BASELINE or len(phrase.wires) == 1:
             verbs = [entry for entry in content if entry.type in VERBS]
             return self._word_vector(verbs[0] if verbs else content[-1])
-        if self.method in MIXTURES:
-            result = self._mix([self._word_vector(entry) for entry in content])
-        else:
-            tensors = [None if entry.wiring else self._tensor(entry) for entry in phrase.entries]
-            result = np.asarray(contract(phrase, tensors))
+        with np.errstate(over="ignore", invalid="ignore"):  # An overflow is reported below.
+            if self.method in MIXTURES:
+                result = self._mix([self._word_vector(entry).astype(np.float64) for entry in content])
+            else:
+                result = self._contract(phrase)
         text = phrase.text
         if not result.any():
             raise UnscorableError("zero_vector", text, f"{excerpt(text)} composes to a zero vector")
@@ -101,11 +119,17 @@ class Composer:
         result = vectors[-1]
         for vector in reversed(vectors[:-1]):
             result = mixture(vector, result, **settings)
-        return np.asarray(result)
+        return result
 
-    def _tensor(self, entry: Entry) -> WordTensor:
+    def _contract(self, phrase: Reduction) -> Float[np.ndarray, "*axes"]:
+        """Contracts scaled tensors in float32, and gives the result its true size in float64."""
+        scaled = [None if entry.wiring else self._tensor(entry) for entry in phrase.entries]
+        result = contract(phrase, [each.tensor if each else None for each in scaled])
+        return np.asarray(result) * np.ldexp(1.0, sum(each.exponent for each in scaled if each))
+
+    def _tensor(self, entry: Entry) -> _ScaledTensor:
         # `lru_cache` would make a cycle through `self`, which keeps hundreds of megabytes after use.
-        tensor = self._cache.pop(entry) if entry in self._cache else self._build_tensor(entry)
+        tensor = self._cache.pop(entry, None) or _ScaledTensor.of(self._build_tensor(entry))
         self._cache[entry] = tensor
         if len(self._cache) > _CACHED_TENSORS:
             del self._cache[next(iter(self._cache))]

@@ -36,16 +36,15 @@ def combined(
     return weighted(x, y, alpha, beta) + gamma * x * y
 
 
-def tensor_product(
-    x: Float[Array | np.ndarray, "..."], y: Float[Array | np.ndarray, "..."]
-) -> Float[Array, "..."]:
+def tensor_product(x: Float[A, "..."], y: Float[A, "..."]) -> Float[A, "..."]:
     """Computes x ⊗ y, which has the axes of x and then those of y. Either may be a product itself."""
-    return jnp.tensordot(x, y, 0)
+    return x.__array_namespace__().tensordot(x, y, axes=0)
 
 
-def circular_convolution(x: Float[A, "d"], y: Float[Array | np.ndarray, "d"]) -> Float[Array, "d"]:
+def circular_convolution(x: Float[A, "d"], y: Float[A, "d"]) -> Float[A, "d"]:
     """Computes zᵢ = Σⱼ xⱼ yᵢ₋ⱼ, with indices modulo the size: x ⊗ y, summed along its diagonals."""
-    return jnp.fft.irfft(jnp.fft.rfft(x) * jnp.fft.rfft(y), len(x))
+    fft = x.__array_namespace__().fft  # NumPy's keeps float64, which JAX's would round.
+    return fft.irfft(fft.rfft(x) * fft.rfft(y), len(x))
 
 
 def dilation(x: Float[A, "d"], y: Float[A, "d"], stretch: float | A) -> Float[A, "d"]:

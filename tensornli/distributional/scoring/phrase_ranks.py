@@ -13,7 +13,7 @@ from tensornli.distributional.composing.word_data import WordData
 from tensornli.distributional.grammar.chart import Reductions
 from tensornli.distributional.grammar.pregroup import Entry, Type, format_type
 from tensornli.distributional.grammar.word_classes import MODIFIER, NOUN, SENTENCE, VERBS
-from tensornli.distributional.spaces.space import unit
+from tensornli.distributional.spaces.space import near_one, unit
 
 _LEAST_PHRASES_OF_WORD = 20
 _LEAST_COUNT_OF_PHRASE = 3
@@ -92,10 +92,11 @@ def _held_out_phrases(word_data: WordData, type_: Type, ridge: float) -> Iterato
         reduction = Reductions([[Entry(word, each)] for each in types], (SENTENCE, NOUN))[0]
         observed_vectors = word_data.observed_vectors(word, type_, held_out)
         for observed, *nouns in zip(observed_vectors, *word_data.noun_vectors(held_out), strict=True):
-            tensors = [*nouns[:nouns_before], tensor, *nouns[nouns_before:]]
+            scaled = list(map(near_one, nouns))  # Only the direction of a product matters here.
+            tensors = [*scaled[:nouns_before], tensor, *scaled[nouns_before:]]
             predicted = {
                 "regression": np.asarray(contract(reduction, tensors)),
                 "additive": np.sum([vector, *nouns], axis=0),
-                "multiplicative": np.prod([vector, *nouns], axis=0),
+                "multiplicative": np.prod([near_one(vector), *scaled], axis=0),
             }
             yield _HeldOutPhrase(observed, predicted)

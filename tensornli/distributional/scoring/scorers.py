@@ -17,7 +17,7 @@ from tensornli.distributional.scoring.benchmarks import Item
 from tensornli.distributional.scoring.phrase_reader import Reader
 from tensornli.distributional.scoring.rank_statistics import UNDEFINED, Figure
 from tensornli.distributional.spaces.inclusion import Inclusion, inclusion_if_defined
-from tensornli.distributional.spaces.space import UnscorableError, cosine, unit
+from tensornli.distributional.spaces.space import UnscorableError, cosine, near_one, unit
 
 K = TypeVar("K")
 T = TypeVar("T")
@@ -120,14 +120,14 @@ def _mean_average_precision(measured: Mapping[Item, _TermAndProperty]) -> Figure
         return {"map": UNDEFINED}
     terms = {item.phrases[0]: vector for item, (vector, _) in measured.items()}
     properties = unit(np.array([vector for _, vector in measured.values()]))
-    scores = np.array([np.einsum("pd,d->p", properties, vector) for vector in terms.values()])
+    scores = np.array([np.einsum("pd,d->p", properties, near_one(vector)) for vector in terms.values()])
     belongs = np.array([[item.phrases[0] == term for item in measured] for term in terms])
     return {"map": rank_statistics.mean_average_precision(scores, belongs)}
 
 
 def _measure_analogies(items: Sequence[Item], composer: Composer, read: Reader) -> Measured[bool]:
     space = composer.word_data.space
-    row_of = cache(space.row)
+    row_of = cache(space.row_in_any_case)
     rows, errors = try_each(items, lambda item: [row_of(*phrase.words) for phrase in item.phrases])
     questions = np.array(list(rows.values()), int).reshape(-1, 4)
     is_right = space.answer_analogies(questions[:, :3]) == questions[:, 3]

@@ -9,6 +9,7 @@ from jaxtyping import Float, Int, Real
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError
+from tensornli.distributional.spaces.space import near_one
 
 
 class Inclusion(TypedDict):
@@ -50,11 +51,11 @@ def inclusion(narrow: Real[np.ndarray, "..."], broad: Real[np.ndarray, "..."]) -
     if np.shape(narrow) != np.shape(broad) or not all(x.min() >= 0 and x.any() for x in (u, v)):
         raise InputError("feature inclusion needs two non-negative vectors of one shape, and neither zero")
     shared = (u > 0) & (v > 0)
-    lin_similarity = (u + v)[shared].sum() / (u + v).sum()
+    lin_similarity = _share(np.append(u * shared, v * shared), np.append(u, v))
     return {
         "included": bool(shared[u > 0].all()),
-        "weeds": float(u[shared].sum() / u.sum()),
-        "clarke": float(np.minimum(u, v).sum() / u.sum()),
+        "weeds": _share(u * shared, u),
+        "clarke": _share(np.minimum(u, v), u),
         "balapinc": float(np.sqrt(lin_similarity * _apinc(u, v))),
     }
 
@@ -62,6 +63,12 @@ def inclusion(narrow: Real[np.ndarray, "..."], broad: Real[np.ndarray, "..."]) -
 def inclusion_if_defined(narrow: Real[np.ndarray, "..."], broad: Real[np.ndarray, "..."]) -> Inclusion | None:
     """Gives `inclusion`, or `None` where a negative value makes it meaningless."""
     return inclusion(narrow, broad) if min(narrow.min(), broad.min()) >= 0 else None
+
+
+def _share(part: Float[np.ndarray, "d"], whole: Float[np.ndarray, "d"]) -> float:
+    """Divides one sum by another. Both are first scaled alike, so that neither overflows."""
+    part, whole = np.split(near_one(np.append(part, whole)), 2)
+    return float(part.sum() / whole.sum())
 
 
 def _apinc(u: Float[np.ndarray, "d"], v: Float[np.ndarray, "d"]) -> float:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Collection
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -18,6 +20,7 @@ Reason = Literal[
 ]
 
 _ANALOGIES_AT_ONCE = 256
+_WORDS_AT_ONCE = 1024  # So that no second copy of a large table is made.
 
 
 class UnscorableError(InputError):
@@ -51,6 +54,11 @@ class Space:
             raise UnscorableError("zero_vector", word, f"{self.name}: {excerpt(word)} is all zeros")
         return row
 
+    def row_in_any_case(self, word: str) -> int:
+        """Finds the first row that spells a word in any case, as gensim does for analogies."""
+        first = self._first_rows.get(word.upper())
+        return self.row(word if first is None else self.words[first])
+
     def vector(self, *forms: str) -> Float[np.ndarray, "d"]:
         """Gives the vector in the `row` of a word's forms."""
         return self.table[self.row(*forms)]
@@ -59,26 +67,58 @@ class Space:
         self, vector: Float[np.ndarray, "d"], count: int, excluded_rows: Collection[int] = ()
     ) -> list[tuple[str, float]]:
         """Lists the nearest words with their cosines, highest first. Zero vectors are passed over."""
-        lengths = np.sqrt(np.einsum("wd,wd->w", self.table, self.table))
-        (rows,) = np.nonzero((lengths > 0) & ~np.isin(np.arange(len(lengths)), list(excluded_rows)))
-        cosines = (self.table @ unit(vector).astype(self.table.dtype))[rows] / lengths[rows]
+        (rows,) = np.nonzero(
+            self.table.any(axis=1) & ~np.isin(np.arange(len(self.table)), list(excluded_rows))
+        )
+        direction = unit(vector).astype(np.result_type(self.table, np.float32))
+        blocks = np.split(self.table, range(_WORDS_AT_ONCE, len(self.table), _WORDS_AT_ONCE))
+        cosines = np.clip(np.concatenate([unit(block) @ direction for block in blocks])[rows], -1, 1)
         return [(self.words[rows[n]], float(cosines[n])) for n in np.argsort(-cosines, kind="stable")[:count]]
 
     def answer_analogies(self, questions: Int[np.ndarray, "questions 3"]) -> Int[np.ndarray, "questions"]:
-        """Finds, for the rows a, b and c, the other row that is nearest to b − a + c, all at unit length."""
+        """Finds, for the rows a, b and c, the other word that is nearest to b − a + c, all at unit length.
+
+        Spellings that differ only in case are one word. It is given, and answered, as its `row_in_any_case`.
+        """
         table, answers = unit(self.table), []
+        first_rows = np.array([self._first_rows[word.upper()] for word in self.words])
+        later_rows = defaultdict(list)
+        for row in np.flatnonzero(first_rows != np.arange(len(first_rows))):
+            later_rows[first_rows[row]].append(row)
         for batch in np.split(questions, range(_ANALOGIES_AT_ONCE, len(questions), _ANALOGIES_AT_ONCE)):
             a, b, c = table[batch.T]
             scores = (b - a + c) @ table.T
-            np.put_along_axis(scores, batch, -np.inf, axis=1)
-            answers.append(scores.argmax(axis=1))
+            for scores_of_question, given in zip(scores, batch.tolist(), strict=True):
+                scores_of_question[[row for first in given for row in (first, *later_rows[first])]] = -np.inf
+            answers.append(first_rows[scores.argmax(axis=1)])
         return np.concatenate(answers)
+
+    @cached_property
+    def _first_rows(self) -> dict[str, int]:
+        """The first row of each word in capitals. In most files that is its commonest spelling."""
+        return {word.upper(): row for row, word in reversed(list(enumerate(self.words)))}
+
+
+def near_one(vectors: Real[np.ndarray, "*batch d"]) -> Float[np.ndarray, "*batch d"]:
+    """Scales each vector so that its largest value is near 1, and its products stay within a float's range.
+
+    The factor is a power of two, so nothing is rounded.
+
+    Examples:
+        >>> near_one(np.array([[48.0, -8.0], [0.0, 0.0]])).tolist()
+        [[0.75, -0.125], [0.0, 0.0]]
+    """
+    floats = vectors.astype(np.result_type(vectors, np.float32), copy=False)
+    _, exponents = np.frexp(np.abs(floats).max(axis=-1, keepdims=True, initial=0))
+    return floats * np.ldexp(floats.dtype.type(1), -np.maximum(exponents, np.finfo(floats.dtype).minexp))
 
 
 def unit(vectors: Real[np.ndarray, "*batch d"]) -> Float[np.ndarray, "*batch d"]:
     """Scales each vector to length 1. A zero vector stays zero."""
-    lengths = np.sqrt(np.einsum("...d,...d->...", vectors, vectors, dtype=np.float64))[..., None]
-    return vectors / np.where(lengths > 0, lengths, 1).astype(np.result_type(vectors, np.float32))
+    scaled = near_one(vectors)
+    lengths = np.sqrt(np.einsum("...d,...d->...", scaled, scaled, dtype=np.float64))[..., None]
+    scaled /= np.where(lengths > 0, lengths, 1).astype(scaled.dtype)
+    return scaled
 
 
 @explains_wrong_arguments
@@ -99,7 +139,7 @@ def cosine(first: Real[np.ndarray, "..."], second: Real[np.ndarray, "..."]) -> f
     """
     if np.shape(first) != np.shape(second):
         raise InputError(f"no cosine between the shapes {np.shape(first)} and {np.shape(second)}")
-    x, y = (np.ravel(each).astype(np.float64) for each in (first, second))
+    x, y = (near_one(np.ravel(each).astype(np.float64)) for each in (first, second))
     if not (x.any() and y.any()):
         raise InputError("a zero vector has no cosine")
     return float(np.clip(x @ y / np.sqrt((x @ x) * (y @ y)), -1, 1))
