@@ -48,8 +48,9 @@ def _sick() -> TrainingExperiment:
         best={"best": [row.name for row in bowman]},
         plotted=TEXT_PLOTTED,
         notes=(
-            "Bowman et al. had 200-dimensional GloVe, and 600,000 more training pairs.",
-            "Our rows with vectors tune them, and compare by x * y and |x - y|, which theirs did not.",
+            "Bowman et al. had 200-dimensional GloVe, and 600,000 more training pairs. Their code tunes "
+            "the vectors, as our rows do, and also trains on the trial set.",
+            "Our rows with vectors compare by x * y and |x - y|, which theirs did not.",
         ),
     )
 
