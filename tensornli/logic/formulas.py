@@ -98,6 +98,20 @@ def restrictors(*formulas: Formula) -> tuple[Formula, ...]:
     return tuple(dict.fromkeys(found))
 
 
+def bracketed(formula: Formula) -> str:
+    """Writes a formula without determiners, such as a restrictor, as its tree is written.
+
+    >>> bracketed(Connective("and", Word("pets"), Not(Word("turtles"))))
+    '( pets ( and ( not turtles ) ) )'
+    """
+    if isinstance(formula, Not):
+        return f"( not {bracketed(formula.body)} )"
+    if isinstance(formula, Connective):
+        return f"( {bracketed(formula.left)} ( {formula.operator} {bracketed(formula.right)} ) )"
+    assert isinstance(formula, Word)
+    return formula.name
+
+
 def in_case(first: Formula, second: Formula, case: tuple[bool, bool]) -> Formula:
     """Builds the formula that says that `first` and `second` have the two values of `case`."""
     return Connective("and", first if case[0] else Not(first), second if case[1] else Not(second))

@@ -69,7 +69,8 @@ def prove(premise: Tree | str, hypothesis: Tree | str, oracle: Oracle | None = N
         oracle: Gives the lexicon and the assumption on restrictors. It is not asked about the pair.
 
     Returns:
-        The proof of the strongest relation, or `None` if no proof says more than `#`.
+        The proof of the strongest relation, or `None` if no proof says more than `#`, or if no world
+            meets the assumptions.
 
     Examples:
         >>> [(step.edit, step.joined) for step in prove("all mammals walk", "all warthogs not walk").steps]
@@ -80,6 +81,8 @@ def prove(premise: Tree | str, hypothesis: Tree | str, oracle: Oracle | None = N
     oracle = oracle or Oracle()
     start, goal = oracle.tree(premise), oracle.tree(hypothesis)
     editor = _Editor(oracle, start, goal)
+    if oracle.impossible_assumption(*editor.formulas):
+        return None
     longest = len(start.postfix) + len(goal.postfix)
     proofs = {(start, "="): Proof(start, ())}  # By the sentence reached, and the premise's relation to it.
     waiting = deque(proofs)
@@ -162,9 +165,9 @@ class _Editor:
         self.visits = 0
         self.meaning: Callable[[Tree], Meaning] = cache(lambda tree: analyse(tree, oracle.lexicon))
         values = (self.meaning(tree).value for tree in (premise, hypothesis))
-        formulas = [value for value in values if not callable(value)]
+        self.formulas = [value for value in values if not callable(value)]
         # Only the restrictors of the pair are assumed inhabited, not those passed on the way.
-        self.inhabited = set(restrictors(*formulas)) if oracle.nonempty else set()
+        self.inhabited = set(restrictors(*self.formulas)) if oracle.nonempty else set()
 
     def edits(self, tree: Tree, goal: Tree, inhabited: bool = False) -> Iterator[Step]:
         """Yields the edits of `tree`. For a determiner, `inhabited` says that its restrictor has members."""

@@ -6,6 +6,7 @@ that shows each of the four cases, and the relation follows from which it finds.
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache, lru_cache, partial
@@ -22,6 +23,7 @@ from tensornli.logic.formulas import (
     Quantified,
     Word,
     atoms,
+    bracketed,
     in_case,
     quantified,
     restrictors,
@@ -29,13 +31,15 @@ from tensornli.logic.formulas import (
 )
 from tensornli.logic.lexicon import NOUN, SENTENCE, TRANSITIVE, VERB, Lexicon, task_lexicon
 from tensornli.logic.problem import Problem, SearchResult, TruthValues, WorldBuilder
-from tensornli.logic.regions import Diagram, TooHard, cached_diagram
+from tensornli.logic.regions import Diagram, TooHard, cached_diagram, diagram_of
 from tensornli.logic.relations import BOTH, CASES, EXCLUDES, Case, strongest
 from tensornli.logic.syntax import as_tree, interpret
 from tensornli.logic.worlds import World, build_world
 from tensornli.trees.tree import Tree
 
 Grade = Literal["exact", "weaker", "false", "undecided"]
+# Which of `premise` and `hypothesis` have the same truth value in every world.
+ConstantSides = dict[str, Literal["contradiction", "tautology"]]
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,8 @@ class Verdict:
     Attributes:
         possible: The cases shown by a world, with a function that builds it. Between sets, the
             thing that shows the case is thing 0 (for transitive verbs, the pair 0, 0).
-        open: The cases neither shown nor ruled out.
+        open: The cases neither shown nor ruled out. If no world meets the assumptions, all are left
+            open, since every relation would hold and none would mean anything.
         reason: Why they are open.
     """
 
@@ -63,6 +68,17 @@ class Verdict:
         """The strongest relation that holds, or `None` if that depends on an open case."""
         best = strongest(frozenset(self.possible))
         return None if EXCLUDES[best] & self.open else best
+
+    @property
+    def constant_sides(self) -> ConstantSides:
+        """The sides known to be a contradiction or a tautology, or as sets to hold nothing or everything."""
+        cases = self.open.union(self.possible)
+        values = {"premise": {first for first, _ in cases}, "hypothesis": {second for _, second in cases}}
+        return {
+            side: "tautology" if True in seen else "contradiction"
+            for side, seen in values.items()
+            if len(seen) == 1
+        }
 
     def refutation(self, relation: str) -> Case | None:
         """Looks for a case that refutes a relation.
@@ -150,7 +166,7 @@ class Oracle:
             hypothesis: A phrase of the same category.
 
         Returns:
-            One of `= < > ^ | v #`, or `None` if it could not be decided.
+            One of `= < > ^ | v #`, or `None` if it could not be decided or no world meets the assumptions.
         """
         first, second = self._read(premise, "premise"), self._read(hypothesis, "hypothesis")
         simple = first.form and second.form
@@ -211,6 +227,26 @@ class Oracle:
         """
         return as_tree(phrase, self.lexicon)
 
+    def impossible_assumption(self, *formulas: Formula) -> str | None:
+        """Says why no world meets the assumptions about some formulas, if none does.
+
+        A world may hold any things that the lexicon allows, so each restrictor can be tried alone.
+
+        Args:
+            *formulas: The meanings of the two sides of a pair.
+
+        Returns:
+            The reason, or `None` if no restrictor is known to be both assumed inhabited and always empty.
+        """
+        for noun in restrictors(*formulas) if self.nonempty else ():
+            with contextlib.suppress(TooHard):
+                if not diagram_of(self.lexicon, noun).regions(noun):
+                    return (
+                        f"no world meets the assumptions: the restrictor {bracketed(noun)} can have "
+                        "no member; pass --empty_restrictors to allow that"
+                    )
+        return None
+
     def _read_uncached(self, phrase: Tree | str, side: str) -> _Phrase:
         try:
             return _Phrase.of(*interpret(self.tree(phrase), self.lexicon))
@@ -218,6 +254,12 @@ class Oracle:
             raise InputError(f"{side}: {error}") from None
 
     def _compare(self, first: _Phrase, second: _Phrase) -> Verdict:
+        verdict = self._compare_by_category(first, second)
+        if not verdict.possible and (reason := self.impossible_assumption(first.formula, second.formula)):
+            return Verdict({}, frozenset(CASES), reason)
+        return verdict
+
+    def _compare_by_category(self, first: _Phrase, second: _Phrase) -> Verdict:
         try:
             if not first.quantified and not second.quantified:
                 return self._compare_boolean(first, second)

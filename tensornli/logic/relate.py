@@ -5,7 +5,7 @@ from typing import TypedDict
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.logic.natural_logic import Proof, prove
-from tensornli.logic.oracle import Oracle, Verdict, task_oracle
+from tensornli.logic.oracle import ConstantSides, Oracle, Verdict, task_oracle
 from tensornli.logic.regions import TooHard
 from tensornli.logic.relations import stronger_than
 from tensornli.logic.syntax import interpret
@@ -72,12 +72,15 @@ class RelateResult(Assumptions):
     """What `relate` finds.
 
     Attributes:
-        relation: The strongest relation that holds, or `None` if the oracle cannot decide.
+        relation: The strongest relation that holds, or `None` if the oracle cannot decide, or if no
+            world meets the assumptions.
         premise: The premise, bracketed.
         hypothesis: The hypothesis, bracketed.
         category: `sentence`, `noun`, `verb` or `transitive verb`.
         undecided: Why `relation` is `None`, if it is.
-        proved: The strongest relation known to hold, also of an undecided pair.
+        proved: The strongest relation known to hold, also of an undecided pair. `#` claims nothing.
+        constant_sides: Has `premise` or `hypothesis` if that is a `contradiction` or a `tautology` under
+            the assumptions. Several relations then hold at once, and the proof may show another of them.
         countermodels: A world against each stronger relation.
         proof: A natural-logic proof, if one says more than `#`.
     """
@@ -88,6 +91,7 @@ class RelateResult(Assumptions):
     category: str
     undecided: str | None
     proved: str
+    constant_sides: ConstantSides
     countermodels: dict[str, Countermodel]
     proof: WrittenProof | None
 
@@ -123,6 +127,7 @@ def relate(premise: Tree | str, hypothesis: Tree | str, oracle: Oracle | None = 
         "category": category,
         "undecided": verdict.reason if verdict.relation is None else None,
         "proved": verdict.proved,
+        "constant_sides": verdict.constant_sides,
         "countermodels": {each: found for each in stronger if (found := countermodel(verdict, each, oracle))},
         "proof": _write_proof(proof) if proof else None,
         **assumptions(oracle),

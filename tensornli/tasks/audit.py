@@ -8,7 +8,7 @@ from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError
 from tensornli.data.example_files import Source, as_dataset
 from tensornli.data.examples import Dataset, Example
-from tensornli.logic.oracle import Grade, Oracle, task_oracle
+from tensornli.logic.oracle import ConstantSides, Grade, Oracle, task_oracle
 from tensornli.logic.relate import Assumptions, Countermodel, assumptions, countermodel
 from tensornli.logic.relations import RELATIONS, converse
 from tensornli.tasks.baselines import Baselines, baselines
@@ -35,11 +35,13 @@ class GradedRow(AuditedRow):
     Attributes:
         relation: The sound label, or `None` if the oracle has none.
         reason: Why the oracle could not read or decide the pair, or else empty.
+        constant_sides: Which of the sentences are a contradiction or a tautology, as in `relate`.
         countermodel: For a false label, a world that refutes it.
     """
 
     relation: str | None
     reason: str
+    constant_sides: ConstantSides
     countermodel: NotRequired[Countermodel | None]
 
 
@@ -265,9 +267,17 @@ def _row(data: Dataset, example: Example) -> AuditedRow:
 
 def _graded_row(data: Dataset, graded: _Graded, oracle: Oracle) -> GradedRow:
     example = graded.example
-    row: GradedRow = {**_row(data, example), "relation": graded.relation, "reason": graded.reason}
+    row: GradedRow = {
+        **_row(data, example),
+        "relation": graded.relation,
+        "reason": graded.reason,
+        "constant_sides": {},
+    }
+    if graded.grade == "undecided":
+        return row
+    verdict = oracle.decide(example.premise, example.hypothesis)
+    row["constant_sides"] = verdict.constant_sides
     if graded.grade == "false":
-        verdict = oracle.decide(example.premise, example.hypothesis)
         row["countermodel"] = countermodel(verdict, example.label, oracle)
     return row
 

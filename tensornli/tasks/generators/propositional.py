@@ -65,8 +65,7 @@ def _split_by_operators(limit: str, seed: int) -> Split:
 def _label_if_contingent(premise: Tree, hypothesis: Tree) -> str | None:
     """Gives `None` if either side is a tautology or a contradiction."""
     verdict = task_oracle().decide(premise, hypothesis)
-    contingent = all(len(set(values)) == 2 for values in zip(*verdict.possible, strict=True))
-    return verdict.relation if contingent else None
+    return None if verdict.constant_sides else verdict.relation
 
 
 TASK = Task(propositional, hold_out="operators:7", size=60_000, balance=0.5, hold_out_rules=("operators:N",))
