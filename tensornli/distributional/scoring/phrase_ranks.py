@@ -8,7 +8,7 @@ from typing import NamedTuple, TypedDict
 import numpy as np
 from jaxtyping import Float
 
-from tensornli.distributional.composing.functor import contract
+from tensornli.distributional.composing.functor import WordTensor, contract
 from tensornli.distributional.composing.word_data import WordData
 from tensornli.distributional.grammar.chart import Reductions
 from tensornli.distributional.grammar.pregroup import Entry, Type, format_type
@@ -93,7 +93,7 @@ def _held_out_phrases(word_data: WordData, type_: Type, ridge: float) -> Iterato
         observed_vectors = word_data.observed_vectors(word, type_, held_out)
         for observed, *nouns in zip(observed_vectors, *word_data.noun_vectors(held_out), strict=True):
             scaled = list(map(near_one, nouns))  # Only the direction of a product matters here.
-            tensors = [*scaled[:nouns_before], tensor, *scaled[nouns_before:]]
+            tensors: list[WordTensor | np.ndarray] = [*scaled[:nouns_before], tensor, *scaled[nouns_before:]]
             predicted = {
                 "regression": np.asarray(contract(reduction, tensors)),
                 "additive": np.sum([vector, *nouns], axis=0),
