@@ -15,6 +15,7 @@ from tensornli.cli.result_text import baselines
 from tensornli.cli.terminal_text import percent, table
 from tensornli.data.example_files import format_pairs, read_pairs
 from tensornli.logic.lexicon import SENTENCE, TRANSITIVE
+from tensornli.logic.oracle import ConstantSides
 from tensornli.logic.relate import Assumptions, Countermodel, RelateResult, WrittenProof, relate
 from tensornli.logic.relations import NAMES
 from tensornli.tasks.audit import GRADES, AuditedRow, AuditResult, FileAudit, GradedRow, audit, relabel
@@ -26,6 +27,11 @@ _CLASHES: dict[Literal["duplicates", "contradictions", "broken_converses"], str]
     "contradictions": "pairs with two labels",
     "broken_converses": "broken converses",
 }
+_CONSTANT_SENTENCES = {
+    "contradiction": "is a contradiction: false in every world that meets the assumptions",
+    "tautology": "is a tautology: true in every world that meets the assumptions",
+}
+_CONSTANT_SETS = {"contradiction": "holds of nothing", "tautology": "holds of everything"}
 _LEAKS = {
     "pairs": "test pairs also in training",
     "pairs_with_another_label": "  of those, with another label",
@@ -57,7 +63,7 @@ def _show_relate(result: RelateResult) -> str:
         heading.append(f"undecided: {result['undecided']}")
         if result["proved"] != "#":
             heading.append(f"at least {result['proved']} holds")
-    parts = ["\n".join(heading)]
+    parts = ["\n".join([*heading, *_show_constant_sides(result["constant_sides"], result["category"])])]
 
     refuted_by: dict[str, list[str]] = {}  # One world may refute several relations.
     for stronger, found in result["countermodels"].items():
@@ -65,20 +71,26 @@ def _show_relate(result: RelateResult) -> str:
     parts += [f"Not {' or '.join(refuted)}, because {world}" for world, refuted in refuted_by.items()]
 
     if proof and proof["steps"]:
-        parts.append(_show_proof(result["premise"], proof))
+        parts.append(_show_proof(result["premise"], proof, relation))
     elif not proof and relation != "#":
         parts.append("Natural logic finds no proof by edits.")
     return "\n\n".join(parts)
 
 
-def _show_proof(premise: str, proof: WrittenProof) -> str:
+def _show_constant_sides(sides: ConstantSides, category: str = SENTENCE) -> list[str]:
+    descriptions = _CONSTANT_SENTENCES if category == SENTENCE else _CONSTANT_SETS
+    return [f"the {side} {descriptions[kind]}" for side, kind in sides.items()]
+
+
+def _show_proof(premise: str, proof: WrittenProof, relation: str | None) -> str:
     rows = [("", premise, "", "", "")]
     rows += [
         (step["edit"], step["result"], step["generated"], step["projected"], step["joined"])
         for step in proof["steps"]
     ]
     steps = table(["edit", "result", "generates", "projects to", "joined"], rows, left=2)
-    return f"Natural logic proves {proof['relation']}:\n{steps}"
+    also = "" if relation in (None, proof["relation"]) else ", which also holds"
+    return f"Natural logic proves {proof['relation']}{also}:\n{steps}"
 
 
 def _show_assumptions(result: Assumptions) -> str:
@@ -142,7 +154,7 @@ def _show_graded_row(row: GradedRow) -> str:
     explanation = f"The relation is {row['relation']}" if row["relation"] else row["reason"]
     if found := row.get("countermodel"):
         explanation += f", and {_show_countermodel(found)}"
-    return f"{_show_row(row)}\n  {explanation}"
+    return "\n  ".join([_show_row(row), *_show_constant_sides(row["constant_sides"]), explanation])
 
 
 def _show_row(row: AuditedRow) -> str:
