@@ -74,6 +74,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (InputError, DivergenceError) as error:
         _tell(f"error: {error}")
         return 2 if isinstance(error, InputError) else 1
+    except MemoryError:
+        _tell("error: there is not enough memory; try smaller sizes, or less data")
+        return 2
     except KeyboardInterrupt:
         if arguments and arguments[0] in _RESUMABLE:
             _tell("interrupted; repeat the command, without any --overwrite, to resume")

@@ -24,6 +24,11 @@ LOSSES = ("cross_entropy", "hinge", "squared_error")
 _STEPS_AN_EPOCH = 64
 _SMALLEST_BATCH, _LARGEST_BATCH = 32, 512
 
+_SIZES = ("word_dim", "compare_dim", "rank", "maps", "senses")
+_LARGEST_SIZE = 1_000_000
+_MOST_STEPS = 2**31 - 1  # The compiled program counts its steps in 32 bits.
+_WARM_UP_SHARE = 0.1  # Of the steps of a cosine schedule, as in training/optimizers.py.
+
 
 class Scalars(NamedTuple):
     """The settings that reach the compiled program as data, so that one program serves a sweep of them.
@@ -107,6 +112,10 @@ class Config:
 
     def __post_init__(self) -> None:
         check_settings(self)
+        for name in _SIZES:
+            if (size := getattr(self, name)) > _LARGEST_SIZE:
+                raise InputError(f"{name} must be at most {_LARGEST_SIZE:,}, not {size}")
+        check_steps(self, steps_per_epoch=1)  # The least there can be. Training checks the real number.
         if self.pretrain_epochs >= self.max_epochs:
             raise InputError("max_epochs counts the pretrain_epochs too, so it must be larger")
         if self.head == "multilabel" and self.loss != "cross_entropy":
@@ -148,3 +157,14 @@ class Config:
         power_of_two = 2 ** (pairs // _STEPS_AN_EPOCH).bit_length()
         automatic = min(max(power_of_two, _SMALLEST_BATCH), _LARGEST_BATCH)
         return min(self.batch_size or automatic, pairs)
+
+
+def check_steps(config: Config, steps_per_epoch: int) -> None:
+    """Raises if the warm-up or the pretraining would end at a step that training cannot count to."""
+    if config.schedule == "cosine" and config.max_epochs * steps_per_epoch > _MOST_STEPS / _WARM_UP_SHARE:
+        raise InputError(
+            f"max_epochs of {config.max_epochs} is too many for a cosine schedule; "
+            "lower it, or pass --schedule=constant"
+        )
+    if config.pretrain_epochs * steps_per_epoch > _MOST_STEPS:
+        raise InputError(f"pretrain_epochs of {config.pretrain_epochs} is too many; lower it")

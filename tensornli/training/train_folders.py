@@ -15,7 +15,7 @@ from tensornli.base.outputs import protecting
 from tensornli.base.writing import write_atomically
 from tensornli.data.examples import Dataset
 from tensornli.data.word_vectors import WordVectors
-from tensornli.settings.config import Config
+from tensornli.settings.config import Config, check_steps
 from tensornli.training import hosts
 from tensornli.training.checkpoint import Checkpoint, pack_checkpoint, unpack_checkpoint
 from tensornli.training.folder import Manifest, checkpoint_path, claim
@@ -53,6 +53,7 @@ def train_folders(
     with hosts.failing_together():
         shared, trained_pairs, table = describe(Config.shared(*configs.values()), seeds, data, vectors)
         study = make_study(shared, data, watch, table)
+        check_steps(shared.config, study.trainer.steps_per_epoch)
     manifests = {folder: dataclasses.replace(shared, config=config) for folder, config in configs.items()}
     _require_the_same_on_every_host(list(manifests.values()), list(watch))
 

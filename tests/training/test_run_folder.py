@@ -68,6 +68,49 @@ def test_overwrite_removes_only_the_old_run(cli, small, copy):
     assert (copy / "notes.txt").read_text() == "mine"
 
 
+def test_overwrite_spares_an_input_in_the_folder(refused, small, tmp_path):
+    data = shutil.copy(small.folder / "train.tsv", tmp_path / "results.json")
+    message = refused("train", *small.flags, f"--train={data}", f"--out={tmp_path}", "--overwrite")
+    assert "is also an input" in message
+    with pytest.raises(tensornli.InputError, match="is also an input"):
+        tensornli.train(data, out=tmp_path, overwrite=True, **TINY)
+    assert list(tmp_path.iterdir()) == [data]
+
+
+def test_a_sweep_that_is_refused_one_folder_clears_none(refused, run, small, tmp_path):
+    for name in ("l2=0.1", "l2=0.2"):
+        shutil.copytree(run.folder, tmp_path / name)
+    before = contents(tmp_path)
+    with filelock.FileLock(tmp_path / "l2=0.2" / ".lock"):
+        message = refused("sweep", *small.flags, "--over=l2=0.1 l2=0.2", f"--out={tmp_path}", "--overwrite")
+    assert "another process" in message and contents(tmp_path) == before
+
+
+def test_a_setting_that_is_swept_twice_keeps_every_value(cli, small, tmp_path):
+    over = "--over=l2=0.1 l2=0.2,0.1"
+    rows = cli("sweep", *small.flags, over, "--seeds=1", f"--out={tmp_path}", "--json").json["rows"]
+    assert [row["point"] for row in rows] == [{"l2": 0.1}, {"l2": 0.2}]
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        *(
+            [f"--{name}={10**20}"]
+            for name in ("max_epochs", "word_dim", "compare_dim", "rank", "maps", "senses")
+        ),
+        [f"--max_epochs={10**400}"],
+        [f"--max_epochs={10**10}"],  # This is too many only once the steps of an epoch are known.
+        [f"--pretrain_epochs={10**9}", f"--max_epochs={10**10}", "--schedule=constant", "--model=rae"],
+    ],
+)
+def test_a_huge_number_is_refused_before_anything_is_lost(refused, small, copy, flags):
+    before = contents(copy)
+    name = flags[0].removeprefix("--").partition("=")[0]
+    assert f"error: {name} " in refused("train", *small.flags, *flags, f"--out={copy}", "--overwrite")
+    assert contents(copy) == before
+
+
 def test_a_mistake_with_overwrite_loses_nothing(refused, small, copy):
     before = contents(copy)
     assert "sum cannot" in refused("train", *small.flags, f"--out={copy}", "--overwrite", "--comparison=sum")
