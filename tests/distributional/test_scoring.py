@@ -131,6 +131,7 @@ def test_rated_pairs_as_people_save_them(text, write):
     [
         ("", "--json", "holds no pairs"),
         ("cell gene 1\ncell young high\n", "--json", "set.txt:2: expected a number"),
+        ("cell\tgene\t#DIV/0!\ncell\tyoung\t3\n", "--json", "set.txt:1: expected a number"),
         ("cell gene 1\ncell young 3 4\n", "--json", "set.txt:2: expected 3 space-separated columns"),
         (GS2011 + "p1 a b c d 3\n", "--json", "set.txt:2: expected 7 space-separated columns"),
         (RELPRON + "SBJ a_N b_N that c_V d_N\n", "--json", "set.txt:5: expected a line such as"),

@@ -12,7 +12,7 @@ from tensornli.data.tables.options import TableOptions
 from tensornli.data.tables.table import MISSING_VALUES, Table
 
 _COLUMNS_SHOWN = 20
-_NUMBER = re.compile(r"[-+−]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]{1,3})?")
+_NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?[0-9]{1,3})?")
 
 
 class LayoutError(InputError):

@@ -41,6 +41,7 @@ _PHRASE_SETS = {
     "ks2014": ("score", "subject1", "verb1", "object1", "subject2", "verb2", "object2"),
     "ml2010": ("rating", "s1lemma1", "s1lemma2", "s2lemma1", "s2lemma2"),
 }
+_NAME = re.compile(r"(?!inf$|.*\d[.,]\d)[^\W\d].*")  # Not a damaged score, such as `about 2.5` or `#DIV/0!`.
 _MEAN = re.compile("mean|avg|average")
 _NEVER_A_SCORE = re.compile(
     r"(pair)?id|idx|index.*|unnamed.*|n|no|count|freq.*|sd.*|.*std.*|.*dev(iation)?|var.*"
@@ -101,7 +102,7 @@ def _has_unknown_header(table: Table) -> bool:
     samples = [table.sample(n) for n in range(table.width)]
     above_scores = [first for first, *others in samples if _holds_scores(others)]
     filled = [cell for cell in above_scores if cell.lower() not in MISSING_VALUES]
-    return bool(filled) and not any(_holds_scores([cell]) for cell in filled)
+    return bool(filled) and all(_NAME.fullmatch(cell) and not _holds_scores([cell]) for cell in filled)
 
 
 def _columns_of_words(table: Table, scores: Sequence[int]) -> tuple[int, ...]:
