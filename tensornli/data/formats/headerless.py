@@ -84,11 +84,11 @@ def _outdoes(last: Sample, first: Sample) -> bool:
     """Says whether the last column is clearly the label or a score, even if the first is short too."""
     if _are_known_labels(first) or not _could_be_last_labels(last):
         return False
-    if _are_known_labels(last) and mostly_numbers(first):
-        return True
-    is_varied = len(set(first)) > max(len(first) / 2, 3)  # Too varied for labels, that is.
+    is_varied = len(set(first)) > len(first) / 2
+    if _are_known_labels(last):
+        return is_varied or mostly_numbers(first)
     has_scores = mostly_numbers(last) and not all(map(str.isdigit, last))
-    return is_varied and (has_scores or 2 <= len(set(last)) <= len(set(first)) / 2)
+    return is_varied and len(set(first)) > 3 and (has_scores or 2 <= len(set(last)) <= len(set(first)) / 2)
 
 
 def _is_more_like_labels(sample: Sample, rival: Sample) -> bool:
