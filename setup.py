@@ -40,7 +40,7 @@ setup(
     install_requires=[
         "absl-py>=2.1",
         "chex>=0.1.90",
-        "filelock>=3.13",
+        "filelock>=3.21",
         "flax>=0.12",
         "jax>=0.10",
         "jaxlib>=0.10",

@@ -207,7 +207,11 @@ def _show_examples(result: InspectedExamples) -> str:
 
 def _download(given: SimpleNamespace) -> Download:
     return tensornli.download(
-        given.arguments, flags.data_dir(given), mirror=given.mirror, progress=not given.quiet
+        given.arguments,
+        flags.data_dir(given),
+        mirror=given.mirror,
+        overwrite=given.overwrite,
+        progress=not given.quiet,
     )
 
 
@@ -233,6 +237,7 @@ DOWNLOAD = Command(
     [
         flags.DATA_DIR,
         Flag("mirror", str, "An address to use in place of GitHub's raw files.", hint="URL"),
+        flags.OVERWRITE._replace(help="Replace a file that is not the published one."),
         flags.QUIET,
     ],
     ["NAME..."],

@@ -27,7 +27,7 @@ _SMALLEST_BATCH, _LARGEST_BATCH = 32, 512
 _SIZES = ("word_dim", "compare_dim", "rank", "maps", "senses")
 _LARGEST_SIZE = 1_000_000
 _MOST_STEPS = 2**31 - 1  # The compiled program counts its steps in 32 bits.
-_WARM_UP_SHARE = 0.1  # Of the steps of a cosine schedule, as in training/optimizers.py.
+WARM_UP_SHARE = 0.1  # Of the steps of a cosine schedule.
 
 
 class Scalars(NamedTuple):
@@ -161,7 +161,7 @@ class Config:
 
 def check_steps(config: Config, steps_per_epoch: int) -> None:
     """Raises if the warm-up or the pretraining would end at a step that training cannot count to."""
-    if config.schedule == "cosine" and config.max_epochs * steps_per_epoch > _MOST_STEPS / _WARM_UP_SHARE:
+    if config.schedule == "cosine" and config.max_epochs * steps_per_epoch > _MOST_STEPS / WARM_UP_SHARE:
         raise InputError(
             f"max_epochs of {config.max_epochs} is too many for a cosine schedule; "
             "lower it, or pass --schedule=constant"

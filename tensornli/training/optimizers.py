@@ -4,9 +4,7 @@ from collections.abc import Callable
 
 import optax
 
-from tensornli.settings.config import Config
-
-_WARM_UP_SHARE = 0.1
+from tensornli.settings.config import WARM_UP_SHARE, Config
 
 # Each takes the learning rate, which may be a schedule, and the config.
 _OPTIMIZERS: dict[str, Callable[[optax.ScalarOrSchedule, Config], optax.GradientTransformation]] = {
@@ -32,5 +30,5 @@ def make_optimizer(config: Config, total_steps: int) -> optax.GradientTransforma
 
 def cosine_schedule(config: Config, total_steps: int) -> optax.Schedule:
     """Gives the rate by step: up to `learning_rate` in a straight line, and then down to zero."""
-    rate, warm_up = config.learning_rate, int(_WARM_UP_SHARE * total_steps)
+    rate, warm_up = config.learning_rate, int(WARM_UP_SHARE * total_steps)
     return optax.warmup_cosine_decay_schedule(rate / (warm_up + 1), rate, warm_up, total_steps)
