@@ -134,7 +134,7 @@ def lines_of(
             if split_long and len(line) > LONGEST_LINE and (space := line.rfind(" ")) > 0:
                 line, rest = line[:space], line[space:]
             if "\0" in line:
-                raise InputError(
+                raise EncodingError(
                     f"{path}:{number}: holds a NUL byte; is it binary, or UTF-16? Save it as UTF-8"
                 )
             if len(line) > LONGEST_LINE:

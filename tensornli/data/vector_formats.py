@@ -18,7 +18,7 @@ from typing import IO, TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from tensornli.base.errors import InputError, excerpt
-from tensornli.base.files import PathLike, encoding_of, lines_of, open_unpacked
+from tensornli.base.files import PARQUET_START, PathLike, encoding_of, lines_of, open_unpacked
 from tensornli.data.vector_layout import (
     LINES_SEARCHED,
     SPACES,
@@ -90,8 +90,10 @@ def open_vectors(
 
 def holds_vectors(path: PathLike) -> bool:
     """Says whether a file begins as a file of vectors does, and not as one of examples or of ratings."""
-    with open_unpacked(path) as stream:
+    with open_unpacked(path, takes_parquet=True) as stream:
         start = stream.read(_START_SEARCHED)
+    if start.startswith(PARQUET_START):
+        return False
     lines = start.decode(encoding_of(start), "replace").splitlines()
     if len(start) == _START_SEARCHED and len(lines) > 1:
         lines.pop()  # It may be cut short.

@@ -32,8 +32,12 @@ class Columns(NamedTuple):
 
     def describe(self, table: Table) -> str:
         """Says how the table is stored, and names the label's column and then the texts'."""
-        names = ", ".join(table.column_name(n) for n in (self.label, *self.texts) if n is not None)
-        return f"{table.container}{'' if table.has_header else ', without a header'}: {names}"
+        if table.has_header:
+            names = [table.column_name(n) for n in (self.label, *self.texts) if n is not None]
+            return f"{table.container}: {', '.join(names)}"
+        label = "" if self.label is None else f"label or score in column {self.label + 1}, "
+        texts = ", ".join(str(n + 1) for n in self.texts)
+        return f"{table.container}, without a header: {label}text in {texts}"
 
 
 def heading_key(heading: str) -> str:
