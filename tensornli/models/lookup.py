@@ -20,7 +20,8 @@ def function_named(name: str) -> Composition | Encoder:
     if name in FUNCTIONS:
         return FUNCTIONS[name]
     if name not in MODELS or not MODELS[name].file:
-        raise unknown("composition function", name, sorted({*FUNCTIONS, *MODELS}))
+        error = unknown("composition function", name, sorted({*FUNCTIONS, *MODELS}))
+        raise InputError(f"{error}. One of your own needs `register_model` first, from Python")
     return getattr(importlib.import_module(f"{__package__}.zoo.{MODELS[name].file}"), name.upper())
 
 
