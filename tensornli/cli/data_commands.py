@@ -103,9 +103,10 @@ def _as_benchmark(path: str, options: Mapping[str, str]) -> Benchmark | None:
         benchmark = read_benchmark(path, TableOptions.of(**options))
     except InputError:
         return None
-    has_classes = {rating for item in benchmark.items for rating in item.ratings} <= {-1, 0, 1, 2}
+    ratings = {rating for item in benchmark.items for rating in item.ratings}
+    could_be_classes_or_ids = all(map(float.is_integer, ratings)) and (benchmark.notes or len(ratings) <= 3)
     has_sentences = any(len(x.words) > 1 and not x.types for item in benchmark.items for x in item.phrases)
-    return None if has_classes and has_sentences else benchmark
+    return None if could_be_classes_or_ids and has_sentences else benchmark
 
 
 def _inspect_benchmark(benchmark: Benchmark) -> InspectedBenchmark:

@@ -9,6 +9,7 @@ from conftest import GOLDEN
 
 import tensornli
 from tensornli import DataWarning, InputError, parse_tree, read_pairs
+from tensornli.data.example_files import as_dataset
 from tensornli.data.formats.sentences import tokenise
 from tensornli.distributional.spaces.corpus import words_of
 
@@ -96,6 +97,17 @@ def test_single_words_before_their_label(write):
     with pytest.warns(DataWarning, match="took column 2, the last, for the label"):
         assert read_pairs(path).labels == ("neg", "pos")
     assert read_pairs(path, reading_rules=1).labels == ("cold", "kind", "rude", "warm")
+
+
+def test_a_doubtful_table_is_read_with_a_warning(write):
+    related = write("".join(f"w{chr(97 + n // 6)}\tv{n}\t{'xy'[n % 2]}\n" for n in range(60)))
+    assert read_pairs(related).labels == read_pairs(related, label_column=3).labels == ("x", "y")
+    with pytest.warns(DataWarning, match="took column 1 for the label, and not column 3"):
+        read_pairs(write("shop\ta b c\t0\nsite\ta b\t1\nshop\tb c\t1\nsite\tc a\t0\n"))
+    with pytest.warns(DataWarning, match="took NA in line 3 for a sentence"):
+        read_pairs(write('"text","label"\n"a b","x"\nNA,"y"\n'))
+    with pytest.warns(DataWarning, match="took each line for one sentence"):
+        as_dataset(write("id,tweet\n1,An owl sings\n"), arity=1)
 
 
 def test_trees_over_several_lines(write):

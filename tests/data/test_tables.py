@@ -180,6 +180,9 @@ def benchmark(tmp_path):
         ("WORD1 WORD2 POS AVG_SCORE STD\nowl bat N 2.5 0.1\nelk ant N 1 0.2\n", {}),
         ("left,right,judged,sd\nowl,bat,2.5,0.1\nelk,ant,1,0.2\n", {}),
         ("Our own ratings of words\n\nowl bat 2,5\nelk ant 1\nelk bat n/a\n", {}),
+        ("owl\tbat\t2.5\t1\nelk\tant\t1\t1\t1\n", {}),
+        ("WORD1 WORD2 AVG AVG_0_10 SCORES..\nowl bat 2.5 4 1 4\nelk ant 1 2 1 1 1\n", {}),
+        ('"word1" "word2" "sim"\n"1" "owl" "bat" 2.5\n"2" "elk" "ant" 1\n', {}),
         ("0,owl,bat,2.5\n1,elk,ant,1\n", {}),
         (",0,1,2\n0,owl,bat,2.5\n1,elk,ant,1\n", {}),
         ("2.5;owl;bat\n1;elk;ant\n", {}),
@@ -197,12 +200,19 @@ def test_the_words_and_the_score_are_found(benchmark, text, options):
     ("text", "message"),
     [
         ("word1,word2,ann,bo\nowl,bat,7,2\n", "which of 'word1', 'word2', 'ann', 'bo' holds the score"),
+        ("row_id,word1,word2,fold\n7,owl,bat,1\n", "which of 'row_id', .* holds the score"),
         ("N\tbat\towl\t2.5\nN\tant\telk\t1\n", r"which of 1 \('N'\), .* holds the words"),
     ],
 )
 def test_an_ambiguous_benchmark_lists_its_columns_and_names_the_flags(benchmark, text, message):
     with pytest.raises(InputError, match=f"{message}.*--label_column and --text_columns"):
         benchmark(text)
+
+
+def test_a_score_under_an_unknown_heading_is_pointed_out(benchmark):
+    assert benchmark("word1,word2,size\nowl,bat,3\n").notes == (
+        "took 'size' for the score; see --label_column",
+    )
 
 
 def test_a_word_that_is_also_a_heading_is_rated(benchmark):

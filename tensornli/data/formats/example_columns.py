@@ -76,6 +76,8 @@ def with_example_columns(table: Table, reading: Reading, arity: int | None) -> t
     if not (table.has_header or reading.text_columns or reading.label_column):
         return table, columns_by_position(table, reading.rules, arity)
     columns = find_columns(table, reading, _LABELS, _text_groups(table, reading))
+    if not columns.texts and not table.has_header and table.width in (2, 3):
+        columns = columns._replace(texts=tuple(n for n in range(table.width) if n != columns.label))
     if not columns.texts:
         raise cannot_tell(table, "the sentences")
     if columns.label is None and arity is None:

@@ -47,6 +47,8 @@ def columns_by_position(table: Table, rules: ReadingRules, arity: int | None) ->
     texts: tuple[int, ...]
     if _label_comes_first(samples, rules):
         label, texts = 0, (1,) if table.width == 2 else (1, 2)
+        if table.width == 3 and not _are_known_labels(samples[0]) and _has_few_words(samples[2]):
+            table.notes.append("took column 1 for the label, and not column 3; see --label_column")
     else:
         has_numbers = mostly_numbers(samples[0]) and _are_known_labels(samples[-1])  # Ids may repeat.
         has_ids = table.width > 2 and (has_numbers or look_like_ids(samples[0]))
@@ -84,7 +86,7 @@ def _outdoes(last: Sample, first: Sample) -> bool:
     """Says whether the last column is clearly the label or a score, even if the first is short too."""
     if _are_known_labels(first) or not _could_be_last_labels(last):
         return False
-    is_varied = len(set(first)) > len(first) / 2
+    is_varied = len(set(first)) > min(len(first) / 2, 4 * len(set(last)))
     if _are_known_labels(last):
         return is_varied or mostly_numbers(first)
     has_scores = mostly_numbers(last) and not all(map(str.isdigit, last))
@@ -94,6 +96,10 @@ def _outdoes(last: Sample, first: Sample) -> bool:
 def _is_more_like_labels(sample: Sample, rival: Sample) -> bool:
     single_words = not any(" " in cell for cell in sample)
     return single_words and (_has_several_words(rival) or len(set(sample)) < len(set(rival)))
+
+
+def _has_few_words(sample: Sample) -> bool:
+    return not _has_several_words(sample) and len(set(sample)) <= len(sample) / 2
 
 
 def _are_known_labels(sample: Sample) -> bool:

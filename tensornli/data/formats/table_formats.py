@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from tensornli.base.errors import excerpt
 from tensornli.data.formats.example_columns import has_known_headings, with_example_columns
 from tensornli.data.formats.file_format import FileFormat, FileRows, Row, TextFile
@@ -12,6 +14,7 @@ from tensornli.data.tables.json_records import looks_like_json, read_json_table
 from tensornli.data.tables.table import Table
 
 _SPLIT_HEADINGS = ("semevalset", "split")
+_SEEMS_TO_HAVE_COLUMNS = re.compile(r"[^\s,;|]*[,;|]\S")
 
 
 def rows_of_table(table: Table, reading: Reading, arity: int | None) -> FileRows:
@@ -35,7 +38,11 @@ def rows_of_table(table: Table, reading: Reading, arity: int | None) -> FileRows
     labels, splits = (
         [""] * len(table.lines) if n is None else table.texts(n) for n in (columns.label, split)
     )
-    texts = zip(*(table.texts(n, in_every_row=True) for n in columns.texts), strict=True)
+    texts = list(zip(*(table.texts(n, in_every_row=True) for n in columns.texts), strict=True))
+    if line := next((line for line, row in zip(table.lines, texts, strict=True) if "NA" in row), None):
+        table.notes.append(f"took NA in line {line} for a sentence; if it stands for none, leave it empty")
+    if table.width == 1 and all(map(_SEEMS_TO_HAVE_COLUMNS.match, table.sample(0))):
+        table.notes.append("took each line for one sentence; if it has columns, name the --delimiter")
     return FileRows(
         table.name,
         columns.describe(table),

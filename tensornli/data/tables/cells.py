@@ -31,7 +31,9 @@ def split_rows(lines: Sequence[str], delimiter: str, path: str, start: int = 0) 
     if delimiter == "\t" and not _is_quoted_tsv(lines):
         reader = csv.reader(lines, delimiter=delimiter, quoting=csv.QUOTE_NONE)
     elif delimiter == " ":
-        reader = csv.reader(map(_with_single_spaces, lines), delimiter=" ", quoting=csv.QUOTE_NONE)
+        is_quoted = any(line.startswith('"') and '" "' in line for line in lines[:1])  # As R writes a header.
+        spaced = map(_with_single_spaces, lines)
+        reader = csv.reader(spaced, delimiter=" ", quoting=csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE)
     else:
         ended = (line.rstrip(" ") + "\n" for line in lines)  # A quoted field may hold a line break.
         reader = csv.reader(ended, delimiter=delimiter, strict=True, skipinitialspace=True)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from tensornli.base.errors import InputError, excerpt
 from tensornli.base.wording import plural
 from tensornli.data.tables.cells import NumberedCells, split_loosely, split_rows, width_of
-from tensornli.data.tables.columns import has_asked_heading, heading_key
+from tensornli.data.tables.columns import LayoutError, has_asked_heading, heading_key
 from tensornli.data.tables.options import DELIMITERS, TableOptions
 from tensornli.data.tables.table import Table, is_numbering
 
@@ -27,8 +27,8 @@ class Expected(NamedTuple):
     Attributes:
         is_header: Says whether some cells are headings that it knows.
         least_width: The fewest columns that a table can have.
-        of_words: Whether the cells are words and numbers. Then spaces may part the columns too, and a
-            row that is parted otherwise may leave its last cells out.
+        of_words: Whether the cells are words and numbers. Then spaces may part the columns too, and
+            the rows may differ in width where that cannot shift a column.
     """
 
     is_header: Callable[[Sequence[str]], bool]
@@ -160,13 +160,15 @@ def _table_of(
     header_line, headings = header
     width, container = len(headings), f"{_DELIMITER_NAMES[delimiter]}-separated"
     may_be_short = expected.of_words and delimiter != " "
+    # Single ratings may follow in any number. After a comma, a surplus cell may be half of a number.
+    may_be_long = expected.of_words and delimiter != "," and (delimiter != " " or header_line > 0)
     for number, cells in rows:
         if len(cells) < width and may_be_short and len(cells) > 1:
             cells.extend([""] * (width - len(cells)))
-        if len(cells) < width or (len(cells) > width and width_of(cells) > width):
+        if len(cells) < width or (len(cells) > width and width_of(cells) > width and not may_be_long):
             model = f"the header in line {header_line} has" if header_line else "other rows have"
             fix = "put tabs around phrases" if delimiter == " " else "quote a field that holds the separator"
-            raise InputError(
+            raise LayoutError(
                 f"{path}:{number}: expected {width} {container} columns, as {model}, and found "
                 + (f"{width_of(cells)}; {fix}" if len(cells) > width else f"{width_of(cells)}")
             )

@@ -60,6 +60,9 @@ def read_parquet(content: bytes, path: str) -> Table:
 
 
 def _from_pandas(frame: Any) -> Table:
+    if any(frame.index.names):  # Such as labels that were made the index.
+        frame = frame.reset_index(allow_duplicates=True)
+
     @cache
     def cells(column: int) -> list[object]:
         values = frame.iloc[:, column]

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from tensornli.base.errors import InputError
+from tensornli.base.errors import InputError, excerpt
 from tensornli.data.tables.columns import (
     Columns,
     cannot_tell,
@@ -44,7 +44,7 @@ _PHRASE_SETS = {
 _NAME = re.compile(r"(?!inf$|.*\d[.,]\d)[^\W\d].*")  # Not a damaged score, such as `about 2.5` or `#DIV/0!`.
 _MEAN = re.compile("mean|avg|average")
 _NEVER_A_SCORE = re.compile(
-    r"(pair)?id|idx|index.*|unnamed.*|n|no|count|freq.*|sd.*|.*std.*|.*dev(iation)?|var.*"
+    r".*id|idx|fold|year|index.*|unnamed.*|n|no|count|freq.*|sd.*|.*std.*|.*dev(iation)?|var.*"
 )
 
 
@@ -130,14 +130,16 @@ def _column_of_scores(table: Table, scores: Sequence[int]) -> int:
     candidates = [n for n in scores if not _NEVER_A_SCORE.fullmatch(keys[n])]
     if len(candidates) > 1 and candidates[0] == 0 and not keys[0] and all(map(str.isdigit, table.sample(0))):
         del candidates[0]  # It numbers the rows.
-    candidates = [n for n in candidates if _MEAN.search(keys[n])] or candidates
-    if len(candidates) == 1:
-        return candidates[0]
-    if table.has_header or 2 not in candidates:
+    means = [n for n in candidates if _MEAN.search(keys[n])]
+    if not table.has_header and 2 in candidates:
+        chosen, is_evident = 2, len(candidates) == 1
+    elif means or len(candidates) == 1:
+        chosen, is_evident = (means or candidates)[0], len(means) == 1
+    else:
         raise cannot_tell(table, "the score")
-    others = ", ".join(str(n + 1) for n in candidates if n != 2)
-    table.notes.append(f"took column 3 for the score, and not {others}; see --label_column")
-    return 2
+    if not is_evident:
+        table.notes.append(f"took {excerpt(table.column_name(chosen))} for the score; see --label_column")
+    return chosen
 
 
 def _holds_scores(cells: Sequence[str]) -> bool:
