@@ -1,6 +1,6 @@
 """The type checker that jaxtyping's import hook applies during the tests: it checks arrays and nothing else.
 
-Other arguments stay unchecked, since the tests pass wrong ones on purpose and expect tensornli's own message.
+Random keys and other arguments stay unchecked: tests pass wrong ones on purpose, and expect our own message.
 """
 
 import typing
@@ -11,7 +11,9 @@ from beartype import beartype
 
 def check_arrays(function):
     hints = function.__annotations__
-    function.__annotations__ = {name: hint for name, hint in hints.items() if mentions_an_array(hint)}
+    function.__annotations__ = {
+        name: hint for name, hint in hints.items() if name != "key" and mentions_an_array(hint)
+    }
     return beartype(function)
 
 

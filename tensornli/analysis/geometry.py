@@ -115,12 +115,13 @@ def hyperplane_accuracy(
     from sklearn.linear_model import LogisticRegression
 
     # A seed takes 114 small fits. liblinear is the fastest solver for them, and it penalises the intercept.
-    regression = LogisticRegression(C=1 / _L2, solver="liblinear", tol=1e-5, random_state=0)
+    regression = LogisticRegression(solver="liblinear", tol=1e-5, random_state=0)
+    weights = np.full(len(vectors), 1 / _L2)  # In place of `C`, which version 1.10 renames.
     right = 0
     with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
         for fold in np.unique(folds):
             held_out = folds == fold
-            regression.fit(vectors[~held_out], sides[~held_out])
+            regression.fit(vectors[~held_out], sides[~held_out], sample_weight=weights[~held_out])
             margins = vectors[held_out] @ regression.coef_[0] + regression.intercept_[0]
             right += np.sum((margins > 0) == sides[held_out])
     return float(right / len(vectors))

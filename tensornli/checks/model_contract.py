@@ -101,7 +101,7 @@ class _Trial:
         self.network, self.data = network, network.input_form.encode(data, vocabulary, RELATIONS)
         init = _jit_unoptimised(lambda seed: network.init(jax.random.key(seed)))
         self.params, self.other_params = (
-            jax.tree.map(np.float64, jax.device_get(init(seed))) for seed in (0, 1)
+            jax.tree.map(lambda x: np.asarray(x, np.float64), jax.device_get(init(seed))) for seed in (0, 1)
         )
         # Cut together, these have one shape: all the pairs, and then each pair alone.
         alone = [[n] + [-1] * (_PAIRS - 1) for n in range(_PAIRS)]

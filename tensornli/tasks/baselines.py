@@ -99,13 +99,13 @@ def _fit_and_predict(labelled: Sequence[tuple[Tree, str]], unseen: Sequence[Tree
     features = features[:, np.unique(features[train_rows].indices)]
 
     # For two classes scikit-learn fits only the difference of their weights, whose penalty is half as large.
-    model = LogisticRegression(
-        C=2 if classes == 2 else 1, fit_intercept=False, max_iter=_ITERATIONS, tol=1e-9
-    )
+    # Weights make up for that, since the penalty's setting has another name from version 1.10 on.
+    weights = np.array(list(repeats.values())) * (2 if classes == 2 else 1)
+    model = LogisticRegression(fit_intercept=False, max_iter=_ITERATIONS, tol=1e-9)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # The limit on iterations is meant.
         warnings.filterwarnings("ignore", "The number of unique classes")
-        model.fit(features[train_rows], labels, sample_weight=list(repeats.values()))
+        model.fit(features[train_rows], labels, sample_weight=weights)
     return model.predict(features[unseen_rows]).tolist()
 
 

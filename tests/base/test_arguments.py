@@ -61,5 +61,5 @@ def test_the_message_names_the_argument_and_both_kinds(small, run, tmp_path):
 def test_a_fault_with_right_arguments_is_not_disguised(run):
     with pytest.raises(KeyError):
         run.with_params(lambda params: params["no such layer"])
-    with pytest.raises(TypeError, match="missing 1 required"):
+    with pytest.raises(TypeError, match=r"missing .* required"):
         tensornli.evaluate(run)

@@ -13,7 +13,7 @@ import tensornli
 from tensornli.cli.main import main
 
 WORDS = {"pets": "<b>", "walk": "<script>document.title='ran'</script>", "all": "=1+$x^$"}
-LABELS = {"#": "<i>$\\bad$", "<": "=cmd"}
+LABELS = {"#": "<i>$\\bad$", "<": "=cmd"}  # With only two, every error on the page shows both.
 
 
 class Page(HTMLParser):
@@ -36,7 +36,7 @@ def hostile(small, tmp_path_factory):
     folder = tmp_path_factory.mktemp("hostile")
     leaves = {word: tensornli.Tree.leaf(new) for word, new in WORDS.items()}
     for name, data in (("it's <u>train", small.train), ("test; rm", small.test)):
-        labels = [LABELS.get(example.label, "other") for example in data]
+        labels = [LABELS.get(example.label, LABELS["<"]) for example in data]
         tensornli.write_pairs(data.substitute(leaves).relabel(labels), folder / name)
     files = folder / "it's <u>train", folder / "test; rm"
     run = tensornli.train(*files, out=folder / "run", seeds=2, progress=False, **TINY)

@@ -99,7 +99,7 @@ def _is_more_like_labels(sample: Sample, rival: Sample) -> bool:
 
 
 def _has_few_words(sample: Sample) -> bool:
-    return not _has_several_words(sample) and len(set(sample)) <= len(sample) / 2
+    return not _has_several_words(sample) and 2 <= len(set(sample)) <= len(sample) / 2
 
 
 def _are_known_labels(sample: Sample) -> bool:
