@@ -114,16 +114,16 @@ def hyperplane_accuracy(
     import sklearn  # Slow to load, and the pictures do not need it.
     from sklearn.linear_model import LogisticRegression
 
-    # A seed takes 114 small fits. liblinear is the fastest solver for them, and it penalises the intercept.
-    regression = LogisticRegression(solver="liblinear", tol=1e-5, random_state=0)
+    # A seed takes 114 small fits. Each has one optimum, so starting from the last only saves time.
+    regression = LogisticRegression(solver="newton-cholesky", tol=1e-6, fit_intercept=False, warm_start=True)
+    points = np.column_stack([vectors, np.ones(len(vectors))])  # So that the intercept is penalised too.
     weights = np.full(len(vectors), 1 / _L2)  # In place of `C`, which version 1.10 renames.
     right = 0
     with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
         for fold in np.unique(folds):
             held_out = folds == fold
-            regression.fit(vectors[~held_out], sides[~held_out], sample_weight=weights[~held_out])
-            margins = vectors[held_out] @ regression.coef_[0] + regression.intercept_[0]
-            right += np.sum((margins > 0) == sides[held_out])
+            regression.fit(points[~held_out], sides[~held_out], sample_weight=weights[~held_out])
+            right += np.sum((points[held_out] @ regression.coef_[0] > 0) == sides[held_out])
     return float(right / len(vectors))
 
 

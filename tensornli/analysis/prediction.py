@@ -172,8 +172,7 @@ def _tree_of_text(run: Run, sentence: str, name: str, reading: Reading, rules: R
         (tree,) = build_trees([tokenise(text, rules)], rule)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
-    if len(tree.words) > 2:  # Two words have only one tree.
-        run.network.warn_of_other_trees(Dataset((), f"the {name}", trees=rule))
+    run.network.warn_of_other_trees(Dataset((Example(NO_LABEL, tree),), f"the {name}", trees=rule))
     return tree
 
 

@@ -131,7 +131,7 @@ class Runner:
         records: list[SeedRecord] = []
         runs: list[SeedRun] = []
         for fold, run, seeds in trained:
-            by_seed = _measure(run, fold, measures)
+            by_seed = _measure(run, fold, measures, row.geometry)
             folder = Path(os.path.relpath(run.folder, experiment_folder)).as_posix()
             for seed in seeds:
                 records.append(by_seed[seed])
@@ -262,12 +262,12 @@ class Runner:
         return self._vectors[row.task]
 
 
-def _measure(run: Run, fold: Fold, measures: Collection[str]) -> SeedRecords:
+def _measure(run: Run, fold: Fold, measures: Collection[str], geometry: bool) -> SeedRecords:
     """Makes each seed's record. The costly figures are taken only if `measures` names them."""
     if run.diverged == run.seeds:
         return {seed: {} for seed in run.seeds}
     groups = {measure.partition("/")[0] for measure in measures}
-    records = seed_records.measure_seeds(run, geometry="geometry" in groups)
+    records = seed_records.measure_seeds(run, geometry=geometry and "geometry" in groups)
     if "train_accuracy" in groups:
         seed_records.add_train_accuracy(records, run, fold.train)
     if "by_size" in groups:

@@ -36,6 +36,7 @@ class Row:
         published: The published figures, by measure.
         series: The name of its line in a figure.
         x: Its place on the axis, if the rows make a sweep.
+        geometry: Whether its geometry, which is slow to measure, is wanted if the experiment names any.
     """
 
     name: str
@@ -51,6 +52,7 @@ class Row:
     published: Mapping[str, float] = field(default_factory=dict)
     series: str = ""
     x: float | None = None
+    geometry: bool = True
 
 
 @dataclass(frozen=True)

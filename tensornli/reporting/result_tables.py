@@ -35,8 +35,12 @@ def estimate(summary: Summary | None, measure: Measure = _SHARE) -> Estimate | N
 
 def main_tables(overview: TrainingOverview, rows: Sequence[MeasuredRow]) -> list[Table]:
     """Makes the tables that an experiment declares, and those of its baselines, verdicts and comparisons."""
+
+    def rows_with(paths: Sequence[str]) -> Sequence[MeasuredRow]:
+        return [row for row in rows if any(path in row.figures for path in paths)] or rows
+
     declared = [
-        _declared_table(title, rows, paths, describe_rows=number == 0)
+        _declared_table(title, rows_with(paths) if number else rows, paths, describe_rows=number == 0)
         for number, (title, paths) in enumerate(overview["tables"].items())
     ]
     further = [

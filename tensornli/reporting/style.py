@@ -64,10 +64,15 @@ class Picture(Figure):
 
     def png_and_pdf(self) -> dict[str, bytes]:
         """Gives the content of both files, by kind. It lays the panels out once, and fixes them there."""
-        png = self.render("png")
-        with matplotlib.rc_context({"figure.autolayout": False, "figure.constrained_layout.use": False}):
+        with (
+            styled(),
+            matplotlib.rc_context({"figure.autolayout": False, "figure.constrained_layout.use": False}),
+        ):
+            if layout := self.get_layout_engine():  # Left to `savefig`, this would cost a drawing more.
+                self.set_dpi(_DOTS_PER_INCH)
+                layout.execute(self)
             self.set_layout_engine(None)
-            return {"png": png, "pdf": self.render("pdf")}
+            return {kind: self.render(kind) for kind in ("png", "pdf")}
 
     def _repr_png_(self) -> bytes:
         return self.render("png")

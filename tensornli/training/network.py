@@ -260,7 +260,8 @@ class Network:
         Args:
             data: The examples that it is about to read.
         """
-        if self.classifier.input_form.sees_brackets and data.trees not in (GIVEN, self.trees):
+        is_other_rule = self.classifier.input_form.sees_brackets and data.trees not in (GIVEN, self.trees)
+        if is_other_rule and any(len(tree.words) > 2 for tree in data.sentences):  # Two have only one tree.
             own = "the trees of its files" if self.trees == GIVEN else f"{self.trees} trees"
             message = (
                 f"{data.name}: has no parse, so it gets {data.trees} trees; the run was trained on {own}"

@@ -192,9 +192,10 @@ _HEADLINE_ROWS = [TRNN, TRNTN, sound(TRNN), sound(TRNTN)]
 EXPERIMENTS = {
     "main": replace(
         _on_one_fold(
-            "The main result under both labellings, on one fold", "Tables 5.2 and 6.4", _HEADLINE_ROWS
+            "The main result under both labellings, on one fold",
+            "Tables 5.2 and 6.4",
+            [replace(row, geometry=row.labels == "published") for row in _HEADLINE_ROWS],
         ),
-        pictured=(TRNN.name, TRNTN.name),
         findings=main_findings,
     ),
     "compquant": _on_one_fold(
