@@ -51,6 +51,7 @@ nav:
       - models.md
       - training.md
       - runs.md
+      - studies.md
       - experiments.md
       - geometry.md
       - distributional.md

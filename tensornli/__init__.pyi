@@ -1,6 +1,5 @@
 """The public interface. Editors and type checkers read this file, and so does `__init__.py`."""
 
-from .analysis.comparison import compare as compare
 from .analysis.evaluation import evaluate as evaluate
 from .analysis.negation import negation_map as negation_map
 from .analysis.node_vectors import node_vectors as node_vectors
@@ -32,6 +31,7 @@ from .distributional.spaces.building import build_vectors as build_vectors
 from .distributional.spaces.inclusion import inclusion as inclusion
 from .distributional.spaces.parsing import parse_corpus as parse_corpus
 from .distributional.spaces.space import cosine as cosine, neighbours as neighbours
+from .experiments.compare import compare as compare
 from .experiments.reproduce import reproduce as reproduce
 from .experiments.workflow import sweep as sweep, train as train
 from .logic.lexicon import Lexicon as Lexicon, read_lexicon as read_lexicon

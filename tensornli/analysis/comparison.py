@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Sequence
-from typing import Final, Literal, TypedDict
+from typing import Final, Literal
 
 import numpy as np
 from jaxtyping import Float
 from scipy import stats
 
-from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.base.corrections import Corrected
 from tensornli.base.errors import InputError
 from tensornli.training.results import Summary
 
@@ -22,13 +22,15 @@ UNDECIDED: Final = "undecided"
 _RESAMPLES = 9999
 
 
-class Difference(TypedDict):
+class Difference(Corrected):
     """How much higher one figure is than another, over their seeds.
 
     Attributes:
         mean: The first mean less the second.
         ci95: Welch's 95% interval for it. `None` if either side has only one seed.
         p: The two-sided p-value of a permutation test. `None` if either side has only one seed.
+        p_holm: That of Welch's test, corrected by Holm's method for all the differences that are reported
+            with this one. If neither side varies, Welch's test is undefined, and `p` stands in for it.
         runs: The number of seeds that have a figure, on each side.
     """
 
@@ -38,8 +40,7 @@ class Difference(TypedDict):
     runs: list[int]
 
 
-@explains_wrong_arguments
-def compare(first: Summary, second: Summary) -> Difference:
+def difference(first: Summary, second: Summary) -> Difference:
     """Compares two figures over their seeds, with Welch's interval and a permutation test.
 
     For few seeds the test is exact, and `p` cannot be small: 0.029 at best for four against four.
@@ -54,20 +55,19 @@ def compare(first: Summary, second: Summary) -> Difference:
         The difference of the means, with its 95% interval and its p-value.
 
     Examples:
-        >>> difference = compare({"per_seed": [0.7, 0.8, 0.9]}, {"per_seed": [0.1, 0.2, 0.3]})
-        >>> round(difference["mean"], 2), [round(end, 2) for end in difference["ci95"]], difference["p"]
+        >>> found = difference({"per_seed": [0.7, 0.8, 0.9]}, {"per_seed": [0.1, 0.2, 0.3]})
+        >>> round(found["mean"], 2), [round(end, 2) for end in found["ci95"]], found["p"]
         (0.6, [0.37, 0.83], 0.1)
     """
     a, b = _per_seed(first), _per_seed(second)
     if not len(a) or not len(b):
         raise InputError("there is nothing to compare: one side has no seed with a figure")
-    has_spread = min(len(a), len(b)) > 1
-    return {
-        "mean": float(a.mean() - b.mean()),
-        "ci95": _welch_interval(a, b) if has_spread else None,
-        "p": _permutation_p(a, b) if has_spread else None,
-        "runs": [len(a), len(b)],
-    }
+    mean, runs = float(a.mean() - b.mean()), [len(a), len(b)]
+    if min(runs) == 1:
+        return Difference(mean=mean, ci95=None, p=None, p_holm=None, runs=runs)
+    (interval, welch_p), p = _welch_test(a, b), _permutation_p(a, b)
+    varies = np.ptp(a) > 0 or np.ptp(b) > 0
+    return Difference(mean=mean, ci95=interval, p=p, p_holm=welch_p if varies else p, runs=runs)
 
 
 def verdict(interval: Sequence[float] | None, least: float | None, most: float | None) -> Verdict:
@@ -102,12 +102,13 @@ def _per_seed(summary: Summary) -> Float[np.ndarray, "seeds"]:
     return np.array([value for value in summary["per_seed"] if value is not None], np.float64)
 
 
-def _welch_interval(a: Float[np.ndarray, "m"], b: Float[np.ndarray, "n"]) -> list[float]:
+def _welch_test(a: Float[np.ndarray, "m"], b: Float[np.ndarray, "n"]) -> tuple[list[float], float]:
     with warnings.catch_warnings():
         # SciPy warns of a side whose seeds all agree, as they do at 100%. Its interval is still right.
         warnings.filterwarnings("ignore", "Precision loss", RuntimeWarning)
-        low, high = stats.ttest_ind(a, b, equal_var=False).confidence_interval(0.95)
-    return [float(low), float(high)]
+        test = stats.ttest_ind(a, b, equal_var=False)
+        low, high = test.confidence_interval(0.95)
+    return [float(low), float(high)], float(test.pvalue)
 
 
 def _permutation_p(a: Float[np.ndarray, "m"], b: Float[np.ndarray, "n"]) -> float:

@@ -5,10 +5,14 @@ A figure is named by a path such as `de_morgan/success`. In JSON, each part of t
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from itertools import combinations
 from typing import Any, NamedTuple
 
 from tensornli.analysis.metrics import SHARE, Bounds
+from tensornli.base.errors import InputError
+from tensornli.logic.relations import RELATIONS
 from tensornli.training.results import Summary
 
 _COSINE: Bounds = (-1, 1)
@@ -56,12 +60,14 @@ _MEASURES = {
     "de_morgan/control": Measure("control"),
     "de_morgan/entailment": Measure("answered < or >"),
     "de_morgan/equivalence": Measure("answered ="),
+    "de_morgan/exact": Measure("De Morgan: exact"),
     "de_morgan/on_6.4": Measure("successes on eq. 6.4"),
     "de_morgan/logit_margin": _number("logit margin", 1, _UNBOUNDED),
     "leaks/probe": _number("probe pairs trained on", 0, _NOT_NEGATIVE),
     "leaks/control": _number("control pairs trained on", 0, _NOT_NEGATIVE),
     "leaks/equivalents": _number("unlike sentences labelled =", 0, _NOT_NEGATIVE),
     "learning/epochs": _number("epochs", 0, _NOT_NEGATIVE),
+    "learning/cut_off": Measure("runs that reached max_epochs", 0),
     "learning/learnt": _number("first epoch at 99%", 1, _NOT_NEGATIVE),
     "learning/onset": _number("first epoch to pass De Morgan", 1, _NOT_NEGATIVE),
     "learning/accuracy_at_onset": Measure("validation accuracy then"),
@@ -80,6 +86,14 @@ _FAMILIES = {
     "negation/once": _number("cos(My, y), {}s"),
     "negation/alike": _number("same shift, {}"),
 }
+LARGEST_SIZE = 12  # In `by_size`, it stands for all larger sizes too.
+_PROBE_SCORES = (
+    *("success", "control", "exact", "entailment", "equivalence", "consistency"),
+    *(f"{family}/{label}" for family in ("predicted", "control_predicted", "mass") for label in RELATIONS),
+)
+_PROBE_PATTERNS = ("patterns", "exact_patterns", "control_patterns")
+_SLOTS = ("noun", "verb", "determiner")
+_SLOT_FIGURES = ("one_word", "all_words", "four_components", "unseen_word", "variance")
 
 
 def measure_at(path: str) -> Measure:
@@ -95,6 +109,38 @@ def measure_at(path: str) -> Measure:
         measure = _FAMILIES[family]
         return measure._replace(heading=measure.heading.format(last.replace("_", " and ")))
     return Measure(": ".join(path.split("/")[-2:]).replace("_", " "))
+
+
+def probe_path(name: str) -> str:
+    """Gives the path under which a probe's scores stand.
+
+    >>> probe_path("de_morgan"), probe_path("converse")
+    ('de_morgan', 'probes/converse')
+    """
+    return name if name == "de_morgan" else f"probes/{name}"
+
+
+def is_of_a_probe(path: str) -> bool:
+    """Says whether a figure comes from the answers to a probe."""
+    return path.startswith(("de_morgan/", "probes/"))
+
+
+def require_measure(path: str, probes: Iterable[str]) -> None:
+    """Raises, with the nearest valid path as a hint, unless a study with these probes can have the figure."""
+    prefixes = [probe_path(name) for name in ("de_morgan", *probes)]
+    by_pattern = [f"{prefix}/{family}" for prefix in prefixes for family in _PROBE_PATTERNS]
+    known = [
+        *_MEASURES,
+        *(f"by_size/{size}" for size in range(LARGEST_SIZE + 1)),
+        *(f"{prefix}/{score}" for prefix in prefixes for score in _PROBE_SCORES),
+        *(f"geometry/{slot}/{figure}" for slot in _SLOTS for figure in _SLOT_FIGURES),
+        *(f"negation/once/{slot}" for slot in _SLOTS),
+        *(f"negation/alike/{first}_{second}" for first, second in combinations(_SLOTS, 2)),
+    ]
+    if path not in known and path.rpartition("/")[0] not in by_pattern:
+        if near := get_close_matches(path, known, n=1):
+            raise InputError(f"unknown measure {path!r} (did you mean {near[0]!r}?)")
+        raise InputError(f"unknown measure {path!r}; docs/studies.md lists them")
 
 
 def summaries_by_path(result: Mapping[str, Any]) -> dict[str, Summary]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import warnings
 from collections.abc import Sequence
 from typing import Any, final
@@ -14,20 +13,17 @@ from scipy import special
 from tensornli.analysis.evaluation import RunDescription, describe_run
 from tensornli.analysis.metrics import summarise
 from tensornli.base.arguments import explains_wrong_arguments
-from tensornli.base.errors import DataWarning, InputError, unknown
+from tensornli.base.errors import DataWarning, InputError
 from tensornli.base.files import PathLike
 from tensornli.data.examples import Dataset
 from tensornli.data.formats.options import Reading
-from tensornli.data.tables.frames import FRAME_NAME, Frame
-from tensornli.logic.oracle import Oracle, task_oracle
+from tensornli.data.tables.frames import Frame
+from tensornli.logic.oracle import Oracle
 from tensornli.logic.relations import RELATIONS
-from tensornli.tasks.languages import LANGUAGES
-from tensornli.tasks.probe_files import read_probe
-from tensornli.tasks.probes import ENTAILING, PROBES, Probe
+from tensornli.tasks.probe_lookup import find_probe
+from tensornli.tasks.probes import ENTAILING
 from tensornli.training.results import Summary
 from tensornli.training.run import Run
-
-_MISSING_WORDS_SHOWN = 20
 
 
 @final
@@ -96,7 +92,8 @@ def probe(
     Returns:
         The shares of the law's pairs and of the control pairs that get each answer, over seeds.
     """
-    name, chosen = _find_probe(run, name, oracle or task_oracle(), Reading.of(**options))
+    reading = run.network.own_reading(Reading.of(**options))
+    name, chosen = find_probe(name, run.labels, run.vocabulary, str(run.folder), oracle, reading)
     law = _Answers(run, chosen.pairs, score_seen=chosen.fixed)
     control = _Answers(run, chosen.control, score_seen=chosen.fixed)
     if not law.scored.any():
@@ -178,25 +175,3 @@ class _Answers:
         of_pair = np.array(patterns)
         summaries = {name: self.mean_if_any(values, of_pair == name) for name in sorted(set(patterns))}
         return {name: summary for name, summary in summaries.items() if summary}
-
-
-def _find_probe(run: Run, source: PathLike | Frame, oracle: Oracle, reading: Reading) -> tuple[str, Probe]:
-    """Builds the probe in the run's language, or reads its pairs, and checks that the run can take it."""
-    name = FRAME_NAME if isinstance(source, Frame) else os.fspath(source)
-    if name not in (*PROBES, FRAME_NAME) and not os.path.exists(name):  # noqa: PTH110 (never raises)
-        raise InputError(f"{unknown('probe', name, PROBES)}, a file of pairs or, as a flag, all")
-    if run.labels != RELATIONS:
-        raise InputError(
-            f"{run.folder}: {name} needs the seven relations, and this run has {', '.join(run.labels)}"
-        )
-    words = run.vocabulary.words
-    if name in PROBES:
-        nearest_language = max(LANGUAGES, key=lambda language: len(language.vocabulary.intersection(words)))
-        chosen = PROBES[name](nearest_language)
-    else:
-        chosen = read_probe(source, oracle, words, run.network.own_reading(reading))
-    needed = [word for pairs in (chosen.pairs, chosen.control) for word in run.network.respell(pairs).words]
-    if missing := run.vocabulary.missing(needed):
-        shown = ", ".join(missing[:_MISSING_WORDS_SHOWN])
-        raise InputError(f"{run.folder}: {name} needs words that this run never saw: {shown}")
-    return name, chosen

@@ -16,12 +16,14 @@ from jaxtyping import Float
 from tensornli.analysis.evaluation import evaluate
 from tensornli.analysis.geometry import knows_quantifiers, measure_geometry, sentence_vectors
 from tensornli.analysis.learning_curves import curves, milestones
-from tensornli.analysis.measure_names import measure_at, summaries_by_path
+from tensornli.analysis.measure_names import LARGEST_SIZE, measure_at, probe_path, summaries_by_path
 from tensornli.analysis.metrics import summarise
 from tensornli.analysis.negation import has_negation_map, measure_negation
 from tensornli.analysis.probing import probe
 from tensornli.base.errors import InputError
+from tensornli.base.files import PathLike
 from tensornli.data.batching.tree_batches import label_numbers
+from tensornli.data.example_files import Source
 from tensornli.data.examples import Dataset
 from tensornli.logic.relations import RELATIONS
 from tensornli.tasks.languages import QUANTIFIERS
@@ -34,8 +36,6 @@ SeedRecord = dict[str, float]
 
 SeedRecords = dict[int, SeedRecord]
 """A record for each seed of a run, in the run's order."""
-
-_LARGEST_SIZE = 12
 
 
 def measure_seeds(run: Run, *, geometry: bool) -> SeedRecords:
@@ -54,6 +54,7 @@ def measure_seeds(run: Run, *, geometry: bool) -> SeedRecords:
     for training in run.training():
         if (seed := training["seed"]) not in run.diverged:
             records[seed] |= _prefixed("learning", milestones(curves(run, seed)))
+            records[seed]["learning/cut_off"] = float(training["epochs"] == run.config.max_epochs)
             records[seed]["seconds"] = training["seconds"]
     if takes_de_morgan(run):
         _add_de_morgan(records, run)
@@ -70,7 +71,7 @@ def add_train_accuracy(records: SeedRecords, run: Run, train: Dataset) -> None:
 def add_accuracy_by_size(records: SeedRecords, run: Run, data: Dataset) -> None:
     """Adds `by_size/N` for each size of tree in the data. Size 12 stands for it and all larger."""
     _, sizes = data.sizes()
-    capped, gold = np.minimum(sizes, _LARGEST_SIZE), label_numbers(data, run.labels)
+    capped, gold = np.minimum(sizes, LARGEST_SIZE), label_numbers(data, run.labels)
     for seed, logits in run.logits(data).items():
         right = logits.argmax(axis=1) == gold
         for size in np.unique(capped):
@@ -94,6 +95,17 @@ def add_every_probe(records: SeedRecords, run: Run) -> None:
             found = probe(run, name)
             scores = {"success": found["success"], "exact": found["exact"], "control": found["control"]}
             _add_summaries(records, {f"probes/{name}": scores})
+
+
+def add_probe(records: SeedRecords, run: Run, name: str, source: PathLike) -> None:
+    """Adds every score of a probe, by its name or from its file, under `probe_path(name)`."""
+    _add_summaries(records, {probe_path(name): probe(run, source)})
+
+
+def add_test_scores(records: SeedRecords, run: Run, test: Source | None) -> None:
+    """Adds `accuracy` and `macro_f1`: on `test` or, without one, as the run has stored them."""
+    scores: Mapping[str, object] = run.results() if test is None else evaluate(run, test)
+    _add_summaries(records, {name: scores.get(name) for name in ("accuracy", "macro_f1")})
 
 
 def summarise_records(records: Sequence[SeedRecord]) -> dict[str, Summary]:

@@ -1,27 +1,34 @@
-"""Commands for whole experiments: `reproduce` and `report`."""
+"""Commands for whole experiments: `reproduce`, `compare` and `report`."""
 
 from __future__ import annotations
 
+import os
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, TypedDict
 
 import tensornli
 from tensornli.base.errors import InputError
+from tensornli.base.wording import plural
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, files
 from tensornli.cli.terminal_text import table
-from tensornli.experiments.catalogue import EXPERIMENTS, find_experiments
+from tensornli.experiments.catalogue import experiment_names, find_studies
+from tensornli.experiments.options import SETTING_FLAGS
 from tensornli.settings.recipes import resolve_config
 from tensornli.settings.seeds import seed_list
 
 if TYPE_CHECKING:
+    from tensornli.experiments.compare_runs import RunComparison
     from tensornli.experiments.reproduce import ReproduceResult
+    from tensornli.experiments.runner import RunToDo
     from tensornli.reporting.results import ExperimentResult
+    from tensornli.reporting.table_formats import Table
 
 _LINE_WIDTH = 100
+_MOST_RUNS_NAMED, _LONGEST_RUN_NAME = 4, 50  # In the name of a comparison's folder.
 
 
 class ReportResult(TypedDict):
@@ -34,7 +41,7 @@ def _reproduce(given: SimpleNamespace) -> ReproduceResult | None:
     """Checks the flags before JAX loads, so that a slip is answered at once."""
     settings = flags.settings(given)
     resolve_config(**settings)
-    find_experiments(given.experiment)
+    find_studies(given.experiment)
     seeds = _seeds(given)
     flags.connect(given)
     result = tensornli.reproduce(
@@ -48,9 +55,10 @@ def _reproduce(given: SimpleNamespace) -> ReproduceResult | None:
         overwrite=given.overwrite,
         progress=not given.quiet,
         encoding=given.encoding,
+        dry_run=given.dry_run,
         **settings,
     )
-    return result if result["rows"] else None
+    return None if result.get("rows") == [] else result
 
 
 def _seeds(given: SimpleNamespace) -> list[int] | None:
@@ -61,12 +69,22 @@ def _seeds(given: SimpleNamespace) -> list[int] | None:
     return None
 
 
-def _show_reproduce(result: ReproduceResult) -> str:
-    return "\n\n\n".join(map(_show_experiment, _each_experiment(result)))
+def _show_reproduce(result: Mapping[str, Any]) -> str:
+    if "to_do" in result:
+        return _show_to_do(result["to_do"])
+    return "\n\n\n".join(map(_show_experiment, result.get("experiments", [result])))
 
 
-def _each_experiment(one_or_several: Mapping[str, Any]) -> list[ExperimentResult]:
-    return one_or_several.get("experiments", [one_or_several])
+def _show_to_do(runs: Sequence[RunToDo]) -> str:
+    if not runs:
+        return "No run is left to train."
+    lines = [
+        (run["row"], run["purpose"], run["folder"] or "(named after tuning)", f"{len(run['seeds']):,}")
+        for run in runs
+    ]
+    seeds = plural(sum(len(run["seeds"]) for run in runs), "seed")
+    total = f"Still to train: {seeds} in {plural(len(runs), 'run folder')}."
+    return f"{table(('row', 'for', 'folder', 'seeds'), lines, 3)}\n\n{total}"
 
 
 def _show_experiment(result: ExperimentResult) -> str:
@@ -74,14 +92,46 @@ def _show_experiment(result: ExperimentResult) -> str:
 
     chapter = chapter_of(result, Path(result["report"]).parent)
     findings = "\n".join(textwrap.fill(sentence, _LINE_WIDTH) for sentence in result.get("findings", ()))
-    tables = [
-        f"{each.title}\n{table(each.header, each.shown(), each.left)}" for each in chapter.terminal_tables()
-    ]
+    tables = map(_show_table, chapter.terminal_tables())
     legend = f"{chapter.terminal_legend}."
     if result["source"]:
         legend += f" Published: {result['source']}."
     notes = "\n".join([legend, *result["notes"]])
     return "\n\n".join([findings or result["title"], *tables, notes, f"Report: {result['report']}"])
+
+
+def _show_table(shown: Table) -> str:
+    return f"{shown.title}\n{table(shown.header, shown.shown(), shown.left)}"
+
+
+def _compare(given: SimpleNamespace) -> RunComparison:
+    first, second, *more = folders = [Path(os.path.expanduser(each)) for each in given.arguments]  # noqa: PTH111
+    beside_the_first = Path(os.path.normpath(first / ".."))
+    name = "_vs_".join(folder.resolve().name[:_LONGEST_RUN_NAME] for folder in folders[:_MOST_RUNS_NAMED])
+    return tensornli.compare(
+        first,
+        second,
+        *more,
+        test=files(given.test) if given.test else None,
+        probes=None if given.probe is None else files(given.probe),
+        out=given.out or beside_the_first / name,
+        overwrite=given.overwrite,
+    )
+
+
+def _show_compare(result: RunComparison) -> str:
+    from tensornli.experiments.compare_runs import overview_of
+    from tensornli.reporting.result_tables import main_tables
+    from tensornli.reporting.results import MeasuredRow
+    from tensornli.reporting.training_chapter import P_NOTE
+
+    accuracy, *_, differences = main_tables(
+        overview_of(result), [*map(MeasuredRow.from_json, result["rows"])]
+    )
+    notes = "\n".join(textwrap.fill(note, _LINE_WIDTH) for note in (P_NOTE, *result["notes"]))
+    return "\n\n".join(
+        [_show_table(accuracy), _show_table(differences), notes, f"Report: {result['report']}"]
+    )
 
 
 def _report(given: SimpleNamespace) -> ReportResult:
@@ -94,12 +144,17 @@ def _show_report(result: ReportResult) -> str:
 
 REPRODUCE = Command(
     "reproduce",
-    "Run an experiment, and print it beside the published figures. Repeat the command to resume.",
+    "Run one of our experiments, or a study file of your own. Repeat the command to resume.",
     "tensornli reproduce --experiment=pml",
     _reproduce,
     _show_reproduce,
     [
-        Flag("experiment", str, f"One, or several between commas: {', '.join(EXPERIMENTS)}.", "main"),
+        Flag(
+            "experiment",
+            str,
+            f"FILE.toml or a name, or several between commas: {', '.join(experiment_names())}.",
+            "main",
+        ),
         Flag("out", str, "The folder for experiments, which share its runs.", "runs", hint="DIR"),
         flags.DATA_DIR._replace(
             help="Public data. Default: $TENSORNLI_DATA, or else generated tasks and ./data."
@@ -111,15 +166,30 @@ REPRODUCE = Command(
             "For composition: text, or CoNLL-U. Default: the data's corpus folder.",
             hint="FILE",
         ),
-        flags.ENCODING._replace(help="That of the vectors and the corpus, if it is not UTF-8."),
+        flags.ENCODING._replace(help="That of the vectors, the corpus and your data, if it is not UTF-8."),
         Flag("seeds", int, "How many seeds to train on each fold. Default: the experiment's own."),
         flags.FIRST_SEED,
         Flag("folds", int, "Use no more than this many folds."),
+        Flag("dry_run", bool, "Check the study, and only list the runs that are still to train.", False),
         flags.OVERWRITE,
         flags.QUIET,
-        *flags.setting_flags("recipe", "max_epochs", "vmap_width"),
+        *flags.setting_flags(*SETTING_FLAGS),
         *flags.HOSTS,
     ],
+)
+COMPARE = Command(
+    "compare",
+    "Give the differences between runs, in accuracy and on the probes, and write one report.",
+    "tensornli compare runs/trntn runs/trnn",
+    _compare,
+    _show_compare,
+    [
+        Flag("test", str, "Score them all on this data. Default: their stored test scores.", hint="FILE"),
+        Flag("probe", str, "Names or files of probes, between commas. Default: all that they can take."),
+        Flag("out", str, "The report's folder. Default: A_vs_B, beside the first run.", hint="DIR"),
+        flags.OVERWRITE._replace(help="Replace files that are no part of an earlier comparison."),
+    ],
+    arguments=("RUN", "RUN..."),
 )
 REPORT = Command(
     "report",

@@ -35,6 +35,7 @@ _IN_ORDER_OF_HELP: tuple[Command[Any], ...] = (
     run_commands.EVALUATE,
     run_commands.PREDICT,
     run_commands.PROBE,
+    experiment_commands.COMPARE,
     experiment_commands.REPORT,
     task_commands.GENERATE,
     data_commands.DOWNLOAD,
@@ -53,7 +54,7 @@ _IN_ORDER_OF_HELP: tuple[Command[Any], ...] = (
 )
 COMMANDS = {command.name: command for command in _IN_ORDER_OF_HELP}
 # These compile programs, so they want JAX's cache. A command that starts a study turns it on itself.
-_COMPILING = {"evaluate", "predict", "probe", "report", "gradcheck", "check_model"}
+_COMPILING = {"evaluate", "predict", "probe", "compare", "report", "gradcheck", "check_model"}
 _RESUMABLE = {"train", "sweep", "reproduce", "parse"}
 _HELP = {"--help", "-h", "-help", "--helpfull", "--helpshort"}
 # At Python's usual 700, seconds go to searching the objects of JAX, SciPy and matplotlib for garbage.

@@ -5,8 +5,9 @@ from __future__ import annotations
 import hashlib
 import warnings
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, TypedDict
 
 import numpy as np
@@ -54,6 +55,8 @@ class WordVectors:
 
     Examples:
         >>> vectors = WordVectors(("owl", "bat"), np.eye(2))
+        >>> vectors["bat"].tolist(), "elk" in vectors, len(vectors)
+        ([0.0, 1.0], False, 2)
         >>> vectors.match(["Owl", "elk"]).words
         ('Owl',)
         >>> vectors.coverage({"owl": 3, "elk": 1})
@@ -66,6 +69,36 @@ class WordVectors:
     format: str = ""
     total: int = 0
     repeated: int = 0
+
+    def __getitem__(self, words: str | Iterable[str]) -> Float[np.ndarray, "*words dimensions"]:
+        """Gives a copy of a word's vector, or a row for each of several words. Only exact spellings count.
+
+        Raises:
+            KeyError: If a word has no vector.
+        """
+        if isinstance(words, str):
+            return self.table[self._row(words)].copy()
+        if not isinstance(words, Iterable):
+            raise InputError(f"{self.name}: is indexed by a word, not by {type(words).__name__}; see `table`")
+        return self.table[[self._row(word) for word in words]]
+
+    def __contains__(self, word: object) -> bool:
+        return word in self._rows
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.words)
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return {word: row for row, word in enumerate(self.words)}
+
+    def _row(self, word: str) -> int:
+        if word not in self._rows:
+            raise KeyError(f"{self.name} has no vector for {word!r}")
+        return self._rows[word]
 
     def match(self, words: Collection[str]) -> WordVectors:
         """Looks words up: as written, then unescaped (`-LRB-` as `(`), in lower case, and capitalised.
@@ -88,7 +121,7 @@ class WordVectors:
         Returns:
             The row of `table` for each that has a vector.
         """
-        rows = {word: row for row, word in enumerate(self.words)}
+        rows = self._rows
         found = {word: next((rows[x] for x in spellings(word) if x in rows), None) for word in words}
         return {word: row for word, row in found.items() if row is not None}
 

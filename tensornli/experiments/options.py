@@ -2,13 +2,23 @@
 
 from __future__ import annotations
 
+import os
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tensornli.base.files import PathLike
+from tensornli.data.examples import Dataset
+from tensornli.data.tables.frames import Frame
+
+if TYPE_CHECKING:
+    from tensornli.experiments.study_file import StudyFile
+
+SETTING_FLAGS = ("recipe", "max_epochs", "vmap_width")
+"""The fields of `Config` that the command `reproduce` takes. From Python, it takes any."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,9 +44,33 @@ class Options:
         changes |= {"folds": self.folds, **self.settings}
         return {flag: value for flag, value in changes.items() if value is not None}
 
-    def command(self, experiment: str, flags: Mapping[str, object]) -> str:
-        """Writes the command that runs an experiment again, with those of `flags` that are not `None`."""
-        every = {"experiment": experiment, "out": self.out, "data_dir": self.data_dir or None, **flags}
-        every["encoding"] = self.encoding
-        arguments = [f"--{flag}={value}" for flag, value in every.items() if value is not None]
-        return shlex.join(["tensornli", "reproduce", *arguments])
+    def command(self, file: StudyFile, flags: Mapping[str, object]) -> str:
+        """Writes what runs a study again: a shell command where there is one, or else a Python call.
+
+        Args:
+            file: The study.
+            flags: Those of `vectors` and `corpus` that it used.
+        """
+        every = {"out": self.out, "data_dir": self.data_dir or None, **flags, "encoding": self.encoding}
+        inputs = {flag: str(value) for flag, value in every.items() if value is not None}
+        seeds = list(self.seeds or ())
+        seeds_are_consecutive = all(later == earlier + 1 for earlier, later in pairwise(seeds))
+        if file.argument and seeds_are_consecutive and self.settings.keys() <= set(SETTING_FLAGS):
+            given = {"experiment": file.argument, **inputs, **self.training_changes()}
+            return shlex.join(["tensornli", "reproduce", *(f"--{flag}={x}" for flag, x in given.items())])
+        keywords = {**inputs, "seeds": seeds or None, "folds": self.folds, **self.settings}
+        arguments = [f"{name}={value!r}" for name, value in keywords.items() if value is not None]
+        return f"tensornli.reproduce({_as_python(file.argument or file.content)}, {', '.join(arguments)})"
+
+
+def _as_python(value: object) -> str:
+    """Writes a value of a study as Python. Data that is in memory can only be hinted at."""
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{key!r}: {_as_python(each)}" for key, each in value.items()) + "}"
+    if isinstance(value, Dataset | Frame):
+        return "..."
+    if isinstance(value, str | os.PathLike):
+        return repr(os.fspath(value))
+    if isinstance(value, Iterable):
+        return f"[{', '.join(map(_as_python, value))}]"
+    return str(value)

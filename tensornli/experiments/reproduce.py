@@ -1,19 +1,23 @@
-"""Running experiments, and setting their results beside the published ones."""
+"""Running studies, ours or a user's, and storing their results and reports."""
 
 from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, Protocol, TypedDict
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError
 from tensornli.base.files import PathLike, as_paths
 from tensornli.base.outputs import protecting
-from tensornli.experiments.catalogue import Experiment, find_experiments
+from tensornli.base.own_files import holds_a_run
+from tensornli.experiments.catalogue import Wanted, find_studies
 from tensornli.experiments.options import Options
-from tensornli.experiments.runner import Runner
+from tensornli.experiments.runner import RunToDo, SharedWork
+from tensornli.experiments.schema import TrainingStudy
+from tensornli.experiments.study_file import StudyFile
+from tensornli.experiments.training_experiment import TrainingExperiment
 from tensornli.reporting.experiment_file import reserving_experiment, write_experiment
 from tensornli.reporting.report import check_page, report
 from tensornli.reporting.results import ExperimentResult, RowResult, ScoreRow
@@ -21,6 +25,25 @@ from tensornli.settings.recipes import resolve_config
 from tensornli.settings.seeds import seed_list
 from tensornli.training import hosts
 from tensornli.training.jax_settings import configure_jax
+
+
+class Experiment(Protocol):
+    """A study, together with the user's options."""
+
+    def check(self) -> None:
+        """Raises `InputError` if an input is missing or unsuitable. All are checked before any is run."""
+
+    def to_do(self) -> list[RunToDo]:
+        """Lists the runs that are still to train."""
+
+    def run(self) -> ExperimentResult | None:
+        """Does the work, and returns what `experiment.json` stores. Hosts after the first get `None`."""
+
+
+class DryRun(TypedDict):
+    """The runs that the same call would train without `dry_run`. One that studies share is listed once."""
+
+    to_do: list[RunToDo]
 
 
 class EmptyResult(TypedDict):
@@ -37,12 +60,12 @@ class SeveralResults(TypedDict):
     rows: list[RowResult | ScoreRow]
 
 
-ReproduceResult = ExperimentResult | SeveralResults | EmptyResult
+ReproduceResult = ExperimentResult | SeveralResults | EmptyResult | DryRun
 
 
 @explains_wrong_arguments
 def reproduce(
-    experiment: str | Sequence[str] = "main",
+    experiment: Wanted | Sequence[Wanted] = "main",
     *,
     out: PathLike | None = None,
     seeds: int | Iterable[int] | None = None,
@@ -53,12 +76,14 @@ def reproduce(
     overwrite: bool = False,
     progress: bool = True,
     encoding: str | None = None,
+    dry_run: bool = False,
     **settings: Any,
 ) -> ReproduceResult:
     """Trains, measures and judges an experiment, and writes its report. The same call again resumes it.
 
     Args:
-        experiment: A name that `tensornli reproduce --help` lists, or several.
+        experiment: A name that `tensornli reproduce --help` lists, the path of a study file, or a dict with
+            the keys of such a file (see docs/studies.md); or several of those.
         out: The folder for the experiments, and for the runs that they share. Default: `runs`.
         seeds: How many seeds to train on each fold, or which ones. Default: the experiment's own number.
         folds: Use no more than this many folds.
@@ -68,16 +93,18 @@ def reproduce(
         corpus: The text or CoNLL-U files for `composition`. Default: those in the data's `corpus` folder.
         overwrite: Start afresh, even if `out` holds the runs, and replace other files that are in the way.
         progress: Show progress on standard error.
-        encoding: That of the vectors and the corpus, if it is not UTF-8.
+        encoding: That of the vectors, the corpus and a study's own data, if it is not UTF-8.
+        dry_run: Check everything, and list the runs that are still to train. Nothing is written.
         **settings: Fields of `Config`, which replace every row's own.
 
     Returns:
         The experiment's `rows`, its judged `claims` and `comparisons`, and the path of its `report`: a
             `TrainingResult` or, for `composition`, a `CompositionResult`. For several experiments,
-            `experiments` has one result each, and `rows` has all of their rows.
+            `experiments` has one result each, and `rows` has all of their rows. A dry run has
+            only `to_do`.
     """
     configure_jax()
-    chosen = find_experiments(experiment)
+    files = find_studies(experiment)
     if folds is not None and folds < 1:
         raise InputError(f"folds must be 1 or more, not {folds}")
     resolve_config(**settings)  # Refuses a bad setting before any data is read.
@@ -94,18 +121,24 @@ def reproduce(
         encoding=encoding,
     )
     changed = list(options.training_changes())
-    if changed and not any(each.trains_networks for each in chosen.values()):
-        raise InputError(f"{', '.join(chosen)} trains no network, so it takes no --{changed[0]}")
+    if changed and not any(isinstance(file.study(), TrainingStudy) for file in files.values()):
+        raise InputError(f"{', '.join(files)} trains no network, so it takes no --{changed[0]}")
 
-    runner = Runner(options)
-    for name, each in chosen.items():
-        each.check(name, runner)
-    with protecting(filter(None, [vectors, *options.corpus])), contextlib.ExitStack() as held:
+    shared = SharedWork()
+    experiments = {name: _experiment(file, options, shared) for name, file in files.items()}
+    for name, each in experiments.items():
+        if holds_a_run(options.out / name):
+            raise InputError(f"{options.out / name}: holds a run; choose another --out, or `name` the study")
+        each.check()
+    if dry_run:
+        return DryRun(to_do=_each_folder_once(run for each in experiments.values() for run in each.to_do()))
+    inputs = [vectors, *options.corpus, *(file.path for file in files.values())]
+    with protecting(filter(None, inputs)), contextlib.ExitStack() as held:
         with hosts.failing_together():
-            for name in chosen if hosts.is_first() else ():
+            for name in experiments if hosts.is_first() else ():
                 held.enter_context(reserving_experiment(options.out / name, overwrite))
                 check_page(options.out / name, overwrite)
-        results = [_run_and_report(name, each, runner) for name, each in chosen.items()]
+        results = [_run_and_report(name, each, options) for name, each in experiments.items()]
     if len(results) == 1:
         return results[0]
     rows: list[RowResult | ScoreRow] = []
@@ -114,12 +147,29 @@ def reproduce(
     return SeveralResults(experiments=results, rows=rows)
 
 
-def _run_and_report(name: str, experiment: Experiment, runner: Runner) -> ExperimentResult | EmptyResult:
-    result = experiment.run(name, runner)
+def _experiment(file: StudyFile, options: Options, shared: SharedWork) -> Experiment:
+    study = file.study()
+    if isinstance(study, TrainingStudy):
+        return TrainingExperiment(study, file, options, shared)
+    # The others need not wait for the distributional half to load.
+    from tensornli.experiments.composition_experiment import CompositionExperiment
+
+    return CompositionExperiment(study, file, options)
+
+
+def _each_folder_once(runs: Iterable[RunToDo]) -> list[RunToDo]:
+    by_folder: dict[str | int, RunToDo] = {}
+    for number, run in enumerate(runs):
+        by_folder.setdefault(run["folder"] or number, run)
+    return list(by_folder.values())
+
+
+def _run_and_report(name: str, experiment: Experiment, options: Options) -> ExperimentResult | EmptyResult:
+    result = experiment.run()
     if result is None:
         return EmptyResult(experiment=name, rows=[])
-    folder = runner.options.out / name
+    folder = options.out / name
     write_experiment(folder, result)
-    result["out"] = str(runner.options.out)
-    result["report"] = str(report(folder, overwrite=runner.options.overwrite))
+    result["out"] = str(options.out)
+    result["report"] = str(report(folder, overwrite=options.overwrite))
     return result

@@ -16,12 +16,12 @@ from tensornli.settings.recipes import departures
 _LONGEST_NAME = 180  # File systems allow 255.
 
 
-def run_name(config: Config, labels: str, compquant: bool) -> str:
+def run_name(config: Config, labels: str | None, compquant: bool) -> str:
     """Names a run by its model, its sizes, and whatever departs from the defaults.
 
     Args:
         config: The run's settings.
-        labels: `published` or `sound`.
+        labels: `sound`, if its data is a public set that was relabelled.
         compquant: Whether its data has compositional determiners.
 
     Returns:

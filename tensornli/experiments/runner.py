@@ -1,46 +1,48 @@
-"""Running a `TrainingExperiment`: each row is tuned, trained and measured, and then the claims are judged."""
+"""Training one row of a study: tuning it, and then training the seeds that no folder has yet."""
 
 from __future__ import annotations
 
-import os
 import sys
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple, TypedDict
 
-from tensornli.analysis import seed_records
-from tensornli.analysis.prediction import predict_file
-from tensornli.analysis.seed_records import SeedRecord, SeedRecords, summarise_records
-from tensornli.base.errors import DivergenceError, InputError
-from tensornli.data.examples import Dataset
-from tensornli.data.word_vectors import WordVectors, read_vectors
+from tensornli.base.errors import DivergenceError
+from tensornli.data.vocabulary import Vocabulary
+from tensornli.data.word_vectors import WordVectors
+from tensornli.experiments import tuning
 from tensornli.experiments.options import Options
+from tensornli.experiments.public_folds import Fold
+from tensornli.experiments.rows import Row
 from tensornli.experiments.run_folders import folders_for, run_name
-from tensornli.experiments.sources import DEV_FOLD, Fold, load_fold
-from tensornli.experiments.spec import Row, Settings, TrainingExperiment
-from tensornli.experiments.verdicts import compare_rows, judge_claims
-from tensornli.experiments.workflow import sweep, train
-from tensornli.logic.relations import RELATIONS
-from tensornli.reporting.results import (
-    DocumentExample,
-    MeasuredRow,
-    RowDescription,
-    SeedRun,
-    TrainingResult,
-    Trial,
-)
-from tensornli.settings.recipes import resolve_config
-from tensornli.tasks.languages import QUANTIFIERS
-from tensornli.tasks.probes import PROBES
-from tensornli.training.results import PretrainedInfo
-from tensornli.training.run import Run, load_run
+from tensornli.experiments.schema import DataTable, Settings
+from tensornli.experiments.study_data import PublicFolds, StudyData
+from tensornli.experiments.workflow import check_training, sweep, train
+from tensornli.reporting.results import Trial
+from tensornli.settings.config import Config
+from tensornli.settings.recipes import configure, resolve_config
+from tensornli.tasks.probe_lookup import UnsuitableProbeError, find_probe
+from tensornli.training import hosts
+from tensornli.training.building import default_recipe
+from tensornli.training.network import Network
+from tensornli.training.run import Run, load_run, unfinished_seeds
 
 # Equal seeds would give every fold the same first weights, and the runs would not be independent.
 _SEEDS_BETWEEN_FOLDS = 1000
 
 
-class _TrainedRun(NamedTuple):
+@dataclass
+class SharedWork:
+    """What the studies of one call have read and trained so far, so that nothing is done twice."""
+
+    folds: PublicFolds = field(default_factory=dict)
+    runs: dict[Path, Run | None] = field(default_factory=dict)
+    trials: set[Path] = field(default_factory=set)
+
+
+class TrainedRun(NamedTuple):
     """A run on a fold, and those of its seeds that a row uses."""
 
     fold: Fold
@@ -48,239 +50,168 @@ class _TrainedRun(NamedTuple):
     seeds: list[int]
 
 
-class Runner:
-    """Runs experiments under one set of options. Data and runs that they share are made only once."""
+class RunToDo(TypedDict):
+    """A run folder that has seeds still to train. Its name is `None` while it hangs on a row's tuning."""
 
-    def __init__(self, options: Options) -> None:
-        self.options = options
-        self._folds: dict[tuple[str, int, str], Fold] = {}  # By task, number and labelling.
-        self._vectors: dict[str, WordVectors] = {}  # By task.
-        self._trials: dict[Path, list[Trial]] = {}
-        self._runs: dict[Path, Run | None] = {}
+    row: str
+    purpose: Literal["tuning", "result"]
+    folder: str | None
+    seeds: list[int]
 
-    def check(self, name: str, experiment: TrainingExperiment) -> None:
-        """Reads all of an experiment's data, so that a missing file is found before anything is trained."""
-        if not self._usable_rows(experiment):
-            raise InputError(f"the experiment {name} needs --vectors=FILE, such as GloVe's")
-        for row in experiment.rows:
-            self._folds_of(row)
-            if row.trials:
-                self._dev_fold(row)
-            self._vectors_of(row)
 
-    def run(self, name: str, experiment: TrainingExperiment) -> TrainingResult | None:
-        """Trains and measures every row, and judges the claims.
+@dataclass
+class RowRunner:
+    """Trains one row.
 
-        Args:
-            name: The experiment's name, which is also that of its folder.
-            experiment: What to run.
+    Attributes:
+        table: The study's table of the row's data.
+        imported: The checksum of the file that registered each of the study's own models.
+    """
 
-        Returns:
-            What `experiment.json` stores. Of several hosts, the first gets that and the others `None`.
-        """
-        folder, measures = self.options.out / name, experiment.measures()
-        measured = [self._run_row(row, measures, folder) for row in self._usable_rows(experiment)]
-        rows = [row for row in measured if row]
-        if not rows:
-            return None
-        vectors = next(filter(None, (row.description["vectors"] for row in rows)), None)
-        flags = {"vectors": vectors["name"] if vectors else None, **self.options.training_changes()}
-        claims = judge_claims(experiment, rows)
-        return TrainingResult(
-            experiment=name,
-            title=experiment.title,
-            source=f"{experiment.paper}, {experiment.source}" if experiment.source else "",
-            command=self.options.command(name, flags),
-            notes=list(self._notes(experiment, rows, vectors)),
-            tables={title: list(columns) for title, columns in experiment.tables.items()},
-            plotted=list(experiment.plotted),
-            pictured=list(experiment.pictured),
-            axis=experiment.axis,
-            rows=[row.to_json() for row in rows],
-            claims=claims,
-            comparisons=compare_rows(experiment, rows),
-            findings=experiment.findings(rows, claims) if experiment.findings else [],
-        )
+    row: Row
+    table: DataTable
+    data: StudyData
+    imported: Mapping[str, str]
+    options: Options
+    shared: SharedWork
 
-    def _usable_rows(self, experiment: TrainingExperiment) -> list[Row]:
-        return [row for row in experiment.rows if self.options.vectors or not row.vectors]
+    @property
+    def folds(self) -> list[Fold]:
+        """The folds that it is trained on."""
+        return self.data.folds(self.row.data_key)
 
-    def _notes(
-        self, experiment: TrainingExperiment, rows: Sequence[MeasuredRow], vectors: PretrainedInfo | None
-    ) -> Iterator[str]:
-        yield from experiment.notes
-        if len(rows) < len(experiment.rows):
-            yield "The rows with pretrained vectors were left out. Pass --vectors=FILE, such as GloVe's."
-        if vectors:
-            dimensions, covered = vectors["dimensions"], vectors["coverage"]["train"]["tokens"]
-            yield f"The vectors have {dimensions} dimensions, and cover {covered:.1%} of the training text."
-        if rows[0].runs[0]["fold"].startswith("generated"):
-            yield "The data is generated. For the published files, pass --data_dir."
-        if changes := self.options.training_changes():
-            yield f"Not as declared: {', '.join(f'{flag} is {value}' for flag, value in changes.items())}."
+    @property
+    def vectors(self) -> WordVectors | None:
+        """Its pretrained vectors, if it has any."""
+        return self.data.vectors(self.row)
 
-    def _run_row(self, row: Row, measures: Collection[str], experiment_folder: Path) -> MeasuredRow | None:
-        """Tunes, trains and measures one row. Only the first host gets a result."""
-        settings = self._settings_of(row)
-        trials = self._run_trials(row, settings) if row.trials else []
-        chosen = max(trials, key=lambda trial: trial["valid_accuracy"] or 0)["settings"] if trials else {}
-        trained = self._train_on_every_fold(row, {**settings, **chosen})
-        if not trained:
-            return None
+    @cached_property
+    def tune(self) -> dict[str, Any]:
+        """The values to try, of the settings that the user has not fixed."""
+        return {name: values for name, values in self.row.tune.items() if name not in self.options.settings}
 
-        records: list[SeedRecord] = []
-        runs: list[SeedRun] = []
-        for fold, run, seeds in trained:
-            by_seed = _measure(run, fold, measures, row.geometry)
-            folder = Path(os.path.relpath(run.folder, experiment_folder)).as_posix()
-            for seed in seeds:
-                records.append(by_seed[seed])
-                runs.append(SeedRun(fold=fold.name, seed=seed, folder=folder, diverged=seed in run.diverged))
+    @cached_property
+    def settings(self) -> Settings:
+        """The settings that are not tuned. The user's replace the row's, but a row keeps its own recipe."""
+        settings = {
+            "recipe": default_recipe(self.folds[0].train),
+            **self.row.settings,
+            **self.options.settings,
+        }
+        if "recipe" in self.row.settings:
+            settings["recipe"] = self.row.settings["recipe"]
+        return {name: value for name, value in settings.items() if name not in self.tune}
 
-        fold, run, _ = trained[0]
-        has_results = not runs[0]["diverged"]
-        description = RowDescription(
-            name=row.name,
-            model=run.config.model,
-            recipe=run.config.recipe,
-            labelling=run.labelling,
-            compquant=row.compquant,
-            run=str(run.folder),
-            parameters=run.parameters,
-            series=row.series,
-            x=row.x,
-            task=row.task,
-            baselines=run.results()["baselines"] if has_results else {},
-            vectors=run.pretrained,
-            trials=trials,
-            chosen=dict(chosen),
-            runs=runs,
-            published=dict(row.published),
-        )
-        if has_results and run.arity == 1 and run.network.classifier.input_form.reads == "documents":
-            description["examples"] = _one_document_per_label(run, fold.test)
-        return MeasuredRow(description, summarise_records(records))
+    def check(self) -> Network:
+        """Raises what training would raise of the settings and the data, or else gives a network."""
+        tried = [each.settings for each in self._sweeps] or [self.settings]
+        networks = [
+            check_training(configure(**settings), fold.parts(), self.vectors, self.table.compquant)
+            for fold in self.folds
+            for settings in tried
+        ]
+        return networks[0]
 
-    def _settings_of(self, row: Row) -> Settings:
-        """The user's settings replace the row's, except that a row which names its recipe keeps it."""
-        settings = {"recipe": "fast", **row.settings, **self.options.settings}
-        if "recipe" in row.settings:
-            settings["recipe"] = row.settings["recipe"]
-        return settings
+    def to_do(self) -> Iterator[RunToDo]:
+        """Yields what `run_trials` and `train` would train, and writes nothing."""
+        name = self.row.name
+        trials = [
+            RunToDo(row=name, purpose="tuning", folder=str(folder), seeds=unfinished)
+            for each in self._sweeps
+            for folder in each.run_folders()
+            if (unfinished := self._unfinished(folder, each.seeds))
+        ]
+        if trials:
+            yield from trials
+            for number in range(len(self.folds)):
+                yield RunToDo(row=name, purpose="result", folder=None, seeds=self._seeds(number))
+            return
+        chosen = tuning.best_settings(tuning.read_trials(self._sweeps, list(self.tune)))
+        for number in range(len(self.folds)):
+            for folder, seeds in self._folders(number, chosen).items():
+                if unfinished := self._unfinished(folder, list(seeds)):
+                    yield RunToDo(row=name, purpose="result", folder=str(folder), seeds=unfinished)
 
-    def _run_trials(self, row: Row, settings: Settings) -> list[Trial]:
-        """Trains one seed for each combination of the row's trials, and validates on dev's test set."""
-        fold = self._dev_fold(row)
-        name = run_name(resolve_config(**settings), "published", row.compquant)
-        folder = self.options.out / fold.name / f"{name}_trials"
-        if folder not in self._trials:
-            runs = sweep(
-                fold.train,
-                valid=fold.test,
-                over=row.trials,
-                out=folder,
-                seeds=1,
-                compquant=row.compquant,
-                overwrite=self.options.overwrite,
-                progress=self.options.progress,
-                **settings,
-            )
-            if not runs:
-                raise InputError("an experiment with trials runs on one host only")
-            self._trials[folder] = [
-                Trial(
-                    settings={setting: getattr(run.config, setting) for setting in row.trials},
-                    valid_accuracy=None if run.diverged else run.training()[0]["valid_accuracy"],
-                )
-                for run in runs
-            ]
-        return self._trials[folder]
+    def run_trials(self) -> list[Trial]:
+        """Trains each combination of the values to try. It never sees a test set."""
+        for each in self._sweeps:
+            if self.shared.trials.issuperset(each.run_folders()):
+                continue
+            self.shared.trials.update(each.run_folders())
+            self._announce(each.folder)
+            fold = self.data.tuning_fold(self.row.data_key)
+            options = {**self._training_options(fold), **each.settings}
+            sweep(fold.train, over=each.over, out=each.folder, seeds=each.seeds, **options)
+        if not self._sweeps:
+            return []
+        return hosts.broadcast(tuning.read_trials(self._sweeps, list(self.tune)) if hosts.is_first() else [])
 
-    def _train_on_every_fold(self, row: Row, settings: Settings) -> list[_TrainedRun]:
-        """Trains the seeds that no folder has yet, and opens the others."""
-        name = run_name(resolve_config(**settings), row.labels, row.compquant)
-        if vectors := self._vectors_of(row):
-            name += f"-vectors={vectors.digest()[:8]}"
+    def train(self, chosen: Settings) -> list[TrainedRun]:
+        """Trains the seeds that no folder has yet, and opens the others. Only the first host gets any."""
         trained = []
-        for number, fold in enumerate(self._folds_of(row)):
-            wanted = {seed + _SEEDS_BETWEEN_FOLDS * number for seed in self.options.seeds or range(row.seeds)}
-            for folder, seeds in folders_for(self.options.out / fold.name, name, wanted).items():
-                if folder not in self._runs:
-                    self._runs[folder] = self._train(row, fold, folder, seeds, settings)
-                if run := self._runs[folder]:
-                    trained.append(_TrainedRun(fold, run, [seed for seed in seeds if seed in wanted]))
+        for number, fold in enumerate(self.folds):
+            wanted = set(self._seeds(number))
+            for folder, seeds in self._folders(number, chosen).items():
+                if folder not in self.shared.runs:
+                    self.shared.runs[folder] = self._train_folder(fold, folder, seeds, chosen)
+                if run := self.shared.runs[folder]:
+                    trained.append(TrainedRun(fold, run, [seed for seed in seeds if seed in wanted]))
                     wanted.difference_update(seeds)  # A later folder may hold some of them too.
         return trained
 
-    def _train(self, row: Row, fold: Fold, folder: Path, seeds: range, settings: Settings) -> Run | None:
-        if self.options.progress:
-            print(f"{row.name}: {folder}", file=sys.stderr)
-        watch = {}
-        if row.task == "quantifiers":
-            de_morgan = PROBES["de_morgan"](QUANTIFIERS)
-            watch = {"de_morgan": de_morgan.pairs, "control": de_morgan.control}
+    @cached_property
+    def _sweeps(self) -> list[tuning.Sweep]:
+        if not self.tune:
+            return []
+        parent = self.options.out / self.data.tuning_fold(self.row.data_key).name
+        return tuning.plan_sweeps(self.tune, self.row.tune_seeds, self.settings, parent, self._run_name)
+
+    def _run_name(self, config: Config) -> str:
+        name = run_name(config, self.table.labels if self.table.public else None, self.table.compquant)
+        if self.vectors:
+            name += f"-vectors={self.vectors.digest()[:8]}"
+        for function in dict.fromkeys([config.composition, config.comparison]):
+            if function in self.imported:
+                name += f"-code={self.imported[function]}"
+        return name
+
+    def _seeds(self, fold_number: int) -> list[int]:
+        seeds = self.options.seeds or range(self.row.seeds)
+        return [seed + _SEEDS_BETWEEN_FOLDS * fold_number for seed in seeds]
+
+    def _folders(self, fold_number: int, chosen: Settings) -> dict[Path, range]:
+        name = self._run_name(resolve_config(**self.settings, **chosen))
+        return folders_for(self.options.out / self.folds[fold_number].name, name, self._seeds(fold_number))
+
+    def _unfinished(self, folder: Path, seeds: list[int]) -> list[int]:
+        return seeds if self.options.overwrite else unfinished_seeds(folder, seeds)
+
+    def _train_folder(self, fold: Fold, folder: Path, seeds: range, chosen: Settings) -> Run | None:
+        self._announce(folder)
+        options = {"watch": _watched_probes(fold), **self._training_options(fold), **self.settings, **chosen}
         try:
-            return train(
-                fold.train,
-                fold.test,
-                out=folder,
-                valid=fold.valid,
-                vectors=self._vectors_of(row),
-                seeds=seeds,
-                compquant=row.compquant,
-                watch=watch,
-                overwrite=self.options.overwrite,
-                progress=self.options.progress,
-                **settings,
-            )
-        except DivergenceError:  # In an experiment, that is a result.
+            return train(fold.train, fold.test, out=folder, seeds=seeds, **options)
+        except DivergenceError:  # In a study, that is a result.
             return load_run(folder)
 
-    def _folds_of(self, row: Row) -> list[Fold]:
-        count = min(row.folds, self.options.folds or row.folds)
-        return [self._fold(row.task, number, row.labels) for number in range(count)]
+    def _training_options(self, fold: Fold) -> dict[str, Any]:
+        return {
+            "valid": fold.valid,
+            "vectors": self.vectors,
+            "compquant": self.table.compquant,
+            "overwrite": self.options.overwrite,
+            "progress": self.options.progress,
+        }
 
-    def _dev_fold(self, row: Row) -> Fold:
-        return self._fold(row.task, DEV_FOLD, "published")
-
-    def _fold(self, task: str, number: int, labels: str) -> Fold:
-        if (task, number, labels) not in self._folds:
-            self._folds[task, number, labels] = load_fold(
-                task, self.options.data_dir, number, labels, self.options.encoding
-            )
-        return self._folds[task, number, labels]
-
-    def _vectors_of(self, row: Row) -> WordVectors | None:
-        """The user's vectors for the words of the row's task, if the row uses any."""
-        if not (row.vectors and self.options.vectors):
-            return None
-        if row.task not in self._vectors:
-            words = {word for fold in self._folds_of(row) for word in fold.words()}
-            self._vectors[row.task] = read_vectors(
-                self.options.vectors, words, encoding=self.options.encoding
-            )
-        return self._vectors[row.task]
+    def _announce(self, folder: Path) -> None:
+        if self.options.progress:
+            print(f"{self.row.name}: {folder}", file=sys.stderr)
 
 
-def _measure(run: Run, fold: Fold, measures: Collection[str], geometry: bool) -> SeedRecords:
-    """Makes each seed's record. The costly figures are taken only if `measures` names them."""
-    if run.diverged == run.seeds:
-        return {seed: {} for seed in run.seeds}
-    groups = {measure.partition("/")[0] for measure in measures}
-    records = seed_records.measure_seeds(run, geometry=geometry and "geometry" in groups)
-    if "train_accuracy" in groups:
-        seed_records.add_train_accuracy(records, run, fold.train)
-    if "by_size" in groups:
-        seed_records.add_accuracy_by_size(records, run, fold.test)
-    if fold.train.labels == RELATIONS:
-        seed_records.add_trained_equivalences(records, run, fold.train)
-    return records
-
-
-def _one_document_per_label(run: Run, test: Dataset) -> list[DocumentExample]:
-    """Finds the run's answer and its salient sentences for the first test document with each label."""
-    firsts = tuple(next(example for example in test if example.label == label) for label in test.labels)
-    return [
-        DocumentExample(gold=answer["gold"], label=answer["label"], salient=answer["salient"])
-        for answer in predict_file(run, replace(test, examples=firsts))
-    ]
+def _watched_probes(fold: Fold) -> list[str]:
+    """De Morgan is watched wherever the data allows. A run is then the same, whichever study makes it."""
+    try:
+        find_probe("de_morgan", fold.train.labels, Vocabulary(fold.train.words), fold.name)
+    except UnsuitableProbeError:
+        return []
+    return ["de_morgan"]

@@ -1,95 +1,97 @@
-"""An experiment's claims and comparisons, set against its measured rows."""
+"""A study's claims and comparisons, set against its measured rows."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
-from tensornli.analysis.comparison import Difference, compare, verdict
-from tensornli.experiments.spec import Claim, Comparison, TrainingExperiment
+from tensornli.analysis.comparison import Difference, difference, verdict
+from tensornli.analysis.measure_names import measure_at
+from tensornli.base.corrections import correct_together
+from tensornli.experiments.schema import Claim, Comparison, TrainingStudy
 from tensornli.reporting.results import JudgedClaim, MeasuredComparison, MeasuredRow
 
+_Question = tuple[str, str, str | None]  # A measure, a row, and any row to subtract.
 
-def judge_claims(experiment: TrainingExperiment, rows: Sequence[MeasuredRow]) -> list[JudgedClaim]:
-    """Gives each claim a verdict.
+
+def published_claims(study: TrainingStudy) -> Iterator[Claim]:
+    """Makes a claim of each published figure whose measure has a margin."""
+    for path, margin in study.margins.items():
+        measure = measure_at(path)
+        for row, figures in study.published.items():
+            if (figure := figures.get(path)) is not None:
+                text = f"The published {measure.scale * figure:g}{'%' if measure.percent else ''}"
+                yield Claim(text=text, measure=path, row=row, least=figure - margin, most=figure + margin)
+
+
+def judge(
+    claims: Sequence[Claim],
+    comparisons: Sequence[Comparison],
+    rows: Sequence[MeasuredRow],
+    best: Mapping[str, Sequence[str]],
+) -> tuple[list[JudgedClaim], list[MeasuredComparison]]:
+    """Gives each claim a verdict, and finds each comparison's difference.
 
     Args:
-        experiment: Its claims are judged, after its published figures that have a margin.
-        rows: The rows that were run. A claim about any other is left out.
+        claims: The claims. `found` is `None` for one whose rows lack the figure, or were not run.
+        comparisons: The comparisons, likewise.
+        rows: The rows that were run.
+        best: Further names, each for whichever of its rows is the most accurate on the validation data.
 
     Returns:
-        Each claim, with what was found and the verdict.
+        The claims and the comparisons, in their order. `p_holm` is corrected for all their differences.
     """
     by_name = {row.name: row for row in rows}
-    best = _best_rows(experiment, by_name)
-    judged = []
-    for declared in (*_published_claims(experiment), *experiment.claims):
-        claim = replace(declared, row=best.get(declared.row, declared.row))
-        if _rows_were_run(claim, by_name):
-            found = _mean_or_difference(claim, by_name)
-            judged.append(
-                JudgedClaim(
-                    text=claim.text,
-                    measure=claim.measure,
-                    row=claim.row,
-                    versus=claim.versus,
-                    least=claim.least,
-                    most=claim.most,
-                    found=found,
-                    verdict=verdict(found["ci95"] if found else None, claim.least, claim.most),
-                )
-            )
-    return judged
+    stands_for = _best_rows(best, by_name)
+
+    def question(asked: Claim | Comparison) -> _Question:
+        versus = asked.versus and stands_for.get(asked.versus, asked.versus)
+        return asked.measure, stands_for.get(asked.row, asked.row), versus
+
+    questions = dict.fromkeys([*map(question, claims), *map(question, comparisons)])
+    found = {each: _answer(each, by_name) for each in questions}
+    correct_together(filter(None, found.values()))
+
+    def measured(asked: Claim | Comparison) -> MeasuredComparison:
+        measure, row, versus = question(asked)
+        return MeasuredComparison(measure=measure, row=row, versus=versus, found=found[measure, row, versus])
+
+    def judged(claim: Claim) -> JudgedClaim:
+        answer, least, most = measured(claim), claim.least, claim.most
+        interval = answer["found"]["ci95"] if answer["found"] else None
+        return {
+            "text": claim.text,
+            **answer,
+            "least": least,
+            "most": most,
+            "verdict": verdict(interval, least, most),
+        }
+
+    return list(map(judged, claims)), list(map(measured, comparisons))
 
 
-def compare_rows(experiment: TrainingExperiment, rows: Sequence[MeasuredRow]) -> list[MeasuredComparison]:
-    """Finds the difference for each of an experiment's comparisons whose two rows were run."""
-    by_name = {row.name: row for row in rows}
-    return [
-        MeasuredComparison(
-            measure=comparison.measure,
-            row=comparison.row,
-            versus=comparison.versus,
-            found=_mean_or_difference(comparison, by_name),
-        )
-        for comparison in experiment.comparisons
-        if _rows_were_run(comparison, by_name)
-    ]
-
-
-def _published_claims(experiment: TrainingExperiment) -> Iterator[Claim]:
-    for measure, margin in experiment.margins.items():
-        for row in experiment.rows:
-            if (figure := row.published.get(measure)) is not None:
-                text = f"The published {100 * figure:g}%"
-                yield Claim(text, measure, row.name, least=figure - margin, most=figure + margin)
-
-
-def _best_rows(experiment: TrainingExperiment, rows: Mapping[str, MeasuredRow]) -> dict[str, str]:
-    """Finds the row that each name in `experiment.best` stands for, unless none of its rows has a figure."""
+def _best_rows(best: Mapping[str, Sequence[str]], rows: Mapping[str, MeasuredRow]) -> dict[str, str]:
+    """Finds the row that each name in `best` stands for, unless none of its rows has a figure."""
     accuracy = {
         name: row.figures["valid_accuracy"]["mean"]
         for name, row in rows.items()
         if "valid_accuracy" in row.figures
     }
-    best = {}
-    for alias, candidates in experiment.best.items():
+    found = {}
+    for alias, candidates in best.items():
         if measured := [name for name in candidates if name in accuracy]:
-            best[alias] = max(measured, key=lambda name: accuracy[name])
-    return best
+            found[alias] = max(measured, key=lambda name: accuracy[name])
+    return found
 
 
-def _rows_were_run(question: Claim | Comparison, rows: Mapping[str, MeasuredRow]) -> bool:
-    return question.row in rows and (question.versus is None or question.versus in rows)
-
-
-def _mean_or_difference(question: Claim | Comparison, rows: Mapping[str, MeasuredRow]) -> Difference | None:
+def _answer(question: _Question, rows: Mapping[str, MeasuredRow]) -> Difference | None:
     """The row's lead over `versus` or, without one, its own mean. `None` if a row lacks the figure."""
-    first = rows[question.row].figures.get(question.measure)
+    measure, row, versus = question
+    first = rows[row].interpretable(measure) if row in rows else None
     if first is None:
         return None
-    if question.versus:
-        second = rows[question.versus].figures.get(question.measure)
-        return compare(first, second) if second else None
+    if versus is not None:
+        second = rows[versus].interpretable(measure) if versus in rows else None
+        return difference(first, second) if second else None
     runs = sum(value is not None for value in first["per_seed"])
-    return Difference(mean=first["mean"], ci95=first["ci95"] if runs > 1 else None, p=None, runs=[runs])
+    interval = first["ci95"] if runs > 1 else None
+    return Difference(mean=first["mean"], ci95=interval, p=None, p_holm=None, runs=[runs])

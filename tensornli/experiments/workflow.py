@@ -11,24 +11,29 @@ from typing import Any
 from tensornli.analysis.evaluation import describe_run, evaluate
 from tensornli.analysis.metrics import summarise
 from tensornli.base.arguments import explains_wrong_arguments
-from tensornli.base.errors import DataWarning
+from tensornli.base.errors import DataWarning, InputError, unknown
 from tensornli.base.files import PathLike
 from tensornli.base.writing import write_json
 from tensornli.data.example_files import Source, as_dataset
 from tensornli.data.examples import Dataset
 from tensornli.data.formats.options import Reading
 from tensornli.data.inference_labels import respelt_as, scored_as
+from tensornli.data.vocabulary import Vocabulary
 from tensornli.data.word_vectors import WordVectors, read_vectors
 from tensornli.settings.config import Config
 from tensornli.settings.recipes import departures
 from tensornli.settings.seeds import seed_list
 from tensornli.settings.sweeps import sweep_points
 from tensornli.tasks.baselines import Baselines, baselines
+from tensornli.tasks.probe_lookup import find_probe
+from tensornli.tasks.probes import PROBES, Probe
 from tensornli.tasks.quantifier_sentences import to_compquant
 from tensornli.training.building import default_recipe
 from tensornli.training.earlier_releases import configs_for, reading_for
 from tensornli.training.folder import FORMAT, RESULTS
 from tensornli.training.jax_settings import configure_jax
+from tensornli.training.network import Network
+from tensornli.training.preparation import check_inputs
 from tensornli.training.results import RunResults
 from tensornli.training.run import Run
 from tensornli.training.train_folders import train_folders
@@ -44,7 +49,7 @@ def train(
     vectors: WordVectors | PathLike | None = None,
     seeds: int | Iterable[int] = 4,
     compquant: bool = False,
-    watch: Mapping[str, Source] | None = None,
+    watch: Mapping[str, Source] | str | Sequence[str] | None = None,
     overwrite: bool = False,
     progress: bool = True,
     encoding: str | None = None,
@@ -64,7 +69,8 @@ def train(
         seeds: How many, counting from 0, or which ones.
         compquant: Rewrite all the data with compositional determiners.
         watch: Named sets whose loss, accuracy and share of each answer go into each epoch's history.
-            They steer nothing.
+            They steer nothing. The name of a probe, or a list of names, watches each probe's pairs under
+            its name, and its control under `NAME_control` or, for `de_morgan`, under `control`.
         overwrite: Start afresh, even if `out` holds a run.
         progress: Show a progress bar on standard error.
         encoding: That of the files, if it is not UTF-8. For the other ways to read a file, use `read_pairs`.
@@ -81,7 +87,7 @@ def train(
     numbers, reading = seed_list(seeds), reading_for([Path(out)], overwrite, encoding)
     data = _read(reading, train=train, valid=valid, test=test)
     configs = configs_for({Path(out): {"recipe": default_recipe(data["train"])} | settings}, overwrite)
-    watched = {name: as_dataset(source, reading) for name, source in (watch or {}).items()}
+    watched = _watched_sets(watch or {}, data["train"], reading)
     vectors = _read_vectors(vectors, data, compquant, encoding)
     runs = _train_and_score(configs, numbers, data, vectors, compquant, watched, overwrite, progress)
     return runs[0] if runs else None
@@ -137,8 +143,41 @@ def sweep(
     return _train_and_score(configs, numbers, data, vectors, compquant, {}, overwrite, progress)
 
 
+def check_training(
+    config: Config, data: Mapping[str, Dataset], vectors: WordVectors | None, compquant: bool
+) -> Network:
+    """Raises what `train` would raise of these inputs, or else gives the network that it would train."""
+    return check_inputs(config, _respelt(data, data["train"].labels, compquant), vectors).network
+
+
 def _read(reading: Reading, **sources: Source | None) -> dict[str, Dataset]:
     return {part: as_dataset(each, reading, part=part) for part, each in sources.items() if each is not None}
+
+
+def _watched_sets(
+    watch: Mapping[str, Source] | str | Sequence[str], train: Dataset, reading: Reading
+) -> dict[str, Dataset]:
+    """Reads the sets to watch. In a mapping, a probe's name stands for its pairs, unless a file has it."""
+
+    def probe_named(name: str) -> Probe:
+        if name not in PROBES:
+            raise InputError(f"watch: {unknown('probe', name, PROBES)}; or pass {{name: data}}")
+        return find_probe(name, train.labels, Vocabulary(train.words), train.name)[1]
+
+    def read(source: Source) -> Dataset:
+        if isinstance(source, str) and source in PROBES and not Path(source).exists():
+            return probe_named(source).pairs
+        return as_dataset(source, reading)
+
+    if isinstance(watch, Mapping):
+        return {name: read(source) for name, source in watch.items()}
+    watched = {}
+    for name in [watch] if isinstance(watch, str) else watch:
+        probe = probe_named(name)
+        watched[name] = probe.pairs
+        if len(probe.control):
+            watched["control" if name == "de_morgan" else f"{name}_control"] = probe.control
+    return watched
 
 
 def _read_vectors(

@@ -146,7 +146,9 @@ class Classifier:
     def first_weights(self, key: PRNGKeyArray, vectors: Float[ArrayLike, "words size"] | None) -> Params:
         """Gives the weights that the seed with this key starts from, with any pretrained vectors in place."""
         params = self.init(jax.random.fold_in(key, 0))
-        return params if vectors is None else params | {VECTORS: vectors}
+        return (
+            params if vectors is None else params | {VECTORS: jnp.multiply(vectors, self.config.vector_scale)}
+        )
 
     def trained(self, params: Params) -> Params:
         """Gives the parameters that training changes: all but frozen word vectors."""

@@ -39,7 +39,8 @@ class CompositionChapter(Chapter):
             _spaces_table(self.header),
             _words_table([row for row in self.word_rows if row["kind"] != "entailment"]),
             _entailment_table([row for row in self.word_rows if row["kind"] == "entailment"]),
-            *_phrase_tables(self.phrase_rows),
+            *_phrase_tables(self.phrase_rows, self.header.get("best_of", {})),
+            _comparisons_table(self.header),
             _ranks_table(self.header),
             _trials_table(self.header),
             _chosen_settings_table(self.phrase_rows),
@@ -95,19 +96,20 @@ def _entailment_table(rows: Sequence[ScoreRow]) -> Table:
     return Table("Noun entailment: average precision (coverage)", header, lines)
 
 
-def _phrase_tables(rows: Sequence[ScoreRow]) -> Iterator[Table]:
+def _phrase_tables(rows: Sequence[ScoreRow], best_of: Mapping[str, str]) -> Iterator[Table]:
     for space in dict.fromkeys(row["space"] for row in rows):
         for measure, name in _PHRASE_MEASURES.items():
             scored = [row for row in rows if row["space"] == space and measure in row["ci95"]]
-            yield _phrase_table(f"{space}: {name} (coverage)", scored, measure)
+            published = f"published, the best of {best_of[measure]}" if measure in best_of else "published"
+            yield _phrase_table(f"{space}: {name} (coverage)", scored, measure, published)
 
 
-def _phrase_table(title: str, rows: Sequence[ScoreRow], measure: Measure) -> Table:
+def _phrase_table(title: str, rows: Sequence[ScoreRow], measure: Measure, published: str) -> Table:
     """A line for each method and a column for each set. A set with published figures gets a second."""
     with_published = {row["data"] for row in rows if measure in row["published"]}
     header = ["method"]
     for data in dict.fromkeys(row["data"] for row in rows):
-        header += [data, f"{data}, published"] if data in with_published else [data]
+        header += [data, f"{data}, {published}"] if data in with_published else [data]
     lines: dict[str, list[Cell]] = {}
     for row in rows:
         line = lines.setdefault(row["compose"], [row["compose"]])
@@ -115,6 +117,23 @@ def _phrase_table(title: str, rows: Sequence[ScoreRow], measure: Measure) -> Tab
         if row["data"] in with_published:
             line.append(_cell(row["published"].get(measure)))
     return Table(title, header, list(lines.values()))
+
+
+def _comparisons_table(result: CompositionResult) -> Table:
+    lines: list[list[Cell]] = [
+        [
+            each["space"],
+            each["data"],
+            f"({each['method']}) - ({each['versus']})",
+            _PHRASE_MEASURES[each["measure"]],
+            each["items"],
+            _cell(each["mean"], each["ci95"]),
+            *(None if p is None else Estimate(p, digits=4) for p in (each["p"], each["p_holm"])),
+        ]
+        for each in result.get("comparisons", ())
+    ]
+    header = ("space", "set", "of", "figure", "items", "difference", "p", "p, Holm")
+    return Table("Differences, by a paired bootstrap", header, lines, left=4)
 
 
 def _ranks_table(result: CompositionResult) -> Table:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -51,12 +51,17 @@ def report(source: Run | PathLike, out: PathLike | None = None, *, overwrite: bo
         raise InputError(f"{folder}: is a file; --out names a folder")
     if not isinstance(source, Run):
         require_folder(Path(source))
+    return write_report(lambda: load_chapters(source), folder, overwrite)
+
+
+def write_report(make_chapters: Callable[[], Sequence[Chapter]], folder: Path, overwrite: bool) -> Path:
+    """Writes a report into a folder, and gives its page. The chapters are made once its name is held."""
     with reserving(folder / REPORT_PAGE):
         check_page(folder, overwrite)
         earlier = files_of_report(folder)
         for path in earlier:
             refuse_input(path)
-        contents = {folder / name: content for name, content in _files(load_chapters(source)).items()}
+        contents = {folder / name: content for name, content in _files(make_chapters()).items()}
         write_outputs(contents, overwrite, own=earlier)
         for path in set(earlier) - set(contents):
             with explaining_write_errors(path):

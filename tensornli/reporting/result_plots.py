@@ -48,7 +48,7 @@ def runs_as_dots(rows: Sequence[MeasuredRow], paths: Sequence[str]) -> Picture:
 def _draw_runs(panel: Axes, row: MeasuredRow, path: str, y: int, style: int) -> None:
     """Draws one row's runs just above the height `y`, and its mean and the published figure just below."""
     scale, above, below = measure_at(path).scale, y - 0.1, y + 0.27
-    if path in row.figures:
+    if row.interpretable(path):
         values = _values(row, path)
         jitter = np.linspace(-0.2, 0.2, len(values)) if len(values) > 1 else 0
         panel.scatter(values, above + jitter, s=16, c=colour(style), marker=marker(style), alpha=0.6, lw=0)
@@ -65,7 +65,7 @@ def sweep(rows: Sequence[MeasuredRow], paths: Sequence[str], axis: str) -> Pictu
     """Draws each measure against the setting `axis`, with a dot for each run and a line through the means."""
     by_series: dict[str, list[MeasuredRow]] = {}
     for row in rows:
-        by_series.setdefault(row.description["series"], []).append(row)
+        by_series.setdefault(row.description["series"] or row.description["model"], []).append(row)
     ticks = sorted({x for row in rows if (x := row.description["x"]) is not None})
     figure, axes = panels(len(paths), 4, 3.0, 3.0)
     for panel, path in zip(axes, paths, strict=True):
@@ -108,8 +108,7 @@ def accuracy_by_size(rows: Sequence[MeasuredRow]) -> Picture:
                 size = int(path.removeprefix("by_size/"))
                 panel.plot(size + 0.15, 100 * accuracy, "*", color=shade, ms=10, mfc="none")
     panel.plot([], [], "k*", mfc="none", ms=10, label="published")  # Only for the legend.
-    panel.axvline(6.5, color="0.7", lw=1)
-    panel.set(xlabel="operators (training has up to 6)", ylabel="test accuracy %", xticks=range(1, 13))
+    panel.set(xlabel="operators", ylabel="test accuracy %", xticks=range(1, 13))
     _add_legend(figure, [panel])
     return figure
 

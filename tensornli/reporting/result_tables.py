@@ -14,7 +14,7 @@ from tensornli.training.results import Summary, WorstError
 Column = tuple[str, Sequence[Cell]]
 """A heading, and a cell for each row."""
 
-_SHARE = Measure("share")
+_SHARE, _VALIDATION = Measure("share"), measure_at("valid_accuracy")
 _LONGEST_TEXT = 600  # A whole document would not fit a table.
 _LONGEST_SALIENT_SENTENCE = 110
 
@@ -68,6 +68,21 @@ def every_run(rows: Sequence[MeasuredRow], paths: Sequence[str]) -> Table:
     return Table("Every run", header, lines, left=2)
 
 
+def trials(rows: Sequence[MeasuredRow]) -> Table:
+    """Makes a table of every combination of settings that tuning tried."""
+    lines = [
+        (
+            row.name,
+            ", ".join(f"{name} {_setting(value)}" for name, value in trial["settings"].items()),
+            "diverged" if (found := trial["valid_accuracy"]) is None else _scaled(_VALIDATION, found),
+            "yes" if trial["settings"] == row.description["chosen"] else "",
+        )
+        for row in rows
+        for trial in row.description.get("trials", ())
+    ]
+    return Table("Tuning", ("model", "settings", _VALIDATION.label, "chosen"), lines, left=2)
+
+
 def de_morgan_answers(rows: Sequence[MeasuredRow]) -> Table:
     """Makes a table of how often each row gives each answer to the De Morgan pairs."""
     labels = list(rows[0].figures_under("de_morgan/predicted"))
@@ -107,30 +122,44 @@ def _declared_table(
         columns += _description_columns(rows)
     for path in paths:
         measure = measure_at(path)
-        columns.append((measure.label, [estimate(row.figures.get(path), measure) for row in rows]))
+        columns.append((measure.label, [estimate(row.interpretable(path), measure) for row in rows]))
         if any(path in row.published for row in rows):
-            shares = [row.published.get(path) for row in rows]
-            columns.append(("published", [None if x is None else round(100.0 * x, 2) for x in shares]))
+            columns.append(("published", [_published(row, path) for row in rows]))
     return _from_columns(title, columns)
+
+
+def _published(row: MeasuredRow, path: str) -> Cell:
+    if path not in row.published:
+        return None
+    figure = round(float(measure_at(path).scale * row.published[path]), 2)
+    best_of = row.description.get("best_of")
+    return f"{figure} (best of {best_of})" if best_of else figure
 
 
 def _description_columns(rows: Sequence[MeasuredRow]) -> list[Column]:
     """The number of parameters and, where there are any, the tuned settings and the diverged runs."""
     columns: list[Column] = [("parameters", [row.description["parameters"] for row in rows])]
     chosen = [row.description.get("chosen", {}) for row in rows]
-    for setting in chosen[0]:
-        columns.append((setting.replace("_", " "), [each.get(setting) for each in chosen]))
+    for setting in dict.fromkeys(setting for each in chosen for setting in each):
+        columns.append((setting.replace("_", " "), [_setting(each.get(setting)) for each in chosen]))
+    if any("learnt" in row.description for row in rows):
+        columns.append(("learnt the task", ["yes" if row.description["learnt"] else "no" for row in rows]))
     diverged = [sum(run["diverged"] for run in row.runs) for row in rows]
     if any(diverged):
         columns.append(("diverged", diverged))
     return columns
 
 
+def _setting(value: float | str | None) -> Cell:
+    return str(value).lower() if isinstance(value, bool) else value
+
+
 def _baselines(rows: Sequence[MeasuredRow]) -> Table:
     """Lists the baselines on each data set's first fold, once however many rows share it."""
     cells: dict[tuple[str, str], Cell] = {}
     for row in rows:
-        data = row.runs[0]["fold"] or "test set"
+        is_of_files = row.description.get("task", "") == row.description.get("data")
+        data = (row.description["data"] if is_of_files else row.runs[0]["fold"]) or "test set"
         if labelling := row.description["labelling"]:
             data += f", {labelling}"
         for name, accuracy in row.description.get("baselines", {}).items():
@@ -167,12 +196,13 @@ def _verdicts(claims: Sequence[JudgedClaim]) -> Table:
         )
         for claim in claims
     ]
-    return Table("Verdicts", ("claim", "of", "figure", "claimed", "found", "p", "verdict"), lines, left=3)
+    header = ("claim", "of", "figure", "claimed", "found", "p", "p, Holm", "verdict")
+    return Table("Verdicts", header, lines, left=3)
 
 
 def _comparisons(comparisons: Sequence[MeasuredComparison]) -> Table:
     lines = [(*_rows_and_figure(comparison), *_found_and_p(comparison)) for comparison in comparisons]
-    return Table("Comparisons", ("of", "figure", "difference", "p"), lines, left=2)
+    return Table("Comparisons", ("of", "figure", "difference", "p", "p, Holm"), lines, left=2)
 
 
 def _rows_and_figure(comparison: MeasuredComparison) -> tuple[str, str]:
@@ -180,12 +210,14 @@ def _rows_and_figure(comparison: MeasuredComparison) -> tuple[str, str]:
     return f"({row}) - ({versus})" if versus else row, measure_at(comparison["measure"]).label
 
 
-def _found_and_p(comparison: MeasuredComparison) -> tuple[Cell, Cell]:
+def _found_and_p(comparison: MeasuredComparison) -> tuple[Cell, Cell, Cell]:
     found = comparison["found"]
     if found is None:
-        return None, None
-    p = None if found["p"] is None else Estimate(found["p"], digits=4)
-    return _scaled(measure_at(comparison["measure"]), found["mean"], found["ci95"]), p
+        return None, None, None
+    p, p_holm = (
+        None if each is None else Estimate(each, digits=4) for each in (found["p"], found.get("p_holm"))
+    )
+    return _scaled(measure_at(comparison["measure"]), found["mean"], found["ci95"]), p, p_holm
 
 
 def _claimed_range(claim: JudgedClaim) -> str:

@@ -10,11 +10,14 @@ from typing import NotRequired, TypedDict, cast, final
 
 from tensornli.analysis.comparison import Difference, Verdict
 from tensornli.analysis.explain import SalientSentence
-from tensornli.analysis.measure_names import nest, summaries_by_path
+from tensornli.analysis.measure_names import is_of_a_probe, nest, summaries_by_path
+from tensornli.distributional.scoring.paired import PairedDifference
 from tensornli.distributional.scoring.phrase_ranks import PhraseRanks
 from tensornli.distributional.scoring.similarity import Similarity
 from tensornli.tasks.baselines import Baselines
+from tensornli.tasks.quantifier_sentences import is_compquant
 from tensornli.training.results import PretrainedInfo, Summary
+from tensornli.training.run import Run
 
 SummaryTree = dict[str, "Summary | SummaryTree"]
 """Summaries, with one level for each part of their paths."""
@@ -54,10 +57,11 @@ class SeedRun(TypedDict):
 
 
 class Trial(TypedDict):
-    """Settings that were tried on the dev fold. The accuracy is `None` if the run diverged."""
+    """Settings that tuning tried, and the figures of their best epoch, which a diverged run lacks."""
 
-    settings: dict[str, float]
+    settings: dict[str, float | str]
     valid_accuracy: float | None
+    valid_loss: NotRequired[float | None]
 
 
 class DocumentExample(TypedDict):
@@ -81,13 +85,17 @@ class RowDescription(TypedDict):
         runs: Every seed on every fold, in the order of each figure's `per_seed`.
         published: The published figures, by measure.
         run: The folder of its first run.
-        task: The name of its data.
+        task: The public set or the task that its data is or, for files, the study's name for them.
+        data: The study's name for its data.
         series: The name of its line in a figure.
         x: Its place on the axis of a sweep.
         baselines: The baselines' test accuracy on its first fold.
         vectors: The file and the coverage of its pretrained vectors.
-        trials: The settings that were tried on the dev fold.
+        trials: The settings that were tried on validation data.
         chosen: The most accurate of those.
+        at_edge: The settings whose chosen value is the least or the greatest that was tried.
+        learnt: If the study sets a bar: whether its mean test accuracy reaches that.
+        best_of: If its published figures are the best of many, of what.
         examples: For a model of documents, one test document with each label.
     """
 
@@ -101,13 +109,31 @@ class RowDescription(TypedDict):
     published: dict[str, float]
     run: NotRequired[str]
     task: NotRequired[str]
+    data: NotRequired[str]
     series: NotRequired[str]
     x: NotRequired[float | None]
     baselines: NotRequired[Baselines]
     vectors: NotRequired[PretrainedInfo | None]
     trials: NotRequired[list[Trial]]
-    chosen: NotRequired[dict[str, float]]
+    chosen: NotRequired[dict[str, float | str]]
+    at_edge: NotRequired[list[str]]
+    learnt: NotRequired[bool]
+    best_of: NotRequired[str]
     examples: NotRequired[list[DocumentExample]]
+
+
+def describe_row(name: str, run: Run, runs: list[SeedRun]) -> RowDescription:
+    """Gives the keys that every row has, from the first of its runs."""
+    return RowDescription(
+        name=name,
+        model=run.config.model,
+        recipe=run.config.recipe,
+        labelling=run.labelling,
+        compquant=is_compquant(run.vocabulary.words),
+        parameters=run.parameters,
+        runs=runs,
+        published={},
+    )
 
 
 class RowResult(RowDescription, total=False):
@@ -125,6 +151,7 @@ class RowResult(RowDescription, total=False):
     by_size: dict[str, Summary]
     leaks: dict[str, Summary]
     de_morgan: SummaryTree
+    probes: SummaryTree
     geometry: SummaryTree
     negation: SummaryTree
 
@@ -154,6 +181,12 @@ class MeasuredRow:
     @property
     def published(self) -> dict[str, float]:
         return self.description["published"]
+
+    def interpretable(self, measure: str) -> Summary | None:
+        """Gives a figure, unless it is a probe's and the row has not learnt the task."""
+        if is_of_a_probe(measure) and not self.description.get("learnt", True):
+            return None
+        return self.figures.get(measure)
 
     def figures_under(self, prefix: str) -> dict[str, Summary]:
         """Selects the figures whose path starts with `prefix/`, and names each by the rest of its path."""
@@ -227,6 +260,15 @@ class ScoreRow(Similarity):
     published: NotRequired[dict[str, float]]
 
 
+class MethodDifference(PairedDifference):
+    """The score of `method` less that of `versus` on the set `data`, over the items that both cover."""
+
+    space: str
+    data: str
+    method: str
+    versus: str
+
+
 class RankRow(PhraseRanks):
     """How near predicted phrases come to the observed ones, in one space."""
 
@@ -260,6 +302,8 @@ class CompositionResult(ExperimentHeader):
         trials: The count spaces that were tried.
         ranks: For a parsed corpus, the ranks of observed phrases.
         rows: One for each space, method and set.
+        comparisons: The differences between methods. Their `p_holm` is corrected for all of them.
+        best_of: For a measure whose published figures are each the best of many, of what.
     """
 
     tokens: int
@@ -267,6 +311,8 @@ class CompositionResult(ExperimentHeader):
     trials: list[CountTrial]
     ranks: list[RankRow]
     rows: list[ScoreRow]
+    comparisons: NotRequired[list[MethodDifference]]
+    best_of: NotRequired[dict[str, str]]
 
 
 ExperimentResult = TrainingResult | CompositionResult

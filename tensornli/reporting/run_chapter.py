@@ -10,10 +10,9 @@ from tensornli.analysis.seed_records import add_every_probe, measure_seeds, summ
 from tensornli.data.examples import GIVEN
 from tensornli.reporting.chapter import SectionItem
 from tensornli.reporting.result_tables import estimate
-from tensornli.reporting.results import MeasuredRow, RowDescription, SeedRun, TrainingOverview
+from tensornli.reporting.results import MeasuredRow, SeedRun, TrainingOverview, describe_row
 from tensornli.reporting.table_formats import Table
 from tensornli.reporting.training_chapter import TrainingChapter
-from tensornli.tasks.quantifier_sentences import is_compquant
 from tensornli.training.run import Run
 
 _SCORES = ("accuracy", "macro_f1", "valid_accuracy", "learning/epochs", "seconds")
@@ -66,17 +65,9 @@ def _measure(run: Run) -> MeasuredRow:
     records = measure_seeds(run, geometry=True)
     add_every_probe(records, run)
     config = run.config
-    description = RowDescription(
-        name=f"{config.word_dim}/{config.compare_dim} {config.model}",
-        model=config.model,
-        recipe=config.recipe,
-        labelling=run.labelling,
-        compquant=is_compquant(run.vocabulary.words),
-        parameters=run.parameters,
-        runs=[SeedRun(fold="", seed=seed, folder=".", diverged=seed in run.diverged) for seed in run.seeds],
-        published={},
-        baselines=run.results().get("baselines", {}),
-    )
+    seeds = [SeedRun(fold="", seed=seed, folder=".", diverged=seed in run.diverged) for seed in run.seeds]
+    description = describe_row(f"{config.word_dim}/{config.compare_dim} {config.model}", run, seeds)
+    description["baselines"] = run.results().get("baselines", {})
     return MeasuredRow(description, summarise_records(list(records.values())))
 
 

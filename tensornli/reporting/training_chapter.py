@@ -19,8 +19,11 @@ from tensornli.training.run import Run, load_run
 
 _MOST_RUNS_IN_TERMINAL = 24
 _VERDICT_NOTE = (
-    "A claim replicates if the whole interval lies in the claimed range, and does not if none of it does. "
-    "p is from a permutation test over the runs."
+    "A claim replicates if the whole interval lies in the claimed range, and does not if none of it does."
+)
+P_NOTE = (
+    "A difference has Welch's interval. p is from a permutation test over the runs. "
+    "The other p is from Welch's test, corrected by Holm's method for the number of differences here."
 )
 
 
@@ -46,8 +49,10 @@ class TrainingChapter(Chapter):
         self.header, self.rows, self.folder = header, rows, folder
 
     def page_notes(self) -> list[str]:
-        notes = super().page_notes()
-        return [_VERDICT_NOTE, *notes] if self.header["claims"] else notes
+        notes, claims = super().page_notes(), self.header["claims"]
+        if self.header["comparisons"] or any(claim["versus"] for claim in claims):
+            notes = [P_NOTE, *notes]
+        return [_VERDICT_NOTE, *notes] if claims else notes
 
     def sections(self) -> dict[str, list[SectionItem]]:
         every = {
@@ -123,7 +128,7 @@ class TrainingChapter(Chapter):
             yield CaptionedFigure("Losses", caption, result_plots.losses(by_row))
 
     def _probes(self) -> Iterator[SectionItem]:
-        if probed := [row for row in self.rows if row.figures_under("de_morgan")]:
+        if probed := [row for row in self.rows if row.interpretable("de_morgan/success")]:
             yield result_tables.de_morgan_answers(probed)
 
     def _geometry(self) -> Iterator[SectionItem]:
@@ -158,3 +163,5 @@ class TrainingChapter(Chapter):
 
     def _details(self) -> Iterator[SectionItem]:
         yield result_tables.every_run(self.rows, self.header["plotted"])
+        if (tried := result_tables.trials(self.rows)).rows:
+            yield tried

@@ -82,6 +82,11 @@ class Config:
     word_dropout: float = setting(0.0, "α: a word seen n times is hidden α/(α+n) of the time.", NOT_NEGATIVE)
     lowercase: bool = setting(False, "Put every word in lower case.")
     tune_vectors: bool = setting(False, "Train the vectors of --vectors too.")
+    vector_scale: float = setting(
+        1.0,
+        "Multiply those vectors by this first. GloVe's saturate a tensor unless it is about 0.1.",
+        POSITIVE,
+    )
     node_labels: bool = setting(True, "Learn from the label of every node, where the data has them.")
     phrases: bool = setting(
         False, "Make each labelled phrase an example of its own, for a model without trees."

@@ -18,6 +18,7 @@ from tensornli.tasks.quantifier_sentences import labelling
 from tensornli.training.building import network_for
 from tensornli.training.folder import Manifest, pack_trained_pairs
 from tensornli.training.history import VALID
+from tensornli.training.network import Network
 from tensornli.training.results import DataInfo, PretrainedInfo
 from tensornli.training.run import network_of
 from tensornli.training.seed_group import StudyData
@@ -39,6 +40,30 @@ class Description(NamedTuple):
     vectors: Float[np.ndarray, "words size"] | None
 
 
+class CheckedInputs(NamedTuple):
+    """The network for some data and, if it has pretrained vectors, those of the data's words."""
+
+    network: Network
+    vectors: WordVectors | None
+    pretrained: PretrainedInfo | None
+
+
+def check_inputs(config: Config, data: Mapping[str, Dataset], vectors: WordVectors | None) -> CheckedInputs:
+    """Checks that the parts of the data suit each other and the settings. It takes what `describe` does."""
+    train = data["train"]
+    for part, each in data.items():
+        each.require_arity(train.arity, f"a run on {train.name}")
+        scored = dict.fromkeys(labels_to_score(each, train.labels).values())
+        each.require_labels(tuple(scored) if part == "test" else train.labels)
+    pretrained = None
+    if vectors is not None:
+        vectors, pretrained = _match_vectors(vectors, data, config.lowercase)
+    network = network_for(config, train, vectors)
+    if "test" in data:
+        network.classifier.input_form.require_readable(data["test"])
+    return CheckedInputs(network, vectors, pretrained)
+
+
 def describe(
     config: Config, seeds: Sequence[int], data: Mapping[str, Dataset], vectors: WordVectors | None
 ) -> Description:
@@ -51,14 +76,7 @@ def describe(
         vectors: Any pretrained word vectors. Only those of the data's words are kept.
     """
     train = data["train"]
-    for part, each in data.items():
-        each.require_arity(train.arity, f"a run on {train.name}")
-        scored = dict.fromkeys(labels_to_score(each, train.labels).values())
-        each.require_labels(tuple(scored) if part == "test" else train.labels)
-    pretrained = None
-    if vectors is not None:
-        vectors, pretrained = _match_vectors(vectors, data, config.lowercase)
-    network = network_for(config, train, vectors)
+    network, vectors, pretrained = check_inputs(config, data, vectors)
     joins = network.classifier.input_form.joins
     trained_pairs = pack_trained_pairs(each for part, each in data.items() if part != "test")
     manifest = Manifest(
@@ -101,8 +119,6 @@ def make_study(
         train, valid = hold_out(data["train"], config.valid_share)
     for each in watch.values():
         each.require_arity(manifest.arity, "the run")
-    if "test" in data:  # A test set that the model cannot read should be refused before training.
-        network.classifier.input_form.require_readable(data["test"])
     scored = {name: network.cut_in_order(each) for name, each in {**watch, VALID: valid}.items()}
     pool = network.cut_pool(train)
     return Study(Trainer(network.classifier, pool.steps_per_epoch), StudyData(pool, scored, vectors))

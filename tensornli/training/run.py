@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +15,7 @@ from jaxtyping import Array, Bool, Float
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import DivergenceError, InputError
 from tensornli.base.files import PathLike, read_bytes, read_json
+from tensornli.base.own_files import holds_a_run
 from tensornli.data.batching.batch import Batches
 from tensornli.data.example_files import Source, as_dataset
 from tensornli.data.examples import Dataset, Example
@@ -62,6 +63,11 @@ class Run:
     def diverged(self) -> list[int]:
         """The seeds whose loss or weights stopped being finite. No figure includes them."""
         return [each.seed for each in self._checkpoints if each.status == "diverged"]
+
+    @property
+    def edited(self) -> bool:
+        """Whether `with_params` made it, so that its weights are not those in its folder."""
+        return self._edited
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -257,6 +263,22 @@ def load_run(folder: PathLike) -> Run:
         _read_finished_seed(checkpoint_path(folder, seed), seed, manifest.id, like) for seed in manifest.seeds
     ]
     return Run(folder, manifest, checkpoints)
+
+
+def unfinished_seeds(folder: Path, seeds: Iterable[int]) -> list[int]:
+    """Lists those of the seeds that a run folder, which need not exist yet, has still to train."""
+    if not holds_a_run(folder):
+        return list(seeds)
+    manifest = read_manifest(folder)
+    like = State(params=network_of(manifest).classifier.shapes(), optimizer=None, step=0)
+
+    def is_unfinished(seed: int) -> bool:
+        path = checkpoint_path(folder, seed)
+        if not path.exists():
+            return True
+        return unpack_checkpoint(read_bytes(path), path, seed, manifest.id, like).status == "running"
+
+    return list(filter(is_unfinished, seeds))
 
 
 def network_of(manifest: Manifest) -> Network:

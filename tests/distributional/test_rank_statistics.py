@@ -13,6 +13,10 @@ SCORES = RANDOM.integers(6, size=30) / 5  # Many are tied.
 RATINGS = [RANDOM.integers(4, size=RANDOM.integers(1, 6)) + 2 * score.round() for score in SCORES]
 
 
+def with_interval(figure):
+    return figure.value, figure.ci95
+
+
 @pytest.fixture
 def one_by_one(monkeypatch):
     """Gives the value and the interval of a function of the drawn items' numbers."""
@@ -31,7 +35,7 @@ def one_by_one(monkeypatch):
 def test_spearman_over_means(one_by_one):
     means = np.array([each.mean() for each in RATINGS])
     wanted = one_by_one(lambda drawn: stats.spearmanr(SCORES[drawn], means[drawn]).statistic)
-    assert rank_statistics.spearman(SCORES, means) == wanted
+    assert with_interval(rank_statistics.spearman(SCORES, means)) == wanted
 
 
 def test_an_item_is_drawn_with_all_of_its_ratings(one_by_one):
@@ -41,13 +45,13 @@ def test_an_item_is_drawn_with_all_of_its_ratings(one_by_one):
         ).statistic
 
     wanted = one_by_one(rho)
-    assert rank_statistics.spearman_over_single_ratings(SCORES, RATINGS) == wanted
+    assert with_interval(rank_statistics.spearman_over_single_ratings(SCORES, RATINGS)) == wanted
 
 
 def test_average_precision(one_by_one):
     right = np.array([each[0] > 2 for each in RATINGS], float)
     wanted = one_by_one(lambda drawn: average_precision_score(right[drawn], SCORES[drawn]))
-    assert rank_statistics.average_precision(SCORES, right) == wanted
+    assert with_interval(rank_statistics.average_precision(SCORES, right)) == wanted
 
 
 def test_ties_rank_last_and_an_item_with_both_answers_counts_half():
@@ -63,7 +67,10 @@ def test_what_is_undefined_is_none_and_raises_no_warning():
     assert rank_statistics.spearman(rising, np.ones(3)) == UNDEFINED
     assert rank_statistics.average_precision(rising, np.zeros(3)) == UNDEFINED
     assert rank_statistics.mean(rising[:0]) == UNDEFINED
-    assert rank_statistics.mean(rising[:2]) == (0.5, None)
+    assert with_interval(rank_statistics.mean(rising[:2])) == (0.5, None)
     # One resample in nine is constant, and is left out of the interval.
-    assert rank_statistics.spearman(rising, rising) == (1, [1, 1])
-    assert rank_statistics.spearman_over_single_ratings(rising, [[0, 0], [1], [2]]) == (1, [1, 1])
+    assert with_interval(rank_statistics.spearman(rising, rising)) == (1, [1, 1])
+    assert with_interval(rank_statistics.spearman_over_single_ratings(rising, [[0, 0], [1], [2]])) == (
+        1,
+        [1, 1],
+    )

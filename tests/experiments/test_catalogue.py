@@ -7,41 +7,49 @@ from conftest import ROOT
 import tensornli
 from tensornli.cli import flags
 from tensornli.cli.main import COMMANDS
-from tensornli.experiments.catalogue import EXPERIMENTS
+from tensornli.experiments.catalogue import experiment_names, find_studies
+from tensornli.experiments.references import check_references
+from tensornli.experiments.rows import rows_of
 from tensornli.experiments.run_folders import folders_for, run_name
+from tensornli.experiments.schema import TrainingStudy
 from tensornli.models.classifier import Classifier
+from tensornli.settings.model_table import MODELS
 from tensornli.settings.recipes import departures
 
-TRAINING = [name for name, experiment in EXPERIMENTS.items() if experiment.trains_networks]
+FILES = find_studies(experiment_names())
+TRAINING = [name for name, file in FILES.items() if isinstance(file.study(), TrainingStudy)]
+
+
+def rows_in(name):
+    return {row.name: row for row in rows_of(FILES[name].study(), FILES[name])}
 
 
 @pytest.mark.parametrize("name", TRAINING)
 def test_each_experiment_is_well_formed(name):
-    experiment = EXPERIMENTS[name]
-    names = [row.name for row in experiment.rows]
+    study, rows = FILES[name].study(), rows_in(name)
+    check_references(study, FILES[name], rows, study.probes)
     with warnings.catch_warnings(action="error"):  # No row has a setting that its model does not read.
-        configs = [tensornli.configure(**row.settings) for row in experiment.rows]
-    folders = {
-        run_name(c, row.labels, row.compquant) for c, row in zip(configs, experiment.rows, strict=True)
-    }
-    assert len(set(names)) == len(folders) == len(names)
-    for each in (*experiment.claims, *experiment.comparisons):
-        assert {each.row, each.versus or each.row} <= {*names, *experiment.best}
+        configs = [tensornli.configure(**row.settings) for row in rows.values()]
+    tables = [study.data[row.data_key] for row in rows.values()]
+    folders = {run_name(c, table.labels, table.compquant) for c, table in zip(configs, tables, strict=True)}
+    assert len(folders) == len(rows)
     for config in configs:
         assert tensornli.configure(config.model, config.recipe, **departures(config)) == config
-    # The other tasks have no dev fold, so their trials would see the test set.
-    assert all(row.task == "quantifiers" for row in experiment.rows if row.trials)
+
+
+def test_encoders_has_every_model():
+    assert {row.settings["model"] for row in rows_in("encoders").values()} == set(MODELS) - {"additive"}
 
 
 def test_the_docs_list_every_experiment():
     page = (ROOT / "docs" / "experiments.md").read_text("utf-8")
     table = page[page.index("| `--experiment`") :].partition("\n\n")[0]
     first_cells = " ".join(line.split("|")[1] for line in table.splitlines())
-    assert set(re.findall(r"`(\w+)`", first_cells)) == set(EXPERIMENTS)
+    assert set(re.findall(r"`(\w+)`", first_cells)) == set(FILES)
 
 
 def test_the_wide_trnn_matches_the_trntn_in_parameters():
-    rows = {row.name: row for row in EXPERIMENTS["placement"].rows}
+    rows = rows_in("placement")
     wide, tensor = (
         Classifier.build(tensornli.configure(**rows[name].settings), 21, 7).parameter_count()
         for name in ("no tensor, 90/270", "in both")
@@ -52,7 +60,7 @@ def test_the_wide_trnn_matches_the_trntn_in_parameters():
 def test_the_flagfile_names_real_experiments():
     path = ROOT / "launch" / "whole_thesis.flags"
     given = COMMANDS["reproduce"].parse([f"--flagfile={path}"])
-    assert set(given.experiment.split(",")) <= set(EXPERIMENTS) and not flags.settings(given)
+    assert set(given.experiment.split(",")) <= set(FILES) and not flags.settings(given)
 
 
 def test_only_missing_seeds_get_a_new_folder(tmp_path):

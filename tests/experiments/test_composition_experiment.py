@@ -1,5 +1,4 @@
 import json
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,7 @@ import tensornli
 from tensornli import similarity
 from tensornli.cli.main import COMMANDS
 from tensornli.distributional.options import METHODS
-from tensornli.experiments.catalogue import EXPERIMENTS
+from tensornli.experiments.catalogue import find_studies
 
 WORDS = ("cell", "protein", "gene", "patient", "express", "improve", "survive", "young", "zero")
 GS2011 = "participant verb subject object landmark input hilo\n"
@@ -56,14 +55,15 @@ def clause(subject, verb, thing):
 
 
 @pytest.mark.slow
-def test_the_experiment_has_every_method_on_every_set(cli, write, tmp_path, monkeypatch):
-    composition = replace(
-        EXPERIMENTS["composition"],
-        composed_spaces=["ppmi"],
-        count_trials=[{"method": "ppmi", "window": window} for window in (1, 2)],
-        method_trials={"dilation": [{"stretch": 0.0}, {"stretch": 9.0}]},
-    )
-    monkeypatch.setitem(EXPERIMENTS, "composition", composition)
+def test_the_experiment_has_every_method_on_every_set(write, tmp_path):
+    file = find_studies("composition")["composition"]
+    composition = file.study()
+    study = file.content | {
+        "composed_spaces": ["ppmi"],
+        "count_trials": [{"method": "ppmi", "window": window} for window in (1, 2)],
+        "method_trials": {"dilation": [{"stretch": 0.0}, {"stretch": 9.0}]},
+        "comparisons": [{"method": "copy_object", "versus": "additive", "sets": "gs2011", "spaces": "ppmi"}],
+    }
     for name in composition.word_sets.values():
         pairs = zip(WORDS[:4], WORDS[2:], ("True", "False") * 2 if "entail" in name else "1243", strict=False)
         write("".join(f"{a}\t{b}\t{x}\n" for a, b, x in pairs), f"words/{name}")
@@ -72,12 +72,11 @@ def test_the_experiment_has_every_method_on_every_set(cli, write, tmp_path, monk
         write(RELPRON if "relpron" in name else rows(RATED), f"phrases/{name}")
     random = np.random.default_rng(0)
     clauses = [clause(random.choice(WORDS[:4]), verb, random.choice(WORDS[:4])) for verb in WORDS[4:8] * 20]
-    flags = (
-        f"--corpus={write(conllu(*clauses), 'c.conllu')}",
-        f"--data_dir={tmp_path}",
-        f"--out={tmp_path}/out",
+    corpus = write(conllu(*clauses), "c.conllu")
+    result = tensornli.reproduce(
+        study, corpus=corpus, data_dir=tmp_path, out=tmp_path / "out", progress=False
     )
-    result = cli("reproduce", "--experiment=composition", *flags, "--json").json
+    json.dumps(result)
     assert "Count spaces tried" in COMMANDS["reproduce"].show(result)
     found = {(row["compose"], row["data"]): row for row in result["rows"] if row["compose"]}
     assert set(found) == {(method, data) for method in METHODS for data in composition.phrase_sets}
@@ -86,7 +85,9 @@ def test_the_experiment_has_every_method_on_every_set(cli, write, tmp_path, monk
     space = tensornli.build_vectors(tmp_path / "c.conllu", **result["spaces"][0]["settings"])
     alone = similarity(space, tmp_path / "phrases/gs2011.txt", "copy_object", parsed=tmp_path / "c.conllu")
     assert found["copy_object", "gs2011"]["spearman"] == alone["spearman"] is not None
-    assert "gs2011, published" in Path(result["report"]).read_text("utf-8")
+    paired = tensornli.compare(alone, similarity(space, tmp_path / "phrases/gs2011.txt"))
+    assert result["comparisons"][0]["ci95"] == paired["ci95"] and "per_item" not in result["rows"][0]
+    assert "gs2011, published, the best of many spaces" in Path(result["report"]).read_text("utf-8")
 
 
 @pytest.mark.slow

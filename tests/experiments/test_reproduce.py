@@ -7,10 +7,10 @@ import pytest
 from conftest import GOLDEN, TINY
 
 import tensornli
-from tensornli.analysis.measure_names import summaries_by_path
+from tensornli.analysis.measure_names import require_measure, summaries_by_path
 from tensornli.cli.main import COMMANDS
-from tensornli.experiments.catalogue import EXPERIMENTS
-from tensornli.experiments.spec import Claim, Row, TrainingExperiment
+from tensornli.experiments.catalogue import find_studies
+from tensornli.experiments.references import named_measures
 from tensornli.reporting.experiment_file import read_experiment
 from tensornli.reporting.results import RowResult, TrainingResult
 
@@ -35,8 +35,11 @@ def test_the_main_experiment_stands_beside_the_thesis(cli, folds, tmp_path, monk
     assert [row["name"].endswith("sound") for row in result["rows"]] == [False, False, True, True]
     row = result["rows"][1]
     assert row["de_morgan"]["control"] == tensornli.probe(tensornli.load_run(row["run"]))["control"]
-    wanted = {path for path in EXPERIMENTS["geometry"].measures() if "determiner" not in path}
-    assert wanted <= summaries_by_path(row).keys()
+    geometry = find_studies("geometry")["geometry"].study()
+    named = {path for key, path in named_measures(geometry) if key[0] != "published"}
+    assert {path for path in named if "determiner" not in path} <= summaries_by_path(row).keys()
+    for path in summaries_by_path(row):
+        require_measure(path, [])
     assert result.keys() == TrainingResult.__annotations__.keys()
     assert row.keys() <= RowResult.__annotations__.keys()
     text = COMMANDS["reproduce"].show(result)
@@ -55,17 +58,23 @@ def test_the_main_experiment_stands_beside_the_thesis(cli, folds, tmp_path, monk
 
 
 @pytest.mark.slow
-def test_experiments_share_runs_and_a_lost_row_is_a_result(folds, tmp_path, monkeypatch):
-    row = Row("plain", TINY, folds=2, seeds=2, series="s", x=1)
-    wild = Row("wild", TINY | {"learning_rate": 1e30}, seeds=2, series="s", x=2)
-    tables = {"T": ("train_accuracy", "de_morgan/success", "leaks/probe")}
-    claims = [Claim("c", "accuracy", "plain", versus="wild", least=0)]
-    a = TrainingExperiment(title="A", rows=[row, wild], tables=tables, claims=claims, axis="x")
-    b = TrainingExperiment(title="B", rows=[Row("one", TINY, seeds=1)], tables=tables)
-    monkeypatch.setitem(EXPERIMENTS, "a", a)
-    monkeypatch.setitem(EXPERIMENTS, "b", b)
+def test_experiments_share_runs_and_a_lost_row_is_a_result(folds, tmp_path):
+    one_fold = {"public": "quantifiers", "suffix": ""}
+    common = {
+        "defaults": TINY | {"model": "trntn"},
+        "tables": {"T": ("train_accuracy", "de_morgan/success", "leaks/probe")},
+    }
+    a = common | {
+        "name": "a",
+        "seeds": 2,
+        "axis": "x",
+        "data": {"two": one_fold | {"folds": 2}, "one": one_fold},
+        "models": {"plain": {"data": "two", "x": 1}, "wild": {"data": "one", "x": 2, "learning_rate": 1e30}},
+        "claims": [{"text": "c", "row": "plain", "versus": "wild", "least": 0}],
+    }
+    b = common | {"name": "b", "seeds": 1, "data": {"one": one_fold}, "models": {"one": {}}}
     options = {"out": tmp_path, "data_dir": folds, "progress": False}
-    first = tensornli.reproduce("a", **options)
+    first = tensornli.reproduce(a, **options)
     plain, lost = first["rows"]
     assert [(x["fold"], x["seed"]) for x in plain["runs"]] == [
         ("f1", 0),
@@ -78,7 +87,7 @@ def test_experiments_share_runs_and_a_lost_row_is_a_result(folds, tmp_path, monk
     assert plain["leaks"]["probe"]["mean"] == plain["leaks"]["equivalents"]["mean"] == 0
 
     written = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.msgpack")}
-    (one,) = tensornli.reproduce("b", **options)["rows"]
+    (one,) = tensornli.reproduce(b, **options)["rows"]
     assert one["accuracy"]["per_seed"] == plain["accuracy"]["per_seed"][:1]
     assert {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.msgpack")} == written
 
@@ -95,14 +104,20 @@ def test_experiments_share_runs_and_a_lost_row_is_a_result(folds, tmp_path, monk
 
 
 @pytest.mark.slow
-def test_trials_choose_on_the_dev_fold(small, tmp_path, monkeypatch):
+def test_trials_choose_on_the_dev_fold(small, tmp_path):
     for name in ("f1_train", "f1_test", "dev_train", "dev_test"):
         tensornli.write_pairs(small.test if "test" in name else small.train, tmp_path / f"{name}.txt")
-    row = Row("tried", TINY, seeds=2, trials={"learning_rate": (1e30, 0.03, 1e-9)})
-    experiment = TrainingExperiment(title="A", rows=[row], tables={"T": ["by_size/4"]}, plotted=["accuracy"])
-    monkeypatch.setitem(EXPERIMENTS, "a", experiment)
+    study = {
+        "seeds": 2,
+        "data": {"all": {"public": "quantifiers"}},
+        "models": {"trntn": TINY | {"tune": {"learning_rate": (1e30, 0.03, 1e-9)}, "tune_seeds": 2}},
+        "tables": {"T": ["by_size/4"]},
+    }
     with pytest.warns(tensornli.DataWarning, match="diverged"):
-        (found,) = tensornli.reproduce("a", out=tmp_path / "out", data_dir=tmp_path, progress=False)["rows"]
+        (found,) = tensornli.reproduce(study, out=tmp_path / "out", data_dir=tmp_path, progress=False)["rows"]
+    (trial,) = tmp_path.glob("out/dev/*_tuning_2_seeds/learning_rate=0.03")
+    wanted = tensornli.load_run(trial).results()["valid_accuracy"]["mean"]
+    assert found["at_edge"] == [] and found["trials"][1]["valid_accuracy"] == pytest.approx(wanted)
     assert found["chosen"] == {"learning_rate": 0.03} and found["trials"][0]["valid_accuracy"] is None
     by_size = {
         each["size"]: each["accuracy"] for each in tensornli.load_run(found["run"]).results()["by_size"]
@@ -132,24 +147,3 @@ def test_every_experiment_is_checked_before_any_is_run(folds, tmp_path, refused)
     assert "needs --vectors" in refused("reproduce", "--experiment=main,trec", f"--data_dir={folds}", out)
     assert "takes no --seeds" in refused("reproduce", "--experiment=composition", "--seeds=2", out)
     assert not (tmp_path / "out").exists()
-
-
-@pytest.mark.slow
-def test_anything_with_the_interface_is_an_experiment(cli, tmp_path, monkeypatch):
-    calls = []
-
-    class Stored:
-        trains_networks = False
-
-        def check(self, name, runner):
-            calls.append(("check", name))
-
-        def run(self, name, runner):
-            calls.append(("run", name))
-            return read_experiment(GOLDEN / "composition_format_1") | {"experiment": name}
-
-    for name in "ab":
-        monkeypatch.setitem(EXPERIMENTS, name, Stored())
-    printed = cli("reproduce", "--experiment=a,b", f"--out={tmp_path}").out
-    assert calls == [("check", "a"), ("check", "b"), ("run", "a"), ("run", "b")]
-    assert printed.count("Noun entailment") == 2 and (tmp_path / "b" / "report.html").exists()

@@ -14,7 +14,6 @@ from tensornli import Composition, Dataset, DataWarning, Encoder, Example, confi
 from tensornli.checks.gradcheck import small_network
 from tensornli.cli import flags
 from tensornli.cli.main import COMMANDS
-from tensornli.experiments.catalogue import EXPERIMENTS
 from tensornli.logic.relations import RELATIONS
 from tensornli.models.composition import init_matrix, matrix
 from tensornli.models.lookup import FUNCTIONS, function_named
@@ -154,7 +153,6 @@ def test_recipes_launch_files_and_experiments_warn_of_nothing():
                 COMMANDS["train"].parse([f"--flagfile={path}", "--train=a", "--test=b", "--out=c"])
             )
         )
-    every += [row.settings for each in EXPERIMENTS.values() for row in getattr(each, "rows", ())]
     assert [settings for settings in every if warnings_of(configure, **settings)] == []
 
 

@@ -59,6 +59,11 @@ class Composer:
         self.word_data, self.config, self.method = word_data, config, config.compose
         self._cache: dict[Entry, _ScaledTensor] = {}  # The most recently used come last.
 
+    @property
+    def name(self) -> str:
+        """What a result calls the method."""
+        return self.method
+
     def vector(self, phrase: Reduction) -> Float[np.ndarray, "*axes"]:
         """Computes a phrase's vector, which some methods make a matrix or a larger tensor."""
         content = _content_words(phrase)
@@ -74,7 +79,7 @@ class Composer:
         if not result.any():
             raise UnscorableError("zero_vector", text, f"{excerpt(text)} composes to a zero vector")
         if not np.isfinite(result).all():
-            raise UnscorableError("overflow", text, f"{excerpt(text)} overflows under {self.method}")
+            raise UnscorableError("overflow", text, f"{excerpt(text)} overflows under {self.name}")
         return result
 
     def pair(
@@ -104,7 +109,7 @@ class Composer:
         return xs, ys
 
     def _different_spaces(self, phrase: Reduction) -> UnscorableError:
-        message = f"{self.method} puts the phrases in different spaces"
+        message = f"{self.name} puts the phrases in different spaces"
         return UnscorableError("different_spaces", phrase.text, message)
 
     def _word_vector(self, entry: Entry) -> Float[np.ndarray, "d"]:

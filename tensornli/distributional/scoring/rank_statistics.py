@@ -26,10 +26,18 @@ _DIGITS_OF_RHO = 14  # So that a perfect correlation is 1, and not 0.99999999999
 
 
 class Figure(NamedTuple):
-    """A statistic and its 95% interval. Either is `None` where it is not defined, as ρ for a constant."""
+    """A statistic, and its value on each resample. Either is `None` where it is not defined.
+
+    The resamples depend only on the number of items. So those of two figures over the same items are paired.
+    """
 
     value: float | None
-    ci95: list[float] | None
+    resampled: PerResample | None
+
+    @property
+    def ci95(self) -> list[float] | None:
+        """The percentile interval, over the resamples for which the statistic is defined."""
+        return None if self.resampled is None else np.nanquantile(self.resampled, [0.025, 0.975]).tolist()
 
 
 UNDEFINED = Figure(None, None)
@@ -39,7 +47,7 @@ def mean(values: Scores) -> Figure:
     """Averages one value for each item."""
     if not len(values):
         return UNDEFINED
-    return Figure(float(values.mean()), _interval(lambda draws: values[draws].mean(axis=1), len(values)))
+    return Figure(float(values.mean()), _resample(lambda draws: values[draws].mean(axis=1), len(values)))
 
 
 def spearman(scores: Scores, ratings: Scores) -> Figure:
@@ -52,7 +60,7 @@ def spearman(scores: Scores, ratings: Scores) -> Figure:
         ranks = (stats.rankdata(order[draws], axis=1) for order in orders)
         return stats.pearsonr(*ranks, axis=1).statistic.round(_DIGITS_OF_RHO)
 
-    return Figure(value, _interval(of_resamples, len(scores)))
+    return Figure(value, _resample(of_resamples, len(scores)))
 
 
 def spearman_over_single_ratings(scores: Scores, ratings: Sequence[Sequence[float]]) -> Figure:
@@ -69,7 +77,7 @@ def spearman_over_single_ratings(scores: Scores, ratings: Sequence[Sequence[floa
         variances = np.sum(weights * a * a, axis=1) * np.sum(weights * b * b, axis=1)
         return np.sum(weights * a * b, axis=1) / np.sqrt(variances)
 
-    return Figure(value, _interval(of_resamples, len(scores)))
+    return Figure(value, _resample(of_resamples, len(scores)))
 
 
 def average_precision(scores: Scores, right: Scores) -> Figure:
@@ -91,16 +99,16 @@ def average_precision(scores: Scores, right: Scores) -> Figure:
         precision = hits.cumsum(axis=1) / np.maximum(drawn.cumsum(axis=1), 1)
         return np.sum(hits * precision, axis=1) / hits.sum(axis=1)
 
-    return Figure(float(value), _interval(of_resamples, len(scores)))
+    return Figure(float(value), _resample(of_resamples, len(scores)))
 
 
-def mean_average_precision(
+def average_precisions(
     scores: Real[np.ndarray, "queries answers"], right: Bool[np.ndarray, "queries answers"]
-) -> Figure:
-    """Averages, over queries, the average precision of each one's ranking. Queries are resampled."""
+) -> Float[np.ndarray, "queries"]:
+    """Gives the average precision of each query's ranking."""
     from sklearn.metrics import average_precision_score
 
-    return mean(np.array(list(map(average_precision_score, right, scores))))
+    return np.array(list(map(average_precision_score, right, scores)))
 
 
 def _rho(x: Scores, y: Scores) -> float | None:
@@ -109,8 +117,7 @@ def _rho(x: Scores, y: Scores) -> float | None:
     return round(float(stats.spearmanr(x, y).statistic), _DIGITS_OF_RHO)
 
 
-def _interval(statistic: Callable[[Draws], PerResample], items: int) -> list[float] | None:
-    """Gives the percentile interval, over the resamples for which the statistic is defined."""
+def _resample(statistic: Callable[[Draws], PerResample], items: int) -> PerResample | None:
     if items <= 2:
         return None
     with warnings.catch_warnings(), np.errstate(invalid="ignore", divide="ignore"):
@@ -123,7 +130,7 @@ def _interval(statistic: Callable[[Draws], PerResample], items: int) -> list[flo
             method="percentile",
             rng=0,
         )
-    return np.nanquantile(result.bootstrap_distribution, [0.025, 0.975]).tolist()
+    return result.bootstrap_distribution
 
 
 def _dense_ranks(values: Scores) -> Integer[np.ndarray, "items"]:

@@ -1,4 +1,4 @@
-"""Scores each kind of benchmark in two steps: it measures every item, and then makes figures of those."""
+"""Scores each kind of benchmark: it measures every item, and then makes figures of what it found."""
 
 from __future__ import annotations
 
@@ -44,10 +44,19 @@ _TermAndProperty = tuple[Float[np.ndarray, "d"], Float[np.ndarray, "d"]]
 
 @dataclass(frozen=True)
 class Scorer(Generic[T]):
-    """The two steps for one kind of benchmark. `figures` is also given the items of each group."""
+    """The steps for one kind of benchmark.
+
+    Attributes:
+        measure: Finds what there is to find of each item.
+        figures: Makes the figures of that. It is also given the items of each group.
+        item_scores: Makes one number of it for each thing that the intervals resample.
+        figures_of_scores: Makes the main figures of those numbers alone.
+    """
 
     measure: Callable[[Sequence[Item], Composer, Reader], Measured[T]]
     figures: Callable[[Mapping[Item, T]], Figures]
+    item_scores: Callable[[Mapping[Item, T]], Mapping[Item, float]]
+    figures_of_scores: Callable[[Mapping[Item, float]], Figures]
 
 
 def try_each(items: Iterable[K], compute: Callable[[K], T]) -> tuple[dict[K, T], list[UnscorableError]]:
@@ -103,6 +112,16 @@ def _average_precisions(measured: Mapping[Item, _CosineAndInclusion]) -> Figures
     }
 
 
+def _cosines_alone(measured: Mapping[Item, _CosineAndInclusion]) -> dict[Item, float]:
+    return {item: cosine for item, (cosine, _) in measured.items()}
+
+
+def _precision_of_cosines(cosines: Mapping[Item, float]) -> Figures:
+    return {
+        "ap_cosine": _average_precisions({item: (each, None) for item, each in cosines.items()})["ap_cosine"]
+    }
+
+
 def _measure_properties(
     items: Sequence[Item], composer: Composer, read: Reader
 ) -> Measured[_TermAndProperty]:
@@ -114,15 +133,28 @@ def _measure_properties(
     return try_each(by_verb, lambda item: composer.pair(*map(read, item.phrases)))
 
 
-def _mean_average_precision(measured: Mapping[Item, _TermAndProperty]) -> Figures:
-    """Lets each term rank all of the properties. The interval resamples the terms."""
+def term_of(item: Item) -> Item:
+    """In RELPRON, a score belongs to a term, and not to each of its properties."""
+    return Item(item.phrases[:1], ratings=())
+
+
+def _precision_of_terms(measured: Mapping[Item, _TermAndProperty]) -> dict[Item, float]:
+    """Lets each term rank all of the properties."""
     if not measured:
-        return {"map": UNDEFINED}
-    terms = {item.phrases[0]: vector for item, (vector, _) in measured.items()}
+        return {}
+    terms = {term_of(item): vector for item, (vector, _) in measured.items()}
     properties = unit(np.array([vector for _, vector in measured.values()]))
     scores = np.array([np.einsum("pd,d->p", properties, near_one(vector)) for vector in terms.values()])
-    belongs = np.array([[item.phrases[0] == term for item in measured] for term in terms])
-    return {"map": rank_statistics.mean_average_precision(scores, belongs)}
+    belongs = np.array([[item.phrases[:1] == term.phrases for item in measured] for term in terms])
+    return dict(zip(terms, rank_statistics.average_precisions(scores, belongs).tolist(), strict=True))
+
+
+def _mean_precision(of_terms: Mapping[Item, float]) -> Figures:
+    return {"map": rank_statistics.mean(np.array(list(of_terms.values())))}
+
+
+def _mean_average_precision(measured: Mapping[Item, _TermAndProperty]) -> Figures:
+    return _mean_precision(_precision_of_terms(measured))
 
 
 def _measure_analogies(items: Sequence[Item], composer: Composer, read: Reader) -> Measured[bool]:
@@ -134,13 +166,18 @@ def _measure_analogies(items: Sequence[Item], composer: Composer, read: Reader) 
     return dict(zip(rows, is_right, strict=True)), errors
 
 
-def _accuracy(is_right: Mapping[Item, bool]) -> Figures:
+def _accuracy(is_right: Mapping[Item, float]) -> Figures:
     return {"accuracy": rank_statistics.mean(np.array(list(is_right.values()), float))}
 
 
 SCORERS: dict[Kind, Scorer[Any]] = {
-    "ratings": Scorer(_measure_cosines, _correlations),
-    "entailment": Scorer(_measure_inclusion, _average_precisions),
-    "relpron": Scorer(_measure_properties, _mean_average_precision),
-    "analogies": Scorer(_measure_analogies, _accuracy),
+    "ratings": Scorer(_measure_cosines, _correlations, dict, _correlations),
+    "entailment": Scorer(_measure_inclusion, _average_precisions, _cosines_alone, _precision_of_cosines),
+    "relpron": Scorer(
+        _measure_properties,
+        _mean_average_precision,
+        _precision_of_terms,
+        _mean_precision,
+    ),
+    "analogies": Scorer(_measure_analogies, _accuracy, dict, _accuracy),
 }

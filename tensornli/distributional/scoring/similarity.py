@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NotRequired, TypedDict
 
@@ -13,13 +13,14 @@ from tensornli.data.tables.frames import Frame
 from tensornli.data.tables.options import TableOptions
 from tensornli.data.word_vectors import WordVectors, as_vectors, spellings
 from tensornli.distributional.composing.composer import Composer, require_parsed_corpus
+from tensornli.distributional.composing.own_function import OwnComposer, OwnMixture
 from tensornli.distributional.composing.word_arguments import Arguments
 from tensornli.distributional.composing.word_data import WordData
 from tensornli.distributional.options import BASELINE, FROM_ARGUMENTS, MIXTURES, ComposeConfig
 from tensornli.distributional.scoring.benchmark_columns import Kind
 from tensornli.distributional.scoring.benchmarks import Benchmark, Item, read_benchmark
 from tensornli.distributional.scoring.phrase_reader import Reader, phrase_reader
-from tensornli.distributional.scoring.scorers import SCORERS, Figures, Measure, try_each
+from tensornli.distributional.scoring.scorers import SCORERS, Figures, Measure, term_of, try_each
 from tensornli.distributional.spaces.space import Reason, Space
 from tensornli.settings.fields import require_known
 
@@ -68,6 +69,22 @@ class GroupScores(Measures):
     coverage: float
 
 
+class ItemScore(TypedDict):
+    """What the vectors say of one item.
+
+    Attributes:
+        phrases: Its two phrases, or an analogy's four words. In RELPRON, it is a term alone.
+        group: Its part of the benchmark, if there are several.
+        ratings: Every rating that people gave it.
+        score: The cosine; for an analogy 1 or 0; for a term its average precision. `None` if it has none.
+    """
+
+    phrases: list[str]
+    group: str
+    ratings: list[float]
+    score: float | None
+
+
 class Similarity(GroupScores):
     """The figures of a whole benchmark, and what they leave out.
 
@@ -79,6 +96,7 @@ class Similarity(GroupScores):
         compose: The way to compose.
         left_out: How many items have no score, for each cause.
         missing: The words and phrases that cost the most items.
+        per_item: Each item with its score, in the file's order.
         groups: The figures of each group, if there are several.
         verb_alone: The baseline's figures on the scored items, if those are phrases with types.
     """
@@ -90,6 +108,7 @@ class Similarity(GroupScores):
     compose: str
     left_out: dict[Reason, int]
     missing: list[str]
+    per_item: NotRequired[list[ItemScore]]
     groups: NotRequired[dict[str, GroupScores]]
     verb_alone: NotRequired["Similarity"]
 
@@ -98,7 +117,7 @@ class Similarity(GroupScores):
 def similarity(
     vectors: WordVectors | PathLike,
     data: PathLike | Frame,
-    compose: str = "additive",
+    compose: str | OwnMixture = "additive",
     *,
     parsed: PathLike | Iterable[PathLike] | None = None,
     types: PathLike | None = None,
@@ -116,7 +135,9 @@ def similarity(
         vectors: Word vectors, or their file.
         data: A file or a data frame of rated pairs, entailment pairs or analogies; RELPRON; or a standard
             phrase set.
-        compose: The way to compose phrases.
+        compose: The way to compose phrases: a method's name, or a function of your own. That takes the
+            vectors of a left and a right part, and joins a phrase from the right, as in `f(s, f(v, o))`.
+            One that takes a single argument gets all the phrase's vectors, as the rows of an array.
         parsed: A corpus in CoNLL-U, for the methods that build verbs and adjectives from their arguments.
         types: A lexicon file, for phrases of your own.
         encoding: The encoding of the files, if it is not UTF-8.
@@ -128,6 +149,7 @@ def similarity(
 
     Returns:
         The benchmark's figures, such as `spearman`, with their intervals under `ci95`, and the `coverage`.
+            `per_item` has each item's score, and `compare` takes two such results.
             For phrases, `verb_alone` holds the baseline's figures on the same items.
 
     Examples:
@@ -143,7 +165,9 @@ def similarity(
         (0.5, 1.0)
     """
     require_known(ComposeConfig, settings)
-    config = ComposeConfig(compose, **settings)
+    if callable(compose) and settings:
+        raise InputError(f"a function of your own takes no settings, so leave {next(iter(settings))} out")
+    config = ComposeConfig() if callable(compose) else ComposeConfig(compose, **settings)
     require_parsed_corpus(config, parsed)
     config.warn_of_unread(settings)
     options = TableOptions.of(
@@ -151,17 +175,18 @@ def similarity(
     )
     as_written = read_benchmark(data, options)
     as_written.warn_of_notes()
-    read = phrase_reader(types, needs_types=compose not in MIXTURES, encoding=encoding)
+    read = phrase_reader(types, needs_types=config.compose not in MIXTURES, encoding=encoding)
     benchmark = as_written.tokenised()
     words = as_written.words | benchmark.words | _words_and_lemmas(benchmark, read)
-    parsed = parsed if compose in FROM_ARGUMENTS else None
+    parsed = parsed if config.compose in FROM_ARGUMENTS else None
     needs_every_word = bool(parsed) or benchmark.kind == "analogies"
     space = Space(as_vectors(vectors, None if needs_every_word else words, encoding=encoding))
     benchmark = as_written.tokenised(
         {x for x in as_written.words if not space.rows.keys().isdisjoint(spellings(x))}
     )
     word_data = WordData(space, Arguments(parsed, words, encoding) if parsed else None)
-    result = score(benchmark, Composer(word_data, config), read, baseline=True)
+    composer = OwnComposer(word_data, compose) if callable(compose) else Composer(word_data, config)
+    result = score(benchmark, composer, read, baseline=True)
     result["format"], result["skipped"] = benchmark.format, sum(benchmark.skipped.values())
     _report_gaps(result)
     return result
@@ -192,12 +217,13 @@ def score(
     result: Similarity = {
         "data": benchmark.name,
         "kind": benchmark.kind,
-        "compose": composer.method,
+        "compose": composer.name,
         "spearman": None,  # Every kind of benchmark has these two keys.
         "spearman_single": None,
         **_group_scores(scorer.figures(measured), len(measured), len(benchmark.items)),
         "left_out": dict(Counter(error.reason for error in errors)),
         "missing": [name for name, _ in missing],
+        "per_item": _per_item(benchmark, scorer.item_scores(measured)),
     }
     group_sizes = Counter(item.group for item in benchmark.items)
     if len(group_sizes) > 1:
@@ -205,10 +231,23 @@ def score(
         for group, size in group_sizes.items():
             in_group = {item: value for item, value in measured.items() if item.group == group}
             result["groups"][group] = _group_scores(scorer.figures(in_group), len(in_group), size)
-    if baseline and composer.method != BASELINE and _has_verbs_or_modifiers(measured, read):
+    if baseline and composer.config.compose != BASELINE and _has_verbs_or_modifiers(measured, read):
         verb_alone = Composer(composer.word_data, replace(composer.config, compose=BASELINE))
         result["verb_alone"] = score(benchmark, verb_alone, read, only=measured)
     return result
+
+
+def _per_item(benchmark: Benchmark, scores: Mapping[Item, float]) -> list[ItemScore]:
+    items = dict.fromkeys(map(term_of, benchmark.items)) if benchmark.kind == "relpron" else benchmark.items
+    return [
+        ItemScore(
+            phrases=[" ".join(phrase.words) for phrase in item.phrases],
+            group=item.group,
+            ratings=list(item.ratings),
+            score=float(scores[item]) if item in scores else None,
+        )
+        for item in items
+    ]
 
 
 def _group_scores(figures: Figures, scored: int, items: int) -> GroupScores:

@@ -1,4 +1,4 @@
-"""The data that experiments use: published files where the user has them, or else generated."""
+"""The public sets that a study can name: their published files where the user has them, or else generated."""
 
 from __future__ import annotations
 
@@ -32,6 +32,7 @@ _SPLIT_FILES = {
     "trec": ("train.txt", "test.txt"),
     "mrpc": ("msr_paraphrase_train.txt", "msr_paraphrase_test.txt"),
 }
+PUBLIC_SETS = ("quantifiers", "propositional", *_SPLIT_FILES, "corpus")
 _DEV_FOLD_SEED = 99
 _CHARACTERS_OF_A_DOCUMENT = 8000  # More than the model reads.
 
@@ -44,36 +45,36 @@ class Fold(NamedTuple):
     test: Dataset
     valid: Dataset | None = None
 
-    def words(self) -> set[str]:
-        """Collects the words of all its parts."""
-        return {word for part in (self.train, self.test, self.valid) if part for word in part.words}
+    def parts(self) -> dict[str, Dataset]:
+        """Gives `train`, `test` and any `valid`."""
+        parts = {"train": self.train, "test": self.test}
+        return parts if self.valid is None else {**parts, "valid": self.valid}
 
 
 def load_fold(
-    task: str, data_dir: PathLike | None, number: int, labels: str, encoding: str | None = None
+    public: str, data_dir: PathLike | None, number: int, labels: str, encoding: str | None = None
 ) -> Fold:
-    """Reads or generates one fold of a task.
+    """Reads or generates one fold of a public set.
 
     Args:
-        task: `quantifiers`, `propositional`, `sick`, `sst`, `trec`, `mrpc`, or `corpus` for telling the
-            files of the corpus folder apart.
-        data_dir: The folder of public data. Without it, the first two tasks are generated.
-        number: The fold, counting from 0, or `DEV_FOLD`. Only the quantifier task has several.
-        labels: `published` or `sound`. Only the quantifier task has both.
+        public: One of `PUBLIC_SETS`. `corpus` is the task of telling the corpus folder's files apart.
+        data_dir: The folder of public data. Without it, `quantifiers` and `propositional` are generated.
+        number: The fold, counting from 0, or `DEV_FOLD`. Only `quantifiers` has several.
+        labels: `published` or `sound`. Only `quantifiers` has both.
         encoding: That of the corpus, if it is not UTF-8.
 
     Returns:
         The fold.
     """
-    if task == "quantifiers":
+    if public == "quantifiers":
         if data_dir:
             return _published_quantifiers(data_dir, number, labels)
         return _generated_quantifiers(number, labels)
-    if task == "propositional":
+    if public == "propositional":
         return _propositional(data_dir)
-    if task == "corpus":
+    if public == "corpus":
         return _documents(data_dir, encoding)
-    return Fold(task, *(read_pairs(public_file(data_dir, task, name)) for name in _SPLIT_FILES[task]))
+    return Fold(public, *(read_pairs(public_file(data_dir, public, name)) for name in _SPLIT_FILES[public]))
 
 
 def public_file(data_dir: PathLike | None, task: str, name: str) -> Path:

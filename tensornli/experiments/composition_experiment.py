@@ -1,11 +1,12 @@
-"""Running a `CompositionExperiment`: word spaces are built, and every method is scored on every set."""
+"""A study of composition: word spaces are built, and every method is scored on every set."""
 
 from __future__ import annotations
 
 import hashlib
+import itertools
 import math
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from importlib import util
 from pathlib import Path
@@ -14,7 +15,8 @@ from typing import NamedTuple, TypeVar
 import jax
 from tqdm import tqdm
 
-from tensornli.base.errors import DataWarning, InputError
+from tensornli.base.corrections import correct_together
+from tensornli.base.errors import DataWarning, InputError, unknown
 from tensornli.base.files import PathLike
 from tensornli.base.outputs import reserving
 from tensornli.data.word_vectors import WordVectors, read_vectors, write_vectors
@@ -31,6 +33,7 @@ from tensornli.distributional.options import (
     SpaceConfig,
 )
 from tensornli.distributional.scoring.benchmarks import read_benchmark
+from tensornli.distributional.scoring.paired import paired_differences
 from tensornli.distributional.scoring.phrase_ranks import phrase_ranks
 from tensornli.distributional.scoring.phrase_reader import phrase_reader
 from tensornli.distributional.scoring.similarity import Similarity, score
@@ -40,37 +43,46 @@ from tensornli.distributional.spaces.corpus import read_corpus
 from tensornli.distributional.spaces.counting import cooccurrences
 from tensornli.distributional.spaces.space import Space
 from tensornli.experiments.options import Options
-from tensornli.experiments.sources import corpus_files, public_file
-from tensornli.experiments.spec import CompositionExperiment, Settings
-from tensornli.reporting.results import CompositionResult, CountTrial, RankRow, ScoreRow, SpaceDescription
+from tensornli.experiments.public_folds import corpus_files, public_file
+from tensornli.experiments.runner import RunToDo
+from tensornli.experiments.schema import CompositionStudy, Settings
+from tensornli.experiments.study_file import Key, StudyFile
+from tensornli.reporting.results import (
+    CompositionResult,
+    CountTrial,
+    MethodDifference,
+    RankRow,
+    ScoreRow,
+    SpaceDescription,
+)
+from tensornli.settings.fields import require_known
 
 T = TypeVar("T")
 
 _ANALOGIES = "questions-words.txt"
+_SPACES = ("ppmi", *FACTORISATIONS, "products", *WORD2VEC, "given")
 
 
-def check_composition(name: str, experiment: CompositionExperiment, options: Options) -> None:
-    """Raises `InputError` if a benchmark or the corpus is missing."""
-    if _is_first_host():
-        _benchmark_files(experiment, options.data_dir)
-        _corpus_files(name, options)
+class CompositionExperiment:
+    """Runs a `CompositionStudy`. The user's vectors, if there are any, are scored as the space `given`."""
 
+    def __init__(self, study: CompositionStudy, file: StudyFile, options: Options) -> None:
+        self.study, self.file, self.options = study, file, options
 
-def run_composition(
-    name: str, experiment: CompositionExperiment, options: Options
-) -> CompositionResult | None:
-    """Builds each word space, and scores it on every set, under every method that the corpus allows.
+    def check(self) -> None:
+        """Raises `InputError` if a name or a setting is wrong, or if a benchmark or the corpus is missing."""
+        _check_names(self.study, self.file)
+        if _is_first_host():
+            _benchmark_files(self.study, self.options.data_dir)
+            _corpus_files(self.file.name_of(self.study), self.options)
 
-    Args:
-        name: The experiment's name, which is also that of its folder.
-        experiment: What to run.
-        options: The user's corpus, data folder and vectors. Those vectors are scored as the space `given`.
+    def to_do(self) -> list[RunToDo]:
+        """There is no run to train."""
+        return []
 
-    Returns:
-        What `experiment.json` stores. Of several hosts, the first does all the work, and the others
-        get `None`.
-    """
-    return _CompositionRunner(name, experiment, options).run() if _is_first_host() else None
+    def run(self) -> CompositionResult | None:
+        """Scores each space on every set, under every method that the corpus allows, on the first host."""
+        return _CompositionRunner(self.study, self.file, self.options).run() if _is_first_host() else None
 
 
 class _NamedSpace(NamedTuple):
@@ -82,23 +94,23 @@ class _NamedSpace(NamedTuple):
 class _CompositionRunner:
     """Holds the benchmarks and the corpus, and gathers the rows and the notes as the spaces are scored."""
 
-    def __init__(self, name: str, experiment: CompositionExperiment, options: Options) -> None:
-        self.name, self.experiment, self.options = name, experiment, options
+    def __init__(self, study: CompositionStudy, file: StudyFile, options: Options) -> None:
+        self.study, self.file, self.options, self.name = study, file, options, file.name_of(study)
         self.rows: list[ScoreRow] = []
         self.ranks: list[RankRow] = []
-        self.notes: list[str] = []
+        self.notes = list(study.notes)
 
-        files = _benchmark_files(experiment, options.data_dir)
+        files = _benchmark_files(study, options.data_dir)
         self.benchmarks = {data: read_benchmark(path) for data, path in files.items()}
         self.notes += [f"{data}: {note}." for data, each in self.benchmarks.items() for note in each.notes]
         if "analogies" not in files:
             self.notes.append(f"No analogies: install gensim, or put {_ANALOGIES} beside MEN.")
         self.given = read_vectors(options.vectors, encoding=options.encoding) if options.vectors else None
 
-        corpus = _corpus_files(name, options)
+        corpus = _corpus_files(self.name, options)
         self.arguments: Arguments | None = None
         if all(holds_conllu(path, options.encoding) for path in corpus):
-            words = {word for data in experiment.phrase_sets for word in self.benchmarks[data].words}
+            words = {word for data in study.phrase_sets for word in self.benchmarks[data].words}
             self.arguments = Arguments(corpus, words, options.encoding)
             self.corpus = self.arguments.corpus
             self.methods = list(METHODS)
@@ -110,7 +122,7 @@ class _CompositionRunner:
         self.count = lru_cache(maxsize=1)(cooccurrences)  # Spaces that follow each other share their counts.
 
     def run(self) -> CompositionResult:
-        trials = [self._try_counting(each) for each in self._progress(self.experiment.count_trials, "trials")]
+        trials = [self._try_counting(each) for each in self._progress(self.study.count_trials, "trials")]
         planned = _space_settings(trials)
         total = len(planned) + 1 if self.given else len(planned)
         spaces = []
@@ -121,7 +133,7 @@ class _CompositionRunner:
             )
             word_data = WordData(Space(vectors), self.arguments)
             self._score_words(name, word_data)
-            if name in self.experiment.composed_spaces:
+            if name in self.study.composed_spaces:
                 for method in self._progress(self.methods, name, leave=False):
                     self._score_phrases(name, word_data, method)
 
@@ -134,16 +146,33 @@ class _CompositionRunner:
         }
         return CompositionResult(
             experiment=self.name,
-            command=self.options.command(self.name, flags),
-            title=self.experiment.title,
-            source=self.experiment.source,
+            command=self.options.command(self.file, flags),
+            title=self.study.title or self.name,
+            source=self.study.source,
             notes=self.notes,
             tokens=tokens,
             spaces=spaces,
             trials=trials,
             ranks=self.ranks,
-            rows=self.rows,
+            rows=[_without_items(row) for row in self.rows],
+            comparisons=self._differences(),
+            best_of=self.study.best_of,
         )
+
+    def _differences(self) -> list[MethodDifference]:
+        """Makes the study's comparisons, but for those of a space or a method that was left out."""
+        scored = {(row["space"], row["data"], row["compose"]): row for row in self.rows}
+        differences: list[MethodDifference] = []
+        for asked in self.study.comparisons:
+            for space, data in itertools.product(asked.spaces, asked.sets):
+                first, second = (scored.get((space, data, method)) for method in (asked.method, asked.versus))
+                if first and second and first["scored"] and second["scored"]:
+                    differences += [
+                        {"space": space, "data": data, "method": asked.method, "versus": asked.versus, **each}
+                        for each in paired_differences(first, second)
+                    ]
+        correct_together(differences)
+        return differences
 
     def _try_counting(self, settings: Settings) -> CountTrial:
         word_data = WordData(Space(self._build_vectors(SpaceConfig(**settings))))
@@ -181,17 +210,17 @@ class _CompositionRunner:
 
     def _score_words(self, space: str, word_data: WordData) -> None:
         for data in self.benchmarks:
-            if data not in self.experiment.phrase_sets:
+            if data not in self.study.phrase_sets:
                 scores = self._score(word_data, data, ComposeConfig())
                 self.rows.append({**scores, "space": space, "data": data, "compose": ""})
 
     def _score_phrases(self, space: str, word_data: WordData, method: str) -> None:
         settings = self._tune(word_data, method)
         config = ComposeConfig(method, **settings)
-        for data in self.experiment.phrase_sets:
+        for data in self.study.phrase_sets:
             row: ScoreRow = {**self._score(word_data, data, config), "space": space, "data": data}
             row["settings"] = {**settings}
-            row["published"] = {**self.experiment.published.get(data, {}).get(method, {})}
+            row["published"] = {**self.study.published.get(data, {}).get(method, {})}
             self.rows.append(row)
         if method == "regression":
             self.ranks += [{"space": space, **ranks} for ranks in phrase_ranks(word_data, config.ridge)]
@@ -203,7 +232,7 @@ class _CompositionRunner:
             scores = self._score(word_data, "relpron.dev", ComposeConfig(method, **settings))
             return _worst_if_undefined(scores["map"])
 
-        return max(self.experiment.method_trials.get(method, ()), key=precision, default={})
+        return max(self.study.method_trials.get(method, ()), key=precision, default={})
 
     def _score(self, word_data: WordData, data: str, config: ComposeConfig) -> Similarity:
         return score(self.benchmarks[data], Composer(word_data, config), phrase_reader())
@@ -212,6 +241,44 @@ class _CompositionRunner:
         self, items: Iterable[T], label: str, total: int | None = None, leave: bool = True
     ) -> Iterable[T]:
         return tqdm(items, label, total, leave, disable=None if self.options.progress else True)
+
+
+def _without_items(row: ScoreRow) -> ScoreRow:
+    """Hundreds of rows with thousands of items each would swamp the result."""
+    row = row.copy()
+    del row["per_item"]
+    return row
+
+
+def _check_names(study: CompositionStudy, file: StudyFile) -> None:
+    for key, name in {"word_sets": "MEN", "phrase_sets": "relpron.dev"}.items():
+        if name not in getattr(study, key):
+            raise file.error([key], f"needs {name}, on which settings are chosen")
+    for number, settings in enumerate(study.count_trials):
+        with file.at("count_trials", number):
+            require_known(SpaceConfig, settings)
+            SpaceConfig(**settings)
+    if not any(settings.get("method") == "ppmi" for settings in study.count_trials):
+        raise file.error(["count_trials"], 'needs one with method = "ppmi"')
+    for method, trials in study.method_trials.items():
+        for settings in trials:
+            with file.at("method_trials", method):
+                require_known(ComposeConfig, settings)
+                ComposeConfig(**{**settings, "compose": method})
+
+    def require(key: Key, kind: str, names: Iterable[str], known: Collection[str]) -> None:
+        for name in names:
+            if name not in known:
+                raise file.error(key, unknown(kind, name, known))
+
+    require(["composed_spaces"], "space", study.composed_spaces, _SPACES)
+    require(["published"], "set", study.published, study.phrase_sets)
+    for data, by_method in study.published.items():
+        require(("published", data), "method", by_method, METHODS)
+    for number, asked in enumerate(study.comparisons):
+        require(("comparisons", number), "method", [asked.method, asked.versus], METHODS)
+        require(("comparisons", number), "set", asked.sets, study.phrase_sets)
+        require(("comparisons", number), "space", asked.spaces, study.composed_spaces)
 
 
 def _space_settings(trials: Sequence[CountTrial]) -> dict[str, Settings]:
@@ -231,10 +298,10 @@ def _worst_if_undefined(figure: float | None) -> float:
     return -math.inf if figure is None else figure
 
 
-def _benchmark_files(experiment: CompositionExperiment, data_dir: PathLike | None) -> dict[str, Path]:
+def _benchmark_files(study: CompositionStudy, data_dir: PathLike | None) -> dict[str, Path]:
     """Finds each set's file. The analogies are optional: they lie beside MEN, or come with gensim."""
-    files = {data: public_file(data_dir, "words", file) for data, file in experiment.word_sets.items()}
-    files |= {data: public_file(data_dir, "phrases", file) for data, file in experiment.phrase_sets.items()}
+    files = {data: public_file(data_dir, "words", file) for data, file in study.word_sets.items()}
+    files |= {data: public_file(data_dir, "phrases", file) for data, file in study.phrase_sets.items()}
     places = [files["MEN"].with_name(_ANALOGIES)]
     if (gensim := util.find_spec("gensim")) and gensim.origin:
         places.append(Path(gensim.origin).parent / "test" / "test_data" / _ANALOGIES)

@@ -1,0 +1,196 @@
+"""Writes the manual's results from experiment folders: `python docs/write_results.py RUNS`.
+
+Each experiment under RUNS gets two files in docs/results/: its figures with every run's value, and its
+differences and verdicts. Some of its pictures go into docs/figures/. Then each table of the manual that
+stands under a `<!-- table ... -->` comment is written again from those files. The comment holds TOML:
+
+    experiment   The name of the experiment.
+    columns      For each heading, a measure. `MEASURE published` is the published figure.
+    rows         The rows to show, if not all.
+    differences  In place of those two: the lines of the file of differences to show, counting from 1.
+"""
+
+import csv
+import re
+import shutil
+import sys
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from tensornli.analysis.measure_names import Measure, measure_at
+from tensornli.reporting.experiment_file import experiments_in, read_experiment
+from tensornli.reporting.results import CompositionResult, MeasuredRow, TrainingResult
+from tensornli.reporting.table_formats import Estimate
+
+DOCS = Path(__file__).parent
+PAGES = (DOCS.parent / "README.md", *sorted(DOCS.glob("*.md")))
+PICTURES = {
+    "headline": "seeds",
+    "encoders": "seeds",
+    "propositional": "by_size",
+    "pml": "learning_curves",
+    "rank": "sweep",
+    "composition": "phrases",
+}
+
+Line = dict[str, Any]
+
+_TABLE = re.compile(r"(?P<comment><!-- table\n(?P<toml>.*?)-->\n\n)(?:\|[^\n]*\n)*", re.DOTALL)
+_FIGURE_COLUMNS = ("row", "measure", "mean", "low", "high", "published", "every_run")
+_DIFFERENCE_COLUMNS = ("row", "versus", "measure", "mean", "low", "high", "p", "p_holm")
+_CLAIM_COLUMNS = ("text", "least", "most", "verdict")
+_SCORE = Measure("", digits=2, percent=False)
+
+
+def main(runs: Path) -> None:
+    for folder in experiments_in(runs):
+        result = read_experiment(folder)
+        if "spaces" in result:
+            figures, differences = _scores(result), _paired_differences(result)
+        else:
+            figures, differences = _figures(result), _differences(result)
+        _write(f"{folder.name}.csv", _FIGURE_COLUMNS, list(figures))
+        _write(f"{folder.name}_differences.csv", _DIFFERENCE_COLUMNS + _CLAIM_COLUMNS, list(differences))
+        if picture := PICTURES.get(folder.name):
+            shutil.copy(folder / "figures" / f"{picture}.png", DOCS / "figures" / f"{folder.name}.png")
+    for page in PAGES:
+        page.write_text(with_fresh_tables(page.read_text("utf-8")), "utf-8")
+
+
+def with_fresh_tables(page: str) -> str:
+    """Writes each of a page's marked tables again, from the CSV files."""
+    return _TABLE.sub(lambda found: found["comment"] + _table(tomllib.loads(found["toml"])), page)
+
+
+def _figures(result: TrainingResult) -> Iterator[Line]:
+    measures = dict.fromkeys([*(x for each in result["tables"].values() for x in each), *result["plotted"]])
+    for row in map(MeasuredRow.from_json, result["rows"]):
+        about = row.description
+        seeds = " ".join(f"{run['fold']}:{run['seed']}" for run in row.runs)
+        yield {"row": row.name, "measure": "runs", "mean": len(row.runs), "every_run": seeds}
+        facts = {"parameters": about["parameters"], **about["chosen"], "learnt": about.get("learnt")}
+        for name, value in facts.items():
+            if value is not None:
+                yield {"row": row.name, "measure": name, "mean": value}
+        for trial in about["trials"]:
+            tried = " ".join(f"{name}={value}" for name, value in trial["settings"].items())
+            yield {"row": row.name, "measure": f"trial {tried}", "mean": trial["valid_accuracy"]}
+        for measure in measures:
+            if summary := row.figures.get(measure):
+                yield {
+                    "row": row.name,
+                    "measure": measure,
+                    **_with_interval(summary),
+                    "published": row.published.get(measure),
+                    "every_run": " ".join("-" if x is None else f"{x:.5g}" for x in summary["per_seed"]),
+                }
+
+
+def _differences(result: TrainingResult) -> Iterator[Line]:
+    for each in (*result["claims"], *result["comparisons"]):
+        yield {**each, **_with_interval(each["found"] or {})}
+
+
+def _scores(result: CompositionResult) -> Iterator[Line]:
+    for row in result["rows"]:
+        name = f"{row['space']}: {row['compose']}" if row["compose"] else row["space"]
+        yield {"row": name, "measure": f"{row['data']}/coverage", "mean": row["coverage"]}
+        for measure, interval in row["ci95"].items():
+            yield {
+                "row": name,
+                "measure": f"{row['data']}/{measure}",
+                **_with_interval({"mean": row[measure], "ci95": interval}),
+                "published": row.get("published", {}).get(measure),
+            }
+    for ranks in result["ranks"]:
+        name = f"{ranks['space']}: {ranks['method']}"
+        yield {"row": name, "measure": f"median rank of {ranks['type']}", "mean": ranks["ranks"][1]}
+
+
+def _paired_differences(result: CompositionResult) -> Iterator[Line]:
+    for each in result["comparisons"]:
+        names = {"row": f"{each['space']}: {each['method']}", "measure": f"{each['data']}/{each['measure']}"}
+        yield {**_with_interval(each), **names}
+
+
+def _with_interval(figure: Mapping[str, Any]) -> Line:
+    low, high = figure.get("ci95") or (None, None)
+    return {**figure, "low": low, "high": high}
+
+
+def _write(name: str, columns: Sequence[str], lines: Sequence[Line]) -> None:
+    path = DOCS / "results" / name
+    path.unlink(missing_ok=True)
+    if lines:
+        with path.open("w", encoding="utf-8", newline="") as file:
+            writer = csv.DictWriter(file, columns, extrasaction="ignore", lineterminator="\n")
+            writer.writeheader()
+            for line in lines:
+                writer.writerow({key: f"{x:.6g}" if isinstance(x, float) else x for key, x in line.items()})
+
+
+def _read(name: str) -> list[Line]:
+    with (DOCS / "results" / name).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def _table(asked: Mapping[str, Any]) -> str:
+    experiment = asked["experiment"]
+    if "differences" in asked:
+        stored = _read(f"{experiment}_differences.csv")
+        lines = _table_of_differences([stored[number - 1] for number in asked["differences"]], experiment)
+    else:
+        figures = {(line["row"], line["measure"]): line for line in _read(f"{experiment}.csv")}
+        lines = [["Model", *asked["columns"]]] + [
+            [row, *(_cell(figures, row, column, experiment) for column in asked["columns"].values())]
+            for row in asked.get("rows") or dict.fromkeys(row for row, _ in figures)
+        ]
+    lines.insert(1, ["---"] * len(lines[0]))
+    return "".join("| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |\n" for line in lines)
+
+
+def _table_of_differences(lines: Sequence[Line], experiment: str) -> list[list[str]]:
+    if all(line["verdict"] for line in lines):
+        claims = [[x["text"], _estimate(x, experiment), _claimed(x), x["verdict"]] for x in lines]
+        return [["Claim", "Found", "Claimed", "Verdict"], *claims]
+    return [["Of", "In", "Difference", "p, Holm"]] + [
+        [
+            f"({line['row']}) − ({line['versus']})",
+            line["measure"] if experiment == "composition" else measure_at(line["measure"]).heading,
+            _estimate(line, experiment),
+            "< 0.001" if float(line["p_holm"]) < 0.001 else f"{float(line['p_holm']):.3f}",
+        ]
+        for line in lines
+    ]
+
+
+def _claimed(line: Line) -> str:
+    scale = measure_at(line["measure"]).scale
+    ends = {"≥": line["least"], "≤": line["most"]}
+    return ", ".join(f"{sign} {scale * float(end):g}" for sign, end in ends.items() if end)
+
+
+def _cell(figures: Mapping[tuple[str, str], Line], row: str, column: str, experiment: str) -> str:
+    measure = column.removesuffix(" published")
+    line = figures.get((row, measure))
+    if line is None or not line["mean" if measure == column else "published"]:
+        return "-"
+    if measure != column:
+        return f"{_format_of(measure, experiment).scale * float(line['published']):g}"
+    return _estimate(line, experiment) if line["low"] else line["mean"]
+
+
+def _estimate(line: Line, experiment: str) -> str:
+    measure = _format_of(line["measure"], experiment)
+    mean, low, high = (measure.scale * float(line[key]) for key in ("mean", "low", "high"))
+    return str(Estimate(mean, (low, high) if low != high else None, measure.digits))
+
+
+def _format_of(measure: str, experiment: str) -> Measure:
+    return _SCORE if experiment == "composition" else measure_at(measure)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

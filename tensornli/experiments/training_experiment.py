@@ -1,0 +1,184 @@
+"""A study that trains networks: its rows are checked, tuned, trained and measured, and its claims judged."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from tensornli.base.errors import DataWarning, InputError, unknown
+from tensornli.base.files import PathLike
+from tensornli.experiments import tuning
+from tensornli.experiments.findings import fill_in
+from tensornli.experiments.options import Options
+from tensornli.experiments.references import check_references, named_measures
+from tensornli.experiments.row_figures import measure_row
+from tensornli.experiments.rows import rows_of
+from tensornli.experiments.runner import RowRunner, RunToDo, SharedWork
+from tensornli.experiments.schema import TrainingStudy
+from tensornli.experiments.study_data import StudyData
+from tensornli.experiments.study_file import StudyFile
+from tensornli.experiments.user_code import import_models
+from tensornli.experiments.usual_measures import PROBE_NOTE, every_comparison, key_measures, usual_tables
+from tensornli.experiments.verdicts import judge, published_claims
+from tensornli.reporting.results import MeasuredRow, TrainingResult
+from tensornli.tasks.probe_lookup import UnsuitableProbeError, find_probe
+from tensornli.tasks.probes import PROBES
+
+
+class TrainingExperiment:
+    """Runs a `TrainingStudy`. Making one checks all that needs no data."""
+
+    def __init__(self, study: TrainingStudy, file: StudyFile, options: Options, shared: SharedWork) -> None:
+        self.study, self.file, self.options = study, file, options
+        self.name = file.name_of(study)
+        imported: dict[str, str] = {}
+        for name in study.imports:
+            with file.at("imports"):
+                imported |= import_models(file.locate(name))
+        self.rows, self.probes = rows_of(study, file), self._find_probes()
+        check_references(study, file, [row.name for row in self.rows], self.probes)
+
+        data = StudyData(study, file, options, shared.folds)
+        self.runners = [
+            RowRunner(row, study.data[row.data_key], data, imported, options, shared)
+            for row in self.rows
+            if row.vectors is not True or options.vectors
+        ]
+        self._probes_of_row: dict[str, dict[str, PathLike]] = {}
+
+    def check(self) -> None:
+        """Reads all the data, and checks it against every row and probe before anything is trained."""
+        if not self.runners:
+            raise InputError(f"the experiment {self.name} needs --vectors=FILE, such as GloVe's")
+        refusals: dict[str, UnsuitableProbeError] = {}
+        for runner in self.runners:
+            row, place = runner.row, runner.folds[0].train.name
+            with self.file.at("models", row.model_key):
+                network = runner.check()
+            taken = self._probes_of_row[row.name] = {}
+            for name, source in self.probes.items():
+                with self.file.at("probes"):
+                    try:
+                        find_probe(source, network.labels, network.vocabulary, place)
+                        taken[name] = source
+                    except UnsuitableProbeError as error:
+                        refusals.setdefault(name, error)
+        for name, refusal in refusals.items():
+            if not any(name in taken for taken in self._probes_of_row.values()):
+                raise self.file.error(["probes"], refusal)
+
+    def to_do(self) -> list[RunToDo]:
+        """Lists the runs that are still to train."""
+        return [run for runner in self.runners for run in runner.to_do()]
+
+    def run(self) -> TrainingResult | None:
+        """Gives what `experiment.json` stores. Hosts after the first get `None`."""
+        study = self.study
+        rows = [row for row in map(self._run_row, self.runners) if row]
+        if not rows:
+            return None
+        comparisons = study.comparisons
+        if comparisons is None:
+            comparisons = every_comparison(rows, key_measures(self.probes))
+        of_published = list(published_claims(study))
+        claims, differences = judge([*of_published, *study.claims], comparisons, rows, study.best)
+        verdicts = [claim["verdict"] for claim in claims[len(of_published) :]]
+        were_run = {None, *(row.name for row in rows)}
+        uses_vectors = any(runner.row.vectors is True for runner in self.runners)
+        return TrainingResult(
+            experiment=self.name,
+            title=study.title or self.name,
+            source=study.source,
+            command=self.options.command(
+                self.file, {"vectors": self.options.vectors if uses_vectors else None}
+            ),
+            notes=list(dict.fromkeys(self._notes(rows))),
+            tables=study.tables or usual_tables(self.probes),
+            plotted=study.plotted or key_measures(self.probes),
+            pictured=study.pictured,
+            axis=study.axis,
+            rows=[row.to_json() for row in rows],
+            claims=[each for each in claims if {each["row"], each["versus"]} <= were_run],
+            comparisons=[each for each in differences if {each["row"], each["versus"]} <= were_run],
+            findings=fill_in(study.findings, rows, verdicts),
+        )
+
+    def _find_probes(self) -> dict[str, PathLike]:
+        """Gives each probe by its name, which for a file is that of the file without its ending."""
+        probes: dict[str, PathLike] = {}
+        for given in dict.fromkeys(self.study.probes):
+            if given == "all":
+                probes |= {name: name for name in PROBES}
+            elif given in PROBES:
+                probes[given] = given
+            elif not Path(given).suffix and not self.file.locate(given).is_file():
+                raise self.file.error(
+                    ["probes"], f"{unknown('probe', given, PROBES)}, all, or a file of pairs"
+                )
+            elif (name := Path(given).stem) in (*probes, *PROBES):
+                raise self.file.error(["probes"], f"another probe is called {name!r} too; rename {given}")
+            else:
+                probes[name] = self.file.locate(given)
+        return probes
+
+    def _run_row(self, runner: RowRunner) -> MeasuredRow | None:
+        """Tunes, trains and measures one row. Only the first host gets a result."""
+        study, row = self.study, runner.row
+        trials = runner.run_trials()
+        chosen = tuning.best_settings(trials)
+        at_edge = tuning.settings_at_an_edge(chosen, runner.tune)
+        for setting in at_edge:
+            warnings.warn(_edge_note(row.name, setting, chosen[setting]), DataWarning, stacklevel=2)
+        trained = runner.train(chosen)
+        if not trained:
+            return None
+
+        groups = {
+            measure.partition("/")[0] for key, measure in named_measures(study) if key[0] != "published"
+        }
+        if not row.geometry:
+            groups -= {"geometry", "negation"}
+        probes, folder = self._probes_of_row[row.name], self.options.out / self.name
+        measured = measure_row(row.name, trained, groups, probes, folder)
+        description = measured.description
+        description["task"] = runner.table.public or runner.table.task or row.data_key
+        description["data"], description["series"], description["x"] = row.data_key, row.series, row.x
+        description["trials"], description["chosen"], description["at_edge"] = trials, chosen, at_edge
+        description["published"] = dict(study.published.get(row.name, {}))
+        if row.name in study.best_of:
+            description["best_of"] = study.best_of[row.name]
+        if study.learnt_at is not None:
+            accuracy = measured.figures.get("accuracy")
+            description["learnt"] = accuracy is not None and accuracy["mean"] >= study.learnt_at
+        return measured
+
+    def _notes(self, rows: Sequence[MeasuredRow]) -> Iterator[str]:
+        yield from self.study.notes
+        if self.probes and not self.study.tables:
+            yield PROBE_NOTE
+        if not all(row.description.get("learnt", True) for row in rows):
+            yield (
+                f"A row under {100 * (self.study.learnt_at or 0):g}% has not learnt the task, so its probes "
+                "say nothing of what the model can learn. Their scores are left to the tables of every run."
+            )
+        for row in rows:
+            for setting in row.description["at_edge"]:
+                yield _edge_note(row.name, setting, row.description["chosen"][setting]) + "."
+            if lacking := [name for name in self.probes if name not in self._probes_of_row[row.name]]:
+                yield f"{row.description['data']} lacks the words or the labels for {', '.join(lacking)}."
+            if vectors := row.description["vectors"]:
+                dimensions, covered = vectors["dimensions"], vectors["coverage"]["train"]["tokens"]
+                yield f"Vectors of {dimensions} dimensions cover {covered:.1%} of the training text."
+            if row.runs[0]["fold"].startswith("generated"):
+                yield "The data is generated. For the published files, pass --data_dir."
+        if len(rows) < len(self.rows):
+            yield "The rows with pretrained vectors were left out. Pass --vectors=FILE, such as GloVe's."
+        if changes := self.options.training_changes():
+            yield f"Not as declared: {', '.join(f'{flag} is {value}' for flag, value in changes.items())}."
+
+
+def _edge_note(row: str, setting: str, value: object) -> str:
+    return (
+        f"{row}: the best {setting}, {value}, lies at an edge of the values tried; one beyond may be better"
+    )
