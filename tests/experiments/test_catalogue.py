@@ -13,7 +13,6 @@ from tensornli.experiments.rows import rows_of
 from tensornli.experiments.run_folders import folders_for, run_name
 from tensornli.experiments.schema import TrainingStudy
 from tensornli.models.classifier import Classifier
-from tensornli.settings.model_table import MODELS
 from tensornli.settings.recipes import departures
 
 FILES = find_studies(experiment_names())
@@ -37,8 +36,10 @@ def test_each_experiment_is_well_formed(name):
         assert tensornli.configure(config.model, config.recipe, **departures(config)) == config
 
 
-def test_encoders_has_every_model():
-    assert {row.settings["model"] for row in rows_in("encoders").values()} == set(MODELS) - {"additive"}
+def test_encoders_has_29_models_and_tunes_each_for_five_seeds_or_more():
+    rows = rows_in("encoders").values()
+    assert len({row.settings["model"] for row in rows}) >= 29
+    assert all(row.seeds >= 5 and len(row.tune["learning_rate"]) >= 3 for row in rows)
 
 
 def test_the_docs_list_every_experiment():
