@@ -8,7 +8,7 @@ from tensornli.distributional.scoring.scorers import Measure
 from tensornli.reporting.chapter import CaptionedFigure, Chapter, CsvRecord, SectionItem
 from tensornli.reporting.results import CompositionResult, ScoreRow
 from tensornli.reporting.style import Picture, colour, marker, panels, styled
-from tensornli.reporting.table_formats import Cell, Estimate, Table
+from tensornli.reporting.table_formats import Cell, Estimate, PValue, Table
 
 _PHRASE_MEASURES: dict[Measure, str] = {
     "spearman_single": "ρ over single ratings",
@@ -128,7 +128,7 @@ def _comparisons_table(result: CompositionResult) -> Table:
             _PHRASE_MEASURES[each["measure"]],
             each["items"],
             _cell(each["mean"], each["ci95"]),
-            *(None if p is None else Estimate(p, digits=4) for p in (each["p"], each["p_holm"])),
+            *(None if p is None else PValue(p) for p in (each["p"], each["p_holm"])),
         ]
         for each in result.get("comparisons", ())
     ]

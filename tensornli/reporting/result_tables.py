@@ -8,7 +8,7 @@ from dataclasses import replace
 from tensornli.analysis.measure_names import Measure, measure_at
 from tensornli.base.errors import excerpt
 from tensornli.reporting.results import JudgedClaim, MeasuredComparison, MeasuredRow, TrainingOverview
-from tensornli.reporting.table_formats import Cell, Estimate, Table
+from tensornli.reporting.table_formats import Cell, Estimate, PValue, Table
 from tensornli.training.results import Summary, WorstError
 
 Column = tuple[str, Sequence[Cell]]
@@ -214,9 +214,7 @@ def _found_and_p(comparison: MeasuredComparison) -> tuple[Cell, Cell, Cell]:
     found = comparison["found"]
     if found is None:
         return None, None, None
-    p, p_holm = (
-        None if each is None else Estimate(each, digits=4) for each in (found["p"], found.get("p_holm"))
-    )
+    p, p_holm = (None if each is None else PValue(each) for each in (found["p"], found.get("p_holm")))
     return _scaled(measure_at(comparison["measure"]), found["mean"], found["ci95"]), p, p_holm
 
 

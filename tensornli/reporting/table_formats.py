@@ -53,6 +53,21 @@ class Estimate:
         return " ".join(parts)
 
 
+@dataclass(frozen=True)
+class PValue(Estimate):
+    """A test's p-value. However small it is, a person never sees it as zero.
+
+    >>> print(PValue(0.0079), PValue(1e-9))
+    0.0079 <0.0001
+    """
+
+    digits: int = 4
+
+    def __str__(self) -> str:
+        least = 10.0**-self.digits
+        return f"<{least:.{self.digits}f}" if self.mean < least / 2 else super().__str__()
+
+
 Cell = str | int | float | Estimate | None
 
 
