@@ -19,7 +19,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from tensornli.analysis.measure_names import Measure, measure_at
+from tensornli.analysis.measure_names import Measure, is_of_a_probe, measure_at
 from tensornli.reporting.experiment_file import experiments_in, read_experiment
 from tensornli.reporting.results import CompositionResult, MeasuredRow, TrainingResult
 from tensornli.reporting.table_formats import Estimate
@@ -153,17 +153,21 @@ def _table(asked: Mapping[str, Any]) -> str:
 
 def _table_of_differences(lines: Sequence[Line], experiment: str) -> list[list[str]]:
     if all(line["verdict"] for line in lines):
-        claims = [[x["text"], _estimate(x, experiment), _claimed(x), x["verdict"]] for x in lines]
-        return [["Claim", "Found", "Claimed", "Verdict"], *claims]
+        claims = [[x["text"], _subject(x), _claimed(x), _estimate(x, experiment), x["verdict"]] for x in lines]
+        return [["Claim", "Of", "Claimed", "Found", "Verdict"], *claims]
     return [["Of", "In", "Difference", "p, Holm"]] + [
         [
-            f"({line['row']}) − ({line['versus']})",
+            _subject(line),
             line["measure"] if experiment == "composition" else measure_at(line["measure"]).heading,
             _estimate(line, experiment),
             "< 0.001" if float(line["p_holm"]) < 0.001 else f"{float(line['p_holm']):.3f}",
         ]
         for line in lines
     ]
+
+
+def _subject(line: Line) -> str:
+    return f"({line['row']}) − ({line['versus']})" if line["versus"] else line["row"]
 
 
 def _claimed(line: Line) -> str:
@@ -177,6 +181,8 @@ def _cell(figures: Mapping[tuple[str, str], Line], row: str, column: str, experi
     line = figures.get((row, measure))
     if line is None or not line["mean" if measure == column else "published"]:
         return "-"
+    if is_of_a_probe(measure) and figures.get((row, "learnt"), {}).get("mean") == "False":
+        return "not learnt"
     if measure != column:
         return f"{_format_of(measure, experiment).scale * float(line['published']):g}"
     return _estimate(line, experiment) if line["low"] else line["mean"]
