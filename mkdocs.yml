@@ -48,6 +48,7 @@ nav:
       - tasks.md
       - probes.md
       - logic.md
+      - english.md
       - models.md
       - training.md
       - runs.md

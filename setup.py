@@ -18,7 +18,6 @@ TEST = [
     "pytest>=8",
     "pytest-xdist>=3",
     "spacy>=3.8,<3.9",  # Its models go with one minor version, and .ci/run installs that of 3.8.
-    "z3-solver>=4.12",
 ]
 
 setup(
@@ -36,7 +35,10 @@ setup(
         "tensornli.distributional.grammar": ["english.types"],
         "tensornli.experiments": ["studies/*.toml"],
         "tensornli.logic": ["tasks.lexicon"],
+        "tensornli.logic.english": ["grammar.lark"],
         "tensornli.reporting": ["page.html"],
+        "tensornli.tasks.generators": ["modifiers.lexicon"],
+        "tensornli.tasks.auditing": ["page.html"],
     },
     install_requires=[
         "absl-py>=2.1",
@@ -47,7 +49,9 @@ setup(
         "jaxlib>=0.10",
         "jaxtyping>=0.3",
         "jinja2>=3.1",
+        "lark>=1.2",
         "lazy-loader>=0.4",
+        "lemminflect>=0.2.3",
         "matplotlib>=3.9",
         "numpy>=2.0",
         "optax>=0.2.6",
@@ -60,11 +64,13 @@ setup(
         "tabulate>=0.10",
         "tqdm>=4.66",
         "xopen>=2",
+        "z3-solver>=4.12",
     ],
     extras_require={
-        "solver": ["z3-solver>=4.12"],
         "spacy": ["spacy>=3.7", "click"],
-        "sklearn": [],  # It is always installed now; `pip install ".[sklearn]"` must keep working.
+        # These two are always installed, and `pip install ".[solver]"` must keep working.
+        "solver": [],
+        "sklearn": [],
         "pandas": ["pandas>=2"],
         "test": TEST,
         "dev": [

@@ -153,7 +153,9 @@ def _table(asked: Mapping[str, Any]) -> str:
 
 def _table_of_differences(lines: Sequence[Line], experiment: str) -> list[list[str]]:
     if all(line["verdict"] for line in lines):
-        claims = [[x["text"], _subject(x), _claimed(x), _estimate(x, experiment), x["verdict"]] for x in lines]
+        claims = [
+            [x["text"], _subject(x), _claimed(x), _estimate(x, experiment), x["verdict"]] for x in lines
+        ]
         return [["Claim", "Of", "Claimed", "Found", "Verdict"], *claims]
     return [["Of", "In", "Difference", "p, Holm"]] + [
         [

@@ -34,6 +34,8 @@ from .distributional.spaces.space import cosine as cosine, neighbours as neighbo
 from .experiments.compare import compare as compare
 from .experiments.reproduce import reproduce as reproduce
 from .experiments.workflow import sweep as sweep, train as train
+from .logic.conventions import Conventions as Conventions
+from .logic.drawing import draw_world as draw_world
 from .logic.lexicon import Lexicon as Lexicon, read_lexicon as read_lexicon
 from .logic.oracle import Oracle as Oracle
 from .logic.relate import relate as relate
@@ -45,7 +47,7 @@ from .reporting.geometry_plots import picture as picture
 from .reporting.report import report as report, to_frame as to_frame
 from .settings.config import Config as Config
 from .settings.recipes import configure as configure
-from .tasks.audit import audit as audit, relabel as relabel
+from .tasks.auditing.audit import audit as audit, relabel as relabel
 from .tasks.generate import generate as generate
 from .tasks.quantifier_sentences import to_compquant as to_compquant
 from .training.building import build_network as build_network

@@ -36,7 +36,7 @@ def test_a_page_of_python_runs_at_a_small_size(page, small, tmp_path, monkeypatc
 @pytest.mark.parametrize(
     ("name", "shown"),
     [
-        ("train_and_probe", ["image/svg+xml", "oracle: =", "report.html"]),
+        ("train_and_probe", ["image/svg+xml", "oracle: =", "arrowhead", "report.html"]),
         ("geometry_of_negation", ["image/png", "negation/twice", "( not walk )"]),
         ("words_to_sentences", ["image/svg+xml", "does not reduce", "noun in clause: False"]),
         ("your_own_composition", ["gradient check passed: True", "image/png", "p = "]),

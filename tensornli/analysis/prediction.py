@@ -12,12 +12,13 @@ from tensornli.analysis.evaluation import RunDescription, describe_run, unknown_
 from tensornli.analysis.explain import Explanation, explain
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError
+from tensornli.base.tokeniser import normalise_text
 from tensornli.data.example_files import Source
 from tensornli.data.examples import GIVEN, NO_LABEL, Dataset, Example
 from tensornli.data.formats.options import Reading
 from tensornli.data.formats.rules import ReadingRules
 from tensornli.data.formats.sentences import DEFAULT_RULE, build_trees, is_bracketed, is_tree, tokenise
-from tensornli.data.tokeniser import normalise_text
+from tensornli.logic.bracketing import bracket_by_lexicon, bracket_english
 from tensornli.logic.lexicon import task_lexicon
 from tensornli.logic.plain import read_sentence
 from tensornli.logic.relations import RELATIONS
@@ -164,6 +165,8 @@ def read_typed(run: Run, sentence: Tree | str, name: str, reading: Reading) -> T
 def _tree_of_text(run: Run, sentence: str, name: str, reading: Reading, rules: ReadingRules) -> Tree:
     text = normalise_text(sentence.strip())
     try:
+        if run.lexicon and run.trees == GIVEN and "(" not in text and not reading.given():
+            return (bracket_by_lexicon if run.labels == RELATIONS else bracket_english)(text, run.lexicon)
         if _was_trained_on_a_task(run) and not reading.given():
             return read_sentence(text, run.vocabulary.words)
         if _must_parse_brackets(run, text, reading, rules):

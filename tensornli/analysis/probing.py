@@ -93,7 +93,7 @@ def probe(
         The shares of the law's pairs and of the control pairs that get each answer, over seeds.
     """
     reading = run.network.own_reading(Reading.of(**options))
-    name, chosen = find_probe(name, run.labels, run.vocabulary, str(run.folder), oracle, reading)
+    name, chosen = find_probe(name, run.labels, run.vocabulary, str(run.folder), oracle, reading, run.lexicon)
     law = _Answers(run, chosen.pairs, score_seen=chosen.fixed)
     control = _Answers(run, chosen.control, score_seen=chosen.fixed)
     if not law.scored.any():

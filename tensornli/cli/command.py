@@ -60,7 +60,7 @@ class Command(Generic[Outcome]):
             Of several hosts, all but the first give `None`.
         show: Writes the result out for a person.
         arguments: The names of the arguments that are not flags. One in square brackets is optional,
-            and a last one that ends in `...` takes one value or more.
+            and one that ends in `...` takes one value or more.
     """
 
     name: str

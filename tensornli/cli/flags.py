@@ -12,6 +12,7 @@ from tensornli.base.errors import InputError
 from tensornli.cli.command import Flag
 from tensornli.data.formats.options import Reading
 from tensornli.data.tables.options import TableOptions
+from tensornli.logic.conventions import Conventions
 from tensornli.logic.lexicon import read_lexicon
 from tensornli.logic.oracle import Oracle
 from tensornli.settings.applicability import PARTICULAR_SETTINGS, describe_readers
@@ -28,6 +29,12 @@ COMPQUANT = Flag("compquant", bool, "Rewrite no as ( not some ), and so on (thes
 ORACLE = (
     Flag("lexicon", str, "Your own words, their relations, and determiners.", hint="FILE"),
     Flag("empty_restrictors", bool, "Do not assume that the nouns after determiners have members.", False),
+)
+CONVENTIONS = (
+    Flag("english", bool, "Read every pair as English, also one in the lexicon's own words.", False),
+    Flag("restrictors", str, "Which have members: all (for trees), strong (for English) or none."),
+    Flag("verb_negation", str, "Is not on a verb narrow (for trees), or wide over its object (for English)?"),
+    Flag("some", str, "Is some inclusive (the default), or exclusive: some but not all?"),
 )
 HOSTS = (
     Flag("distributed", bool, "Share the seeds among the processes that JAX finds, on TPUs or Slurm.", False),
@@ -104,9 +111,10 @@ def table_options(given: SimpleNamespace) -> dict[str, Any]:
 
 
 def oracle(given: SimpleNamespace) -> Oracle:
-    """Makes the oracle that --lexicon and --empty_restrictors ask for."""
+    """Makes the oracle that the flags of `ORACLE` ask for, and those of `CONVENTIONS` if there are any."""
     lexicon = read_lexicon(given.lexicon, given.encoding) if given.lexicon else None
-    return Oracle(lexicon, nonempty=not given.empty_restrictors)
+    conventions, english = Conventions(**settings(given, Conventions)), getattr(given, "english", False)
+    return Oracle(lexicon, not given.empty_restrictors, conventions=conventions, english=english)
 
 
 def connect(given: SimpleNamespace) -> None:

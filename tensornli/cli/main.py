@@ -16,10 +16,11 @@ from tensornli.base.errors import DataWarning, DivergenceError, InputError, unkn
 from tensornli.base.interrupts import never_losing_ctrl_c
 from tensornli.base.outputs import protecting
 from tensornli.cli import (
+    audit_command,
     data_commands,
     experiment_commands,
-    logic_commands,
     model_commands,
+    relate_command,
     run_commands,
     task_commands,
     train_commands,
@@ -40,8 +41,8 @@ _IN_ORDER_OF_HELP: tuple[Command[Any], ...] = (
     task_commands.GENERATE,
     data_commands.DOWNLOAD,
     data_commands.INSPECT,
-    logic_commands.RELATE,
-    logic_commands.AUDIT,
+    relate_command.RELATE,
+    audit_command.AUDIT,
     vector_commands.VECTORS,
     vector_commands.PARSE,
     vector_commands.NEIGHBOURS,

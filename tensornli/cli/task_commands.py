@@ -9,10 +9,13 @@ from tensornli.base.outputs import reserving, write_outputs
 from tensornli.base.wording import plural
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag
-from tensornli.data.example_files import format_pairs
+from tensornli.data.data_lexicon import LEXICON_FILE
+from tensornli.data.example_files import format_english_pairs, format_pairs
+from tensornli.logic.lexicon import read_lexicon
+from tensornli.tasks.fragments import CONSTRUCTIONS
 from tensornli.tasks.generate import generate
 from tensornli.tasks.task import Task
-from tensornli.tasks.task_table import all_tasks, find_task
+from tensornli.tasks.task_table import all_tasks, find_task, task_name
 
 
 class GenerateResult(TypedDict):
@@ -43,10 +46,20 @@ def _write_task(given: SimpleNamespace) -> GenerateResult:
         hold_out=given.hold_out,
         size=given.size,
         balance=given.balance,
+        lexicon=read_lexicon(given.lexicon, given.encoding) if given.lexicon else None,
+        constructions=given.constructions,
+        depth=given.depth,
+        determiners=given.determiners,
+        english=given.english,
+        progress=not given.quiet,
     )
-    task, folder = find_task(given.task, given.pairs), Path(given.out)
+    task, folder = find_task(task_name(given.task, bool(given.lexicon)), given.pairs), Path(given.out)
     paths = {name: folder / f"{name}.tsv" for name in sets}
-    contents = {paths[name]: format_pairs(data) for name, data in sets.items()}
+    written = format_english_pairs if given.english else format_pairs
+    contents = {paths[name]: written(data) for name, data in sets.items()}
+    is_there = given.lexicon and Path(given.lexicon).resolve() == (folder / LEXICON_FILE).resolve()
+    if sets["train"].lexicon and not is_there:
+        contents[folder / LEXICON_FILE] = "".join(line + "\n" for line in sets["train"].lexicon).encode()
     contents |= {folder / name: text_of(sets).encode() for name, text_of in task.extra_files.items()}
     write_outputs(contents, given.overwrite)
     result = {
@@ -77,14 +90,14 @@ def _task_flags(tasks: Mapping[str, Task]) -> list[Flag]:
         names_by_default: dict[str, list[str]] = {}
         for name, task in forms.items():
             if (default := task.defaults.get(option)) is not None:
-                shown = default if isinstance(default, str) else f"{default:,}"
+                shown = default if isinstance(default, str) else f"{round(default, 2):,}"
                 names_by_default.setdefault(shown, []).append(name)
         groups = (f"{default} for {', '.join(names)}" for default, names in names_by_default.items())
         return f"Default: {'; '.join(groups)}."
 
     published = tasks_with(lambda task: task.labellings[0] == "published")
     with_all_pairs = tasks_with(lambda task: task.all_pairs)
-    rules = ["sentences", "word:WORD@POSITION", "determiners:FIRST,SECOND", "depth:N"]
+    rules = ["sentences", "word:WORD@POSITION", "together:WORD,WORD", "determiners:FIRST,SECOND", "depth:N"]
     rules += [f"{rule} (for {name})" for name, task in tasks.items() for rule in task.hold_out_rules]
     return [
         Flag("task", str, f"One of: {', '.join(tasks)}.", "quantifiers"),
@@ -113,6 +126,18 @@ GENERATE = Command(
     [
         Flag("out", str, "The folder to write to.", hint="DIR", required=True),
         *_task_flags(all_tasks()),
+        Flag(
+            "lexicon",
+            str,
+            "Make a task from your own words. It and modifiers take the next four.",
+            hint="FILE",
+        ),
+        Flag("constructions", str, f"Some of {', '.join(CONSTRUCTIONS)}. Default: all.", hint="NAMES"),
+        Flag("depth", int, "How deeply relative clauses are nested. Default: 1."),
+        Flag("determiners", str, "The lexicon's determiners to use, if not all.", hint="NAMES"),
+        Flag("english", bool, "Write English sentences beside their parses, with three-way labels.", False),
+        flags.ENCODING,
+        flags.QUIET,
         flags.SEED,
         flags.COMPQUANT,
         flags.OVERWRITE,

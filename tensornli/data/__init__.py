@@ -6,7 +6,6 @@
 | `example_files` | Reading and writing data sets: `read_pairs` and `write_pairs` |
 | `formats/` | The formats of those files |
 | `tables/` | The one reader of tables, in any container |
-| `tokeniser` | Cutting text into words |
 | `inference_labels` | The spellings of entailment, neutral and contradiction |
 | `splits` | Holding data out |
 | `vocabulary` | Words and their numbers |

@@ -97,6 +97,15 @@ def as_dataset(
     return data
 
 
+def format_english_pairs(data: Dataset) -> bytes:
+    """Writes pairs in SNLI's columns, with each sentence beside its parse."""
+    rows = ["gold_label\tsentence1\tsentence2\tsentence1_binary_parse\tsentence2_binary_parse"]
+    for example in data:
+        sentences = (" ".join(tree.words) + "." for tree in example.sentences)
+        rows.append("\t".join([example.label, *sentences, *map(str, example.sentences)]))
+    return "".join(row + "\n" for row in rows).encode()
+
+
 def format_pairs(data: Dataset) -> bytes:
     """Gives the bytes that `write_pairs` would write."""
     return "".join(row + "\n" for row in data.rows()).encode()

@@ -107,6 +107,7 @@ class Dataset:
         trees: `given`, or the rule that made trees of plain sentences.
         notes: What the reader assumed.
         reading_rules: The version of the rules that it was read by.
+        lexicon: The lines of the lexicon that it was generated from, if it is not the built-in one.
         read_again: Reads its files again, by the rules of some version. A changed data set has none.
 
     Examples:
@@ -130,6 +131,7 @@ class Dataset:
     notes: tuple[str, ...] = ()
     reading_rules: int = LATEST_RULES
     read_again: Callable[[int], Dataset] | None = field(default=None, repr=False, compare=False)
+    lexicon: tuple[str, ...] = field(default=(), repr=False)
 
     def __len__(self) -> int:
         return len(self.examples)
@@ -158,7 +160,9 @@ class Dataset:
             A data set of those examples, in the order given.
         """
         examples = tuple(self.examples[index] for index in indices)
-        return Dataset(examples, self.name, trees=self.trees, reading_rules=self.reading_rules)
+        return Dataset(
+            examples, self.name, trees=self.trees, reading_rules=self.reading_rules, lexicon=self.lexicon
+        )
 
     def relabel(self, labels: Iterable[str]) -> Dataset:
         """Replaces the labels.

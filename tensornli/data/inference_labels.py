@@ -8,10 +8,9 @@ from collections.abc import Collection
 
 from tensornli.base.errors import DataWarning
 from tensornli.data.examples import Dataset
+from tensornli.logic.verdict import CONTRADICTION, ENTAILMENT, NEUTRAL, NON_ENTAILMENT
 
-ENTAILMENT, NEUTRAL, CONTRADICTION = "entailment", "neutral", "contradiction"
 THREE_WAY = (ENTAILMENT, NEUTRAL, CONTRADICTION)  # In the order of Hugging Face's numbers.
-NON_ENTAILMENT = "non-entailment"  # Neutral or contradiction, in a set with two labels.
 
 _SPELLINGS = {
     ENTAILMENT: ("e", "entailment", "entails", "entail", "entailed"),

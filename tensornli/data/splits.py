@@ -63,7 +63,8 @@ def make_split(rule: str, seed: int, words: Collection[str], sentences: Collecti
     """Makes the split that a `--hold_out` rule names.
 
     Args:
-        rule: `sentences`, `word:WORD@POSITION`, `determiners:FIRST,SECOND` or `depth:N`.
+        rule: `sentences`, `word:WORD@POSITION`, `together:WORD,WORD`, `determiners:FIRST,SECOND` or
+            `depth:N`.
         seed: Chooses the test sentences, under the rule `sentences`.
         words: The task's words, among which the rule's word must be.
         sentences: All of the task's sentences, if they can be listed. The rule `sentences` then holds
@@ -84,11 +85,16 @@ def make_split(rule: str, seed: int, words: Collection[str], sentences: Collecti
         if position not in _POSITIONS:
             raise unknown("position", position, _POSITIONS)
         return _test_if(lambda *pair: _POSITIONS[position](word, *pair))
+    if kind == "together" and detail.count(",") == 1:
+        both = set(detail.split(","))
+        for word in sorted(both.difference(words)):
+            raise unknown("word", word, sorted(words))
+        return _test_if(lambda *pair: any(both.issubset(tree.words) for tree in pair))
     if kind == "determiners" and detail.count(",") == 1:
         wanted = {Tree.leaf(name).substitute(COMPQUANT) for name in detail.split(",")}
         return _test_if(lambda *pair: set(map(_determiner, pair)) == wanted)
     raise InputError(
-        f"cannot read --hold_out={rule}; write sentences, word:WORD@POSITION, "
+        f"cannot read --hold_out={rule}; write sentences, word:WORD@POSITION, together:WORD,WORD, "
         "determiners:FIRST,SECOND or depth:N"
     )
 

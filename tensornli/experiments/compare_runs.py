@@ -141,7 +141,7 @@ def _find_probes(runs: Sequence[Run], asked: Sequence[str] | None) -> dict[str, 
             raise InputError(f"another probe is called {name!r} too; rename {source}")
         try:
             for run in runs:
-                find_probe(source, run.labels, run.vocabulary, str(run.folder))
+                find_probe(source, run.labels, run.vocabulary, str(run.folder), lexicon=run.lexicon)
             probes[name] = source
         except UnsuitableProbeError:
             if not takes_all:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from tensornli.base.errors import InputError
 from tensornli.base.files import PathLike
+from tensornli.base.tokeniser import normalise_text
 from tensornli.data.download import DEFAULT_FOLDER
 from tensornli.data.example_files import read_pairs
 from tensornli.data.examples import Dataset, Example
@@ -18,8 +19,7 @@ from tensornli.data.formats.file_to_rows import read_rows
 from tensornli.data.formats.options import Reading
 from tensornli.data.formats.rules import LATEST_RULES, RULES
 from tensornli.data.formats.sentences import DEFAULT_RULE, build_trees, tokenise
-from tensornli.data.tokeniser import normalise_text
-from tensornli.tasks.audit import relabel
+from tensornli.tasks.auditing.audit import relabel
 from tensornli.tasks.generate import generate
 
 DEV_FOLD = -1

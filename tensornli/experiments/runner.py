@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypedDict
 
 from tensornli.base.errors import DivergenceError
+from tensornli.data.data_lexicon import lexicon_of
 from tensornli.data.vocabulary import Vocabulary
 from tensornli.data.word_vectors import WordVectors
 from tensornli.experiments import tuning
@@ -210,8 +211,9 @@ class RowRunner:
 
 def _watched_probes(fold: Fold) -> list[str]:
     """De Morgan is watched wherever the data allows. A run is then the same, whichever study makes it."""
+    train = fold.train
     try:
-        find_probe("de_morgan", fold.train.labels, Vocabulary(fold.train.words), fold.name)
+        find_probe("de_morgan", train.labels, Vocabulary(train.words), fold.name, lexicon=lexicon_of(train))
     except UnsuitableProbeError:
         return []
     return ["de_morgan"]

@@ -109,7 +109,7 @@ class DataTable(Files):
     Its other keys are the options of `read_pairs`.
 
     Attributes:
-        task: What `generate` should make. It also takes `labels` and the five keys from `seed` on.
+        task: What `generate` should make. It also takes `labels` and the keys from `seed` to `english`.
         public: A set that `download` fetches, or `corpus`.
         folds: Each fold's files or, for a task and for the public `quantifiers`, how many folds to use.
         labels: `published` or `sound`.
@@ -130,6 +130,11 @@ class DataTable(Files):
     hold_out: str | None = None
     size: int | None = None
     balance: float | None = None
+    lexicon: str | None = None
+    constructions: list[str] | None = None
+    depth: int | None = None
+    determiners: list[str] | None = None
+    english: bool = False
     compquant: bool = False
     suffix: str | None = None
     defaults: ModelTable = ModelTable()

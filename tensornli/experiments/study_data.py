@@ -19,12 +19,13 @@ from tensornli.experiments.schema import DataTable, Files, TrainingStudy
 from tensornli.experiments.study_file import Key, StudyFile
 from tensornli.tasks.generate import generate
 from tensornli.tasks.quantifier_sentences import to_compquant
+from tensornli.tasks.task import FRAGMENT_OPTIONS
 
 PublicFolds = dict[tuple[str, int, str], Fold]
 """The folds that the studies of one call share, by set, number and labelling."""
 
 _PARTS = tuple(Files.model_fields)
-_GENERATOR_OPTIONS = ("labels", "pairs", "hold_out", "size", "balance")
+_GENERATOR_OPTIONS = ("labels", "pairs", "hold_out", "size", "balance", *FRAGMENT_OPTIONS)
 _KEYS_OF_ANY_DATA = ("compquant", "suffix", "defaults")
 _PUBLISHED_FOLDS = 5
 
@@ -102,6 +103,7 @@ class StudyData:
             return [self._public_fold(table, number) for number in numbers]
         if table.task is not None:
             options = {option: getattr(table, option) for option in _GENERATOR_OPTIONS}
+            options |= {"lexicon": self._located(table.lexicon), "progress": self._options.progress}
             with self._file.at(*key):
                 made = [generate(table.task, table.seed + number, **options) for number in numbers]
             return [_named_by_content(table.task, each["train"], each["test"], None) for each in made]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tensornli.base.errors import DataWarning, InputError, unknown
 from tensornli.base.files import PathLike
+from tensornli.data.data_lexicon import lexicon_of
 from tensornli.experiments import tuning
 from tensornli.experiments.findings import fill_in
 from tensornli.experiments.options import Options
@@ -53,14 +54,16 @@ class TrainingExperiment:
             raise InputError(f"the experiment {self.name} needs --vectors=FILE, such as GloVe's")
         refusals: dict[str, UnsuitableProbeError] = {}
         for runner in self.runners:
-            row, place = runner.row, runner.folds[0].train.name
+            row, train = runner.row, runner.folds[0].train
             with self.file.at("models", row.model_key):
                 network = runner.check()
             taken = self._probes_of_row[row.name] = {}
             for name, source in self.probes.items():
                 with self.file.at("probes"):
                     try:
-                        find_probe(source, network.labels, network.vocabulary, place)
+                        find_probe(
+                            source, network.labels, network.vocabulary, train.name, lexicon=lexicon_of(train)
+                        )
                         taken[name] = source
                     except UnsuitableProbeError as error:
                         refusals.setdefault(name, error)

@@ -14,6 +14,7 @@ from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import DataWarning, InputError, unknown
 from tensornli.base.files import PathLike
 from tensornli.base.writing import write_json
+from tensornli.data.data_lexicon import lexicon_of
 from tensornli.data.example_files import Source, as_dataset
 from tensornli.data.examples import Dataset
 from tensornli.data.formats.options import Reading
@@ -162,7 +163,9 @@ def _watched_sets(
     def probe_named(name: str) -> Probe:
         if name not in PROBES:
             raise InputError(f"watch: {unknown('probe', name, PROBES)}; or pass {{name: data}}")
-        return find_probe(name, train.labels, Vocabulary(train.words), train.name)[1]
+        return find_probe(name, train.labels, Vocabulary(train.words), train.name, lexicon=lexicon_of(train))[
+            1
+        ]
 
     def read(source: Source) -> Dataset:
         if isinstance(source, str) and source in PROBES and not Path(source).exists():

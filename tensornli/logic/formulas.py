@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
 
 # (a, b, c) stands for a·yes + b·no ≥ c, where `yes` counts the members of the restrictor that are
@@ -11,13 +13,27 @@ Bound = tuple[int, int, int]
 
 
 class Determiner(NamedTuple):
-    """A generalised quantifier that holds when all of its bounds do."""
+    """A generalised quantifier that holds when all of its bounds do.
+
+    One that names a key of `vague.VAGUE` says more than its bounds, and a world must say what.
+    """
 
     bounds: tuple[Bound, ...]
+    vague: str = ""
 
     def holds(self, yes: int, no: int) -> bool:
         """Says whether it holds when `yes` members of the restrictor are in the scope, and `no` are not."""
         return all(a * yes + b * no >= c for a, b, c in self.bounds)
+
+    @property
+    def is_strong(self) -> bool:
+        """Whether it is universal or proportional, as `all` and `most` are, or the negation of such."""
+        counts_exceptions_alone = all(a == 0 for a, _, _ in self.bounds)
+        return counts_exceptions_alone or any(a * b < 0 for a, b, _ in self.bounds)
+
+
+ALL, SOME, NO = Determiner(((0, -1, 0),)), Determiner(((1, 0, 1),)), Determiner(((-1, 0, 0),))
+SOME_BUT_NOT_ALL = Determiner(((1, 0, 1), (0, 1, 1)))
 
 
 class Word(NamedTuple):
@@ -52,9 +68,24 @@ class Quantified(NamedTuple):
     scope: Formula
 
 
-Formula = Word | Not | Connective | Quantified
+@dataclass(frozen=True)  # As a named tuple it would equal `Not` of the same verb.
+class Converse:
+    """A transitive verb with its subject and object exchanged, as in a passive."""
+
+    body: Formula
+
+
+Formula = Word | Not | Connective | Quantified | Converse
 # What Boolean structure is built on.
-Atom = Word | Quantified
+Atom = Word | Quantified | Converse
+
+ANY_WORD = Word("any word")  # No word of a lexicon has a space.
+THING = Connective("or", ANY_WORD, Not(ANY_WORD))  # True of everything, whatever that word is true of.
+
+
+def conjunction(*formulas: Formula) -> Formula:
+    """Joins one formula or more with `and`."""
+    return reduce(lambda left, right: Connective("and", left, right), formulas)
 
 
 def atoms(*formulas: Formula) -> Iterator[Atom]:
@@ -94,8 +125,33 @@ def quantified(*formulas: Formula) -> tuple[Quantified, ...]:
 
 def restrictors(*formulas: Formula) -> tuple[Formula, ...]:
     """Lists the distinct restrictors, of subjects and of objects."""
-    found = (each for atom in quantified(*formulas) for each in (atom.restrictor, *restrictors(atom.scope)))
-    return tuple(dict.fromkeys(found))
+    return tuple(dict.fromkeys(atom.restrictor for atom, _ in parts(*formulas) if type(atom) is Quantified))
+
+
+def parts(*formulas: Formula, places: int = 0) -> Iterator[tuple[Word | Quantified, int]]:
+    """Yields the words and the quantified atoms at every depth, each with how many things it is said of.
+
+    Args:
+        *formulas: Formulas of one category.
+        places: How many things they are said of: 0 for sentences, 1 for sets and 2 for transitive verbs.
+    """
+    for atom in atoms(*formulas):
+        if isinstance(atom, Converse):
+            yield from parts(atom.body, places=places)
+            continue
+        yield atom, places
+        if isinstance(atom, Quantified):
+            yield from parts(atom.restrictor, places=1)
+            yield from parts(atom.scope, places=places + 1)
+
+
+def is_flat(*sentences: Formula) -> bool:
+    """Says whether sentences have at most a subject and an object, with plain nouns and exact determiners."""
+    subjects = quantified(*sentences)
+    objects = quantified(*(each.scope for each in subjects))
+    plain = [*(each.restrictor for each in (*subjects, *objects)), *(each.scope for each in objects)]
+    is_vague = any(each.determiner.vague for each in (*subjects, *objects))
+    return not is_vague and all(isinstance(atom, Word) for atom in atoms(*plain))
 
 
 def bracketed(formula: Formula) -> str:

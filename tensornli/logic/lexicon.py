@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import re
 from collections.abc import Iterable
 from fractions import Fraction
@@ -14,13 +15,21 @@ from tensornli.base.files import PathLike, as_utf_8_if_valid, read_lines
 from tensornli.logic.formulas import Bound, Determiner
 from tensornli.logic.relations import EXCLUDES, RELATIONS
 
-NOUN, VERB, TRANSITIVE, SENTENCE = "noun", "verb", "transitive verb", "sentence"
+NOUN, ADJECTIVE, VERB, TRANSITIVE, SENTENCE = "noun", "adjective", "verb", "transitive verb", "sentence"
+SETS = frozenset({NOUN, ADJECTIVE, VERB})  # These can be related to each other.
 RESERVED = ("not", "and", "or", "lt")
 
 # A word or its complement: (word, True) or (word, False).
 Literal = tuple[str, bool]
 
-_HEADINGS = {"noun": NOUN, "verb": VERB, "transitive": TRANSITIVE, "proposition": SENTENCE}
+HEADINGS = {
+    NOUN: "nouns",
+    ADJECTIVE: "adjectives",
+    VERB: "verbs",
+    TRANSITIVE: "transitive",
+    SENTENCE: "propositions",
+}
+_CATEGORIES = {heading.removesuffix("s"): category for category, heading in HEADINGS.items()}
 _DEFINITION = re.compile(r"(all but )?(at least|more than|at most|less than|fewer than|exactly) (\S+)")
 _NAMED_DETERMINERS = {
     "all": "all but at most 0",
@@ -28,7 +37,7 @@ _NAMED_DETERMINERS = {
     "no": "at most 0",
     "most": "more than 1/2",
 }
-_LARGEST_NUMBER = 1000
+LARGEST_NUMBER = 1000
 
 
 class Lexicon:
@@ -39,7 +48,8 @@ class Lexicon:
         name: What messages and results call this lexicon.
 
     Attributes:
-        categories: The category of each noun, verb and proposition.
+        lines: The declarations.
+        categories: The category of each noun, adjective, verb and proposition.
         determiners: The meaning of each determiner, and whether it is negated.
 
     Examples:
@@ -49,11 +59,11 @@ class Lexicon:
     """
 
     def __init__(self, lines: Iterable[str], name: str = "lexicon") -> None:
-        self.name = name
+        self.name, self.lines = name, tuple(lines)
         self.categories: dict[str, str] = {}
         self.determiners: dict[str, tuple[Determiner, bool]] = {}
         self._implied: dict[Literal, set[Literal]] = {}  # Kept transitively closed.
-        for number, line in enumerate(lines, 1):
+        for number, line in enumerate(self.lines, 1):
             try:
                 without_comment = line.partition("%")[0]
                 self._read_line(" ".join(without_comment.split()))
@@ -75,9 +85,38 @@ class Lexicon:
             second: Another such pair.
 
         Returns:
-            Whether that follows, directly or through other words.
+            Whether that follows, directly or through other words. A word that it lacks implies only itself.
         """
-        return second in self._implied[first]
+        return second in self._implied.get(first, (first,))
+
+    def related_to(self, word: str) -> set[tuple[str, bool, bool]]:
+        """Lists all that the stated relations say about a word.
+
+        Args:
+            word: The word, which need not be in the lexicon.
+
+        Returns:
+            `(other, x, y)` for each other word that has the value y wherever this one has the value x.
+        """
+        implied = ((x, each) for x in (True, False) for each in self._implied.get((word, x), ()))
+        return {(other, x, y) for x, (other, y) in implied if other != word}
+
+    def extended(self, lines: Iterable[str]) -> Lexicon:
+        """Adds declarations to a copy of this lexicon.
+
+        Args:
+            lines: The further declarations, without comments.
+
+        Returns:
+            The copy.
+        """
+        larger = copy.copy(self)
+        larger.categories, larger.determiners = dict(self.categories), dict(self.determiners)
+        larger._implied = {literal: set(implied) for literal, implied in self._implied.items()}
+        for line in lines:
+            larger._read_line(line)
+            larger.lines += (line,)
+        return larger
 
     def _read_line(self, line: str) -> None:
         if not line:
@@ -88,17 +127,18 @@ class Lexicon:
         if colon and len(words) == 2 and words[0].lower() == "determiner":
             self._check_new(words[1])
             self.determiners[words[1]] = self._read_determiner(rest.strip())
-        elif colon and singular_heading in _HEADINGS:
+        elif colon and singular_heading in _CATEGORIES:
             for word in rest.replace(",", " ").split():
                 self._check_new(word)
-                self.categories[word] = _HEADINGS[singular_heading]
+                self.categories[word] = _CATEGORIES[singular_heading]
                 self._implied |= {(word, value): {(word, value)} for value in (True, False)}
         elif not colon and len(words) == 3 and words[1] in RELATIONS:
             self._relate(*words)
         else:
             raise InputError(
                 f"cannot read {excerpt(line)}; expected 'nouns: ...', 'verbs: ...', 'transitive: ...', "
-                "'propositions: ...', 'determiner WORD: ...' or a relation such as 'dogs < animals'"
+                "'adjectives: ...', 'propositions: ...', 'determiner WORD: ...' "
+                "or a relation such as 'dogs < animals'"
             )
 
     def _check_new(self, word: str) -> None:
@@ -120,7 +160,7 @@ class Lexicon:
                 f"cannot read the determiner {excerpt(definition)}; write all, some, no, most, or "
                 "'at least', 'more than', 'at most', 'less than' or 'exactly' with a number or a fraction"
             )
-        return Determiner(_bounds(match[2], match[3], exceptions=bool(match[1]))), negated
+        return Determiner(bounds(match[2], match[3], exceptions=bool(match[1]))), negated
 
     def _relate(self, first: str, relation: str, second: str) -> None:
         for word in (first, second):
@@ -129,7 +169,7 @@ class Lexicon:
                     f"{word!r} must be declared, as a noun, verb or proposition, before it is related"
                 )
         kinds = {self.categories[first], self.categories[second]}
-        if len(kinds) > 1 and kinds != {NOUN, VERB}:
+        if len(kinds) > 1 and not kinds <= SETS:
             raise InputError(f"cannot relate a {self.categories[first]} to a {self.categories[second]}")
         for x, y in EXCLUDES[relation]:
             self._add_implication((first, x), (second, not y))
@@ -146,20 +186,18 @@ class Lexicon:
                 implied |= consequences
 
 
-def _bounds(comparison: str, amount: str, exceptions: bool) -> tuple[Bound, ...]:
+def bounds(comparison: str, amount: str, exceptions: bool = False) -> tuple[Bound, ...]:
     """States a comparison as bounds. With `exceptions`, it counts the things outside the scope.
 
     "At least n" is yes ≥ n, and "at least p/q" is (q − p)·yes − p·no ≥ 0. The others follow from those.
     """
-    if re.fullmatch(r"[0-9]{1,4}", amount) and int(amount) <= _LARGEST_NUMBER:
+    if re.fullmatch(r"[0-9]{1,4}", amount) and int(amount) <= LARGEST_NUMBER:
         a, b, c = 1, 0, int(amount)
     elif re.fullmatch(r"[1-9][0-9]?/[1-9][0-9]{0,2}", amount) and Fraction(amount) < 1:
         share = Fraction(amount)
         a, b, c = share.denominator - share.numerator, -share.numerator, 0
     else:
-        raise InputError(
-            f"{amount!r} is not a whole number up to {_LARGEST_NUMBER} or a fraction such as 2/3"
-        )
+        raise InputError(f"{amount!r} is not a whole number up to {LARGEST_NUMBER} or a fraction such as 2/3")
     if exceptions:
         a, b = b, a
     return {
@@ -194,7 +232,12 @@ def read_lexicon(path: PathLike, encoding: str | None = None) -> Lexicon:
         '<'
     """
     lines = as_utf_8_if_valid(lambda tried: read_lines(path, tried), path, encoding)
-    lexicon = Lexicon(lines, str(path))
+    return own_lexicon(lines, str(path))
+
+
+def own_lexicon(lines: Iterable[str], name: str) -> Lexicon:
+    """Makes the lexicon that `read_lexicon` makes of a file with these lines."""
+    lexicon = Lexicon(lines, name)
     for word, meaning in task_lexicon().determiners.items():
         if word not in lexicon.categories:
             lexicon.determiners.setdefault(word, meaning)

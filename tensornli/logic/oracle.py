@@ -7,15 +7,17 @@ that shows each of the four cases, and the relation follows from which it finds.
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
 from functools import cache, lru_cache, partial
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError
 from tensornli.logic import counting, solver, witnesses
+from tensornli.logic.conventions import OF_TREES, Conventions, with_wide_negation
 from tensornli.logic.formulas import (
+    SOME,
+    SOME_BUT_NOT_ALL,
     Connective,
     Determiner,
     Formula,
@@ -25,88 +27,22 @@ from tensornli.logic.formulas import (
     atoms,
     bracketed,
     in_case,
+    is_flat,
+    parts,
     quantified,
     restrictors,
     truth,
 )
-from tensornli.logic.lexicon import NOUN, SENTENCE, TRANSITIVE, VERB, Lexicon, task_lexicon
+from tensornli.logic.lexicon import SENTENCE, SETS, TRANSITIVE, Lexicon, task_lexicon
+from tensornli.logic.nested import search
+from tensornli.logic.nested.assumptions import facts_among, has_a_member
 from tensornli.logic.problem import Problem, SearchResult, TruthValues, WorldBuilder
 from tensornli.logic.regions import Diagram, TooHard, cached_diagram, diagram_of
-from tensornli.logic.relations import BOTH, CASES, EXCLUDES, Case, strongest
+from tensornli.logic.relations import BOTH, CASES, Case
 from tensornli.logic.syntax import as_tree, interpret
+from tensornli.logic.verdict import Verdict
 from tensornli.logic.worlds import World, build_world
 from tensornli.trees.tree import Tree
-
-Grade = Literal["exact", "weaker", "false", "undecided"]
-# Which of `premise` and `hypothesis` have the same truth value in every world.
-ConstantSides = dict[str, Literal["contradiction", "tautology"]]
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """What the oracle established about each case, that is, each pair of truth values.
-
-    Attributes:
-        possible: The cases shown by a world, with a function that builds it. Between sets, the
-            thing that shows the case is thing 0 (for transitive verbs, the pair 0, 0).
-        open: The cases neither shown nor ruled out. If no world meets the assumptions, all are left
-            open, since every relation would hold and none would mean anything.
-        reason: Why they are open.
-    """
-
-    possible: Mapping[Case, WorldBuilder] = field(repr=False)
-    open: frozenset[Case] = frozenset()
-    reason: str = ""
-
-    @property
-    def proved(self) -> str:
-        """The strongest relation known to hold."""
-        return strongest(self.open.union(self.possible))
-
-    @property
-    def relation(self) -> str | None:
-        """The strongest relation that holds, or `None` if that depends on an open case."""
-        best = strongest(frozenset(self.possible))
-        return None if EXCLUDES[best] & self.open else best
-
-    @property
-    def constant_sides(self) -> ConstantSides:
-        """The sides known to be a contradiction or a tautology, or as sets to hold nothing or everything."""
-        cases = self.open.union(self.possible)
-        values = {"premise": {first for first, _ in cases}, "hypothesis": {second for _, second in cases}}
-        return {
-            side: "tautology" if True in seen else "contradiction"
-            for side, seen in values.items()
-            if len(seen) == 1
-        }
-
-    def refutation(self, relation: str) -> Case | None:
-        """Looks for a case that refutes a relation.
-
-        Args:
-            relation: One of the seven relations.
-
-        Returns:
-            A case that the relation rules out and that occurs, or `None` if none is known.
-        """
-        return next((case for case in CASES if case in EXCLUDES[relation] and case in self.possible), None)
-
-    def grade(self, label: str) -> Grade:
-        """Judges a label that was given to the pair.
-
-        Args:
-            label: One of the seven relations.
-
-        Returns:
-            `exact` if it holds and nothing stronger does, `weaker` if something stronger does,
-                `false` if it has a countermodel, and otherwise `undecided`.
-        """
-        if self.refutation(label):
-            return "false"
-        if self.open:
-            return "undecided"
-        stronger = (other for other, excluded in EXCLUDES.items() if excluded > EXCLUDES[label])
-        return "exact" if all(map(self.refutation, stronger)) else "weaker"
 
 
 class _Phrase(NamedTuple):
@@ -119,6 +55,7 @@ class _Phrase(NamedTuple):
         words: Its distinct atoms that are words.
         form: For a sentence whose only atom is quantified: that atom's determiner, and two bits for
             the sentence's value when the atom is true and when it is false.
+        is_flat: Whether the exact methods apply to it, if it is a sentence.
     """
 
     category: str
@@ -126,14 +63,15 @@ class _Phrase(NamedTuple):
     quantified: tuple[Quantified, ...]
     words: tuple[Word, ...]
     form: tuple[Determiner, int] | None
+    is_flat: bool
 
     @classmethod
     def of(cls, category: str, formula: Formula) -> _Phrase:
         words = tuple(dict.fromkeys(atom for atom in atoms(formula) if isinstance(atom, Word)))
-        parts = quantified(formula)
-        simple = category == SENTENCE and len(parts) == 1 and not words
-        form = (parts[0].determiner, truth(formula, lambda _: 0b10, everything=0b11)) if simple else None
-        return cls(category, formula, parts, words, form)
+        phrases, flat = quantified(formula), is_flat(formula)
+        simple = category == SENTENCE and len(phrases) == 1 and flat and not words
+        form = (phrases[0].determiner, truth(formula, lambda _: 0b10, everything=0b11)) if simple else None
+        return cls(category, formula, phrases, words, form, flat)
 
 
 class Oracle:
@@ -141,7 +79,9 @@ class Oracle:
 
     Args:
         lexicon: The words, and the relations among them. By default, those of the built-in tasks.
-        nonempty: Whether to assume that every restrictor in a pair has a member.
+        nonempty: Whether to assume that restrictors have members. `False` is `restrictors="none"`.
+        conventions: The choices that differ from the defaults, for trees and for English.
+        english: Whether `relate` and `audit` read every pair as English, also one in the lexicon's words.
 
     Examples:
         >>> Oracle().relation("all pets walk", "no pets not walk")
@@ -152,8 +92,26 @@ class Oracle:
         '#'
     """
 
-    def __init__(self, lexicon: Lexicon | None = None, nonempty: bool = True) -> None:
-        self.lexicon, self.nonempty = lexicon or task_lexicon(), nonempty
+    def __init__(
+        self,
+        lexicon: Lexicon | None = None,
+        nonempty: bool = True,
+        *,
+        conventions: Conventions | None = None,
+        english: bool = False,
+    ) -> None:
+        self.lexicon, self.english = lexicon or task_lexicon(), english
+        self.conventions = conventions or Conventions()
+        if not nonempty:
+            if self.conventions.restrictors not in (None, "none"):
+                raise InputError(f"empty restrictors rule out restrictors={self.conventions.restrictors}")
+            self.conventions = self.conventions.with_defaults(Conventions(restrictors="none"))
+        self.tree_conventions = self.conventions.with_defaults(OF_TREES)
+        self.nonempty = self.tree_conventions.restrictors == "all"
+        self._meanings = self.lexicon
+        if self.tree_conventions.some == "exclusive" and "some" in self.lexicon.determiners:
+            self._meanings = self.lexicon.extended([])
+            self._meanings.determiners["some"] = (SOME_BUT_NOT_ALL, False)
         self._read = lru_cache(maxsize=1 << 16)(self._read_uncached)
         self._simple_relations: dict[object, str | None] = {}
 
@@ -169,7 +127,7 @@ class Oracle:
             One of `= < > ^ | v #`, or `None` if it could not be decided or no world meets the assumptions.
         """
         first, second = self._read(premise, "premise"), self._read(hypothesis, "hypothesis")
-        simple = first.form and second.form
+        simple = first.form and second.form and self.tree_conventions.restrictors != "strong"
         kinds = counting.possible_kinds(first.quantified + second.quantified, self.lexicon) if simple else ()
         if not kinds:
             return self.decide(premise, hypothesis).relation
@@ -179,12 +137,15 @@ class Oracle:
             self._simple_relations[key] = self.decide(premise, hypothesis).relation
         return self._simple_relations[key]
 
-    def decide(self, premise: Tree | str, hypothesis: Tree | str) -> Verdict:
+    def decide(
+        self, premise: Tree | str, hypothesis: Tree | str, wanted: Collection[Case] = CASES
+    ) -> Verdict:
         """Finds which truth values two phrases can have together.
 
         Args:
             premise: A sentence, noun or verb: a tree, bracketed text, or plain text.
             hypothesis: A phrase of the same category. A noun can also be compared with a verb.
+            wanted: The cases that matter. Where a search is slow, the others are left open.
 
         Returns:
             A verdict, which gives the relation, grades labels and builds countermodels.
@@ -195,9 +156,9 @@ class Oracle:
             ('^', 'weaker', 'false')
         """
         first, second = self._read(premise, "premise"), self._read(hypothesis, "hypothesis")
-        if first.category != second.category and {first.category, second.category} != {NOUN, VERB}:
+        if first.category != second.category and not {first.category, second.category} <= SETS:
             raise InputError(f"the premise is a {first.category} and the hypothesis a {second.category}")
-        return self._compare(first, second)
+        return self._compare(first, second, wanted)
 
     def decide_formulas(self, category: str, premise: Formula, hypothesis: Formula) -> Verdict:
         """Does what `decide` does, for formulas in place of phrases.
@@ -211,6 +172,18 @@ class Oracle:
             The verdict on the pair.
         """
         return self._compare(_Phrase.of(category, premise), _Phrase.of(category, hypothesis))
+
+    def meaning(self, phrase: Tree | str, side: str = "phrase") -> tuple[str, Formula]:
+        """Gives the category and the formula of a phrase, under this oracle's conventions.
+
+        Args:
+            phrase: A tree, bracketed text, or plain text.
+            side: What an error message calls it.
+
+        Returns:
+            Its category and its formula.
+        """
+        return self._read(phrase, side)[:2]
 
     def tree(self, phrase: Tree | str) -> Tree:
         """Shows how the oracle reads a phrase.
@@ -240,7 +213,7 @@ class Oracle:
         """
         for noun in restrictors(*formulas) if self.nonempty else ():
             with contextlib.suppress(TooHard):
-                if not diagram_of(self.lexicon, noun).regions(noun):
+                if not quantified(noun) and not diagram_of(self.lexicon, noun).regions(noun):
                     return (
                         f"no world meets the assumptions: the restrictor {bracketed(noun)} can have "
                         "no member; pass --empty_restrictors to allow that"
@@ -249,22 +222,25 @@ class Oracle:
 
     def _read_uncached(self, phrase: Tree | str, side: str) -> _Phrase:
         try:
-            return _Phrase.of(*interpret(self.tree(phrase), self.lexicon))
+            category, formula = interpret(self.tree(phrase), self._meanings)
         except InputError as error:
             raise InputError(f"{side}: {error}") from None
+        if self.tree_conventions.verb_negation == "wide" and category != TRANSITIVE:
+            formula = with_wide_negation(formula, places=0 if category == SENTENCE else 1)
+        return _Phrase.of(category, formula)
 
-    def _compare(self, first: _Phrase, second: _Phrase) -> Verdict:
-        verdict = self._compare_by_category(first, second)
+    def _compare(self, first: _Phrase, second: _Phrase, wanted: Collection[Case] = CASES) -> Verdict:
+        verdict = self._compare_by_category(first, second, wanted)
         if not verdict.possible and (reason := self.impossible_assumption(first.formula, second.formula)):
             return Verdict({}, frozenset(CASES), reason)
         return verdict
 
-    def _compare_by_category(self, first: _Phrase, second: _Phrase) -> Verdict:
+    def _compare_by_category(self, first: _Phrase, second: _Phrase, wanted: Collection[Case]) -> Verdict:
         try:
             if not first.quantified and not second.quantified:
                 return self._compare_boolean(first, second)
             if first.category == SENTENCE:
-                return self._compare_sentences(first, second)
+                return self._compare_sentences(first, second, wanted)
             return self._compare_verb_phrases(first, second)
         except TooHard as error:
             return Verdict({}, frozenset(CASES), str(error))
@@ -286,35 +262,46 @@ class Oracle:
         cases = _cases(diagram.regions(first.formula), diagram.regions(second.formula), diagram.allowed)
         return Verdict({case: partial(build, regions) for case, regions in cases})
 
-    def _compare_sentences(
-        self, first: _Phrase, second: _Phrase, wanted: tuple[Case, ...] = CASES
-    ) -> Verdict:
+    def _compare_sentences(self, first: _Phrase, second: _Phrase, wanted: Collection[Case]) -> Verdict:
+        if first.is_flat and second.is_flat and self.tree_conventions.restrictors != "strong":
+            return self._compare_flat_sentences(first, second, wanted)
+        every = [atom for atom, _ in parts(first.formula, second.formula)]
+        words = {atom.name: atom.name for atom in every if isinstance(atom, Word)}
+        assumed = {
+            has_a_member(atom.restrictor): None
+            for atom in every
+            if isinstance(atom, Quantified) and self.tree_conventions.presupposes(atom.determiner)
+        }
+        facts = facts_among(words, self.lexicon)
+        return search.decide(first.formula, second.formula, tuple(assumed), facts, wanted)
+
+    def _compare_flat_sentences(self, first: _Phrase, second: _Phrase, wanted: Collection[Case]) -> Verdict:
         """Searches for the values of the quantified atoms, and asks z3 about wanted cases that stay open."""
-        parts = tuple(dict.fromkeys(first.quantified + second.quantified))
+        phrases = tuple(dict.fromkeys(first.quantified + second.quantified))
         propositions = self._diagram_of_words(first, second)
-        everything, found = propositions.everything, self._search(parts)
+        everything, found = propositions.everything, self._search(phrases)
         possible: dict[Case, WorldBuilder] = {}
         for values, build in found.worlds.items():
             # With the quantified atoms fixed, each side is true in some regions of the propositions.
             true_in = propositions.circles | {
-                part: everything if value else 0 for part, value in zip(parts, values, strict=True)
+                part: everything if value else 0 for part, value in zip(phrases, values, strict=True)
             }
             first_true = truth(first.formula, true_in.__getitem__, everything)
             second_true = truth(second.formula, true_in.__getitem__, everything)
             for case, regions in _cases(first_true, second_true, propositions.allowed):
                 if case not in possible:
-                    possible[case] = partial(self._small_world, build, parts, values, propositions, regions)
+                    possible[case] = partial(self._small_world, build, phrases, values, propositions, regions)
         if found.complete:
             return Verdict(possible)
 
-        reasons = {}
+        reasons = {case: "" for case in CASES if case not in wanted and case not in possible}
         for case in wanted:
             if case in possible:
                 continue
             goal = in_case(first.formula, second.formula, case)
             try:
                 if solution := solver.solve(
-                    Problem.of(parts, self.lexicon), propositions, goal, self.nonempty
+                    Problem.of(phrases, self.lexicon), propositions, goal, self.nonempty
                 ):
                     possible[case] = solution
             except TooHard as error:
@@ -325,16 +312,15 @@ class Oracle:
         """A case occurs if the sentence "something is an instance of it" can be true."""
         noun = restrictors(first.formula, second.formula)[0]
         anything = Connective("or", noun, Not(noun))
-        some, _ = task_lexicon().determiners["some"]
         possible: dict[Case, WorldBuilder] = {}
         reasons = {}
         for case in CASES:
             instance = in_case(first.formula, second.formula, case)
-            sentence = _Phrase.of(SENTENCE, Quantified(some, anything, instance))
+            sentence = _Phrase.of(SENTENCE, Quantified(SOME, anything, instance))
             verdict = self._compare_sentences(sentence, sentence, wanted=(BOTH,))
             if BOTH in verdict.possible:
                 possible[case] = partial(_with_instance_first, verdict.possible[BOTH], instance)
-            elif verdict.open:
+            elif BOTH in verdict.open:
                 reasons[case] = verdict.reason
         return _partial_verdict(possible, reasons)
 
@@ -376,8 +362,8 @@ def _cases(first: int, second: int, allowed: int) -> list[tuple[Case, int]]:
 
 
 def _partial_verdict(possible: Mapping[Case, WorldBuilder], reasons: Mapping[Case, str]) -> Verdict:
-    """Leaves open the cases that have a reason, and gives the first reason."""
-    return Verdict(possible, frozenset(reasons), next(iter(reasons.values()), ""))
+    """Leaves open the cases that have a reason, even an empty one, and gives the first reason."""
+    return Verdict(possible, frozenset(reasons), next(filter(None, reasons.values()), ""))
 
 
 def _with_propositions(world: World, propositions: Diagram, regions: int) -> World:

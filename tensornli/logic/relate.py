@@ -1,14 +1,16 @@
 """One pair, explained: its relation, countermodels to the stronger ones, and a natural-logic proof."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import TypedDict
 
 from tensornli.base.arguments import explains_wrong_arguments
-from tensornli.logic.natural_logic import Proof, prove
-from tensornli.logic.oracle import ConstantSides, Oracle, Verdict, task_oracle
+from tensornli.logic.conventions import OF_ENGLISH, OF_TREES
+from tensornli.logic.natural_logic import Proof
+from tensornli.logic.oracle import Oracle, task_oracle
+from tensornli.logic.pairs import Language, Pair, read_pair
 from tensornli.logic.regions import TooHard
-from tensornli.logic.relations import stronger_than
-from tensornli.logic.syntax import interpret
+from tensornli.logic.relations import RELATIONS, stronger_than
+from tensornli.logic.verdict import NEUTRAL, ConstantSides, Verdict
 from tensornli.logic.worlds import Member
 from tensornli.trees.tree import Tree
 
@@ -19,10 +21,14 @@ class Assumptions(TypedDict):
     Attributes:
         lexicon: The name of the lexicon that worlds obey.
         nonempty_restrictors: Whether every restrictor in a pair was taken to have a member.
+        language: Whether the sentences were read as `trees` of the lexicon's words, or as `english`.
+        conventions: The value of each of the `Conventions`.
     """
 
     lexicon: str
     nonempty_restrictors: bool
+    language: Language
+    conventions: dict[str, str]
 
 
 class Countermodel(TypedDict):
@@ -74,69 +80,89 @@ class RelateResult(Assumptions):
     Attributes:
         relation: The strongest relation that holds, or `None` if the oracle cannot decide, or if no
             world meets the assumptions.
-        premise: The premise, bracketed.
+        label: `entailment`, `contradiction` or `neutral`; or `None` if that is undecided, or if the
+            premises are inconsistent.
+        premise: The premises, bracketed as they were read.
         hypothesis: The hypothesis, bracketed.
         category: `sentence`, `noun`, `verb` or `transitive verb`.
         undecided: Why `relation` is `None`, if it is.
+        inconsistent: Whether the premises are known never to be true, under the assumptions.
         proved: The strongest relation known to hold, also of an undecided pair. `#` claims nothing.
         constant_sides: Has `premise` or `hypothesis` if that is a `contradiction` or a `tautology` under
             the assumptions. Several relations then hold at once, and the proof may show another of them.
-        countermodels: A world against each stronger relation.
+        countermodels: A world against each stronger relation and, for a neutral pair in English,
+            against `<` and `|`.
         proof: A natural-logic proof, if one says more than `#`.
+        readings: Each reading of an ambiguous pair, as its bracketed premises and hypothesis.
+        unknown_words: The words that the lexicon lacks. Each was taken to be related to no other.
     """
 
     relation: str | None
+    label: str | None
     premise: str
     hypothesis: str
     category: str
     undecided: str | None
+    inconsistent: bool
     proved: str
     constant_sides: ConstantSides
     countermodels: dict[str, Countermodel]
     proof: WrittenProof | None
+    readings: list[list[str]]
+    unknown_words: list[str]
 
 
 @explains_wrong_arguments
-def relate(premise: Tree | str, hypothesis: Tree | str, oracle: Oracle | None = None) -> RelateResult:
-    """Finds the strongest relation between two sentences, and shows why no stronger one holds.
+def relate(
+    premise: Tree | str | Sequence[Tree | str], hypothesis: Tree | str, oracle: Oracle | None = None
+) -> RelateResult:
+    """Finds the strongest relation between sentences, and shows why no stronger one holds.
 
     Args:
-        premise: A sentence, noun or verb: a tree, bracketed text, or plain text such as `all pets walk`.
+        premise: An English sentence, or a list of them. Or a sentence, noun or verb in the lexicon's own
+            words: a tree, bracketed text, or plain text such as `all pets walk`.
         hypothesis: A phrase of the same category.
-        oracle: Gives the lexicon and the assumption on restrictors. By default, those of the built-in tasks.
+        oracle: Gives the lexicon and the conventions. By default, those of the built-in tasks.
 
     Returns:
-        The `relation`, with `countermodels` and a natural-logic `proof`. If the oracle cannot decide,
-            the relation is `None` and `undecided` says why.
+        The `relation` and the three-way `label`, with `countermodels` and, for trees, a natural-logic
+            `proof`. If the oracle cannot read or decide the pair, `undecided` says why.
 
     Examples:
         >>> result = relate("all warthogs walk", "all warthogs not swim")
         >>> result["relation"], result["countermodels"]["="]["world"]
         ('<', ['thing 0: among the warthogs; does not walk; does not swim'])
+        >>> relate(["Every man is mortal.", "Socrates is a man."], "Socrates is mortal.")["label"]
+        'entailment'
     """
     oracle = oracle or task_oracle()
-    verdict = oracle.decide(premise, hypothesis)
-    premise_tree, hypothesis_tree = oracle.tree(premise), oracle.tree(hypothesis)
-    category, _ = interpret(premise_tree, oracle.lexicon)
-    proof = prove(premise_tree, hypothesis_tree, oracle)
+    pair = read_pair([premise] if isinstance(premise, Tree | str) else premise, hypothesis, oracle)
+    verdict = pair.decide()
+    proof = pair.proof()
     stronger = stronger_than(verdict.relation or verdict.proved)
+    if pair.language == "english" and verdict.label == NEUTRAL:
+        stronger = [each for each in RELATIONS if each in (*stronger, "<", "|")]
     return {
         "relation": verdict.relation,
-        "premise": str(premise_tree),
-        "hypothesis": str(hypothesis_tree),
-        "category": category,
+        "label": verdict.label,
+        "premise": pair.premise,
+        "hypothesis": pair.hypothesis,
+        "category": pair.category,
         "undecided": verdict.reason if verdict.relation is None else None,
+        "inconsistent": verdict.is_inconsistent,
         "proved": verdict.proved,
         "constant_sides": verdict.constant_sides,
-        "countermodels": {each: found for each in stronger if (found := countermodel(verdict, each, oracle))},
+        "countermodels": {each: found for each in stronger if (found := countermodel(verdict, each, pair))},
         "proof": _write_proof(proof) if proof else None,
-        **assumptions(oracle),
+        "readings": pair.readings,
+        "unknown_words": pair.unknown_words,
+        **assumptions(oracle, pair.language),
     }
 
 
-def countermodel(verdict: Verdict, relation: str, oracle: Oracle) -> Countermodel | None:
-    """Builds a world that refutes `relation`, or returns `None` if the verdict knows of none."""
-    case = verdict.refutation(relation)
+def countermodel(verdict: Verdict, label: str, pair: Pair) -> Countermodel | None:
+    """Builds a world that refutes a label, or returns `None` if the verdict knows of none."""
+    case = verdict.refutation(label)
     if case is None:
         return None
     premise, hypothesis = case
@@ -149,15 +175,21 @@ def countermodel(verdict: Verdict, relation: str, oracle: Oracle) -> Countermode
     return Countermodel(
         premise=premise,
         hypothesis=hypothesis,
-        world=world.in_words(oracle.lexicon),
+        world=pair.describe(world),
         size=world.size,
         extensions={word: _as_json(extension) for word, extension in world.extensions.items()},
     )
 
 
-def assumptions(oracle: Oracle) -> Assumptions:
-    """Names what the answers of this oracle rest on."""
-    return {"lexicon": oracle.lexicon.name, "nonempty_restrictors": oracle.nonempty}
+def assumptions(oracle: Oracle, language: Language) -> Assumptions:
+    """Names what the answers of this oracle rest on, for the pairs of one language."""
+    conventions = oracle.conventions.with_defaults(OF_ENGLISH if language == "english" else OF_TREES)
+    return {
+        "lexicon": oracle.lexicon.name,
+        "nonempty_restrictors": conventions.restrictors == "all",
+        "language": language,
+        "conventions": conventions.chosen(),
+    }
 
 
 def _as_json(extension: Collection[Member] | bool) -> list[Member] | bool:

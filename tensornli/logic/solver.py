@@ -1,4 +1,4 @@
-"""The general case, as linear arithmetic over whole numbers for z3 (the `solver` extra).
+"""The general case, as linear arithmetic over whole numbers for z3.
 
 There is a count for each cell of things. For each way that the verb phrases can fall for one
 subject, further counts split every cell of objects by the verbs that this subject bears to them.
@@ -38,14 +38,10 @@ def solve(problem: Problem, propositions: Diagram, goal: Formula, nonempty: bool
         A function that builds a smallest such world, or `None` if there is no such world.
 
     Raises:
-        TooHard: If z3 is not installed, the problem is too large, or time runs out.
+        TooHard: If the problem is too large, or time runs out.
     """
-    try:
-        import z3
-    except ImportError:
-        raise TooHard(
-            "this pair needs z3: install tensornli's `solver` extra, or pip install z3-solver"
-        ) from None
+    import z3  # The built-in tasks never wait for it to load.
+
     constraints = _Constraints(z3, problem, propositions, nonempty)
     constraints.solver.add(constraints.translate(goal))
     answer = constraints.solver.check()
@@ -95,6 +91,7 @@ class _Constraints:
         if isinstance(sentence, Connective):
             connective = self.z3.And if sentence.operator == "and" else self.z3.Or
             return connective(self.translate(sentence.left), self.translate(sentence.right))
+        assert isinstance(sentence, Quantified)
         inside, scope = map(self.problem.things.regions, (sentence.restrictor, sentence.scope))
         return self._holds(sentence, self._size(inside & scope), self._size(inside & ~scope))
 

@@ -8,18 +8,21 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from tensornli.base.errors import InputError, excerpt
-from tensornli.logic.formulas import Connective, Formula, Not, Quantified, Word
-from tensornli.logic.lexicon import NOUN, RESERVED, SENTENCE, TRANSITIVE, VERB, Lexicon
+from tensornli.logic.formulas import Connective, Converse, Formula, Not, Quantified, Word
+from tensornli.logic.lexicon import ADJECTIVE, NOUN, RESERVED, SENTENCE, TRANSITIVE, VERB, Lexicon
 from tensornli.logic.plain import read_sentence
 from tensornli.trees.tree import Tree
 
 DETERMINER, NOUN_PHRASE = "determiner", "noun phrase"
+THAT = "that"  # It opens a relative clause, unless the lexicon gives it another meaning.
+_RELATIVE, _LACKS_OBJECT = "relative clause", "clause without its object"
 MAX_DEPTH = 150  # Formulas are evaluated by recursion.
 
-_COMPLETE = (NOUN, VERB, TRANSITIVE, SENTENCE)
+_COMPLETE = (NOUN, ADJECTIVE, VERB, TRANSITIVE, SENTENCE)
 _BOOLEAN = (*_COMPLETE, DETERMINER, NOUN_PHRASE)  # What `not`, `and` and `or` apply to.
 # A function's category, its argument's, and the result's.
 _APPLICATIONS = {(DETERMINER, NOUN): NOUN_PHRASE, (NOUN_PHRASE, VERB): SENTENCE}
+_MODIFIED_NOUNS = ((ADJECTIVE, NOUN), (NOUN, _RELATIVE))
 
 
 class Meaning(NamedTuple):
@@ -70,6 +73,8 @@ def _look_up(word: str, lexicon: Lexicon) -> Meaning:
             return lambda scope: Quantified(determiner, restrictor, scope)
 
         return Meaning(DETERMINER, _pointwise(Not, quantify) if negated else quantify, leaf)
+    if word == THAT:
+        return Meaning(THAT, None, leaf)
     near = difflib.get_close_matches(word, [*lexicon.categories, *lexicon.determiners], n=1, cutoff=0.7)
     hint = f"did you mean {near[0]!r}?" if near else "--lexicon takes words of your own"
     raise InputError(f"the word {excerpt(word)} is not in {lexicon.name}; {hint}")
@@ -88,6 +93,12 @@ def _combine(left: Meaning, right: Meaning, lexicon: Lexicon) -> Meaning:
         return Meaning(_APPLICATIONS[categories], left.value(right.value), tree)
     if categories == (TRANSITIVE, NOUN_PHRASE):
         return Meaning(VERB, right.value(left.value), tree)
+    if categories in _MODIFIED_NOUNS:
+        return Meaning(NOUN, Connective("and", left.value, right.value), tree)
+    if categories == (NOUN_PHRASE, TRANSITIVE):
+        return Meaning(_LACKS_OBJECT, left.value(Converse(right.value)), tree)
+    if left.category == THAT and right.category in (VERB, _LACKS_OBJECT):
+        return Meaning(_RELATIVE, right.value, tree)
     raise InputError(f"{_name(left)} cannot be followed by {_name(right)}")
 
 
@@ -113,4 +124,4 @@ def _pointwise(operator: Callable[..., Formula], *values: Any) -> Any:
 
 def _name(meaning: Meaning) -> str:
     text = excerpt(str(meaning.tree))
-    return text if meaning.category in RESERVED else f"the {meaning.category} {text}"
+    return text if meaning.category in (*RESERVED, THAT) else f"the {meaning.category} {text}"

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations, product
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError
-from tensornli.logic.formulas import Atom, Formula, Word, truth
-from tensornli.logic.lexicon import NOUN, SENTENCE, TRANSITIVE, VERB, Lexicon, task_lexicon
+from tensornli.logic.formulas import Atom, Converse, Formula, Word, truth
+from tensornli.logic.lexicon import ADJECTIVE, NOUN, SENTENCE, TRANSITIVE, VERB, Lexicon, task_lexicon
 from tensornli.logic.syntax import as_tree, interpret
+from tensornli.logic.vague import VAGUE
 from tensornli.trees.tree import Tree
 
 # What a word can be true of: a thing, or a (subject, object) pair of things.
@@ -21,8 +23,14 @@ Extension = Collection[Member] | bool
 _EXTENSION_KINDS = {
     SENTENCE: (0, "True or False"),
     NOUN: (1, "a set of things"),
+    ADJECTIVE: (1, "a set of things"),
     VERB: (1, "a set of things"),
     TRANSITIVE: (2, "a set of pairs of things"),
+}
+_PREDICATIONS = {
+    NOUN: ("among the", "not among the"),
+    ADJECTIVE: ("is", "is not"),
+    VERB: ("does", "does not"),
 }
 
 
@@ -34,6 +42,8 @@ class World:
         size: The number of things.
         extensions: A set of things for a noun or verb, a set of (subject, object) pairs for a
             transitive verb, and a truth value for a proposition. A word not listed is true of nothing.
+        readings: What each vague determiner, such as `many`, means in this world.
+        copies: If given, each thing stands for that many things, which are alike in every way.
 
     Examples:
         >>> world = World(2, {"Romans": {0}, "Germans": {1}, "fear": {(1, 0)}})
@@ -45,6 +55,8 @@ class World:
 
     size: int
     extensions: Mapping[str, Extension]
+    readings: Mapping[str, str] = field(default_factory=dict, repr=False)
+    copies: tuple[int, ...] = field(default=(), repr=False)
 
     @explains_wrong_arguments
     def denotation(self, phrase: Tree | str, lexicon: Lexicon | None = None) -> bool | frozenset[Member]:
@@ -84,10 +96,15 @@ class World:
                 extension = self.extensions.get(atom.name, ())
                 if not of or isinstance(extension, bool):
                     return bool(extension)
-                return (of if len(of) == 2 else of[0]) in extension
+                return (of if len(of) > 1 else of[0]) in extension
+            if isinstance(atom, Converse):
+                return self.holds(atom.body, *reversed(of))
             members = [thing for thing in range(self.size) if self.holds(atom.restrictor, thing)]
-            in_scope = sum(self.holds(atom.scope, *of, thing) for thing in members)
-            return atom.determiner.holds(in_scope, len(members) - in_scope)
+            in_scope = self._count([thing for thing in members if self.holds(atom.scope, *of, thing)])
+            determiner = atom.determiner
+            if determiner.vague:
+                determiner = VAGUE[determiner.vague].readings[self.readings[determiner.vague]]
+            return determiner.holds(in_scope, self._count(members) - in_scope)
 
         return bool(truth(formula, value))
 
@@ -95,21 +112,23 @@ class World:
         """Restricts this world to some of its things.
 
         Args:
-            things: The things to keep.
+            things: The things to keep. One that is given several times is copied.
 
         Returns:
             A world in which those things are numbered from 0, in the order given.
         """
-        numbers = {thing: number for number, thing in enumerate(things)}
+        numbers: defaultdict[int, list[int]] = defaultdict(list)
+        for number, thing in enumerate(things):
+            numbers[thing].append(number)
 
         def restricted(extension: Extension) -> Extension:
             if isinstance(extension, bool):
                 return extension
-            kept = (each for each in map(_things_in, extension) if all(thing in numbers for thing in each))
-            renumbered = (tuple(numbers[thing] for thing in each) for each in kept)
-            return frozenset(each if len(each) == 2 else each[0] for each in renumbered)
+            choices = ([numbers[thing] for thing in things_in(member)] for member in extension)
+            return frozenset(x if len(x) > 1 else x[0] for each in choices for x in product(*each))
 
-        return World(len(things), {word: restricted(each) for word, each in self.extensions.items()})
+        extensions = {word: restricted(each) for word, each in self.extensions.items()}
+        return World(len(things), extensions, self.readings)
 
     def shrunk(self, acceptable: Callable[[World], bool]) -> World:
         """Removes things, one at a time, for as long as the world stays acceptable.
@@ -144,7 +163,7 @@ class World:
         for thing in range(self.size):
             alike.setdefault(self._describe(thing, words), []).append(thing)
         lines = [", ".join(facts)] if facts else []
-        lines += [f"{_name_things(things)}: {description}" for description, things in alike.items()]
+        lines += [f"{name_things(things)}: {description}" for description, things in alike.items()]
         return lines or ["nothing exists"]
 
     def check(self, lexicon: Lexicon) -> None:
@@ -167,20 +186,23 @@ class World:
             else:
                 fits = places > 0 and all(
                     len(things) == places and all(thing in range(self.size) for thing in things)
-                    for things in map(_things_in, extension)
+                    for things in map(things_in, extension)
                 )
             if not fits:
                 raise InputError(f"the world's {word!r} must be {wanted}; things are 0 to {self.size - 1}")
 
+    def _count(self, things: Sequence[int]) -> int:
+        return sum(self.copies[thing] for thing in things) if self.copies else len(things)
+
     def _describe(self, thing: int, words: Mapping[str, list[str]]) -> str:
         clauses = [
             f"{yes if self.holds(Word(word), thing) else no} {word}"
-            for category, yes, no in ((NOUN, "among the", "not among the"), (VERB, "does", "does not"))
+            for category, (yes, no) in _PREDICATIONS.items()
             for word in words[category]
         ]
         for word in words[TRANSITIVE]:
             objects = [other for other in range(self.size) if self.holds(Word(word), thing, other)]
-            clauses.append(f"does {word} {_name_things(objects)}" if objects else f"does not {word} anything")
+            clauses.append(f"does {word} {name_things(objects)}" if objects else f"does not {word} anything")
         return "; ".join(clauses) or "exists"
 
 
@@ -200,11 +222,13 @@ def build_world(
     return World(len(circles_of_things), {word: frozenset(each) for word, each in extensions.items()})
 
 
-def _things_in(member: Member) -> tuple[int, ...]:
+def things_in(member: Member) -> tuple[int, ...]:
+    """Gives a member of an extension as a tuple, also if it is one thing."""
     return member if isinstance(member, tuple) else (member,)
 
 
-def _name_things(numbers: list[int]) -> str:
+def name_things(numbers: Sequence[int]) -> str:
+    """Names things by their numbers, which are in order, as in `things 0 to 4`."""
     if len(numbers) == 1:
         return f"thing {numbers[0]}"
     if len(numbers) > 3 and numbers[-1] - numbers[0] == len(numbers) - 1:

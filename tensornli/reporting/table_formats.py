@@ -8,6 +8,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from tensornli.base.spreadsheets import never_a_formula
+
 # tabulate escapes LaTeX's special characters, but not these.
 _MORE_LATEX_ESCAPES = {
     "|": r"\textbar{}",
@@ -19,7 +21,6 @@ _MORE_LATEX_ESCAPES = {
     "≤": r"$\leq$",
 }
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x1f]")
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,7 @@ class Table:
             columns += _csv_columns(name, [row[number] for row in self.rows])
         stream = io.StringIO()
         writer = csv.writer(stream, delimiter=delimiter, lineterminator="\n")
-        writer.writerows(map(_never_a_formula, row) for row in zip(*columns, strict=True))
+        writer.writerows(map(never_a_formula, row) for row in zip(*columns, strict=True))
         return stream.getvalue()
 
     def latex(self) -> str:
@@ -135,10 +136,3 @@ def _csv_columns(name: str, cells: Sequence[Cell]) -> list[list[Cell]]:
         return [[name, *values]]
     lows, highs = zip(*(interval or (None, None) for interval in intervals), strict=True)
     return [[name, *values], [f"{name} low", *lows], [f"{name} high", *highs]]
-
-
-def _never_a_formula(cell: Cell) -> Cell:
-    """Puts an apostrophe before text that a spreadsheet would run. The label `=`, or `-1`, is harmless."""
-    if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) and cell[1:] and not cell[1:].isdigit():
-        return "'" + cell
-    return cell

@@ -82,11 +82,6 @@ class Config:
     word_dropout: float = setting(0.0, "α: a word seen n times is hidden α/(α+n) of the time.", NOT_NEGATIVE)
     lowercase: bool = setting(False, "Put every word in lower case.")
     tune_vectors: bool = setting(False, "Train the vectors of --vectors too.")
-    vector_scale: float = setting(
-        1.0,
-        "Multiply those vectors by this first. GloVe's saturate a tensor unless it is about 0.1.",
-        POSITIVE,
-    )
     node_labels: bool = setting(True, "Learn from the label of every node, where the data has them.")
     phrases: bool = setting(
         False, "Make each labelled phrase an example of its own, for a model without trees."
@@ -113,6 +108,12 @@ class Config:
     )
     group_size: int = setting(
         1, "Batch up to so many pairs with a sentence in common together; 1 is a plain shuffle.", POSITIVE
+    )
+    # Later settings come last, since a caller may give the others by position.
+    vector_scale: float = setting(
+        1.0,
+        "Multiply those vectors by this first. GloVe's saturate a tensor unless it is about 0.1.",
+        POSITIVE,
     )
 
     def __post_init__(self) -> None:

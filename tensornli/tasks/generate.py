@@ -1,12 +1,16 @@
 """Making a task's data sets: checking the options against what the task declares, and calling it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError, unknown
+from tensornli.base.files import PathLike
 from tensornli.data.examples import Dataset
+from tensornli.logic.lexicon import Lexicon, read_lexicon
 from tensornli.tasks.quantifier_sentences import to_compquant
-from tensornli.tasks.task_table import all_tasks, find_task
+from tensornli.tasks.task import FRAGMENT_OPTIONS
+from tensornli.tasks.task_table import all_tasks, find_task, task_name
 
 LABELLINGS = ("published", "sound")
 
@@ -24,6 +28,12 @@ def generate(
     hold_out: str | None = None,
     size: int | None = None,
     balance: float | None = None,
+    lexicon: Lexicon | PathLike | None = None,
+    constructions: Sequence[str] | None = None,
+    depth: int | None = None,
+    determiners: Sequence[str] | None = None,
+    english: bool = False,
+    progress: bool = False,
 ) -> dict[str, Dataset]:
     """Makes the data sets of a task. docs/tasks.md describes each task, and the defaults of its options.
 
@@ -35,7 +45,15 @@ def generate(
         compquant: Whether to spell negated determiners as two words.
         hold_out: The rule that sends pairs to the test set.
         size: For a sampled task, the number of training pairs.
-        balance: For a sampled task, the share of pairs labelled `#`.
+        balance: For a sampled task, the share of pairs labelled `#`, or `neutral`.
+        lexicon: Your own words, or their file, to make the task from. It and the task `modifiers` also
+            take the options below.
+        constructions: Any of `negation`, `adjectives`, `objects`, `subject_relatives` and
+            `object_relatives`. By default, all that the lexicon has words for.
+        depth: How deeply relative clauses are nested. By default, 1.
+        determiners: The lexicon's determiners to use, if not all.
+        english: Whether to give parsed English sentences with three-way labels.
+        progress: Show progress on standard error.
 
     Returns:
         The sets `train` and `test`, and any others that the task has.
@@ -48,6 +66,7 @@ def generate(
         >>> len(data["train"]), len(data["test"])
         (40, 10)
     """
+    task = task_name(task, lexicon is not None)
     declared = find_task(task, pairs)
     name = f"all pairs of {task}" if pairs == "all" else task
     labels = labels or declared.labellings[0]
@@ -60,7 +79,7 @@ def generate(
         raise InputError(f"there are no {labels} labels for {name}; use --labels={declared.labellings[0]}")
     _check_ranges(seed, size, balance)
 
-    options = declared.defaults
+    options: dict[str, object] = {**declared.defaults}
     given: dict[str, str | float | None] = {"hold_out": hold_out, "size": size, "balance": balance}
     for option, value in given.items():
         if value is None:
@@ -72,6 +91,14 @@ def generate(
         options[option] = value
     if len(declared.labellings) > 1:
         options["labels"] = labels
+    if lexicon is not None and not isinstance(lexicon, Lexicon):
+        lexicon = read_lexicon(lexicon)
+    values = (lexicon, _listed(constructions), depth, _listed(determiners), english or None)
+    of_fragment = {name: x for name, x in zip(FRAGMENT_OPTIONS, values, strict=True) if x is not None}
+    if declared.is_fragment:
+        options |= {**of_fragment, "progress": progress}
+    elif of_fragment:
+        raise InputError(f"--{next(iter(of_fragment))} is for --lexicon and the task modifiers, not {name}")
 
     sets = declared.make(seed, **options)
     for side in ("train", "test"):
@@ -82,6 +109,13 @@ def generate(
         side: replace(to_compquant(data) if compquant else data, name=f"generated {task}")
         for side, data in sets.items()
     }
+
+
+def _listed(names: Sequence[str] | None) -> list[str] | None:
+    """One string may hold several names between commas, as a flag does."""
+    if isinstance(names, str):
+        return names.replace(",", " ").split()
+    return None if names is None else list(names)
 
 
 def _check_ranges(seed: int, size: int | None, balance: float | None) -> None:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import random
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
 
 from tensornli.logic.calculus import DETERMINERS, NOUNS, VERBS
+from tensornli.logic.oracle import Oracle, task_oracle
 from tensornli.logic.plain import COMPQUANT
 from tensornli.trees.tree import Tree, parse_tree
 
@@ -30,6 +31,9 @@ class Language:
         opposites: Each determiner with its negation.
         predicates: Templates of a verb phrase and of its negation.
         spelling: How the language writes `no` and `not_all`, if not as one word.
+        oracle: Labels its pairs.
+        most_pairs: The most pairs of a probe, and of its control. Larger families are sampled.
+        modified_nouns: Templates that can stand for `NOUN`, each after the name of its shape.
     """
 
     name: str
@@ -39,6 +43,9 @@ class Language:
     opposites: Mapping[Tree, Tree]
     predicates: tuple[tuple[str, str], ...]
     spelling: Mapping[str, Tree]
+    oracle: Oracle = field(default_factory=task_oracle)
+    most_pairs: int = 3000
+    modified_nouns: tuple[tuple[str, str], ...] = ()
 
     @cached_property
     def sentences(self) -> dict[Filling, Tree]:
@@ -72,7 +79,8 @@ class Language:
             yield dict(zip(self.words, map(Tree.leaf, words), strict=True))
 
 
-def _with_and_without_not(words: tuple[str, ...]) -> tuple[Tree, ...]:
+def with_and_without_not(words: tuple[str, ...]) -> tuple[Tree, ...]:
+    """Lists each word beside its negation."""
     return tuple(phrase for word in words for phrase in (Tree.leaf(word), Tree.pair("not", word)))
 
 
@@ -88,8 +96,8 @@ QUANTIFIERS = Language(
     template=parse_tree("( ( DETERMINER NOUN ) VERB )"),
     slots={
         "DETERMINER": _TEN_DETERMINERS,
-        "NOUN": _with_and_without_not(NOUNS),
-        "VERB": _with_and_without_not(VERBS),
+        "NOUN": with_and_without_not(NOUNS),
+        "VERB": with_and_without_not(VERBS),
     },
     words={"NOUN": NOUNS, "VERB": VERBS},
     opposites=_opposites(_TEN_DETERMINERS),
@@ -97,7 +105,7 @@ QUANTIFIERS = Language(
     spelling={},
 )
 
-_FOUR_DETERMINERS = _with_and_without_not(("all", "some"))
+_FOUR_DETERMINERS = with_and_without_not(("all", "some"))
 _PEOPLES = ("Romans", "Italians", "Germans", "Europeans", "children")
 _ATTITUDES = ("fear", "hate", "like", "love")
 TRANSITIVE = Language(
@@ -105,10 +113,10 @@ TRANSITIVE = Language(
     template=parse_tree("( ( DETERMINER NOUN ) ( VERB ( SECOND OBJECT ) ) )"),
     slots={
         "DETERMINER": _FOUR_DETERMINERS,
-        "NOUN": _with_and_without_not(_PEOPLES),
-        "VERB": _with_and_without_not(_ATTITUDES),
+        "NOUN": with_and_without_not(_PEOPLES),
+        "VERB": with_and_without_not(_ATTITUDES),
         "SECOND": _FOUR_DETERMINERS,
-        "OBJECT": _with_and_without_not(_PEOPLES),
+        "OBJECT": with_and_without_not(_PEOPLES),
     },
     words={"NOUN": _PEOPLES, "VERB": _ATTITUDES, "OBJECT": _PEOPLES},
     opposites=_opposites(_FOUR_DETERMINERS),

@@ -11,9 +11,11 @@ from tensornli.base.files import PathLike
 from tensornli.data.formats.options import Reading
 from tensornli.data.tables.frames import FRAME_NAME, Frame
 from tensornli.data.vocabulary import Vocabulary
+from tensornli.logic.lexicon import Lexicon, task_lexicon
 from tensornli.logic.oracle import Oracle, task_oracle
 from tensornli.logic.relations import RELATIONS
-from tensornli.tasks.languages import LANGUAGES
+from tensornli.tasks.languages import LANGUAGES, Language
+from tensornli.tasks.own_language import language_of
 from tensornli.tasks.probe_files import read_probe
 from tensornli.tasks.probes import PROBES, Probe
 from tensornli.tasks.quantifier_sentences import is_compquant, to_compquant
@@ -32,6 +34,7 @@ def find_probe(
     place: str,
     oracle: Oracle | None = None,
     reading: Reading | None = None,
+    lexicon: Lexicon | None = None,
 ) -> tuple[str, Probe]:
     """Builds a named probe or reads one, and checks that a network can take it.
 
@@ -42,6 +45,7 @@ def find_probe(
         place: What an error calls the network or its training data.
         oracle: Checks the labels of a file. The default knows the words of the logic tasks.
         reading: How to read a file.
+        lexicon: That of the network's training data, if it has its own. Named probes are built from it.
 
     Returns:
         The probe's name, and the probe, with its pairs and its control spelt as the vocabulary has it.
@@ -55,9 +59,12 @@ def find_probe(
         )
     words = vocabulary.words
     if name in PROBES:
-        nearest_language = max(LANGUAGES, key=lambda language: len(language.vocabulary.intersection(words)))
-        found = PROBES[name](nearest_language)
+        found = PROBES[name](_language_for(tuple(words), lexicon, oracle))
+        if not len(found.pairs):
+            raise UnsuitableProbeError(f"{place}: the run's words make no pair of {name}")
     else:
+        if lexicon and (oracle is None or oracle.lexicon is task_lexicon()):
+            oracle = Oracle(lexicon, conventions=oracle.conventions if oracle else None)
         found = read_probe(source, oracle or task_oracle(), words, reading)
     if is_compquant(words):
         found = replace(found, pairs=to_compquant(found.pairs), control=to_compquant(found.control))
@@ -65,3 +72,12 @@ def find_probe(
         shown = ", ".join(missing[:_MISSING_WORDS_SHOWN])
         raise UnsuitableProbeError(f"{place}: {name} needs words that this run never saw: {shown}")
     return name, found
+
+
+def _language_for(words: tuple[str, ...], lexicon: Lexicon | None, oracle: Oracle | None) -> Language:
+    """Prefers the network's own lexicon, then a built-in language that it knows, and then the oracle's."""
+    nearest = max(LANGUAGES, key=lambda language: len(language.vocabulary.intersection(words)))
+    knows_its_nouns = set(nearest.words["NOUN"]).issubset(words)
+    if lexicon is None and oracle and oracle.lexicon is not task_lexicon() and not knows_its_nouns:
+        lexicon = oracle.lexicon
+    return (lexicon and language_of(lexicon, words)) or nearest

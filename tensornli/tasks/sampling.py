@@ -1,13 +1,17 @@
 """Drawing labelled pairs until each side of a split has its size and balance."""
 
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import islice
+
+from tqdm import tqdm
 
 from tensornli.base.errors import DataWarning
 from tensornli.data.examples import Dataset, Example
 from tensornli.data.splits import TEST, TRAIN, Split
 from tensornli.logic.oracle import sound_label
+from tensornli.logic.relations import RELATIONS
+from tensornli.logic.verdict import NEUTRAL
 from tensornli.tasks.task import Datasets
 from tensornli.trees.tree import Tree
 
@@ -16,7 +20,7 @@ _TRAINING_PAIRS_PER_TEST_PAIR = 4
 
 
 class _Quota:
-    """The examples that one side of the split wants of one sort: `#`, or all other labels."""
+    """The examples that one side of the split wants of one sort: `#`, or a group of other labels."""
 
     def __init__(self, wanted: int) -> None:
         self.wanted = wanted
@@ -29,6 +33,8 @@ def sample_pairs(
     split: Split,
     size: int,
     balance: float,
+    others: Sequence[Collection[str]] = (RELATIONS,),
+    progress: bool = False,
 ) -> Datasets:
     """Takes distinct pairs from `candidates` until the training and the test set are full.
 
@@ -39,29 +45,34 @@ def sample_pairs(
         label: Gives the label of a pair, or `None` to pass over it.
         split: Gives the side of a pair, or `None` to pass over it.
         size: The number of training pairs. The test set has a quarter as many.
-        balance: The share of each set that is labelled `#`.
+        balance: The share of each set that is labelled `#` or `neutral`.
+        others: Groups of labels that share the rest equally.
+        progress: Show progress on standard error.
 
     Returns:
         The sets `train` and `test`, each in the order of the candidates.
     """
     sizes = {TRAIN: size, TEST: max(size // _TRAINING_PAIRS_PER_TEST_PAIR, 1)}
-    independent = {side: _Quota(round(balance * total)) for side, total in sizes.items()}
-    related = {side: _Quota(total - independent[side].wanted) for side, total in sizes.items()}
+    sorts = [("#", NEUTRAL), *others]
+    quotas = {side: _quotas(total, balance, len(others)) for side, total in sizes.items()}
     missing, seen = dict(sizes), set()
-    for place, pair in enumerate(islice(candidates, _DRAWS_PER_PAIR * max(size, 1000))):
-        side = split(*pair)
-        if side is None or not missing[side] or pair in seen:
-            continue
-        seen.add(pair)
-        relation = label(*pair)
-        quota = independent[side] if relation == "#" else related[side]
-        if relation and len(quota.found) < quota.wanted:
-            quota.found.append((place, Example(relation, *pair)))
-            missing[side] -= 1
-            if not any(missing.values()):
-                break
+    with tqdm(total=sum(sizes.values()), unit="pair", disable=None if progress else True, leave=False) as bar:
+        for place, pair in enumerate(islice(candidates, _DRAWS_PER_PAIR * max(size, 1000))):
+            side = split(*pair)
+            if side is None or not missing[side] or pair in seen:
+                continue
+            seen.add(pair)
+            if (relation := label(*pair)) is None:
+                continue
+            quota = next(each for each, sort in zip(quotas[side], sorts, strict=True) if relation in sort)
+            if len(quota.found) < quota.wanted:
+                quota.found.append((place, Example(relation, *pair)))
+                missing[side] -= 1
+                bar.update()
+                if not any(missing.values()):
+                    break
 
-    sets = {side: _balanced(independent[side], related[side]) for side in sizes}
+    sets = {side: _balanced(*quotas[side]) for side in sizes}
     for side, data in sets.items():
         if 0 < len(data) < sizes[side]:
             message = f"found {len(data):,} {side} pairs at this balance, not {sizes[side]:,}"
@@ -76,6 +87,12 @@ def label_unless_equivalent(premise: Tree, hypothesis: Tree) -> str | None:
     """
     label = sound_label(premise, hypothesis)
     return None if label == "=" and premise != hypothesis else label
+
+
+def _quotas(total: int, balance: float, groups: int) -> list[_Quota]:
+    independent = round(balance * total)
+    each, left_over = divmod(total - independent, groups)
+    return [_Quota(independent), *(_Quota(each + (group < left_over)) for group in range(groups))]
 
 
 def _balanced(*quotas: _Quota) -> Dataset:

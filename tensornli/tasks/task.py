@@ -10,6 +10,8 @@ from tensornli.data.examples import Dataset
 # A task's data sets by name. `train` and `test` are always among them.
 Datasets = dict[str, Dataset]
 
+FRAGMENT_OPTIONS = ("lexicon", "constructions", "depth", "determiners", "english")
+
 
 @dataclass(frozen=True)
 class Task:
@@ -24,6 +26,7 @@ class Task:
         labellings: The labels that it can give: `sound`, `published` or both. The first is the default.
         hold_out_rules: For the help, the rules that only this task reads, such as `operators:N`.
         compquant: Whether it has negated determiners that `--compquant` can spell as two words.
+        is_fragment: Whether `make` also takes `progress`, and any of `FRAGMENT_OPTIONS` that are given.
         all_pairs: The task that `--pairs=all` makes in its place, if any.
         extra_files: For each further file that the command writes, its name and a function that gives
             its text.
@@ -36,6 +39,7 @@ class Task:
     labellings: tuple[str, ...] = ("sound",)
     hold_out_rules: tuple[str, ...] = ()
     compquant: bool = False
+    is_fragment: bool = False
     all_pairs: Task | None = None
     extra_files: Mapping[str, Callable[[Datasets], str]] = field(default_factory=dict)
 

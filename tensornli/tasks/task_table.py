@@ -10,7 +10,10 @@ TASKS = {
     "transitive": "tensornli.tasks.generators.transitive:TASK",
     "propositional": "tensornli.tasks.generators.propositional:TASK",
     "join": "tensornli.tasks.generators.join:TASK",
+    "modifiers": "tensornli.tasks.generators.fragment:MODIFIERS",
+    "own": "tensornli.tasks.generators.fragment:OWN",
 }
+DEFAULT_TASK, OWN_TASK = "quantifiers", "own"  # A lexicon puts the second in place of the first.
 
 
 def find_task(name: str, pairs: str = "published") -> Task:
@@ -34,6 +37,15 @@ def find_task(name: str, pairs: str = "published") -> Task:
         others = [other for other, each in all_tasks().items() if each.all_pairs]
         raise InputError(f"--pairs is for {', '.join(others)}, not {name}")
     return task.all_pairs
+
+
+def task_name(name: str, has_lexicon: bool) -> str:
+    """Gives the task that is meant by a name, with or without a lexicon."""
+    if has_lexicon and name not in (DEFAULT_TASK, OWN_TASK):
+        raise InputError(f"--lexicon makes a task of its own, so it cannot go with --task={name}")
+    if name == OWN_TASK and not has_lexicon:
+        raise InputError(f"the task {OWN_TASK} needs --lexicon=FILE")
+    return OWN_TASK if has_lexicon else name
 
 
 def all_tasks() -> dict[str, Task]:

@@ -45,7 +45,8 @@ _HALF_WRITTEN_FILES = (
     *(f".{name}.*{PARTIAL}" for name in (MANIFEST, RESULTS, TRAINED_PAIRS)),
     f"seeds/.*{PARTIAL}",
 )
-_OPTIONAL_FIELDS = ("arity", "trees", "vectors", "joins", "reading_rules")  # The earliest folders lack them.
+# Earlier folders lack these.
+_OPTIONAL_FIELDS = ("arity", "trees", "vectors", "joins", "reading_rules", "lexicon")
 _MOST_FOLDERS_SUGGESTED = 8
 _MOST_DIFFERENCES_SHOWN = 3
 
@@ -68,6 +69,7 @@ class Manifest:
         vectors: The pretrained word vectors, if there are any.
         joins: For a model with weights by category, the pairs of categories that have their own.
         reading_rules: The version of the rules that its data was read by. A folder without it has the first.
+        lexicon: The lines of the lexicon that its training data was generated from, if that had its own.
     """
 
     config: Config
@@ -83,6 +85,7 @@ class Manifest:
     vectors: PretrainedInfo | None = None
     joins: list[str] | None = None
     reading_rules: int = 1
+    lexicon: list[str] | None = None
 
     def checksums(self) -> dict[str, str]:
         """Gives the SHA-256 of each data set by its part and, under `vectors`, that of any word vectors."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float
 
+from tensornli.data.data_lexicon import lexicon_of
 from tensornli.data.examples import Dataset
 from tensornli.data.inference_labels import labels_to_score
 from tensornli.data.splits import hold_out
@@ -92,6 +93,7 @@ def describe(
         vectors=pretrained,
         joins=None if joins is None else list(joins),
         reading_rules=train.reading_rules,
+        lexicon=list(lexicon.lines) if (lexicon := lexicon_of(train)) else None,
     )
     return Description(manifest, trained_pairs, None if vectors is None else vectors.table.astype(np.float32))
 

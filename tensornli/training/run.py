@@ -17,10 +17,12 @@ from tensornli.base.errors import DivergenceError, InputError
 from tensornli.base.files import PathLike, read_bytes, read_json
 from tensornli.base.own_files import holds_a_run
 from tensornli.data.batching.batch import Batches
+from tensornli.data.data_lexicon import stored_lexicon
 from tensornli.data.example_files import Source, as_dataset
 from tensornli.data.examples import Dataset, Example
 from tensornli.data.inference_labels import labels_to_score, respelt_as
 from tensornli.data.vocabulary import Vocabulary
+from tensornli.logic.lexicon import Lexicon
 from tensornli.models.classifier import Classifier, map_batches
 from tensornli.models.composition import Params
 from tensornli.settings.config import Config
@@ -93,6 +95,11 @@ class Run:
     def trees(self) -> str:
         """`given`, or the rule that made trees of its training sentences."""
         return self._manifest.trees
+
+    @property
+    def lexicon(self) -> Lexicon | None:
+        """The lexicon that its training data was generated from, unless that is the built-in one."""
+        return stored_lexicon(tuple(self._manifest.lexicon or ()))
 
     @property
     def pretrained(self) -> PretrainedInfo | None:

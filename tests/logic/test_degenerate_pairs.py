@@ -1,7 +1,6 @@
 """Pairs whose assumptions no world meets, and sentences that are contradictions or tautologies."""
 
 import random
-import sys
 from collections import Counter
 
 import brute_force
@@ -71,8 +70,7 @@ def test_random_pairs_against_brute_force(has_object, nonempty):
         ("( ( most pets ) ( fear ( two ( warthogs ( and turtles ) ) ) ) )", "some pets fear some pets"),
     ],
 )
-def test_it_takes_no_solver_to_see_that_there_is_no_world(pair, monkeypatch):
-    monkeypatch.setitem(sys.modules, "z3", None)
+def test_every_method_sees_that_there_is_no_world(pair):
     assert prove(*pair) is None
     with pytest.raises(InputError, match=REASON):
         sound_label(*pair)

@@ -1,5 +1,4 @@
 import random
-import sys
 from importlib import resources
 from itertools import combinations, product
 
@@ -139,15 +138,6 @@ def test_relations_worked_by_hand(premise, relation, hypothesis):
     assert Oracle().relation(premise, hypothesis) == relation
 
 
-def test_without_the_solver_it_says_so(monkeypatch, cli):
-    monkeypatch.setitem(sys.modules, "z3", None)
-    pair = ["most Romans fear two Germans", "some Romans fear some Germans"]
-    result = relate(*pair, Oracle())
-    assert result["relation"] is None and "z3" in result["undecided"]
-    assert "undecided" in cli("relate", *pair).out
-    assert Oracle().relation("all Romans fear all Germans", pair[1]) == "<"
-
-
 def test_past_its_limits_it_does_not_guess():
     lexicon = Lexicon(["propositions: " + " ".join(f"p{n}" for n in range(20))])
     long = parse_tree("".join(f"( p{n} ( and " for n in range(19)) + "p19" + " ) )" * 19)
@@ -206,11 +196,11 @@ def test_a_bad_lexicon_names_its_line(line, cause):
 @pytest.mark.parametrize(
     ("hypothesis", "cause"),
     [
-        ("all warthog walk", "did you mean 'warthogs'"),
-        ("all walk pets", "the determiner 'all' cannot be followed by the verb 'walk'"),
+        ("( ( all warthog ) walk )", "did you mean 'warthogs'"),
+        ("( ( all walk ) pets )", "the determiner 'all' cannot be followed by the verb 'walk'"),
         ("( all pets )", "incomplete"),
         ("pets", "the hypothesis a noun"),
-        ("lt all pets walk", "'lt' cannot be followed"),
+        ("( ( ( lt all ) pets ) walk )", "'lt' cannot be followed"),
     ],
 )
 def test_bad_sentences_are_refused(refused, hypothesis, cause):

@@ -69,7 +69,7 @@ def python_in_a_copy(tmp_path):
 def test_the_task_in_the_docs_can_be_added(python_in_a_copy, tmp_path):
     follow_the_page("tasks.md", tmp_path / "tensornli")
     shown = python_in_a_copy("-m", "tensornli", "generate", "--help")
-    assert "join, nouns." in shown and "40 for nouns" in shown and "word:turtles@premise for nouns" in shown
+    assert "own, nouns." in shown and "40 for nouns" in shown and "word:turtles@premise for nouns" in shown
     made = json.loads(python_in_a_copy("-m", "tensornli", "generate", "--task=nouns", "--out=data", "--json"))
     assert (made["train"], made["test"]) == (40, 10)
     assert audit(tmp_path / "data" / "train.tsv")["exact"] == 40

@@ -29,6 +29,8 @@ _PAIRS = (
     ("sentence1binaryparse", "sentence2binaryparse"),
     ("sentence1parse", "sentence2parse"),
     ("premise", "hypothesis"),
+    ("premises", "hypothesis"),
+    ("premisesen", "hypothesisen"),
     ("sentence1", "sentence2"),
     ("sentencea", "sentenceb"),
     ("1string", "2string"),

@@ -4,6 +4,7 @@
 FORMATS = {
     "table": "tensornli.data.formats.table_formats:TABLE",
     "json": "tensornli.data.formats.table_formats:JSON",
+    "fracas": "tensornli.data.formats.fracas:FRACAS",
     "sst": "tensornli.data.formats.treebanks:SST",
     "treebank": "tensornli.data.formats.treebanks:TREEBANK",
     "fasttext": "tensornli.data.formats.fasttext:FASTTEXT",

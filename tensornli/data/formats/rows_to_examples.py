@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
 from tensornli.base.errors import InputError, excerpt
+from tensornli.base.tokeniser import lacks_spaces, normalise_text
 from tensornli.data.examples import GIVEN, NO_LABEL, Example
 from tensornli.data.formats.file_format import FileRows, Row
 from tensornli.data.formats.labels import check_classes, interpret_labels
@@ -19,7 +20,6 @@ from tensornli.data.formats.sentences import (
     is_tree,
     tokenise,
 )
-from tensornli.data.tokeniser import lacks_spaces, normalise_text
 from tensornli.logic.relations import RELATIONS
 from tensornli.trees.brackets import looks_tagged
 from tensornli.trees.tree import NOTHING, Tree, parse_tree

@@ -7,7 +7,7 @@ earlier version refused is read alike by all.
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from tensornli.data.tokeniser import tokens, tokens_of_version_1
+from tensornli.base.tokeniser import tokens, tokens_of_version_1
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from tensornli.base.errors import InputError, excerpt
 from tensornli.data.spacy_model import spacy_model
 from tensornli.distributional.grammar.pregroup import Entry, Type
-from tensornli.distributional.grammar.type_lexicon import function_words
+from tensornli.distributional.grammar.type_lexicon import function_words, refuse_logical_word
 from tensornli.distributional.grammar.word_classes import (
     ADVERBS,
     INTRANSITIVE,
@@ -23,21 +24,21 @@ if TYPE_CHECKING:
     from spacy.language import Language
     from spacy.tokens import Token
 
-_LOGICAL_WORDS = ("no", "not", "never", "neither", "nor", "or", "without", "nobody", "nothing", "none")
 
-
-def load_parser() -> Language:
-    """Loads spaCy's pipeline. If that is missing, the error says that a lexicon would also do."""
-    return spacy_model("without --types=FILE, finding the words' types")
+def load_parser() -> Language | None:
+    """Loads spaCy's pipeline if it is installed. One that the user has named must be."""
+    try:
+        return spacy_model("finding the words' types")
+    except InputError:
+        if os.environ.get("TENSORNLI_SPACY"):
+            raise
+        return None
 
 
 def entries_of_token(token: Token) -> list[Entry]:
     """Lists the entries that a token's part of speech allows, with the one that the parse suggests first."""
     word = token.text
-    if token.dep_ == "neg" or token.lower_ in _LOGICAL_WORDS:
-        raise InputError(
-            f"{excerpt(word)} has no tensor: a word space cannot express negation or disjunction"
-        )
+    refuse_logical_word(word, is_negation=token.dep_ == "neg")
     if token.lower_ in function_words() and token.pos_ not in ("NOUN", "PROPN", "VERB"):
         return [entry._replace(word=word) for entry in function_words()[token.lower_]]
     if token.dep_ in ("aux", "auxpass") and token.pos_ != "ADP":

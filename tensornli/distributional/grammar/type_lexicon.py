@@ -13,6 +13,8 @@ from tensornli.base.errors import InputError, excerpt
 from tensornli.base.files import PathLike, as_utf_8_if_valid, read_lines
 from tensornli.distributional.grammar.pregroup import Entry, Type, parse_type
 
+_LOGICAL_WORDS = ("no", "not", "never", "neither", "nor", "or", "without", "nobody", "nothing", "none")
+
 
 class TypeLexicon(dict[str, list[Entry]]):
     """The entries of each word, which is in lower case."""
@@ -36,6 +38,14 @@ def function_words() -> TypeLexicon:
     """Reads the built-in lexicon of English determiners, auxiliaries, relative pronouns and *and*."""
     text = resources.files(__package__).joinpath("english.types").read_text("utf-8")
     return _parse_lexicon(text.splitlines(), "english.types")
+
+
+def refuse_logical_word(word: str, is_negation: bool) -> None:
+    """Raises if a word is one of negation or disjunction, whose meaning no corpus gives."""
+    if is_negation or word.lower() in _LOGICAL_WORDS:
+        raise InputError(
+            f"{excerpt(word)} has no tensor: a word space cannot express negation or disjunction"
+        )
 
 
 def relative_pronoun_wirings() -> dict[Type, tuple[str, ...]]:

@@ -1,4 +1,4 @@
-"""Finds the types of a phrase's words, from a lexicon or from spaCy, and then their reductions."""
+"""Finds the types of a phrase's words, from a lexicon, spaCy or our own grammar, and their reductions."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError, excerpt
 from tensornli.base.files import PathLike
 from tensornli.distributional.grammar.chart import MOST_WORDS, Reductions
+from tensornli.distributional.grammar.english_types import entries_from_grammar
 from tensornli.distributional.grammar.pregroup import Entry, parse_type
 from tensornli.distributional.grammar.spacy_types import entries_of_token, load_parser
 from tensornli.distributional.grammar.type_lexicon import TypeLexicon, read_types
@@ -29,7 +30,8 @@ def reductions(
     Args:
         text: The phrase.
         types: A lexicon file, with lines such as `express: n^r s n^l`. English function words are
-            built in. Without a lexicon, the types come from spaCy's parts of speech.
+            built in. Without a lexicon, the types come from spaCy's parts of speech or, if spaCy's
+            model is not installed, from the logic's grammar of English.
         target: The type that must be left. By default, either `s` or `n`.
         encoding: The encoding of `types`, if it is not valid UTF-8.
 
@@ -57,10 +59,12 @@ def reductions(
     text = " ".join(unicodedata.normalize("NFC", text).split())
     if not text.isprintable() or text.count(" ") > 2 * MOST_WORDS:
         raise InputError(f"{excerpt(text)} is not a phrase of up to {MOST_WORDS} printable words")
-    if types is None:
-        choices = [entries_of_token(token) for token in load_parser()(text) if not token.is_punct]
-    else:
+    if types is not None:
         choices = _look_up(text, types if isinstance(types, TypeLexicon) else read_types(types, encoding))
+    elif parser := load_parser():
+        choices = [entries_of_token(token) for token in parser(text) if not token.is_punct]
+    else:
+        choices = entries_from_grammar(text)
     return Reductions(choices, targets)
 
 

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from tensornli.base.errors import DataWarning, InputError, excerpt
 from tensornli.base.files import PathLike
+from tensornli.base.tokeniser import words_without_punctuation
 from tensornli.data.tables.columns import heading_key, is_number
 from tensornli.data.tables.delimited import Expected, read_delimited
 from tensornli.data.tables.frames import Frame
@@ -22,7 +23,6 @@ from tensornli.data.tables.json_records import looks_like_json, read_json_table
 from tensornli.data.tables.opening import first_lines, open_source
 from tensornli.data.tables.options import TableOptions
 from tensornli.data.tables.table import MISSING_VALUES, Table
-from tensornli.data.tokeniser import words_without_punctuation
 from tensornli.distributional.scoring.benchmark_columns import (
     TRUTH_VALUES,
     Kind,

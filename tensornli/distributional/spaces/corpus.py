@@ -17,7 +17,7 @@ from jaxtyping import Int
 
 from tensornli.base.errors import InputError
 from tensornli.base.files import PathLike, as_paths, lines_of, open_unpacked
-from tensornli.data.tokeniser import normalise_text, tokens
+from tensornli.base.tokeniser import normalise_text, tokens
 from tensornli.distributional.spaces.conllu import Sentence, peek_for_conllu, read_sentences
 
 BREAK = -1  # Follows each passage, in place of a word's number.

@@ -6,7 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 from tensornli.tasks.languages import QUANTIFIERS, Language
-from tensornli.tasks.laws.building import MOST_PAIRS, make_probe, pick
+from tensornli.tasks.laws.building import make_probe, pick
 from tensornli.tasks.probes import Probe
 from tensornli.trees.tree import parse_tree
 
@@ -20,8 +20,17 @@ class Equivalence(NamedTuple):
 
 
 def de_morgan(language: Language) -> Probe:
-    """Builds eqs. 6.3 to 6.6 of Repplinger (2017): for the quantifier task, 160 pairs and 2,544 controls."""
-    return equivalence_probe(language, _de_morgan_laws(language, "NOUN"), fixed=language is QUANTIFIERS)
+    """Builds eqs. 6.3 to 6.6 of Repplinger (2017): for the quantifier task, 160 pairs and 2,544 controls.
+
+    A language with modifiers has the laws for those too, and a pattern for each shape of noun.
+    """
+    laws = _de_morgan_laws(language, "NOUN")
+    if language.modified_nouns:
+        nouns = (("plain", "NOUN"), *language.modified_nouns)
+        laws = [
+            law._replace(pattern=shape) for shape, noun in nouns for law in _de_morgan_laws(language, noun)
+        ]
+    return equivalence_probe(language, laws, fixed=language is QUANTIFIERS)
 
 
 def de_morgan_negated(language: Language) -> Probe:
@@ -66,12 +75,14 @@ def equivalence_probe(language: Language, laws: Iterable[Equivalence], fixed: bo
     # The combinations of a form and two wordings are too many to list, so their numbers are sampled.
     combinations = len(forms) * len(wordings) ** 2
     any_words = []
-    for number in sorted(random.Random(0).sample(range(combinations), min(combinations, 4 * MOST_PAIRS))):
+    for number in sorted(
+        random.Random(0).sample(range(combinations), min(combinations, 4 * language.most_pairs))
+    ):
         both_wordings, form = divmod(number, len(forms))
         first, second = divmod(both_wordings, len(wordings))
         pattern, premises, hypotheses = forms[form]
         any_words.append((pattern, premises[first], hypotheses[second]))
-    return make_probe(pick(same_words, ["="]), pick(any_words, ["#"]), fixed=fixed)
+    return make_probe(pick(language, same_words, ["="]), pick(language, any_words, ["#"]), fixed=fixed)
 
 
 def _de_morgan_laws(language: Language, noun: str) -> list[Equivalence]:

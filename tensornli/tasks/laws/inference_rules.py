@@ -34,10 +34,10 @@ def transitivity(language: Language) -> Probe:
     for first, middle, link in islice(_entailments(language, rng), 20 * _INFERENCES):
         for _ in range(8):
             last = language.neighbour(middle, rng)
-            second_link = labelled(sentences[middle], sentences[last])
+            second_link = labelled(language, sentences[middle], sentences[last])
             if second_link.label not in _STRICT_ENTAILMENTS:
                 continue
-            ends = labelled(sentences[first], sentences[last])
+            ends = labelled(language, sentences[first], sentences[last])
             if second_link.label == link.label:
                 # A chain can need Q's restrictor to be inhabited, which P and R alone do not assume.
                 if ends.label == link.label and len(valid) < _INFERENCES:
@@ -63,7 +63,7 @@ def rule_probe(language: Language, rule: Callable[[Filling, Filling], tuple[Fill
 
     def conclude(premise: Filling, hypothesis: Filling) -> Example:
         new_premise, new_hypothesis = rule(premise, hypothesis)
-        return labelled(sentences[new_premise], sentences[new_hypothesis])
+        return labelled(language, sentences[new_premise], sentences[new_hypothesis])
 
     inferences, control = [], {}
     for premise, hypothesis, given in islice(_entailments(language, rng), _INFERENCES):
@@ -82,7 +82,7 @@ def _entailments(language: Language, rng: random.Random) -> Iterator[tuple[Filli
     for _ in range(200 * _INFERENCES):
         premise = language.draw(rng)
         hypothesis = language.neighbour(premise, rng)
-        example = labelled(language.sentences[premise], language.sentences[hypothesis])
+        example = labelled(language, language.sentences[premise], language.sentences[hypothesis])
         if example.label in _STRICT_ENTAILMENTS and example not in seen:
             seen.add(example)
             yield premise, hypothesis, example
@@ -90,7 +90,7 @@ def _entailments(language: Language, rng: random.Random) -> Iterator[tuple[Filli
 
 def _as_probe(inferences: Iterable[_Inference], control: dict[Example, str]) -> Probe:
     """`control` has, for each control pair, the relation of the entailment that it was made from."""
-    conclusions, *given = zip(*inferences, strict=True)
+    conclusions, *given = list(zip(*inferences, strict=True)) or [(), ()]
     return make_probe(
         [(f"given {first.label}", each) for each, first in zip(conclusions, given[0], strict=True)],
         [(f"given {relation}", each) for each, relation in control.items()],

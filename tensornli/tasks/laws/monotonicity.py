@@ -27,4 +27,4 @@ def monotonicity(language: Language) -> Probe:
             if phrase != filling[at] and phrase.depth == filling[at].depth:
                 changed = (*filling[:at], phrase, *filling[at + 1 :])
                 candidates.append((pattern, sentences[filling], sentences[changed]))
-    return make_probe(pick(candidates, ENTAILING), pick(candidates, ["#"]))
+    return make_probe(pick(language, candidates, ENTAILING), pick(language, candidates, ["#"]))

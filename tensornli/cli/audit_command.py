@@ -1,0 +1,164 @@
+"""The command `audit`. It never loads JAX."""
+
+import contextlib
+import shlex
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Literal
+
+from tensornli.base.errors import InputError
+from tensornli.base.outputs import reserving, write_outputs
+from tensornli.base.wording import plural
+from tensornli.cli import flags
+from tensornli.cli.command import Command, Flag, files
+from tensornli.cli.relate_command import show_assumptions, show_constant_sides, show_countermodel
+from tensornli.cli.result_text import baselines
+from tensornli.cli.terminal_text import percent, table
+from tensornli.data.example_files import format_pairs, read_pairs
+from tensornli.logic.relations import RELATIONS
+from tensornli.tasks.auditing import files as audit_files
+from tensornli.tasks.auditing.audit import audit, relabel
+from tensornli.tasks.auditing.results import GRADES, AuditedRow, AuditResult, BestFit, FileAudit, GradedRow
+
+_EXAMPLES = 2  # Of each fault.
+_LONGEST_SENTENCE = 200  # In characters. A longer one is cut short.
+_FAULTY_GRADES: tuple[Literal["false", "weaker", "undecided"], ...] = ("false", "weaker", "undecided")
+_CLASHES: dict[Literal["duplicates", "contradictions", "broken_converses"], str] = {
+    "duplicates": "duplicate rows",
+    "contradictions": "pairs with two labels",
+    "broken_converses": "broken converses",
+}
+_LEAKS = {
+    "pairs": "test pairs also in training",
+    "pairs_with_another_label": "  of those, with another label",
+    "swapped_pairs": "test pairs in training, swapped",
+    "sentences": "test sentences also in training",
+    "test_sentences": "  out of",
+    "unseen_words": "test words not in training",
+    "de_morgan_pairs": "De Morgan pairs in training",
+}
+
+
+class AuditCommandResult(AuditResult):
+    """An audit, with the files that `--relabel`, `--out` and `--write_lexicon` wrote, if any."""
+
+    relabelled: str | None
+    report: str | None
+    written_lexicon: str | None
+
+
+def _audit(given: SimpleNamespace) -> AuditCommandResult:
+    oracle = flags.oracle(given)
+    data, *test = [read_pairs(*files(each), **flags.options(given)) for each in given.arguments]
+    if given.relabel and test:
+        raise InputError("--relabel writes one file; audit the training and the test file apart")
+    if given.write_lexicon and not given.best_fit:
+        raise InputError("--write_lexicon writes the best fit, so it cannot go with --nobest_fit")
+    page = str(Path(given.out, audit_files.PAGE)) if given.out else None
+    outputs = [Path(name) for name in (given.relabel, given.write_lexicon, page) if name]
+    examples = max(given.examples, audit_files.EXAMPLES_ON_THE_PAGE) if page else given.examples
+    with contextlib.ExitStack() as held:
+        for path in outputs:
+            held.enter_context(reserving(path))
+        contents = {Path(given.relabel): format_pairs(relabel(data, oracle))} if given.relabel else {}
+        options = {"best_fit": given.best_fit, "rows": bool(page), "progress": not given.quiet}
+        result = audit(data, test[0] if test else None, oracle, examples, **options)
+        if given.write_lexicon:
+            contents[Path(given.write_lexicon)] = audit_files.lexicon_file(result["best_fit"])
+        if page:
+            contents |= audit_files.report_files(result, Path(given.out))
+        write_outputs(
+            contents, given.overwrite, own=audit_files.earlier_report(Path(given.out)) if page else ()
+        )
+    return {**result, "relabelled": given.relabel, "report": page, "written_lexicon": given.write_lexicon}
+
+
+def _show_audit(result: AuditCommandResult) -> str:
+    shown = _EXAMPLES if result["report"] else None  # The page has the others.
+    parts = [_show_file_audit(result, shown)]
+    if "best_fit" in result and result["exact"] < result["pairs"]:
+        parts.append(_show_best_fit(result["best_fit"], result["pairs"]))
+    if "test" in result:
+        leaks = [(_LEAKS[key], f"{count:,}") for key, count in result["leaks"].items()]
+        parts += [
+            _show_file_audit(result["test"], shown),
+            table(["leak", "count"], leaks),
+            baselines(result["baselines"], "test accuracy %", digits=1),
+        ]
+    parts.append(f"Judged {show_assumptions(result)}.")
+    if result["relabelled"]:
+        parts.append(f"Wrote the pairs with sound labels to {shlex.quote(result['relabelled'])}.")
+    if result["written_lexicon"]:
+        parts.append(f"Wrote the best fit's lexicon to {shlex.quote(result['written_lexicon'])}.")
+    if result["report"]:
+        parts.append(f"Wrote {shlex.quote(result['report'])}, and {audit_files.ROWS} beside it.")
+    return "\n\n".join(parts)
+
+
+def _show_best_fit(fit: BestFit, pairs: int) -> str:
+    if not fit["assumptions"]:
+        return (
+            "Best fit: no other convention, and no relation between two words, explains these labels better."
+        )
+    counts = ", ".join(f"{fit[grade]:,} {grade} ({percent(fit[grade] / pairs, 1)}%)" for grade in GRADES)
+    rows = [(name, f"{each['mended']:,}", f"{each['broke']:,}") for name, each in fit["evidence"].items()]
+    return f"Best fit: {counts}\n{table(['assuming', 'mended', 'broke'], rows)}"
+
+
+def _show_file_audit(result: FileAudit, examples: int | None) -> str:
+    rows = [
+        [label, *(f"{counts[grade]:,}" for grade in GRADES)] for label, counts in result["by_label"].items()
+    ]
+    rows.append(["all", *(f"{result[grade]:,}" for grade in GRADES)])
+    rows.append(["%", *(percent(result[grade] / result["pairs"], 1) for grade in GRADES)])
+    clashes = ", ".join(f"{result[kind]:,} {name}" for kind, name in _CLASHES.items())
+    parts = [
+        f"{result['file']}: {plural(result['pairs'], 'pair')}",
+        table(["label", *GRADES], rows),
+        f"{clashes} (of {plural(result['in_both_orders'], 'pair')} given in both orders)",
+    ]
+    for grade in _FAULTY_GRADES:
+        parts += [f"{grade}: {_show_graded_row(row)}" for row in result["examples"][grade][:examples]]
+    for kind, name in _CLASHES.items():
+        parts += [
+            "\n  ".join([f"{name}:", *map(_show_row, pair)]) for pair in result["examples"][kind][:examples]
+        ]
+    return "\n\n".join(parts)
+
+
+def _show_graded_row(row: GradedRow) -> str:
+    kind = "relation" if row["relation"] in RELATIONS else "label"
+    explanation = f"The {kind} is {row['relation']}" if row["relation"] else row["reason"]
+    if found := row.get("countermodel"):
+        explanation += f", and {show_countermodel(found)}"
+    return "\n  ".join([_show_row(row), *show_constant_sides(row["constant_sides"]), explanation])
+
+
+def _show_row(row: AuditedRow) -> str:
+    return f"{row['place']}: {_shorten(row['premise'])}  {row['label']}  {_shorten(row['hypothesis'])}"
+
+
+def _shorten(sentence: str) -> str:
+    return sentence if len(sentence) < _LONGEST_SENTENCE else f"{sentence[:_LONGEST_SENTENCE]} ..."
+
+
+AUDIT = Command(
+    "audit",
+    "Check a file's labels against the oracle and, given a test file, look for leaks.",
+    "tensornli audit data/train.tsv data/test.tsv (several files go between commas)",
+    _audit,
+    _show_audit,
+    [
+        Flag("relabel", str, "Write FILE's pairs here, with sound labels.", hint="FILE", is_output=True),
+        Flag("out", str, "Write a page here, and a table with the grade of every row.", hint="DIR"),
+        Flag("best_fit", bool, "Look for the conventions and relations that explain most labels.", True),
+        Flag("write_lexicon", str, "Write the best fit's relations here.", hint="FILE", is_output=True),
+        Flag("examples", int, "How many instances of each fault to show. A page has 20 or more.", _EXAMPLES),
+        *flags.ORACLE,
+        *flags.CONVENTIONS,
+        flags.QUIET,
+        flags.OVERWRITE,
+        *flags.READING,
+    ],
+    ["FILE", "[TEST]"],
+)

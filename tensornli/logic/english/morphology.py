@@ -1,0 +1,69 @@
+"""Lemmas and inflections, from LemmInflect's dictionary and, for other words, its learnt rules."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+from functools import cache, lru_cache
+from typing import Any
+
+_IRREGULAR_NOUNS = {"people": "person"}  # The dictionary has only "peoples" as a plural.
+
+
+@lru_cache(maxsize=1 << 16)
+def dictionary_entry(word: str) -> dict[str, tuple[str, ...]]:
+    """Gives the lemmas of a word in lower case as a `NOUN`, `VERB`, `ADJ` or `ADV`. Another word has none.
+
+    Examples:
+        >>> dictionary_entry("saw"), dictionary_entry("wugs")
+        ({'NOUN': ('saw',), 'VERB': ('see', 'saw')}, {})
+    """
+    if word in _IRREGULAR_NOUNS:
+        return {"NOUN": (_IRREGULAR_NOUNS[word],)}
+    lemmatiser = _lemminflect()
+    return {**lemmatiser.getAllLemmas(word, "PROPN"), **lemmatiser.getAllLemmas(word)}
+
+
+@lru_cache(maxsize=1 << 16)
+def lemmas(word: str, part_of_speech: str) -> tuple[str, ...]:
+    """Gives the lemmas of a word in lower case as a `NOUN` or a `VERB`, the likeliest first.
+
+    Examples:
+        >>> lemmas("mice", "NOUN"), lemmas("wugs", "NOUN"), lemmas("blicked", "VERB")
+        (('mouse',), ('wug',), ('blick',))
+    """
+    if known := dictionary_entry(word).get(part_of_speech):
+        return known
+    endings = ("s",) if part_of_speech == "NOUN" else ("s", "ed", "ing")
+    if len(word) < 3 or not word.endswith(endings) or word.endswith(("ss", "us")):
+        return (word,)
+    guessed = _lemminflect().getAllLemmasOOV(word, part_of_speech).get(part_of_speech, ())
+    return tuple(filter(None, guessed)) or (word,)
+
+
+def inflected(lemma: str, tag: str) -> str:
+    """Gives the form of a lemma that a Penn tag names.
+
+    Examples:
+        >>> inflected("mouse", "NNS"), inflected("chase", "VBZ"), inflected("see", "VBN")
+        ('mice', 'chases', 'seen')
+    """
+    return str(_lemminflect().getInflection(lemma, tag)[0])
+
+
+class _NoSpacy:
+    """Makes spaCy seem not to be installed, while it stands in `sys.meta_path`."""
+
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        if name == "spacy":
+            raise ImportError(name)
+
+
+@cache
+def _lemminflect() -> Any:
+    """Imports LemmInflect. If it found spaCy it would import that too, which doubles the time of `relate`."""
+    sys.meta_path.insert(0, finder := _NoSpacy())
+    try:
+        return importlib.import_module("lemminflect")
+    finally:
+        sys.meta_path.remove(finder)

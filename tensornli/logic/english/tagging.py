@@ -1,0 +1,229 @@
+"""From text to sentences of tokens, each with the categories of grammar.lark that it may have."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby, takewhile
+from typing import NamedTuple
+
+from tensornli.base.errors import InputError, excerpt
+from tensornli.logic.english import function_words
+from tensornli.logic.english.determiners import INDEFINITES, Quantifier, determiner_at_start
+from tensornli.logic.english.morphology import dictionary_entry, lemmas
+from tensornli.logic.english.vocabulary import Entry, words_by_name
+from tensornli.logic.formulas import SOME
+from tensornli.logic.lexicon import ADJECTIVE, NOUN, TRANSITIVE, VERB, Lexicon, task_lexicon
+
+MOST_WORDS = 60  # In one sentence. The parser's time grows with the cube of the length.
+
+_BRACKETS = ("-LRB-", "-RRB-")
+_NATIONALITY_ENDINGS = ("an", "ish", "ese", "ic", "ch", "eek", "iss", "ai", "i")
+_SAME_IN_THE_PAST = frozenset(
+    [
+        "beat",
+        "bet",
+        "come",
+        "cost",
+        "cut",
+        "hit",
+        "hurt",
+        "let",
+        "put",
+        "read",
+        "run",
+        "set",
+        "shut",
+        "split",
+        "spread",
+    ]
+)
+_AFTER_A_LETTER = frozenset(
+    ["is", "are", "was", "were", "has", "have", "does", "do", "and", "or", "that", "who"]
+)
+_PLURAL_VERBS = frozenset(["are", "were", "do", "have"])
+
+
+class Token(NamedTuple):
+    """A word, or several that act as one.
+
+    Attributes:
+        text: How it was written.
+        usual: The categories that the dictionary or the lexicon gives it.
+        possible: Those that it may take from its place, if the sentence has no parse otherwise.
+        quantifier: Its meaning, if it is a determiner.
+    """
+
+    text: str
+    usual: frozenset[str]
+    possible: frozenset[str]
+    quantifier: Quantifier | None = None
+
+
+def split_sentences(words: Sequence[str]) -> list[tuple[str, ...]]:
+    """Cuts words into sentences, at full stops."""
+    return [tuple(each) for is_stop, each in groupby(words, lambda word: word in (".", "!")) if not is_stop]
+
+
+def tag(sentence: Sequence[str], lexicon: Lexicon) -> list[Token]:
+    """Gives the tokens of one sentence. A token that is outside the fragment has no category."""
+    if len(sentence) > MOST_WORDS:
+        raise InputError(
+            f"reading stopped at {excerpt(sentence[MOST_WORDS])}: the limit is {MOST_WORDS} words"
+        )
+    words = [part for word in sentence for part in _spelt_out(word) if part not in function_words.IGNORED]
+    if "".join(words).isupper():
+        words = [word.lower() for word in words]
+    return list(_tokens(words, lexicon))
+
+
+def _spelt_out(word: str) -> list[str]:
+    """The tasks write a negated determiner as one word."""
+    if word.startswith("lt_"):
+        return ["fewer", "than", word.removeprefix("lt_")]
+    return ["not", "all"] if word == "not_all" else [word]
+
+
+def _tokens(words: Sequence[str], lexicon: Lexicon) -> Iterator[Token]:
+    at = 0
+    while at < len(words):
+        length, token = _next_token(words[at:], at == 0, lexicon)
+        at += length
+        yield token
+
+
+def _next_token(words: Sequence[str], is_first: bool, lexicon: Lexicon) -> tuple[int, Token]:
+    """Reads a token from the start of some words, and says how many of them it took."""
+    lower = [word.lower() for word in words]
+
+    def closed(length: int, *categories: str, quantifier: Quantifier | None = None) -> tuple[int, Token]:
+        fixed = frozenset(categories)
+        return length, Token(" ".join(words[:length]), fixed, fixed, quantifier)
+
+    for denial in map(str.split, function_words.DENIALS):
+        if lower[: len(denial)] == denial:
+            return closed(len(denial), "DENIAL")
+    if not _is_a_letter(words, is_first):
+        own = function_words.CATEGORIES.get(lower[0], frozenset())
+        if found := _own_determiner(lower[0], lexicon) or determiner_at_start(lower):
+            length, quantifier = found
+            also = own if length == 1 else ()
+            return closed(length, "DETERMINER", f"WITH_{quantifier.number}", *also, quantifier=quantifier)
+        if lower[0] in INDEFINITES:
+            return closed(1, "INDEFINITE", quantifier=INDEFINITES[lower[0]])
+        if lower[0] in function_words.ALSO_CONTENT_WORDS:
+            categories = own | _content_word(lower[0], lexicon).usual
+            return 1, Token(words[0], categories, categories)
+        if own or lower[0] in function_words.UNREAD or not words[0][0].isalpha():
+            return closed(1, *own)
+    if lower[0] in function_words.NOT_INTERSECTIVE or lower[0].startswith("ex-"):
+        raise InputError(f"reading stopped at {excerpt(words[0])}: such a word does not narrow its noun down")
+    if _is_superlative(lower[0]):
+        return closed(1, "SUPERLATIVE")
+    if words[0][0].isupper():
+        return _capitalised(words, is_first, lexicon)
+    return 1, _content_word(words[0], lexicon)
+
+
+def _own_determiner(word: str, lexicon: Lexicon) -> tuple[int, Quantifier] | None:
+    """A determiner that a user's lexicon defines has that meaning in English too."""
+    meaning = lexicon.determiners.get(word)
+    if meaning is None or meaning == task_lexicon().determiners.get(word):
+        return None
+    determiner, is_negated = meaning
+    return 1, Quantifier(determiner, SOME if determiner.is_strong else None, is_negated=is_negated)
+
+
+def _is_a_letter(words: Sequence[str], is_first: bool) -> bool:
+    """Tells the A of "all A are B" from the article."""
+    if words[0] not in ("a", "A"):
+        return False
+    return (words[0] == "A" and not is_first) or len(words) == 1 or words[1].lower() in _AFTER_A_LETTER
+
+
+def _is_superlative(word: str) -> bool:
+    is_inflected = dictionary_entry(word).get("ADJ", (word,))[0] != word
+    return word in function_words.RANKS or (is_inflected and word.endswith("st"))
+
+
+def _capitalised(words: Sequence[str], is_first: bool, lexicon: Lexicon) -> tuple[int, Token]:
+    """Singular words with capitals are one name together. Such a token can be a noun too, as "Greek" is."""
+    run = _name_at_start(words)
+    if run and not is_first and words[len(run) : len(run) + 1] == ["of"]:  # The Bank of England.
+        rest = _name_at_start(words[len(run) + 1 :])
+        run += ["of", *rest] if rest else []
+    text = " ".join(run) or words[0]
+    lower = text.lower()
+    common = _content_word(lower, lexicon)
+    categories = set(common.usual if is_first else common.usual & {"SINGULAR", "PLURAL", "ADJECTIVE"})
+    if not dictionary_entry(lower).get("ADJ") and not lower.endswith(_NATIONALITY_ENDINGS):
+        categories.discard("ADJECTIVE")
+    elif run:
+        categories.add("ADJECTIVE")
+    looks_plural = lemmas(lower, "NOUN")[0] != lower
+    categories.add("PLURAL" if looks_plural else "SINGULAR")
+    length = max(len(run), 1)
+    if run and len(text) > 1 and not (is_first and looks_plural and _begins_with_plural_verb(words[length:])):
+        categories.add("NAME")
+    return length, Token(text, frozenset(categories), frozenset(categories))
+
+
+def _name_at_start(words: Sequence[str]) -> list[str]:
+    return list(takewhile(lambda word: word[0].isupper() and not _is_known_plural(word.lower()), words))
+
+
+def _is_known_plural(word: str) -> bool:
+    return dictionary_entry(word).get("NOUN", (word,))[0] != word
+
+
+def _begins_with_plural_verb(words: Sequence[str]) -> bool:
+    if not words or words[0] in function_words.CATEGORIES:
+        return bool(words) and words[0] in _PLURAL_VERBS
+    return lemmas(words[0].lower(), "VERB")[0] == words[0] and words[0] not in _SAME_IN_THE_PAST
+
+
+def _content_word(text: str, lexicon: Lexicon) -> Token:
+    word = text.lower()
+    known = dictionary_entry(word)
+    as_noun = {"SINGULAR" if lemmas(word, "NOUN")[0] == word else "PLURAL"}
+    as_verb = _verb_forms(word)
+    # A participle is always read as its verb, so that "was broken by Ann" entails "was broken".
+    as_adjective = set() if "FINITE" not in as_verb or word.endswith("ed") else {"ADJECTIVE"}
+    if "PAST" in as_verb and word not in _SAME_IN_THE_PAST:
+        as_adjective = set()
+    by_class = {"NOUN": as_noun, "VERB": as_verb, "ADJ": as_adjective, "ADV": {"ADVERB"}}
+    if "VERB" not in known and "ADJ" in known:
+        by_class["ADJ"] = {"ADJECTIVE"}
+
+    if set(known) == {"ADV"} or (not known and word.endswith("ly")):
+        possible = {"ADVERB"}
+    elif "ADJ" in known and "VERB" not in known:
+        possible = as_noun
+    elif "VERB" in known and "BASE" not in as_verb and not word.endswith("s"):
+        possible = as_verb | {"BASE"}
+    else:
+        possible = as_noun | as_verb | (as_adjective if "SINGULAR" in as_noun else set())
+    usual = {category for part, each in by_class.items() if part in known for category in each}
+    if not known:
+        usual = possible | ({"NAME"} if "BASE" in as_verb else set())
+    if declared := _declared(word, lexicon):
+        by_category = {NOUN: as_noun, ADJECTIVE: {"ADJECTIVE"}, VERB: as_verb, TRANSITIVE: as_verb}
+        possible, usual = possible | usual, {each for category in declared for each in by_category[category]}
+    return Token(text, frozenset(usual), frozenset(usual | possible))
+
+
+def _verb_forms(word: str) -> set[str]:
+    stems = lemmas(word, "VERB")
+    forms = {"FINITE", "BASE"} if word in stems else set()
+    if stems[0] != word and word.endswith("ing"):
+        forms.add("ING")
+    elif stems[0] != word:
+        forms |= {"FINITE"} if word.endswith("s") else {"FINITE", "PAST"}
+    return forms | {"PAST"} if word in _SAME_IN_THE_PAST else forms
+
+
+def _declared(word: str, lexicon: Lexicon) -> list[str]:
+    """Lists the categories in which a lexicon has a word."""
+    verb, by_name = lemmas(word, "VERB")[0], words_by_name(lexicon)
+    entries = [Entry(NOUN, lemmas(word, "NOUN")[0]), Entry(ADJECTIVE, word), Entry(VERB, verb)]
+    names = (entry.name for entry in (*entries, Entry(TRANSITIVE, verb)))
+    return [lexicon.categories[by_name[name]] for name in names if name in by_name]
