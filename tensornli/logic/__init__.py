@@ -11,8 +11,8 @@ What a sentence means:
 
 Which relation holds between two sentences:
 
-- `oracle`: decides it over all finite worlds. It states a `problem` in Venn `regions`, and passes it
-  to one of three exact methods: `counting`, `witnesses` or `solver`. Its answer is a `verdict`.
+- `oracle`: decides it over all finite worlds. `deciding` states a `problem` in Venn `regions`, and passes
+  it to one of three exact methods: `counting`, `witnesses` or `solver`. The answer is a `verdict`.
 - `nested/`: looks for a proof or a world where those do not apply, and may find neither.
 - `pairs`: reads a pair as trees or as English.
 - `natural_logic`: proves it by edits, where it can.
@@ -21,5 +21,5 @@ Which relation holds between two sentences:
 
 A new word or determiner is a line in a lexicon file; `tasks.lexicon` has the built-in ones. A new
 method of deciding is a module whose `search` returns a `problem.SearchResult`, and a call to it in
-`Oracle._search`.
+`Decider._search`.
 """

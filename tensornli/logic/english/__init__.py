@@ -5,7 +5,7 @@ The way of a sentence:
 - `tagging` cuts text into sentences and tokens, and says which categories each token may have. It knows the
   `function_words` and the `determiners`, and asks `morphology` about all other words.
 - `parsing` finds the trees that `grammar.lark` allows, and keeps the likeliest.
-- `semantics` gives each tree its formula, whose words `vocabulary` names.
+- `semantics` gives each tree its formula, by way of `meanings`. `vocabulary` names its words.
 - `readings` combines the trees of several sentences, and `inference` decides each combination.
 - `telling` describes a countermodel.
 

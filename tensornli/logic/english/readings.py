@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from tensornli.base.errors import InputError
 from tensornli.logic.conventions import Conventions
+from tensornli.logic.english.meanings import Meaning
 from tensornli.logic.english.parsing import MOST_READINGS, Phrase, parse
-from tensornli.logic.english.semantics import Meaning, interpret
+from tensornli.logic.english.semantics import interpret
 from tensornli.logic.english.tagging import Token, split_sentences, tag
 from tensornli.logic.english.vocabulary import NAME, Entry
 from tensornli.logic.formulas import Formula, conjunction

@@ -1,21 +1,21 @@
 """Montague semantics: one method for each rule of grammar.lark, from the meanings of its parts to its own.
 
-A sentence, a verb phrase, an adjective and a transitive verb each mean a formula. A noun phrase means a
-function from its scope to a formula, so quantifiers take scope in the order in which they are applied: from
-left to right. A token means its position.
+`meanings` has their types, and a token means its position. Noun phrases are applied so that their
+quantifiers take scope from left to right.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from tensornli.base.errors import InputError, excerpt
 from tensornli.logic.conventions import Conventions
 from tensornli.logic.english import vocabulary
 from tensornli.logic.english.determiners import ONE, THE_MANY, THE_ONE, Quantifier
 from tensornli.logic.english.function_words import LOCATIVES
+from tensornli.logic.english.meanings import Action, Meaning, Noun, NounPhrase, Prepositional, Transitive
 from tensornli.logic.english.morphology import lemmas
 from tensornli.logic.english.parsing import Phrase
 from tensornli.logic.english.tagging import Token
@@ -36,58 +36,7 @@ from tensornli.logic.formulas import (
 )
 from tensornli.logic.lexicon import ADJECTIVE, NOUN, TRANSITIVE, VERB
 
-NounPhrase = Callable[[Formula], Formula]
-
 _RULES_WITH_A_VERB = ("infinitive", "intransitive", "transitive_verb")
-
-
-class Noun(NamedTuple):
-    """A set, with the lemmas of its head from the longest: "police officer", and then "officer"."""
-
-    formula: Formula
-    lemmas: tuple[str, ...]
-    is_plural: bool
-
-    def narrowed(self, by: Formula) -> Noun:
-        """Keeps the members of which a formula holds."""
-        return self._replace(formula=by if self.formula == THING else conjunction(self.formula, by))
-
-
-class Prepositional(NamedTuple):
-    """A preposition with its object."""
-
-    preposition: str
-    object: NounPhrase
-
-
-class Transitive(NamedTuple):
-    """A transitive verb, and its lemma with any particles."""
-
-    formula: Formula
-    lemma: str
-
-
-class Action(NamedTuple):
-    """A verb with its objects, and the same with `not` on the verb alone."""
-
-    holds: Formula
-    fails_narrowly: Formula
-
-
-class Meaning(NamedTuple):
-    """What a sentence means under one parse.
-
-    Attributes:
-        formula: What it says.
-        assumed: What it presupposes, and what its constructions take for granted.
-        entries: Its words, by their names in the formulas.
-        unanalysed: The lemmas of the verbs inside each of its phrases that count as one word.
-    """
-
-    formula: Formula
-    assumed: tuple[Formula, ...]
-    entries: dict[str, Entry]
-    unanalysed: dict[str, frozenset[str]]
 
 
 def interpret(tree: Phrase, tokens: Sequence[Token], conventions: Conventions) -> Meaning:

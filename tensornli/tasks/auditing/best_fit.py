@@ -1,8 +1,9 @@
 """Looking for what a data set's makers left unsaid: their conventions, and the relations among their words.
 
 The search is greedy. It tries each other value of each convention, and each relation between a word that
-only the premise of a faulty row has and one of its kind that only its hypothesis has. What mends clearly more rows than
-it breaks is kept, and the search goes round again until nothing is. So a better fit may exist.
+only the premise of a faulty row has and a word of the same category that only its hypothesis has. What mends
+clearly more rows than it breaks is kept, and the search goes round again until nothing is. So a better fit
+may exist.
 """
 
 from __future__ import annotations
