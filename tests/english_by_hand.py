@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-PLACES = {"dog": 1, "cat": 1, "police dog": 1, "old": 1, "ann": 1, "to bark": 1, "to run away": 1}
+PLACES = {"dog": 1, "cat": 1, "police dog": 1, "old": 1, "Ann": 1, "to bark": 1, "to run away": 1}
 PLACES |= {"to chase X": 2, "to stare at X": 2, "near X": 2}
 VERBS = {"to bark": ("barks", "bark"), "to run away": ("ran away", "run away")}
 TRANSITIVE = {
@@ -91,7 +91,7 @@ class Writer:
 
     def noun_phrase(self, depth):
         if self.shape(*[False] * 7, True):
-            ann = self.word("ann")
+            ann = self.word("Ann")
             self.presuppositions.append(lambda sets: ann(sets).sum(axis=-1) == 1)
             return Phrase("Ann", lambda sets, scope: quantify(WEAK["some"], ann(sets), scope))
         word = self.pick([*WEAK, *STRONG, *VAGUE])

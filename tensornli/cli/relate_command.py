@@ -6,6 +6,7 @@ from tensornli.cli import flags
 from tensornli.cli.command import Command
 from tensornli.cli.terminal_text import table
 from tensornli.logic.conventions import in_words
+from tensornli.logic.english.morphology import dictionary_entry
 from tensornli.logic.lexicon import SENTENCE, TRANSITIVE
 from tensornli.logic.relate import Assumptions, Countermodel, RelateResult, WrittenProof, relate
 from tensornli.logic.relations import NAMES
@@ -33,6 +34,13 @@ def _show_relate(result: RelateResult) -> str:
         parts.append(
             f"Not in the lexicon, and so related to no other word: {', '.join(result['unknown_words'])}"
         )
+
+    if strange := [
+        word
+        for word in result["unknown_words"]
+        if word.isalpha() and word.islower() and word[1:] and not dictionary_entry(word)
+    ]:
+        parts[-1] += f"\nNot in the dictionary either: {', '.join(strange)}"
 
     refuted_by: dict[str, list[str]] = {}  # One world may refute several relations.
     for stronger, found in result["countermodels"].items():

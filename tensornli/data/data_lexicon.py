@@ -29,4 +29,4 @@ def lexicon_of(data: Dataset) -> Lexicon | None:
 @lru_cache(maxsize=8)
 def stored_lexicon(lines: tuple[str, ...]) -> Lexicon | None:
     """Makes a lexicon of its lines, if there are any. Equal lines give one object, with one cache."""
-    return own_lexicon(lines, "the run's lexicon") if lines else None
+    return own_lexicon(lines, "the data's own lexicon") if lines else None

@@ -107,7 +107,8 @@ class EnglishPair(Pair):
 
     def __init__(self, premises: Sequence[Tree | str], hypothesis: Tree | str, oracle: Oracle) -> None:
         self.lexicon, self.outside = oracle.lexicon, ""
-        sides = [word for each in premises for word in (*_tokens_of(each), ".")][:-1], _tokens_of(hypothesis)
+        ended = [words if words[-1:] == ["."] else [*words, "."] for words in map(_tokens_of, premises)]
+        sides = [word for words in ended for word in words], _tokens_of(hypothesis)
         try:
             self.meanings = read(*sides, self.lexicon, oracle.conventions.with_defaults(OF_ENGLISH))
         except InputError as error:
@@ -149,9 +150,8 @@ def read_pair(premises: Sequence[Tree | str], hypothesis: Tree | str, oracle: Or
         try:
             return TreePair(premises, hypothesis, oracle)
         except InputError:
-            if not all(
-                isinstance(each, str) and len(each.split()) > 1 and "(" not in each for each in phrases
-            ):
+            texts = [each for each in phrases if isinstance(each, str) and each.strip() and "(" not in each]
+            if len(texts) < len(phrases) or all(len(text.split()) == 1 for text in texts):
                 raise
     return EnglishPair(premises, hypothesis, oracle)
 

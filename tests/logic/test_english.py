@@ -33,7 +33,27 @@ def label(text, oracle=None):
         ("The mayor resigned. Eve is a mayor. => Eve resigned.", "entailment"),
         ("Every owl saw some mouse. => Some mouse was seen by every owl.", "neutral"),
         ("Some police officer ran away. => Some officer ran away.", "entailment"),
-        ("Some police officer ran away. => Some officer ran.", "neutral"),
+        ("Some police officer ran away. => Some officer ran.", None),
+        ("Eve ate an apple. => Eve ate.", None),
+        ("Eve ate an apple. Bob ate. => Bob ate an apple.", "neutral"),
+        ("Rose sings. => Every rose sings.", "neutral"),
+        ("Frank sings. Bob is frank. => Bob sings.", "neutral"),
+        ("Frank sings. Bob is Frank. => Bob sings.", "entailment"),
+        ("Mark has two marks. => Mark has a mark.", "entailment"),
+        ("The fish are red. => There is exactly one fish.", "neutral"),
+        ("The sheep are old. There are two sheep. => At least two sheep are old.", "entailment"),
+        ("All leaves fall. => Every leaf falls.", "entailment"),
+        ("All axes cross. => Every axis crosses.", "entailment"),
+        ("Every razzie is a lazzie. All lazzies are bloops. => All razzies are bloops.", "entailment"),
+        ("Some dogs dont bark. => Not all dogs bark.", "entailment"),
+        ("No dogs are cats. There is a dog. => All dogs are non-cats.", "entailment"),
+        ("All As are Bs. All Bs are Cs. => All As are Cs.", "entailment"),
+        ("Mr. Smith can't swim. => Mr. Smith can swim.", "contradiction"),
+        ("Eve must not swim. => Eve must swim.", None),
+        ("Eve has been seen by Bob. => Bob saw Eve.", "entailment"),
+        ("Eve's a doctor. => There's a doctor.", "entailment"),
+        ("Every cat chased by a dog runs. Tom is a cat that a dog chased. => Tom runs.", "entailment"),
+        ("No one sings. => Someone sings.", "contradiction"),
         ("Every owl in a barn sleeps. Eve is an owl in a red barn. => Eve sleeps.", "entailment"),
         ("Every wug blicks. Some wug is old. => Something that is old blicks.", "entailment"),
         ("Some C is B. All B are A. => All C is A.", "neutral"),
@@ -99,8 +119,12 @@ def test_every_verdict_agrees_with_brute_force(seed):
     [
         ("Every fake gun shines.", "'fake'"),
         ("Some former mayor sings.", "'former'"),
-        ("Dogs bark.", "'dog': without a determiner"),
-        ("Every dog chased cats.", "'cat': without a determiner"),
+        ("Dogs bark.", "'Dogs': without a determiner"),
+        ("socrates barks.", "a name needs a capital"),
+        ("Two thousand dogs bark.", "'thousand'"),
+        ("A pair of the dogs bark.", "'pair'"),
+        ("Eve seeks a unicorn.", "its object need not exist"),
+        ("Every dog chased cats.", "'cats': without a determiner"),
         ("Every dog thinks that it sings.", "'it'"),
         ("Every dog barks because Eve sings.", "'because'"),
         ("Every old dog that", "after 'that'"),
@@ -198,11 +222,11 @@ def test_trees_have_adjectives_and_relative_clauses():
 
 def test_a_countermodel_is_told_and_drawn():
     found = relate("Eve chased an owl.", "Eve chased every owl.")["countermodels"]["<"]
-    (eve,), ((_, chased),) = found["extensions"]["eve"], found["extensions"]["to chase X"]
+    (eve,), ((_, chased),) = found["extensions"]["Eve"], found["extensions"]["to chase X"]
     assert any(
         line.startswith(f"Thing {eve} is Eve") and f"chases thing {chased}" in line for line in found["world"]
     )
     texts = [each.text for each in ElementTree.fromstring(draw_world(found).svg).findall("{*}text")]
-    assert (texts.count("owl"), texts.count("chase"), texts.count("eve")) == (2, 1, 1)
+    assert (texts.count("owl"), texts.count("chase"), texts.count("Eve")) == (2, 1, 1)
     with pytest.raises(InputError, match="up to 12 things"):
         draw_world(relate("At least 13 owls hoot.", "Every owl hoots.")["countermodels"]["<"])

@@ -141,7 +141,7 @@ def test_a_run_keeps_the_lexicon_of_its_data(english, tmp_path, capsys):
     flags = [f"--lexicon={tmp_path / 'mine.lexicon'}", *["--english"] * english]
     shape = ["--size=90", "--determiners=all,not_all,some,no", "--constructions=negation,adjectives"]
     files = answer("generate", f"--out={tmp_path / 'data'}", *flags, *shape)["files"]
-    assert answer("audit", files["train"], *flags)["exact"] == 90
+    assert answer("audit", files["train"], *flags[1:])["exact"] == 90
     run = tmp_path / "run"
     answer(
         "train",

@@ -72,7 +72,11 @@ WORDS = {
     "at least a few": Quantifier(Determiner(SOME.bounds, "a few"), number=PLURAL),
     "a lot of": Quantifier(Determiner(SOME.bounds, "a lot of")),
 }
-INDEFINITES = {"something": WORDS["a"], "everything": WORDS["every"], "nothing": WORDS["no"]}
+INDEFINITES = {
+    start + end: WORDS[determiner]
+    for start, determiner in (("some", "a"), ("every", "every"), ("no", "no"))
+    for end in ("thing", "one", "body")
+}
 
 # What may stand before a number. A bare number means "at least", as `two` does in the tasks.
 _COMPARISONS = {
@@ -81,29 +85,9 @@ _COMPARISONS = {
     "no fewer than": "at least",
     "": "at least",
 }
-_UNITS = [
-    "zero",
-    "one",
-    "two",
-    "three",
-    "four",
-    "five",
-    "six",
-    "seven",
-    "eight",
-    "nine",
-    "ten",
-    "eleven",
-    "twelve",
-    "thirteen",
-    "fourteen",
-    "fifteen",
-    "sixteen",
-    "seventeen",
-    "eighteen",
-    "nineteen",
-]
-_TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
+_UNITS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+    sixteen seventeen eighteen nineteen""".split()
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
 NUMBERS = {
     **{word: count for count, word in enumerate(_UNITS)},
     **{word: 10 * tens for tens, word in enumerate(_TENS, 2)},
@@ -126,7 +110,7 @@ def determiner_at_start(words: Sequence[str]) -> tuple[int, Quantifier] | None:
     """Finds the longest determiner that some words in lower case begin with, and its length in words.
 
     Examples:
-        >>> determiner_at_start(["at", "most", "two", "dogs"])[0], determiner_at_start(["at", "most", "dogs"])
+        >>> determiner_at_start("at most two dogs".split())[0], determiner_at_start(["at", "most", "dogs"])
         (3, None)
     """
     for length in range(min(_LONGEST, len(words)), 0, -1):

@@ -16,9 +16,10 @@ _CLASSES = {
     "THAT": "that who whom which",
     "THE": "the this these those",
     "ARTICLE": "a an",
-    "BE": "is are was were am be 're",
+    "BE": "is are was were am be 're 's",
+    "BEEN": "been",
     "DO": "do does did",
-    "WILL": "will wo",  # The tokeniser cuts "won't" into "wo" and "n't".
+    "WILL": "will wo 'll",  # The tokeniser cuts "won't" into "wo" and "n't".
     "HAVE": "has have had",
     "FAIL": "fail fails failed",
     "MODAL": "can could may might must should",
@@ -33,7 +34,7 @@ _CLASSES = {
     "PLACE": "at for in on",  # Before a bare noun, as in "on time", these modify the verb.
 }
 # These are also verbs or nouns, and take those categories too.
-ALSO_CONTENT_WORDS = frozenset(["has", "have", "had", "fail", "fails", "failed", "can", "back"])
+ALSO_CONTENT_WORDS = frozenset("has have had fail fails failed can back".split())
 
 CATEGORIES: dict[str, frozenset[str]] = {
     word: frozenset(category for category, others in _CLASSES.items() if word in others.split())
@@ -42,185 +43,46 @@ CATEGORIES: dict[str, frozenset[str]] = {
 }
 
 DENIALS = ("it is not the case that", "it is not true that", "it is false that")
-RANKS = frozenset(
-    ["first", "second", "third", "last", "next", "best", "worst"]
-)  # These go as superlatives do.
+# These go as superlatives do.
+RANKS = frozenset("first second third last next best worst".split())
+TITLES = frozenset("Mr Mrs Ms Dr Prof St".split())  # A full stop after these ends no sentence.
+SPELT_OUT = {
+    "ca": "can",  # Of "can't".
+    "cannot": "can not",
+    "cant": "can not",
+    "wont": "will not",
+    "not_all": "not all",  # The tasks write a negated determiner as one word.
+    **{f"{verb}nt": f"{verb} not" for verb in "do does did is are was were has have could".split()},
+}
+SAME_IN_THE_PLURAL = frozenset(
+    "aircraft bison cattle cod deer fish moose offspring police salmon series sheep species trout".split()
+)
+# Before `of` these are amounts, and no things.
+AMOUNTS = frozenset("couple lot lots number pair quarter rest third".split())
+# Whoever seeks a unicorn does not show that there is one.
+INTENSIONAL = frozenset({"desire", "imagine", "lack", "look for", "need", "owe", "resemble", "seek", "want"})
 IGNORED = frozenset({"also"})
 # Whoever sleeps in a box sleeps. With other prepositions that may fail, as in "looks after".
-LOCATIVES = frozenset(
-    ["behind", "below", "beneath", "beside", "in", "inside", "near", "outside", "under", "within"]
-)
+LOCATIVES = frozenset("behind below beneath beside in inside near outside under within".split())
 
 # A fake gun is no gun, so these are not read as "is fake, and is a gun".
 NOT_INTERSECTIVE = frozenset(
-    [
-        "alleged",
-        "apparent",
-        "artificial",
-        "aspiring",
-        "bogus",
-        "counterfeit",
-        "erstwhile",
-        "ex",
-        "ex-",
-        "fake",
-        "false",
-        "faux",
-        "fictional",
-        "fictitious",
-        "former",
-        "future",
-        "hypothetical",
-        "imaginary",
-        "imitation",
-        "impossible",
-        "likely",
-        "mock",
-        "mythical",
-        "ostensible",
-        "phony",
-        "plausible",
-        "possible",
-        "potential",
-        "presumed",
-        "pretend",
-        "previous",
-        "probable",
-        "prospective",
-        "pseudo",
-        "purported",
-        "putative",
-        "self-styled",
-        "sham",
-        "so-called",
-        "spurious",
-        "supposed",
-        "suspected",
-        "toy",
-        "unlikely",
-        "virtual",
-        "would-be",
-    ]
+    """alleged apparent artificial aspiring bogus counterfeit erstwhile ex ex- fake false faux
+    fictional fictitious former future hypothetical imaginary imitation impossible likely mock
+    mythical ostensible phony plausible possible potential presumed pretend previous probable
+    prospective pseudo purported putative self-styled sham so-called spurious supposed
+    suspected toy unlikely virtual would-be""".split()
 )
 
 # The open vocabulary would take these for nouns, verbs or adjectives.
 UNREAD = frozenset(
-    [
-        "i",
-        "me",
-        "my",
-        "mine",
-        "you",
-        "your",
-        "yours",
-        "he",
-        "him",
-        "his",
-        "she",
-        "her",
-        "hers",
-        "it",
-        "its",
-        "we",
-        "us",
-        "our",
-        "ours",
-        "they",
-        "them",
-        "their",
-        "theirs",
-        "myself",
-        "yourself",
-        "himself",
-        "herself",
-        "itself",
-        "ourselves",
-        "themselves",
-        "someone",
-        "somebody",
-        "anyone",
-        "anybody",
-        "anything",
-        "everyone",
-        "everybody",
-        "nobody",
-        "any",
-        "another",
-        "other",
-        "others",
-        "same",
-        "different",
-        "own",
-        "such",
-        "only",
-        "even",
-        "just",
-        "almost",
-        "nearly",
-        "never",
-        "always",
-        "often",
-        "sometimes",
-        "usually",
-        "seldom",
-        "rarely",
-        "ever",
-        "still",
-        "yet",
-        "already",
-        "again",
-        "too",
-        "so",
-        "as",
-        "than",
-        "more",
-        "less",
-        "fewer",
-        "least",
-        "much",
-        "half",
-        "enough",
-        "but",
-        "because",
-        "although",
-        "though",
-        "unless",
-        "until",
-        "while",
-        "whenever",
-        "since",
-        "whether",
-        "except",
-        "besides",
-        "despite",
-        "when",
-        "where",
-        "why",
-        "how",
-        "what",
-        "whose",
-        "whoever",
-        "whatever",
-        "therefore",
-        "thus",
-        "hence",
-        "however",
-        "maybe",
-        "perhaps",
-        "here",
-        "now",
-        "today",
-        "yesterday",
-        "tomorrow",
-        "together",
-        "alone",
-        "twice",
-        "once",
-        "cannot",
-        "ca",
-        "shall",
-        "would",
-        "ought",
-        "been",
-    ]
+    """i me my mine you your yours he him his she her hers it its we us our ours they them their theirs
+    myself yourself himself herself itself ourselves themselves anyone anybody anything any
+    another other others same different own such only even just almost nearly never always often
+    sometimes usually seldom rarely ever still yet already again too so as than more less fewer
+    least much half enough but because although though unless until while whenever since whether
+    except besides despite when where why how what whose whoever whatever therefore thus hence
+    however maybe perhaps here now today yesterday tomorrow together alone twice once shall would
+    ought dozen dozens hundred hundreds thousand thousands million millions billion billions
+    percent majority minority""".split()
 )

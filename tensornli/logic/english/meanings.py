@@ -13,11 +13,15 @@ NounPhrase = Callable[[Formula], Formula]
 
 
 class Noun(NamedTuple):
-    """A set, with the lemmas of its head from the longest: "police officer", and then "officer"."""
+    """A set, with the lemmas of its head from the longest: "police officer", and then "officer".
+
+    `written` is the head as it was typed, for messages.
+    """
 
     formula: Formula
     lemmas: tuple[str, ...]
     is_plural: bool
+    written: str
 
     def narrowed(self, by: Formula) -> Noun:
         """Keeps the members of which a formula holds."""
@@ -43,6 +47,18 @@ class Action(NamedTuple):
 
     holds: Formula
     fails_narrowly: Formula
+
+
+class Context(NamedTuple):
+    """What the sentences of one inference, and the lexicon, show about each other's words.
+
+    Attributes:
+        names: The words with a capital that stand as names somewhere. Rose is no rose.
+        words: All words in lower case. They tell whether "axes" is the plural of "axe" or of "axis".
+    """
+
+    names: frozenset[str]
+    words: frozenset[str]
 
 
 class Meaning(NamedTuple):

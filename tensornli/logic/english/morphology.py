@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import importlib
+import re
 import sys
+from collections.abc import Collection
 from functools import cache, lru_cache
 from typing import Any
 
-_IRREGULAR_NOUNS = {"people": "person"}  # The dictionary has only "peoples" as a plural.
+_REGULAR_ENDINGS = {"NOUN": [("s$", ""), ("es$", ""), ("ies$", "y"), (r"(.)\1es$", r"\1")]}
+_REGULAR_ENDINGS["VERB"] = [*_REGULAR_ENDINGS["NOUN"], ("ed$", ""), ("ed$", "e"), (r"(.)\1ed$", r"\1")]
+_IRREGULAR_NOUNS = {"people": "person", "oxen": "ox"}  # The dictionary takes these for singulars.
 
 
 @lru_cache(maxsize=1 << 16)
@@ -18,6 +22,9 @@ def dictionary_entry(word: str) -> dict[str, tuple[str, ...]]:
         >>> dictionary_entry("saw"), dictionary_entry("wugs")
         ({'NOUN': ('saw',), 'VERB': ('see', 'saw')}, {})
     """
+    if word.startswith("non-"):
+        plain = dictionary_entry(word.removeprefix("non-"))
+        return {part: tuple(f"non-{x}" for x in each) for part, each in plain.items() if part != "VERB"}
     if word in _IRREGULAR_NOUNS:
         return {"NOUN": (_IRREGULAR_NOUNS[word],)}
     lemmatiser = _lemminflect()
@@ -33,12 +40,25 @@ def lemmas(word: str, part_of_speech: str) -> tuple[str, ...]:
         (('mouse',), ('wug',), ('blick',))
     """
     if known := dictionary_entry(word).get(part_of_speech):
-        return known
+        return tuple(sorted(known, key=lambda lemma: not (word.endswith("ves") and lemma.endswith("f"))))
     endings = ("s",) if part_of_speech == "NOUN" else ("s", "ed", "ing")
     if len(word) < 3 or not word.endswith(endings) or word.endswith(("ss", "us")):
         return (word,)
     guessed = _lemminflect().getAllLemmasOOV(word, part_of_speech).get(part_of_speech, ())
     return tuple(filter(None, guessed)) or (word,)
+
+
+def lemma_among(word: str, part_of_speech: str, others: Collection[str]) -> str:
+    """Gives a word's likeliest lemma, unless only another possible one is among the words around it.
+
+    Examples:
+        >>> lemma_among("leaves", "NOUN", {"leaf"}), lemma_among("razzies", "NOUN", {"razzie"})
+        ('leaf', 'razzie')
+    """
+    possible = list(lemmas(word, part_of_speech))
+    if not dictionary_entry(word):
+        possible += [re.sub(ending, stem, word) for ending, stem in _REGULAR_ENDINGS[part_of_speech]]
+    return next((lemma for lemma in possible if lemma != word and lemma in others), possible[0])
 
 
 def inflected(lemma: str, tag: str) -> str:

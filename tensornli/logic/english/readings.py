@@ -9,16 +9,24 @@ from typing import NamedTuple
 
 from tensornli.base.errors import InputError
 from tensornli.logic.conventions import Conventions
-from tensornli.logic.english.meanings import Meaning
+from tensornli.logic.english.meanings import Context, Meaning
 from tensornli.logic.english.parsing import MOST_READINGS, Phrase, parse
 from tensornli.logic.english.semantics import interpret
 from tensornli.logic.english.tagging import Token, split_sentences, tag
-from tensornli.logic.english.vocabulary import NAME, Entry
+from tensornli.logic.english.vocabulary import Entry, lemmas_of
 from tensornli.logic.formulas import Formula, conjunction
 from tensornli.logic.lexicon import Lexicon
 from tensornli.trees.tree import Tree
 
 MOST_SENTENCES = 20  # On one side of an inference.
+
+
+class _Parsed(NamedTuple):
+    """A sentence with its trees. `place` is what a message about it begins with."""
+
+    place: str
+    tokens: list[Token]
+    trees: tuple[Phrase, ...]
 
 
 class Sentence(NamedTuple):
@@ -59,9 +67,8 @@ class Reading(NamedTuple):
 
     @property
     def entries(self) -> dict[str, Entry]:
-        """Its words, by their names in the formulas. A word that is a name anywhere counts as one."""
-        entries = [entry for each in self.meanings for entry in each.entries.values()]
-        return {entry.name: entry for entry in (*entries, *(x for x in entries if x.category == NAME))}
+        """Its words, by their names in the formulas."""
+        return {name: entry for each in self.meanings for name, entry in each.entries.items()}
 
 
 def read(
@@ -78,8 +85,10 @@ def read(
     Raises:
         InputError: If a sentence is outside the fragment.
     """
-    first = _read_side("premise", premises, lexicon, conventions)
-    options = [*first, *_read_side("hypothesis", hypothesis, lexicon, conventions)]
+    first = _parse_side("premise", premises, lexicon)
+    parsed = [*first, *_parse_side("hypothesis", hypothesis, lexicon)]
+    context = _context(parsed, lexicon)
+    options = [_readings_of(each, conventions, context) for each in parsed]
     if prod(map(len, options)) > MOST_READINGS**2:
         raise InputError(f"the sentences have more than {MOST_READINGS**2:,} readings together")
     every = list(product(*options))
@@ -93,34 +102,51 @@ def read(
 def read_sentence(words: Sequence[str], lexicon: Lexicon, conventions: Conventions) -> list[Sentence]:
     """Lists the readings of one sentence that differ in meaning."""
     tokens = tag(words, lexicon)
-    readings: dict[Formula, Sentence] = {}
-    errors = []
-    for tree in parse(tokens):
-        try:
-            meaning = interpret(tree, tokens, conventions)
-        except InputError as error:
-            errors.append(error)
-        else:
-            sentence = Sentence(meaning, tree.tree(tokens), _choices(tree, tokens))
-            readings.setdefault(meaning.formula, sentence)
-    if not readings:
-        raise errors[0]
-    return list(readings.values())
+    parsed = _Parsed("", tokens, parse(tokens))
+    return _readings_of(parsed, conventions, _context([parsed], lexicon))
 
 
-def _read_side(
-    side: str, words: Sequence[str], lexicon: Lexicon, conventions: Conventions
-) -> list[list[Sentence]]:
+def _parse_side(side: str, words: Sequence[str], lexicon: Lexicon) -> list[_Parsed]:
     sentences = split_sentences(words)
     if not 0 < len(sentences) <= MOST_SENTENCES:
         raise InputError(f"{side}: it has {len(sentences)} sentences, and must have 1 to {MOST_SENTENCES}")
-    options = []
+    parsed = []
     for number, sentence in enumerate(sentences, 1):
+        place = f"{side} {number}: " if len(sentences) > 1 else f"{side}: "
         try:
-            options.append(read_sentence(sentence, lexicon, conventions))
+            tokens = tag(sentence, lexicon)
+            parsed.append(_Parsed(place, tokens, parse(tokens)))
         except InputError as error:
-            raise InputError(f"{side}{f' {number}' if len(sentences) > 1 else ''}: {error}") from None
-    return options
+            raise InputError(f"{place}{error}") from None
+    return parsed
+
+
+def _context(sentences: Sequence[_Parsed], lexicon: Lexicon) -> Context:
+    names = (
+        each.tokens[phrase.parts[0]].text
+        for each in sentences
+        for tree in each.trees
+        for phrase in tree.phrases()
+        if phrase.rule == "name"
+    )
+    words = (token.text.lower() for each in sentences for token in each.tokens)
+    return Context(frozenset(names), lemmas_of(lexicon).union(words))
+
+
+def _readings_of(parsed: _Parsed, conventions: Conventions, context: Context) -> list[Sentence]:
+    readings: dict[Formula, Sentence] = {}
+    errors = []
+    for tree in parsed.trees:
+        try:
+            meaning = interpret(tree, parsed.tokens, conventions, context)
+        except InputError as error:
+            errors.append(error)
+        else:
+            sentence = Sentence(meaning, tree.tree(parsed.tokens), _choices(tree, parsed.tokens))
+            readings.setdefault(meaning.formula, sentence)
+    if not readings:
+        raise InputError(f"{parsed.place}{errors[0]}")
+    return list(readings.values())
 
 
 def _choices(tree: Phrase, tokens: Sequence[Token]) -> frozenset[tuple[str, str]]:

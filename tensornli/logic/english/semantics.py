@@ -14,9 +14,17 @@ from tensornli.base.errors import InputError, excerpt
 from tensornli.logic.conventions import Conventions
 from tensornli.logic.english import vocabulary
 from tensornli.logic.english.determiners import ONE, THE_MANY, THE_ONE, Quantifier
-from tensornli.logic.english.function_words import LOCATIVES
-from tensornli.logic.english.meanings import Action, Meaning, Noun, NounPhrase, Prepositional, Transitive
-from tensornli.logic.english.morphology import lemmas
+from tensornli.logic.english.function_words import INTENSIONAL, LOCATIVES
+from tensornli.logic.english.meanings import (
+    Action,
+    Context,
+    Meaning,
+    Noun,
+    NounPhrase,
+    Prepositional,
+    Transitive,
+)
+from tensornli.logic.english.morphology import lemma_among
 from tensornli.logic.english.parsing import Phrase
 from tensornli.logic.english.tagging import Token
 from tensornli.logic.english.vocabulary import Entry
@@ -39,18 +47,19 @@ from tensornli.logic.lexicon import ADJECTIVE, NOUN, TRANSITIVE, VERB
 _RULES_WITH_A_VERB = ("infinitive", "intransitive", "transitive_verb")
 
 
-def interpret(tree: Phrase, tokens: Sequence[Token], conventions: Conventions) -> Meaning:
+def interpret(tree: Phrase, tokens: Sequence[Token], conventions: Conventions, context: Context) -> Meaning:
     """Gives a parsed sentence its meaning.
 
     Args:
         tree: The parse.
         tokens: The sentence.
         conventions: All of them chosen.
+        context: What the other sentences show about its words.
 
     Raises:
         InputError: If the sentence has a bare plural, or another noun phrase whose logic is unclear.
     """
-    rules = _Rules(tokens, conventions)
+    rules = _Rules(tokens, conventions, context)
     formula = rules.meaning(tree)
     return Meaning(formula, tuple(rules.assumed), rules.entries, rules.unanalysed_verbs)
 
@@ -58,8 +67,8 @@ def interpret(tree: Phrase, tokens: Sequence[Token], conventions: Conventions) -
 class _Rules:
     """The rules of the grammar. Each method takes the meanings of a phrase's parts, in order."""
 
-    def __init__(self, tokens: Sequence[Token], conventions: Conventions) -> None:
-        self.tokens, self.conventions = tokens, conventions
+    def __init__(self, tokens: Sequence[Token], conventions: Conventions, context: Context) -> None:
+        self.tokens, self.conventions, self.context = tokens, conventions, context
         self.assumed: dict[Formula, None] = {}
         self.entries: dict[str, Entry] = {}
         self.unanalysed_verbs: dict[str, frozenset[str]] = {}
@@ -129,7 +138,9 @@ class _Rules:
         return partial(Quantified, SOME, name)
 
     def indefinite(self, word: int, relative: Formula | None) -> NounPhrase:
-        return self._noun_phrase(self._quantifier(word), THING if relative is None else relative)
+        kind = THING if self._word(word).endswith("thing") else self._entry(NOUN, "person")
+        noun = Noun(kind, (), is_plural=False, written=self.tokens[word].text)
+        return self.quantified(word, noun if relative is None else noun.narrowed(relative))
 
     def bare_noun(self, noun: Noun) -> NounPhrase:
         """An object such as "strong odor" is some strong odor. "Dogs" may be some, most or all."""
@@ -150,7 +161,7 @@ class _Rules:
         return self.definite_argument(noun)
 
     def name(self, word: int) -> Formula:
-        name = self._entry(vocabulary.NAME, self._word(word))
+        name = self._entry(vocabulary.NAME, self.tokens[word].text)
         self.assumed[Quantified(ONE, name, name)] = None
         return name
 
@@ -195,7 +206,7 @@ class _Rules:
     # Adjectives
 
     def plain_adjective(self, word: int) -> Formula:
-        return self._entry(ADJECTIVE, self._word(word))
+        return self._property(ADJECTIVE, self._word(word), word)
 
     def superlative(self, word: int, noun: Noun) -> Noun:
         """The oldest dog need not be the oldest animal, so the two words count as one."""
@@ -229,19 +240,22 @@ class _Rules:
     def copular(self, _be: int, negation: int | None, predicate: Formula) -> Formula:
         return _negated_if(negation is not None, predicate)
 
-    def future_copular(self, _will: int, negation: int | None, _be: int, predicate: Formula) -> Formula:
+    def copular_after_auxiliary(
+        self, _auxiliary: int, negation: int | None, _be: int, predicate: Formula
+    ) -> Formula:
         return _negated_if(negation is not None, predicate)
 
     def unanalysed(self, phrase: Phrase) -> Formula:
         """Whoever can swim need not swim. The whole phrase is one word, whose verb's form does not matter."""
         first, *others = phrase.positions()
-        words = [self._verb(first), *map(self._word, others)]
+        is_unable = self._word(first) in ("can", "could") and "NOT" in self.tokens[others[0]].usual
+        words = [self._verb(first), *map(self._word, others[1:] if is_unable else others)]
         entry = self._entry(vocabulary.PHRASE, " ".join(words))
         verbs = (part.parts[0] for part in phrase.phrases() if part.rule in _RULES_WITH_A_VERB)
         self.unanalysed_verbs[entry.name] = frozenset(
             [words[0], *(self._verb(x) for x in verbs if type(x) is int)]
         )
-        return entry
+        return _negated_if(is_unable, entry)
 
     def auxiliary(self, *words: int | None) -> bool:
         """Says whether it denies what follows."""
@@ -270,6 +284,10 @@ class _Rules:
 
     def transitive_verb(self, verb: int, particle: int | None, preposition: int | None) -> Transitive:
         lemma = self._verb(verb, particle, preposition)
+        if lemma in INTENSIONAL:
+            raise InputError(
+                f"reading stopped at {excerpt(self.tokens[verb].text)}: its object need not exist"
+            )
         formula = self._entry(TRANSITIVE, lemma)
         if preposition is not None and self._word(preposition) in LOCATIVES:
             plain = self.intransitive(verb, particle)
@@ -309,12 +327,18 @@ class _Rules:
         return self.tokens[position].text.lower()
 
     def _verb(self, position: int, *particles: int | None) -> str:
-        lemma = lemmas(self._word(position), "VERB")[0]
+        lemma = lemma_among(self._word(position), "VERB", self.context.words)
         return " ".join([lemma, *(self._word(each) for each in particles if each is not None)])
 
     def _noun(self, position: int, is_plural: bool) -> Noun:
-        lemma = lemmas(self._word(position), "NOUN")[0]
-        return Noun(THING if lemma == "thing" else self._entry(NOUN, lemma), (lemma,), is_plural)
+        lemma = lemma_among(self._word(position), "NOUN", self.context.words)
+        formula = THING if lemma == "thing" else self._property(NOUN, lemma, position)
+        return Noun(formula, (lemma,), is_plural, self.tokens[position].text)
+
+    def _property(self, category: str, lemma: str, position: int) -> Formula:
+        if self.tokens[position].text in self.context.names:  # As in "is Ann", or "the Whale Corporation".
+            return self._entry(vocabulary.NAME, self.tokens[position].text)
+        return _negated_if(lemma.startswith("non-"), self._entry(category, lemma.removeprefix("non-")))
 
     def _entry(self, category: str, lemma: str) -> Word:
         entry = Entry(category, lemma)
@@ -364,5 +388,6 @@ def _coordinated(connect: Callable[[Formula, Formula], Formula], left: Any, righ
 
 
 def _unclear(noun: Noun) -> InputError:
-    word = excerpt(noun.lemmas[0]) if noun.lemmas else "a noun"
-    return InputError(f"reading stopped at {word}: without a determiner it may mean some, most or all")
+    hint = "" if noun.written[0].isupper() else ", and a name needs a capital"
+    cause = "without a determiner it may mean some, most or all"
+    return InputError(f"reading stopped at {excerpt(noun.written)}: {cause}{hint}")

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby, takewhile
+from itertools import groupby, pairwise, takewhile
 from typing import NamedTuple
 
 from tensornli.base.errors import InputError, excerpt
@@ -19,28 +20,10 @@ MOST_WORDS = 60  # In one sentence. The parser's time grows with the cube of the
 _BRACKETS = ("-LRB-", "-RRB-")
 _NATIONALITY_ENDINGS = ("an", "ish", "ese", "ic", "ch", "eek", "iss", "ai", "i")
 _SAME_IN_THE_PAST = frozenset(
-    [
-        "beat",
-        "bet",
-        "come",
-        "cost",
-        "cut",
-        "hit",
-        "hurt",
-        "let",
-        "put",
-        "read",
-        "run",
-        "set",
-        "shut",
-        "split",
-        "spread",
-    ]
+    "beat bet come cost cut hit hurt let put read run set shut split spread".split()
 )
-_AFTER_A_LETTER = frozenset(
-    ["is", "are", "was", "were", "has", "have", "does", "do", "and", "or", "that", "who"]
-)
-_PLURAL_VERBS = frozenset(["are", "were", "do", "have"])
+_AFTER_A_LETTER = frozenset("is are was were has have does do and or that who".split())
+_PLURAL_VERBS = frozenset("are were do have".split())
 
 
 class Token(NamedTuple):
@@ -61,7 +44,10 @@ class Token(NamedTuple):
 
 def split_sentences(words: Sequence[str]) -> list[tuple[str, ...]]:
     """Cuts words into sentences, at full stops."""
-    return [tuple(each) for is_stop, each in groupby(words, lambda word: word in (".", "!")) if not is_stop]
+    kept = (
+        word for before, word in pairwise(["", *words]) if word != "." or before not in function_words.TITLES
+    )
+    return [tuple(each) for is_stop, each in groupby(kept, lambda word: word in (".", "!")) if not is_stop]
 
 
 def tag(sentence: Sequence[str], lexicon: Lexicon) -> list[Token]:
@@ -70,17 +56,19 @@ def tag(sentence: Sequence[str], lexicon: Lexicon) -> list[Token]:
         raise InputError(
             f"reading stopped at {excerpt(sentence[MOST_WORDS])}: the limit is {MOST_WORDS} words"
         )
-    words = [part for word in sentence for part in _spelt_out(word) if part not in function_words.IGNORED]
+    words = _spelt_out(sentence)
     if "".join(words).isupper():
         words = [word.lower() for word in words]
     return list(_tokens(words, lexicon))
 
 
-def _spelt_out(word: str) -> list[str]:
-    """The tasks write a negated determiner as one word."""
-    if word.startswith("lt_"):
-        return ["fewer", "than", word.removeprefix("lt_")]
-    return ["not", "all"] if word == "not_all" else [word]
+def _spelt_out(sentence: Sequence[str]) -> list[str]:
+    """Writes words in the one spelling that the rest of this file knows."""
+    text = re.sub(r"\blt_", "fewer than ", " ".join(sentence))
+    text = re.sub(r"\b([Nn]o) one\b", r"\1body", text)
+    text = re.sub(r"(?<= )([A-Z])s\b", r"\1", text)  # All As are Bs.
+    words = " ".join(function_words.SPELT_OUT.get(word.lower(), word) for word in text.split()).split()
+    return [word for word in words if word not in function_words.IGNORED]
 
 
 def _tokens(words: Sequence[str], lexicon: Lexicon) -> Iterator[Token]:
@@ -113,7 +101,8 @@ def _next_token(words: Sequence[str], is_first: bool, lexicon: Lexicon) -> tuple
         if lower[0] in function_words.ALSO_CONTENT_WORDS:
             categories = own | _content_word(lower[0], lexicon).usual
             return 1, Token(words[0], categories, categories)
-        if own or lower[0] in function_words.UNREAD or not words[0][0].isalpha():
+        is_an_amount = lower[0] in function_words.AMOUNTS and lower[1:2] == ["of"]
+        if own or is_an_amount or lower[0] in function_words.UNREAD or not words[0][0].isalpha():
             return closed(1, *own)
     if lower[0] in function_words.NOT_INTERSECTIVE or lower[0].startswith("ex-"):
         raise InputError(f"reading stopped at {excerpt(words[0])}: such a word does not narrow its noun down")
@@ -121,7 +110,11 @@ def _next_token(words: Sequence[str], is_first: bool, lexicon: Lexicon) -> tuple
         return closed(1, "SUPERLATIVE")
     if words[0][0].isupper():
         return _capitalised(words, is_first, lexicon)
-    return 1, _content_word(words[0], lexicon)
+    token = _content_word(words[0], lexicon)
+    if lower[0] in function_words.SAME_IN_THE_PLURAL:
+        ruled_out = {"SINGULAR"} if _PLURAL_VERBS.intersection(lower[1:2]) else set()
+        token = Token(token.text, (token.usual - ruled_out) | {"PLURAL"}, token.possible | {"PLURAL"})
+    return 1, token
 
 
 def _own_determiner(word: str, lexicon: Lexicon) -> tuple[int, Quantifier] | None:
@@ -178,7 +171,8 @@ def _is_known_plural(word: str) -> bool:
 def _begins_with_plural_verb(words: Sequence[str]) -> bool:
     if not words or words[0] in function_words.CATEGORIES:
         return bool(words) and words[0] in _PLURAL_VERBS
-    return lemmas(words[0].lower(), "VERB")[0] == words[0] and words[0] not in _SAME_IN_THE_PAST
+    is_verb = "VERB" in (dictionary_entry(words[0]) or ["VERB"])
+    return is_verb and lemmas(words[0].lower(), "VERB")[0] == words[0] and words[0] not in _SAME_IN_THE_PAST
 
 
 def _content_word(text: str, lexicon: Lexicon) -> Token:

@@ -47,7 +47,7 @@ def _facts(world: World, word: Word, entry: Entry, thing: int) -> Iterator[str]:
     elif world.holds(word, thing):
         yield {
             NOUN: f"is {'an' if lemma[0] in 'aeiou' else 'a'} {lemma.upper() if len(lemma) == 1 else lemma}",
-            NAME: f"is {lemma.title()}",
+            NAME: f"is {lemma}",
             ADJECTIVE: f"is {lemma}",
             VERB: _third_person(lemma),
             PHRASE: _third_person(lemma),

@@ -14,12 +14,12 @@ PREPOSITION = "preposition"  # Alone, or after a noun or an adjective, as in "fr
 MODIFIED_VERB = "modified verb"  # A transitive verb with a second object, as in "cut with".
 PHRASE = "phrase"  # A verb phrase that is not analysed, such as "can swim".
 
-# Nouns, adjectives and names share their spelling, so that "is a human" and "is human" mean the same.
+# Nouns and adjectives share their spelling, so that "is a human" and "is human" mean the same.
 _SPELLINGS = {VERB: "to {}", TRANSITIVE: "to {} X", PREPOSITION: "{} X", MODIFIED_VERB: "to {} X Y"}
 
 
 class Entry(NamedTuple):
-    """A word with its category. Its lemma is in lower case, and may have spaces, as "stare at" has."""
+    """A word with its category. Its lemma may have spaces, as "stare at" has. Only a name has capitals."""
 
     category: str
     lemma: str
@@ -55,3 +55,9 @@ def words_by_name(lexicon: Lexicon) -> dict[str, str]:
     """Maps the name that an English formula would use to each word of a lexicon."""
     words = ((word, category) for word, category in lexicon.categories.items() if category != SENTENCE)
     return {entry_of(word, category).name: word for word, category in words}
+
+
+@lru_cache(maxsize=64)
+def lemmas_of(lexicon: Lexicon) -> frozenset[str]:
+    """Gives the lemmas of a lexicon's words."""
+    return frozenset(entry_of(word, category).lemma for word, category in lexicon.categories.items())

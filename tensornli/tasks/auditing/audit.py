@@ -7,8 +7,10 @@ from tqdm import tqdm
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError
+from tensornli.data.data_lexicon import lexicon_of
 from tensornli.data.example_files import Source, as_dataset
 from tensornli.data.examples import Dataset, Example
+from tensornli.logic.lexicon import task_lexicon
 from tensornli.logic.oracle import Oracle, task_oracle
 from tensornli.logic.relate import assumptions
 from tensornli.logic.verdict import Grade
@@ -62,10 +64,10 @@ def audit(
     """
     if examples < 0:
         raise InputError(f"examples must be 0 or more, not {examples}")
-    oracle = oracle or task_oracle()
     data, test = as_dataset(data), None if test is None else as_dataset(test)
     for each in filter(None, (data, test)):
         each.require_arity(2, "the audit")
+    oracle = _oracle_for(data, oracle)
     graded = _grade_all(data, oracle, progress)
     own = _audit_file(data, graded, oracle, examples, rows)
     is_english = own["languages"]["english"] > own["languages"]["trees"]
@@ -104,12 +106,21 @@ def relabel(data: Source, oracle: Oracle | None = None) -> Dataset:
     """
     data, labels = as_dataset(data), []
     data.require_arity(2, "relabel")
+    oracle = _oracle_for(data, oracle)
     for example in data:
-        graded = grade(example, data, oracle or task_oracle())
+        graded = grade(example, data, oracle)
         if graded.sound_label is None:
             raise InputError(f"{data.place(example)}: cannot be relabelled: {graded.reason}")
         labels.append(graded.sound_label)
     return data.relabel(labels)
+
+
+def _oracle_for(data: Dataset, oracle: Oracle | None) -> Oracle:
+    """Data that was generated from a lexicon is judged by it, unless the user gives another."""
+    oracle = oracle or task_oracle()
+    if oracle.lexicon is task_lexicon() and (lexicon := lexicon_of(data)):
+        return Oracle(lexicon, conventions=oracle.conventions, english=oracle.english)
+    return oracle
 
 
 def _grade_all(data: Dataset, oracle: Oracle, progress: bool) -> list[Graded]:

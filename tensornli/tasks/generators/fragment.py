@@ -11,7 +11,7 @@ from tensornli.logic.bracketing import bracket_english
 from tensornli.logic.lexicon import Lexicon, own_lexicon
 from tensornli.logic.oracle import Oracle
 from tensornli.logic.pairs import EnglishPair
-from tensornli.logic.verdict import CONTRADICTION, ENTAILMENT, LABEL_CASES
+from tensornli.logic.verdict import CONTRADICTION, ENTAILMENT
 from tensornli.tasks.fragments import Fragment, Sentence, nesting
 from tensornli.tasks.probes import ENTAILING
 from tensornli.tasks.sampling import sample_pairs
@@ -82,11 +82,15 @@ def _three_way_label(oracle: Oracle, premise: Sentence, hypothesis: Sentence) ->
     """Labels the English itself, so that a word that is misread cannot make the label false."""
     texts = in_english(premise), in_english(hypothesis)
     pair = EnglishPair(texts[:1], texts[1], oracle)
-    if pair.outside:
+    if pair.outside or (pair.unknown_words and not pair.readings):
+        cause = pair.outside or f"it finds the word {pair.unknown_words[0]!r}"
         raise InputError(
-            f"{oracle.lexicon.name}: cannot read its words in {' '.join(texts)!r}: {pair.outside}"
+            f"{oracle.lexicon.name}: cannot read its words back from {' '.join(texts)!r}: {cause}"
         )
-    return None if pair.readings else pair.decide(LABEL_CASES).label
+    if pair.readings:
+        return None
+    verdict = pair.decide()
+    return None if verdict.open or verdict.constant_sides else verdict.label
 
 
 def _make_split(rule: str, seed: int, lexicon: Lexicon, depth: int) -> Split:
