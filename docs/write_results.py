@@ -29,7 +29,6 @@ PAGES = (DOCS.parent / "README.md", *sorted(DOCS.glob("*.md")))
 PICTURES = {
     "headline": "seeds",
     "encoders": "seeds",
-    "propositional": "by_size",
     "pml": "learning_curves",
     "rank": "sweep",
     "composition": "phrases",
@@ -157,12 +156,12 @@ def _table_of_differences(lines: Sequence[Line], experiment: str) -> list[list[s
             [x["text"], _subject(x), _claimed(x), _estimate(x, experiment), x["verdict"]] for x in lines
         ]
         return [["Claim", "Of", "Claimed", "Found", "Verdict"], *claims]
-    return [["Of", "In", "Difference", "p, Holm"]] + [
+    return [["Of", "In", "Difference", "p", "p, Holm"]] + [
         [
             _subject(line),
             line["measure"] if experiment == "composition" else measure_at(line["measure"]).heading,
             _estimate(line, experiment),
-            "< 0.001" if float(line["p_holm"]) < 0.001 else f"{float(line['p_holm']):.3f}",
+            *("< 0.001" if float(line[p]) < 0.001 else f"{float(line[p]):.3f}" for p in ("p", "p_holm")),
         ]
         for line in lines
     ]

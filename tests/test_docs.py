@@ -1,5 +1,6 @@
 import json
 import re
+import runpy
 
 import nbclient
 import nbformat
@@ -59,3 +60,11 @@ def test_links_lead_somewhere():
             headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text("utf-8"), re.MULTILINE)
             anchors = [each.lower().replace(" ", "-").replace("'", "") for each in headings]
             assert not anchor or anchor in anchors, (page, target)
+
+
+def test_the_tables_of_results_are_those_of_the_stored_files():
+    writer = runpy.run_path(str(ROOT / "docs" / "write_results.py"))
+    pages = {page.name: page.read_text("utf-8") for page in writer["PAGES"]}
+    assert [name for name, text in pages.items() if writer["with_fresh_tables"](text) != text] == []
+    edited = pages["README.md"].replace("| 30/90 tRNN | 9", "| 30/90 tRNN | 8")
+    assert edited != pages["README.md"] == writer["with_fresh_tables"](edited)
