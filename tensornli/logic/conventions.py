@@ -12,16 +12,16 @@ from tensornli.logic.formulas import Connective, Determiner, Formula, Not, Quant
 CHOICES = {
     "restrictors": {
         "all": "restrictors are not empty",
-        "strong": "the restrictors of all, every, most and the are not empty",
+        "strong": "the restrictors of 'all', 'most' and 'the' are not empty",
         "none": "restrictors may be empty",
     },
     "verb_negation": {
-        "narrow": "a verb's not is inside its object",
-        "wide": "a verb's not covers its object",
+        "narrow": "a verb's 'not' is inside its object",
+        "wide": "a verb's 'not' covers its object",
     },
     "some": {
-        "inclusive": "some allows all",
-        "exclusive": "some implies not all",
+        "inclusive": "'some' allows all",
+        "exclusive": "'some' implies not all",
     },
 }
 
@@ -87,7 +87,7 @@ def in_words(chosen: Mapping[str, str]) -> str:
 
     Examples:
         >>> in_words({"restrictors": "none", "some": "inclusive"})
-        'restrictors may be empty; some allows all'
+        "restrictors may be empty; 'some' allows all"
     """
     return "; ".join(CHOICES[name][value] for name, value in chosen.items())
 

@@ -113,8 +113,10 @@ def _arrow_shapes(arrows: dict[tuple[int, int], list[str]], width: float, top: f
         y = top - level * _ARROW_RISE + 4
         line = f"M{start} {top}V{y}H{end}V{top}"
         yield f'<path d="{line}" fill="none" stroke="#0072B2" marker-end="url(#arrowhead)"/>'
-        style = 'fill="#0072B2" stroke="white" stroke-width="3" paint-order="stroke"'
-        labels.append(
-            f'<text x="{(start + end) / 2}" y="{y - 3}" {style}>{svg_text(arrows[source, target][0])}</text>'
-        )
-    yield from labels
+        (label,), middle = arrows[source, target], (start + end) / 2
+        length = _LETTER_WIDTH * len(label)
+        labels += [
+            f'<rect x="{middle - length / 2}" y="{y - 14}" width="{length}" height="13" fill="white"/>',
+            f'<text x="{middle}" y="{y - 4}" fill="#0072B2">{svg_text(label)}</text>',
+        ]
+    yield from labels  # After all the lines, so that none crosses a label.

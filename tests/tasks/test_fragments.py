@@ -3,7 +3,7 @@ import random
 from collections import Counter
 
 import pytest
-from conftest import TINY, as_flags
+from conftest import GOLDEN, TINY, as_flags
 
 import tensornli
 from tensornli import InputError, Oracle, World
@@ -172,3 +172,12 @@ def test_compose_takes_its_types_from_the_grammar_without_spacy(monkeypatch):
     assert types("the old dogs that chase mice") == ["n n^l", "n n^l", "n", "n^r n s^l n", "n^r s n^l", "n"]
     with pytest.raises(InputError, match="'no' has no tensor"):
         tensornli.reductions("no dogs bark")
+
+
+def test_a_stored_run_opens_with_its_lexicon():
+    run = tensornli.load_run(GOLDEN / "run_with_lexicon")
+    assert run.lexicon.categories["grey"] == "adjective"
+    assert (
+        tensornli.predict(run, "all grey owls hoot", "all owls hoot")["premise"]
+        == "( ( all ( grey owls ) ) hoot )"
+    )
