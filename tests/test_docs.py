@@ -58,7 +58,7 @@ def test_links_lead_somewhere():
     for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")):
         for target, anchor in LINK.findall(page.read_text("utf-8")):
             headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text("utf-8"), re.MULTILINE)
-            anchors = [each.lower().replace(" ", "-").replace("'", "") for each in headings]
+            anchors = [re.sub("['?]", "", each.lower()).replace(" ", "-") for each in headings]
             assert not anchor or anchor in anchors, (page, target)
 
 
