@@ -7,7 +7,7 @@ from typing import NotRequired, TypedDict
 
 
 class Corrected(TypedDict):
-    """A difference with a corrected p-value. Files from earlier releases lack it."""
+    """A difference with a corrected p-value. One reported alone, or by an earlier release, lacks it."""
 
     p_holm: NotRequired[float | None]
 

@@ -66,8 +66,8 @@ def compare(
         overwrite: Whether the report may replace files that are no part of an earlier one.
 
     Returns:
-        For two summaries, the difference as `mean`, with `ci95`, `p` and `p_holm`. Otherwise, such a
-            difference for each `measure` under `comparisons`; and for runs, also `rows` and `report`.
+        For two summaries, the difference as `mean`, with `ci95` and `p`. Otherwise, such a difference
+            with `p_holm` for each `measure` under `comparisons`; and for runs, also `rows` and `report`.
 
     Examples:
         >>> found = compare({"per_seed": [0.7, 0.8, 0.9]}, {"per_seed": [0.1, 0.2, 0.3]})
@@ -79,7 +79,9 @@ def compare(
         return compare_runs(given, test, probes, out, overwrite)
     if not more and test is None and probes is None and out is None:
         if all(isinstance(each, Mapping) and "per_seed" in each for each in given):
-            return difference(*given)
+            found = difference(*given)
+            del found["p_holm"]  # One difference alone needs no correction.
+            return found
         if all(isinstance(each, Mapping) and "per_item" in each for each in given):
             return compare_items(*given)
     raise InputError(

@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 
 import tensornli
+from tensornli.analysis.comparison import difference
 from tensornli.experiments.findings import fill_in
 from tensornli.experiments.schema import Claim, Comparison, TrainingStudy
 from tensornli.experiments.verdicts import judge, published_claims
@@ -67,8 +68,8 @@ def test_holm_corrects_welch_for_each_distinct_difference():
 
 
 def test_seeds_that_do_not_vary_get_no_p_of_zero():
-    assert tensornli.compare({"per_seed": [1, 1]}, {"per_seed": [0, 0]})["p_holm"] == pytest.approx(1 / 3)
-    assert tensornli.compare({"per_seed": [1, 1]}, {"per_seed": [1, 1]})["p_holm"] == 1
+    assert difference({"per_seed": [1, 1]}, {"per_seed": [0, 0]})["p_holm"] == pytest.approx(1 / 3)
+    assert difference({"per_seed": [1, 1]}, {"per_seed": [1, 1]})["p_holm"] == 1
 
 
 def test_the_best_row_is_chosen_on_validation_data():
