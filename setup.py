@@ -7,6 +7,7 @@ from setuptools import find_packages, setup
 
 HERE = Path(__file__).parent
 (VERSION,) = re.findall(r'__version__ = "(.+)"', (HERE / "tensornli/__init__.py").read_text("utf-8"))
+PRETRAINED = ["torch>=2.6", "transformers>=4.50"]
 TEST = [
     "beartype>=0.19",
     "datasets>=3",
@@ -72,6 +73,8 @@ setup(
         "solver": [],
         "sklearn": [],
         "pandas": ["pandas>=2"],
+        "pretrained": PRETRAINED,
+        "lm_eval": [*PRETRAINED, "lm_eval[hf]>=0.4.10"],
         "test": TEST,
         "dev": [
             *TEST,

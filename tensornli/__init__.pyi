@@ -1,5 +1,7 @@
 """The public interface. Editors and type checkers read this file, and so does `__init__.py`."""
 
+from .analysis.answering.predictions import Predictions as Predictions
+from .analysis.answering.pretrained import Pretrained as Pretrained
 from .analysis.evaluation import evaluate as evaluate
 from .analysis.negation import negation_map as negation_map
 from .analysis.node_vectors import node_vectors as node_vectors
@@ -48,6 +50,7 @@ from .reporting.report import report as report, to_frame as to_frame
 from .settings.config import Config as Config
 from .settings.recipes import configure as configure
 from .tasks.auditing.audit import audit as audit, relabel as relabel
+from .tasks.english.export import export_probe as export_probe
 from .tasks.generate import generate as generate
 from .tasks.quantifier_sentences import to_compquant as to_compquant
 from .training.building import build_network as build_network

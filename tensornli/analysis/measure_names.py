@@ -88,7 +88,7 @@ _FAMILIES = {
 }
 LARGEST_SIZE = 12  # In `by_size`, it stands for all larger sizes too.
 _PROBE_SCORES = (
-    *("success", "control", "exact", "entailment", "equivalence", "consistency"),
+    *("success", "control", "control_exact", "exact", "entailment", "equivalence", "consistency"),
     *(f"{family}/{label}" for family in ("predicted", "control_predicted", "mass") for label in RELATIONS),
 )
 _PROBE_PATTERNS = ("patterns", "exact_patterns", "control_patterns")

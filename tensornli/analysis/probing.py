@@ -1,177 +1,119 @@
-"""Whether a trained run follows a logical law: its answers to a probe, against those to the control."""
+"""Whether a model follows a logical law: its answers to a probe, against those to the control."""
 
 from __future__ import annotations
 
 import warnings
-from collections.abc import Sequence
-from typing import Any, final
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
-from jaxtyping import Bool, Shaped
-from scipy import special
 
-from tensornli.analysis.evaluation import RunDescription, describe_run
-from tensornli.analysis.metrics import summarise
+from tensornli.analysis.answering.models import AnyModel, as_model, ask, sampling_for
+from tensornli.analysis.answering.runs import answer_trees, takes_english
+from tensornli.analysis.english_scores import english_result
+from tensornli.analysis.probe_results import ProbeResult
+from tensornli.analysis.probe_scores import Scorer
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import DataWarning, InputError
 from tensornli.base.files import PathLike
 from tensornli.data.examples import Dataset
 from tensornli.data.formats.options import Reading
 from tensornli.data.tables.frames import Frame
+from tensornli.logic.lexicon import Lexicon
 from tensornli.logic.oracle import Oracle
-from tensornli.logic.relations import RELATIONS
+from tensornli.tasks.english.drawing import Sampling
+from tensornli.tasks.english.lookup import find_english_probe
+from tensornli.tasks.english.probe import CONTROL, LAW, ProbePair
 from tensornli.tasks.probe_lookup import find_probe
-from tensornli.tasks.probes import ENTAILING
-from tensornli.training.results import Summary
+from tensornli.tasks.probes import Probe
 from tensornli.training.run import Run
-
-
-@final
-class ProbeResult(RunDescription):
-    """A run's answers to a probe, beside the keys of `RunDescription`.
-
-    The control's summaries are `None` if it has no pair to score.
-
-    Attributes:
-        probe: The probe's name, or its file.
-        pairs: How many of the law's pairs were scored.
-        control_pairs: How many control pairs were scored.
-        success: The share of the law's pairs predicted `<`, `>` or `=`.
-        control: That share of the control pairs, whose right answer is `#`.
-        entailment: The share of the law's pairs predicted `<` or `>`.
-        equivalence: The share predicted `=`.
-        exact: The share given the sound label.
-        consistency: For a rule of inference: `exact`, among the pairs whose premises the seed got right.
-        predicted: The share of the law's pairs given each label.
-        control_predicted: The share of the control pairs given each label.
-        mass: Each label's mean probability on the law's pairs.
-        patterns: `success`, for each pattern of the law.
-        exact_patterns: `exact`, for each pattern.
-        control_patterns: `control`, for each pattern.
-        trained_on: How many of the law's pairs the run was trained or validated on.
-        control_trained_on: How many of the control pairs it was trained or validated on.
-        trained_left_out: Whether those pairs were left out of the scores.
-    """
-
-    probe: str
-    pairs: int
-    control_pairs: int
-    success: Summary
-    control: Summary | None
-    entailment: Summary
-    equivalence: Summary
-    exact: Summary
-    consistency: Summary | None
-    predicted: dict[str, Summary]
-    control_predicted: dict[str, Summary | None]
-    mass: dict[str, Summary]
-    patterns: dict[str, Summary]
-    exact_patterns: dict[str, Summary]
-    control_patterns: dict[str, Summary]
-    trained_on: int
-    control_trained_on: int
-    trained_left_out: bool
 
 
 @explains_wrong_arguments
 def probe(
-    run: Run, name: PathLike | Frame = "de_morgan", oracle: Oracle | None = None, **options: Any
+    run: AnyModel,
+    name: PathLike | Frame = "de_morgan",
+    oracle: Oracle | None = None,
+    *,
+    seed: int = 0,
+    max_pairs: int | None = None,
+    vocabulary: str | None = None,
+    lexicon: Lexicon | PathLike | None = None,
+    every_pair: bool = False,
+    **options: Any,
 ) -> ProbeResult:
-    """Tests whether a run follows a logical law, against a control of pairs that only look like it.
+    """Tests whether a model follows a logical law, against a control of pairs that only look like it.
 
-    `success` means little unless it is well above `control`. Pairs that the run was trained on are
-    left out, except from the thesis's own De Morgan test, which is always scored whole.
+    `success` means little unless it is well above `control`. A run on the seven relations gets the probe as
+    trees, and any other model gets it in English. Pairs that a run was trained on are left out, except from
+    the thesis's own De Morgan test, which is always scored whole.
 
     Args:
-        run: A run that was trained on the seven relations.
-        name: A probe's name, or a file or a data frame of pairs, in which the rows labelled `#` are the
-            control.
-        oracle: Checks the labels of a file. The default knows the words of the logic tasks.
-        **options: How to read a file, as for `read_pairs`.
+        run: A run, a `Pretrained`, a `Predictions`, or a function. The function gets a list of premises and
+            a list of hypotheses. For each pair it gives a label, a dict of probabilities, or a row of them
+            in the order of `label_names`.
+        name: A probe's name, or a file or a data frame of pairs. Among trees, the rows labelled `#` are the
+            control. In English, `all` is every law.
+        oracle: Checks the labels of a file of trees. The default knows the words of the logic tasks.
+        seed: In English: chooses the sample.
+        max_pairs: In English: how many pairs, with the controls. By default, 96 for each law.
+        vocabulary: In English: `ordinary`, `nonsense` or `implausible`. By default, all three.
+        lexicon: In English: your own words, or their file. By default, a run's own.
+        every_pair: Whether to list every pair with its answer, under `answers`.
+        **options: How to read a file, as for `read_pairs`. `label_names` is for a function's answers.
 
     Returns:
-        The shares of the law's pairs and of the control pairs that get each answer, over seeds.
+        The shares of the law's pairs and of the control pairs that get each answer.
+
+    Examples:
+        >>> found = probe(lambda premises, _: ["entailment"] * len(premises), "modus_ponens", max_pairs=8)
+        >>> found["success"]["mean"], found["control"]["mean"], found["both"]["mean"]
+        (1.0, 1.0, 0.0)
     """
-    reading = run.network.own_reading(Reading.of(**options))
-    name, chosen = find_probe(name, run.labels, run.vocabulary, str(run.folder), oracle, reading, run.lexicon)
-    law = _Answers(run, chosen.pairs, score_seen=chosen.fixed)
-    control = _Answers(run, chosen.control, score_seen=chosen.fixed)
-    if not law.scored.any():
+    reading = Reading.of(**options)
+    model, sampling = as_model(run, reading.label_names), Sampling.of(seed, max_pairs, vocabulary, lexicon)
+    if isinstance(model, Run) and not takes_english(model.labels):
+        if sampling != Sampling():
+            raise InputError(
+                f"{model.folder}: takes its probes as trees, which are a fixed sample; a seed, max_pairs, a "
+                "vocabulary and lexicon= are for probes in English"
+            )
+        scorer, result = _probe_trees(model, name, oracle, model.network.own_reading(reading))
+    else:
+        chosen = find_english_probe(name, sampling_for([model], sampling), reading)
+        scorer = Scorer(chosen.pairs, ask(model, chosen))
+        result = english_result(chosen.name, scorer)
+    if every_pair:
+        result["answers"] = list(map(scorer.answered, range(len(scorer.pairs))))
+    return result
+
+
+def _probe_trees(
+    run: Run, source: PathLike | Frame, oracle: Oracle | None, reading: Reading
+) -> tuple[Scorer, ProbeResult]:
+    name, chosen = find_probe(
+        source, run.labels, run.vocabulary, str(run.folder), oracle, reading, run.lexicon
+    )
+    answers = answer_trees(run, Dataset((*chosen.pairs, *chosen.control), name))
+    scorer = Scorer(list(_as_probe_pairs(name, chosen)), answers, score_seen=chosen.fixed)
+    if not scorer.main["success"][1].any():
         raise InputError(f"{run.folder}: was trained on every pair of {name}, so that probes nothing")
-    if chosen.fixed and law.seen.any():
-        message = f"{run.folder}: was trained on {law.seen.sum()} pairs of {name}"
-        warnings.warn(message, DataWarning, stacklevel=3)
-    premises_right = [_Answers(run, premises, score_seen=True).right for premises in chosen.given]
-    return {
-        "probe": name,
-        "pairs": int(law.scored.sum()),
-        "control_pairs": int(control.scored.sum()),
-        "success": law.mean(law.among(*ENTAILING)),
-        "control": control.mean_if_any(control.among(*ENTAILING)),
-        "entailment": law.mean(law.among("<", ">")),
-        "equivalence": law.mean(law.among("=")),
-        "exact": law.mean(law.right),
-        "consistency": law.mean_if_any(law.right, np.all(premises_right, axis=0)) if premises_right else None,
-        "predicted": {label: law.mean(law.among(label)) for label in RELATIONS},
-        "control_predicted": {label: control.mean_if_any(control.among(label)) for label in RELATIONS},
-        "mass": {label: law.mean(law.probabilities[..., n]) for n, label in enumerate(RELATIONS)},
-        "patterns": law.mean_by_pattern(law.among(*ENTAILING), chosen.patterns),
-        "exact_patterns": law.mean_by_pattern(law.right, chosen.patterns),
-        "control_patterns": control.mean_by_pattern(control.among(*ENTAILING), chosen.control_patterns),
-        "trained_on": int(law.seen.sum()),
-        "control_trained_on": int(control.seen.sum()),
-        "trained_left_out": not chosen.fixed,
-        **describe_run(run),
-    }
+    result = scorer.result(name)
+    if chosen.fixed and result["trained_on"]:
+        message = f"{run.folder}: was trained on {result['trained_on']} pairs of {name}"
+        warnings.warn(message, DataWarning, stacklevel=4)
+    if chosen.given:
+        right = [answer_trees(run, each).predicted == [x.label for x in each] for each in chosen.given]
+        premises_right = np.pad(np.all(right, axis=0), ((0, 0), (0, len(chosen.control))))
+        result["consistency"] = scorer.mean(scorer.right, scorer.scored & premises_right)
+    return scorer, result
 
 
-class _Answers:
-    """What the seeds that did not diverge say of some pairs.
-
-    Attributes:
-        seen: For each pair, whether the run was trained on it.
-        scored: For each pair, whether it counts in the means.
-        probabilities: Those of each seed, pair and relation.
-        right: For each seed and pair, whether the answer is the pair's label.
-    """
-
-    def __init__(self, run: Run, pairs: Dataset, score_seen: bool) -> None:
-        pairs = run.network.respell(pairs)
-        self.seen = run.trained_on(pairs)
-        self.scored = np.ones(len(pairs), bool) if score_seen else ~self.seen
-        # An empty control cannot be batched. One seed with no answers stands in for all of them.
-        logits = run.logits(pairs) if len(pairs) else {0: np.zeros((0, len(RELATIONS)))}
-        self._all_seeds, self._answering_seeds = run.seeds, list(logits)
-        self.probabilities = special.softmax(np.array(list(logits.values()), np.float64), axis=2)
-        self._predicted = np.array(RELATIONS)[self.probabilities.argmax(axis=2)]
-        self.right = self._predicted == np.array([example.label for example in pairs], str)
-
-    def among(self, *labels: str) -> Bool[np.ndarray, "seeds pairs"]:
-        """Says whether each answer is one of these labels."""
-        return np.isin(self._predicted, labels)
-
-    def mean(self, values: Shaped[np.ndarray, "seeds pairs"]) -> Summary:
-        """Summarises each seed's mean over the scored pairs, of which there must be some."""
-        summary = self.mean_if_any(values)
-        assert summary is not None
-        return summary
-
-    def mean_if_any(
-        self, values: Shaped[np.ndarray, "seeds pairs"], where: Bool[np.ndarray, "... pairs"] | bool = True
-    ) -> Summary | None:
-        """Summarises the means over the scored pairs that `where` picks, for the seeds that have any."""
-        picked = np.broadcast_to(self.scored & where, values.shape)
-        means = {
-            seed: row[mask].mean()
-            for seed, row, mask in zip(self._answering_seeds, values, picked, strict=True)
-            if mask.any()
-        }
-        return summarise(means, self._all_seeds) if means else None
-
-    def mean_by_pattern(
-        self, values: Bool[np.ndarray, "seeds pairs"], patterns: Sequence[str]
-    ) -> dict[str, Summary]:
-        """Summarises the means within each pattern that has a scored pair. `patterns` names each pair's."""
-        of_pair = np.array(patterns)
-        summaries = {name: self.mean_if_any(values, of_pair == name) for name in sorted(set(patterns))}
-        return {name: summary for name, summary in summaries.items() if summary}
+def _as_probe_pairs(name: str, probe: Probe) -> Iterator[ProbePair]:
+    for kind, examples, patterns in (
+        (LAW, probe.pairs, probe.patterns),
+        (CONTROL, probe.control, probe.control_patterns),
+    ):
+        for number, (example, pattern) in enumerate(zip(examples, patterns, strict=True), 1):
+            texts = str(example.premise), str(example.hypothesis)
+            yield ProbePair(f"{kind} {number}", *texts, example.label, kind, law=name, pattern=pattern)

@@ -218,3 +218,10 @@ def read_json(path: PathLike) -> Any:
 def as_paths(paths: PathLike | Iterable[PathLike]) -> list[PathLike]:
     """Makes a list of one path or of several."""
     return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+
+
+def cache_folder(name: str) -> Path:
+    """Makes one of tensornli's folders in the user's cache. Without a home, it raises `RuntimeError`."""
+    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tensornli" / name
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder

@@ -14,6 +14,7 @@ from tensornli.base.errors import InputError
 from tensornli.base.wording import plural
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, files
+from tensornli.cli.result_text import show_table
 from tensornli.cli.terminal_text import table
 from tensornli.experiments.catalogue import experiment_names, find_studies
 from tensornli.experiments.options import SETTING_FLAGS
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
     from tensornli.experiments.reproduce import ReproduceResult
     from tensornli.experiments.runner import RunToDo
     from tensornli.reporting.results import ExperimentResult
-    from tensornli.reporting.table_formats import Table
 
 _LINE_WIDTH = 100
 _MOST_RUNS_NAMED, _LONGEST_RUN_NAME = 4, 50  # In the name of a comparison's folder.
@@ -58,7 +58,9 @@ def _reproduce(given: SimpleNamespace) -> ReproduceResult | None:
         dry_run=given.dry_run,
         **settings,
     )
-    return None if result.get("rows") == [] else result
+    from tensornli.training import hosts
+
+    return None if result.get("rows") == [] and not hosts.is_first() else result
 
 
 def _seeds(given: SimpleNamespace) -> list[int] | None:
@@ -92,7 +94,7 @@ def _show_experiment(result: ExperimentResult) -> str:
 
     chapter = chapter_of(result, Path(result["report"]).parent)
     findings = "\n".join(textwrap.fill(sentence, _LINE_WIDTH) for sentence in result.get("findings", ()))
-    tables = map(_show_table, chapter.terminal_tables())
+    tables = map(show_table, chapter.terminal_tables())
     legend = f"{chapter.terminal_legend}."
     if result["source"]:
         legend += f" Published: {result['source']}."
@@ -100,38 +102,52 @@ def _show_experiment(result: ExperimentResult) -> str:
     return "\n\n".join([findings or result["title"], *tables, notes, f"Report: {result['report']}"])
 
 
-def _show_table(shown: Table) -> str:
-    return f"{shown.title}\n{table(shown.header, shown.shown(), shown.left)}"
-
-
 def _compare(given: SimpleNamespace) -> RunComparison:
-    first, second, *more = folders = [Path(os.path.expanduser(each)) for each in given.arguments]  # noqa: PTH111
-    beside_the_first = Path(os.path.normpath(first / ".."))
-    name = "_vs_".join(folder.resolve().name[:_LONGEST_RUN_NAME] for folder in folders[:_MOST_RUNS_NAMED])
-    return tensornli.compare(
-        first,
-        second,
-        *more,
+    from tensornli.experiments.compare_runs import compare_runs
+
+    folders = [Path(os.path.expanduser(each)) for each in given.arguments]  # noqa: PTH111
+    outside: list[tensornli.Pretrained | tensornli.Predictions] = [
+        *(
+            tensornli.Pretrained(each, label_names=given.label_names)
+            for each in files(given.pretrained or "")
+        ),
+        *(
+            tensornli.Predictions(each, label_names=given.label_names)
+            for each in files(given.predictions or "")
+        ),
+    ]
+    if len(folders) < 2 and not outside:
+        raise InputError(f"compare takes two runs or more, or outside models; for example: {COMPARE.example}")
+    names = [*(folder.resolve().name for folder in folders), *(Path(each.name).name for each in outside)]
+    beside_the_first = Path(os.path.normpath(folders[0] / "..") if folders else "runs")
+    name = "_vs_".join(each[:_LONGEST_RUN_NAME] for each in names[:_MOST_RUNS_NAMED])
+    return compare_runs(
+        [*outside, *folders],
         test=files(given.test) if given.test else None,
         probes=None if given.probe is None else files(given.probe),
         out=given.out or beside_the_first / name,
         overwrite=given.overwrite,
+        sampling=flags.sampling(given),
     )
 
 
 def _show_compare(result: RunComparison) -> str:
     from tensornli.experiments.compare_runs import overview_of
+    from tensornli.reporting.law_grid_items import grid_table, overall_differences
     from tensornli.reporting.result_tables import main_tables
     from tensornli.reporting.results import MeasuredRow
     from tensornli.reporting.training_chapter import P_NOTE
 
-    accuracy, *_, differences = main_tables(
-        overview_of(result), [*map(MeasuredRow.from_json, result["rows"])]
-    )
-    notes = "\n".join(textwrap.fill(note, _LINE_WIDTH) for note in (P_NOTE, *result["notes"]))
-    return "\n\n".join(
-        [_show_table(accuracy), _show_table(differences), notes, f"Report: {result['report']}"]
-    )
+    if grid := result.get("grid"):
+        tables, notes = [grid_table(grid)], result["notes"]
+        tables += [overall_differences(grid)] if grid["comparisons"] else []
+    else:
+        accuracy, *_, differences = main_tables(
+            overview_of(result), [*map(MeasuredRow.from_json, result["rows"])]
+        )
+        tables, notes = [accuracy, differences], [P_NOTE, *result["notes"]]
+    filled = "\n".join(textwrap.fill(note, _LINE_WIDTH) for note in notes)
+    return "\n\n".join([*map(show_table, tables), filled, f"Report: {result['report']}"])
 
 
 def _report(given: SimpleNamespace) -> ReportResult:
@@ -179,17 +195,22 @@ REPRODUCE = Command(
 )
 COMPARE = Command(
     "compare",
-    "Give the differences between runs, in accuracy and on the probes, and write one report.",
+    "Give the differences between models, in accuracy and on the probes, and write one report.",
     "tensornli compare runs/trntn runs/trnn",
     _compare,
     _show_compare,
     [
-        Flag("test", str, "Score them all on this data. Default: their stored test scores.", hint="FILE"),
+        flags.PRETRAINED._replace(help="Hugging Face inference classifiers, between commas."),
+        flags.PREDICTIONS._replace(help="Files of answers to --probe, between commas."),
+        Flag("label_names", str, "What the labels of those models mean, as for probe.", ""),
+        Flag("test", str, "Score the runs on this data. Default: their stored test scores.", hint="FILE"),
         Flag("probe", str, "Names or files of probes, between commas. Default: all that they can take."),
         Flag("out", str, "The report's folder. Default: A_vs_B, beside the first run.", hint="DIR"),
+        *flags.SAMPLING,
+        Flag("lexicon", str, "In English: your own words. Default: those of the first run.", hint="FILE"),
         flags.OVERWRITE._replace(help="Replace files that are no part of an earlier comparison."),
     ],
-    arguments=("RUN", "RUN..."),
+    arguments=("[RUN]...",),
 )
 REPORT = Command(
     "report",

@@ -1,11 +1,13 @@
 """The flags that several commands share, each defined once."""
 
+from __future__ import annotations
+
 import os
 import sys
 from collections.abc import Sequence
 from dataclasses import Field, fields
 from types import SimpleNamespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import tensornli
 from tensornli.base.errors import InputError
@@ -18,6 +20,9 @@ from tensornli.logic.oracle import Oracle
 from tensornli.settings.applicability import PARTICULAR_SETTINGS, describe_readers
 from tensornli.settings.config import Config
 from tensornli.settings.seeds import seed_list
+
+if TYPE_CHECKING:
+    from tensornli.tasks.english.drawing import Sampling
 
 RUN = Flag("run", str, "The folder of a finished run.", hint="DIR", required=True)
 SEEDS = Flag("seeds", int, "How many seeds to train.", 4)
@@ -35,6 +40,13 @@ CONVENTIONS = (
     Flag("restrictors", str, "Which have members: all (for trees), strong (for English) or none."),
     Flag("verb_negation", str, "Is not on a verb narrow (for trees), or wide over its object (for English)?"),
     Flag("some", str, "Is some inclusive (the default), or exclusive: some but not all?"),
+)
+PRETRAINED = Flag("pretrained", str, "A Hugging Face inference classifier: its name or folder.", hint="DIR")
+PREDICTIONS = Flag("predictions", str, "Answers to an exported probe, or lm_eval's samples.", hint="FILE")
+SAMPLING = (
+    SEED._replace(help="In English: chooses the sample."),
+    Flag("max_pairs", int, "In English: how many pairs, with the controls. Default: 96 for each law."),
+    Flag("vocabulary", str, "In English: ordinary, nonsense or implausible. Default: all three."),
 )
 HOSTS = (
     Flag("distributed", bool, "Share the seeds among the processes that JAX finds, on TPUs or Slurm.", False),
@@ -115,6 +127,14 @@ def oracle(given: SimpleNamespace) -> Oracle:
     lexicon = read_lexicon(given.lexicon, given.encoding) if given.lexicon else None
     conventions, english = Conventions(**settings(given, Conventions)), getattr(given, "english", False)
     return Oracle(lexicon, not given.empty_restrictors, conventions=conventions, english=english)
+
+
+def sampling(given: SimpleNamespace) -> Sampling:
+    """Gives what the flags of `SAMPLING` and --lexicon say about a probe in English."""
+    from tensornli.tasks.english.drawing import Sampling  # Slow to load, for `--help`.
+
+    lexicon = read_lexicon(given.lexicon, getattr(given, "encoding", None)) if given.lexicon else None
+    return Sampling(given.seed, given.max_pairs, given.vocabulary, lexicon)
 
 
 def connect(given: SimpleNamespace) -> None:

@@ -20,6 +20,7 @@ from tensornli.cli import (
     data_commands,
     experiment_commands,
     model_commands,
+    probe_command,
     relate_command,
     run_commands,
     task_commands,
@@ -35,7 +36,7 @@ _IN_ORDER_OF_HELP: tuple[Command[Any], ...] = (
     train_commands.SWEEP,
     run_commands.EVALUATE,
     run_commands.PREDICT,
-    run_commands.PROBE,
+    probe_command.PROBE,
     experiment_commands.COMPARE,
     experiment_commands.REPORT,
     task_commands.GENERATE,
@@ -56,7 +57,7 @@ _IN_ORDER_OF_HELP: tuple[Command[Any], ...] = (
 COMMANDS = {command.name: command for command in _IN_ORDER_OF_HELP}
 # These compile programs, so they want JAX's cache. A command that starts a study turns it on itself.
 _COMPILING = {"evaluate", "predict", "probe", "compare", "report", "gradcheck", "check_model"}
-_RESUMABLE = {"train", "sweep", "reproduce", "parse"}
+_RESUMABLE = {"train", "sweep", "reproduce", "parse", "probe", "compare"}
 _HELP = {"--help", "-h", "-help", "--helpfull", "--helpshort"}
 # At Python's usual 700, seconds go to searching the objects of JAX, SciPy and matplotlib for garbage.
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000

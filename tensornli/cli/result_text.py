@@ -6,10 +6,12 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from tensornli.cli.terminal_text import percent, table
+from tensornli.logic.relations import SHORTHAND
 
 if TYPE_CHECKING:  # Some of these load JAX.
     from tensornli.analysis.evaluation import Evaluation, RunDescription
     from tensornli.data.word_vectors import Coverage
+    from tensornli.reporting.table_formats import Table
     from tensornli.tasks.baselines import Baselines
     from tensornli.training.results import RunResults, Summary
 
@@ -84,3 +86,13 @@ def coverage(name: str, dimensions: int, by_part: Mapping[str, Coverage]) -> str
     ]
     header = ["data", "commonest without a vector", "distinct words %", "running words %"]
     return f"Coverage of {name}, {dimensions} dimensions:\n{table(header, rows, left=2)}"
+
+
+def named_label(label: str) -> str:
+    """Writes a label and, if it is one of the seven relations, its short name."""
+    return f"{label} {SHORTHAND.get(label, '')}".strip()
+
+
+def show_table(shown: Table) -> str:
+    """Writes one of a report's tables, under its title."""
+    return f"{shown.title}\n{table(shown.header, shown.shown(), shown.left)}"

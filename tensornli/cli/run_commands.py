@@ -1,4 +1,4 @@
-"""Commands that question a finished run: `evaluate`, `predict` and `probe`."""
+"""Commands that question a finished run: `evaluate` and `predict`."""
 
 from __future__ import annotations
 
@@ -13,22 +13,13 @@ from tensornli.base.outputs import reserving, write_outputs
 from tensornli.base.wording import plural
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, files
-from tensornli.cli.result_text import by_seed, interval, scores, trained_as
+from tensornli.cli.result_text import named_label, scores, trained_as
 from tensornli.cli.terminal_text import percent, table
-from tensornli.logic.relations import SHORTHAND
 from tensornli.reporting.table_formats import Cell, Table
-from tensornli.tasks.probes import PROBES
 
 if TYPE_CHECKING:  # These load JAX.
     from tensornli.analysis.evaluation import Evaluation
     from tensornli.analysis.prediction import Prediction, RowPrediction
-    from tensornli.analysis.probing import ProbeResult
-    from tensornli.training.results import Summary
-
-_PROBE_LEGEND = (
-    "Success: the share of the probe predicted <, > or =. Control: that share of independent look-alikes.\n"
-    "Exact: the share given the sound label. Consistent: that share where a rule's premises were right."
-)
 
 
 @final
@@ -45,13 +36,6 @@ class WrittenRows(TypedDict):
 
     examples: int
     path: str
-
-
-@final
-class AllProbes(TypedDict):
-    """What `probe --probe=all` gives."""
-
-    probes: list[ProbeResult]
 
 
 def _evaluate(given: SimpleNamespace) -> Evaluation:
@@ -94,7 +78,7 @@ def _show_predict(result: Prediction | PredictedRows | WrittenRows) -> str:
     if "rows" in result:
         return _rows_table(result["rows"]).csv("\t").rstrip("\n")
     ranked = sorted(result["probabilities"].items(), key=lambda item: -item[1])
-    rows = [(_named(label), percent(share), result["per_seed"].count(label)) for label, share in ranked]
+    rows = [(named_label(label), percent(share), result["per_seed"].count(label)) for label, share in ranked]
     probabilities = table(["label", "mean probability %", "seeds"], rows)
     return "\n\n".join([_show_answer(result), probabilities, trained_as(result)])
 
@@ -129,74 +113,6 @@ def _row_cells(row: RowPrediction) -> dict[str, Cell]:
     return cells | {"premise": row["premise"], "hypothesis": row["hypothesis"]}
 
 
-def _probe(given: SimpleNamespace) -> ProbeResult | AllProbes:
-    oracle, run = flags.oracle(given), tensornli.load_run(given.run)
-    if given.probe == "all":
-        from tqdm import tqdm  # Slow to load, for the commands that answer at once.
-
-        return AllProbes(probes=[tensornli.probe(run, name) for name in tqdm(PROBES, unit="probe")])
-    return tensornli.probe(run, given.probe, oracle, **flags.options(given))
-
-
-def _show_probe(result: ProbeResult | AllProbes) -> str:
-    if "probes" in result:
-        return _show_all_probes(result["probes"])
-    seen = "Left out, as seen in training" if result["trained_left_out"] else "Among them, seen in training"
-    heading = (
-        f"{result['probe']}: {trained_as(result)}\n"
-        f"{plural(result['pairs'], 'pair')} and {plural(result['control_pairs'], 'control pair')}. "
-        f"{seen}: {result['trained_on']:,} and {result['control_trained_on']:,}."
-    )
-    measured = {name: summary for name, summary in _probe_columns(result).items() if summary}
-    seeds = by_seed(result["seeds"], measured, digits=1)
-    return "\n\n".join([heading, seeds, _relations_table(result), _patterns_table(result), _PROBE_LEGEND])
-
-
-def _show_all_probes(results: Sequence[ProbeResult]) -> str:
-    header = ["probe", "pairs", *(f"{name} %" for name in _probe_columns(results[0]))]
-    rows = [
-        [result["probe"], f"{result['pairs']:,}", *_intervals(*_probe_columns(result).values())]
-        for result in results
-    ]
-    return "\n\n".join([trained_as(results[0]), table(header, rows), _PROBE_LEGEND])
-
-
-def _probe_columns(result: ProbeResult) -> dict[str, Summary | None]:
-    """Gives a probe's main figures, by the names of their columns."""
-    return {
-        "success": result["success"],
-        "< or >": result["entailment"],
-        "=": result["equivalence"],
-        "exact": result["exact"],
-        "consistent": result["consistency"],
-        "control": result["control"],
-    }
-
-
-def _relations_table(result: ProbeResult) -> str:
-    mass, predicted, control = result["mass"], result["predicted"], result["control_predicted"]
-    rows = [[_named(label), *_intervals(mass[label], predicted[label], control[label])] for label in mass]
-    return table(["relation", "softmax mass %", "predicted %", "control predicted %"], rows)
-
-
-def _patterns_table(result: ProbeResult) -> str:
-    success, exact, control = result["patterns"], result["exact_patterns"], result["control_patterns"]
-    rows = [
-        [name, *_intervals(success.get(name), exact.get(name), control.get(name))]
-        for name in sorted({*success, *control})
-    ]
-    return table(["pattern", "success %", "exact %", "control %"], rows)
-
-
-def _intervals(*summaries: Summary | None) -> list[str]:
-    return [interval(summary, digits=1) for summary in summaries]
-
-
-def _named(label: str) -> str:
-    """Writes a label and, if it is one of the seven relations, its short name."""
-    return f"{label} {SHORTHAND.get(label, '')}".strip()
-
-
 _DATA = Flag("data", str, "The examples; several files go between commas.", hint="FILE")
 EVALUATE = Command(
     "evaluate",
@@ -226,17 +142,4 @@ PREDICT = Command(
         *flags.READING,
     ],
     ["[PREMISE]", "[HYPOTHESIS]"],
-)
-PROBE = Command(
-    "probe",
-    "Test whether a run follows a logical law, against a control.",
-    "tensornli probe --run=runs/trntn --probe=de_morgan",
-    _probe,
-    _show_probe,
-    [
-        flags.RUN,
-        Flag("probe", str, f"{', '.join(PROBES)}, all, or a file of pairs.", "de_morgan"),
-        *flags.ORACLE,
-        *flags.READING,
-    ],
 )

@@ -55,7 +55,7 @@ def _write_task(given: SimpleNamespace) -> GenerateResult:
     )
     task, folder = find_task(task_name(given.task, bool(given.lexicon)), given.pairs), Path(given.out)
     paths = {name: folder / f"{name}.tsv" for name in sets}
-    written = format_english_pairs if given.english else format_pairs
+    written = format_english_pairs if given.english or given.task == "english" else format_pairs
     contents = {paths[name]: written(data) for name, data in sets.items()}
     is_there = given.lexicon and Path(given.lexicon).resolve() == (folder / LEXICON_FILE).resolve()
     if sets["train"].lexicon and not is_there:

@@ -1,4 +1,4 @@
-"""Comparing runs that are already trained, in test accuracy and on the probes."""
+"""Comparing models that are already trained, in test accuracy and on the probes."""
 
 from __future__ import annotations
 
@@ -7,10 +7,12 @@ import shlex
 import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from tensornli.analysis import seed_records
-from tensornli.analysis.comparison import Difference
+from tensornli.analysis.answering.models import AnyModel, OutsideModel, as_model, ask, sampling_for
+from tensornli.analysis.answering.runs import require_english, takes_english
+from tensornli.analysis.law_grid import LawGrid, NamedDifference, law_grid
 from tensornli.analysis.seed_records import SeedRecords, summarise_records
 from tensornli.base.errors import DataWarning, InputError
 from tensornli.base.files import PathLike
@@ -20,56 +22,59 @@ from tensornli.experiments.usual_measures import PROBE_NOTE, every_comparison, k
 from tensornli.experiments.verdicts import judge
 from tensornli.reporting.comparison_chapter import ComparisonChapter
 from tensornli.reporting.experiment_file import experiments_in
+from tensornli.reporting.law_grid_items import grid_notes
 from tensornli.reporting.report import check_page, write_report
 from tensornli.reporting.results import MeasuredRow, RowResult, SeedRun, TrainingOverview, describe_row
+from tensornli.tasks.english.drawing import Sampling
+from tensornli.tasks.english.law_table import EVERY_LAW
+from tensornli.tasks.english.lookup import find_english_probes
 from tensornli.tasks.probe_lookup import UnsuitableProbeError, find_probe
 from tensornli.tasks.probes import PROBES
 from tensornli.training.run import Run, load_run
 
 
-class RunDifference(Difference):
-    """The mean of the run called `row` less that of `versus`, beside the keys of `Difference`."""
-
-    measure: str
-    row: str
-    versus: str
-
-
 class RunComparison(TypedDict):
-    """What `compare` gives for runs.
+    """What `compare` gives for models.
 
     Attributes:
         rows: Each run's figures, as in the result of `reproduce`.
         probes: The names of the probes that were put to them.
-        comparisons: A difference for every two runs and every measure.
+        comparisons: A difference for every two models and every measure.
         notes: What a reader of the differences should know.
         report: The path of the HTML page, if one was written.
+        grid: For probes in English, each model's whole result.
     """
 
     rows: list[RowResult]
     probes: list[str]
-    comparisons: list[RunDifference]
+    comparisons: list[NamedDifference]
     notes: list[str]
     report: str | None
+    grid: NotRequired[LawGrid]
 
 
 def compare_runs(
-    sources: Sequence[Run | PathLike],
+    sources: Sequence[AnyModel | PathLike],
     test: Source | None,
     probes: str | Sequence[str] | None,
     out: PathLike | None,
     overwrite: bool,
+    sampling: Sampling,
 ) -> RunComparison:
-    """Does what `compare` does for runs, and takes the same arguments."""
-    opened = [each if isinstance(each, Run) else load_run(each) for each in sources]
-    runs = dict(zip(_names(opened), opened, strict=True))
+    """Does what `compare` does for models, and takes the same arguments."""
+    opened = [load_run(each) if isinstance(each, str | os.PathLike) else as_model(each) for each in sources]
+    models = dict(zip(_names(opened), opened, strict=True))
+    runs = {name: model for name, model in models.items() if isinstance(model, Run)}
     if out is not None:
         _check_folder(Path(out), overwrite)
-    asked = [probes] if isinstance(probes, str) else probes
-    chosen = _find_probes(opened, asked)
+    asked = [probes] if isinstance(probes, str | os.PathLike) else probes
+    in_english = _goes_in_english(opened, asked)
+    if not in_english and sampling != Sampling():
+        raise InputError("a seed, max_pairs, a vocabulary and a lexicon are for probes in English")
+    chosen = {} if in_english else _find_probes(list(runs.values()), asked)
     rows = [_measure(name, run, test, chosen) for name, run in runs.items()]
     _, differences = judge([], every_comparison(rows, key_measures(chosen)), rows, {})
-    if not differences:
+    if not differences and not in_english:
         raise InputError("these runs have neither a test score nor a probe in common; pass --test=FILE")
 
     notes = list(_caveats(runs, rows, test))
@@ -86,39 +91,74 @@ def compare_runs(
         notes=[*notes, PROBE_NOTE] if chosen else notes,
         report=None,
     )
+    if in_english:
+        probe = find_english_probes([EVERY_LAW] if asked is None else asked, sampling_for(opened, sampling))
+        grid = result["grid"] = law_grid(
+            probe, {name: ask(each, probe) for name, each in models.items()}, runs
+        )
+        result["probes"] = probe.laws
+        result["comparisons"] += grid["comparisons"]
+        result["notes"] += grid_notes(grid)
     if out is not None:
-        overview = overview_of(result, _command(opened, test, asked, out))
-        chapter = ComparisonChapter(overview, rows, runs)
+        command = (
+            _command(list(runs.values()), test, asked, out)
+            if runs == models and sampling == Sampling()
+            else ""
+        )
+        chapter = ComparisonChapter(overview_of(result, command), rows, runs)
         result["report"] = str(write_report(lambda: [chapter], Path(out), overwrite))
     return result
 
 
 def overview_of(result: RunComparison, command: str = "") -> TrainingOverview:
     """Says what the page and the terminal show of a comparison."""
-    return TrainingOverview(
+    grid = result.get("grid")
+    of_trees, paired = ([], grid["comparisons"]) if grid else (result["probes"], [])
+    overview = TrainingOverview(
         experiment="comparison",
-        title=" against ".join(row["name"] for row in result["rows"]),
+        title=" against ".join(each["name"] for each in (grid["models"] if grid else result["rows"])),
         source="",
         command=command,
         notes=result["notes"],
-        tables=usual_tables(result["probes"]),
-        plotted=key_measures(result["probes"]),
+        tables=usual_tables(of_trees),
+        plotted=key_measures(of_trees),
         axis="",
         claims=[],
         comparisons=[
             {"measure": each["measure"], "row": each["row"], "versus": each["versus"], "found": each}
             for each in result["comparisons"]
+            if each not in paired
         ],
     )
+    if grid:
+        overview["grid"] = grid
+    return overview
 
 
-def _names(runs: Sequence[Run]) -> list[str]:
+def _goes_in_english(models: Sequence[Run | OutsideModel], asked: Sequence[str] | None) -> bool:
+    """Runs on natural language get the probes in English only if some are asked for."""
+    runs = [model for model in models if isinstance(model, Run)]
+    if len(runs) < len(models):
+        for run in runs:
+            require_english(run)
+        return True
+    return all(takes_english(run.labels) and (bool(asked) or (asked is None and run.lexicon)) for run in runs)
+
+
+def _names(models: Sequence[Run | OutsideModel]) -> list[str]:
     """Names each run by as much of its folder's path as sets it apart."""
-    folders = [os.path.abspath(run.folder) for run in runs]  # noqa: PTH100 (follows no link)
-    common = os.path.commonpath([Path(folder).parent for folder in folders])
+
+    def folder(run: Run) -> Path:
+        return Path(os.path.abspath(run.folder))  # noqa: PTH100 (follows no link)
+
+    parents = [folder(each).parent for each in models if isinstance(each, Run)]
     names: list[str] = []
-    for number, (run, folder) in enumerate(zip(runs, folders, strict=True), 1):
-        name = Path(folder).relative_to(common).as_posix() + (", edited" if run.edited else "")
+    for number, model in enumerate(models, 1):
+        if isinstance(model, Run):
+            name = folder(model).relative_to(os.path.commonpath(parents)).as_posix()
+            name += ", edited" if model.edited else ""
+        else:
+            name = model.name
         names.append(f"{name} ({number})" if name in names else name)
     return names
 

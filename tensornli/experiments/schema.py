@@ -95,6 +95,20 @@ class ModelTable(Table):
     geometry: bool = True
 
 
+class OutsideTable(Table):
+    """`[outside.NAME]`: a model that is not trained here, and takes the probes in English. It has one of:
+
+    Attributes:
+        pretrained: The name or the folder of a Hugging Face classifier.
+        predictions: A file of its answers. `*` stands for any text, as in the names that lm_eval gives.
+        label_names: Beside either, what its labels mean, as for `probe`.
+    """
+
+    pretrained: Annotated[str, BeforeValidator(_as_text)] = ""
+    predictions: Annotated[str, BeforeValidator(_as_text)] = ""
+    label_names: Texts = []
+
+
 class Files(Table):
     """The parts of one fold. Each is a file or a list of files or, from Python, data in memory."""
 
@@ -182,6 +196,10 @@ class TrainingStudy(Study):
         imports: Python files to run first, which register models.
         seeds: How many to train on each fold.
         probes: The names or the files of the probes to put to every row that can take them.
+        outside: The models that are not trained here. With any, `data` and `models` may be left out.
+        probe_seed: Chooses the sample of the named probes in English.
+        max_pairs: How many pairs each probe in English has.
+        vocabulary: Theirs, if not all three, or the data's own lexicon.
         tables: For each table's title, the measures in its columns. By default, accuracy and the probes.
         plotted: The measures that are drawn with a dot for each run. By default, likewise.
         pictured: If the geometry is measured, the rows whose geometry is drawn. By default, all.
@@ -202,6 +220,10 @@ class TrainingStudy(Study):
     probes: Texts = []
     data: Annotated[dict[str, DataTable], Field(min_length=1)]
     models: Annotated[dict[str, ModelTable], Field(min_length=1)]
+    outside: dict[str, OutsideTable] = {}
+    probe_seed: Annotated[int, Field(ge=0)] = 0
+    max_pairs: Count | None = None
+    vocabulary: str | None = None
     defaults: ModelTable = ModelTable()
     tables: dict[str, Annotated[Texts, Field(min_length=1)]] = {}
     plotted: Texts = []
@@ -215,6 +237,13 @@ class TrainingStudy(Study):
     comparisons: list[Comparison] | None = None
     learnt_at: Annotated[float, Field(gt=0, le=1)] | None = None
     findings: Texts = []
+
+
+class OutsideStudy(TrainingStudy):
+    """A study of outside models alone, which trains nothing."""
+
+    data: dict[str, DataTable] = {}
+    models: dict[str, ModelTable] = {}
 
 
 class MethodComparison(Table):

@@ -19,7 +19,7 @@ from pydantic_core import ErrorDetails
 
 from tensornli.base.errors import InputError, excerpt
 from tensornli.base.files import PathLike, read_lines
-from tensornli.experiments.schema import CompositionStudy, Study, TrainingStudy, UnknownKeyError
+from tensornli.experiments.schema import CompositionStudy, OutsideStudy, Study, TrainingStudy, UnknownKeyError
 
 Key = Sequence[str | int]
 """The way from the top of a study to one of its values, as in `("models", "lstm", "max_epochs")`."""
@@ -72,6 +72,8 @@ class StudyFile:
         """Checks the name and the type of every key, and gives the study."""
         if self.content.get("kind") == "composition":
             return self._validated(CompositionStudy)
+        if self.content.get("outside") and not {"data", "models"} & self.content.keys():
+            return self._validated(OutsideStudy)
         return self._validated(TrainingStudy)
 
     def name_of(self, study: Study) -> str:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from tensornli.analysis.answering.runs import takes_english
 from tensornli.base.errors import DataWarning, InputError, unknown
 from tensornli.base.files import PathLike
 from tensornli.data.data_lexicon import lexicon_of
 from tensornli.experiments import tuning
+from tensornli.experiments.english_grid import EnglishGrid
 from tensornli.experiments.findings import fill_in
 from tensornli.experiments.options import Options
 from tensornli.experiments.references import check_references, named_measures
@@ -22,9 +24,13 @@ from tensornli.experiments.study_file import StudyFile
 from tensornli.experiments.user_code import import_models
 from tensornli.experiments.usual_measures import PROBE_NOTE, every_comparison, key_measures, usual_tables
 from tensornli.experiments.verdicts import judge, published_claims
+from tensornli.reporting.law_grid_items import grid_notes
 from tensornli.reporting.results import MeasuredRow, TrainingResult
+from tensornli.tasks.english.law_table import LAWS
 from tensornli.tasks.probe_lookup import UnsuitableProbeError, find_probe
 from tensornli.tasks.probes import PROBES
+from tensornli.training import hosts
+from tensornli.training.network import Network
 
 
 class TrainingExperiment:
@@ -47,16 +53,32 @@ class TrainingExperiment:
             if row.vectors is not True or options.vectors
         ]
         self._probes_of_row: dict[str, dict[str, PathLike]] = {}
+        self._english: EnglishGrid | None = None
 
     def check(self) -> None:
         """Reads all the data, and checks it against every row and probe before anything is trained."""
-        if not self.runners:
+        if self.rows and not self.runners:
             raise InputError(f"the experiment {self.name} needs --vectors=FILE, such as GloVe's")
+        networks = {}
+        for runner in self.runners:
+            with self.file.at("models", runner.row.model_key):
+                networks[runner.row.name] = runner.check()
+        in_english = {
+            name: (lexicon_of(runner.folds[0].train), network.vocabulary)
+            for runner, (name, network) in zip(self.runners, networks.items(), strict=True)
+            if takes_english(network.labels)
+        }
+        if self.study.outside or (self.study.probes and len(in_english) == len(networks)):
+            self._english = EnglishGrid(self.study, self.file, in_english, self.options.progress)
+            takes_trees = len(in_english) < len(networks)
+            self.probes = {name: name for name in self.probes if name in PROBES and takes_trees}
+        self._check_probes(networks)
+
+    def _check_probes(self, networks: Mapping[str, Network]) -> None:
+        """Finds the probes of trees that each row can take. Each must suit some row."""
         refusals: dict[str, UnsuitableProbeError] = {}
         for runner in self.runners:
-            row, train = runner.row, runner.folds[0].train
-            with self.file.at("models", row.model_key):
-                network = runner.check()
+            row, train, network = runner.row, runner.folds[0].train, networks[runner.row.name]
             taken = self._probes_of_row[row.name] = {}
             for name, source in self.probes.items():
                 with self.file.at("probes"):
@@ -79,7 +101,7 @@ class TrainingExperiment:
         """Gives what `experiment.json` stores. Hosts after the first get `None`."""
         study = self.study
         rows = [row for row in map(self._run_row, self.runners) if row]
-        if not rows:
+        if not hosts.is_first():
             return None
         comparisons = study.comparisons
         if comparisons is None:
@@ -89,7 +111,7 @@ class TrainingExperiment:
         verdicts = [claim["verdict"] for claim in claims[len(of_published) :]]
         were_run = {None, *(row.name for row in rows)}
         uses_vectors = any(runner.row.vectors is True for runner in self.runners)
-        return TrainingResult(
+        result = TrainingResult(
             experiment=self.name,
             title=study.title or self.name,
             source=study.source,
@@ -106,6 +128,10 @@ class TrainingExperiment:
             comparisons=[each for each in differences if {each["row"], each["versus"]} <= were_run],
             findings=fill_in(study.findings, rows, verdicts),
         )
+        if self._english and (grid := self._english.finish()):
+            result["grid"] = grid
+            result["notes"] += grid_notes(grid)
+        return result
 
     def _find_probes(self) -> dict[str, PathLike]:
         """Gives each probe by its name, which for a file is that of the file without its ending."""
@@ -113,11 +139,11 @@ class TrainingExperiment:
         for given in dict.fromkeys(self.study.probes):
             if given == "all":
                 probes |= {name: name for name in PROBES}
-            elif given in PROBES:
+            elif given in (*PROBES, *LAWS):
                 probes[given] = given
             elif not Path(given).suffix and not self.file.locate(given).is_file():
                 raise self.file.error(
-                    ["probes"], f"{unknown('probe', given, PROBES)}, all, or a file of pairs"
+                    ["probes"], f"{unknown('probe', given, PROBES | LAWS)}, all, or a file of pairs"
                 )
             elif (name := Path(given).stem) in (*probes, *PROBES):
                 raise self.file.error(["probes"], f"another probe is called {name!r} too; rename {given}")
@@ -136,6 +162,8 @@ class TrainingExperiment:
         trained = runner.train(chosen)
         if not trained:
             return None
+        if self._english and row.name in self._english.rows:
+            self._english.add_row(row.name, trained)
 
         groups = {
             measure.partition("/")[0] for key, measure in named_measures(study) if key[0] != "published"

@@ -3,22 +3,35 @@
 from __future__ import annotations
 
 from collections import deque
+from functools import lru_cache, reduce
 
 from tensornli.base.errors import InputError, excerpt
 from tensornli.base.tokeniser import normalise_text, tokens
 from tensornli.logic.conventions import OF_ENGLISH
 from tensornli.logic.english.readings import read_sentence
-from tensornli.logic.english.tagging import MOST_WORDS
+from tensornli.logic.english.tagging import MOST_WORDS, split_sentences
 from tensornli.logic.lexicon import ADJECTIVE, NOUN, TRANSITIVE, VERB, Lexicon
 from tensornli.logic.syntax import DETERMINER, THAT
 from tensornli.trees.tree import Tree
 
 
 def bracket_english(text: str, lexicon: Lexicon) -> Tree:
-    """Parses one English sentence into a binary tree, under its first reading. The full stop is dropped."""
-    words = tokens(normalise_text(text.strip().removesuffix(".")))
-    if not words:
+    """Parses English into a binary tree, under its first reading. Full stops only join sentences.
+
+    Examples:
+        >>> from tensornli.logic.lexicon import task_lexicon
+        >>> print(bracket_english("Ann sings. no dog barks.", task_lexicon()))
+        ( ( Ann sings ) ( . ( ( No dog ) barks ) ) )
+    """
+    sentences = split_sentences(tokens(normalise_text(text.strip().removesuffix("."))))
+    if not sentences:
         raise InputError("it is empty")
+    trees = (_bracket_sentence(words, lexicon) for words in sentences)
+    return reduce(lambda before, tree: Tree.pair(before, Tree.pair(".", tree)), trees)
+
+
+@lru_cache(maxsize=1 << 16)
+def _bracket_sentence(words: tuple[str, ...], lexicon: Lexicon) -> Tree:
     return read_sentence([words[0][0].upper() + words[0][1:], *words[1:]], lexicon, OF_ENGLISH)[0].tree
 
 

@@ -10,6 +10,7 @@ from typing import NotRequired, TypedDict, cast, final
 
 from tensornli.analysis.comparison import Difference, Verdict
 from tensornli.analysis.explain import SalientSentence
+from tensornli.analysis.law_grid import LawGrid
 from tensornli.analysis.measure_names import is_of_a_probe, nest, summaries_by_path
 from tensornli.distributional.scoring.paired import PairedDifference
 from tensornli.distributional.scoring.phrase_ranks import PhraseRanks
@@ -229,6 +230,7 @@ class TrainingOverview(ExperimentHeader):
         axis: The name of the rows' `x`, if they make a sweep.
         claims: Each claim about rows that were run.
         comparisons: Each comparison of rows that were run.
+        grid: If there are probes in English: the results of the rows and of any outside models on those.
     """
 
     tables: dict[str, list[str]]
@@ -237,6 +239,7 @@ class TrainingOverview(ExperimentHeader):
     axis: str
     claims: list[JudgedClaim]
     comparisons: list[MeasuredComparison]
+    grid: NotRequired[LawGrid]
 
 
 @final

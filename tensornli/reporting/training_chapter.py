@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tensornli.analysis.learning_curves import curves
-from tensornli.reporting import result_plots, result_tables
+from tensornli.reporting import law_grid_items, result_plots, result_tables
 from tensornli.reporting.chapter import CaptionedFigure, Chapter, CsvRecord, SectionItem
 from tensornli.reporting.geometry_plots import CAPTIONS, picture
 from tensornli.reporting.results import MeasuredRow, TrainingOverview
@@ -55,8 +55,10 @@ class TrainingChapter(Chapter):
         return [_VERDICT_NOTE, *notes] if claims else notes
 
     def sections(self) -> dict[str, list[SectionItem]]:
-        every = {
-            "Results": list(self._results()),
+        grid = self.header.get("grid")
+        every: dict[str, list[SectionItem]] = {
+            "Results": [*(law_grid_items.grid_items(grid) if grid else ()), *self._results()],
+            "Failures": list(law_grid_items.failure_tables(grid)) if grid else [],
             "Learning": list(self._learning()),
             "Probes": list(self._probes()),
             "Geometry": list(self._geometry()),
@@ -66,13 +68,20 @@ class TrainingChapter(Chapter):
         return {heading: items for heading, items in every.items() if items}
 
     def terminal_tables(self) -> list[Table]:
-        tables = result_tables.main_tables(self.header, self.rows)
+        tables = result_tables.main_tables(self.header, self.rows) if self.rows else []
+        if grid := self.header.get("grid"):
+            return [law_grid_items.grid_table(grid), *tables]
         if self.header.get("findings"):
             return tables[:1]
         runs = result_tables.every_run(self.rows, self.header["plotted"])
         return [runs, *tables] if len(runs.rows) <= _MOST_RUNS_IN_TERMINAL else tables
 
     def records(self) -> list[CsvRecord]:
+        grid = self.header.get("grid")
+        in_english = law_grid_items.grid_records(grid, self.header["experiment"]) if grid else ()
+        return [*self._row_records(), *in_english]
+
+    def _row_records(self) -> list[CsvRecord]:
         return [
             {
                 "experiment": self.header["experiment"],
@@ -109,6 +118,8 @@ class TrainingChapter(Chapter):
 
     def _results(self) -> Iterator[SectionItem]:
         rows, plotted = self.rows, self.header["plotted"]
+        if not rows:  # All the models are from outside.
+            return
         yield from result_tables.main_tables(self.header, rows)
         if any(row.figures_under("by_size") for row in rows):
             caption = "The last size stands for it and all larger."
@@ -162,6 +173,9 @@ class TrainingChapter(Chapter):
         yield from worst_errors
 
     def _details(self) -> Iterator[SectionItem]:
-        yield result_tables.every_run(self.rows, self.header["plotted"])
+        if grid := self.header.get("grid"):
+            yield from law_grid_items.breakdown_tables(grid)
+        if self.rows:
+            yield result_tables.every_run(self.rows, self.header["plotted"])
         if (tried := result_tables.trials(self.rows)).rows:
             yield tried

@@ -4,7 +4,7 @@
   `sampling` draws balanced pairs; `languages` and `quantifier_sentences` hold the quantified sentences.
   `fragments` makes sentences from a user's lexicon, and `wording` puts them into English.
 - Probes: `probes` names them, `laws/` builds them, and `probe_files` reads a user's own.
-  `own_language` gives them the words of a run's own lexicon.
+  `own_language` gives them the words of a run's own lexicon, and `english/` has them for any model.
 - `auditing/` checks labels and leaks, and `baselines` scores what needs no comparison of the sentences.
 
 To add a task, write a file in `generators/` that defines a `task.Task`, and name it in

@@ -14,6 +14,7 @@ from tensornli.data.vocabulary import Vocabulary
 from tensornli.logic.lexicon import Lexicon, task_lexicon
 from tensornli.logic.oracle import Oracle, task_oracle
 from tensornli.logic.relations import RELATIONS
+from tensornli.tasks.english.law_table import LAWS
 from tensornli.tasks.languages import LANGUAGES, Language
 from tensornli.tasks.own_language import language_of
 from tensornli.tasks.probe_files import read_probe
@@ -51,6 +52,10 @@ def find_probe(
         The probe's name, and the probe, with its pairs and its control spelt as the vocabulary has it.
     """
     name = FRAME_NAME if isinstance(source, Frame) else os.fspath(source)
+    if name in LAWS and name not in PROBES:
+        raise UnsuitableProbeError(
+            f"{place}: {name} is only in English, which needs a run on three-way labels"
+        )
     if name not in (*PROBES, FRAME_NAME) and not os.path.exists(name):  # noqa: PTH110 (never raises)
         raise InputError(f"{unknown('probe', name, PROBES)}, a file of pairs or, as a flag, all")
     if tuple(labels) != RELATIONS:

@@ -11,6 +11,7 @@ TASKS = {
     "propositional": "tensornli.tasks.generators.propositional:TASK",
     "join": "tensornli.tasks.generators.join:TASK",
     "modifiers": "tensornli.tasks.generators.fragment:MODIFIERS",
+    "english": "tensornli.tasks.generators.english:TASK",
     "own": "tensornli.tasks.generators.fragment:OWN",
 }
 DEFAULT_TASK, OWN_TASK = "quantifiers", "own"  # A lexicon puts the second in place of the first.

@@ -11,6 +11,8 @@ from pathlib import Path
 
 import jax
 
+from tensornli.base.files import cache_folder
+
 # An option that no longer has JAX's own default was chosen by the user, or by an earlier call.
 _JAX_DEFAULTS = {
     "jax_num_cpu_devices": -1,
@@ -48,8 +50,7 @@ def _use_compilation_cache() -> None:
     if _is_chosen("jax_compilation_cache_dir"):
         return
     with contextlib.suppress(OSError, RuntimeError):  # Without a writable home, compile each time.
-        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tensornli" / "xla"
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder = cache_folder("xla")
         if os.access(folder, os.W_OK):
             jax.config.update("jax_compilation_cache_dir", str(folder))
             _set_unless_chosen("jax_persistent_cache_min_compile_time_secs", 0.1)

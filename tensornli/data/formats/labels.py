@@ -38,10 +38,10 @@ def interpret_labels(
     Returns:
         The label for each spelling. It is `NO_LABEL` for those that mean none.
     """
-    labels = {spelling: _normalise(spelling) for spelling in first_lines}
-    names, renamings = _parse_label_names(reading.label_names)
+    labels = {spelling: normalise_label(spelling) for spelling in first_lines}
+    names, renamings = parse_label_names(reading.label_names)
     found = set(labels.values()) - {NO_LABEL}
-    names = names or list(map(_normalise, file.class_names))
+    names = names or list(map(normalise_label, file.class_names))
     if not names and _are_numbered_nli_labels(found, file) and found.isdisjoint(renamings):
         names = list(THREE_WAY)
         order = ", ".join(f"{number} is {name}" for number, name in enumerate(names))
@@ -67,18 +67,18 @@ def interpret_labels(
     return meanings
 
 
-def _parse_label_names(text: str) -> tuple[list[str], dict[str, str]]:
+def parse_label_names(text: str) -> tuple[list[str], dict[str, str]]:
     """Reads `--label_names` as the names of the numbers from 0, or else as pairs of an old and a new name.
 
     Examples:
-        >>> _parse_label_names("<,=,>"), _parse_label_names("E=yes,==same")
+        >>> parse_label_names("<,=,>"), parse_label_names("E=yes,==same")
         ((['<', '=', '>'], {}), ([], {'e': 'yes', '=': 'same'}))
     """
     entries = text.split(",") if text else []
     pairs = [found for entry in entries if (found := _RENAMING.fullmatch(entry.strip()))]
     if len(pairs) < len(entries):
-        return list(map(_normalise, entries)), {}
-    return [], {_normalise(pair["old"]): _normalise(pair["new"]) for pair in pairs}
+        return list(map(normalise_label, entries)), {}
+    return [], {normalise_label(pair["old"]): normalise_label(pair["new"]) for pair in pairs}
 
 
 def _usual_spellings(labels: set[str]) -> dict[str, str]:
@@ -123,11 +123,11 @@ def _check_label(spelling: str, label: str, names: Collection[str], place: str) 
         raise LayoutError(f"{place}: the label {excerpt(spelling)} is a score; see --label_column")
 
 
-def _normalise(spelling: str) -> str:
+def normalise_label(spelling: str) -> str:
     """Undoes the ways in which typists and spreadsheets vary a label.
 
     Examples:
-        >>> [_normalise(each) for each in ("Not  Entailment.", "2.0", "−1", "N/A", "'=")]
+        >>> [normalise_label(each) for each in ("Not  Entailment.", "2.0", "−1", "N/A", "'=")]
         ['not entailment', '2', '-1', '-', '=']
     """
     visible = "".join(each for each in spelling if unicodedata.category(each) != "Cf")

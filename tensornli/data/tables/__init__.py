@@ -9,7 +9,8 @@
 | `frames` | Parquet, a pandas frame, a Hugging Face data set |
 
 `columns` finds the columns that the user's `options` name, or else those with known headings. What the
-headings are, and what a cell means, is left to the caller.
+headings are, and what a cell means, is left to the caller. `records` does all that for a table whose
+columns have fixed names.
 
 To add a container, write a function that makes a `Table`, and call it from `opening`.
 """

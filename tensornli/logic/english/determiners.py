@@ -58,6 +58,7 @@ WORDS = {
     "both": Quantifier(Determiner(ALL.bounds + _TWO.bounds), _TWO, PLURAL, then_says=ALL),
     "neither": Quantifier(Determiner(NO.bounds + _TWO_EXCEPTIONS), _TWO, SINGULAR, then_says=NO),
     "some": Quantifier(SOME),
+    "one or more": Quantifier(SOME, number=PLURAL),
     "a": Quantifier(SOME, number=SINGULAR),
     "an": Quantifier(SOME, number=SINGULAR),
     "a certain": Quantifier(SOME, number=SINGULAR),

@@ -258,8 +258,9 @@ class _Rules:
         return _negated_if(is_unable, entry)
 
     def auxiliary(self, *words: int | None) -> bool:
-        """Says whether it denies what follows."""
-        return any({"NOT", "FAIL"} & self.tokens[word].usual for word in words if word is not None)
+        """Says whether it denies what follows. In "does not fail to", the two negations cancel."""
+        negations = [word for word in words if word is not None and {"NOT", "FAIL"} & self.tokens[word].usual]
+        return len(negations) == 1
 
     def intransitive(self, verb: int, particle: int | None) -> Action:
         formula = self._entry(VERB, self._verb(verb, particle))

@@ -1,0 +1,176 @@
+"""The answers of a Hugging Face classifier for natural language inference.
+
+PyTorch and transformers belong to the extra `pretrained`, and are slow to load, so they are imported late.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from importlib.util import find_spec
+from itertools import groupby
+from typing import Any
+
+from scipy import special
+from tqdm.auto import tqdm
+
+from tensornli.analysis.answering.answers import Answers, LabelReader, outside_answers
+from tensornli.analysis.answering.stored_logits import StoredLogits
+from tensornli.base.errors import InputError, excerpt
+from tensornli.base.files import PathLike
+from tensornli.data.formats.options import Reading
+from tensornli.logic.verdict import ENTAILMENT
+from tensornli.tasks.english.probe import EnglishProbe
+
+_PAIRS_IN_A_BATCH = 32
+
+Tokens = Mapping[str, list[int]]  # What the tokeniser makes of one pair, by the name of the model's argument.
+
+
+class Pretrained:
+    """A Hugging Face classifier of premises and hypotheses, which `probe` and `compare` take.
+
+    It runs on a GPU if PyTorch finds one. Code that comes with a model is never run. Its logits are kept in
+    the user's cache folder, so the same call again resumes.
+
+    Args:
+        source: Its name on the hub, or its folder.
+        name: What results call it. By default, `source`.
+        label_names: The meaning of each output, in order, if its configuration does not say.
+        progress: Show progress on standard error.
+
+    Raises:
+        InputError: If the extra `pretrained` is missing, or the model cannot be found or has other labels.
+    """
+
+    def __init__(
+        self,
+        source: PathLike,
+        name: str | None = None,
+        label_names: str | Sequence[str] = "",
+        progress: bool = True,
+    ) -> None:
+        self._source, self._progress = os.fspath(source), progress
+        self.name = name or self._source
+        reader = LabelReader(Reading.of(label_names=label_names).label_names)
+        if not (find_spec("torch") and find_spec("transformers")):
+            raise InputError('a pretrained model needs the extra `pretrained`: pip install ".[pretrained]"')
+        import transformers
+
+        with self._loading():
+            self._config = transformers.AutoConfig.from_pretrained(self._source, trust_remote_code=False)
+        self._labels = self._read_labels(reader)
+
+    def answer(self, probe: EnglishProbe) -> Answers:
+        """Loads the weights, and classifies the pairs that it has not classified before.
+
+        Args:
+            probe: The pairs.
+
+        Returns:
+            Its answers, with their probabilities.
+        """
+        tokeniser, model = self._load()
+        inputs = [dict(tokeniser(pair.premise, pair.hypothesis, verbose=False)) for pair in probe.pairs]
+        limit = min(tokeniser.model_max_length, getattr(self._config, "max_position_embeddings", 10**9))
+        for pair, each in zip(probe.pairs, inputs, strict=True):
+            if _length(each) > limit:
+                raise InputError(
+                    f"{probe.name}: id {excerpt(pair.id)} has more than {self.name}'s {limit} tokens"
+                )
+
+        store = StoredLogits(_checksum(model))
+        logits = store.read()
+        to_do = {key: each for each in inputs if (key := json.dumps(each)) not in logits}
+        # A model without a padding token refuses batches, even those that need no padding.
+        size = _PAIRS_IN_A_BATCH if getattr(self._config, "pad_token_id", None) is not None else 1
+        done = len(inputs) - len(to_do)
+        with tqdm(
+            desc=self.name, total=len(inputs), initial=done, unit="pair", disable=not self._progress
+        ) as bar:
+            for batch in _batches_of_one_length(list(to_do.values()), size):
+                found = dict(zip(map(json.dumps, batch), _classify(model, batch), strict=True))
+                store.write(found)
+                logits |= found
+                bar.update(len(batch))
+        rows = special.softmax([logits[json.dumps(each)] for each in inputs], axis=1)
+        reader = LabelReader(",".join(self._labels))
+        return outside_answers(
+            self.name, [reader.reply({str(n): x for n, x in enumerate(row)}) for row in rows]
+        )
+
+    def _read_labels(self, reader: LabelReader) -> list[str]:
+        stored = [self._config.id2label[number] for number in range(self._config.num_labels)]
+        labels = [reader.label(name) or "" for name in reader.names or stored]
+        if len(labels) != len(stored):
+            raise InputError(
+                f"{self._source}: has {len(stored)} outputs, and --label_names names {len(labels)}"
+            )
+        if not all(labels) or ENTAILMENT not in labels:
+            raise InputError(
+                f"{self._source}: its configuration calls its outputs {excerpt(', '.join(stored))}. If it "
+                "classifies inferences, give their order, as in --label_names=entailment,neutral,contradiction; "
+                "for a language model, see --lm_eval"
+            )
+        return labels
+
+    def _load(self) -> tuple[Any, Any]:
+        import torch
+        import transformers
+
+        with self._loading():
+            tokeniser = transformers.AutoTokenizer.from_pretrained(self._source, trust_remote_code=False)
+            model, report = transformers.AutoModelForSequenceClassification.from_pretrained(
+                self._source, trust_remote_code=False, output_loading_info=True
+            )
+        if report["missing_keys"]:
+            raise InputError(
+                f"{self._source}: has no trained weights for {min(report['missing_keys'])}, so it is no "
+                "classifier; for a language model, see --lm_eval"
+            )
+        if len(tokeniser) <= len(tokeniser.all_special_tokens):
+            raise InputError(f"{self._source}: has no tokeniser; save that into the same folder")
+        device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
+        return tokeniser, model.to(device).eval()
+
+    @contextlib.contextmanager
+    def _loading(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # The hub's client, safetensors and PyTorch each raise kinds of their own.
+            cause = str(error).strip().partition("\n")[0] or type(error).__name__
+            if "trust_remote_code" in str(error):
+                cause = "it needs its own code, which tensornli never runs; load it yourself, and probe a function"
+            raise InputError(f"{self._source}: cannot be loaded: {cause}") from None
+
+
+def _length(tokens: Tokens) -> int:
+    return len(tokens["input_ids"])
+
+
+def _batches_of_one_length(inputs: Sequence[Tokens], size: int) -> Iterator[Sequence[Tokens]]:
+    """No pair is padded, so no time goes to padding, and no answer depends on a pair's neighbours."""
+    for _, group in groupby(sorted(inputs, key=_length), _length):
+        alike = list(group)
+        yield from (alike[start : start + size] for start in range(0, len(alike), size))
+
+
+def _classify(model: Any, batch: Sequence[Tokens]) -> list[list[float]]:
+    import torch
+
+    arguments = {name: torch.tensor([each[name] for each in batch], device=model.device) for name in batch[0]}
+    with torch.inference_mode():
+        return model(**arguments).logits.float().tolist()
+
+
+def _checksum(model: Any) -> str:
+    """Covers the settings and every weight, so a model that was trained further never gets old answers."""
+    import torch
+
+    digest = hashlib.sha256(model.config.to_json_string().encode())
+    for weights in (*model.parameters(), *model.buffers()):
+        digest.update(weights.detach().cpu().contiguous().reshape(-1).view(torch.uint8).numpy())
+    return digest.hexdigest()

@@ -1,0 +1,74 @@
+"""Several models on the same pairs in English, with paired differences."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping
+from itertools import combinations
+from typing import TypedDict
+
+from tensornli.analysis.answering.answers import Answers
+from tensornli.analysis.comparison import Difference
+from tensornli.analysis.english_scores import english_result
+from tensornli.analysis.probe_results import ProbeResult
+from tensornli.analysis.probe_scores import MAIN_SCORES, Scorer
+from tensornli.analysis.resampling import paired_difference
+from tensornli.base.corrections import correct_together
+from tensornli.tasks.english.law_table import EVERY_LAW
+from tensornli.tasks.english.probe import EnglishProbe
+
+
+class NamedDifference(Difference):
+    """The figure `measure` of the model called `row`, less that of `versus`, with the keys of `Difference`."""
+
+    measure: str
+    row: str
+    versus: str
+
+
+class GridModel(TypedDict):
+    """A model's result under its name. `trained_here` says whether it is one of our runs."""
+
+    name: str
+    trained_here: bool
+    result: ProbeResult
+
+
+class LawGrid(TypedDict):
+    """Each model's result on one probe, and the differences between every two.
+
+    Those are in the main scores of the whole probe, such as `probes/all/success`, and in `both` for each law.
+    """
+
+    probe: str
+    models: list[GridModel]
+    comparisons: list[NamedDifference]
+
+
+def law_grid(probe: EnglishProbe, answers: Mapping[str, Answers], runs: Collection[str]) -> LawGrid:
+    """Scores the answers of each named model. `runs` are the names of those that we trained."""
+    scorers = {name: Scorer(probe.pairs, each) for name, each in answers.items()}
+    comparisons = [
+        each for names in combinations(scorers, 2) for each in _differences(probe, scorers, *names)
+    ]
+    correct_together(comparisons)
+    models = [
+        GridModel(name=name, trained_here=name in runs, result=english_result(probe.name, scorer))
+        for name, scorer in scorers.items()
+    ]
+    return LawGrid(probe=probe.name, models=models, comparisons=comparisons)
+
+
+def _differences(
+    probe: EnglishProbe, scorers: Mapping[str, Scorer], row: str, versus: str
+) -> Iterator[NamedDifference]:
+    """Compares two models on the pairs that neither was trained on."""
+    first, second, laws = scorers[row], scorers[versus], probe.laws
+    questions = [(EVERY_LAW if laws[1:] else laws[0], score) for score in MAIN_SCORES]
+    if laws[1:]:
+        questions += [(law, "both" if first.main["both"][1].any() else "success") for law in laws]
+    for law, score in questions:
+        (values, scored), (other_values, other_scored) = first.main[score], second.main[score]
+        common = scored & other_scored & ((first.column("law") == law) | (law == EVERY_LAW))
+        if common.any():
+            found = paired_difference(values[:, common], other_values[:, common], first.templates[common])
+            yield {"measure": f"probes/{law}/{score}", "row": row, "versus": versus, **found}

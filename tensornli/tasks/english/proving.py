@@ -1,0 +1,98 @@
+"""Proving the label of an English pair, and explaining it."""
+
+from __future__ import annotations
+
+from functools import cache, lru_cache
+
+from tensornli.logic.conventions import Conventions
+from tensornli.logic.lexicon import Lexicon, own_lexicon
+from tensornli.logic.oracle import Oracle
+from tensornli.logic.pairs import EnglishPair
+from tensornli.logic.relate import countermodel
+from tensornli.logic.verdict import ENTAILMENT, LABEL_CASES
+from tensornli.tasks.english.probe import ProbePair
+from tensornli.tasks.english.vocabularies import Vocabulary
+
+# Readers differ on these. A label must hold whichever way they take.
+_WAYS_TO_READ = (
+    Conventions(restrictors="none"),
+    Conventions(restrictors="all"),
+    Conventions(restrictors="none", some="exclusive"),
+    Conventions(restrictors="all", some="exclusive"),
+    Conventions(restrictors="none", verb_negation="narrow"),
+)
+
+
+def read(premise: str, hypothesis: str, lexicon: Lexicon, way: Conventions = _WAYS_TO_READ[0]) -> EnglishPair:
+    """Reads a pair. By default no noun is assumed to have a member."""
+    return EnglishPair([premise], hypothesis, _oracle(lexicon, way))
+
+
+def label_of(pair: EnglishPair) -> str | None:
+    """Gives the three-way label, or `None` if the pair is undecided or has several readings."""
+    return None if pair.readings else pair.decide(LABEL_CASES).label
+
+
+def usual_label(premise: str, hypothesis: str, lexicon: Lexicon | None) -> str | None:
+    """Gives the label under the default conventions. Without a lexicon, no word is related to another."""
+    return label_of(read(premise, hypothesis, lexicon or _no_words(), Conventions()))
+
+
+def holds_for_every_reader(label: str, premise: str, hypothesis: str, vocabulary: Vocabulary) -> bool:
+    """Says whether a label is proved under every convention, and without the relations between the words.
+
+    Knowing those relations must not change it either. Only an implausible hypothesis may go against them.
+    """
+    proved = set()
+    for way in _WAYS_TO_READ:
+        pair = read(premise, hypothesis, vocabulary.unrelated, way)
+        if len(pair.meanings) != 1 or pair.hypothesis_words.keys() - pair.premise_words.keys():
+            return False
+        question = (pair.meanings[0].formulas, pair.meanings[0].assumed)
+        if question not in proved and label_of(pair) != label:
+            return False
+        proved.add(question)
+    if not any(vocabulary.lexicon.related_to(word) for word in pair.words):
+        return True
+    believed = usual_label(premise, hypothesis, vocabulary.lexicon)
+    return believed == label or (vocabulary.common_sense is not None and believed != ENTAILMENT)
+
+
+def is_plausible(hypothesis: str, vocabulary: Vocabulary) -> bool:
+    """Says whether a sentence is true in the vocabulary's world of common sense, which it must have."""
+    assert vocabulary.common_sense is not None
+    readings = read(hypothesis, hypothesis, vocabulary.unrelated).meanings
+    return any(vocabulary.common_sense.holds(reading.formulas[1]) for reading in readings)
+
+
+def explain(pair: ProbePair) -> str:
+    """Gives the proof of an entailment, or else a world that shows that it is none."""
+    read_pair = read(pair.premise, pair.hypothesis, _no_words(), Conventions())
+    verdict = read_pair.decide(LABEL_CASES)
+    if verdict.label != pair.label:
+        return f"{pair.rule} The logic does not confirm this label without knowing the words.".lstrip()
+    if found := countermodel(verdict, ENTAILMENT, read_pair):
+        return f"Here the premises are true and the hypothesis is false. {' '.join(found['world'])}"
+    steps = [f"It follows from: {_needed_premises(pair)}", pair.rule, "The prover finds no countermodel."]
+    return " ".join(filter(None, steps))
+
+
+def _needed_premises(pair: ProbePair) -> str:
+    """Drops each premise without which the hypothesis still follows."""
+    kept = [f"{each.removesuffix('.')}." for each in pair.premise.split(". ")]
+    for sentence in list(kept):
+        others = [each for each in kept if each != sentence]
+        if others and usual_label(" ".join(others), pair.hypothesis, None) == ENTAILMENT:
+            kept = others
+    return " ".join(kept)
+
+
+@lru_cache(maxsize=64)
+def _oracle(lexicon: Lexicon, conventions: Conventions) -> Oracle:
+    return Oracle(lexicon, conventions=conventions, english=True)
+
+
+@cache
+def _no_words() -> Lexicon:
+    """A lexicon must declare something, and English has no use for a proposition."""
+    return own_lexicon(["propositions: p"], "no lexicon")

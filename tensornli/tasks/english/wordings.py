@@ -1,0 +1,172 @@
+"""From a form's sentence to English, in several wordings.
+
+| Tree | English |
+|---|---|
+| `((all N1) V1)`, `(P1 V1)` | Every baker swims. Ann swims. |
+| `(not SENTENCE)`, `((if SENTENCE) SENTENCE)` | It is not the case that ... If ..., then ... |
+| `(there N1)` | There is at least one baker. |
+| `(not N1)`, `(N1 (that V1))` | non-baker, baker that swims |
+| `(not V1)`, `(be N1)` | does not swim, is a baker |
+| `(T1 (no N1))`, `(V1 (and V2))` | admires no baker, swims and sings |
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import TypeAlias
+
+from tensornli.logic.english.morphology import inflected
+from tensornli.trees.tree import Tree
+
+Phrase: TypeAlias = "str | tuple[Phrase, Phrase]"  # A tree as nested pairs, which `match` can take apart.
+
+_WITH_A_SINGULAR = ("every", "each", "not every", "at least one", "at most one")
+# After any other subject, people read "does not" in two ways, as in "All dogs do not bark".
+_BEFORE_DOES_NOT = ("some", "two", "three")
+
+
+@dataclass(frozen=True)
+class Wording:
+    """One way to say each construction.
+
+    Attributes:
+        determiners: The English for each determiner.
+        no_takes_plural: Whether it is "no bakers swim" or "no baker swims".
+        denials: What negates a sentence, and what negates that again.
+        conditional: Has `{0}` for the antecedent and `{1}` for the consequent.
+        always_fails: Whether a verb is negated by "fails to" even where "does not" would be clear.
+    """
+
+    determiners: Mapping[str, str]
+    no_takes_plural: bool = False
+    denials: tuple[str, str] = ("it is not the case that", "it is not true that")
+    conditional: str = "if {0}, then {1}"
+    always_fails: bool = False
+
+    def write(self, sentence: Tree, words: Mapping[str, str]) -> str:
+        """Puts a sentence into English.
+
+        Args:
+            sentence: A tree of a form.
+            words: The lemma for each of its slots.
+
+        Examples:
+            >>> from tensornli import parse_tree
+            >>> sentence = parse_tree("((all (N1 (that (not (be N2))))) (not V1))")
+            >>> words = {"N1": "mouse", "N2": "owl", "V1": "fly"}
+            >>> WORDINGS["every"].write(sentence, words)
+            'Every mouse that is not an owl fails to fly.'
+            >>> WORDINGS["all"].write(sentence, words)
+            'All mice that are not owls fail to fly.'
+        """
+        nested: Phrase = sentence.fold(lambda word: word, lambda left, right: (left, right))
+        text = _Writer(self, words).sentence(nested)
+        return f"{text[0].upper()}{text[1:]}."
+
+
+@dataclass(frozen=True)
+class _Writer:
+    wording: Wording
+    words: Mapping[str, str]
+
+    def sentence(self, phrase: Phrase) -> str:
+        first_denial, second_denial = self.wording.denials
+        match phrase:
+            case ("not", ("not", denied)):
+                return f"{first_denial} {second_denial} {self.sentence(denied)}"
+            case ("not", denied):
+                return f"{first_denial} {self.sentence(denied)}"
+            case (("if", antecedent), consequent):
+                return self.wording.conditional.format(self.sentence(antecedent), self.sentence(consequent))
+            case ("there", noun):
+                return f"there is at least one {self.nominal(noun, is_plural=False)}"
+            case (str(name), predicate):
+                return f"{self.words[name]} {self.verb_phrase(predicate, is_plural=False)}"
+            case ((str(determiner), noun), predicate):
+                is_plural, fails = self._takes_plural(determiner), determiner not in _BEFORE_DOES_NOT
+                return f"{self.noun_phrase(determiner, noun)} {self.verb_phrase(predicate, is_plural, fails)}"
+        raise ValueError(f"not a sentence: {phrase}")
+
+    def noun_phrase(self, determiner: str, noun: Phrase) -> str:
+        return f"{self.wording.determiners[determiner]} {self.nominal(noun, self._takes_plural(determiner))}"
+
+    def nominal(self, phrase: Phrase, is_plural: bool) -> str:
+        match phrase:
+            case ("not", noun):
+                return f"non-{self.nominal(noun, is_plural)}"
+            case (noun, ("that", clause)):
+                return f"{self.nominal(noun, is_plural)} that {self.verb_phrase(clause, is_plural)}"
+            case str(slot):
+                *modifiers, head = self.words[slot].split()
+                return " ".join([*modifiers, _form_of(head, "NNS") if is_plural else head])
+        raise ValueError(f"not a noun: {phrase}")
+
+    def verb_phrase(self, phrase: Phrase, is_plural: bool, fails: bool = False) -> str:
+        """`fails` says that a negation must be "fails to". A verb's plural is also its infinitive."""
+        do, fail, be = ("do", "fail", "are") if is_plural else ("does", "fails", "is")
+        match phrase:
+            case ("be", noun):
+                return f"{be} {self._predicate_noun(noun, is_plural)}"
+            case ("not", ("be", noun)):
+                return f"{be} not {self._predicate_noun(noun, is_plural)}"
+            case ("not", ("not", verb)):
+                return f"{do} not fail to {self.verb_phrase(verb, is_plural=True)}"
+            case ("not", verb):
+                negation = f"{fail} to" if fails or self.wording.always_fails else f"{do} not"
+                return f"{negation} {self.verb_phrase(verb, is_plural=True)}"
+            case (first, ("and", second)):
+                return f"{self.verb_phrase(first, is_plural)} and {self.verb_phrase(second, is_plural)}"
+            case (verb, (str(determiner), noun)):
+                return f"{self.verb_phrase(verb, is_plural)} {self.noun_phrase(determiner, noun)}"
+            case str(slot):
+                head, *particles = self.words[slot].split()
+                return " ".join([head if is_plural else _form_of(head, "VBZ"), *particles])
+        raise ValueError(f"not a verb phrase: {phrase}")
+
+    def _predicate_noun(self, noun: Phrase, is_plural: bool) -> str:
+        text = self.nominal(noun, is_plural)
+        return text if is_plural else f"{'an' if text[0] in 'aeiou' else 'a'} {text}"
+
+    def _takes_plural(self, determiner: str) -> bool:
+        if determiner == "no":
+            return self.wording.no_takes_plural
+        return self.wording.determiners[determiner] not in _WITH_A_SINGULAR
+
+
+_form_of = cache(inflected)
+
+_SINGULARS = {
+    "all": "every",
+    "not_all": "not every",
+    "some": "at least one",
+    "no": "no",
+    "most": "most",
+    "two": "at least two",
+    "three": "at least three",
+    "lt_two": "at most one",
+    "lt_three": "at most two",
+}
+_PLURALS = _SINGULARS | {
+    "all": "all",
+    "not_all": "not all",
+    "some": "one or more",
+    "lt_two": "fewer than two",
+    "lt_three": "fewer than three",
+}
+WORDINGS = {
+    "every": Wording(_SINGULARS),
+    "each": Wording(
+        _SINGULARS | {"all": "each"},
+        denials=("it is false that", "it is not the case that"),
+        conditional="{1} if {0}",
+        always_fails=True,
+    ),
+    "all": Wording(_PLURALS, no_takes_plural=True, conditional="{1}, if {0}"),
+    "some": Wording(
+        _PLURALS | {"some": "some"},
+        no_takes_plural=True,
+        denials=("it is not true that", "it is false that"),
+    ),
+}
