@@ -37,7 +37,9 @@ def test_every_name_keeps_its_arguments(released):
 
 
 def test_every_command_keeps_its_flags(released):
-    assert released["flags"].items() - surface.flags().items() == set()
+    now = surface.flags()
+    no_longer_required = {(flag, text.removesuffix("False") + "True") for flag, text in now.items()}
+    assert released["flags"].items() - now.items() - no_longer_required == set()
 
 
 def test_every_launch_file_is_there(released):

@@ -48,7 +48,9 @@ def _result(name: str, scorer: Scorer, chosen: Chosen, pattern_field: str) -> Pr
 
     result = scorer.result(name, chosen, pattern_field)
     result["by"] = {"pattern": by(pattern_field), "depth": by("depth"), "vocabulary": by("vocabulary")}
-    result["baselines"] = probe_baselines(tuple(scorer.pairs[number] for number in np.flatnonzero(chosen)))
+    result["baselines"] = probe_baselines(
+        tuple(scorer.pairs[number] for number in np.flatnonzero(chosen).tolist())
+    )
     return result
 
 
@@ -59,12 +61,12 @@ def _warn_of_good_baselines(result: ProbeResult) -> None:
         ("word overlap", baselines["word_overlap"]),
     ):
         if score and score > max(_GOOD_BASELINE, stats.binom.ppf(0.999, pairs, 0.5) / max(pairs, 1)):
-            message = f"{result['probe']}: the {name} tells {score:.0%} of its pairs from the controls, so a model may too"
+            message = f"{result['probe']}: a model may pass it without logic; the {name} scores {score:.0%}"
             warnings.warn(message, DataWarning, stacklevel=2)
 
 
 def _worst_failures(scorer: Scorer) -> list[AnsweredPair]:
-    """Lets the laws take turns. Within one, the most seeds wrong come first, then the surest, then the shortest."""
+    """Lets the laws take turns. Within one, the most seeds wrong come first, and then the surest."""
 
     def mildness(failure: AnsweredPair) -> tuple[float, float, int]:
         label, probabilities = failure["label"], failure["probabilities"] or {}

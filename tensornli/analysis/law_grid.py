@@ -18,7 +18,7 @@ from tensornli.tasks.english.probe import EnglishProbe
 
 
 class NamedDifference(Difference):
-    """The figure `measure` of the model called `row`, less that of `versus`, with the keys of `Difference`."""
+    """The figure `measure` of the model called `row`, less that of `versus`."""
 
     measure: str
     row: str

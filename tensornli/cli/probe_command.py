@@ -29,8 +29,9 @@ _PROBE_LEGEND = (
     "Exact: the share given the sound label. Consistent: that share where a rule's premises were right."
 )
 _ENGLISH_LEGEND = (
-    "Success: law pairs called entailment. Control: neutral look-alikes called so; lower is better. Both right: "
-    "a pair and its control. [95% interval]. Hypothesis, words, phrases: baselines without logic; chance is 50."
+    "Success: law pairs called entailment. Control: neutral look-alikes called so; lower is better. "
+    "Both right: a pair and its control. In brackets: the 95% interval. Hypothesis, words and phrases are "
+    "baselines that use no logic, where chance is 50."
 )
 _LINE_WIDTH, _FAILURES_SHOWN = 110, 3
 
@@ -104,16 +105,18 @@ def _show_probe(result: ProbeResult | AllProbes | ExportedProbe) -> str:
 
 
 def _show_export(result: ExportedProbe) -> str:
-    counts = f"{plural(result['pairs'], 'law pair')} and {plural(result['control_pairs'], 'control')}"
-    if "tasks" in result:
-        return f"{result['path']}: {counts}. The tasks beside it are {' and '.join(result['tasks'])}."
-    return f"{result['path']}: {counts}"
+    tasks = f". The tasks beside it are {' and '.join(result['tasks'])}." if "tasks" in result else ""
+    return f"{result['path']}: {_counts(result)}{tasks}"
+
+
+def _counts(result: ProbeResult | ExportedProbe) -> str:
+    return f"{plural(result['pairs'], 'law pair')} and {plural(result['control_pairs'], 'control')}"
 
 
 def _show_english(result: ProbeResult) -> str:
     from tensornli.reporting.law_grid_items import breakdown_table, laws_table
 
-    heading = f"{trained_as(result)}: {plural(result['pairs'], 'law pair')} and {plural(result['control_pairs'], 'control')}"
+    heading = f"{trained_as(result)}: {_counts(result)}"
     if seen := result["trained_on"] + result["control_trained_on"]:
         heading += f", without {seen:,} seen in training"
     if result["unanswered"]:

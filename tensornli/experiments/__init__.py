@@ -7,7 +7,8 @@
 - Its data: `study_data.py`, and `public_folds.py` for the public sets.
 - Running it: `training_experiment.py` takes each row through `runner.py`, which tunes it (`tuning.py`) and
   trains it into the folders that `run_folders.py` names, and through `row_figures.py`. `verdicts.py` and
-  `findings.py` then say what was found. `english_grid.py` puts rows and outside models to the probes in English.
+  `findings.py` then say what was found.
+  `english_grid.py` puts rows and outside models to the probes in English.
 - `composition_experiment.py` builds word spaces and scores them, and trains no network.
 - `compare.py` compares what is already there: runs (`compare_runs.py`), figures, or scores on a benchmark.
 

@@ -60,7 +60,7 @@ def compare(
     It takes three kinds of things:
 
     - **Models**: runs or their folders, and whatever else `probe` takes. Every two are compared on the
-      probes and, if both are runs, in test accuracy. In English all get the same pairs, and the test is paired.
+      probes and, if both are runs, in test accuracy. In English the test is paired.
     - **Two summaries**, such as `evaluate(run, data)["accuracy"]`. Only `per_seed` is read, and a seed
       with `None` is left out.
     - **Two results of `similarity`** on one benchmark. They are compared by a paired bootstrap over the

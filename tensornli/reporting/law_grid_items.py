@@ -40,7 +40,7 @@ def grid_notes(grid: LawGrid) -> list[str]:
 
 
 def grid_items(grid: LawGrid) -> list[SectionItem]:
-    """Gives what a report opens with: the grid as a figure and as tables, the baselines and the differences."""
+    """Gives what a report opens with: the grid as a figure and as tables, baselines and differences."""
     caption = "Percentages. A model follows a law only if the first panel is high and the second low."
     tables = [grid_table(grid, score) for score in reversed(_scores_of(grid))]
     items: list[SectionItem] = [CaptionedFigure("Laws", caption, grid_figure(grid)), *tables]
@@ -56,7 +56,7 @@ def overall_differences(grid: LawGrid) -> Table:
 
 
 def grid_table(grid: LawGrid, score: str = "") -> Table:
-    """Makes a table with a row for each law and a column for each model: by default, of the strictest score."""
+    """Makes a table with a row for each law and a column for each model: by default, of `both`."""
     score = score or ("both" if "both" in _scores_of(grid) else "success")
     columns = [by_law(model["result"]) for model in grid["models"]]
     rows = [(law, *(share(_main_scores(each[law])[score]) for each in columns)) for law in columns[0]]

@@ -58,6 +58,7 @@ def label(text, oracle=None):
         ("Every wug blicks. Some wug is old. => Something that is old blicks.", "entailment"),
         ("Some C is B. All B are A. => All C is A.", "neutral"),
         ("Every owl fails to sing. => No owl sings.", "entailment"),
+        ("Every wug fails to glump. => No wug glumps.", "entailment"),
         ("One or more owls do not fail to sing. => No owl sings.", "contradiction"),
         ("EVERY OWL HOOTS => SOME OWL HOOTS", "entailment"),
         ("Eve doesn’t sing. => Eve sings.", "contradiction"),

@@ -7,5 +7,6 @@
 | `predictions` | A file of answers, such as the samples of lm-evaluation-harness |
 | `pretrained` | A Hugging Face classifier. `stored_logits` lets it resume. |
 
-`models` tells them apart. To add one, write a class with a `name` and an `answer` method, as `Predictions` has.
+`models` tells them apart. To add one, write a class with a `name` and an `answer`, as `Predictions` has, and
+name it there.
 """

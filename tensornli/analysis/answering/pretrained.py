@@ -112,8 +112,8 @@ class Pretrained:
         if not all(labels) or ENTAILMENT not in labels:
             raise InputError(
                 f"{self._source}: its configuration calls its outputs {excerpt(', '.join(stored))}. If it "
-                "classifies inferences, give their order, as in --label_names=entailment,neutral,contradiction; "
-                "for a language model, see --lm_eval"
+                "classifies inferences, give their order, as in "
+                "--label_names=entailment,neutral,contradiction; for a language model, see --lm_eval"
             )
         return labels
 
@@ -143,7 +143,7 @@ class Pretrained:
         except Exception as error:  # The hub's client, safetensors and PyTorch each raise kinds of their own.
             cause = str(error).strip().partition("\n")[0] or type(error).__name__
             if "trust_remote_code" in str(error):
-                cause = "it needs its own code, which tensornli never runs; load it yourself, and probe a function"
+                cause = "it needs its own code, which is never run; load it yourself, and probe a function"
             raise InputError(f"{self._source}: cannot be loaded: {cause}") from None
 
 

@@ -100,7 +100,9 @@ def _next_token(words: Sequence[str], is_first: bool, lexicon: Lexicon) -> tuple
             return closed(1, "INDEFINITE", quantifier=INDEFINITES[lower[0]])
         if lower[0] in function_words.ALSO_CONTENT_WORDS:
             categories = own | _content_word(lower[0], lexicon).usual
-            return 1, Token(words[0], categories, categories)
+            # Before a word that could be a noun, "fails to" would also pass for a verb like "talks to".
+            negates = "FAIL" in own and lower[1:2] == ["to"]
+            return 1, Token(words[0], own if negates else categories, categories)
         is_an_amount = lower[0] in function_words.AMOUNTS and lower[1:2] == ["of"]
         if own or is_an_amount or lower[0] in function_words.UNREAD or not words[0][0].isalpha():
             return closed(1, *own)

@@ -1,4 +1,4 @@
-"""How well law pairs can be told from controls without any logic. In a good probe, no better than by chance."""
+"""How well law pairs can be told from controls without logic. In a good probe, only by chance."""
 
 from __future__ import annotations
 

@@ -18,7 +18,7 @@ from tensornli.logic.lexicon import Lexicon, read_lexicon
 from tensornli.logic.verdict import ENTAILMENT, NEUTRAL
 from tensornli.tasks.english import proving
 from tensornli.tasks.english.baselines import look_alike
-from tensornli.tasks.english.forms import Form, forms_of
+from tensornli.tasks.english.forms import Form, Inference, forms_of
 from tensornli.tasks.english.law_table import EVERY_LAW, LAWS
 from tensornli.tasks.english.probe import CONTROL, LAW, EnglishProbe, ProbePair, fingerprint, require_room
 from tensornli.tasks.english.vocabularies import OWN_VOCABULARY, VOCABULARIES, Vocabulary, vocabulary_named
@@ -149,19 +149,25 @@ def _fill(
     """Gives both pairs of a form the same words, and the same order of their premises."""
     words, write = vocabulary.draw(form.law.slots, rng), WORDINGS[wording].write
     order = rng.sample(range(len(form.law.premises)), len(form.law.premises))
-    texts = [
-        (
-            " ".join(write(each.premises[place], words) for place in order),
-            write(each.hypothesis, words),
-            label,
+
+    def pair_of(inference: Inference, label: str, kind: str, rule: str) -> ProbePair:
+        premise = " ".join(write(inference.premises[place], words) for place in order)
+        hypothesis = write(inference.hypothesis, words)
+        pair = ProbePair(fingerprint([premise, hypothesis, label]), premise, hypothesis, label, kind, law)
+        return pair._replace(
+            pattern=form.pattern,
+            depth=form.law.depth,
+            vocabulary=vocabulary.name,
+            template=template,
+            rule=rule,
         )
-        for each, label in ((form.law, ENTAILMENT), (form.control, NEUTRAL))
-    ]
-    ids = [fingerprint(each) for each in texts]
-    shared = (law, fingerprint(ids), form.pattern, form.law.depth, vocabulary.name, template)
-    return ProbePair(ids[0], *texts[0], LAW, *shared, form.rule), ProbePair(
-        ids[1], *texts[1], CONTROL, *shared
+
+    valid, control = (
+        pair_of(form.law, ENTAILMENT, LAW, form.rule),
+        pair_of(form.control, NEUTRAL, CONTROL, ""),
     )
+    name = fingerprint([valid.id, control.id])
+    return valid._replace(set=name), control._replace(set=name)
 
 
 def _is_proved(candidate: PairSet, vocabulary: Vocabulary) -> bool:

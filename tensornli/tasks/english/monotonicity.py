@@ -24,8 +24,8 @@ def monotonicity() -> Iterator[Form]:
             ["((all N1) (be N2))"],
             stronger=narrow if is_upward else wide,
             weaker=wide if is_upward else narrow,
-            rule=f"Of the operators over the noun, {reversals} of {len(directions)} turn entailment round, so "
-            f"a {'wider' if is_upward else 'narrower'} noun keeps the sentence true.",
+            rule=f"Of the operators over the noun, {reversals} of {len(directions)} turn entailment round, "
+            f"so a {'wider' if is_upward else 'narrower'} noun keeps the sentence true.",
         )
 
 

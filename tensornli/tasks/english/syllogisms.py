@@ -39,13 +39,15 @@ def syllogisms() -> Iterator[Form]:
     """Yields each mood with each invalid syllogism that has its sentences' kinds, in any figure."""
     moods = {(_vowels(name), figure): name for figure, names in _MOODS.items() for name in names.split()}
     for (vowels, figure), name in moods.items():
-        major, minor, conclusion = vowels
+        major, minor, conclusion = tuple(vowels)
         existence = [f"(there {_INHABITED[name]})"] if name in _INHABITED else []
         law = _syllogism(vowels, figure, existence)
         rule = f"It is the valid syllogism {name}: {vowels.upper()} in figure {figure}."
-        for other in product(dict.fromkeys([vowels, minor + major + conclusion]), _FIGURES):
-            if other not in moods:
-                yield Form(name, law, _syllogism(*other, existence), rule)
+        for other_vowels, other_figure in product(
+            dict.fromkeys([vowels, minor + major + conclusion]), _FIGURES
+        ):
+            if (other_vowels, other_figure) not in moods:
+                yield Form(name, law, _syllogism(other_vowels, other_figure, existence), rule)
 
 
 def _vowels(name: str) -> str:

@@ -11,7 +11,7 @@ from itertools import product
 from tensornli.base.errors import unknown
 from tensornli.logic.english.vocabulary import Entry, entry_of
 from tensornli.logic.lexicon import HEADINGS, NOUN, TRANSITIVE, VERB, Lexicon, own_lexicon
-from tensornli.logic.worlds import Member, World
+from tensornli.logic.worlds import Extension, World
 
 VOCABULARIES = ("ordinary", "nonsense", "implausible")
 OWN_VOCABULARY = "lexicon"
@@ -29,7 +29,7 @@ _ORDINARY = (
 _NONSENSE = (
     "nouns: wug blicket toma zorp nilp plim snarp vorn quib drell mib tupa brin lurt",
     "verbs: gorp blick zib mork prell glump tiv sprock frell klim",
-    "transitive: pilk tulk gleeb krat tam wob",
+    "transitive: pilk tulk gleeb krat dwem wob",
 )
 
 _TYPICAL_VERBS = {
@@ -127,12 +127,12 @@ def _common_sense() -> World:
         return {number for number, kind in enumerate(things) if kind in kinds}
 
     hunts = {pair for kind, prey in _HUNTERS.items() for pair in product(members(kind), members(*prey))}
-    extensions: dict[str, set[int] | set[Member]] = {
+    extensions: dict[str, Extension] = {
         **{kind: members(kind) for kind in things},
         **{wider: members(*kinds) for wider, kinds in _CLASSES.items()},
         **{Entry(VERB, verb).name: members(kind) for kind, verb in _TYPICAL_VERBS.items()},
         **{Entry(VERB, verb).name: members(*things) for verb in _VERBS_OF_EVERYONE},
-        Entry(TRANSITIVE, "chase").name: {(hunter, prey) for hunter, prey in hunts},
+        Entry(TRANSITIVE, "chase").name: hunts,
         Entry(TRANSITIVE, "fear").name: {(prey, hunter) for hunter, prey in hunts},
     }
     return World(len(things), extensions)

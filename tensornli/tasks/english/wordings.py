@@ -61,8 +61,7 @@ class Wording:
             >>> WORDINGS["all"].write(sentence, words)
             'All mice that are not owls fail to fly.'
         """
-        nested: Phrase = sentence.fold(lambda word: word, lambda left, right: (left, right))
-        text = _Writer(self, words).sentence(nested)
+        text = _Writer(self, words).sentence(_nested(sentence))
         return f"{text[0].upper()}{text[1:]}."
 
 
@@ -133,6 +132,13 @@ class _Writer:
         if determiner == "no":
             return self.wording.no_takes_plural
         return self.wording.determiners[determiner] not in _WITH_A_SINGULAR
+
+
+def _nested(tree: Tree) -> Phrase:
+    if not tree.children:
+        return tree.words[0]
+    left, right = tree.children
+    return _nested(left), _nested(right)
 
 
 _form_of = cache(inflected)
