@@ -3,6 +3,8 @@
 from .analysis.answering.predictions import Predictions as Predictions
 from .analysis.answering.pretrained import Pretrained as Pretrained
 from .analysis.evaluation import evaluate as evaluate
+from .analysis.interventions.intervene import intervene as intervene
+from .analysis.interventions.variables import Variable as Variable
 from .analysis.negation import negation_map as negation_map
 from .analysis.node_vectors import node_vectors as node_vectors
 from .analysis.prediction import predict as predict, predict_file as predict_file

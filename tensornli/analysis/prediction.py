@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
 from typing import Any, NotRequired, TypedDict, final
 
 import numpy as np
@@ -18,12 +19,17 @@ from tensornli.data.examples import GIVEN, NO_LABEL, Dataset, Example
 from tensornli.data.formats.options import Reading
 from tensornli.data.formats.rules import ReadingRules
 from tensornli.data.formats.sentences import DEFAULT_RULE, build_trees, is_bracketed, is_tree, tokenise
+from tensornli.data.sites import Site, locate
 from tensornli.logic.bracketing import bracket_by_lexicon, bracket_english
 from tensornli.logic.lexicon import task_lexicon
 from tensornli.logic.plain import read_sentence
 from tensornli.logic.relations import RELATIONS
+from tensornli.tasks.quantifier_sentences import is_compquant
+from tensornli.training.patching import apply_patches, encode_sites
 from tensornli.training.run import Run
 from tensornli.trees.tree import Tree, parse_tree
+
+BySeed = dict[int, Float[np.ndarray, "examples classes"]]
 
 
 class Answer(TypedDict):
@@ -73,7 +79,12 @@ class RowPrediction(Answer, Explanation):
 
 @explains_wrong_arguments
 def predict(
-    run: Run, premise: Tree | str, hypothesis: Tree | str | None = None, **options: Any
+    run: Run,
+    premise: Tree | str,
+    hypothesis: Tree | str | None = None,
+    *,
+    patch: Mapping[Site, Callable[..., Any]] | None = None,
+    **options: Any,
 ) -> Prediction:
     """Asks a run about one pair of sentences, or about one sentence.
 
@@ -81,6 +92,8 @@ def predict(
         run: A trained run.
         premise: The premise, or the single sentence: a tree, a bracketed string or a plain one.
         hypothesis: The hypothesis, likewise. A run on single sentences takes none.
+        patch: For each of some nodes, a function from its vector to the one that takes its place. A node is
+            named by its bracketed phrase or, if that occurs twice, as in `("premise", (0, 1))`.
         **options: `trees` and `brackets`, as for `read_pairs`.
 
     Returns:
@@ -102,9 +115,11 @@ def predict(
         data = Dataset((Example(any_label, *pair),), "the pair")
     data = run.network.respell(data)
 
-    by_seed = {seed: rows[0] for seed, rows in _probabilities(run, data).items()}
+    logits = _patched_logits(run, data, patch) if patch else run.logits(data)
+    by_seed = {seed: rows[0] for seed, rows in _probabilities(logits).items()}
     answer = _answer(run, data.examples[0], np.mean(list(by_seed.values()), axis=0))
-    (explanation,) = explain(run, data.relabel([answer["label"]]))
+    # An explanation would be that of the network without its patches.
+    (explanation,) = [Explanation()] if patch else explain(run, data.relabel([answer["label"]]))
     return {
         **answer,
         **explanation,
@@ -129,7 +144,7 @@ def predict_file(run: Run, data: Source, **options: Any) -> list[RowPrediction]:
     data = run.network.read(data, Reading.of(**options), labelled=False)
     unknown_words(run, data)  # For its warning.
     # Encoding needs labels that the run knows, though the logits do not depend on them.
-    by_seed = _probabilities(run, data.relabel(run.labels[0] for _ in data))
+    by_seed = _probabilities(run.logits(data.relabel(run.labels[0] for _ in data)))
     means = np.mean(list(by_seed.values()), axis=0)
     answers = [_answer(run, example, mean) for example, mean in zip(data, means, strict=True)]
     explanations = explain(run, data.relabel(answer["label"] for answer in answers))
@@ -193,8 +208,27 @@ def _must_parse_brackets(run: Run, text: str, reading: Reading, rules: ReadingRu
     return (is_formal and not reading.trees) or (is_tree(text) if rules.doubts_layout else is_bracketed(text))
 
 
-def _probabilities(run: Run, data: Dataset) -> dict[int, Float[np.ndarray, "examples classes"]]:
-    return {seed: special.softmax(each.astype(np.float64), axis=1) for seed, each in run.logits(data).items()}
+def _patched_logits(run: Run, data: Dataset, patch: Mapping[Site, Callable[..., Any]]) -> BySeed:
+    """Patches one example from its words up, so each function sees what the patches under it have made."""
+    if not isinstance(patch, Mapping) or not all(map(callable, patch.values())):
+        raise InputError(
+            "patch must be a dict from phrases to functions, as in {'( not walk )': lambda x: -x}"
+        )
+    network, (example,) = run.network, data
+    functions = {locate(example, site, is_compquant(network.words)): each for site, each in patch.items()}
+    if len(functions) < len(patch):
+        raise InputError("patch names one node twice")
+    places = sorted(functions, key=lambda place: (place.is_root(example), place.node))
+    sited = encode_sites(network.classifier, network.vocabulary, network.labels, data, [[x] for x in places])
+    in_order = [functions[place] for place in places]
+    return {
+        seed: np.asarray(apply_patches(network.classifier, run.params(seed), sited, in_order))
+        for seed in run.undiverged()
+    }
+
+
+def _probabilities(logits: BySeed) -> BySeed:
+    return {seed: special.softmax(each.astype(np.float64), axis=1) for seed, each in logits.items()}
 
 
 def _answer(run: Run, example: Example, probabilities: Float[np.ndarray, "classes"]) -> Answer:

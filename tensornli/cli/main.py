@@ -19,6 +19,7 @@ from tensornli.cli import (
     audit_command,
     data_commands,
     experiment_commands,
+    intervene_command,
     model_commands,
     probe_command,
     relate_command,
@@ -37,6 +38,7 @@ _IN_ORDER_OF_HELP: tuple[Command[Any], ...] = (
     run_commands.EVALUATE,
     run_commands.PREDICT,
     probe_command.PROBE,
+    intervene_command.INTERVENE,
     experiment_commands.COMPARE,
     experiment_commands.REPORT,
     task_commands.GENERATE,
@@ -56,7 +58,7 @@ _IN_ORDER_OF_HELP: tuple[Command[Any], ...] = (
 )
 COMMANDS = {command.name: command for command in _IN_ORDER_OF_HELP}
 # These compile programs, so they want JAX's cache. A command that starts a study turns it on itself.
-_COMPILING = {"evaluate", "predict", "probe", "compare", "report", "gradcheck", "check_model"}
+_COMPILING = {"evaluate", "predict", "probe", "intervene", "compare", "report", "gradcheck", "check_model"}
 _RESUMABLE = {"train", "sweep", "reproduce", "parse", "probe", "compare"}
 _HELP = {"--help", "-h", "-help", "--helpfull", "--helpshort"}
 # At Python's usual 700, seconds go to searching the objects of JAX, SciPy and matplotlib for garbage.

@@ -105,7 +105,7 @@ def _check_table(table: ModelTable, key: Key, study: TrainingStudy, file: StudyF
         if name in table.others:
             raise file.error([*key, "tune", name], "is tuned, and also set; remove one of the two")
     for name, value in table.others.items():
-        if isinstance(value, list | tuple | dict):
+        if isinstance(value, list | tuple | dict) and name != "keep_epochs":
             raise file.error([*key, name], f"takes one value; to try several, write tune.{name} = [...]")
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -10,13 +10,15 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Bool, Float, PRNGKeyArray
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray, Shaped
 
 from tensornli.data.batching.input_form import DocumentInput, InputForm, WordInput
 from tensornli.data.batching.word_batches import PaddedText
 from tensornli.models.composition import Params
 from tensornli.models.tree_evaluator import largest_under_vmap, take
 from tensornli.settings.config import Config
+
+State = tuple[Array, ...]  # Of a recurrent cell.
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,9 @@ class Encoder:
         readout: If `apply` gives more than the vector: the vector, from that.
         loss: A cost of its own, from the same. Pretraining lowers it, and training adds it.
         joins: For an encoder that builds a tree: from the same, where it joined neighbours, step by step.
+        patched: For an encoder with a state after each word: `patched(params, words, mask, replaced, new)`
+            gives the vector of each such state, where those marked in `replaced` are taken from `new`. The
+            last is the sentence's. Without it, a patch acts on a word's own vector.
 
     Examples:
         >>> def mean_of_words(params, words, mask):
@@ -48,6 +53,7 @@ class Encoder:
     readout: Callable[[Any], Array] | None = None
     loss: Callable[[Any], Array] | None = None
     joins: Callable[[Any], Array] | None = None
+    patched: Callable[[Params, Array, Array, Array, Array], Array] | None = None
 
 
 def recurrent(
@@ -68,17 +74,32 @@ def recurrent(
         The encoder that gives the last vector of the state after the last word.
     """
 
-    def apply(params: Params, words: Float[Array, "t d"], mask: Bool[Array, "t"]) -> Float[Array, "d"]:
-        def visit(state: tuple[Array, ...], item: tuple[Array, Array]) -> tuple[tuple[Array, ...], None]:
-            word, real = item
-            after = step(params, state, word)
-            return jax.tree.map(lambda new, old: jnp.where(real, new, old), after, state), None
+    def advance(params: Params, state: State, word: Float[Array, "d"], real: Bool[Array, ""]) -> State:
+        return jax.tree.map(lambda new, old: jnp.where(real, new, old), step(params, state, word), state)
 
+    def apply(params: Params, words: Float[Array, "t d"], mask: Bool[Array, "t"]) -> Float[Array, "d"]:
         start = (jnp.zeros_like(words[0]),) * parts
-        state, _ = jax.lax.scan(visit, start, (words, mask))
+        state, _ = jax.lax.scan(
+            lambda state, item: (advance(params, state, *item), None), start, (words, mask)
+        )
         return state[-1]
 
-    return Encoder(init, apply, settings)
+    def patched(
+        params: Params,
+        words: Float[Array, "t d"],
+        mask: Bool[Array, "t"],
+        replaced: Bool[Array, "t"],
+        new: Float[Array, "t d"],
+    ) -> Float[Array, "t d"]:
+        def visit(state: State, item: tuple[Array, ...]) -> tuple[State, Array]:
+            word, real, is_replaced, replacement = item
+            *memory, vector = advance(params, state, word, real)
+            vector = jnp.where(is_replaced, replacement, vector)
+            return (*memory, vector), vector
+
+        return jax.lax.scan(visit, (jnp.zeros_like(words[0]),) * parts, (words, mask, replaced, new))[1]
+
+    return Encoder(init, apply, settings, patched=patched)
 
 
 @dataclass(frozen=True)
@@ -89,6 +110,11 @@ class SequenceReader:
     config: Config
     word_extra = 0
     grouped = False
+
+    @property
+    def has_phrases(self) -> bool:
+        """Whether a patch can name a phrase, which then stands for the state after its last word."""
+        return self.function.patched is not None
 
     @property
     def input_form(self) -> InputForm:
@@ -113,15 +139,32 @@ class SequenceReader:
         """Gives the vector and the own cost of each root. JAX always differentiates this itself."""
         return self.map_texts(partial(self._read_one, params), leaves, text)
 
+    def read_patched(
+        self,
+        params: Params,
+        leaves: Float[Array, "leaves d"],
+        text: PaddedText,
+        patches: Sequence[tuple[Int[Array, "n"], Float[Array, "n d"]]],
+        watched: Int[Array, "n"],
+    ) -> tuple[Float[Array, "roots size"], Float[Array, "n d"]]:
+        """Does what `TreeReader.read_patched` does. A slot is a word's place among the leaves."""
+        replaced, new = jnp.zeros(len(leaves), bool), leaves
+        for slots, vectors in patches:
+            replaced, new = replaced.at[slots].set(True), new.at[slots].set(vectors)
+        if not self.function.patched:
+            return self.read(params, new, text)[0], take(new, watched)
+        read_group = jax.vmap(partial(self.function.patched, params))
+        words, flags, values = (_by_group(each, text) for each in (leaves, replaced, new))
+        states = list(map(read_group, words, text.masks, flags, values))
+        after_last_words = jnp.concatenate([each[:, -1] for each in states])
+        after_each_word = jnp.concatenate([jax.lax.collapse(each, 0, 2) for each in states])
+        return take(after_last_words, text.roots), take(after_each_word, watched)
+
     def map_texts(
         self, function: Callable[[Array, Array], Any], leaves: Float[Array, "leaves d"], text: PaddedText
     ) -> Any:
         """Gives `function(words, mask)` for each root, stacked. Each distinct text is read only once."""
-        parts = jnp.split(leaves, np.cumsum([mask.size for mask in text.masks])[:-1])
-        groups = [
-            (words.reshape(*mask.shape, -1), jnp.asarray(mask))
-            for words, mask in zip(parts, text.masks, strict=True)
-        ]
+        groups = list(zip(_by_group(leaves, text), map(jnp.asarray, text.masks), strict=True))
         of_long_texts = []
         if text.long is not None:
             of_long_texts.append(_one_at_a_time(function, *groups.pop(), jnp.asarray(text.long)))
@@ -135,6 +178,14 @@ class SequenceReader:
         result = function.apply(params, words, mask)
         vector = function.readout(result) if function.readout else result
         return vector, function.loss(result) if function.loss else jnp.zeros((), vector.dtype)
+
+
+def _by_group(values: Shaped[Array, "leaves ..."], text: PaddedText) -> list[Array]:
+    """Lays out a value for each word in the shapes of the text's groups."""
+    parts = jnp.split(values, np.cumsum([mask.size for mask in text.masks])[:-1])
+    return [
+        part.reshape(*mask.shape, *values.shape[1:]) for part, mask in zip(parts, text.masks, strict=True)
+    ]
 
 
 def _one_at_a_time(

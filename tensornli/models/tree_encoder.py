@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -45,6 +45,17 @@ class StateLayer(Layer):
         arrays = [part.reshape(*shape, -1) for part, shape in zip(parts, self.shapes, strict=True)]
         return jax.tree.unflatten(self.structure, arrays)
 
+    def vector_columns(self) -> slice:
+        """Finds a node's vector in its packed state. If the readout computes it, it is the whole state."""
+        arrays = [jnp.zeros(shape) for shape in self.shapes]
+        state = jax.tree.unflatten(self.structure, arrays)
+        vector = self.function.readout(state) if self.function.readout else state
+        ends = np.cumsum([each.size for each in arrays]).tolist()
+        places = (
+            slice(end - each.size, end) for each, end in zip(arrays, ends, strict=True) if each is vector
+        )
+        return next(places, slice(None))
+
     def columns(
         self, params: Params, left: Float[Array, "d n"], right: Float[Array, "d n"], *tags: Int[Array, "n"]
     ) -> Terms:
@@ -67,6 +78,7 @@ class TreeReader:
     function: Composition
     config: Config
     joins: tuple[str, ...]
+    has_phrases = True
 
     @property
     def layer(self) -> Layer:
@@ -117,12 +129,55 @@ class TreeReader:
         if not self.function.leaf:
             nodes = evaluate_forest(self.layer, params, leaves, forest, plain_autodiff)
             return take(nodes, roots), jnp.zeros(len(roots))
+        layer, states = self._packed_leaves(params, leaves)
+        nodes = evaluate_forest(layer, params, states, forest, plain_autodiff)
+        return jax.vmap(self._vector_and_cost, in_axes=-1)(layer.unpack(take(nodes, roots).T))
+
+    def read_patched(
+        self,
+        params: Params,
+        leaves: Float[Array, "leaves width"],
+        forest: PaddedForest,
+        patches: Sequence[tuple[Int[Array, "n"], Float[Array, "n _"]]],
+        watched: Int[Array, "n"],
+    ) -> tuple[Float[Array, "roots size"], Float[Array, "n d"]]:
+        """Gives the vector of each root and of each watched slot, when some slots have new vectors.
+
+        A patched node becomes a new leaf, which its parent reads in its place. Of a pytree state, the
+        rest stays.
+
+        Args:
+            params: The function's parameters.
+            leaves: The input for each word.
+            forest: Trees that share no node.
+            patches: Slots with their new vectors, the lower nodes first.
+            watched: The slots to report.
+        """
+        layer: Layer = self.layer
+        if self.function.leaf:
+            layer, leaves = self._packed_leaves(params, leaves)
+        columns = layer.vector_columns() if isinstance(layer, StateLayer) else slice(None)
+        nodes = evaluate_forest(layer, params, leaves, forest, plain_autodiff=True)
+        moved = jnp.arange(len(nodes))  # Where each slot of the first forest is read from now.
+        for slots, vectors in patches:
+            states = take(nodes, moved[slots]).at[:, columns].set(vectors) if self.function.leaf else vectors
+            leaves = jnp.concatenate([states, leaves])
+            moved = (moved + len(slots)).at[slots].set(jnp.arange(len(slots)))
+            rewired = forest._replace(left=moved[forest.left], right=moved[forest.right])
+            nodes = evaluate_forest(layer, params, leaves, rewired, plain_autodiff=True)
+        roots = take(nodes, moved[forest.roots])
+        if isinstance(layer, StateLayer):
+            roots, _ = jax.vmap(self._vector_and_cost, in_axes=-1)(layer.unpack(roots.T))
+        return roots, take(nodes, moved[watched])[:, columns]
+
+    def _packed_leaves(
+        self, params: Params, leaves: Float[Array, "leaves width"]
+    ) -> tuple[StateLayer, Float[Array, "leaves size"]]:
         states = jax.vmap(partial(self._leaf_state, params), out_axes=-1)(leaves)
         arrays, structure = jax.tree.flatten(states)
         shapes = tuple(each.shape[:-1] for each in arrays)
         layer = StateLayer(self.function, activation="", split=False, structure=structure, shapes=shapes)
-        nodes = evaluate_forest(layer, params, layer.pack(states).T, forest, plain_autodiff)
-        return jax.vmap(self._vector_and_cost, in_axes=-1)(layer.unpack(take(nodes, roots).T))
+        return layer, layer.pack(states).T
 
     def _leaf_state(self, params: Params, word: Float[Array, "width"]) -> Any:
         assert self.function.leaf

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -115,9 +117,15 @@ class Config:
         "Multiply those vectors by this first. GloVe's saturate a tensor unless it is about 0.1.",
         POSITIVE,
     )
+    keep_epochs: str = setting("", "Also store the weights after these epochs, such as 1,5,10, or all.")
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "keep_epochs", _as_list_of_epochs(self.keep_epochs))
         check_settings(self)
+        if self.keep_epochs not in ("", "all") and max(self.kept_epochs()) > self.max_epochs:
+            raise InputError(
+                f"keep_epochs names epoch {max(self.kept_epochs())}, and max_epochs is {self.max_epochs}"
+            )
         for name in _SIZES:
             if (size := getattr(self, name)) > _LARGEST_SIZE:
                 raise InputError(f"{name} must be at most {_LARGEST_SIZE:,}, not {size}")
@@ -126,6 +134,16 @@ class Config:
             raise InputError("max_epochs counts the pretrain_epochs too, so it must be larger")
         if self.head == "multilabel" and self.loss != "cross_entropy":
             raise InputError(f"the multilabel head takes the cross_entropy loss, not {self.loss}")
+
+    def kept_epochs(self) -> Sequence[int]:
+        """Lists the epochs whose weights a run stores, beside those of its best one.
+
+        Returns:
+            Their numbers, counted from 1, in order.
+        """
+        if self.keep_epochs == "all":
+            return range(1, self.max_epochs + 1)
+        return [int(each) for each in self.keep_epochs.split(",") if each]
 
     def scalars(self) -> Scalars:
         """Gives the settings that a sweep can vary.
@@ -163,6 +181,21 @@ class Config:
         power_of_two = 2 ** (pairs // _STEPS_AN_EPOCH).bit_length()
         automatic = min(max(power_of_two, _SMALLEST_BATCH), _LARGEST_BATCH)
         return min(self.batch_size or automatic, pairs)
+
+
+def _as_list_of_epochs(given: object) -> str:
+    """Writes some epochs in one way, whether they came as a text, a number or a list."""
+    text = (
+        given
+        if isinstance(given, str)
+        else ",".join(map(str, given if isinstance(given, Iterable) else [given]))
+    )
+    epochs = text.replace(",", " ").split()
+    if epochs == ["all"]:
+        return "all"
+    if not all(re.fullmatch("[1-9][0-9]{0,8}", each) for each in epochs):
+        raise InputError(f"keep_epochs must be all, or epochs from 1 such as 1,5,10, not {given!r}")
+    return ",".join(sorted(set(epochs), key=int))
 
 
 def check_steps(config: Config, steps_per_epoch: int) -> None:

@@ -64,7 +64,7 @@ def find_probe(
         )
     words = vocabulary.words
     if name in PROBES:
-        found = PROBES[name](_language_for(tuple(words), lexicon, oracle))
+        found = PROBES[name](language_for(tuple(words), lexicon, oracle))
         if not len(found.pairs):
             raise UnsuitableProbeError(f"{place}: the run's words make no pair of {name}")
     else:
@@ -79,7 +79,7 @@ def find_probe(
     return name, found
 
 
-def _language_for(words: tuple[str, ...], lexicon: Lexicon | None, oracle: Oracle | None) -> Language:
+def language_for(words: tuple[str, ...], lexicon: Lexicon | None, oracle: Oracle | None) -> Language:
     """Prefers the network's own lexicon, then a built-in language that it knows, and then the oracle's."""
     nearest = max(LANGUAGES, key=lambda language: len(language.vocabulary.intersection(words)))
     knows_its_nouns = set(nearest.words["NOUN"]).issubset(words)

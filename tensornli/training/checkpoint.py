@@ -84,6 +84,10 @@ def unpack_checkpoint(content: bytes, path: Path, seed: int, run_id: str, like: 
         like: The shapes that the model needs. If its `optimizer` is `None`, the optimizer's state is passed
             over, so that a change in optax cannot keep a finished run from opening.
     """
+    return _unpack(content, path, seed, run_id, like, like.params)
+
+
+def _unpack(content: bytes, path: Path, seed: int, run_id: str, like: State, best_like: Params) -> Checkpoint:
     payload = _verified_payload(content)
     if payload is None:
         raise InputError(
@@ -106,7 +110,12 @@ def unpack_checkpoint(content: bytes, path: Path, seed: int, run_id: str, like: 
         return jax.tree.unflatten(jax.tree.structure(shapes), arrays)
 
     state = State(restore("params", like.params), restore("optimizer", like.optimizer), stored["step"])
-    return Checkpoint(state=state, best=restore("best", like.params), **facts)
+    return Checkpoint(state=state, best=restore("best", best_like), **facts)
+
+
+def unpack_weights(content: bytes, path: Path, seed: int, run_id: str, like: Params) -> Params:
+    """Reads the weights of a kept epoch. They are stored as the `best` of a checkpoint that has no state."""
+    return _unpack(content, path, seed, run_id, State({}, {}, 0), like).best
 
 
 def by_name(tree: PyTree) -> dict[str, Any]:

@@ -111,6 +111,11 @@ def checkpoint_path(folder: Path, seed: int) -> Path:
     return folder / "seeds" / f"{seed}.msgpack"
 
 
+def epoch_path(folder: Path, seed: int, epoch: int) -> Path:
+    """Gives the file of a seed's weights after an epoch that is kept."""
+    return folder / "seeds" / f"{seed}.epoch{epoch}.msgpack"
+
+
 def pack_trained_pairs(data_sets: Iterable[Dataset]) -> bytes:
     """Gives the content of the file that holds a hash of each of these data sets' pairs."""
     hashes = [pair for data in data_sets for pair in data.pair_hashes()]

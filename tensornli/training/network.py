@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import TypeVar, no_type_check
+from typing import TypeVar, no_type_check, overload
 
 import jax
 import jax.numpy as jnp
@@ -22,6 +22,7 @@ from tensornli.data.examples import GIVEN, Dataset
 from tensornli.data.formats.options import Reading
 from tensornli.data.formats.rules import LATEST_RULES
 from tensornli.data.inference_labels import respelt_as
+from tensornli.data.sites import Site, locate_in_each
 from tensornli.data.vocabulary import Vocabulary
 from tensornli.models.classifier import Classifier, map_batches
 from tensornli.models.composition import Params
@@ -30,6 +31,7 @@ from tensornli.settings.config import Config
 from tensornli.tasks.quantifier_sentences import is_compquant, to_compquant
 from tensornli.training.checkpoint import by_name
 from tensornli.training.fitted import Fitted
+from tensornli.training.patching import Patch, SitedData, apply_patches, encode_sites, site_vectors
 
 Encoding = TypeVar("Encoding")
 
@@ -120,18 +122,28 @@ class Network:
         """The words with their numbers."""
         return Vocabulary(self.words, self.config.lowercase)
 
-    def encode(self, data: Source) -> EncodedData:
+    @overload
+    def encode(self, data: Source, sites: None = None) -> EncodedData: ...
+    @overload
+    def encode(self, data: Source, sites: Site | Sequence[Site]) -> SitedData: ...
+    def encode(self, data: Source, sites: Site | Sequence[Site] | None = None) -> EncodedData | SitedData:
         """Turns examples into arrays on the device. This is the only step that runs on the host.
 
         Args:
             data: A data set, a data frame, a file or a list of files. Its labels must be among the network's.
+            sites: The node to patch: a list with one for each example, or one for all. Each is a bracketed
+                phrase, or a side with a path, such as `("premise", (0, 1))`, or with a word's position.
 
         Returns:
-            What `apply`, `loss`, `sample` and `fit` take. Its `labels` are the examples' class numbers.
+            What `apply`, `loss`, `sample` and `fit` take or, with sites, what `apply` and `site_vectors`
+            take. Its `labels` are the examples' class numbers.
         """
         examples = self.read(data)
         if not self.config.word_dropout:  # With it, unknown words are expected.
             self.vocabulary.warn_of_missing(examples.words, examples.name)
+        if sites is not None:
+            places = [locate_in_each(examples, sites, is_compquant(self.words))]
+            return encode_sites(self.classifier, self.vocabulary, self.labels, examples, places)
         numbered = self.classifier.input_form.encode(examples, self.vocabulary, self.labels, training=True)
         arrays = jax.device_put((numbered.labels, numbered.in_order(), self.cut_pool(examples)))
         return EncodedData(*arrays)
@@ -148,17 +160,36 @@ class Network:
         """
         return self.classifier.first_weights(_checked_key(key), self._pretrained(vectors))
 
-    def apply(self, params: Params, encoded: EncodedData | Batch) -> Float[Array, "examples classes"]:
+    def apply(
+        self, params: Params, encoded: EncodedData | SitedData | Batch, patch: Patch | None = None
+    ) -> Float[Array, "examples classes"]:
         """Gives the logits of each example, without dropout.
 
         Args:
             params: Weights, as `init` gives them.
             encoded: A data set from `encode`, or a batch from `sample`.
+            patch: For data with sites: a function from one site's vector to the vector that takes its place,
+                or an array with the new vector of each example.
 
         Returns:
             A row for each example, in order, with a column for each of `labels`.
         """
-        return _apply(self._differentiable, self.check_params(params), _checked(encoded, EncodedData, Batch))
+        params = self.check_params(params)
+        if patch is None and not isinstance(encoded, SitedData):
+            return _apply(self._differentiable, params, _checked(encoded, EncodedData, Batch))
+        return apply_patches(self._differentiable, params, _sited(encoded), [] if patch is None else [patch])
+
+    def site_vectors(self, params: Params, encoded: SitedData) -> Float[Array, "examples d"]:
+        """Gives the vector that a patch would replace, for each example.
+
+        Args:
+            params: Weights, as `init` gives them.
+            encoded: A data set from `encode(data, sites=...)`.
+
+        Returns:
+            A row for each example. As the `patch` of another data set, it makes an interchange intervention.
+        """
+        return site_vectors(self._differentiable, self.check_params(params), _sited(encoded))
 
     def sample(self, key: PRNGKeyArray, encoded: EncodedData) -> Batch:
         """Draws one of the batches that `fit` trains on.
@@ -373,6 +404,12 @@ def _shapes_by_name(params: Params) -> dict[str, tuple[int, ...]]:
 def _checked(encoded: Encoding, *kinds: type) -> Encoding:
     if not isinstance(encoded, kinds):
         raise InputError(f"expected what `network.encode(data)` gives, not {type(encoded).__name__}")
+    return encoded
+
+
+def _sited(encoded: object) -> SitedData:
+    if not isinstance(encoded, SitedData):
+        raise InputError("a patch needs its nodes; give `network.encode(data, sites=...)`")
     return encoded
 
 

@@ -26,9 +26,16 @@ from tensornli.logic.lexicon import Lexicon
 from tensornli.models.classifier import Classifier, map_batches
 from tensornli.models.composition import Params
 from tensornli.settings.config import Config
-from tensornli.training.checkpoint import Checkpoint, State, unpack_checkpoint
+from tensornli.training.checkpoint import Checkpoint, State, unpack_checkpoint, unpack_weights
 from tensornli.training.devices import SeedFunction, map_seeds
-from tensornli.training.folder import RESULTS, Manifest, checkpoint_path, read_manifest, read_trained_pairs
+from tensornli.training.folder import (
+    RESULTS,
+    Manifest,
+    checkpoint_path,
+    epoch_path,
+    read_manifest,
+    read_trained_pairs,
+)
 from tensornli.training.history import EpochRecord
 from tensornli.training.network import Network
 from tensornli.training.results import DataInfo, PretrainedInfo, RunResults, SeedTraining
@@ -68,7 +75,7 @@ class Run:
 
     @property
     def edited(self) -> bool:
-        """Whether `with_params` made it, so that its weights are not those in its folder."""
+        """Whether `with_params` or `at_epoch` made it, so that its stored results are not its own."""
         return self._edited
 
     @property
@@ -148,6 +155,41 @@ class Run:
             return replace(checkpoint, best=jax.tree.map(np.array, params))
 
         return replace(self, _checkpoints=list(map(edited, self._checkpoints)), _edited=True)
+
+    @explains_wrong_arguments
+    def at_epoch(self, epoch: int) -> Run:
+        """Gives a new run, in memory, with the weights that each seed had after an epoch.
+
+        Args:
+            epoch: One of those that `keep_epochs` named. A seed that stopped sooner gives its last weights.
+
+        Returns:
+            A run as from `with_params`.
+        """
+        if epoch not in self.config.kept_epochs():
+            kept = f"only epochs {self.config.keep_epochs}" if self.config.keep_epochs else "no epochs"
+            raise InputError(
+                f"{self.folder}: has no epoch {epoch}; it was trained to keep {kept} (--keep_epochs)"
+            )
+
+        def earlier(checkpoint: Checkpoint) -> Checkpoint:
+            if len(checkpoint.history) < epoch:
+                return replace(checkpoint, best=checkpoint.state.params)
+            seed, path = checkpoint.seed, epoch_path(self.folder, checkpoint.seed, epoch)
+            return replace(
+                checkpoint,
+                best=unpack_weights(read_bytes(path), path, seed, self._manifest.id, checkpoint.best),
+            )
+
+        return replace(self, _checkpoints=list(map(earlier, self._checkpoints)), _edited=True)
+
+    def undiverged(self) -> list[int]:
+        """Lists the seeds that figures are taken from.
+
+        Returns:
+            Those of `seeds` that did not diverge. If there are none, it raises a `DivergenceError`.
+        """
+        return [each.seed for each in self._undiverged()]
 
     def history(self, seed: int) -> list[EpochRecord]:
         """Gives a seed's losses and accuracies after each epoch.

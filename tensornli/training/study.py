@@ -115,7 +115,9 @@ class Study:
         saved_at = time.monotonic()
         while group.running.any():
             started, left = time.monotonic(), self._epochs_left(group)
-            group.advance(epochs_at_once)
+            to_next_kept = self._epochs_until_kept(group)
+            group.advance(min(epochs_at_once, to_next_kept))
+            is_kept = to_next_kept <= epochs_at_once
             now = time.monotonic()
             bar.set_postfix_str(f"valid {group.valid_accuracy:.1%}", refresh=False)
             bar.update(left - self._epochs_left(group))
@@ -125,12 +127,19 @@ class Study:
                 now - saved_at > seconds_between_saves,
                 request.signal,
             )
-            if save_is_due or signal or not group.running.any():
+            if save_is_due or is_kept or signal or not group.running.any():
                 _save_group(group, save)
                 saved_at = time.monotonic()
             if signal:
                 stop(signal)
         return epochs_at_once
+
+    def _epochs_until_kept(self, group: SeedGroup) -> int:
+        """Counts the epochs until some seed ends one whose weights are to be stored, if that is soon."""
+        kept = self.config.kept_epochs()
+        ahead = range(1, MOST_EPOCHS_AT_ONCE + 1)
+        done = set(group.epochs[group.running].tolist())
+        return next((n for n in ahead if any(each + n in kept for each in done)), MOST_EPOCHS_AT_ONCE + 1)
 
     def _epochs_done(self, seed: SeedToTrain | None) -> int:
         """Counts a seed's epochs for the progress bar, on which a finished seed has had them all."""

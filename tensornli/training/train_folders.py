@@ -17,8 +17,8 @@ from tensornli.data.examples import Dataset
 from tensornli.data.word_vectors import WordVectors
 from tensornli.settings.config import Config, check_steps
 from tensornli.training import hosts
-from tensornli.training.checkpoint import Checkpoint, pack_checkpoint, unpack_checkpoint
-from tensornli.training.folder import Manifest, checkpoint_path, claim
+from tensornli.training.checkpoint import Checkpoint, State, pack_checkpoint, unpack_checkpoint
+from tensornli.training.folder import Manifest, checkpoint_path, claim, epoch_path
 from tensornli.training.preparation import describe, make_study
 from tensornli.training.run import Run, load_run
 from tensornli.training.seed_group import SeedToTrain
@@ -96,8 +96,13 @@ class _CheckpointFiles:
         ]
 
     def save(self, seed: SeedToTrain, checkpoint: Checkpoint) -> None:
-        """Writes a seed's checkpoint into its folder."""
+        """Writes a seed's checkpoint into its folder, after the weights of its epoch if those are kept."""
         folder, number = self._seeds[seed.index]
+        if (epoch := len(checkpoint.history)) in self._manifests[folder].config.kept_epochs():
+            weights = Checkpoint(number, State({}, {}, checkpoint.state.step), checkpoint.state.params, epoch)
+            write_atomically(
+                epoch_path(folder, number, epoch), pack_checkpoint(weights, self._run_ids[folder])
+            )
         write_atomically(checkpoint_path(folder, number), pack_checkpoint(checkpoint, self._run_ids[folder]))
 
     def _read_unfinished(self, index: int) -> bytes | None:

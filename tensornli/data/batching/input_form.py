@@ -97,7 +97,7 @@ class TreeInput(InputForm):
         return True
 
     def require_readable(self, data: Dataset) -> None:
-        if self._node_tagger():
+        if self.node_tagger():
             require_categories(data)
 
     def encode(
@@ -113,11 +113,12 @@ class TreeInput(InputForm):
             share=(config.share_subtrees or not training) and not has_senses,
             node_labels=training and config.node_labels,
             word_dropout=config.word_dropout if training else 0.0,
-            tags=self._node_tagger(),
+            tags=self.node_tagger(),
         )
         return replace(encoded, owners=has_senses)
 
-    def _node_tagger(self) -> Callable[[Tree], Sequence[int]] | None:
+    def node_tagger(self) -> Callable[[Tree], Sequence[int]] | None:
+        """Gives the function that numbers a tree's nodes, if the model tells them apart."""
         if self.rules is not None:
             return cache(self.rules)
         if self.joins is not None:
@@ -139,8 +140,14 @@ class WordInput(InputForm):
         self._texts(data)
 
     def encode(
-        self, data: Dataset, vocabulary: Vocabulary, labels: Sequence[str], training: bool = False
+        self,
+        data: Dataset,
+        vocabulary: Vocabulary,
+        labels: Sequence[str],
+        training: bool = False,
+        share: bool = True,
     ) -> EncodedText:
+        """Does what `InputForm.encode` says. Without `share`, equal texts are read apart."""
         texts = self._texts(data)
         row = self._row_length(texts)
 
@@ -152,7 +159,7 @@ class WordInput(InputForm):
         rarity = rarities(data, vocabulary, self.config.word_dropout if training else 0.0)
         if rarity is not None and self.config.bracket_tokens:
             rarity[list(map(vocabulary.index, BRACKETS))] = 0
-        return EncodedText.of(every, label_numbers(data, labels), row, rarity)
+        return EncodedText.of(every, label_numbers(data, labels), row, rarity, share)
 
     def check_node_labels(self, data: Dataset) -> None:
         """Also warns if the data has labels at its nodes that the model would not learn from."""

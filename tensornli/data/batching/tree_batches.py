@@ -81,16 +81,22 @@ class EncodedPairs:
         size = bucket(len(self)) if count == 1 else math.ceil(len(self) / count)
         return self.cut(arrange(np.arange(len(self)), size))
 
-    def cut(self, plan: Int[np.ndarray, "batches size"], width: int = 0) -> Batches:
+    def cut(
+        self,
+        plan: Int[np.ndarray, "batches size"],
+        width: int = 0,
+        inside: Int[np.ndarray, "batches n"] | None = None,
+    ) -> Batches:
         """Cuts batches that each hold the nodes under their own examples.
 
         Args:
             plan: A row of example numbers for each batch, in which -1 is padding.
             width: The number of nodes in a row. By default, that which makes such batches cheapest.
+            inside: Further nodes of each batch, whose slots are to follow its roots. Labelled nodes are such.
         """
         trees = tree_numbers(plan, self.sentences)
         width = width or choose_width(self.forest, _sample(trees))
-        labelled_nodes, node_labels = None, None
+        labelled_nodes, node_labels = inside, None
         if self.node_labels:
             places = self.node_labels.places(plan)
             first_root = self.forest.roots[trees[:, :1]]

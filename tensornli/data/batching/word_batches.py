@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -120,13 +120,15 @@ class EncodedText:
         labels: Int[np.ndarray, "examples"],
         row: int,
         rarity: Float[np.ndarray, "vocabulary"] | None,
+        share: bool = True,
     ) -> EncodedText:
-        """Stores each distinct text once, given the word numbers of every premise and then hypothesis."""
-        distinct = sorted(dict.fromkeys(texts), key=len)
-        numbers = {text: number for number, text in enumerate(distinct)}
-        words = np.fromiter((word for text in distinct for word in text), np.int32)
-        starts = np.cumsum([0, *map(len, distinct)], dtype=np.int32)
-        return cls(words, starts, np.array([numbers[text] for text in texts], np.int32), labels, row, rarity)
+        """Stores the word numbers of every premise and then hypothesis. With `share`, equal ones are one."""
+        keys: Sequence[Hashable] = texts if share else range(len(texts))
+        distinct = dict(sorted(dict(zip(keys, texts, strict=True)).items(), key=lambda item: len(item[1])))
+        numbers = {key: number for number, key in enumerate(distinct)}
+        words = np.fromiter((word for text in distinct.values() for word in text), np.int32)
+        starts = np.cumsum([0, *map(len, distinct.values())], dtype=np.int32)
+        return cls(words, starts, np.array([numbers[key] for key in keys], np.int32), labels, row, rarity)
 
     def __len__(self) -> int:
         return len(self.labels)

@@ -1,0 +1,131 @@
+"""Naming one node of an example, for a patch."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from tensornli.base.errors import InputError, excerpt
+from tensornli.data.examples import Dataset, Example
+from tensornli.logic.plain import COMPQUANT
+from tensornli.trees.tree import Tree, parse_tree
+
+Site = str | Tree | tuple[str | int, int | Sequence[int | str]]
+"""A bracketed phrase that occurs once, or a side with a path or with the position of a word.
+
+A side is `premise`, `hypothesis` or `sentence`, or 0 or 1. A path leads down from the root, with 0 for a left
+child and 1 for a right one, so `("premise", ())` is the whole premise. Positions count from 0.
+"""
+
+_SIDES = {"premise": 0, "sentence": 0, "hypothesis": 1, 0: 0, 1: 1}
+_STEPS = {0: 0, "0": 0, "left": 0, 1: 1, "1": 1, "right": 1}
+
+
+class Place(NamedTuple):
+    """A node of an example.
+
+    Attributes:
+        side: 0 in the premise or the only sentence, and 1 in the hypothesis.
+        node: Its number in that tree's postfix order, in which a node follows all those under it.
+    """
+
+    side: int
+    node: int
+
+    def is_root(self, example: Example) -> bool:
+        """Says whether it is a whole sentence."""
+        return self.node == len(example.sentences[self.side].postfix) - 1
+
+    def is_word(self, example: Example) -> bool:
+        """Says whether it is a leaf."""
+        return example.sentences[self.side].postfix[self.node] is not None
+
+    def last_token(self, example: Example, brackets: bool) -> int:
+        """Gives the position of its last word or, if brackets are tokens, of its closing bracket."""
+        tree = example.sentences[self.side]
+        if not brackets:
+            return sum(item is not None for item in tree.postfix[: self.node + 1]) - 1
+        return [at for at, token in enumerate(tree.tokens(brackets=True)) if token != "("][self.node]
+
+
+def locate_in_each(data: Dataset, sites: Any, compquant: bool) -> list[Place]:
+    """Does `locate` for each example, given a list of sites or one site for all."""
+    every = [sites] * len(data) if _is_one_site(sites) else sites
+    if not isinstance(every, Sequence) or len(every) != len(data):
+        raise InputError(f"sites must be one site, or a list with one for each of the {len(data):,} examples")
+    places = []
+    for number, (example, site) in enumerate(zip(data, every, strict=True), 1):
+        try:
+            places.append(locate(example, site, compquant))
+        except InputError as error:
+            raise InputError(f"{data.place(example)}: example {number}: {error}") from None
+    return places
+
+
+def locate(example: Example, site: Any, compquant: bool = False) -> Place:
+    """Finds the node that a `Site` names. With `compquant`, a phrase is first spelt as the example is.
+
+    Examples:
+        >>> example = Example("<", parse_tree("((all pets) walk)"), parse_tree("((some pets) walk)"))
+        >>> locate(example, "(some pets)"), locate(example, ("premise", (0, 1))), locate(example, (1, 2))
+        (Place(side=1, node=2), Place(side=0, node=1), Place(side=1, node=3))
+    """
+    if isinstance(site, str | Tree):
+        phrase = parse_tree(site) if isinstance(site, str) else site
+        return _locate_phrase(example, phrase.substitute(COMPQUANT) if compquant else phrase)
+    if not _is_one_site(site):
+        raise InputError(
+            f"a site is a bracketed phrase or (side, path), such as ('premise', (0, 1)), not {site!r}"
+        )
+    side, way = _SIDES[site[0]], site[1]
+    if side >= len(example.sentences):
+        raise InputError(f"{site!r}: a single sentence has no hypothesis")
+    tree = example.sentences[side]
+    if isinstance(way, numbers.Integral):
+        words = [node for node, item in enumerate(tree.postfix) if item is not None]
+        if not 0 <= int(way) < len(words):
+            raise InputError(f"{site!r}: {excerpt(str(tree))} has positions 0 to {len(words) - 1}")
+        return Place(side, words[int(way)])
+    start = 0
+    for step in way:
+        if step not in _STEPS or not tree.children:
+            raise InputError(f"{site!r}: there is no such path in {excerpt(str(example.sentences[side]))}")
+        start += len(tree.children[0].postfix) * _STEPS[step]
+        tree = tree.children[_STEPS[step]]
+    return Place(side, start + len(tree.postfix) - 1)
+
+
+def _is_one_site(given: Any) -> bool:
+    """Tells a site from a list of them."""
+    if isinstance(given, str | Tree):
+        return True
+    is_pair = isinstance(given, tuple) and len(given) == 2 and isinstance(given[0], str | int)
+    return is_pair and given[0] in _SIDES and isinstance(given[1], numbers.Integral | Sequence)
+
+
+def _locate_phrase(example: Example, phrase: Tree) -> Place:
+    found = [
+        Place(side, node)
+        for side, tree in enumerate(example.sentences)
+        for node, subtree in enumerate(tree.subtrees())
+        if subtree.postfix == phrase.postfix
+    ]
+    if len(found) == 1:
+        return found[0]
+    if not found:
+        sentences = " or ".join(excerpt(str(tree)) for tree in example.sentences)
+        raise InputError(f"{excerpt(str(phrase))} is no phrase of {sentences}")
+    options = " or ".join(repr(_as_site(example, place)) for place in found[:4])
+    raise InputError(
+        f"{excerpt(str(phrase))} occurs {len(found)} times; name one by its side and path: {options}"
+    )
+
+
+def _as_site(example: Example, place: Place) -> Site:
+    tree, node, path = example.sentences[place.side], place.node, []
+    while node != len(tree.postfix) - 1:
+        left, right = tree.children
+        path.append(int(node >= len(left.postfix)))
+        tree, node = (right, node - len(left.postfix)) if path[-1] else (left, node)
+    return ("premise", "hypothesis")[place.side], tuple(path)
