@@ -3,6 +3,7 @@
 from .analysis.answering.predictions import Predictions as Predictions
 from .analysis.answering.pretrained import Pretrained as Pretrained
 from .analysis.evaluation import evaluate as evaluate
+from .analysis.interventions.editing import edit_weights as edit_weights
 from .analysis.interventions.intervene import intervene as intervene
 from .analysis.interventions.variables import Variable as Variable
 from .analysis.negation import negation_map as negation_map

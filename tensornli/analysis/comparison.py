@@ -70,6 +70,26 @@ def difference(first: Summary, second: Summary) -> Difference:
     return Difference(mean=mean, ci95=interval, p=p, p_holm=welch_p if varies else p, runs=runs)
 
 
+def correlation(first: Summary, second: Summary) -> Difference | None:
+    """Gives Spearman's ρ between two figures of the same runs, with a bootstrap interval over the runs.
+
+    It is `None` if fewer than four runs have both, or if either figure is the same in all of them.
+
+    Examples:
+        >>> round(correlation({"per_seed": [1, 2, 3, 4, None]}, {"per_seed": [1, 9, 4, 16, 0]})["mean"], 2)
+        0.8
+    """
+    both = [each for each in zip(first["per_seed"], second["per_seed"], strict=True) if None not in each]
+    values = np.array(both, np.float64).reshape(-1, 2).T
+    if len(both) < 4 or not np.ptp(values, axis=1).all():
+        return None
+    resampled = values[:, np.random.default_rng(0).integers(len(both), size=(_RESAMPLES, len(both)))]
+    ranks = stats.rankdata(resampled[:, np.ptp(resampled, axis=2).all(axis=0)], axis=2)
+    interval = np.quantile(stats.pearsonr(*ranks, axis=1).statistic, [0.025, 0.975]).tolist()
+    rho = float(stats.spearmanr(*values).statistic)
+    return Difference(mean=rho, ci95=interval, p=None, p_holm=None, runs=[len(both)])
+
+
 def verdict(interval: Sequence[float] | None, least: float | None, most: float | None) -> Verdict:
     """Judges the claim that a figure lies between `least` and `most`.
 

@@ -10,6 +10,7 @@ from difflib import get_close_matches
 from itertools import combinations
 from typing import Any, NamedTuple
 
+from tensornli.analysis.interventions.variables import VARIABLES
 from tensornli.analysis.metrics import SHARE, Bounds
 from tensornli.base.errors import InputError
 from tensornli.logic.relations import RELATIONS
@@ -74,6 +75,11 @@ _MEASURES = {
     "geometry/interaction": Measure("determiner with verb: variance"),
     "geometry/order/thesis": _number("order ρ, four determiners"),
     "geometry/order/full": _number("order ρ, six determiners"),
+    "twins/distance": _number("distance between twins", 2, _NOT_NEGATIVE),
+    "twins/nearest": Measure("twins that are nearest"),
+    "twins/double_negation": _number("distance after not not", 2, _NOT_NEGATIVE),
+    "twins/onset": _number("first epoch with twins converged", 1, _NOT_NEGATIVE),
+    "twins/lag": _number("epochs from passing to converging", 1, _UNBOUNDED),
     "negation/involution_distance": _number("M² from the identity", 2, SHARE),
     "negation/twice": _number("cos(M²y, y)"),
     "negation/returns": Measure("not not y nearest to y"),
@@ -86,12 +92,14 @@ _FAMILIES = {
     "negation/once": _number("cos(My, y), {}s"),
     "negation/alike": _number("same shift, {}"),
 }
+CORRELATED = " ~ "  # Between two paths, it names their correlation.
 LARGEST_SIZE = 12  # In `by_size`, it stands for all larger sizes too.
 _PROBE_SCORES = (
     *("success", "control", "control_exact", "exact", "entailment", "equivalence", "consistency"),
     *(f"{family}/{label}" for family in ("predicted", "control_predicted", "mass") for label in RELATIONS),
 )
 _PROBE_PATTERNS = ("patterns", "exact_patterns", "control_patterns")
+_VARIABLE_SCORES = ("accuracy", "control", "size", "whole_node", "ceiling")
 _SLOTS = ("noun", "verb", "determiner")
 _SLOT_FIGURES = ("one_word", "all_words", "four_components", "unseen_word", "variance")
 
@@ -102,6 +110,10 @@ def measure_at(path: str) -> Measure:
     >>> [measure_at(path).label for path in ("accuracy", "by_size/7", "geometry/noun/unseen_word")]
     ['test accuracy %', 'accuracy at 7 operators %', 'noun: unseen word %']
     """
+    if CORRELATED in path:
+        return _number("ρ of " + " with ".join(measure_at(each).heading for each in path.split(CORRELATED)))
+    if path.startswith("variables/") and path.endswith("/size"):
+        return _number(f"{path.split('/')[1].replace('_', ' ')}: size", 1, _NOT_NEGATIVE)
     if path in _MEASURES:
         return _MEASURES[path]
     family, _, last = path.rpartition("/")
@@ -134,6 +146,7 @@ def require_measure(path: str, probes: Iterable[str]) -> None:
         *(f"by_size/{size}" for size in range(LARGEST_SIZE + 1)),
         *(f"{prefix}/{score}" for prefix in prefixes for score in _PROBE_SCORES),
         *(f"geometry/{slot}/{figure}" for slot in _SLOTS for figure in _SLOT_FIGURES),
+        *(f"variables/{name}/{score}" for name in VARIABLES for score in _VARIABLE_SCORES),
         *(f"negation/once/{slot}" for slot in _SLOTS),
         *(f"negation/alike/{first}_{second}" for first, second in combinations(_SLOTS, 2)),
     ]

@@ -15,6 +15,7 @@ from jaxtyping import Float
 
 from tensornli.analysis.evaluation import evaluate
 from tensornli.analysis.geometry import knows_quantifiers, measure_geometry, sentence_vectors
+from tensornli.analysis.interventions.twins import measure_twins
 from tensornli.analysis.learning_curves import curves, milestones
 from tensornli.analysis.measure_names import LARGEST_SIZE, measure_at, probe_path, summaries_by_path
 from tensornli.analysis.metrics import summarise
@@ -47,11 +48,12 @@ def measure_seeds(run: Run, *, geometry: bool) -> SeedRecords:
 
     Returns:
         The stored test scores, `seconds` and `learning/...`. A run on the quantifier task also has
-        `de_morgan/...`, `leaks/...` and, if asked for, `geometry/...` and `negation/...`.
+        `de_morgan/...`, `leaks/...` and, if asked for, `geometry/...` and `negation/...`. An edited run
+        has only those of the quantifier task.
     """
     records: SeedRecords = {seed: {} for seed in run.seeds}
-    _add_summaries(records, run.results())
-    for training in run.training():
+    _add_summaries(records, {} if run.edited else run.results())
+    for training in [] if run.edited else run.training():
         if (seed := training["seed"]) not in run.diverged:
             records[seed] |= _prefixed("learning", milestones(curves(run, seed)))
             records[seed]["learning/cut_off"] = float(training["epochs"] == run.config.max_epochs)
@@ -106,6 +108,23 @@ def add_test_scores(records: SeedRecords, run: Run, test: Source | None) -> None
     """Adds `accuracy` and `macro_f1`: on `test` or, without one, as the run has stored them."""
     scores: Mapping[str, object] = run.results() if test is None else evaluate(run, test)
     _add_summaries(records, {name: scores.get(name) for name in ("accuracy", "macro_f1")})
+
+
+def add_twins(records: SeedRecords, run: Run) -> None:
+    """Adds `twins/...`, for a run that takes the De Morgan test."""
+    for seed, figures in measure_twins(run).items():
+        if "onset" in figures and "learning/onset" in records[seed]:
+            figures["lag"] = figures["onset"] - records[seed]["learning/onset"]
+        records[seed] |= _prefixed("twins", figures)
+
+
+def add_variables(records: SeedRecords, run: Run, progress: bool) -> None:
+    """Adds `variables/NAME/...`, for each built-in variable."""
+    from tensornli.analysis.interventions.intervene import (
+        intervene,  # Few studies need it, and it loads optax.
+    )
+
+    _add_summaries(records, intervene(run, progress=progress))
 
 
 def summarise_records(records: Sequence[SeedRecord]) -> dict[str, Summary]:

@@ -52,6 +52,7 @@ def _write_task(given: SimpleNamespace) -> GenerateResult:
         determiners=given.determiners,
         english=given.english,
         progress=not given.quiet,
+        change=given.change,
     )
     task, folder = find_task(task_name(given.task, bool(given.lexicon)), given.pairs), Path(given.out)
     paths = {name: folder / f"{name}.tsv" for name in sets}
@@ -104,6 +105,11 @@ def _task_flags(tasks: Mapping[str, Task]) -> list[Flag]:
         Flag("labels", str, f"sound, or published: the default for the published pairs of {published}."),
         Flag(
             "pairs", str, f"For {with_all_pairs}: published, or all for a sample of all pairs.", "published"
+        ),
+        Flag(
+            "change",
+            str,
+            f"Alter the training pairs of quantifiers: {', '.join(tasks['quantifiers'].changes)}.",
         ),
         Flag("size", int, f"The training pairs of a sampled task. {defaults('size')}"),
         Flag("balance", float, f"The share of # in a sampled task. {defaults('balance')}"),

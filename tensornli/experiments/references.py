@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 
-from tensornli.analysis.measure_names import measure_at, require_measure
+from tensornli.analysis.measure_names import CORRELATED, measure_at, require_measure
 from tensornli.base.errors import unknown
 from tensornli.experiments.findings import FIGURE, VERDICT
 from tensornli.experiments.schema import Claim, Comparison, TrainingStudy
@@ -17,15 +17,18 @@ def check_references(
     """Raises at the first name of a row or a measure that is unknown, and at a figure that cannot be."""
     for key, measure in named_measures(study):
         with file.at(*key):
-            require_measure(measure, probes)
+            for each in measure.split(CORRELATED, 1) if key[0] == "claims" else [measure]:
+                require_measure(each, probes)
     for key, name in _named_rows(study):
-        known = [*rows, *study.best] if key[0] in ("claims", "comparisons") else rows
+        known = [*rows, *study.best, *study.pooled] if key[0] in ("claims", "comparisons") else rows
         if name not in known:
             raise file.error(key, unknown("row", name, known))
     for key, measure, figure in _figures(study):
         if measure_at(measure).percent and abs(figure) > 1:
             raise file.error(key, f"shares are fractions, so write {figure / 100:g} for {figure:g}%")
     for number, claim in enumerate(study.claims):
+        if CORRELATED in claim.measure and claim.versus:
+            raise file.error(("claims", number, "versus"), "a correlation is of one row, or of `pooled` ones")
         if claim.least is None and claim.most is None:
             raise file.error(("claims", number), "needs `least`, `most` or both")
         if claim.least is not None and claim.most is not None and claim.least > claim.most:
@@ -57,6 +60,8 @@ def _named_rows(study: TrainingStudy) -> Iterator[tuple[Key, str]]:
     yield from ((("best_of", row), row) for row in study.best_of)
     for alias, rows in study.best.items():
         yield from ((("best", alias), row) for row in rows)
+    for alias, rows in study.pooled.items():
+        yield from ((("pooled", alias), row) for row in rows)
     for key, asked in _questions(study):
         yield (*key, "row"), asked.row
         if asked.versus is not None:

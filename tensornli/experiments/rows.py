@@ -40,6 +40,8 @@ class Row:
     series: str = ""
     x: float | None = None
     geometry: bool = True
+    intervene: bool = False
+    edit: str = ""
 
 
 def rows_of(study: TrainingStudy, file: StudyFile) -> list[Row]:

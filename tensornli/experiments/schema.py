@@ -81,6 +81,8 @@ class ModelTable(Table):
         series: The name of its line in a figure.
         x: Its place on the study's `axis`.
         geometry: False to spare it the slow measures of geometry, where the study names any.
+        intervene: True to search its vectors for the variables of the logic, which is slow.
+        edit: What to do to its weights before it is measured: one of those of `edit_weights`.
     """
 
     other_keys = tuple(each.name for each in fields(Config))
@@ -93,6 +95,8 @@ class ModelTable(Table):
     series: str = ""
     x: Annotated[float, Field(gt=0)] | None = None
     geometry: bool = True
+    intervene: bool = False
+    edit: Literal["", "switch_off", "part_twins", "random"] = ""
 
 
 class OutsideTable(Table):
@@ -144,6 +148,7 @@ class DataTable(Files):
     hold_out: str | None = None
     size: int | None = None
     balance: float | None = None
+    change: str | None = None
     lexicon: str | None = None
     constructions: list[str] | None = None
     depth: int | None = None
@@ -155,7 +160,10 @@ class DataTable(Files):
 
 
 class Claim(Table):
-    """A claim that a row's mean, or its lead over the row `versus`, lies between `least` and `most`."""
+    """A claim that a row's mean, or its lead over the row `versus`, lies between `least` and `most`.
+
+    The measure `A ~ B` is the rank correlation of two figures over the row's runs.
+    """
 
     text: str
     measure: str = "accuracy"
@@ -209,6 +217,7 @@ class TrainingStudy(Study):
         margins: For these measures, each published figure is a claim too, give or take this much.
         best: Further names that a claim may use for a row. Each stands for whichever of its rows is the
             most accurate on the validation data.
+        pooled: Further such names. Each stands for the runs of all its rows together.
         comparisons: By default, every two rows with the same data, in accuracy and on the probes.
         learnt_at: The test accuracy below which a row has not learnt the task, and its probes mean nothing.
         findings: Sentences to open the result with. `findings.py` fills their braces in.
@@ -233,6 +242,7 @@ class TrainingStudy(Study):
     best_of: dict[str, str] = {}
     margins: dict[str, Annotated[float, Field(ge=0)]] = {}
     best: dict[str, Texts] = {}
+    pooled: dict[str, Texts] = {}
     claims: list[Claim] = []
     comparisons: list[Comparison] | None = None
     learnt_at: Annotated[float, Field(gt=0, le=1)] | None = None

@@ -25,7 +25,7 @@ PublicFolds = dict[tuple[str, int, str], Fold]
 """The folds that the studies of one call share, by set, number and labelling."""
 
 _PARTS = tuple(Files.model_fields)
-_GENERATOR_OPTIONS = ("labels", "pairs", "hold_out", "size", "balance", *FRAGMENT_OPTIONS)
+_GENERATOR_OPTIONS = ("labels", "pairs", "hold_out", "size", "balance", "change", *FRAGMENT_OPTIONS)
 _KEYS_OF_ANY_DATA = ("compquant", "suffix", "defaults")
 _PUBLISHED_FOLDS = 5
 

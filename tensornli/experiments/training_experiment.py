@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from tensornli.analysis.answering.runs import takes_english
+from tensornli.analysis.measure_names import CORRELATED
 from tensornli.base.errors import DataWarning, InputError, unknown
 from tensornli.base.files import PathLike
 from tensornli.data.data_lexicon import lexicon_of
@@ -23,7 +24,7 @@ from tensornli.experiments.study_data import StudyData
 from tensornli.experiments.study_file import StudyFile
 from tensornli.experiments.user_code import import_models
 from tensornli.experiments.usual_measures import PROBE_NOTE, every_comparison, key_measures, usual_tables
-from tensornli.experiments.verdicts import judge, published_claims
+from tensornli.experiments.verdicts import judge, pooled_rows, published_claims
 from tensornli.reporting.law_grid_items import grid_notes
 from tensornli.reporting.results import MeasuredRow, TrainingResult
 from tensornli.tasks.english.law_table import LAWS
@@ -62,7 +63,9 @@ class TrainingExperiment:
         networks = {}
         for runner in self.runners:
             with self.file.at("models", runner.row.model_key):
-                networks[runner.row.name] = runner.check()
+                network = networks[runner.row.name] = runner.check()
+                if runner.row.edit or runner.row.intervene:  # These need what the De Morgan test needs.
+                    find_probe("de_morgan", network.labels, network.vocabulary, runner.folds[0].train.name)
         in_english = {
             name: (lexicon_of(runner.folds[0].train), network.vocabulary)
             for runner, (name, network) in zip(self.runners, networks.items(), strict=True)
@@ -107,9 +110,10 @@ class TrainingExperiment:
         if comparisons is None:
             comparisons = every_comparison(rows, key_measures(self.probes))
         of_published = list(published_claims(study))
-        claims, differences = judge([*of_published, *study.claims], comparisons, rows, study.best)
+        with_pooled = [*rows, *pooled_rows(study.pooled, rows)]
+        claims, differences = judge([*of_published, *study.claims], comparisons, with_pooled, study.best)
         verdicts = [claim["verdict"] for claim in claims[len(of_published) :]]
-        were_run = {None, *(row.name for row in rows)}
+        were_run = {None, *(row.name for row in with_pooled)}
         uses_vectors = any(runner.row.vectors is True for runner in self.runners)
         result = TrainingResult(
             experiment=self.name,
@@ -165,13 +169,12 @@ class TrainingExperiment:
         if self._english and row.name in self._english.rows:
             self._english.add_row(row.name, trained)
 
-        groups = {
-            measure.partition("/")[0] for key, measure in named_measures(study) if key[0] != "published"
-        }
+        named = (measure for key, measure in named_measures(study) if key[0] != "published")
+        groups = {each.partition("/")[0] for measure in named for each in measure.split(CORRELATED)}
         if not row.geometry:
             groups -= {"geometry", "negation"}
         probes, folder = self._probes_of_row[row.name], self.options.out / self.name
-        measured = measure_row(row.name, trained, groups, probes, folder)
+        measured = measure_row(row, trained, groups, probes, folder, self.options.progress)
         description = measured.description
         description["task"] = runner.table.public or runner.table.task or row.data_key
         description["data"], description["series"], description["x"] = row.data_key, row.series, row.x

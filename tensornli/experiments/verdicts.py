@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from tensornli.analysis.comparison import Difference, difference, verdict
-from tensornli.analysis.measure_names import measure_at
+from tensornli.analysis.comparison import Difference, correlation, difference, verdict
+from tensornli.analysis.measure_names import CORRELATED, measure_at
+from tensornli.analysis.seed_records import summarise_records
 from tensornli.base.corrections import correct_together
 from tensornli.experiments.schema import Claim, Comparison, TrainingStudy
 from tensornli.reporting.results import JudgedClaim, MeasuredComparison, MeasuredRow
@@ -69,6 +70,21 @@ def judge(
     return list(map(judged, claims)), list(map(measured, comparisons))
 
 
+def pooled_rows(pooled: Mapping[str, Sequence[str]], rows: Sequence[MeasuredRow]) -> Iterator[MeasuredRow]:
+    """Yields a row for each name in `pooled`, with the runs of all those of its rows that were run."""
+    for name, names in pooled.items():
+        if members := [row for row in rows if row.name in names]:
+            records = [_record(row, number) for row in members for number in range(len(row.runs))]
+            yield MeasuredRow(
+                {**members[0].description, "name": name, "learnt": True}, summarise_records(records)
+            )
+
+
+def _record(row: MeasuredRow, number: int) -> dict[str, float]:
+    values = {path: each["per_seed"][number] for path in row.figures if (each := row.interpretable(path))}
+    return {path: value for path, value in values.items() if value is not None}
+
+
 def _best_rows(best: Mapping[str, Sequence[str]], rows: Mapping[str, MeasuredRow]) -> dict[str, str]:
     """Finds the row that each name in `best` stands for, unless none of its rows has a figure."""
     accuracy = {
@@ -86,6 +102,11 @@ def _best_rows(best: Mapping[str, Sequence[str]], rows: Mapping[str, MeasuredRow
 def _answer(question: _Question, rows: Mapping[str, MeasuredRow]) -> Difference | None:
     """The row's lead over `versus` or, without one, its own mean. `None` if a row lacks the figure."""
     measure, row, versus = question
+    if CORRELATED in measure:
+        figures = [
+            rows[row].interpretable(each) if row in rows else None for each in measure.split(CORRELATED)
+        ]
+        return correlation(figures[0], figures[1]) if figures[0] and figures[1] else None
     first = rows[row].interpretable(measure) if row in rows else None
     if first is None:
         return None

@@ -98,6 +98,7 @@ class RowDescription(TypedDict):
         learnt: If the study sets a bar: whether its mean test accuracy reaches that.
         best_of: If its published figures are the best of many, of what.
         examples: For a model of documents, one test document with each label.
+        edited: What was done to its weights before it was measured.
     """
 
     name: str
@@ -121,6 +122,7 @@ class RowDescription(TypedDict):
     learnt: NotRequired[bool]
     best_of: NotRequired[str]
     examples: NotRequired[list[DocumentExample]]
+    edited: NotRequired[str]
 
 
 def describe_row(name: str, run: Run, runs: list[SeedRun]) -> RowDescription:
@@ -155,6 +157,8 @@ class RowResult(RowDescription, total=False):
     probes: SummaryTree
     geometry: SummaryTree
     negation: SummaryTree
+    twins: dict[str, Summary]
+    variables: SummaryTree
 
 
 @dataclass(frozen=True)

@@ -105,7 +105,7 @@ class TrainingChapter(Chapter):
 
     @cached_property
     def _finished_seeds(self) -> dict[str, list[_SeedOfRun]]:
-        """The seeds that did not diverge, by the name of each row that has any."""
+        """The seeds that did not diverge, by the name of each row that has any, and has its stored weights."""
         paths = {run["folder"] for row in self.rows for run in row.runs}
         opened = {path: self._open_run(path) for path in paths}
         by_row = {
@@ -113,6 +113,7 @@ class TrainingChapter(Chapter):
                 _SeedOfRun(opened[run["folder"]], run["seed"]) for run in row.runs if not run["diverged"]
             ]
             for row in self.rows
+            if "edited" not in row.description
         }
         return {name: seeds for name, seeds in by_row.items() if seeds}
 
@@ -145,7 +146,7 @@ class TrainingChapter(Chapter):
     def _geometry(self) -> Iterator[SectionItem]:
         pictured = self.header.get("pictured") or [row.name for row in self.rows]
         for row in self.rows:
-            if row.name not in pictured or not row.figures_under("geometry"):
+            if row.name not in pictured or not row.figures_under("geometry") or "edited" in row.description:
                 continue
             run, seed = self._finished_seeds[row.name][0]
             for name, caption in CAPTIONS.items():

@@ -1,5 +1,6 @@
 """Making a task's data sets: checking the options against what the task declares, and calling it."""
 
+import random
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -34,6 +35,7 @@ def generate(
     determiners: Sequence[str] | None = None,
     english: bool = False,
     progress: bool = False,
+    change: str | None = None,
 ) -> dict[str, Dataset]:
     """Makes the data sets of a task. docs/tasks.md describes each task, and the defaults of its options.
 
@@ -54,6 +56,8 @@ def generate(
         determiners: The lexicon's determiners to use, if not all.
         english: Whether to give parsed English sentences with three-way labels.
         progress: Show progress on standard error.
+        change: For the quantifier task: a way to take the evidence for a law out of the training pairs, or to
+            add some. docs/interventions.md lists them.
 
     Returns:
         The sets `train` and `test`, and any others that the task has.
@@ -77,6 +81,10 @@ def generate(
         raise InputError(f"--compquant is for {', '.join(others)}, not {task}")
     if labels not in declared.labellings:
         raise InputError(f"there are no {labels} labels for {name}; use --labels={declared.labellings[0]}")
+    if change is not None and change not in declared.changes:
+        if not declared.changes:
+            raise InputError(f"--change does not apply to {name}")
+        raise unknown("change", change, declared.changes)
     _check_ranges(seed, size, balance)
 
     options: dict[str, object] = {**declared.defaults}
@@ -101,6 +109,8 @@ def generate(
         raise InputError(f"--{next(iter(of_fragment))} is for --lexicon and the task modifiers, not {name}")
 
     sets = declared.make(seed, **options)
+    if change is not None:
+        sets["train"] = declared.changes[change](sets["train"], random.Random(seed))
     for side in ("train", "test"):
         if not len(sets[side]):
             cause = f"--hold_out={options['hold_out']} leaves" if "hold_out" in options else "there are"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import random
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
@@ -9,6 +10,7 @@ from tensornli.data.examples import Dataset
 
 # A task's data sets by name. `train` and `test` are always among them.
 Datasets = dict[str, Dataset]
+Change = Callable[[Dataset, random.Random], Dataset]
 
 FRAGMENT_OPTIONS = ("lexicon", "constructions", "depth", "determiners", "english")
 
@@ -27,6 +29,7 @@ class Task:
         hold_out_rules: For the help, the rules that only this task reads, such as `operators:N`.
         compquant: Whether it has negated determiners that `--compquant` can spell as two words.
         is_fragment: Whether `make` also takes `progress`, and any of `FRAGMENT_OPTIONS` that are given.
+        changes: The functions that `--change` can apply to its training pairs, by name.
         all_pairs: The task that `--pairs=all` makes in its place, if any.
         extra_files: For each further file that the command writes, its name and a function that gives
             its text.
@@ -40,6 +43,7 @@ class Task:
     hold_out_rules: tuple[str, ...] = ()
     compquant: bool = False
     is_fragment: bool = False
+    changes: Mapping[str, Change] = field(default_factory=dict)
     all_pairs: Task | None = None
     extra_files: Mapping[str, Callable[[Datasets], str]] = field(default_factory=dict)
 

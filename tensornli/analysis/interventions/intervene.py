@@ -10,7 +10,8 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from tensornli.analysis.evaluation import RunDescription, describe_run
-from tensornli.analysis.interventions.search import Alignment, align, encode_trials, sizes_for
+from tensornli.analysis.interventions.encoded_trials import encode_trials
+from tensornli.analysis.interventions.search import Alignment, align, sizes_for
 from tensornli.analysis.interventions.trials import draw_trials
 from tensornli.analysis.interventions.variables import KNOWN_DETERMINERS, VARIABLES, Variable
 from tensornli.analysis.metrics import summarise
@@ -80,12 +81,15 @@ def intervene(
     language = _language_of(run)
     chosen = variables if isinstance(variables, Mapping) else _built_in(variables, run, language)
     seeds, network = run.undiverged(), run.network
-    results = {}
+    sentences, results = list(language.sentences.values()), {}
     with tqdm(desc="Searching", total=len(chosen) * len(seeds), unit="search", disable=not progress) as bar:
         for name, variable in chosen.items():
             try:
                 drawn = draw_trials(language, variable)
-                trials = {part: encode_trials(network, each, variable.path) for part, each in drawn.items()}
+                trials = {
+                    part: encode_trials(network, each, variable.path, sentences)
+                    for part, each in drawn.items()
+                }
             except InputError as error:
                 raise InputError(f"the variable {name}: {error}") from None
             trained, untrained = {}, {}

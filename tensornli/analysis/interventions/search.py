@@ -6,34 +6,26 @@ by gradient descent on the answers that the logic gives for the changed sentence
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 import optax
 from jaxtyping import Array, Float
 
-from tensornli.analysis.interventions.trials import FIT, TEST, VALID, Trial
-from tensornli.data.examples import Dataset, Example
-from tensornli.data.sites import locate_in_each
+from tensornli.analysis.interventions.encoded_trials import PhraseTrials, SentenceTrials
+from tensornli.analysis.interventions.trials import FIT, TEST, VALID
 from tensornli.models.classifier import Classifier
 from tensornli.models.composition import Params
-from tensornli.training.network import Network
-from tensornli.training.patching import SitedData, apply_patches, batch_logits, encode_sites, site_vectors
 
 SUBSPACE_SIZES = (1, 2, 4, 8)
 
-_BATCH_SIZE, _STEPS, _LEARNING_RATE = 64, 192, 0.1
+_STEPS, _LEARNING_RATE = 640, 0.1
 
-
-class EncodedTrials(NamedTuple):
-    """Trials as three data sets, whose premises are the bases, the sources and the changed sentences."""
-
-    base: SitedData
-    source: SitedData
-    changed: SitedData
+Bases = Float[Array, "sizes d largest"]
 
 
 class Alignment(NamedTuple):
@@ -47,74 +39,62 @@ class Alignment(NamedTuple):
         ceiling: The network's accuracy on the changed sentences themselves.
     """
 
-    bases: Float[Array, "sizes d largest"]
+    bases: Bases
     valid: Float[Array, "sizes"]
     test: Float[Array, "sizes"]
     whole_node: Float[Array, ""]
     ceiling: Float[Array, ""]
 
 
-def encode_trials(network: Network, trials: Sequence[Trial], path: tuple[int, ...]) -> EncodedTrials:
-    """Encodes trials for the node at `path`. All three data sets have the labels of the changed sentences."""
-
-    def encode(field: str) -> SitedData:
-        examples = tuple(Example(each.label, getattr(each, field), each.hypothesis) for each in trials)
-        data = network.respell(Dataset(examples, "the trials"))
-        places = locate_in_each(data, ("premise", () if field == "changed" else path), compquant=False)
-        return encode_sites(
-            network.classifier, network.vocabulary, network.labels, data, [places], _BATCH_SIZE
-        )
-
-    return EncodedTrials(*map(encode, EncodedTrials._fields))
-
-
 def sizes_for(dimensions: int) -> tuple[int, ...]:
-    """Lists the sizes to try in a vector of so many dimensions. Swapping most of a node would prove nothing."""
+    """Lists the sizes to try in a vector of so many dimensions. Swapping most of it would prove nothing."""
     return tuple(size for size in SUBSPACE_SIZES if size <= max(dimensions // 2, 1))
 
 
 @partial(jax.jit, static_argnums=0)
-def align(classifier: Classifier, params: Params, trials: Mapping[str, EncodedTrials]) -> Alignment:
+def align(
+    classifier: Classifier, params: Params, trials: Mapping[str, SentenceTrials | PhraseTrials]
+) -> Alignment:
     """Learns a subspace of each size on the trials `FIT`, and scores it on the other two parts."""
-    vectors = {
-        part: (site_vectors(classifier, params, each.base), site_vectors(classifier, params, each.source))
-        for part, each in trials.items()
-    }
-    dimensions = vectors[FIT][0].shape[1]
-    sizes = jnp.array(sizes_for(dimensions))
-    largest = sizes_for(dimensions)[-1]
+    opened = {part: each.open(classifier, params) for part, each in trials.items()}
+    batches, _, dimensions = opened[FIT].base.shape
+    sizes = np.array(sizes_for(dimensions))
 
-    def swapped(basis: Float[Array, "d largest"], part: str) -> Float[Array, "trials d"]:
-        base, source = vectors[part]
-        return base + (source - base) @ basis @ basis.T
+    def orthonormal(free: Bases) -> Bases:
+        return jnp.linalg.qr(free)[0] * (np.arange(sizes[-1]) < sizes[:, None])[:, None]
 
-    def accuracy(data: SitedData, *new_vectors: Float[Array, "trials d"]) -> Float[Array, ""]:
-        return jnp.mean(apply_patches(classifier, params, data, new_vectors).argmax(axis=1) == data.labels)
+    def swapped_logits(bases: Array, part: str, number: Array) -> Float[Array, "size sizes classes"]:
+        base, source = opened[part].base[number], opened[part].source[number]
+        shifts = jnp.einsum("nd,sdk,sek->nse", source - base, bases, bases)
+        return opened[part].finish(base[:, None] + shifts, number)
 
-    def search(size: Array) -> tuple[Array, Array, Array]:
-        def basis_of(free: Float[Array, "d largest"]) -> Float[Array, "d largest"]:
-            return jnp.linalg.qr(free)[0] * (jnp.arange(largest) < size)
+    def loss(free: Bases, number: Array) -> Float[Array, ""]:
+        logits = swapped_logits(orthonormal(free), FIT, number)
+        labels = jnp.broadcast_to(trials[FIT].labels[number][:, None], logits.shape[:2])
+        return optax.softmax_cross_entropy_with_integer_labels(logits, labels).mean()
 
-        def loss(free: Float[Array, "d largest"], number: Array) -> Float[Array, ""]:
-            data = trials[FIT].base
-            logits = batch_logits(classifier, params, data, (swapped(basis_of(free), FIT),), number)
-            return optax.softmax_cross_entropy_with_integer_labels(
-                logits, data.cut.batches.labels[number]
-            ).mean()
+    def accuracies(bases: Array, part: str) -> Array:
+        labels = trials[part].labels
+        logits = jax.lax.map(partial(swapped_logits, bases, part), jnp.arange(len(labels)))
+        return jnp.mean(logits.argmax(axis=-1) == labels[..., None], axis=(0, 1))
 
-        def step(
-            carried: tuple[Array, optax.OptState], number: Array
-        ) -> tuple[tuple[Array, optax.OptState], None]:
-            free, state = carried
-            updates, state = optimizer.update(jax.grad(loss)(free, number), state)
-            return (free + updates, state), None
+    def step(
+        carried: tuple[Array, optax.OptState], number: Array
+    ) -> tuple[tuple[Array, optax.OptState], None]:
+        free, state = carried
+        updates, state = optimizer.update(jax.grad(loss)(free, number), state)
+        return (free + updates, state), None
 
-        optimizer = optax.adam(optax.cosine_decay_schedule(_LEARNING_RATE, _STEPS))
-        start = jax.random.normal(jax.random.key(0), (dimensions, largest)) / dimensions**0.5
-        numbers = jnp.arange(_STEPS) % len(trials[FIT].base.cut.examples)
-        (free, _), _ = jax.lax.scan(step, (start, optimizer.init(start)), numbers)
-        basis = basis_of(free)
-        return basis, *(accuracy(trials[part].base, swapped(basis, part)) for part in (VALID, TEST))
-
-    test = trials[TEST]
-    return Alignment(*jax.vmap(search)(sizes), accuracy(test.base, vectors[TEST][1]), accuracy(test.changed))
+    optimizer = optax.adam(optax.cosine_decay_schedule(_LEARNING_RATE, _STEPS))
+    start = jnp.asarray(
+        np.random.default_rng(0).normal(0, dimensions**-0.5, (len(sizes), dimensions, sizes[-1])), float
+    )
+    (free, _), _ = jax.lax.scan(step, (start, optimizer.init(start)), jnp.arange(_STEPS) % batches)
+    bases = orthonormal(free)
+    return Alignment(
+        bases=bases,
+        valid=accuracies(bases, VALID),
+        test=accuracies(bases, TEST),
+        whole_node=accuracies(jnp.eye(dimensions)[None], TEST)[0],
+        ceiling=jnp.mean(opened[TEST].changed.argmax(axis=-1) == trials[TEST].labels),
+    )

@@ -4,6 +4,7 @@ import numpy as np
 
 from tensornli.data.splits import TEST, TRAIN, apply_split, make_split
 from tensornli.logic.oracle import sound_label
+from tensornli.tasks.generators.evidence import CHANGES
 from tensornli.tasks.languages import QUANTIFIERS
 from tensornli.tasks.quantifier_sentences import published_pairs
 from tensornli.tasks.sampling import label_unless_equivalent, sample_pairs
@@ -35,5 +36,6 @@ TASK = Task(
     hold_out="sentences",
     labellings=("published", "sound"),
     compquant=True,
+    changes=CHANGES,
     all_pairs=Task(sample_all_pairs, hold_out="sentences", size=30_000, balance=0.3, compquant=True),
 )
