@@ -31,7 +31,10 @@ def test_each_experiment_is_well_formed(name):
     with warnings.catch_warnings(action="error"):  # No row has a setting that its model does not read.
         configs = [tensornli.configure(**row.settings) for row in rows.values()]
     tables = [study.data[row.data_key] for row in rows.values()]
-    folders = {run_name(c, table.labels, table.compquant) for c, table in zip(configs, tables, strict=True)}
+    folders = {
+        (run_name(config, table.labels, table.compquant), table.change, row.edit)
+        for config, table, row in zip(configs, tables, rows.values(), strict=True)
+    }
     assert len(folders) == len(rows)
     for config in configs:
         assert tensornli.configure(config.model, config.recipe, **departures(config)) == config

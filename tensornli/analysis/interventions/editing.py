@@ -26,8 +26,9 @@ from tensornli.training.network import EncodedData, Network
 from tensornli.training.patching import SitedData
 from tensornli.training.run import Run
 
-# The length of each edit, as a share of that of all the weights.
-EDITS = {"switch_off": 0.05, "part_twins": 0.05, "random": 0.05}
+# The length of each edit, as a share of that of all the weights. At half of it, `switch_off` leaves a fifth
+# of the law in a tRNTN, and at a quarter nearly all.
+EDITS = {"switch_off": 0.02, "part_twins": 0.05, "random": 0.02}
 
 _STEPS, _LEARNING_RATE = 150, 0.1
 _WEIGHT_OF_THE_AIM = {"switch_off": 0.05, "part_twins": 0.3}  # Beside the mean cost of a training pair.
@@ -50,7 +51,7 @@ def edit_weights(run: Run, train: Source, edit: str = "switch_off", size: float 
         train: The pairs that it should still get right: its training data.
         edit: `switch_off` keeps twins from being called entailments. `part_twins` only moves their vectors
             apart. `random` is the control, in a random direction.
-        size: The edit's length, as a share of that of all the weights. By default, 0.05.
+        size: The edit's length, as a share of that of all the weights. By default 0.02, or 0.05 to part twins.
 
     Returns:
         A run as from `with_params`.
