@@ -36,7 +36,7 @@ def exact_network():
     """Builds a tRNTN whose sentence vector is its noun, its verb and the two parities, and then rotates it."""
     oracle, unit = Oracle(LEXICON), np.eye(SIZE)
     data = Dataset(tuple(Example(oracle.relation(*x), *x) for x in itertools.product(SENTENCES, repeat=2)))
-    settings = {"word_dim": SIZE, "compare_dim": 16, "split_activation": False, "compare_activation": "relu"}
+    settings = {"word_dim": SIZE, "compare_dim": 16, "split_activation": False}
     network = tensornli.build_network("trntn", data, **settings)
 
     words = dict(zip((*NOUNS, *VERBS), unit, strict=False)) | {"not": unit[NOT]}
