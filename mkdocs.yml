@@ -39,6 +39,7 @@ nav:
       - how-to/your-model.md
       - how-to/your-format.md
       - how-to/your-training-loop.md
+      - any-model.md
       - scale.md
   - Reference:
       - commands.md
@@ -55,6 +56,7 @@ nav:
       - studies.md
       - experiments.md
       - geometry.md
+      - interventions.md
       - distributional.md
       - results.md
       - language.md

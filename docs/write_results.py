@@ -21,6 +21,7 @@ from typing import Any
 
 from tensornli.analysis.measure_names import Measure, is_of_a_probe, measure_at
 from tensornli.reporting.experiment_file import experiments_in, read_experiment
+from tensornli.reporting.law_grid_items import grid_figures
 from tensornli.reporting.results import CompositionResult, MeasuredRow, TrainingResult
 from tensornli.reporting.table_formats import Estimate
 
@@ -32,6 +33,8 @@ PICTURES = {
     "pml": "learning_curves",
     "rank": "sweep",
     "composition": "phrases",
+    "any_model": "laws",
+    "why": "seeds",
 }
 
 Line = dict[str, Any]
@@ -85,11 +88,22 @@ def _figures(result: TrainingResult) -> Iterator[Line]:
                     "published": row.published.get(measure),
                     "every_run": " ".join("-" if x is None else f"{x:.5g}" for x in summary["per_seed"]),
                 }
+    for model in result["grid"]["models"] if "grid" in result else ():
+        for measure, summary in grid_figures(model["result"]).items():
+            every_run = " ".join(f"{each:.5g}" for each in summary["per_seed"] if each is not None)
+            yield {
+                "row": model["name"],
+                "measure": measure,
+                **_with_interval(summary),
+                "every_run": every_run,
+            }
 
 
 def _differences(result: TrainingResult) -> Iterator[Line]:
     for each in (*result["claims"], *result["comparisons"]):
         yield {**each, **_with_interval(each["found"] or {})}
+    for paired in result["grid"]["comparisons"] if "grid" in result else ():
+        yield _with_interval(paired)
 
 
 def _scores(result: CompositionResult) -> Iterator[Line]:

@@ -11,6 +11,11 @@ import pytest
 WITH_SHAPES = ["analysis", "data.batching", "distributional.composing", "models", "training", "trees.forest"]
 jaxtyping.install_import_hook([f"tensornli.{each}" for each in WITH_SHAPES], "shape_checks.check_arrays")
 
+# The tests' programs are tiny, so most of their time would go to optimising them. Subprocesses inherit this.
+os.environ.setdefault(
+    "XLA_FLAGS", "--xla_backend_optimization_level=0 --xla_llvm_disable_expensive_passes=true"
+)
+
 import tensornli
 from tensornli.cli.main import main
 from tensornli.training.jax_settings import configure_jax

@@ -42,6 +42,8 @@ def test_a_page_of_python_runs_at_a_small_size(page, small, tmp_path, monkeypatc
         ("words_to_sentences", ["image/svg+xml", "does not reduce", "noun in clause: False"]),
         ("your_own_composition", ["gradient check passed: True", "image/png", "p = "]),
         ("your_own_training_loop", ["step 1000", "largest eigenvalue", "seed 1: best epoch", "image/png"]),
+        ("test_your_own_model", ["both: 0%", "but it is", "image/png"]),
+        ("why_the_law_holds", ["patched: ", "determiner: ", "noun: ", "switch_off: accuracy"]),
     ],
 )
 def test_notebooks_run_at_a_small_size(name, shown, tmp_path):
@@ -49,6 +51,7 @@ def test_notebooks_run_at_a_small_size(name, shown, tmp_path):
     nbformat.validate(notebook)
     (cell,) = (each for each in notebook.cells if "parameters" in each.metadata.get("tags", ()))
     cell.source += f"\nEVERY, SETTINGS = 41, {TINY | {'seeds': 2}}"
+    cell.source += "\nMODEL, LAWS, MAX_PAIRS = '', 'de_morgan', 8"
     nbclient.execute(notebook, cwd=tmp_path, timeout=300)
     outputs = json.dumps([each.get("outputs") for each in notebook.cells])
     assert [text for text in shown if text not in outputs] == []

@@ -102,7 +102,7 @@ def settings(given: SimpleNamespace, of: type = Config) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def options(given: SimpleNamespace) -> dict[str, str]:
+def options(given: SimpleNamespace) -> dict[str, Any]:
     """Gives what the flags say about how to read files of examples."""
     return Reading(**{flag.name: getattr(given, flag.name) for flag in READING}).given()
 

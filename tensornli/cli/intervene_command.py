@@ -14,11 +14,10 @@ from tensornli.cli.terminal_text import percent, table
 if TYPE_CHECKING:  # This loads JAX.
     from tensornli.analysis.interventions.intervene import InterventionResult
 
-_LEGEND = (
-    "Accuracy: how often the network gives the oracle's answer, after a subspace of this size is swapped in from\n"
-    "another sentence. Control: the same search in an untrained network. Whole node: swapping all of the vector.\n"
-    "Ceiling: the network's accuracy on the changed sentence itself."
-)
+_LEGEND = """\
+Accuracy: how often the network gives the oracle's answer, after a subspace of this size is swapped in
+from another sentence. Control: the same search in an untrained network. Whole node: swapping all of
+the vector. Ceiling: the network's accuracy on the changed sentence itself."""
 
 
 def _intervene(given: SimpleNamespace) -> InterventionResult:

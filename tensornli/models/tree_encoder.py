@@ -163,7 +163,8 @@ class TreeReader:
             states = take(nodes, moved[slots]).at[:, columns].set(vectors) if self.function.leaf else vectors
             leaves = jnp.concatenate([states, leaves])
             moved = (moved + len(slots)).at[slots].set(jnp.arange(len(slots)))
-            rewired = forest._replace(left=moved[forest.left], right=moved[forest.right])
+            children: dict[str, Any] = {"left": moved[forest.left], "right": moved[forest.right]}
+            rewired = forest._replace(**children)
             nodes = evaluate_forest(layer, params, leaves, rewired, plain_autodiff=True)
         roots = take(nodes, moved[forest.roots])
         if isinstance(layer, StateLayer):

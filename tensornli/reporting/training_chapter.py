@@ -105,7 +105,7 @@ class TrainingChapter(Chapter):
 
     @cached_property
     def _finished_seeds(self) -> dict[str, list[_SeedOfRun]]:
-        """The seeds that did not diverge, by the name of each row that has any, and has its stored weights."""
+        """The seeds that did not diverge, by the name of each unedited row that has any."""
         paths = {run["folder"] for row in self.rows for run in row.runs}
         opened = {path: self._open_run(path) for path in paths}
         by_row = {

@@ -65,7 +65,8 @@ def encode_sites(
     form, size = classifier.input_form, min(bucket(len(data)), batch_size)
     assert isinstance(form, TreeInput | WordInput)
     cut = cut_with_sites(form, data, vocabulary, labels, places, size)
-    return SitedData(*jax.device_put((cut.batches.labels.ravel()[: len(data)], cut)), at_roots)
+    class_numbers = jnp.asarray(cut.batches.labels.ravel()[: len(data)])
+    return SitedData(class_numbers, jax.device_put(cut), at_roots)
 
 
 def apply_patches(

@@ -33,7 +33,7 @@ SMALL = 0.01  # At this scale tanh is linear, so that a rotation changes nothing
 
 
 def exact_network():
-    """Builds a tRNTN whose sentence vector is its noun, its verb and the two parities, and then rotates it."""
+    """Builds a tRNTN whose sentence vector is its noun, its verb and the two parities, rotated."""
     oracle, unit = Oracle(LEXICON), np.eye(SIZE)
     data = Dataset(tuple(Example(oracle.relation(*x), *x) for x in itertools.product(SENTENCES, repeat=2)))
     settings = {"word_dim": SIZE, "compare_dim": 16, "split_activation": False}
@@ -42,7 +42,7 @@ def exact_network():
     words = dict(zip((*NOUNS, *VERBS), unit, strict=False)) | {"not": unit[NOT]}
     words |= {word: inner * unit[INNER] + outer * unit[OUTER] for word, (inner, outer) in PARITIES.items()}
     embeddings = np.array([np.zeros(SIZE), *(words[word] for word in network.words)])
-    # A parent adds its children up. `not` marks its verb phrase, which turns the subject's inner parity round.
+    # A parent adds its children up. `not` marks its verb phrase, which turns the inner parity round.
     copied = np.diag(np.arange(SIZE) < NOT)
     w, v = np.hstack([copied + np.outer(unit[NEGATED], unit[NOT]), copied]), np.zeros((SIZE, SIZE, SIZE))
     v[INNER, INNER, NEGATED] = -2

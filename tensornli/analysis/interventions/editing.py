@@ -51,7 +51,8 @@ def edit_weights(run: Run, train: Source, edit: str = "switch_off", size: float 
         train: The pairs that it should still get right: its training data.
         edit: `switch_off` keeps twins from being called entailments. `part_twins` only moves their vectors
             apart. `random` is the control, in a random direction.
-        size: The edit's length, as a share of that of all the weights. By default 0.02, or 0.05 to part twins.
+        size: The edit's length, as a share of that of all the weights. By default 0.02 or, for
+            `part_twins`, 0.05.
 
     Returns:
         A run as from `with_params`.

@@ -21,7 +21,7 @@ from tensornli.models.classifier import Classifier
 from tensornli.models.composition import Params
 from tensornli.training.network import Network
 from tensornli.training.patching import SitedData, apply_patches, batch_logits, encode_sites, site_vectors
-from tensornli.trees.tree import Tree
+from tensornli.trees.tree import NOTHING, Tree
 
 BATCH_SIZE = 64
 
@@ -33,7 +33,7 @@ class OpenedNetwork(NamedTuple):
         base: The node's vector in each base.
         source: Its vector in each source.
         changed: The logits for the changed sentences themselves.
-        finish: `finish(vectors, number)` gives the logits of one batch, for each of several vectors at its nodes.
+        finish: `finish(vectors, number)` gives one batch's logits, for several vectors at each node.
     """
 
     base: Float[Array, "batches size d"]
@@ -102,7 +102,7 @@ def encode_trials(
     def in_rows(numbers: Sequence[int]) -> Int[np.ndarray, "batches size"]:
         return np.array(numbers, np.int32).reshape(-1, BATCH_SIZE)
 
-    def encode(pairs: Sequence[tuple[Tree, ...]], site: tuple[int, ...], batch_size: int) -> SitedData:
+    def encode(pairs: Sequence[tuple[Tree, Tree]], site: tuple[int, ...], batch_size: int) -> SitedData:
         data = network.respell(
             Dataset(tuple(Example(network.labels[0], *each) for each in pairs), "the trials")
         )
@@ -118,7 +118,7 @@ def encode_trials(
     # With all the language's sentences, every variable's trials have the same shapes, and share one program.
     numbers = {tree: number for number, tree in enumerate(dict.fromkeys([*sentences, *changed]))}
     columns = (in_rows([numbers[tree] for tree in each]) for each in (bases, sources, changed, hypotheses))
-    return SentenceTrials(labels, encode([(tree,) for tree in numbers], (), 1024), *columns)
+    return SentenceTrials(labels, encode([(tree, NOTHING) for tree in numbers], (), 1024), *columns)
 
 
 def _in_batches(rows: Float[Array, "trials n"]) -> Float[Array, "batches size n"]:

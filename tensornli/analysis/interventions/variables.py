@@ -1,8 +1,8 @@
 """The variables of the logic that a sentence's vector may hold, under two accounts.
 
-On the surface account it holds the determiner, and whether the verb is negated. On the logical account it holds
-what De Morgan twins have in common. "All x y" is "not some x not y": the quantifier `some`, with a negation
-inside it and one outside.
+On the surface account it holds the determiner, and whether the verb is negated. On the logical account it
+holds what De Morgan twins have in common. "All x y" is "not some x not y": the quantifier `some`, with a
+negation inside it and one outside.
 """
 
 from __future__ import annotations
@@ -75,8 +75,8 @@ def logical_form(sentence: Tree) -> LogicalForm:
 
     Examples:
         >>> from tensornli import parse_tree
-        >>> logical_form(parse_tree("((all pets) (not walk))")) == logical_form(parse_tree("((no pets) walk)"))
-        True
+        >>> logical_form(parse_tree("((all pets) (not walk))"))
+        LogicalForm(quantifier='some', inner_parity=False, outer_parity=True)
     """
     surface = _Surface.of(sentence)
     form = _FORM_OF_DETERMINER[surface.determiner]
@@ -84,7 +84,7 @@ def logical_form(sentence: Tree) -> LogicalForm:
 
 
 def _with_form(sentence: Tree, form: LogicalForm) -> Tree:
-    """Of two twins with this form, it gives the one whose determiner is `all` or `not_all` if the sentence's is."""
+    """Of two twins with this form, it gives the one with `all` or `not_all` if the sentence has either."""
     surface = _Surface.of(sentence)
     is_universal = _FORM_OF_DETERMINER[surface.determiner].inner_parity and form.quantifier == "some"
     determiner = _DETERMINER_OF_FORM[form._replace(inner_parity=is_universal)]

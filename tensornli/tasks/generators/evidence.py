@@ -1,7 +1,7 @@
 """Changes to the quantifier task's training pairs, which take away or add the evidence for a law.
 
-De Morgan twins are never paired with each other. A learner can tell that they are equivalent only because they
-bear the same relations to third sentences.
+De Morgan twins are never paired with each other. A learner can tell that they are equivalent only because
+they bear the same relations to third sentences.
 """
 
 from __future__ import annotations
