@@ -12,6 +12,7 @@ from tensornli.analysis.probe_results import AnsweredPair, MainScores, ProbeResu
 from tensornli.analysis.probe_scores import Chosen, Scorer
 from tensornli.base.errors import DataWarning
 from tensornli.base.wording import plural
+from tensornli.data.examples import NO_LABEL
 from tensornli.tasks.english.baselines import probe_baselines
 from tensornli.tasks.english.proving import explain
 
@@ -31,7 +32,8 @@ def english_result(name: str, scorer: Scorer) -> ProbeResult:
         message = (
             f"{result['model']}: no label in {plural(result['unanswered'], 'answer')}, which count as wrong"
         )
-        warnings.warn(message, DataWarning, stacklevel=2)
+        first = scorer.pairs[int(np.argmax((scorer.answers.predicted == NO_LABEL).any(axis=0)))]
+        warnings.warn(f"{message}; the first has the id {first.id!r}", DataWarning, stacklevel=2)
     for each in result.get("probes", [result]):
         _warn_of_good_baselines(each)
     return result

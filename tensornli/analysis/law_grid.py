@@ -51,8 +51,9 @@ def law_grid(probe: EnglishProbe, answers: Mapping[str, Answers], runs: Collecti
         each for names in combinations(scorers, 2) for each in _differences(probe, scorers, *names)
     ]
     correct_together(comparisons)
+    title = probe.name if probe.laws[1:] else probe.laws[0]
     models = [
-        GridModel(name=name, trained_here=name in runs, result=english_result(probe.name, scorer))
+        GridModel(name=name, trained_here=name in runs, result=english_result(title, scorer))
         for name, scorer in scorers.items()
     ]
     return LawGrid(probe=probe.name, models=models, comparisons=comparisons)

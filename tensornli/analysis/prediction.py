@@ -221,10 +221,13 @@ def _patched_logits(run: Run, data: Dataset, patch: Mapping[Site, Callable[..., 
     places = sorted(functions, key=lambda place: (place.is_root(example), place.node))
     sited = encode_sites(network.classifier, network.vocabulary, network.labels, data, [[x] for x in places])
     in_order = [functions[place] for place in places]
-    return {
+    logits = {
         seed: np.asarray(apply_patches(network.classifier, run.params(seed), sited, in_order))
         for seed in run.undiverged()
     }
+    if not np.isfinite(list(logits.values())).all():
+        raise InputError("under this patch the network's output is not finite, so there is no answer")
+    return logits
 
 
 def _probabilities(logits: BySeed) -> BySeed:

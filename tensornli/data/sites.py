@@ -72,7 +72,10 @@ def locate(example: Example, site: Any, compquant: bool = False) -> Place:
         (Place(side=1, node=2), Place(side=0, node=1), Place(side=1, node=3))
     """
     if isinstance(site, str | Tree):
-        phrase = parse_tree(site) if isinstance(site, str) else site
+        try:
+            phrase = parse_tree(site) if isinstance(site, str) else site
+        except InputError as error:
+            raise InputError(f"the site {excerpt(str(site))}: {error}") from None
         return _locate_phrase(example, phrase.substitute(COMPQUANT) if compquant else phrase)
     if not _is_one_site(site):
         raise InputError(

@@ -8,10 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import no_type_check
+from typing import Any, no_type_check
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from flax import struct
 from jaxtyping import Array, ArrayLike, Float, Int
 
@@ -76,17 +77,22 @@ def apply_patches(
     replacements: tuple[Vectors, ...] = ()
     for patch in patches:
         vectors = site_vectors(classifier, params, sited, replacements)
-        if not callable(patch):
-            new = jnp.asarray(patch)
-        elif len(vectors) == 1:  # Without vmap, the function may use NumPy.
-            new = jnp.asarray(patch(vectors[0]))[None]
-        else:
-            new = jnp.asarray(jax.vmap(patch)(vectors))
-        if new.shape != vectors.shape:
-            wanted, found = (x.shape[1:] if callable(patch) else x.shape for x in (vectors, new))
-            raise InputError(f"patch must give an array of the shape {wanted}, not {found}")
-        replacements += (new.astype(vectors.dtype),)
+        replacements += (_new_vectors(patch, vectors),)
     return _logits(classifier, params, sited, replacements)
+
+
+def _new_vectors(patch: Any, vectors: Vectors) -> Vectors:
+    def checked(new: Any, like: Array) -> Array:
+        found = np.shape(new) if hasattr(new, "shape") or isinstance(new, list) else type(new).__name__
+        if found != like.shape:
+            raise InputError(f"patch must give, or be, an array of the shape {like.shape}, not {found}")
+        return jnp.asarray(new, like.dtype)
+
+    if not callable(patch):
+        return checked(patch, vectors)
+    if len(vectors) == 1:  # Without vmap, the function may use NumPy.
+        return checked(patch(vectors[0]), vectors[0])[None]
+    return jax.vmap(lambda vector: checked(patch(vector), vector))(vectors)
 
 
 @partial(jax.jit, static_argnums=0)

@@ -167,10 +167,9 @@ class Run:
             A run as from `with_params`.
         """
         if epoch not in self.config.kept_epochs():
-            kept = f"only epochs {self.config.keep_epochs}" if self.config.keep_epochs else "no epochs"
-            raise InputError(
-                f"{self.folder}: has no epoch {epoch}; it was trained to keep {kept} (--keep_epochs)"
-            )
+            kept = self.config.keep_epochs.replace("all", f"1 to {self.config.max_epochs}")
+            has = f"only epochs {kept}" if kept else "none; train it with --keep_epochs"
+            raise InputError(f"{self.folder}: has not kept epoch {epoch!r}; it has {has}")
 
         def earlier(checkpoint: Checkpoint) -> Checkpoint:
             if len(checkpoint.history) < epoch:

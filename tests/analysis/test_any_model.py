@@ -100,6 +100,10 @@ def test_neither_the_order_nor_the_format_of_predictions_matters(tmp_path):
             lambda _: PROBE.read_text().splitlines(),
             "has no column `prediction`",
         ),  # Its `label` is the gold one.
+        (
+            lambda _: ["id,label,mine", "x,neutral,entailment"],
+            "name the column of answers with --label_column",
+        ),
         (lambda _: [], "is empty"),
     ],
 )
@@ -138,6 +142,7 @@ def test_a_function_may_give_labels_numbers_or_probabilities():
     for function, message in [
         (lambda *_: ["neutral"], "1 answers for 24 pairs"),
         (always([0, np.nan, 1]), "is nan"),
+        (always({"entailment": 0.1}), "for entailment alone decides nothing"),
         ("runs/x", "a model must be"),
     ]:
         with pytest.raises(InputError, match=message):
@@ -218,3 +223,8 @@ def test_the_core_needs_no_pytorch(refused, monkeypatch):
     assert core and not any(each.startswith(("torch", "transformers", "lm")) for each in core)
     monkeypatch.setitem(sys.modules, "torch", None)
     assert 'pip install ".[pretrained]"' in refused("probe", "--pretrained=some/model")
+
+
+def test_a_stored_grid_still_opens():
+    frame = tensornli.to_frame(GOLDEN / "experiment_with_grid")
+    assert frame[["row", "probes/de_morgan/control"]].values.tolist() == [["yes", 1]]

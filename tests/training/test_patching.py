@@ -2,7 +2,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from conftest import TINY
+from conftest import GOLDEN, TINY
 
 import tensornli
 from tensornli import Dataset, Example, InputError, build_network, parse_tree, predict
@@ -92,6 +92,9 @@ def test_predict_patches_by_phrase_or_by_path(run):
         "is no phrase of": {"( no pets )": abs},
         "no such path": {("premise", (1, 0)): abs},
         r"shape \(6,\), not \(\)": {"all": sum},
+        "not NoneType": {"all": lambda _: None},
+        "not finite": {"all": lambda vector: np.nan * vector},
+        "the site 'all pets'": {"all pets": abs},
         "dict from phrases to functions": {"all": 0},
     }
     for message, wrong in faults.items():
@@ -112,3 +115,12 @@ def test_training_keeps_the_weights_of_chosen_epochs(run, small, tmp_path):
         kept.at_epoch(3)
     with pytest.raises(InputError, match="names epoch 4, and max_epochs is 3"):
         tensornli.configure(keep_epochs="1 4", **TINY)
+
+
+def test_a_stored_epoch_still_opens():
+    run = tensornli.load_run(GOLDEN / "run_with_kept_epoch")
+    shares = [
+        predict(each, "all pets walk", "some pets walk")["probabilities"]["<"]
+        for each in (run.at_epoch(1), run)
+    ]
+    assert shares == pytest.approx([0.147329, 0.148785], abs=1e-5)

@@ -20,7 +20,7 @@ from tensornli.logic.verdict import NON_ENTAILMENT
 Reply = str | Mapping[str, float]
 """What an outside model says of one pair: a text, or a probability for each label."""
 
-_FIRST_PHRASE = re.compile(r"[\s*\"'`]*([^\n.,:;!(*\"'`]*)")
+_FIRST_PHRASE = re.compile(r"""(?:\W*(?:the )?answer(?: is:?|:))?[\s*"'`]*([^\n.,;!(*"'`]*)""", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -82,8 +82,9 @@ class LabelReader:
 
         Examples:
             >>> texts = ["**Neutral**. It may be so.", "I am not sure", "entailment, or neutral"]
+            >>> texts += ["Entailment: no", "The answer is: contradiction", "Answer: neutral"]
             >>> [LabelReader("").label_in_text(text) for text in texts]
-            ['neutral', '-', '-']
+            ['neutral', '-', '-', '-', 'contradiction', 'neutral']
         """
         opening = _FIRST_PHRASE.match(text)
         assert opening is not None
@@ -103,7 +104,9 @@ class LabelReader:
                 raise InputError(f"the probability of {excerpt(name)} is {share}")
             label = self.known_label(name)
             shares[label] = shares.get(label, 0) + share
-        return shares or NO_LABEL
+        if len(shares) < 2:
+            raise InputError(f"a probability for {', '.join(shares) or 'no label'} alone decides nothing")
+        return shares
 
 
 def outside_answers(name: str, replies: Sequence[Reply]) -> Answers:

@@ -59,6 +59,8 @@ class FunctionModel:
 
 def _as_reply(said: Any, reader: LabelReader) -> Reply:
     """Takes a label, a row of probabilities, a dict of them, or what a transformers pipeline gives."""
+    if isinstance(said, Mapping) and {"labels", "scores"} <= said.keys():
+        said = dict(zip(said["labels"], said["scores"], strict=True))
     if isinstance(said, Mapping):
         return str(said["label"]) if "label" in said else {str(x): float(y) for x, y in said.items()}
     if _is_row_of_numbers(said):
@@ -68,6 +70,8 @@ def _as_reply(said: Any, reader: LabelReader) -> Reply:
                 f"{len(said)} numbers are not one for each of {', '.join(names)}; see label_names="
             )
         return dict(zip(names, map(float, said), strict=True))
+    if isinstance(said, list | tuple) and len(said) == 1:
+        return _as_reply(said[0], reader)
     if isinstance(said, list | tuple):
         return {str(each.get("label")): float(each.get("score")) for each in said}
     return "" if said is None else str(said)

@@ -76,9 +76,8 @@ class Predictions:
 def _column_of_answers(table: Table, reading: Reading) -> Iterable[tuple[str, str]]:
     if not table.has_header and table.width == 2:
         return zip(table.texts(0), table.texts(1), strict=True)
-    # Beside the pairs themselves, `label` is the right answer and not the model's.
-    holds_pairs = column_among(table, ["premise", "kind"]) is not None
-    answers = find_columns(table, reading, _HEADINGS if holds_pairs else (*_HEADINGS, "label"), ()).label
+    # Beside any third column, `label` may be the right answer and not the model's.
+    answers = find_columns(table, reading, _HEADINGS if table.width > 2 else (*_HEADINGS, "label"), ()).label
     ids = column_among(table, ["id"])
     if ids is None or answers is None:
         lacking = "`id`" if ids is None else "`prediction`; name the column of answers with --label_column"

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from tensornli.analysis.answering.answers import Answers
-from tensornli.analysis.evaluation import describe_run, unknown_words
+from tensornli.analysis.evaluation import describe_run
 from tensornli.analysis.prediction import read_typed
 from tensornli.base.errors import DataWarning, InputError
 from tensornli.data.examples import GIVEN, Dataset, Example
@@ -62,7 +62,7 @@ def answer_english(run: Run, probe: EnglishProbe) -> Answers:
             trees = (read_typed(run, text, place, reading) for text in (pair.premise, pair.hypothesis))
             examples.append(Example(run.labels[0], next(trees), next(trees)))  # Any label will do.
     pairs = Dataset(tuple(examples), probe.name)
-    unknown_words(run, pairs)  # For its warning.
+    run.vocabulary.warn_of_missing(pairs.words, probe.name)
     answers = answer_trees(run, pairs)
     labels = tuple(inference_label(label) or label for label in run.labels)
     assert answers.probabilities is not None

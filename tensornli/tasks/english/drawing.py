@@ -92,10 +92,11 @@ def draw_probe(name: str, sampling: Sampling) -> EnglishProbe:
         if len(sets) < wanted:
             short.append(f"{plural(2 * len(sets), 'pair')} of {law}")
     source = vocabularies[0].lexicon.name
+    unread = "" if sampling.accepts is bool else '; a run also needs to know words such as "is" and "if"'
     if not pairs:
-        raise InputError(f"{source}: has too few unrelated nouns and verbs for any pair of {name}")
+        raise InputError(f"{source}: has too few unrelated nouns and verbs for any pair of {name}{unread}")
     if short:
-        message = f"{source}: its words make only {', '.join(short)}, not {2 * wanted:,}"
+        message = f"{source}: its words make only {', '.join(short)}, not {2 * wanted:,}{unread}"
         warnings.warn(message, DataWarning, stacklevel=2)
     return EnglishProbe(name, tuple(pairs))
 
