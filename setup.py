@@ -9,7 +9,7 @@ HERE = Path(__file__).parent
 (VERSION,) = re.findall(r'__version__ = "(.+)"', (HERE / "tensornli/__init__.py").read_text("utf-8"))
 PRETRAINED = ["torch>=2.6", "transformers>=4.50"]
 # Under transformers 5, lm_eval 0.4.13 ties flan-t5's output layer to its embeddings, and so scores noise.
-LM_EVAL = [*PRETRAINED, "transformers<5", "accelerate", "lm_eval>=0.4.13"]
+HARNESS = [*PRETRAINED, "transformers<5", "accelerate", "lm_eval>=0.4.13"]
 TEST = [
     "beartype>=0.19",
     "datasets>=3",
@@ -76,7 +76,7 @@ setup(
         "sklearn": [],
         "pandas": ["pandas>=2"],
         "pretrained": PRETRAINED,
-        "lm_eval": LM_EVAL,
+        "harness": HARNESS,
         "test": TEST,
         "dev": [
             *TEST,

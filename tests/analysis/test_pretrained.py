@@ -111,7 +111,7 @@ def test_a_model_without_a_trained_head_or_with_code_of_its_own_is_refused(class
 
 @pytest.mark.slow
 def test_a_round_trip_through_lm_eval(cli, tmp_path):
-    pytest.importorskip("lm_eval", reason="needs the extra `lm_eval`")
+    pytest.importorskip("lm_eval", reason="needs the extra `harness`")
     model = save(tmp_path / "lm", transformers.GPT2LMHeadModel)
     tasks = cli("probe", f"--probe={PROBE}", f"--lm_eval={tmp_path / 'first'}", "--json").json["tasks"]
     shutil.move(tmp_path / "first", tmp_path / "moved")
