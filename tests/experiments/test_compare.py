@@ -63,7 +63,7 @@ def test_edited_weights_are_scored_afresh(run, small):
 
 @pytest.mark.slow
 def test_what_cannot_be_compared_is_refused(run, refused, tmp_path):
-    assert "RUN and RUN..." in refused("compare", run.folder)
+    assert "two runs or more" in refused("compare", run.folder)
     assert "not a run folder" in refused("compare", run.folder, tmp_path)
     assert "has a report of its own" in refused("compare", run.folder, run.folder, f"--out={run.folder}")
     assert "did you mean 'converse'" in refused("compare", run.folder, run.folder, "--probe=convers")

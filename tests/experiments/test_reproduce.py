@@ -40,7 +40,7 @@ def test_the_main_experiment_stands_beside_the_thesis(cli, folds, tmp_path, monk
     assert {path for path in named if "determiner" not in path} <= summaries_by_path(row).keys()
     for path in summaries_by_path(row):
         require_measure(path, [])
-    assert result.keys() == TrainingResult.__annotations__.keys()
+    assert result.keys() == TrainingResult.__annotations__.keys() - {"grid"}
     assert row.keys() <= RowResult.__annotations__.keys()
     text = COMMANDS["reproduce"].show(result)
     assert "99.6" in text and "Not as declared: seeds is 2, max_epochs is 1" in text
