@@ -20,7 +20,7 @@ from tensornli.data.formats.options import Reading
 from tensornli.data.formats.rules import ReadingRules
 from tensornli.data.formats.sentences import DEFAULT_RULE, build_trees, is_bracketed, is_tree, tokenise
 from tensornli.data.sites import Site, locate
-from tensornli.logic.bracketing import bracket_by_lexicon, bracket_english
+from tensornli.logic.bracketing import bracket_english
 from tensornli.logic.lexicon import task_lexicon
 from tensornli.logic.plain import read_sentence
 from tensornli.logic.relations import RELATIONS
@@ -181,7 +181,9 @@ def _tree_of_text(run: Run, sentence: str, name: str, reading: Reading, rules: R
     text = normalise_text(sentence.strip())
     try:
         if run.lexicon and run.trees == GIVEN and "(" not in text and not reading.given():
-            return (bracket_by_lexicon if run.labels == RELATIONS else bracket_english)(text, run.lexicon)
+            if run.labels == RELATIONS:
+                return read_sentence(text, run.lexicon.words, run.lexicon)
+            return bracket_english(text, run.lexicon)
         if _was_trained_on_a_task(run) and not reading.given():
             return read_sentence(text, run.vocabulary.words)
         if _must_parse_brackets(run, text, reading, rules):

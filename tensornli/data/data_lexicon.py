@@ -4,9 +4,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from tensornli.data.examples import Dataset
-from tensornli.logic.lexicon import Lexicon, own_lexicon, read_lexicon
+from tensornli.logic.lexicon import THAT, Lexicon, own_lexicon, read_lexicon
 from tensornli.logic.relations import RELATIONS
-from tensornli.logic.syntax import THAT
 
 LEXICON_FILE = "task.lexicon"  # `generate` writes it beside the pairs.
 

@@ -26,10 +26,11 @@ from tensornli.logic.formulas import (
     truth,
 )
 from tensornli.logic.lexicon import SENTENCE, TRANSITIVE, Lexicon
+from tensornli.logic.limits import TooHard
 from tensornli.logic.nested import search
 from tensornli.logic.nested.assumptions import facts_among, has_a_member
 from tensornli.logic.problem import Problem, SearchResult, TruthValues, WorldBuilder
-from tensornli.logic.regions import Diagram, TooHard, cached_diagram
+from tensornli.logic.regions import Diagram, cached_diagram
 from tensornli.logic.relations import BOTH, CASES, Case
 from tensornli.logic.verdict import Verdict
 from tensornli.logic.worlds import World, build_world

@@ -18,6 +18,7 @@ from tensornli.logic.relations import EXCLUDES, RELATIONS
 NOUN, ADJECTIVE, VERB, TRANSITIVE, SENTENCE = "noun", "adjective", "verb", "transitive verb", "sentence"
 SETS = frozenset({NOUN, ADJECTIVE, VERB})  # These can be related to each other.
 RESERVED = ("not", "and", "or", "lt")
+THAT = "that"  # It opens a relative clause, unless the lexicon gives it another meaning.
 
 # A word or its complement: (word, True) or (word, False).
 Literal = tuple[str, bool]
@@ -38,6 +39,7 @@ _NAMED_DETERMINERS = {
     "most": "more than 1/2",
 }
 LARGEST_NUMBER = 1000
+_BUILT_IN = "the built-in lexicon"
 
 
 class Lexicon:
@@ -76,6 +78,11 @@ class Lexicon:
     def words(self) -> tuple[str, ...]:
         """Every word that a sentence may use."""
         return (*self.categories, *self.determiners, *RESERVED)
+
+    @property
+    def is_built_in(self) -> bool:
+        """Whether it is that of the built-in tasks, with or without further declarations."""
+        return self.name == _BUILT_IN
 
     def implies(self, first: Literal, second: Literal) -> bool:
         """Says whether the stated relations make `second` hold of whatever `first` holds of.
@@ -248,4 +255,12 @@ def own_lexicon(lines: Iterable[str], name: str) -> Lexicon:
 def task_lexicon() -> Lexicon:
     """Loads the words of the built-in tasks."""
     text = resources.files(__package__).joinpath("tasks.lexicon").read_text("utf-8")
-    return Lexicon(text.splitlines(), "the built-in lexicon")
+    return Lexicon(text.splitlines(), _BUILT_IN)
+
+
+@cache
+def no_lexicon() -> Lexicon:
+    """Gives the lexicon of English where the user has given none. It has no word, and so no relation."""
+    empty = Lexicon(["nouns: none"], "no lexicon")
+    empty.lines, empty.categories, empty._implied = (), {}, {}
+    return empty

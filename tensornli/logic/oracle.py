@@ -23,7 +23,8 @@ from tensornli.logic.formulas import (
     restrictors,
 )
 from tensornli.logic.lexicon import SENTENCE, SETS, TRANSITIVE, Lexicon, task_lexicon
-from tensornli.logic.regions import TooHard, diagram_of
+from tensornli.logic.limits import TooHard, time_limit
+from tensornli.logic.regions import diagram_of
 from tensornli.logic.relations import CASES, Case
 from tensornli.logic.syntax import as_tree, interpret
 from tensornli.logic.verdict import Verdict
@@ -186,7 +187,8 @@ class Oracle:
         return Phrase.of(category, formula)
 
     def _compare(self, first: Phrase, second: Phrase, wanted: Collection[Case] = CASES) -> Verdict:
-        verdict = Decider(self.lexicon, self.tree_conventions).compare(first, second, wanted)
+        with time_limit():
+            verdict = Decider(self.lexicon, self.tree_conventions).compare(first, second, wanted)
         if not verdict.possible and (reason := self.impossible_assumption(first.formula, second.formula)):
             return Verdict({}, frozenset(CASES), reason)
         return verdict

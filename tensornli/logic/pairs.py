@@ -14,11 +14,10 @@ from tensornli.logic.english import inference
 from tensornli.logic.english.readings import Reading, read
 from tensornli.logic.english.telling import tell
 from tensornli.logic.english.vocabulary import words_by_name
-from tensornli.logic.lexicon import ADJECTIVE, SENTENCE
+from tensornli.logic.lexicon import ADJECTIVE, SENTENCE, THAT
 from tensornli.logic.natural_logic import Proof, prove
 from tensornli.logic.oracle import Oracle
 from tensornli.logic.relations import CASES, Case
-from tensornli.logic.syntax import THAT
 from tensornli.logic.verdict import Verdict
 from tensornli.logic.worlds import World
 from tensornli.trees.tree import Tree, parse_tree

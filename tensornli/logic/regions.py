@@ -13,14 +13,11 @@ from typing import TypeVar
 
 from tensornli.logic.formulas import Atom, Formula, Word, atoms, truth
 from tensornli.logic.lexicon import Lexicon
+from tensornli.logic.limits import TooHard
 
 Side = TypeVar("Side")
 
 _MOST_CIRCLES = 16
-
-
-class TooHard(Exception):
-    """A question is beyond a limit. The oracle then says that it cannot decide."""
 
 
 class Diagram:

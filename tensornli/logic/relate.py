@@ -5,10 +5,10 @@ from typing import TypedDict
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.logic.conventions import OF_ENGLISH, OF_TREES
+from tensornli.logic.limits import TooHard
 from tensornli.logic.natural_logic import Proof
 from tensornli.logic.oracle import Oracle, task_oracle
 from tensornli.logic.pairs import Language, Pair, read_pair
-from tensornli.logic.regions import TooHard
 from tensornli.logic.relations import RELATIONS, stronger_than
 from tensornli.logic.verdict import NEUTRAL, ConstantSides, Verdict
 from tensornli.logic.worlds import Member

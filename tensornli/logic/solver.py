@@ -13,15 +13,15 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from tensornli.logic.formulas import Atom, Connective, Formula, Not, Quantified, Word, restrictors
+from tensornli.logic.limits import TooHard, check, check_time, interruptibly
 from tensornli.logic.problem import Problem, TruthValues, WorldBuilder
-from tensornli.logic.regions import Diagram, TooHard
+from tensornli.logic.regions import Diagram
 from tensornli.logic.worlds import World, build_world
 
 if TYPE_CHECKING:
-    from z3 import ArithRef, BoolRef, ModelRef
+    from z3 import ArithRef, BoolRef, Context, ModelRef
 
 _MOST_COUNTS = 5000
-_SECONDS = 10
 _MOST_THINGS_WITH_VERBS = 300  # In a world with transitive verbs, all pairs of things are written out.
 
 
@@ -42,12 +42,21 @@ def solve(problem: Problem, propositions: Diagram, goal: Formula, nonempty: bool
     """
     import z3  # The built-in tasks never wait for it to load.
 
-    constraints = _Constraints(z3, problem, propositions, nonempty)
-    constraints.solver.add(constraints.translate(goal))
-    answer = constraints.solver.check()
-    if answer == z3.unknown:
-        raise TooHard(f"z3 gave no answer within {_SECONDS} seconds")
-    return partial(constraints.smallest_world, constraints.solver.model()) if answer == z3.sat else None
+    context = z3.Context()  # Its terms outlive this call, so it is shared with no other.
+
+    def work() -> WorldBuilder | None:
+        constraints = _Constraints(z3, context, problem, propositions, nonempty)
+        constraints.solver.add(constraints.translate(goal))
+        answer = check(constraints.solver)
+        if answer == "unknown":
+            raise TooHard("z3 gave no answer")
+        if answer == "unsat":
+            return None
+        return partial(
+            interruptibly, partial(constraints.smallest_world, constraints.solver.model()), context
+        )
+
+    return interruptibly(work, context)
 
 
 class _Constraints:
@@ -61,8 +70,10 @@ class _Constraints:
             that count its objects, by their object cell and their verb cell.
     """
 
-    def __init__(self, z3: ModuleType, problem: Problem, propositions: Diagram, nonempty: bool) -> None:
-        self.z3, self.problem, self.propositions = z3, problem, propositions
+    def __init__(
+        self, z3: ModuleType, context: Context, problem: Problem, propositions: Diagram, nonempty: bool
+    ) -> None:
+        self.z3, self.context, self.problem, self.propositions = z3, context, problem, propositions
         things, objects = problem.things, problem.objects
         nouns = restrictors(*problem.sentences)
         cells = things.cells([*nouns, *(each.scope for each in problem.sentences), *objects])
@@ -71,21 +82,21 @@ class _Constraints:
         if len(cells) + 2 ** len(objects) * len(self.object_cells) * len(self.verb_cells) > _MOST_COUNTS:
             raise TooHard(f"this pair needs more than {_MOST_COUNTS:,} counts of Venn regions")
 
-        self.solver = z3.Solver()
-        self.solver.set(timeout=1000 * _SECONDS)
+        self.solver = z3.Solver(ctx=context)
         self.counts = {regions: self._new_count() for regions in cells.values()}
         if nonempty:
             for noun in nouns:
                 self.solver.add(self._size(things.regions(noun)) >= 1)
         for (cause, cause_value), (effect, effect_value) in propositions.implications:
-            self.solver.add(z3.Implies(z3.Bool(cause) == cause_value, z3.Bool(effect) == effect_value))
+            given, follows = z3.Bool(cause, context), z3.Bool(effect, context)
+            self.solver.add(z3.Implies(given == cause_value, follows == effect_value))
         subjects = things.cells(objects) if objects else {}
         self.object_counts = {values: self._count_objects(values, each) for values, each in subjects.items()}
 
     def translate(self, sentence: Formula) -> BoolRef:
         """States in z3's terms that a sentence is true."""
         if isinstance(sentence, Word):
-            return self.z3.Bool(sentence.name)
+            return self.z3.Bool(sentence.name, self.context)
         if isinstance(sentence, Not):
             return self.z3.Not(self.translate(sentence.body))
         if isinstance(sentence, Connective):
@@ -100,7 +111,10 @@ class _Constraints:
         size, at_least = self._size(self.problem.things.everything), 0
         while at_least < _value(model, size):
             middle = (at_least + _value(model, size) - 1) // 2
-            if self.solver.check(size <= middle) == self.z3.sat:
+            answer = check(self.solver, size <= middle)
+            if answer == "unknown":
+                break
+            if answer == "sat":
                 model = self.solver.model()
             else:
                 at_least = middle + 1
@@ -113,7 +127,7 @@ class _Constraints:
         circles = [self.problem.things.describe(regions) for regions in members]
         pairs = self._read_pairs(model, members, circles) if self.object_counts else {}
         facts = {
-            circle.name: self.z3.is_true(model.eval(self.z3.Bool(circle.name), model_completion=True))
+            circle.name: self.z3.is_true(model.eval(self.translate(circle), model_completion=True))
             for circle in self.propositions.circles
             if isinstance(circle, Word)
         }
@@ -162,12 +176,14 @@ class _Constraints:
         return self.z3.And([a * yes + b * no >= c for a, b, c in formula.determiner.bounds])
 
     def _new_count(self) -> ArithRef:
-        count = self.z3.FreshInt()
+        check_time()
+        count = self.z3.FreshInt(ctx=self.context)
         self.solver.add(count >= 0)
         return count
 
     def _sum(self, terms: list[ArithRef]) -> ArithRef:
-        return self.z3.Sum(terms) if terms else self.z3.IntVal(0)
+        check_time()
+        return self.z3.Sum(terms) if terms else self.z3.IntVal(0, self.context)
 
 
 def _value(model: ModelRef, term: ArithRef) -> int:

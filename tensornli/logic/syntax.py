@@ -9,12 +9,11 @@ from typing import Any, NamedTuple
 
 from tensornli.base.errors import InputError, excerpt
 from tensornli.logic.formulas import Connective, Converse, Formula, Not, Quantified, Word
-from tensornli.logic.lexicon import ADJECTIVE, NOUN, RESERVED, SENTENCE, TRANSITIVE, VERB, Lexicon
+from tensornli.logic.lexicon import ADJECTIVE, NOUN, RESERVED, SENTENCE, THAT, TRANSITIVE, VERB, Lexicon
 from tensornli.logic.plain import read_sentence
 from tensornli.trees.tree import Tree
 
 DETERMINER, NOUN_PHRASE = "determiner", "noun phrase"
-THAT = "that"  # It opens a relative clause, unless the lexicon gives it another meaning.
 _RELATIVE, _LACKS_OBJECT = "relative clause", "clause without its object"
 MAX_DEPTH = 150  # Formulas are evaluated by recursion.
 
@@ -42,7 +41,7 @@ class Meaning(NamedTuple):
 
 def as_tree(phrase: Tree | str, lexicon: Lexicon) -> Tree:
     """Reads a bracketed or a plain sentence, and leaves a tree as it is."""
-    return phrase if isinstance(phrase, Tree) else read_sentence(phrase, lexicon.words)
+    return phrase if isinstance(phrase, Tree) else read_sentence(phrase, lexicon.words, lexicon)
 
 
 def interpret(tree: Tree, lexicon: Lexicon) -> tuple[str, Formula]:

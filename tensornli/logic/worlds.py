@@ -11,6 +11,7 @@ from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError
 from tensornli.logic.formulas import Atom, Converse, Formula, Word, truth
 from tensornli.logic.lexicon import ADJECTIVE, NOUN, SENTENCE, TRANSITIVE, VERB, Lexicon, task_lexicon
+from tensornli.logic.limits import check_time
 from tensornli.logic.syntax import as_tree, interpret
 from tensornli.logic.vague import VAGUE
 from tensornli.trees.tree import Tree
@@ -90,23 +91,31 @@ class World:
         Returns:
             Whether the formula is true of those things.
         """
+        # Without this, each level of relative clauses would multiply the time by the number of things.
+        known: dict[tuple[int, tuple[int, ...]], bool] = {}
 
-        def value(atom: Atom) -> bool:
+        def holds(formula: Formula, *of: int) -> bool:
+            return bool(truth(formula, lambda atom: value(atom, of)))
+
+        def value(atom: Atom, of: tuple[int, ...]) -> bool:
             if isinstance(atom, Word):
                 extension = self.extensions.get(atom.name, ())
                 if not of or isinstance(extension, bool):
                     return bool(extension)
                 return (of if len(of) > 1 else of[0]) in extension
             if isinstance(atom, Converse):
-                return self.holds(atom.body, *reversed(of))
-            members = [thing for thing in range(self.size) if self.holds(atom.restrictor, thing)]
-            in_scope = self._count([thing for thing in members if self.holds(atom.scope, *of, thing)])
-            determiner = atom.determiner
-            if determiner.vague:
-                determiner = VAGUE[determiner.vague].readings[self.readings[determiner.vague]]
-            return determiner.holds(in_scope, self._count(members) - in_scope)
+                return holds(atom.body, *reversed(of))
+            if (id(atom), of) not in known:
+                check_time()
+                members = [thing for thing in range(self.size) if holds(atom.restrictor, thing)]
+                in_scope = self._count([thing for thing in members if holds(atom.scope, *of, thing)])
+                determiner = atom.determiner
+                if determiner.vague:
+                    determiner = VAGUE[determiner.vague].readings[self.readings[determiner.vague]]
+                known[id(atom), of] = determiner.holds(in_scope, self._count(members) - in_scope)
+            return known[id(atom), of]
 
-        return bool(truth(formula, value))
+        return holds(formula, *of)
 
     def keeping(self, things: Sequence[int]) -> World:
         """Restricts this world to some of its things.

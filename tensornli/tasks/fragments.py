@@ -7,8 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from tensornli.base.errors import InputError, unknown
-from tensornli.logic.lexicon import ADJECTIVE, HEADINGS, NOUN, TRANSITIVE, VERB, Lexicon
-from tensornli.logic.syntax import THAT
+from tensornli.logic.lexicon import ADJECTIVE, HEADINGS, NOUN, THAT, TRANSITIVE, VERB, Lexicon
 from tensornli.trees.tree import Tree
 
 # Each construction, with the category of word that it needs.

@@ -5,9 +5,8 @@ from __future__ import annotations
 import random
 from functools import lru_cache
 
-from tensornli.logic.lexicon import ADJECTIVE, NOUN, TRANSITIVE, VERB, Lexicon
+from tensornli.logic.lexicon import ADJECTIVE, NOUN, THAT, TRANSITIVE, VERB, Lexicon
 from tensornli.logic.oracle import Oracle
-from tensornli.logic.syntax import THAT
 from tensornli.tasks.fragments import Fragment, nesting
 from tensornli.tasks.languages import Language, with_and_without_not
 from tensornli.trees.tree import Tree, parse_tree

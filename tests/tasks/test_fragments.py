@@ -9,7 +9,6 @@ import tensornli
 from tensornli import InputError, Oracle, World
 from tensornli.base.tokeniser import tokens
 from tensornli.cli.main import main
-from tensornli.logic.bracketing import bracket_by_lexicon
 from tensornli.logic.conventions import OF_ENGLISH
 from tensornli.logic.english.readings import read_sentence
 from tensornli.logic.english.tagging import split_sentences
@@ -57,9 +56,9 @@ def test_generated_english_parses_back_to_its_meaning():
 def test_a_typed_sentence_gets_the_tree_that_was_generated():
     fragment, rng = Fragment(LEXICON, depth=3), random.Random(1)
     for tree in (fragment.draw(rng).tree() for _ in range(200)):
-        assert bracket_by_lexicon(" ".join(tree.words), LEXICON) == tree
-    with pytest.raises(InputError, match="expected a noun of the lexicon at 'owl'"):
-        bracket_by_lexicon("all grey owl hoot", LEXICON)
+        assert Oracle(LEXICON).tree(" ".join(tree.words)) == tree
+    with pytest.raises(InputError, match="not known: 'gray'"):
+        Oracle(LEXICON).tree("all gray owls hoot")
 
 
 @pytest.mark.slow

@@ -83,7 +83,7 @@ def truth_vector(
     """
     tensors = _WorldTensors(world, lexicon or task_lexicon(), names or {})
     words = (*tensors.lexicon.words, *tensors.names)
-    tree = sentence if isinstance(sentence, Tree) else read_sentence(sentence, words)
+    tree = sentence if isinstance(sentence, Tree) else read_sentence(sentence, words, tensors.lexicon)
     reduction = reduce_tree(tree, tensors.entries, _PHRASE_TYPES).get(_TRUTH_VALUE)
     if reduction is None:
         raise InputError(f"{excerpt(str(tree))} is not a sentence; with names, write the brackets yourself")

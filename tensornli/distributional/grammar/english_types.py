@@ -19,7 +19,7 @@ from tensornli.distributional.grammar.word_classes import (
 from tensornli.logic.english.morphology import lemmas
 from tensornli.logic.english.parsing import Phrase, parse
 from tensornli.logic.english.tagging import tag
-from tensornli.logic.lexicon import task_lexicon
+from tensornli.logic.lexicon import no_lexicon
 
 # For each rule of grammar.lark that begins with a content word: the word's part of speech, and its types.
 _FIRST_WORDS: dict[str, tuple[str, tuple[Type, ...]]] = {
@@ -49,7 +49,7 @@ def entries_from_grammar(text: str) -> list[list[Entry]]:
     for word in words:
         refuse_logical_word(word, is_negation=word.lower() == "n't")
     try:
-        tokens = tag(words, task_lexicon())
+        tokens = tag(words, no_lexicon())
         trees = parse(tokens, start="any_phrase") if tokens else ()
     except InputError as error:
         raise InputError(f"{error}; give the words' types with --types=FILE, or install spaCy") from None

@@ -12,8 +12,8 @@ from dataclasses import replace
 from itertools import product
 
 from tensornli.logic.formulas import Atom, Converse, Formula, Quantified, Word, parts
-from tensornli.logic.nested.smt import EXISTENCES, all_of, boolean_structure, holds, solver_for, with_value
-from tensornli.logic.regions import TooHard
+from tensornli.logic.limits import TooHard
+from tensornli.logic.nested.smt import EXISTENCES, all_of, boolean_structure, holds, solve, with_value
 from tensornli.logic.vague import VAGUE
 from tensornli.logic.worlds import Extension, Member, World, things_in
 
@@ -84,10 +84,10 @@ class _Grounding:
 
     def solve(self, sentences: Sequence[Formula], effort: int) -> World | None:
         claims = [f"(assert {self._term(sentence, ())})" for sentence in sentences]
-        solver = solver_for([*self.lines, *claims], effort)
-        if str(solver.check()) != "sat":
+        answer, model = solve([*self.lines, *claims], effort)
+        if answer != "sat":
             return None
-        values = dict(_DEFINITION.findall(solver.model().sexpr()))
+        values = dict(_DEFINITION.findall(model))
         true_of: dict[str, list[tuple[int, ...]]] = {}
         for (atom, of), symbol in self.symbols.items():
             if isinstance(atom, Word):

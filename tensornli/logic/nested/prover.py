@@ -13,7 +13,7 @@ from itertools import permutations
 from typing import NamedTuple
 
 from tensornli.logic.formulas import Atom, Converse, Formula, Not, Quantified, Word
-from tensornli.logic.nested.smt import EXISTENCES, all_of, boolean_structure, holds, solver_for, with_value
+from tensornli.logic.nested.smt import EXISTENCES, all_of, boolean_structure, holds, solve, with_value
 from tensornli.logic.vague import VAGUE
 
 # The names of the variables that a formula is said of.
@@ -37,7 +37,7 @@ def refutes(sentences: Sequence[Formula], effort: int) -> bool:
     claims = [theory.term(sentence, ()) for sentence in sentences]
     claims += theory.laws()
     lines = ["(declare-sort Thing)", *theory.declarations, *(f"(assert {claim})" for claim in claims)]
-    return str(solver_for(lines, effort).check()) == "unsat"
+    return solve(lines, effort)[0] == "unsat"
 
 
 class _Theory:

@@ -10,9 +10,10 @@ from functools import lru_cache, partial
 from tensornli.logic import solver
 from tensornli.logic.formulas import ANY_WORD, Formula, Word, atoms, conjunction, in_case, is_flat, quantified
 from tensornli.logic.lexicon import Lexicon
+from tensornli.logic.limits import TooHard, check_time
 from tensornli.logic.nested import finder, prover
 from tensornli.logic.problem import Problem, WorldBuilder
-from tensornli.logic.regions import TooHard, cached_diagram
+from tensornli.logic.regions import cached_diagram
 from tensornli.logic.relations import CASES, Case
 from tensornli.logic.verdict import Verdict
 from tensornli.logic.worlds import World
@@ -124,6 +125,7 @@ def _search(sentences: tuple[Formula, ...]) -> World | str | None:
     if is_flat(*sentences):
         with contextlib.suppress(TooHard):
             return _solve_exactly(conjunction(*sentences))
+        check_time()  # A failure for lack of time must not be remembered.
     return f"there is no proof, and no countermodel with up to {_MORE_KINDS[-1]} kinds of thing"
 
 

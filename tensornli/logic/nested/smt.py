@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from tensornli.logic.formulas import Atom, Bound, Connective, Formula, Not
-
-if TYPE_CHECKING:
-    from z3 import Solver
+from tensornli.logic.limits import check, check_time, interruptibly, z3_context
 
 
 class Existence(NamedTuple):
@@ -33,6 +31,7 @@ def boolean_structure(formula: Formula, atom_term: Callable[[Atom], str]) -> str
     if isinstance(formula, Connective):
         left, right = (boolean_structure(side, atom_term) for side in (formula.left, formula.right))
         return f"({formula.operator} {left} {right})"
+    check_time()
     return atom_term(formula)
 
 
@@ -52,11 +51,20 @@ def holds(bound: Bound, yes: str, no: str) -> str:
     return f"(>= (+ (* {a} {yes}) (* {b} {no})) {c})"
 
 
-def solver_for(lines: Iterable[str], effort: int) -> Solver:
-    """Loads a problem. Its limit is a number of steps and not a time, so a busy machine answers alike."""
+def solve(lines: Iterable[str], effort: int) -> tuple[str, str]:
+    """Gives z3's answer to a problem and, if that is `sat`, its model.
+
+    The `effort` is a number of steps and not a time, so a busy machine answers alike.
+    """
     import z3  # The built-in tasks never wait for it to load.
 
-    solver = z3.SimpleSolver()
-    solver.set(rlimit=effort)
-    solver.from_string("\n".join(lines))
-    return solver
+    context = z3_context()
+
+    def work() -> tuple[str, str]:
+        solver = z3.SimpleSolver(ctx=context)
+        solver.set(rlimit=effort)
+        solver.from_string("\n".join(lines))
+        answer = check(solver)
+        return answer, solver.model().sexpr() if answer == "sat" else ""
+
+    return interruptibly(work, context)
