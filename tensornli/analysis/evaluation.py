@@ -13,9 +13,10 @@ from scipy import special
 
 from tensornli.analysis.metrics import confusion, macro_f1, summarise
 from tensornli.base.arguments import explains_wrong_arguments
-from tensornli.base.errors import DataWarning
+from tensornli.base.errors import DataWarning, InputError
 from tensornli.data.example_files import Source
-from tensornli.data.examples import Dataset
+from tensornli.data.examples import Dataset, unnamed_number
+from tensornli.data.formats.labels import GUESSED_ORDER
 from tensornli.data.formats.options import Reading
 from tensornli.data.inference_labels import labels_to_score
 from tensornli.tasks.quantifier_sentences import labelling
@@ -99,6 +100,10 @@ def evaluate(run: Run, data: Source, **options: Any) -> Evaluation:
             and the worst errors.
     """
     data = run.network.read(data, Reading.of(**options))
+    own = [each["sha256"] for each in run.data.values()]
+    is_guessed = any(GUESSED_ORDER in note for note in data.notes)  # By the reading rules of an earlier run.
+    if is_guessed and "reading_rules" not in options and data.digest() not in own:
+        raise InputError(f"{data.name}: {unnamed_number('0, 1 or 2')}")
     counts_as = labels_to_score(data, run.labels)
     labels = tuple(dict.fromkeys(counts_as.values()))
     data.require_labels(labels)

@@ -11,18 +11,23 @@ from tensornli.base.outputs import reserving, write_outputs
 from tensornli.base.wording import plural
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, files
-from tensornli.cli.relate_command import show_assumptions, show_constant_sides, show_countermodel
+from tensornli.cli.relate_command import show_constant_sides, show_countermodel
 from tensornli.cli.result_text import baselines
 from tensornli.cli.terminal_text import percent, table
 from tensornli.data.example_files import format_pairs, read_pairs
-from tensornli.logic.relations import RELATIONS
+from tensornli.logic.conventions import in_words
 from tensornli.tasks.auditing import files as audit_files
 from tensornli.tasks.auditing.audit import audit, relabel
 from tensornli.tasks.auditing.results import GRADES, AuditedRow, AuditResult, BestFit, FileAudit, GradedRow
 
 _EXAMPLES = 2  # Of each fault.
 _LONGEST_SENTENCE = 200  # In characters. A longer one is cut short.
-_FAULTY_GRADES: tuple[Literal["false", "weaker", "undecided"], ...] = ("false", "weaker", "undecided")
+_FAULTS: dict[Literal["false", "word_knowledge", "weaker", "undecided"], str] = {
+    "false": "false",
+    "word_knowledge": "false only for want of word knowledge",
+    "weaker": "weaker",
+    "undecided": "undecided",
+}
 _CLASHES: dict[Literal["duplicates", "contradictions", "broken_converses"], str] = {
     "duplicates": "duplicate rows",
     "contradictions": "pairs with two labels",
@@ -85,7 +90,7 @@ def _show_audit(result: AuditCommandResult) -> str:
             table(["leak", "count"], leaks),
             baselines(result["baselines"], "test accuracy %", digits=1),
         ]
-    parts.append(f"Judged {show_assumptions(result)}.")
+    parts.append(f"Judged with {result['lexicon']}, where {in_words(result['conventions'])}.")
     if result["relabelled"]:
         parts.append(f"Wrote the pairs with sound labels to {shlex.quote(result['relabelled'])}.")
     if result["written_lexicon"]:
@@ -117,8 +122,13 @@ def _show_file_audit(result: FileAudit, examples: int | None) -> str:
         table(["label", *GRADES], rows),
         f"{clashes} (of {plural(result['in_both_orders'], 'pair')} given in both orders)",
     ]
-    for grade in _FAULTY_GRADES:
-        parts += [f"{grade}: {_show_graded_row(row)}" for row in result["examples"][grade][:examples]]
+    if for_words := result["word_knowledge"]:
+        parts.append(
+            f"Of the false labels, {for_words:,} would hold if certain words were related, and "
+            f"{result['false'] - for_words:,} are false by logic."
+        )
+    for fault, name in _FAULTS.items():
+        parts += [f"{name}: {_show_graded_row(row)}" for row in result["examples"][fault][:examples]]
     for kind, name in _CLASHES.items():
         parts += [
             "\n  ".join([f"{name}:", *map(_show_row, pair)]) for pair in result["examples"][kind][:examples]
@@ -127,11 +137,13 @@ def _show_file_audit(result: FileAudit, examples: int | None) -> str:
 
 
 def _show_graded_row(row: GradedRow) -> str:
-    kind = "relation" if row["relation"] in RELATIONS else "label"
-    explanation = f"The {kind} is {row['relation']}" if row["relation"] else row["reason"]
+    reason = f": {row['reason']}" if row["reason"] else ""
+    lines = [f"The file says {row['label']}. The oracle finds {row['relation'] or 'no label'}{reason}."]
+    if row["rests_on"] and "given: " not in reason:
+        lines.append(f"That rests on: {' '.join(row['rests_on'])}")
     if found := row.get("countermodel"):
-        explanation += f", and {show_countermodel(found)}"
-    return "\n  ".join([_show_row(row), *show_constant_sides(row["constant_sides"]), explanation])
+        lines.append(f"Against the file's label, {show_countermodel(found)}")
+    return "\n  ".join([_show_row(row), *show_constant_sides(row["constant_sides"]), *lines])
 
 
 def _show_row(row: AuditedRow) -> str:

@@ -14,7 +14,7 @@ from tensornli.base.errors import InputError
 from tensornli.cli.command import Flag
 from tensornli.data.formats.options import Reading
 from tensornli.data.tables.options import TableOptions
-from tensornli.logic.conventions import Conventions
+from tensornli.logic.conventions import GRANTS, Conventions
 from tensornli.logic.lexicon import read_lexicon
 from tensornli.logic.oracle import Oracle
 from tensornli.settings.applicability import PARTICULAR_SETTINGS, describe_readers
@@ -36,10 +36,11 @@ ORACLE = (
     Flag("empty_restrictors", bool, "Do not assume that the nouns after determiners have members.", False),
 )
 CONVENTIONS = (
-    Flag("english", bool, "Read every pair as English, also one in the lexicon's own words.", False),
+    Flag("english", bool, "Read every pair as English, also one without a capital or a full stop.", False),
     Flag("restrictors", str, "Which have members: all (for trees), strong (for English) or none."),
     Flag("verb_negation", str, "Is not on a verb narrow (for trees), or wide over its object (for English)?"),
     Flag("some", str, "Is some inclusive (the default), or exclusive: some but not all?"),
+    Flag("grant", str, f"In English, assume some of: {', '.join(GRANTS)}.", hint="NAMES"),
 )
 PRETRAINED = Flag("pretrained", str, "A Hugging Face inference classifier: its name or folder.", hint="DIR")
 PREDICTIONS = Flag("predictions", str, "Answers to an exported probe, or lm_eval's samples.", hint="FILE")

@@ -5,10 +5,9 @@ from types import SimpleNamespace
 from tensornli.cli import flags
 from tensornli.cli.command import Command
 from tensornli.cli.terminal_text import table
-from tensornli.logic.conventions import in_words
 from tensornli.logic.english.morphology import dictionary_entry
 from tensornli.logic.lexicon import SENTENCE, TRANSITIVE
-from tensornli.logic.relate import Assumptions, Countermodel, RelateResult, WrittenProof, relate
+from tensornli.logic.relate import Countermodel, RelateResult, WrittenProof, relate
 from tensornli.logic.relations import NAMES
 from tensornli.logic.verdict import INCONSISTENT, ConstantSides
 
@@ -31,9 +30,7 @@ def _show_relate(result: RelateResult) -> str:
         readings = (f"{premise}  against  {hypothesis}" for premise, hypothesis in result["readings"])
         parts.append("\n    ".join(["It has these readings:", *readings]))
     if result["unknown_words"]:
-        parts.append(
-            f"Not in the lexicon, and so related to no other word: {', '.join(result['unknown_words'])}"
-        )
+        parts.append(f"In no lexicon, and so related to no other word: {', '.join(result['unknown_words'])}")
 
     if strange := [
         word
@@ -58,15 +55,19 @@ def _show_verdict(result: RelateResult) -> list[str]:
     relation = result["relation"]
     lines = [f"{result['premise']}  {relation or '?'}  {result['hypothesis']}"]
     if relation:
-        lines.append(f"{NAMES[relation]}, {show_assumptions(result)}")
+        lines.append(
+            f"{NAMES[relation]}, read as {'English' if result['language'] == 'english' else 'trees'}"
+        )
     else:
         lines.append(f"{'relation ' if result['label'] else ''}undecided: {result['undecided']}")
+        if result["hangs_on"] and not result["label"]:
+            lines.append(f"--grant={','.join(result['hangs_on'])} assumes that, and all else of its kind")
         if result["proved"] != "#":
             lines.append(f"at least {result['proved']} holds")
-        if result["label"] or result["readings"]:
-            lines.append(show_assumptions(result))
     if result["category"] == SENTENCE and (result["label"] or result["inconsistent"]):
         lines.append(f"label: {result['label'] or f'none, since {INCONSISTENT}'}")
+    if result["rests_on"]:
+        lines.append("\n    ".join(["rests on:", *result["rests_on"]]))
     return lines + show_constant_sides(result["constant_sides"], result["category"])
 
 
@@ -85,11 +86,6 @@ def _show_proof(premise: str, proof: WrittenProof, relation: str | None) -> str:
     steps = table(["edit", "result", "generates", "projects to", "joined"], rows, left=2)
     also = "" if relation in (None, proof["relation"]) else ", which also holds"
     return f"Natural logic proves {proof['relation']}{also}:\n{steps}"
-
-
-def show_assumptions(result: Assumptions) -> str:
-    """Names the lexicon and the conventions."""
-    return f"by {result['lexicon']}, where {in_words(result['conventions'])}"
 
 
 def show_countermodel(found: Countermodel, category: str = SENTENCE) -> str:

@@ -90,11 +90,16 @@ def as_dataset(
     data.require_arity(arity or data.arity, "the run")
     if arity is None and _mostly_relations(data):
         data.require_labels(RELATIONS)  # Another label among the relations is a typo, not an eighth class.
-    rows = len(data) + sum(data.skipped.values())
-    skips = [f"{data.name}: skipped {count:,} of {rows:,} rows: {why}" for why, count in data.skipped.items()]
-    for message in (*data.notes, *skips):
+    for message in warnings_about(data):
         warnings.warn(message, DataWarning, stacklevel=4)  # At the line that called `read_pairs`.
     return data
+
+
+def warnings_about(data: Dataset) -> list[str]:
+    """Lists what the reader assumed about a data set, and what it left out."""
+    rows = len(data) + sum(data.skipped.values())
+    skips = [f"{data.name}: skipped {count:,} of {rows:,} rows: {why}" for why, count in data.skipped.items()]
+    return [*data.notes, *skips]
 
 
 def format_english_pairs(data: Dataset) -> bytes:

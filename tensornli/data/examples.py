@@ -26,6 +26,14 @@ def operators(formula: Tree) -> int:
     return sum(word in _OPERATORS for word in formula.postfix)
 
 
+def unnamed_number(label: str) -> str:
+    """Says why a label that is a number is refused."""
+    return (
+        f"the label {label} is a number, and nothing says what it means; name 0, 1, 2 in their order with "
+        "--label_names, as in --label_names=entailment,neutral,contradiction"
+    )
+
+
 class Example(NamedTuple):
     """A labelled pair or, without a hypothesis, a labelled sentence.
 
@@ -254,6 +262,11 @@ class Dataset:
         of_nodes = {label for example in self for label in example.nodes} - {NO_LABEL}
         found = {example.label for example in self} | of_nodes
         return RELATIONS if found <= set(RELATIONS) else tuple(sorted(found))
+
+    def require_named_labels(self) -> None:
+        """Raises an `InputError` if the labels are numbers, for a use to which their meaning matters."""
+        if example := next((each for each in self if each.label.isdigit()), None):
+            raise InputError(f"{self.place(example)}: {unnamed_number(example.label)}")
 
     def require_labels(self, labels: tuple[str, ...]) -> None:
         """Raises an `InputError` at the first example whose label is not allowed.

@@ -10,7 +10,7 @@ from tensornli.base.errors import DataWarning
 from tensornli.data.examples import Dataset
 from tensornli.logic.verdict import CONTRADICTION, ENTAILMENT, NEUTRAL, NON_ENTAILMENT
 
-THREE_WAY = (ENTAILMENT, NEUTRAL, CONTRADICTION)  # In the order of Hugging Face's numbers.
+THREE_WAY = (ENTAILMENT, NEUTRAL, CONTRADICTION)
 
 _SPELLINGS = {
     ENTAILMENT: ("e", "entailment", "entails", "entail", "entailed"),
@@ -19,6 +19,13 @@ _SPELLINGS = {
     NON_ENTAILMENT: ("nonentailment", "notentailment", "noentailment", "notentailed", "notentails"),
 }
 _MEANINGS = {spelling: label for label, spellings in _SPELLINGS.items() for spelling in spellings}
+# Answers to "does it follow?". They are ordinary classes too, so the reader leaves them as they are.
+_ANSWERS = {
+    **dict.fromkeys(("true", "yes", "valid"), ENTAILMENT),
+    **dict.fromkeys(("unknown", "uncertain", "undetermined", "maybe"), NEUTRAL),
+    **dict.fromkeys(("false", "no"), CONTRADICTION),
+    "invalid": NON_ENTAILMENT,
+}
 
 
 def inference_label(spelling: str) -> str | None:
@@ -29,6 +36,24 @@ def inference_label(spelling: str) -> str | None:
         ('contradiction', 'non-entailment', None)
     """
     return _MEANINGS.get(re.sub("[-_ ]", "", spelling))
+
+
+def meanings_of(labels: Collection[str]) -> dict[str, str]:
+    """Finds what the labels of one file mean, for those that are labels of inference.
+
+    Where there are only two, the second is any non-entailment, unless it is called contradiction.
+
+    Examples:
+        >>> meanings_of(["true", "false", "unknown"]), meanings_of(["yes", "no"])["no"]
+        ({'true': 'entailment', 'false': 'contradiction', 'unknown': 'neutral'}, 'non-entailment')
+    """
+    found = {x: meaning for x in labels if (meaning := inference_label(x.lower()) or _ANSWERS.get(x.lower()))}
+    is_two_way = set(found.values()) == {ENTAILMENT, NEUTRAL}
+    for label, meaning in list(found.items()):
+        is_a_no = meaning == CONTRADICTION and label.lower() in _ANSWERS and NEUTRAL not in found.values()
+        if is_a_no or (is_two_way and meaning == NEUTRAL):
+            found[label] = NON_ENTAILMENT
+    return found
 
 
 def respelt_as(data: Dataset, known: Collection[str]) -> Dataset:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from functools import cached_property
 
-from tensornli.base.errors import unknown
+from tensornli.base.errors import InputError, unknown
 from tensornli.logic.formulas import Connective, Determiner, Formula, Not, Quantified
 
 # For each convention, its values, and what each means.
 CHOICES = {
     "restrictors": {
         "all": "restrictors are not empty",
-        "strong": "the restrictors of 'all', 'most' and 'the' are not empty",
+        "strong": "the restrictors of 'every', 'all' and 'most' are not empty",
         "none": "restrictors may be empty",
     },
     "verb_negation": {
@@ -23,6 +24,21 @@ CHOICES = {
         "inclusive": "'some' allows all",
         "exclusive": "'some' implies not all",
     },
+}
+# The kinds of assumption that English does not make, unless they are granted.
+GRANTS = {
+    "adjectives": "an adjective means the same before every noun",
+    "compounds": "every compound is a kind of its last noun",
+    "objects": "the object of every verb exists",
+    "tense": "tense makes no difference",
+    "unique": "the noun after 'the' has just one member",
+    "generic": "the subject 'a cat' means every cat, in the present tense",
+    "specific": "the subject 'a cat' means some cat",
+    "names": "different names name different things",
+    "persons": "a name is that of a person, and 'everyone' covers every noun",
+    "distributive": "what is said of a group, or with two colours, is said of each",
+    "links": "a word implies its other uses, as 'eats an apple' does 'eats'",
+    "few": "'few' is a small number, and no share",
 }
 
 
@@ -35,20 +51,35 @@ class Conventions:
         verb_negation: Whether "does not chase every cat" denies chasing them all (`wide`), or
             chasing each one (`narrow`).
         some: Whether the word `some` is `inclusive`, or `exclusive` and means "some but not all".
+        grant: For English, the doubtful assumptions to make, with commas between: any of `adjectives`,
+            `compounds`, `objects`, `tense`, `unique`, `generic`, `specific`, `names`, `persons`,
+            `distributive`, `links` and `few`.
 
     Examples:
         >>> Conventions(some="exclusive").with_defaults(OF_ENGLISH)
-        Conventions(restrictors='strong', verb_negation='wide', some='exclusive')
+        Conventions(restrictors='strong', verb_negation='wide', some='exclusive', grant=None)
     """
 
     restrictors: str | None = None
     verb_negation: str | None = None
     some: str | None = None
+    grant: str | None = None
 
     def __post_init__(self) -> None:
         for name, value in self.chosen().items():
-            if value not in CHOICES[name]:
+            if name in CHOICES and value not in CHOICES[name]:
                 raise unknown(f"choice of {name}", value, CHOICES[name])
+        if not isinstance(self.grant, str | None):
+            raise InputError('grant must be one string, as in grant="adjectives,tense"')
+        if strange := self.granted - GRANTS.keys():
+            raise unknown("grant", min(strange), GRANTS)
+        if {"generic", "specific"} <= self.granted:
+            raise InputError("grant generic or specific, not both")
+
+    @cached_property
+    def granted(self) -> frozenset[str]:
+        """The names in `grant`."""
+        return frozenset((self.grant or "").replace(",", " ").split())
 
     def chosen(self) -> dict[str, str]:
         """Gives the choices that have been made, by name."""
@@ -89,7 +120,9 @@ def in_words(chosen: Mapping[str, str]) -> str:
         >>> in_words({"restrictors": "none", "some": "inclusive"})
         "restrictors may be empty; 'some' allows all"
     """
-    return "; ".join(CHOICES[name][value] for name, value in chosen.items())
+    granted = Conventions(grant=chosen.get("grant")).granted
+    stated = [CHOICES[name][value] for name, value in chosen.items() if name in CHOICES]
+    return "; ".join([*stated, *(text for name, text in GRANTS.items() if name in granted)])
 
 
 def with_wide_negation(formula: Formula, places: int) -> Formula:

@@ -116,7 +116,7 @@ class Decider:
             for atom in every
             if isinstance(atom, Quantified) and self.conventions.presupposes(atom.determiner)
         }
-        facts = facts_among(words, self.lexicon)
+        facts = list(facts_among(words, self.lexicon).values())
         return search.decide(first.formula, second.formula, tuple(assumed), facts, wanted)
 
     def _compare_flat_sentences(self, first: Phrase, second: Phrase, wanted: Collection[Case]) -> Verdict:

@@ -81,6 +81,7 @@ Atom = Word | Quantified | Converse
 
 ANY_WORD = Word("any word")  # No word of a lexicon has a space.
 THING = Connective("or", ANY_WORD, Not(ANY_WORD))  # True of everything, whatever that word is true of.
+UNNAMED = "\0"  # Begins the name of a word that stands for nothing that was written.
 
 
 def conjunction(*formulas: Formula) -> Formula:

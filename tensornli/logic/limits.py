@@ -10,6 +10,8 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextvars import ContextVar, copy_context
 from typing import TYPE_CHECKING, TypeVar
 
+from tensornli.base.interrupts import holding_signals, stop
+
 if TYPE_CHECKING:
     from z3 import Context, Solver
 
@@ -66,8 +68,18 @@ def check(solver: Solver, *assumptions: object) -> str:
     return answer
 
 
-def interruptibly(work: Callable[[], T], context: Context) -> T:
-    """Does some work with z3 in a thread of its own, so that Ctrl-C reaches Python at once."""
+def interruptibly(work: Callable[[], T], context: Context, is_quick: bool = False) -> T:
+    """Does some work with z3, whose bindings would lose a `KeyboardInterrupt` that is raised inside them.
+
+    Ctrl-C waits for quick work to end. Other work runs in a thread of its own, where it can be stopped.
+    """
+    if is_quick:
+        with holding_signals() as request:
+            try:
+                return work()
+            finally:
+                if request.signal:
+                    stop(request.signal)
     with ThreadPoolExecutor(1) as pool:
         result = pool.submit(copy_context().run, work)
         try:

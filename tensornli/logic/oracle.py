@@ -22,7 +22,7 @@ from tensornli.logic.formulas import (
     quantified,
     restrictors,
 )
-from tensornli.logic.lexicon import SENTENCE, SETS, TRANSITIVE, Lexicon, task_lexicon
+from tensornli.logic.lexicon import SENTENCE, SETS, TRANSITIVE, Lexicon, no_lexicon, task_lexicon
 from tensornli.logic.limits import TooHard, time_limit
 from tensornli.logic.regions import diagram_of
 from tensornli.logic.relations import CASES, Case
@@ -35,7 +35,8 @@ class Oracle:
     """Decides which relation holds between two sentences, over all finite worlds that obey a lexicon.
 
     Args:
-        lexicon: The words, and the relations among them. By default, those of the built-in tasks.
+        lexicon: The words, and the relations among them. By default trees have those of the built-in
+            tasks, and English has none.
         nonempty: Whether to assume that restrictors have members. `False` is `restrictors="none"`.
         conventions: The choices that differ from the defaults, for trees and for English.
         english: Whether `relate` and `audit` read every pair as English, also one in the lexicon's words.
@@ -58,6 +59,8 @@ class Oracle:
         english: bool = False,
     ) -> None:
         self.lexicon, self.english = lexicon or task_lexicon(), english
+        # The built-in relations are those of a toy world, in which nothing both walks and swims.
+        self.english_lexicon = no_lexicon() if self.lexicon is task_lexicon() else self.lexicon
         self.conventions = conventions or Conventions()
         if not nonempty:
             if self.conventions.restrictors not in (None, "none"):

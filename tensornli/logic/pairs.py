@@ -1,23 +1,30 @@
-"""A pair as the oracle reads it: as trees of the lexicon's words if it can, and otherwise as English."""
+"""A pair as the oracle reads it: as trees of the lexicon's words, or as English."""
 
 from __future__ import annotations
 
+import contextlib
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import reduce
 from typing import Literal
 
 from tensornli.base.errors import InputError
 from tensornli.base.tokeniser import normalise_text, tokens
-from tensornli.logic.conventions import OF_ENGLISH, OF_TREES
+from tensornli.logic.conventions import CHOICES, OF_ENGLISH, OF_TREES
 from tensornli.logic.english import inference
-from tensornli.logic.english.readings import Reading, read
+from tensornli.logic.english.readings import Sentence, read
 from tensornli.logic.english.telling import tell
 from tensornli.logic.english.vocabulary import words_by_name
+from tensornli.logic.formulas import Formula, Quantified, in_case, parts
 from tensornli.logic.lexicon import ADJECTIVE, SENTENCE, THAT
+from tensornli.logic.limits import TooHard, time_limit
 from tensornli.logic.natural_logic import Proof, prove
+from tensornli.logic.nested.assumptions import facts_among, fewest, has_a_member, has_an_instance
+from tensornli.logic.nested.search import find_world
 from tensornli.logic.oracle import Oracle
-from tensornli.logic.relations import CASES, Case
+from tensornli.logic.relations import CASES, EXCLUDES, Case
 from tensornli.logic.verdict import Verdict
 from tensornli.logic.worlds import World
 from tensornli.trees.tree import Tree, parse_tree
@@ -56,6 +63,10 @@ class Pair(ABC):
         """Finds which of the wanted cases can occur."""
 
     @abstractmethod
+    def rests_on(self, verdict: Verdict) -> list[str]:
+        """States the assumptions that its verdict needs, beyond the premises."""
+
+    @abstractmethod
     def describe(self, world: World) -> list[str]:
         """Describes one of the verdict's worlds for a person."""
 
@@ -86,6 +97,46 @@ class TreePair(Pair):
     def decide(self, wanted: Collection[Case] = CASES) -> Verdict:
         return self.oracle.decide(*self.trees, wanted)
 
+    def rests_on(self, verdict: Verdict) -> list[str]:
+        if verdict.relation is None:
+            return []
+        stated, (category, premise) = self._assumptions(), self.oracle.meaning(self.trees[0])
+        cases = (
+            in_case(premise, self.oracle.meaning(self.trees[1])[1], x) for x in EXCLUDES[verdict.relation]
+        )
+        instances = [has_an_instance(each, category) for each in cases]
+
+        def suffice(kept: list[str]) -> bool:
+            return not any(find_world((each,), [stated[text] for text in kept]) for each in instances)
+
+        with time_limit():
+            return list(map(_as_sentence, [*fewest(list(stated), suffice), *self._conventions(verdict)]))
+
+    def _assumptions(self) -> dict[str, Formula]:
+        """States that the restrictors have members, and what the lexicon says of the words."""
+        stated, subtrees = {}, list(self.trees)
+        for tree in subtrees:
+            subtrees += tree.children
+        formulas = (self.oracle.meaning(tree)[1] for tree in self.trees)
+        presupposes = self.oracle.tree_conventions.presupposes
+        nouns = {
+            x.restrictor for x, _ in parts(*formulas) if type(x) is Quantified and presupposes(x.determiner)
+        }
+        for tree in subtrees if nouns else ():
+            with contextlib.suppress(InputError):  # Such as a determiner, which is no phrase on its own.
+                if (noun := self.oracle.meaning(tree)[1]) in nouns:
+                    stated[f"there are {' '.join(tree.words)}"] = has_a_member(noun)
+        return stated | facts_among({word: word for word in self.words}, self.oracle.lexicon)
+
+    def _conventions(self, verdict: Verdict) -> Iterator[str]:
+        """Yields each of the user's conventions under whose default the relation is another."""
+        chosen = self.oracle.conventions
+        for name in ("verb_negation", "some"):
+            if (value := getattr(chosen, name)) not in (None, getattr(OF_TREES, name)):
+                usual = Oracle(self.oracle.lexicon, conventions=replace(chosen, **{name: None}))
+                if usual.relation(*self.trees) != verdict.relation:
+                    yield CHOICES[name][value]
+
     def describe(self, world: World) -> list[str]:
         return world.in_words(self.oracle.lexicon)
 
@@ -105,39 +156,50 @@ class EnglishPair(Pair):
     language, category = "english", SENTENCE
 
     def __init__(self, premises: Sequence[Tree | str], hypothesis: Tree | str, oracle: Oracle) -> None:
-        self.lexicon, self.outside = oracle.lexicon, ""
+        self.lexicon, self.outside = oracle.english_lexicon, ""
         ended = [words if words[-1:] == ["."] else [*words, "."] for words in map(_tokens_of, premises)]
-        sides = [word for words in ended for word in words], _tokens_of(hypothesis)
+        asked = _tokens_of(hypothesis)
+        sides = [word for words in ended for word in words], asked[:-1] if asked[-1:] == ["?"] else asked
         try:
-            self.meanings = read(*sides, self.lexicon, oracle.conventions.with_defaults(OF_ENGLISH))
-        except InputError as error:
+            with time_limit():
+                self.meanings = read(*sides, self.lexicon, oracle.conventions.with_defaults(OF_ENGLISH))
+        except (InputError, TooHard) as error:
             self.meanings, self.outside = [], str(error)
         bracketed = [
-            [" ".join(str(each.tree) for each in side) for side in reading] for reading in self.meanings
+            [" ".join(str(each.tree) for each in side) for side in (reading.premises, reading.hypothesis)]
+            for reading in self.meanings
         ]
         self.premise, self.hypothesis = bracketed[0] if bracketed else map(" ".join, sides)
         self.readings = bracketed if len(bracketed) > 1 else []
-        self.premise_words, self.hypothesis_words = (self._words_of(self.meanings, side) for side in (0, 1))
-        entries = (entry for reading in self.meanings for entry in reading.entries.values())
+        self.premise_words = self.words_of(x for reading in self.meanings for x in reading.premises)
+        self.hypothesis_words = self.words_of(x for reading in self.meanings for x in reading.hypothesis)
+        sentences = (x for reading in self.meanings for x in (*reading.premises, *reading.hypothesis))
+        entries = (entry for each in sentences for entry in each.meaning.entries.values())
         known = words_by_name(self.lexicon)
         self.unknown_words = list(dict.fromkeys(entry.word for entry in entries if entry.name not in known))
 
     def decide(self, wanted: Collection[Case] = CASES) -> Verdict:
         if self.outside:
             return Verdict({}, frozenset(CASES), self.outside)
-        return inference.decide(self.meanings, self.lexicon, wanted)
+        with time_limit():
+            return inference.decide(self.meanings, wanted)
+
+    def rests_on(self, verdict: Verdict) -> list[str]:
+        with time_limit():
+            return list(map(_as_sentence, inference.rests_on(self.meanings, verdict)))
 
     def describe(self, world: World) -> list[str]:
         return tell(world, self.meanings[0].entries)
 
-    def _words_of(self, readings: Sequence[Reading], side: int) -> dict[str, str]:
+    def words_of(self, sentences: Iterable[Sentence]) -> dict[str, str]:
+        """Gives the category of each content word of some sentences, in the spelling of a lexicon."""
         known = words_by_name(self.lexicon)
-        entries = (x for reading in readings for each in reading[side] for x in each.meaning.entries.values())
+        entries = (entry for each in sentences for entry in each.meaning.entries.values())
         return {known.get(entry.name, entry.word): entry.category for entry in entries}
 
 
 def read_pair(premises: Sequence[Tree | str], hypothesis: Tree | str, oracle: Oracle) -> Pair:
-    """Reads a pair as it was typed.
+    """Reads a pair as it was typed: as English if it is spelt so, or if it is no pair of trees.
 
     Raises:
         InputError: If a side is empty, or is a tree that the oracle cannot read.
@@ -145,17 +207,33 @@ def read_pair(premises: Sequence[Tree | str], hypothesis: Tree | str, oracle: Or
     phrases = [*premises, hypothesis]
     if not premises:
         raise InputError("give at least one premise")
-    if not oracle.english:
+    texts = [each for each in phrases if isinstance(each, str) and each.strip() and not _is_a_tree(each)]
+    if not oracle.english and not any(is_spelt_as_english(_tokens_of(each), oracle) for each in texts):
         try:
             return TreePair(premises, hypothesis, oracle)
         except InputError:
-            texts = [each for each in phrases if isinstance(each, str) and each.strip() and "(" not in each]
             if len(texts) < len(phrases) or all(len(text.split()) == 1 for text in texts):
                 raise
     return EnglishPair(premises, hypothesis, oracle)
 
 
+def is_spelt_as_english(words: Sequence[str], oracle: Oracle) -> bool:
+    """Says whether a sentence has a full stop, or opens with a capital that is not the lexicon's own."""
+    first = words[0] if words else ""
+    has_capital = first[:1].isupper() and first not in oracle.lexicon.words
+    return has_capital or any(word in (".", "?", "!") for word in words)
+
+
+def _is_a_tree(text: str) -> bool:
+    """Tells a tree, even a broken one, from a sentence that is numbered as in "(1) Ann sings"."""
+    return "(" in text and not re.match(r"\s*\(\w{1,3}\)\s+[A-Z]", text) and text.rstrip()[-1] not in ".?!"
+
+
 def _tokens_of(phrase: Tree | str) -> list[str]:
-    if isinstance(phrase, str) and phrase.lstrip().startswith("("):
+    if isinstance(phrase, str) and phrase.lstrip().startswith("(") and _is_a_tree(phrase):
         phrase = parse_tree(phrase)
     return list(phrase.words) if isinstance(phrase, Tree) else tokens(normalise_text(phrase))
+
+
+def _as_sentence(clause: str) -> str:
+    return f"{clause[0].upper()}{clause[1:]}."

@@ -5,7 +5,7 @@ from typing import TypedDict
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.logic.conventions import OF_ENGLISH, OF_TREES
-from tensornli.logic.limits import TooHard
+from tensornli.logic.limits import TooHard, time_limit
 from tensornli.logic.natural_logic import Proof
 from tensornli.logic.oracle import Oracle, task_oracle
 from tensornli.logic.pairs import Language, Pair, read_pair
@@ -85,7 +85,10 @@ class RelateResult(Assumptions):
         premise: The premises, bracketed as they were read.
         hypothesis: The hypothesis, bracketed.
         category: `sentence`, `noun`, `verb` or `transitive verb`.
-        undecided: Why `relation` is `None`, if it is.
+        undecided: Why `relation` is `None`, if it is. Where the label hangs on a doubtful assumption, this
+            names both, as in "entailment if a sea lion is a lion".
+        hangs_on: The values of `Conventions.grant` that would make that assumption.
+        rests_on: The assumptions that the label needs or, for trees, the relation, as sentences.
         inconsistent: Whether the premises are known never to be true, under the assumptions.
         proved: The strongest relation known to hold, also of an undecided pair. `#` claims nothing.
         constant_sides: Has `premise` or `hypothesis` if that is a `contradiction` or a `tautology` under
@@ -103,6 +106,8 @@ class RelateResult(Assumptions):
     hypothesis: str
     category: str
     undecided: str | None
+    hangs_on: list[str]
+    rests_on: list[str]
     inconsistent: bool
     proved: str
     constant_sides: ConstantSides
@@ -113,6 +118,7 @@ class RelateResult(Assumptions):
 
 
 @explains_wrong_arguments
+@time_limit()
 def relate(
     premise: Tree | str | Sequence[Tree | str], hypothesis: Tree | str, oracle: Oracle | None = None
 ) -> RelateResult:
@@ -122,7 +128,7 @@ def relate(
         premise: An English sentence, or a list of them. Or a sentence, noun or verb in the lexicon's own
             words: a tree, bracketed text, or plain text such as `all pets walk`.
         hypothesis: A phrase of the same category.
-        oracle: Gives the lexicon and the conventions. By default, those of the built-in tasks.
+        oracle: Gives the lexicon and the conventions. By default, English has no lexicon.
 
     Returns:
         The `relation` and the three-way `label`, with `countermodels` and, for trees, a natural-logic
@@ -138,7 +144,7 @@ def relate(
     oracle = oracle or task_oracle()
     pair = read_pair([premise] if isinstance(premise, Tree | str) else premise, hypothesis, oracle)
     verdict = pair.decide()
-    proof = pair.proof()
+    rests_on, proof = pair.rests_on(verdict), pair.proof()
     stronger = stronger_than(verdict.relation or verdict.proved)
     if pair.language == "english" and verdict.label == NEUTRAL:
         stronger = [each for each in RELATIONS if each in (*stronger, "<", "|")]
@@ -149,6 +155,8 @@ def relate(
         "hypothesis": pair.hypothesis,
         "category": pair.category,
         "undecided": verdict.reason if verdict.relation is None else None,
+        "hangs_on": sorted(verdict.hangs_on),
+        "rests_on": rests_on,
         "inconsistent": verdict.is_inconsistent,
         "proved": verdict.proved,
         "constant_sides": verdict.constant_sides,
@@ -167,7 +175,8 @@ def countermodel(verdict: Verdict, label: str, pair: Pair) -> Countermodel | Non
         return None
     premise, hypothesis = case
     try:
-        world = verdict.possible[case]()
+        with time_limit():
+            world = verdict.possible[case]()
     except TooHard as error:
         return Countermodel(
             premise=premise, hypothesis=hypothesis, world=[str(error)], size=None, extensions=None
@@ -185,7 +194,7 @@ def assumptions(oracle: Oracle, language: Language) -> Assumptions:
     """Names what the answers of this oracle rest on, for the pairs of one language."""
     conventions = oracle.conventions.with_defaults(OF_ENGLISH if language == "english" else OF_TREES)
     return {
-        "lexicon": oracle.lexicon.name,
+        "lexicon": (oracle.english_lexicon if language == "english" else oracle.lexicon).name,
         "nonempty_restrictors": conventions.restrictors == "all",
         "language": language,
         "conventions": conventions.chosen(),

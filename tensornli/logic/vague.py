@@ -16,7 +16,7 @@ class Vague(NamedTuple):
 
     Attributes:
         is_upward: Whether it stays true in a larger scope. If not, it stays true in a smaller one.
-        is_persistent: Whether it stays true with a larger restrictor.
+        is_persistent: Whether it stays true with a larger restrictor or, if it is not upward, a smaller one.
         readings: The exact determiners that it may stand for, by their descriptions.
     """
 
@@ -38,4 +38,5 @@ VAGUE = {
     "several": _SEVERAL,
     "a few": _SEVERAL,
     "few": Vague(is_upward=False, is_persistent=False, readings=_readings("at most 2", "less than 1/2")),
+    "few in number": Vague(is_upward=False, is_persistent=True, readings=_readings("at most 2")),
 }

@@ -30,11 +30,13 @@ class Verdict:
         open: The cases neither shown nor ruled out. If no world meets the assumptions, all are left
             open, since every relation would hold and none would mean anything.
         reason: Why they are open.
+        hangs_on: The kinds of doubtful assumption that would close them, as `Conventions.grant` names them.
     """
 
     possible: Mapping[Case, WorldBuilder] = field(repr=False)
     open: frozenset[Case] = frozenset()
     reason: str = ""
+    hangs_on: frozenset[str] = frozenset()
 
     @property
     def proved(self) -> str:

@@ -30,9 +30,10 @@ def takes_english(labels: tuple[str, ...]) -> bool:
 def require_english(run: Run) -> None:
     """Raises unless a run can take a probe in English."""
     if run.arity != 2 or not takes_english(run.labels):
+        hint = "; train it with --label_names" if run.labels[0].isdigit() else ""
         raise InputError(
             f"{run.folder}: a probe in English needs a run on entailment, neutral and contradiction, such as "
-            f"one on `generate --task=english`; this run has {', '.join(run.labels)}"
+            f"one on `generate --task=english`; this run has {', '.join(run.labels)}{hint}"
         )
 
 

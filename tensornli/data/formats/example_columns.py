@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
-from tensornli.base.errors import InputError, excerpt
+from tensornli.base.errors import excerpt
 from tensornli.data.formats.headerless import columns_by_position, has_unknown_header
 from tensornli.data.formats.options import Reading
 from tensornli.data.tables.columns import Columns, cannot_tell, find_columns, heading_key, position
@@ -42,21 +43,24 @@ _PAIRS = (
     ("passage", "question"),
     ("question", "answer"),
     ("context", "hypothesis"),
+    ("premise", "conclusion"),
+    ("premises", "conclusion"),
 )
 _SINGLES = ("sentence", "text", "tree", "question", "review", "phrase", "document")
 
 _IN_PAIRS = {key for pair in _PAIRS for key in pair} - {
     "context"
 }  # A single sentence may have a context too.
-_ONLY_IN_PAIRS = _IN_PAIRS - {*_SINGLES, "answer"}
+_ONLY_IN_PAIRS = _IN_PAIRS - {*_SINGLES, "answer", "conclusion"}
 _KNOWN = {*_LABELS, *_SINGLES, *_IN_PAIRS} - {"gold"}  # That is also an ordinary label.
 _LONGEST_HEADING = 79
+_PREMISE = re.compile(r"(major|minor|first|second|third)?premise(s|[0-9]+|[a-e])?")
 
 
 def has_known_headings(cells: Sequence[str]) -> bool:
     """Says whether cells hold two known headings, or a known one among single words."""
     keys = {heading_key(cell) for cell in cells if len(cell) <= _LONGEST_HEADING and "(" not in cell}
-    known = len(keys & _KNOWN)
+    known = sum(key in _KNOWN or bool(_PREMISE.fullmatch(key)) for key in keys)
     return known >= 2 or (known == 1 and not any(" " in cell.strip() for cell in cells))
 
 
@@ -71,13 +75,13 @@ def with_example_columns(table: Table, reading: Reading, arity: int | None) -> t
     Returns:
         The table, whose first row may have turned out to be its header, and the columns.
     """
-    if len(reading.text_names) > 2:
-        raise InputError(f"--text_columns takes one column or two, not {len(reading.text_names)}")
     if not table.has_header and has_unknown_header(table, reading):
         table = table.with_first_row_as_header()
     if not (table.has_header or reading.text_columns or reading.label_column):
         return table, columns_by_position(table, reading.rules, arity)
     columns = find_columns(table, reading, _LABELS, _text_groups(table, reading))
+    if not reading.text_columns and not (columns.texts and reading.rules.guesses):
+        columns = _with_every_premise(table, columns)
     if not columns.texts and not table.has_header and table.width in (2, 3):
         columns = columns._replace(texts=tuple(n for n in range(table.width) if n != columns.label))
     if not columns.texts:
@@ -87,6 +91,16 @@ def with_example_columns(table: Table, reading: Reading, arity: int | None) -> t
     if columns.label is not None and not reading.label_column:
         _note_another_label(table, columns.label)
     return table, columns
+
+
+def _with_every_premise(table: Table, columns: Columns) -> Columns:
+    """Takes all of such columns as `premise1` and `premise2`, in their order, before the hypothesis."""
+    keys = list(map(heading_key, table.headings))
+    premises = [n for n, key in enumerate(keys) if _PREMISE.fullmatch(key)]
+    last = next((key for key in ("hypothesis", "conclusion") if key in keys), None)
+    if not premises or not last or (columns.texts and columns.texts[0] not in premises):
+        return columns
+    return columns._replace(texts=(*premises, position(table, last)))
 
 
 def _text_groups(table: Table, reading: Reading) -> Sequence[tuple[str, ...]]:

@@ -64,7 +64,7 @@ class FileRows:
         named_columns: Whether the columns have names. Such files are exports, which have gaps, so a
             row with an empty sentence is skipped instead of refused.
         nli_columns: Whether the columns are `premise` and `hypothesis`, as in Hugging Face's
-            inference sets, whose labels are numbered in a known order.
+            inference sets, where -1 is no label.
         class_names: The names of the labels 0, 1, 2 and so on, if the file holds them.
         plain_text: Whether brackets in the texts are known not to be trees.
         labelled_nodes: Whether each text is a tree with a label at every node, the root's being the row's.

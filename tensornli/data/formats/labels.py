@@ -17,6 +17,7 @@ from tensornli.data.tables.table import MISSING_VALUES
 from tensornli.logic.relations import RELATIONS
 
 MOST_LABELS = 1000
+GUESSED_ORDER = "assumed that 0 is entailment, 1 is neutral, 2 is contradiction, and -1 no label"
 
 _ROWS_TO_SHOW_ALL_CLASSES = 30
 _RENAMING = re.compile(r"(?P<old>.+?)=(?P<new>.+)")
@@ -42,10 +43,10 @@ def interpret_labels(
     names, renamings = parse_label_names(reading.label_names)
     found = set(labels.values()) - {NO_LABEL}
     names = names or list(map(normalise_label, file.class_names))
-    if not names and _are_numbered_nli_labels(found, file) and found.isdisjoint(renamings):
+    are_unnamed = not names and found.isdisjoint(renamings)
+    if are_unnamed and reading.rules.guesses and _are_numbered_nli_labels(found, file):
         names = list(THREE_WAY)
-        order = ", ".join(f"{number} is {name}" for number, name in enumerate(names))
-        file.notes.append(f"assumed that {order}, and -1 no label; --label_names gives another order")
+        file.notes.append(f"{GUESSED_ORDER}; --label_names gives another order")
     by_number = {str(number): name for number, name in enumerate(names)}
     if names or found == {"-1"} or file.nli_columns:
         by_number["-1"] = NO_LABEL

@@ -20,12 +20,16 @@ class ReadingRules:
         drops_function_tags: Whether the category `NP-SBJ-1` becomes `NP`.
         doubts_layout: Whether the cells can overrule what a table seems to be at first sight: a parse column
             with gaps, a label in the first column, or a tree in any bracket or single word.
+        guesses: Whether labels 0, 1 and 2 under `premise` and `hypothesis` are taken to be in Hugging Face's
+            order, a column such as `premise2` is passed over, and English data takes a `task.lexicon` that
+            has any one of its words.
     """
 
     tokens: Callable[[str], list[str]]
     respells_labels: bool
     drops_function_tags: bool
     doubts_layout: bool
+    guesses: bool = True
 
 
 RULES = {
@@ -33,5 +37,8 @@ RULES = {
         tokens_of_version_1, respells_labels=False, drops_function_tags=False, doubts_layout=False
     ),
     2: ReadingRules(tokens, respells_labels=True, drops_function_tags=True, doubts_layout=True),
+    3: ReadingRules(
+        tokens, respells_labels=True, drops_function_tags=True, doubts_layout=True, guesses=False
+    ),
 }
 LATEST_RULES = max(RULES)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+from functools import reduce
 
 from tensornli.base.errors import excerpt
 from tensornli.data.formats.example_columns import has_known_headings, with_example_columns
 from tensornli.data.formats.file_format import FileFormat, FileRows, Row, TextFile
 from tensornli.data.formats.options import Reading
+from tensornli.data.formats.sentences import is_tree
 from tensornli.data.tables.columns import LayoutError, heading_key
 from tensornli.data.tables.delimited import Expected, read_delimited
 from tensornli.data.tables.json_records import looks_like_json, read_json_table
@@ -38,7 +40,9 @@ def rows_of_table(table: Table, reading: Reading, arity: int | None) -> FileRows
     labels, splits = (
         [""] * len(table.lines) if n is None else table.texts(n) for n in (columns.label, split)
     )
-    texts = list(zip(*(table.texts(n, in_every_row=True) for n in columns.texts), strict=True))
+    *premises, last = columns.texts
+    first = [_premises(table, premises, reading)] if premises else []
+    texts = list(zip(*first, table.texts(last, in_every_row=True), strict=True))
     if line := next((line for line, row in zip(table.lines, texts, strict=True) if "NA" in row), None):
         table.notes.append(f"took NA in line {line} for a sentence; if it stands for none, leave it empty")
     if table.width == 1 and all(map(_SEEMS_TO_HAVE_COLUMNS.match, table.sample(0))):
@@ -54,6 +58,23 @@ def rows_of_table(table: Table, reading: Reading, arity: int | None) -> FileRows
     )
 
 
+def _premises(table: Table, columns: list[int], reading: Reading) -> list[str]:
+    """Gives each row's premises as one text. They may be in several columns, or in a list in one cell."""
+    parts = [
+        table.lists_of_texts(n, in_every_row=n == columns[0], or_written=not reading.rules.guesses)
+        for n in columns
+    ]
+    return [_joined([text for cell in cells for text in cell if text]) for cells in zip(*parts, strict=True)]
+
+
+def _joined(premises: list[str]) -> str:
+    if len(premises) < 2:
+        return "".join(premises)
+    if all(map(is_tree, premises)):
+        return reduce(lambda left, right: f"( {left} ( and {right} ) )", premises)
+    return " ".join(text if text.endswith((".", "!", "?")) else f"{text}." for text in premises)
+
+
 def _read_delimited(file: TextFile) -> FileRows:
     expected = Expected(has_known_headings, least_width=1 if file.arity == 1 else 2)
     return rows_of_table(
@@ -62,7 +83,7 @@ def _read_delimited(file: TextFile) -> FileRows:
 
 
 def _read_json(file: TextFile) -> FileRows:
-    return rows_of_table(read_json_table(file.lines, file.path), file.reading, file.arity)
+    return rows_of_table(read_json_table(file.lines, file.path, has_known_headings), file.reading, file.arity)
 
 
 TABLE = FileFormat(_read_delimited)

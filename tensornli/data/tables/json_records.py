@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from tensornli.base.errors import InputError, excerpt
@@ -20,17 +20,27 @@ def looks_like_json(top: Sequence[str]) -> bool:
     return any(opens[:1]) or sum(opens) > len(opens) / 2
 
 
-def read_json_table(lines: Sequence[str], path: str) -> Table:
-    """Makes a table whose headings are the objects' keys."""
+def read_json_table(
+    lines: Sequence[str], path: str, is_header: Callable[[Sequence[str]], bool] = lambda _: False
+) -> Table:
+    """Makes a table whose headings are the objects' keys. An object whose keys pass `is_header` is a row."""
     numbered = list(_numbered_values(lines, path))
     for number, value in numbered:
         if not isinstance(value, dict):
             raise InputError(f"{path}:{number}: expected a JSON object, found {excerpt(json.dumps(value))}")
     records, numbers = [value for _, value in numbered], [number for number, _ in numbered]
-    if len(records) == 1 and (rows := _rows_of_one_object(records[0], path)):
+    if len(records) == 1 and (
+        rows := _only_list(records[0], is_header) or _rows_of_one_object(records[0], path)
+    ):
         records, numbers = rows, list(range(1, len(rows) + 1))
     keys = list(dict.fromkeys(key for record in records for key in record))
     return Table(path, "JSON", keys, numbers, lambda column: [x.get(keys[column], ABSENT) for x in records])
+
+
+def _only_list(whole: dict[str, Any], is_header: Callable[[Sequence[str]], bool]) -> list[dict[str, Any]]:
+    """Finds the rows of an object such as `{"name": ..., "samples": [...]}`."""
+    lists = [x for x in whole.values() if isinstance(x, list) and x and all(isinstance(y, dict) for y in x)]
+    return lists[0] if len(lists) == 1 and not is_header(list(whole)) else []
 
 
 def _rows_of_one_object(whole: dict[str, Any], path: str) -> list[dict[str, Any]]:

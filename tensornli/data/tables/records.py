@@ -28,7 +28,7 @@ def read_records(source: PathLike | Frame, options: TableOptions, headings: Coll
     elif not first_lines(content):
         raise InputError(f"{source}: is empty")
     elif looks_like_json(first_lines(content)):
-        table = read_json_table(content, str(source))
+        table = read_json_table(content, str(source), is_header)
     else:
         table = read_delimited(content, str(source), options, Expected(is_header, least_width=2))
     if not table.lines:

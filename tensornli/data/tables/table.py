@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import ast
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from tensornli.base.errors import InputError, excerpt
 
@@ -14,6 +16,8 @@ MISSING_VALUES = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null"}  # 
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _ROWS_SAMPLED = 1000
+_QUOTED = "|".join(rf"""{mark}(?:[^{mark}\\\n\0]|\\['"nt\\]|\\u[0-9a-f]{{4}})*{mark}""" for mark in "'\"")
+_WRITTEN_LIST = re.compile(rf"\s*\[\s*(?:(?:{_QUOTED})[,\s]*)+\]\s*")
 
 
 @dataclass
@@ -66,19 +70,23 @@ class Table:
             column: Its position, from 0.
             in_every_row: Whether it is an error if a JSON object lacks the column's key.
         """
-        texts = []
-        for line, cell in zip(self.lines, self.cells(column), strict=True):
-            if cell is ABSENT and in_every_row:
-                raise InputError(
-                    f"{self.name}:{line}: has no {excerpt(self.headings[column])}, as other rows have"
-                )
-            text = _as_text(cell)
-            if text is None or (not text.isascii() and _SURROGATE.search(text)):
-                held = excerpt(str(cell)) if text is None else "half of a character's \\u escape"
-                place = f"{self.name}:{line}: {self.column_name(column)}"
-                raise InputError(f"{place}: holds {held}, where a text or a number is needed")
-            texts.append(text)
-        return texts
+        return [self._text(cell, line, column) for line, cell in self._numbered(column, in_every_row)]
+
+    def lists_of_texts(self, column: int, *, in_every_row: bool, or_written: bool) -> list[list[str]]:
+        """Does what `texts` does, for a column in which a cell may hold a list of texts.
+
+        Args:
+            column: Its position, from 0.
+            in_every_row: Whether it is an error if a JSON object lacks the column's key.
+            or_written: Whether a text such as `['a', 'b']`, as pandas writes a list into a CSV, is a list.
+        """
+        found = []
+        for line, cell in self._numbered(column, in_every_row):
+            if or_written and isinstance(cell, str) and _WRITTEN_LIST.fullmatch(cell):
+                cell = [ast.literal_eval(each) for each in re.findall(_QUOTED, cell)]
+            is_a_list = isinstance(cell, list | tuple) or getattr(cell, "ndim", 0) == 1
+            found.append([self._text(each, line, column) for each in (cell if is_a_list else [cell])])
+        return found
 
     def sample(self, column: int) -> list[str]:
         """Gives the first cells of a column, by which its role can be judged. It never raises."""
@@ -86,7 +94,9 @@ class Table:
 
     def count_full_rows(self, columns: Sequence[int]) -> int:
         """Counts the rows that have a value in each of these columns."""
-        return sum(all(map(_as_text, cells)) for cells in zip(*map(self.cells, columns), strict=True))
+        return sum(
+            all(_as_text(x) != "" for x in cells) for cells in zip(*map(self.cells, columns), strict=True)
+        )
 
     def column_name(self, column: int) -> str:
         """Gives a column's heading, or else its number."""
@@ -102,6 +112,22 @@ class Table:
             notes=[*self.notes, f"took line {self.lines[0]} for the header"],
             cells=lambda column: self.cells(column)[1:],
         )
+
+    def _numbered(self, column: int, in_every_row: bool) -> Iterator[tuple[int, Any]]:
+        for line, cell in zip(self.lines, self.cells(column), strict=True):
+            if cell is ABSENT and in_every_row:
+                raise InputError(
+                    f"{self.name}:{line}: has no {excerpt(self.headings[column])}, as other rows have"
+                )
+            yield line, cell
+
+    def _text(self, cell: object, line: int, column: int) -> str:
+        text = _as_text(cell)
+        if text is None or (not text.isascii() and _SURROGATE.search(text)):
+            held = excerpt(str(cell)) if text is None else "half of a character's \\u escape"
+            place = f"{self.name}:{line}: {self.column_name(column)}"
+            raise InputError(f"{place}: holds {held}, where a text or a number is needed")
+        return text
 
 
 def is_numbering(cells: Sequence[str]) -> bool:

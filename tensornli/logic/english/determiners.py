@@ -20,14 +20,14 @@ class Quantifier(NamedTuple):
         says: What it asserts.
         presupposes: For a strong determiner, what it takes for granted about the size of its restrictor.
         number: The number of the noun that it goes with, if only one. It helps to choose among parses.
-        then_says: What is left to assert where that is presupposed, if it is less.
+        is_definite: Whether a hypothesis must prove what it presupposes.
         is_negated: Whether it denies `says`, as a lexicon's own determiner may.
     """
 
     says: Determiner
     presupposes: Determiner | None = None
     number: str | None = None
-    then_says: Determiner | None = None
+    is_definite: bool = False
     is_negated: bool = False
 
     def of(self, restrictor: Formula, scope: Formula) -> Formula:
@@ -40,13 +40,12 @@ def _counting(comparison: str, count: int) -> Determiner:
     return Determiner(bounds(comparison, str(count)))
 
 
-ONE, _TWO = _counting("exactly", 1), _counting("exactly", 2)
+ONE, AT_MOST_ONE, _TWO = _counting("exactly", 1), _counting("at most", 1), _counting("exactly", 2)
 _TWO_EXCEPTIONS = bounds("exactly", "2", exceptions=True)
 _NOT_ALL = Determiner(((0, 1, 1),))
 
-# The counts are asserted too, for a pair that presupposes nothing.
-THE_ONE = Quantifier(Determiner(ALL.bounds + ONE.bounds), ONE, SINGULAR, then_says=ALL)
-THE_MANY = Quantifier(ALL, SOME, PLURAL)
+# A definite also asserts what it presupposes, since a hypothesis presupposes nothing.
+THE_MANY = Quantifier(Determiner(ALL.bounds + SOME.bounds), SOME, PLURAL, is_definite=True)
 
 WORDS = {
     "every": Quantifier(ALL, SOME, SINGULAR),
@@ -55,8 +54,8 @@ WORDS = {
     "not every": Quantifier(_NOT_ALL, SOME, SINGULAR),
     "not all": Quantifier(_NOT_ALL, SOME, PLURAL),
     "most": Quantifier(Determiner(bounds("more than", "1/2")), SOME, PLURAL),
-    "both": Quantifier(Determiner(ALL.bounds + _TWO.bounds), _TWO, PLURAL, then_says=ALL),
-    "neither": Quantifier(Determiner(NO.bounds + _TWO_EXCEPTIONS), _TWO, SINGULAR, then_says=NO),
+    "both": Quantifier(Determiner(ALL.bounds + _TWO.bounds), _TWO, PLURAL, is_definite=True),
+    "neither": Quantifier(Determiner(NO.bounds + _TWO_EXCEPTIONS), _TWO, SINGULAR, is_definite=True),
     "some": Quantifier(SOME),
     "one or more": Quantifier(SOME, number=PLURAL),
     "a": Quantifier(SOME, number=SINGULAR),

@@ -4,6 +4,7 @@
 _CLASSES = {
     "AND": "and",
     "OR": "or",
+    "BOTH": "both",
     "EITHER": "either",
     "NEITHER": "neither",
     "NOR": "nor",
@@ -59,26 +60,13 @@ SAME_IN_THE_PLURAL = frozenset(
 )
 # Before `of` these are amounts, and no things.
 AMOUNTS = frozenset("couple lot lots number pair quarter rest third".split())
-# Whoever seeks a unicorn does not show that there is one.
-INTENSIONAL = frozenset({"desire", "imagine", "lack", "look for", "need", "owe", "resemble", "seek", "want"})
 IGNORED = frozenset({"also"})
-# Whoever sleeps in a box sleeps. With other prepositions that may fail, as in "looks after".
-LOCATIVES = frozenset("behind below beneath beside in inside near outside under within".split())
-
-# A fake gun is no gun, so these are not read as "is fake, and is a gun".
-NOT_INTERSECTIVE = frozenset(
-    """alleged apparent artificial aspiring bogus counterfeit erstwhile ex ex- fake false faux
-    fictional fictitious former future hypothetical imaginary imitation impossible likely mock
-    mythical ostensible phony plausible possible potential presumed pretend previous probable
-    prospective pseudo purported putative self-styled sham so-called spurious supposed
-    suspected toy unlikely virtual would-be""".split()
-)
 
 # The open vocabulary would take these for nouns, verbs or adjectives.
 UNREAD = frozenset(
     """i me my mine you your yours he him his she her hers it its we us our ours they them their theirs
     myself yourself himself herself itself ourselves themselves anyone anybody anything any
-    another other others same different own such only even just almost nearly never always often
+    another other others same different such only even just almost nearly never always often
     sometimes usually seldom rarely ever still yet already again too so as than more less fewer
     least much half enough but because although though unless until while whenever since whether
     except besides despite when where why how what whose whoever whatever therefore thus hence

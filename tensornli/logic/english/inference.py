@@ -1,81 +1,150 @@
-"""Deciding an English inference: a verdict on each reading, and what they agree on."""
+"""Deciding an English inference: a verdict on each reading, and what they agree on.
+
+A world counts only if it also meets the doubtful assumptions, and a proof only if it needs none of them.
+What lies between the two hangs on one, and stays open.
+"""
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Collection, Sequence
 from itertools import combinations
 
 from tensornli.base.errors import excerpt
-from tensornli.logic.english.readings import Reading
-from tensornli.logic.english.vocabulary import NAME, Entry, words_by_name
-from tensornli.logic.formulas import ALL, NO, SOME, THING, Formula, Quantified, Word
-from tensornli.logic.lexicon import TRANSITIVE, VERB, Lexicon
-from tensornli.logic.nested import search
-from tensornli.logic.nested.assumptions import facts_among
+from tensornli.logic.english.discourse import GENERIC_HYPOTHESIS, SCOPE, Assumption
+from tensornli.logic.english.readings import Question, Reading
+from tensornli.logic.limits import TooHard
+from tensornli.logic.nested.assumptions import fewest
+from tensornli.logic.nested.search import NO_WORLD
+from tensornli.logic.problem import WorldBuilder
 from tensornli.logic.relations import BOTH, CASES, ONLY_FIRST, Case
-from tensornli.logic.verdict import Verdict
+from tensornli.logic.verdict import CONTRADICTION, LABEL_CASES, NEUTRAL, Verdict
 
 
-def decide(readings: Sequence[Reading], lexicon: Lexicon, wanted: Collection[Case] = CASES) -> Verdict:
+def decide(readings: Sequence[Reading], wanted: Collection[Case] = CASES) -> Verdict:
     """Finds the cases on which all readings agree, and leaves the others open.
 
     Args:
         readings: The readings of the inference. The verdict's worlds are those of the first.
-        lexicon: Gives the relations among the words.
-        wanted: The cases to look for.
+        wanted: The cases to look for, with those of the label.
     """
-    verdicts = [_decide_reading(reading, lexicon, wanted) for reading in readings]
-    verdict = _common(verdicts, f"its {len(readings)} readings disagree")
-    for reading in readings:
-        if links := _links_between_verbs(reading):
-            linked = _decide_reading(reading, lexicon, wanted, list(links.values()))
-            verdict = _common([verdict, linked], f"it depends on whether {' and '.join(links)}")
-    return verdict
-
-
-def _common(verdicts: Sequence[Verdict], why_disputed: str) -> Verdict:
-    first, *others = verdicts
+    first, *others = verdicts = [_decide_reading(reading, wanted) for reading in readings]
     left_open = first.open.union(*(each.open for each in others))
     disputed = {case for each in others for case in first.possible.keys() ^ each.possible.keys()} - left_open
-    reasons = [each.reason for each in verdicts if each.reason] + ([why_disputed] if disputed else [])
     possible = {case: build for case, build in first.possible.items() if case not in left_open | disputed}
-    return Verdict(possible, left_open | disputed, reasons[0] if reasons else "")
+    if disputed & set(LABEL_CASES) or not any(each.reason for each in verdicts):
+        return Verdict(
+            possible, left_open | disputed, f"its {len(readings)} readings disagree" * bool(disputed)
+        )
+    explained = min((each for each in verdicts if each.reason), key=lambda each: each.label is not None)
+    hangs_on = frozenset().union(*(each.hangs_on for each in verdicts))
+    return Verdict(possible, left_open | disputed, explained.reason, hangs_on)
 
 
-def _links_between_verbs(reading: Reading) -> dict[str, Formula]:
-    """Whoever eats an apple eats, but whoever breaks a vase need not break. So neither is assumed."""
-    links: dict[str, Formula] = {}
-    for name, entry in reading.entries.items():
-        plain = Entry(VERB, entry.lemma.split()[0]).name
-        if entry.category in (VERB, TRANSITIVE) and plain != name and plain in reading.entries:
-            doers = Word(name) if entry.category == VERB else Quantified(SOME, THING, Word(name))
-            links[f"{excerpt(name)} implies {excerpt(plain)}"] = Quantified(ALL, doers, Word(plain))
-    return links
+def rests_on(readings: Sequence[Reading], verdict: Verdict) -> list[str]:
+    """Lists the granted assumptions without which the label would be another, or the premises consistent."""
+    if verdict.label is None and not verdict.is_inconsistent:
+        return []
+    ruled_out = [case for case in LABEL_CASES if case not in verdict.possible]
+    needed: list[Assumption] = []
+    for reading in readings:
+        granted = [each for each, is_granted in reading.question().met.items() if is_granted]
+        if ruled_out:
+            needed += _needed_for_proof(reading, [each for each in granted if each.kind != SCOPE], ruled_out)
+        scopes = (each for each in granted if each.kind == SCOPE)
+        needed += [each for each in scopes if _label(reading, [each]) != verdict.label]
+    return list(dict.fromkeys(each.text for each in needed))
 
 
-def _decide_reading(
-    reading: Reading, lexicon: Lexicon, wanted: Collection[Case], links: Sequence[Formula] = ()
-) -> Verdict:
-    known = words_by_name(lexicon)
-    facts = [*facts_among({name: known[name] for name in reading.entries if name in known}, lexicon), *links]
-    names = [Word(name) for name, entry in reading.entries.items() if entry.category == NAME]
-    distinct = [Quantified(NO, one, other) for one, other in combinations(names, 2)]
-    verdict = search.decide(*reading.formulas, reading.assumed, facts, wanted, likely=distinct)
-    phrase = _phrase_with_hidden_links(reading)
-    if phrase is None:
-        return verdict
-    # What is proved still holds. A world may rest on taking the phrase for a word that it is not.
-    is_neutral = {BOTH, ONLY_FIRST} <= verdict.possible.keys()
-    possible = {case: build for case, build in verdict.possible.items() if case[0] and not is_neutral}
-    left_open = verdict.open.union(verdict.possible.keys() - possible.keys())
-    return Verdict(possible, left_open, f"the logic does not look inside {excerpt(phrase)}")
+def holds_in_every_scope(reading: Reading, label: str) -> bool:
+    """Says whether a label stays whichever quantifiers and negations are read against their word order."""
+    scopes = [each for each in reading.question().met if each.kind == SCOPE]
+    scopes += [each for each in reading.question(scopes).met if each.kind == SCOPE and each not in scopes]
+    choices = (chosen for count in range(len(scopes) + 1) for chosen in combinations(scopes, count))
+    return all(_label(reading, chosen) == label for chosen in choices)
 
 
-def _phrase_with_hidden_links(reading: Reading) -> str | None:
-    """Finds an unanalysed phrase, such as "can swim", that shares a verb with another word."""
-    phrases = {name: words for each in reading.meanings for name, words in each.unanalysed.items()}
-    for phrase, words in phrases.items():
-        others = (entry.lemma.split() for name, entry in reading.entries.items() if name != phrase)
-        if any(words.intersection(other) for other in others):
-            return phrase
+def _needed_for_proof(reading: Reading, granted: list[Assumption], cases: list[Case]) -> list[Assumption]:
+    return fewest(granted, lambda kept: reading.question(set(granted) - set(kept)).rules_out(cases))
+
+
+def _label(reading: Reading, flipped: Collection[Assumption]) -> str | None:
+    with contextlib.suppress(TooHard):
+        question = reading.question(flipped)
+        return Verdict({case: build for case in LABEL_CASES if (build := question.world(case))}).label
     return None
+
+
+def _decide_reading(reading: Reading, wanted: Collection[Case]) -> Verdict:
+    possible: dict[Case, WorldBuilder] = {}
+    hanging: list[Case] = []
+    reason, left_open = "", set(CASES)
+    try:
+        doubts = _doubts_that_fit(reading)
+        plain, bold = reading.question(), reading.question(doubts)
+    except TooHard as error:
+        return Verdict({}, frozenset(CASES), str(error))
+    for case in wanted:
+        try:
+            if build := bold.world(case):
+                possible[case] = build
+            elif doubts and plain.world(case):
+                hanging.append(case)
+                continue
+            left_open.remove(case)
+        except TooHard as error:
+            reason = reason or str(error)
+    if not possible and not left_open:
+        return Verdict({}, frozenset(CASES), NO_WORLD)
+    verdict, if_assumed = (Verdict(possible, frozenset(left_open - x), reason) for x in (set(), set(hanging)))
+    of_label = [case for case in hanging if case in LABEL_CASES]
+    if of_label and if_assumed.label:
+        return _hanging(reading, verdict, doubts, of_label, if_assumed.label)
+    if hanging and not reason:
+        verdict = _hanging(reading, verdict, doubts, hanging, f"{if_assumed.proved} holds")
+    if verdict.label == NEUTRAL and (generic := [x for x in plain.met if x.kind == GENERIC_HYPOTHESIS]):
+        label = _label(reading, doubts + generic)
+        if label not in (None, NEUTRAL) and not plain.met[generic[0]]:
+            case = BOTH if label == CONTRADICTION else ONLY_FIRST
+            return _hanging(reading, verdict, doubts + generic, [case], str(label))
+    return _without_hidden_links(verdict, plain)
+
+
+def _doubts_that_fit(reading: Reading) -> list[Assumption]:
+    """Leaves out the doubtful assumptions that the premises refute, as "no sea lion is a lion" does."""
+
+    def fit(doubts: list[Assumption]) -> bool:
+        return not reading.question(doubts).rules_out(LABEL_CASES)
+
+    if not reading.doubts or fit(reading.doubts):
+        return reading.doubts
+    kept: list[Assumption] = []
+    for doubt in reading.doubts if fit([]) else ():
+        kept += [doubt] if fit([*kept, doubt]) else []
+    return kept
+
+
+def _hanging(
+    reading: Reading, verdict: Verdict, doubts: list[Assumption], cases: list[Case], outcome: str
+) -> Verdict:
+    """Leaves some cases open, and names the fewest assumptions that would rule them out."""
+    needed = fewest(doubts, lambda kept: reading.question(kept).rules_out(cases))
+    possible = {case: build for case, build in verdict.possible.items() if case not in cases}
+    reason = f"{outcome} if {' and '.join(each.text for each in needed)}"
+    kinds = frozenset("generic" if each.kind == GENERIC_HYPOTHESIS else each.kind for each in needed)
+    return Verdict(possible, verdict.open.union(cases), reason, kinds)
+
+
+def _without_hidden_links(verdict: Verdict, question: Question) -> Verdict:
+    """Drops the worlds that may rest on taking a phrase, such as "can swim", for a word. Proofs stand."""
+    for phrase, words in question.unanalysed.items():
+        lemma = question.entries[phrase].lemma
+        own = (lemma, f"{lemma} of")
+        others = (entry.lemma.split() for entry in question.entries.values() if entry.lemma not in own)
+        if any(words.intersection(other) for other in others):
+            is_neutral = {BOTH, ONLY_FIRST} <= verdict.possible.keys()
+            possible = {case: build for case, build in verdict.possible.items() if case[0] and not is_neutral}
+            left_open = verdict.open.union(verdict.possible.keys() - possible.keys())
+            reason = f"the logic does not look inside {excerpt(lemma)}"
+            return Verdict(possible, left_open, reason)
+    return verdict

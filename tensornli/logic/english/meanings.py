@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tensornli.logic.english.vocabulary import Entry
 from tensornli.logic.formulas import THING, Formula, conjunction
 
 # A function of its scope. So quantifiers take scope in the order in which they are applied.
@@ -13,19 +12,33 @@ NounPhrase = Callable[[Formula], Formula]
 
 
 class Noun(NamedTuple):
-    """A set, with the lemmas of its head from the longest: "police officer", and then "officer".
+    """A set.
 
-    `written` is the head as it was typed, for messages.
+    Attributes:
+        formula: What its members are.
+        lemmas: Those of its head, from the longest: "police officer", and then "officer".
+        is_plural: Whether its head is.
+        written: Its head as it was typed, for messages.
+        text: All its words. If the head is the last of them, it is in the singular.
+        is_unique: Whether "the" shows that it has just one member, as with "oldest dog".
     """
 
     formula: Formula
     lemmas: tuple[str, ...]
     is_plural: bool
     written: str
+    text: str = ""
+    is_unique: bool = False
 
     def narrowed(self, by: Formula) -> Noun:
         """Keeps the members of which a formula holds."""
         return self._replace(formula=by if self.formula == THING else conjunction(self.formula, by))
+
+    @property
+    def existence(self) -> str:
+        """The sentence that says that it has a member."""
+        is_singular = not self.is_plural or self.text.endswith(self.lemmas[-1:])
+        return f"there is {with_article(self.text)}" if is_singular else f"there are {self.text}"
 
 
 class Prepositional(NamedTuple):
@@ -42,36 +55,19 @@ class Transitive(NamedTuple):
     lemma: str
 
 
-class Action(NamedTuple):
-    """A verb with its objects, and the same with `not` on the verb alone."""
+class Applied(NamedTuple):
+    """How a quantified formula was made, so that its quantifier can be given another scope."""
 
-    holds: Formula
-    fails_narrowly: Formula
+    determiner: str
+    noun_phrase: NounPhrase
+    scope: Formula
 
 
-class Context(NamedTuple):
-    """What the sentences of one inference, and the lexicon, show about each other's words.
+def with_article(noun: str) -> str:
+    """Puts "a" or "an" before a noun.
 
-    Attributes:
-        names: The words with a capital that stand as names somewhere. Rose is no rose.
-        words: All words in lower case. They tell whether "axes" is the plural of "axe" or of "axis".
+    >>> with_article("owl"), with_article("unicorn")
+    ('an owl', 'a unicorn')
     """
-
-    names: frozenset[str]
-    words: frozenset[str]
-
-
-class Meaning(NamedTuple):
-    """What a sentence means under one parse.
-
-    Attributes:
-        formula: What it says.
-        assumed: What it presupposes, and what its constructions take for granted.
-        entries: Its words, by their names in the formulas.
-        unanalysed: The lemmas of the verbs inside each of its phrases that count as one word.
-    """
-
-    formula: Formula
-    assumed: tuple[Formula, ...]
-    entries: dict[str, Entry]
-    unanalysed: dict[str, frozenset[str]]
+    is_vowel = noun.lower().startswith(tuple("aeiou")) and not noun.lower().startswith(("uni", "use", "eu"))
+    return f"{'an' if is_vowel else 'a'} {noun}"

@@ -17,11 +17,13 @@ import lark
 
 from tensornli.base.errors import InputError, excerpt
 from tensornli.logic.english.tagging import Token
+from tensornli.logic.limits import check_time
 from tensornli.trees.tree import Tree
 
 MOST_READINGS = 64
 
 _UNUSUAL_RULES = frozenset({"bare_noun", "bare_subject", "either_noun", "compound_noun"})
+_CHAINS = ("joined", "joined_after_comma", "either_noun")
 # Where the head noun is among the parts of a phrase.
 _HEADS = {"modified": 0, "relational": 0, "attributive": -1, "compound_noun": -1, "either_noun": -1}
 _HEADS |= {"superlative": -1, "the": -1, "possessed": -1}
@@ -43,12 +45,12 @@ class Phrase(NamedTuple):
             elif part is not None:
                 yield part
 
-    def phrases(self) -> Iterator[Phrase]:
-        """Yields itself, and every phrase inside it."""
+    def phrases(self, within_clause: bool = False) -> Iterator[Phrase]:
+        """Yields itself and every phrase inside it or, `within_clause`, those that are in no noun."""
         yield self
         for part in self.parts:
-            if isinstance(part, Phrase):
-                yield from part.phrases()
+            if isinstance(part, Phrase) and not (within_clause and part.rule in _HEADS):
+                yield from part.phrases(within_clause)
 
     def head(self) -> Phrase:
         """Finds the phrase of the head noun: a `singular` or a `plural`."""
@@ -124,6 +126,7 @@ class _Cheapest:
         return self.done[id(node)]
 
     def _alternatives(self, node: lark.Tree[Any]) -> Iterator[tuple[int, Any]]:
+        check_time()
         children = [self.of(child) for child in node.children]
         if node.data == "_ambig":
             yield from ((cost, tree) for cost, trees in children for tree in trees)
@@ -132,10 +135,12 @@ class _Cheapest:
             raise InputError(f"it has more than {MOST_READINGS} readings")
         for parts in product(*(trees for _, trees in children)):
             phrase = Phrase(str(node.data), parts)
-            yield sum(cost for cost, _ in children) + self._is_unusual(phrase), phrase
+            yield sum(cost for cost, _ in children) + self._cost(phrase), phrase
 
-    def _is_unusual(self, phrase: Phrase) -> bool:
+    def _cost(self, phrase: Phrase) -> int:
         first, last = phrase.parts[0], phrase.parts[-1]
+        if phrase.rule in _CHAINS and self._continues_a_chain(phrase):
+            return 2  # Every bracketing of "a and b and c" means the same, so one is enough.
         match phrase.rule:
             case "quantified":  # "every dogs"
                 other = "WITH_PLURAL" if last.head().rule == "singular" else "WITH_SINGULAR"
@@ -150,6 +155,13 @@ class _Cheapest:
                 return after_auxiliary and is_or and "BASE" in self.categories[next(last.positions())]
         return phrase.rule in _UNUSUAL_RULES
 
+    def _continues_a_chain(self, phrase: Phrase) -> bool:
+        first = phrase.parts[0]
+        return (
+            first.rule == phrase.rule
+            and self.categories[first.parts[-2]] == self.categories[phrase.parts[-2]]
+        )
+
 
 class _AnyOf:
     """The type of a token that has several categories. lark asks whether it equals the one that it wants."""
@@ -158,6 +170,7 @@ class _AnyOf:
         self.categories = categories
 
     def __eq__(self, other: object) -> bool:
+        check_time()  # This is the only code of ours that lark runs while it parses.
         return other is self or other in self.categories
 
     def __hash__(self) -> int:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise, takewhile
+from itertools import groupby, pairwise, product, takewhile
 from typing import NamedTuple
 
 from tensornli.base.errors import InputError, excerpt
-from tensornli.logic.english import function_words
-from tensornli.logic.english.determiners import INDEFINITES, Quantifier, determiner_at_start
+from tensornli.logic.english import function_words, word_classes
+from tensornli.logic.english.determiners import INDEFINITES, NUMBERS, WORDS, Quantifier, determiner_at_start
 from tensornli.logic.english.morphology import dictionary_entry, lemmas
 from tensornli.logic.english.vocabulary import Entry, words_by_name
 from tensornli.logic.formulas import SOME
@@ -17,11 +17,14 @@ from tensornli.logic.lexicon import ADJECTIVE, NOUN, TRANSITIVE, VERB, Lexicon, 
 
 MOST_WORDS = 60  # In one sentence. The parser's time grows with the cube of the length.
 
-_BRACKETS = ("-LRB-", "-RRB-")
-_NATIONALITY_ENDINGS = ("an", "ish", "ese", "ic", "ch", "eek", "iss", "ai", "i")
-_SAME_IN_THE_PAST = frozenset(
-    "beat bet come cost cut hit hurt let put read run set shut split spread".split()
+# What numbers or heads a sentence, as in "1.", "(a)", "P2:" and "Conclusion:".
+_NUMBERING = re.compile(
+    r"""(?:^|(?<=[.!;]\ ))
+    (?: (?:(?:\(|\[|-LRB-)\ )? (?:(?i:premise\ ?|p)?\d{1,3}|[a-z]|[ivx]+) \ (?:[.:)\]]|-RRB-)
+      | (?i:(?:(?:major|minor)\ )?premises?|conclusion|hypothesis|[chp])\ : | [-*•] ) \ """,
+    re.VERBOSE,
 )
+_NATIONALITY_ENDINGS = ("an", "ish", "ese", "ic", "ch", "eek", "iss", "ai", "i")
 _AFTER_A_LETTER = frozenset("is are was were has have does do and or that who".split())
 _PLURAL_VERBS = frozenset("are were do have".split())
 
@@ -43,7 +46,13 @@ class Token(NamedTuple):
 
 
 def split_sentences(words: Sequence[str]) -> list[tuple[str, ...]]:
-    """Cuts words into sentences, at full stops."""
+    """Cuts words into sentences, at full stops, and drops what only numbers them.
+
+    Examples:
+        >>> split_sentences("1 . Ann sings . ( 2 ) 3 dogs bark".split())
+        [('Ann', 'sings'), ('3', 'dogs', 'bark')]
+    """
+    words = _NUMBERING.sub("", " ".join(words)).split()
     kept = (
         word for before, word in pairwise(["", *words]) if word != "." or before not in function_words.TITLES
     )
@@ -59,7 +68,33 @@ def tag(sentence: Sequence[str], lexicon: Lexicon) -> list[Token]:
     words = _spelt_out(sentence)
     if "".join(words).isupper():
         words = [word.lower() for word in words]
+    _refuse_idioms([word.lower() for word in words])
     return list(_tokens(words, lexicon))
+
+
+def _refuse_idioms(words: Sequence[str]) -> None:
+    for start, length in product(range(len(words) - 2), (3, 4, 5)):
+        first, *others = words[start : start + length]
+        if any(
+            " ".join([x, *others]) in word_classes.PHRASAL_IDIOMS for x in (first, *lemmas(first, "VERB"))
+        ):
+            raise InputError(f"reading stopped at {excerpt(' '.join([first, *others]))}: it may be an idiom")
+
+
+def is_function_word(word: str) -> bool:
+    """Says whether a word in lower case is punctuation, or has a meaning that no lexicon needs to give."""
+    in_phrases = " ".join([*function_words.DENIALS, *WORDS, *INDEFINITES, "exactly fewer less than"]).split()
+    return word in (*function_words.CATEGORIES, *NUMBERS, *in_phrases) or not word[0].isalpha()
+
+
+def is_nationality(word: str) -> bool:
+    """Says whether a word that was written with a capital, given here in lower case, looks like "Swedish"."""
+    return " " not in word and word.endswith(_NATIONALITY_ENDINGS)
+
+
+def loses_its_noun(word: str) -> bool:
+    """Says whether a word in lower case is listed as one after which a noun need not hold, as "fake" is."""
+    return word in word_classes.LOSE_THEIR_NOUN or word.startswith(word_classes.LOSING_PREFIXES)
 
 
 def _spelt_out(sentence: Sequence[str]) -> list[str]:
@@ -106,8 +141,13 @@ def _next_token(words: Sequence[str], is_first: bool, lexicon: Lexicon) -> tuple
         is_an_amount = lower[0] in function_words.AMOUNTS and lower[1:2] == ["of"]
         if own or is_an_amount or lower[0] in function_words.UNREAD or not words[0][0].isalpha():
             return closed(1, *own)
-    if lower[0] in function_words.NOT_INTERSECTIVE or lower[0].startswith("ex-"):
-        raise InputError(f"reading stopped at {excerpt(words[0])}: such a word does not narrow its noun down")
+    if lower[0] == "own":  # In "Ann's own dog" it is no adjective.
+        return closed(1, "FINITE", "BASE")
+    if loses_its_noun(lower[0]) and ADJECTIVE in _declared(lower[0], lexicon):
+        raise InputError(
+            f"reading stopped at {excerpt(words[0])}: a lexicon's adjectives narrow their nouns down, and "
+            "such a word does not; declare it together with its noun, as in fake_gun"
+        )
     if _is_superlative(lower[0]):
         return closed(1, "SUPERLATIVE")
     if words[0][0].isupper():
@@ -150,7 +190,7 @@ def _capitalised(words: Sequence[str], is_first: bool, lexicon: Lexicon) -> tupl
     lower = text.lower()
     common = _content_word(lower, lexicon)
     categories = set(common.usual if is_first else common.usual & {"SINGULAR", "PLURAL", "ADJECTIVE"})
-    if not dictionary_entry(lower).get("ADJ") and not lower.endswith(_NATIONALITY_ENDINGS):
+    if not dictionary_entry(lower).get("ADJ") and not is_nationality(lower):
         categories.discard("ADJECTIVE")
     elif run:
         categories.add("ADJECTIVE")
@@ -174,7 +214,11 @@ def _begins_with_plural_verb(words: Sequence[str]) -> bool:
     if not words or words[0] in function_words.CATEGORIES:
         return bool(words) and words[0] in _PLURAL_VERBS
     is_verb = "VERB" in (dictionary_entry(words[0]) or ["VERB"])
-    return is_verb and lemmas(words[0].lower(), "VERB")[0] == words[0] and words[0] not in _SAME_IN_THE_PAST
+    return (
+        is_verb
+        and lemmas(words[0].lower(), "VERB")[0] == words[0]
+        and words[0] not in word_classes.SAME_IN_THE_PAST
+    )
 
 
 def _content_word(text: str, lexicon: Lexicon) -> Token:
@@ -184,7 +228,7 @@ def _content_word(text: str, lexicon: Lexicon) -> Token:
     as_verb = _verb_forms(word)
     # A participle is always read as its verb, so that "was broken by Ann" entails "was broken".
     as_adjective = set() if "FINITE" not in as_verb or word.endswith("ed") else {"ADJECTIVE"}
-    if "PAST" in as_verb and word not in _SAME_IN_THE_PAST:
+    if "PAST" in as_verb and word not in word_classes.SAME_IN_THE_PAST:
         as_adjective = set()
     by_class = {"NOUN": as_noun, "VERB": as_verb, "ADJ": as_adjective, "ADV": {"ADVERB"}}
     if "VERB" not in known and "ADJ" in known:
@@ -214,7 +258,7 @@ def _verb_forms(word: str) -> set[str]:
         forms.add("ING")
     elif stems[0] != word:
         forms |= {"FINITE"} if word.endswith("s") else {"FINITE", "PAST"}
-    return forms | {"PAST"} if word in _SAME_IN_THE_PAST else forms
+    return forms | {"PAST"} if word in word_classes.SAME_IN_THE_PAST else forms
 
 
 def _declared(word: str, lexicon: Lexicon) -> list[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
+from tensornli.logic.english.meanings import with_article
 from tensornli.logic.english.vocabulary import MODIFIED_VERB, NAME, PHRASE, PREPOSITION, Entry
 from tensornli.logic.formulas import Word
 from tensornli.logic.lexicon import ADJECTIVE, NOUN, TRANSITIVE, VERB
@@ -23,13 +24,20 @@ def tell(world: World, entries: Mapping[str, Entry]) -> list[str]:
     """
     alike: dict[str, list[int]] = {}
     for thing in range(world.size):
-        facts = [fact for name, entry in entries.items() for fact in _facts(world, Word(name), entry, thing)]
+        facts = [
+            x + entry.sense
+            for name, entry in entries.items()
+            for x in _facts(world, Word(name), entry, thing)
+        ]
         alike.setdefault(_listed(facts or ["exists"]), []).append(thing)
     lines = [
         f"{'Each of ' + name_things(things) if things[1:] else name_things(things).capitalize()} {facts}."
         for facts, things in alike.items()
     ]
-    lines += [f"Here '{vague}' means {reading}." for vague, reading in world.readings.items()]
+    lines += [
+        f"Here '{vague.removesuffix(' in number')}' means {reading}."
+        for vague, reading in world.readings.items()
+    ]
     return [*lines, "Nothing else is true of anything." if world.size else "Nothing exists."]
 
 
@@ -46,7 +54,7 @@ def _facts(world: World, word: Word, entry: Entry, thing: int) -> Iterator[str]:
             yield f"{relation} {name_things(objects)}"
     elif world.holds(word, thing):
         yield {
-            NOUN: f"is {'an' if lemma[0] in 'aeiou' else 'a'} {lemma.upper() if len(lemma) == 1 else lemma}",
+            NOUN: f"is {with_article(lemma.upper() if len(lemma) == 1 else lemma)}",
             NAME: f"is {lemma}",
             ADJECTIVE: f"is {lemma}",
             VERB: _third_person(lemma),

@@ -19,20 +19,34 @@ _SPELLINGS = {VERB: "to {}", TRANSITIVE: "to {} X", PREPOSITION: "{} X", MODIFIE
 
 
 class Entry(NamedTuple):
-    """A word with its category. Its lemma may have spaces, as "stare at" has. Only a name has capitals."""
+    """A word with its category. Its lemma may have spaces, as "stare at" has. Only a name has capitals.
+
+    Where one word is said of several times, or is relative to several nouns, each use is an entry.
+    """
 
     category: str
     lemma: str
+    time: str = ""
+    compared_with: str = ""
 
     @property
     def name(self) -> str:
         """What formulas call it."""
-        return _SPELLINGS.get(self.category, "{}").format(self.lemma)
+        return _SPELLINGS.get(self.category, "{}").format(self.lemma) + self.sense
+
+    @property
+    def sense(self) -> str:
+        """What sets it apart from other uses of its word, in brackets, or else the empty string."""
+        marks = ", ".join(filter(None, [self.compared_with and f"as {self.compared_with}s go", self.time]))
+        return marks and f" ({marks})"
 
     @property
     def word(self) -> str:
         """How a lexicon would spell it."""
         return self.lemma.replace(" ", "_")
+
+
+PERSON = Entry(NOUN, "person")
 
 
 def entry_of(word: str, category: str) -> Entry:

@@ -104,9 +104,9 @@ class _Theory:
         of, vague = self._new_variables(places), VAGUE[first.determiner.vague]
         nouns = _Set(first.restrictor), _Set(second.restrictor)
         scopes = _Set(first.restrictor, first.scope, places), _Set(second.restrictor, second.scope, places)
-        subsets = [nouns, scopes if vague.is_upward else scopes[::-1]]
+        subsets = [nouns, scopes] if vague.is_upward else [nouns[::-1], scopes[::-1]]
         if not vague.is_persistent:
-            subsets.append(nouns[::-1])
+            subsets.append(subsets[0][::-1])
         given = [*(self._is_subset(small, large, of) for small, large in subsets), self._atom(first, of)]
         return _for_all(of, f"(=> {all_of(given)} {self._atom(second, of)})")
 

@@ -8,20 +8,29 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 
 from tensornli.logic import solver
-from tensornli.logic.formulas import ANY_WORD, Formula, Word, atoms, conjunction, in_case, is_flat, quantified
-from tensornli.logic.lexicon import Lexicon
+from tensornli.logic.formulas import (
+    ANY_WORD,
+    UNNAMED,
+    Formula,
+    Word,
+    atoms,
+    conjunction,
+    in_case,
+    is_flat,
+    quantified,
+)
+from tensornli.logic.lexicon import no_lexicon
 from tensornli.logic.limits import TooHard, check_time
 from tensornli.logic.nested import finder, prover
+from tensornli.logic.nested.smt import FIRST_EFFORT, LAST_EFFORT
 from tensornli.logic.problem import Problem, WorldBuilder
 from tensornli.logic.regions import cached_diagram
 from tensornli.logic.relations import CASES, Case
 from tensornli.logic.verdict import Verdict
 from tensornli.logic.worlds import World
 
-# In z3's steps, of which it takes a few million a second.
-_FIRST_EFFORT, _LAST_EFFORT = 200_000, 3_000_000
 _FEW_KINDS, _MORE_KINDS = 3, (5, 8)
-_NO_RELATIONS = Lexicon(["nouns: unused"])
+NO_WORLD = "no world meets the assumptions; --empty_restrictors makes none"
 
 
 @dataclass
@@ -38,7 +47,6 @@ def decide(
     assumed: Sequence[Formula],
     facts: Sequence[Formula],
     wanted: Collection[Case] = CASES,
-    likely: Sequence[Formula] = (),
 ) -> Verdict:
     """Finds which truth values two sentences can have together.
 
@@ -48,7 +56,6 @@ def decide(
         assumed: What they presuppose.
         facts: The relations among their words.
         wanted: The cases to look for. The others are left open.
-        likely: What is not assumed, but should be true of a world that is shown, if it can be.
     """
     possible: dict[Case, WorldBuilder] = {}
     reason, left_open = "", set(CASES).difference(wanted)
@@ -56,12 +63,12 @@ def decide(
         try:
             sentences = (in_case(premise, hypothesis, case), *assumed)
             if build := find_world(sentences, facts):
-                possible[case] = partial(_likely_world, build, sentences, [*facts, *likely])
+                possible[case] = build
         except TooHard as error:
             reason = str(error)
             left_open.add(case)
     if not possible and not left_open:
-        return Verdict({}, frozenset(CASES), "no world meets the assumptions; --empty_restrictors makes none")
+        return Verdict({}, frozenset(CASES), NO_WORLD)
     return Verdict(possible, frozenset(left_open), reason)
 
 
@@ -92,16 +99,10 @@ def find_world(sentences: tuple[Formula, ...], facts: Sequence[Formula] = ()) ->
     return partial(_to_show, world, together)
 
 
-def _likely_world(otherwise: WorldBuilder, sentences: tuple[Formula, ...], facts: Sequence[Formula]) -> World:
-    with contextlib.suppress(TooHard):
-        if build := find_world(sentences, facts):
-            return build()
-    return otherwise()
-
-
 def _to_show(world: World, sentences: Sequence[Formula]) -> World:
     small = finder.written_out(world, sentences)
-    return replace(small, extensions={x: each for x, each in small.extensions.items() if x != ANY_WORD.name})
+    shown = {x: each for x, each in small.extensions.items() if x != ANY_WORD.name and x[:1] != UNNAMED}
+    return replace(small, extensions=shown)
 
 
 @lru_cache(maxsize=1 << 15)
@@ -113,14 +114,14 @@ def _known(sentences: tuple[Formula, ...]) -> _Known:
 def _search(sentences: tuple[Formula, ...]) -> World | str | None:
     """Gives a world, `None` if there is none, or the reason why neither could be shown."""
     # The prover does not consider the empty world, so it is not asked before the finder has ruled that out.
-    if world := finder.find(sentences, _FEW_KINDS, _FIRST_EFFORT) or finder.find(sentences, 0, _LAST_EFFORT):
+    if world := finder.find(sentences, _FEW_KINDS, FIRST_EFFORT) or finder.find(sentences, 0, FIRST_EFFORT):
         return world
-    if prover.refutes(sentences, _FIRST_EFFORT):
+    if prover.refutes(sentences, FIRST_EFFORT):
         return None
     for kinds in _MORE_KINDS:
-        if world := finder.find(sentences, kinds, _LAST_EFFORT):
+        if world := finder.find(sentences, kinds, LAST_EFFORT):
             return world
-    if prover.refutes(sentences, _LAST_EFFORT):
+    if prover.refutes(sentences, LAST_EFFORT):
         return None
     if is_flat(*sentences):
         with contextlib.suppress(TooHard):
@@ -131,8 +132,8 @@ def _search(sentences: tuple[Formula, ...]) -> World | str | None:
 
 def _solve_exactly(goal: Formula) -> World | None:
     propositions = tuple(sorted({atom for atom in atoms(goal) if isinstance(atom, Word)}))
-    problem = Problem.of(quantified(goal), _NO_RELATIONS)
-    build = solver.solve(problem, cached_diagram(_NO_RELATIONS, propositions), goal, nonempty=False)
+    problem = Problem.of(quantified(goal), no_lexicon())
+    build = solver.solve(problem, cached_diagram(no_lexicon(), propositions), goal, nonempty=False)
     if build is None:
         return None
     world = build()

@@ -8,6 +8,9 @@ from typing import NamedTuple
 from tensornli.logic.formulas import Atom, Bound, Connective, Formula, Not
 from tensornli.logic.limits import check, check_time, interruptibly, z3_context
 
+# In z3's steps, of which it takes a few million a second.
+FIRST_EFFORT, LAST_EFFORT = 200_000, 3_000_000
+
 
 class Existence(NamedTuple):
     """A bound that needs no counting: a member of the restrictor on one side of the scope exists, or none."""
@@ -67,4 +70,4 @@ def solve(lines: Iterable[str], effort: int) -> tuple[str, str]:
         answer = check(solver)
         return answer, solver.model().sexpr() if answer == "sat" else ""
 
-    return interruptibly(work, context)
+    return interruptibly(work, context, is_quick=effort <= FIRST_EFFORT)

@@ -1,22 +1,24 @@
 """Checking labels against the oracle, rows against each other, and a test set for leaks."""
 
+import warnings
 from collections import Counter
 from collections.abc import Sequence
 
 from tqdm import tqdm
 
 from tensornli.base.arguments import explains_wrong_arguments
-from tensornli.base.errors import InputError
-from tensornli.data.data_lexicon import lexicon_of
-from tensornli.data.example_files import Source, as_dataset
-from tensornli.data.examples import Dataset, Example
+from tensornli.base.errors import DataWarning, InputError
+from tensornli.data.data_lexicon import LEXICON_FILE, lexicon_of
+from tensornli.data.example_files import Source, as_dataset, warnings_about
+from tensornli.data.examples import GIVEN, Dataset, Example
+from tensornli.data.inference_labels import inference_label
 from tensornli.logic.lexicon import task_lexicon
 from tensornli.logic.oracle import Oracle, task_oracle
 from tensornli.logic.relate import assumptions
-from tensornli.logic.verdict import Grade
+from tensornli.logic.verdict import NON_ENTAILMENT, Grade
 from tensornli.tasks.auditing.best_fit import Fit, find_best_fit
 from tensornli.tasks.auditing.clashes import find_clashes, find_leaks
-from tensornli.tasks.auditing.grading import Graded, explained_row, grade, written_row
+from tensornli.tasks.auditing.grading import Graded, Grader
 from tensornli.tasks.auditing.results import (
     GRADES,
     AuditedRow,
@@ -45,7 +47,7 @@ def audit(
     Args:
         data: Labelled pairs, as trees or in English: a data set, a file or a list of files.
         test: A test set to audit too. The result then also has what leaks into it, and three baselines.
-        oracle: Gives the lexicon and the conventions. By default, those of the built-in tasks.
+        oracle: Gives the lexicon and the conventions. By default, English has no lexicon.
         examples: How many instances of each fault to give.
         best_fit: Also look for the conventions and the relations between words that explain most labels.
         rows: Also give the grade of every row.
@@ -67,18 +69,25 @@ def audit(
     data, test = as_dataset(data), None if test is None else as_dataset(test)
     for each in filter(None, (data, test)):
         each.require_arity(2, "the audit")
-    oracle = _oracle_for(data, oracle)
-    graded = _grade_all(data, oracle, progress)
-    own = _audit_file(data, graded, oracle, examples, rows)
-    is_english = own["languages"]["english"] > own["languages"]["trees"]
-    result: AuditResult = {**own, **assumptions(oracle, "english" if is_english else "trees")}
+    oracle, notes = _oracle_for(data, oracle)
+    grader = Grader(data, oracle, test.labels if test else ())
+    of_test = Grader(test, oracle, data.labels) if test else None
+    notes += _note_two_labels(grader)
+    for note in notes:
+        warnings.warn(note, DataWarning, stacklevel=3)
+    graded = _grade_all(grader, oracle, progress)
+    result: AuditResult = {
+        **_audit_file(grader, graded, oracle, examples, rows),
+        **assumptions(oracle, grader.language),
+        "warnings": [*warnings_about(data), *(warnings_about(test) if test else ()), *notes],
+    }
     if best_fit:
-        fit = find_best_fit(data, graded, oracle, progress)
-        result["best_fit"] = _describe_fit(data, fit, examples)
+        fit = find_best_fit(grader, graded, oracle, progress)
+        result["best_fit"] = _describe_fit(grader, fit, examples)
         for row, regraded in zip(result.get("rows", ()), fit.graded, strict=False):
             row["grade_in_best_fit"] = regraded.grade
-    if test is not None:
-        result["test"] = _audit_file(test, _grade_all(test, oracle, progress), oracle, examples, rows)
+    if test and of_test:
+        result["test"] = _audit_file(of_test, _grade_all(of_test, oracle, progress), oracle, examples, rows)
         result["leaks"] = find_leaks(data, test)
         result["baselines"] = baselines(data, test)
     return result
@@ -90,13 +99,14 @@ def relabel(data: Source, oracle: Oracle | None = None) -> Dataset:
 
     Args:
         data: Pairs with the seven relations or with three-way labels: a data set, a file or a list of files.
-        oracle: Gives the lexicon and the conventions. By default, those of the built-in tasks.
+        oracle: Gives the lexicon and the conventions. By default, English has no lexicon.
 
     Returns:
         The same pairs, in the same order.
 
     Raises:
-        InputError: If the oracle cannot read or decide a pair. No label is guessed.
+        InputError: If the oracle cannot read or decide a pair, or if a label may be right by the meaning
+            of words that no lexicon has. No label is guessed.
 
     Examples:
         >>> from tensornli import parse_tree
@@ -106,37 +116,60 @@ def relabel(data: Source, oracle: Oracle | None = None) -> Dataset:
     """
     data, labels = as_dataset(data), []
     data.require_arity(2, "relabel")
-    oracle = _oracle_for(data, oracle)
+    oracle, notes = _oracle_for(data, oracle)
+    grader = Grader(data, oracle)
+    for note in (*notes, *_note_two_labels(grader)):
+        warnings.warn(note, DataWarning, stacklevel=3)
     for example in data:
-        graded = grade(example, data, oracle)
+        graded = grader.grade(example, oracle, explain=grader.language == "english")
         if graded.sound_label is None:
             raise InputError(f"{data.place(example)}: cannot be relabelled: {graded.reason}")
+        if graded.needs:
+            raise InputError(
+                f"{data.place(example)}: cannot be relabelled: {graded.reason}; give a --lexicon that "
+                "has these words, with or without that relation"
+            )
         labels.append(graded.sound_label)
     return data.relabel(labels)
 
 
-def _oracle_for(data: Dataset, oracle: Oracle | None) -> Oracle:
-    """Data that was generated from a lexicon is judged by it, unless the user gives another."""
+def _oracle_for(data: Dataset, oracle: Oracle | None) -> tuple[Oracle, list[str]]:
+    """Data that was generated from a lexicon is judged by it, unless the user gives another.
+
+    Such data has trees. Plain sentences beside a `task.lexicon` have nothing to do with it.
+    """
     oracle = oracle or task_oracle()
-    if oracle.lexicon is task_lexicon() and (lexicon := lexicon_of(data)):
-        return Oracle(lexicon, conventions=oracle.conventions, english=oracle.english)
-    return oracle
+    if oracle.lexicon is not task_lexicon() or data.trees != GIVEN or not (lexicon := lexicon_of(data)):
+        return oracle, []
+    notes = [] if data.lexicon else [f"{data.name}: is judged by the {LEXICON_FILE} beside it"]
+    return Oracle(lexicon, conventions=oracle.conventions, english=oracle.english), notes
 
 
-def _grade_all(data: Dataset, oracle: Oracle, progress: bool) -> list[Graded]:
-    shown = tqdm(data, "grading", unit="pair", disable=None if progress else True, leave=False)
-    return [grade(example, data, oracle) for example in shown]
+def _note_two_labels(grader: Grader) -> list[str]:
+    merged = [x for x, meaning in grader.meanings.items() if meaning == NON_ENTAILMENT != inference_label(x)]
+    note = "{}: has only two labels, so it is graded as two-way: {!r} stands for any non-entailment"
+    return [note.format(grader.data.name, label) for label in merged]
+
+
+def _grade_all(grader: Grader, oracle: Oracle, progress: bool) -> list[Graded]:
+    shown = tqdm(grader.data, "grading", unit="pair", disable=None if progress else True, leave=False)
+    return [grader.grade(example, oracle, explain=True) for example in shown]
 
 
 def _audit_file(
-    data: Dataset, graded: Sequence[Graded], oracle: Oracle, examples: int, rows: bool
+    grader: Grader, graded: Sequence[Graded], oracle: Oracle, examples: int, rows: bool
 ) -> FileAudit:
+    data, totals = grader.data, Counter(each.grade for each in graded)
     counts = Counter((each.example.label, each.grade) for each in graded)
-    totals, languages = Counter(each.grade for each in graded), Counter(each.language for each in graded)
+
+    def first_rows(grade: Grade, for_words: bool = False) -> list[GradedRow]:
+        found = [each for each in graded if each.grade == grade and bool(each.needs) == for_words]
+        return [grader.explained_row(each, oracle) for each in found[:examples]]
+
     clashes = find_clashes(data)
 
     def first_clashes(found: list[tuple[Example, Example]]) -> list[list[AuditedRow]]:
-        return [[written_row(example, data) for example in clash] for clash in found[:examples]]
+        return [[grader.written_row(example) for example in clash] for clash in found[:examples]]
 
     result: FileAudit = {
         "file": data.name,
@@ -145,39 +178,35 @@ def _audit_file(
         "weaker": totals["weaker"],
         "false": totals["false"],
         "undecided": totals["undecided"],
+        "word_knowledge": sum(bool(each.needs) for each in graded),
         "by_label": {label: {each: counts[label, each] for each in GRADES} for label in data.labels},
         "duplicates": len(clashes.duplicates),
         "contradictions": len(clashes.contradictions),
         "broken_converses": len(clashes.broken_converses),
         "in_both_orders": clashes.in_both_orders,
-        "languages": {"trees": languages["trees"], "english": languages["english"]},
+        "languages": {each: len(data) * (each == grader.language) for each in ("trees", "english")},
         "examples": {
-            "weaker": _first_rows("weaker", graded, data, oracle, examples),
-            "false": _first_rows("false", graded, data, oracle, examples),
-            "undecided": _first_rows("undecided", graded, data, oracle, examples),
+            "weaker": first_rows("weaker"),
+            "false": first_rows("false"),
+            "word_knowledge": first_rows("false", for_words=True),
+            "undecided": first_rows("undecided"),
             "duplicates": first_clashes(clashes.duplicates),
             "contradictions": first_clashes(clashes.contradictions),
             "broken_converses": first_clashes(clashes.broken_converses),
         },
     }
     if rows:
-        result["rows"] = [_row_grade(each, data) for each in graded]
+        result["rows"] = [_row_grade(each, grader) for each in graded]
     return result
 
 
-def _first_rows(
-    wanted: Grade, graded: Sequence[Graded], data: Dataset, oracle: Oracle, count: int
-) -> list[GradedRow]:
-    found = [each for each in graded if each.grade == wanted]
-    return [explained_row(each, data, oracle) for each in found[:count]]
-
-
-def _row_grade(graded: Graded, data: Dataset) -> RowGrade:
-    row = written_row(graded.example, data)
+def _row_grade(graded: Graded, grader: Grader) -> RowGrade:
+    row = grader.written_row(graded.example)
     return {**row, "grade": graded.grade, "sound_label": graded.sound_label, "reason": graded.reason}
 
 
-def _describe_fit(data: Dataset, fit: Fit, examples: int) -> BestFit:
+def _describe_fit(grader: Grader, fit: Fit, examples: int) -> BestFit:
+    still_false = [each for each in fit.graded if each.grade == "false"]
     totals = Counter(each.grade for each in fit.graded)
     return {
         "exact": totals["exact"],
@@ -187,6 +216,6 @@ def _describe_fit(data: Dataset, fit: Fit, examples: int) -> BestFit:
         "assumptions": list(fit.evidence),
         "evidence": {name: tally._asdict() for name, tally in fit.evidence.items()},
         "conventions": fit.oracle.conventions.chosen(),
-        "lexicon": list(fit.oracle.lexicon.lines),
-        "examples": _first_rows("false", fit.graded, data, fit.oracle, examples),
+        "lexicon": list(fit.lexicon.lines),
+        "examples": [grader.explained_row(each, fit.oracle) for each in still_false[:examples]],
     }

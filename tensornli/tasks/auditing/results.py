@@ -23,22 +23,28 @@ class GradedRow(AuditedRow):
 
     Attributes:
         relation: The sound label, of the same kind as the row's, or `None` if the oracle has none.
-        reason: Why the oracle could not read or decide the pair, or else empty.
+        reason: Why the oracle has no label, why it has a stronger one, or which words would mend a false one.
+        rests_on: The assumptions that the sound label needs, as in `relate`.
         constant_sides: Which of the sentences are a contradiction or a tautology, as in `relate`.
         countermodel: For a false label, a world that refutes it.
     """
 
     relation: str | None
     reason: str
+    rests_on: list[str]
     constant_sides: ConstantSides
     countermodel: NotRequired[Countermodel | None]
 
 
 class FaultExamples(TypedDict):
-    """The first few instances of each fault. A clash between rows is given as its two rows."""
+    """The first few instances of each fault. A clash between rows is given as its two rows.
+
+    A false row is under `word_knowledge` if a relation between its words would mend it, and else under `false`.
+    """
 
     weaker: list[GradedRow]
     false: list[GradedRow]
+    word_knowledge: list[GradedRow]
     undecided: list[GradedRow]
     duplicates: list[list[AuditedRow]]
     contradictions: list[list[AuditedRow]]
@@ -50,7 +56,7 @@ class RowGrade(AuditedRow):
 
     Attributes:
         sound_label: The oracle's label, of the same kind as the row's, or `None` if it has none.
-        reason: Why it has none, or else empty.
+        reason: As in `GradedRow`.
     """
 
     grade: Grade
@@ -63,7 +69,7 @@ class BestFit(TypedDict):
     """The conventions, and the relations between words, under which the most labels were found to be exact.
 
     Attributes:
-        assumptions: What differs from the audit's own, such as `verb_negation=wide` and `poodle < dog`.
+        assumptions: What differs from the audit's own, such as `grant=tense` and `poodle < dog`.
         evidence: For each of those, how many rows it `mended` and how many it `broke` when it was added.
         conventions: The conventions that were chosen, by the user or by the fit.
         lexicon: The lines of a lexicon file that has the audit's own relations and the new ones.
@@ -91,12 +97,13 @@ class FileAudit(TypedDict):
         weaker: How many hold, where a stronger relation does too.
         false: How many have a countermodel.
         undecided: How many the oracle could not read or decide.
-        by_label: The same four counts for each label.
+        word_knowledge: How many of the false ones a relation between their words would make exact.
+        by_label: The first four counts for each label.
         duplicates: How many rows repeat an earlier one.
         contradictions: How many pairs have two labels.
         broken_converses: How many pairs are given in both orders, with labels that are not converses.
         in_both_orders: How many pairs are given in both orders.
-        languages: How many rows were read as `trees`, and how many as `english`.
+        languages: How many rows were read as `trees`, and how many as `english`. One of the two is 0.
         examples: Some instances of each fault.
         rows: Every row with its grade, if that was asked for.
     """
@@ -107,6 +114,7 @@ class FileAudit(TypedDict):
     weaker: int
     false: int
     undecided: int
+    word_knowledge: int
     by_label: dict[str, dict[Grade, int]]
     duplicates: int
     contradictions: int
@@ -142,15 +150,17 @@ class Leaks(TypedDict):
 class AuditResult(FileAudit, Assumptions):
     """What `audit` finds. The last three keys are there if it was given a test set.
 
-    The assumptions are those of the language that most rows are in.
+    The assumptions are those of the language that `data` is read in.
 
     Attributes:
+        warnings: What was assumed about the files, and which rows were left out.
         best_fit: The assumptions that explain the most labels of `data`, unless they were not asked for.
         test: The audit of the test set.
         leaks: What the two sets share.
         baselines: What can be scored on the test set without comparing the sentences.
     """
 
+    warnings: list[str]
     best_fit: NotRequired[BestFit]
     test: NotRequired[FileAudit]
     leaks: NotRequired[Leaks]

@@ -10,6 +10,7 @@ from pathlib import Path
 from tensornli.base.errors import DataWarning, InputError, excerpt
 from tensornli.base.files import PathLike
 from tensornli.base.wording import plural
+from tensornli.data.examples import unnamed_number
 from tensornli.data.formats.labels import normalise_label, parse_label_names
 from tensornli.data.formats.options import Reading
 from tensornli.data.inference_labels import THREE_WAY, inference_label
@@ -89,6 +90,8 @@ def _pair_of(fields: dict[str, str], renamings: dict[str, str]) -> ProbePair:
             raise InputError(f"has no {name}")
     spelling = normalise_label(fields["label"])
     label = inference_label(renamings.get(spelling, spelling))
+    if label is None and spelling.isdigit():
+        raise InputError(unnamed_number(spelling))
     if label not in THREE_WAY:
         raise InputError(f"the label {excerpt(fields['label'])} is none of {', '.join(THREE_WAY)}")
     kind = LAW if label == ENTAILMENT else CONTROL

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from functools import cache, lru_cache
+from functools import lru_cache
 
 from tensornli.logic.conventions import Conventions
-from tensornli.logic.lexicon import Lexicon, own_lexicon
+from tensornli.logic.english.inference import holds_in_every_scope
+from tensornli.logic.lexicon import Lexicon, no_lexicon
+from tensornli.logic.limits import time_limit
 from tensornli.logic.oracle import Oracle
 from tensornli.logic.pairs import EnglishPair
 from tensornli.logic.relate import countermodel
-from tensornli.logic.verdict import ENTAILMENT, LABEL_CASES
+from tensornli.logic.verdict import ENTAILMENT, LABEL_CASES, NEUTRAL
 from tensornli.tasks.english.probe import ProbePair
 from tensornli.tasks.english.vocabularies import Vocabulary
 
@@ -35,7 +37,21 @@ def label_of(pair: EnglishPair) -> str | None:
 
 def usual_label(premise: str, hypothesis: str, lexicon: Lexicon | None) -> str | None:
     """Gives the label under the default conventions. Without a lexicon, no word is related to another."""
-    return label_of(read(premise, hypothesis, lexicon or _no_words(), Conventions()))
+    return label_of(read(premise, hypothesis, lexicon or no_lexicon(), Conventions()))
+
+
+def label_on_every_reading(premise: str, hypothesis: str, lexicon: Lexicon) -> str | None:
+    """Gives the label if it holds in every order of scopes, and whichever nouns are assumed to have members.
+
+    A world in which all of them have one, and a proof that needs none to, will do for every reader.
+    """
+    inhabited = read(premise, hypothesis, lexicon, Conventions(restrictors="all"))
+    label = label_of(inhabited)
+    hardest = inhabited if label in (None, NEUTRAL) else read(premise, hypothesis, lexicon)
+    if label is None or label_of(hardest) != label:
+        return None
+    with time_limit():
+        return label if holds_in_every_scope(hardest.meanings[0], label) else None
 
 
 def holds_for_every_reader(label: str, premise: str, hypothesis: str, vocabulary: Vocabulary) -> bool:
@@ -43,15 +59,12 @@ def holds_for_every_reader(label: str, premise: str, hypothesis: str, vocabulary
 
     Knowing those relations must not change it either. Only an implausible hypothesis may go against them.
     """
-    proved = set()
     for way in _WAYS_TO_READ:
         pair = read(premise, hypothesis, vocabulary.unrelated, way)
         if len(pair.meanings) != 1 or pair.hypothesis_words.keys() - pair.premise_words.keys():
             return False
-        question = (pair.meanings[0].formulas, pair.meanings[0].assumed)
-        if question not in proved and label_of(pair) != label:
+        if label_of(pair) != label:
             return False
-        proved.add(question)
     if not any(vocabulary.lexicon.related_to(word) for word in pair.words):
         return True
     believed = usual_label(premise, hypothesis, vocabulary.lexicon)
@@ -62,12 +75,12 @@ def is_plausible(hypothesis: str, vocabulary: Vocabulary) -> bool:
     """Says whether a sentence is true in the vocabulary's world of common sense, which it must have."""
     assert vocabulary.common_sense is not None
     readings = read(hypothesis, hypothesis, vocabulary.unrelated).meanings
-    return any(vocabulary.common_sense.holds(reading.formulas[1]) for reading in readings)
+    return any(vocabulary.common_sense.holds(reading.question().hypothesis) for reading in readings)
 
 
 def explain(pair: ProbePair) -> str:
     """Gives the proof of an entailment, or else a world that shows that it is none."""
-    read_pair = read(pair.premise, pair.hypothesis, _no_words(), Conventions())
+    read_pair = read(pair.premise, pair.hypothesis, no_lexicon(), Conventions())
     verdict = read_pair.decide(LABEL_CASES)
     if verdict.label != pair.label:
         return f"{pair.rule} The logic does not confirm this label without knowing the words.".lstrip()
@@ -90,9 +103,3 @@ def _needed_premises(pair: ProbePair) -> str:
 @lru_cache(maxsize=64)
 def _oracle(lexicon: Lexicon, conventions: Conventions) -> Oracle:
     return Oracle(lexicon, conventions=conventions, english=True)
-
-
-@cache
-def _no_words() -> Lexicon:
-    """A lexicon must declare something, and English has no use for a proposition."""
-    return own_lexicon(["propositions: p"], "no lexicon")

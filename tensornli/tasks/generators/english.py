@@ -63,8 +63,8 @@ def _new_forms(rng: random.Random, vocabulary: Vocabulary) -> Iterator[tuple[Inf
         if (shape := shape_of(form)) in seen or not vocabulary.can_fill(form.slots):
             continue
         seen.add(shape)
-        if label := proving.label_of(
-            proving.read(*next(_wordings_of(form, vocabulary, rng)), vocabulary.lexicon)
+        if label := proving.label_on_every_reading(
+            *next(_wordings_of(form, vocabulary, rng)), vocabulary.lexicon
         ):
             yield form, label
 

@@ -12,6 +12,7 @@ from tensornli.logic.lexicon import Lexicon, own_lexicon
 from tensornli.logic.oracle import Oracle
 from tensornli.logic.pairs import EnglishPair
 from tensornli.logic.verdict import CONTRADICTION, ENTAILMENT
+from tensornli.tasks.english.proving import label_on_every_reading
 from tensornli.tasks.fragments import Fragment, Sentence, nesting
 from tensornli.tasks.probes import ENTAILING
 from tensornli.tasks.sampling import sample_pairs
@@ -87,10 +88,10 @@ def _three_way_label(oracle: Oracle, premise: Sentence, hypothesis: Sentence) ->
         raise InputError(
             f"{oracle.lexicon.name}: cannot read its words back from {' '.join(texts)!r}: {cause}"
         )
-    if pair.readings:
+    label = label_on_every_reading(*texts, oracle.lexicon)
+    if label is None or (verdict := pair.decide()).open or verdict.constant_sides:
         return None
-    verdict = pair.decide()
-    return None if verdict.open or verdict.constant_sides else verdict.label
+    return label
 
 
 def _make_split(rule: str, seed: int, lexicon: Lexicon, depth: int) -> Split:
