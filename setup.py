@@ -66,8 +66,8 @@ setup(
         "scipy>=1.15",
         "tabulate>=0.10",
         "tqdm>=4.66",
-        "xopen>=2",
-        "z3-solver>=4.12",
+        "xopen>=2.1",
+        "z3-solver>=4.12.6",
     ],
     extras_require={
         "spacy": ["spacy>=3.7", "click"],

@@ -2,14 +2,16 @@
 
 1. An input is never replaced, under any of its names. `protecting` says which files are inputs.
 2. Only training replaces a run's files, and only `reproduce` an experiment's.
-3. Our own reports are refreshed freely. Any other file with other content needs `--overwrite`.
+3. Our own reports are refreshed freely, as long as `written.py` finds them unchanged. Any other file with
+   other content needs `--overwrite`.
 4. A command holds the name of its result while it works, so a second one cannot take it too.
 
-A command does its work inside `reserving(out)`, and ends with `write_outputs`. If its result is not
-ready in memory to be compared, it begins with `require_new` instead, and writes through `writing.py`.
+A command does its work inside `reserving(out)`, and ends with `write_outputs`. If that work is long, it begins
+with `require_new`, or with `Written.check`.
 """
 
 import contextlib
+import errno
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextvars import ContextVar
@@ -20,7 +22,7 @@ from tensornli.base.files import PathLike, read_bytes
 from tensornli.base.own_files import is_experiment_file, is_file_of_a_run
 from tensornli.base.writing import explaining_write_errors, remove_partials, write_together
 
-_ADVICE = "write elsewhere, or pass --overwrite"
+ADVICE = "write elsewhere, or pass --overwrite"
 _INPUTS: ContextVar[tuple[PathLike, ...]] = ContextVar("inputs", default=())
 
 
@@ -37,12 +39,19 @@ def protecting(inputs: Iterable[PathLike]) -> Iterator[None]:
         _INPUTS.reset(token)
 
 
-def refuse_input(path: PathLike) -> None:
-    """Raises if `path` is one of the inputs, by its own name or through a link."""
+def is_input(path: PathLike) -> bool:
+    """Says whether `path` is one of the inputs, by its own name or through a link."""
     for each in _INPUTS.get():
         with contextlib.suppress(OSError):  # One of the two does not exist.
             if Path(path).samefile(each):
-                raise InputError(f"{path}: is also an input; write elsewhere")
+                return True
+    return False
+
+
+def refuse_input(path: PathLike) -> None:
+    """Raises if `path` is one of the inputs."""
+    if is_input(path):
+        raise InputError(f"{path}: is also an input; write elsewhere")
 
 
 def require_replaceable(path: PathLike) -> None:
@@ -71,7 +80,7 @@ def require_writable(path: PathLike) -> None:
 def require_new(path: PathLike, overwrite: bool) -> None:
     """Raises if there is a file at `path`, unless `overwrite` allows it to be replaced."""
     if Path(path).exists() and not overwrite:
-        raise InputError(f"{path}: already exists; {_ADVICE}")
+        raise InputError(f"{path}: already exists; {ADVICE}")
 
 
 @contextlib.contextmanager
@@ -101,7 +110,7 @@ def holding(path: PathLike, *, wait: bool = False) -> Iterator[None]:
             at_end.callback(remove_if_empty, [each for each in target.parents if not each.exists()])
             target.parent.mkdir(parents=True, exist_ok=True)
             try:
-                at_end.enter_context(filelock.FileLock(lock_file, timeout=-1 if wait else 0))
+                at_end.enter_context(locked(lock_file, wait))
             except filelock.Timeout:
                 raise InputError(f"{path}: another process is writing it") from None
             at_end.callback(_remove_lock_file, lock_file)  # This runs while the lock is still held.
@@ -109,8 +118,28 @@ def holding(path: PathLike, *, wait: bool = False) -> Iterator[None]:
         yield
 
 
-def write_outputs(contents: Mapping[Path, bytes], overwrite: bool, own: Collection[Path] = ()) -> None:
-    """Writes a command's files or, if the rule forbids one of them, none.
+@contextlib.contextmanager
+def locked(path: Path, wait: bool = False) -> Iterator[None]:
+    """Holds a lock file. Where the file system has no locks, the existence of a second file stands for one.
+
+    Raises:
+        filelock.Timeout: If another process holds it, and `wait` is not set.
+    """
+    import filelock
+
+    timeout = -1 if wait else 0
+    with contextlib.ExitStack() as held:
+        try:
+            held.enter_context(filelock.FileLock(path, timeout=timeout))
+        except OSError as error:
+            if error.errno not in (errno.ENOLCK, errno.EOPNOTSUPP):
+                raise
+            held.enter_context(filelock.SoftFileLock(f"{path}.soft", timeout=timeout))
+        yield
+
+
+def check_outputs(contents: Mapping[Path, bytes], overwrite: bool, own: Collection[Path] = ()) -> None:
+    """Raises if the rule forbids writing one of a command's files.
 
     Args:
         contents: The bytes for each path.
@@ -120,7 +149,12 @@ def write_outputs(contents: Mapping[Path, bytes], overwrite: bool, own: Collecti
     for path, content in contents.items():
         require_replaceable(path)
         if path.exists() and not overwrite and path not in own and read_bytes(path) != content:
-            raise InputError(f"{path}: already exists, with other content; {_ADVICE}")
+            raise InputError(f"{path}: already exists, with other content; {ADVICE}")
+
+
+def write_outputs(contents: Mapping[Path, bytes], overwrite: bool) -> None:
+    """Writes the bytes for each path or, if the rule forbids one of them, for none."""
+    check_outputs(contents, overwrite)
     for path in contents:
         with explaining_write_errors(path):
             remove_partials(path)

@@ -7,14 +7,17 @@ from types import SimpleNamespace
 from typing import Literal
 
 from tensornli.base.errors import InputError
-from tensornli.base.outputs import reserving, write_outputs
+from tensornli.base.files import read_bytes
+from tensornli.base.outputs import check_outputs, require_new, require_replaceable, reserving, write_outputs
 from tensornli.base.wording import plural
+from tensornli.base.written import Written
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag, files
 from tensornli.cli.relate_command import show_constant_sides, show_countermodel
 from tensornli.cli.result_text import baselines
 from tensornli.cli.terminal_text import percent, table
 from tensornli.data.example_files import format_pairs, read_pairs
+from tensornli.data.examples import Dataset
 from tensornli.logic.conventions import in_words
 from tensornli.tasks.auditing import files as audit_files
 from tensornli.tasks.auditing.audit import audit, relabel
@@ -59,23 +62,43 @@ def _audit(given: SimpleNamespace) -> AuditCommandResult:
         raise InputError("--relabel writes one file; audit the training and the test file apart")
     if given.write_lexicon and not given.best_fit:
         raise InputError("--write_lexicon writes the best fit, so it cannot go with --nobest_fit")
-    page = str(Path(given.out, audit_files.PAGE)) if given.out else None
-    outputs = [Path(name) for name in (given.relabel, given.write_lexicon, page) if name]
+    page = Path(given.out, audit_files.PAGE) if given.out else None
     examples = max(given.examples, audit_files.EXAMPLES_ON_THE_PAGE) if page else given.examples
     with contextlib.ExitStack() as held:
-        for path in outputs:
+        for path in filter(None, (given.relabel, given.write_lexicon, page)):
             held.enter_context(reserving(path))
+        _check_before_the_work(given, data, page)
         contents = {Path(given.relabel): format_pairs(relabel(data, oracle))} if given.relabel else {}
+        check_outputs(contents, given.overwrite)
         options = {"best_fit": given.best_fit, "rows": bool(page), "progress": not given.quiet}
         result = audit(data, test[0] if test else None, oracle, examples, **options)
         if given.write_lexicon:
             contents[Path(given.write_lexicon)] = audit_files.lexicon_file(result["best_fit"])
         if page:
-            contents |= audit_files.report_files(result, Path(given.out))
-        write_outputs(
-            contents, given.overwrite, own=audit_files.earlier_report(Path(given.out)) if page else ()
-        )
-    return {**result, "relabelled": given.relabel, "report": page, "written_lexicon": given.write_lexicon}
+            Written(page).write(audit_files.report_files(result, page.parent), given.overwrite)
+        write_outputs(contents, given.overwrite)
+    return {
+        **result,
+        "relabelled": given.relabel,
+        "report": str(page) if page else None,
+        "written_lexicon": given.write_lexicon,
+    }
+
+
+def _check_before_the_work(given: SimpleNamespace, data: Dataset, page: Path | None) -> None:
+    """Refuses the outputs that are in the way. A file of the same pairs may turn out to be the same file."""
+
+    def without_labels(content: bytes) -> list[bytes]:
+        return [line.partition(b"\t")[2] for line in content.splitlines()]
+
+    if given.write_lexicon:
+        require_new(given.write_lexicon, given.overwrite)
+    if given.relabel and Path(given.relabel).exists():
+        has_the_pairs = without_labels(read_bytes(given.relabel)) == without_labels(format_pairs(data))
+        require_new(given.relabel, given.overwrite or has_the_pairs)
+    if page:
+        require_replaceable(page.with_name(audit_files.ROWS))
+        Written(page).check(given.overwrite, [page.with_name(audit_files.ROWS)])
 
 
 def _show_audit(result: AuditCommandResult) -> str:

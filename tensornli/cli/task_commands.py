@@ -1,17 +1,19 @@
 """The command that writes a task's files: `generate`. It never loads JAX."""
 
+import hashlib
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TypedDict, cast
 
-from tensornli.base.outputs import reserving, write_outputs
+from tensornli.base.outputs import require_new, require_replaceable, reserving
 from tensornli.base.wording import plural
+from tensornli.base.written import Written
 from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag
 from tensornli.data.data_lexicon import LEXICON_FILE
 from tensornli.data.example_files import format_english_pairs, format_pairs
-from tensornli.logic.lexicon import read_lexicon
+from tensornli.logic.lexicon import Lexicon, read_lexicon
 from tensornli.tasks.fragments import CONSTRUCTIONS
 from tensornli.tasks.generate import generate
 from tensornli.tasks.task import Task
@@ -37,6 +39,17 @@ def _generate(given: SimpleNamespace) -> GenerateResult:
 
 
 def _write_task(given: SimpleNamespace) -> GenerateResult:
+    lexicon = read_lexicon(given.lexicon, given.encoding) if given.lexicon else None
+    task, folder = find_task(task_name(given.task, bool(lexicon)), given.pairs), Path(given.out)
+    is_there = given.lexicon and Path(given.lexicon).resolve() == (folder / LEXICON_FILE).resolve()
+    earlier, request = Written(folder / "train.tsv"), _request(given, lexicon)
+    # The same command again gives the same files. Anything else is refused now, and not after the work.
+    repeated = earlier.unchanged() if earlier.request == request else []
+    has_lexicon = (task.is_fragment or given.task == "english") and not is_there
+    for name in ["train.tsv", "test.tsv", *task.extra_files, *[LEXICON_FILE] * has_lexicon]:
+        require_replaceable(folder / name)
+        require_new(folder / name, given.overwrite or folder / name in repeated)
+
     sets = generate(
         given.task,
         given.seed,
@@ -46,7 +59,7 @@ def _write_task(given: SimpleNamespace) -> GenerateResult:
         hold_out=given.hold_out,
         size=given.size,
         balance=given.balance,
-        lexicon=read_lexicon(given.lexicon, given.encoding) if given.lexicon else None,
+        lexicon=lexicon,
         constructions=given.constructions,
         depth=given.depth,
         determiners=given.determiners,
@@ -54,21 +67,25 @@ def _write_task(given: SimpleNamespace) -> GenerateResult:
         progress=not given.quiet,
         change=given.change,
     )
-    task, folder = find_task(task_name(given.task, bool(given.lexicon)), given.pairs), Path(given.out)
     paths = {name: folder / f"{name}.tsv" for name in sets}
     written = format_english_pairs if given.english or given.task == "english" else format_pairs
     contents = {paths[name]: written(data) for name, data in sets.items()}
-    is_there = given.lexicon and Path(given.lexicon).resolve() == (folder / LEXICON_FILE).resolve()
     if sets["train"].lexicon and not is_there:
         contents[folder / LEXICON_FILE] = "".join(line + "\n" for line in sets["train"].lexicon).encode()
     contents |= {folder / name: text_of(sets).encode() for name, text_of in task.extra_files.items()}
-    write_outputs(contents, given.overwrite)
+    earlier.write(contents, given.overwrite, request)
     result = {
         **{name: len(data) for name, data in sets.items()},
         "labelling": given.labels or task.labellings[0],
         "files": {name: str(path) for name, path in paths.items()},
     }
     return cast(GenerateResult, result)  # The task chooses the keys of the counts.
+
+
+def _request(given: SimpleNamespace, lexicon: Lexicon | None) -> str:
+    """Hashes all that decides the files."""
+    chosen = {name: x for name, x in vars(given).items() if name not in ("out", "overwrite", "quiet", "json")}
+    return hashlib.sha256(ascii(chosen | {"lexicon": lexicon and lexicon.lines}).encode()).hexdigest()
 
 
 def _show_generate(result: GenerateResult) -> str:

@@ -75,7 +75,7 @@ def _vectors(given: SimpleNamespace) -> VectorsResult:
         config.warn_of_unread(settings)
         corpus = read_corpus(paths, given.encoding)
         vectors = vectors_of(corpus, config, progress=not given.quiet)
-        tensornli.write_vectors(vectors, given.out)
+        tensornli.write_vectors(vectors, given.out, overwrite=given.overwrite)
     words, dimensions = vectors.table.shape
     return {
         "words": words,

@@ -13,7 +13,7 @@ from typing import Any
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import DataWarning, InputError
 from tensornli.base.files import PathLike
-from tensornli.base.writing import write_atomically
+from tensornli.base.outputs import write_outputs
 from tensornli.data.examples import GIVEN, Dataset, Example
 from tensornli.data.formats.file_to_rows import read_rows
 from tensornli.data.formats.options import Reading
@@ -117,14 +117,15 @@ def format_pairs(data: Dataset) -> bytes:
 
 
 @explains_wrong_arguments
-def write_pairs(data: Dataset | Frame, path: PathLike) -> None:
+def write_pairs(data: Dataset | Frame, path: PathLike, *, overwrite: bool = False) -> None:
     """Writes a data set so that `read_pairs` reads it back.
 
     A line is `label⇥tree⇥tree` or `label⇥tree`. A sentence whose nodes have labels is written as in SST.
 
     Args:
         data: The examples.
-        path: The file, which is replaced if it exists.
+        path: The file.
+        overwrite: Whether to replace a file with other content. A run's own files are never replaced.
 
     Examples:
         >>> import tempfile
@@ -135,7 +136,9 @@ def write_pairs(data: Dataset | Frame, path: PathLike) -> None:
         ...     read_pairs(f"{folder}/pairs.tsv").rows()
         ['<\\t( owls fly )\\t( owls move )']
     """
-    write_atomically(path, format_pairs(data if isinstance(data, Dataset) else read_pairs(data)))
+    write_outputs(
+        {Path(path): format_pairs(data if isinstance(data, Dataset) else read_pairs(data))}, overwrite
+    )
 
 
 def _sources(source: Source) -> list[PathLike | Frame]:

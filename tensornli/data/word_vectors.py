@@ -15,6 +15,7 @@ import numpy as np
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import DataWarning, InputError, excerpt
 from tensornli.base.files import PathLike, as_utf_8_if_valid, open_unpacked
+from tensornli.base.outputs import require_new, require_replaceable
 from tensornli.base.wording import plural
 from tensornli.base.writing import replacing
 from tensornli.data.vector_formats import open_vectors, write_word2vec
@@ -225,12 +226,13 @@ def as_vectors(
 
 
 @explains_wrong_arguments
-def write_vectors(vectors: WordVectors, path: PathLike) -> None:
+def write_vectors(vectors: WordVectors, path: PathLike, *, overwrite: bool = False) -> None:
     """Writes vectors in word2vec's format, which gensim also reads.
 
     Args:
         vectors: The vectors. No word may hold a space.
         path: The file. It is binary if its name ends in `.bin`, and else text. A further `.gz` compresses it.
+        overwrite: Whether to replace a file that is there. A run's own files are never replaced.
 
     Examples:
         >>> import tempfile
@@ -244,6 +246,8 @@ def write_vectors(vectors: WordVectors, path: PathLike) -> None:
     if unwritable := [word for word in vectors.words if word.split() != [word]]:
         raise InputError(f"word2vec's format has no room for the word {excerpt(unwritable[0])}")
     binary = str(path).removesuffix(".gz").endswith(".bin")
+    require_replaceable(path)
+    require_new(path, overwrite)
     with replacing(path) as file:
         if str(path).endswith(".gz"):
             with xopen(file, "wb", compresslevel=2, threads=0, format="gz") as stream:

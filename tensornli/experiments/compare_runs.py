@@ -16,6 +16,7 @@ from tensornli.analysis.law_grid import LawGrid, NamedDifference, law_grid
 from tensornli.analysis.seed_records import SeedRecords, summarise_records
 from tensornli.base.errors import DataWarning, InputError
 from tensornli.base.files import PathLike
+from tensornli.base.outputs import protecting
 from tensornli.base.own_files import holds_a_run
 from tensornli.data.example_files import Source
 from tensornli.experiments.usual_measures import PROBE_NOTE, every_comparison, key_measures, usual_tables
@@ -106,7 +107,8 @@ def compare_runs(
             else ""
         )
         chapter = ComparisonChapter(overview_of(result, command), rows, runs)
-        result["report"] = str(write_report(lambda: [chapter], Path(out), overwrite))
+        with protecting(asked or ()):
+            result["report"] = str(write_report(lambda: [chapter], Path(out), overwrite))
     return result
 
 

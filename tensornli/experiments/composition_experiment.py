@@ -205,7 +205,7 @@ class _CompositionRunner:
             vectors = vectors_of(self.corpus, config, self.options.progress, self.count)
         if config.method not in WEIGHTINGS:
             with reserving(path):
-                write_vectors(vectors, path)
+                write_vectors(vectors, path, overwrite=True)
         return vectors
 
     def _score_words(self, space: str, word_data: WordData) -> None:

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import os
+import re
+import shlex
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Protocol, TypedDict
@@ -11,14 +14,14 @@ from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError
 from tensornli.base.files import PathLike, as_paths
 from tensornli.base.outputs import protecting
-from tensornli.base.own_files import holds_a_run
-from tensornli.experiments.catalogue import Wanted, find_studies
+from tensornli.base.own_files import EXPERIMENT_FILE, holds_a_run
+from tensornli.experiments.catalogue import Wanted, experiment_names, find_studies
 from tensornli.experiments.options import Options
 from tensornli.experiments.runner import RunToDo, SharedWork
 from tensornli.experiments.schema import TrainingStudy
 from tensornli.experiments.study_file import StudyFile
 from tensornli.experiments.training_experiment import TrainingExperiment
-from tensornli.reporting.experiment_file import reserving_experiment, write_experiment
+from tensornli.reporting.experiment_file import read_experiment, reserving_experiment, write_experiment
 from tensornli.reporting.report import check_page, report
 from tensornli.reporting.results import ExperimentResult, RowResult, ScoreRow
 from tensornli.settings.recipes import resolve_config
@@ -137,8 +140,10 @@ def reproduce(
         with hosts.failing_together():
             for name in experiments if hosts.is_first() else ():
                 held.enter_context(reserving_experiment(options.out / name, overwrite))
-                check_page(options.out / name, overwrite)
-        results = [_run_and_report(name, each, options) for name, each in experiments.items()]
+                if not overwrite:
+                    _refuse_another_study(options.out / name, files[name])
+                check_page(options.out / name, overwrite, _advice(options.out / name))
+        results = [_run_and_report(name, each, files[name], options) for name, each in experiments.items()]
     if len(results) == 1:
         return results[0]
     rows: list[RowResult | ScoreRow] = []
@@ -157,6 +162,39 @@ def _experiment(file: StudyFile, options: Options, shared: SharedWork) -> Experi
     return CompositionExperiment(study, file, options)
 
 
+def _origin(file: StudyFile, folder: Path) -> str:
+    """Names a study by its file, seen from its folder; or by its name, if it is ours. A dict has none."""
+    if file.path is None or file.argument in experiment_names():
+        return file.argument or ""
+    return f"./{Path(os.path.relpath(file.path.resolve(), folder.resolve())).as_posix()}"
+
+
+def _refuse_another_study(folder: Path, file: StudyFile) -> None:
+    """Two files of one name would share a folder. An edited file is still the same study."""
+    if not (folder / EXPERIMENT_FILE).exists():
+        return
+    stored = read_experiment(folder)
+    if "study" in stored:
+        is_same = stored["study"] == _origin(file, folder)
+    else:  # An earlier release stored only its command.
+        named = re.search(r"experiment=([^']+?)'? --out|reproduce\('(.+?)'", stored["command"])
+        earlier = named and (named[1] or named[2])
+        is_same = earlier == file.argument or bool(
+            earlier and file.path and Path(earlier).resolve() == file.path.resolve()
+        )
+    if not is_same:
+        other = stored.get("study") or stored["command"]
+        raise InputError(
+            f"{folder}: holds the results of another study ({other}); give this one a `name`, or choose "
+            f"another --out. If its file has only moved, delete {EXPERIMENT_FILE} there: the runs are kept"
+        )
+
+
+def _advice(folder: Path) -> str:
+    command = shlex.join(["tensornli", "report", f"--run={folder}", "--overwrite"])
+    return f"move it away, or replace it with `{command}`. Here --overwrite would also train every run anew"
+
+
 def _each_folder_once(runs: Iterable[RunToDo]) -> list[RunToDo]:
     by_folder: dict[str | int, RunToDo] = {}
     for number, run in enumerate(runs):
@@ -164,11 +202,14 @@ def _each_folder_once(runs: Iterable[RunToDo]) -> list[RunToDo]:
     return list(by_folder.values())
 
 
-def _run_and_report(name: str, experiment: Experiment, options: Options) -> ExperimentResult | EmptyResult:
+def _run_and_report(
+    name: str, experiment: Experiment, file: StudyFile, options: Options
+) -> ExperimentResult | EmptyResult:
     result = experiment.run()
     if result is None:
         return EmptyResult(experiment=name, rows=[])
     folder = options.out / name
+    result["study"] = _origin(file, folder)
     write_experiment(folder, result)
     result["out"] = str(options.out)
     result["report"] = str(report(folder, overwrite=options.overwrite))

@@ -66,7 +66,7 @@ class RowRunner:
 
     Attributes:
         table: The study's table of the row's data.
-        imported: The checksum of the file that registered each of the study's own models.
+        imported: The checksum of the code that registered each of the study's own models.
     """
 
     row: Row

@@ -40,10 +40,8 @@ class TrainingExperiment:
     def __init__(self, study: TrainingStudy, file: StudyFile, options: Options, shared: SharedWork) -> None:
         self.study, self.file, self.options = study, file, options
         self.name = file.name_of(study)
-        imported: dict[str, str] = {}
-        for name in study.imports:
-            with file.at("imports"):
-                imported |= import_models(file.locate(name))
+        with file.at("imports"):
+            imported = import_models([file.locate(name) for name in study.imports])
         self.rows, self.probes = rows_of(study, file), self._find_probes()
         check_references(study, file, [row.name for row in self.rows], self.probes)
 

@@ -3,25 +3,21 @@
 from __future__ import annotations
 
 import base64
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import jinja2
+import regex
 
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError
 from tensornli.base.files import PathLike
-from tensornli.base.outputs import refuse_input, require_new, require_replaceable, reserving, write_outputs
-from tensornli.base.own_files import (
-    REPORT_PAGE,
-    REPORT_RECORDS,
-    files_of_report,
-    report_file_stem,
-    require_folder,
-)
-from tensornli.base.writing import explaining_write_errors
+from tensornli.base.outputs import ADVICE, require_replaceable, reserving
+from tensornli.base.own_files import REPORT_PAGE, require_folder
+from tensornli.base.written import Written
 from tensornli.reporting.chapter import Chapter, CsvRecord, SectionItem
 from tensornli.reporting.loading import load_chapters
 from tensornli.reporting.results import ExperimentHeader
@@ -31,17 +27,20 @@ from tensornli.training.run import Run
 if TYPE_CHECKING:
     import pandas
 
+_RECORDS = "tables/per_seed.csv"
+_LONGEST_STEM = 200  # In bytes. File systems allow 255.
+
 
 @explains_wrong_arguments
 def report(source: Run | PathLike, out: PathLike | None = None, *, overwrite: bool = False) -> Path:
     """Writes `report.html`, and beside it each figure into `figures/` and each table into `tables/`.
 
-    An earlier report in the folder is replaced, with all of its figures and tables.
+    An earlier report in the folder is replaced, with its figures and tables, unless you have edited one.
 
     Args:
         source: A run or its folder, an experiment's folder, or a folder of experiments.
         out: The folder to write into. By default, the source's own.
-        overwrite: Whether to replace files that are no part of an earlier report.
+        overwrite: Whether to replace files that are no part of an earlier report, or were edited since.
 
     Returns:
         The path of the page.
@@ -58,21 +57,15 @@ def write_report(make_chapters: Callable[[], Sequence[Chapter]], folder: Path, o
     """Writes a report into a folder, and gives its page. The chapters are made once its name is held."""
     with reserving(folder / REPORT_PAGE):
         check_page(folder, overwrite)
-        earlier = files_of_report(folder)
-        for path in earlier:
-            refuse_input(path)
         contents = {folder / name: content for name, content in _files(make_chapters()).items()}
-        write_outputs(contents, overwrite, own=earlier)
-        for path in set(earlier) - set(contents):
-            with explaining_write_errors(path):
-                path.unlink()
+        Written(folder / REPORT_PAGE).write(contents, overwrite)
     return folder / REPORT_PAGE
 
 
-def check_page(folder: Path, overwrite: bool) -> None:
-    """Raises, before the long work, if the folder has a page that `report` would not replace."""
+def check_page(folder: Path, overwrite: bool, advice: str = ADVICE) -> None:
+    """Raises, before the long work, if the folder has a page or a table that `report` would not replace."""
     require_replaceable(folder / REPORT_PAGE)
-    require_new(folder / REPORT_PAGE, overwrite or bool(files_of_report(folder)))
+    Written(folder / REPORT_PAGE).check(overwrite, [folder / _RECORDS], advice)
 
 
 @explains_wrong_arguments
@@ -112,13 +105,12 @@ class _PageChapter:
 
 
 def _files(chapters: Sequence[Chapter]) -> dict[str, bytes]:
-    """Makes each file of a report, by name. The page comes first, as it shows the others to be ours."""
-    files: dict[str, bytes] = {}
+    """Makes each file of a report, by name."""
+    files = {_RECORDS: _encode(_records_table(chapters).csv())}
     shown = []
     for chapter in chapters:
         prefix = chapter.header["experiment"] if len(chapters) > 1 else ""
         shown.append(_export_chapter(chapter, prefix, files))
-    files[REPORT_RECORDS] = _encode(_records_table(chapters).csv())
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."), autoescape=True, undefined=jinja2.StrictUndefined
     )
@@ -136,7 +128,9 @@ def _export_chapter(chapter: Chapter, prefix: str, files: dict[str, bytes]) -> _
 
 
 def _export_item(item: SectionItem, prefix: str, files: dict[str, bytes]) -> Table | _PageFigure:
-    name = report_file_stem(prefix, item.title)
+    name = _free_stem(
+        f"{prefix} {item.title}", "tables/{}.csv" if isinstance(item, Table) else "figures/{}.png", files
+    )
     if isinstance(item, Table):
         files[f"tables/{name}.csv"] = _encode(item.csv())
         files[f"tables/{name}.tex"] = _encode(item.latex())
@@ -145,6 +139,18 @@ def _export_item(item: SectionItem, prefix: str, files: dict[str, bytes]) -> Tab
     for extension, content in images.items():
         files[f"figures/{name}.{extension}"] = content
     return _PageFigure(item.title, item.caption, base64.b64encode(images["png"]).decode())
+
+
+def _free_stem(title: str, pattern: str, files: dict[str, bytes]) -> str:
+    """Names the files of a table or a figure by the letters and digits of its title, and unlike any other.
+
+    >>> _free_stem("25/75 tRNTN: F1 (%)", "{}.csv", {"25_75_trntn_f1.csv": b""}), _free_stem("Эпохи", "{}", {})
+    ('25_75_trntn_f1_2', 'эпохи')
+    """
+    words = "_".join(regex.findall(r"[\p{L}\p{M}\p{N}]+", title.casefold())) or "untitled"
+    stem = words.encode()[:_LONGEST_STEM].decode(errors="ignore")
+    stems = itertools.chain([stem], (f"{stem}_{number}" for number in itertools.count(2)))
+    return next(each for each in stems if pattern.format(each) not in files)
 
 
 def _records(chapters: Sequence[Chapter]) -> list[CsvRecord]:

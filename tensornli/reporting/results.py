@@ -34,6 +34,7 @@ class ExperimentHeader(TypedDict):
         command: The command that runs it again.
         notes: What a reader of its tables should know.
         findings: Sentences that sum it up, if it has any.
+        study: Its study file, seen from its folder, or the name of one of ours. Earlier releases stored none.
         out: The folder that holds it and its runs. This is not stored.
         report: The path of its HTML page. This is not stored.
     """
@@ -44,6 +45,7 @@ class ExperimentHeader(TypedDict):
     command: str
     notes: list[str]
     findings: NotRequired[list[str]]
+    study: NotRequired[str]
     out: NotRequired[str]
     report: NotRequired[str]
 

@@ -22,7 +22,7 @@ from jaxtyping import UInt64
 import tensornli
 from tensornli.base.errors import InputError
 from tensornli.base.files import read_bytes, read_json
-from tensornli.base.outputs import holding, refuse_input, remove_if_empty
+from tensornli.base.outputs import holding, locked, refuse_input, remove_if_empty
 from tensornli.base.own_files import (
     FILES_OF_A_RUN,
     MANIFEST,
@@ -30,10 +30,10 @@ from tensornli.base.own_files import (
     RESULTS,
     RUN_LOCK,
     TRAINED_PAIRS,
-    files_of_report,
     require_folder,
 )
 from tensornli.base.writing import PARTIAL, write_atomically, write_json
+from tensornli.base.written import Written
 from tensornli.data.examples import GIVEN, Dataset
 from tensornli.data.formats.rules import RULES
 from tensornli.settings.config import Config
@@ -204,7 +204,7 @@ def claim(
         for folder, manifest in manifests.items():
             with _explaining_folder_errors(folder):
                 folder.mkdir(parents=True, exist_ok=True)
-                locks.enter_context(filelock.FileLock(folder / RUN_LOCK, timeout=0))
+                locks.enter_context(locked(folder / RUN_LOCK))
                 if overwrite:  # A report that is being written now would be that of the old run.
                     reports.enter_context(holding(folder / REPORT_PAGE))
                 _check(folder, manifest, overwrite)  # Another process may have come and gone meanwhile.
@@ -247,7 +247,9 @@ def _clear(folder: Path, overwrite: bool) -> None:
 
 
 def _run_and_its_report(folder: Path) -> list[Path]:
-    report = files_of_report(folder) if (folder / MANIFEST).exists() else []
+    written = Written(folder / REPORT_PAGE)
+    has_report = (folder / MANIFEST).exists() and written.list_file.exists()
+    report = [*written.unchanged(), written.list_file] if has_report else []
     return report + _matching(folder, FILES_OF_A_RUN)
 
 

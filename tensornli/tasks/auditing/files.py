@@ -8,7 +8,6 @@ from pathlib import Path
 
 import jinja2
 
-from tensornli.base.files import read_bytes
 from tensornli.base.spreadsheets import never_a_formula
 from tensornli.logic.conventions import in_words
 from tensornli.logic.drawing import can_draw, draw_world
@@ -17,7 +16,6 @@ from tensornli.tasks.auditing.results import GRADES, AuditResult, BestFit, FileA
 PAGE, ROWS = "audit.html", "audit_rows.csv"
 EXAMPLES_ON_THE_PAGE = 20  # Of each fault.
 
-_OUR_TITLE = " · tensornli audit</title>".encode()
 _COLUMNS = ("place", "label", "sound_label", "grade", "grade_in_best_fit", "reason", "premise", "hypothesis")
 
 
@@ -40,12 +38,6 @@ def report_files(result: AuditResult, folder: Path) -> dict[Path, bytes]:
     for row in (row for each in audits for row in each["rows"]):
         writer.writerow({column: never_a_formula(cell) for column, cell in row.items()})
     return {folder / PAGE: page.encode(errors="backslashreplace"), folder / ROWS: table.getvalue().encode()}
-
-
-def earlier_report(folder: Path) -> list[Path]:
-    """Lists the files of an earlier audit in a folder, which a new one may replace."""
-    is_ours = (folder / PAGE).is_file() and _OUR_TITLE in read_bytes(folder / PAGE)
-    return [folder / PAGE, folder / ROWS] if is_ours else []
 
 
 def lexicon_file(fit: BestFit) -> bytes:

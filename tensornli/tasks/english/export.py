@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import NotRequired, TypedDict, final
 
@@ -66,7 +67,7 @@ def export_probe(
         The `path` of the pairs, their numbers, and the baselines.
     """
     sampling = Sampling.of(seed, max_pairs, vocabulary, lexicon)
-    with protecting(each for each in (name, lexicon) if isinstance(each, str | Path)):
+    with protecting([lexicon] if isinstance(lexicon, str | os.PathLike) else []):
         return write_probe(name, Path(out), lm_eval, sampling, Reading(), overwrite)
 
 
@@ -77,7 +78,7 @@ def write_probe(
     path = out / harness.PROBE_FILE if lm_eval else out
     if path.suffix.lower() != ".jsonl":
         raise InputError(f"{path}: a probe is written as JSON Lines, so its name must end in .jsonl")
-    with reserving(path):
+    with protecting([name] if isinstance(name, str | os.PathLike) else []), reserving(path):
         probe = find_english_probe(name, sampling, reading)
         files = harness.task_files(probe) if lm_eval else {path.name: format_probe(probe)}
         write_outputs({path.with_name(each): content for each, content in files.items()}, overwrite)
