@@ -6,8 +6,8 @@
    other content needs `--overwrite`.
 4. A command holds the name of its result while it works, so a second one cannot take it too.
 
-A command does its work inside `reserving(out)`, and ends with `write_outputs`. If that work is long, it begins
-with `require_new`, or with `Written.check`.
+A command does its work inside `reserving(out)`, and ends with `write_outputs`. If that work is long, it
+begins with `require_new`, or with `Written.check`.
 """
 
 import contextlib

@@ -15,7 +15,7 @@ from tensornli.data.data_lexicon import LEXICON_FILE
 from tensornli.data.example_files import format_english_pairs, format_pairs
 from tensornli.logic.lexicon import Lexicon, read_lexicon
 from tensornli.tasks.fragments import CONSTRUCTIONS
-from tensornli.tasks.generate import generate
+from tensornli.tasks.generate import generate, sampling_options
 from tensornli.tasks.task import Task
 from tensornli.tasks.task_table import all_tasks, find_task, task_name
 
@@ -41,6 +41,7 @@ def _generate(given: SimpleNamespace) -> GenerateResult:
 def _write_task(given: SimpleNamespace) -> GenerateResult:
     lexicon = read_lexicon(given.lexicon, given.encoding) if given.lexicon else None
     task, folder = find_task(task_name(given.task, bool(lexicon)), given.pairs), Path(given.out)
+    sampling_options(task, given.task, hold_out=given.hold_out, size=given.size, balance=given.balance)
     is_there = given.lexicon and Path(given.lexicon).resolve() == (folder / LEXICON_FILE).resolve()
     earlier, request = Written(folder / "train.tsv"), _request(given, lexicon)
     # The same command again gives the same files. Anything else is refused now, and not after the work.

@@ -5,9 +5,11 @@ from __future__ import annotations
 import contextlib
 import threading
 import time
+import traceback
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextvars import ContextVar, copy_context
+from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
 from tensornli.base.interrupts import holding_signals, stop
@@ -17,10 +19,10 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-SECONDS = 7  # With start-up, a command then answers within 10.
+SECONDS = 6  # With start-up, a command then answers within 10.
 
-_DEADLINE: ContextVar[float | None] = ContextVar("deadline", default=None)
-_OF_THIS_THREAD = threading.local()
+_DEADLINE: ContextVar[list[float] | None] = ContextVar("deadline", default=None)
+_TURN = threading.Lock()
 
 
 class TooHard(Exception):
@@ -34,7 +36,7 @@ class OutOfTime(TooHard):
 @contextlib.contextmanager
 def time_limit() -> Iterator[None]:
     """Gives a block `SECONDS`, or what is left of the limit of a block around it."""
-    token = _DEADLINE.set(_DEADLINE.get() or time.monotonic() + SECONDS)
+    token = _DEADLINE.set(_DEADLINE.get() or [time.monotonic() + SECONDS])
     try:
         yield
     finally:
@@ -44,19 +46,10 @@ def time_limit() -> Iterator[None]:
 def check_time() -> float:
     """Gives the seconds that are left, and raises `OutOfTime` if there are none."""
     deadline = _DEADLINE.get()
-    left = SECONDS if deadline is None else deadline - time.monotonic()
+    left = SECONDS if deadline is None else deadline[0] - time.monotonic()
     if left <= 0:
         raise OutOfTime(f"there is no answer within {SECONDS} seconds")
     return left
-
-
-def z3_context() -> Context:
-    """Gives this thread's z3 context. Two threads in one context crash the process."""
-    import z3  # The built-in tasks never wait for it to load.
-
-    if not hasattr(_OF_THIS_THREAD, "context"):
-        _OF_THIS_THREAD.context = z3.Context()
-    return _OF_THIS_THREAD.context
 
 
 def check(solver: Solver, *assumptions: object) -> str:
@@ -68,24 +61,48 @@ def check(solver: Solver, *assumptions: object) -> str:
     return answer
 
 
-def interruptibly(work: Callable[[], T], context: Context, is_quick: bool = False) -> T:
-    """Does some work with z3, whose bindings would lose a `KeyboardInterrupt` that is raised inside them.
+def with_z3(work: Callable[[Context], T], is_quick: bool = False) -> T:
+    """Does some work with z3, which must give back none of z3's objects.
 
-    Ctrl-C waits for quick work to end. Other work runs in a thread of its own, where it can be stopped.
+    Threads take turns, since z3 crashes if one so much as frees a term while another works. Its bindings
+    would lose a `KeyboardInterrupt`, so Ctrl-C waits for quick work to end. Other work runs in a thread of
+    its own, where it can be stopped.
     """
-    if is_quick:
-        with holding_signals() as request:
-            try:
-                return work()
-            finally:
-                if request.signal:
-                    stop(request.signal)
+    asked = time.monotonic()
+    with _TURN:
+        if deadline := _DEADLINE.get():  # The wait is no part of this pair's time.
+            deadline[0] += time.monotonic() - asked
+        try:
+            return _holding_ctrl_c(work) if is_quick else _in_a_thread(work)
+        except BaseException as error:
+            traceback.clear_frames(error.__traceback__)  # They hold z3's objects.
+            raise
+
+
+def _holding_ctrl_c(work: Callable[[Context], T]) -> T:
+    with holding_signals() as request:
+        try:
+            return work(_context())
+        finally:
+            if request.signal:
+                stop(request.signal)
+
+
+def _in_a_thread(work: Callable[[Context], T]) -> T:
+    context = _holding_ctrl_c(lambda its: its)
     with ThreadPoolExecutor(1) as pool:
-        result = pool.submit(copy_context().run, work)
+        result = pool.submit(copy_context().run, work, context)
         try:
             return result.result()
         finally:
             while not result.done():
                 context.interrupt()
-                vars(_OF_THIS_THREAD).pop("context", None)  # An interrupted context may stay cancelled.
+                _context.cache_clear()  # An interrupted context may stay cancelled.
                 wait([result], timeout=0.02)
+
+
+@cache
+def _context() -> Context:
+    import z3  # The built-in tasks never wait for it to load.
+
+    return z3.Context()

@@ -13,7 +13,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from tensornli.logic.formulas import Atom, Connective, Formula, Not, Quantified, Word, restrictors
-from tensornli.logic.limits import TooHard, check, check_time, interruptibly
+from tensornli.logic.limits import TooHard, check, check_time, with_z3
 from tensornli.logic.problem import Problem, TruthValues, WorldBuilder
 from tensornli.logic.regions import Diagram
 from tensornli.logic.worlds import World, build_world
@@ -42,21 +42,21 @@ def solve(problem: Problem, propositions: Diagram, goal: Formula, nonempty: bool
     """
     import z3  # The built-in tasks never wait for it to load.
 
-    context = z3.Context()  # Its terms outlive this call, so it is shared with no other.
-
-    def work() -> WorldBuilder | None:
+    def solved(context: Context) -> _Constraints | None:
         constraints = _Constraints(z3, context, problem, propositions, nonempty)
         constraints.solver.add(constraints.translate(goal))
         answer = check(constraints.solver)
         if answer == "unknown":
             raise TooHard("z3 gave no answer")
-        if answer == "unsat":
-            return None
-        return partial(
-            interruptibly, partial(constraints.smallest_world, constraints.solver.model()), context
-        )
+        return constraints if answer == "sat" else None
 
-    return interruptibly(work, context)
+    def smallest_world(context: Context) -> World:
+        """Solves it again, since none of z3's objects may be kept."""
+        constraints = solved(context)
+        assert constraints is not None
+        return constraints.smallest_world(constraints.solver.model())
+
+    return partial(with_z3, smallest_world) if with_z3(lambda context: bool(solved(context))) else None
 
 
 class _Constraints:

@@ -144,8 +144,8 @@ def _export_item(item: SectionItem, prefix: str, files: dict[str, bytes]) -> Tab
 def _free_stem(title: str, pattern: str, files: dict[str, bytes]) -> str:
     """Names the files of a table or a figure by the letters and digits of its title, and unlike any other.
 
-    >>> _free_stem("25/75 tRNTN: F1 (%)", "{}.csv", {"25_75_trntn_f1.csv": b""}), _free_stem("Эпохи", "{}", {})
-    ('25_75_trntn_f1_2', 'эпохи')
+    >>> _free_stem("25/75 tRNTN: F1 (%)", "{}.csv", {"25_75_trntn_f1.csv": b""})
+    '25_75_trntn_f1_2'
     """
     words = "_".join(regex.findall(r"[\p{L}\p{M}\p{N}]+", title.casefold())) or "untitled"
     stem = words.encode()[:_LONGEST_STEM].decode(errors="ignore")

@@ -10,7 +10,7 @@ from tensornli.base.files import PathLike
 from tensornli.data.examples import Dataset
 from tensornli.logic.lexicon import Lexicon, read_lexicon
 from tensornli.tasks.quantifier_sentences import to_compquant
-from tensornli.tasks.task import FRAGMENT_OPTIONS
+from tensornli.tasks.task import FRAGMENT_OPTIONS, Task
 from tensornli.tasks.task_table import all_tasks, find_task, task_name
 
 LABELLINGS = ("published", "sound")
@@ -87,16 +87,7 @@ def generate(
         raise unknown("change", change, declared.changes)
     _check_ranges(seed, size, balance)
 
-    options: dict[str, object] = {**declared.defaults}
-    given: dict[str, str | float | None] = {"hold_out": hold_out, "size": size, "balance": balance}
-    for option, value in given.items():
-        if value is None:
-            continue
-        if option not in options:
-            needs_all_pairs = declared.all_pairs and option in declared.all_pairs.defaults
-            hint = " without --pairs=all" if needs_all_pairs else ""
-            raise InputError(f"--{option} does not apply to {name}{hint}")
-        options[option] = value
+    options = sampling_options(declared, name, hold_out=hold_out, size=size, balance=balance)
     if len(declared.labellings) > 1:
         options["labels"] = labels
     if lexicon is not None and not isinstance(lexicon, Lexicon):
@@ -119,6 +110,17 @@ def generate(
         side: replace(to_compquant(data) if compquant else data, name=f"generated {task}")
         for side, data in sets.items()
     }
+
+
+def sampling_options(task: Task, name: str, **given: object) -> dict[str, object]:
+    """Puts the options that were given in place of a task's defaults, and refuses one that it lacks."""
+    chosen = {option: value for option, value in given.items() if value is not None}
+    for option in chosen:
+        if option not in task.defaults:
+            needs_all_pairs = task.all_pairs and option in task.all_pairs.defaults
+            hint = " without --pairs=all" if needs_all_pairs else ""
+            raise InputError(f"--{option} does not apply to {name}{hint}")
+    return {**task.defaults, **chosen}
 
 
 def _listed(names: Sequence[str] | None) -> list[str] | None:

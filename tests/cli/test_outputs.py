@@ -1,5 +1,6 @@
 """The rule for every command that writes, as docs/runs.md states it."""
 
+import errno
 import os
 import shutil
 import subprocess
@@ -173,11 +174,75 @@ def test_generate_spares_its_flag_file(refused, tmp_path):
     assert "is also an input" in message and len(list(tmp_path.iterdir())) == 1
 
 
-def test_write_pairs_and_write_vectors_replace_a_file(pairs, tmp_path):
-    tensornli.write_pairs(tensornli.read_pairs(pairs).relabel(["#"]), pairs)
-    assert pairs.read_text() == "#" + PAIRS[1:]
-    tensornli.write_vectors(vectors := tensornli.read_vectors(GOLDEN / "vectors.txt"), pairs)
-    assert tensornli.read_vectors(pairs).words == vectors.words
+def test_pythons_writers_follow_the_rule(tmp_path):
+    run = shutil.copytree(GOLDEN / "run_format_1", tmp_path / "run")
+    (mine := tmp_path / "mine").write_text("mine")
+    data, vectors = tensornli.read_pairs(GOLDEN / "pairs.tsv"), tensornli.read_vectors(GOLDEN / "vectors.txt")
+    before = contents(tmp_path)
+    for write, what in ((tensornli.write_pairs, data), (tensornli.write_vectors, vectors)):
+        with pytest.raises(InputError, match="already exists"):
+            write(what, mine)
+        with pytest.raises(InputError, match="belongs to a run"):
+            write(what, run / "results.json", overwrite=True)
+    assert contents(tmp_path) == before
+    tensornli.write_pairs(data, mine, overwrite=True)
+    assert tensornli.read_pairs(mine).rows() == data.rows()
+    tensornli.write_vectors(vectors, mine, overwrite=True)
+    assert tensornli.read_vectors(mine).words == vectors.words
+
+
+def test_an_export_spares_its_probe(refused, tmp_path):
+    probe = shutil.copy(GOLDEN / "probe_1.jsonl", tmp_path / "probe.jsonl")
+    before = contents(tmp_path)
+    for out in (f"--export={probe}", f"--lm_eval={tmp_path}"):
+        assert "is also an input" in refused("probe", f"--probe={probe}", out, "--max_pairs=4", "--overwrite")
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    ("flag", "name"),
+    [
+        ("--relabel={}/mine", "mine"),
+        ("--write_lexicon={}/mine", "mine"),
+        ("--out={}", "audit.html"),
+        ("--out={}", "audit_rows.csv"),
+    ],
+)
+def test_audit_refuses_before_it_grades(refused, pairs, tmp_path, monkeypatch, flag, name):
+    monkeypatch.delattr("tensornli.tasks.auditing.grading.Grader.grade")
+    (tmp_path / name).write_text("mine")
+    assert f"{name}: already exists" in refused("audit", pairs, flag.format(tmp_path))
+
+
+def test_an_edited_table_of_an_audit_is_the_users(cli, refused, pairs, tmp_path):
+    command, rows = ("audit", pairs, f"--out={tmp_path}"), tmp_path / "audit_rows.csv"
+    assert cli(*command).status == cli(*command, "--empty_restrictors").status == 0
+    rows.write_text(edited := rows.read_text() + "my note\n")
+    assert "audit_rows.csv: has changed" in refused(*command) and rows.read_text() == edited
+    assert cli(*command, "--overwrite").status == 0 and rows.read_text() != edited
+
+
+def test_generate_refuses_before_it_samples_and_clears_its_own_leftovers(cli, refused, tmp_path, monkeypatch):
+    command = ("generate", "--task=modifiers", "--size=8", "--depth=0", f"--out={tmp_path}")
+    assert cli(*command).status == cli(*command).status == 0  # The same command gives the same files.
+    with monkeypatch.context() as patch:
+        patch.delattr("tensornli.cli.task_commands.generate")
+        assert "train.tsv: already exists" in refused(*command, "--seed=1")
+    assert cli("generate", "--task=propositional", "--size=8", f"--out={tmp_path}", "--overwrite").status == 0
+    assert {path.name for path in tmp_path.glob("[!.]*")} == {"train.tsv", "test.tsv"}
+
+
+@pytest.mark.slow
+def test_a_file_system_without_locks(cli, refused, pairs, small, tmp_path, monkeypatch):
+    def no_locks(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr("fcntl.flock", no_locks)
+    command = ("audit", pairs, f"--relabel={tmp_path / 'sound'}")
+    with holding(tmp_path / "sound"):
+        assert "another process" in refused(*command)
+    assert cli(*command).status == 0 and set(tmp_path.iterdir()) == {pairs, tmp_path / "sound"}
+    assert cli("train", *small.flags, f"--out={tmp_path / 'run'}").status == 0
 
 
 @pytest.mark.slow

@@ -95,7 +95,7 @@ LAYOUTS = {
     ),
     "json lines": "".join(json.dumps(each) + "\n" for each in RECORDS),
     "json list": json.dumps(RECORDS, indent=1),
-    "hugging face": "".join(json.dumps(each | {"label": n}) + "\n" for n, each in enumerate(RECORDS)),
+    "rows in an object": json.dumps({"name": "mine", "rows": RECORDS}),
 }
 SAVED = {
     "as is": str.encode,
@@ -126,11 +126,12 @@ def test_parses_are_preferred_and_rows_without_consensus_are_counted(read):
     assert example.premise == Tree(("A", "b", None), ("DT", "NN", "NP"))
 
 
-def test_integer_labels_say_their_order(read):
+def test_integer_labels_stay_numbers_except_under_earlier_rules(read):
     text = as_csv(HEADER, ("a b", "c", "2.0"), ("a b", "d", "-1"), ("a b", "e", "0e+00"), ("", "f", "1"))
     with pytest.warns(DataWarning, match="assumed that 0 is entailment, 1 is neutral, 2 is contradiction"):
-        data = read(text)
+        data = read(text, reading_rules=2)
     assert [example.label for example in data] == ["contradiction", "entailment"]
+    assert [example.label for example in read(text)] == ["2", "0"]
     assert sorted(data.skipped.values()) == [1, 1] and "an empty sentence" in data.skipped
     assert [example.label for example in read(text, label_names="no,maybe,yes")] == ["yes", "no"]
     assert read("text,label\na b,-1\nc d,1\n").labels == ("-1", "1")
@@ -223,7 +224,7 @@ def test_columns_by_name_or_number(read):
         (tsv(HEADER, ROWS[0], ROWS[1][:2]), r":3: expected 3 tab-separated columns, as the header in line 1"),
         ("premise,hypothesis,label\nFigs, pears,b,neutral\n", r":2: expected 3 .* quote a field"),
         ('premise,hypothesis,label\n"open,b,neutral\nc,d,neutral\n', r":2: a quote is not closed"),
-        ("premise,conclusion,label\na,b,c\n", r":1: cannot tell which of .* holds the sentences"),
+        ("premise,upshot,label\na,b,c\n", r":1: cannot tell which of .* holds the sentences"),
         ("premise,hypothesis,verdict\na,b,c\n", r":1: cannot tell which of .* holds the label"),
         ("premise,hypothesis,label,Label\na,b,c,d\n", r":1: has more than one column 'label'"),
         ("kind\tleft\tright\nyes\ta b c\td e f\n", r":1: cannot tell which of 'kind', 'left', 'right' holds"),
@@ -309,7 +310,7 @@ def test_tokenising_twice_changes_nothing():
     ("name", "labels", "skipped"),
     [
         ("no_consensus.jsonl", "entailment contradiction", 1),
-        ("integer_labels.jsonl", "entailment neutral contradiction contradiction", 1),
+        ("integer_labels.jsonl", "0 1 2 2", 1),
         ("bare_quotes.tsv", "entailment neutral contradiction", 0),
         ("quoted.csv", "entailment contradiction neutral", 0),
         ("ragged.tsv", "entailment contradiction", 0),

@@ -204,3 +204,39 @@ def test_a_dict_may_hold_data_and_shares_runs_with_a_file(write, small):
     with Path("study/data/test.tsv").open("a") as file:
         file.write(small.train.rows()[0] + "\n")
     assert len(tensornli.reproduce(path, dry_run=True)["to_do"]) == 1
+
+
+@pytest.mark.slow
+def test_a_study_spares_another_of_its_name_and_an_edited_table(cli, refused, write):
+    titles = '[tables]\n"Эпохи" = ["learning/epochs"]\n"F1 (%)" = ["macro_f1"]\n"F1" = ["accuracy"]\n'
+    text = f"seeds = 1\nprobes = []\n{DATA}{MODEL}{DEFAULTS}{titles}"
+    command = ("reproduce", f"--experiment={write(text, 'st.toml')}", "--quiet")
+    assert cli(*command).status == 0
+    assert {"эпохи", "f1", "f1_2"} <= {path.stem for path in Path("runs/st/tables").glob("*.csv")}
+    stored, weights = Path("runs/st/experiment.json").read_bytes(), weights_written()
+
+    shutil.copytree("study", "other")
+    assert "another study" in refused("reproduce", "--experiment=other/st.toml")
+    assert Path("runs/st/experiment.json").read_bytes() == stored
+    write(f'title = "Edited"\n{text}', "st.toml")
+    assert cli(*command).status == 0
+
+    Path("runs/st/tables/f1.csv").write_text("mine")
+    assert "f1.csv: has changed" in refused(*command)
+    Path("runs/st/.report.html.written").unlink()  # As an earlier release left its reports.
+    assert "`tensornli report --run=runs/st --overwrite`" in refused(*command)
+    assert cli("report", "--run=runs/st", "--overwrite").status == cli(*command).status == 0
+    assert weights_written() == weights
+
+
+@pytest.mark.slow
+def test_an_edit_to_what_an_import_imports_trains_the_model_anew(cli, write, monkeypatch):
+    for registry in (MODELS, FUNCTIONS):
+        monkeypatch.setitem(registry, "signed", registry["sum"])  # So that it is removed afterwards.
+    write(OWN_MODEL, "own.py")
+    study = write(f'seeds = 1\nprobes = []\nimports = ["own.py"]\n{DATA}[models.signed]\n{DEFAULTS}')
+    for sign in ("+1", "-1", "+1"):
+        write(f"SIGN = {sign}", "neighbour.py")
+        assert cli("reproduce", f"--experiment={study}", "--quiet").status == 0
+    first, second = (tensornli.load_run(path.parents[1]).history(0) for path in weights_written())
+    assert first != second

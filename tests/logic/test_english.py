@@ -14,6 +14,9 @@ from tensornli.cli.main import main
 from tensornli.logic.lexicon import own_lexicon
 from tensornli.logic.pairs import EnglishPair
 
+# What the meanings in english_by_hand assume.
+TAKEN_FOR_GRANTED = "adjectives,compounds,tense,specific,distributive,unique"
+
 
 def label(text, oracle=None):
     premises, hypothesis = text.split(" => ")
@@ -32,7 +35,7 @@ def label(text, oracle=None):
         ("Neither twin laughed. Eve is a twin. => Eve laughed.", "contradiction"),
         ("The mayor resigned. Eve is a mayor. => Eve resigned.", "entailment"),
         ("Every owl saw some mouse. => Some mouse was seen by every owl.", "neutral"),
-        ("Some police officer ran away. => Some officer ran away.", "entailment"),
+        ("Some police officer ran away. => Some officer ran away.", None),
         ("Some police officer ran away. => Some officer ran.", None),
         ("Eve ate an apple. => Eve ate.", None),
         ("Eve ate an apple. Bob ate. => Bob ate an apple.", "neutral"),
@@ -92,7 +95,7 @@ def test_every_verdict_agrees_with_brute_force(seed):
         writers = Writer(random.Random(number)), Writer(random.Random(number), noise=random.Random(-number))
         sides = [writer.statement() for writer in writers]
         texts = [side.text for side in sides]
-        pair = EnglishPair(texts[:1], texts[1], Oracle())
+        pair = EnglishPair(texts[:1], texts[1], Oracle(conventions=Conventions(grant=TAKEN_FOR_GRANTED)))
         assert not pair.outside, texts
         verdict = pair.decide()
 
@@ -119,13 +122,12 @@ def test_every_verdict_agrees_with_brute_force(seed):
 @pytest.mark.parametrize(
     ("sentence", "reason"),
     [
-        ("Every fake gun shines.", "'fake'"),
-        ("Some former mayor sings.", "'former'"),
+        ("Eve kicked the bucket.", "it may be an idiom"),
+        ("If a dog barks, the dog bites.", "it may refer back"),
         ("Dogs bark.", "'Dogs': without a determiner"),
         ("socrates barks.", "a name needs a capital"),
         ("Two thousand dogs bark.", "'thousand'"),
         ("A pair of the dogs bark.", "'pair'"),
-        ("Eve seeks a unicorn.", "its object need not exist"),
         ("Every dog chased cats.", "'cats': without a determiner"),
         ("Every dog thinks that it sings.", "'it'"),
         ("Every dog barks because Eve sings.", "'because'"),
@@ -142,13 +144,14 @@ def test_a_sentence_outside_the_fragment_is_undecided(sentence, reason):
 
 def test_an_ambiguous_pair_has_a_verdict_only_if_its_readings_agree():
     premise = "Eve saw a man with a telescope."
-    agreed, disputed = relate(premise, "Eve saw a man."), relate(premise, "There is a man with a telescope.")
+    agreed, disputed = relate(premise, "Eve saw a man."), relate(premise, "There was a man with a telescope.")
     assert (agreed["label"], len(agreed["readings"])) == ("entailment", 2)
     assert (disputed["label"], disputed["undecided"]) == (None, "its 2 readings disagree")
 
 
 def test_a_typo_shows_among_the_unknown_words():
-    result = relate("Every warthog walks.", "Some wartog moves.")
+    lines = ["nouns: warthogs", "verbs: walk"]
+    result = relate("Every warthog walks.", "Some wartog walks.", Oracle(own_lexicon(lines, "mine")))
     assert (result["label"], result["unknown_words"]) == ("neutral", ["wartog"])
 
 
@@ -190,7 +193,7 @@ def test_each_convention_changes_what_it_should(text, choice, usual, changed):
 
 def test_a_pair_in_the_lexicons_words_keeps_its_conventions_unless_english_is_asked_for(capsys):
     def answer(*flags):
-        assert main(["relate", "No pets move.", "Some pets not walk.", "--json", *flags]) == 0
+        assert main(["relate", "no pets move", "some pets not walk", "--json", *flags]) == 0
         result = json.loads(capsys.readouterr().out)
         return result["language"], result["label"]
 

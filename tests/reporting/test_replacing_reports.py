@@ -1,29 +1,18 @@
 """A report replaces an earlier report, and nothing of the user's."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 from conftest import GOLDEN
 
 import tensornli
 from tensornli.base.outputs import holding
-from tensornli.base.own_files import files_of_report
+from tensornli.base.written import Written
 
 pytestmark = pytest.mark.slow
 
 COMPOSITION = GOLDEN / "composition_format_1"
-
-# The parts of a page of two chapters that name its files, in the markup of the first release.
-EARLIER_PAGE = """<!DOCTYPE html>
-<title>Experiments · tensornli</title>
-<nav><a href="#c1">main</a> <a href="#c2">pml</a> </nav>
-<h1 id="c1">A title</h1>
-<nav><a href="#c1-Results">Results</a> </nav>
-<summary>De Morgan&#39;s law</summary>
-<h1 id="c2">Another</h1>
-<figcaption><b>Seeds.</b> A dot for each.</figcaption>
-"""
-EARLIER_FILES = ["tables/main_de_morgan_s_law.csv", "tables/per_seed.csv", "figures/pml_seeds.png"]
 
 
 def contents(folder):
@@ -39,7 +28,7 @@ def write(folder, files):
 
 
 def write_earlier_report(folder):
-    write(folder, {"report.html": EARLIER_PAGE.encode(), **dict.fromkeys(EARLIER_FILES, b"old")})
+    shutil.copytree(GOLDEN / "written_list_1", folder, dirs_exist_ok=True)
 
 
 @pytest.fixture(scope="module")
@@ -63,17 +52,40 @@ def test_an_earlier_report_goes_whole_and_other_files_stay(fresh, tmp_path):
     assert contents(tmp_path) == fresh | mine
 
 
-def test_our_page_does_not_vouch_for_a_table_that_it_does_not_show(refused, fresh, tmp_path):
+def test_the_list_does_not_vouch_for_a_table_that_it_lacks(refused, fresh, tmp_path):
     write_earlier_report(tmp_path)
     name = next(name for name in fresh if name.endswith(".tex"))
     write(tmp_path, {name: b"mine"})
     assert f"{name}: already exists" in refused("report", f"--run={COMPOSITION}", f"--out={tmp_path}")
 
 
-def test_the_page_shows_every_file_of_a_report_of_several_experiments(tmp_path):
+def test_the_list_has_every_file_of_a_report_of_several_experiments(tmp_path):
     shutil.copytree(GOLDEN, tmp_path / "runs")
     out = tensornli.report(tmp_path / "runs", tmp_path / "out").parent
-    assert set(files_of_report(out)) == {out / name for name in contents(out)}
+    assert set(Written(out / "report.html").unchanged()) == {out / x for x in contents(out) if x[0] != "."}
+
+
+def test_an_edited_table_is_neither_replaced_nor_removed(cli, refused, fresh, tmp_path):
+    write_earlier_report(tmp_path)
+    write(tmp_path, mine := {"tables/old.csv": b"edited"})
+    before, command = contents(tmp_path), ("report", f"--run={COMPOSITION}", f"--out={tmp_path}")
+    assert "old.csv: has changed" in refused(*command) and contents(tmp_path) == before
+    assert cli(*command, "--overwrite").status == 0 and contents(tmp_path) == fresh | mine
+
+
+def test_a_report_that_was_cut_off_is_still_ours(fresh, tmp_path, monkeypatch):
+    write_earlier_report(tmp_path)
+    replace = Path.replace
+
+    def dying(self, target):
+        if target.suffix == ".tex":
+            raise KeyboardInterrupt
+        return replace(self, target)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Path, "replace", dying)
+        tensornli.report(GOLDEN / "experiment_format_1", tmp_path)
+    assert contents(tensornli.report(COMPOSITION, tmp_path).parent) == fresh
 
 
 def test_starting_a_run_afresh_removes_its_report(cli, refused, run, small, tmp_path):

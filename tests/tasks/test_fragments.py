@@ -14,6 +14,7 @@ from tensornli.logic.english.readings import read_sentence
 from tensornli.logic.english.tagging import split_sentences
 from tensornli.logic.english.vocabulary import words_by_name
 from tensornli.logic.lexicon import own_lexicon
+from tensornli.tasks.english.proving import label_on_every_reading
 from tensornli.tasks.fragments import Fragment, nesting
 from tensornli.tasks.wording import in_english
 
@@ -180,3 +181,33 @@ def test_a_stored_run_opens_with_its_lexicon():
         tensornli.predict(run, "all grey owls hoot", "all owls hoot")["premise"]
         == "( ( all ( grey owls ) ) hoot )"
     )
+
+
+@pytest.mark.filterwarnings("ignore::tensornli.DataWarning")
+def test_the_oracle_and_a_network_get_the_same_tree():
+    run, text = tensornli.load_run(GOLDEN / "run_with_lexicon"), "all owls not hunt some birds"
+    read = tensornli.predict(run, text, text)["premise"]
+    assert read == tensornli.relate(text, text, Oracle(run.lexicon))["premise"]
+    assert read == "( ( all owls ) ( not ( hunt ( some birds ) ) ) )"
+
+
+@pytest.mark.parametrize(
+    ("premise", "hypothesis", "label"),
+    [
+        ("All owls fail to hunt all birds.", "All owls fail to hunt all grey birds.", None),
+        ("Some owls hunt all birds.", "Some owls hunt all grey birds.", "entailment"),
+        ("All owls hoot.", "Some owls hoot.", None),
+        ("No owls hunt some birds.", "All owls fail to hunt all birds.", None),
+    ],
+)
+def test_a_generated_label_holds_on_every_reading(premise, hypothesis, label):
+    assert label_on_every_reading(premise, hypothesis, LEXICON) == label
+
+
+@pytest.mark.slow
+def test_generated_english_is_exact_under_every_convention_of_scope_and_existence():
+    data = tensornli.generate(size=45, english=True, constructions="negation,objects", **SIMPLE)["train"]
+    assert any("fail" in tree.words and "hunt" in tree.words for tree in data.sentences)
+    for chosen in ({}, {"verb_negation": "narrow"}, {"restrictors": "none"}, {"restrictors": "all"}):
+        oracle = Oracle(LEXICON, conventions=tensornli.Conventions(**chosen))
+        assert tensornli.audit(data, oracle=oracle, best_fit=False)["exact"] == 45

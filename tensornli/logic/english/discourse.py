@@ -28,6 +28,7 @@ from tensornli.logic.formulas import (
     in_case,
 )
 from tensornli.logic.lexicon import ADJECTIVE, NOUN, TRANSITIVE, VERB, Lexicon
+from tensornli.logic.limits import check_time
 from tensornli.logic.nested.assumptions import facts_among, has_a_member, has_an_instance
 
 # Two kinds of assumption that choose between readings, where the others only add to what is known.
@@ -136,6 +137,7 @@ class Discourse:
 
     def assumes(self, text: str, kind: str = "", *, granted: bool = False) -> bool:
         """Says whether an assumption is made. One with a `kind` is doubtful, unless that or it is granted."""
+        check_time()
         assumption = Assumption(text, kind)
         is_granted = granted or kind in ("", SCOPE) or kind in self.context.conventions.granted
         return self.met.setdefault(assumption, is_granted) != (assumption in self.flipped)
@@ -179,7 +181,7 @@ class Discourse:
         return [x for words in at_time.values() for x in facts_among(words, self.context.lexicon).items()]
 
     def _about_names(self) -> list[tuple[str, str, Formula]]:
-        """A name is someone. Whether Rex is a person, in that very word, is in doubt, as is whether a dog is."""
+        """A name is someone. Whether Rex is "a person", or every dog is someone, is in doubt."""
         names = [name for name, entry in self.entries.items() if entry.category == NAME]
         stated: list[tuple[str, str, Formula]] = [
             (f"{one} is not {other}", "names", Quantified(NO, Word(one), Word(other)))

@@ -13,6 +13,7 @@ from itertools import combinations
 from tensornli.base.errors import excerpt
 from tensornli.logic.english.discourse import GENERIC_HYPOTHESIS, SCOPE, Assumption
 from tensornli.logic.english.readings import Question, Reading
+from tensornli.logic.formulas import Word, parts
 from tensornli.logic.limits import TooHard
 from tensornli.logic.nested.assumptions import fewest
 from tensornli.logic.nested.search import NO_WORLD
@@ -38,7 +39,9 @@ def decide(readings: Sequence[Reading], wanted: Collection[Case] = CASES) -> Ver
         )
     explained = min((each for each in verdicts if each.reason), key=lambda each: each.label is not None)
     hangs_on = frozenset().union(*(each.hangs_on for each in verdicts))
-    return Verdict(possible, left_open | disputed, explained.reason, hangs_on)
+    is_shared = len({each.label for each in verdicts}) == 1
+    reason = explained.reason if is_shared else f"on one of its {len(readings)} readings, {explained.reason}"
+    return Verdict(possible, left_open | disputed, reason, hangs_on)
 
 
 def rests_on(readings: Sequence[Reading], verdict: Verdict) -> list[str]:
@@ -137,11 +140,18 @@ def _hanging(
 
 def _without_hidden_links(verdict: Verdict, question: Question) -> Verdict:
     """Drops the worlds that may rest on taking a phrase, such as "can swim", for a word. Proofs stand."""
+    if not question.unanalysed:
+        return verdict
+    atoms = (
+        atom
+        for atom, _ in parts(question.premise, question.hypothesis, *question.background)
+        if isinstance(atom, Word)
+    )
+    lemmas = {x.name: question.entries[x.name].lemma for x in atoms if x.name in question.entries}
     for phrase, words in question.unanalysed.items():
         lemma = question.entries[phrase].lemma
-        own = (lemma, f"{lemma} of")
-        others = (entry.lemma.split() for entry in question.entries.values() if entry.lemma not in own)
-        if any(words.intersection(other) for other in others):
+        others = (other.split() for other in lemmas.values() if other not in (lemma, f"{lemma} of"))
+        if phrase in lemmas and any(words.intersection(other) for other in others):
             is_neutral = {BOTH, ONLY_FIRST} <= verdict.possible.keys()
             possible = {case: build for case, build in verdict.possible.items() if case[0] and not is_neutral}
             left_open = verdict.open.union(verdict.possible.keys() - possible.keys())

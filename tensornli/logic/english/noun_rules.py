@@ -223,7 +223,7 @@ class NounRules(WordRules):
         return modifier.object(self.entry(vocabulary.PREPOSITION, modifier.preposition))
 
     def _the_one(self, noun: Noun) -> Formula:
-        """Gives the set of the thing that a singular definite names. A hypothesis must prove that it exists."""
+        """Gives the set of what a singular definite names. A hypothesis must prove that it exists."""
         if noun.written[0].isupper() and noun.text == noun.written and not is_nationality(noun.text.lower()):
             return self.entry(vocabulary.NAME, noun.written)  # As in "the Whale Corporation".
         if self.context.conventions.restrictors == "all":

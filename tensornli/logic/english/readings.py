@@ -26,6 +26,7 @@ from tensornli.logic.relations import Case
 from tensornli.trees.tree import Tree
 
 MOST_SENTENCES = 20  # On one side of an inference.
+MOST_NAMES = 60  # In an inference. Any two may name one thing.
 _EVERY_GRANT = ",".join(name for name in GRANTS if name != "generic")
 
 
@@ -113,14 +114,14 @@ class Reading:
     @cached_property
     def doubts(self) -> list[Assumption]:
         """The assumptions that are not granted. Making one may bring up another."""
-        found: list[Assumption] = []
+        found: dict[Assumption, None] = {}
         while new := [
             each
             for each, is_granted in self.question(found).met.items()
             if not is_granted and each.kind in GRANTS and each not in found
         ]:
-            found += new
-        return found
+            found |= dict.fromkeys(new)
+        return list(found)
 
     @property
     def entries(self) -> dict[str, Entry]:
@@ -166,6 +167,8 @@ def read(
     first = _parse_side("premise", premises, lexicon)
     parsed = [*first, *_parse_side("hypothesis", hypothesis, lexicon)]
     context = _context(parsed, lexicon, conventions)
+    if len(context.names) > MOST_NAMES:
+        raise InputError(f"the sentences have more than {MOST_NAMES} names")
     options = [_readings_of(each, context) for each in parsed]
     if prod(map(len, options)) > MOST_READINGS**2:
         raise InputError(f"the sentences have more than {MOST_READINGS**2:,} readings together")

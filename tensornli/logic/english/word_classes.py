@@ -12,19 +12,19 @@ def _words(*texts: str) -> frozenset[str]:
 # Adjectives
 
 COLOURS = _words(
-    """beige black blond blonde blue brown crimson gray green grey indigo maroon orange pink purple red scarlet
-    turquoise violet white yellow"""
+    """beige black blond blonde blue brown crimson gray green grey indigo maroon orange pink purple red
+    scarlet turquoise violet white yellow"""
 )
 # A grey elephant is a grey animal. Any other adjective may be relative to its noun, as `small` is.
 ABSOLUTE = COLOURS | _words(
     # Patterns
     "checked dotted freckled speckled spotted striped transparent",
     # Shapes and bodies
-    """circular cubic cylindrical hexagonal hollow oval rectangular round spherical square triangular
-    bald bearded feathered four-legged furry horned two-legged winged warm-blooded cold-blooded""",
+    """circular cubic cylindrical hexagonal hollow oval rectangular round spherical square triangular bald
+    bearded feathered four-legged furry horned two-legged winged warm-blooded cold-blooded""",
     # Sex, life and health
-    """female male alive living dead mortal immortal married unmarried divorced widowed pregnant adult newborn
-    blind deaf left-handed right-handed asleep awake""",
+    """female male alive living dead mortal immortal married unmarried divorced widowed pregnant adult
+    newborn blind deaf left-handed right-handed asleep awake""",
     # Kinds of living thing
     "aquatic carnivorous herbivorous omnivorous nocturnal feline canine human vegan vegetarian venomous",
     # States that hold wholly or not at all
@@ -59,11 +59,11 @@ LOSE_THEIR_NOUN = _words(
     missed missing near nonexistent non-existent partial postponed prevented thwarted unborn unbuilt
     unfinished unwritten""",
     # Imitations and inventions
-    """animated artificial bogus cardboard cartoon clockwork counterfeit decoy dummy ersatz fabled fabricated
-    fake faked false faux feigned fictional fictitious forged fraudulent illusory imaginary imagined
-    imitation inflatable invented legendary made-up make-believe mechanical miniature mock model mythical
-    mythological phantom phoney phony plush pretend pretended pseudo quasi replica robotic sham simulated
-    spurious stuffed synthetic toy unreal virtual""",
+    """animated artificial bogus cardboard cartoon clockwork counterfeit decoy dummy ersatz fabled
+    fabricated fake faked false faux feigned fictional fictitious forged fraudulent illusory imaginary
+    imagined imitation inflatable invented legendary made-up make-believe mechanical miniature mock model
+    mythical mythological phantom phoney phony plush pretend pretended pseudo quasi replica robotic sham
+    simulated spurious stuffed synthetic toy unreal virtual""",
     # Stand-ins
     "acting assistant associate deputy foster honorary interim shadow stand-in substitute surrogate vice",
 )
@@ -82,9 +82,9 @@ MATERIALS = _words(
 ARTEFACTS = _words(
     """bag ball bar barrel basket bed belt bench block boat bottle bowl box bracelet bridge bucket building
     button cabinet cage chain chair coat coin container crate cube cup desk dish door dress fence floor fork
-    frame gate glove hat house jacket jar key knife ladder lid mailbox medal mug necklace object pan pipe plate
-    pole pot ring rod roof scarf shelf shirt shoe sphere spoon statue stick stool table thing tool tower toy
-    tray tube vase wagon wall watch wheel wheelbarrow window wire"""
+    frame gate glove hat house jacket jar key knife ladder lid mailbox medal mug necklace object pan pipe
+    plate pole pot ring rod roof scarf shelf shirt shoe sphere spoon statue stick stool table thing tool
+    tower toy tray tube vase wagon wall watch wheel wheelbarrow window wire"""
 )
 # An unknown word with none of these endings may be the first half of a compound.
 ADJECTIVE_ENDINGS = ("y", "ish", "ous", "ful", "al", "ic", "ive", "less", "ble", "ant", "ent", "ed", "ing")
@@ -96,8 +96,8 @@ ADJECTIVE_ENDINGS = ("y", "ish", "ous", "ful", "al", "ic", "ive", "less", "ble",
 INTENSIONAL = _words(
     # Wanting and looking
     """aim_at aim_for apply_for ask_for await beg_for call_for crave demand deserve desire hope_for hunt_for
-    long_for look_for need order pray_for prefer request require search_for seek shop_for strive_for wait_for
-    want wish_for yearn_for""",
+    long_for look_for need order pray_for prefer request require search_for seek shop_for strive_for
+    wait_for want wish_for yearn_for""",
     # Lacking and owing
     "lack miss offer omit owe pledge promise skip",
     # Keeping from happening
@@ -114,9 +114,9 @@ INTENSIONAL = _words(
     "act_like look_like resemble seem seem_like sound_like smell_like taste_like",
     # Pictures, and attitudes, before a preposition
     """cartoon_of description_of drawing_of dream_of fear_of idea_of image_of lack_of model_of painting_of
-    picture_of plan_of portrait_of possibility_of risk_of sculpture_of sketch_of statue_of story_of threat_of
-    afraid_of capable_of fearful_of free_from free_of frightened_of ready_for safe_from scared_of terrified_of
-    accused_of suspected_of charged_with""",
+    picture_of plan_of portrait_of possibility_of risk_of sculpture_of sketch_of statue_of story_of
+    threat_of afraid_of capable_of fearful_of free_from free_of frightened_of ready_for safe_from scared_of
+    terrified_of accused_of suspected_of charged_with""",
 )
 # After these, nothing shows that the object exists: "a book about a unicorn", "saved Bob from an accident".
 INTENSIONAL_PREPOSITIONS = _words("about against for")
@@ -131,20 +131,22 @@ CREATING = _words("assemble bake build compose construct cook create dig knit ma
 
 # After a passive, "by" and one of these may say where, when or how, and not who did it.
 NO_AGENTS = _words(
-    """bank bar beach bed bridge coast corner desk door entrance exit fence fire fireplace fountain gate harbor
-    harbour lake pond pool river road roadside sea shore side station stream table tree wall water window
-    afternoon dawn deadline dusk end evening lunchtime midday midnight morning night noon sunrise sunset time
-    weekend accident air bus car chance email hand law mail mistake phone plane post ship train""",
+    """bank bar beach bed bridge coast corner desk door entrance exit fence fire fireplace fountain gate
+    harbor harbour lake pond pool river road roadside sea shore side station stream table tree wall water
+    window afternoon dawn deadline dusk end evening lunchtime midday midnight morning night noon sunrise
+    sunset time weekend accident air bus car chance email hand law mail mistake phone plane post ship
+    train""",
 )
 # Their words do not have their usual meanings. The first word may have any form.
 PHRASAL_IDIOMS = _words(
-    """bite_the_bullet bite_the_dust break_a_leg break_the_bank break_the_ice bury_the_hatchet call_the_shots
-    chew_the_fat cut_the_mustard draw_a_blank drop_the_ball face_the_music have_a_ball have_a_cow hit_the_books
-    hit_the_hay hit_the_road hit_the_roof hit_the_sack hold_the_fort jump_the_gun kick_the_bucket lend_a_hand
-    lose_the_plot miss_the_boat pass_the_buck pull_the_plug ring_a_bell rock_the_boat shoot_the_breeze
-    smell_a_rat spill_the_beans steal_the_show take_the_cake throw_in_the_towel tie_the_knot turn_the_tables
-    a_piece_of_cake a_pain_in_the_neck in_a_pickle in_hot_water in_the_doghouse in_the_red in_the_same_boat
-    off_the_hook on_the_ball on_thin_ice over_the_hill over_the_moon under_the_weather"""
+    """bite_the_bullet bite_the_dust break_a_leg break_the_bank break_the_ice bury_the_hatchet
+    call_the_shots chew_the_fat cut_the_mustard draw_a_blank drop_the_ball face_the_music have_a_ball
+    have_a_cow hit_the_books hit_the_hay hit_the_road hit_the_roof hit_the_sack hold_the_fort jump_the_gun
+    kick_the_bucket lend_a_hand lose_the_plot miss_the_boat pass_the_buck pull_the_plug ring_a_bell
+    rock_the_boat shoot_the_breeze smell_a_rat spill_the_beans steal_the_show take_the_cake
+    throw_in_the_towel tie_the_knot turn_the_tables a_piece_of_cake a_pain_in_the_neck in_a_pickle
+    in_hot_water in_the_doghouse in_the_red in_the_same_boat off_the_hook on_the_ball on_thin_ice
+    over_the_hill over_the_moon under_the_weather"""
 )
 
 # Whoever sleeps in a box sleeps. With other prepositions that may fail, as in "looks after".
@@ -158,8 +160,8 @@ SAME_IN_THE_PAST = _words(
 
 # What is true of a group need not be true of a member. These are so without an object.
 COLLECTIVE = _words(
-    """agree assemble collaborate collide compete congregate converge cooperate differ disagree disperse gather
-    kiss marry meet merge scatter unite alike compatible equal identical numerous parallel similar
+    """agree assemble collaborate collide compete congregate converge cooperate differ disagree disperse
+    gather kiss marry meet merge scatter unite alike compatible equal identical numerous parallel similar
     band committee couple crowd duo family group pair team trio"""
 )
 # These are so with an object.
@@ -174,27 +176,27 @@ DONE_TOGETHER = _words("build carry cost lift pull push split weigh write")
 
 # "The mayor" presupposes that there is just one. "The dog" may be one of many.
 ONE_AT_A_TIME = _words(
-    """ceo chairman chancellor emperor empress governor king mayor moon pope president prime_minister queen sky
-    sun universe world"""
+    """ceo chairman chancellor emperor empress governor king mayor moon pope president prime_minister queen
+    sky sun universe world"""
 )
 # The same, after a possessor or before `of`.
 ONE_EACH = _words("author capital centre center father head husband leader mother owner spouse wife")
 # Each of these is someone. Whether "everyone" covers any other noun is in doubt.
 PEOPLE = _words(
-    """adult baby boy brother child daughter father friend gentleman girl husband kid lady man mother neighbor
-    neighbour parent sister son teenager wife woman actor artist athlete author baker chef citizen clerk cook
-    customer dancer dentist doctor driver employee engineer farmer guest judge king lawyer linguist logician
-    manager mathematician mayor musician nurse painter passenger patient philosopher pilot player poet politician
-    president professor pupil queen sailor scientist singer soldier student teacher thief tourist visitor voter
-    waiter worker writer"""
+    """adult baby boy brother child daughter father friend gentleman girl husband kid lady man mother
+    neighbor neighbour parent sister son teenager wife woman actor artist athlete author baker chef citizen
+    clerk cook customer dancer dentist doctor driver employee engineer farmer guest judge king lawyer
+    linguist logician manager mathematician mayor musician nurse painter passenger patient philosopher pilot
+    player poet politician president professor pupil queen sailor scientist singer soldier student teacher
+    thief tourist visitor voter waiter worker writer"""
 )
 # These names are no one's.
 PLACES_AND_TIMES = _words(
     """Africa America Antarctica Asia Australia Europe Scandinavia Argentina Austria Belgium Brazil Britain
-    Canada Chile China Denmark Egypt England Finland France Germany Greece India Iran Ireland Italy Japan Kenya
-    Korea Mexico Nigeria Norway Peru Poland Portugal Russia Scotland Spain Sweden Switzerland Turkey Ukraine
-    Wales Amsterdam Athens Beijing Berlin Boston Cairo California Chicago Delhi Dublin Lisbon London Madrid
-    Moscow New_York Oslo Oxford Paris Rome Texas Tokyo Vienna Earth Everest Jupiter Mars Mercury Neptune Pluto
-    Saturn Venus Monday Tuesday Wednesday Thursday Friday Saturday Sunday January February March July
-    September October November December Christmas Easter"""
+    Canada Chile China Denmark Egypt England Finland France Germany Greece India Iran Ireland Italy Japan
+    Kenya Korea Mexico Nigeria Norway Peru Poland Portugal Russia Scotland Spain Sweden Switzerland Turkey
+    Ukraine Wales Amsterdam Athens Beijing Berlin Boston Cairo California Chicago Delhi Dublin Lisbon London
+    Madrid Moscow New_York Oslo Oxford Paris Rome Texas Tokyo Vienna Earth Everest Jupiter Mars Mercury
+    Neptune Pluto Saturn Venus Monday Tuesday Wednesday Thursday Friday Saturday Sunday January February
+    March July September October November December Christmas Easter"""
 )

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from tensornli.logic.formulas import Atom, Bound, Connective, Formula, Not
-from tensornli.logic.limits import check, check_time, interruptibly, z3_context
+from tensornli.logic.limits import check, check_time, with_z3
 
 # In z3's steps, of which it takes a few million a second.
 FIRST_EFFORT, LAST_EFFORT = 200_000, 3_000_000
@@ -61,13 +61,11 @@ def solve(lines: Iterable[str], effort: int) -> tuple[str, str]:
     """
     import z3  # The built-in tasks never wait for it to load.
 
-    context = z3_context()
-
-    def work() -> tuple[str, str]:
+    def work(context: z3.Context) -> tuple[str, str]:
         solver = z3.SimpleSolver(ctx=context)
         solver.set(rlimit=effort)
         solver.from_string("\n".join(lines))
         answer = check(solver)
         return answer, solver.model().sexpr() if answer == "sat" else ""
 
-    return interruptibly(work, context, is_quick=effort <= FIRST_EFFORT)
+    return with_z3(work, is_quick=effort <= FIRST_EFFORT)

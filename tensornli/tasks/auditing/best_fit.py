@@ -140,7 +140,7 @@ def _other_conventions(fit: Fit) -> Iterator[_Trial]:
         for value in values:
             present = assumptions(fit.oracle, fit.grader.language)["conventions"][name]
             if present != value and not any(each.startswith(f"{name}=") for each in fit.evidence):
-                yield _Trial(f"{name}={value}", fit.oracle_with(**{name: value}), read)
+                yield _Trial(f"{name}={value}", fit.oracle_with(None, **{name: value}), read)
 
 
 def _grants(fit: Fit) -> Iterator[_Trial]:

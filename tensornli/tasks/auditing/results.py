@@ -39,7 +39,7 @@ class GradedRow(AuditedRow):
 class FaultExamples(TypedDict):
     """The first few instances of each fault. A clash between rows is given as its two rows.
 
-    A false row is under `word_knowledge` if a relation between its words would mend it, and else under `false`.
+    A false row is under `word_knowledge` if a relation between its words would mend it, else under `false`.
     """
 
     weaker: list[GradedRow]

@@ -1,4 +1,4 @@
-"""Telling a label that only needs knowledge of words, such as that a guitar is an instrument, from an error."""
+"""Telling a label that only needs word knowledge, such as that a guitar is an instrument, from an error."""
 
 from __future__ import annotations
 
