@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -182,7 +183,7 @@ def test_four_threads_ask_at_once():
 @pytest.mark.slow
 def test_ctrl_c_stops_z3():
     nouns = "dogs cats foxes owls hens pigs cows".split()
-    sentences = [f"Most {x} chase most {y}." for x, y in zip(nouns, nouns[1:], strict=False)]
+    sentences = [f"Most {x} chase most {y}." for x, y in pairwise(nouns)]
     announcing = (
         "import signal, sys; from tensornli.cli.main import main; from tensornli.logic import limits\n"
         "signal.signal(signal.SIGINT, signal.default_int_handler); limits.SECONDS = 600\n"
