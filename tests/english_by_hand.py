@@ -34,10 +34,12 @@ STRONG = {
     "not all": (lambda yes, size: yes < size, lambda size: size > 0),
     "not every": (lambda yes, size: yes < size, lambda size: size > 0),
     "most": (lambda yes, size: 2 * yes > size, lambda size: size > 0),
-    "the": (lambda yes, size: yes == 1, lambda size: size == 1),
-    "both": (lambda yes, size: yes == 2, lambda size: size == 2),
-    "neither": (lambda yes, size: yes == 0, lambda size: size == 2),
+    "the": (lambda yes, size: yes == 1, lambda size: size <= 1),
+    "both": (lambda yes, size: (yes == 2) & (size == 2), lambda size: size >= 0),
+    "neither": (lambda yes, size: (yes == 0) & (size == 2), lambda size: size >= 0),
 }
+# A premise with a definite also says how many there are. A hypothesis does not.
+DEFINITE = {"the": 1, "both": 2, "neither": 2}
 # A proof must hold under each of these readings, and a countermodel under the one that it names.
 VAGUE = {
     "many": {"at least 3": lambda yes, size: yes >= 3, "more than 1/2": lambda yes, size: 2 * yes > size},
@@ -57,6 +59,7 @@ class Writer:
 
     def __init__(self, rng, noise=None):
         self.rng, self.noise, self.words, self.presuppositions = rng, noise, set(), []
+        self.definites = []
 
     def pick(self, options):
         options = list(options)
@@ -98,6 +101,8 @@ class Writer:
         noun = self.nominal(depth, plural=word not in SINGULAR)
         if word in STRONG:
             self.presuppositions.append(lambda sets: STRONG[word][1](noun.meaning(sets).sum(axis=-1)))
+        if word in DEFINITE:
+            self.definites.append(lambda sets: noun.meaning(sets).sum(axis=-1) == DEFINITE[word])
 
         def meaning(sets, scope):
             test = VAGUE[word][sets[word]] if word in VAGUE else WEAK.get(word) or STRONG[word][0]
@@ -180,4 +185,4 @@ def sets_of(world):
     for word, members in world.extensions.items():
         for member in members:
             sets[word][0][member] = True
-    return sets | dict(world.readings)
+    return sets | {word.split()[0]: reading for word, reading in world.readings.items()}

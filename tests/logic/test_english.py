@@ -99,10 +99,12 @@ def test_every_verdict_agrees_with_brute_force(seed):
         assert not pair.outside, texts
         verdict = pair.decide()
 
-        def cases_in(sets, writers=writers, sides=sides):
+        def cases_in(sets, given=True, writers=writers, sides=sides):
             values = [side.meaning(sets) for side in sides]
             assumed = [each(sets) for writer in writers for each in writer.presuppositions]
-            kept = np.logical_and.reduce([np.ones_like(values[0]), *assumed])
+            exist = np.logical_and.reduce([np.ones_like(values[0]), *(x(sets) for x in writers[0].definites)])
+            values[0] = values[0] & exist
+            kept = np.logical_and.reduce([exist | (not given), *assumed])
             return {
                 (bool(code // 2), bool(code % 2)) for code in np.unique((2 * values[0] + values[1])[kept])
             }
@@ -113,7 +115,7 @@ def test_every_verdict_agrees_with_brute_force(seed):
             seen |= cases_in(sets | {word: list(each)[reading] for word, each in VAGUE.items()})
         assert seen <= {*verdict.possible, *verdict.open}, texts
         for case, build in () if pair.readings else verdict.possible.items():
-            assert cases_in(sets_of(build())) == {case}, texts
+            assert cases_in(sets_of(build()), given=False) == {case}, texts
         decided += not verdict.open
         excluded += len({*verdict.possible, *verdict.open}) < 4
     assert decided >= 28 and excluded >= 10

@@ -159,7 +159,7 @@ def test_the_best_fit_grants_what_the_labels_assume(write):
         ("true_false_labels.csv", 3, ""),
         ("two_way.tsv", 30, ""),
         ("numbers_reversed.tsv", 3, "contradiction,neutral,entailment"),
-        ("zero_and_one.tsv", 4, "neutral,entailment"),
+        ("zero_and_one.tsv", 28, "neutral,entailment"),
     ],
 )
 def test_the_shared_files(cli, refused, name, exact, label_names):

@@ -119,4 +119,8 @@ def test_the_public_sets_are_read(public_data):
     fracas = tensornli.audit(
         tensornli.read_pairs(public_data / "english" / "fracas.xml", split="quantifiers")
     )
-    assert fracas["pairs"] == 74 and fracas["exact"] >= 55 and fracas["false"] + fracas["weaker"] <= 2
+    assert (
+        fracas["pairs"] == 74
+        and fracas["false"] + fracas["weaker"] == 0
+        and fracas["best_fit"]["exact"] >= 57
+    )
