@@ -35,6 +35,7 @@ def sample_pairs(
     balance: float,
     others: Sequence[Collection[str]] = (RELATIONS,),
     progress: bool = False,
+    keeps: Callable[[Tree, Tree], bool] = lambda *_: True,
 ) -> Datasets:
     """Takes distinct pairs from `candidates` until the training and the test set are full.
 
@@ -48,6 +49,7 @@ def sample_pairs(
         balance: The share of each set that is labelled `#` or `neutral`.
         others: Groups of labels that share the rest equally.
         progress: Show progress on standard error.
+        keeps: A slow last check, made only of a pair whose label is still wanted.
 
     Returns:
         The sets `train` and `test`, each in the order of the candidates.
@@ -65,7 +67,7 @@ def sample_pairs(
             if (relation := label(*pair)) is None:
                 continue
             quota = next(each for each, sort in zip(quotas[side], sorts, strict=True) if relation in sort)
-            if len(quota.found) < quota.wanted:
+            if len(quota.found) < quota.wanted and keeps(*pair):
                 quota.found.append((place, Example(relation, *pair)))
                 missing[side] -= 1
                 bar.update()

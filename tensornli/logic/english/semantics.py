@@ -379,11 +379,12 @@ class _Rules(NounRules):
         """In "if a dog barks, the dog is awake" the definite is a pronoun in disguise."""
         introduced = set()
         for each in sentence.phrases():
-            if each.rule in ("quantified", "there_is", "the") and each.parts[-1].head().parts:
-                lemma = self.noun(each.parts[-1].head().parts[0])
+            if each.rule in ("quantified", "there_is", "the"):
+                head = each.parts[-1].head()
+                noun = head.rule, self.noun(head.parts[0])
                 if each.rule != "the":
-                    introduced.add(lemma)
-                elif lemma in introduced and each.parts[-1].rule in ("singular", "plural"):
+                    introduced.add(noun)
+                elif noun in introduced and each.parts[-1] == head:
                     raise InputError(
                         f"reading stopped at {excerpt(self.text(each))}: it may refer back, as a pronoun does"
                     )

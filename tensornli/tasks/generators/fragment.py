@@ -12,7 +12,7 @@ from tensornli.logic.lexicon import Lexicon, own_lexicon
 from tensornli.logic.oracle import Oracle
 from tensornli.logic.pairs import EnglishPair
 from tensornli.logic.verdict import CONTRADICTION, ENTAILMENT
-from tensornli.tasks.english.proving import label_on_every_reading
+from tensornli.tasks.english.proving import label_of, label_on_every_reading
 from tensornli.tasks.fragments import Fragment, Sentence, nesting
 from tensornli.tasks.probes import ENTAILING
 from tensornli.tasks.sampling import sample_pairs
@@ -47,9 +47,12 @@ def sample_fragment(
             return _three_way_label(oracle, drawn[premise], drawn[hypothesis])
         return _relation(oracle, premise, hypothesis)
 
+    def keeps(premise: Tree, hypothesis: Tree) -> bool:
+        return not english or _is_clear(oracle, drawn[premise], drawn[hypothesis])
+
     candidates = _random_pairs(fragment, drawn, random.Random(seed))
     split = _make_split(hold_out, seed, lexicon, depth)
-    sets = sample_pairs(candidates, label, split, size, balance, _EQUALLY_OFTEN, progress)
+    sets = sample_pairs(candidates, label, split, size, balance, _EQUALLY_OFTEN, progress, keeps)
     if english:
         sets = {
             side: data.map_sentences(lambda tree: bracket_english(in_english(drawn[tree]), lexicon))
@@ -88,10 +91,16 @@ def _three_way_label(oracle: Oracle, premise: Sentence, hypothesis: Sentence) ->
         raise InputError(
             f"{oracle.lexicon.name}: cannot read its words back from {' '.join(texts)!r}: {cause}"
         )
-    label = label_on_every_reading(*texts, oracle.lexicon)
-    if label is None or (verdict := pair.decide()).open or verdict.constant_sides:
-        return None
-    return label
+    return label_of(pair)
+
+
+def _is_clear(oracle: Oracle, premise: Sentence, hypothesis: Sentence) -> bool:
+    """Says whether a pair's label holds on every reading, and neither side is always true or always false."""
+    texts = in_english(premise), in_english(hypothesis)
+    if label_on_every_reading(*texts, oracle.lexicon) is None:
+        return False
+    verdict = EnglishPair(texts[:1], texts[1], oracle).decide()
+    return not (verdict.open or verdict.constant_sides)
 
 
 def _make_split(rule: str, seed: int, lexicon: Lexicon, depth: int) -> Split:
