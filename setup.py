@@ -17,7 +17,7 @@ TEST = [
     "gensim>=4.4",
     "ipykernel>=6",
     "nbclient>=0.10",
-    "pandas>=2",
+    "pandas>=2.2.2",
     "pytest>=8",
     "pytest-xdist>=3",
     "spacy>=3.8,<3.9",  # Its models go with one minor version, and .ci/run installs that of 3.8.
@@ -46,7 +46,7 @@ setup(
     install_requires=[
         "absl-py>=2.1",
         "chex>=0.1.90",
-        "filelock>=3.21",
+        "filelock>=3.29.7",
         "flax>=0.12",
         "jax>=0.10",
         "jaxlib>=0.10",
@@ -74,7 +74,7 @@ setup(
         # These two are always installed, and `pip install ".[solver]"` must keep working.
         "solver": [],
         "sklearn": [],
-        "pandas": ["pandas>=2"],
+        "pandas": ["pandas>=2.2.2"],
         "pretrained": PRETRAINED,
         "harness": HARNESS,
         "test": TEST,

@@ -134,7 +134,8 @@ def locked(path: Path, wait: bool = False) -> Iterator[None]:
         except OSError as error:
             if error.errno not in (errno.ENOLCK, errno.EOPNOTSUPP):
                 raise
-            held.enter_context(filelock.SoftFileLock(f"{path}.soft", timeout=timeout))
+            # Its first attempt only removes the file of a process that was killed.
+            held.enter_context(filelock.SoftFileLock(f"{path}.soft", timeout=timeout or 0.3))
         yield
 
 
