@@ -4,6 +4,7 @@ import contextlib
 import glob
 import json
 import os
+import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any
@@ -69,6 +70,8 @@ def _renaming_at_end(path: PathLike) -> Iterator[Path]:
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield partial
+            with contextlib.suppress(OSError):  # A private file stays private, if there was one.
+                shutil.copymode(target, partial)
             partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)

@@ -1,6 +1,7 @@
 """The command `audit`. It never loads JAX."""
 
 import contextlib
+import os
 import shlex
 from pathlib import Path
 from types import SimpleNamespace
@@ -8,7 +9,13 @@ from typing import Literal
 
 from tensornli.base.errors import InputError
 from tensornli.base.files import read_bytes
-from tensornli.base.outputs import check_outputs, require_new, require_replaceable, reserving, write_outputs
+from tensornli.base.outputs import (
+    check_outputs,
+    protecting,
+    require_new,
+    reserving,
+    write_outputs,
+)
 from tensornli.base.wording import plural
 from tensornli.base.written import Written
 from tensornli.cli import flags
@@ -16,6 +23,7 @@ from tensornli.cli.command import Command, Flag, files
 from tensornli.cli.relate_command import show_constant_sides, show_countermodel
 from tensornli.cli.result_text import baselines
 from tensornli.cli.terminal_text import percent, table
+from tensornli.data.data_lexicon import LEXICON_FILE, lexicon_of
 from tensornli.data.example_files import format_pairs, read_pairs
 from tensornli.data.examples import Dataset
 from tensornli.logic.conventions import in_words
@@ -65,7 +73,16 @@ def _audit(given: SimpleNamespace) -> AuditCommandResult:
     page = Path(given.out, audit_files.PAGE) if given.out else None
     examples = max(given.examples, audit_files.EXAMPLES_ON_THE_PAGE) if page else given.examples
     with contextlib.ExitStack() as held:
-        for path in filter(None, (given.relabel, given.write_lexicon, page)):
+        if not given.lexicon and data.files and lexicon_of(data):
+            held.enter_context(protecting([Path(data.files[0]).with_name(LEXICON_FILE)]))
+        outputs = [
+            *filter(
+                None, (given.relabel, given.write_lexicon, page, page and page.with_name(audit_files.ROWS))
+            )
+        ]
+        if len(set(map(os.path.realpath, outputs))) < len(outputs):
+            raise InputError("two of --relabel, --write_lexicon and the files of --out have one name")
+        for path in outputs:
             held.enter_context(reserving(path))
         _check_before_the_work(given, data, page)
         contents = {Path(given.relabel): format_pairs(relabel(data, oracle))} if given.relabel else {}
@@ -97,7 +114,6 @@ def _check_before_the_work(given: SimpleNamespace, data: Dataset, page: Path | N
         has_the_pairs = without_labels(read_bytes(given.relabel)) == without_labels(format_pairs(data))
         require_new(given.relabel, given.overwrite or has_the_pairs)
     if page:
-        require_replaceable(page.with_name(audit_files.ROWS))
         Written(page).check(given.overwrite, [page.with_name(audit_files.ROWS)])
 
 

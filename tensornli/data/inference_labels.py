@@ -21,9 +21,9 @@ _SPELLINGS = {
 _MEANINGS = {spelling: label for label, spellings in _SPELLINGS.items() for spelling in spellings}
 # Answers to "does it follow?". They are ordinary classes too, so the reader leaves them as they are.
 _ANSWERS = {
-    **dict.fromkeys(("true", "yes", "valid"), ENTAILMENT),
-    **dict.fromkeys(("unknown", "uncertain", "undetermined", "maybe"), NEUTRAL),
-    **dict.fromkeys(("false", "no"), CONTRADICTION),
+    **dict.fromkeys(("true", "t", "yes", "y", "valid"), ENTAILMENT),
+    **dict.fromkeys(("unknown", "u", "uncertain", "undetermined", "maybe"), NEUTRAL),
+    **dict.fromkeys(("false", "f", "no"), CONTRADICTION),
     "invalid": NON_ENTAILMENT,
 }
 

@@ -185,7 +185,9 @@ def test_pythons_writers_follow_the_rule(tmp_path):
         with pytest.raises(InputError, match="belongs to a run"):
             write(what, run / "results.json", overwrite=True)
     assert contents(tmp_path) == before
+    mine.chmod(0o600)
     tensornli.write_pairs(data, mine, overwrite=True)
+    assert mine.stat().st_mode & 0o777 == 0o600
     assert tensornli.read_pairs(mine).rows() == data.rows()
     tensornli.write_vectors(vectors, mine, overwrite=True)
     assert tensornli.read_vectors(mine).words == vectors.words
@@ -212,6 +214,11 @@ def test_audit_refuses_before_it_grades(refused, pairs, tmp_path, monkeypatch, f
     monkeypatch.delattr("tensornli.tasks.auditing.grading.Grader.grade")
     (tmp_path / name).write_text("mine")
     assert f"{name}: already exists" in refused("audit", pairs, flag.format(tmp_path))
+
+
+def test_two_outputs_of_an_audit_cannot_share_a_name(refused, pairs, tmp_path):
+    flags = (f"--out={tmp_path}", f"--relabel={tmp_path / 'audit_rows.csv'}", "--overwrite")
+    assert "have one name" in refused("audit", pairs, *flags)
 
 
 def test_an_edited_table_of_an_audit_is_the_users(cli, refused, pairs, tmp_path):

@@ -96,7 +96,7 @@ def test_every_verdict_agrees_with_brute_force(seed):
         sides = [writer.statement() for writer in writers]
         texts = [side.text for side in sides]
         pair = EnglishPair(texts[:1], texts[1], Oracle(conventions=Conventions(grant=TAKEN_FOR_GRANTED)))
-        if "it may refer back" in pair.outside:
+        if "stopped at 'the " in pair.outside:  # A definite that may depend on another phrase.
             continue
         assert not pair.outside, texts
         verdict = pair.decide()

@@ -37,7 +37,7 @@ def labelled(*labels):
     "text",
     [
         f"premise,premise2,hypothesis,label\n{FIRST},{SECOND},{END},entailment\n",
-        f"Premise 1;Premise 2;Premise 3;Conclusion;Label\n{SECOND};{FIRST};;{END};valid\n",
+        f"Premise 1;Premise 2;Premise 3;Conclusion;Label\n{SECOND};{FIRST};NA;{END};valid\n",
         f"major_premise,minor_premise,conclusion,label\n{FIRST},{SECOND},{END},True\n",
         json.dumps({"premises": [SECOND, FIRST], "conclusion": END, "label": True}),
         json.dumps(
@@ -52,6 +52,13 @@ def labelled(*labels):
 def test_every_premise_is_read(write, text):
     result = tensornli.audit(write(text))
     assert (result["pairs"], result["exact"]) == (1, 1)
+
+
+@pytest.mark.parametrize("header", ["sentence1,sentence2,conclusion", "context,premise,hypothesis"])
+def test_a_column_that_may_be_a_premise_is_not_dropped(cli, refused, write, header):
+    path = write(f"{header},label\n{FIRST},{SECOND},{END},entailment\n")
+    assert "--text_columns" in refused("audit", path)
+    assert cli("audit", path, f"--text_columns={header}", "--json").json["exact"] == 1
 
 
 def test_any_columns_can_be_named_as_premises(write):
@@ -105,13 +112,16 @@ def test_one_file_is_read_in_one_way(write):
     assert (result["languages"], result["exact"]) == ({"trees": 0, "english": 4}, 4)
 
 
-def test_a_left_over_lexicon_grades_no_other_file(write):
-    write("nouns: owl\nverbs: hoot nap\nhoot | nap\n", "task.lexicon")
+def test_a_left_over_lexicon_grades_no_other_file(refused, write):
+    lexicon = write("nouns: owl\nverbs: hoot nap\nhoot | nap\n", "task.lexicon")
     assert tensornli.audit(write(f"{HEADER}Some owls hoot.,Some owls do not nap.,neutral\n"))["exact"] == 1
     parsed = "neutral\t( ( Some {0} ) hoot )\t( ( Some {0} ) ( ( do not ) nap ) )\n".format
     assert tensornli.audit(write(parsed("bats")))["exact"] == 1
     generated = tensornli.audit(write(parsed("owls")))
     assert generated["weaker"] == 1 and "task.lexicon" in generated["warnings"][0]
+    assert "is also an input" in refused(
+        "audit", write(parsed("owls")), f"--relabel={lexicon}", "--overwrite"
+    )
 
 
 def test_each_kind_of_fault_is_explained(cli, refused, write, tmp_path):

@@ -8,7 +8,14 @@ from collections.abc import Sequence
 from tensornli.base.errors import excerpt
 from tensornli.data.formats.headerless import columns_by_position, has_unknown_header
 from tensornli.data.formats.options import Reading
-from tensornli.data.tables.columns import Columns, cannot_tell, find_columns, heading_key, position
+from tensornli.data.tables.columns import (
+    Columns,
+    LayoutError,
+    cannot_tell,
+    find_columns,
+    heading_key,
+    position,
+)
 from tensornli.data.tables.table import Table
 
 # The known headings, as `heading_key` spells them. Each list is in order of preference.
@@ -54,6 +61,9 @@ _IN_PAIRS = {key for pair in _PAIRS for key in pair} - {
 _ONLY_IN_PAIRS = _IN_PAIRS - {*_SINGLES, "answer", "conclusion"}
 _KNOWN = {*_LABELS, *_SINGLES, *_IN_PAIRS} - {"gold"}  # That is also an ordinary label.
 _LONGEST_HEADING = 79
+_FURTHER_SENTENCE = re.compile(
+    r"(sentence|text)[3-9]|conclusion|hypothesis2|context|background|(fact|rule)(s|[0-9])"
+)
 _PREMISE = re.compile(r"(major|minor|first|second|third)?premise(s|[0-9]+|[a-e])?")
 
 
@@ -82,6 +92,7 @@ def with_example_columns(table: Table, reading: Reading, arity: int | None) -> t
     columns = find_columns(table, reading, _LABELS, _text_groups(table, reading))
     if not reading.text_columns and not (columns.texts and reading.rules.guesses):
         columns = _with_every_premise(table, columns)
+        _refuse_further_sentences(table, columns)
     if not columns.texts and not table.has_header and table.width in (2, 3):
         columns = columns._replace(texts=tuple(n for n in range(table.width) if n != columns.label))
     if not columns.texts:
@@ -101,6 +112,17 @@ def _with_every_premise(table: Table, columns: Columns) -> Columns:
     if not premises or not last or (columns.texts and columns.texts[0] not in premises):
         return columns
     return columns._replace(texts=(*premises, position(table, last)))
+
+
+def _refuse_further_sentences(table: Table, columns: Columns) -> None:
+    """Beside a pair, such a column as `sentence3` or `context` may be a premise, or the hypothesis."""
+    for n, heading in enumerate(table.headings if len(columns.texts) > 1 else ()):
+        is_a_rival = n not in columns.texts and _FURTHER_SENTENCE.fullmatch(heading_key(heading))
+        if is_a_rival and any(" " in cell for cell in table.sample(n)):
+            raise LayoutError(
+                f"{table.place}: cannot tell whether {excerpt(heading)} is part of the pair; name the "
+                "columns to read with --text_columns, the hypothesis last"
+            )
 
 
 def _text_groups(table: Table, reading: Reading) -> Sequence[tuple[str, ...]]:

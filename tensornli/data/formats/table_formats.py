@@ -13,7 +13,7 @@ from tensornli.data.formats.sentences import is_tree
 from tensornli.data.tables.columns import LayoutError, heading_key
 from tensornli.data.tables.delimited import Expected, read_delimited
 from tensornli.data.tables.json_records import looks_like_json, read_json_table
-from tensornli.data.tables.table import Table
+from tensornli.data.tables.table import MISSING_VALUES, Table
 
 _SPLIT_HEADINGS = ("semevalset", "split")
 _SEEMS_TO_HAVE_COLUMNS = re.compile(r"[^\s,;|]*[,;|]\S")
@@ -64,7 +64,8 @@ def _premises(table: Table, columns: list[int], reading: Reading) -> list[str]:
         table.lists_of_texts(n, in_every_row=n == columns[0], or_written=not reading.rules.guesses)
         for n in columns
     ]
-    return [_joined([text for cell in cells for text in cell if text]) for cells in zip(*parts, strict=True)]
+    rows = ([text for cell in cells for text in cell] for cells in zip(*parts, strict=True))
+    return [_joined([x for x in row if len(row) == 1 or x.lower() not in MISSING_VALUES]) for row in rows]
 
 
 def _joined(premises: list[str]) -> str:

@@ -49,6 +49,7 @@ THE_MANY = Quantifier(Determiner(ALL.bounds + SOME.bounds), SOME, PLURAL, is_def
 
 WORDS = {
     "every": Quantifier(ALL, SOME, SINGULAR),
+    "every single": Quantifier(ALL, SOME, SINGULAR),
     "each": Quantifier(ALL, SOME, SINGULAR),
     "all": Quantifier(ALL, SOME, PLURAL),
     "not every": Quantifier(_NOT_ALL, SOME, SINGULAR),

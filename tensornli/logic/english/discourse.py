@@ -208,7 +208,10 @@ class Discourse:
             first = entry.lemma.split()[0]
             doers = Word(name) if entry.category == VERB else Quantified(SOME, THING, Word(name))
             plain = Entry(ADJECTIVE if entry.category == PREPOSITION else VERB, first, entry.time).name
-            if plain != name and plain in self.entries and not entry.lemma.endswith(" of"):
+            is_relational = (
+                entry.lemma.endswith(" of") and self.entries.get(plain, entry).category != ADJECTIVE
+            )
+            if plain != name and plain in self.entries and not is_relational:
                 links.append((f"{name!r} implies {plain!r}", "links", Quantified(ALL, doers, Word(plain))))
                 if entry.lemma == first:
                     links.append(

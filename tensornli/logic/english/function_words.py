@@ -59,7 +59,12 @@ SAME_IN_THE_PLURAL = frozenset(
     "aircraft bison cattle cod deer fish moose offspring police salmon series sheep species trout".split()
 )
 # Before `of` these are amounts, and no things.
-AMOUNTS = frozenset("couple lot lots number pair quarter rest third".split())
+AMOUNTS = frozenset(
+    """couple lot lots number pair rest fraction portion quarter quarters third thirds fourth fourths fifth
+    fifths sixth sixths seventh sevenths eighth eighths ninth ninths tenth tenths""".split()
+)
+# Before a number these may change it, as in "owns about five dogs".
+HEDGES = frozenset("about above around below between beyond near over to under within".split())
 IGNORED = frozenset({"also"})
 
 # The open vocabulary would take these for nouns, verbs or adjectives.

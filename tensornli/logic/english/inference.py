@@ -68,6 +68,8 @@ def holds_in_every_scope(reading: Reading, label: str) -> bool:
 
 
 def _needed_for_proof(reading: Reading, granted: list[Assumption], cases: list[Case]) -> list[Assumption]:
+    """That there is a dog is the first to go, since the premises may show it."""
+    granted = sorted(granted, key=lambda each: each.text.startswith("there "))
     return fewest(granted, lambda kept: reading.question(set(granted) - set(kept)).rules_out(cases))
 
 

@@ -6,7 +6,7 @@ could say more than the words do, it asks whether that is assumed, and otherwise
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -80,7 +80,7 @@ class _Rules(NounRules):
     @reads_its_own_parts
     def start(self, phrase: Phrase) -> Formula:
         (statement,) = phrase.parts
-        self._refuse_referring_back(statement)
+        self._refuse_dependent_definites(statement)
         for verb in self._intensional_verbs_without_object(statement):
             is_declared = self.context.declares(Entry(TRANSITIVE, verb))
             if not self.assumes(f"the object of {verb!r} exists", "objects", granted=is_declared):
@@ -101,12 +101,13 @@ class _Rules(NounRules):
         self.place = self.place._replace(tense=self.tense(predicate))
         if is_whole and (generic := self._generic(subject, predicate)):
             return generic(self.meaning(predicate))
-        is_joint = self._may_be_of_a_group(subject, predicate) and not self.assumes(
-            f"{self.text(predicate)!r} is said of each of {self.text(subject)!r}", "distributive"
-        )
-        return self._in_scope_order(
-            self.meaning(subject), self.meaning(predicate, is_joint=is_joint), predicate
-        )
+        together = ""
+        if self._may_be_of_a_group(subject, predicate):
+            text = f"{self.text(predicate)!r} is said of each of {self.text(subject)!r}"
+            members = " ".join(sorted(self.text(subject).split())) if subject.rule == "joined" else "several"
+            together = "" if self.assumes(text, "distributive") else members
+        noun_phrase, said = self.meaning(subject), self.meaning(predicate, together=together)
+        return self._in_scope_order(noun_phrase, said, predicate)
 
     def bare_subject(self, noun: Noun, _verb_phrase: Formula) -> Formula:
         raise unclear(noun)
@@ -133,10 +134,10 @@ class _Rules(NounRules):
         left, word, right = phrase.parts
         words = [self.words[each] for each in phrase.positions()]
         is_parti_coloured = set(words[1::2]) == {"and"} and word_classes.COLOURS.issuperset(words[::2])
-        is_joint = is_parti_coloured and not self.assumes(
-            f"{' '.join(words)!r} gives each colour", "distributive"
-        )
-        sides = (self.meaning(side, is_joint=is_joint or self.place.is_joint) for side in (left, right))
+        together = self.place.together
+        if is_parti_coloured and not self.assumes(f"{' '.join(words)!r} gives each colour", "distributive"):
+            together = "its parts"
+        sides = (self.meaning(side, together=together) for side in (left, right))
         return _coordinated(partial(Connective, self.words[word]), *sides)
 
     def joined_after_comma(self, left: Formula, _comma: int, word: int, right: Formula) -> Formula:
@@ -178,7 +179,8 @@ class _Rules(NounRules):
         """Whoever can swim need not swim. The whole phrase is one word, whose verb's form does not matter."""
         first, *others = phrase.positions()
         is_unable = self.words[first] in ("can", "could") and "NOT" in self.tokens[others[0]].usual
-        words = [self.verb(first), *(self.words[each] for each in others[is_unable:])]
+        verb = self.words[first] if self.words[first] in ("might", "should") else self.verb(first)
+        words = [verb, *(self.words[each] for each in others[is_unable:])]
         entry = self.entry(vocabulary.PHRASE, " ".join(words))
         verbs = (part.parts[0] for part in phrase.phrases() if part.rule in _RULES_WITH_A_VERB)
         self.discourse.unanalysed[entry.name] = frozenset(
@@ -338,6 +340,8 @@ class _Rules(NounRules):
         is_plural = noun is not None and noun.head().rule == "plural" and first not in ("both", "each")
         if not is_joined and not is_plural:
             return False
+        if is_joined and any(self.words[x] in word_classes.RECIPROCAL for x in predicate.positions()):
+            return True
         is_one_group = (
             is_joined or subject.rule == "definite_argument" or self._is_a_number(subject, bare=True)
         )
@@ -375,19 +379,34 @@ class _Rules(NounRules):
                 ]
         return [verb for verb in verbs if is_intensional(verb)]
 
-    def _refuse_referring_back(self, sentence: Phrase) -> None:
-        """In "if a dog barks, the dog is awake" the definite is a pronoun in disguise."""
-        introduced = set()
+    def _refuse_dependent_definites(self, sentence: Phrase) -> None:
+        """A definite names one thing. "The roof of every house" does not, nor "if a dog barks, the dog"."""
+        introduced: set[tuple[str, str]] = set()
         for each in sentence.phrases():
-            if each.rule in ("quantified", "there_is", "the"):
-                head = each.parts[-1].head()
-                noun = head.rule, self.noun(head.parts[0])
-                if each.rule != "the":
-                    introduced.add(noun)
-                elif noun in introduced and each.parts[-1] == head:
-                    raise InputError(
-                        f"reading stopped at {excerpt(self.text(each))}: it may refer back, as a pronoun does"
-                    )
+            if each.rule not in ("quantified", "there_is", "the"):
+                continue
+            nominal, head = each.parts[-1], each.parts[-1].head()
+            noun, cause = (head.rule, self.noun(head.parts[0])), ""
+            if each.rule != "the":
+                introduced.add(noun)
+            elif noun in introduced and nominal == head:
+                cause = "it may refer back, as a pronoun does"
+            elif introduced and nominal == head and noun[1] in word_classes.ONE_EACH:
+                cause = "it may be another thing in each case"
+            elif any(
+                introduced or word not in ("a", "an", "some") for word in self._determiners_after(nominal)
+            ):
+                cause = "it may be another thing in each case"
+            if cause:
+                raise InputError(f"reading stopped at {excerpt(self.text(each))}: {cause}")
+
+    def _determiners_after(self, nominal: Phrase) -> Iterator[str]:
+        """Yields the determiners of the phrases that prepositions join to a noun."""
+        for part in nominal.parts:
+            if isinstance(part, Phrase) and part.rule in ("quantified", "partitive", "indefinite"):
+                yield self.words[part.parts[0]]
+            elif isinstance(part, Phrase) and not part.rule.endswith(("relative", "passive")):
+                yield from self._determiners_after(part)
 
 
 def _coordinated(connect: Callable[[Formula, Formula], Formula], left: Any, right: Any) -> Any:

@@ -73,12 +73,29 @@ def tag(sentence: Sequence[str], lexicon: Lexicon) -> list[Token]:
 
 
 def _refuse_idioms(words: Sequence[str]) -> None:
-    for start, length in product(range(len(words) - 2), (3, 4, 5)):
-        first, *others = words[start : start + length]
+    """Raises at words that may not mean together what they do apart."""
+    for start, length in product(range(len(words)), (2, 3, 4, 5)):
+        first, *others = run = words[start : start + length]
+        if len(run) < length:
+            continue
+        cause = ""
         if any(
             " ".join([x, *others]) in word_classes.PHRASAL_IDIOMS for x in (first, *lemmas(first, "VERB"))
         ):
-            raise InputError(f"reading stopped at {excerpt(' '.join([first, *others]))}: it may be an idiom")
+            cause = "it may be an idiom"
+        elif first == "in" and others[:-1] in ([], ["a"], ["the"]) and others[-1] in word_classes.FICTIONS:
+            cause = "what holds there need not be so"
+        elif length == 2 and _is_a_number(others[0]) and first in function_words.HEDGES:
+            is_an_object = first == "to" and words[start - 1] != "up"
+            cause = "" if is_an_object else "it may be a rough number"
+        elif length == 2 and _is_a_number(first) and lemmas(others[0], "NOUN")[0] in word_classes.UNITS:
+            cause = "it is a measure, and no count"
+        if cause:
+            raise InputError(f"reading stopped at {excerpt(' '.join(run))}: {cause}")
+
+
+def _is_a_number(word: str) -> bool:
+    return word in NUMBERS or word[0].isdigit()
 
 
 def is_function_word(word: str) -> bool:
@@ -125,6 +142,12 @@ def _next_token(words: Sequence[str], is_first: bool, lexicon: Lexicon) -> tuple
     for denial in map(str.split, function_words.DENIALS):
         if lower[: len(denial)] == denial:
             return closed(len(denial), "DENIAL")
+    if (
+        lower[0] == "'s"
+        and len(lower) > 2
+        and not (is_function_word(lower[1]) or lower[1].endswith(("ing", "ed")))
+    ):
+        return closed(1, "APOSTROPHE")  # In "some child's dog barks" it does not stand for "is".
     if not _is_a_letter(words, is_first):
         own = function_words.CATEGORIES.get(lower[0], frozenset())
         if found := _own_determiner(lower[0], lexicon) or determiner_at_start(lower):
@@ -197,6 +220,8 @@ def _capitalised(words: Sequence[str], is_first: bool, lexicon: Lexicon) -> tupl
     looks_plural = lemmas(lower, "NOUN")[0] != lower
     categories.add("PLURAL" if looks_plural else "SINGULAR")
     length = max(len(run), 1)
+    if is_first and lower in word_classes.MASS_NOUNS:
+        return length, common._replace(text=text)
     if run and len(text) > 1 and not (is_first and looks_plural and _begins_with_plural_verb(words[length:])):
         categories.add("NAME")
     return length, Token(text, frozenset(categories), frozenset(categories))

@@ -33,6 +33,11 @@ ABSOLUTE = COLOURS | _words(
     # Numbers
     "composite divisible odd prime",
 )
+# Whoever is mortal is a mortal. Whoever is patient need not be a patient.
+SAME_AS_NOUNS = _words(
+    """adult canine composite feline female gas human immortal liquid male metal mortal prime rectangle
+    solid square vegan vegetarian"""
+)
 # A German teacher may teach German. Before any other noun, a nationality is absolute.
 WITH_A_SUBJECT = _words(
     "book class course exam expert learner lesson professor scholar speaker student teacher translator tutor"
@@ -116,7 +121,7 @@ INTENSIONAL = _words(
     """cartoon_of description_of drawing_of dream_of fear_of idea_of image_of lack_of model_of painting_of
     picture_of plan_of portrait_of possibility_of risk_of sculpture_of sketch_of statue_of story_of
     threat_of afraid_of capable_of fearful_of free_from free_of frightened_of ready_for safe_from scared_of
-    terrified_of accused_of suspected_of charged_with""",
+    terrified_of short_of accused_of suspected_of charged_with""",
 )
 # After these, nothing shows that the object exists: "a book about a unicorn", "saved Bob from an accident".
 INTENSIONAL_PREPOSITIONS = _words("about against for")
@@ -149,6 +154,9 @@ PHRASAL_IDIOMS = _words(
     over_the_hill over_the_moon under_the_weather"""
 )
 
+# Whoever is a doctor in a dream is no doctor.
+FICTIONS = _words("cartoon dream fantasy film game joke legend movie myth name novel play story tale theory")
+
 # Whoever sleeps in a box sleeps. With other prepositions that may fail, as in "looks after".
 LOCATIVES = _words("behind below beneath beside in inside near outside under within")
 SAME_IN_THE_PAST = _words(
@@ -163,6 +171,12 @@ COLLECTIVE = _words(
     """agree assemble collaborate collide compete congregate converge cooperate differ disagree disperse
     gather kiss marry meet merge scatter unite alike compatible equal identical numerous parallel similar
     band committee couple crowd duo family group pair team trio"""
+)
+# These say what the members of a group are to each other.
+RECIPROCAL = _words(
+    """acquainted allied connected divorced engaged married related separated adjacent close allies brothers
+    classmates colleagues cousins enemies friends lovers neighbors neighbours opposites partners relatives
+    rivals roommates siblings sisters spouses strangers teammates twins"""
 )
 # These are so with an object.
 COLLECTIVE_WITH_OBJECT = _words(
@@ -189,6 +203,17 @@ PEOPLE = _words(
     linguist logician manager mathematician mayor musician nurse painter passenger patient philosopher pilot
     player poet politician president professor pupil queen sailor scientist singer soldier student teacher
     thief tourist visitor voter waiter worker writer"""
+)
+# After a number these measure, and do not count: 60 kilos are not 50.
+UNITS = _words(
+    """cent centimeter centimetre day degree dollar euro foot gallon gram hour inch kilo kilogram kilometer
+    kilometre liter litre meter metre mile minute month ounce pound second time ton tonne week yard year"""
+)
+# At the start of a sentence these are no names.
+MASS_NOUNS = _words(
+    """air alcohol beer blood bread butter cheese coal coffee copper fire food fruit glass gold grass honey
+    ice iron juice lead life love meat metal milk money music oil oxygen paper plastic rain rice salt sand
+    silver smoke snow steel sugar tea time water wine wood wool"""
 )
 # These names are no one's.
 PLACES_AND_TIMES = _words(

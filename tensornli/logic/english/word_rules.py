@@ -8,13 +8,13 @@ from typing import Any, NamedTuple, TypeVar
 from tensornli.logic.english import word_classes
 from tensornli.logic.english.discourse import Discourse, Use
 from tensornli.logic.english.meanings import Applied, Noun, with_article
-from tensornli.logic.english.morphology import lemma_among
+from tensornli.logic.english.morphology import dictionary_entry, lemma_among
 from tensornli.logic.english.parsing import Phrase
 from tensornli.logic.english.tagging import Token, is_nationality
 from tensornli.logic.english.tense import PAST, PRESENT, PRESENT_OR_PAST, tense_of
-from tensornli.logic.english.vocabulary import NAME, PERSON, Entry
+from tensornli.logic.english.vocabulary import NAME, PERSON, Entry, words_by_name
 from tensornli.logic.formulas import Formula, Not, Word
-from tensornli.logic.lexicon import ADJECTIVE
+from tensornli.logic.lexicon import ADJECTIVE, NOUN
 from tensornli.logic.limits import check_time
 
 Rule = TypeVar("Rule", bound=Callable[..., Any])
@@ -34,7 +34,7 @@ class Place(NamedTuple):
         compared_with: The noun that an adjective stands before.
         object_of: The verb whose object it is in, if that object need not exist.
         is_existential: Whether its clause opens with "there is".
-        is_joint: Whether it is said of a group as a whole.
+        together: The group of which it is said as a whole, if there is one.
     """
 
     tense: str = PRESENT
@@ -43,7 +43,7 @@ class Place(NamedTuple):
     compared_with: str = ""
     object_of: str = ""
     is_existential: bool = False
-    is_joint: bool = False
+    together: str = ""
 
 
 def reads_its_own_parts(rule: Rule) -> Rule:
@@ -127,7 +127,7 @@ class WordRules:
             noun = place.compared_with if is_modifier else None
             self.discourse.uses.add(Use(entry, time, not place.may_be, is_given, noun))
         if category != NAME and entry != PERSON:
-            noun = self._compared_with(entry) if is_modifier else ""
+            noun = self._compared_with(entry) if is_modifier else "noun" * self._is_another_word(entry)
             entry = entry._replace(time=self._time(entry), compared_with=noun)
         return self.record(entry)
 
@@ -139,13 +139,13 @@ class WordRules:
     def _place_of(self, phrase: Phrase) -> Place:
         place = self.place
         if phrase.rule in _CLAUSES:
-            return Place(self.tense(phrase), object_of=place.object_of, is_joint=place.is_joint)
+            return Place(self.tense(phrase), object_of=place.object_of, together=place.together)
         if phrase.rule in ("there_is", "there_are_some"):
             return Place(self.tense(Phrase("", phrase.parts[1:])), is_existential=True)
         if phrase.rule == "object_relative":
             return Place(self.tense(Phrase("", phrase.parts[2:])), object_of=place.object_of)
         if phrase.rule in _NOUN_PHRASES:
-            return place._replace(aspect="", may_be=PRESENT, compared_with="", is_joint=False)
+            return place._replace(aspect="", may_be=PRESENT, compared_with="", together="")
         if phrase.rule == "passive" and place.may_be:  # A cat chased by a dog was chased.
             return place._replace(may_be=PAST)
         if phrase.rule in ("progressive", "present_participle"):
@@ -169,7 +169,7 @@ class WordRules:
             marks.append(f"in sentence {self.number}")
         if place.object_of:
             marks.append(f"as the object of {place.object_of}")
-        return " ".join(filter(None, [*marks, "together" * place.is_joint]))
+        return " ".join(filter(None, [*marks, place.together and f"of {place.together} together"]))
 
     def _compared_with(self, entry: Entry) -> str:
         """Names the noun to which an adjective is relative, if it stands with several."""
@@ -192,12 +192,32 @@ class WordRules:
         is_alike = self.assumes(f"{word!r} means the same {places}", "adjectives", granted=is_declared)
         return "" if is_alike else noun
 
+    def _is_another_word(self, entry: Entry) -> bool:
+        """Says whether a noun is kept apart from an adjective that is spelt alike, as "patient" must be."""
+        word, uses = entry.lemma, self.context.uses_of[entry.name]
+        if entry.category != NOUN or all(use.entry.category == NOUN for use in uses):
+            return False
+        is_same = (
+            "ADJ" not in dictionary_entry(word)
+            or word in word_classes.SAME_AS_NOUNS
+            or self._is_a_nationality(word)
+        )
+        is_declared = entry.name in words_by_name(self.context.lexicon)
+        return not is_same and not self.assumes(
+            f"to be {word} is to be {with_article(word)}", "links", granted=is_declared
+        )
+
+    def _is_a_nationality(self, word: str) -> bool:
+        is_capitalised = any(x.text.lower().startswith(word) and x.text.istitle() for x in self.tokens)
+        return is_capitalised and is_nationality(word)
+
     def _is_absolute(self, entry: Entry, nouns: set[str]) -> bool:
+        if any(" " in noun for noun in nouns):  # A red wine drinker is not red.
+            return False
         forms = {each for at, each in enumerate(self.words) if entry.lemma in (each, self.verb(at))}
         if forms & (word_classes.ABSOLUTE | word_classes.MATERIALS):
             return True
-        is_capitalised = any(x.text.lower() == entry.lemma and x.text.istitle() for x in self.tokens)
-        return is_capitalised and is_nationality(entry.lemma) and not nouns & word_classes.WITH_A_SUBJECT
+        return self._is_a_nationality(entry.lemma) and not nouns & word_classes.WITH_A_SUBJECT
 
 
 def negated_if(is_negated: bool, formula: Formula) -> Formula:
