@@ -171,3 +171,16 @@ def test_a_three_way_run_is_scored_on_two_labels(write, tmp_path):
     with pytest.warns(DataWarning, match="neutral and contradiction are merged into not_entailment"):
         reverse = tensornli.train(two, three, out=tmp_path / "reverse", progress=False, **SMALL)
     assert sorted(map(sum, reverse.results()["confusion"]["per_seed"][0])) == [2, 5]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "label"), [("numbers_2", "contradiction"), ("numbers_3", "0")])
+def test_a_stored_run_keeps_its_reading_of_numbers_and_premises(name, label, cli, tmp_path):
+    """Release 048912d made the first, with Hugging Face's order of labels and without the second premise."""
+    folder, path = shutil.copytree(STORED / name, tmp_path / "run"), STORED / "numbers.tsv"
+    run = tensornli.load_run(folder)
+    assert run.labels[0] == label and ("." in run.vocabulary.words) == (name == "numbers_3")
+    assert tensornli.evaluate(run, path)["confusion"] == run.results()["confusion"]
+    flags = [f"--{key}={value}" for key, value in (SMALL | {"model": "trnn"}).items()]
+    assert cli("train", f"--train={path}", f"--test={path}", f"--out={folder}", *flags).status == 0
+    assert (folder / "run.json").read_bytes() == (STORED / name / "run.json").read_bytes()

@@ -391,9 +391,7 @@ class _Rules(NounRules):
                 introduced.add(noun)
             elif noun in introduced and nominal == head:
                 cause = "it may refer back, as a pronoun does"
-            elif introduced and nominal == head and noun[1] in word_classes.ONE_EACH:
-                cause = "it may be another thing in each case"
-            elif any(
+            elif (introduced and nominal == head and noun[1] in word_classes.ONE_EACH) or any(
                 introduced or word not in ("a", "an", "some") for word in self._determiners_after(nominal)
             ):
                 cause = "it may be another thing in each case"
