@@ -38,7 +38,7 @@ GRANTS = {
     "persons": "a name is that of a person, and 'everyone' covers every noun",
     "distributive": "what is said of a group, or with two colours, is said of each",
     "links": "a word implies its other uses, as 'eats an apple' does 'eats'",
-    "few": "'few' is a small number, and no share",
+    "vague": "'few' is a small number and no share, and 'many' implies 'some'",
 }
 
 
@@ -53,7 +53,7 @@ class Conventions:
         some: Whether the word `some` is `inclusive`, or `exclusive` and means "some but not all".
         grant: For English, the doubtful assumptions to make, with commas between: any of `adjectives`,
             `compounds`, `objects`, `tense`, `unique`, `generic`, `specific`, `names`, `persons`,
-            `distributive`, `links` and `few`.
+            `distributive`, `links` and `vague`.
 
     Examples:
         >>> Conventions(some="exclusive").with_defaults(OF_ENGLISH)

@@ -69,7 +69,8 @@ def test_the_shared_traps():
             "distributive",
         ),
         ("Eve broke a vase. => Eve broke.", "entailment if 'to break X' implies 'to break'", "links"),
-        ("Few owls swim. => Few grey owls swim.", "entailment if 'few' is a small number", "few"),
+        ("Few owls swim. => Few grey owls swim.", "entailment if 'few' is a small number", "vague"),
+        ("Many owls hunt. => Some owl hunts.", "entailment if 'many' implies 'some'", "vague"),
     ],
 )
 def test_a_doubt_is_named_and_can_be_granted(text, reason, grant):

@@ -14,7 +14,7 @@ from tensornli.base.errors import excerpt
 from tensornli.logic.english.discourse import GENERIC_HYPOTHESIS, SCOPE, Assumption
 from tensornli.logic.english.readings import Question, Reading
 from tensornli.logic.formulas import Word, parts
-from tensornli.logic.limits import TooHard
+from tensornli.logic.limits import TooHard, check_time
 from tensornli.logic.nested.assumptions import fewest
 from tensornli.logic.nested.search import NO_WORLD
 from tensornli.logic.problem import WorldBuilder
@@ -93,7 +93,8 @@ def _decide_reading(reading: Reading, wanted: Collection[Case]) -> Verdict:
         try:
             if build := bold.world(case):
                 possible[case] = build
-            elif doubts and plain.world(case):
+            elif doubts and not plain.rules_out([case]):
+                check_time()
                 hanging.append(case)
                 continue
             left_open.remove(case)

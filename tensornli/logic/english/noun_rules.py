@@ -189,8 +189,11 @@ class NounRules(WordRules):
         is_exclusive = word == "some" and self.context.conventions.some == "exclusive"
         if is_exclusive and self.assumes("'some' implies not all"):
             return Quantifier(SOME_BUT_NOT_ALL)
-        if quantifier.says.vague == "few" and self.assumes("'few' is a small number, of any noun", "few"):
+        vague = quantifier.says.vague
+        if vague == "few" and self.assumes("'few' is a small number, of any noun", "vague"):
             return Quantifier(Determiner((), "few in number"))
+        if word in ("many", "several") and vague and self.assumes(f"{word!r} implies 'some'", "vague"):
+            return Quantifier(Determiner(SOME.bounds, vague))
         return quantifier
 
     def object_of(self, governor: str, phrase: Phrase) -> NounPhrase:

@@ -118,11 +118,12 @@ def _search(sentences: tuple[Formula, ...]) -> World | str | None:
         return world
     if prover.refutes(sentences, FIRST_EFFORT):
         return None
-    for kinds in _MORE_KINDS:
+    # Whether z3 finds a hard proof hangs on the order of the sentences, so it gets two.
+    for kinds, ordered in zip(_MORE_KINDS, (sentences, sentences[::-1]), strict=True):
         if world := finder.find(sentences, kinds, LAST_EFFORT):
             return world
-    if prover.refutes(sentences, LAST_EFFORT):
-        return None
+        if prover.refutes(ordered, LAST_EFFORT):
+            return None
     if is_flat(*sentences):
         with contextlib.suppress(TooHard):
             return _solve_exactly(conjunction(*sentences))
