@@ -121,6 +121,8 @@ class NounRules(WordRules):
         return noun._replace(formula=word, lemmas=(whole,))
 
     def either_noun(self, left: Noun, _or: int, right: Noun) -> Noun:
+        if len(right.text) == 1 and left.text[-2:-1] == " ":  # As in "blood type A or B".
+            raise InputError(f"reading stopped at {excerpt(right.text)}: words may be left out before it")
         return right._replace(formula=Connective("or", left.formula, right.formula), lemmas=())
 
     @reads_its_own_parts

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations, islice, product
 
-from tensornli.logic.english.vocabulary import Entry
+from tensornli.logic.english.vocabulary import PREPOSITION, Entry
 from tensornli.logic.formulas import Formula, Not, Word, in_case
 from tensornli.logic.lexicon import ADJECTIVE, NOUN, TRANSITIVE, VERB
 from tensornli.logic.limits import TooHard
@@ -22,12 +22,8 @@ _RELATIONS = {
     ONLY_SECOND: "{1!r} implies {0!r}",
     BOTH: "{0!r} excludes {1!r}",
 }
-_SORTS = {
-    NOUN: NOUN,
-    ADJECTIVE: NOUN,
-    VERB: VERB,
-    TRANSITIVE: TRANSITIVE,
-}  # Words of one sort may be related.
+# Words of one sort may be related.
+_SORTS = {NOUN: NOUN, ADJECTIVE: NOUN, VERB: VERB, TRANSITIVE: TRANSITIVE, PREPOSITION: TRANSITIVE}
 
 
 def missing_relations(pair: EnglishPair, label: str) -> str:
@@ -72,5 +68,5 @@ def _candidates(pair: EnglishPair, label: str) -> Iterator[dict[str, Formula]]:
 def _relations(one: Entry, other: Entry, label: str) -> Iterator[dict[str, Formula]]:
     """Exclusion comes first for a contradiction, and last otherwise."""
     for case in sorted(_RELATIONS, key=lambda case: (case == BOTH) != (label == CONTRADICTION)):
-        instance = has_an_instance(in_case(Word(one.name), Word(other.name), case), one.category)
+        instance = has_an_instance(in_case(Word(one.name), Word(other.name), case), _SORTS[one.category])
         yield {_RELATIONS[case].format(one.lemma, other.lemma): Not(instance)}
