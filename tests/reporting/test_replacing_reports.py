@@ -111,3 +111,10 @@ def test_reproduce_refuses_a_users_own_file_before_it_trains(refused, tmp_path, 
 def test_reproduce_holds_the_experiments_name(refused, tmp_path):
     with holding(tmp_path / "main" / "experiment.json"):
         assert "another process" in refused("reproduce", f"--out={tmp_path}")
+
+
+def test_a_stored_experiment_knows_its_study(refused, tmp_path):
+    shutil.copytree(GOLDEN / "data-0be27871", tmp_path / "data-0be27871")  # Its runs.
+    folder = shutil.copytree(GOLDEN / "experiment_with_study", tmp_path / "main")
+    assert "another study (./../../titles.toml)" in refused("reproduce", f"--out={tmp_path}")
+    assert (tensornli.report(folder).parent / "tables" / "эпохи.csv").is_file()

@@ -64,6 +64,7 @@ def test_leaks(cli, tmp_path):
     assert "hypothesis only" in cli("audit", train, test).out
 
 
+@pytest.mark.filterwarnings("ignore::tensornli.DataWarning")
 def test_a_label_that_the_hypothesis_gives_away_is_found():
     def rows(numbers):
         words = [("yes", "x") if n % 4 else ("no", "never") for n in numbers]
