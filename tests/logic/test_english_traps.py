@@ -13,8 +13,10 @@ import pytest
 from conftest import DATA
 
 from tensornli import Conventions, InputError, Oracle, relate
+from tensornli.distributional.grammar.english_types import entries_from_grammar
 from tensornli.logic import limits
-from tensornli.logic.lexicon import own_lexicon
+from tensornli.logic.bracketing import bracket_english
+from tensornli.logic.lexicon import no_lexicon, own_lexicon
 
 
 def ask(text, oracle=None):
@@ -39,6 +41,18 @@ def test_the_shared_traps():
     if not path.is_file():
         pytest.skip("needs cases/english_traps.tsv beside the published data sets")
     assert wrong_rows(path) == []
+
+
+def test_a_definite_with_a_choice_of_nouns_in_the_hypothesis():
+    assert ask("The duke or king sings. => The duke or king sings.")["label"] == "entailment"
+    assert ask("Ann sings. => This dog or cat sings.")["label"] == "neutral"
+    assert ask("A king sings. => The duke or king sings.")["hangs_on"] == ["unique"]
+
+
+def test_only_a_proof_refuses_what_may_not_be_literal():
+    assert "need not be so" in ask("A dog in the film barks. => A dog barks.")["undecided"]
+    assert bracket_english("A dog in the film barks.", no_lexicon()).words[2:5] == ("in", "the", "film")
+    assert entries_from_grammar("men kick the bucket")[1][0].lemma == "kick"
 
 
 @pytest.mark.parametrize(

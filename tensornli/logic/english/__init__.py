@@ -4,6 +4,7 @@ The way of a sentence:
 
 - `tagging` cuts text into sentences and tokens, and says which categories each token may have. It knows the
   `function_words` and the `determiners`, and asks `morphology` about all other words.
+- `literal` refuses the idioms, measures and rough numbers of an inference.
 - `parsing` finds the trees that `grammar.lark` allows, and keeps the likeliest.
 - `semantics`, `noun_rules` and `word_rules` give each tree its formula, by way of `meanings` and `tense`.
   `vocabulary` names its words, and `word_classes` lists those that behave unusually.

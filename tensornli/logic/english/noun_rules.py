@@ -234,7 +234,8 @@ class NounRules(WordRules):
         if self.context.conventions.restrictors == "all":
             self._assume_a_member(noun)
         self.presupposed[has_a_member(noun.formula)] = None
-        is_unique = noun.is_unique and (self.is_premise or noun.lemmas[-1] not in word_classes.ONE_AT_A_TIME)
+        may_be_a_title = not noun.lemmas or noun.lemmas[-1] in word_classes.ONE_AT_A_TIME
+        is_unique = noun.is_unique and (self.is_premise or not may_be_a_title)
         text = noun.text if "'" not in noun.text else f"thing that is {noun.text}"
         return self.discourse.referent(noun.formula, text, is_unique)
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from tensornli.base.errors import InputError
 from tensornli.logic.conventions import GRANTS, Conventions
 from tensornli.logic.english.discourse import Assumption, Context, Discourse, Use
+from tensornli.logic.english.literal import require_literal
 from tensornli.logic.english.morphology import lemmas
 from tensornli.logic.english.parsing import MOST_READINGS, Phrase, parse
 from tensornli.logic.english.semantics import Meaning, interpret
@@ -200,6 +201,7 @@ def _parse_side(side: str, words: Sequence[str], lexicon: Lexicon) -> list[_Pars
         place = f"{side} {number}: " if len(sentences) > 1 else f"{side}: "
         try:
             tokens = tag(sentence, lexicon)
+            require_literal(tokens)
             parsed.append(_Parsed(place, tokens, parse(tokens), side == "premise"))
         except InputError as error:
             raise InputError(f"{place}{error}") from None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise, product, takewhile
+from itertools import groupby, pairwise, takewhile
 from typing import NamedTuple
 
 from tensornli.base.errors import InputError, excerpt
@@ -68,34 +68,7 @@ def tag(sentence: Sequence[str], lexicon: Lexicon) -> list[Token]:
     words = _spelt_out(sentence)
     if "".join(words).isupper():
         words = [word.lower() for word in words]
-    _refuse_idioms([word.lower() for word in words])
     return list(_tokens(words, lexicon))
-
-
-def _refuse_idioms(words: Sequence[str]) -> None:
-    """Raises at words that may not mean together what they do apart."""
-    for start, length in product(range(len(words)), (2, 3, 4, 5)):
-        first, *others = run = words[start : start + length]
-        if len(run) < length:
-            continue
-        cause = ""
-        if any(
-            " ".join([x, *others]) in word_classes.PHRASAL_IDIOMS for x in (first, *lemmas(first, "VERB"))
-        ):
-            cause = "it may be an idiom"
-        elif first == "in" and others[:-1] in ([], ["a"], ["the"]) and others[-1] in word_classes.FICTIONS:
-            cause = "what holds there need not be so"
-        elif length == 2 and _is_a_number(others[0]) and first in function_words.HEDGES:
-            is_an_object = first == "to" and words[start - 1] != "up"
-            cause = "" if is_an_object else "it may be a rough number"
-        elif length == 2 and _is_a_number(first) and lemmas(others[0], "NOUN")[0] in word_classes.UNITS:
-            cause = "it is a measure, and no count"
-        if cause:
-            raise InputError(f"reading stopped at {excerpt(' '.join(run))}: {cause}")
-
-
-def _is_a_number(word: str) -> bool:
-    return word in NUMBERS or word[0].isdigit()
 
 
 def is_function_word(word: str) -> bool:
