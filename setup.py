@@ -7,9 +7,9 @@ from setuptools import find_packages, setup
 
 HERE = Path(__file__).parent
 (VERSION,) = re.findall(r'__version__ = "(.+)"', (HERE / "tensornli/__init__.py").read_text("utf-8"))
-PRETRAINED = ["torch>=2.6", "transformers>=4.50"]
+PRETRAINED = ["torch>=2.7", "transformers>=4.56", "sentencepiece", "protobuf"]
 # Under transformers 5, lm_eval 0.4.13 ties flan-t5's output layer to its embeddings, and so scores noise.
-HARNESS = [*PRETRAINED, "transformers<5", "accelerate", "lm_eval>=0.4.13"]
+HARNESS = [*PRETRAINED, "transformers<5", "accelerate", "lm_eval[api]>=0.4.13"]
 TEST = [
     "beartype>=0.19",
     "datasets>=3",
@@ -91,6 +91,9 @@ setup(
         ],
         "benchmark": ["dynet38", "gensim>=4.4", "torch==2.13.0"],
         "cuda": ["jax[cuda12]"],
+        "cuda13": [
+            "jax[cuda13]"
+        ],  # PyPI's torch brings CUDA 13, whose files and those of 12 overwrite each other.
         "tpu": ["jax[tpu]"],
     },
     entry_points={"console_scripts": ["tensornli = tensornli.cli.main:main"]},

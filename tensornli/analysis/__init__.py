@@ -5,7 +5,7 @@ Nothing here trains a network, draws or prints. Each function takes a `Run`, or 
 - `evaluation`, `prediction` and `explain`: scores on labelled data, and answers to single examples.
 - `probing`: whether a model follows a logical law. The probes themselves are in `tensornli.tasks`.
   `answering/` gets the answers of any model, and `probe_scores` scores them into `probe_results`.
-  In English, `english_scores` adds breakdowns, `resampling` intervals, and `law_grid` compares models.
+  `probe_findings` adds breakdowns and verdicts, `resampling` intervals, and `law_grid` compares models.
 - `interventions/`: why it follows a law, by swapping parts of its vectors and by editing its weights.
 - `node_vectors`, `geometry` and `negation`: the vectors of phrases, and how they are arranged.
 - `metrics` and `comparison`: a figure's summary over seeds, and the difference between two.

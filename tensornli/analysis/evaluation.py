@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 from jaxtyping import Bool, Float, Int
@@ -20,29 +20,18 @@ from tensornli.data.formats.labels import GUESSED_ORDER
 from tensornli.data.formats.options import Reading
 from tensornli.data.inference_labels import labels_to_score
 from tensornli.tasks.quantifier_sentences import labelling
-from tensornli.training.results import Confusions, FileAccuracy, SizeAccuracy, Summary, WorstError
+from tensornli.training.results import (
+    Confusions,
+    FileAccuracy,
+    RunDescription,
+    SizeAccuracy,
+    Summary,
+    WorstError,
+)
 from tensornli.training.run import Run
 
 _WORST_ERRORS = 12
 _MOST_SIZES = 16  # With more distinct sizes of tree than this, they are scored in bands.
-
-
-class RunDescription(TypedDict):
-    """What a result says of the run that it came from.
-
-    Attributes:
-        model: The model's name.
-        labelling: `published` or `sound`, if the training labels were one of those.
-        trees: `given`, or the rule that made the training trees. `None` if the model reads no trees.
-        seeds: All the seeds, in the order of every `per_seed`.
-        diverged: The seeds that diverged, which no figure includes.
-    """
-
-    model: str
-    labelling: str | None
-    trees: str | None
-    seeds: list[int]
-    diverged: list[int]
 
 
 class Evaluation(RunDescription):

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
-from itertools import combinations
+from itertools import combinations, product
 from typing import TypedDict
 
 from tensornli.analysis.answering.answers import Answers
 from tensornli.analysis.comparison import Difference
-from tensornli.analysis.english_scores import english_result
+from tensornli.analysis.probe_findings import probe_result
 from tensornli.analysis.probe_results import ProbeResult
-from tensornli.analysis.probe_scores import MAIN_SCORES, Scorer
+from tensornli.analysis.probe_scores import Scorer
 from tensornli.analysis.resampling import paired_difference
 from tensornli.base.corrections import correct_together
-from tensornli.tasks.english.law_table import EVERY_LAW
-from tensornli.tasks.english.probe import EnglishProbe
+from tensornli.tasks.law_table import EVERY_LAW
+from tensornli.tasks.probes import Probe
 
 
 class NamedDifference(Difference):
@@ -36,7 +36,8 @@ class GridModel(TypedDict):
 class LawGrid(TypedDict):
     """Each model's result on one probe, and the differences between every two.
 
-    Those are in the main scores of the whole probe, such as `probes/all/success`, and in `both` for each law.
+    Those are in the main scores of the whole probe, such as `probes/all/success`, and in `ranked` and `both`
+    for each law.
     """
 
     probe: str
@@ -44,29 +45,29 @@ class LawGrid(TypedDict):
     comparisons: list[NamedDifference]
 
 
-def law_grid(probe: EnglishProbe, answers: Mapping[str, Answers], runs: Collection[str]) -> LawGrid:
+def law_grid(probe: Probe, answers: Mapping[str, Answers], runs: Collection[str]) -> LawGrid:
     """Scores the answers of each named model. `runs` are the names of those that we trained."""
-    scorers = {name: Scorer(probe.pairs, each) for name, each in answers.items()}
+    scorers = {name: Scorer(probe, each) for name, each in answers.items()}
     comparisons = [
         each for names in combinations(scorers, 2) for each in _differences(probe, scorers, *names)
     ]
     correct_together(comparisons)
     title = probe.name if probe.laws[1:] else probe.laws[0]
     models = [
-        GridModel(name=name, trained_here=name in runs, result=english_result(title, scorer))
+        GridModel(name=name, trained_here=name in runs, result=probe_result(title, scorer))
         for name, scorer in scorers.items()
     ]
     return LawGrid(probe=probe.name, models=models, comparisons=comparisons)
 
 
 def _differences(
-    probe: EnglishProbe, scorers: Mapping[str, Scorer], row: str, versus: str
+    probe: Probe, scorers: Mapping[str, Scorer], row: str, versus: str
 ) -> Iterator[NamedDifference]:
     """Compares two models on the pairs that neither was trained on."""
     first, second, laws = scorers[row], scorers[versus], probe.laws
-    questions = [(EVERY_LAW if laws[1:] else laws[0], score) for score in MAIN_SCORES]
+    questions = [(EVERY_LAW if laws[1:] else laws[0], score) for score in first.main]
     if laws[1:]:
-        questions += [(law, "both" if first.main["both"][1].any() else "success") for law in laws]
+        questions += product(laws, ("ranked", "both") if first.sets else ("success",))
     for law, score in questions:
         (values, scored), (other_values, other_scored) = first.main[score], second.main[score]
         common = scored & other_scored & ((first.column("law") == law) | (law == EVERY_LAW))

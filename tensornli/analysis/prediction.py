@@ -9,7 +9,7 @@ import numpy as np
 from jaxtyping import Float
 from scipy import special
 
-from tensornli.analysis.evaluation import RunDescription, describe_run, unknown_words
+from tensornli.analysis.evaluation import describe_run, unknown_words
 from tensornli.analysis.explain import Explanation, explain
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError
@@ -26,6 +26,7 @@ from tensornli.logic.plain import read_sentence
 from tensornli.logic.relations import RELATIONS
 from tensornli.tasks.quantifier_sentences import is_compquant
 from tensornli.training.patching import apply_patches, encode_sites
+from tensornli.training.results import RunDescription
 from tensornli.training.run import Run
 from tensornli.trees.tree import Tree, parse_tree
 

@@ -4,18 +4,38 @@ from __future__ import annotations
 
 from typing import NotRequired, TypedDict, final
 
-from tensornli.analysis.evaluation import RunDescription
 from tensornli.tasks.english.baselines import ProbeBaselines
-from tensornli.training.results import Summary
+from tensornli.training.results import RunDescription, Summary
+
+LEAST_SANITY = 0.9  # A model that gets fewer of the sanity items right has no verdict on the laws.
 
 
 class MainScores(TypedDict):
-    """The three figures of `ProbeResult` for some of its pairs, and the number of those."""
+    """The main scores of some pairs. A summary is `None` if it has no pair to score.
+
+    Attributes:
+        pairs: How many of the law's pairs were scored.
+        sets: How many sets of a law pair and its control were. Probes on trees have none.
+        ranked: The share of the sets whose law pair has the higher probability of entailment. A tie is
+            a half.
+        both: The share of the sets whose law pair is called entailment, and whose control is
+            answered otherwise.
+        success: The share of the law's pairs predicted `<`, `>` or `=` or, in English, `entailment`.
+        control: The share of the control pairs predicted so, or left unanswered. Lower is better.
+        chance: What uniform guessing among the model's own labels gets on those four, and on `exact`.
+        answered: How many of the answers to the law's pairs and the controls were each label, in all seeds.
+        unanswered: How many were no label at all.
+    """
 
     pairs: int
+    sets: int
+    ranked: Summary | None
+    both: Summary | None
     success: Summary | None
     control: Summary | None
-    both: Summary | None
+    chance: dict[str, float]
+    answered: dict[str, int]
+    unanswered: int
 
 
 class AnsweredPair(TypedDict):
@@ -44,21 +64,16 @@ class AnsweredPair(TypedDict):
 
 
 @final
-class ProbeResult(RunDescription):
-    """A model's answers to a probe, beside the keys of `RunDescription`.
+class ProbeResult(MainScores, RunDescription):
+    """A model's answers to a probe, beside the keys of `MainScores` and `RunDescription`.
 
-    A summary is `None` if it has no pair to score. With the seven relations its interval is over the seeds.
-    In English it is over the templates too.
+    With the seven relations an interval is over the seeds. In English it is over the templates too.
 
     Attributes:
         probe: The probe's name, or its file.
-        pairs: How many of the law's pairs were scored.
         control_pairs: How many control pairs were scored.
-        success: The share of the law's pairs predicted `<`, `>` or `=` or, in English, `entailment`.
-        control: That share of the control pairs, whose right answer is `#` or `neutral`.
-        control_exact: The share of the control pairs given that answer.
-        both: In English, the share of the sets whose law pair and control are both right.
-        unanswered: How many answers were no label at all. They count as wrong.
+        control_exact: The share of the control pairs given their very label, which is `#` or `neutral`.
+        sanity: The share of the whole probe's sanity items that are rightly called entailment or not.
         entailment: The share of the law's pairs predicted `<`, `>` or `entailment`.
         equivalence: The share predicted `=`, if the model has that answer.
         exact: The share given the sound label.
@@ -72,7 +87,11 @@ class ProbeResult(RunDescription):
         trained_on: How many of the law's pairs the run was trained or validated on.
         control_trained_on: How many of the control pairs it was trained or validated on.
         trained_left_out: Whether those pairs were left out of the scores.
-        by: In English: under `pattern`, `depth` and `vocabulary`, the main scores for each value.
+        revision: For a pretrained model: its commit on the hub, or else a checksum of its weights.
+        verdict: In English: `told apart` from the control, `only unmatched`, `not shown` or `reversed`.
+            It is `None` without sets, or if the model fails the sanity items.
+        by: In English: the main scores for each `pattern`, `form`, `depth` and `vocabulary`, and under
+            `words` for the sets whose pairs are `matched` in length, shared words and negations.
         baselines: In English: how well the law's pairs can be told from the controls without logic.
         failures: In English: the worst wrong answers.
         probes: If it has several laws, the result for each.
@@ -80,13 +99,9 @@ class ProbeResult(RunDescription):
     """
 
     probe: str
-    pairs: int
     control_pairs: int
-    success: Summary
-    control: Summary | None
     control_exact: Summary | None
-    both: Summary | None
-    unanswered: int
+    sanity: Summary | None
     entailment: Summary
     equivalence: Summary | None
     exact: Summary
@@ -100,6 +115,8 @@ class ProbeResult(RunDescription):
     trained_on: int
     control_trained_on: int
     trained_left_out: bool
+    revision: str | None
+    verdict: NotRequired[str | None]
     by: NotRequired[dict[str, dict[str, MainScores]]]
     baselines: NotRequired[ProbeBaselines]
     failures: NotRequired[list[AnsweredPair]]

@@ -28,7 +28,9 @@ from tensornli.data.example_files import Source
 from tensornli.data.examples import Dataset
 from tensornli.logic.relations import RELATIONS
 from tensornli.tasks.languages import QUANTIFIERS
-from tensornli.tasks.probes import PROBES
+from tensornli.tasks.law_table import TREE_LAWS
+from tensornli.tasks.laws.building import tree_probe
+from tensornli.tasks.probes import LAW
 from tensornli.training.results import Summary
 from tensornli.training.run import Run
 
@@ -92,7 +94,7 @@ def add_every_probe(records: SeedRecords, run: Run) -> None:
     """Adds `probes/NAME/success`, `exact` and `control`, for each named probe that the run can take."""
     if run.arity != 2 or run.diverged == run.seeds:
         return
-    for name in PROBES:
+    for name in TREE_LAWS:
         with suppress(InputError):  # The run lacks the probe's words or labels.
             found = probe(run, name)
             scores = {"success": found["success"], "exact": found["exact"], "control": found["control"]}
@@ -154,11 +156,11 @@ def takes_de_morgan(run: Run) -> bool:
 
 def pattern_logits(run: Run) -> dict[int, dict[str, Float[np.ndarray, "pairs 7"]]]:
     """Computes each seed's logits on the pairs of each De Morgan pattern (thesis Figure 6.1)."""
-    test = PROBES["de_morgan"](QUANTIFIERS)
-    patterns = np.array(test.patterns)
+    test = tree_probe("de_morgan", QUANTIFIERS)
+    patterns = np.array([pair.pattern for pair in test.of_kind(LAW)])
     return {
-        seed: {pattern: logits[patterns == pattern] for pattern in dict.fromkeys(test.patterns)}
-        for seed, logits in run.logits(run.network.respell(test.pairs)).items()
+        seed: {pattern: logits[patterns == pattern] for pattern in dict.fromkeys(patterns.tolist())}
+        for seed, logits in run.logits(run.network.respell(test.examples())).items()
     }
 
 

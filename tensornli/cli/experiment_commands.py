@@ -106,15 +106,13 @@ def _compare(given: SimpleNamespace) -> RunComparison:
     from tensornli.experiments.compare_runs import compare_runs
 
     folders = [Path(os.path.expanduser(each)) for each in given.arguments]  # noqa: PTH111
+    reading = {name: getattr(given, name) for name in ("label_names", "label_column", "id_column", "filter")}
     outside: list[tensornli.Pretrained | tensornli.Predictions] = [
         *(
             tensornli.Pretrained(each, label_names=given.label_names)
             for each in files(given.pretrained or "")
         ),
-        *(
-            tensornli.Predictions(each, label_names=given.label_names)
-            for each in files(given.predictions or "")
-        ),
+        *(tensornli.Predictions(each, **reading) for each in files(given.predictions or "")),
     ]
     if len(folders) < 2 and not outside:
         raise InputError(f"compare takes two runs or more, or outside models; for example: {COMPARE.example}")
@@ -133,13 +131,13 @@ def _compare(given: SimpleNamespace) -> RunComparison:
 
 def _show_compare(result: RunComparison) -> str:
     from tensornli.experiments.compare_runs import overview_of
-    from tensornli.reporting.law_grid_items import grid_table, overall_differences
+    from tensornli.reporting.law_tables import overall_differences, terminal_tables
     from tensornli.reporting.result_tables import main_tables
     from tensornli.reporting.results import MeasuredRow
     from tensornli.reporting.training_chapter import P_NOTE
 
     if grid := result.get("grid"):
-        tables, notes = [grid_table(grid)], result["notes"]
+        tables, notes = terminal_tables(grid), result["notes"]
         tables += [overall_differences(grid)] if grid["comparisons"] else []
     else:
         accuracy, *_, differences = main_tables(
@@ -203,6 +201,8 @@ COMPARE = Command(
         flags.PRETRAINED._replace(help="Hugging Face inference classifiers, between commas."),
         flags.PREDICTIONS._replace(help="Files of answers to --probe, between commas."),
         Flag("label_names", str, "What the labels of those models mean, as for probe.", ""),
+        Flag("label_column", str, "With --predictions: the column of the answers, or a dotted path."),
+        *flags.ANSWER_COLUMNS,
         Flag("test", str, "Score the runs on this data. Default: their stored test scores.", hint="FILE"),
         Flag("probe", str, "Names or files of probes, between commas. Default: all that they can take."),
         Flag("out", str, "The report's folder. Default: A_vs_B, beside the first run.", hint="DIR"),

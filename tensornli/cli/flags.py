@@ -44,9 +44,13 @@ CONVENTIONS = (
 )
 PRETRAINED = Flag("pretrained", str, "A Hugging Face inference classifier: its name or folder.", hint="DIR")
 PREDICTIONS = Flag("predictions", str, "Answers to an exported probe, or lm_eval's samples.", hint="FILE")
+ANSWER_COLUMNS = (
+    Flag("id_column", str, "With --predictions: the column of the ids, or a dotted path such as request.id."),
+    Flag("filter", str, "With lm_eval's samples: the filter to read, if it logged several."),
+)
 SAMPLING = (
     SEED._replace(help="In English: chooses the sample."),
-    Flag("max_pairs", int, "In English: how many pairs, with the controls. Default: 96 for each law."),
+    Flag("max_pairs", int, "In English: how many pairs, besides 24 sanity items. Default: 96 for each law."),
     Flag("vocabulary", str, "In English: ordinary, nonsense or implausible. Default: all three."),
 )
 HOSTS = (

@@ -57,8 +57,9 @@ _IN_ORDER_OF_HELP: tuple[Command[Any], ...] = (
     model_commands.CHECK_DEVICE,
 )
 COMMANDS = {command.name: command for command in _IN_ORDER_OF_HELP}
-# These compile programs, so they want JAX's cache. A command that starts a study turns it on itself.
-_COMPILING = {"evaluate", "predict", "probe", "intervene", "compare", "report", "gradcheck", "check_model"}
+# These compile programs, so they want JAX's cache. A command that starts a study turns it on itself,
+# and so does `probe`, which needs no JAX for an outside model.
+_COMPILING = {"evaluate", "predict", "intervene", "compare", "report", "gradcheck", "check_model"}
 _RESUMABLE = {"train", "sweep", "reproduce", "parse", "probe", "compare"}
 _HELP = {"--help", "-h", "-help", "--helpfull", "--helpshort"}
 # At Python's usual 700, seconds go to searching the objects of JAX, SciPy and matplotlib for garbage.

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, TypedDict, cast, final
+from typing import TYPE_CHECKING, Any
 
 import tensornli
 from tensornli.base.errors import InputError
@@ -16,34 +15,25 @@ from tensornli.cli import flags
 from tensornli.cli.command import Command, Flag
 from tensornli.cli.result_text import by_seed, interval, named_label, show_table, trained_as
 from tensornli.cli.terminal_text import table
-from tensornli.tasks.english.law_table import EVERY_LAW, LAWS
-from tensornli.tasks.probes import PROBES
+from tensornli.logic.relations import RELATIONS
+from tensornli.tasks.law_table import LAWS
 
-if TYPE_CHECKING:  # These load JAX.
+if TYPE_CHECKING:  # These are slow to load.
+    from tensornli.analysis.answering.models import AnyModel
     from tensornli.analysis.probe_results import AnsweredPair, ProbeResult
     from tensornli.tasks.english.export import ExportedProbe
     from tensornli.training.results import Summary
 
 _PROBE_LEGEND = (
     "Success: the share of the probe predicted <, > or =. Control: that share of independent look-alikes.\n"
-    "Exact: the share given the sound label. Consistent: that share where a rule's premises were right."
+    "Exact: the share given the sound label. Consistent: that share where a rule's premises were right.\n"
+    "Guessing gets 42.9% on success and on the control, and 14.3% on exact."
 )
-_ENGLISH_LEGEND = (
-    "Success: law pairs called entailment. Control: neutral look-alikes called so; lower is better. "
-    "Both right: a pair and its control. In brackets: the 95% interval. Hypothesis, words and phrases are "
-    "baselines that use no logic, where chance is 50."
-)
+_SHORTCUT_LEGEND = "E/N/C counts the answers. Shortcut: the best of three baselines that use no logic."
 _LINE_WIDTH, _FAILURES_SHOWN = 110, 3
 
 
-@final
-class AllProbes(TypedDict):
-    """What `probe --probe=all` gives for a run on the seven relations."""
-
-    probes: list[ProbeResult]
-
-
-def _probe(given: SimpleNamespace) -> ProbeResult | AllProbes | ExportedProbe:
+def _probe(given: SimpleNamespace) -> ProbeResult | ExportedProbe:
     models = [f"--{name}" for name in ("run", "pretrained", "predictions") if getattr(given, name)]
     exports = [f"--{name}" for name in ("export", "lm_eval") if getattr(given, name)]
     chosen = exports if exports and models == ["--run"] else [*models, *exports]
@@ -52,53 +42,51 @@ def _probe(given: SimpleNamespace) -> ProbeResult | AllProbes | ExportedProbe:
         raise InputError(
             f"probe needs --run=DIR, --pretrained, --predictions, --export or --lm_eval, {advice}"
         )
+    if (given.id_column or given.filter) and not given.predictions:
+        raise InputError("--id_column and --filter are for --predictions")
     return _export(given) if exports else _score(given)
 
 
+def _load_run(folder: str) -> tensornli.Run:
+    from tensornli.training.jax_settings import configure_jax
+
+    configure_jax()
+    return tensornli.load_run(folder)
+
+
 def _export(given: SimpleNamespace) -> ExportedProbe:
+    from tensornli.analysis.answering.models import as_model
     from tensornli.data.formats.options import Reading
     from tensornli.tasks.english.export import write_probe
 
-    sampling = flags.sampling(given)
-    if given.run:
-        from tensornli.analysis.answering.models import sampling_for
-        from tensornli.analysis.answering.runs import require_english
-
-        require_english(run := tensornli.load_run(given.run))
-        sampling = sampling_for([run], sampling)
+    subjects = [as_model(_load_run(given.run)).subject] if given.run else []
     out, reading = Path(given.export or given.lm_eval), Reading.of(**flags.options(given))
-    return write_probe(given.probe, out, bool(given.lm_eval), sampling, reading, given.overwrite)
+    return write_probe(
+        given.probe, out, bool(given.lm_eval), flags.sampling(given), reading, given.overwrite, subjects
+    )
 
 
-def _score(given: SimpleNamespace) -> ProbeResult | AllProbes:
-    from tensornli.analysis.answering.runs import takes_english
-
+def _score(given: SimpleNamespace) -> ProbeResult:
     options: dict[str, Any] = flags.options(given)
-    model: Any
+    model: AnyModel
     if given.run:
-        model = tensornli.load_run(given.run)
+        model = _load_run(given.run)
     elif given.pretrained:
-        model = tensornli.Pretrained(given.pretrained, None, options.pop("label_names", ""), not given.quiet)
-    else:  # The flags for reading are then those of the predictions.
-        model, options = tensornli.Predictions(given.predictions, **options), {}
-    sampling = flags.sampling(given)
-    options |= {"seed": given.seed, "max_pairs": given.max_pairs, "vocabulary": given.vocabulary}
-    options["every_pair"] = given.every_pair
-    if not given.run or takes_english(model.labels):
-        return tensornli.probe(model, given.probe, lexicon=sampling.lexicon, **options)
-    if given.probe == EVERY_LAW:
-        from tqdm import tqdm  # Slow to load, for the commands that answer at once.
-
-        names = tqdm(PROBES, unit="probe", disable=given.quiet)
-        return AllProbes(probes=[tensornli.probe(model, name, **options) for name in names])
+        model = tensornli.Pretrained(given.pretrained, None, given.label_names or "", not given.quiet)
+    else:  # The flags for reading are then those of the predictions, but both files may number their labels.
+        model = tensornli.Predictions(
+            given.predictions, id_column=given.id_column, filter=given.filter, **options
+        )
+        options = {"label_names": given.label_names}
+    options |= {name: getattr(given, name) for name in ("seed", "max_pairs", "vocabulary", "every_pair")}
     return tensornli.probe(model, given.probe, flags.oracle(given), **options)
 
 
-def _show_probe(result: ProbeResult | AllProbes | ExportedProbe) -> str:
+def _show_probe(result: ProbeResult | ExportedProbe) -> str:
     if "path" in result:
         return _show_export(result)
     if "by" in result:
-        return _show_english(cast("ProbeResult", result))
+        return _show_english(result)
     if "probes" in result:
         return _show_all_probes(result["probes"])
     return _show_trees(result)
@@ -106,7 +94,7 @@ def _show_probe(result: ProbeResult | AllProbes | ExportedProbe) -> str:
 
 def _show_export(result: ExportedProbe) -> str:
     tasks = f". The tasks beside it are {' and '.join(result['tasks'])}." if "tasks" in result else ""
-    return f"{result['path']}: {_counts(result)}{tasks}"
+    return f"{result['path']}: {_counts(result)}, with {plural(result['sanity_pairs'], 'sanity item')}{tasks}"
 
 
 def _counts(result: ProbeResult | ExportedProbe) -> str:
@@ -114,17 +102,14 @@ def _counts(result: ProbeResult | ExportedProbe) -> str:
 
 
 def _show_english(result: ProbeResult) -> str:
-    from tensornli.reporting.law_grid_items import breakdown_table, laws_table
+    from tensornli.reporting.law_tables import NOTES, breakdown_table, laws_table, sanity_line
 
     heading = f"{trained_as(result)}: {_counts(result)}"
     if seen := result["trained_on"] + result["control_trained_on"]:
         heading += f", without {seen:,} seen in training"
-    if result["unanswered"]:
-        heading += f"; no label in {plural(result['unanswered'], 'answer')}"
-    fields = ("depth", "vocabulary") if "probes" in result else ("pattern", "depth", "vocabulary")
-    tables = [replace(laws_table(result), title=heading), breakdown_table(result, fields, "In parts")]
+    tables = [laws_table(result, f"{heading}; {sanity_line(result)}"), breakdown_table(result, "In parts")]
     failures = map(_show_failure, result["failures"][:_FAILURES_SHOWN])
-    legend = textwrap.fill(_ENGLISH_LEGEND, _LINE_WIDTH)
+    legend = textwrap.fill(" ".join([*NOTES, _SHORTCUT_LEGEND]), _LINE_WIDTH)
     return "\n\n".join([*(show_table(each) for each in tables if each.rows), *failures, legend])
 
 
@@ -150,12 +135,27 @@ def _show_trees(result: ProbeResult) -> str:
 
 
 def _show_all_probes(results: Sequence[ProbeResult]) -> str:
-    header = ["probe", "pairs", *(f"{name} %" for name in _probe_columns(results[0]))]
+    header = [
+        "probe",
+        "pairs",
+        *(f"{name} %" for name in _probe_columns(results[0])),
+        f"{' '.join(RELATIONS)} %",
+    ]
     rows = [
-        [result["probe"], f"{result['pairs']:,}", *_intervals(*_probe_columns(result).values())]
+        [
+            result["probe"],
+            f"{result['pairs']:,}",
+            *_intervals(*_probe_columns(result).values()),
+            _answered(result),
+        ]
         for result in results
     ]
     return "\n\n".join([trained_as(results[0]), table(header, rows), _PROBE_LEGEND])
+
+
+def _answered(result: ProbeResult) -> str:
+    total = sum(result["answered"].values())
+    return " ".join(f"{100 * count / total:.0f}" for count in result["answered"].values())
 
 
 def _probe_columns(result: ProbeResult) -> dict[str, Summary | None]:
@@ -191,6 +191,10 @@ def _intervals(*summaries: Summary | None) -> list[str]:
     return [interval(summary, digits=1) for summary in summaries]
 
 
+def _laws(on_trees: bool) -> str:
+    return ", ".join(f"{name} ({law.about})" for name, law in LAWS.items() if bool(law.trees) == on_trees)
+
+
 PROBE = Command(
     "probe",
     "Test whether a model follows a logical law, against a control; or export the test.",
@@ -201,11 +205,11 @@ PROBE = Command(
         flags.RUN._replace(required=False),
         flags.PRETRAINED,
         flags.PREDICTIONS,
+        *flags.ANSWER_COLUMNS,
         Flag(
             "probe",
             str,
-            f"{', '.join(PROBES)}; in English also {', '.join(x for x in LAWS if x not in PROBES)}; "
-            "all; or a file of pairs.",
+            f"{_laws(on_trees=True)}; in English also {_laws(on_trees=False)}; all; or a file of pairs.",
             "de_morgan",
         ),
         Flag("export", str, "Write the probe in English, as JSON Lines.", hint="FILE", is_output=True),

@@ -9,11 +9,11 @@ from tensornli.cli.terminal_text import percent, table
 from tensornli.logic.relations import SHORTHAND
 
 if TYPE_CHECKING:  # Some of these load JAX.
-    from tensornli.analysis.evaluation import Evaluation, RunDescription
+    from tensornli.analysis.evaluation import Evaluation
     from tensornli.data.word_vectors import Coverage
     from tensornli.reporting.table_formats import Table
     from tensornli.tasks.baselines import Baselines
-    from tensornli.training.results import RunResults, Summary
+    from tensornli.training.results import RunDescription, RunResults, Summary
 
 
 def interval(summary: Summary | None, digits: int = 2) -> str:

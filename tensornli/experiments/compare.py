@@ -6,9 +6,8 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any, overload
 
+from tensornli.analysis.answering.answers import Model
 from tensornli.analysis.answering.models import AnyModel
-from tensornli.analysis.answering.predictions import Predictions
-from tensornli.analysis.answering.pretrained import Pretrained
 from tensornli.analysis.comparison import Difference, difference
 from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError
@@ -93,7 +92,7 @@ def compare(
         (0.6, [0.37, 0.83], 0.1)
     """
     given: list[Any] = [first, second, *more]
-    if all(isinstance(x, Run | Pretrained | Predictions | str | os.PathLike) or callable(x) for x in given):
+    if all(isinstance(x, Run | Model | str | os.PathLike) or callable(x) for x in given):
         return compare_runs(
             given, test, probes, out, overwrite, Sampling.of(seed, max_pairs, vocabulary, lexicon)
         )

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import NotRequired, TypedDict
 
 from tensornli.analysis import seed_records
-from tensornli.analysis.answering.models import AnyModel, OutsideModel, as_model, ask, sampling_for
-from tensornli.analysis.answering.runs import require_english, takes_english
+from tensornli.analysis.answering.answers import Model
+from tensornli.analysis.answering.models import AnyModel, as_model
+from tensornli.analysis.answering.runs import RunModel
 from tensornli.analysis.law_grid import LawGrid, NamedDifference, law_grid
 from tensornli.analysis.seed_records import SeedRecords, summarise_records
 from tensornli.base.errors import DataWarning, InputError
@@ -27,10 +28,8 @@ from tensornli.reporting.law_grid_items import grid_notes
 from tensornli.reporting.report import check_page, write_report
 from tensornli.reporting.results import MeasuredRow, RowResult, SeedRun, TrainingOverview, describe_row
 from tensornli.tasks.english.drawing import Sampling
-from tensornli.tasks.english.law_table import EVERY_LAW
-from tensornli.tasks.english.lookup import find_english_probes
-from tensornli.tasks.probe_lookup import UnsuitableProbeError, find_probe
-from tensornli.tasks.probes import PROBES
+from tensornli.tasks.law_table import EVERY_LAW, TREE_LAWS
+from tensornli.tasks.probe_lookup import UnsuitableProbeError, as_trees, find_probes, in_english
 from tensornli.training.run import Run, load_run
 
 
@@ -63,19 +62,24 @@ def compare_runs(
     sampling: Sampling,
 ) -> RunComparison:
     """Does what `compare` does for models, and takes the same arguments."""
-    opened = [load_run(each) if isinstance(each, str | os.PathLike) else as_model(each) for each in sources]
+    opened = [as_model(load_run(each) if isinstance(each, str | os.PathLike) else each) for each in sources]
     models = dict(zip(_names(opened), opened, strict=True))
-    runs = {name: model for name, model in models.items() if isinstance(model, Run)}
+    runs = {name: model.run for name, model in models.items() if isinstance(model, RunModel)}
     if out is not None:
         _check_folder(Path(out), overwrite)
     asked = [probes] if isinstance(probes, str | os.PathLike) else probes
-    in_english = _goes_in_english(opened, asked)
-    if not in_english and sampling != Sampling():
+    subjects = [model.subject for model in opened]
+    # Runs on natural language alone get the probes only if some are asked for.
+    by_default = len(runs) < len(models) or (asked is None and all(run.lexicon for run in runs.values()))
+    together = None
+    if in_english(*subjects) and (asked or by_default):
+        together = find_probes([EVERY_LAW] if asked is None else asked, subjects, sampling)
+    elif sampling != Sampling():
         raise InputError("a seed, max_pairs, a vocabulary and a lexicon are for probes in English")
-    chosen = {} if in_english else _find_probes(list(runs.values()), asked)
+    chosen = {} if together else _find_probes(list(runs.values()), asked)
     rows = [_measure(name, run, test, chosen) for name, run in runs.items()]
     _, differences = judge([], every_comparison(rows, key_measures(chosen)), rows, {})
-    if not differences and not in_english:
+    if not differences and not together:
         raise InputError("these runs have neither a test score nor a probe in common; pass --test=FILE")
 
     notes = list(_caveats(runs, rows, test))
@@ -92,18 +96,17 @@ def compare_runs(
         notes=[*notes, PROBE_NOTE] if chosen else notes,
         report=None,
     )
-    if in_english:
-        probe = find_english_probes([EVERY_LAW] if asked is None else asked, sampling_for(opened, sampling))
+    if together:
         grid = result["grid"] = law_grid(
-            probe, {name: ask(each, probe) for name, each in models.items()}, runs
+            together, {x: each.answer(together) for x, each in models.items()}, runs
         )
-        result["probes"] = probe.laws
+        result["probes"] = together.laws
         result["comparisons"] += grid["comparisons"]
         result["notes"] += grid_notes(grid)
     if out is not None:
         command = (
             _command(list(runs.values()), test, asked, out)
-            if runs == models and sampling == Sampling()
+            if len(runs) == len(models) and sampling == Sampling()
             else ""
         )
         chapter = ComparisonChapter(overview_of(result, command), rows, runs)
@@ -137,28 +140,18 @@ def overview_of(result: RunComparison, command: str = "") -> TrainingOverview:
     return overview
 
 
-def _goes_in_english(models: Sequence[Run | OutsideModel], asked: Sequence[str] | None) -> bool:
-    """Runs on natural language get the probes in English only if some are asked for."""
-    runs = [model for model in models if isinstance(model, Run)]
-    if len(runs) < len(models):
-        for run in runs:
-            require_english(run)
-        return True
-    return all(takes_english(run.labels) and (bool(asked) or (asked is None and run.lexicon)) for run in runs)
-
-
-def _names(models: Sequence[Run | OutsideModel]) -> list[str]:
+def _names(models: Sequence[Model]) -> list[str]:
     """Names each run by as much of its folder's path as sets it apart."""
 
     def folder(run: Run) -> Path:
         return Path(os.path.abspath(run.folder))  # noqa: PTH100 (follows no link)
 
-    parents = [folder(each).parent for each in models if isinstance(each, Run)]
+    parents = [folder(each.run).parent for each in models if isinstance(each, RunModel)]
     names: list[str] = []
     for number, model in enumerate(models, 1):
-        if isinstance(model, Run):
-            name = folder(model).relative_to(os.path.commonpath(parents)).as_posix()
-            name += ", edited" if model.edited else ""
+        if isinstance(model, RunModel):
+            name = folder(model.run).relative_to(os.path.commonpath(parents)).as_posix()
+            name += ", edited" if model.run.edited else ""
         else:
             name = model.name
         names.append(f"{name} ({number})" if name in names else name)
@@ -177,13 +170,13 @@ def _find_probes(runs: Sequence[Run], asked: Sequence[str] | None) -> dict[str, 
     """Gives each probe by its name. Only one that the user named must suit the runs."""
     takes_all = asked is None or list(asked) == ["all"]
     probes: dict[str, str] = {}
-    for source in PROBES if asked is None or takes_all else map(os.fspath, asked):
-        name = source if source in PROBES else Path(source).stem
-        if source not in PROBES and name in (*PROBES, *probes):
+    for source in TREE_LAWS if asked is None or takes_all else map(os.fspath, asked):
+        name = source if source in TREE_LAWS else Path(source).stem
+        if source not in TREE_LAWS and name in (*TREE_LAWS, *probes):
             raise InputError(f"another probe is called {name!r} too; rename {source}")
         try:
             for run in runs:
-                find_probe(source, run.labels, run.vocabulary, str(run.folder), lexicon=run.lexicon)
+                as_trees(source, RunModel(run).subject)
             probes[name] = source
         except UnsuitableProbeError:
             if not takes_all:

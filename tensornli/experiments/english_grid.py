@@ -8,21 +8,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from tensornli.analysis.answering.answers import Answers
-from tensornli.analysis.answering.models import OutsideModel, within_own_words
+from tensornli.analysis.answering.answers import Answers, Model
 from tensornli.analysis.answering.predictions import Predictions
 from tensornli.analysis.answering.pretrained import Pretrained
-from tensornli.analysis.answering.runs import answer_english
+from tensornli.analysis.answering.runs import RunModel
 from tensornli.analysis.law_grid import LawGrid, law_grid
 from tensornli.base.errors import InputError
-from tensornli.data.vocabulary import Vocabulary
 from tensornli.experiments.runner import TrainedRun
 from tensornli.experiments.schema import OutsideTable, TrainingStudy
 from tensornli.experiments.study_file import StudyFile
-from tensornli.logic.lexicon import Lexicon
 from tensornli.tasks.english.drawing import Sampling
-from tensornli.tasks.english.law_table import EVERY_LAW
-from tensornli.tasks.english.lookup import find_english_probes, is_named
+from tensornli.tasks.law_table import EVERY_LAW
+from tensornli.tasks.probe_lookup import Subject, find_probes, is_named
 
 
 class EnglishGrid:
@@ -31,36 +28,32 @@ class EnglishGrid:
     Args:
         study: The study.
         file: Where it was written.
-        rows: For each row that takes English, the lexicon of its data, if any, and its words.
-        progress: Whether a pretrained model shows its progress.
+        rows: The rows that take English.
+        outside: What `open_outside` gave.
     """
 
     def __init__(
-        self,
-        study: TrainingStudy,
-        file: StudyFile,
-        rows: Mapping[str, tuple[Lexicon | None, Vocabulary]],
-        progress: bool,
+        self, study: TrainingStudy, file: StudyFile, rows: Mapping[str, Subject], outside: Mapping[str, Model]
     ) -> None:
-        self.rows, self._answers = list(rows), dict[str, Answers]()
+        self.rows, self._outside, self._answers = list(rows), outside, dict[str, Answers]()
         with file.at("vocabulary"):
             sampling = Sampling(study.probe_seed, study.max_pairs, study.vocabulary)
         with file.at("probes"):
             sources = [each if is_named(each) else file.locate(each) for each in study.probes or [EVERY_LAW]]
-            self._probe = find_english_probes(sources, within_own_words(sampling, list(rows.values())))
-        self._outside: dict[str, OutsideModel] = {}
-        for name, table in study.outside.items():
+            self._probe = find_probes(
+                sources, [*rows.values(), *(x.subject for x in outside.values())], sampling
+            )
+        for name, model in outside.items():
             with file.at("outside", name):
                 if name in rows:
                     raise InputError("a row has that name too")
-                self._outside[name] = model = _open(name, table, file, progress)
                 if isinstance(model, Predictions):
                     model.answer(self._probe)  # So that a missing id is found before any training.
 
     def add_row(self, name: str, trained: Sequence[TrainedRun]) -> None:
         """Asks the seeds that a row uses, on all its folds."""
         parts = [
-            (answer_english(run, self._probe), seeds)
+            (RunModel(run).answer(self._probe), seeds)
             for _, run, seeds in trained
             if run.diverged != run.seeds
         ]
@@ -86,7 +79,16 @@ class EnglishGrid:
         return law_grid(self._probe, answers, self.rows) if answers else None
 
 
-def _open(name: str, table: OutsideTable, file: StudyFile, progress: bool) -> OutsideModel:
+def open_outside(study: TrainingStudy, file: StudyFile, progress: bool) -> dict[str, Model]:
+    """Opens the outside models. Do so before JAX starts, so that it leaves the GPU's memory to PyTorch."""
+    models = {}
+    for name, table in study.outside.items():
+        with file.at("outside", name):
+            models[name] = _open(name, table, file, progress)
+    return models
+
+
+def _open(name: str, table: OutsideTable, file: StudyFile, progress: bool) -> Model:
     if bool(table.pretrained) == bool(table.predictions):
         raise InputError("needs either `pretrained` or `predictions`")
     if table.pretrained:
@@ -96,4 +98,5 @@ def _open(name: str, table: OutsideTable, file: StudyFile, progress: bool) -> Ou
     found = sorted(glob.glob(glob.escape(str(path)).replace("[*]", "*")))  # noqa: PTH207 (it may be absolute)
     if len(found) > 1:
         raise InputError(f"{path}: stands for several files, such as {found[0]} and {found[1]}")
-    return Predictions(found[0] if found else path, name, label_names=table.label_names)
+    options = table.model_dump(include={"label_names", "id_column", "label_column", "filter"})
+    return Predictions(found[0] if found else path, name, **options)

@@ -10,8 +10,6 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypedDict
 
 from tensornli.base.errors import DivergenceError
-from tensornli.data.data_lexicon import lexicon_of
-from tensornli.data.vocabulary import Vocabulary
 from tensornli.data.word_vectors import WordVectors
 from tensornli.experiments import tuning
 from tensornli.experiments.options import Options
@@ -24,7 +22,7 @@ from tensornli.experiments.workflow import check_training, sweep, train
 from tensornli.reporting.results import Trial
 from tensornli.settings.config import Config
 from tensornli.settings.recipes import configure, resolve_config
-from tensornli.tasks.probe_lookup import UnsuitableProbeError, find_probe
+from tensornli.tasks.probe_lookup import Subject, UnsuitableProbeError, as_trees
 from tensornli.training import hosts
 from tensornli.training.building import default_recipe
 from tensornli.training.network import Network
@@ -211,9 +209,8 @@ class RowRunner:
 
 def _watched_probes(fold: Fold) -> list[str]:
     """De Morgan is watched wherever the data allows. A run is then the same, whichever study makes it."""
-    train = fold.train
     try:
-        find_probe("de_morgan", train.labels, Vocabulary(train.words), fold.name, lexicon=lexicon_of(train))
+        as_trees("de_morgan", Subject.trained_on(fold.train))
     except UnsuitableProbeError:
         return []
     return ["de_morgan"]

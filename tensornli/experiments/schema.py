@@ -106,11 +106,17 @@ class OutsideTable(Table):
         pretrained: The name or the folder of a Hugging Face classifier.
         predictions: A file of its answers. `*` stands for any text, as in the names that lm_eval gives.
         label_names: Beside either, what its labels mean, as for `probe`.
+        id_column: Beside `predictions`, as for `probe`.
+        label_column: Likewise.
+        filter: Likewise.
     """
 
     pretrained: Annotated[str, BeforeValidator(_as_text)] = ""
     predictions: Annotated[str, BeforeValidator(_as_text)] = ""
     label_names: Texts = []
+    id_column: str | int = ""
+    label_column: str | int = ""
+    filter: str = ""
 
 
 class Files(Table):

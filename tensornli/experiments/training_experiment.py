@@ -6,13 +6,11 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from tensornli.analysis.answering.runs import takes_english
 from tensornli.analysis.measure_names import CORRELATED
 from tensornli.base.errors import DataWarning, InputError, unknown
 from tensornli.base.files import PathLike
-from tensornli.data.data_lexicon import lexicon_of
 from tensornli.experiments import tuning
-from tensornli.experiments.english_grid import EnglishGrid
+from tensornli.experiments.english_grid import EnglishGrid, open_outside
 from tensornli.experiments.findings import fill_in
 from tensornli.experiments.options import Options
 from tensornli.experiments.references import check_references, named_measures
@@ -27,11 +25,9 @@ from tensornli.experiments.usual_measures import PROBE_NOTE, every_comparison, k
 from tensornli.experiments.verdicts import judge, pooled_rows, published_claims
 from tensornli.reporting.law_grid_items import grid_notes
 from tensornli.reporting.results import MeasuredRow, TrainingResult
-from tensornli.tasks.english.law_table import LAWS
-from tensornli.tasks.probe_lookup import UnsuitableProbeError, find_probe
-from tensornli.tasks.probes import PROBES
+from tensornli.tasks.law_table import LAWS, TREE_LAWS
+from tensornli.tasks.probe_lookup import Subject, UnsuitableProbeError, as_trees, in_english
 from tensornli.training import hosts
-from tensornli.training.network import Network
 
 
 class TrainingExperiment:
@@ -40,6 +36,7 @@ class TrainingExperiment:
     def __init__(self, study: TrainingStudy, file: StudyFile, options: Options, shared: SharedWork) -> None:
         self.study, self.file, self.options = study, file, options
         self.name = file.name_of(study)
+        self._outside = open_outside(study, file, options.progress)
         with file.at("imports"):
             imported = import_models([file.locate(name) for name in study.imports])
         self.rows, self.probes = rows_of(study, file), self._find_probes()
@@ -58,35 +55,31 @@ class TrainingExperiment:
         """Reads all the data, and checks it against every row and probe before anything is trained."""
         if self.rows and not self.runners:
             raise InputError(f"the experiment {self.name} needs --vectors=FILE, such as GloVe's")
-        networks = {}
+        subjects = {}
         for runner in self.runners:
             with self.file.at("models", runner.row.model_key):
-                network = networks[runner.row.name] = runner.check()
+                network, subject = runner.check(), Subject.trained_on(runner.folds[0].train)
+                subject = subject._replace(labels=network.labels, vocabulary=network.vocabulary)
+                subjects[runner.row.name] = subject
                 if runner.row.edit or runner.row.intervene:  # These need what the De Morgan test needs.
-                    find_probe("de_morgan", network.labels, network.vocabulary, runner.folds[0].train.name)
-        in_english = {
-            name: (lexicon_of(runner.folds[0].train), network.vocabulary)
-            for runner, (name, network) in zip(self.runners, networks.items(), strict=True)
-            if takes_english(network.labels)
-        }
-        if self.study.outside or (self.study.probes and len(in_english) == len(networks)):
-            self._english = EnglishGrid(self.study, self.file, in_english, self.options.progress)
-            takes_trees = len(in_english) < len(networks)
-            self.probes = {name: name for name in self.probes if name in PROBES and takes_trees}
-        self._check_probes(networks)
+                    as_trees("de_morgan", subject)
+        if self._outside or (self.study.probes and in_english(*subjects.values())):
+            rows = {name: subject for name, subject in subjects.items() if in_english(subject)}
+            self._english = EnglishGrid(self.study, self.file, rows, self._outside)
+            self.probes = {
+                name: name for name in self.probes if name in TREE_LAWS and len(rows) < len(subjects)
+            }
+        self._check_probes(subjects)
 
-    def _check_probes(self, networks: Mapping[str, Network]) -> None:
+    def _check_probes(self, subjects: Mapping[str, Subject]) -> None:
         """Finds the probes of trees that each row can take. Each must suit some row."""
         refusals: dict[str, UnsuitableProbeError] = {}
-        for runner in self.runners:
-            row, train, network = runner.row, runner.folds[0].train, networks[runner.row.name]
-            taken = self._probes_of_row[row.name] = {}
+        for row, subject in subjects.items():
+            taken = self._probes_of_row[row] = {}
             for name, source in self.probes.items():
                 with self.file.at("probes"):
                     try:
-                        find_probe(
-                            source, network.labels, network.vocabulary, train.name, lexicon=lexicon_of(train)
-                        )
+                        as_trees(source, subject)
                         taken[name] = source
                     except UnsuitableProbeError as error:
                         refusals.setdefault(name, error)
@@ -140,14 +133,12 @@ class TrainingExperiment:
         probes: dict[str, PathLike] = {}
         for given in dict.fromkeys(self.study.probes):
             if given == "all":
-                probes |= {name: name for name in PROBES}
-            elif given in (*PROBES, *LAWS):
+                probes |= {name: name for name in TREE_LAWS}
+            elif given in LAWS:
                 probes[given] = given
             elif not Path(given).suffix and not self.file.locate(given).is_file():
-                raise self.file.error(
-                    ["probes"], f"{unknown('probe', given, PROBES | LAWS)}, all, or a file of pairs"
-                )
-            elif (name := Path(given).stem) in (*probes, *PROBES):
+                raise self.file.error(["probes"], f"{unknown('probe', given, LAWS)}, all, or a file of pairs")
+            elif (name := Path(given).stem) in (*probes, *TREE_LAWS):
                 raise self.file.error(["probes"], f"another probe is called {name!r} too; rename {given}")
             else:
                 probes[name] = self.file.locate(given)

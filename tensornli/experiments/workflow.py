@@ -14,20 +14,19 @@ from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import DataWarning, InputError, unknown
 from tensornli.base.files import PathLike
 from tensornli.base.writing import write_json
-from tensornli.data.data_lexicon import lexicon_of
 from tensornli.data.example_files import Source, as_dataset
 from tensornli.data.examples import Dataset
 from tensornli.data.formats.options import Reading
 from tensornli.data.inference_labels import respelt_as, scored_as
-from tensornli.data.vocabulary import Vocabulary
 from tensornli.data.word_vectors import WordVectors, read_vectors
 from tensornli.settings.config import Config
 from tensornli.settings.recipes import departures
 from tensornli.settings.seeds import seed_list
 from tensornli.settings.sweeps import sweep_points
 from tensornli.tasks.baselines import Baselines, baselines
-from tensornli.tasks.probe_lookup import find_probe
-from tensornli.tasks.probes import PROBES, Probe
+from tensornli.tasks.law_table import TREE_LAWS
+from tensornli.tasks.probe_lookup import Subject, as_trees
+from tensornli.tasks.probes import CONTROL, Probe
 from tensornli.tasks.quantifier_sentences import to_compquant
 from tensornli.training.building import default_recipe
 from tensornli.training.earlier_releases import configs_for, reading_for
@@ -161,15 +160,13 @@ def _watched_sets(
     """Reads the sets to watch. In a mapping, a probe's name stands for its pairs, unless a file has it."""
 
     def probe_named(name: str) -> Probe:
-        if name not in PROBES:
-            raise InputError(f"watch: {unknown('probe', name, PROBES)}; or pass {{name: data}}")
-        return find_probe(name, train.labels, Vocabulary(train.words), train.name, lexicon=lexicon_of(train))[
-            1
-        ]
+        if name not in TREE_LAWS:
+            raise InputError(f"watch: {unknown('probe', name, TREE_LAWS)}; or pass {{name: data}}")
+        return as_trees(name, Subject.trained_on(train))
 
     def read(source: Source) -> Dataset:
-        if isinstance(source, str) and source in PROBES and not Path(source).exists():
-            return probe_named(source).pairs
+        if isinstance(source, str) and source in TREE_LAWS and not Path(source).exists():
+            return probe_named(source).examples()
         return as_dataset(source, reading)
 
     if isinstance(watch, Mapping):
@@ -177,9 +174,9 @@ def _watched_sets(
     watched = {}
     for name in [watch] if isinstance(watch, str) else watch:
         probe = probe_named(name)
-        watched[name] = probe.pairs
-        if len(probe.control):
-            watched["control" if name == "de_morgan" else f"{name}_control"] = probe.control
+        watched[name] = probe.examples()
+        if probe.of_kind(CONTROL):
+            watched["control" if name == "de_morgan" else f"{name}_control"] = probe.examples(CONTROL)
     return watched
 
 

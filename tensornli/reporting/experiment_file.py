@@ -7,6 +7,7 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from tensornli.base.errors import InputError
 from tensornli.base.files import read_json
@@ -45,7 +46,33 @@ def read_experiment(folder: Path) -> ExperimentResult:
         )
     if version != _FORMAT or stored.pop("sha256", None) != _checksum(stored):
         raise InputError(f"{path}: damaged or edited; delete it, and repeat the reproduce command")
+    for model in stored.get("grid", {}).get("models", ()):
+        if "chance" not in model["result"]:
+            _add_what_048912d_lacked(model["result"])
     return stored
+
+
+def _add_what_048912d_lacked(result: dict[str, Any]) -> None:
+    """Completes a probe's result, and its parts. That release's `both` asked for a neutral control.
+
+    Its stored notes say so, and chance for it is 1/9. Its parts did not count their answers.
+    """
+    sizes = {"predicted": result["pairs"], "control_predicted": result.get("control_pairs", 0)}
+    seeds = len(result.get("seeds", ())) - len(result.get("diverged", ()))
+    answered = {
+        label: round(
+            seeds * sum(size * x["mean"] for key, size in sizes.items() if (x := result[key][label]))
+        )
+        for label in result.get("predicted", ())
+    }
+    result |= {"sets": result["pairs"] if result["both"] else 0, "ranked": None, "sanity": None}
+    result |= {"answered": answered, "chance": {"success": 1 / 3, "control": 1 / 3, "both": 1 / 9}}
+    result.setdefault("unanswered", 0)
+    for part in (
+        *result.get("probes", ()),
+        *(x for by in result.get("by", {}).values() for x in by.values()),
+    ):
+        _add_what_048912d_lacked(part)
 
 
 def experiments_in(folder: Path) -> list[Path]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tensornli.analysis.learning_curves import curves
-from tensornli.reporting import law_grid_items, result_plots, result_tables
+from tensornli.reporting import law_grid_items, law_tables, result_plots, result_tables
 from tensornli.reporting.chapter import CaptionedFigure, Chapter, CsvRecord, SectionItem
 from tensornli.reporting.geometry_plots import CAPTIONS, picture
 from tensornli.reporting.results import MeasuredRow, TrainingOverview
@@ -70,7 +70,7 @@ class TrainingChapter(Chapter):
     def terminal_tables(self) -> list[Table]:
         tables = result_tables.main_tables(self.header, self.rows) if self.rows else []
         if grid := self.header.get("grid"):
-            return [law_grid_items.grid_table(grid), *tables]
+            return [*law_tables.terminal_tables(grid), *tables]
         if self.header.get("findings"):
             return tables[:1]
         runs = result_tables.every_run(self.rows, self.header["plotted"])

@@ -1,87 +1,163 @@
-"""A user's own probe, read from a file of pairs and checked by the oracle."""
+"""A probe as a file: JSON Lines as we export it, or any pairs of the user's own, which the oracle checks."""
 
+from __future__ import annotations
+
+import json
 import warnings
 from collections.abc import Collection, Iterator
 from itertools import chain, islice
+from pathlib import Path
 
-from tensornli.base.errors import DataWarning, InputError
+from tensornli.base.errors import DataWarning, InputError, excerpt
 from tensornli.base.files import PathLike
+from tensornli.base.wording import plural
 from tensornli.data.example_files import as_dataset
-from tensornli.data.examples import Dataset, Example
+from tensornli.data.examples import Dataset, Example, unnamed_number
+from tensornli.data.formats.labels import normalise_label, parse_label_names
 from tensornli.data.formats.options import Reading
+from tensornli.data.inference_labels import THREE_WAY, inference_label
+from tensornli.data.tables.columns import cannot_tell, find_columns
 from tensornli.data.tables.frames import Frame
+from tensornli.data.tables.records import column_among, read_records
+from tensornli.logic.lexicon import Lexicon
 from tensornli.logic.oracle import Oracle
 from tensornli.logic.relations import RELATIONS
-from tensornli.tasks.probes import Probe
+from tensornli.logic.verdict import ENTAILMENT, NON_ENTAILMENT
+from tensornli.tasks.english import proving
+from tensornli.tasks.laws.building import make_probe
+from tensornli.tasks.probes import CONTROL, LAW, SANITY, Probe, ProbePair, fingerprint
 from tensornli.trees.tree import Tree
 
+_LABEL_HEADINGS = ("label", "goldlabel")
+_TEXT_HEADINGS = (("premise", "hypothesis"), ("sentence1", "sentence2"))
+_OPTIONAL_FIELDS = [name for name in ProbePair._fields if name not in ("premise", "hypothesis", "label")]
 _CONTROLS_PER_PAIR = 8
 
 
-def read_probe(
-    source: PathLike | Frame, oracle: Oracle, words: Collection[str], reading: Reading | None = None
-) -> Probe:
-    """Reads a probe from a file of pairs, in which the rows labelled `#` are the control.
+def format_probe(probe: Probe) -> bytes:
+    """Gives a line of JSON for each pair."""
+    return "".join(json.dumps(pair._asdict(), ensure_ascii=False) + "\n" for pair in probe.pairs).encode()
 
-    Without `#` rows, the control is made by changing one word of each hypothesis, wherever that
-    makes the pair independent.
+
+def read_probe(
+    source: PathLike | Frame,
+    reading: Reading,
+    oracle: Oracle,
+    tree_words: Collection[str] | None = None,
+    max_pairs: int | None = None,
+) -> Probe:
+    """Reads a probe. Its entailments are the law, and its other pairs the control.
 
     Args:
         source: The file, or a data frame.
-        oracle: Checks the labels. One that it cannot check gets a warning.
-        words: The words that may be put into a hypothesis to make a control.
         reading: The user's options.
-
-    Returns:
-        The probe. The pattern of each pair is its label.
-
-    Raises:
-        InputError: If a label is false, or a row labelled `#` is not independent.
+        oracle: Checks the labels. One that it cannot check gets a warning. A false one is an error among
+            trees, and gets a warning in English, where it may rest on what words mean.
+        tree_words: To read the pairs as trees, the network's words. A file without `#` rows gets its control
+            by putting one of them into each hypothesis, wherever that makes the pair independent.
+        max_pairs: In English, the most pairs to keep.
     """
-    data = as_dataset(source, reading)
-    data.require_arity(2, "a probe")
-    data.require_labels(RELATIONS)
-    confirmed = _check_labels(data, oracle)
-    pairs = tuple(example for example in data if example.label != "#")
-    control = tuple(example for example in data if example.label == "#")
-    if not pairs:
-        raise InputError(f"{data.name}: every row is labelled #, which marks the control; there is no probe")
-    if not control:
-        near_misses = (islice(_near_misses(each, oracle, words), _CONTROLS_PER_PAIR) for each in confirmed)
-        control = tuple(dict.fromkeys(chain.from_iterable(near_misses)))
-    return Probe(
-        pairs=Dataset(pairs, data.name),
-        control=Dataset(control, data.name),
-        patterns=tuple(example.label for example in pairs),
-        control_patterns=("#",) * len(control),
-    )
-
-
-def _check_labels(data: Dataset, oracle: Oracle) -> list[Example]:
-    """Returns the examples whose label the oracle confirms, and warns if it cannot check some."""
-    confirmed, unchecked = [], []
-    for example in data:
-        try:
-            verdict = oracle.decide(example.premise, example.hypothesis)
-        except InputError as error:
-            unchecked.append(f"{data.place(example)}: {error}")
-            continue
-        grade = verdict.grade(example.label)
-        if grade == "false" or (grade == "weaker" and example.label == "#"):
-            raise InputError(
-                f"{data.place(example)}: labelled {example.label}, "
-                f"but the relation is {verdict.relation or 'another'}; `tensornli relate` shows why"
-            )
-        if grade == "undecided":
-            unchecked.append(f"{data.place(example)}: {verdict.reason}")
-        else:
-            confirmed.append(example)
+    if tree_words is None:
+        probe = _from_table(source, reading)
+        probe = probe if max_pairs is None else probe.cut_to(max_pairs)
+        unchecked = _check_english(probe, oracle.english_lexicon)
+    else:
+        probe, unchecked = _from_trees(as_dataset(source, reading), oracle, tree_words)
+    if not probe.of_kind(LAW):
+        raise InputError(f"{probe.name}: has no entailment, and so no law to probe")
+    if lacking := set(probe.laws) - {pair.law for pair in probe.of_kind(LAW)}:
+        raise InputError(f"{probe.name}: has no entailment for {excerpt(min(lacking))}, only controls")
     if unchecked:
+        message = f"the oracle cannot check {plural(len(unchecked), 'label')}; the first is {unchecked[0]}"
+        warnings.warn(f"{probe.name}: {message}", DataWarning, stacklevel=2)
+    return probe
+
+
+def _from_table(source: PathLike | Frame, reading: Reading) -> Probe:
+    """Without `id`, a row's is its number from 1."""
+    table = read_records(source, reading, {"id", *_LABEL_HEADINGS, *(x[0] for x in _TEXT_HEADINGS)})
+    label_column, text_columns = find_columns(table, reading, _LABEL_HEADINGS, _TEXT_HEADINGS)
+    if label_column is None or len(text_columns) != 2:
+        raise cannot_tell(table, "the premise, the hypothesis and the label")
+    columns = {"premise": text_columns[0], "hypothesis": text_columns[1], "label": label_column}
+    columns |= {name: n for name in _OPTIONAL_FIELDS if (n := column_among(table, [name])) is not None}
+    cells = {name: table.texts(column) for name, column in columns.items()}
+    names, renamings = parse_label_names(reading.label_names)
+    renamings |= {str(n): name for n, name in enumerate(table.class_names.get("label") or names)}
+
+    pairs: dict[str, ProbePair] = {}
+    for row, line in enumerate(table.lines):
+        fields = {"id": str(row + 1), "law": Path(table.name).stem} | {x: cells[x][row] for x in cells}
+        try:
+            pair = _pair_of(fields, renamings)
+        except InputError as error:
+            raise InputError(f"{table.name}:{line}: {error}") from None
+        if pairs.setdefault(pair.id, pair) is not pair:
+            raise InputError(f"{table.name}:{line}: repeats the id {excerpt(pair.id)}")
+    return Probe(table.name, tuple(pairs.values()))
+
+
+def _pair_of(fields: dict[str, str], renamings: dict[str, str]) -> ProbePair:
+    for name in ("id", "premise", "hypothesis", "label", "law"):
+        if not fields[name]:
+            raise InputError(f"has no {name}")
+    spelling = normalise_label(fields["label"])
+    # The renamings are the model's too, and one such as neutral=contradiction must not reach the gold labels.
+    label = spelling if spelling in THREE_WAY else inference_label(renamings.get(spelling, spelling))
+    if label is None and spelling.isdigit():
+        raise InputError(unnamed_number(spelling))
+    if label is None:
+        known = ", ".join([*THREE_WAY, NON_ENTAILMENT])
+        raise InputError(f"the label {excerpt(fields['label'])} is none of {known}; see --label_names")
+    usual = LAW if label == ENTAILMENT else CONTROL
+    if (kind := (fields.get("kind") or usual).lower()) not in (usual, SANITY):
+        raise InputError(f"a pair labelled {label} is of the kind {usual} or {SANITY}, not {excerpt(kind)}")
+    depth = normalise_label(fields.pop("depth", "") or "-")
+    if depth != "-" and not depth.isdecimal():
+        raise InputError(f"the depth {excerpt(depth)} is no whole number")
+    return ProbePair(**fields | {"label": label, "kind": kind}, depth=None if depth == "-" else int(depth))
+
+
+def _check_english(probe: Probe, lexicon: Lexicon) -> list[str]:
+    """Warns of false labels, and lists the undecided pairs. An id can show that a pair is as we proved it."""
+    own = [x for x in probe.pairs if x.id != fingerprint([x.premise, x.hypothesis, x.label])]
+    found = {pair: proving.usual_label(pair.premise, pair.hypothesis, lexicon) for pair in own}
+    if false := [pair for pair, label in found.items() if label and not proving.agrees(pair.label, label)]:
         message = (
-            f"{len(unchecked):,} of the probe's labels could not be checked; the first is {unchecked[0]}"
+            f"{probe.name}: the oracle disputes {plural(len(false), 'label')}; id {excerpt(false[0].id)} is "
+            f"{found[false[0]]} by logic alone; `tensornli relate` shows why"
         )
         warnings.warn(message, DataWarning, stacklevel=3)
-    return confirmed
+    return [f"id {excerpt(pair.id)}" for pair, label in found.items() if label is None]
+
+
+def _from_trees(data: Dataset, oracle: Oracle, words: Collection[str]) -> tuple[Probe, list[str]]:
+    """Gives the probe, in which a pair's pattern is its label, and why any labels could not be checked."""
+    data.require_arity(2, "a probe")
+    data.require_labels(RELATIONS)
+    doubts = [_doubt_about(each, data.place(each), oracle) for each in data]
+    control = [each for each in data if each.label == "#"]
+    if not control:
+        confirmed = (each for each, doubt in zip(data, doubts, strict=True) if not doubt)
+        near_misses = (islice(_near_misses(each, oracle, words), _CONTROLS_PER_PAIR) for each in confirmed)
+        control = list(dict.fromkeys(chain.from_iterable(near_misses)))
+    probe = make_probe([(x.label, x) for x in data if x.label != "#"], [("#", x) for x in control])
+    return probe.named(data.name), list(filter(None, doubts))
+
+
+def _doubt_about(example: Example, place: str, oracle: Oracle) -> str:
+    """Says why the oracle cannot check a label, if it cannot. It raises at a false one."""
+    try:
+        verdict = oracle.decide(example.premise, example.hypothesis)
+    except InputError as error:
+        return f"{place}: {error}"
+    grade = verdict.grade(example.label)
+    if grade == "false" or (grade == "weaker" and example.label == "#"):
+        raise InputError(
+            f"{place}: labelled {example.label}, "
+            f"but the relation is {verdict.relation or 'another'}; `tensornli relate` shows why"
+        )
+    return f"{place}: {verdict.reason}" if grade == "undecided" else ""
 
 
 def _near_misses(example: Example, oracle: Oracle, words: Collection[str]) -> Iterator[Example]:

@@ -1,82 +1,155 @@
-"""Finding the probe that a name or a file stands for, in the language that a network knows."""
+"""Finding the probe that a name or a file stands for, in the form that some models can read."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from tqdm import tqdm
 
 from tensornli.base.errors import InputError, unknown
 from tensornli.base.files import PathLike
+from tensornli.base.tokeniser import tokens
+from tensornli.data.data_lexicon import lexicon_of
+from tensornli.data.examples import Dataset
 from tensornli.data.formats.options import Reading
-from tensornli.data.tables.frames import FRAME_NAME, Frame
+from tensornli.data.inference_labels import THREE_WAY, inference_label
+from tensornli.data.tables.frames import Frame
 from tensornli.data.vocabulary import Vocabulary
 from tensornli.logic.lexicon import Lexicon, task_lexicon
 from tensornli.logic.oracle import Oracle, task_oracle
 from tensornli.logic.relations import RELATIONS
-from tensornli.tasks.english.law_table import LAWS
+from tensornli.logic.verdict import ENTAILMENT
+from tensornli.tasks.english.drawing import Sampling, draw_probe
 from tensornli.tasks.languages import LANGUAGES, Language
+from tensornli.tasks.law_table import EVERY_LAW, LAWS, TREE_LAWS
+from tensornli.tasks.laws.building import tree_probe
 from tensornli.tasks.own_language import language_of
 from tensornli.tasks.probe_files import read_probe
-from tensornli.tasks.probes import PROBES, Probe
+from tensornli.tasks.probes import CONTROL, SANITY, Probe, joined
 from tensornli.tasks.quantifier_sentences import is_compquant, to_compquant
 
 _MISSING_WORDS_SHOWN = 20
+_USUAL_SAMPLE = Sampling()
 
 
 class UnsuitableProbeError(InputError):
     """The probe is in order, but the network lacks its labels or its words."""
 
 
+class Subject(NamedTuple):
+    """What a probe must know of the model that takes it. An outside model has only a name.
+
+    Attributes:
+        name: What an error calls the model or its training data.
+        labels: A network's labels.
+        vocabulary: A network's words.
+        lexicon: That of a network's training data, if it has its own. Named probes are built from it.
+        arity: How many sentences it takes.
+    """
+
+    name: str
+    labels: Sequence[str] = THREE_WAY
+    vocabulary: Vocabulary | None = None
+    lexicon: Lexicon | None = None
+    arity: int = 2
+
+    @classmethod
+    def trained_on(cls, train: Dataset) -> Subject:
+        """Describes a network with the labels and the words of its training data."""
+        return cls(train.name, train.labels, Vocabulary(train.words), lexicon_of(train), train.arity)
+
+
+def in_english(*subjects: Subject) -> bool:
+    """Says whether some models take their probes together in English, or else each on its own as trees."""
+    return any(each.vocabulary is None for each in subjects) or all(map(_has_english_labels, subjects))
+
+
+def is_named(source: PathLike | Frame) -> bool:
+    """Says whether something is the name of a probe, and not a file."""
+    return isinstance(source, str) and source in (*LAWS, EVERY_LAW)
+
+
 def find_probe(
     source: PathLike | Frame,
-    labels: Sequence[str],
-    vocabulary: Vocabulary,
-    place: str,
-    oracle: Oracle | None = None,
+    subjects: Sequence[Subject],
+    sampling: Sampling = _USUAL_SAMPLE,
     reading: Reading | None = None,
-    lexicon: Lexicon | None = None,
-) -> tuple[str, Probe]:
-    """Builds a named probe or reads one, and checks that a network can take it.
+    oracle: Oracle | None = None,
+) -> Probe:
+    """Builds a named probe or reads one, and checks that the models can take it.
 
     Args:
         source: A probe's name, or a file or a data frame of pairs.
-        labels: The network's labels.
-        vocabulary: Its words.
-        place: What an error calls the network or its training data.
-        oracle: Checks the labels of a file. The default knows the words of the logic tasks.
+        subjects: The models. Trees are for one only.
+        sampling: Decides a sample in English.
         reading: How to read a file.
-        lexicon: That of the network's training data, if it has its own. Named probes are built from it.
-
-    Returns:
-        The probe's name, and the probe, with its pairs and its control spelt as the vocabulary has it.
+        oracle: Checks the labels of a file of trees. Its lexicon, if it has one of its own, gives the words.
     """
-    name = FRAME_NAME if isinstance(source, Frame) else os.fspath(source)
-    if name in LAWS and name not in PROBES:
+    is_file = not is_named(source) and not isinstance(source, Frame)
+    if is_file and not Path(str(source)).suffix and not os.path.exists(str(source)):  # noqa: PTH110 (never raises)
+        raise InputError(f"{unknown('probe', str(source), [*LAWS, EVERY_LAW])}, or a file of pairs")
+    if in_english(*subjects):
+        if oracle and oracle.lexicon is not task_lexicon():
+            sampling = replace(sampling, lexicon=sampling.lexicon or oracle.lexicon)
+        return _english(source, _readable_by(subjects, sampling), reading or Reading())
+    (subject,) = subjects
+    if sampling != _USUAL_SAMPLE:
+        raise InputError(
+            f"{subject.name}: takes its probes as trees, which are a fixed sample; a seed, max_pairs, a "
+            "vocabulary and lexicon= are for probes in English"
+        )
+    if is_named(source) and source == EVERY_LAW:
+        laws = tqdm(TREE_LAWS, "Proving", unit="law", leave=False, disable=None)
+        return joined(EVERY_LAW, [as_trees(law, subject, oracle=oracle) for law in laws])
+    return as_trees(source, subject, reading, oracle)
+
+
+def find_probes(sources: Sequence[PathLike], subjects: Sequence[Subject], sampling: Sampling) -> Probe:
+    """Makes one probe of several, whose pairs must have different ids. `max_pairs` holds for each."""
+    if not sources:
+        raise InputError("outside models can be compared only on a probe, and none is named")
+    probes = [find_probe(source, subjects, sampling) for source in dict.fromkeys(sources)]
+    firsts = {pair.id: (probe, pair) for probe in reversed(probes) for pair in probe.pairs}
+    for probe in probes:
+        for pair in probe.pairs:
+            owner, first = firsts[pair.id]
+            if owner is not probe and (pair != first or pair.kind != SANITY):
+                raise InputError(f"{owner.name} and {probe.name} both have a pair with the id {pair.id!r}")
+    return joined(", ".join(probe.name for probe in probes), probes)
+
+
+def as_trees(
+    source: PathLike | Frame, subject: Subject, reading: Reading | None = None, oracle: Oracle | None = None
+) -> Probe:
+    """Gives one law's probe or a file's, spelt as a network on the seven relations has its words."""
+    place, vocabulary, lexicon = subject.name, subject.vocabulary, subject.lexicon
+    name = str(source) if isinstance(source, str | os.PathLike) else "the probe"
+    if is_named(source) and name not in TREE_LAWS:
         raise UnsuitableProbeError(
             f"{place}: {name} is only in English, which needs a run on three-way labels"
         )
-    if name not in (*PROBES, FRAME_NAME) and not os.path.exists(name):  # noqa: PTH110 (never raises)
-        raise InputError(f"{unknown('probe', name, PROBES)}, a file of pairs or, as a flag, all")
-    if tuple(labels) != RELATIONS:
+    if tuple(subject.labels) != RELATIONS or vocabulary is None:
         raise UnsuitableProbeError(
-            f"{place}: {name} needs the seven relations, and this run has {', '.join(labels)}"
+            f"{place}: {name} needs the seven relations, and this run has {', '.join(subject.labels)}"
         )
-    words = vocabulary.words
-    if name in PROBES:
-        found = PROBES[name](language_for(tuple(words), lexicon, oracle))
-        if not len(found.pairs):
+    if is_named(source):
+        probe = tree_probe(name, language_for(tuple(vocabulary.words), lexicon, oracle))
+        if not len(probe.examples()):
             raise UnsuitableProbeError(f"{place}: the run's words make no pair of {name}")
     else:
         if lexicon and (oracle is None or oracle.lexicon is task_lexicon()):
             oracle = Oracle(lexicon, conventions=oracle.conventions if oracle else None)
-        found = read_probe(source, oracle or task_oracle(), words, reading)
-    if is_compquant(words):
-        found = replace(found, pairs=to_compquant(found.pairs), control=to_compquant(found.control))
-    if missing := vocabulary.missing([*found.pairs.words, *found.control.words]):
+        probe = read_probe(source, reading or Reading(), oracle or task_oracle(), vocabulary.words)
+    if is_compquant(vocabulary.words):
+        probe = probe.with_trees(to_compquant(Dataset(probe.trees)))
+    if missing := vocabulary.missing([*probe.examples().words, *probe.examples(CONTROL).words]):
         shown = ", ".join(missing[:_MISSING_WORDS_SHOWN])
         raise UnsuitableProbeError(f"{place}: {name} needs words that this run never saw: {shown}")
-    return name, found
+    return probe
 
 
 def language_for(words: tuple[str, ...], lexicon: Lexicon | None, oracle: Oracle | None) -> Language:
@@ -86,3 +159,37 @@ def language_for(words: tuple[str, ...], lexicon: Lexicon | None, oracle: Oracle
     if lexicon is None and oracle and oracle.lexicon is not task_lexicon() and not knows_its_nouns:
         lexicon = oracle.lexicon
     return (lexicon and language_of(lexicon, words)) or nearest
+
+
+def _has_english_labels(subject: Subject) -> bool:
+    """Those are entailment and its alternatives, in any spelling."""
+    meanings = list(map(inference_label, subject.labels))
+    return subject.arity == 2 and all(meanings) and ENTAILMENT in meanings
+
+
+def _readable_by(subjects: Sequence[Subject], sampling: Sampling) -> Sampling:
+    """Keeps a sample to the words that all those networks know whose data has a lexicon of its own."""
+    for subject in subjects:
+        if not _has_english_labels(subject):
+            hint = "; train it with --label_names" if subject.labels[0].isdigit() else ""
+            raise UnsuitableProbeError(
+                f"{subject.name}: a probe in English needs a run on entailment, neutral and contradiction, "
+                f"such as one on `generate --task=english`; this run has {', '.join(subject.labels)}{hint}"
+            )
+    own = [(x.lexicon, x.vocabulary) for x in subjects if x.lexicon and x.vocabulary is not None]
+    if not own or sampling.vocabulary:
+        return sampling
+
+    def all_can_read(text: str) -> bool:
+        words = [word for word in tokens(text) if word != "."]
+        return not any(vocabulary.missing(words) for _, vocabulary in own)
+
+    return replace(sampling, lexicon=sampling.lexicon or own[0][0], accepts=all_can_read)
+
+
+def _english(source: PathLike | Frame, sampling: Sampling, reading: Reading) -> Probe:
+    if is_named(source):
+        return draw_probe(str(source), sampling)
+    if sampling.seed or sampling.vocabulary:
+        raise InputError("a file has its pairs already; a seed and a vocabulary are for a named probe")
+    return read_probe(source, reading, Oracle(sampling.lexicon, english=True), max_pairs=sampling.max_pairs)

@@ -64,6 +64,24 @@ class SeedTraining(TypedDict):
     seconds: float
 
 
+class RunDescription(TypedDict):
+    """What a result says of the run that it came from.
+
+    Attributes:
+        model: The model's name.
+        labelling: `published` or `sound`, if the training labels were one of those.
+        trees: `given`, or the rule that made the training trees. `None` if the model reads no trees.
+        seeds: All the seeds, in the order of every `per_seed`.
+        diverged: The seeds that diverged, which no figure includes.
+    """
+
+    model: str
+    labelling: str | None
+    trees: str | None
+    seeds: list[int]
+    diverged: list[int]
+
+
 class Summary(TypedDict):
     """A figure over the seeds of a run.
 

@@ -1,5 +1,6 @@
 import json
 import random
+import subprocess
 import sys
 from importlib import metadata
 
@@ -75,10 +76,9 @@ def test_neither_the_order_nor_the_format_of_predictions_matters(tmp_path):
     frame["prediction"] = rng.choices(["entailment", "neutral", "contradiction"], [4, 4, 1], k=len(ROWS))
     expected = probe(Predictions(frame, "m"), PROBE, every_pair=True)
     assert [each["prediction"] for each in expected["answers"]] == list(frame["prediction"])
-    wholly_right = {row["set"] for row in ROWS} - {
-        row["set"] for row, said in zip(ROWS, frame["prediction"], strict=True) if said != row["label"]
-    }
-    assert expected["both"]["mean"] == len(wholly_right) / 12 > 0
+    said = zip(ROWS, frame["prediction"], strict=True)
+    failed = {row["set"] for row, label in said if (label == "entailment") != (row["kind"] == "law")}
+    assert expected["both"]["mean"] == (12 - len(failed)) / 12 > 0
 
     shuffled = frame.sample(frac=1, random_state=0)
     shuffled.assign(prediction=shuffled["prediction"].str.upper()).to_csv(tmp_path / "a", sep=";")
@@ -117,7 +117,7 @@ def test_an_answer_that_is_no_label_is_counted_apart(tmp_path):
     with pytest.warns(DataWarning, match="no label in 8 answers"):
         result = probe(Predictions(write(tmp_path / "said.jsonl", answers)), PROBE)
     assert (result["unanswered"], result["pairs"]) == (8, 12)
-    assert scores(result) == pytest.approx([2 / 3, 0, 2 / 3, 2 / 3])
+    assert scores(result) == pytest.approx([2 / 3, 1 / 3, 2 / 3, 2 / 3])
 
 
 def test_a_function_may_give_labels_numbers_or_probabilities():
@@ -206,7 +206,7 @@ def test_our_runs_and_outside_models_stand_in_one_report(cli, refused, tmp_path,
 def test_a_study_may_have_outside_models_alone(cli, gold_file, tmp_path):
     (tmp_path / "mine.toml").write_text(f"probes = ['{PROBE}']\n[outside.gold]\npredictions = 'gold.jsonl'")
     done = cli("reproduce", f"--experiment={tmp_path / 'mine.toml'}", f"--out={tmp_path}")
-    assert done.status == 0 and "Sets wholly right" in done.out
+    assert done.status == 0 and "Law accepted and control rejected" in done.out
     assert tensornli.to_frame(tmp_path / "mine")["probes/all/both"].tolist() == [1]
 
 
@@ -223,6 +223,34 @@ def test_the_core_needs_no_pytorch(refused, monkeypatch):
     assert core and not any(each.startswith(("torch", "transformers", "lm")) for each in core)
     monkeypatch.setitem(sys.modules, "torch", None)
     assert 'pip install ".[pretrained]"' in refused("probe", "--pretrained=some/model")
+
+
+@pytest.mark.slow
+def test_probing_an_outside_model_loads_no_jax(gold_file):
+    code = f"""import sys, tensornli
+from tensornli.cli.main import main
+assert main(["probe", "--probe={PROBE}", "--predictions={gold_file}"]) == 0
+tensornli.probe(lambda premises, _: ["neutral"] * len(premises), "converse", max_pairs=2)
+assert "jax" not in sys.modules"""
+    subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
+
+
+def test_an_exported_probe_with_sanity_items_still_opens():
+    result = probe(always("entailment"), GOLDEN / "probe_2.jsonl")
+    assert (result["sets"], result["sanity"]["mean"], list(result["by"]["form"])) == (
+        4,
+        0.5,
+        ["distractor", "plain"],
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [("experiment_with_grid", "and the second neutral"), ("experiment_with_ranked", "Law pair ranked above")],
+)
+def test_a_stored_grid_still_gets_its_report(name, shown, tmp_path):
+    page = tensornli.report(GOLDEN / name, tmp_path).read_text("utf-8")
+    assert shown in page and "answers: entailment" in page
 
 
 def test_a_stored_grid_still_opens():

@@ -14,7 +14,7 @@ from tensornli.experiments.run_folders import folders_for, run_name
 from tensornli.experiments.schema import TrainingStudy
 from tensornli.models.classifier import Classifier
 from tensornli.settings.recipes import departures
-from tensornli.tasks.probes import PROBES
+from tensornli.tasks.law_table import TREE_LAWS
 
 FILES = find_studies(experiment_names())
 TRAINING = [name for name, file in FILES.items() if isinstance(file.study(), TrainingStudy)]
@@ -27,7 +27,7 @@ def rows_in(name):
 @pytest.mark.parametrize("name", TRAINING)
 def test_each_experiment_is_well_formed(name):
     study, rows = FILES[name].study(), rows_in(name)
-    check_references(study, FILES[name], rows, PROBES if study.probes == ["all"] else study.probes)
+    check_references(study, FILES[name], rows, TREE_LAWS if study.probes == ["all"] else study.probes)
     with warnings.catch_warnings(action="error"):  # No row has a setting that its model does not read.
         configs = [tensornli.configure(**row.settings) for row in rows.values()]
     tables = [study.data[row.data_key] for row in rows.values()]

@@ -7,6 +7,7 @@ import brute_force
 import pytest
 
 from tensornli import DataWarning, InputError, Oracle, audit, parse_tree, relabel, relate
+from tensornli.data.formats.options import Reading
 from tensornli.logic.natural_logic import prove
 from tensornli.logic.oracle import sound_label
 from tensornli.logic.relations import EXCLUDES, RELATIONS
@@ -83,7 +84,7 @@ def test_files_with_such_a_pair(tmp_path):
     with pytest.raises(InputError, match=f"pairs.tsv:1: cannot be relabelled: {REASON}"):
         relabel(path)
     with pytest.warns(DataWarning, match=REASON):
-        read_probe(path, Oracle(), ["swim"])
+        read_probe(path, Reading(), Oracle(), ["swim"])
     assert [example.label for example in relabel(path, Oracle(nonempty=False))] == ["=", "<"]
 
 

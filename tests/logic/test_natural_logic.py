@@ -13,7 +13,7 @@ from tensornli.logic.relations import EXCLUDES, RELATIONS, join, join_exactly
 from tensornli.logic.syntax import analyse
 from tensornli.tasks.generators.propositional import random_formula
 from tensornli.tasks.languages import QUANTIFIERS, TRANSITIVE
-from tensornli.tasks.probes import PROBES
+from tensornli.tasks.laws.building import tree_probe
 
 UNIVERSE = frozenset(range(4))
 SETS = [frozenset(n for n in UNIVERSE if bits >> n & 1) for bits in range(16)]
@@ -111,7 +111,7 @@ def test_a_proof_by_hand():
 @pytest.mark.slow
 def test_it_cannot_derive_de_morgans_laws():
     """Not even by a detour: this takes every sequence of single edits among the 800 sentences."""
-    assert not any(prove(e.premise, e.hypothesis) for e in PROBES["de_morgan"](QUANTIFIERS).pairs)
+    assert not any(prove(e.premise, e.hypothesis) for e in tree_probe("de_morgan", QUANTIFIERS).examples())
     assert prove("( not ( a ( and b ) ) )", "not a or not b") is None
     sentences, slots, oracle = QUANTIFIERS.sentences, list(QUANTIFIERS.slots.values()), Oracle()
     links = {}  # A chain can join to `=` only if each link is `=` or `^`.

@@ -2,7 +2,8 @@ import pytest
 
 import tensornli
 from tensornli.tasks.languages import LANGUAGES, QUANTIFIERS
-from tensornli.tasks.probes import PROBES
+from tensornli.tasks.law_table import TREE_LAWS
+from tensornli.tasks.laws.building import tree_probe
 
 
 def pairs_of(data):
@@ -11,27 +12,31 @@ def pairs_of(data):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("language", LANGUAGES, ids=lambda each: each.name)
-@pytest.mark.parametrize("name", PROBES)
+@pytest.mark.parametrize("name", TREE_LAWS)
 def test_probes_are_entailments_and_controls_are_independent(name, language):
-    probe = PROBES[name](language)
-    assert len(probe.pairs) >= 160 and len(probe.control) >= 160
-    assert {e.label for e in probe.pairs} <= set("<>=") and {e.label for e in probe.control} == {"#"}
-    assert set(probe.pairs.words) <= language.vocabulary
-    assert all(len(given) == len(probe.pairs) for given in probe.given)
+    probe = tree_probe(name, language)
+    pairs, control = probe.examples(), probe.examples("control")
+    assert len(pairs) >= 160 and len(control) >= 160
+    assert {e.label for e in pairs} <= set("<>=") and {e.label for e in control} == {"#"}
+    assert set(pairs.words) <= language.vocabulary
+    assert {x.set for x in probe.of_kind("given")} == {x.set for x in probe.of_kind("law")} - {""}
 
 
 @pytest.mark.slow
 def test_rules_draw_their_conclusions():
-    converse, chain, turned = (PROBES[n](QUANTIFIERS) for n in ("converse", "transitivity", "contraposition"))
-    assert pairs_of(converse.pairs) == [pair[::-1] for pair in pairs_of(converse.given[0])]
-    for ends, first, second in zip(chain.pairs, *chain.given, strict=True):
+    converse, chain, turned = (
+        tree_probe(n, QUANTIFIERS) for n in ("converse", "transitivity", "contraposition")
+    )
+    assert pairs_of(converse.examples()) == [pair[::-1] for pair in pairs_of(converse.examples("given"))]
+    links = chain.examples("given").examples
+    for ends, first, second in zip(chain.examples(), links[::2], links[1::2], strict=True):
         assert (ends.premise, first.hypothesis, ends.hypothesis) == (
             first.premise,
             second.premise,
             second.hypothesis,
         )
         assert ends.label == first.label == second.label
-    for new, old in zip(turned.pairs, turned.given[0], strict=True):
+    for new, old in zip(turned.examples(), turned.examples("given"), strict=True):
         assert new.label == old.label and tensornli.Oracle().relation(new.premise, old.hypothesis) == "^"
 
 
@@ -41,10 +46,10 @@ def test_every_probe_runs_and_leaves_out_what_was_trained_on(cli, run, small):
         each["probe"]: each
         for each in cli("probe", f"--run={run.folder}", "--probe=all", "--json").json["probes"]
     }
-    assert list(results) == list(PROBES)
-    seen = len(set(pairs_of(small.train)) & set(pairs_of(PROBES["monotonicity"](QUANTIFIERS).pairs)))
+    assert list(results) == list(TREE_LAWS)
+    seen = len(set(pairs_of(small.train)) & set(pairs_of(tree_probe("monotonicity", QUANTIFIERS).examples())))
     assert results["monotonicity"]["trained_on"] == seen > 0
-    assert results["monotonicity"]["pairs"] == len(PROBES["monotonicity"](QUANTIFIERS).pairs) - seen
+    assert results["monotonicity"]["pairs"] == len(tree_probe("monotonicity", QUANTIFIERS).examples()) - seen
     assert "transitivity" in cli("probe", f"--run={run.folder}", "--probe=all").out
     assert "most: restrictor" in cli("probe", f"--run={run.folder}", "--probe=monotonicity").out
 

@@ -11,26 +11,25 @@ from tensornli.logic.lexicon import own_lexicon
 from tensornli.tasks.english.baselines import probe_baselines
 from tensornli.tasks.english.drawing import Sampling, draw_probe
 from tensornli.tasks.english.forms import Inference, forms_of
-from tensornli.tasks.english.law_table import LAWS
-from tensornli.tasks.english.probe import ProbePair
 from tensornli.tasks.english.proving import holds_for_every_reader, is_plausible
 from tensornli.tasks.english.vocabularies import vocabulary_named
 from tensornli.tasks.english.wordings import WORDINGS
 from tensornli.tasks.generators.english import shape_of
-from tensornli.tasks.probes import PROBES
+from tensornli.tasks.law_table import LAWS
+from tensornli.tasks.probes import ProbePair
+
+
+def without_sanity(probe):
+    return tuple(pair for pair in probe.pairs if pair.kind != "sanity")
 
 
 @cache
 def sample(law):
-    return draw_probe(law, Sampling(max_pairs=48 if law == "syllogisms" else 24)).pairs
+    return without_sanity(draw_probe(law, Sampling(max_pairs=48 if law == "syllogisms" else 24)))
 
 
 def words(text):
     return re.findall(r"[\w-]+", text.lower())
-
-
-def test_every_probe_of_trees_is_in_english_too():
-    assert set(PROBES) < set(LAWS)
 
 
 @pytest.mark.parametrize("law", LAWS)
@@ -49,15 +48,56 @@ def test_each_law_pair_is_valid_and_has_a_neutral_control_that_matches_it(law):
     assert len(set(Counter(pair.vocabulary for pair in pairs).values())) == 1
     for pair in pairs:
         assert pair.label == {"law": "entailment", "control": "neutral"}[pair.kind]
-        assert surface(pair) == surface(controls[pair.set])
+        if forms_of(law)[int(pair.template.split()[1])].is_matched:
+            assert surface(pair) == surface(controls[pair.set])
+        assert not re.search("(case|true|false) that it is", f"{pair.premise} {pair.hypothesis}")
         assert not re.search(
             r"\b(all|every|each|no|most) [\w-]+ (do|does|is|are) not",
             f"{pair.premise} {pair.hypothesis}".lower(),
         )
     for pair in pairs[:6]:  # As a user would check one, without the probe's lexicon.
         assert tensornli.relate(pair.premise, pair.hypothesis)["label"] == pair.label
-    found = probe_baselines(pairs)
-    assert found["word_overlap"] == 0.5 and found["hypothesis_only"] < 0.75
+    assert probe_baselines(pairs)["hypothesis_only"] < 0.75
+
+
+@pytest.mark.parametrize("law", LAWS)
+def test_each_law_has_a_plain_form_in_which_every_premise_is_needed(law):
+    pairs = [pair for pair in sample(law) if pair.kind == "law"]
+    assert 2 * sum(pair.form == "plain" for pair in pairs) >= len(pairs)
+    oracle = tensornli.Oracle(nonempty=False)
+    for pair in pairs[:6]:
+        premises = re.findall(r"\S[^.]*\.", pair.premise)
+        fewer = [" ".join(premises[:n] + premises[n + 1 :]) for n in range(len(premises))]
+        has_a_spare = any(
+            tensornli.relate(x, pair.hypothesis, oracle)["label"] == "entailment" for x in fewer if x
+        )
+        assert has_a_spare == (pair.form == "distractor"), pair
+
+
+def test_the_sanity_items_are_balanced_and_true():
+    items = draw_probe("converse", Sampling(max_pairs=2)).of_kind("sanity")
+    assert Counter(pair.label for pair in items) == {"entailment": 12, "contradiction": 12}
+    assert {pair.pattern for pair in items} == {"same sentence", "negation", "dropped adjective"}
+    assert all(tensornli.relate(x.premise, x.hypothesis)["label"] == x.label for x in items)
+
+
+@pytest.mark.parametrize(
+    ("noun", "singular", "plural"),
+    [
+        ("ox", "an ox", "oxen"),
+        ("person", "a person", "people"),
+        ("fish", "a fish", "fish"),
+        ("unicorn", "a unicorn", "unicorns"),
+        ("heir", "an heir", "heirs"),
+    ],
+)
+def test_words_get_their_usual_forms(noun, singular, plural):
+    sentence, words = (
+        tensornli.parse_tree("((all (N2 (that V1))) (be N1))"),
+        {"N1": noun, "N2": "cow", "V1": "moo"},
+    )
+    assert WORDINGS["every"].write(sentence, words) == f"Every cow that moos is {singular}."
+    assert WORDINGS["all"].write(sentence, words) == f"All cows that moo are {plural}."
 
 
 def test_the_syllogisms_are_the_traditional_ones():
@@ -106,7 +146,7 @@ def test_implausible_hypotheses_go_against_common_sense():
 
 def test_a_seed_gives_its_own_sample_and_a_smaller_one_is_part_of_it():
     again, other, smaller = (
-        set(draw_probe("modus_ponens", each).pairs)
+        set(without_sanity(draw_probe("modus_ponens", each)))
         for each in (Sampling(0, 24), Sampling(1, 24), Sampling(0, 9))
     )
     assert again == set(sample("modus_ponens")) and not again & other
@@ -115,7 +155,7 @@ def test_a_seed_gives_its_own_sample_and_a_smaller_one_is_part_of_it():
 
 def test_a_lexicon_gives_the_words_and_its_relations_are_stated():
     lexicon = own_lexicon(["nouns: pugs dogs", "verbs: run_away", "pugs < dogs"], "mine")
-    pairs = draw_probe("monotonicity", Sampling(max_pairs=16, lexicon=lexicon)).pairs
+    pairs = without_sanity(draw_probe("monotonicity", Sampling(max_pairs=16, lexicon=lexicon)))
     assert all(re.search("pugs? (is a|are) dog", pair.premise) for pair in pairs)
     assert any("runs away" in pair.hypothesis for pair in pairs)
     with pytest.raises(
@@ -142,7 +182,9 @@ def test_export_writes_the_promised_keys_and_replaces_nothing(cli, refused, tmp_
     path, flags = tmp_path / "probe.jsonl", ["probe", "--probe=modus_tollens", "--max_pairs=6"]
     assert cli(*flags, f"--export={path}", "--json").json["path"] == str(path)
     lines = [json.loads(line) for line in path.read_text().splitlines()]
-    assert len(lines) == 6 and all({"id", "premise", "hypothesis", "label", "kind"} <= set(x) for x in lines)
+    assert len(lines) == 6 + 24 and all(
+        {"id", "premise", "hypothesis", "label", "kind"} <= set(x) for x in lines
+    )
     assert "already exists" in refused(*flags, f"--export={path}", "--seed=1")
     assert "must end in .jsonl" in refused(*flags, f"--export={tmp_path / 'probe.csv'}")
     assert "at least 22" in refused("probe", "--probe=all", "--max_pairs=20", f"--export={path}")

@@ -84,3 +84,5 @@ def test_the_probe_in_the_docs_can_be_added(python_in_a_copy, run, tmp_path):
     )
     assert result["pairs"] + result["trained_on"] == 800 and result["control_pairs"] > 0
     assert list(result["patterns"]) == ["itself"]
+    flags = ["--probe=reflexivity", "--max_pairs=8", "--export=pairs.jsonl"]
+    assert "4 law pairs and 4 controls" in python_in_a_copy("-m", "tensornli", "probe", *flags)

@@ -5,7 +5,7 @@ import pytest
 from tensornli import InputError, generate, parse_tree, read_pairs, to_compquant
 from tensornli.logic.plain import read_sentence
 from tensornli.tasks.languages import QUANTIFIERS
-from tensornli.tasks.probes import PROBES
+from tensornli.tasks.laws.building import tree_probe
 from tensornli.tasks.quantifier_sentences import labelling, published_pairs, sentence_tree, sentences
 
 
@@ -47,14 +47,14 @@ def test_compquant_trades_five_words_for_one(small):
 
 
 def test_de_morgan_and_its_control():
-    probe = PROBES["de_morgan"](QUANTIFIERS)
-    assert Counter(e.label for e in probe.pairs) == {"=": 160}
-    assert Counter(e.label for e in probe.control) == {"#": 2544}
-    assert len(set(probe.pairs.rows() + probe.control.rows())) == 160 + 2544
-    assert Counter(probe.patterns) == dict.fromkeys(["6.3", "6.4", "6.5", "6.6"], 40)
-    assert "=\t( ( all pets ) ( not growl ) )\t( ( no pets ) growl )" in probe.pairs.rows()
-    assert not set(probe.pairs.pair_hashes()) & set(published_pairs().pair_hashes())
-    assert labelling(probe.pairs) == "sound"
+    probe = tree_probe("de_morgan", QUANTIFIERS)
+    assert Counter(e.label for e in probe.examples()) == {"=": 160}
+    assert Counter(e.label for e in probe.examples("control")) == {"#": 2544}
+    assert len(set(probe.examples().rows() + probe.examples("control").rows())) == 160 + 2544
+    assert Counter(x.pattern for x in probe.of_kind("law")) == dict.fromkeys(["6.3", "6.4", "6.5", "6.6"], 40)
+    assert "=\t( ( all pets ) ( not growl ) )\t( ( no pets ) growl )" in probe.examples().rows()
+    assert not set(probe.examples().pair_hashes()) & set(published_pairs().pair_hashes())
+    assert labelling(probe.examples()) == "sound"
 
 
 @pytest.mark.slow

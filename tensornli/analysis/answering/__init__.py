@@ -2,11 +2,10 @@
 
 | Module | The model is |
 |---|---|
-| `runs` | One of our runs |
+| `runs` | One of our runs. Only this module loads JAX. |
 | `functions` | A Python function of the premises and the hypotheses |
 | `predictions` | A file of answers, such as the samples of lm-evaluation-harness |
 | `pretrained` | A Hugging Face classifier. `stored_logits` lets it resume. |
 
-`models` tells them apart. To add one, write a class with a `name` and an `answer`, as `Predictions` has, and
-name it there.
+`labels` finds the label in what an outside model said. To add a kind of model, write an `answers.Model`.
 """

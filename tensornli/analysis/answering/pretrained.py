@@ -7,9 +7,11 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
+import inspect
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from importlib.util import find_spec
 from itertools import groupby
 from typing import Any
@@ -17,24 +19,26 @@ from typing import Any
 from scipy import special
 from tqdm.auto import tqdm
 
-from tensornli.analysis.answering.answers import Answers, LabelReader, outside_answers
+from tensornli.analysis.answering.answers import Answers, Model, outside_answers
+from tensornli.analysis.answering.labels import LabelReader
 from tensornli.analysis.answering.stored_logits import StoredLogits
 from tensornli.base.errors import InputError, excerpt
 from tensornli.base.files import PathLike
 from tensornli.data.formats.options import Reading
-from tensornli.logic.verdict import ENTAILMENT
-from tensornli.tasks.english.probe import EnglishProbe
+from tensornli.data.inference_labels import inference_label
+from tensornli.logic.verdict import ENTAILMENT, NON_ENTAILMENT
+from tensornli.tasks.probes import Probe
 
 _PAIRS_IN_A_BATCH = 32
 
 Tokens = Mapping[str, list[int]]  # What the tokeniser makes of one pair, by the name of the model's argument.
 
 
-class Pretrained:
+class Pretrained(Model):
     """A Hugging Face classifier of premises and hypotheses, which `probe` and `compare` take.
 
-    It runs on a GPU if PyTorch finds one. Code that comes with a model is never run. Its logits are kept in
-    the user's cache folder, so the same call again resumes.
+    It runs in float32, on a GPU if PyTorch finds one. Code that comes with a model is never run. Its logits
+    are kept in the user's cache folder, so the same call again resumes.
 
     Args:
         source: Its name on the hub, or its folder.
@@ -43,7 +47,8 @@ class Pretrained:
         progress: Show progress on standard error.
 
     Raises:
-        InputError: If the extra `pretrained` is missing, or the model cannot be found or has other labels.
+        InputError: If the extra `pretrained` is missing, the model cannot be found or has other labels, or
+            two accounts of its labels disagree.
     """
 
     def __init__(
@@ -58,13 +63,16 @@ class Pretrained:
         reader = LabelReader(Reading.of(label_names=label_names).label_names)
         if not (find_spec("torch") and find_spec("transformers")):
             raise InputError('a pretrained model needs the extra `pretrained`: pip install ".[pretrained]"')
+        # Otherwise JAX takes three quarters of the GPU's memory when it starts, and transformers 4 loads it.
+        os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+        os.environ.setdefault("USE_FLAX", "0")
         import transformers
 
-        with self._loading():
+        with self._explaining("cannot be loaded"):
             self._config = transformers.AutoConfig.from_pretrained(self._source, trust_remote_code=False)
         self._labels = self._read_labels(reader)
 
-    def answer(self, probe: EnglishProbe) -> Answers:
+    def answer(self, probe: Probe) -> Answers:
         """Loads the weights, and classifies the pairs that it has not classified before.
 
         Args:
@@ -74,15 +82,17 @@ class Pretrained:
             Its answers, with their probabilities.
         """
         tokeniser, model = self._load()
-        inputs = [dict(tokeniser(pair.premise, pair.hypothesis, verbose=False)) for pair in probe.pairs]
-        limit = min(tokeniser.model_max_length, getattr(self._config, "max_position_embeddings", 10**9))
+        every = (tokeniser(pair.premise, pair.hypothesis, verbose=False) for pair in probe.pairs)
+        used = {name for name in tokeniser("a", "b") if _takes(model, name)}
+        inputs = [{name: ids for name, ids in each.items() if name in used} for each in every]
+        limit = _most_tokens(tokeniser, model)
         for pair, each in zip(probe.pairs, inputs, strict=True):
             if _length(each) > limit:
                 raise InputError(
                     f"{probe.name}: id {excerpt(pair.id)} has more than {self.name}'s {limit} tokens"
                 )
 
-        store = StoredLogits(_checksum(model))
+        store = StoredLogits(checksum := _checksum(model))
         logits = store.read()
         to_do = {key: each for each in inputs if (key := json.dumps(each)) not in logits}
         # A model without a padding token refuses batches, even those that need no padding.
@@ -92,23 +102,48 @@ class Pretrained:
             desc=self.name, total=len(inputs), initial=done, unit="pair", disable=not self._progress
         ) as bar:
             for batch in _batches_of_one_length(list(to_do.values()), size):
-                found = dict(zip(map(json.dumps, batch), _classify(model, batch), strict=True))
+                with self._explaining("cannot classify a pair"):
+                    found = dict(zip(map(json.dumps, batch), _classify(model, batch), strict=True))
                 store.write(found)
                 logits |= found
                 bar.update(len(batch))
         rows = special.softmax([logits[json.dumps(each)] for each in inputs], axis=1)
         reader = LabelReader(",".join(self._labels))
-        return outside_answers(
-            self.name, [reader.reply({str(n): x for n, x in enumerate(row)}) for row in rows]
-        )
+        replies = [reader.reply({str(n): x for n, x in enumerate(row)}) for row in rows]
+        revision = getattr(model.config, "_commit_hash", None) or f"sha256:{checksum}"
+        return replace(outside_answers(self.name, replies), revision=revision)
 
     def _read_labels(self, reader: LabelReader) -> list[str]:
-        stored = [self._config.id2label[number] for number in range(self._config.num_labels)]
-        labels = [reader.label(name) or "" for name in reader.names or stored]
-        if len(labels) != len(stored):
-            raise InputError(
-                f"{self._source}: has {len(stored)} outputs, and --label_names names {len(labels)}"
+        """A configuration names the outputs twice. The user may fill a gap, or choose between the two."""
+        numbers = range(self._config.num_labels)
+        stored = [str(self._config.id2label.get(number, "")) for number in numbers]
+        backwards = {str(number): name for name, number in (self._config.label2id or {}).items()}
+        accounts = {
+            key: meanings
+            for key, names in (
+                ("id2label", stored),
+                ("label2id", [backwards.get(str(n), "") for n in numbers]),
             )
+            if any(meanings := [inference_label(name.lower()) or "" for name in names])
+        }
+        said = ", and ".join(f"{key} says {','.join(names)}" for key, names in accounts.items())
+        own = [reader.label(name) or "" for name in stored]
+        is_renamed = own != [LabelReader().label(name) or "" for name in stored]
+        if reader.names or is_renamed:
+            labels = [reader.label(name) or "" for name in reader.names] or own
+            if len(labels) != len(stored):
+                raise InputError(
+                    f"{self._source}: has {len(stored)} outputs, and --label_names names {len(labels)}"
+                )
+            if accounts and not any(_agree(labels, each) for each in accounts.values()):
+                raise InputError(
+                    f"{self._source}: --label_names says {','.join(labels)}, but its configuration's {said}. "
+                    "Leave the flag out; a study file can give each model its own"
+                )
+        elif len(accounts) == 2 and not _agree(*accounts.values()):
+            raise InputError(f"{self._source}: its configuration's {said}; --label_names says which is right")
+        else:
+            labels = next(iter(accounts.values()), own)
         if not all(labels) or ENTAILMENT not in labels:
             raise InputError(
                 f"{self._source}: its configuration calls its outputs {excerpt(', '.join(stored))}. If it "
@@ -121,10 +156,10 @@ class Pretrained:
         import torch
         import transformers
 
-        with self._loading():
+        with self._explaining("cannot be loaded"):
             tokeniser = transformers.AutoTokenizer.from_pretrained(self._source, trust_remote_code=False)
             model, report = transformers.AutoModelForSequenceClassification.from_pretrained(
-                self._source, trust_remote_code=False, output_loading_info=True
+                self._source, trust_remote_code=False, output_loading_info=True, dtype=torch.float32
             )
         if report["missing_keys"]:
             raise InputError(
@@ -137,14 +172,38 @@ class Pretrained:
         return tokeniser, model.to(device).eval()
 
     @contextlib.contextmanager
-    def _loading(self) -> Iterator[None]:
+    def _explaining(self, failure: str) -> Iterator[None]:
         try:
             yield
         except Exception as error:  # The hub's client, safetensors and PyTorch each raise kinds of their own.
             cause = str(error).strip().partition("\n")[0] or type(error).__name__
             if "trust_remote_code" in str(error):
                 cause = "it needs its own code, which is never run; load it yourself, and probe a function"
-            raise InputError(f"{self._source}: cannot be loaded: {cause}") from None
+            raise InputError(f"{self._source}: {failure}: {cause}") from None
+
+
+def _takes(model: Any, argument: str) -> bool:
+    """Says whether a model has a use for one of the tokeniser's outputs."""
+    if argument == "token_type_ids" and getattr(model.config, "type_vocab_size", 2) < 2:
+        return False
+    return argument in inspect.signature(model.forward).parameters
+
+
+def _most_tokens(tokeniser: Any, model: Any) -> int:
+    """XLNet has no limit, and says -1. RoBERTa numbers its positions from one after its padding token."""
+    positions = getattr(model.config, "max_position_embeddings", None) or -1
+    table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
+    if (padding := getattr(table, "padding_idx", None)) is not None:
+        positions -= padding + 1
+    return min(tokeniser.model_max_length, positions) if positions > 0 else tokeniser.model_max_length
+
+
+def _agree(first: Sequence[str], second: Sequence[str]) -> bool:
+    """Says whether two lists of labels can be of the same outputs. An empty label is an unknown one."""
+    return all(
+        not (x and y) or x == y or (NON_ENTAILMENT in (x, y) and ENTAILMENT not in (x, y))
+        for x, y in zip(first, second, strict=True)
+    )
 
 
 def _length(tokens: Tokens) -> int:

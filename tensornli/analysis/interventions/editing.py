@@ -20,7 +20,7 @@ from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.base.errors import InputError, unknown
 from tensornli.data.example_files import Source
 from tensornli.models.composition import Params
-from tensornli.tasks.probe_lookup import find_probe
+from tensornli.tasks.probe_lookup import Subject, as_trees
 from tensornli.tasks.probes import ENTAILING
 from tensornli.training.network import EncodedData, Network
 from tensornli.training.patching import SitedData
@@ -63,11 +63,13 @@ def edit_weights(run: Run, train: Source, edit: str = "switch_off", size: float 
     if not 0 <= size < math.inf:
         raise InputError(f"size must be 0 or more, not {size}")
     network = run.network
-    _, probe = find_probe("de_morgan", run.labels, run.vocabulary, str(run.folder), lexicon=run.lexicon)
+    pairs = as_trees(
+        "de_morgan", Subject(str(run.folder), run.labels, run.vocabulary, run.lexicon)
+    ).examples()
     keys = map(jax.random.key, run.seeds)
     if edit == "random":
         return run.with_params(lambda params: _moved(params, _random_direction(next(keys), params), size))
-    data = _Data(network.encode(train), *(network.encode(probe.pairs, sites=(side, ())) for side in (0, 1)))
+    data = _Data(network.encode(train), *(network.encode(pairs, sites=(side, ())) for side in (0, 1)))
     return run.with_params(lambda params: _learn_edit(network, edit, params, size, data, next(keys)))
 
 

@@ -9,7 +9,7 @@ import jax
 import numpy as np
 from tqdm.auto import tqdm
 
-from tensornli.analysis.evaluation import RunDescription, describe_run
+from tensornli.analysis.evaluation import describe_run
 from tensornli.analysis.interventions.encoded_trials import encode_trials
 from tensornli.analysis.interventions.search import Alignment, align, sizes_for
 from tensornli.analysis.interventions.trials import draw_trials
@@ -20,7 +20,7 @@ from tensornli.base.errors import InputError, unknown
 from tensornli.logic.relations import RELATIONS
 from tensornli.tasks.languages import Language
 from tensornli.tasks.probe_lookup import language_for
-from tensornli.training.results import Summary
+from tensornli.training.results import RunDescription, Summary
 from tensornli.training.run import Run
 
 _NEARLY_AS_GOOD = 0.02  # The smallest subspace is taken whose validation accuracy is this near the best.

@@ -11,7 +11,7 @@ from scipy import spatial
 
 from tensornli.analysis.node_vectors import respell
 from tensornli.tasks.languages import QUANTIFIERS
-from tensornli.tasks.probes import PROBES
+from tensornli.tasks.laws.building import tree_probe
 from tensornli.training.run import Run
 from tensornli.trees.tree import Tree
 
@@ -28,7 +28,7 @@ class Twins(NamedTuple):
 @cache
 def twins_of(law: str) -> Twins:
     """Lists the twins of `de_morgan` or of `double_negation`."""
-    probe = PROBES[law](QUANTIFIERS).pairs
+    probe = tree_probe(law, QUANTIFIERS).examples()
     numbers = {tree: number for number, tree in enumerate(probe.sentences)}
     pairs = np.sort([[numbers[tree] for tree in example.sentences] for example in probe])
     return Twins(list(numbers), np.unique(pairs, axis=0))

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
-from tensornli.base.errors import DataWarning, InputError
+from tensornli.base.errors import DataWarning, InputError, excerpt
 from tensornli.base.files import PathLike
 from tensornli.data.tables.columns import heading_key, position
 from tensornli.data.tables.delimited import Expected, read_delimited
@@ -27,7 +29,7 @@ def read_records(source: PathLike | Frame, options: TableOptions, headings: Coll
         table = content
     elif not first_lines(content):
         raise InputError(f"{source}: is empty")
-    elif looks_like_json(first_lines(content)):
+    elif looks_like_json(first_lines(content := _without_fence(content))):
         table = read_json_table(content, str(source), is_header)
     else:
         table = read_delimited(content, str(source), options, Expected(is_header, least_width=2))
@@ -42,3 +44,41 @@ def column_among(table: Table, headings: Sequence[str]) -> int | None:
     """Finds the column with the first of some headings that the table has."""
     keys = set(map(heading_key, table.headings))
     return next((position(table, name) for name in headings if name in keys), None)
+
+
+def with_paths(table: Table, names: Sequence[str]) -> Table:
+    """Adds a column for each name that is a dotted path into nested cells, such as `choices.0.text`.
+
+    Where a row lacks the path, as that of a failed request does, its cell is empty.
+    """
+    added: dict[str, list[object]] = {}
+    for name in names:
+        first, *steps = name.split(".")
+        if steps and column_among(table, [heading_key(name)]) is None:
+            added[name] = [_follow(cell, steps) for cell in table.cells(position(table, first))]
+            if all(cell is None for cell in added[name]):
+                raise InputError(f"{table.place}: no row has anything at {excerpt(name, 200)}")
+    columns = list(added.values())
+    return replace(
+        table,
+        headings=[*table.headings, *added],
+        cells=lambda n: table.cells(n) if n < table.width else columns[n - table.width],
+    )
+
+
+def _follow(cell: Any, steps: Sequence[str]) -> object:
+    try:
+        for step in steps:
+            if isinstance(cell, str):
+                return None
+            cell = cell[step] if isinstance(cell, Mapping) else cell[int(step)]
+    except (LookupError, TypeError, ValueError):
+        return None
+    return cell
+
+
+def _without_fence(lines: list[str]) -> list[str]:
+    """Blanks the Markdown fence that a chat model puts round a table."""
+    first, *_, last = [n for n, line in enumerate(lines) if line.strip()] * 2
+    is_fenced = first < last and lines[first].lstrip().startswith("```") and lines[last].strip() == "```"
+    return ["" if n in (first, last) else line for n, line in enumerate(lines)] if is_fenced else lines

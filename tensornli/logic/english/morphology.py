@@ -12,6 +12,11 @@ from typing import Any
 _REGULAR_ENDINGS = {"NOUN": [("s$", ""), ("es$", ""), ("ies$", "y"), (r"(.)\1es$", r"\1")]}
 _REGULAR_ENDINGS["VERB"] = [*_REGULAR_ENDINGS["NOUN"], ("ed$", ""), ("ed$", "e"), (r"(.)\1ed$", r"\1")]
 _IRREGULAR_NOUNS = {"people": "person", "oxen": "ox"}  # The dictionary takes these for singulars.
+# The dictionary's first plural of these is not the usual one.
+_USUAL_PLURALS = {
+    **{singular: plural for plural, singular in _IRREGULAR_NOUNS.items()},
+    **{x: x for x in "aircraft bison cod fish reindeer salmon shrimp squid swine".split()},
+}
 
 
 @lru_cache(maxsize=1 << 16)
@@ -68,6 +73,10 @@ def inflected(lemma: str, tag: str) -> str:
         >>> inflected("mouse", "NNS"), inflected("chase", "VBZ"), inflected("see", "VBN")
         ('mice', 'chases', 'seen')
     """
+    if tag == "NNS" and lemma in _USUAL_PLURALS:
+        return _USUAL_PLURALS[lemma]
+    if tag == "VBZ" and lemma.endswith("oo"):  # For a verb that it lacks, it may guess "mooes".
+        return f"{lemma}s"
     return str(_lemminflect().getInflection(lemma, tag)[0])
 
 

@@ -6,7 +6,7 @@ from tensornli.data.examples import Dataset, Example
 from tensornli.logic.relations import RELATIONS, converse
 from tensornli.tasks.auditing.results import Leaks
 from tensornli.tasks.languages import QUANTIFIERS
-from tensornli.tasks.probes import PROBES
+from tensornli.tasks.laws.building import tree_probe
 from tensornli.tasks.quantifier_sentences import to_compquant
 from tensornli.trees.tree import Tree
 
@@ -50,7 +50,7 @@ def find_leaks(train: Dataset, test: Dataset) -> Leaks:
     pairs = {(e.premise, e.hypothesis) for e in train}
     labelled_pairs = {(e.label, e.premise, e.hypothesis) for e in train}
     leaked = [e for e in test if (e.premise, e.hypothesis) in pairs]
-    de_morgan = PROBES["de_morgan"](QUANTIFIERS).pairs
+    de_morgan = tree_probe("de_morgan", QUANTIFIERS).examples()
     de_morgan_pairs = {(e.premise, e.hypothesis) for e in (*de_morgan, *to_compquant(de_morgan))}
     return {
         "pairs": len(leaked),

@@ -10,7 +10,7 @@ from typing import TypedDict
 import numpy as np
 
 from tensornli.base.tokeniser import tokens
-from tensornli.tasks.english.probe import LAW, ProbePair
+from tensornli.tasks.probes import LAW, SANITY, ProbePair
 
 _FOLDS = 5
 _NEGATIONS = {"not", "n't", "no", "never", "none", "nobody", "nothing", "fail", "fails", "false"}
@@ -38,7 +38,7 @@ class ProbeBaselines(TypedDict):
 @lru_cache(maxsize=32)
 def probe_baselines(pairs: tuple[ProbePair, ...]) -> ProbeBaselines:
     """Scores the baselines. A law pair and its control are always in the same fold."""
-    pairs = tuple(sorted(pairs, key=lambda pair: pair.id))
+    pairs = tuple(sorted((pair for pair in pairs if pair.kind != SANITY), key=lambda pair: pair.id))
     return ProbeBaselines(
         hypothesis_only=_cross_validate(pairs, _hypothesis_features),
         word_overlap=_cross_validate(pairs, _overlap_features),

@@ -19,10 +19,11 @@ from tensornli.logic.verdict import ENTAILMENT, NEUTRAL
 from tensornli.tasks.english import proving
 from tensornli.tasks.english.baselines import look_alike
 from tensornli.tasks.english.forms import Form, Inference, forms_of
-from tensornli.tasks.english.law_table import EVERY_LAW, LAWS
-from tensornli.tasks.english.probe import CONTROL, LAW, EnglishProbe, ProbePair, fingerprint, require_room
+from tensornli.tasks.english.sanity import draw_sanity
 from tensornli.tasks.english.vocabularies import OWN_VOCABULARY, VOCABULARIES, Vocabulary, vocabulary_named
 from tensornli.tasks.english.wordings import WORDINGS
+from tensornli.tasks.law_table import EVERY_LAW, LAWS
+from tensornli.tasks.probes import CONTROL, LAW, Probe, ProbePair, fingerprint, require_room
 
 PAIRS_OF_A_LAW = 96  # Unless `max_pairs` says otherwise.
 MOST_PAIRS = 20_000  # Proving one takes some hundredths of a second.
@@ -31,6 +32,7 @@ MOST_PAIRS = 20_000  # Proving one takes some hundredths of a second.
 _MOST_DRAWS, _MOST_PROOFS = 600, 40
 
 PairSet = tuple[ProbePair, ProbePair]
+Group = tuple[str, str]  # A pattern, and whether it is plain or has a distractor.
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,8 @@ class Sampling:
 
     Attributes:
         seed: Another seed gives other pairs.
-        max_pairs: How many to draw, for all the laws together and with the controls.
+        max_pairs: How many to draw, for all the laws together and with the controls. The sanity items come on
+            top.
         vocabulary: One of `VOCABULARIES`. By default, they take turns.
         lexicon: The user's own words, in place of those.
         accepts: Says whether a model can read a text. Other sets are passed over.
@@ -75,7 +78,7 @@ class Sampling:
         return [vocabulary_named(name) for name in ([self.vocabulary] if self.vocabulary else VOCABULARIES)]
 
 
-def draw_probe(name: str, sampling: Sampling) -> EnglishProbe:
+def draw_probe(name: str, sampling: Sampling) -> Probe:
     """Draws equally many sets for one of `LAWS`, or for `all`. A larger sample begins with a smaller one."""
     laws = list(LAWS) if name == EVERY_LAW else [name]
     max_pairs = PAIRS_OF_A_LAW * len(laws) if sampling.max_pairs is None else sampling.max_pairs
@@ -98,16 +101,17 @@ def draw_probe(name: str, sampling: Sampling) -> EnglishProbe:
     if short:
         message = f"{source}: its words make only {', '.join(short)}, not {2 * wanted:,}{unread}"
         warnings.warn(message, DataWarning, stacklevel=2)
-    return EnglishProbe(name, tuple(pairs))
+    return Probe(name, (*pairs, *draw_sanity(vocabularies[0], sampling.seed, sampling.accepts)))
 
 
 def _draw_sets(law: str, vocabularies: Sequence[Vocabulary], sampling: Sampling) -> Iterator[PairSet]:
     """Lets the patterns and the vocabularies take turns, until none of their combinations has a new set."""
     rng = random.Random(f"{law} {sampling.seed}")
-    patterns = list(dict.fromkeys(form.pattern for form in forms_of(law)))
-    rng.shuffle(patterns)
+    names = list(dict.fromkeys(form.pattern for form in forms_of(law)))
+    rng.shuffle(names)
+    patterns = sorted(set(map(_group_of, forms_of(law))), key=lambda each: (names.index(each[0]), each[1]))
     seen: set[str] = set()
-    exhausted: set[tuple[str, str]] = set()
+    exhausted: set[tuple[Group, str]] = set()
     for turn in count():
         if len(exhausted) == len(patterns) * len(vocabularies):
             return
@@ -128,11 +132,15 @@ def _draw_sets(law: str, vocabularies: Sequence[Vocabulary], sampling: Sampling)
             exhausted.add((pattern, vocabulary.name))
 
 
-def _candidates(law: str, pattern: str, vocabulary: Vocabulary, rng: random.Random) -> Iterator[PairSet]:
+def _group_of(form: Form) -> Group:
+    return form.pattern, "distractor" if form.has_distractor else "plain"
+
+
+def _candidates(law: str, pattern: Group, vocabulary: Vocabulary, rng: random.Random) -> Iterator[PairSet]:
     forms = [
         (number, form)
         for number, form in enumerate(forms_of(law))
-        if form.pattern == pattern and vocabulary.can_fill(form.law.slots)
+        if _group_of(form) == pattern and vocabulary.can_fill(form.slots)
     ]
     for _ in range(_MOST_DRAWS if forms else 0):
         (number, form), wording = rng.choice(forms), rng.choice(list(WORDINGS))
@@ -140,7 +148,8 @@ def _candidates(law: str, pattern: str, vocabulary: Vocabulary, rng: random.Rand
         hypotheses = dict.fromkeys(pair.hypothesis for pair in candidate)
         if vocabulary.common_sense and any(proving.is_plausible(each, vocabulary) for each in hypotheses):
             continue
-        if look_alike(*candidate):  # They may not, where a noun is singular in one and plural in the other.
+        # A matched form's pairs differ where a noun is singular in one and plural in the other.
+        if not form.is_matched or look_alike(*candidate):
             yield candidate
 
 
@@ -148,7 +157,7 @@ def _fill(
     form: Form, law: str, template: str, wording: str, vocabulary: Vocabulary, rng: random.Random
 ) -> PairSet:
     """Gives both pairs of a form the same words, and the same order of their premises."""
-    words, write = vocabulary.draw(form.law.slots, rng), WORDINGS[wording].write
+    words, write = vocabulary.draw(form.slots, rng), WORDINGS[wording].write
     order = rng.sample(range(len(form.law.premises)), len(form.law.premises))
 
     def pair_of(inference: Inference, label: str, kind: str, rule: str) -> ProbePair:
@@ -157,6 +166,7 @@ def _fill(
         pair = ProbePair(fingerprint([premise, hypothesis, label]), premise, hypothesis, label, kind, law)
         return pair._replace(
             pattern=form.pattern,
+            form=_group_of(form)[1],
             depth=form.law.depth,
             vocabulary=vocabulary.name,
             template=template,

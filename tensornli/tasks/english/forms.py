@@ -1,21 +1,22 @@
 """The form of a valid inference and of its control, before they have words.
 
 A form's sentences are trees such as `((all N1) (not V1))`. The slots `N1`, `N2`, ... stand for nouns, `V1`
-for a verb, `T1` for a transitive verb and `P1` for a person's name. `wordings` lists the constructions.
+for a verb, `T1` for a transitive verb, `A1` for an adjective and `P1` for a person's name. `wordings` lists
+the constructions.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pkgutil import resolve_name
 from typing import NamedTuple
 
-from tensornli.tasks.english.law_table import LAWS
+from tensornli.tasks.law_table import LAWS
 from tensornli.trees.tree import Tree, parse_tree
 
-_SLOT = re.compile(r"[NVTP][0-9]")
+_SLOT = re.compile(r"[NVTPA][0-9]")
 _NOT_OPERATORS = ("that", "be", "and", "there")
 
 
@@ -48,14 +49,23 @@ class Form(NamedTuple):
     Attributes:
         pattern: The name of the group that it is reported in.
         law: An inference that is valid by the law.
-        control: A look-alike that is neutral. It has as many words, shared words and negations.
+        control: A look-alike that is neutral.
         rule: Why the first is valid, in a sentence.
+        has_distractor: Whether it has a premise that the law does not need.
+        is_matched: Whether the two have as many words, shared words and negations.
     """
 
     pattern: str
     law: Inference
     control: Inference
     rule: str
+    has_distractor: bool = False
+    is_matched: bool = True
+
+    @property
+    def slots(self) -> list[str]:
+        """The slots of both inferences, in alphabetical order."""
+        return sorted({*self.law.slots, *self.control.slots})
 
 
 def is_slot(word: str) -> bool:
@@ -63,22 +73,26 @@ def is_slot(word: str) -> bool:
     return _SLOT.fullmatch(word) is not None
 
 
-def with_decoy(pattern: str, valid: str, invalid: str, hypothesis: str, rule: str) -> Form:
-    """Makes a form of a premise that entails the hypothesis, and one that does not. All are about `N1`.
+def plain_and_matched(
+    pattern: str, valid: str, invalid: str, hypothesis: str, rule: str, invalid_alone: str = ""
+) -> Iterator[Form]:
+    """Makes two forms of a premise that entails the hypothesis, and one that does not. All are about `N1`.
 
-    Both pairs get both premises, of which one is about another noun. So only the order of their words
-    tells them apart.
+    In the plain form each pair has its own premise alone, so the two differ in their words. In the other,
+    both pairs get both premises, of which one is about another noun. Only the order of their words then tells
+    them apart. `invalid_alone` replaces `invalid` in the plain form, where another is nearer to `valid`.
 
     Examples:
-        >>> form = with_decoy("", "((all N1) V1)", "((some N1) V1)", "((most N1) V1)", "")
-        >>> print(*form.law.premises)
-        ( ( all N1 ) V1 ) ( ( some N2 ) V1 )
-        >>> print(*form.control.premises)
-        ( ( all N2 ) V1 ) ( ( some N1 ) V1 )
+        >>> for form in plain_and_matched("", "((all N1) V1)", "((some N1) V1)", "((most N1) V1)", ""):
+        ...     print(*form.law.premises, "|", *form.control.premises)
+        ( ( all N1 ) V1 ) | ( ( some N1 ) V1 )
+        ( ( all N1 ) V1 ) ( ( some N2 ) V1 ) | ( ( all N2 ) V1 ) ( ( some N1 ) V1 )
     """
+    law, control = Inference.of([valid], hypothesis), Inference.of([invalid_alone or invalid], hypothesis)
+    yield Form(pattern, law, control, rule, is_matched=False)
     law = Inference.of([valid, invalid.replace("N1", "N2")], hypothesis)
     control = Inference.of([valid.replace("N1", "N2"), invalid], hypothesis)
-    return Form(pattern, law, control, rule)
+    yield Form(pattern, law, control, rule, has_distractor=True)
 
 
 def with_reversal(pattern: str, facts: Sequence[str], stronger: str, weaker: str, rule: str) -> Form:
@@ -91,7 +105,7 @@ def with_reversal(pattern: str, facts: Sequence[str], stronger: str, weaker: str
 @cache
 def forms_of(law: str) -> tuple[Form, ...]:
     """Lists the forms of one of `LAWS`."""
-    return tuple(resolve_name(LAWS[law])())
+    return tuple(resolve_name(f"tensornli.tasks.{LAWS[law].forms}")())
 
 
 def _operators_over_a_word(tree: Tree) -> int:

@@ -3,37 +3,51 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from scipy import special
 
-from tensornli.base.errors import InputError
+from tensornli.base.errors import InputError, excerpt
 from tensornli.data.inference_labels import THREE_WAY
 from tensornli.data.tables.columns import position
+from tensornli.data.tables.records import column_among
 from tensornli.data.tables.table import Table
-from tensornli.tasks.english.files import format_probe
-from tensornli.tasks.english.probe import EnglishProbe
+from tensornli.tasks.probe_files import format_probe
+from tensornli.tasks.probes import Probe
 
 PROBE_FILE = "probe.jsonl"
 
-# Of three prompts, flan-t5-base did best with this one on 45 pairs of SICK's trial set.
+# Of three prompts, flan-t5-base did best with this one on 90 pairs of SICK's trial set.
 _QUESTION = (
-    "Premise: {{premise}}\nHypothesis: {{hypothesis}}\nIs the relation entailment, neutral or contradiction?"
+    "Take the premise as true, and ignore what is true of the real world.\n\n"
+    "Premise: {{premise}}\nHypothesis: {{hypothesis}}\n\nDoes the premise entail the hypothesis?\n"
 )
+_MEANINGS = ("Yes, it must be true", "It is not possible to tell", "No, it must be false")
+# The harness compares summed log-likelihoods, which would favour the label with the fewest tokens.
+_LETTERS = dict(zip("ABC", THREE_WAY, strict=True))
+_LETTERED = "".join(f"{x}. {what} ({_LETTERS[x]})\n" for x, what in zip(_LETTERS, _MEANINGS, strict=True))
+_DEFINED = "".join(f"{label}: {what}.\n" for label, what in zip(THREE_WAY, _MEANINGS, strict=True))
 # The first needs a model's probabilities. The second needs only its text, which is all that most APIs give.
 TASKS: dict[str, dict[str, Any]] = {
     "tensornli_choice": {
         "output_type": "multiple_choice",
-        "doc_to_text": f"{_QUESTION}\nAnswer:",
-        "doc_to_choice": list(THREE_WAY),
+        "doc_to_text": f"{_QUESTION}{_LETTERED}Reply with one letter.\nAnswer:",
+        "doc_to_choice": list(_LETTERS),
+        "doc_to_target": "{{ {'entailment': 0, 'contradiction': 2}.get(label, 1) }}",
         "metric_list": [{"metric": "acc", "aggregation": "mean", "higher_is_better": True}],
     },
     "tensornli_generate": {
         "output_type": "generate_until",
-        "doc_to_text": f"{_QUESTION} Reply with one word.\nAnswer:",
-        "generation_kwargs": {"until": ["\n\n"], "max_gen_toks": 16, "do_sample": False},
-        "metric_list": [{"metric": "exact_match", "aggregation": "mean", "higher_is_better": True}],
+        "doc_to_text": f"{_QUESTION}{_DEFINED}You may reason first. "
+        'End with "Final answer:" and one of entailment, neutral or contradiction.',
+        "doc_to_target": "label",
+        # Without `until` it would stop at a blank line. The tokens leave room for the prompt in the 2,048
+        # that the harness allows by default.
+        "generation_kwargs": {"until": ["<|endoftext|>"], "max_gen_toks": 1024, "do_sample": False},
+        # No metric of the harness reads an answer as `probe` does, and a wrong figure is worse than none.
+        "metric_list": [{"metric": "bypass", "aggregation": "bypass", "higher_is_better": True}],
     },
 }
 _LOADER = f'''"""Finds the pairs beside this file, so that the folder can be moved."""
@@ -50,11 +64,11 @@ def load(**_):
 '''
 
 
-def task_files(probe: EnglishProbe) -> dict[str, bytes]:
+def task_files(probe: Probe) -> dict[str, bytes]:
     """Gives each file of the folder, by its name."""
     files = {PROBE_FILE: format_probe(probe), "tensornli_pairs.py": _LOADER.encode()}
     for name, settings in TASKS.items():
-        every = {"task": name, "test_split": "test", "doc_to_target": "label", **settings}
+        every = {"task": name, "test_split": "test", **settings}
         lines = [f"{key}: {json.dumps(value)}\n" for key, value in every.items()]  # JSON is YAML too.
         files[f"{name}.yaml"] = "".join([*lines, "custom_dataset: !function tensornli_pairs.load\n"]).encode()
     return files
@@ -65,17 +79,37 @@ def is_sample_log(table: Table) -> bool:
     return {"doc", "arguments", "filtered_resps"} <= set(table.headings)
 
 
-def logged_answers(table: Table) -> Iterator[tuple[str, str | dict[str, float]]]:
-    """Yields each sample's id, with the text that the model wrote or its probability for each choice."""
+def logged_answers(table: Table, chosen: str) -> Iterator[tuple[int, str, str | dict[str, float]]]:
+    """Yields each sample's line and id, with the model's text or its probability for each choice.
+
+    The harness logs a sample once for each of its task's filters. Of several, one must be `chosen`.
+    """
+    column = column_among(table, ["filter"])
+    filters = ["none"] * len(table.lines) if column is None else table.texts(column)
+    names = list(dict.fromkeys(filters))
+    if (chosen and chosen not in names) or (names[1:] and not chosen):
+        raise InputError(
+            f"{table.name}: has the answers under the filters {', '.join(map(excerpt, names))}; "
+            "choose one with --filter=NAME"
+        )
     columns = (table.cells(position(table, name)) for name in ("doc", "arguments", "filtered_resps"))
-    samples: Iterator[tuple[Any, ...]] = zip(table.lines, *columns, strict=True)
-    for line, pair, requests, responses in samples:
+    samples: Iterator[tuple[Any, ...]] = zip(table.lines, filters, *columns, strict=True)
+    for line, name, pair, requests, responses in samples:
+        if chosen and name != chosen:
+            continue
         try:
-            if isinstance(responses[0], str):
-                yield str(pair["id"]), responses[0]
+            if isinstance(responses[0], str | None):
+                yield line, str(pair["id"]), responses[0] or ""
             else:
-                choices = [request["arg_1"].strip() for request in requests.values()]
+                choices = [_choice(request) for request in requests.values()]
                 shares = special.softmax([float(likelihood) for likelihood, _ in responses])
-                yield str(pair["id"]), dict(zip(choices, shares.tolist(), strict=True))
+                yield line, str(pair["id"]), dict(zip(choices, shares.tolist(), strict=True))
         except (AttributeError, LookupError, TypeError, ValueError):
             raise InputError(f"{table.name}:{line}: is no sample of {' or '.join(TASKS)}") from None
+
+
+def _choice(request: dict[str, str]) -> str:
+    """A letter means the label that its line of the prompt names, since a user may have reordered those."""
+    choice = request["arg_1"].strip()
+    named = re.findall(rf"(?m)^{re.escape(choice)}\. .*\(({'|'.join(THREE_WAY)})\)$", request["arg_0"])
+    return named[-1] if named else choice

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tensornli.tasks.english.forms import Form, Inference, with_decoy, with_reversal
+from tensornli.tasks.english.forms import Form, Inference, plain_and_matched, with_reversal
 
 # Eqs. 6.3 to 6.6 of Repplinger (2017), and what both sides say. A side is a determiner and a verb phrase.
 _DE_MORGAN = {
@@ -13,6 +13,7 @@ _DE_MORGAN = {
 }
 # For each determiner, one that does not give the hypothesis in its place.
 _LOOKALIKE = {"all": "some", "not_all": "some", "some": "lt_two", "no": "lt_two"}
+_NEAREST = {"all": "most", "not_all": "most", "some": "lt_two", "no": "not_all"}  # The same, in length too.
 
 # Three sentences, each of which strictly entails the next.
 _CHAINS = {
@@ -43,12 +44,13 @@ def de_morgan(noun: str = "N1") -> Iterator[Form]:
     """Yields both directions of each law. The look-alike has another determiner."""
     for equation, (left, right, meaning) in _DE_MORGAN.items():
         for (determiner, verb), (other_determiner, other_verb) in ((left, right), (right, left)):
-            yield with_decoy(
+            yield from plain_and_matched(
                 equation,
                 valid=f"(({determiner} {noun}) {verb})",
                 invalid=f"(({_LOOKALIKE[determiner]} {noun}) {verb})",
                 hypothesis=f"(({other_determiner} {noun}) {other_verb})",
                 rule=f"By De Morgan's laws, both sentences say {meaning}.",
+                invalid_alone=f"(({_NEAREST[determiner]} {noun}) {verb})",
             )
 
 
@@ -67,27 +69,29 @@ def double_negation() -> Iterator[Form]:
             "((all (N1 (that (not (not V2))))) V1)",
             "((all (N1 (that (not V2)))) V1)",
         ),
-        ("sentence", "((all N1) V1)", "(not (not ((all N1) V1)))", "(not ((all N1) (not V1)))"),
-        ("sentence", "((no N1) V1)", "(not (not ((no N1) V1)))", "(not ((no N1) (not V1)))"),
+        ("sentence", "((all N1) V1)", "(not ((not_all N1) V1))", "(not ((all N1) (not V1)))"),
+        ("sentence", "((some N1) V1)", "(not ((no N1) V1))", "(not ((all N1) V1))"),
     ]
     rule = "Two negations with nothing between them cancel."
     for pattern, plain, twice, lookalike in plain_twice_and_lookalike:
-        yield with_decoy(pattern, twice, lookalike, plain, rule)
-        yield with_decoy(pattern, plain, lookalike, twice, rule)
+        yield from plain_and_matched(pattern, twice, lookalike, plain, rule)
+        yield from plain_and_matched(pattern, plain, lookalike, twice, rule)
 
 
 def converse() -> Iterator[Form]:
     """Yields strict entailments. In the control the entailment runs the other way."""
     for pattern, (strongest, middle, weakest) in _CHAINS.items():
         rule = "The hypothesis asks for less than the premise gives."
-        yield with_decoy(pattern, strongest, weakest, middle, rule)
+        yield from plain_and_matched(pattern, strongest, weakest, middle, rule)
 
 
 def contraposition() -> Iterator[Form]:
     """Yields the denials of strict entailments, and the contrapositives of universals and conditionals."""
     rule = "If one thing implies another, the negation of the second implies that of the first."
-    for strongest, middle, weakest in _CHAINS.values():
-        yield with_decoy("denials", f"(not {weakest})", f"(not {strongest})", f"(not {middle})", rule)
+    for strongest, middle, weakest in (_CHAINS["at least"], _CHAINS["at most"]):
+        yield from plain_and_matched(
+            "denials", f"(not {weakest})", f"(not {strongest})", f"(not {middle})", rule
+        )
 
     universal, converted = "((all N1) (be N2))", "((all N2) (be N1))"
     contrapositive, inverse = "((all (not N2)) (be (not N1)))", "((all (not N1)) (be (not N2)))"
@@ -126,8 +130,8 @@ def conservativity() -> Iterator[Form]:
         lookalike = f"(({determiner} (N1 (that V2))) V1)"
         if determiner in ("some", "two"):  # Under these, a narrower noun would entail the hypothesis.
             lookalike = f"(({determiner} N1) (be (N1 (that V2))))"
-        yield with_decoy(determiner, repeated, lookalike, plain, rule)
-        yield with_decoy(determiner, plain, lookalike, repeated, rule)
+        yield from plain_and_matched(determiner, repeated, lookalike, plain, rule)
+        yield from plain_and_matched(determiner, plain, lookalike, repeated, rule)
 
 
 def modus_ponens() -> Iterator[Form]:

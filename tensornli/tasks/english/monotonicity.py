@@ -1,5 +1,6 @@
 """The forms of monotonicity: one noun is replaced under one, two or three operators."""
 
+import re
 from collections.abc import Iterator
 from itertools import product
 from math import prod
@@ -11,11 +12,14 @@ UP, DOWN = 1, -1
 _IN_RESTRICTOR = {"all": DOWN, "some": UP, "no": DOWN, "not_all": UP, "lt_three": DOWN, "two": UP}
 _IN_SCOPE = {"all": UP, "some": UP, "no": DOWN, "not_all": DOWN, "most": UP, "lt_three": DOWN}
 _NESTED = ("all", "some", "no")
+_MOST_NEGATIVES = 2  # Nobody writes a sentence with more.
 
 
 def monotonicity() -> Iterator[Form]:
     """Yields a form for each context. The premises state that every `N1` is an `N2`."""
     for context, directions in _contexts():
+        if len(re.findall(r"\bnot?\b", context)) > _MOST_NEGATIVES:
+            continue
         is_upward = prod(directions) == UP
         narrow, wide = context.replace("NOUN", "N1"), context.replace("NOUN", "N2")
         reversals = directions.count(DOWN)

@@ -11,9 +11,9 @@ from tensornli.logic.limits import time_limit
 from tensornli.logic.oracle import Oracle
 from tensornli.logic.pairs import EnglishPair
 from tensornli.logic.relate import countermodel
-from tensornli.logic.verdict import ENTAILMENT, LABEL_CASES, NEUTRAL
-from tensornli.tasks.english.probe import ProbePair
+from tensornli.logic.verdict import ENTAILMENT, LABEL_CASES, NEUTRAL, NON_ENTAILMENT
 from tensornli.tasks.english.vocabularies import Vocabulary
+from tensornli.tasks.probes import ProbePair
 
 # Readers differ on these. A label must hold whichever way they take.
 _WAYS_TO_READ = (
@@ -40,6 +40,11 @@ def usual_label(premise: str, hypothesis: str, lexicon: Lexicon | None) -> str |
     return label_of(read(premise, hypothesis, lexicon or no_lexicon(), Conventions()))
 
 
+def agrees(stated: str, proved: str) -> bool:
+    """Says whether a three-way or two-way label is true of a pair whose three-way label is proved."""
+    return stated == proved or (stated == NON_ENTAILMENT and proved != ENTAILMENT)
+
+
 def label_on_every_reading(premise: str, hypothesis: str, lexicon: Lexicon) -> str | None:
     """Gives the label if it holds in every order of scopes, and whichever nouns are assumed to have members.
 
@@ -61,7 +66,8 @@ def holds_for_every_reader(label: str, premise: str, hypothesis: str, vocabulary
     """
     for way in _WAYS_TO_READ:
         pair = read(premise, hypothesis, vocabulary.unrelated, way)
-        if len(pair.meanings) != 1 or pair.hypothesis_words.keys() - pair.premise_words.keys():
+        new_words = pair.hypothesis_words.keys() - pair.premise_words.keys()
+        if len(pair.meanings) != 1 or new_words - vocabulary.lexicon.categories.keys():  # A misread ending.
             return False
         if label_of(pair) != label:
             return False
@@ -82,7 +88,7 @@ def explain(pair: ProbePair) -> str:
     """Gives the proof of an entailment, or else a world that shows that it is none."""
     read_pair = read(pair.premise, pair.hypothesis, no_lexicon(), Conventions())
     verdict = read_pair.decide(LABEL_CASES)
-    if verdict.label != pair.label:
+    if not verdict.label or not agrees(pair.label, verdict.label):
         return f"{pair.rule} The logic does not confirm this label without knowing the words.".lstrip()
     if found := countermodel(verdict, ENTAILMENT, read_pair):
         return f"Here the premises are true and the hypothesis is false. {' '.join(found['world'])}"

@@ -10,14 +10,15 @@ from itertools import product
 
 from tensornli.base.errors import unknown
 from tensornli.logic.english.vocabulary import Entry, entry_of
-from tensornli.logic.lexicon import HEADINGS, NOUN, TRANSITIVE, VERB, Lexicon, own_lexicon
+from tensornli.logic.lexicon import ADJECTIVE, HEADINGS, NOUN, TRANSITIVE, VERB, Lexicon, own_lexicon
 from tensornli.logic.worlds import Extension, World
 
 VOCABULARIES = ("ordinary", "nonsense", "implausible")
 OWN_VOCABULARY = "lexicon"
 
-_CATEGORY_OF_SLOT = {"N": NOUN, "V": VERB, "T": TRANSITIVE}
+_CATEGORY_OF_SLOT = {"N": NOUN, "V": VERB, "T": TRANSITIVE, "A": ADJECTIVE}
 _NAMES = ("Ann", "Bob", "Maria", "Omar")
+_ADJECTIVES = "adjectives: tall young tired cheerful"  # Only the sanity items have any.
 
 # Anyone can be any of these at once, and do any of these, so no word implies or excludes another.
 _ORDINARY = (
@@ -25,11 +26,13 @@ _ORDINARY = (
     "nouns: chemist librarian pianist vegetarian taxpayer",
     "verbs: sing swim ski snore knit gamble meditate recycle jog sew whistle procrastinate",
     "transitive: admire envy visit invite interview praise",
+    _ADJECTIVES,
 )
 _NONSENSE = (
     "nouns: wug blicket toma zorp nilp plim snarp vorn quib drell mib tupa brin lurt",
     "verbs: gorp blick zib mork prell glump tiv sprock frell klim",
     "transitive: pilk tulk gleeb krat dwem wob",
+    _ADJECTIVES,
 )
 
 _TYPICAL_VERBS = {
@@ -68,11 +71,13 @@ class Vocabulary:
         name: What results call it.
         lexicon: The words, with the relations among them that a reader may know.
         common_sense: If every hypothesis is to be implausible, a world in which it must be false.
+        relative_pronoun: What opens a relative clause on its nouns.
     """
 
     name: str
     lexicon: Lexicon
     common_sense: World | None = None
+    relative_pronoun: str = "that"
 
     @cached_property
     def unrelated(self) -> Lexicon:
@@ -86,7 +91,7 @@ class Vocabulary:
 
     def draw(self, slots: Sequence[str], rng: random.Random) -> dict[str, str]:
         """Draws a different lemma for each slot."""
-        return {
+        return {"that": self.relative_pronoun} | {
             slot: lemma
             for kind, own in _by_kind(slots).items()
             for slot, lemma in zip(own, rng.sample(self._lemmas[kind], len(own)), strict=True)
@@ -107,12 +112,15 @@ def vocabulary_named(name: str) -> Vocabulary:
     """Gives one of `VOCABULARIES`."""
     if name not in VOCABULARIES:
         raise unknown("vocabulary", name, VOCABULARIES)
-    if name != "implausible":
-        return Vocabulary(name, own_lexicon(_ORDINARY if name == "ordinary" else _NONSENSE, name))
+    if name == "ordinary":
+        return Vocabulary(name, own_lexicon(_ORDINARY, name), relative_pronoun="who")
+    if name == "nonsense":
+        return Vocabulary(name, own_lexicon(_NONSENSE, name))
     lines = [
         f"nouns: {' '.join([*_TYPICAL_VERBS, *_CLASSES])}",
         f"verbs: {' '.join([*_TYPICAL_VERBS.values(), *_VERBS_OF_EVERYONE])}",
         "transitive: chase fear",
+        _ADJECTIVES,
         *(f"{kind} < {wider}" for wider, kinds in _CLASSES.items() for kind in kinds),
         "mammal < animal",
     ]

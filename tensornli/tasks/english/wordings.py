@@ -5,13 +5,14 @@
 | `((all N1) V1)`, `(P1 V1)` | Every baker swims. Ann swims. |
 | `(not SENTENCE)`, `((if SENTENCE) SENTENCE)` | It is not the case that ... If ..., then ... |
 | `(there N1)` | There is at least one baker. |
-| `(not N1)`, `(N1 (that V1))` | non-baker, baker that swims |
+| `(not N1)`, `(A1 N1)`, `(N1 (that V1))` | non-baker, tall baker, baker who swims |
 | `(not V1)`, `(be N1)` | does not swim, is a baker |
-| `(T1 (no N1))`, `(V1 (and V2))` | admires no baker, swims and sings |
+| `(T1 (no N1))`, `(V1 (and V2))` | admires no baker, both swims and sings |
 """
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -25,6 +26,7 @@ Phrase: TypeAlias = "str | tuple[Phrase, Phrase]"  # A tree as nested pairs, whi
 _WITH_A_SINGULAR = ("every", "each", "not every", "at least one", "at most one")
 # After any other subject, people read "does not" in two ways, as in "All dogs do not bark".
 _BEFORE_DOES_NOT = ("some", "two", "three")
+_VOWEL_SOUND = re.compile(r"(?!eu|ewe|one\b|uni[^dmn]|u[bkrst][aeiou])[aeiou]|heir|hono|honest|hour")
 
 
 @dataclass(frozen=True)
@@ -34,23 +36,21 @@ class Wording:
     Attributes:
         determiners: The English for each determiner.
         no_takes_plural: Whether it is "no bakers swim" or "no baker swims".
-        denials: What negates a sentence, and what negates that again.
+        denial: What negates a sentence.
         conditional: Has `{0}` for the antecedent and `{1}` for the consequent.
-        always_fails: Whether a verb is negated by "fails to" even where "does not" would be clear.
     """
 
     determiners: Mapping[str, str]
     no_takes_plural: bool = False
-    denials: tuple[str, str] = ("it is not the case that", "it is not true that")
+    denial: str = "it is not the case that"
     conditional: str = "if {0}, then {1}"
-    always_fails: bool = False
 
     def write(self, sentence: Tree, words: Mapping[str, str]) -> str:
         """Puts a sentence into English.
 
         Args:
             sentence: A tree of a form.
-            words: The lemma for each of its slots.
+            words: The lemma for each of its slots and, under `that`, any other relative pronoun.
 
         Examples:
             >>> from tensornli import parse_tree
@@ -71,12 +71,9 @@ class _Writer:
     words: Mapping[str, str]
 
     def sentence(self, phrase: Phrase) -> str:
-        first_denial, second_denial = self.wording.denials
         match phrase:
-            case ("not", ("not", denied)):
-                return f"{first_denial} {second_denial} {self.sentence(denied)}"
             case ("not", denied):
-                return f"{first_denial} {self.sentence(denied)}"
+                return f"{self.wording.denial} {self.sentence(denied)}"
             case (("if", antecedent), consequent):
                 return self.wording.conditional.format(self.sentence(antecedent), self.sentence(consequent))
             case ("there", noun):
@@ -96,7 +93,10 @@ class _Writer:
             case ("not", noun):
                 return f"non-{self.nominal(noun, is_plural)}"
             case (noun, ("that", clause)):
-                return f"{self.nominal(noun, is_plural)} that {self.verb_phrase(clause, is_plural)}"
+                pronoun = self.words.get("that", "that")
+                return f"{self.nominal(noun, is_plural)} {pronoun} {self.verb_phrase(clause, is_plural)}"
+            case (str(adjective), noun):
+                return f"{self.words[adjective]} {self.nominal(noun, is_plural)}"
             case str(slot):
                 *modifiers, head = self.words[slot].split()
                 return " ".join([*modifiers, _form_of(head, "NNS") if is_plural else head])
@@ -113,10 +113,10 @@ class _Writer:
             case ("not", ("not", verb)):
                 return f"{do} not fail to {self.verb_phrase(verb, is_plural=True)}"
             case ("not", verb):
-                negation = f"{fail} to" if fails or self.wording.always_fails else f"{do} not"
+                negation = f"{fail} to" if fails else f"{do} not"
                 return f"{negation} {self.verb_phrase(verb, is_plural=True)}"
             case (first, ("and", second)):
-                return f"{self.verb_phrase(first, is_plural)} and {self.verb_phrase(second, is_plural)}"
+                return "both " + " and ".join(self.verb_phrase(each, is_plural) for each in (first, second))
             case (verb, (str(determiner), noun)):
                 return f"{self.verb_phrase(verb, is_plural)} {self.noun_phrase(determiner, noun)}"
             case str(slot):
@@ -126,7 +126,7 @@ class _Writer:
 
     def _predicate_noun(self, noun: Phrase, is_plural: bool) -> str:
         text = self.nominal(noun, is_plural)
-        return text if is_plural else f"{'an' if text[0] in 'aeiou' else 'a'} {text}"
+        return text if is_plural else f"{'an' if _VOWEL_SOUND.match(text) else 'a'} {text}"
 
     def _takes_plural(self, determiner: str) -> bool:
         if determiner == "no":
@@ -165,14 +165,13 @@ WORDINGS = {
     "every": Wording(_SINGULARS),
     "each": Wording(
         _SINGULARS | {"all": "each"},
-        denials=("it is false that", "it is not the case that"),
+        denial="it is false that",
         conditional="{1} if {0}",
-        always_fails=True,
     ),
     "all": Wording(_PLURALS, no_takes_plural=True, conditional="{1}, if {0}"),
     "some": Wording(
         _PLURALS | {"some": "some"},
         no_takes_plural=True,
-        denials=("it is not true that", "it is false that"),
+        denial="it is not true that",
     ),
 }

@@ -17,9 +17,9 @@ from tensornli.logic.lexicon import own_lexicon
 from tensornli.logic.verdict import NEUTRAL
 from tensornli.tasks.english import proving
 from tensornli.tasks.english.forms import Inference, forms_of, is_slot
-from tensornli.tasks.english.law_table import LAWS
 from tensornli.tasks.english.vocabularies import Vocabulary
 from tensornli.tasks.english.wordings import WORDINGS
+from tensornli.tasks.law_table import LAWS
 from tensornli.tasks.task import Datasets, Task
 from tensornli.trees.tree import Tree
 

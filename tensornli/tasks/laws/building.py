@@ -2,11 +2,14 @@
 
 import random
 from collections.abc import Collection, Sequence
+from functools import cache
 from itertools import islice
+from pkgutil import resolve_name
 
-from tensornli.data.examples import NO_LABEL, Dataset, Example
+from tensornli.data.examples import NO_LABEL, Example
 from tensornli.tasks.languages import Language
-from tensornli.tasks.probes import Probe
+from tensornli.tasks.law_table import LAWS
+from tensornli.tasks.probes import CONTROL, GIVEN, LAW, Probe, ProbePair
 from tensornli.trees.tree import Tree
 
 # A pattern is the name of the group that a pair is reported in.
@@ -34,15 +37,34 @@ def pick(
 def make_probe(
     pairs: Sequence[PatternedExample],
     control: Sequence[PatternedExample],
-    given: tuple[Dataset, ...] = (),
+    given: Sequence[Sequence[Example]] = (),
     fixed: bool = False,
 ) -> Probe:
-    """Packs examples, each with its pattern, into a `Probe`, which explains the arguments."""
-    return Probe(
-        pairs=Dataset(tuple(example for _, example in pairs), "the probe"),
-        control=Dataset(tuple(example for _, example in control), "the control"),
-        patterns=tuple(pattern for pattern, _ in pairs),
-        control_patterns=tuple(pattern for pattern, _ in control),
-        given=given,
-        fixed=fixed,
+    """Packs examples, each with its pattern, into a `Probe`.
+
+    Args:
+        pairs: Pairs whose relation follows from the law.
+        control: Pairs of the same form whose relation is `#`.
+        given: For a rule of inference, the pairs that each of `pairs` was drawn from.
+        fixed: Whether the pairs are a published test.
+    """
+    rows = [
+        *((LAW, n, str(n) if given else "", *each) for n, each in enumerate(pairs, 1)),
+        *((CONTROL, n, "", *each) for n, each in enumerate(control, 1)),
+        *(
+            (GIVEN, f"{n}.{place}", str(n), "", example)
+            for n, examples in enumerate(given, 1)
+            for place, example in enumerate(examples, 1)
+        ),
+    ]
+    described = (
+        ProbePair(f"{kind} {n}", str(x.premise), str(x.hypothesis), x.label, kind, "", its_set, pattern)
+        for kind, n, its_set, pattern, x in rows
     )
+    return Probe("", tuple(described), tuple(row[-1] for row in rows), frozenset([""] if fixed else []))
+
+
+@cache
+def tree_probe(law: str, language: Language) -> Probe:
+    """Builds the probe of one of `TREE_LAWS`."""
+    return resolve_name(f"tensornli.tasks.{LAWS[law].trees}")(language).named(law)

@@ -1,10 +1,10 @@
 """Rules that draw one entailment from others. A pattern is the relation given, such as `given <`."""
 
 import random
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import islice
 
-from tensornli.data.examples import Dataset, Example
+from tensornli.data.examples import Example
 from tensornli.tasks.languages import Filling, Language
 from tensornli.tasks.laws.building import labelled, make_probe
 from tensornli.tasks.probes import Probe
@@ -88,11 +88,10 @@ def _entailments(language: Language, rng: random.Random) -> Iterator[tuple[Filli
             yield premise, hypothesis, example
 
 
-def _as_probe(inferences: Iterable[_Inference], control: dict[Example, str]) -> Probe:
+def _as_probe(inferences: Collection[_Inference], control: dict[Example, str]) -> Probe:
     """`control` has, for each control pair, the relation of the entailment that it was made from."""
-    conclusions, *given = list(zip(*inferences, strict=True)) or [(), ()]
     return make_probe(
-        [(f"given {first.label}", each) for each, first in zip(conclusions, given[0], strict=True)],
+        [(f"given {first.label}", conclusion) for conclusion, first, *_ in inferences],
         [(f"given {relation}", each) for each, relation in control.items()],
-        given=tuple(map(Dataset, given)),
+        given=[each[1:] for each in inferences],
     )
