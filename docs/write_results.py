@@ -8,6 +8,7 @@ stands under a `<!-- table ... -->` comment is written again from those files. T
     columns      For each heading, a measure. `MEASURE published` is the published figure.
     rows         The rows to show, if not all.
     differences  In place of those two: the lines of the file of differences to show, counting from 1.
+    laws         Or: a score of a probe in English, for each law and model. A law that is told apart is bold.
 """
 
 import csv
@@ -20,8 +21,11 @@ from pathlib import Path
 from typing import Any
 
 from tensornli.analysis.measure_names import Measure, is_of_a_probe, measure_at
+from tensornli.analysis.probe_results import ProbeResult
+from tensornli.data.inference_labels import THREE_WAY
 from tensornli.reporting.experiment_file import experiments_in, read_experiment
 from tensornli.reporting.law_grid_items import grid_figures
+from tensornli.reporting.law_tables import by_law
 from tensornli.reporting.results import CompositionResult, MeasuredRow, TrainingResult
 from tensornli.reporting.table_formats import Estimate
 
@@ -89,6 +93,8 @@ def _figures(result: TrainingResult) -> Iterator[Line]:
                     "every_run": " ".join("-" if x is None else f"{x:.5g}" for x in summary["per_seed"]),
                 }
     for model in result["grid"]["models"] if "grid" in result else ():
+        for measure, fact in _facts(model["result"]):
+            yield {"row": model["name"], "measure": measure, "mean": fact}
         for measure, summary in grid_figures(model["result"]).items():
             every_run = " ".join(f"{each:.5g}" for each in summary["per_seed"] if each is not None)
             yield {
@@ -97,6 +103,15 @@ def _figures(result: TrainingResult) -> Iterator[Line]:
                 **_with_interval(summary),
                 "every_run": every_run,
             }
+
+
+def _facts(result: ProbeResult) -> Iterator[tuple[str, object]]:
+    yield "revision", result["revision"]
+    yield from ((f"answers/{label}", count) for label, count in result["answered"].items())
+    yield from ((f"chance/{score}", share) for score, share in result["chance"].items())
+    for name, law in by_law(result).items():
+        path = f"probes/{'all' if law is result else name}"
+        yield from ((f"{path}/sets", law["sets"]), (f"{path}/verdict", law["verdict"]))
 
 
 def _differences(result: TrainingResult) -> Iterator[Line]:
@@ -154,6 +169,8 @@ def _table(asked: Mapping[str, Any]) -> str:
     if "differences" in asked:
         stored = _read(f"{experiment}_differences.csv")
         lines = _table_of_differences([stored[number - 1] for number in asked["differences"]], experiment)
+    elif "laws" in asked:
+        lines = _table_of_laws(_read(f"{experiment}.csv"), asked["laws"])
     else:
         figures = {(line["row"], line["measure"]): line for line in _read(f"{experiment}.csv")}
         lines = [["Model", *asked["columns"]]] + [
@@ -162,6 +179,29 @@ def _table(asked: Mapping[str, Any]) -> str:
         ]
     lines.insert(1, ["---"] * len(lines[0]))
     return "".join("| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |\n" for line in lines)
+
+
+def _table_of_laws(lines: Sequence[Line], score: str) -> list[list[str]]:
+    stored = {(line["row"], line["measure"]): line for line in lines}
+    models = list(dict.fromkeys(row for row, _ in stored))
+
+    def facts(measure: str) -> list[str]:
+        return [stored[model, measure]["mean"] for model in models]
+
+    def cell(model: str, law: str) -> str:
+        mean, *ends = (100 * float(stored[model, f"{law}/{score}"][key]) for key in ("mean", "low", "high"))
+        is_told_apart = score == "ranked" and stored[model, f"{law}/verdict"]["mean"] == "told apart"
+        return f"**{Estimate(mean, ends, 0)}**" if is_told_apart else str(Estimate(mean, ends, 0))
+
+    laws = dict.fromkeys(x.removesuffix("/sets") for _, x in stored if x.endswith("/sets"))
+    answers = zip(*(facts(f"answers/{label}") for label in THREE_WAY), strict=True)
+    return [
+        ["Law", "Sets", *models],
+        *([x.partition("/")[2], facts(f"{x}/sets")[0], *(cell(model, x) for model in models)] for x in laws),
+        ["Chance", "", *(f"{100 * float(each):.0f}" for each in facts(f"chance/{score}"))],
+        ["Sanity items right", "", *(f"{100 * float(each):.0f}" for each in facts("sanity"))],
+        [f"Answers: {', '.join(THREE_WAY)}", "", *map(", ".join, answers)],
+    ]
 
 
 def _table_of_differences(lines: Sequence[Line], experiment: str) -> list[list[str]]:

@@ -20,6 +20,7 @@ from tensornli.tasks.probes import GIVEN, SANITY
 
 _FAILURES = 8
 _GOOD_BASELINE = 0.65
+_LEAST_SETS = 6  # With fewer, luck alone gets them all right too often.
 
 
 def probe_result(name: str, scorer: Scorer, every_pair: bool = False) -> ProbeResult:
@@ -66,14 +67,20 @@ def _verdict(result: ProbeResult, set_sizes: list[tuple[int, int]]) -> str | Non
     luckiest = float(np.mean([(x / (x + y)) ** x * (y / (x + y)) ** y for x, y in set_sizes]))
 
     def is_above_chance(scores: MainScores | None) -> bool:
-        if scores and scores["ranked"]:
+        if not scores or scores["sets"] < _LEAST_SETS:
+            return False
+        if scores["ranked"]:
             return scores["ranked"]["ci95"][0] > scores["chance"]["ranked"]
-        return bool(scores and scores["both"] and scores["both"]["ci95"][0] > luckiest)
+        return bool(scores["both"] and scores["both"]["ci95"][0] > luckiest)
 
     if is_above_chance(result):
-        return "told apart" if is_above_chance(result["by"]["words"].get("matched")) else "only unmatched"
+        return (
+            "told apart"
+            if is_above_chance(result["by"]["words"].get("matched"))
+            else "not shown when matched"
+        )
     is_reversed = result["ranked"] and result["ranked"]["ci95"][1] < result["chance"]["ranked"]
-    return "reversed" if is_reversed else "not shown"
+    return "reversed" if is_reversed and result["sets"] >= _LEAST_SETS else "not shown"
 
 
 def _warn(result: ProbeResult, scorer: Scorer) -> None:

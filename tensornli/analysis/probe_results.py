@@ -88,7 +88,7 @@ class ProbeResult(MainScores, RunDescription):
         control_trained_on: How many of the control pairs it was trained or validated on.
         trained_left_out: Whether those pairs were left out of the scores.
         revision: For a pretrained model: its commit on the hub, or else a checksum of its weights.
-        verdict: In English: `told apart` from the control, `only unmatched`, `not shown` or `reversed`.
+        verdict: In English: `told apart`, `not shown when matched`, `not shown` or `reversed`.
             It is `None` without sets, or if the model fails the sanity items.
         by: In English: the main scores for each `pattern`, `form`, `depth` and `vocabulary`, and under
             `words` for the sets whose pairs are `matched` in length, shared words and negations.

@@ -126,6 +126,8 @@ def grid_figures(result: ProbeResult) -> dict[str, Summary]:
             if field != "pattern"
         },
     }
+    for law in result.get("probes", ()):
+        groups |= {f"probes/{law['probe']}/{x}": each for x, each in law["by"].get("form", {}).items()}
     figures = {
         f"{path}/{score}": x for path, each in groups.items() for score in HEADINGS if (x := each[score])
     }

@@ -112,9 +112,12 @@ def test_a_model_that_fails_the_sanity_items_gets_no_verdict():
 
 def test_a_verdict_needs_the_sets_whose_words_match():
     high, low = [0.9, 0.1], [0.1, 0.9]
-    assert scored([high, low] * 30 + [high, high] * 30, TWO, unmatched=30)["verdict"] == "only unmatched"
+    assert (
+        scored([high, low] * 30 + [high, high] * 30, TWO, unmatched=30)["verdict"] == "not shown when matched"
+    )
     assert scored([high, low] * 60, TWO, unmatched=30)["verdict"] == "told apart"
     assert scored([low, high] * 30, TWO)["verdict"] == "reversed"
+    assert scored([high, low] * 4, TWO)["verdict"] == "not shown"
 
 
 def test_tables_lead_with_ranked_and_show_chance_sets_and_answers():
