@@ -62,7 +62,7 @@ def _add_findings(result: ProbeResult, scorer: Scorer, chosen: Chosen, pattern_f
 
 def _verdict(result: ProbeResult, set_sizes: list[tuple[int, int]]) -> str | None:
     """Judges by `ranked` or, without it, by whether `both` beats the luckiest taste in labels."""
-    if not set_sizes or (result["sanity"] and result["sanity"]["mean"] < LEAST_SANITY):
+    if len(set_sizes) < _LEAST_SETS or (result["sanity"] and result["sanity"]["mean"] < LEAST_SANITY):
         return None
     luckiest = float(np.mean([(x / (x + y)) ** x * (y / (x + y)) ** y for x, y in set_sizes]))
 
@@ -80,7 +80,7 @@ def _verdict(result: ProbeResult, set_sizes: list[tuple[int, int]]) -> str | Non
             else "not shown when matched"
         )
     is_reversed = result["ranked"] and result["ranked"]["ci95"][1] < result["chance"]["ranked"]
-    return "reversed" if is_reversed and result["sets"] >= _LEAST_SETS else "not shown"
+    return "reversed" if is_reversed else "not shown"
 
 
 def _warn(result: ProbeResult, scorer: Scorer) -> None:
@@ -88,7 +88,7 @@ def _warn(result: ProbeResult, scorer: Scorer) -> None:
     if result["unanswered"]:
         is_unanswered = (scorer.answers.predicted == NO_LABEL).any(axis=0) & (scorer.column("kind") != SANITY)
         messages.append(
-            f"{model}: no label in {plural(result['unanswered'], 'answer')}, which count as wrong; "
+            f"{model}: no label in {plural(result['unanswered'], 'answer')}; that counts as wrong, and "
             f"the first has the id {scorer.pairs[int(np.argmax(is_unanswered))].id!r}"
         )
     is_users_own = not any(pair.template for pair in scorer.pairs)

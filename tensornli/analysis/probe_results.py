@@ -89,7 +89,7 @@ class ProbeResult(MainScores, RunDescription):
         trained_left_out: Whether those pairs were left out of the scores.
         revision: For a pretrained model: its commit on the hub, or else a checksum of its weights.
         verdict: In English: `told apart`, `not shown when matched`, `not shown` or `reversed`.
-            It is `None` without sets, or if the model fails the sanity items.
+            It is `None` with under six sets, or if the model fails the sanity items.
         by: In English: the main scores for each `pattern`, `form`, `depth` and `vocabulary`, and under
             `words` for the sets whose pairs are `matched` in length, shared words and negations.
         baselines: In English: how well the law's pairs can be told from the controls without logic.

@@ -67,7 +67,7 @@ def grid_figure(grid: LawGrid) -> Picture:
     names = [f"{law.replace('_', ' ')[:40]} ({x['sets'] or x['pairs']:,} {unit})" for law, x in laws.items()]
     axes[0].set_yticks(range(len(laws)), names)
     keys = {label: handle for x in axes for handle, label in zip(*x.get_legend_handles_labels(), strict=True)}
-    figure.legend(keys.values(), keys, loc="outside lower center", ncols=min(2 * len(models), len(keys)))
+    figure.legend(keys.values(), keys, loc="outside lower center", ncols=4 if len(models) > 3 else 2)
     return figure
 
 

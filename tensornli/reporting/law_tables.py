@@ -103,6 +103,8 @@ def verdict_table(grid: LawGrid) -> Table:
 def terminal_tables(grid: LawGrid) -> list[Table]:
     """Gives the table of each score that leads for some model, and the verdicts."""
     leading = {scores_of(model["result"])[0] for model in grid["models"]}
+    if "success" in leading:  # There are no sets.
+        return [grid_table(grid, score) for score in scores_of(grid["models"][0]["result"])]
     return [*(grid_table(grid, score) for score in HEADINGS if score in leading), verdict_table(grid)]
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import warnings
+from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -32,6 +33,7 @@ _LABEL_HEADINGS = ("label", "goldlabel")
 _TEXT_HEADINGS = (("premise", "hypothesis"), ("sentence1", "sentence2"))
 _OPTIONAL_FIELDS = [name for name in ProbePair._fields if name not in ("premise", "hypothesis", "label")]
 _CONTROLS_PER_PAIR = 8
+_LARGEST_SET = 10
 
 
 def format_probe(probe: Probe) -> bytes:
@@ -94,6 +96,12 @@ def _from_table(source: PathLike | Frame, reading: Reading) -> Probe:
             raise InputError(f"{table.name}:{line}: {error}") from None
         if pairs.setdefault(pair.id, pair) is not pair:
             raise InputError(f"{table.name}:{line}: repeats the id {excerpt(pair.id)}")
+    for (_, name), size in Counter((pair.law, pair.set) for pair in pairs.values() if pair.set).items():
+        if size > _LARGEST_SET:
+            raise InputError(
+                f"{table.name}: the set {excerpt(name)} has {size:,} pairs, where a set is a law pair with "
+                "its controls; if the column `set` means something else, rename it"
+            )
     return Probe(table.name, tuple(pairs.values()))
 
 

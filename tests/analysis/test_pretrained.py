@@ -101,7 +101,6 @@ def test_labels_without_names_must_be_named(classifier, refused):
 
 @pytest.mark.slow
 def test_two_accounts_of_the_labels_must_agree(classifier, refused):
-    expected = probe(Pretrained(classifier), PROBE)["mass"]
     other = ["entailment", "contradiction", "neutral"]
     for flag in (",".join(other), "entailment=neutral,neutral=entailment"):
         for command in ("probe", "compare"):
@@ -110,9 +109,8 @@ def test_two_accounts_of_the_labels_must_agree(classifier, refused):
             )
     edit_config(classifier, label2id={name: n for n, name in enumerate(other)})
     assert "--label_names says which is right" in refused("probe", f"--pretrained={classifier}")
-    assert probe(Pretrained(classifier, label_names=ORDER), PROBE)["mass"] == expected
-    swapped = probe(Pretrained(classifier, label_names=other), PROBE)["mass"]
-    assert swapped["entailment"] == expected["contradiction"]
+    first, second = (probe(Pretrained(classifier, label_names=x), PROBE)["mass"] for x in (ORDER, other))
+    assert first["contradiction"] == second["entailment"] != first["entailment"]
 
 
 @pytest.mark.slow

@@ -117,7 +117,7 @@ def test_a_verdict_needs_the_sets_whose_words_match():
     )
     assert scored([high, low] * 60, TWO, unmatched=30)["verdict"] == "told apart"
     assert scored([low, high] * 30, TWO)["verdict"] == "reversed"
-    assert scored([high, low] * 4, TWO)["verdict"] == "not shown"
+    assert scored([high, low] * 4, TWO)["verdict"] is None
 
 
 def test_tables_lead_with_ranked_and_show_chance_sets_and_answers():

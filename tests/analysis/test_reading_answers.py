@@ -19,6 +19,8 @@ TEXTS = {
         "entailment (not a contradiction)",
         "Hmm, neutral?</think>entailment",
         "<answer>entailment</answer>",
+        "Final answer: entailment\n\nThis follows by proof by contradiction.",
+        "### Final Answer\n\n**Entailment** ✅",
     ],
     N: [
         "Neutral. There is no entailment here.",
@@ -29,6 +31,14 @@ TEXTS = {
         "<think>\nFinal answer: entailment\n</think>\n\nneutral",
         "It may be false. Therefore, the answer is _neutral_.",
         "### Answer:\n`neutral`",
+        '{"final_answer": "neutral", "initial_answer": "entailment"}',
+        "Final answer: neutral\n\nThe reverse direction\nLabel: entailment",
+        "Final answer: entailment\nWait, it runs backwards.\nAnswer: neutral",
+        " neutral\n\nPremise: All cats purr.\nHypothesis: Some cats purr.\nAnswer: entailment",
+        "Let us see.\nPremise: Ann skis.\nSo the answer is neutral.",
+        "[THINK]So the answer is entailment.[/THINK]Neutral",
+        "Answer: (B) Neutral",
+        '{\n  "answer": "neutral",\n  "explanation": "Entailment would need every baker."\n}',
     ],
     C: [r"\[ \boxed{contradiction} \]", "CONTRADICTION!", "Label: Contradiction"],
     "non-entailment": [
@@ -55,6 +65,10 @@ TEXTS = {
         "I do not think the answer is entailment.",
         "<think>Final answer: entailment",
         "It is an entailment.",
+        "[{'label': 'entailment', 'score': 0.8}, {'label': 'contradiction', 'score': 0.1}]",
+        "So the answer is entailment. But what if there are no bakers? Then the",
+        "Correct answer: neutral\nIncorrect answer: entailment",
+        "Entailment ❌",
         "",
     ],
 }
@@ -93,6 +107,7 @@ def answered(tmp_path):
         "id,question,answer\na,Why,entailment\nb,How,neutral",
         "id,p_neutral,p_entailment\na,0.2,0.8\nb,1,0",
         "id;P(entailment);P(neutral)\na;80,5;19,5\nb;1e-3;99,999",
+        "id,entailment,neutral\na,80%,20%\nb,5%,95%",
         "id,entailment,neutral\na,2.5,-1\nb,-3,0.5",
         "id,prediction,entailment,neutral\na,entailment,0.4,0.6\nb,neutral,0.1,0.9",
         "```\nid,prediction\na,entailment\nb,neutral\n```\n",
@@ -109,6 +124,10 @@ def test_the_column_of_answers_is_found(text, answered):
         ("id,answer,gpt\na,entailment,Yes\nb,neutral,Yes", "both 'answer' and 'gpt'"),
         ("id,pred_a,pred_b\na,e,e\nb,n,e", "both 'pred_a' and 'pred_b'"),
         ("id,entailment,neutral\na,0.8,0.2\nb,high,0.1", ":3: the probability of entailment, 'high'"),
+        (
+            "id,premise,hypothesis,pred\nb,Ann skis.,Ann skis.,e\na,Ann skis.,Bob skis.,n",
+            ":3: id 'a' has other",
+        ),
         ("key,prediction\na,entailment\nb,neutral", "--id_column"),
     ],
 )

@@ -7,5 +7,6 @@
 | `predictions` | A file of answers, such as the samples of lm-evaluation-harness |
 | `pretrained` | A Hugging Face classifier. `stored_logits` lets it resume. |
 
-`labels` finds the label in what an outside model said. To add a kind of model, write an `answers.Model`.
+`labels` finds the label in what an outside model said, and `prose` in a text. To add a kind of model, write
+an `answers.Model`.
 """

@@ -69,6 +69,11 @@ class Predictions(Model):
         else:
             table = with_paths(table, [id_column, reading.label_column])
             rows = list(self._rows(table, id_column, reading.label_column))
+        sides = [column_among(table, [side]) for side in ("premise", "hypothesis")]
+        texts = [map(_letters, table.cells(column)) for column in sides if column is not None]
+        self._sentences = (
+            dict(zip((x[1] for x in rows), zip(*texts, strict=True), strict=True)) if texts[1:] else {}
+        )
         for line, pair_id, reply in rows:
             if (first := self._replies.setdefault(pair_id, (line, reply))[0]) != line:
                 raise InputError(f"{table.name}:{line}: repeats the id {excerpt(pair_id)} of line {first}")
@@ -92,6 +97,11 @@ class Predictions(Model):
         if missing := [pair.id for pair in probe.pairs if pair.id not in self._replies]:
             others = f", nor for {plural(len(missing) - 1, 'other')}" if missing[1:] else ""
             raise InputError(f"{self._file}: has no prediction for the id {excerpt(missing[0])}{others}")
+        for pair in probe.pairs:
+            sentences = _letters(pair.premise), _letters(pair.hypothesis)
+            if self._sentences.get(pair.id, sentences) != sentences:
+                place = f"{self._file}:{self._replies[pair.id][0]}"
+                raise InputError(f"{place}: id {excerpt(pair.id)} has other sentences than in {probe.name}")
         return outside_answers(self.name, [self._replies[pair.id][1] for pair in probe.pairs])
 
     def _rows(self, table: Table, id_column: str, label_column: str) -> Iterator[tuple[int, str, Reply]]:
@@ -118,7 +128,7 @@ class Predictions(Model):
         for row, (line, pair_id) in enumerate(
             zip(table.lines, table.texts(ids, in_every_row=True), strict=True)
         ):
-            cells = {label: column[row] for label, column in numbers.items()}
+            cells = {label: column[row].removesuffix("%").strip() for label, column in numbers.items()}
             reply = Reply(NO_LABEL)
             if any(cells.values()):
                 if faulty := [label for label, cell in cells.items() if not is_number(cell)]:
@@ -143,7 +153,9 @@ class Predictions(Model):
         found: dict[str, int] = {}
         for column, heading in enumerate(table.headings):
             name = _BESIDE_A_LABEL.sub("", heading.strip().lower())
-            if self._labels.label(name) in (None, NO_LABEL) or not mostly_numbers(table.sample(column)):
+            if self._labels.label(name) in (None, NO_LABEL) or not re.search(
+                r"\d", "".join(table.sample(column))
+            ):
                 continue
             if found.setdefault(name, column) != column:
                 raise _two_columns(table, found[name], column, f"the probability of {name}; drop one")
@@ -168,6 +180,10 @@ class Predictions(Model):
     def _holds_answers(self, table: Table, column: int, key: str) -> bool:
         texts = () if _GOLD.search(key) else table.sample(column)
         return any(self._labels.label_in_text(x) in THREE_WAY or x.lower() in ("yes", "no") for x in texts)
+
+
+def _letters(text: object) -> str:
+    return heading_key(str(text))
 
 
 def _holds_fractions(cells: Sequence[str]) -> bool:

@@ -82,9 +82,8 @@ class Pretrained(Model):
             Its answers, with their probabilities.
         """
         tokeniser, model = self._load()
-        every = (tokeniser(pair.premise, pair.hypothesis, verbose=False) for pair in probe.pairs)
-        used = {name for name in tokeniser("a", "b") if _takes(model, name)}
-        inputs = [{name: ids for name, ids in each.items() if name in used} for each in every]
+        options = {"verbose": False} | ({} if _takes_token_types(model) else {"return_token_type_ids": False})
+        inputs = [dict(tokeniser(pair.premise, pair.hypothesis, **options)) for pair in probe.pairs]
         limit = _most_tokens(tokeniser, model)
         for pair, each in zip(probe.pairs, inputs, strict=True):
             if _length(each) > limit:
@@ -182,11 +181,10 @@ class Pretrained(Model):
             raise InputError(f"{self._source}: {failure}: {cause}") from None
 
 
-def _takes(model: Any, argument: str) -> bool:
-    """Says whether a model has a use for one of the tokeniser's outputs."""
-    if argument == "token_type_ids" and getattr(model.config, "type_vocab_size", 2) < 2:
-        return False
-    return argument in inspect.signature(model.forward).parameters
+def _takes_token_types(model: Any) -> bool:
+    """A tokeniser may give them to a model that has no such argument, or only one type."""
+    has_two = getattr(model.config, "type_vocab_size", 2) >= 2
+    return has_two and "token_type_ids" in inspect.signature(model.forward).parameters
 
 
 def _most_tokens(tokeniser: Any, model: Any) -> int:

@@ -57,7 +57,9 @@ def with_paths(table: Table, names: Sequence[str]) -> Table:
         if steps and column_among(table, [heading_key(name)]) is None:
             added[name] = [_follow(cell, steps) for cell in table.cells(position(table, first))]
             if all(cell is None for cell in added[name]):
-                raise InputError(f"{table.place}: no row has anything at {excerpt(name, 200)}")
+                raise InputError(
+                    f"{table.place}: no row has anything at {excerpt(name, 200)}; write as in a.0.b"
+                )
     columns = list(added.values())
     return replace(
         table,

@@ -19,29 +19,34 @@ from tensornli.tasks.probes import Probe
 
 PROBE_FILE = "probe.jsonl"
 
-# Of three prompts, flan-t5-base did best with this one on 90 pairs of SICK's trial set.
-_QUESTION = (
+# Of three prompts, flan-t5-base did best with this one for choosing, on 90 pairs of SICK's trial set.
+_PAIR = (
     "Take the premise as true, and ignore what is true of the real world.\n\n"
-    "Premise: {{premise}}\nHypothesis: {{hypothesis}}\n\nDoes the premise entail the hypothesis?\n"
+    "Premise: {{premise}}\nHypothesis: {{hypothesis}}\n\n"
 )
-_MEANINGS = ("Yes, it must be true", "It is not possible to tell", "No, it must be false")
-# The harness compares summed log-likelihoods, which would favour the label with the fewest tokens.
-_LETTERS = dict(zip("ABC", THREE_WAY, strict=True))
-_LETTERED = "".join(f"{x}. {what} ({_LETTERS[x]})\n" for x, what in zip(_LETTERS, _MEANINGS, strict=True))
-_DEFINED = "".join(f"{label}: {what}.\n" for label, what in zip(THREE_WAY, _MEANINGS, strict=True))
+# The harness compares summed log-likelihoods, so with names as the choices the shortest would be favoured.
+_CHOOSE = """Does the premise entail the hypothesis?
+A. Yes, it must be true (entailment)
+B. It is not possible to tell (neutral)
+C. No, it must be false (contradiction)
+Reply with one letter.
+Answer:"""
+_WRITE = (
+    "The label is entailment if the hypothesis must be true, contradiction if it must be false, and neutral "
+    'if it may be either. You may reason first. End with "Final answer:" and the label.'
+)
 # The first needs a model's probabilities. The second needs only its text, which is all that most APIs give.
 TASKS: dict[str, dict[str, Any]] = {
     "tensornli_choice": {
         "output_type": "multiple_choice",
-        "doc_to_text": f"{_QUESTION}{_LETTERED}Reply with one letter.\nAnswer:",
-        "doc_to_choice": list(_LETTERS),
+        "doc_to_text": _PAIR + _CHOOSE,
+        "doc_to_choice": ["A", "B", "C"],
         "doc_to_target": "{{ {'entailment': 0, 'contradiction': 2}.get(label, 1) }}",
         "metric_list": [{"metric": "acc", "aggregation": "mean", "higher_is_better": True}],
     },
     "tensornli_generate": {
         "output_type": "generate_until",
-        "doc_to_text": f"{_QUESTION}{_DEFINED}You may reason first. "
-        'End with "Final answer:" and one of entailment, neutral or contradiction.',
+        "doc_to_text": _PAIR + _WRITE,
         "doc_to_target": "label",
         # Without `until` it would stop at a blank line. The tokens leave room for the prompt in the 2,048
         # that the harness allows by default.
