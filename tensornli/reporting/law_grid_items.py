@@ -78,10 +78,16 @@ def _draw_score(panel: Axes, result: ProbeResult, score: Score, number: int) -> 
     rows, means = [row + 0.3 * number - 0.15 for row, _ in found], [100 * x["mean"] for _, x in found]
     errors = [[100 * abs(x["ci95"][end] - x["mean"]) for _, x in found] for end in (0, 1)]
     panel.errorbar(
-        means, rows, xerr=errors, fmt=marker(number), ms=4, color=colour(number), label=HEADINGS[score]
+        means,
+        rows,
+        xerr=errors,
+        fmt=marker(number),
+        ms=4,
+        color=colour(number),
+        label=f"“{score}”: {HEADINGS[score].lower()}",
     )
     chance = 100 * result["chance"][score]
-    panel.axvline(chance, color=colour(number), ls=line(number + 1), lw=0.8, label=f"chance for {score}")
+    panel.axvline(chance, color=colour(number), ls=line(number + 1), lw=0.8, label=f"chance for “{score}”")
 
 
 def failure_tables(grid: LawGrid) -> Iterator[Table]:

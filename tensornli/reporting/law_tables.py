@@ -54,7 +54,7 @@ def sanity_line(result: ProbeResult) -> str:
     if not result["sanity"]:
         return "no sanity items"
     right = result["sanity"]["mean"]
-    return f"sanity items: {right:.0%} right" + ("" if right >= LEAST_SANITY else ", so no verdict")
+    return f"sanity items: {right:.0%}" + (" right" if right >= LEAST_SANITY else ", so no verdict")
 
 
 def laws_table(result: ProbeResult, title: str) -> Table:

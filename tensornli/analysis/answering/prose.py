@@ -27,9 +27,9 @@ _MARK = re.compile(
 # The first phrase, after any letter of an option.
 _PHRASE = re.compile(r"[\s{(]*(?:[abc][.)] (?=\w))?(.*?)(?= ?(?:$|[\n.!,;:()}<–—]| - | because\b| since\b))")
 _RETRACTION = re.compile(
-    r"(?:^|[\n.!,;:(–—-])[ }]*(?:but |oh,? )?(?:wait|hold on|actually|hmm+|correction|sorry|i mean|i was wrong"
-    r"|on (?:second thought|reflection)|(?:now )?let(?: me(?! know)|'s)|or |right\?"
-    r"|(?:no|not|nope|false) ?(?:$|[\n.!,;)]))"
+    r"(?:^|[\n.!,;:(–—-])[ }]*(?:but |oh,? |now )?"
+    r"(?:wait|hold on|actually|hmm+|correction|sorry|i mean|i was wrong|on (?:second thought|reflection)"
+    r"|let(?: me|'s) (?!know|explain|break)|or |right\?|(?:no|not|nope|false) ?(?:$|[\n.!,;)]))"
 )
 _NEXT_KEY = re.compile(r" ,\s\w+ :")  # In JSON, whose quotation marks have become spaces.
 _DOUBT = re.compile(r"^ ?:|[\n.!] ?(?:but|however|alternatively)\b")
@@ -67,14 +67,10 @@ def _answer(text: str, label_of: Callable[[str], str | None]) -> str | None:
     phrase, rest = _phrase_at(text, mark.end() if mark else 0)
     if not mark and len(phrase) < 2 and rest.strip(".) "):  # As in "1. First," or "E.g.".
         return None
-    if _NEXT_KEY.match(rest):
-        rest = ""
     label = label_of(phrase)
-    return (
-        None
-        if label is None or _takes_back(label, rest, is_final=final is not None and mark is final)
-        else label
-    )
+    if _NEXT_KEY.match(rest):
+        return label
+    return None if label is None or _takes_back(label, rest, is_final=bool(mark and mark is final)) else label
 
 
 def _phrase_at(text: str, start: int) -> tuple[str, str]:
