@@ -46,5 +46,5 @@ LAWS = {
     "modus_ponens": Law("against affirming the consequent", "english.laws:modus_ponens"),
     "modus_tollens": Law("against denying the antecedent", "english.laws:modus_tollens"),
 }
-TREE_LAWS = tuple(name for name, law in LAWS.items() if law.trees)
+TREE_LAWS = {name: law for name, law in LAWS.items() if law.trees}
 EVERY_LAW = "all"

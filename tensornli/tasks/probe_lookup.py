@@ -89,9 +89,6 @@ def find_probe(
         reading: How to read a file.
         oracle: Checks the labels of a file of trees. Its lexicon, if it has one of its own, gives the words.
     """
-    is_file = not is_named(source) and not isinstance(source, Frame)
-    if is_file and not Path(str(source)).suffix and not os.path.exists(str(source)):  # noqa: PTH110 (never raises)
-        raise InputError(f"{unknown('probe', str(source), [*LAWS, EVERY_LAW])}, or a file of pairs")
     if in_english(*subjects):
         if oracle and oracle.lexicon is not task_lexicon():
             sampling = replace(sampling, lexicon=sampling.lexicon or oracle.lexicon)
@@ -126,6 +123,7 @@ def as_trees(
     source: PathLike | Frame, subject: Subject, reading: Reading | None = None, oracle: Oracle | None = None
 ) -> Probe:
     """Gives one law's probe or a file's, spelt as a network on the seven relations has its words."""
+    _require_known(source)
     place, vocabulary, lexicon = subject.name, subject.vocabulary, subject.lexicon
     name = str(source) if isinstance(source, str | os.PathLike) else "the probe"
     if is_named(source) and name not in TREE_LAWS:
@@ -161,6 +159,14 @@ def language_for(words: tuple[str, ...], lexicon: Lexicon | None, oracle: Oracle
     return (lexicon and language_of(lexicon, words)) or nearest
 
 
+def _require_known(source: PathLike | Frame) -> None:
+    """Raises at a misspelt name. Any other missing file is left to its reader."""
+    if is_named(source) or isinstance(source, Frame):
+        return
+    if not Path(source).suffix and not os.path.exists(source):  # noqa: PTH110 (never raises)
+        raise InputError(f"{unknown('probe', os.fspath(source), [*LAWS, EVERY_LAW])}, or a file of pairs")
+
+
 def _has_english_labels(subject: Subject) -> bool:
     """Those are entailment and its alternatives, in any spelling."""
     meanings = list(map(inference_label, subject.labels))
@@ -188,6 +194,7 @@ def _readable_by(subjects: Sequence[Subject], sampling: Sampling) -> Sampling:
 
 
 def _english(source: PathLike | Frame, sampling: Sampling, reading: Reading) -> Probe:
+    _require_known(source)
     if is_named(source):
         return draw_probe(str(source), sampling)
     if sampling.seed or sampling.vocabulary:
