@@ -11,7 +11,7 @@ from tensornli.logic.lexicon import own_lexicon
 from tensornli.tasks.english.baselines import probe_baselines
 from tensornli.tasks.english.drawing import Sampling, draw_probe
 from tensornli.tasks.english.forms import Inference, forms_of
-from tensornli.tasks.english.proving import holds_for_every_reader, is_plausible
+from tensornli.tasks.english.proving import explain, holds_for_every_reader, is_plausible
 from tensornli.tasks.english.vocabularies import vocabulary_named
 from tensornli.tasks.english.wordings import WORDINGS
 from tensornli.tasks.generators.english import shape_of
@@ -98,6 +98,11 @@ def test_words_get_their_usual_forms(noun, singular, plural):
     )
     assert WORDINGS["every"].write(sentence, words) == f"Every cow that moos is {singular}."
     assert WORDINGS["all"].write(sentence, words) == f"All cows that moo are {plural}."
+
+
+def test_a_countermodel_has_the_usual_forms_too():
+    told = explain(ProbePair("1", "An heir moos and goes.", "An heir sings.", "neutral", "control"))
+    assert "is an heir, moos and goes" in told
 
 
 def test_the_syllogisms_are_the_traditional_ones():

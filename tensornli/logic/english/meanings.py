@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
 from tensornli.logic.formulas import THING, Formula, conjunction
+
+_VOWEL_SOUND = re.compile(r"(?!eu|ewe|one\b|uni[^dmn]|u[bkrst][aeiou])[aeiou]|heir|hono|honest|hour")
 
 # A function of its scope. So quantifiers take scope in the order in which they are applied.
 NounPhrase = Callable[[Formula], Formula]
@@ -69,5 +72,4 @@ def with_article(noun: str) -> str:
     >>> with_article("owl"), with_article("unicorn")
     ('an owl', 'a unicorn')
     """
-    is_vowel = noun.lower().startswith(tuple("aeiou")) and not noun.lower().startswith(("uni", "use", "eu"))
-    return f"{'an' if is_vowel else 'a'} {noun}"
+    return f"{'an' if _VOWEL_SOUND.match(noun.lower()) else 'a'} {noun}"

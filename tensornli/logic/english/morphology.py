@@ -75,8 +75,6 @@ def inflected(lemma: str, tag: str) -> str:
     """
     if tag == "NNS" and lemma in _USUAL_PLURALS:
         return _USUAL_PLURALS[lemma]
-    if tag == "VBZ" and lemma.endswith("oo"):  # For a verb that it lacks, it may guess "mooes".
-        return f"{lemma}s"
     return str(_lemminflect().getInflection(lemma, tag)[0])
 
 

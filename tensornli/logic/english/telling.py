@@ -70,7 +70,7 @@ def _third_person(lemma: str) -> str:
     elif re.search("[^aeiou]y$", verb) and verb not in _MODALS:
         verb = verb[:-1] + "ies"
     elif verb not in _MODALS:
-        verb += "es" if verb.endswith(("s", "x", "z", "ch", "sh", "o")) else "s"
+        verb += "es" if verb.endswith(("s", "x", "z", "ch", "sh", "o")) and not verb.endswith("oo") else "s"
     return verb + space + rest
 
 

@@ -12,12 +12,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import TypeAlias
 
+from tensornli.logic.english.meanings import with_article
 from tensornli.logic.english.morphology import inflected
 from tensornli.trees.tree import Tree
 
@@ -26,7 +26,6 @@ Phrase: TypeAlias = "str | tuple[Phrase, Phrase]"  # A tree as nested pairs, whi
 _WITH_A_SINGULAR = ("every", "each", "not every", "at least one", "at most one")
 # After any other subject, people read "does not" in two ways, as in "All dogs do not bark".
 _BEFORE_DOES_NOT = ("some", "two", "three")
-_VOWEL_SOUND = re.compile(r"(?!eu|ewe|one\b|uni[^dmn]|u[bkrst][aeiou])[aeiou]|heir|hono|honest|hour")
 
 
 @dataclass(frozen=True)
@@ -126,7 +125,7 @@ class _Writer:
 
     def _predicate_noun(self, noun: Phrase, is_plural: bool) -> str:
         text = self.nominal(noun, is_plural)
-        return text if is_plural else f"{'an' if _VOWEL_SOUND.match(text) else 'a'} {text}"
+        return text if is_plural else with_article(text)
 
     def _takes_plural(self, determiner: str) -> bool:
         if determiner == "no":
