@@ -91,9 +91,8 @@ setup(
         ],
         "benchmark": ["dynet38", "gensim>=4.4", "torch==2.13.0"],
         "cuda": ["jax[cuda12]"],
-        "cuda13": [
-            "jax[cuda13]"
-        ],  # PyPI's torch brings CUDA 13, whose files and those of 12 overwrite each other.
+        # PyPI's torch brings CUDA 13, whose files and those of 12 overwrite each other.
+        "cuda13": ["jax[cuda13]"],
         "tpu": ["jax[tpu]"],
     },
     entry_points={"console_scripts": ["tensornli = tensornli.cli.main:main"]},

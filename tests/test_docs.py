@@ -42,7 +42,7 @@ def test_a_page_of_python_runs_at_a_small_size(page, small, tmp_path, monkeypatc
         ("words_to_sentences", ["image/svg+xml", "does not reduce", "noun in clause: False"]),
         ("your_own_composition", ["gradient check passed: True", "image/png", "p = "]),
         ("your_own_training_loop", ["step 1000", "largest eigenvalue", "seed 1: best epoch", "image/png"]),
-        ("test_your_own_model", ["where chance is", "sanity: ", "but it is", "image/png"]),
+        ("test_your_own_model", ["both: 0%, where chance is 25%", "sanity: 67%", "but it is", "image/png"]),
         ("why_the_law_holds", ["patched: ", "determiner: ", "noun: ", "switch_off: accuracy"]),
     ],
 )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable
+from functools import cached_property
 from math import comb
 
 import numpy as np
@@ -103,7 +104,7 @@ class Scorer:
             "entailment": of_law(self._among("<", ">", ENTAILMENT)),
             "equivalence": of_law(self._among("=")) if "=" in answers.labels else None,
             "exact": of_law(self._exact),
-            "consistency": self.mean(self._exact, law & self._given_right()),
+            "consistency": self.mean(self._exact, law & self._given_right),
             "predicted": {label: of_law(self._among(label)) for label in answers.labels},
             "control_predicted": {label: self.mean(self._among(label), control) for label in answers.labels},
             "mass": {label: of_law(mass.T) for label, mass in masses.items()},
@@ -121,7 +122,7 @@ class Scorer:
         """Gives the main scores of the chosen pairs, with what is needed to read them."""
         ranked, both, success, control = (self.mean(x, where & chosen) for x, where in self.main.values())
         counted = (self._of_kind(LAW) | self._of_kind(CONTROL)) & chosen
-        given = Counter(self.answers.predicted[:, counted].ravel().tolist())
+        said = self.answers.predicted[:, counted]
         own = self.answers.own_labels
         guess, sizes = sum(label in _ENTAILING for label in own) / len(own), self.set_sizes(chosen)
         chance = {"success": guess, "control": guess, "exact": 1 / len(own)}
@@ -136,8 +137,8 @@ class Scorer:
             success=success,
             control=control,
             chance=chance,
-            answered={label: given[label] for label in self.answers.labels},
-            unanswered=given[NO_LABEL],
+            answered={label: int(np.sum(said == label)) for label in self.answers.labels},
+            unanswered=int(np.sum(said == NO_LABEL)),
         )
 
     def set_sizes(self, chosen: Chosen) -> list[tuple[int, int]]:
@@ -212,6 +213,7 @@ class Scorer:
 
         return self._of_sets(score)
 
+    @cached_property
     def _given_right(self) -> Bool[np.ndarray, "seeds pairs"]:
         """Picks the conclusions of a rule whose premises a seed got right."""
         right = np.zeros(self.answers.predicted.shape, bool)

@@ -9,6 +9,7 @@ from pathlib import Path
 from tensornli.analysis.measure_names import CORRELATED
 from tensornli.base.errors import DataWarning, InputError, unknown
 from tensornli.base.files import PathLike
+from tensornli.data.data_lexicon import lexicon_of
 from tensornli.experiments import tuning
 from tensornli.experiments.english_grid import EnglishGrid, open_outside
 from tensornli.experiments.findings import fill_in
@@ -58,8 +59,10 @@ class TrainingExperiment:
         subjects = {}
         for runner in self.runners:
             with self.file.at("models", runner.row.model_key):
-                network, subject = runner.check(), Subject.trained_on(runner.folds[0].train)
-                subject = subject._replace(labels=network.labels, vocabulary=network.vocabulary)
+                network, train = runner.check(), runner.folds[0].train
+                subject = Subject(
+                    train.name, network.labels, network.vocabulary, lexicon_of(train), train.arity
+                )
                 subjects[runner.row.name] = subject
                 if runner.row.edit or runner.row.intervene:  # These need what the De Morgan test needs.
                     as_trees("de_morgan", subject)

@@ -109,6 +109,11 @@ class Verdict:
     def _grade_inference(self, label: str) -> Grade:
         if self.label is None:
             return "undecided"
-        if label == self.label or (label == NON_ENTAILMENT and self.label != ENTAILMENT):
+        if agrees(label, self.label):
             return "exact"
         return "weaker" if label == NEUTRAL else "false"
+
+
+def agrees(stated: str, proved: str) -> bool:
+    """Says whether a three-way or two-way label is true of a pair whose three-way label is proved."""
+    return stated == proved or (stated == NON_ENTAILMENT and proved != ENTAILMENT)

@@ -23,7 +23,7 @@ from tensornli.data.tables.records import column_among, read_records
 from tensornli.logic.lexicon import Lexicon
 from tensornli.logic.oracle import Oracle
 from tensornli.logic.relations import RELATIONS
-from tensornli.logic.verdict import ENTAILMENT, NON_ENTAILMENT
+from tensornli.logic.verdict import ENTAILMENT, NON_ENTAILMENT, agrees
 from tensornli.tasks.english import proving
 from tensornli.tasks.laws.building import make_probe
 from tensornli.tasks.probes import CONTROL, LAW, SANITY, Probe, ProbePair, fingerprint
@@ -85,6 +85,7 @@ def _from_table(source: PathLike | Frame, reading: Reading) -> Probe:
     columns |= {name: n for name in _OPTIONAL_FIELDS if (n := column_among(table, [name])) is not None}
     cells = {name: table.texts(column) for name, column in columns.items()}
     names, renamings = parse_label_names(reading.label_names)
+    # Names that are stored with the labels come first, since `label_names` may be meant for the model's.
     renamings |= {str(n): name for n, name in enumerate(table.class_names.get("label") or names)}
 
     pairs: dict[str, ProbePair] = {}
@@ -130,7 +131,7 @@ def _check_english(probe: Probe, lexicon: Lexicon) -> list[str]:
     """Warns of false labels, and lists the undecided pairs. An id can show that a pair is as we proved it."""
     own = [x for x in probe.pairs if x.id != fingerprint([x.premise, x.hypothesis, x.label])]
     found = {pair: proving.usual_label(pair.premise, pair.hypothesis, lexicon) for pair in own}
-    if false := [pair for pair, label in found.items() if label and not proving.agrees(pair.label, label)]:
+    if false := [pair for pair, label in found.items() if label and not agrees(pair.label, label)]:
         message = (
             f"{probe.name}: the oracle disputes {plural(len(false), 'label')}; id {excerpt(false[0].id)} is "
             f"{found[false[0]]} by logic alone; `tensornli relate` shows why"

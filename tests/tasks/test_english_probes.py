@@ -42,13 +42,14 @@ def test_each_law_pair_is_valid_and_has_a_neutral_control_that_matches_it(law):
         return len(premise), len(hypothesis), len(set(premise) & set(hypothesis)), negations
 
     pairs = sample(law)
+    matched = tuple(pair for pair in pairs if forms_of(law)[int(pair.template.split()[1])].is_matched)
     controls = {pair.set: pair for pair in pairs if pair.kind == "control"}
     assert 2 * len(controls) == len(pairs) == len({pair.id for pair in pairs}) >= 24
     assert {pair.pattern for pair in pairs} == {form.pattern for form in forms_of(law)}
     assert len(set(Counter(pair.vocabulary for pair in pairs).values())) == 1
     for pair in pairs:
         assert pair.label == {"law": "entailment", "control": "neutral"}[pair.kind]
-        if forms_of(law)[int(pair.template.split()[1])].is_matched:
+        if pair in matched:
             assert surface(pair) == surface(controls[pair.set])
         assert not re.search("(case|true|false) that it is", f"{pair.premise} {pair.hypothesis}")
         assert not re.search(
@@ -58,6 +59,7 @@ def test_each_law_pair_is_valid_and_has_a_neutral_control_that_matches_it(law):
     for pair in pairs[:6]:  # As a user would check one, without the probe's lexicon.
         assert tensornli.relate(pair.premise, pair.hypothesis)["label"] == pair.label
     assert probe_baselines(pairs)["hypothesis_only"] < 0.75
+    assert probe_baselines(matched)["word_overlap"] == 0.5
 
 
 @pytest.mark.parametrize("law", LAWS)

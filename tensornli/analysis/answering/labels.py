@@ -58,10 +58,8 @@ class LabelReader:
         if isinstance(said, str):
             is_bare = not is_prose and _is_bare(said)
             return Reply(self._known_label(said) if is_bare else self.label_in_text(said))
-        if len(said) > 1 and set(said.values()) in (
-            {0},
-            {-1},
-        ):  # What scripts write for a request that failed.
+        # Scripts write these for a request that failed.
+        if len(said) > 1 and set(said.values()) in ({0}, {-1}):
             return Reply(NO_LABEL)
         scores: dict[str, float] = {}
         for name, score in said.items():

@@ -15,7 +15,7 @@ from tensornli.base.wording import plural
 from tensornli.data.examples import NO_LABEL
 from tensornli.data.formats.options import Reading
 from tensornli.data.inference_labels import THREE_WAY
-from tensornli.data.tables.columns import heading_key, is_number, mostly_numbers, position
+from tensornli.data.tables.columns import as_number, heading_key, is_number, mostly_numbers, position
 from tensornli.data.tables.frames import FRAME_NAME, Frame
 from tensornli.data.tables.records import column_among, read_records, with_paths
 from tensornli.data.tables.table import Table
@@ -75,10 +75,10 @@ class Predictions(Model):
             dict(zip((x[1] for x in rows), zip(*texts, strict=True), strict=True)) if texts[1:] else {}
         )
         for line, pair_id, reply in rows:
-            if (first := self._replies.setdefault(pair_id, (line, reply))[0]) != line:
+            if pair_id in self._replies:
+                first = self._replies[pair_id][0]
                 raise InputError(f"{table.name}:{line}: repeats the id {excerpt(pair_id)} of line {first}")
-        if len(self._replies) < len(rows):  # One line of JSON may hold many rows.
-            raise InputError(f"{table.name}: repeats an id")
+            self._replies[pair_id] = line, reply
 
     def answer(self, probe: Probe) -> Answers:
         """Matches the answers to a probe's pairs. Each pair must have one, and each answer a pair.
@@ -136,7 +136,7 @@ class Predictions(Model):
                     raise InputError(
                         f"{table.name}:{line}: the probability of {faulty[0]}, {cell}, is no number"
                     )
-                shares = {x: float(cell.replace(",", ".").replace("−", "-")) for x, cell in cells.items()}
+                shares = {x: as_number(cell) for x, cell in cells.items()}
                 reply = self._reply(line, pair_id, shares, prose)
             if texts:
                 reply = reply._replace(label=self._reply(line, pair_id, texts[row], prose).label)

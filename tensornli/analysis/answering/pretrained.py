@@ -26,7 +26,7 @@ from tensornli.base.errors import InputError, excerpt
 from tensornli.base.files import PathLike
 from tensornli.data.formats.options import Reading
 from tensornli.data.inference_labels import inference_label
-from tensornli.logic.verdict import ENTAILMENT, NON_ENTAILMENT
+from tensornli.logic.verdict import ENTAILMENT, agrees
 from tensornli.tasks.probes import Probe
 
 _PAIRS_IN_A_BATCH = 32
@@ -198,10 +198,7 @@ def _most_tokens(tokeniser: Any, model: Any) -> int:
 
 def _agree(first: Sequence[str], second: Sequence[str]) -> bool:
     """Says whether two lists of labels can be of the same outputs. An empty label is an unknown one."""
-    return all(
-        not (x and y) or x == y or (NON_ENTAILMENT in (x, y) and ENTAILMENT not in (x, y))
-        for x, y in zip(first, second, strict=True)
-    )
+    return all(not (x and y) or agrees(x, y) or agrees(y, x) for x, y in zip(first, second, strict=True))
 
 
 def _length(tokens: Tokens) -> int:

@@ -9,7 +9,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 
-from tensornli.logic.verdict import ENTAILMENT, NON_ENTAILMENT
+from tensornli.logic.verdict import ENTAILMENT, agrees
 
 _THOUGHTS = re.compile(r"(?s).*(?:[<\[]/(?:think|thinking|reasoning)[>\]]|<\|channel\|>final<\|message\|>)")
 _UNFINISHED_THOUGHTS = re.compile(r"[<\[](?:think|thinking|reasoning)[>\]]|<\|channel\|>")
@@ -93,7 +93,7 @@ def _takes_back(label: str, rest: str, is_final: bool) -> bool:
     for clause in clauses[:1] if is_final else clauses:
         negation = _NEGATION.search(clause)
         for named in _NAMED_LABEL.finditer(clause):
-            if named[0] == label or (label == NON_ENTAILMENT and named[0] != ENTAILMENT):
+            if agrees(label, named[0]):
                 if _NEGATION.search(clause, max(named.start() - len("not an "), 0), named.start()):
                     return True
             elif negation is None or negation.start() > named.start():

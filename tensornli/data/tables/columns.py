@@ -104,6 +104,11 @@ def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
 
 
+def as_number(cell: str) -> float:
+    """Reads a cell that `is_number` accepts."""
+    return float(cell.replace(",", ".").replace("−", "-"))
+
+
 def mostly_numbers(cells: Sequence[str]) -> bool:
     """Says whether at least half of the cells that have a value are numbers."""
     filled = [cell for cell in cells if cell.lower() not in MISSING_VALUES]

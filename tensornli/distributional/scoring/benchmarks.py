@@ -16,7 +16,7 @@ from typing import NamedTuple
 from tensornli.base.errors import DataWarning, InputError, excerpt
 from tensornli.base.files import PathLike
 from tensornli.base.tokeniser import words_without_punctuation
-from tensornli.data.tables.columns import heading_key, is_number
+from tensornli.data.tables.columns import as_number, heading_key, is_number
 from tensornli.data.tables.delimited import Expected, read_delimited
 from tensornli.data.tables.frames import Frame
 from tensornli.data.tables.json_records import looks_like_json, read_json_table
@@ -201,7 +201,7 @@ def _rating(cell: str, kind: Kind) -> float:
         if cell.lower() not in TRUTH_VALUES:
             raise InputError(f"expected True or False, not {excerpt(cell)}")
         return TRUTH_VALUES[cell.lower()]
-    if not is_number(cell) or not math.isfinite(rating := float(cell.replace(",", ".").replace("−", "-"))):
+    if not is_number(cell) or not math.isfinite(rating := as_number(cell)):
         raise InputError(f"expected a number for the score, not {excerpt(cell)}")
     return rating
 

@@ -13,7 +13,8 @@ _DE_MORGAN = {
 }
 # For each determiner, one that does not give the hypothesis in its place.
 _LOOKALIKE = {"all": "some", "not_all": "some", "some": "lt_two", "no": "lt_two"}
-_NEAREST = {"all": "most", "not_all": "most", "some": "lt_two", "no": "not_all"}  # The same, in length too.
+# Likewise for the plain forms, where no second premise evens out the length.
+_NEAREST = {"all": "most", "not_all": "most", "some": "lt_two", "no": "not_all"}
 
 # Three sentences, each of which strictly entails the next.
 _CHAINS = {

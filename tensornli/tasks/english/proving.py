@@ -11,7 +11,7 @@ from tensornli.logic.limits import time_limit
 from tensornli.logic.oracle import Oracle
 from tensornli.logic.pairs import EnglishPair
 from tensornli.logic.relate import countermodel
-from tensornli.logic.verdict import ENTAILMENT, LABEL_CASES, NEUTRAL, NON_ENTAILMENT
+from tensornli.logic.verdict import ENTAILMENT, LABEL_CASES, NEUTRAL, agrees
 from tensornli.tasks.english.vocabularies import Vocabulary
 from tensornli.tasks.probes import ProbePair
 
@@ -38,11 +38,6 @@ def label_of(pair: EnglishPair) -> str | None:
 def usual_label(premise: str, hypothesis: str, lexicon: Lexicon | None) -> str | None:
     """Gives the label under the default conventions. Without a lexicon, no word is related to another."""
     return label_of(read(premise, hypothesis, lexicon or no_lexicon(), Conventions()))
-
-
-def agrees(stated: str, proved: str) -> bool:
-    """Says whether a three-way or two-way label is true of a pair whose three-way label is proved."""
-    return stated == proved or (stated == NON_ENTAILMENT and proved != ENTAILMENT)
 
 
 def label_on_every_reading(premise: str, hypothesis: str, lexicon: Lexicon) -> str | None:
