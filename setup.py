@@ -34,14 +34,12 @@ setup(
     packages=find_packages(include=["tensornli", "tensornli.*"]),
     package_data={
         "tensornli": ["py.typed", "__init__.pyi"],
-        "tensornli.data": ["public_sets.toml"],
-        "tensornli.distributional.grammar": ["english.types"],
-        "tensornli.experiments": ["studies/*.toml"],
+        "tensornli.distributional": ["english.types"],
+        "tensornli.io": ["public_sets.toml"],
         "tensornli.logic": ["tasks.lexicon"],
         "tensornli.logic.english": ["grammar.lark"],
-        "tensornli.reporting": ["page.html"],
-        "tensornli.tasks.generators": ["modifiers.lexicon"],
-        "tensornli.tasks.auditing": ["page.html"],
+        "tensornli.studies": ["catalogue/*.toml", "page.html"],
+        "tensornli.tasks": ["modifiers.lexicon", "page.html"],
     },
     install_requires=[
         "absl-py>=2.1",

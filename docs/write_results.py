@@ -21,13 +21,18 @@ from pathlib import Path
 from typing import Any
 
 from tensornli.analysis.measure_names import Measure, is_of_a_probe, measure_at
-from tensornli.analysis.probe_results import ProbeResult
-from tensornli.data.inference_labels import THREE_WAY
-from tensornli.reporting.experiment_file import experiments_in, read_experiment
-from tensornli.reporting.law_grid_items import grid_figures
-from tensornli.reporting.law_tables import by_law
-from tensornli.reporting.results import CompositionResult, MeasuredRow, TrainingResult
-from tensornli.reporting.table_formats import Estimate
+from tensornli.io.labels import THREE_WAY
+from tensornli.probes.scores import ProbeResult
+from tensornli.studies.chapters import grid_figures
+from tensornli.studies.law_tables import by_law
+from tensornli.studies.results import (
+    CompositionResult,
+    MeasuredRow,
+    TrainingResult,
+    experiments_in,
+    read_experiment,
+)
+from tensornli.studies.tables import Estimate
 
 DOCS = Path(__file__).parent
 PAGES = (DOCS.parent / "README.md", *sorted(DOCS.glob("*.md")))

@@ -8,8 +8,8 @@ import pytest
 from conftest import ROOT, TINY
 
 import tensornli
-from tensornli.models.lookup import FUNCTIONS
-from tensornli.settings.model_table import MODELS
+from tensornli.settings.models import MODELS
+from tensornli.zoo.lookup import FUNCTIONS
 
 LINK = re.compile(r"\]\(([\w./-]+\.(?:md|ipynb))#?([\w-]*)\)")
 

@@ -15,7 +15,7 @@ from typing import Any
 import jax
 
 import tensornli
-from tensornli.training import devices, seed_group
+from tensornli.runs import devices, seed_group
 
 SEEDS, BATCH = 1000, 128
 

@@ -8,11 +8,11 @@ import jax
 import numpy as np
 from workloads import Workload
 
-from tensornli.data.batching.pool import cut_pool
-from tensornli.models.classifier import Classifier
-from tensornli.training.checkpoint import State
-from tensornli.training.compiler_hints import ONE_THREAD, jit_with_cpu_hints
-from tensornli.training.trainer import Trainer
+from tensornli.core.classifier import Classifier
+from tensornli.core.fit import Trainer
+from tensornli.runs.checkpoint import State
+from tensornli.runs.jax_settings import ONE_THREAD, jit_with_cpu_hints
+from tensornli.trees.batch import cut_pool
 
 jax.config.update("jax_enable_compilation_cache", False)  # The compile time is that of a first run.
 

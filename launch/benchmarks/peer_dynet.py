@@ -9,7 +9,7 @@ import dynet_config
 import numpy as np
 from workloads import Workload
 
-from tensornli.data.batching.tree_batches import EncodedPairs
+from tensornli.trees.tree_batches import EncodedPairs
 
 dynet_config.set(mem=256, random_seed=1, autobatch=1)
 import dynet as dy  # noqa: E402 (it reads the configuration as it loads)

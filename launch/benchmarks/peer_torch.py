@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 from workloads import Workload
 
-from tensornli.data.batching.tree_batches import EncodedPairs
+from tensornli.trees.tree_batches import EncodedPairs
 
 torch.set_num_threads(1)
 torch.set_flush_denormal(True)

@@ -16,9 +16,9 @@ from absl import app, flags, logging
 from measure import DATA_DIR, pinned, run, table
 
 import tensornli
-from tensornli.base.files import read_lines
-from tensornli.distributional.spaces.corpus import read_corpus, words_of
-from tensornli.experiments.public_folds import corpus_files
+from tensornli.distributional.corpus import read_corpus, words_of
+from tensornli.io.text import read_lines
+from tensornli.studies.data import corpus_files
 
 PARTS = flags.DEFINE_list("parts", ["ppmi", "skipgram", "cbow"], "What to measure.")
 

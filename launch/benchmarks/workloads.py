@@ -11,9 +11,9 @@ from typing import Any, Protocol
 import numpy as np
 
 import tensornli
-from tensornli.data.batching.pool import cut_pool
-from tensornli.data.batching.tree_batches import EncodedPairs, encode
-from tensornli.data.vocabulary import Vocabulary
+from tensornli.trees.batch import cut_pool
+from tensornli.trees.examples import Vocabulary
+from tensornli.trees.tree_batches import EncodedPairs, encode
 
 # The files under the data folder, and the validation accuracy that the clock runs to.
 WORKLOADS = {
@@ -82,8 +82,8 @@ def _workload(
 ) -> Workload:
     import jax  # The peers' processes import this file, and their memory should not count JAX.
 
-    from tensornli.models.classifier import Classifier
-    from tensornli.training.optimizers import cosine_schedule
+    from tensornli.core.classifier import Classifier
+    from tensornli.core.fit import cosine_schedule
 
     vocabulary = Vocabulary(data.words)
     train, valid = (encode(part, vocabulary, data.labels) for part in parts)

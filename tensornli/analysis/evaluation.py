@@ -11,24 +11,16 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 from scipy import special
 
-from tensornli.analysis.metrics import confusion, macro_f1, summarise
-from tensornli.base.arguments import explains_wrong_arguments
-from tensornli.base.errors import DataWarning, InputError
-from tensornli.data.example_files import Source
-from tensornli.data.examples import Dataset, unnamed_number
-from tensornli.data.formats.labels import GUESSED_ORDER
-from tensornli.data.formats.options import Reading
-from tensornli.data.inference_labels import labels_to_score
-from tensornli.tasks.quantifier_sentences import labelling
-from tensornli.training.results import (
-    Confusions,
-    FileAccuracy,
-    RunDescription,
-    SizeAccuracy,
-    Summary,
-    WorstError,
-)
-from tensornli.training.run import Run
+from tensornli.errors import DataWarning, InputError
+from tensornli.io.arguments import explains_wrong_arguments
+from tensornli.io.example_files import Source
+from tensornli.io.formats import Reading
+from tensornli.io.labels import GUESSED_ORDER, labels_to_score
+from tensornli.runs.results import Confusions, FileAccuracy, SizeAccuracy, WorstError
+from tensornli.runs.run import Run
+from tensornli.stats import RunDescription, Summary, confusion, macro_f1, summarise
+from tensornli.tasks.languages import labelling
+from tensornli.trees.examples import Dataset, unnamed_number
 
 _WORST_ERRORS = 12
 _MOST_SIZES = 16  # With more distinct sizes of tree than this, they are scored in bands.

@@ -1,25 +1,71 @@
-"""How a run arranges the 800 sentences of the quantifier task.
+"""The vectors that a run gives to the words and phrases of a sentence.
+
+How a run arranges the 800 sentences of the quantifier task.
 
 Each picture in section 6.4 of Repplinger (2017) gets a number here. docs/geometry.md defines them.
+
+The linear map that the word `not` applies to its right child, and how like a negation it behaves.
+
+Repplinger (2017, section 6.5.1) suggests that negation is a slice of the tensor, like a swap matrix.
+
+How near a run puts two sentences that a law makes equivalent. Those are twins.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, partial
+from itertools import combinations
 from typing import NamedTuple
 
+import jax
+import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Bool, Float, Int, Shaped
+from jaxtyping import Array, Bool, Float, Int, Shaped
 from scipy import spatial, stats
 
-from tensornli.analysis.node_vectors import respell
-from tensornli.base.errors import InputError
-from tensornli.data.examples import GIVEN
-from tensornli.logic.calculus import Phrase
-from tensornli.logic.plain import COMPQUANT
-from tensornli.tasks.quantifier_sentences import sentence_tree, sentences
-from tensornli.training.run import Run
+from tensornli.analysis.prediction import read_typed
+from tensornli.core.composition import Layer, Params
+from tensornli.core.tree_encoder import TreeReader
+from tensornli.errors import InputError
+from tensornli.io.arguments import explains_wrong_arguments
+from tensornli.io.formats import Reading
+from tensornli.logic.relations import NOUNS, VERBS, Phrase
+from tensornli.logic.syntax import COMPQUANT
+from tensornli.probes.tree_laws import tree_probe
+from tensornli.runs.run import Run
+from tensornli.tasks.languages import QUANTIFIERS, is_compquant, sentence_tree, sentences
+from tensornli.trees.examples import GIVEN
+from tensornli.trees.tree import Tree
+from tensornli.zoo.lookup import can_compare
+
+
+@explains_wrong_arguments
+def node_vectors(run: Run, sentence: Tree | str) -> dict[str, Float[np.ndarray, "seeds d"]]:
+    """Gives the vector of every word and phrase of a sentence.
+
+    Args:
+        run: A trained run.
+        sentence: A tree, a bracketed string or a plain one, as for `predict`.
+
+    Returns:
+        For each node's bracketed text, children first, an array with a row for each of `run.seeds`.
+            The row of a seed that diverged is NaN.
+    """
+    (tree,) = respell(run, [read_typed(run, sentence, "sentence", Reading())])
+    run.vocabulary.warn_of_missing(tree.words, "the sentence")
+    phrases = list(dict.fromkeys(tree.subtrees()))
+    by_seed = run.vectors(phrases)
+    diverged = np.full_like(next(iter(by_seed.values())), np.nan)
+    by_phrase = np.stack([by_seed.get(seed, diverged) for seed in run.seeds], axis=1)
+    return dict(zip(map(str, phrases), by_phrase, strict=True))
+
+
+def respell(run: Run, trees: Iterable[Tree]) -> list[Tree]:
+    """Rewrites the trees as CompQuant, with `no` as `( not some )`, if that is the run's language."""
+    spelling = COMPQUANT if is_compquant(run.vocabulary.words) else {}
+    return [tree.substitute(spelling) for tree in trees]
+
 
 Vectors = Float[np.ndarray, "sentences d"]
 
@@ -165,3 +211,167 @@ def _variance_explained(coordinates: Vectors, *by: Slot) -> float:
     groups = np.unique(phrases, axis=0, return_inverse=True)[1].ravel()
     masks = [groups == group for group in np.unique(groups)]
     return float(sum(mask.mean() * np.sum(coordinates[mask].mean(axis=0) ** 2) for mask in masks))
+
+
+WordRows = Float[np.ndarray, "words d"]
+
+
+def has_negation_map(run: Run) -> bool:
+    """Says whether the run knows `not`, and composes every node with one function of two vectors."""
+    return can_compare(run.network.classifier.reader.function) and not run.vocabulary.missing(["not"])
+
+
+@explains_wrong_arguments
+def negation_map(run: Run, seed: int) -> Float[np.ndarray, "d d"]:
+    """Gives the matrix M such that `( not y )` is My plus a constant, before any activation.
+
+    For the tRNTN it is the tensor's slice at `not`, plus the right half of W. For a function
+    that is not linear in its right child, it is the derivative at zero.
+
+    Args:
+        run: A run that knows the word `not`, and composes every node with one function of two vectors.
+        seed: One of `run.seeds`.
+
+    Returns:
+        M, with a row and a column for each dimension of a word vector.
+    """
+    classifier = run.network.classifier
+    if not isinstance(classifier.reader, TreeReader) or not has_negation_map(run):
+        raise InputError(
+            f"{run.folder}: this needs the word `not`, and one function of two vectors at every node"
+        )
+    params = run.params(seed)
+    (not_vector,) = classifier.embedding.apply(params, jnp.array([run.vocabulary.index("not")]))
+    return np.asarray(_right_jacobian(classifier.reader.layer, params["compose"], not_vector), np.float64)
+
+
+def involution_distance(matrix: Float[np.ndarray, "d d"]) -> float:
+    """Measures how far M² is from the identity: ‖cM² − I‖ / ‖I‖ at the best scale c ≥ 0.
+
+    It is 0 for a swap matrix, and near 1 for a random one.
+
+    Examples:
+        >>> round(involution_distance(np.array([[0.0, 3.0], [3.0, 0.0]])), 6)
+        0.0
+    """
+    # The distance is the sine of the angle between M² and I. Beyond a right angle, the best c is 0.
+    cosine = np.clip(_cosine(matrix @ matrix, np.eye(len(matrix))), 0, 1)
+    return float(np.sqrt(1 - cosine**2))
+
+
+def measure_negation(run: Run) -> dict[int, dict[str, float]]:
+    """Measures how `not` acts on the words of the quantifier task.
+
+    Args:
+        run: A run on the quantifier task, for which `has_negation_map` is true.
+
+    Returns:
+        For each seed that did not diverge, the figures that docs/geometry.md lists under `negation/`.
+    """
+    kinds: dict[str, tuple[str, ...]] = {"noun": NOUNS, "verb": VERBS}
+    if is_compquant(run.vocabulary.words):  # Otherwise `not` never meets a determiner.
+        kinds["determiner"] = ("all", "most", "some")
+    plain = [Tree.leaf(word) for words in kinds.values() for word in words]
+    kind_of_word = np.array([kind for kind, words in kinds.items() for _ in words])
+    rows = {kind: kind_of_word == kind for kind in kinds}
+    once = [Tree.pair("not", tree) for tree in plain]
+    twice = [Tree.pair("not", tree) for tree in once]
+    return {
+        seed: _measure_seed(negation_map(run, seed), rows, *np.split(vectors.astype(np.float64), 3))
+        for seed, vectors in run.vectors([*plain, *once, *twice]).items()
+    }
+
+
+def _measure_seed(
+    matrix: Float[np.ndarray, "d d"],
+    rows: Mapping[str, Bool[np.ndarray, "words"]],
+    plain: WordRows,
+    once: WordRows,
+    twice: WordRows,
+) -> dict[str, float]:
+    """Takes M, the rows of each kind of word, and the vectors of y, `( not y )` and `( not ( not y ) )`."""
+    # The map's constant cancels in the difference between a word and the mean of its kind.
+    centred = {kind: plain[mask] - plain[mask].mean(axis=0) for kind, mask in rows.items()}
+    all_centred = np.concatenate(list(centred.values()))
+    nearest = np.linalg.norm(twice[:, None] - np.concatenate([plain, once]), axis=2).argmin(axis=1)
+    shifts = {kind: (once - plain)[mask].mean(axis=0) for kind, mask in rows.items()}
+    return {
+        "involution_distance": involution_distance(matrix),
+        "twice": _cosine(all_centred @ matrix.T @ matrix.T, all_centred),
+        "returns": float(np.mean(nearest == np.arange(len(plain)))),
+        **{f"once/{kind}": _cosine(words @ matrix.T, words) for kind, words in centred.items()},
+        **{f"alike/{a}_{b}": _cosine(shifts[a], shifts[b]) for a, b in combinations(rows, 2)},
+    }
+
+
+@partial(jax.jit, static_argnums=0)
+def _right_jacobian(layer: Layer, params: Params, left: Float[Array, "d"]) -> Float[Array, "d d"]:
+    """Differentiates what enters the activation by the right child, at zero."""
+    return jax.jacobian(lambda right: sum(layer.terms(params, left, right)))(jnp.zeros_like(left))
+
+
+def _cosine(a: Float[np.ndarray, "*shape"], b: Float[np.ndarray, "*shape"]) -> float:
+    """Gives the cosine between two arrays, each taken as one long vector. It is 0 if either is zero."""
+    return float(np.sum(a * b) / (np.linalg.norm(a) * np.linalg.norm(b) or 1))
+
+
+CONVERGED = 0.5  # Twins have converged at this share of the mean distance.
+
+
+class Twins(NamedTuple):
+    """The sentences of a probe of the quantifier task, and the numbers of every two that are twins."""
+
+    sentences: list[Tree]
+    pairs: Int[np.ndarray, "pairs 2"]
+
+
+@cache
+def twins_of(law: str) -> Twins:
+    """Lists the twins of `de_morgan` or of `double_negation`."""
+    probe = tree_probe(law, QUANTIFIERS).examples()
+    numbers = {tree: number for number, tree in enumerate(probe.sentences)}
+    pairs = np.sort([[numbers[tree] for tree in example.sentences] for example in probe])
+    return Twins(list(numbers), np.unique(pairs, axis=0))
+
+
+def measure_twins(run: Run) -> dict[int, dict[str, float]]:
+    """Measures each seed of a run on the quantifier task.
+
+    Returns:
+        For each seed: `distance` and `nearest`, as `twin_figures` gives them for De Morgan's twins, and the
+        first of those for `double_negation`. With kept epochs, `onset` is the first with converged twins.
+    """
+    found = _measure(run, "de_morgan")
+    for seed, figures in _measure(run, "double_negation").items():
+        found[seed]["double_negation"] = figures["distance"]
+    for epoch in [] if run.edited else run.config.kept_epochs():
+        if all("onset" in figures for figures in found.values()):
+            break
+        for seed, figures in _measure(run.at_epoch(epoch), "de_morgan").items():
+            if figures["distance"] <= CONVERGED:
+                found[seed].setdefault("onset", epoch)
+    return found
+
+
+def twin_figures(
+    vectors: Float[np.ndarray, "sentences d"], pairs: Int[np.ndarray, "pairs 2"]
+) -> dict[str, float]:
+    """Gives the twins' mean `distance` over that of any two sentences, and how often they are the `nearest`.
+
+    Examples:
+        >>> twin_figures(np.array([[0.0], [1.0], [10.0], [12.0]]), np.array([[0, 1], [2, 3]]))
+        {'distance': 0.2, 'nearest': 1.0}
+    """
+    between_all = spatial.distance.pdist(vectors)
+    table = spatial.distance.squareform(between_all)
+    np.fill_diagonal(table, np.inf)
+    first, second = np.concatenate([pairs, pairs[:, ::-1]]).T
+    return {
+        "distance": float(table[first, second].mean() / (between_all.mean() or 1)),
+        "nearest": float(np.mean(table[first].argmin(axis=1) == second)),
+    }
+
+
+def _measure(run: Run, law: str) -> dict[int, dict[str, float]]:
+    sentences, pairs = twins_of(law)
+    return {seed: twin_figures(each, pairs) for seed, each in run.vectors(respell(run, sentences)).items()}

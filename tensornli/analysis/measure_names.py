@@ -10,11 +10,10 @@ from difflib import get_close_matches
 from itertools import combinations
 from typing import Any, NamedTuple
 
-from tensornli.analysis.interventions.variables import VARIABLES
-from tensornli.analysis.metrics import SHARE, Bounds
-from tensornli.base.errors import InputError
-from tensornli.logic.relations import RELATIONS
-from tensornli.training.results import Summary
+from tensornli.analysis.trials import VARIABLES
+from tensornli.errors import InputError
+from tensornli.stats import SHARE, Bounds, Summary
+from tensornli.trees.examples import RELATIONS
 
 _COSINE: Bounds = (-1, 1)
 _NOT_NEGATIVE: Bounds = (0, 1e9)

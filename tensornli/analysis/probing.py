@@ -1,21 +1,100 @@
-"""Whether a model follows a logical law: its answers to a probe, against those to the control."""
+"""The answers of one of our runs.
+
+From what a user passes as a model to a `Model`.
+
+Whether a model follows a logical law: its answers to a probe, against those to the control.
+"""
 
 from __future__ import annotations
 
-from typing import Any
+import warnings
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from tensornli.analysis.answering.models import AnyModel, as_model
-from tensornli.analysis.probe_findings import probe_result
-from tensornli.analysis.probe_results import ProbeResult
-from tensornli.analysis.probe_scores import Scorer
-from tensornli.base.arguments import explains_wrong_arguments
-from tensornli.base.files import PathLike
-from tensornli.data.formats.options import Reading
-from tensornli.data.tables.frames import Frame
+import numpy as np
+from scipy import special
+
+from tensornli.analysis.evaluation import describe_run
+from tensornli.analysis.prediction import read_typed
+from tensornli.errors import DataWarning, InputError
+from tensornli.io.arguments import explains_wrong_arguments
+from tensornli.io.formats import Reading
+from tensornli.io.labels import inference_label
+from tensornli.io.records import Frame
+from tensornli.io.sentences import DEFAULT_RULE
+from tensornli.io.text import PathLike
 from tensornli.logic.lexicon import Lexicon
 from tensornli.logic.oracle import Oracle
-from tensornli.tasks.english.drawing import Sampling
-from tensornli.tasks.probe_lookup import find_probe
+from tensornli.probes.answers import AnswerFunction, Answers, FunctionModel, Model
+from tensornli.probes.drawing import Sampling
+from tensornli.probes.findings import probe_result
+from tensornli.probes.lookup import Subject, find_probe
+from tensornli.probes.probe import Probe
+from tensornli.probes.scores import ProbeResult, Scorer
+from tensornli.runs.run import Run
+from tensornli.trees.examples import GIVEN, Dataset, Example
+
+if TYPE_CHECKING:
+    from tensornli.runs.run import Run
+
+
+class RunModel(Model):
+    """A run, each of whose seeds answers."""
+
+    def __init__(self, run: Run) -> None:
+        self.run, self.name = run, str(run.folder)
+
+    @property
+    def subject(self) -> Subject:
+        return Subject(self.name, self.run.labels, self.run.vocabulary, self.run.lexicon, self.run.arity)
+
+    def own_reading(self, reading: Reading) -> Reading:
+        return self.run.network.own_reading(reading)
+
+    def answer(self, probe: Probe) -> Answers:
+        run = self.run
+        pairs = run.network.respell(Dataset(probe.trees or self._parsed(probe), probe.name))
+        probabilities = special.softmax(np.array(list(run.logits(pairs).values()), np.float64), axis=2)
+        labels = tuple(inference_label(label) or label for label in run.labels)
+        predicted = np.array(labels)[probabilities.argmax(axis=2)]
+        return Answers(describe_run(run), labels, labels, predicted, probabilities, run.trained_on(pairs))
+
+    def _parsed(self, probe: Probe) -> tuple[Example, ...]:
+        """Gives pairs in English such trees as the run's training data had."""
+        run, reading = self.run, Reading()
+        if run.trees == GIVEN and not run.lexicon:
+            reading = Reading(trees=DEFAULT_RULE, brackets="text")
+            if run.network.classifier.input_form.sees_brackets:
+                message = (
+                    f"{self.name}: was trained on the trees of its files, and gets {DEFAULT_RULE} ones here"
+                )
+                warnings.warn(message, DataWarning, stacklevel=2)
+        examples = []
+        with warnings.catch_warnings(action="ignore", category=DataWarning):  # One warning below covers all.
+            for pair in probe.pairs:
+                place = f"{probe.name}: id {pair.id}"
+                trees = (read_typed(run, text, place, reading) for text in (pair.premise, pair.hypothesis))
+                examples.append(Example(run.labels[0], next(trees), next(trees)))  # Any label will do.
+        run.vocabulary.warn_of_missing(Dataset(tuple(examples)).words, probe.name)
+        return tuple(examples)
+
+
+AnyModel: TypeAlias = "Run | Model | AnswerFunction"
+
+
+def as_model(given: AnyModel, label_names: str = "") -> Model:
+    """Wraps a function or a run. Only a run loads JAX."""
+    if isinstance(given, Model):
+        return given
+    if callable(given):
+        return FunctionModel(given, label_names)
+    from tensornli.runs.run import Run
+
+    if not isinstance(given, Run):
+        raise InputError(
+            "a model must be a run, a function of premises and hypotheses, tensornli.Pretrained(NAME) or "
+            f"tensornli.Predictions(FILE), not {type(given).__name__}"
+        )
+    return RunModel(given)
 
 
 @explains_wrong_arguments

@@ -8,17 +8,16 @@ from typing import Any, TypedDict
 import jax
 import numpy as np
 
-from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.checks.gradcheck import TOLERANCES, gradcheck
+from tensornli.io.arguments import explains_wrong_arguments
+from tensornli.runs.devices import explain_out_of_memory
+from tensornli.runs.jax_settings import configure_jax
+from tensornli.runs.preparation import describe, make_study
+from tensornli.runs.seed_group import SeedGroup, SeedToTrain
+from tensornli.runs.study import Study
 from tensornli.settings.config import Config
-from tensornli.settings.recipes import configure
-from tensornli.settings.seeds import seed_list
+from tensornli.settings.recipes import configure, seed_list
 from tensornli.tasks.generate import generate
-from tensornli.training.devices import explain_out_of_memory
-from tensornli.training.jax_settings import configure_jax
-from tensornli.training.preparation import describe, make_study
-from tensornli.training.seed_group import SeedGroup, SeedToTrain
-from tensornli.training.study import Study
 
 _AGREEMENT = 1e-4  # The most by which float32 results may differ from the CPU's.
 _GROWTH = 4  # Each timing has this many times the seeds of the last.

@@ -10,18 +10,15 @@ import jax
 import numpy as np
 from jaxtyping import Float
 
-from tensornli.base.arguments import explains_wrong_arguments
-from tensornli.checks import backpropagation
-from tensornli.checks.backpropagation import Nested
-from tensornli.data.batching.categories import commonest_joins
-from tensornli.data.batching.input_form import BRACKETS
-from tensornli.data.examples import Dataset, Example
-from tensornli.data.vocabulary import Vocabulary
-from tensornli.logic.relations import RELATIONS
-from tensornli.models.classifier import Classifier
-from tensornli.models.composition import Params
+from tensornli.core import backpropagation
+from tensornli.core.backpropagation import Nested
+from tensornli.core.classifier import Classifier
+from tensornli.core.composition import Params
+from tensornli.io.arguments import explains_wrong_arguments
+from tensornli.runs.input_form import BRACKETS, commonest_joins
 from tensornli.settings.config import Config
 from tensornli.settings.recipes import configure
+from tensornli.trees.examples import RELATIONS, Dataset, Example, Vocabulary
 from tensornli.trees.tree import Tree
 
 

@@ -12,17 +12,17 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Float
 
-from tensornli.base.arguments import explains_wrong_arguments
 from tensornli.checks.gradcheck import in_float64, random_pairs, small_network
-from tensornli.data.batching.batch import Batch, Batches
-from tensornli.data.batching.word_batches import EncodedText
-from tensornli.logic.relations import RELATIONS
-from tensornli.models.composition import Composition, Layer, Params
-from tensornli.models.lookup import function_named
+from tensornli.core.composition import Composition, Layer, Params
+from tensornli.io.arguments import explains_wrong_arguments
+from tensornli.runs.checkpoint import Checkpoint, State, pack_checkpoint, unpack_checkpoint
+from tensornli.runs.jax_settings import jit_with_cpu_hints
 from tensornli.settings.config import Config
 from tensornli.settings.recipes import configure
-from tensornli.training.checkpoint import Checkpoint, State, pack_checkpoint, unpack_checkpoint
-from tensornli.training.compiler_hints import jit_with_cpu_hints
+from tensornli.trees.batch import Batch, Batches
+from tensornli.trees.examples import RELATIONS
+from tensornli.trees.word_batches import EncodedText
+from tensornli.zoo.lookup import function_named
 
 _SMALL: dict[str, Any] = {"word_dim": 6, "compare_dim": 12}
 _SMALL_RANK = 4

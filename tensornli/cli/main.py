@@ -12,49 +12,37 @@ from collections.abc import Sequence
 from typing import Any
 
 import tensornli
-from tensornli.base.errors import DataWarning, DivergenceError, InputError, unknown
-from tensornli.base.interrupts import never_losing_ctrl_c
-from tensornli.base.outputs import protecting
-from tensornli.cli import (
-    audit_command,
-    data_commands,
-    experiment_commands,
-    intervene_command,
-    model_commands,
-    probe_command,
-    relate_command,
-    run_commands,
-    task_commands,
-    train_commands,
-    vector_commands,
-)
+from tensornli.cli import analysis, data, probe, relate, studies, tasks, train, vectors
 from tensornli.cli.command import Command
-from tensornli.cli.terminal_text import printable
+from tensornli.cli.text import printable
+from tensornli.errors import DataWarning, DivergenceError, InputError, unknown
+from tensornli.io.interrupts import never_losing_ctrl_c
+from tensornli.io.writing import protecting
 
 _IN_ORDER_OF_HELP: tuple[Command[Any], ...] = (
-    experiment_commands.REPRODUCE,
-    train_commands.TRAIN,
-    train_commands.SWEEP,
-    run_commands.EVALUATE,
-    run_commands.PREDICT,
-    probe_command.PROBE,
-    intervene_command.INTERVENE,
-    experiment_commands.COMPARE,
-    experiment_commands.REPORT,
-    task_commands.GENERATE,
-    data_commands.DOWNLOAD,
-    data_commands.INSPECT,
-    relate_command.RELATE,
-    audit_command.AUDIT,
-    vector_commands.VECTORS,
-    vector_commands.PARSE,
-    vector_commands.NEIGHBOURS,
-    vector_commands.SIMILARITY,
-    vector_commands.COMPOSE,
-    model_commands.LIST_MODELS,
-    model_commands.GRADCHECK,
-    model_commands.CHECK_MODEL,
-    model_commands.CHECK_DEVICE,
+    studies.REPRODUCE,
+    train.TRAIN,
+    train.SWEEP,
+    analysis.EVALUATE,
+    analysis.PREDICT,
+    probe.PROBE,
+    analysis.INTERVENE,
+    studies.COMPARE,
+    studies.REPORT,
+    tasks.GENERATE,
+    data.DOWNLOAD,
+    data.INSPECT,
+    relate.RELATE,
+    tasks.AUDIT,
+    vectors.VECTORS,
+    vectors.PARSE,
+    vectors.NEIGHBOURS,
+    vectors.SIMILARITY,
+    vectors.COMPOSE,
+    train.LIST_MODELS,
+    train.GRADCHECK,
+    train.CHECK_MODEL,
+    train.CHECK_DEVICE,
 )
 COMMANDS = {command.name: command for command in _IN_ORDER_OF_HELP}
 # These compile programs, so they want JAX's cache. A command that starts a study turns it on itself,
@@ -112,7 +100,7 @@ def _dispatch(arguments: list[str]) -> int:
         return 0
     given = command.parse(rest)
     if name in _COMPILING:
-        from tensornli.training.jax_settings import configure_jax  # The other commands need not wait for JAX.
+        from tensornli.runs.jax_settings import configure_jax
 
         configure_jax()
     with protecting(command.inputs(given, rest)):

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from tensornli.base.errors import InputError
-from tensornli.settings.fields import NOT_NEGATIVE, POSITIVE, check_settings, setting, warn_of_unread, within
+from tensornli.errors import InputError
+from tensornli.settings.config import NOT_NEGATIVE, POSITIVE, check_settings, setting, warn_of_unread, within
 
 WEIGHTINGS = ("counts", "ratio", "pmi", "ppmi")
 FACTORISATIONS = ("svd", "nmf", "lda")

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
 
-from tensornli.base.errors import InputError, unknown
+from tensornli.errors import InputError, unknown
 from tensornli.logic.formulas import Connective, Determiner, Formula, Not, Quantified
 
 # For each convention, its values, and what each means.

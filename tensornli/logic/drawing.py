@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tensornli.base.arguments import explains_wrong_arguments
-from tensornli.base.errors import InputError
+from tensornli.errors import InputError
+from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.logic.relate import Countermodel
 from tensornli.logic.worlds import things_in
-from tensornli.trees.drawing import svg_text
+from tensornli.trees.tree import svg_text
 
 MOST_THINGS = 12
 

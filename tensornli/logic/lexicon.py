@@ -1,4 +1,7 @@
-"""Words, their categories and relations, and the determiners: what the logic takes as given."""
+"""Words, their categories and relations, and the determiners: what the logic takes as given.
+
+The lexicon that a data set was generated from. A run keeps it, for its probes and for typed sentences.
+"""
 
 from __future__ import annotations
 
@@ -6,14 +9,17 @@ import copy
 import re
 from collections.abc import Iterable
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 from importlib import resources
+from pathlib import Path
 
-from tensornli.base.arguments import explains_wrong_arguments
-from tensornli.base.errors import InputError, excerpt
-from tensornli.base.files import PathLike, as_utf_8_if_valid, read_lines
+from tensornli.errors import InputError, excerpt
+from tensornli.io.arguments import explains_wrong_arguments
+from tensornli.io.text import PathLike, as_utf_8_if_valid, read_lines
+from tensornli.io.tokeniser import RULES
 from tensornli.logic.formulas import Bound, Determiner
-from tensornli.logic.relations import EXCLUDES, RELATIONS
+from tensornli.logic.relations import EXCLUDES
+from tensornli.trees.examples import RELATIONS, Dataset
 
 NOUN, ADJECTIVE, VERB, TRANSITIVE, SENTENCE = "noun", "adjective", "verb", "transitive verb", "sentence"
 SETS = frozenset({NOUN, ADJECTIVE, VERB})  # These can be related to each other.
@@ -264,3 +270,41 @@ def no_lexicon() -> Lexicon:
     empty = Lexicon(["nouns: none"], "no lexicon")
     empty.lines, empty.categories, empty._implied = (), {}, {}
     return empty
+
+
+LEXICON_FILE = "task.lexicon"  # `generate` writes it beside the pairs.
+
+
+def lexicon_of(data: Dataset) -> Lexicon | None:
+    """Finds a data set's own lexicon, or else the one beside its file, if that has all the data's words."""
+    if data.lexicon or not data.files:
+        return stored_lexicon(data.lexicon)
+    path = Path(data.files[0]).with_name(LEXICON_FILE)
+    if not path.is_file():
+        return None
+    lexicon = read_lexicon(path)
+    if data.labels == RELATIONS:
+        fits = {*lexicon.words, THAT}.issuperset(data.words)
+    elif RULES[data.reading_rules].guesses:
+        fits = not lexicon.categories.keys().isdisjoint(data.words)
+    else:
+        fits = not any(_lacks(lexicon, word) for word in data.words)
+    return stored_lexicon(lexicon.lines) if fits else None
+
+
+def _lacks(lexicon: Lexicon, word: str) -> bool:
+    """English inflects a lexicon's words, and adds names and function words."""
+    from tensornli.logic.english.morphology import lemmas, lemmas_of
+    from tensornli.logic.english.tagging import is_function_word  # Slow to load.
+
+    if word[0].isupper() or word in lexicon.words or is_function_word(word):
+        return False
+    plain = word.removeprefix("non-")
+    forms = {plain, *lemmas(plain, "NOUN"), *lemmas(plain, "VERB")}
+    return not any(forms.intersection(lemma.split()) for lemma in lemmas_of(lexicon))
+
+
+@lru_cache(maxsize=8)
+def stored_lexicon(lines: tuple[str, ...]) -> Lexicon | None:
+    """Makes a lexicon of its lines, if there are any. Equal lines give one object, with one cache."""
+    return own_lexicon(lines, "the data's own lexicon") if lines else None

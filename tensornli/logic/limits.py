@@ -12,7 +12,7 @@ from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
-from tensornli.base.interrupts import holding_signals, stop
+from tensornli.io.interrupts import holding_signals, stop
 
 if TYPE_CHECKING:
     from z3 import Context, Solver

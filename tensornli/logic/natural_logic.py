@@ -15,8 +15,9 @@ from typing import NamedTuple
 from tensornli.logic.formulas import Connective, Formula, Not, Quantified, Word, restrictors
 from tensornli.logic.lexicon import NOUN, SENTENCE, Lexicon
 from tensornli.logic.oracle import Oracle
-from tensornli.logic.relations import EXCLUDES, RELATIONS, converse, join
+from tensornli.logic.relations import EXCLUDES, converse, join
 from tensornli.logic.syntax import DETERMINER, NOUN_PHRASE, Meaning, analyse
+from tensornli.trees.examples import RELATIONS
 from tensornli.trees.tree import Tree
 
 # A formula with a hole: it takes what goes into the hole.

@@ -1,4 +1,7 @@
-"""A pair as the oracle reads it: as trees of the lexicon's words, or as English."""
+"""A pair as the oracle reads it: as trees of the lexicon's words, or as English.
+
+Giving English text the tree that it has in generated data.
+"""
 
 from __future__ import annotations
 
@@ -7,25 +10,25 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Literal
 
-from tensornli.base.errors import InputError
-from tensornli.base.tokeniser import normalise_text, tokens
+from tensornli.errors import InputError
+from tensornli.io.tokeniser import normalise_text, tokens
 from tensornli.logic.conventions import CHOICES, OF_ENGLISH, OF_TREES
-from tensornli.logic.english import inference
-from tensornli.logic.english.readings import Sentence, read
-from tensornli.logic.english.telling import tell
-from tensornli.logic.english.vocabulary import words_by_name
+from tensornli.logic.english import readings as inference
+from tensornli.logic.english.discourse import tell
+from tensornli.logic.english.morphology import words_by_name
+from tensornli.logic.english.readings import Sentence, read, read_sentence
+from tensornli.logic.english.tagging import split_sentences
 from tensornli.logic.formulas import Formula, Quantified, in_case, parts
-from tensornli.logic.lexicon import ADJECTIVE, SENTENCE, THAT
+from tensornli.logic.lexicon import ADJECTIVE, SENTENCE, THAT, Lexicon
 from tensornli.logic.limits import TooHard, time_limit
 from tensornli.logic.natural_logic import Proof, prove
-from tensornli.logic.nested.assumptions import facts_among, fewest, has_a_member, has_an_instance
-from tensornli.logic.nested.search import find_world
+from tensornli.logic.nested import facts_among, fewest, find_world, has_a_member, has_an_instance
 from tensornli.logic.oracle import Oracle
+from tensornli.logic.problem import Verdict
 from tensornli.logic.relations import CASES, EXCLUDES, Case
-from tensornli.logic.verdict import Verdict
 from tensornli.logic.worlds import World
 from tensornli.trees.tree import Tree, parse_tree
 
@@ -237,3 +240,23 @@ def _tokens_of(phrase: Tree | str) -> list[str]:
 
 def _as_sentence(clause: str) -> str:
     return f"{clause[0].upper()}{clause[1:]}."
+
+
+def bracket_english(text: str, lexicon: Lexicon) -> Tree:
+    """Parses English into a binary tree, under its first reading. Full stops only join sentences.
+
+    Examples:
+        >>> from tensornli.logic.lexicon import task_lexicon
+        >>> print(bracket_english("Ann sings. no dog barks.", task_lexicon()))
+        ( ( Ann sings ) ( . ( ( No dog ) barks ) ) )
+    """
+    sentences = split_sentences(tokens(normalise_text(text.strip().removesuffix("."))))
+    if not sentences:
+        raise InputError("it is empty")
+    trees = (_bracket_sentence(words, lexicon) for words in sentences)
+    return reduce(lambda before, tree: Tree.pair(before, Tree.pair(".", tree)), trees)
+
+
+@lru_cache(maxsize=1 << 16)
+def _bracket_sentence(words: tuple[str, ...], lexicon: Lexicon) -> Tree:
+    return read_sentence([words[0][0].upper() + words[0][1:], *words[1:]], lexicon, OF_ENGLISH)[0].tree

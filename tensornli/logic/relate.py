@@ -3,15 +3,16 @@
 from collections.abc import Collection, Sequence
 from typing import TypedDict
 
-from tensornli.base.arguments import explains_wrong_arguments
+from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.logic.conventions import OF_ENGLISH, OF_TREES
 from tensornli.logic.limits import TooHard, time_limit
 from tensornli.logic.natural_logic import Proof
 from tensornli.logic.oracle import Oracle, task_oracle
 from tensornli.logic.pairs import Language, Pair, read_pair
-from tensornli.logic.relations import RELATIONS, stronger_than
-from tensornli.logic.verdict import NEUTRAL, ConstantSides, Verdict
+from tensornli.logic.problem import ConstantSides, Verdict
+from tensornli.logic.relations import stronger_than
 from tensornli.logic.worlds import Member
+from tensornli.trees.examples import NEUTRAL, RELATIONS
 from tensornli.trees.tree import Tree
 
 

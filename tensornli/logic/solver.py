@@ -14,8 +14,7 @@ from typing import TYPE_CHECKING
 
 from tensornli.logic.formulas import Atom, Connective, Formula, Not, Quantified, Word, restrictors
 from tensornli.logic.limits import TooHard, check, check_time, with_z3
-from tensornli.logic.problem import Problem, TruthValues, WorldBuilder
-from tensornli.logic.regions import Diagram
+from tensornli.logic.problem import Diagram, Problem, TruthValues, WorldBuilder
 from tensornli.logic.worlds import World, build_world
 
 if TYPE_CHECKING:

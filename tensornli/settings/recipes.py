@@ -1,18 +1,22 @@
-"""The named recipes, and `configure`, which fills a `Config` from one."""
+"""The named recipes, and `configure`, which fills a `Config` from one.
+
+The points of a sweep over learning rates and penalties.
+
+Which seeds to train.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import itertools
+import operator
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
-from tensornli.base.arguments import explains_wrong_arguments
-from tensornli.base.errors import unknown
-from tensornli.settings.applicability import part_that_ignores, unread_settings
-from tensornli.settings.config import Config
-from tensornli.settings.fields import require_known, warn_of_unread
-from tensornli.settings.model_table import MODELS, models_by_function
-from tensornli.settings.optimizer_table import OPTIMIZERS
+from tensornli.errors import InputError, unknown
+from tensornli.io.arguments import explains_wrong_arguments
+from tensornli.settings.config import OPTIMIZERS, Config, Scalars, require_known, warn_of_unread
+from tensornli.settings.models import MODELS, models_by_function, part_that_ignores, unread_settings
 
 
 @dataclass(frozen=True)
@@ -179,3 +183,54 @@ def _function_name(role: str, name: str) -> str:
     if function not in (known := models_by_function()):
         raise unknown(role, name, sorted(known))
     return function
+
+
+def sweep_points(over: Mapping[str, Sequence[float]], **settings: Any) -> dict[str, Config]:
+    """Makes a config for every combination of some values.
+
+    Args:
+        over: The values of `learning_rate`, `l2` or `l1`.
+        **settings: What the points have in common, as for `configure`.
+
+    Returns:
+        Each config, by the name of its run folder.
+
+    Examples:
+        >>> list(sweep_points({"l2": [0.1, 0.2], "learning_rate": [0.01]}, model="trnn"))
+        ['l2=0.1_learning_rate=0.01', 'l2=0.2_learning_rate=0.01']
+    """
+    for name in over:
+        if name not in Scalars._fields:
+            raise unknown("setting to sweep", name, Scalars._fields)
+    points: list[dict[str, Any]] = [
+        dict(zip(over, values, strict=True)) for values in itertools.product(*over.values())
+    ]
+    configs = [resolve_config(**settings | point) for point in points]
+    if not over or not configs:
+        raise InputError("a sweep needs a setting and at least one value, as in l2=1e-4,3e-4")
+    return {"_".join(f"{name}={getattr(each, name)}" for name in over): each for each in configs}
+
+
+_MOST_SEEDS = 100_000
+
+
+def seed_list(seeds: int | Iterable[int]) -> list[int]:
+    """Checks a choice of seeds, and gives their numbers.
+
+    Args:
+        seeds: How many, counting from 0, or which ones.
+
+    Returns:
+        Distinct numbers that `jax.random.key` takes.
+
+    Examples:
+        >>> seed_list(3), seed_list(range(5, 7))
+        ([0, 1, 2], [5, 6])
+    """
+    chosen = seeds if isinstance(seeds, Iterable) else range(seeds)
+    numbers = [operator.index(seed) for seed in itertools.islice(chosen, _MOST_SEEDS + 1)]
+    if not 1 <= len(numbers) <= _MOST_SEEDS:
+        raise InputError(f"seeds must number from 1 to {_MOST_SEEDS:,}")
+    if len(set(numbers)) < len(numbers) or not all(0 <= seed < 2**32 for seed in numbers):
+        raise InputError(f"seeds must be distinct numbers from 0 to {2**32 - 1}")
+    return numbers

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, TypedDict
 
 import numpy as np
 
-from tensornli.data.examples import Dataset
+from tensornli.trees.examples import Dataset
 from tensornli.trees.tree import Tree
 
 if TYPE_CHECKING:

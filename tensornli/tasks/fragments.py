@@ -1,14 +1,32 @@
-"""Sentences in a lexicon's words, with adjectives, objects and relative clauses, drawn at random."""
+"""Sentences in a lexicon's words, with adjectives, objects and relative clauses, drawn at random.
+
+The sentences of a fragment, in English.
+
+The language in which a run that was trained on a user's lexicon is probed.
+
+Tasks with adjectives and relative clauses: one from a user's lexicon, and the built-in `modifiers`.
+"""
 
 from __future__ import annotations
 
 import random
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from importlib import resources
 
-from tensornli.base.errors import InputError, unknown
-from tensornli.logic.lexicon import ADJECTIVE, HEADINGS, NOUN, THAT, TRANSITIVE, VERB, Lexicon
-from tensornli.trees.tree import Tree
+from tensornli.errors import InputError, unknown
+from tensornli.logic.english.morphology import entry_of, inflected
+from tensornli.logic.lexicon import ADJECTIVE, HEADINGS, NOUN, THAT, TRANSITIVE, VERB, Lexicon, own_lexicon
+from tensornli.logic.oracle import Oracle
+from tensornli.logic.pairs import EnglishPair, bracket_english
+from tensornli.probes.probe import ENTAILING
+from tensornli.probes.proving import label_of, label_on_every_reading
+from tensornli.tasks.languages import Language, with_and_without_not
+from tensornli.tasks.splits import TEST, TRAIN, Split, make_split
+from tensornli.tasks.task import Datasets, Task, sample_pairs
+from tensornli.trees.examples import CONTRADICTION, ENTAILMENT
+from tensornli.trees.tree import Tree, parse_tree
 
 # Each construction, with the category of word that it needs.
 CONSTRUCTIONS = {
@@ -190,3 +208,224 @@ def nesting(tree: Tree) -> int:
         return 0
     left, right = tree.children
     return max(nesting(left), nesting(right) + (left.words == (THAT,)))
+
+
+WITHOUT_ENGLISH = ("not_most",)
+
+_DETERMINERS = {
+    "not_all": "not all",
+    "two": "at least two",
+    "three": "at least three",
+    "lt_two": "fewer than two",
+    "lt_three": "fewer than three",
+}
+# People read "all dogs do not bark" in two ways, and "all dogs fail to bark" in one.
+_BEFORE_FAIL_TO = ("all", "not_all")
+
+
+def in_english(sentence: Sentence) -> str:
+    """Words a sentence, with its nouns in the plural and its verbs in the present.
+
+    Examples:
+        >>> mice = NounPhrase("lt_two", "old", "mouse", None)
+        >>> cats = NounPhrase("all", "", "cats", VerbPhrase(True, "sleep"))
+        >>> in_english(Sentence(cats, VerbPhrase(True, "stare_at", mice)))
+        'All cats that do not sleep fail to stare at fewer than two old mice.'
+    """
+    text = f"{_noun_phrase(sentence.subject)} {_verb_phrase(sentence.predicate, sentence.subject)}."
+    return text[0].upper() + text[1:]
+
+
+def _noun_phrase(phrase: NounPhrase) -> str:
+    *modifiers, head = entry_of(phrase.noun, NOUN).lemma.split()
+    words = [_DETERMINERS.get(phrase.determiner, phrase.determiner), phrase.adjective, *modifiers]
+    words.append(inflected(head, "NNS"))
+    if phrase.relative:
+        subject = phrase.relative.other if phrase.relative.lacks_object else None
+        words += ["that", _verb_phrase(phrase.relative, subject)]
+    return " ".join(filter(None, words))
+
+
+def _verb_phrase(phrase: VerbPhrase, subject: NounPhrase | None) -> str:
+    verb = entry_of(phrase.verb, VERB).lemma
+    if phrase.is_negated:
+        verb = f"{'fail to' if subject and subject.determiner in _BEFORE_FAIL_TO else 'do not'} {verb}"
+    if phrase.other is None:
+        return verb
+    other = _noun_phrase(phrase.other)
+    return f"{other} {verb}" if phrase.lacks_object else f"{verb} {other}"
+
+
+_MOST_WORDS = 8  # Of one category. Every sentence of a language is listed.
+_MOST_PAIRS = 600  # Of one probe. A pair with relative clauses takes the oracle a hundred times longer.
+_NOUNS_OF_A_SHAPE, _DEEPEST = 4, 2
+
+
+@lru_cache(maxsize=8)
+def language_of(lexicon: Lexicon, known: tuple[str, ...]) -> Language | None:
+    """Makes a language of those words of a lexicon that a network knows, if they make any sentence."""
+    words = {
+        category: tuple(x for x, its in lexicon.categories.items() if its == category and x in known)[
+            :_MOST_WORDS
+        ]
+        for category in (NOUN, ADJECTIVE, VERB, TRANSITIVE)
+    }
+    meanings = {word: meaning for word, meaning in lexicon.determiners.items() if word in known}
+    by_meaning = {meaning: word for word, meaning in meanings.items()}
+    opposites = {
+        Tree.leaf(word): Tree.leaf(by_meaning[determiner, not is_negated])
+        for word, (determiner, is_negated) in meanings.items()
+        if (determiner, not is_negated) in by_meaning
+    }
+    if not (opposites and words[NOUN] and (words[VERB] or words[TRANSITIVE])):
+        return None
+    slots = {"DETERMINER": tuple(opposites), "NOUN": tuple(map(Tree.leaf, words[NOUN]))}
+    if words[VERB]:
+        predicate, plain = "VERB", {"VERB": words[VERB]}
+        slots["VERB"] = with_and_without_not(words[VERB])
+    else:
+        predicate, plain = "( VERB ( SECOND OBJECT ) )", {"VERB": words[TRANSITIVE], "OBJECT": words[NOUN]}
+        slots |= {
+            "VERB": tuple(map(Tree.leaf, plain["VERB"])),
+            "SECOND": tuple(opposites),
+            "OBJECT": slots["NOUN"],
+        }
+    predicates = dict.fromkeys(predicate.replace("SECOND", str(each)) for each in opposites)
+    return Language(
+        name=lexicon.name,
+        template=parse_tree(f"( ( DETERMINER NOUN ) {predicate} )"),
+        slots=slots,
+        words={"NOUN": words[NOUN], **plain},
+        opposites=opposites,
+        predicates=tuple((each, f"( not {each} )") for each in predicates),
+        spelling={},
+        oracle=Oracle(lexicon),
+        most_pairs=_MOST_PAIRS,
+        modified_nouns=_modified_nouns(lexicon, known, list(meanings), words[ADJECTIVE]),
+    )
+
+
+def _modified_nouns(
+    lexicon: Lexicon, known: tuple[str, ...], determiners: list[str], adjectives: tuple[str, ...]
+) -> tuple[tuple[str, str], ...]:
+    found = [("adjective", f"( {word} NOUN )") for word in adjectives[:_NOUNS_OF_A_SHAPE]]
+    if THAT not in known or THAT in lexicon.words:
+        return tuple(found)
+    fragment, rng = Fragment(lexicon, determiners=determiners), random.Random(0)
+    for depth in range(1, _DEEPEST + 1):
+        drawn = (fragment.noun_phrase(rng, depth).nominal() for _ in range(100))
+        clauses = [x.children[1] for x in drawn if nesting(x) == depth and set(x.words) <= set(known)]
+        found += [(f"nesting {depth}", f"( NOUN {clause} )") for clause in clauses[:_NOUNS_OF_A_SHAPE]]
+    return tuple(found)
+
+
+_IDENTICAL_KEPT = 0.1  # Of the pairs whose two sides came out the same.
+_EQUALLY_OFTEN = ((*ENTAILING, ENTAILMENT), ("^", "|", "v", CONTRADICTION))
+
+
+def sample_fragment(
+    seed: int,
+    hold_out: str,
+    size: int,
+    balance: float,
+    lexicon: Lexicon,
+    constructions: list[str] | None = None,
+    depth: int = 1,
+    determiners: list[str] | None = None,
+    english: bool = False,
+    progress: bool = False,
+) -> Datasets:
+    """Samples pairs of sentences that differ in a few places. `tensornli.generate` explains the options."""
+    if english and determiners is None:
+        determiners = [word for word in lexicon.determiners if word not in WITHOUT_ENGLISH]
+    fragment = Fragment(lexicon, constructions, depth, determiners)
+    oracle, drawn = Oracle(lexicon), dict[Tree, Sentence]()
+
+    def label(premise: Tree, hypothesis: Tree) -> str | None:
+        if english:
+            return _three_way_label(oracle, drawn[premise], drawn[hypothesis])
+        return _relation(oracle, premise, hypothesis)
+
+    def keeps(premise: Tree, hypothesis: Tree) -> bool:
+        return not english or _is_clear(oracle, drawn[premise], drawn[hypothesis])
+
+    candidates = _random_pairs(fragment, drawn, random.Random(seed))
+    split = _make_split(hold_out, seed, lexicon, depth)
+    sets = sample_pairs(candidates, label, split, size, balance, _EQUALLY_OFTEN, progress, keeps)
+    if english:
+        sets = {
+            side: data.map_sentences(lambda tree: bracket_english(in_english(drawn[tree]), lexicon))
+            for side, data in sets.items()
+        }
+    return {side: replace(data, lexicon=lexicon.lines) for side, data in sets.items()}
+
+
+def _random_pairs(
+    fragment: Fragment, drawn: dict[Tree, Sentence], rng: random.Random
+) -> Iterator[tuple[Tree, Tree]]:
+    """Yields pairs of trees, and records in `drawn` the sentence of each."""
+    while True:
+        sentence = fragment.draw(rng)
+        first, second = rng.sample([sentence, fragment.neighbour(sentence, rng)], 2)
+        if first != second or rng.random() < _IDENTICAL_KEPT:
+            premise, hypothesis = first.tree(), second.tree()
+            drawn[premise], drawn[hypothesis] = first, second
+            yield premise, hypothesis
+
+
+def _relation(oracle: Oracle, premise: Tree, hypothesis: Tree) -> str | None:
+    """Passes over what is undecided or trivial, and leaves equivalences to the probes, as the thesis does."""
+    verdict = oracle.decide(premise, hypothesis)
+    if verdict.open or verdict.constant_sides or (verdict.relation == "=" and premise != hypothesis):
+        return None
+    return verdict.relation
+
+
+def _three_way_label(oracle: Oracle, premise: Sentence, hypothesis: Sentence) -> str | None:
+    """Labels the English itself, so that a word that is misread cannot make the label false."""
+    texts = in_english(premise), in_english(hypothesis)
+    pair = EnglishPair(texts[:1], texts[1], oracle)
+    if pair.outside or (pair.unknown_words and not pair.readings):
+        cause = pair.outside or f"it finds the word {pair.unknown_words[0]!r}"
+        raise InputError(
+            f"{oracle.lexicon.name}: cannot read its words back from {' '.join(texts)!r}: {cause}"
+        )
+    return label_of(pair)
+
+
+def _is_clear(oracle: Oracle, premise: Sentence, hypothesis: Sentence) -> bool:
+    """Says whether a pair's label holds on every reading, and neither side is always true or always false."""
+    texts = in_english(premise), in_english(hypothesis)
+    if label_on_every_reading(*texts, oracle.lexicon) is None:
+        return False
+    verdict = EnglishPair(texts[:1], texts[1], oracle).decide()
+    return not (verdict.open or verdict.constant_sides)
+
+
+def _make_split(rule: str, seed: int, lexicon: Lexicon, depth: int) -> Split:
+    if not rule.startswith("nesting:"):
+        return make_split(rule, seed, lexicon.words)
+    if rule not in (f"nesting:{least}" for least in range(1, depth + 1)):
+        raise InputError(f"--hold_out={rule} needs a number from 1 to --depth, which is {depth}")
+    least = int(rule.removeprefix("nesting:"))
+    return lambda *pair: TEST if max(map(nesting, pair)) >= least else TRAIN
+
+
+def _modifiers(seed: int, **options: object) -> Datasets:
+    lines = resources.files(__package__).joinpath("modifiers.lexicon").read_text("utf-8").splitlines()
+    defaults = {
+        "lexicon": own_lexicon(lines, "the modifiers task"),
+        "determiners": ["all", "not_all", "some", "no"],
+    }
+    return sample_fragment(seed, **defaults | options)  # type: ignore[arg-type]
+
+
+OWN = Task(
+    sample_fragment,
+    hold_out="sentences",
+    size=4000,
+    balance=1 / 3,
+    hold_out_rules=("nesting:N",),
+    is_fragment=True,
+)
+MODIFIERS = replace(OWN, make=_modifiers, size=20_000)

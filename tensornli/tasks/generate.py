@@ -1,17 +1,69 @@
-"""Making a task's data sets: checking the options against what the task declares, and calling it."""
+"""The tasks by name. A new task takes a file in `generators/`, and one line here.
+
+Making a task's data sets: checking the options against what the task declares, and calling it.
+"""
 
 import random
 from collections.abc import Sequence
 from dataclasses import replace
+from pkgutil import resolve_name
 
-from tensornli.base.arguments import explains_wrong_arguments
-from tensornli.base.errors import InputError, unknown
-from tensornli.base.files import PathLike
-from tensornli.data.examples import Dataset
+from tensornli.errors import InputError, unknown
+from tensornli.io.arguments import explains_wrong_arguments
+from tensornli.io.text import PathLike
 from tensornli.logic.lexicon import Lexicon, read_lexicon
-from tensornli.tasks.quantifier_sentences import to_compquant
+from tensornli.tasks.languages import to_compquant
 from tensornli.tasks.task import FRAGMENT_OPTIONS, Task
-from tensornli.tasks.task_table import all_tasks, find_task, task_name
+from tensornli.trees.examples import Dataset
+
+TASKS = {
+    "quantifiers": "tensornli.tasks.quantifiers:QUANTIFIER_TASK",
+    "transitive": "tensornli.tasks.quantifiers:TRANSITIVE_TASK",
+    "propositional": "tensornli.tasks.propositional:PROPOSITIONAL",
+    "join": "tensornli.tasks.propositional:JOIN",
+    "modifiers": "tensornli.tasks.fragments:MODIFIERS",
+    "english": "tensornli.probes.english_task:TASK",
+    "own": "tensornli.tasks.fragments:OWN",
+}
+DEFAULT_TASK, OWN_TASK = "quantifiers", "own"  # A lexicon puts the second in place of the first.
+
+
+def find_task(name: str, pairs: str = "published") -> Task:
+    """Loads a task's declaration.
+
+    Args:
+        name: A key of `TASKS`.
+        pairs: `published` for the task itself, or `all` for its form with all pairs.
+
+    Returns:
+        The declaration.
+    """
+    if name not in TASKS:
+        raise unknown("task", name, TASKS)
+    if pairs not in ("published", "all"):
+        raise unknown("choice of pairs", pairs, ("published", "all"))
+    task: Task = resolve_name(TASKS[name])
+    if pairs == "published":
+        return task
+    if task.all_pairs is None:
+        others = [other for other, each in all_tasks().items() if each.all_pairs]
+        raise InputError(f"--pairs is for {', '.join(others)}, not {name}")
+    return task.all_pairs
+
+
+def task_name(name: str, has_lexicon: bool) -> str:
+    """Gives the task that is meant by a name, with or without a lexicon."""
+    if has_lexicon and name not in (DEFAULT_TASK, OWN_TASK):
+        raise InputError(f"--lexicon makes a task of its own, so it cannot go with --task={name}")
+    if name == OWN_TASK and not has_lexicon:
+        raise InputError(f"the task {OWN_TASK} needs --lexicon=FILE")
+    return OWN_TASK if has_lexicon else name
+
+
+def all_tasks() -> dict[str, Task]:
+    """Loads the declaration of every task."""
+    return {name: find_task(name) for name in TASKS}
+
 
 LABELLINGS = ("published", "sound")
 

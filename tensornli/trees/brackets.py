@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from tensornli.base.errors import InputError
+from tensornli.errors import InputError
 
 MOST_WORDS, DEEPEST = 100_000, 20_000
 

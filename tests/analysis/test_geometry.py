@@ -3,7 +3,7 @@ import pytest
 from scipy import optimize
 
 from tensornli.analysis import geometry
-from tensornli.tasks.quantifier_sentences import sentences
+from tensornli.tasks.languages import sentences
 
 
 @pytest.mark.slow

@@ -11,14 +11,12 @@ from scipy.stats import ortho_group
 
 import tensornli
 from tensornli import Dataset, Example, InputError, Oracle, Variable, parse_tree
-from tensornli.analysis.interventions.encoded_trials import encode_trials
-from tensornli.analysis.interventions.search import align
-from tensornli.analysis.interventions.trials import draw_trials
-from tensornli.analysis.interventions.variables import VARIABLES, logical_form
+from tensornli.analysis.interventions import align, encode_trials
+from tensornli.analysis.trials import VARIABLES, draw_trials, logical_form
 from tensornli.logic.lexicon import Lexicon
-from tensornli.logic.relations import RELATIONS
+from tensornli.tasks.fragments import language_of
 from tensornli.tasks.languages import QUANTIFIERS
-from tensornli.tasks.own_language import language_of
+from tensornli.trees.examples import RELATIONS
 
 NOUNS, VERBS = ("cats", "dogs", "owls"), ("run", "sing", "hide")
 PARITIES = {"some": (-1, -1), "not_all": (1, -1), "no": (-1, 1), "all": (1, 1)}  # Inner and outer.

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from tensornli.analysis.metrics import confusion, macro_f1, summarise
+from tensornli.stats import confusion, macro_f1, summarise
 
 
 def test_the_interval_is_students():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import tensornli
-from tensornli.analysis import negation
+from tensornli.analysis import geometry
 
 
 @pytest.mark.slow
@@ -18,9 +18,9 @@ def test_a_swap_is_an_involution_and_a_quarter_turn_is_not():
     rows = {"noun": np.arange(6) < 3, "verb": np.arange(6) >= 3}
     for matrix, wanted in (([[0, 1], [1, 0]], (0, 1, 1)), ([[0, -1], [1, 0]], (1, -1, 0))):
         m = np.array(matrix, float)
-        found = negation._measure_seed(m, rows, plain, plain @ m.T, plain @ m.T @ m.T)
+        found = geometry._measure_seed(m, rows, plain, plain @ m.T, plain @ m.T @ m.T)
         assert (found["involution_distance"], found["twice"]) == pytest.approx(wanted[:2], abs=1e-6)
         assert (found["returns"] == 1) == wanted[2]
-    assert negation._measure_seed(np.eye(2), rows, plain, plain + 1, plain)[
+    assert geometry._measure_seed(np.eye(2), rows, plain, plain + 1, plain)[
         "alike/noun_verb"
     ] == pytest.approx(1)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import tensornli
-from tensornli.checks.backpropagation import Layer
+from tensornli.core.backpropagation import Layer
 
 
 @pytest.mark.slow

@@ -14,10 +14,10 @@ import pytest
 from scipy import special
 
 import tensornli
-from tensornli.checks.backpropagation import Layer
-from tensornli.data.batching.tree_batches import encode
-from tensornli.data.vocabulary import Vocabulary
-from tensornli.models.classifier import Classifier
+from tensornli.core.backpropagation import Layer
+from tensornli.core.classifier import Classifier
+from tensornli.trees.examples import Vocabulary
+from tensornli.trees.tree_batches import encode
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::tensornli.DataWarning")]
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import tensornli
-from tensornli.logic.relations import RELATIONS
+from tensornli.trees.examples import RELATIONS
 
 pytestmark = pytest.mark.slow
 

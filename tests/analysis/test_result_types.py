@@ -6,10 +6,10 @@ import typing
 import pytest
 
 import tensornli
-from tensornli.analysis.comparison import Difference
 from tensornli.analysis.evaluation import Evaluation
 from tensornli.analysis.prediction import Prediction, RowPrediction
 from tensornli.analysis.probing import ProbeResult
+from tensornli.stats import Difference
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::tensornli.DataWarning")]
 

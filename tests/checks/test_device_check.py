@@ -3,7 +3,7 @@ import pytest
 
 from tensornli import configure
 from tensornli.checks import device_check
-from tensornli.training.preparation import describe, make_study
+from tensornli.runs.preparation import describe, make_study
 
 
 @pytest.mark.slow

@@ -5,16 +5,15 @@ import numpy as np
 import pytest
 
 from tensornli import Composition, Dataset, Example, configure, gradcheck, parse_tree, register_model
-from tensornli.checks import backpropagation
 from tensornli.checks.gradcheck import random_pairs
-from tensornli.data.batching.batch import arrange
-from tensornli.data.batching.tree_batches import encode
-from tensornli.data.vocabulary import Vocabulary
-from tensornli.logic.relations import RELATIONS
-from tensornli.models.classifier import Classifier
-from tensornli.models.composition import init_matrix, matrix
-from tensornli.models.lookup import FUNCTIONS
-from tensornli.settings.model_table import MODELS
+from tensornli.core import backpropagation
+from tensornli.core.classifier import Classifier
+from tensornli.core.composition import init_matrix, matrix
+from tensornli.settings.models import MODELS
+from tensornli.trees.batch import arrange
+from tensornli.trees.examples import RELATIONS, Vocabulary
+from tensornli.trees.tree_batches import encode
+from tensornli.zoo.lookup import FUNCTIONS
 
 pytestmark = pytest.mark.slow
 

@@ -5,9 +5,9 @@ import pytest
 
 import tensornli
 from tensornli import Encoder, check_model
-from tensornli.models.composition import COMPOSITIONS
-from tensornli.models.lookup import FUNCTIONS
-from tensornli.settings.model_table import MODELS
+from tensornli.core.composition import COMPOSITIONS
+from tensornli.settings.models import MODELS
+from tensornli.zoo.lookup import FUNCTIONS
 
 pytestmark = pytest.mark.slow
 

@@ -5,7 +5,7 @@ import pytest
 from conftest import ROOT
 
 import tensornli
-from tensornli.cli import flags
+from tensornli.cli import command
 from tensornli.cli.main import COMMANDS
 
 LAUNCH = ROOT / "launch"
@@ -151,7 +151,7 @@ def test_mistakes_in_other_commands(refused, arguments, cause):
 @pytest.mark.parametrize("path", sorted(LAUNCH.glob("thesis/*.flags")), ids=lambda path: path.stem)
 def test_flagfiles_are_valid(path):
     given = COMMANDS["train"].parse([f"--flagfile={path}", "--train=a", "--test=b", "--out=c"])
-    assert tensornli.configure(**flags.settings(given)).recipe == "thesis"
+    assert tensornli.configure(**command.settings(given)).recipe == "thesis"
     assert given.compquant == ("compquant" in path.stem)
 
 

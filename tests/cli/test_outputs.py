@@ -12,8 +12,8 @@ import pytest
 from conftest import GOLDEN
 
 import tensornli
-from tensornli.base.errors import InputError
-from tensornli.base.outputs import holding, write_outputs
+from tensornli.errors import InputError
+from tensornli.io.writing import holding, write_outputs
 
 PAIRS = "<\t( ( all warthogs ) walk )\t( ( all warthogs ) move )\n"
 
@@ -112,10 +112,10 @@ def test_a_name_that_is_held_is_refused(refused, writing_to, pairs, tmp_path):
 
 
 def test_vectors_holds_its_name_while_it_works(cli, pairs, tmp_path, monkeypatch):
-    from tensornli.distributional.spaces import building
+    from tensornli.distributional import counting
 
     command = [each.format(input=pairs, out=tmp_path / "out.txt") for each in COMMANDS["vectors"]]
-    vectors_of, second = building.vectors_of, []
+    vectors_of, second = counting.vectors_of, []
 
     def with_a_second_command(*arguments, **keywords):
         monkeypatch.undo()
@@ -211,7 +211,7 @@ def test_an_export_spares_its_probe(refused, tmp_path):
     ],
 )
 def test_audit_refuses_before_it_grades(refused, pairs, tmp_path, monkeypatch, flag, name):
-    monkeypatch.delattr("tensornli.tasks.auditing.grading.Grader.grade")
+    monkeypatch.delattr("tensornli.tasks.grading.Grader.grade")
     (tmp_path / name).write_text("mine")
     assert f"{name}: already exists" in refused("audit", pairs, flag.format(tmp_path))
 
@@ -233,7 +233,7 @@ def test_generate_refuses_before_it_samples_and_clears_its_own_leftovers(cli, re
     command = ("generate", "--task=modifiers", "--size=8", "--depth=0", f"--out={tmp_path}")
     assert cli(*command).status == cli(*command).status == 0  # The same command gives the same files.
     with monkeypatch.context() as patch:
-        patch.delattr("tensornli.cli.task_commands.generate")
+        patch.delattr("tensornli.cli.tasks.generate")
         assert "train.tsv: already exists" in refused(*command, "--seed=1")
     assert cli("generate", "--task=propositional", "--size=8", f"--out={tmp_path}", "--overwrite").status == 0
     assert {path.name for path in tmp_path.glob("[!.]*")} == {"train.tsv", "test.tsv"}

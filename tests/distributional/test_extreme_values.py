@@ -7,7 +7,7 @@ from test_composing import TABLE, WORDS, clause, conllu
 
 from tensornli import WordVectors, compose, cosine, inclusion, neighbours
 from tensornli.distributional.options import CATEGORICAL, MIXTURES
-from tensornli.distributional.spaces.space import unit
+from tensornli.distributional.space import unit
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 SCALES = [np.float32(2.0**125), np.float32(2.0**-140), np.float64(2.0**1021), np.float64(2.0**-1070)]

@@ -10,9 +10,8 @@ from conftest import ROOT
 
 import tensornli
 from tensornli import InputError, Tree, WordTensor, World, contract, reductions, truth_vector
-from tensornli.distributional.grammar.chart import Reductions
-from tensornli.distributional.grammar.pregroup import Entry, SimpleType, parse_type
-from tensornli.distributional.grammar.type_lexicon import read_types
+from tensornli.distributional.pregroup import Entry, Reductions, SimpleType, parse_type
+from tensornli.distributional.word_types import read_types
 from tensornli.logic.formulas import Not, Word
 from tensornli.logic.lexicon import task_lexicon
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from tensornli.distributional.composing.word_arguments import find_phrases
-from tensornli.distributional.grammar.word_classes import INTRANSITIVE, WITHOUT_SUBJECT
-from tensornli.distributional.spaces.conllu import read_sentences
+from tensornli.distributional.corpus import read_sentences
+from tensornli.distributional.word_tensors import find_phrases
+from tensornli.distributional.word_types import INTRANSITIVE, WITHOUT_SUBJECT
 
 UNIVERSAL_TAGS = {"NN": "NOUN", "VBD": "VERB", "VBN": "VERB"}
 

@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 from sklearn.metrics import average_precision_score
 
-from tensornli.distributional.scoring import rank_statistics
-from tensornli.distributional.scoring.rank_statistics import UNDEFINED
+from tensornli import stats as rank_statistics
+from tensornli.stats import UNDEFINED
 
 RANDOM = np.random.default_rng(0)
 SCORES = RANDOM.integers(6, size=30) / 5  # Many are tied.

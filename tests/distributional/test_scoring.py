@@ -9,7 +9,7 @@ from test_composing import TYPES
 
 import tensornli
 from tensornli import DataWarning, WordVectors, similarity
-from tensornli.distributional.scoring.benchmarks import read_benchmark
+from tensornli.distributional.benchmarks import read_benchmark
 
 WORDS = ("cell", "protein", "gene", "patient", "express", "improve", "survive", "young", "zero")
 TABLE = np.random.default_rng(0).random((len(WORDS), 4)).astype(np.float32) ** 3 * (np.arange(9) < 8)[:, None]

@@ -9,10 +9,10 @@ from scipy.special import log_expit
 
 import tensornli
 from tensornli import InputError, WordVectors, build_vectors, cosine, neighbours
-from tensornli.base import files
-from tensornli.distributional.spaces import corpus as corpora, counting, word2vec
-from tensornli.distributional.spaces.corpus import Corpus, read_corpus
-from tensornli.distributional.spaces.counting import Sparse
+from tensornli.distributional import corpus as corpora, counting, word2vec
+from tensornli.distributional.corpus import Corpus, read_corpus
+from tensornli.distributional.counting import Sparse
+from tensornli.io import text as files
 
 TABLE_2_3 = {"mouse": (8, 2, 4, 3), "elephant": (9, 5, 1, 0), "car": (1, 4, 3, 0)}
 

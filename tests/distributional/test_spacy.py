@@ -8,9 +8,8 @@ from conftest import ROOT
 
 import tensornli
 from tensornli import InputError, reductions
-from tensornli.distributional.grammar import word_types
-from tensornli.distributional.grammar.pregroup import format_type
-from tensornli.distributional.spaces import parsing
+from tensornli.distributional import word_types
+from tensornli.distributional.pregroup import format_type
 
 pytestmark = pytest.mark.slow  # Importing spaCy takes over a second.
 

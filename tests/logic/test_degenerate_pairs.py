@@ -7,11 +7,12 @@ import brute_force
 import pytest
 
 from tensornli import DataWarning, InputError, Oracle, audit, parse_tree, relabel, relate
-from tensornli.data.formats.options import Reading
+from tensornli.io.formats import Reading
 from tensornli.logic.natural_logic import prove
 from tensornli.logic.oracle import sound_label
-from tensornli.logic.relations import EXCLUDES, RELATIONS
-from tensornli.tasks.probe_files import read_probe
+from tensornli.logic.relations import EXCLUDES
+from tensornli.probes.files import read_probe
+from tensornli.trees.examples import RELATIONS
 
 ALL, NO = (f"( ( {word} ( warthogs ( and turtles ) ) ) walk )" for word in ("all", "no"))
 REASON = r"no world meets the assumptions: the restrictor \( warthogs \( and turtles \) \) can have no member"

@@ -9,11 +9,12 @@ from tensornli import Oracle, Tree, parse_tree
 from tensornli.logic.formulas import Connective, Word
 from tensornli.logic.lexicon import NOUN, task_lexicon
 from tensornli.logic.natural_logic import prove, signature
-from tensornli.logic.relations import EXCLUDES, RELATIONS, join, join_exactly
+from tensornli.logic.relations import EXCLUDES, join, join_exactly
 from tensornli.logic.syntax import analyse
-from tensornli.tasks.generators.propositional import random_formula
+from tensornli.probes.tree_laws import tree_probe
 from tensornli.tasks.languages import QUANTIFIERS, TRANSITIVE
-from tensornli.tasks.laws.building import tree_probe
+from tensornli.tasks.propositional import random_formula
+from tensornli.trees.examples import RELATIONS
 
 UNIVERSE = frozenset(range(4))
 SETS = [frozenset(n for n in UNIVERSE if bits >> n & 1) for bits in range(16)]

@@ -12,16 +12,14 @@ from conftest import ROOT
 import tensornli
 from tensornli import Composition, Dataset, DataWarning, Encoder, Example, configure, parse_tree
 from tensornli.checks.gradcheck import small_network
-from tensornli.cli import flags
+from tensornli.cli import command as flags
 from tensornli.cli.main import COMMANDS
-from tensornli.logic.relations import RELATIONS
-from tensornli.models.composition import init_matrix, matrix
-from tensornli.models.lookup import FUNCTIONS, function_named
-from tensornli.settings import applicability
-from tensornli.settings.applicability import PARTICULAR_SETTINGS, unread_settings
-from tensornli.settings.model_table import MODELS
-from tensornli.settings.optimizer_table import OPTIMIZERS
-from tensornli.training.optimizers import make_optimizer
+from tensornli.core.composition import init_matrix, matrix
+from tensornli.core.fit import make_optimizer
+from tensornli.settings.config import OPTIMIZERS
+from tensornli.settings.models import MODELS, PARTICULAR_SETTINGS, unread_settings
+from tensornli.trees.examples import RELATIONS
+from tensornli.zoo.lookup import FUNCTIONS, function_named
 
 # For each setting, a value that no recipe has.
 OTHER_VALUES = {

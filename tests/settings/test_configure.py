@@ -3,7 +3,7 @@ import math
 import pytest
 
 from tensornli import InputError, configure
-from tensornli.settings.seeds import seed_list
+from tensornli.settings.recipes import seed_list
 
 
 def test_recipes_keep_what_their_sources_fix():

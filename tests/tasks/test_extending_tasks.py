@@ -13,8 +13,8 @@ from conftest import ROOT
 
 import tensornli
 from tensornli import Dataset, Example, InputError, Tree, audit, generate
+from tensornli.tasks.generate import TASKS
 from tensornli.tasks.task import Task
-from tensornli.tasks.task_table import TASKS
 
 
 def greetings(seed, size):

@@ -7,16 +7,15 @@ from conftest import GOLDEN, TINY, as_flags
 
 import tensornli
 from tensornli import InputError, Oracle, World
-from tensornli.base.tokeniser import tokens
 from tensornli.cli.main import main
+from tensornli.io.tokeniser import tokens
 from tensornli.logic.conventions import OF_ENGLISH
+from tensornli.logic.english.morphology import words_by_name
 from tensornli.logic.english.readings import read_sentence
 from tensornli.logic.english.tagging import split_sentences
-from tensornli.logic.english.vocabulary import words_by_name
 from tensornli.logic.lexicon import own_lexicon
-from tensornli.tasks.english.proving import label_on_every_reading
-from tensornli.tasks.fragments import Fragment, nesting
-from tensornli.tasks.wording import in_english
+from tensornli.probes.proving import label_on_every_reading
+from tensornli.tasks.fragments import Fragment, in_english, nesting
 
 LINES = ["nouns: owls birds mouse", "adjectives: grey shy", "verbs: hoot sleeps", "transitive: hunt stare_at"]
 LINES += ["owls < birds", "birds | mouse", "hoot | sleeps"]
@@ -163,7 +162,7 @@ def test_a_run_keeps_the_lexicon_of_its_data(english, tmp_path, capsys):
 
 
 def test_compose_takes_its_types_from_the_grammar_without_spacy(monkeypatch):
-    monkeypatch.setattr("tensornli.distributional.grammar.word_types.load_parser", lambda: None)
+    monkeypatch.setattr("tensornli.distributional.word_types.load_parser", lambda: None)
 
     def types(text):
         return [" ".join(map(str, entry.type)) for entry in tensornli.reductions(text).require()[0].entries]

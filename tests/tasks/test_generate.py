@@ -6,8 +6,8 @@ import pytest
 
 import tensornli
 from tensornli import DataWarning, InputError, audit, generate
-from tensornli.logic.relations import RELATIONS
-from tensornli.tasks.generators.join import derivable
+from tensornli.tasks.propositional import derivable
+from tensornli.trees.examples import RELATIONS
 
 SAMPLED = [{"task": "transitive"}, {"task": "propositional"}, {"task": "quantifiers", "pairs": "all"}]
 

@@ -3,10 +3,9 @@ from collections import Counter
 import pytest
 
 from tensornli import InputError, generate, parse_tree, read_pairs, to_compquant
-from tensornli.logic.plain import read_sentence
-from tensornli.tasks.languages import QUANTIFIERS
-from tensornli.tasks.laws.building import tree_probe
-from tensornli.tasks.quantifier_sentences import labelling, published_pairs, sentence_tree, sentences
+from tensornli.logic.syntax import read_sentence
+from tensornli.probes.tree_laws import tree_probe
+from tensornli.tasks.languages import QUANTIFIERS, labelling, published_pairs, sentence_tree, sentences
 
 
 @pytest.mark.slow

@@ -63,7 +63,7 @@ def test_noise_parses_to_itself_or_is_refused():
 
 @pytest.mark.slow
 def test_the_quantifier_task_has_909_inner_nodes():
-    from tensornli.tasks.quantifier_sentences import published_pairs
+    from tensornli.tasks.languages import published_pairs
 
     data = published_pairs()
     forest = build_forest(data.sentences, data.words.index)

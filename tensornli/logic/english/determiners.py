@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tensornli.base.errors import InputError
+from tensornli.errors import InputError
 from tensornli.logic.formulas import ALL, NO, SOME, SOME_BUT_NOT_ALL, Determiner, Formula, Not, Quantified
 from tensornli.logic.lexicon import LARGEST_NUMBER, bounds
 

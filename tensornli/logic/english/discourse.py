@@ -1,9 +1,15 @@
-"""What the sentences of one inference share while they are given a meaning: words, things and assumptions."""
+"""The kinds of meaning that phrases have. A sentence, a verb phrase or an adjective means a plain formula.
+
+What the sentences of one inference share while they are given a meaning: words, things and assumptions.
+
+A world, told in English.
+"""
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -11,8 +17,16 @@ from typing import NamedTuple
 
 from tensornli.logic.conventions import Conventions
 from tensornli.logic.english.determiners import AT_MOST_ONE, ONE
-from tensornli.logic.english.vocabulary import NAME, PERSON, PREPOSITION, Entry, words_by_name
-from tensornli.logic.english.word_classes import PEOPLE, PLACES_AND_TIMES
+from tensornli.logic.english.morphology import (
+    MODIFIED_VERB,
+    NAME,
+    PERSON,
+    PHRASE,
+    PREPOSITION,
+    Entry,
+    words_by_name,
+)
+from tensornli.logic.english.words import PEOPLE, PLACES_AND_TIMES
 from tensornli.logic.formulas import (
     ALL,
     NO,
@@ -25,11 +39,80 @@ from tensornli.logic.formulas import (
     Not,
     Quantified,
     Word,
+    conjunction,
     in_case,
 )
 from tensornli.logic.lexicon import ADJECTIVE, NOUN, TRANSITIVE, VERB, Lexicon
 from tensornli.logic.limits import check_time
-from tensornli.logic.nested.assumptions import facts_among, has_a_member, has_an_instance
+from tensornli.logic.nested import facts_among, has_a_member, has_an_instance
+from tensornli.logic.worlds import World, name_things
+
+_VOWEL_SOUND = re.compile(r"(?!eu|ewe|one\b|uni[^dmn]|u[bkrst][aeiou])[aeiou]|heir|hono|honest|hour")
+
+# A function of its scope. So quantifiers take scope in the order in which they are applied.
+NounPhrase = Callable[[Formula], Formula]
+
+
+class Noun(NamedTuple):
+    """A set.
+
+    Attributes:
+        formula: What its members are.
+        lemmas: Those of its head, from the longest: "police officer", and then "officer".
+        is_plural: Whether its head is.
+        written: Its head as it was typed, for messages.
+        text: All its words. If the head is the last of them, it is in the singular.
+        is_unique: Whether "the" shows that it has just one member, as with "oldest dog".
+    """
+
+    formula: Formula
+    lemmas: tuple[str, ...]
+    is_plural: bool
+    written: str
+    text: str = ""
+    is_unique: bool = False
+
+    def narrowed(self, by: Formula) -> Noun:
+        """Keeps the members of which a formula holds."""
+        return self._replace(formula=by if self.formula == THING else conjunction(self.formula, by))
+
+    @property
+    def existence(self) -> str:
+        """The sentence that says that it has a member."""
+        is_singular = not self.is_plural or self.text.endswith(self.lemmas[-1:])
+        return f"there is {with_article(self.text)}" if is_singular else f"there are {self.text}"
+
+
+class Prepositional(NamedTuple):
+    """A preposition with its object."""
+
+    preposition: str
+    object: NounPhrase
+
+
+class Transitive(NamedTuple):
+    """A transitive verb, and its lemma with any particles."""
+
+    formula: Formula
+    lemma: str
+
+
+class Applied(NamedTuple):
+    """How a quantified formula was made, so that its quantifier can be given another scope."""
+
+    determiner: str
+    noun_phrase: NounPhrase
+    scope: Formula
+
+
+def with_article(noun: str) -> str:
+    """Puts "a" or "an" before a noun.
+
+    >>> with_article("owl"), with_article("unicorn")
+    ('an owl', 'a unicorn')
+    """
+    return f"{'an' if _VOWEL_SOUND.match(noun.lower()) else 'a'} {noun}"
+
 
 # Two kinds of assumption that choose between readings, where the others only add to what is known.
 SCOPE, GENERIC_HYPOTHESIS = "scope", "generic hypothesis"
@@ -235,3 +318,70 @@ class Discourse:
                 )
                 text = f"{entry.lemma!r} comes to the same as {other.lemma!r}"
                 yield text, "links", Not(has_an_instance(differ, TRANSITIVE))
+
+
+_MODALS = ("can", "could", "may", "might", "must", "should")
+
+
+def tell(world: World, entries: Mapping[str, Entry]) -> list[str]:
+    """Says what is true of each group of things that are alike.
+
+    Examples:
+        >>> entries = {"owl": Entry(NOUN, "owl"), "to watch X": Entry(TRANSITIVE, "watch")}
+        >>> tell(World(2, {"owl": {0}, "to watch X": {(0, 1)}}), entries)
+        ['Thing 0 is an owl and watches thing 1.', 'Thing 1 exists.', 'Nothing else is true of anything.']
+    """
+    alike: dict[str, list[int]] = {}
+    for thing in range(world.size):
+        facts = [
+            x + entry.sense
+            for name, entry in entries.items()
+            for x in _facts(world, Word(name), entry, thing)
+        ]
+        alike.setdefault(_listed(facts or ["exists"]), []).append(thing)
+    lines = [
+        f"{'Each of ' + name_things(things) if things[1:] else name_things(things).capitalize()} {facts}."
+        for facts, things in alike.items()
+    ]
+    lines += [
+        f"Here '{vague.removesuffix(' in number')}' means {reading}."
+        for vague, reading in world.readings.items()
+    ]
+    return [*lines, "Nothing else is true of anything." if world.size else "Nothing exists."]
+
+
+def _facts(world: World, word: Word, entry: Entry, thing: int) -> Iterator[str]:
+    lemma, things = entry.lemma, range(world.size)
+    if entry.category == MODIFIED_VERB:
+        verb, _, preposition = lemma.rpartition(" ")
+        for other in things:
+            if thirds := [third for third in things if world.holds(word, thing, other, third)]:
+                yield f"{_third_person(verb)} thing {other} {preposition} {name_things(thirds)}"
+    elif entry.category in (TRANSITIVE, PREPOSITION):
+        if objects := [other for other in things if world.holds(word, thing, other)]:
+            relation = _third_person(lemma) if entry.category == TRANSITIVE else f"is {lemma}"
+            yield f"{relation} {name_things(objects)}"
+    elif world.holds(word, thing):
+        yield {
+            NOUN: f"is {with_article(lemma.upper() if len(lemma) == 1 else lemma)}",
+            NAME: f"is {lemma}",
+            ADJECTIVE: f"is {lemma}",
+            VERB: _third_person(lemma),
+            PHRASE: _third_person(lemma),
+        }[entry.category]
+
+
+def _third_person(lemma: str) -> str:
+    """The lemmatiser's tables of inflections take longer to load than a whole inference."""
+    verb, space, rest = lemma.partition(" ")
+    if verb == "have":
+        verb = "has"
+    elif re.search("[^aeiou]y$", verb) and verb not in _MODALS:
+        verb = verb[:-1] + "ies"
+    elif verb not in _MODALS:
+        verb += "es" if verb.endswith(("s", "x", "z", "ch", "sh", "o")) and not verb.endswith("oo") else "s"
+    return verb + space + rest
+
+
+def _listed(facts: Sequence[str]) -> str:
+    return f"{', '.join(facts[:-1])} and {facts[-1]}" if facts[1:] else facts[0]

@@ -1,0 +1,358 @@
+"""Trials as arrays, and the part of a network that lies after the node that is swapped.
+
+After a whole sentence there is only the comparison, so those trials take a much shorter way.
+
+Distributed alignment search (Geiger et al. 2024): learning the subspace that carries a variable.
+
+With an orthonormal basis B, the base's vector x becomes x + BBᵀ(s − x), where s is the source's. B is learnt
+by gradient descent on the answers that the logic gives for the changed sentence. The network stays as it is.
+
+`intervene`: which variables of the logic a run's vectors hold.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple, TypedDict, final
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from jaxtyping import Array, Float, Int
+from tqdm.auto import tqdm
+
+from tensornli.analysis.evaluation import describe_run
+from tensornli.analysis.trials import (
+    FIT,
+    KNOWN_DETERMINERS,
+    TEST,
+    VALID,
+    VARIABLES,
+    Trial,
+    Variable,
+    draw_trials,
+)
+from tensornli.core.classifier import Classifier
+from tensornli.core.composition import Params
+from tensornli.errors import InputError, unknown
+from tensornli.io.arguments import explains_wrong_arguments
+from tensornli.probes.lookup import language_for
+from tensornli.runs.network import Network
+from tensornli.runs.patching import SitedData, apply_patches, batch_logits, encode_sites, site_vectors
+from tensornli.runs.run import Run
+from tensornli.runs.sites import locate_in_each
+from tensornli.stats import RunDescription, Summary, summarise
+from tensornli.tasks.languages import Language
+from tensornli.trees.batch import Groups
+from tensornli.trees.examples import RELATIONS, Dataset, Example
+from tensornli.trees.tree import NOTHING, Tree
+
+BATCH_SIZE = 64
+
+
+class OpenedNetwork(NamedTuple):
+    """One network on some trials, which lie in batches.
+
+    Attributes:
+        base: The node's vector in each base.
+        source: Its vector in each source.
+        changed: The logits for the changed sentences themselves.
+        finish: `finish(vectors, number)` gives one batch's logits, for several vectors at each node.
+    """
+
+    base: Float[Array, "batches size d"]
+    source: Float[Array, "batches size d"]
+    changed: Float[Array, "batches size classes"]
+    finish: Callable[[Float[Array, "size tries d"], Array], Float[Array, "size tries classes"]]
+
+
+class SentenceTrials(NamedTuple):
+    """Trials at the root. The fields after the first two are numbers of its `sentences`."""
+
+    labels: Int[np.ndarray, "batches size"]
+    sentences: SitedData
+    base: Int[np.ndarray, "batches size"]
+    source: Int[np.ndarray, "batches size"]
+    changed: Int[np.ndarray, "batches size"]
+    hypothesis: Int[np.ndarray, "batches size"]
+
+    def open(self, classifier: Classifier, params: Params) -> OpenedNetwork:
+        """Reads every sentence once."""
+        table = site_vectors(classifier, params, self.sentences)
+
+        def finish(
+            vectors: Float[Array, "size tries d"], number: Array
+        ) -> Float[Array, "size tries classes"]:
+            size, tries, _ = vectors.shape
+            roots = jnp.concatenate([jax.lax.collapse(vectors, 0, 2), table[self.hypothesis[number]]])
+            premises = np.arange(size * tries).reshape(size, tries)
+            groups = Groups(left=premises, right=size * tries + np.arange(size)[:, None])
+            return classifier.head(params, roots, groups=groups).reshape(size, tries, -1)
+
+        changed = classifier.head(params, table[jnp.concatenate([self.changed, self.hypothesis]).ravel()])
+        return OpenedNetwork(table[self.base], table[self.source], _in_batches(changed), finish)
+
+
+class PhraseTrials(NamedTuple):
+    """Trials at a node under the root, as three data sets with the same hypotheses."""
+
+    labels: Int[np.ndarray, "batches size"]
+    base: SitedData
+    source: SitedData
+    changed: SitedData
+
+    def open(self, classifier: Classifier, params: Params) -> OpenedNetwork:
+        """Reads the node of each base and each source."""
+        base, source = (site_vectors(classifier, params, each) for each in (self.base, self.source))
+
+        def finish(
+            vectors: Float[Array, "size tries d"], number: Array
+        ) -> Float[Array, "size tries classes"]:
+            def one_try(own: Float[Array, "size d"]) -> Float[Array, "size classes"]:
+                replacements = base.at[self.base.cut.examples[number]].set(own)
+                return batch_logits(classifier, params, self.base, (replacements,), number)
+
+            return jax.vmap(one_try, 1, 1)(vectors)
+
+        changed = apply_patches(classifier, params, self.changed, [])
+        return OpenedNetwork(_in_batches(base), _in_batches(source), _in_batches(changed), finish)
+
+
+def encode_trials(
+    network: Network, trials: Sequence[Trial], path: tuple[int, ...], sentences: Sequence[Tree]
+) -> SentenceTrials | PhraseTrials:
+    """Encodes whole batches of trials for the node at `path`. `sentences` are those of their language."""
+
+    def in_rows(numbers: Sequence[int]) -> Int[np.ndarray, "batches size"]:
+        return np.array(numbers, np.int32).reshape(-1, BATCH_SIZE)
+
+    def encode(pairs: Sequence[tuple[Tree, Tree]], site: tuple[int, ...], batch_size: int) -> SitedData:
+        data = network.respell(
+            Dataset(tuple(Example(network.labels[0], *each) for each in pairs), "the trials")
+        )
+        places = [locate_in_each(data, ("premise", site), compquant=False)]
+        return encode_sites(network.classifier, network.vocabulary, network.labels, data, places, batch_size)
+
+    labels = in_rows([network.labels.index(each.label) for each in trials])
+    bases, sources, changed, hypotheses, _ = zip(*trials, strict=True)
+    if path:
+        sites = ((bases, path), (sources, path), (changed, ()))
+        encoded = [encode(list(zip(x, hypotheses, strict=True)), site, BATCH_SIZE) for x, site in sites]
+        return PhraseTrials(labels, *encoded)
+    # With all the language's sentences, every variable's trials have the same shapes, and share one program.
+    numbers = {tree: number for number, tree in enumerate(dict.fromkeys([*sentences, *changed]))}
+    columns = (in_rows([numbers[tree] for tree in each]) for each in (bases, sources, changed, hypotheses))
+    return SentenceTrials(labels, encode([(tree, NOTHING) for tree in numbers], (), 1024), *columns)
+
+
+def _in_batches(rows: Float[Array, "trials n"]) -> Float[Array, "batches size n"]:
+    return rows.reshape(-1, BATCH_SIZE, rows.shape[1])
+
+
+SUBSPACE_SIZES = (1, 2, 4, 8)
+
+_STEPS, _LEARNING_RATE = 640, 0.1
+
+Bases = Float[Array, "sizes d largest"]
+
+
+class Alignment(NamedTuple):
+    """What the search finds in one network.
+
+    Attributes:
+        bases: For each size, a basis, padded with columns of zeros.
+        valid: The accuracy of each on the validation trials.
+        test: Its accuracy on the test trials.
+        whole_node: The test accuracy when the source's whole vector is swapped in.
+        ceiling: The network's accuracy on the changed sentences themselves.
+    """
+
+    bases: Bases
+    valid: Float[Array, "sizes"]
+    test: Float[Array, "sizes"]
+    whole_node: Float[Array, ""]
+    ceiling: Float[Array, ""]
+
+
+def sizes_for(dimensions: int) -> tuple[int, ...]:
+    """Lists the sizes to try in a vector of so many dimensions. Swapping most of it would prove nothing."""
+    return tuple(size for size in SUBSPACE_SIZES if size <= max(dimensions // 2, 1))
+
+
+@partial(jax.jit, static_argnums=0)
+def align(
+    classifier: Classifier, params: Params, trials: Mapping[str, SentenceTrials | PhraseTrials]
+) -> Alignment:
+    """Learns a subspace of each size on the trials `FIT`, and scores it on the other two parts."""
+    opened = {part: each.open(classifier, params) for part, each in trials.items()}
+    batches, _, dimensions = opened[FIT].base.shape
+    sizes = np.array(sizes_for(dimensions))
+
+    def orthonormal(free: Bases) -> Bases:
+        return jnp.linalg.qr(free)[0] * (np.arange(sizes[-1]) < sizes[:, None])[:, None]
+
+    def swapped_logits(bases: Array, part: str, number: Array) -> Float[Array, "size sizes classes"]:
+        base, source = opened[part].base[number], opened[part].source[number]
+        shifts = jnp.einsum("nd,sdk,sek->nse", source - base, bases, bases)
+        return opened[part].finish(base[:, None] + shifts, number)
+
+    def loss(free: Bases, number: Array) -> Float[Array, ""]:
+        logits = swapped_logits(orthonormal(free), FIT, number)
+        labels = jnp.broadcast_to(trials[FIT].labels[number][:, None], logits.shape[:2])
+        return optax.softmax_cross_entropy_with_integer_labels(logits, labels).mean()
+
+    def accuracies(bases: Array, part: str) -> Array:
+        labels = trials[part].labels
+        logits = jax.lax.map(partial(swapped_logits, bases, part), jnp.arange(len(labels)))
+        return jnp.mean(logits.argmax(axis=-1) == labels[..., None], axis=(0, 1))
+
+    def step(
+        carried: tuple[Array, optax.OptState], number: Array
+    ) -> tuple[tuple[Array, optax.OptState], None]:
+        free, state = carried
+        updates, state = optimizer.update(jax.grad(loss)(free, number), state)
+        return (free + updates, state), None
+
+    optimizer = optax.adam(optax.cosine_decay_schedule(_LEARNING_RATE, _STEPS))
+    start = jnp.asarray(
+        np.random.default_rng(0).normal(0, dimensions**-0.5, (len(sizes), dimensions, sizes[-1])), float
+    )
+    (free, _), _ = jax.lax.scan(step, (start, optimizer.init(start)), jnp.arange(_STEPS) % batches)
+    bases = orthonormal(free)
+    return Alignment(
+        bases=bases,
+        valid=accuracies(bases, VALID),
+        test=accuracies(bases, TEST),
+        whole_node=accuracies(jnp.eye(dimensions)[None], TEST)[0],
+        ceiling=jnp.mean(opened[TEST].changed.argmax(axis=-1) == trials[TEST].labels),
+    )
+
+
+_NEARLY_AS_GOOD = 0.02  # The smallest subspace is taken whose validation accuracy is this near the best.
+
+
+class VariableResult(TypedDict):
+    """How well a subspace of a node's vector carries one variable.
+
+    Each accuracy is the share of held-out swaps after which the network gives the oracle's answer for the
+    changed sentence. Only swaps that change that answer are scored.
+
+    Attributes:
+        accuracy: With the subspace that was chosen on validation trials.
+        control: The same search in each seed's untrained network.
+        size: That subspace's dimensions.
+        dimensions: Those of the whole node.
+        by_size: The accuracy with each size that was tried.
+        whole_node: The accuracy of swapping the whole node.
+        ceiling: The accuracy on the changed sentence itself, with no swap.
+        subspaces: For each of `seeds`, orthonormal vectors that span it, or `None` if the seed diverged.
+    """
+
+    accuracy: Summary
+    control: Summary
+    size: Summary
+    dimensions: int
+    by_size: dict[str, Summary]
+    whole_node: Summary
+    ceiling: Summary
+    subspaces: list[list[list[float]] | None]
+
+
+@final
+class InterventionResult(RunDescription):
+    """The result for each variable, by name, beside the keys of `RunDescription`."""
+
+    variables: dict[str, VariableResult]
+
+
+@explains_wrong_arguments
+def intervene(
+    run: Run, variables: Mapping[str, Variable] | str | Sequence[str] | None = None, *, progress: bool = True
+) -> InterventionResult:
+    """Looks for variables of the logic in a run's vectors, by interchange interventions (Geiger et al. 2024).
+
+    For each it learns a small subspace of a node's vector, swaps that part in from another sentence, and
+    asks whether the network then answers as the oracle does for the changed sentence.
+
+    Args:
+        run: A run on the seven relations between quantified sentences.
+        variables: Your own by name, or some of `determiner`, `verb_negation`, `quantifier`, `inner_parity`
+            and `outer_parity`. By default, those five.
+        progress: Show progress on standard error.
+
+    Returns:
+        Under `variables`, each one's `accuracy`, its `control` and its subspace's `size`.
+    """
+    language = _language_of(run)
+    chosen = variables if isinstance(variables, Mapping) else _built_in(variables, run, language)
+    seeds, network = run.undiverged(), run.network
+    sentences, results = list(language.sentences.values()), {}
+    with tqdm(desc="Searching", total=len(chosen) * len(seeds), unit="search", disable=not progress) as bar:
+        for name, variable in chosen.items():
+            try:
+                drawn = draw_trials(language, variable)
+                trials = {
+                    part: encode_trials(network, each, variable.path, sentences)
+                    for part, each in drawn.items()
+                }
+            except InputError as error:
+                raise InputError(f"the variable {name}: {error}") from None
+            trained, untrained = {}, {}
+            for seed in seeds:
+                first_weights = network.classifier.first_weights(jax.random.key(seed), None)
+                found = [
+                    align(network.classifier, each, trials) for each in (run.params(seed), first_weights)
+                ]
+                trained[seed], untrained[seed] = jax.device_get(found)
+                bar.update()
+            results[name] = _summarise(trained, untrained, run.seeds)
+    return {"variables": results, **describe_run(run)}
+
+
+def _language_of(run: Run) -> Language:
+    language = language_for(run.vocabulary.words, run.lexicon, None)
+    words = [word for each in language.words.values() for word in each]
+    if run.arity != 2 or run.labels != RELATIONS or run.vocabulary.missing(words):
+        raise InputError(
+            f"{run.folder}: intervene needs a run on the seven relations between quantified sentences"
+        )
+    return language
+
+
+def _built_in(names: str | Sequence[str] | None, run: Run, language: Language) -> dict[str, Variable]:
+    listed = names.replace(",", " ").split() if isinstance(names, str) else names or VARIABLES
+    for name in listed:
+        if name not in VARIABLES:
+            raise unknown("variable", name, VARIABLES)
+    if "OBJECT" in language.slots or not KNOWN_DETERMINERS.issuperset(language.slots["DETERMINER"]):
+        raise InputError(
+            f"{run.folder}: the built-in variables are for the quantifier task's determiners, and verbs "
+            "without an object; from Python, pass a tensornli.Variable of your own"
+        )
+    return {name: VARIABLES[name] for name in listed}
+
+
+def _summarise(
+    trained: Mapping[int, Alignment], untrained: Mapping[int, Alignment], seeds: Sequence[int]
+) -> VariableResult:
+    def best(found: Alignment) -> int:
+        return int(np.argmax(found.valid >= found.valid.max() - _NEARLY_AS_GOOD))
+
+    dimensions = next(iter(trained.values())).bases.shape[1]
+    sizes, items = sizes_for(dimensions), trained.items()
+    bases = {seed: x.bases[best(x)].T[: sizes[best(x)]].tolist() for seed, x in items}
+    return VariableResult(
+        accuracy=summarise({seed: float(x.test[best(x)]) for seed, x in items}, seeds),
+        control=summarise({seed: float(x.test[best(x)]) for seed, x in untrained.items()}, seeds),
+        size=summarise({seed: len(basis) for seed, basis in bases.items()}, seeds, (1, sizes[-1])),
+        dimensions=dimensions,
+        by_size={
+            str(size): summarise({seed: float(x.test[number]) for seed, x in items}, seeds)
+            for number, size in enumerate(sizes)
+        },
+        whole_node=summarise({seed: float(x.whole_node) for seed, x in items}, seeds),
+        ceiling=summarise({seed: float(x.ceiling) for seed, x in items}, seeds),
+        subspaces=[bases.get(seed) for seed in seeds],
+    )

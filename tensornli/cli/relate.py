@@ -1,0 +1,106 @@
+"""The command `relate`, and how the oracle's answers are written for a person. It never loads JAX."""
+
+from types import SimpleNamespace
+
+from tensornli.cli import command
+from tensornli.cli.command import Command
+from tensornli.cli.text import table
+from tensornli.logic.english.morphology import dictionary_entry
+from tensornli.logic.lexicon import SENTENCE, TRANSITIVE
+from tensornli.logic.problem import INCONSISTENT, ConstantSides
+from tensornli.logic.relate import Countermodel, RelateResult, WrittenProof, relate
+from tensornli.logic.relations import NAMES
+
+_CONSTANT_SENTENCES = {
+    "contradiction": "is a contradiction: false in every world that meets the assumptions",
+    "tautology": "is a tautology: true in every world that meets the assumptions",
+}
+_CONSTANT_SETS = {"contradiction": "holds of nothing", "tautology": "holds of everything"}
+
+
+def _relate(given: SimpleNamespace) -> RelateResult:
+    *premises, hypothesis = given.arguments
+    return relate(premises, hypothesis, command.oracle(given))
+
+
+def _show_relate(result: RelateResult) -> str:
+    relation, proof = result["relation"], result["proof"]
+    parts = ["\n".join(_show_verdict(result))]
+    if result["readings"]:
+        readings = (f"{premise}  against  {hypothesis}" for premise, hypothesis in result["readings"])
+        parts.append("\n    ".join(["It has these readings:", *readings]))
+    if result["unknown_words"]:
+        parts.append(f"In no lexicon, and so related to no other word: {', '.join(result['unknown_words'])}")
+
+    if strange := [
+        word
+        for word in result["unknown_words"]
+        if word.isalpha() and word.islower() and word[1:] and not dictionary_entry(word)
+    ]:
+        parts[-1] += f"\nNot in the dictionary either: {', '.join(strange)}"
+
+    refuted_by: dict[str, list[str]] = {}  # One world may refute several relations.
+    for stronger, found in result["countermodels"].items():
+        refuted_by.setdefault(show_countermodel(found, result["category"]), []).append(stronger)
+    parts += [f"Not {' or '.join(refuted)}, because {world}" for world, refuted in refuted_by.items()]
+
+    if proof and proof["steps"]:
+        parts.append(_show_proof(result["premise"], proof, relation))
+    elif not proof and relation != "#" and result["language"] == "trees":
+        parts.append("Natural logic finds no proof by edits.")
+    return "\n\n".join(parts)
+
+
+def _show_verdict(result: RelateResult) -> list[str]:
+    relation = result["relation"]
+    lines = [f"{result['premise']}  {relation or '?'}  {result['hypothesis']}"]
+    if relation:
+        lines.append(
+            f"{NAMES[relation]}, read as {'English' if result['language'] == 'english' else 'trees'}"
+        )
+    else:
+        lines.append(f"{'relation ' if result['label'] else ''}undecided: {result['undecided']}")
+        if result["hangs_on"] and not result["label"]:
+            lines.append(f"--grant={','.join(result['hangs_on'])} assumes that, and all else of its kind")
+        if result["proved"] != "#":
+            lines.append(f"at least {result['proved']} holds")
+    if result["category"] == SENTENCE and (result["label"] or result["inconsistent"]):
+        lines.append(f"label: {result['label'] or f'none, since {INCONSISTENT}'}")
+    if result["rests_on"]:
+        lines.append("\n    ".join(["rests on:", *result["rests_on"]]))
+    return lines + show_constant_sides(result["constant_sides"], result["category"])
+
+
+def show_constant_sides(sides: ConstantSides, category: str = SENTENCE) -> list[str]:
+    """Gives a line for each side that is always true or always false."""
+    descriptions = _CONSTANT_SENTENCES if category == SENTENCE else _CONSTANT_SETS
+    return [f"the {side} {descriptions[kind]}" for side, kind in sides.items()]
+
+
+def _show_proof(premise: str, proof: WrittenProof, relation: str | None) -> str:
+    rows = [("", premise, "", "", "")]
+    rows += [
+        (step["edit"], step["result"], step["generated"], step["projected"], step["joined"])
+        for step in proof["steps"]
+    ]
+    steps = table(["edit", "result", "generates", "projects to", "joined"], rows, left=2)
+    also = "" if relation in (None, proof["relation"]) else ", which also holds"
+    return f"Natural logic proves {proof['relation']}{also}:\n{steps}"
+
+
+def show_countermodel(found: Countermodel, category: str = SENTENCE) -> str:
+    """Says which side is true in a world, and describes that world."""
+    of_what = {SENTENCE: "", TRANSITIVE: " of thing 0 and itself"}.get(category, " of thing 0")
+    values = f"the premise is {found['premise']} and the hypothesis {found['hypothesis']}".lower()
+    return "\n    ".join([f"{values}{of_what} in this world:", *found["world"]])
+
+
+RELATE = Command(
+    "relate",
+    "Decide whether a hypothesis follows from some premises, with countermodels and a proof.",
+    'tensornli relate "Every man is mortal." "Socrates is a man." "Socrates is mortal."',
+    _relate,
+    _show_relate,
+    [*command.ORACLE, *command.CONVENTIONS, command.ENCODING],
+    ["PREMISE...", "HYPOTHESIS"],
+)

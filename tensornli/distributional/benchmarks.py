@@ -1,0 +1,354 @@
+"""Which kind of benchmark a table is, and which of its columns hold the words and the score.
+
+Reads sets of human judgements about words and phrases, from a table whose columns show its kind.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+import unicodedata
+import warnings
+from bisect import bisect
+from collections import Counter
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import Literal, NamedTuple
+
+from tensornli.errors import DataWarning, InputError, excerpt
+from tensornli.io.delimited import Expected, read_delimited
+from tensornli.io.records import Frame, first_lines, looks_like_json, open_source, read_json_table
+from tensornli.io.table import (
+    MISSING_VALUES,
+    Columns,
+    Table,
+    TableOptions,
+    as_number,
+    cannot_tell,
+    find_columns,
+    heading_key,
+    is_number,
+    look_like_ids,
+    mostly_numbers,
+    position,
+)
+from tensornli.io.text import PathLike
+from tensornli.io.tokeniser import words_without_punctuation
+
+Kind = Literal["ratings", "entailment", "relpron", "analogies"]
+
+TRUTH_VALUES = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+
+# The known headings, as `heading_key` spells them. Each list is in order of preference.
+_SCORES = ("simlex999", "score", "similarity", "sim", "rating", "humanmean", "relatednessscore", "label")
+_ANALOGIES = (
+    ("word1", "word2", "word3", "target"),
+    ("word1", "word2", "word3", "word4"),
+    ("w1", "w2", "w3", "w4"),
+)
+_PAIRS = (
+    *((f"{stem}1", f"{stem}2") for stem in ("word", "w", "term", "phrase", "sentence", "text")),
+    *((f"{stem}a", f"{stem}b") for stem in ("word", "sentence", "text")),
+)
+# Of each standard set: the rating's heading, and then those of the first phrase's words and the second's.
+_PHRASE_SETS = {
+    "gs2011": ("input", "subject", "verb", "object", "subject", "landmark", "object"),
+    "ml2008": ("input", "noun", "verb", "noun", "landmark"),
+    "ks2014": ("score", "subject1", "verb1", "object1", "subject2", "verb2", "object2"),
+    "ml2010": ("rating", "s1lemma1", "s1lemma2", "s2lemma1", "s2lemma2"),
+}
+_NAME = re.compile(r"(?!inf$|.*\d[.,]\d)[^\W\d].*")  # Not a damaged score, such as `about 2.5` or `#DIV/0!`.
+_MEAN = re.compile("mean|avg|average")
+_NEVER_A_SCORE = re.compile(
+    r".*id|idx|fold|year|index.*|unnamed.*|n|no|count|freq.*|sd.*|.*std.*|.*dev(iation)?|var.*"
+)
+
+
+class Layout(NamedTuple):
+    """A benchmark's kind and columns, and its name if it is one of the four phrase sets."""
+
+    kind: Kind
+    columns: Columns
+    phrase_set: str = ""
+
+
+def has_known_headings(cells: Sequence[str]) -> bool:
+    """Says whether cells hold the headings of all the words. One known word may be just a word to rate."""
+    keys = set(map(heading_key, cells))
+    return any(keys.issuperset(group) for group in (*_PAIRS, *(words for _, *words in _PHRASE_SETS.values())))
+
+
+def find_layout(table: Table, options: TableOptions) -> tuple[Table, Layout]:
+    """Finds the kind and the columns, and adds any doubt to the table's notes.
+
+    Returns:
+        The table, whose first row may have turned out to be its header, and its layout.
+    """
+    if len(options.text_names) not in (0, 2, 4):
+        raise InputError("--text_columns takes two columns or, for analogies, four")
+    if not table.has_header and _has_unknown_header(table):
+        table = table.with_first_row_as_header()
+    if not options.text_columns and (standard := _standard_layout(table, options)):
+        return table, standard
+    label, texts = find_columns(table, options, _SCORES, (*_ANALOGIES, *_PAIRS))
+    scores = [n for n in range(table.width) if n not in texts and _holds_scores(table.sample(n))]
+    texts = texts or _columns_of_words(table, scores if label is None else [label, *scores])
+    if len(texts) == 4:
+        return table, Layout("analogies", Columns(None, texts))
+    if label is None or (label not in scores and not options.label_column):
+        label = _column_of_scores(table, [n for n in scores if n not in texts])
+    kind: Kind = "entailment" if _holds_truth_values(table.sample(label)) else "ratings"
+    return table, Layout(kind, Columns(label, texts))
+
+
+def _standard_layout(table: Table, options: TableOptions) -> Layout | None:
+    """Recognises RELPRON and the four phrase sets."""
+    if table.width == 6 and table.sample(0)[0] in ("SBJ", "OBJ"):
+        return Layout("relpron", Columns(None, tuple(range(6))))
+    keys = set(map(heading_key, table.headings))
+    for name, (rating, *words) in _PHRASE_SETS.items():
+        if keys.issuperset(words) and (rating in keys or options.label_column):
+            texts = tuple(position(table, word) for word in words)
+            return Layout("ratings", Columns(position(table, options.label_column or rating), texts), name)
+    return None
+
+
+def _has_unknown_header(table: Table) -> bool:
+    """Says whether the first row has a name above every column of scores."""
+    samples = [table.sample(n) for n in range(table.width)]
+    above_scores = [first for first, *others in samples if _holds_scores(others)]
+    filled = [cell for cell in above_scores if cell.lower() not in MISSING_VALUES]
+    return bool(filled) and all(_NAME.fullmatch(cell) and not _holds_scores([cell]) for cell in filled)
+
+
+def _columns_of_words(table: Table, scores: Sequence[int]) -> tuple[int, ...]:
+    """Finds the words where no headings show them: two before the score, or an analogy's four."""
+    words = [n for n in range(table.width) if n not in scores and any(table.sample(n))]
+    if len(words) > 2 and look_like_ids(table.sample(words[0])):
+        del words[0]
+    first_score = min((n for n in scores if words and n > words[0]), default=None)
+    are_single_words = not any(" " in cell for n in words for cell in table.sample(n)[:1])
+    if len(words) == 2 or (len(words) == 4 and first_score is None and are_single_words):
+        return tuple(words)
+    if table.width == 3 and not words:  # The words are numerals.
+        return (0, 1)
+    before = [n for n in words if first_score is not None and n < first_score]
+    variety = [len(set(table.sample(n))) for n in before]
+    # Any other column, such as a part of speech, must have no more different values than either word's.
+    if len(before) < 2 or max(variety[2:], default=0) > min(variety[:2]):
+        raise cannot_tell(table, "the words")
+    return tuple(before[:2])
+
+
+def _column_of_scores(table: Table, scores: Sequence[int]) -> int:
+    """Picks the score among the columns of numbers, in a table that has no known heading for it."""
+    keys = list(map(heading_key, table.headings))
+    candidates = [n for n in scores if not _NEVER_A_SCORE.fullmatch(keys[n])]
+    if len(candidates) > 1 and candidates[0] == 0 and not keys[0] and all(map(str.isdigit, table.sample(0))):
+        del candidates[0]  # It numbers the rows.
+    means = [n for n in candidates if _MEAN.search(keys[n])]
+    if not table.has_header and 2 in candidates:
+        chosen, is_evident = 2, len(candidates) == 1
+    elif means or len(candidates) == 1:
+        chosen, is_evident = (means or candidates)[0], len(means) == 1
+    else:
+        raise cannot_tell(table, "the score")
+    if not is_evident:
+        table.notes.append(f"took {excerpt(table.column_name(chosen))} for the score; see --label_column")
+    return chosen
+
+
+def _holds_scores(cells: Sequence[str]) -> bool:
+    return mostly_numbers(cells) or _holds_truth_values(cells)
+
+
+def _holds_truth_values(cells: Sequence[str]) -> bool:
+    return sum(cell.lower() in TRUTH_VALUES for cell in cells) > len(cells) / 2
+
+
+_SV, _SVO = ("n", "n^r s"), ("n", "n^r s n^l", "n")
+_ML2010_TYPES = {
+    "adjectivenouns": ("n n^l", "n"),
+    "compoundnouns": ("n n^l", "n"),
+    "verbobjects": ("s n^l", "n"),
+}
+_RELPRON_TYPES = {
+    "SBJ": ("n", "n^r n s^l n", "n^r s n^l", "n"),
+    "OBJ": ("n", "n^r n n^ll s^l", "n", "n^r s n^l"),
+}
+_GROUP_HEADINGS = ("type", "category", "section")
+# A spreadsheet may quote these lines, and pads them with empty cells.
+_SECTION = re.compile(r'\s*"?:["\s,;|]*(?P<name>[^"\s,;|]+( [^"\s,;|]+)*)["\s,;|]*')
+_COMMENT = re.compile('"?#')
+
+
+class Phrase(NamedTuple):
+    """Words, with their pregroup types where the layout gives those."""
+
+    words: tuple[str, ...]
+    types: tuple[str, ...] = ()
+
+
+class Item(NamedTuple):
+    """Two phrases to compare, or an analogy's four words, with every rating that they got."""
+
+    phrases: tuple[Phrase, ...]
+    ratings: tuple[float, ...]
+    group: str = ""
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """A set of judgements.
+
+    Attributes:
+        name: Its file.
+        kind: What is judged. In `entailment` a rating is 1 or 0. In `relpron`, each item is a term and
+            one of its properties.
+        items: The distinct items, in the file's order.
+        format: The file's layout, with the columns that were used.
+        skipped: The number of rows that were left out, for each reason.
+        notes: What the reader assumed or left out.
+    """
+
+    name: str
+    kind: Kind
+    items: tuple[Item, ...]
+    format: str = ""
+    skipped: Mapping[str, int] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    @property
+    def words(self) -> set[str]:
+        """Every word of every phrase."""
+        return {word for item in self.items for phrase in item.phrases for word in phrase.words}
+
+    def warn_of_notes(self) -> None:
+        """Gives a `DataWarning` for each note."""
+        for note in self.notes:
+            warnings.warn(f"{self.name}: {note}", DataWarning, stacklevel=4)
+
+    def tokenised(self, whole_words: Container[str] = ()) -> Benchmark:
+        """Cuts the phrases of a user's own set into words as examples are cut, without their punctuation.
+
+        Args:
+            whole_words: What to leave as it is written, such as the `Mr.` of a space that has that word.
+        """
+
+        def cut(phrase: Phrase) -> Phrase:
+            if phrase.types or self.kind == "analogies":
+                return phrase
+            parts = (
+                [word] if word in whole_words else words_without_punctuation(word) for word in phrase.words
+            )
+            return Phrase(tuple(chain.from_iterable(parts)) or phrase.words)
+
+        ratings: dict[tuple[tuple[Phrase, ...], str], list[float]] = {}
+        for item in self.items:
+            ratings.setdefault((tuple(map(cut, item.phrases)), item.group), []).extend(item.ratings)
+        return replace(self, items=tuple(Item(x, tuple(each), group) for (x, group), each in ratings.items()))
+
+
+def read_benchmark(source: PathLike | Frame, options: TableOptions | None = None) -> Benchmark:
+    """Reads rated pairs, entailment pairs, analogies, RELPRON, or one of the four phrase sets.
+
+    Args:
+        source: A file, plain or compressed, or a data frame.
+        options: What the user said of it.
+
+    Returns:
+        The benchmark. Rows about the same phrases are one item, with several ratings.
+    """
+    options = options or TableOptions()
+    table, sections = _read_table(source, options)
+    if not table.lines:
+        raise InputError(f"{table.name}: holds no pairs")
+    table, layout = find_layout(table, options)
+    label, texts = layout.columns
+    scores = ["1"] * len(table.lines) if label is None else table.texts(label)
+    rows = zip(table.lines, scores, _groups(table, layout, sections), *map(table.texts, texts), strict=True)
+    ratings: dict[tuple[tuple[Phrase, ...], str], list[float]] = {}
+    skipped: Counter[str] = Counter()
+    for line, score, group, *cells in rows:
+        if score.lower() in MISSING_VALUES or not all(cells):
+            skipped["no score" if all(cells) else "an empty word"] += 1
+            continue
+        try:
+            phrases = _phrases([unicodedata.normalize("NFC", cell) for cell in cells], layout, group)
+            ratings.setdefault((phrases, group), []).append(_rating(score, layout.kind))
+        except InputError as error:
+            raise InputError(f"{table.name}:{line}: {error}") from None
+    skips = [f"skipped {count:,} of {len(table.lines):,} rows: {why}" for why, count in skipped.items()]
+    if not ratings:
+        raise InputError(f"{table.name}: holds no pairs; {'; '.join(skips)}")
+    items = _without_tags([Item(phrases, tuple(each), group) for (phrases, group), each in ratings.items()])
+    described, notes = layout.columns.describe(table), (*table.notes, *skips)
+    return Benchmark(table.name, layout.kind, tuple(items), described, dict(skipped), notes)
+
+
+def _read_table(source: PathLike | Frame, options: TableOptions) -> tuple[Table, dict[int, str]]:
+    """Reads the table without its `#` comments, and gives its `: section` headings by their lines."""
+    lines = open_source(source, options.encoding)
+    if isinstance(lines, Table):
+        return lines, {}
+    if looks_like_json(first_lines(lines)):
+        return read_json_table(lines, str(source)), {}
+    starts = {n: found for n, line in enumerate(lines, 1) if (found := _SECTION.fullmatch(line))}
+    lines = ["" if n in starts or _COMMENT.match(line) else line for n, line in enumerate(lines, 1)]
+    table = read_delimited(lines, str(source), options, Expected(has_known_headings, 3, of_words=True))
+    return table, {number: found["name"] for number, found in starts.items()}
+
+
+def _groups(table: Table, layout: Layout, sections: Mapping[int, str]) -> list[str]:
+    """Gives each row of ml2010 or of analogies its group, from a column or else from the heading above it."""
+    if layout.kind != "analogies" and layout.phrase_set != "ml2010":
+        return [""] * len(table.lines)
+    for column, heading in enumerate(table.headings):
+        if heading_key(heading) in _GROUP_HEADINGS:
+            return table.texts(column)
+    starts, names = list(sections), ["", *sections.values()]
+    return [names[bisect(starts, line)] for line in table.lines]
+
+
+def _phrases(cells: Sequence[str], layout: Layout, group: str) -> tuple[Phrase, ...]:
+    if layout.kind == "relpron":
+        if cells[0] not in _RELPRON_TYPES or not cells[1].endswith(":"):
+            raise InputError("expected a line such as 'SBJ telescope_N: device_N that detect_V planet_N'")
+        term, *words = (re.sub(r"_[NV]$", "", cell.removesuffix(":")) for cell in cells[1:])
+        return Phrase((term,)), Phrase(tuple(words), _RELPRON_TYPES[cells[0]])
+    if layout.kind == "analogies":
+        return tuple(Phrase((cell,)) for cell in cells)
+    if not layout.phrase_set:
+        return tuple(Phrase(tuple(cell.split())) for cell in cells)
+    half = len(cells) // 2
+    sides, types = [tuple(cells[:half]), tuple(cells[half:])], _SV if half == 2 else _SVO
+    if layout.phrase_set == "ml2010":
+        if group not in _ML2010_TYPES:
+            raise InputError(f"the type must be one of {', '.join(_ML2010_TYPES)}")
+        types = _ML2010_TYPES[group]
+        if group == "verbobjects":  # Those rows give the noun first.
+            sides = [words[::-1] for words in sides]
+    return tuple(Phrase(words, types) for words in sides)
+
+
+def _rating(cell: str, kind: Kind) -> float:
+    if kind == "entailment":
+        if cell.lower() not in TRUTH_VALUES:
+            raise InputError(f"expected True or False, not {excerpt(cell)}")
+        return TRUTH_VALUES[cell.lower()]
+    if not is_number(cell) or not math.isfinite(rating := as_number(cell)):
+        raise InputError(f"expected a number for the score, not {excerpt(cell)}")
+    return rating
+
+
+def _without_tags(items: list[Item]) -> list[Item]:
+    """Strips the endings `-n`, `-v` and `-j` if every word has one, as in MEN's lemma form."""
+    words = (word for item in items for phrase in item.phrases for word in phrase.words)
+    if not all(re.search(r".-[nvj]$", word) for word in words):
+        return items
+
+    def stripped(phrase: Phrase) -> Phrase:
+        return Phrase(tuple(word[:-2] for word in phrase.words))
+
+    return [item._replace(phrases=tuple(map(stripped, item.phrases))) for item in items]

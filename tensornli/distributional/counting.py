@@ -1,0 +1,221 @@
+"""Co-occurrence counts in sparse matrices, their weighting, and their factorisation (thesis 2.2.2).
+
+Makes word vectors from a corpus, by any method.
+"""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Iterable
+from typing import Any, TypeAlias
+
+import numpy as np
+from jaxtyping import Float
+from scipy import sparse
+from scipy.sparse import linalg
+
+from tensornli.distributional.corpus import BREAK, Corpus, read_corpus
+from tensornli.distributional.options import WEIGHTINGS, WORD2VEC, SpaceConfig
+from tensornli.errors import DataWarning, InputError
+from tensornli.io.arguments import explains_wrong_arguments
+from tensornli.io.text import PathLike
+from tensornli.io.word_vectors import WordVectors
+from tensornli.settings.config import require_known
+
+Sparse: TypeAlias = sparse.csr_array
+
+_DISTANCES_AT_ONCE = 5  # This bounds the memory that a wide window takes.
+
+
+def cooccurrences(corpus: Corpus, words: int, contexts: int, window: int) -> Sparse:
+    """Counts how often each word has each context near it.
+
+    Args:
+        corpus: The text.
+        words: How many of the commonest words get a row.
+        contexts: How many of the commonest words get a column.
+        window: How far a context may be, to either side.
+
+    Returns:
+        The counts, of the shape `[words, contexts]`.
+    """
+    total = Sparse((words, contexts), dtype=np.int64)
+    for chunk in corpus.chunks():
+        passage = np.cumsum(chunk == BREAK)
+        for nearest in range(1, window + 1, _DISTANCES_AT_ONCE):
+            rows, columns = [], []
+            for distance in range(nearest, min(nearest + _DISTANCES_AT_ONCE, window + 1)):
+                together = (passage[distance:] == passage[:-distance]) & (chunk[:-distance] != BREAK)
+                before, after = chunk[:-distance][together], chunk[distance:][together]
+                for word, context in ((before, after), (after, before)):
+                    kept = (word < words) & (context < contexts)
+                    rows.append(word[kept])
+                    columns.append(context[kept])
+            cells = np.concatenate(rows).astype(np.int64) * contexts + np.concatenate(columns)
+            cells, counts = np.unique(cells, return_counts=True)
+            total += Sparse((counts, np.divmod(cells, contexts)), total.shape)
+    return total
+
+
+def weigh(counts: Sparse, weighting: str, smoothing: float = 1.0, reference: Sparse | None = None) -> Sparse:
+    """Turns counts into weights. A pair that was never seen stays zero.
+
+    Args:
+        counts: A row for each word w, and a column for each context c.
+        weighting: `counts` changes nothing, `ratio` is p(c | w) / p(c), `pmi` is its logarithm, and
+            `ppmi` is the positive part of that.
+        smoothing: In `ppmi`, p(c) goes by the counts to this power (Levy, Goldberg and Dagan 2015).
+        reference: Other counts, to take p(c) from.
+
+    Returns:
+        The weights, in the shape of the counts.
+
+    Examples:
+        >>> weigh(Sparse([[3, 1], [1, 3]]), "ratio").toarray().tolist()
+        [[1.5, 0.5], [0.5, 1.5]]
+    """
+    values = counts.data.astype(np.float64)
+    if weighting != "counts":
+        totals = (counts if reference is None else reference).sum(axis=0).astype(np.float64)
+        if weighting == "ppmi":
+            totals = np.where(totals > 0, totals**smoothing, 0)
+        values /= np.repeat(counts.sum(axis=1), np.diff(counts.indptr))  # p(c | w)
+        values *= totals.sum() / np.maximum(totals, 1)[counts.indices]  # 1 / p(c)
+    if weighting == "pmi":
+        values = np.log(values)
+    elif weighting == "ppmi":
+        values = np.log(np.maximum(values, 1))
+    weighted = Sparse((values.astype(np.float32), counts.indices.copy(), counts.indptr.copy()), counts.shape)
+    weighted.eliminate_zeros()
+    return weighted
+
+
+def factorise(
+    matrix: Sparse, method: str, size: int, seed: int, epochs: int
+) -> Float[np.ndarray, "words size"]:
+    """Reduces each row of a matrix to a dense vector.
+
+    Args:
+        matrix: A row for each word, and a column for each context.
+        method: `svd` gives U√Σ, and `nmf` gives W of WH. `lda` gives a word's mixture of topics, where
+            its contexts are its document.
+        size: The number of dimensions to keep.
+        seed: The seed of the solver.
+        epochs: The number of passes of `lda`.
+
+    Returns:
+        A vector for each word.
+    """
+    if size >= min(matrix.shape):
+        raise InputError(
+            f"{matrix.shape[0]:,} words and {matrix.shape[1]:,} contexts cannot be reduced to {size:,} "
+            "dimensions; lower --dimensions"
+        )
+    if not matrix.nnz:
+        raise InputError("every weight is zero, so there is nothing to reduce; give more text")
+    if method == "svd":
+        left, values, _ = linalg.svds(matrix, size, rng=seed, return_singular_vectors="u")
+        largest = left[np.abs(left).argmax(axis=0), np.arange(size)]
+        left *= np.sign(largest)  # A singular vector's sign is arbitrary, so this fixes it.
+        return (left * np.sqrt(values))[:, np.argsort(-values)]
+
+    from sklearn import decomposition  # It is slow to import, and the other methods do without it.
+
+    if method == "nmf":
+        model = decomposition.NMF(size, init="nndsvda", tol=1e-3, max_iter=60, random_state=seed)
+    else:
+        model = decomposition.LatentDirichletAllocation(
+            size,
+            learning_method="online",
+            batch_size=1024,
+            max_iter=epochs,
+            max_doc_update_iter=20,
+            random_state=seed,
+        )
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Maximum number of iterations")
+        return model.fit_transform(matrix)
+
+
+CountFunction = Callable[[Corpus, int, int, int], Sparse]
+
+
+@explains_wrong_arguments
+def build_vectors(
+    corpus: Corpus | PathLike | Iterable[PathLike],
+    method: str = "ppmi",
+    *,
+    encoding: str | None = None,
+    progress: bool = True,
+    **settings: Any,
+) -> WordVectors:
+    r"""Makes vectors for the words of plain text, or for the lemmas of CoNLL-U.
+
+    Args:
+        corpus: One or more files, plain or compressed. In text, no window crosses a line break.
+        method: One of `counts`, `ratio`, `pmi`, `ppmi`, `svd`, `nmf`, `lda`, `skipgram` and `cbow`.
+        encoding: The files' encoding, if it is not UTF-8.
+        progress: Whether to show a progress bar while word2vec trains.
+        **settings: The flags of `tensornli vectors`, such as `window` and `dimensions`. One that the
+            method does not read gets a `DataWarning`, and changes nothing.
+
+    Returns:
+        The vectors, commonest word first. Under `counts`, `ratio`, `pmi` and `ppmi`, dimension n
+            stands for word n as a context.
+
+    Examples:
+        >>> import pathlib, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     text = pathlib.Path(folder, "text.txt")
+        ...     _ = text.write_text("dogs bark\ndogs bark\ndogs sleep\n")
+        ...     vectors = build_vectors(text, "counts", min_count=1)
+        >>> vectors.words
+        ('dogs', 'bark', 'sleep')
+        >>> vectors.table[0].tolist()
+        [0.0, 2.0, 1.0]
+    """
+    require_known(SpaceConfig, settings)
+    config = SpaceConfig(method, **settings)
+    config.warn_of_unread(settings)
+    corpus = corpus if isinstance(corpus, Corpus) else read_corpus(corpus, encoding)
+    return vectors_of(corpus, config, progress)
+
+
+def vectors_of(
+    corpus: Corpus, config: SpaceConfig, progress: bool, count: CountFunction = cooccurrences
+) -> WordVectors:
+    """Makes the vectors that `config` describes.
+
+    Args:
+        corpus: The text.
+        config: The method and its settings.
+        progress: Whether to show a progress bar while word2vec trains.
+        count: `cooccurrences`, or a cached form of it, so that several spaces can share their counts.
+
+    Returns:
+        The vectors, commonest word first.
+    """
+    words = corpus.vocabulary_size(config.min_count, config.max_words)
+    if config.method in WORD2VEC:
+        from tensornli.distributional.word2vec import train_word2vec
+
+        table = train_word2vec(corpus, words, config, progress)
+    else:
+        table = _table_from_counts(corpus, words, config, count)
+    if zeros := np.count_nonzero(~table.any(axis=1)):
+        warnings.warn(f"{zeros:,} of {words:,} words have a zero vector", DataWarning, stacklevel=3)
+    return WordVectors(corpus.words[:words], np.asarray(table, np.float32), config.method, total=words)
+
+
+def _table_from_counts(
+    corpus: Corpus, words: int, config: SpaceConfig, count: CountFunction
+) -> Float[np.ndarray, "words d"]:
+    method = config.method
+    contexts = config.size if method in WEIGHTINGS else config.contexts
+    counts = count(corpus, words, min(contexts, words), config.window)
+    if not counts.nnz:
+        raise InputError(f"{corpus.name}: no two words share a line; give a sentence or a document a line")
+    if method in WEIGHTINGS:
+        return weigh(counts, method, config.smoothing).toarray()
+    matrix = weigh(counts, "counts" if method == "lda" else config.weighting, config.smoothing)
+    return factorise(matrix, method, config.size, config.seed, config.epochs)

@@ -1,0 +1,333 @@
+"""Builds word tensors from the vectors of words and of their arguments. All are kept as factors.
+
+Fits word tensors by regression on observed phrases (Baroni and Zamparelli 2010; thesis 3.3.3).
+
+A word has fewer phrases than its tensor has values, so ridge regression is solved in its dual
+form, whose solution is a sum over the phrases.
+
+Finds the arguments that adjectives and verbs take in a parsed corpus.
+
+The observed vectors of phrases: those that they would have if the corpus wrote each as one word.
+
+What is known about each word: its vector, and the arguments that it takes in a parsed corpus.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+from jaxtyping import Float
+from scipy import linalg
+
+from tensornli.distributional.corpus import Corpus, Sentence, holds_conllu, read_corpus
+from tensornli.distributional.counting import Sparse, cooccurrences, weigh
+from tensornli.distributional.functor import WordTensor
+from tensornli.distributional.pregroup import Type
+from tensornli.distributional.space import Space, unit
+from tensornli.distributional.word_types import INTRANSITIVE, MODIFIER, TRANSITIVE, WITHOUT_SUBJECT
+from tensornli.errors import InputError
+from tensornli.io.text import PathLike, as_paths
+
+# How a matrix over subject i and object j becomes a tensor of the type nʳ s nˡ.
+_VERB_LEGS = {
+    "relational": ("i", "ij", "j"),  # V ⊙ (s ⊗ o), in N ⊗ N (Grefenstette and Sadrzadeh 2011)
+    "copy_subject": ("i", "i", "j"),  # s ⊙ Vo (Kartsaklis, Sadrzadeh and Pulman 2012)
+    "copy_object": ("i", "j", "j"),  # Vᵀs ⊙ o
+}
+_LEAST_TERMS = 32
+
+
+def diagonal(vector: Float[np.ndarray, "d"], legs: tuple[str, ...] = ("i", "i")) -> WordTensor:
+    """Copies a vector onto each leg `i`, so that the word multiplies its arguments pointwise."""
+    return WordTensor(legs, (("i", vector),))
+
+
+def kronecker(verb: Float[np.ndarray, "d"]) -> WordTensor:
+    """Builds the relational verb whose matrix is v ⊗ v."""
+    return WordTensor(_VERB_LEGS["relational"], (("i", verb), ("j", verb)))
+
+
+def from_arguments(
+    method: str, counts: Float[np.ndarray, "phrases"], *nouns: Float[np.ndarray, "phrases d"]
+) -> WordTensor:
+    """Builds Σ noun for a word with one argument, and Σ subject ⊗ object for a transitive verb.
+
+    `projective` builds Σ noun ⊗ noun and Σ subject ⊗ (subject + object)/2 ⊗ object instead
+    (Kartsaklis and Sadrzadeh 2016).
+
+    Args:
+        method: `relational`, `copy_subject`, `copy_object` or `projective`.
+        counts: How often the corpus has each of the word's phrases.
+        *nouns: The vectors of those phrases' nouns, or of their subjects and of their objects.
+
+    Returns:
+        The word's tensor.
+    """
+    counted = counts[:, None] * nouns[0]
+    if len(nouns) == 1:
+        return sum_of_products(counted, *nouns) if method == "projective" else diagonal(counted.sum(axis=0))
+    subjects, objects = nouns
+    if method == "projective":
+        return sum_of_products(counted, (subjects + objects) / 2, objects)
+    return sum_of_products(counted, objects)._replace(legs=_VERB_LEGS[method])
+
+
+def sum_of_products(*factors: Float[np.ndarray, "terms d"]) -> WordTensor:
+    """Builds Σₖ aₖ ⊗ bₖ, or Σₖ aₖ ⊗ bₖ ⊗ cₖ, from the rows of two or three matrices."""
+    terms = len(factors[0])
+    # Zero rows bring the number of terms to a power of two, so that few programs are compiled.
+    padding = max(2 ** (terms - 1).bit_length(), _LEAST_TERMS) - terms
+    padded = [np.pad(np.asarray(factor, np.float32), ((0, padding), (0, 0))) for factor in factors]
+    legs = ("i", "j", "m")[: len(factors)]
+    return WordTensor(legs, tuple((f"k{leg}", factor) for leg, factor in zip(legs, padded, strict=True)))
+
+
+def regress(
+    observed: Float[np.ndarray, "phrases d"],
+    ridge: float,
+    *nouns: Float[np.ndarray, "phrases d"],
+    result_first: bool = False,
+) -> WordTensor:
+    """Fits the matrix that maps each noun nearest to its phrase, or the cube for subjects and objects.
+
+    The cube takes two steps (Grefenstette et al. 2013): a matrix from subjects to sentences for each
+    object, and then the map from objects to those matrices.
+
+    Args:
+        observed: The observed vectors of a word's phrases.
+        ridge: The penalty λ.
+        *nouns: The vectors of those phrases' nouns, or of their subjects and of their objects.
+        result_first: Whether a matrix has its result on the first leg, as an adjective does.
+
+    Returns:
+        The word's tensor.
+    """
+    if len(nouns) == 1:
+        dual = _dual_coefficients(nouns[0], observed, ridge)
+        return sum_of_products(dual, nouns[0]) if result_first else sum_of_products(nouns[0], dual)
+    subjects, objects = nouns
+    numbers: dict[bytes, int] = {}
+    object_of_phrase = np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in objects])
+    sentences = np.empty_like(observed)
+    for number in range(len(numbers)):
+        chosen = object_of_phrase == number
+        sentences[chosen] = _dual_coefficients(subjects[chosen], observed[chosen], ridge)
+    _, first_phrases = np.unique(object_of_phrase, return_index=True)
+    distinct = objects[first_phrases]
+    return sum_of_products(
+        subjects, sentences, _dual_coefficients(distinct, distinct, ridge)[object_of_phrase]
+    )
+
+
+def _dual_coefficients(
+    inputs: Float[np.ndarray, "rows d"], targets: Float[np.ndarray, "rows d"], ridge: float
+) -> Float[np.ndarray, "rows d"]:
+    """Computes (XXᵀ + λI)⁻¹Y."""
+    return np.linalg.solve(inputs @ inputs.T + ridge * np.eye(len(inputs)), targets).astype(targets.dtype)
+
+
+WINDOW = 5  # A phrase's contexts reach this far from each of its words.
+
+Nouns = tuple[str, ...]  # One noun, or a subject and an object.
+
+_NOUN_TAGS = ("NOUN", "PROPN")
+_RELATIVE_PRONOUNS = ("which", "who", "whom", "that")
+_ROLE_OF_LABEL = {
+    "nsubj": "subject",
+    "obl:agent": "subject",
+    "obj": "object",
+    "dobj": "object",
+    "nsubjpass": "object",
+    "nsubj:pass": "object",
+}
+# A verb with one of these dependents is passive. spaCy's labels come first, then UD's.
+_PASSIVE_LABELS = ("nsubjpass", "auxpass", "agent", "nsubj:pass", "aux:pass", "obl:agent")
+
+
+class Arguments:
+    """The nouns that some words take in a parsed corpus, and the contexts of the phrases that they form.
+
+    Args:
+        parsed: One or more files of CoNLL-U.
+        words: The lemmas whose arguments are wanted.
+        encoding: The files' encoding, if it is not UTF-8.
+
+    Attributes:
+        counts: For a word and its type, how often it took each noun, or each subject and object.
+        contexts: For a word, its type and its nouns, the words within `WINDOW` of that phrase.
+        corpus: The same files, as lemmas.
+    """
+
+    def __init__(
+        self, parsed: PathLike | Iterable[PathLike], words: Collection[str], encoding: str | None = None
+    ) -> None:
+        paths = as_paths(parsed)
+        for path in paths:
+            if not holds_conllu(path, encoding):
+                raise InputError(f"{path}: is not CoNLL-U; `tensornli parse` makes that from text")
+        self.words = frozenset(word.lower() for word in words)
+        self.counts: dict[tuple[str, Type], Counter[Nouns]] = defaultdict(Counter)
+        self.contexts: dict[tuple[str, Type, Nouns], list[str]] = defaultdict(list)
+        self.corpus = read_corpus(paths, encoding, self._record)
+
+    def _record(self, sentence: Sentence) -> None:
+        lemmas = sentence.lemmas
+        if self.words.isdisjoint(lemmas):
+            return
+        for position, type_, noun_positions in find_phrases(sentence):
+            word = lemmas[position]
+            if word not in self.words:
+                continue
+            nouns = tuple(sys.intern(lemmas[n]) for n in noun_positions)
+            self.counts[word, type_][nouns] += 1
+            inside = {position, *noun_positions}
+            near = {n for at in inside for n in range(max(at - WINDOW, 0), min(at + WINDOW + 1, len(lemmas)))}
+            self.contexts[word, type_, nouns] += [lemmas[n] for n in near - inside if lemmas[n]]
+
+
+def find_phrases(sentence: Sentence) -> Iterator[tuple[int, Type, tuple[int, ...]]]:
+    """Yields the position of each modifier or verb, a type that it has there, and its nouns' positions.
+
+    A passive counts as its active, and a relative pronoun as its noun.
+    """
+    lemmas, tags, heads, labels, _ = sentence
+    roles_of_verb: dict[int, dict[str, int]] = defaultdict(dict)
+    surface_subjects: dict[int, int] = {}
+    for position, (head, label) in enumerate(zip(heads, labels, strict=True)):
+        if head < 0:
+            continue
+        if label in ("amod", "compound") and tags[head] in _NOUN_TAGS:
+            yield position, MODIFIER, (head,)
+        elif label == "pobj" and labels[head] == "agent" and heads[head] >= 0:  # spaCy's "by the cell".
+            roles_of_verb[heads[head]]["subject"] = position
+        elif label in _ROLE_OF_LABEL:
+            is_relative = labels[head].endswith("relcl") and lemmas[position] in _RELATIVE_PRONOUNS
+            noun = heads[head] if is_relative else position
+            roles_of_verb[head][_ROLE_OF_LABEL[label]] = noun
+            if label.startswith("nsubj"):
+                surface_subjects[head] = noun
+    for verb, role, noun in _shared_subjects(sentence, surface_subjects):
+        roles_of_verb[verb].setdefault(role, noun)
+    for verb, roles in roles_of_verb.items():
+        if tags[verb] != "VERB":
+            continue
+        nouns = {role: position for role, position in roles.items() if tags[position] in _NOUN_TAGS}
+        if "subject" in nouns:
+            yield verb, INTRANSITIVE, (nouns["subject"],)
+        if "object" in nouns:
+            yield verb, WITHOUT_SUBJECT, (nouns["object"],)
+        if "subject" in nouns and "object" in nouns:
+            yield verb, TRANSITIVE, (nouns["subject"], nouns["object"])
+
+
+def _shared_subjects(sentence: Sentence, surface_subjects: dict[int, int]) -> Iterator[tuple[int, str, int]]:
+    """Yields each joined verb without a subject of its own, with the role and position of the shared one.
+
+    The role follows from the verb's own voice. In "the dog was chased and bitten, and fled", the dog is the
+    object of *bitten*, a bare participle after a passive, and the subject of *fled*.
+    """
+    links = list(zip(sentence.heads, sentence.labels, strict=True))
+    passive = {head for head, label in links if label in _PASSIVE_LABELS}
+    with_auxiliary = {head for head, label in links if label == "aux"}
+    # spaCy joins each verb to the one before it, and UD joins all to the first, which has the subject.
+    first_verbs = {verb: verb for verb in surface_subjects}
+    latest_verbs = dict(first_verbs)
+    for verb, (head, label) in enumerate(links):
+        if label != "conj" or head not in first_verbs or verb in surface_subjects:
+            continue
+        first = first_verbs[verb] = first_verbs[head]
+        if verb in sentence.participles and verb not in with_auxiliary and latest_verbs[first] in passive:
+            passive.add(verb)
+        latest_verbs[first] = verb
+        yield verb, "object" if verb in passive else "subject", surface_subjects[first]
+
+
+_CONTEXTS = 2000
+_WORDS_TO_FIT = 10_000
+_SMOOTHING = 0.75
+_RIDGE = 3.0
+
+
+class ObservedPhrases:
+    """Carries the contexts of a phrase into a word space, however that space was made.
+
+    The contexts are counted and weighted by PPMI. They then go through the linear map that best takes
+    the corpus's commonest words from such counts to their vectors.
+    """
+
+    def __init__(self, corpus: Corpus, space: Space) -> None:
+        words = corpus.words[:_WORDS_TO_FIT]
+        self._columns = {word: column for column, word in enumerate(words[:_CONTEXTS])}
+        counts = cooccurrences(corpus, len(words), len(self._columns), WINDOW)
+        self._context_totals = Sparse(counts.sum(axis=0)[None])
+        shared = [row for row, word in enumerate(words) if word in space.rows]
+        if not shared:
+            raise InputError(f"{space.name} and {corpus.name} have no word in common")
+        x = unit(self._ppmi(counts[shared]).toarray())
+        y = unit(space.table[[space.rows[words[row]] for row in shared]]).astype(np.float32)
+        gram = x.T @ x + _RIDGE * np.eye(x.shape[1], dtype=x.dtype)
+        self._into_space = linalg.solve(gram, x.T @ y, assume_a="pos")
+
+    def vectors(self, contexts: Sequence[Sequence[str]]) -> Float[np.ndarray, "phrases d"]:
+        """Gives a unit vector for each phrase's context words, or zero if none of them tells anything."""
+        cells = [
+            (row, self._columns[word])
+            for row, words in enumerate(contexts)
+            for word in words
+            if word in self._columns
+        ]
+        rows, columns = np.array(cells, int).reshape(-1, 2).T
+        counts = Sparse((np.ones(len(cells)), (rows, columns)), (len(contexts), len(self._columns)))
+        return unit(self._ppmi(counts) @ self._into_space)
+
+    def _ppmi(self, counts: Sparse) -> Sparse:
+        return weigh(counts, "ppmi", _SMOOTHING, self._context_totals)
+
+
+MOST_ARGUMENTS = 1024  # Only this many of a word's distinct arguments are used, commonest first.
+
+
+class WordData:
+    """A word space, with what a parsed corpus adds to it. Composers of any method can share one.
+
+    Attributes:
+        space: The words' vectors.
+        arguments: The nouns that they take, if there is a parsed corpus.
+    """
+
+    def __init__(self, space: Space, arguments: Arguments | None = None) -> None:
+        self.space, self.arguments = space, arguments
+
+    def argument_counts(self, word: str, type_: Type) -> dict[Nouns, int]:
+        """Counts those of a word's arguments that have vectors, commonest first."""
+        assert self.arguments
+        counts = self.arguments.counts.get((word, type_), Counter()).most_common()
+        known = [(nouns, count) for nouns, count in counts if all(noun in self.space.rows for noun in nouns)]
+        return dict(known[:MOST_ARGUMENTS])
+
+    def noun_vectors(self, phrases: Sequence[Nouns]) -> list[Float[np.ndarray, "phrases d"]]:
+        """Gives the vectors of the phrases' nouns, or those of their subjects and those of their objects."""
+        table, rows = self.space.table, self.space.rows
+        return [table[[rows[noun] for noun in nouns]] for nouns in zip(*phrases, strict=True)]
+
+    def observed_vectors(
+        self, word: str, type_: Type, phrases: Sequence[Nouns]
+    ) -> Float[np.ndarray, "phrases d"]:
+        """Gives the vectors that a word's phrases with these nouns have in the corpus."""
+        assert self.arguments
+        return self._observed.vectors([self.arguments.contexts[word, type_, nouns] for nouns in phrases])
+
+    def fit_tensor(self, word: str, type_: Type, phrases: Sequence[Nouns], ridge: float) -> WordTensor:
+        """Fits a word's tensor by regression on its phrases with these nouns."""
+        observed = self.observed_vectors(word, type_, phrases)
+        nouns = map(unit, self.noun_vectors(phrases))
+        return regress(observed, ridge, *nouns, result_first=type_[0].adjoint == 0)
+
+    @cached_property
+    def _observed(self) -> ObservedPhrases:
+        assert self.arguments
+        return ObservedPhrases(self.arguments.corpus, self.space)

@@ -1,0 +1,216 @@
+"""Loading spaCy's parser, which is an optional dependency.
+
+Binary trees from spaCy's dependency parses.
+
+Plain sentences: telling them from trees, cutting them into words, and giving them trees by a rule.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import random
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any
+
+from tensornli.errors import InputError
+from tensornli.io.tokeniser import LATEST_RULES, RULES, ReadingRules
+from tensornli.trees.brackets import DEEPEST, MOST_WORDS, require_depth
+from tensornli.trees.tree import Tree
+
+
+def spacy_model(user: str, lemmas: bool = True) -> Any:
+    """Loads the pipeline that `$TENSORNLI_SPACY` names, or else the small English one, once per process.
+
+    Args:
+        user: The command or flag that needs it, for the message that says what to install.
+        lemmas: Whether the lemmatiser is needed too.
+
+    Returns:
+        A `spacy.Language` with a dependency parser.
+    """
+    try:
+        import spacy  # noqa: F401
+    except ImportError:
+        raise InputError(f'{user} needs spaCy: in a clone, pip install ".[spacy]"') from None
+    name = os.environ.get("TENSORNLI_SPACY") or "en_core_web_sm"
+    try:
+        parser = _load(name, lemmas)
+    except OSError:
+        raise InputError(f"{user} needs a model: python -m spacy download {name}") from None
+    if "parser" not in parser.pipe_names:
+        raise InputError(f"spaCy's {name} has no parser")
+    return parser
+
+
+@cache
+def _load(name: str, lemmas: bool) -> Any:
+    import spacy
+
+    return spacy.load(name, exclude=["ner"] if lemmas else ["ner", "lemmatizer"])
+
+
+Rank = tuple[int, int, int]  # Depth, then the side of the head, then the place on that side.
+
+_BRACKETS = {"-LRB-": "(", "-RRB-": ")"}
+
+
+def parsed_gaps(sentences: Sequence[Sequence[str]]) -> Iterator[list[Rank]]:
+    """Parses each sentence and ranks its gaps. spaCy is given the words, so all rules have the same."""
+    from tqdm import tqdm
+
+    parser = spacy_model("--trees=spacy", lemmas=False)
+    from spacy.tokens import Doc
+
+    documents = (Doc(parser.vocab, [_BRACKETS.get(word, word) for word in words]) for words in sentences)
+    for document in tqdm(parser.pipe(documents), "parsing", len(sentences), delay=2, disable=None):
+        yield gaps_of([token.head.i for token in document])
+
+
+def gaps_of(heads: Sequence[int]) -> list[Rank]:
+    """Ranks the gaps so that a word joins its right dependents, nearest first, and then its left ones.
+
+    A gap ranks by the depth of the lowest word that dominates both of its neighbours, so crossing arcs
+    still give a tree.
+
+    Args:
+        heads: The position of each word's head. A root is its own head.
+
+    Returns:
+        A rank for each gap between two words, for `Tree.over`.
+    """
+
+    def ancestors(word: int) -> list[int]:
+        chain = [word]
+        while heads[chain[-1]] != chain[-1]:
+            chain.append(heads[chain[-1]])
+        return chain[::-1]
+
+    ranks = []
+    for gap in range(len(heads) - 1):
+        common = [a for a, b in zip(ancestors(gap), ancestors(gap + 1), strict=False) if a == b]
+        right_of_head = bool(common) and gap >= common[-1]
+        ranks.append((len(common), 1, -gap) if right_of_head else (len(common), 0, gap))
+    return ranks
+
+
+DEFAULT_RULE = "balanced"
+
+_BRACKET_WORDS = {"(": "-LRB-", ")": "-RRB-"}
+_INNERMOST_BRACKET = re.compile(r"\(([^()]*)\)")
+
+
+def tokenise(text: str, rules: ReadingRules = RULES[LATEST_RULES]) -> list[str]:
+    """Cuts a sentence into the leaves of its tree, where a bracket cannot stand for itself.
+
+    Examples:
+        >>> tokenise("It's (very) old.")
+        ['It', "'s", '-LRB-', 'very', '-RRB-', 'old', '.']
+    """
+    words = [sys.intern(_BRACKET_WORDS.get(word, word)) for word in rules.tokens(text)]
+    if not words:
+        raise InputError("it is empty")
+    if len(words) > MOST_WORDS:
+        raise InputError(f"the sentence has more than {MOST_WORDS:,} words")
+    return words
+
+
+def is_bracketed(text: str) -> bool:
+    """Says whether a text's brackets are those of a tree, even a broken one, and not those of a remark.
+
+    A binary tree of n words opens n - 1 brackets. The more a text's ends are like a tree's, the fewer
+    brackets it needs.
+
+    Examples:
+        >>> [is_bracketed(text) for text in ("( ( a b ) c", "( a b c d e f )", "(a) is one (b) is two")]
+        [True, True, False]
+    """
+    starts_like_a_tree = text.startswith(("( ", "(("))
+    if starts_like_a_tree and text.endswith(")"):
+        return True
+    opened, words = text.count("("), len(text.replace("(", " ").replace(")", " ").split())
+    if text.startswith("(") and text.endswith(")") and opened >= words / 4:
+        return True
+    if starts_like_a_tree and opened >= (words - 1) / 2:
+        return True
+    return opened >= max(words - 1, 2)
+
+
+def is_tree(text: str) -> bool:
+    """Says whether a text `is_bracketed`, and its brackets are not only remarks that stand side by side.
+
+    Examples:
+        >>> is_tree("(Laughs) Yes (pause)"), is_tree("(he sighs) yes (long pause)")
+        (False, False)
+        >>> is_tree("( all pets ) walk"), is_tree("((all) (pets))")
+        (True, True)
+    """
+    if not is_bracketed(text):
+        return False
+    outside = _INNERMOST_BRACKET.sub(" * ", text)
+    if "(" in outside or ")" in outside:
+        return True
+    return len(outside.split()) <= 2 and all(len(x.split()) > 1 for x in _INNERMOST_BRACKET.findall(text))
+
+
+def hold_trees(texts: Sequence[str], formal: bool) -> bool:
+    """Says whether texts are trees: at least half of those that are more than a bare word must be.
+
+    Args:
+        texts: Some of a file's texts.
+        formal: Whether trees are expected, as in a logic task. If not, then bare words, and a few texts
+            such as `(long pause)`, are no sign of trees.
+    """
+    phrases = [text for text in texts if " " in text or "(" in text]
+    trees = list(filter(is_bracketed if formal else is_tree, phrases))
+    if len(trees) < len(phrases) / 2:
+        return False
+    return formal or len(trees) > len(texts) / 2 or any(x.count("(") > 1 or "( " in x for x in trees)
+
+
+def build_trees(sentences: Sequence[Sequence[str]], rule: str) -> list[Tree]:
+    """Builds a binary tree over the words of each sentence. A tree depends on its own sentence alone.
+
+    Args:
+        sentences: The words of each sentence.
+        rule: `balanced`, `left`, `right`, `random` or `spacy`.
+
+    Returns:
+        The trees, in order.
+
+    Examples:
+        >>> print(*build_trees([["a", "b", "c"]], "right"))
+        ( a ( b c ) )
+    """
+    ranks = parsed_gaps(sentences) if rule == "spacy" else (_gap_ranks(words, rule) for words in sentences)
+    trees = [Tree.over(words, each) for words, each in zip(sentences, ranks, strict=True)]
+    for tree in trees:
+        if len(tree.postfix) > 2 * DEEPEST:  # A smaller tree cannot be too deep.
+            require_depth(tree.postfix)
+    return trees
+
+
+def _gap_ranks(words: Sequence[str], rule: str) -> Sequence[int]:
+    """Ranks the gaps between words for `Tree.over`, which splits first at the lowest rank."""
+    gaps = len(words) - 1
+    if rule == "balanced":
+        return _balanced_ranks(len(words))
+    if rule == "random":
+        seed = hashlib.sha256(" ".join(words).encode()).digest()
+        return random.Random(seed).sample(range(gaps), gaps)
+    return range(gaps) if rule == "right" else range(gaps, 0, -1)
+
+
+def _balanced_ranks(length: int) -> list[int]:
+    """Halves the sentence again and again, and ranks each gap by the depth at which it is split."""
+    ranks, spans = [0] * (length - 1), [(0, length, 0)]
+    while spans:
+        start, stop, depth = spans.pop()
+        if stop - start > 1:
+            middle = (start + stop + 1) // 2  # The left half is the larger.
+            ranks[middle - 1] = depth
+            spans += [(start, middle, depth + 1), (middle, stop, depth + 1)]
+    return ranks

@@ -1,0 +1,422 @@
+"""A network as pure JAX functions of its weights: the public core."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import TypeVar, no_type_check, overload
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from flax import struct
+from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray, Shaped
+
+from tensornli.core.classifier import Classifier, map_batches
+from tensornli.core.composition import Params
+from tensornli.core.embedding import VECTORS
+from tensornli.core.fit import Fitted
+from tensornli.errors import DataWarning, InputError
+from tensornli.io.example_files import Source, as_dataset
+from tensornli.io.formats import Reading
+from tensornli.io.labels import respelt_as
+from tensornli.io.tokeniser import LATEST_RULES
+from tensornli.runs.checkpoint import by_name
+from tensornli.runs.patching import Patch, SitedData, apply_patches, encode_sites, site_vectors
+from tensornli.runs.sites import Site, locate_in_each
+from tensornli.settings.config import Config
+from tensornli.tasks.languages import is_compquant, to_compquant
+from tensornli.trees.batch import Batch, Batches, Pool, cut_pool
+from tensornli.trees.examples import GIVEN, Dataset, Vocabulary
+
+Encoding = TypeVar("Encoding")
+
+
+@no_type_check  # JAX rebuilds a pytree around placeholders, so its shapes cannot be checked at run time.
+class EncodedData(struct.PyTreeNode):
+    """A data set as a pytree of arrays, from `Network.encode`.
+
+    Attributes:
+        labels: The class number of each example, in order.
+        in_order: Every example once, for scoring.
+        pool: Shuffled batches, for training.
+    """
+
+    labels: Int[Array, "examples"]
+    in_order: Batches
+    pool: Pool
+
+    # These three are `Batch`'s too, so that `apply` and `loss` take a data set and a batch alike.
+
+    @property
+    def total(self) -> Int[Array | np.ndarray, ""]:
+        """The number of examples."""
+        return self.in_order.total
+
+    def per_example(self, function: Callable[[Batch], Array]) -> Shaped[Array, "examples ..."]:
+        """Gives a row for each example, from a function that gives the rows of one batch."""
+        by_batch = map_batches(lambda _, batch: batch.per_example(function), self.in_order)
+        return jax.lax.collapse(by_batch, 0, 2)[: len(self.labels)]
+
+    def mean(
+        self, batch_mean: Callable[[Batch, PRNGKeyArray | None], Array], key: PRNGKeyArray | None
+    ) -> Float[Array, ""]:
+        """Gives a mean over the examples, from a function that gives it for one batch and a random key."""
+
+        def batch_sum(number: Array, batch: Batch) -> Array:
+            batch_key = None if key is None else jax.random.fold_in(key, number)
+            return batch_mean(batch, batch_key) * batch.mask.sum()
+
+        return map_batches(batch_sum, self.in_order).sum() / self.total
+
+
+@dataclass(frozen=True, repr=False)
+class Network:
+    """A model's settings, vocabulary and labels, with no weights. It is hashable, so it can be static.
+
+    `tensornli.build_network` makes one, and `run.network` is one. All but `encode` run on the
+    device, and `jit` and `vmap` take them. Every kind of derivative goes through `apply` and `loss`.
+
+    Attributes:
+        classifier: The layers. They are not part of the public interface.
+        words: The vocabulary. Word `n` of it, counting from 1, has row `n` of the embeddings.
+        labels: The classes, in the order of the logits.
+        trees: `given`, or the rule that makes trees of plain sentences.
+        vector_rows: If it was built with `WordVectors`: the row in their table of each pretrained word.
+        reading_rules: The version of the rules by which it reads files.
+
+    Examples:
+        >>> from tensornli import Dataset, Example, build_network, parse_tree
+        >>> dogs, animals = parse_tree("( all dogs )"), parse_tree("( all animals )")
+        >>> data = Dataset((Example(">", dogs, animals), Example("<", animals, dogs)))
+        >>> network = build_network("trnn", data, word_dim=4, compare_dim=5)
+        >>> encoded = network.encode(data)
+        >>> [network.labels[number] for number in encoded.labels.tolist()]
+        ['>', '<']
+        >>> shapes = jax.eval_shape(network.init, jax.random.key(0))
+        >>> shapes["compose"]["w"].shape, jax.eval_shape(network.apply, shapes, encoded).shape
+        ((4, 8), (2, 7))
+    """
+
+    classifier: Classifier
+    words: tuple[str, ...] = field(hash=False)
+    labels: tuple[str, ...]
+    trees: str = GIVEN
+    vector_rows: tuple[int, ...] = field(default=(), hash=False)
+    reading_rules: int = LATEST_RULES
+
+    def __repr__(self) -> str:
+        return f"<Network of {self.config.model}, {len(self.words):,} words, {len(self.labels)} labels>"
+
+    @property
+    def config(self) -> Config:
+        """Every setting."""
+        return self.classifier.config
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        """The words with their numbers."""
+        return Vocabulary(self.words, self.config.lowercase)
+
+    @overload
+    def encode(self, data: Source, sites: None = None) -> EncodedData: ...
+    @overload
+    def encode(self, data: Source, sites: Site | Sequence[Site]) -> SitedData: ...
+    def encode(self, data: Source, sites: Site | Sequence[Site] | None = None) -> EncodedData | SitedData:
+        """Turns examples into arrays on the device. This is the only step that runs on the host.
+
+        Args:
+            data: A data set, a data frame, a file or a list of files. Its labels must be among the network's.
+            sites: The node to patch: a list with one for each example, or one for all. Each is a bracketed
+                phrase, or a side with a path, such as `("premise", (0, 1))`, or with a word's position.
+
+        Returns:
+            What `apply`, `loss`, `sample` and `fit` take or, with sites, what `apply` and `site_vectors`
+            take. Its `labels` are the examples' class numbers.
+        """
+        examples = self.read(data)
+        if not self.config.word_dropout:  # With it, unknown words are expected.
+            self.vocabulary.warn_of_missing(examples.words, examples.name)
+        if sites is not None:
+            places = [locate_in_each(examples, sites, is_compquant(self.words))]
+            return encode_sites(self.classifier, self.vocabulary, self.labels, examples, places)
+        numbered = self.classifier.input_form.encode(examples, self.vocabulary, self.labels, training=True)
+        arrays = jax.device_put((numbered.labels, numbered.in_order(), self.cut_pool(examples)))
+        return EncodedData(*arrays)
+
+    def init(self, key: PRNGKeyArray, vectors: Float[ArrayLike, "words size"] | None = None) -> Params:
+        """Draws the first weights. `jax.random.key(n)` gives those of seed `n`.
+
+        Args:
+            key: A JAX random key.
+            vectors: The table of the pretrained vectors, if the network was built with some.
+
+        Returns:
+            A nested dict of arrays, under the names that run folders use.
+        """
+        return self.classifier.first_weights(_checked_key(key), self._pretrained(vectors))
+
+    def apply(
+        self, params: Params, encoded: EncodedData | SitedData | Batch, patch: Patch | None = None
+    ) -> Float[Array, "examples classes"]:
+        """Gives the logits of each example, without dropout.
+
+        Args:
+            params: Weights, as `init` gives them.
+            encoded: A data set from `encode`, or a batch from `sample`.
+            patch: For data with sites: a function from one site's vector to the vector that takes its place,
+                or an array with the new vector of each example.
+
+        Returns:
+            A row for each example, in order, with a column for each of `labels`.
+        """
+        params = self.check_params(params)
+        if patch is None and not isinstance(encoded, SitedData):
+            return _apply(self._differentiable, params, _checked(encoded, EncodedData, Batch))
+        return apply_patches(self._differentiable, params, _sited(encoded), [] if patch is None else [patch])
+
+    def site_vectors(self, params: Params, encoded: SitedData) -> Float[Array, "examples d"]:
+        """Gives the vector that a patch would replace, for each example.
+
+        Args:
+            params: Weights, as `init` gives them.
+            encoded: A data set from `encode(data, sites=...)`.
+
+        Returns:
+            A row for each example. As the `patch` of another data set, it makes an interchange intervention.
+        """
+        return site_vectors(self._differentiable, self.check_params(params), _sited(encoded))
+
+    def sample(self, key: PRNGKeyArray, encoded: EncodedData) -> Batch:
+        """Draws one of the batches that `fit` trains on.
+
+        Args:
+            key: A JAX random key.
+            encoded: A data set from `encode`.
+
+        Returns:
+            A batch for `apply` and `loss`, with its `labels`. Where its `mask` is false, an example
+            is repeated to fill the batch up; `loss` leaves those out.
+        """
+        return _sample(_checked_key(key), _checked(encoded, EncodedData).pool.batches)
+
+    def loss(
+        self, params: Params, encoded: EncodedData | Batch, key: PRNGKeyArray | None = None
+    ) -> Float[Array, ""]:
+        """Gives what training lowers: the mean cost of an example, plus the penalties.
+
+        Pretrained vectors get no gradient from it, unless `tune_vectors` is set.
+
+        Args:
+            params: Weights, as `init` gives them.
+            encoded: A data set from `encode`, or a batch from `sample`.
+            key: Turns dropout and word dropout on.
+
+        Returns:
+            A scalar.
+        """
+        key = None if key is None else _checked_key(key)
+        params, encoded = self.check_params(params), _checked(encoded, EncodedData, Batch)
+        return _loss(self._differentiable, params, encoded, key)
+
+    def fit(
+        self,
+        key: PRNGKeyArray,
+        train: EncodedData,
+        valid: EncodedData,
+        vectors: Float[ArrayLike, "words size"] | None = None,
+    ) -> Fitted:
+        """Trains one seed to its end, as one program on the device. `vmap` it over keys for a study.
+
+        Args:
+            key: `jax.random.key(n)` is seed `n` of `tensornli train`.
+            train: The examples to learn from.
+            valid: Those that stop the seed and pick its best epoch.
+            vectors: As for `init`.
+
+        Returns:
+            The `params` of the best epoch, the `history` by epoch, and `best_epoch`, `epochs` and `diverged`.
+        """
+        pool, scored = _checked(train, EncodedData).pool, _checked(valid, EncodedData).in_order
+        return _fit(self.classifier, _checked_key(key), pool, scored, self._pretrained(vectors))
+
+    def read(self, source: Source, reading: Reading | None = None, labelled: bool = True) -> Dataset:
+        """Reads data as the training data was read: by the same rules, with the same trees and labels.
+
+        Args:
+            source: A data set, a data frame, a file or a list of files.
+            reading: What is known of the files' layout.
+            labelled: Whether the files must have labels.
+
+        Returns:
+            The examples, in the language of the vocabulary.
+        """
+        arity = self.classifier.arity
+        rule = "" if self.trees == GIVEN else self.trees
+        data = as_dataset(source, self.own_reading(reading), rule=rule, arity=None if labelled else arity)
+        data.require_arity(arity, "the run")
+        self.warn_of_other_trees(data)
+        return self.respell(respelt_as(data, self.labels))
+
+    def own_reading(self, reading: Reading | None = None) -> Reading:
+        """Adds this network's version of the reading rules to some options, unless they name another.
+
+        Args:
+            reading: The user's options.
+
+        Returns:
+            The options to read by.
+        """
+        reading = reading or Reading()
+        return replace(reading, reading_rules=reading.reading_rules or str(self.reading_rules))
+
+    def respell(self, data: Dataset) -> Dataset:
+        """Rewrites examples as CompQuant, if that is the language of the vocabulary.
+
+        Args:
+            data: The examples.
+
+        Returns:
+            The rewritten examples, or else `data` itself.
+        """
+        return to_compquant(data) if is_compquant(self.words) else data
+
+    def warn_of_other_trees(self, data: Dataset) -> None:
+        """Warns if trees matter to this network, and those of `data` come from another rule than its own.
+
+        Args:
+            data: The examples that it is about to read.
+        """
+        is_other_rule = self.classifier.input_form.sees_brackets and data.trees not in (GIVEN, self.trees)
+        if is_other_rule and any(len(tree.words) > 2 for tree in data.sentences):  # Two have only one tree.
+            own = "the trees of its files" if self.trees == GIVEN else f"{self.trees} trees"
+            message = (
+                f"{data.name}: has no parse, so it gets {data.trees} trees; the run was trained on {own}"
+            )
+            warnings.warn(message, DataWarning, stacklevel=5)
+
+    def cut_in_order(self, data: Dataset) -> Batches:
+        """Cuts the batches for scoring.
+
+        Args:
+            data: The examples.
+
+        Returns:
+            Batches of NumPy arrays that hold every example once, in order.
+        """
+        return self.classifier.input_form.encode(data, self.vocabulary, self.labels).in_order()
+
+    def cut_pool(self, data: Dataset) -> Pool:
+        """Cuts the batches for training.
+
+        Args:
+            data: The training examples.
+
+        Returns:
+            Several shuffles of them, as NumPy arrays.
+        """
+        input_form = self.classifier.input_form
+        examples = input_form.for_training(data)
+        numbered = input_form.encode(examples, self.vocabulary, self.labels, training=True)
+        return cut_pool(numbered, self.config, self.classifier.grouped)
+
+    def check_params(self, params: Params) -> Params:
+        """Raises an `InputError` unless some weights have this network's names and shapes.
+
+        Args:
+            params: The weights.
+
+        Returns:
+            `params` themselves.
+        """
+        if not isinstance(params, dict):
+            raise InputError(f"params must be a dict of arrays, as `init` gives, not {type(params).__name__}")
+        found = _shapes_by_name(params)
+        for name, shape in _shapes_by_name(self.classifier.shapes()).items():
+            if found.get(name) != shape:
+                raise InputError(
+                    f"params: {name} must have the shape {shape}, but it is {found.get(name, 'missing')}"
+                )
+        return params
+
+    @property
+    def _differentiable(self) -> Classifier:
+        """The layers without their own reverse pass, through which forward mode cannot go."""
+        return replace(self.classifier, plain_autodiff=True)
+
+    def _pretrained(self, vectors: ArrayLike | None) -> Array | None:
+        """Picks the rows of the user's table that the parameters hold."""
+        rows, size = self.classifier.embedding.pretrained
+        if not rows:
+            if vectors is not None:
+                raise InputError("this network has no pretrained vectors; give `vectors=` to build_network")
+            return None
+        shape = (max(self.vector_rows, default=rows - 1) + 1, size)
+        if getattr(vectors, "shape", None) != shape:
+            raise InputError(
+                f"vectors must be the array of this network's pretrained vectors, of shape {shape}"
+            )
+        table = jnp.asarray(vectors, float)
+        return table[np.array(self.vector_rows)] if self.vector_rows else table
+
+
+@partial(jax.jit, static_argnums=0)
+def _apply(classifier: Classifier, params: Params, encoded: EncodedData | Batch) -> Array:
+    return encoded.per_example(partial(classifier.logits, params))
+
+
+@jax.jit
+def _sample(key: PRNGKeyArray, batches: Batches) -> Batch:
+    # A batch's chance follows its number of real examples, so that every example weighs the same.
+    chances = batches.mask.sum(axis=1) / batches.mask.sum()
+    return batches.at(jax.random.choice(key, len(chances), p=chances))
+
+
+@partial(jax.jit, static_argnums=0)
+def _loss(
+    classifier: Classifier, params: Params, encoded: EncodedData | Batch, key: PRNGKeyArray | None
+) -> Array:
+    if VECTORS in params and not classifier.config.tune_vectors:
+        params = params | {VECTORS: jax.lax.stop_gradient(params[VECTORS])}
+    cost = encoded.mean(lambda batch, batch_key: classifier.cost(params, batch, batch_key)[0], key)
+    return cost + classifier.penalty(params, encoded.total, classifier.config.scalars())
+
+
+@partial(jax.jit, static_argnums=0)
+def _fit(
+    classifier: Classifier, key: PRNGKeyArray, pool: Pool, valid: Batches, vectors: Array | None
+) -> Fitted:
+    from tensornli.core.fit import Trainer
+
+    # As data, the scalars round as they do in a study. As constants, the compiler would fold them.
+    scalars = jax.lax.optimization_barrier(jax.tree.map(jnp.float32, classifier.config.scalars()))
+    return Trainer(classifier, pool.steps_per_epoch).fit(key, scalars, pool, valid, vectors)
+
+
+def _shapes_by_name(params: Params) -> dict[str, tuple[int, ...]]:
+    return {name: np.shape(leaf) for name, leaf in by_name(params).items()}
+
+
+def _checked(encoded: Encoding, *kinds: type) -> Encoding:
+    if not isinstance(encoded, kinds):
+        raise InputError(f"expected what `network.encode(data)` gives, not {type(encoded).__name__}")
+    return encoded
+
+
+def _sited(encoded: object) -> SitedData:
+    if not isinstance(encoded, SitedData):
+        raise InputError("a patch needs its nodes; give `network.encode(data, sites=...)`")
+    return encoded
+
+
+def _checked_key(key: PRNGKeyArray) -> PRNGKeyArray:
+    """Accepts what `jax.random.key` gives, and the two words of the older `jax.random.PRNGKey`."""
+    dtype, shape = getattr(key, "dtype", None), getattr(key, "shape", None)
+    typed = isinstance(key, jax.Array) and jnp.issubdtype(key.dtype, jax.dtypes.prng_key) and shape == ()
+    if not typed and (dtype, shape) != (np.uint32, (2,)):
+        raise InputError(
+            "key must be one JAX random key, such as jax.random.key(0); for several, use jax.vmap"
+        )
+    return key

@@ -1,0 +1,368 @@
+"""A finished run, opened from its folder. This loads none of the training code."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import jax
+import numpy as np
+from jaxtyping import Array, Bool, Float
+
+from tensornli.core.classifier import Classifier, map_batches
+from tensornli.core.composition import Params
+from tensornli.errors import DivergenceError, InputError
+from tensornli.io.arguments import explains_wrong_arguments
+from tensornli.io.example_files import Source, as_dataset
+from tensornli.io.labels import labels_to_score, respelt_as
+from tensornli.io.text import PathLike, read_bytes, read_json
+from tensornli.io.writing import holds_a_run
+from tensornli.logic.lexicon import Lexicon, stored_lexicon
+from tensornli.runs.checkpoint import Checkpoint, EpochRecord, State, unpack_checkpoint, unpack_weights
+from tensornli.runs.devices import SeedFunction, map_seeds
+from tensornli.runs.folder import (
+    RESULTS,
+    Manifest,
+    checkpoint_path,
+    epoch_path,
+    read_manifest,
+    read_trained_pairs,
+)
+from tensornli.runs.network import Network
+from tensornli.runs.results import DataInfo, PretrainedInfo, RunResults, SeedTraining
+from tensornli.settings.config import Config
+from tensornli.trees.batch import Batches
+from tensornli.trees.examples import Dataset, Example, Vocabulary
+from tensornli.trees.tree import Tree
+
+
+@dataclass(frozen=True, repr=False)
+class Run:
+    """The trained seeds of one configuration. `tensornli.train` and `tensornli.load_run` return one.
+
+    Attributes:
+        folder: Where it is stored.
+    """
+
+    folder: Path
+    _manifest: Manifest
+    _checkpoints: Sequence[Checkpoint]
+    _edited: bool = False
+
+    def __repr__(self) -> str:
+        return f"<Run of {self.config.model}, {len(self.seeds)} seeds, in {self.folder}>"
+
+    @property
+    def config(self) -> Config:
+        """Every setting."""
+        return self._manifest.config
+
+    @property
+    def seeds(self) -> list[int]:
+        """The numbers of all its seeds, those that diverged included."""
+        return list(self._manifest.seeds)
+
+    @property
+    def diverged(self) -> list[int]:
+        """The seeds whose loss or weights stopped being finite. No figure includes them."""
+        return [each.seed for each in self._checkpoints if each.status == "diverged"]
+
+    @property
+    def edited(self) -> bool:
+        """Whether `with_params` or `at_epoch` made it, so that its stored results are not its own."""
+        return self._edited
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The classes, in the order of the softmax."""
+        return tuple(self._manifest.labels)
+
+    @property
+    def labelling(self) -> str | None:
+        """`published` or `sound`, if the training labels were one of those."""
+        return self._manifest.labelling
+
+    @property
+    def data(self) -> dict[str, DataInfo]:
+        """The name, size and checksum of `train` and, if the run had them, of `valid` and `test`."""
+        return self._manifest.data
+
+    @property
+    def arity(self) -> int:
+        """2 if it classifies pairs, and 1 if single sentences."""
+        return self._manifest.arity
+
+    @property
+    def trees(self) -> str:
+        """`given`, or the rule that made trees of its training sentences."""
+        return self._manifest.trees
+
+    @property
+    def lexicon(self) -> Lexicon | None:
+        """The lexicon that its training data was generated from, unless that is the built-in one."""
+        return stored_lexicon(tuple(self._manifest.lexicon or ()))
+
+    @property
+    def pretrained(self) -> PretrainedInfo | None:
+        """The file and the coverage of its pretrained word vectors, if it had any."""
+        return self._manifest.vectors
+
+    @cached_property
+    def network(self) -> Network:
+        """The network as pure functions, which take `params(seed)`."""
+        return network_of(self._manifest)
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        """The words with their numbers."""
+        return self.network.vocabulary
+
+    @property
+    def parameters(self) -> int:
+        """The number of trained values in one seed."""
+        return self.network.classifier.parameter_count()
+
+    def params(self, seed: int) -> Params:
+        """Gives a copy of a seed's weights at its best validation epoch.
+
+        Args:
+            seed: One of `seeds`.
+
+        Returns:
+            A nested dict of NumPy arrays, which `network.apply` and `network.loss` take.
+        """
+        return jax.tree.map(np.array, self._checkpoint(seed).best)
+
+    @explains_wrong_arguments
+    def with_params(self, function: Callable[[Params], Params]) -> Run:
+        """Gives a new run, in memory, with other weights. This run and its folder stay as they are.
+
+        Args:
+            function: Takes a copy of each seed's weights, and gives weights of the same shapes.
+
+        Returns:
+            A run for `evaluate`, `predict`, `probe` and the like. It has no stored `results`.
+        """
+
+        def edited(checkpoint: Checkpoint) -> Checkpoint:
+            params = self.network.check_params(function(jax.tree.map(np.array, checkpoint.best)))
+            return replace(checkpoint, best=jax.tree.map(np.array, params))
+
+        return replace(self, _checkpoints=list(map(edited, self._checkpoints)), _edited=True)
+
+    @explains_wrong_arguments
+    def at_epoch(self, epoch: int) -> Run:
+        """Gives a new run, in memory, with the weights that each seed had after an epoch.
+
+        Args:
+            epoch: One of those that `keep_epochs` named. A seed that stopped sooner gives its last weights.
+
+        Returns:
+            A run as from `with_params`.
+        """
+        if epoch not in self.config.kept_epochs():
+            kept = self.config.keep_epochs.replace("all", f"1 to {self.config.max_epochs}")
+            has = f"only epochs {kept}" if kept else "none; train it with --keep_epochs"
+            raise InputError(f"{self.folder}: has not kept epoch {epoch!r}; it has {has}")
+
+        def earlier(checkpoint: Checkpoint) -> Checkpoint:
+            if len(checkpoint.history) < epoch:
+                return replace(checkpoint, best=checkpoint.state.params)
+            seed, path = checkpoint.seed, epoch_path(self.folder, checkpoint.seed, epoch)
+            return replace(
+                checkpoint,
+                best=unpack_weights(read_bytes(path), path, seed, self._manifest.id, checkpoint.best),
+            )
+
+        return replace(self, _checkpoints=list(map(earlier, self._checkpoints)), _edited=True)
+
+    def undiverged(self) -> list[int]:
+        """Lists the seeds that figures are taken from.
+
+        Returns:
+            Those of `seeds` that did not diverge. If there are none, it raises a `DivergenceError`.
+        """
+        return [each.seed for each in self._undiverged()]
+
+    def history(self, seed: int) -> list[EpochRecord]:
+        """Gives a seed's losses and accuracies after each epoch.
+
+        Args:
+            seed: One of `seeds`.
+
+        Returns:
+            A dict for each epoch that it completed.
+        """
+        return copy.deepcopy(self._checkpoint(seed).history)
+
+    def training(self) -> list[SeedTraining]:
+        """Says how each seed's training went.
+
+        Returns:
+            A dict for each of `seeds`, with its status, its epochs and its best validation accuracy.
+        """
+        return [_describe_training(checkpoint) for checkpoint in self._checkpoints]
+
+    def results(self) -> RunResults:
+        """Reads the results that `train` stored.
+
+        Returns:
+            The test scores, if there was a test set, and an account of the training.
+        """
+        if self._edited:
+            raise InputError(
+                f"{self.folder}: the stored results are not those of edited weights; use evaluate"
+            )
+        return read_json(self.folder / RESULTS)
+
+    def logits(self, data: Source) -> dict[int, Float[np.ndarray, "pairs classes"]]:
+        """Computes the softmax's input for each example.
+
+        Args:
+            data: A data set, a file or a list of files.
+
+        Returns:
+            For each seed that did not diverge, a row for each example and a column for each of `labels`.
+        """
+        return self._for_each_seed(Classifier.logits_in_order, self._read(data))
+
+    @explains_wrong_arguments
+    def vectors(self, trees: Sequence[Tree]) -> dict[int, Float[np.ndarray, "trees d"]]:
+        """Computes the vector of each word, phrase or sentence.
+
+        Args:
+            trees: As `parse_tree` gives them.
+
+        Returns:
+            For each seed that did not diverge, a row for each tree.
+        """
+        examples = tuple(Example(self.labels[0], tree) for tree in trees)  # Any label will do.
+        return self._for_each_seed(_root_vectors, Dataset(examples))
+
+    def trained_on(self, data: Source) -> Bool[np.ndarray, "pairs"]:
+        """Says which examples the run has seen.
+
+        Args:
+            data: A data set, a file or a list of files.
+
+        Returns:
+            For each example, whether it was in the training or validation data, under whatever label.
+        """
+        seen = read_trained_pairs(self.folder, self._manifest)
+        examples = data if isinstance(data, Dataset) else self.network.read(data)
+        return np.isin(np.array(examples.pair_hashes(), np.uint64), seen)
+
+    def _read(self, data: Source) -> Dataset:
+        """Reads a file as the training data was read. A data set keeps its words and trees."""
+        if isinstance(data, Dataset):
+            data.require_arity(self.arity, "the run")
+            data = as_dataset(data, self.network.own_reading()) if len(data) else data
+        else:
+            data = self.network.read(data)
+        data = respelt_as(data, self.labels)
+        # No answer depends on a label, so one that stands for two of the run's can be either.
+        own_label = {scored: label for label, scored in labels_to_score(data, self.labels).items()}
+        if set(own_label) == set(self.labels):
+            return data
+        return data.relabel(own_label.get(example.label, example.label) for example in data)
+
+    def _for_each_seed(self, function: SeedFunction, data: Dataset) -> dict[int, np.ndarray]:
+        seeds, batches = self._undiverged(), self.network.cut_in_order(data)
+        found = map_seeds(function, self.network.classifier, [each.best for each in seeds], batches)
+        return {each.seed: rows[: len(data)].copy() for each, rows in zip(seeds, found, strict=True)}
+
+    def _undiverged(self) -> list[Checkpoint]:
+        if len(self.diverged) == len(self.seeds):
+            raise DivergenceError(
+                f"{self.folder}: every seed diverged ({', '.join(map(str, self.seeds))}); "
+                "try a lower --learning_rate, or --clip_norm"
+            )
+        return [each for each in self._checkpoints if each.status != "diverged"]
+
+    def _checkpoint(self, seed: int) -> Checkpoint:
+        if seed not in self.seeds:
+            raise InputError(f"{self.folder}: has no seed {seed}, only {', '.join(map(str, self.seeds))}")
+        return self._checkpoints[self.seeds.index(seed)]
+
+
+@explains_wrong_arguments
+def load_run(folder: PathLike) -> Run:
+    """Opens a finished run. It needs nothing outside its folder.
+
+    Args:
+        folder: What `train` was given as `out`.
+
+    Returns:
+        The run, with every seed's weights in memory.
+
+    Raises:
+        InputError: If the folder holds no run, or one that is unfinished, damaged or of a newer format.
+    """
+    folder = Path(folder)
+    manifest = read_manifest(folder)
+    like = State(params=network_of(manifest).classifier.shapes(), optimizer=None, step=0)
+    checkpoints = [
+        _read_finished_seed(checkpoint_path(folder, seed), seed, manifest.id, like) for seed in manifest.seeds
+    ]
+    return Run(folder, manifest, checkpoints)
+
+
+def unfinished_seeds(folder: Path, seeds: Iterable[int]) -> list[int]:
+    """Lists those of the seeds that a run folder, which need not exist yet, has still to train."""
+    if not holds_a_run(folder):
+        return list(seeds)
+    manifest = read_manifest(folder)
+    like = State(params=network_of(manifest).classifier.shapes(), optimizer=None, step=0)
+
+    def is_unfinished(seed: int) -> bool:
+        path = checkpoint_path(folder, seed)
+        if not path.exists():
+            return True
+        return unpack_checkpoint(read_bytes(path), path, seed, manifest.id, like).status == "running"
+
+    return list(filter(is_unfinished, seeds))
+
+
+def network_of(manifest: Manifest) -> Network:
+    """Builds the network that a run's manifest describes."""
+    words, labels, vectors = tuple(manifest.vocabulary), tuple(manifest.labels), manifest.vectors
+    pretrained = (vectors["words"], vectors["dimensions"]) if vectors else (0, 0)
+    classifier = Classifier.build(
+        manifest.config,
+        Vocabulary(words).rows,
+        len(labels),
+        manifest.arity,
+        pretrained,
+        tuple(manifest.joins or ()),
+    )
+    return Network(classifier, words, labels, manifest.trees, reading_rules=manifest.reading_rules)
+
+
+def _root_vectors(classifier: Classifier, params: Params, batches: Batches) -> Float[Array, "padded d"]:
+    by_batch = map_batches(lambda _, batch: classifier.encode(params, batch).vectors, batches)
+    return jax.lax.collapse(by_batch, 0, 2)
+
+
+def _read_finished_seed(path: Path, seed: int, run_id: str, like: State) -> Checkpoint:
+    advice = "repeat the train command to resume the run"
+    if not path.exists():
+        raise InputError(f"{path}: seed {seed} is missing; {advice}")
+    checkpoint = unpack_checkpoint(read_bytes(path), path, seed, run_id, like)
+    if checkpoint.status == "running":
+        raise InputError(f"{path}: seed {seed} is unfinished; {advice}")
+    return checkpoint
+
+
+def _describe_training(checkpoint: Checkpoint) -> SeedTraining:
+    history = checkpoint.history
+    return SeedTraining(
+        seed=checkpoint.seed,
+        status=checkpoint.status,
+        epochs=len(history),
+        best_epoch=checkpoint.best_epoch,
+        valid_accuracy=history[checkpoint.best_epoch - 1]["valid_accuracy"] if history else None,
+        seconds=round(checkpoint.seconds, 2),
+    )

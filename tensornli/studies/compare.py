@@ -1,0 +1,312 @@
+"""Comparing models that are already trained, in test accuracy and on the probes.
+
+`compare`: the differences between runs, between two figures, or between two scores on a benchmark.
+"""
+
+from __future__ import annotations
+
+import os
+import shlex
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NotRequired, TypedDict, overload
+
+from tensornli.analysis import measure
+from tensornli.analysis.measure import SeedRecords, summarise_records
+from tensornli.analysis.probing import AnyModel, RunModel, as_model
+from tensornli.distributional.similarity import PairedComparison, Similarity, compare_items
+from tensornli.errors import DataWarning, InputError
+from tensornli.io.arguments import explains_wrong_arguments
+from tensornli.io.example_files import Source
+from tensornli.io.text import PathLike
+from tensornli.io.writing import holds_a_run, protecting
+from tensornli.logic.lexicon import Lexicon
+from tensornli.probes.answers import Model
+from tensornli.probes.drawing import Sampling
+from tensornli.probes.findings import LawGrid, NamedDifference, law_grid
+from tensornli.probes.lookup import UnsuitableProbeError, as_trees, find_probes, in_english
+from tensornli.probes.probe import EVERY_LAW, TREE_LAWS
+from tensornli.runs.run import Run, load_run
+from tensornli.stats import Difference, Summary, difference
+from tensornli.studies.chapters import ComparisonChapter, grid_notes
+from tensornli.studies.claims import PROBE_NOTE, every_comparison, judge, key_measures, usual_tables
+from tensornli.studies.report import check_page, write_report
+from tensornli.studies.results import (
+    MeasuredRow,
+    RowResult,
+    SeedRun,
+    TrainingOverview,
+    describe_row,
+    experiments_in,
+)
+
+
+class RunComparison(TypedDict):
+    """What `compare` gives for models.
+
+    Attributes:
+        rows: Each run's figures, as in the result of `reproduce`.
+        probes: The names of the probes that were put to them.
+        comparisons: A difference for every two models and every measure.
+        notes: What a reader of the differences should know.
+        report: The path of the HTML page, if one was written.
+        grid: For probes in English, each model's whole result.
+    """
+
+    rows: list[RowResult]
+    probes: list[str]
+    comparisons: list[NamedDifference]
+    notes: list[str]
+    report: str | None
+    grid: NotRequired[LawGrid]
+
+
+def compare_runs(
+    sources: Sequence[AnyModel | PathLike],
+    test: Source | None,
+    probes: str | Sequence[str] | None,
+    out: PathLike | None,
+    overwrite: bool,
+    sampling: Sampling,
+) -> RunComparison:
+    """Does what `compare` does for models, and takes the same arguments."""
+    opened = [as_model(load_run(each) if isinstance(each, str | os.PathLike) else each) for each in sources]
+    models = dict(zip(_names(opened), opened, strict=True))
+    runs = {name: model.run for name, model in models.items() if isinstance(model, RunModel)}
+    if out is not None:
+        _check_folder(Path(out), overwrite)
+    asked = [probes] if isinstance(probes, str | os.PathLike) else probes
+    subjects = [model.subject for model in opened]
+    # Runs on natural language alone get the probes only if some are asked for.
+    by_default = len(runs) < len(models) or (asked is None and all(run.lexicon for run in runs.values()))
+    together = None
+    if in_english(*subjects) and (asked or by_default):
+        together = find_probes([EVERY_LAW] if asked is None else asked, subjects, sampling)
+    elif sampling != Sampling():
+        raise InputError("a seed, max_pairs, a vocabulary and a lexicon are for probes in English")
+    chosen = {} if together else _find_probes(list(runs.values()), asked)
+    rows = [_measure(name, run, test, chosen) for name, run in runs.items()]
+    _, differences = judge([], every_comparison(rows, key_measures(chosen)), rows, {})
+    if not differences and not together:
+        raise InputError("these runs have neither a test score nor a probe in common; pass --test=FILE")
+
+    notes = list(_caveats(runs, rows, test))
+    for note in notes:
+        warnings.warn(note, DataWarning, stacklevel=4)
+    result = RunComparison(
+        rows=[row.to_json() for row in rows],
+        probes=list(chosen),
+        comparisons=[
+            {"measure": each["measure"], "row": each["row"], "versus": each["versus"], **each["found"]}
+            for each in differences
+            if each["found"] and each["versus"]
+        ],
+        notes=[*notes, PROBE_NOTE] if chosen else notes,
+        report=None,
+    )
+    if together:
+        grid = result["grid"] = law_grid(
+            together, {x: each.answer(together) for x, each in models.items()}, runs
+        )
+        result["probes"] = together.laws
+        result["comparisons"] += grid["comparisons"]
+        result["notes"] += grid_notes(grid)
+    if out is not None:
+        command = (
+            _command(list(runs.values()), test, asked, out)
+            if len(runs) == len(models) and sampling == Sampling()
+            else ""
+        )
+        chapter = ComparisonChapter(overview_of(result, command), rows, runs)
+        with protecting(asked or ()):
+            result["report"] = str(write_report(lambda: [chapter], Path(out), overwrite))
+    return result
+
+
+def overview_of(result: RunComparison, command: str = "") -> TrainingOverview:
+    """Says what the page and the terminal show of a comparison."""
+    grid = result.get("grid")
+    of_trees, paired = ([], grid["comparisons"]) if grid else (result["probes"], [])
+    overview = TrainingOverview(
+        experiment="comparison",
+        title=" against ".join(each["name"] for each in (grid["models"] if grid else result["rows"])),
+        source="",
+        command=command,
+        notes=result["notes"],
+        tables=usual_tables(of_trees),
+        plotted=key_measures(of_trees),
+        axis="",
+        claims=[],
+        comparisons=[
+            {"measure": each["measure"], "row": each["row"], "versus": each["versus"], "found": each}
+            for each in result["comparisons"]
+            if each not in paired
+        ],
+    )
+    if grid:
+        overview["grid"] = grid
+    return overview
+
+
+def _names(models: Sequence[Model]) -> list[str]:
+    """Names each run by as much of its folder's path as sets it apart."""
+
+    def folder(run: Run) -> Path:
+        return Path(os.path.abspath(run.folder))  # noqa: PTH100 (follows no link)
+
+    parents = [folder(each.run).parent for each in models if isinstance(each, RunModel)]
+    names: list[str] = []
+    for number, model in enumerate(models, 1):
+        if isinstance(model, RunModel):
+            name = folder(model.run).relative_to(os.path.commonpath(parents)).as_posix()
+            name += ", edited" if model.run.edited else ""
+        else:
+            name = model.name
+        names.append(f"{name} ({number})" if name in names else name)
+    return names
+
+
+def _check_folder(folder: Path, overwrite: bool) -> None:
+    if folder.is_file():
+        raise InputError(f"{folder}: is a file; --out names a folder")
+    if not overwrite and (holds_a_run(folder) or experiments_in(folder) == [folder]):
+        raise InputError(f"{folder}: has a report of its own; choose another --out, or pass --overwrite")
+    check_page(folder, overwrite)
+
+
+def _find_probes(runs: Sequence[Run], asked: Sequence[str] | None) -> dict[str, str]:
+    """Gives each probe by its name. Only one that the user named must suit the runs."""
+    takes_all = asked is None or list(asked) == ["all"]
+    probes: dict[str, str] = {}
+    for source in TREE_LAWS if asked is None or takes_all else map(os.fspath, asked):
+        name = source if source in TREE_LAWS else Path(source).stem
+        if source not in TREE_LAWS and name in (*TREE_LAWS, *probes):
+            raise InputError(f"another probe is called {name!r} too; rename {source}")
+        try:
+            for run in runs:
+                as_trees(source, RunModel(run).subject)
+            probes[name] = source
+        except UnsuitableProbeError:
+            if not takes_all:
+                raise
+    return probes
+
+
+def _measure(name: str, run: Run, test: Source | None, probes: dict[str, str]) -> MeasuredRow:
+    records: SeedRecords = {seed: {} for seed in run.seeds}
+    if test is not None or not run.edited:
+        measure.add_test_scores(records, run, test)
+    for probe, source in probes.items():
+        measure.add_probe(records, run, probe, source)
+    seeds = [SeedRun(fold="", seed=seed, folder=name, diverged=seed in run.diverged) for seed in run.seeds]
+    description = describe_row(name, run, seeds)
+    description["run"] = str(run.folder)
+    return MeasuredRow(description, summarise_records(list(records.values())))
+
+
+def _caveats(runs: dict[str, Run], rows: Sequence[MeasuredRow], test: Source | None) -> Iterator[str]:
+    if test is not None:
+        return
+    if unscored := [row.name for row in rows if "accuracy" not in row.figures]:
+        yield f"There is no stored test score for {'; '.join(unscored)}. --test=FILE gives one."
+    if len({run.data["test"]["sha256"] for run in runs.values() if "test" in run.data}) > 1:
+        yield "These runs were tested on different data. --test=FILE scores them all on the same."
+
+
+def _command(runs: Sequence[Run], test: Source | None, probes: Sequence[str] | None, out: PathLike) -> str:
+    """Writes the command that makes the report again. Runs and data in memory have none."""
+    files = [] if test is None else test if isinstance(test, list | tuple) else [test]
+    if any(run.edited for run in runs) or not all(isinstance(each, str | os.PathLike) for each in files):
+        return ""
+    flags = [f"--test={','.join(map(str, files))}"] if files else []
+    if probes is not None:
+        flags.append(f"--probe={','.join(map(str, probes))}")
+    return shlex.join(["tensornli", "compare", *(str(run.folder) for run in runs), *flags, f"--out={out}"])
+
+
+@overload
+def compare(first: Summary, second: Summary) -> Difference: ...
+@overload
+def compare(first: Similarity, second: Similarity) -> PairedComparison: ...
+@overload
+def compare(
+    first: AnyModel | PathLike,
+    second: AnyModel | PathLike,
+    *more: AnyModel | PathLike,
+    test: Source | None = None,
+    probes: str | Sequence[str] | None = None,
+    out: PathLike | None = None,
+    overwrite: bool = False,
+    seed: int = 0,
+    max_pairs: int | None = None,
+    vocabulary: str | None = None,
+    lexicon: Lexicon | PathLike | None = None,
+) -> RunComparison: ...
+@explains_wrong_arguments
+def compare(
+    first: Summary | Similarity | AnyModel | PathLike,
+    second: Summary | Similarity | AnyModel | PathLike,
+    *more: AnyModel | PathLike,
+    test: Source | None = None,
+    probes: str | Sequence[str] | None = None,
+    out: PathLike | None = None,
+    overwrite: bool = False,
+    seed: int = 0,
+    max_pairs: int | None = None,
+    vocabulary: str | None = None,
+    lexicon: Lexicon | PathLike | None = None,
+) -> Difference | PairedComparison | RunComparison:
+    """Says how much higher the first is than the second, with a 95% interval and a p-value.
+
+    It takes three kinds of things:
+
+    - **Models**: runs or their folders, and whatever else `probe` takes. Every two are compared on the
+      probes and, if both are runs, in test accuracy. In English the test is paired.
+    - **Two summaries**, such as `evaluate(run, data)["accuracy"]`. Only `per_seed` is read, and a seed
+      with `None` is left out.
+    - **Two results of `similarity`** on one benchmark. They are compared by a paired bootstrap over the
+      items that both have a score for.
+
+    Over seeds, the interval is Welch's, and `p` is from a permutation test. With few seeds that cannot be
+    small: 0.029 at best for four against four. `p_holm` is from Welch's test, corrected for the number of
+    comparisons that are made together.
+
+    Args:
+        first: A model, a summary, or a result of `similarity`.
+        second: Another of the same kind.
+        *more: Further models.
+        test: For runs: the data to score them all on. By default, their stored test scores are compared.
+        probes: For models: names or files of probes. By default, every named probe that they can all take.
+        out: For models: the folder to write a report into. Without it, there is none.
+        overwrite: Whether the report may replace files that are no part of an earlier one.
+        seed: As for `probe`.
+        max_pairs: As for `probe`, for each of `probes`.
+        vocabulary: As for `probe`.
+        lexicon: As for `probe`.
+
+    Returns:
+        For two summaries, the difference as `mean`, with `ci95` and `p`. Otherwise, such a difference
+            with `p_holm` for each `measure` under `comparisons`; and for models, also `rows` and `report`.
+
+    Examples:
+        >>> found = compare({"per_seed": [0.7, 0.8, 0.9]}, {"per_seed": [0.1, 0.2, 0.3]})
+        >>> round(found["mean"], 2), [round(end, 2) for end in found["ci95"]], found["p"]
+        (0.6, [0.37, 0.83], 0.1)
+    """
+    given: list[Any] = [first, second, *more]
+    if all(isinstance(x, Run | Model | str | os.PathLike) or callable(x) for x in given):
+        return compare_runs(
+            given, test, probes, out, overwrite, Sampling.of(seed, max_pairs, vocabulary, lexicon)
+        )
+    if not more and test is None and probes is None and out is None:
+        if all(isinstance(each, Mapping) and "per_seed" in each for each in given):
+            found = difference(*given)
+            del found["p_holm"]  # One difference alone needs no correction.
+            return found
+        if all(isinstance(each, Mapping) and "per_item" in each for each in given):
+            return compare_items(*given)
+    raise InputError(
+        "compare: `first` and `second` must both be runs or folders, or both summaries with `per_seed`, or "
+        "both results of `similarity`; only runs take further arguments"
+    )

@@ -1,0 +1,189 @@
+"""The tables of models on a probe in English. Each has chance, the number of sets and the answers given."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal
+
+from tensornli.probes.findings import LawGrid, NamedDifference
+from tensornli.probes.scores import LEAST_SANITY, MainScores, ProbeResult
+from tensornli.stats import Summary
+from tensornli.studies.tables import Cell, Estimate, PValue, Table
+from tensornli.trees.examples import CONTRADICTION, ENTAILMENT, NEUTRAL, NON_ENTAILMENT
+
+Score = Literal["ranked", "both", "success", "control"]
+
+ALL_LAWS = "all laws"
+HEADINGS: dict[Score, str] = {
+    "ranked": "Law pair ranked above its control",
+    "both": "Law accepted and control rejected",
+    "success": "Law pairs called entailment",
+    "control": "Controls called entailment, or unanswered",
+}
+NOTES = (
+    "A set is a law pair with its control. Ranked: the law pair has the higher probability of entailment. "
+    "Both: it is called entailment, and its control gets another label. Success: law pairs called "
+    "entailment. Control: controls called so, or unanswered; lower is better. Chance is uniform guessing.",
+    "A law is told apart if the 95% interval of the first score lies above chance, also on the sets whose "
+    "two pairs match in length, shared words and negations. The intervals resample the templates, each with "
+    "its words, and a run's seeds.",
+)
+_INITIALS = {ENTAILMENT: "E", NEUTRAL: "N", CONTRADICTION: "C", NON_ENTAILMENT: "not E"}
+
+
+def by_law(result: ProbeResult) -> dict[str, ProbeResult]:
+    """Gives each law's result and, if there are several, last that of all together."""
+    if "probes" not in result:
+        return {result["probe"]: result}
+    return {each["probe"]: each for each in result["probes"]} | {ALL_LAWS: result}
+
+
+def scores_of(*results: ProbeResult) -> list[Score]:
+    """Lists the scores that any of some results has, the most telling first."""
+    return [score for score in HEADINGS if any(each[score] for each in results)]
+
+
+def answers_given(scores: MainScores) -> dict[str, int]:
+    """Counts each answer under its initial, and those without a label if there are any."""
+    counts = {_INITIALS[label]: count for label, count in scores["answered"].items()}
+    return counts | ({"none": scores["unanswered"]} if scores["unanswered"] else {})
+
+
+def sanity_line(result: ProbeResult) -> str:
+    """Says how the model did on the sanity items."""
+    if not result["sanity"]:
+        return "no sanity items"
+    right = result["sanity"]["mean"]
+    return f"sanity items: {right:.0%}" + (" right" if right >= LEAST_SANITY else ", so no verdict")
+
+
+def laws_table(result: ProbeResult, title: str) -> Table:
+    """Makes a table of one model's main scores for each law, with the best baseline and the verdict."""
+    laws = by_law(result)
+    table = _scores_table(title, "law", laws, result)
+    more: list[tuple[Cell, Cell]] = [(_best_baseline(each), each.get("verdict")) for each in laws.values()]
+    rows = [(*row, *cells) for row, cells in zip(table.rows, [*more, (_percent(0.5), "")], strict=True)]
+    return Table(title, (*table.header, "shortcut %", "verdict"), rows)
+
+
+def breakdown_table(result: ProbeResult, title: str, of_each_law: bool = False) -> Table:
+    """Makes a table of one model's main scores in each part of the probe, and maybe of each of its laws."""
+    fields = [field for field in result["by"] if field != "pattern" or "probes" not in result]
+    parts = {f"{field} {value}": x for field in fields for value, x in result["by"][field].items()}
+    for law in result.get("probes", ()) if of_each_law else ():
+        for field in ("form", "words", "pattern"):
+            parts |= {f"{law['probe']}: {value}": x for value, x in law["by"].get(field, {}).items()}
+    return _scores_table(title, "pairs of", parts, result) if parts else Table(title, (), [])
+
+
+def grid_table(grid: LawGrid, score: Score) -> Table:
+    """Makes a table of one score, with a row for each law and a column for each model."""
+    results = [model["result"] for model in grid["models"]]
+    columns = list(map(by_law, results))
+    rows: list[Sequence[Cell]] = [
+        (law, max(_size(each[law]) for each in columns), *(_share(each[law][score]) for each in columns))
+        for law in columns[0]
+    ]
+    rows.append(
+        ("chance", "", *(_percent(each["chance"].get(score)) if each[score] else None for each in results))
+    )
+    header = ("law", _unit(results[0]), *(model["name"] for model in grid["models"]))
+    return Table(f"{HEADINGS[score]}, %", header, [*rows, *_about_models(results, "")])
+
+
+def verdict_table(grid: LawGrid) -> Table:
+    """Makes a table of which laws each model tells from their controls."""
+    results = [model["result"] for model in grid["models"]]
+    columns = list(map(by_law, results))
+    rows = [(law, *(each[law].get("verdict") for each in columns)) for law in columns[0]]
+    header = ("law", *(model["name"] for model in grid["models"]))
+    return Table("Verdicts", header, [*rows, *_about_models(results)])
+
+
+def terminal_tables(grid: LawGrid) -> list[Table]:
+    """Gives the table of each score that leads for some model, and the verdicts."""
+    leading = {scores_of(model["result"])[0] for model in grid["models"]}
+    if "success" in leading:  # There are no sets.
+        return [grid_table(grid, score) for score in scores_of(grid["models"][0]["result"])]
+    return [*(grid_table(grid, score) for score in HEADINGS if score in leading), verdict_table(grid)]
+
+
+def baselines_table(result: ProbeResult) -> Table:
+    """Makes a table of how well each law's pairs can be told from its controls without logic."""
+    rows = [(law, _size(x), *map(_percent, x["baselines"].values())) for law, x in by_law(result).items()]
+    header = ("law", _unit(result), "hypothesis only", "word overlap", "phrase overlap")
+    return Table("Baselines, where chance is 50%", header, rows)
+
+
+def overall_differences(grid: LawGrid) -> Table:
+    """Makes a table of the paired differences on the whole probe, without those on each of its laws."""
+    whole = grid["comparisons"][0]["measure"].rpartition("/")[0]
+    chosen = [each for each in grid["comparisons"] if each["measure"].startswith(f"{whole}/")]
+    return differences_table("Paired differences", chosen)
+
+
+def differences_table(title: str, differences: Sequence[NamedDifference]) -> Table:
+    """Makes a table of some paired differences."""
+    rows = [
+        (
+            f"({each['row']}) - ({each['versus']})",
+            each["measure"].removeprefix("probes/").replace("/", ": "),
+            Estimate(100 * each["mean"], [100 * end for end in each["ci95"] or ()]),
+            *(None if p is None else PValue(p) for p in (each["p"], each.get("p_holm"))),
+        )
+        for each in differences
+    ]
+    return Table(title, ("of", "score", "difference %", "p", "p, Holm"), rows, left=2)
+
+
+def _scores_table(title: str, heading: str, parts: Mapping[str, MainScores], whole: ProbeResult) -> Table:
+    """Only the first two scores show their intervals, which keeps the table narrow."""
+    scores, labels = scores_of(whole), list(answers_given(whole))
+    rows: list[Sequence[Cell]] = [
+        (
+            name,
+            _size(part),
+            *(_share(part[score], with_interval=score in scores[:2]) for score in scores),
+            "/".join(str(answers_given(part).get(label, 0)) for label in labels)
+            if part["answered"]
+            else None,
+        )
+        for name, part in parts.items()
+    ]
+    rows.append(("chance", "", *(_percent(whole["chance"][score]) for score in scores), ""))
+    return Table(title, (heading, _unit(whole), *(f"{score} %" for score in scores), "/".join(labels)), rows)
+
+
+def _about_models(results: Sequence[ProbeResult], *padding: str) -> Iterator[Sequence[Cell]]:
+    yield (
+        "sanity items right, %",
+        *padding,
+        *(_share(each["sanity"], with_interval=False) for each in results),
+    )
+    for label in dict.fromkeys(label for each in results for label in each["answered"]):
+        yield (f"answers: {label}", *padding, *(each["answered"].get(label, 0) for each in results))
+    if any(each["unanswered"] for each in results):
+        yield ("answers: no label", *padding, *(each["unanswered"] for each in results))
+
+
+def _unit(result: ProbeResult) -> str:
+    return "sets" if result["sets"] else "law pairs"
+
+
+def _size(scores: MainScores) -> int:
+    return scores["sets"] or scores["pairs"]
+
+
+def _best_baseline(result: ProbeResult) -> Estimate | None:
+    return _percent(max((x for x in result["baselines"].values() if isinstance(x, float)), default=None))
+
+
+def _share(summary: Summary | None, with_interval: bool = True) -> Estimate | None:
+    """Makes a cell in percent. In English even one seed has an interval."""
+    if summary is None:
+        return None
+    return Estimate(100 * summary["mean"], [100 * x for x in summary["ci95"]] if with_interval else None, 0)
+
+
+def _percent(value: object) -> Estimate | None:
+    return Estimate(100 * value, digits=0) if isinstance(value, float) else None

@@ -1,0 +1,138 @@
+"""A table of results, and its forms as CSV and LaTeX. In each, a user's text stays text."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tensornli.io.writing import never_a_formula
+
+# tabulate escapes LaTeX's special characters, but not these.
+_MORE_LATEX_ESCAPES = {
+    "|": r"\textbar{}",
+    "[": "{[}",  # At the start of a row, these two would be read as part of the line break.
+    "*": "{*}",
+    "ρ": r"$\rho$",
+    "²": "$^2$",
+    "≥": r"$\geq$",
+    "≤": r"$\leq$",
+}
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x1f]")
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A figure in a table, with its interval if it has one.
+
+    Attributes:
+        mean: The figure, already in percent if it is a share.
+        interval: The interval's two ends.
+        digits: How many decimals a person sees.
+        remark: Text to follow the figure.
+
+    Examples:
+        >>> print(Estimate(99.04, (98.51, 99.57), remark="(3 runs)"))
+        99.0 [98.5, 99.6] (3 runs)
+    """
+
+    mean: float
+    interval: Sequence[float] | None = None
+    digits: int = 1
+    remark: str = ""
+
+    def __str__(self) -> str:
+        form = f"z.{self.digits}f"  # The z writes -0.0 as 0.0.
+        parts = [format(self.mean, form)]
+        if self.interval:
+            low, high = self.interval
+            parts.append(f"[{low:{form}}, {high:{form}}]")
+        if self.remark:
+            parts.append(self.remark)
+        return " ".join(parts)
+
+
+@dataclass(frozen=True)
+class PValue(Estimate):
+    """A test's p-value. However small it is, a person never sees it as zero.
+
+    >>> print(PValue(0.0079), PValue(1e-9))
+    0.0079 <0.0001
+    """
+
+    digits: int = 4
+
+    def __str__(self) -> str:
+        least = 10.0**-self.digits
+        return f"<{least:.{self.digits}f}" if self.mean < least / 2 else super().__str__()
+
+
+Cell = str | int | float | Estimate | None
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of cells under a header.
+
+    Attributes:
+        title: The caption. It is not part of the CSV or the LaTeX.
+        header: Each column's name.
+        rows: A cell for each column. `None` is a missing figure.
+        left: How many columns, from the first, hold words and are aligned left. The others hold figures.
+
+    Examples:
+        >>> table = Table("Scores", ["model", "accuracy"], [["trntn", Estimate(99.25, (99.0, 99.5))]])
+        >>> print(table.csv(), end="")
+        model,accuracy,accuracy low,accuracy high
+        trntn,99.25,99.0,99.5
+    """
+
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    left: int = 1
+
+    def shown(self) -> list[list[str]]:
+        """Gives the rows as a person reads them."""
+        return [[_shown(cell) for cell in row] for row in self.rows]
+
+    def csv(self, delimiter: str = ",") -> str:
+        """Writes the table as CSV. Figures keep every digit, and each end of an interval gets a column."""
+        columns: list[list[Cell]] = []
+        for number, name in enumerate(self.header):
+            columns += _csv_columns(name, [row[number] for row in self.rows])
+        stream = io.StringIO()
+        writer = csv.writer(stream, delimiter=delimiter, lineterminator="\n")
+        writer.writerows(map(never_a_formula, row) for row in zip(*columns, strict=True))
+        return stream.getvalue()
+
+    def latex(self) -> str:
+        """Writes the table as a `tabular`, for LaTeX's booktabs package."""
+        from tabulate import tabulate  # `--help` loads this module, and must be quick.
+
+        blank_row = [""] * len(self.header)  # Without any row, tabulate would declare no columns.
+        header, *rows = (
+            [_CONTROL_CHARACTER.sub(" ", cell) for cell in row]
+            for row in (self.header, *(self.shown() or [blank_row]))
+        )
+        alignments = ["left" if number < self.left else "right" for number in range(len(header))]
+        text = tabulate(rows, header, "latex_booktabs", disable_numparse=True, colalign=alignments)
+        return text.translate(str.maketrans(_MORE_LATEX_ESCAPES)) + "\n"
+
+
+def _shown(cell: Cell) -> str:
+    if cell is None:
+        return "-"
+    return f"{cell:,}" if isinstance(cell, int) else str(cell)
+
+
+def _csv_columns(name: str, cells: Sequence[Cell]) -> list[list[Cell]]:
+    """Gives a column under its name and, if it has intervals, two more for their ends."""
+    values = [cell.mean if isinstance(cell, Estimate) else cell for cell in cells]
+    intervals = [cell.interval if isinstance(cell, Estimate) else None for cell in cells]
+    if not any(intervals):
+        return [[name, *values]]
+    lows, highs = zip(*(interval or (None, None) for interval in intervals), strict=True)
+    return [[name, *values], [f"{name} low", *lows], [f"{name} high", *highs]]

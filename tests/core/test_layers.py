@@ -1,0 +1,136 @@
+import math
+from dataclasses import replace
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+import pytest
+
+from tensornli import configure
+from tensornli.core import losses
+from tensornli.core.classifier import Classifier
+from tensornli.core.composition import COMPOSITIONS, Layer
+from tensornli.core.fit import make_optimizer
+from tensornli.core.losses import MultilabelHead
+from tensornli.trees.examples import RELATIONS, Vocabulary
+from tensornli.trees.tree_batches import encode
+
+X, Y = jnp.array([1.0, 2.0]), jnp.array([3.0, -1.0])
+LINEAR = {"w": jnp.array([[1.0, 1.0, 1.0, 1.0]]), "b": jnp.array([0.5])}  # Gives 5.5.
+
+
+@pytest.mark.parametrize(
+    ("name", "v", "product"),
+    [("tensor", [[[1.0, 10.0], [0.0, 0.0]]], 1 * 3 + 10 * 1 * -1), ("pml", [[1.0, 5.0]], 1 * 3 + 5 * 2 * -1)],
+)
+def test_joint_and_split_activation_by_hand(name, v, product):
+    params = LINEAR | {"v": jnp.array(v)}
+    layers = [Layer(COMPOSITIONS[name], "leaky_relu", each) for each in (False, True)]
+    joint, split = (layer.activate(layer.terms(params, X, Y)) for layer in layers)
+    assert joint[0] == pytest.approx(0.01 * (5.5 + product))
+    assert split[0] == pytest.approx(5.5 + 0.01 * product)
+
+
+def test_sum_has_no_activation():
+    layer = Layer(COMPOSITIONS["sum"], "tanh", False)
+    assert layer.activate(layer.terms({}, X, Y)).tolist() == [4, 1]
+
+
+@pytest.mark.parametrize("name", COMPOSITIONS)
+def test_trailing_axes_mean_what_vmap_does(name):
+    function, random = COMPOSITIONS[name], np.random.default_rng(0)
+    shapes = jax.eval_shape(lambda key: function.draw(key, 3, 3, configure()), jax.random.key(0))
+    params = jax.tree.map(lambda like: random.normal(size=like.shape), shapes)
+    layers = [Layer(each, "tanh", True) for each in (function, replace(function, trailing_axes=False))]
+    children = random.normal(size=(2, 3, 3))
+    np.testing.assert_allclose(*(jax.jit(layer.columns)(params, *children) for layer in layers), atol=1e-5)
+
+
+def test_losses_by_hand():
+    logits, label = jnp.log(jnp.array([1.0, 3.0])), jnp.array(0)  # The softmax is 1/4, 3/4.
+    assert losses.cross_entropy(logits, label) == pytest.approx(math.log(4))
+    assert losses.hinge(logits, label) == pytest.approx(1 + 1 + math.log(3))
+    assert losses.hinge(jnp.array([1.5, -1.0]), label) == 0
+    assert losses.squared_error(logits, label) == pytest.approx(0.75**2)
+
+
+def test_penalties_spare_biases():
+    params = {"embeddings": jnp.array([-2.0, 0.0]), "layer": {"w": jnp.array([1.0]), "b": jnp.array([9.0])}}
+    assert (losses.l2_penalty(params), losses.l1_penalty(params)) == (2.5, 3)
+    assert jax.grad(losses.l1_penalty)(params)["embeddings"].tolist() == [-1, 0]
+
+
+@pytest.mark.parametrize(
+    ("model", "d", "k", "count"),
+    [
+        ("trnn", 30, 90, 21 * 30 + 30 * 61 + 90 * 61 + 7 * 91),
+        ("trntn", 16, 45, 21 * 16 + 16 * (256 + 33) + 45 * (256 + 33) + 7 * 46),
+    ],
+)
+def test_parameter_counts(model, d, k, count):
+    """The thesis gives about 8,500 and about 18,000 (section 5.3)."""
+    assert Classifier.build(configure(model, word_dim=d, compare_dim=k), 21, 7).parameter_count() == count
+
+
+@pytest.mark.slow
+def test_bowman_starts_from_small_weights():
+    params = Classifier.build(configure(recipe="bowman"), 21, 7).init(jax.random.key(0))
+    assert 0.049 < np.abs(params["compose"]["w"]).max() <= 0.05
+    assert 0.009 < np.abs(params["embeddings"]).max() <= 0.01
+    assert not params["compare"]["b"].any() and not params["embeddings"][0].any()
+
+
+@pytest.mark.slow
+def test_dropout_needs_a_key_and_treats_equal_pairs_apart(small):
+    vocabulary = Vocabulary(small.train.words)
+    network = Classifier.build(configure("trnn", dropout=0.5), vocabulary.rows, 7)
+    params = network.init(jax.random.key(0))
+    (batch,) = encode(small.train.select([0, 0]), vocabulary, small.train.labels).in_order().each()
+    calm, dropped = (jax.jit(network.logits)(params, batch, key) for key in (None, jax.random.key(1)))
+    assert np.allclose(calm[0], calm[1]) and not np.allclose(dropped[0], dropped[1])
+
+
+@pytest.mark.parametrize(
+    ("name", "first_step"),
+    [
+        ("sgd", 0.5 * 2),
+        ("adam", 0.5),
+        ("adagrad", 0.5 * 2 / math.sqrt(4)),
+        ("rmsprop", 0.5 * 2 / math.sqrt(0.05 * 4)),
+        ("adadelta", 0.5 * 2 * math.sqrt(1e-6) / math.sqrt(0.05 * 4)),
+    ],
+)
+def test_optimizers_descend_by_their_textbook_step(name, first_step):
+    optimizer = make_optimizer(
+        configure(optimizer=name, learning_rate=0.5, schedule="constant", clip_norm=0), 10
+    )
+    update, _ = optimizer.update(jnp.array(2.0), optimizer.init(jnp.array(1.0)), jnp.array(1.0))
+    assert update == pytest.approx(-first_step, rel=1e-4)
+
+
+def test_a_factorisation_of_full_rank_is_the_tensor():
+    v, eye = np.random.default_rng(0).normal(size=(1, 2, 2)), np.eye(2)
+    factors = {"p": np.repeat(eye, 2, axis=0), "q": np.tile(eye, (2, 1)), "u": v.reshape(1, 4)}
+    np.testing.assert_allclose(
+        COMPOSITIONS["factored"].apply(LINEAR | factors, X, Y),
+        COMPOSITIONS["tensor"].apply(LINEAR | {"v": v}, X, Y),
+        rtol=1e-5,
+    )
+
+
+@pytest.mark.parametrize(
+    ("label", "bits"),
+    [("=", "1100"), ("<", "1000"), ("^", "0011"), ("|", "0010"), ("v", "0001"), ("#", "0000")],
+)
+def test_the_multilabel_head_against_optax(label, bits):
+    outputs, wanted = jnp.array([0.5, -1.0, 2.0, 0.1]), jnp.array([float(bit) for bit in bits])
+    head = MultilabelHead()
+    cost = head.cost(head.logits(outputs), jnp.array(RELATIONS.index(label)))
+    assert cost == pytest.approx(optax.sigmoid_binary_cross_entropy(outputs, wanted).sum())
+    assert RELATIONS[head.logits(2 * wanted - 1).argmax()] == label
+
+
+def test_the_tests_check_annotated_shapes():
+    with pytest.raises(TypeError, match="logits"):
+        losses.hinge(jnp.ones((2, 3)), jnp.array(0))
