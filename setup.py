@@ -69,9 +69,6 @@ setup(
     ],
     extras_require={
         "spacy": ["spacy>=3.7", "click"],
-        # These two are always installed, and `pip install ".[solver]"` must keep working.
-        "solver": [],
-        "sklearn": [],
         "pandas": ["pandas>=2.2.2"],
         "pretrained": PRETRAINED,
         "harness": HARNESS,

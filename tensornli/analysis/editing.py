@@ -18,7 +18,6 @@ from jaxtyping import Array, Float, PRNGKeyArray
 
 from tensornli.core.composition import Params
 from tensornli.errors import InputError, unknown
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.io.example_files import Source
 from tensornli.probes.lookup import Subject, as_trees
 from tensornli.probes.probe import ENTAILING
@@ -42,7 +41,6 @@ class _Data(NamedTuple):
     hypotheses: SitedData
 
 
-@explains_wrong_arguments
 def edit_weights(run: Run, train: Source, edit: str = "switch_off", size: float | None = None) -> Run:
     """Gives a new run, in memory, in which each seed's weights have been moved a little.
 

@@ -12,7 +12,6 @@ from jaxtyping import Bool, Float, Int
 from scipy import special
 
 from tensornli.errors import DataWarning, InputError
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.io.example_files import Source
 from tensornli.io.formats import Reading
 from tensornli.io.labels import GUESSED_ORDER, labels_to_score
@@ -66,7 +65,6 @@ class Evaluation(RunDescription):
     merged_labels: list[str]
 
 
-@explains_wrong_arguments
 def evaluate(run: Run, data: Source, **options: Any) -> Evaluation:
     """Scores every seed of a run on labelled data.
 

@@ -28,7 +28,6 @@ from tensornli.analysis.prediction import read_typed
 from tensornli.core.composition import Layer, Params
 from tensornli.core.tree_encoder import TreeReader
 from tensornli.errors import InputError
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.io.formats import Reading
 from tensornli.logic.relations import NOUNS, VERBS, Phrase
 from tensornli.logic.syntax import COMPQUANT
@@ -40,7 +39,6 @@ from tensornli.trees.tree import Tree
 from tensornli.zoo.lookup import can_compare
 
 
-@explains_wrong_arguments
 def node_vectors(run: Run, sentence: Tree | str) -> dict[str, Float[np.ndarray, "seeds d"]]:
     """Gives the vector of every word and phrase of a sentence.
 
@@ -221,7 +219,6 @@ def has_negation_map(run: Run) -> bool:
     return can_compare(run.network.classifier.reader.function) and not run.vocabulary.missing(["not"])
 
 
-@explains_wrong_arguments
 def negation_map(run: Run, seed: int) -> Float[np.ndarray, "d d"]:
     """Gives the matrix M such that `( not y )` is My plus a constant, before any activation.
 

@@ -37,7 +37,6 @@ from tensornli.analysis.trials import (
 from tensornli.core.classifier import Classifier
 from tensornli.core.composition import Params
 from tensornli.errors import InputError, unknown
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.probes.lookup import language_for
 from tensornli.runs.network import Network
 from tensornli.runs.patching import SitedData, apply_patches, batch_logits, encode_sites, site_vectors
@@ -267,7 +266,6 @@ class InterventionResult(RunDescription):
     variables: dict[str, VariableResult]
 
 
-@explains_wrong_arguments
 def intervene(
     run: Run, variables: Mapping[str, Variable] | str | Sequence[str] | None = None, *, progress: bool = True
 ) -> InterventionResult:

@@ -19,7 +19,6 @@ from tensornli.analysis.evaluation import describe_run, unknown_words
 from tensornli.core.classifier import Classifier
 from tensornli.core.composition import Params
 from tensornli.errors import InputError
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.io.example_files import Source
 from tensornli.io.formats import Reading
 from tensornli.io.sentences import DEFAULT_RULE, build_trees, is_bracketed, is_tree, tokenise
@@ -215,7 +214,6 @@ class RowPrediction(Answer, Explanation):
     gold: str | None
 
 
-@explains_wrong_arguments
 def predict(
     run: Run,
     premise: Tree | str,
@@ -267,7 +265,6 @@ def predict(
     }
 
 
-@explains_wrong_arguments
 def predict_file(run: Run, data: Source, **options: Any) -> list[RowPrediction]:
     """Asks a run about every row of a file, whether or not the rows have labels.
 

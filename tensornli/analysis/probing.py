@@ -16,7 +16,6 @@ from scipy import special
 from tensornli.analysis.evaluation import describe_run
 from tensornli.analysis.prediction import read_typed
 from tensornli.errors import DataWarning, InputError
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.io.formats import Reading
 from tensornli.io.labels import inference_label
 from tensornli.io.records import Frame
@@ -97,7 +96,6 @@ def as_model(given: AnyModel, label_names: str = "") -> Model:
     return RunModel(given)
 
 
-@explains_wrong_arguments
 def probe(
     run: AnyModel,
     name: PathLike | Frame = "de_morgan",

@@ -9,7 +9,6 @@ import jax
 import numpy as np
 
 from tensornli.checks.gradcheck import TOLERANCES, gradcheck
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.runs.devices import explain_out_of_memory
 from tensornli.runs.jax_settings import configure_jax
 from tensornli.runs.preparation import describe, make_study
@@ -62,7 +61,6 @@ class DeviceCheck(TypedDict):
     stopped_before: int | None
 
 
-@explains_wrong_arguments
 def check_device(max_seeds: int = 1024, seconds: float = 120.0, **settings: Any) -> DeviceCheck:
     """Checks gradients in float64, compares float32 with the CPU, and times ever more seeds.
 

@@ -14,7 +14,6 @@ from tensornli.core import backpropagation
 from tensornli.core.backpropagation import Nested
 from tensornli.core.classifier import Classifier
 from tensornli.core.composition import Params
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.runs.input_form import BRACKETS, commonest_joins
 from tensornli.settings.config import Config
 from tensornli.settings.recipes import configure
@@ -65,7 +64,6 @@ _SMALL: dict[str, Any] = {"word_dim": 4, "compare_dim": 5, "l2": 0.01}
 _WORDS = tuple("abcdef")
 
 
-@explains_wrong_arguments
 def gradcheck(model: str = "trntn", seed: int = 0, **settings: Any) -> GradientCheck:
     """Checks a small network's gradients in float64, on random trees of random shapes.
 

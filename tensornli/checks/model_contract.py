@@ -14,7 +14,6 @@ from jaxtyping import Float
 
 from tensornli.checks.gradcheck import in_float64, random_pairs, small_network
 from tensornli.core.composition import Composition, Layer, Params
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.runs.checkpoint import Checkpoint, State, pack_checkpoint, unpack_checkpoint
 from tensornli.runs.jax_settings import jit_with_cpu_hints
 from tensornli.settings.config import Config
@@ -53,7 +52,6 @@ class ModelCheck(TypedDict):
     checks: list[ContractCheck]
 
 
-@explains_wrong_arguments
 def check_model(model: str, **settings: Any) -> ModelCheck:
     """Checks that a model does what every model must, at a small size, in float64 and on random trees.
 

@@ -41,7 +41,6 @@ from tensornli.distributional.word_types import (
     relative_pronoun_wirings,
 )
 from tensornli.errors import DataWarning, InputError, excerpt
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.io.text import PathLike
 from tensornli.io.word_vectors import WordVectors, as_vectors
 from tensornli.settings.config import require_known
@@ -311,7 +310,6 @@ class Meaning:
         return self.reduction._repr_svg_()
 
 
-@explains_wrong_arguments
 def compose(
     vectors: WordVectors | PathLike,
     *phrases: str,

@@ -26,7 +26,6 @@ from jaxtyping import Int
 from tqdm import tqdm
 
 from tensornli.errors import InputError
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.io.sentences import spacy_model
 from tensornli.io.text import PathLike, as_paths, lines_of, open_unpacked, read_bytes
 from tensornli.io.tokeniser import normalise_text, tokens
@@ -273,7 +272,6 @@ class ParsedCorpus(TypedDict):
     path: str
 
 
-@explains_wrong_arguments
 def parse_corpus(
     corpus: PathLike | Iterable[PathLike],
     out: PathLike,

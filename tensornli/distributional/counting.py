@@ -17,7 +17,6 @@ from scipy.sparse import linalg
 from tensornli.distributional.corpus import BREAK, Corpus, read_corpus
 from tensornli.distributional.options import WEIGHTINGS, WORD2VEC, SpaceConfig
 from tensornli.errors import DataWarning, InputError
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.io.text import PathLike
 from tensornli.io.word_vectors import WordVectors
 from tensornli.settings.config import require_known
@@ -140,7 +139,6 @@ def factorise(
 CountFunction = Callable[[Corpus, int, int, int], Sparse]
 
 
-@explains_wrong_arguments
 def build_vectors(
     corpus: Corpus | PathLike | Iterable[PathLike],
     method: str = "ppmi",

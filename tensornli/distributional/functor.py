@@ -21,7 +21,6 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from tensornli.distributional.pregroup import Entry, Reduction, format_type
 from tensornli.errors import InputError, excerpt
-from tensornli.io.arguments import explains_wrong_arguments
 
 MOST_VALUES = 1 << 26
 
@@ -68,7 +67,6 @@ class WordTensor(NamedTuple):
         return cls(tuple(letters), ((letters, tensor),))
 
 
-@explains_wrong_arguments
 def contract(reduction: Reduction, tensors: Sequence[WordTensor | ArrayLike | None]) -> Num[Array, "*open"]:
     r"""Computes a phrase's meaning, by summing its words' tensors over the index of each cup.
 

@@ -28,7 +28,6 @@ from tensornli.distributional.scorers import (
 from tensornli.distributional.space import Reason, Space
 from tensornli.distributional.word_tensors import Arguments, WordData
 from tensornli.errors import DataWarning, InputError
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.io.records import Frame
 from tensornli.io.table import TableOptions
 from tensornli.io.text import PathLike
@@ -125,7 +124,6 @@ class Similarity(GroupScores):
     verb_alone: NotRequired["Similarity"]
 
 
-@explains_wrong_arguments
 def similarity(
     vectors: WordVectors | PathLike,
     data: PathLike | Frame,

@@ -14,7 +14,6 @@ import numpy as np
 from jaxtyping import Float, Int, Real
 
 from tensornli.errors import InputError, excerpt
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.io.text import PathLike
 from tensornli.io.word_vectors import WordVectors, as_vectors, spellings
 
@@ -124,7 +123,6 @@ def unit(vectors: Real[np.ndarray, "*batch d"]) -> Float[np.ndarray, "*batch d"]
     return scaled
 
 
-@explains_wrong_arguments
 def cosine(first: Real[np.ndarray, "..."], second: Real[np.ndarray, "..."]) -> float:
     """Computes the cosine of the angle between two vectors, or two tensors.
 
@@ -148,7 +146,6 @@ def cosine(first: Real[np.ndarray, "..."], second: Real[np.ndarray, "..."]) -> f
     return float(np.clip(x @ y / np.sqrt((x @ x) * (y @ y)), -1, 1))
 
 
-@explains_wrong_arguments
 def neighbours(
     vectors: WordVectors | PathLike, *words: str, count: int = 10, encoding: str | None = None
 ) -> list[tuple[str, float]]:
@@ -196,7 +193,6 @@ class Inclusion(TypedDict):
     balapinc: float
 
 
-@explains_wrong_arguments
 def inclusion(narrow: Real[np.ndarray, "..."], broad: Real[np.ndarray, "..."]) -> Inclusion:
     """Measures how far the first vector's features are among the second's.
 

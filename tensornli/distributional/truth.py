@@ -29,7 +29,6 @@ from tensornli.distributional.pregroup import (
     right_adjoint,
 )
 from tensornli.errors import InputError, excerpt
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.logic.lexicon import NOUN, SENTENCE, TRANSITIVE, VERB, Lexicon, task_lexicon
 from tensornli.logic.syntax import read_sentence
 from tensornli.logic.worlds import World
@@ -58,7 +57,6 @@ _CONNECTIVES = {"not": _UNARY, "lt": _UNARY, "and": _BINARY, "or": _BINARY}
 _PHRASE_TYPES = {*_OPERANDS, *(right_adjoint(operand) + operand for operand in _OPERANDS)}
 
 
-@explains_wrong_arguments
 def truth_vector(
     world: World, sentence: Tree | str, lexicon: Lexicon | None = None, names: Mapping[str, int] | None = None
 ) -> tuple[Reduction, Float[np.ndarray, "2"]]:

@@ -21,7 +21,6 @@ from typing import TYPE_CHECKING
 
 from tensornli.distributional.pregroup import MOST_WORDS, Entry, Reductions, Type, parse_type
 from tensornli.errors import InputError, excerpt
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.io.sentences import spacy_model
 from tensornli.io.text import PathLike, as_utf_8_if_valid, read_lines
 from tensornli.io.tokeniser import words_without_punctuation
@@ -217,7 +216,6 @@ def _types_of_content_word(token: Token) -> Sequence[Type]:
 _PUNCTUATION = '.,;:!?"“”()'
 
 
-@explains_wrong_arguments
 def reductions(
     text: str,
     types: TypeLexicon | PathLike | None = None,

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import NotRequired, TypedDict
 
 from tensornli.errors import InputError, excerpt, unknown
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.io.text import PathLike, read_bytes
 from tensornli.io.writing import reserving, write_atomically
 
@@ -61,7 +60,6 @@ def public_sets() -> dict[str, PublicSet]:
     return tomllib.loads(resources.files(__package__).joinpath("public_sets.toml").read_text("utf-8"))
 
 
-@explains_wrong_arguments
 def download(
     names: str | Sequence[str],
     data_dir: PathLike | None = None,

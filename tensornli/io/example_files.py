@@ -19,7 +19,6 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from tensornli.errors import DataWarning, InputError, excerpt
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.io.example_tables import rows_of_table
 from tensornli.io.formats import DEFAULT_FORMAT, FORMATS, FileFormat, FileRows, Reading, Row, TextFile
 from tensornli.io.labels import check_classes, interpret_labels, respelt_as
@@ -250,7 +249,6 @@ def _tokenise_unless_tree(text: str, rules: ReadingRules) -> list[str]:
 Source = Dataset | Frame | PathLike | Sequence[PathLike | Frame]
 
 
-@explains_wrong_arguments
 def read_pairs(path: PathLike | Frame, *more: PathLike | Frame, **options: Any) -> Dataset:
     """Reads one or more files of labelled pairs or sentences as one data set.
 
@@ -339,7 +337,6 @@ def format_pairs(data: Dataset) -> bytes:
     return "".join(row + "\n" for row in data.rows()).encode()
 
 
-@explains_wrong_arguments
 def write_pairs(data: Dataset | Frame, path: PathLike, *, overwrite: bool = False) -> None:
     """Writes a data set so that `read_pairs` reads it back.
 

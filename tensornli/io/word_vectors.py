@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, TypedDict
 import numpy as np
 
 from tensornli.errors import DataWarning, InputError, excerpt, plural
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.io.text import PathLike, as_utf_8_if_valid, open_unpacked
 from tensornli.io.vector_formats import open_vectors, write_word2vec
 from tensornli.io.writing import replacing, require_new, require_replaceable
@@ -161,7 +160,6 @@ def spellings(word: str) -> list[str]:
     return list(dict.fromkeys([word, unescaped, word.lower(), unescaped.lower(), unescaped.capitalize()]))
 
 
-@explains_wrong_arguments
 def read_vectors(
     path: PathLike, words: Collection[str] | None = None, *, encoding: str | None = None
 ) -> WordVectors:
@@ -223,7 +221,6 @@ def as_vectors(
     return vectors if isinstance(vectors, WordVectors) else read_vectors(vectors, words, encoding=encoding)
 
 
-@explains_wrong_arguments
 def write_vectors(vectors: WordVectors, path: PathLike, *, overwrite: bool = False) -> None:
     """Writes vectors in word2vec's format, which gensim also reads.
 

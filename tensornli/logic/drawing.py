@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tensornli.errors import InputError
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.logic.relate import Countermodel
 from tensornli.logic.worlds import things_in
 from tensornli.trees.tree import svg_text
@@ -32,7 +31,6 @@ class Drawing:
         return self.svg
 
 
-@explains_wrong_arguments
 def draw_world(countermodel: Countermodel) -> Drawing:
     """Draws one of the countermodels that `relate` or `audit` gives.
 

@@ -14,7 +14,6 @@ from importlib import resources
 from pathlib import Path
 
 from tensornli.errors import InputError, excerpt
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.io.text import PathLike, as_utf_8_if_valid, read_lines
 from tensornli.io.tokeniser import RULES
 from tensornli.logic.formulas import Bound, Determiner
@@ -223,7 +222,6 @@ def bounds(comparison: str, amount: str, exceptions: bool = False) -> tuple[Boun
     }[comparison]
 
 
-@explains_wrong_arguments
 def read_lexicon(path: PathLike, encoding: str | None = None) -> Lexicon:
     """Reads a lexicon file, in the format that docs/logic.md gives.
 

@@ -15,7 +15,6 @@ from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from tensornli.errors import InputError
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.logic import counting, nested, solver, witnesses
 from tensornli.logic.conventions import OF_TREES, Conventions, with_wide_negation
 from tensornli.logic.formulas import (
@@ -284,7 +283,6 @@ class Oracle:
         self._read = lru_cache(maxsize=1 << 16)(self._read_uncached)
         self._simple_relations: dict[object, str | None] = {}
 
-    @explains_wrong_arguments
     def relation(self, premise: Tree | str, hypothesis: Tree | str) -> str | None:
         """Finds the strongest relation that holds between two phrases.
 

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 from typing import TypedDict
 
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.logic.conventions import OF_ENGLISH, OF_TREES
 from tensornli.logic.limits import TooHard, time_limit
 from tensornli.logic.natural_logic import Proof
@@ -118,7 +117,6 @@ class RelateResult(Assumptions):
     unknown_words: list[str]
 
 
-@explains_wrong_arguments
 @time_limit()
 def relate(
     premise: Tree | str | Sequence[Tree | str], hypothesis: Tree | str, oracle: Oracle | None = None

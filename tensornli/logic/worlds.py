@@ -15,7 +15,6 @@ from itertools import combinations, product
 from typing import NamedTuple
 
 from tensornli.errors import InputError
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.logic.formulas import Atom, Converse, Determiner, Formula, Word, truth
 from tensornli.logic.lexicon import ADJECTIVE, NOUN, SENTENCE, TRANSITIVE, VERB, Lexicon, bounds, task_lexicon
 from tensornli.logic.limits import check_time
@@ -97,7 +96,6 @@ class World:
     readings: Mapping[str, str] = field(default_factory=dict, repr=False)
     copies: tuple[int, ...] = field(default=(), repr=False)
 
-    @explains_wrong_arguments
     def denotation(self, phrase: Tree | str, lexicon: Lexicon | None = None) -> bool | frozenset[Member]:
         """Evaluates a phrase in this world.
 

@@ -14,7 +14,6 @@ from typing import NamedTuple, NotRequired, TypedDict, final
 from tqdm import tqdm
 
 from tensornli.errors import InputError, unknown
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.io.formats import Reading
 from tensornli.io.labels import THREE_WAY, inference_label
 from tensornli.io.records import Frame
@@ -223,7 +222,6 @@ class ExportedProbe(TypedDict):
     tasks: NotRequired[list[str]]
 
 
-@explains_wrong_arguments
 def export_probe(
     name: PathLike,
     out: PathLike,

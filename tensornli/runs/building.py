@@ -9,7 +9,6 @@ from typing import Any
 from tensornli.core.classifier import Classifier
 from tensornli.core.composition import Composition
 from tensornli.errors import InputError
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.io.example_files import Source, as_dataset
 from tensornli.io.word_vectors import WordVectors
 from tensornli.runs.input_form import BRACKETS, commonest_joins
@@ -22,7 +21,6 @@ from tensornli.zoo.lookup import function_named
 _MOST_PARAMETERS = 2**28  # With gradients and the optimizer's state, about 6 GB for each seed in flight.
 
 
-@explains_wrong_arguments
 def build_network(
     model: str, data: Source, *, vectors: WordVectors | None = None, **settings: Any
 ) -> Network:

@@ -17,7 +17,6 @@ from jax.experimental import multihost_utils
 from jaxtyping import PyTree
 
 from tensornli.errors import InputError
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.runs.jax_settings import configure_jax, disable_preemption_service
 
 # At exit the others wait for the first process, which scores and reports alone. JAX would abort it
@@ -25,7 +24,6 @@ from tensornli.runs.jax_settings import configure_jax, disable_preemption_servic
 _SHUTDOWN_SECONDS = 7 * 24 * 3600
 
 
-@explains_wrong_arguments
 def connect(
     coordinator: str | None = None,
     processes: int | None = None,

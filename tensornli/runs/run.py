@@ -15,7 +15,6 @@ from jaxtyping import Array, Bool, Float
 from tensornli.core.classifier import Classifier, map_batches
 from tensornli.core.composition import Params
 from tensornli.errors import DivergenceError, InputError
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.io.example_files import Source, as_dataset
 from tensornli.io.labels import labels_to_score, respelt_as
 from tensornli.io.text import PathLike, read_bytes, read_json
@@ -136,7 +135,6 @@ class Run:
         """
         return jax.tree.map(np.array, self._checkpoint(seed).best)
 
-    @explains_wrong_arguments
     def with_params(self, function: Callable[[Params], Params]) -> Run:
         """Gives a new run, in memory, with other weights. This run and its folder stay as they are.
 
@@ -153,7 +151,6 @@ class Run:
 
         return replace(self, _checkpoints=list(map(edited, self._checkpoints)), _edited=True)
 
-    @explains_wrong_arguments
     def at_epoch(self, epoch: int) -> Run:
         """Gives a new run, in memory, with the weights that each seed had after an epoch.
 
@@ -229,7 +226,6 @@ class Run:
         """
         return self._for_each_seed(Classifier.logits_in_order, self._read(data))
 
-    @explains_wrong_arguments
     def vectors(self, trees: Sequence[Tree]) -> dict[int, Float[np.ndarray, "trees d"]]:
         """Computes the vector of each word, phrase or sentence.
 
@@ -288,7 +284,6 @@ class Run:
         return self._checkpoints[self.seeds.index(seed)]
 
 
-@explains_wrong_arguments
 def load_run(folder: PathLike) -> Run:
     """Opens a finished run. It needs nothing outside its folder.
 

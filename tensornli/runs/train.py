@@ -10,7 +10,6 @@ from typing import Any
 
 from tensornli.analysis.evaluation import describe_run, evaluate
 from tensornli.errors import DataWarning, InputError, unknown
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.io.example_files import Source, as_dataset
 from tensornli.io.formats import Reading
 from tensornli.io.labels import respelt_as, scored_as
@@ -36,7 +35,6 @@ from tensornli.tasks.languages import to_compquant
 from tensornli.trees.examples import Dataset
 
 
-@explains_wrong_arguments
 def train(
     train: Source,
     test: Source | None = None,
@@ -90,7 +88,6 @@ def train(
     return runs[0] if runs else None
 
 
-@explains_wrong_arguments
 def sweep(
     train: Source,
     test: Source | None = None,

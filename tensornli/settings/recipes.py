@@ -14,7 +14,6 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from tensornli.errors import InputError, unknown
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.settings.config import OPTIMIZERS, Config, Scalars, require_known, warn_of_unread
 from tensornli.settings.models import MODELS, models_by_function, part_that_ignores, unread_settings
 
@@ -91,7 +90,6 @@ _EARLIER_RECIPES = {
 }
 
 
-@explains_wrong_arguments
 def configure(model: str = "trntn", recipe: str = "fast", **settings: Any) -> Config:
     """Gives a recipe's settings for a model, with any of them replaced.
 

@@ -17,7 +17,6 @@ from tensornli.analysis.measure import SeedRecords, summarise_records
 from tensornli.analysis.probing import AnyModel, RunModel, as_model
 from tensornli.distributional.similarity import PairedComparison, Similarity, compare_items
 from tensornli.errors import DataWarning, InputError
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.io.example_files import Source
 from tensornli.io.text import PathLike
 from tensornli.io.writing import holds_a_run, protecting
@@ -243,7 +242,6 @@ def compare(
     vocabulary: str | None = None,
     lexicon: Lexicon | PathLike | None = None,
 ) -> RunComparison: ...
-@explains_wrong_arguments
 def compare(
     first: Summary | Similarity | AnyModel | PathLike,
     second: Summary | Similarity | AnyModel | PathLike,

@@ -25,7 +25,6 @@ from tensornli.analysis.geometry import (
 )
 from tensornli.analysis.measure import pattern_logits, takes_de_morgan
 from tensornli.errors import InputError, unknown
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.runs.run import Run
 from tensornli.studies.plots import Picture, colour, marker, panels, styled
 from tensornli.tasks.languages import sentences
@@ -41,7 +40,6 @@ _EQUATIONS = {
 
 
 @styled()
-@explains_wrong_arguments
 def picture(run: Run, name: str, seed: int | None = None) -> Picture:
     """Draws what one seed of a run on the quantifier task has learnt.
 

@@ -13,7 +13,6 @@ import jinja2
 import regex
 
 from tensornli.errors import InputError
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.io.text import PathLike
 from tensornli.io.writing import ADVICE, REPORT_PAGE, Written, require_folder, require_replaceable, reserving
 from tensornli.runs.run import Run
@@ -28,7 +27,6 @@ _RECORDS = "tables/per_seed.csv"
 _LONGEST_STEM = 200  # In bytes. File systems allow 255.
 
 
-@explains_wrong_arguments
 def report(source: Run | PathLike, out: PathLike | None = None, *, overwrite: bool = False) -> Path:
     """Writes `report.html`, and beside it each figure into `figures/` and each table into `tables/`.
 
@@ -65,7 +63,6 @@ def check_page(folder: Path, overwrite: bool, advice: str = ADVICE) -> None:
     Written(folder / REPORT_PAGE).check(overwrite, [folder / _RECORDS], advice)
 
 
-@explains_wrong_arguments
 def to_frame(source: Run | PathLike) -> pandas.DataFrame:
     """Gives the report's `per_seed.csv` as a data frame. It needs pandas.
 

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any, Protocol, TypedDict
 
 from tensornli.errors import InputError
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.io.text import PathLike, as_paths
 from tensornli.io.writing import EXPERIMENT_FILE, holds_a_run, protecting
 from tensornli.runs import hosts
@@ -68,7 +67,6 @@ class SeveralResults(TypedDict):
 ReproduceResult = ExperimentResult | SeveralResults | EmptyResult | DryRun
 
 
-@explains_wrong_arguments
 def reproduce(
     experiment: Wanted | Sequence[Wanted] = "main",
     *,

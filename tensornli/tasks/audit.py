@@ -19,7 +19,6 @@ import jinja2
 from tqdm import tqdm
 
 from tensornli.errors import DataWarning, InputError
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.io.example_files import Source, as_dataset, warnings_about
 from tensornli.io.labels import inference_label
 from tensornli.io.writing import never_a_formula
@@ -104,7 +103,6 @@ def find_leaks(train: Dataset, test: Dataset) -> Leaks:
     }
 
 
-@explains_wrong_arguments
 def audit(
     data: Source,
     test: Source | None = None,
@@ -166,7 +164,6 @@ def audit(
     return result
 
 
-@explains_wrong_arguments
 def relabel(data: Source, oracle: Oracle | None = None) -> Dataset:
     """Gives every pair its sound label.
 

@@ -9,7 +9,6 @@ from dataclasses import replace
 from pkgutil import resolve_name
 
 from tensornli.errors import InputError, unknown
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.io.text import PathLike
 from tensornli.logic.lexicon import Lexicon, read_lexicon
 from tensornli.tasks.languages import to_compquant
@@ -70,7 +69,6 @@ LABELLINGS = ("published", "sound")
 _LARGEST_SIZE = 2_000_000
 
 
-@explains_wrong_arguments
 def generate(
     task: str = "quantifiers",
     seed: int = 0,

@@ -11,7 +11,6 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import product
 
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.io.example_files import read_pairs
 from tensornli.io.records import Frame
 from tensornli.logic.oracle import Oracle, sound_label, task_oracle
@@ -164,7 +163,6 @@ def published_pairs() -> Dataset:
     return Dataset(examples, "generated quantifiers")
 
 
-@explains_wrong_arguments
 def to_compquant(data: Dataset | Frame) -> Dataset:
     """Spells negated determiners as two words, `no` as `( not some )` and so on (thesis Table 6.1).
 

@@ -7,7 +7,6 @@ from functools import cache
 import numpy as np
 
 from tensornli.errors import InputError, unknown
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.io.example_files import Source, as_dataset
 from tensornli.logic.syntax import COMPQUANT
 from tensornli.settings.config import Config
@@ -31,7 +30,6 @@ _POSITIONS: dict[str, Callable[[str, Tree, Tree], bool]] = {
 }
 
 
-@explains_wrong_arguments
 def hold_out(data: Source, share: float = Config.valid_share) -> tuple[Dataset, Dataset]:
     """Splits off a validation set of random examples, as `train` does when it is given none.
 

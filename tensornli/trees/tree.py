@@ -11,7 +11,6 @@ from html import escape
 from itertools import zip_longest
 from typing import Any, TypeVar
 
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.trees.brackets import bare_category, read_brackets
 
 _MOST_WORDS = 300  # A larger tree shows as text.
@@ -301,7 +300,6 @@ NOTHING = Tree(())
 """Stands for the second sentence of an example that has only one."""
 
 
-@explains_wrong_arguments
 def parse_tree(text: str, tagged: bool | None = None) -> Tree:
     """Reads `( ( all pets ) walk )`, a single word, or a Penn tree, whose categories become `tags`.
 

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from tensornli.core.composition import COMPOSITIONS, Composition
 from tensornli.errors import InputError, unknown
-from tensornli.io.arguments import explains_wrong_arguments
 from tensornli.settings.models import DOCUMENT, MODELS, PRODUCT_LAYER, SEQUENCE, TREE, Kind, Model
 from tensornli.zoo.sequence_encoder import Encoder
 
@@ -25,7 +24,6 @@ def function_named(name: str) -> Composition | Encoder:
     return getattr(importlib.import_module(f"{__package__}.{MODELS[name].file}"), name.upper())
 
 
-@explains_wrong_arguments
 def get_composition(name: str) -> Composition:
     """Gives a built-in or registered composition function, for one of your own to call.
 
@@ -52,7 +50,6 @@ def can_compare(function: Composition | Encoder) -> bool:
     return isinstance(function, Composition) and not (function.leaf or function.tagged or function.rules)
 
 
-@explains_wrong_arguments
 def register_model(name: str, function: Composition | Encoder) -> None:
     """Makes a function of your own a model, in this process.
 
