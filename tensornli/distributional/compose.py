@@ -182,7 +182,7 @@ class Composer:
         """Joins the vectors from the right, as in s (v o)."""
         if self.method == "tensor_product" and len(vectors[0]) ** len(vectors) > MOST_VALUES:
             raise InputError(f"the tensor product would have more than {MOST_VALUES:,} values")
-        mixture = getattr(mixtures, self.method)
+        mixture = globals()[self.method]
         settings = {name: getattr(self.config, name) for name in MIXTURES[self.method]}
         result = vectors[-1]
         for vector in reversed(vectors[:-1]):

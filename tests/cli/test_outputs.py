@@ -122,7 +122,7 @@ def test_vectors_holds_its_name_while_it_works(cli, pairs, tmp_path, monkeypatch
         second.append(cli(*command))
         return vectors_of(*arguments, **keywords)
 
-    monkeypatch.setattr(building, "vectors_of", with_a_second_command)
+    monkeypatch.setattr("tensornli.distributional.counting.vectors_of", with_a_second_command)
     assert (cli(*command).status, second[0].status) == (0, 2)
 
 

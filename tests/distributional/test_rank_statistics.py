@@ -20,7 +20,7 @@ def with_interval(figure):
 @pytest.fixture
 def one_by_one(monkeypatch):
     """Gives the value and the interval of a function of the drawn items' numbers."""
-    monkeypatch.setattr(rank_statistics, "_RESAMPLES", 100)
+    monkeypatch.setattr(rank_statistics, "_RANK_RESAMPLES", 100)
 
     def figure(statistic):
         items = np.arange(len(SCORES))

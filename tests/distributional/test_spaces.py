@@ -9,10 +9,9 @@ from scipy.special import log_expit
 
 import tensornli
 from tensornli import InputError, WordVectors, build_vectors, cosine, neighbours
-from tensornli.distributional import corpus as corpora, counting, word2vec
+from tensornli.distributional import counting, word2vec
 from tensornli.distributional.corpus import Corpus, read_corpus
 from tensornli.distributional.counting import Sparse
-from tensornli.io import text as files
 
 TABLE_2_3 = {"mouse": (8, 2, 4, 3), "elephant": (9, 5, 1, 0), "car": (1, 4, 3, 0)}
 
@@ -42,7 +41,7 @@ def test_the_thesis_table_2_3_from_text(cli, tmp_path):
 
 @pytest.mark.parametrize("window", [1, 7])
 def test_counts_agree_with_a_loop_across_chunks(window, monkeypatch):
-    monkeypatch.setattr(corpora, "CHUNK", 40)
+    monkeypatch.setattr("tensornli.distributional.corpus.CHUNK", 40)
     random = np.random.default_rng(window)
     lines = [[f"w{n}" for n in random.zipf(1.5, random.integers(15)) % 30] for _ in range(60)]
     corpus = Corpus(lines)
@@ -128,7 +127,7 @@ def test_the_golden_vectors_open_and_are_written_alike(name, tmp_path):
 
 
 def test_a_very_long_line_keeps_every_word(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "LONGEST_LINE", 25)
+    monkeypatch.setattr("tensornli.io.text.LONGEST_LINE", 25)
     (tmp_path / "text").write_text("one, two three हिन्दी " * 40 + "\nONE")
     corpus = read_corpus(tmp_path / "text")
     assert (corpus.words, corpus.counts.tolist()) == (("one", "two", "three", "हिन्दी"), [41, 40, 40, 40])

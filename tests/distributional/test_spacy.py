@@ -88,8 +88,8 @@ def test_parse_resumes(document, tmp_path, monkeypatch):
         return [document(parses[passage]) for passage in passages]
 
     parser = SimpleNamespace(meta={"name": "given", "version": "1"}, pipe=pipe)
-    monkeypatch.setattr(parsing, "spacy_model", lambda user: parser)
-    monkeypatch.setattr(parsing, "_PART_CHARACTERS", 10)
+    monkeypatch.setattr("tensornli.distributional.corpus.spacy_model", lambda user: parser)
+    monkeypatch.setattr("tensornli.distributional.corpus._PART_CHARACTERS", 10)
     text, out = tmp_path / "text", tmp_path / "parsed.gz"
     text.write_text("\n".join(parses))
     with pytest.raises(KeyboardInterrupt):

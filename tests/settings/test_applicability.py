@@ -187,7 +187,7 @@ def test_a_run_from_before_settings_were_ignored_is_printed_again(cli, small, tm
     command = ["train", *small.flags, "--model=trnn", "--seeds=1", f"--out={tmp_path}", "--json"]
     command += ["--rank=8", "--bracket_tokens"]
     with monkeypatch.context() as earlier:
-        earlier.setattr(applicability, "PARTICULAR_SETTINGS", ())
+        earlier.setattr("tensornli.settings.models.PARTICULAR_SETTINGS", ())
         made = cli(*command)
     again = cli(*command)
     assert (again.status, again.json) == (0, made.json) and "rank is 8, not 32" in again.err
