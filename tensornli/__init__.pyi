@@ -1,7 +1,6 @@
 """The public interface. Editors and type checkers read this file, and so does `__init__.py`."""
 
 from .analysis.editing import edit_weights as edit_weights
-from .analysis.evaluation import evaluate as evaluate
 from .analysis.geometry import negation_map as negation_map, node_vectors as node_vectors
 from .analysis.interventions import intervene as intervene
 from .analysis.prediction import predict as predict, predict_file as predict_file
@@ -37,6 +36,7 @@ from .probes.lookup import export_probe as export_probe
 from .probes.predictions import Predictions as Predictions
 from .probes.pretrained import Pretrained as Pretrained
 from .runs.building import build_network as build_network
+from .runs.evaluation import evaluate as evaluate
 from .runs.hosts import connect as connect
 from .runs.network import Network as Network
 from .runs.run import Run as Run, load_run as load_run

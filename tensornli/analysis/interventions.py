@@ -23,7 +23,6 @@ import optax
 from jaxtyping import Array, Float, Int
 from tqdm.auto import tqdm
 
-from tensornli.analysis.evaluation import describe_run
 from tensornli.analysis.trials import (
     FIT,
     KNOWN_DETERMINERS,
@@ -38,6 +37,7 @@ from tensornli.core.classifier import Classifier
 from tensornli.core.composition import Params
 from tensornli.errors import InputError, unknown
 from tensornli.probes.lookup import language_for
+from tensornli.runs.evaluation import describe_run
 from tensornli.runs.network import Network
 from tensornli.runs.patching import SitedData, apply_patches, batch_logits, encode_sites, site_vectors
 from tensornli.runs.run import Run

@@ -16,7 +16,6 @@ from typing import Any
 import numpy as np
 from jaxtyping import Float
 
-from tensornli.analysis.evaluation import evaluate
 from tensornli.analysis.geometry import (
     has_negation_map,
     knows_quantifiers,
@@ -32,6 +31,7 @@ from tensornli.io.example_files import Source
 from tensornli.io.text import PathLike
 from tensornli.probes.probe import ENTAILING, LAW, TREE_LAWS
 from tensornli.probes.tree_laws import tree_probe
+from tensornli.runs.evaluation import evaluate
 from tensornli.runs.run import Run
 from tensornli.stats import Summary, summarise
 from tensornli.tasks.languages import QUANTIFIERS

@@ -15,7 +15,6 @@ import numpy as np
 from jaxtyping import Array, Float, Int
 from scipy import special
 
-from tensornli.analysis.evaluation import describe_run, unknown_words
 from tensornli.core.classifier import Classifier
 from tensornli.core.composition import Params
 from tensornli.errors import InputError
@@ -26,6 +25,7 @@ from tensornli.io.tokeniser import ReadingRules, normalise_text
 from tensornli.logic.lexicon import task_lexicon
 from tensornli.logic.pairs import bracket_english
 from tensornli.logic.syntax import read_sentence
+from tensornli.runs.evaluation import describe_run, unknown_words
 from tensornli.runs.patching import apply_patches, encode_sites
 from tensornli.runs.run import Run
 from tensornli.runs.sites import Site, locate

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from scipy import special
 
-from tensornli.analysis.evaluation import describe_run
 from tensornli.analysis.prediction import read_typed
 from tensornli.errors import DataWarning, InputError
 from tensornli.io.formats import Reading
@@ -29,6 +28,7 @@ from tensornli.probes.findings import probe_result
 from tensornli.probes.lookup import Subject, find_probe
 from tensornli.probes.probe import Probe
 from tensornli.probes.scores import ProbeResult, Scorer
+from tensornli.runs.evaluation import describe_run
 from tensornli.runs.run import Run
 from tensornli.trees.examples import GIVEN, Dataset, Example
 

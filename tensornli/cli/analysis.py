@@ -19,9 +19,9 @@ from tensornli.io.writing import reserving, write_outputs
 from tensornli.studies.tables import Cell, Table
 
 if TYPE_CHECKING:
-    from tensornli.analysis.evaluation import Evaluation
     from tensornli.analysis.interventions import InterventionResult
     from tensornli.analysis.prediction import Prediction, RowPrediction
+    from tensornli.runs.evaluation import Evaluation
 
 
 @final

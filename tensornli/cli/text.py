@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 from tensornli.logic.relations import SHORTHAND
 
 if TYPE_CHECKING:
-    from tensornli.analysis.evaluation import Evaluation
     from tensornli.io.word_vectors import Coverage
+    from tensornli.runs.evaluation import Evaluation
     from tensornli.runs.results import RunResults
     from tensornli.stats import RunDescription, Summary
     from tensornli.studies.tables import Table

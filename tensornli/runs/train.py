@@ -8,7 +8,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from tensornli.analysis.evaluation import describe_run, evaluate
 from tensornli.errors import DataWarning, InputError, unknown
 from tensornli.io.example_files import Source, as_dataset
 from tensornli.io.formats import Reading
@@ -20,6 +19,7 @@ from tensornli.probes.lookup import Subject, as_trees
 from tensornli.probes.probe import CONTROL, TREE_LAWS, Probe
 from tensornli.runs.building import default_recipe
 from tensornli.runs.earlier_releases import configs_for, reading_for
+from tensornli.runs.evaluation import describe_run, evaluate
 from tensornli.runs.folder import FORMAT, RESULTS
 from tensornli.runs.jax_settings import configure_jax
 from tensornli.runs.network import Network

@@ -6,9 +6,9 @@ import typing
 import pytest
 
 import tensornli
-from tensornli.analysis.evaluation import Evaluation
 from tensornli.analysis.prediction import Prediction, RowPrediction
 from tensornli.analysis.probing import ProbeResult
+from tensornli.runs.evaluation import Evaluation
 from tensornli.stats import Difference
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::tensornli.DataWarning")]
