@@ -32,33 +32,24 @@ plugins:
 
 nav:
   - index.md
-  - tutorial.md
-  - How to:
-      - how-to/your-data.md
-      - how-to/your-law.md
-      - how-to/your-model.md
-      - how-to/your-format.md
-      - how-to/your-training-loop.md
+  - Data and logic:
+      - data.md
+      - tasks.md
+      - logic.md
+  - Models:
+      - models.md
+      - training.md
+      - distributional.md
+  - Analysis:
+      - probes.md
       - any-model.md
-      - scale.md
+      - interventions.md
+      - studies.md
+  - Measurements:
+      - results.md
+      - performance.md
   - Reference:
       - commands.md
       - python.md
       - api.md
-      - data.md
-      - tasks.md
-      - probes.md
-      - logic.md
-      - english.md
-      - models.md
-      - training.md
-      - runs.md
-      - studies.md
-      - experiments.md
-      - geometry.md
-      - interventions.md
-      - distributional.md
-      - results.md
-      - language.md
-      - performance.md
       - architecture.md

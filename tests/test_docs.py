@@ -19,8 +19,8 @@ def code_of(page):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", ["python.md", "how-to/your-model.md", "how-to/your-training-loop.md"])
-def test_a_page_of_python_runs_at_a_small_size(page, small, tmp_path, monkeypatch):
+@pytest.mark.parametrize(("page", "runs"), [("python.md", 2), ("models.md", 1)])
+def test_a_page_of_python_runs_at_a_small_size(page, runs, small, tmp_path, monkeypatch):
     train = tensornli.train
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(
@@ -30,7 +30,7 @@ def test_a_page_of_python_runs_at_a_small_size(page, small, tmp_path, monkeypatc
     for registry in (MODELS, FUNCTIONS):
         monkeypatch.setitem(registry, "difference", registry["sum"])  # So that it is removed afterwards.
     exec(code_of(page), {})
-    assert len(list(tmp_path.rglob("results.json"))) == 1
+    assert len(list(tmp_path.rglob("results.json"))) == runs
 
 
 @pytest.mark.slow

@@ -2,7 +2,7 @@
 
 How a run arranges the 800 sentences of the quantifier task.
 
-Each picture in section 6.4 of Repplinger (2017) gets a number here. docs/geometry.md defines them.
+Each picture in section 6.4 of Repplinger (2017) gets a number here. docs/interventions.md defines them.
 
 The linear map that the word `not` applies to its right child, and how like a negation it behaves.
 
@@ -119,7 +119,7 @@ def measure_geometry(vectors: Vectors) -> dict[str, float]:
         vectors: One seed's entry of `sentence_vectors`.
 
     Returns:
-        The figures that docs/geometry.md lists under `geometry/`, such as `noun/unseen_word`.
+        The figures that docs/interventions.md lists under `geometry/`, such as `noun/unseen_word`.
     """
     coordinates, _ = principal_components(vectors)
     # With a total variance of 1, the hyperplanes' penalty is the same for every model.
@@ -263,7 +263,7 @@ def measure_negation(run: Run) -> dict[int, dict[str, float]]:
         run: A run on the quantifier task, for which `has_negation_map` is true.
 
     Returns:
-        For each seed that did not diverge, the figures that docs/geometry.md lists under `negation/`.
+        For each seed that did not diverge, the figures that docs/interventions.md lists under `negation/`.
     """
     kinds: dict[str, tuple[str, ...]] = {"noun": NOUNS, "verb": VERBS}
     if is_compquant(run.vocabulary.words):  # Otherwise `not` never meets a determiner.

@@ -2,7 +2,7 @@
 
 Writing files whole or not at all. `outputs.py` says which files a command may replace.
 
-Telling the files of runs and experiments from a user's own. docs/runs.md has their formats.
+Telling the files of runs and experiments from a user's own. docs/training.md has their formats.
 
 The rule for every command that writes.
 
@@ -18,7 +18,7 @@ begins with `require_new`, or with `Written.check`.
 Results of several files, such as a report, and the list by which a later command knows them for ours.
 
 The list is a hidden file beside the result's main file, with a checksum of each. A file that the user has
-edited since is the user's. docs/runs.md has the format.
+edited since is the user's. docs/commands.md has the format.
 """
 
 from __future__ import annotations

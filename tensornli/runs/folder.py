@@ -1,4 +1,4 @@
-"""The run folder: what it says of itself, and who may write to it. docs/runs.md gives the format."""
+"""The run folder: what it says of itself, and who may write to it. docs/training.md gives the format."""
 
 from __future__ import annotations
 

@@ -2,7 +2,7 @@
 
 A `measure` is the path of a figure, such as `de_morgan/success`. Shares are fractions.
 
-Writing and reading `experiment.json`. docs/runs.md gives the format.
+Writing and reading `experiment.json`. docs/studies.md gives the format.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""The rule for every command that writes, as docs/runs.md states it."""
+"""The rule for every command that writes, as docs/commands.md states it."""
 
 import errno
 import os

@@ -12,7 +12,7 @@ import pytest
 
 import tensornli
 
-MANUAL = Path(__file__).parents[2] / "docs" / "how-to" / "your-format.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "data.md"
 
 
 @pytest.mark.slow

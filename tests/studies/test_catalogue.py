@@ -47,7 +47,7 @@ def test_encoders_has_29_models_and_tunes_each_for_five_seeds_or_more():
 
 
 def test_the_docs_list_every_experiment():
-    page = (ROOT / "docs" / "experiments.md").read_text("utf-8")
+    page = (ROOT / "docs" / "studies.md").read_text("utf-8")
     table = page[page.index("| `--experiment`") :].partition("\n\n")[0]
     first_cells = " ".join(line.split("|")[1] for line in table.splitlines())
     assert set(re.findall(r"`(\w+)`", first_cells)) == set(FILES)

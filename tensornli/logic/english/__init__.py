@@ -1,4 +1,4 @@
-"""A fragment of English with an open vocabulary, and its meaning in the logic. docs/english.md describes it.
+"""A fragment of English with an open vocabulary, and its meaning in the logic. docs/logic.md describes it.
 
 The way of a sentence:
 

@@ -2,7 +2,7 @@
 
 The classes of content words on which an inference depends. The lists are model-written.
 
-A word that is in none gets the cautious treatment of its category, or the one that docs/english.md grants.
+A word that is in none gets the cautious treatment of its category, or the one that docs/logic.md grants.
 In each list `_` stands for a space.
 """
 
