@@ -8,8 +8,8 @@ import jax
 import numpy as np
 from workloads import Workload
 
-from tensornli.core.classifier import Classifier
 from tensornli.core.fit import Trainer
+from tensornli.core.network import Classifier
 from tensornli.runs.checkpoint import State
 from tensornli.runs.jax_settings import ONE_THREAD, jit_with_cpu_hints
 from tensornli.trees.batch import cut_pool

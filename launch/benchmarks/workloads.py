@@ -82,8 +82,8 @@ def _workload(
 ) -> Workload:
     import jax  # The peers' processes import this file, and their memory should not count JAX.
 
-    from tensornli.core.classifier import Classifier
     from tensornli.core.fit import cosine_schedule
+    from tensornli.core.network import Classifier
 
     vocabulary = Vocabulary(data.words)
     train, valid = (encode(part, vocabulary, data.labels) for part in parts)

@@ -26,7 +26,7 @@ from scipy import spatial, stats
 
 from tensornli.analysis.prediction import read_typed
 from tensornli.core.composition import Layer, Params
-from tensornli.core.tree_encoder import TreeReader
+from tensornli.core.evaluator import TreeReader
 from tensornli.errors import InputError
 from tensornli.io.formats import Reading
 from tensornli.logic.relations import NOUNS, VERBS, Phrase

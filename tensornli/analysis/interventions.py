@@ -33,8 +33,8 @@ from tensornli.analysis.trials import (
     Variable,
     draw_trials,
 )
-from tensornli.core.classifier import Classifier
 from tensornli.core.composition import Params
+from tensornli.core.network import Classifier
 from tensornli.errors import InputError, unknown
 from tensornli.probes.lookup import language_for
 from tensornli.runs.evaluation import describe_run

@@ -15,8 +15,8 @@ import numpy as np
 from jaxtyping import Array, Float, Int
 from scipy import special
 
-from tensornli.core.classifier import Classifier
 from tensornli.core.composition import Params
+from tensornli.core.network import Classifier
 from tensornli.errors import InputError
 from tensornli.io.example_files import Source
 from tensornli.io.formats import Reading

@@ -12,8 +12,8 @@ from jaxtyping import Float
 
 from tensornli.core import backpropagation
 from tensornli.core.backpropagation import Nested
-from tensornli.core.classifier import Classifier
 from tensornli.core.composition import Params
+from tensornli.core.network import Classifier
 from tensornli.runs.input_form import BRACKETS, commonest_joins
 from tensornli.settings.config import Config
 from tensornli.settings.recipes import configure

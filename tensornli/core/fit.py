@@ -23,9 +23,9 @@ import numpy as np
 import optax
 from jaxtyping import Array, ArrayLike, Bool, Float, Int, PRNGKeyArray, Real
 
-from tensornli.core.classifier import Classifier
 from tensornli.core.composition import Params
 from tensornli.core.evaluator import flattened, shaped_like
+from tensornli.core.network import Classifier
 from tensornli.runs.checkpoint import Checkpoint, EpochRecord, State
 from tensornli.runs.results import Status
 from tensornli.settings.config import WARM_UP_SHARE, Config, Scalars

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from tensornli.core.classifier import Classifier
 from tensornli.core.composition import Composition
+from tensornli.core.network import Classifier
 from tensornli.errors import InputError
 from tensornli.io.example_files import Source, as_dataset
 from tensornli.io.word_vectors import WordVectors

@@ -17,8 +17,8 @@ import jax
 import numpy as np
 from jaxtyping import Array, PyTree
 
-from tensornli.core.classifier import Classifier
 from tensornli.core.composition import Params
+from tensornli.core.network import Classifier
 from tensornli.errors import InputError
 from tensornli.trees.batch import Batches
 

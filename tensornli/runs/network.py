@@ -14,10 +14,9 @@ import numpy as np
 from flax import struct
 from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray, Shaped
 
-from tensornli.core.classifier import Classifier, map_batches
 from tensornli.core.composition import Params
-from tensornli.core.embedding import VECTORS
 from tensornli.core.fit import Fitted
+from tensornli.core.network import VECTORS, Classifier, map_batches
 from tensornli.errors import DataWarning, InputError
 from tensornli.io.example_files import Source, as_dataset
 from tensornli.io.formats import Reading

@@ -16,8 +16,8 @@ import numpy as np
 from flax import struct
 from jaxtyping import Array, ArrayLike, Float, Int
 
-from tensornli.core.classifier import Classifier, map_batches
 from tensornli.core.composition import Params
+from tensornli.core.network import Classifier, map_batches
 from tensornli.errors import InputError
 from tensornli.runs.input_form import TreeInput, WordInput
 from tensornli.runs.sites import Place, Places, SitedBatches, cut_with_sites

@@ -12,8 +12,8 @@ import jax
 import numpy as np
 from jaxtyping import Array, Bool, Float
 
-from tensornli.core.classifier import Classifier, map_batches
 from tensornli.core.composition import Params
+from tensornli.core.network import Classifier, map_batches
 from tensornli.errors import DivergenceError, InputError
 from tensornli.io.example_files import Source, as_dataset
 from tensornli.io.labels import labels_to_score, respelt_as

@@ -89,11 +89,11 @@ _BUILT_IN = (
     Model("rnn", "Elman's network, over the words in order", SEQUENCE, "recurrent"),
     Model("lstm", "long short-term memory", SEQUENCE, "recurrent"),
     Model("gru", "gated recurrent units", SEQUENCE, "recurrent"),
-    Model("mirnn", "an RNN with multiplicative integration, thesis eq. 3.3", SEQUENCE, "multiplicative"),
-    Model("milstm", "an LSTM with multiplicative integration", SEQUENCE, "multiplicative"),
-    Model("tensor_rnn", "each word picks a transition matrix, thesis eq. 3.4", SEQUENCE, "multiplicative"),
-    Model("mrnn", "the same, factorised, thesis eq. 3.5", SEQUENCE, "multiplicative", ("rank",)),
-    Model("mlstm", "an LSTM with that factorised transition", SEQUENCE, "multiplicative", ("rank",)),
+    Model("mirnn", "an RNN with multiplicative integration, thesis eq. 3.3", SEQUENCE, "recurrent"),
+    Model("milstm", "an LSTM with multiplicative integration", SEQUENCE, "recurrent"),
+    Model("tensor_rnn", "each word picks a transition matrix, thesis eq. 3.4", SEQUENCE, "recurrent"),
+    Model("mrnn", "the same, factorised, thesis eq. 3.5", SEQUENCE, "recurrent", ("rank",)),
+    Model("mlstm", "an LSTM with that factorised transition", SEQUENCE, "recurrent", ("rank",)),
     Model(
         "dcnn", "wide convolutions, folding and dynamic k-max pooling", SEQUENCE, "convolutional", ("maps",)
     ),
@@ -105,7 +105,7 @@ _BUILT_IN = (
     Model("combined", "ax + by + c(x * y)", TREE, "mixtures"),
     Model("circular_convolution", "the tensor product, summed along its diagonals", TREE, "mixtures"),
     Model("dilation", "y, stretched along x", TREE, "mixtures"),
-    Model("discocat", "typed word tensors, contracted as the grammar says", TREE, "discocat"),
+    Model("discocat", "typed word tensors, contracted as the grammar says", TREE, "mixtures"),
 )
 
 MODELS = {model.name: model for model in _BUILT_IN}  # `register_model` adds to it.

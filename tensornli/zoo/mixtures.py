@@ -1,15 +1,26 @@
-"""Mitchell and Lapata's mixtures as composition functions. Their few weights are learnt."""
+"""Mitchell and Lapata's mixtures as composition functions. Their few weights are learnt.
+
+The categorical model, trained by gradient (Coecke, Sadrzadeh and Clark 2010; thesis 3.3.2).
+
+A word's type makes it a vector, a matrix or a cube, and a sentence is their contraction: no weight
+belongs to the grammar, and there is no activation. A matrix is Σᵣ outᵣ ⊗ lastᵣ, and a cube
+Σᵣ outᵣ ⊗ lastᵣ ⊗ firstᵣ, with as many terms as dimensions, so no cube is built.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float, PRNGKeyArray
+from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from tensornli.core.composition import Composition, Params
 from tensornli.distributional import compose
+from tensornli.distributional.compose import rescale
 from tensornli.errors import InputError
+from tensornli.runs.input_form import FIRST, MODIFIES, applications
 
 
 def _mixture(function: Callable[..., Array], rescaled: bool = False, **start: float) -> Composition:
@@ -39,3 +50,49 @@ MULTIPLICATIVE = _mixture(compose.multiplicative, rescaled=True)
 COMBINED = _mixture(compose.combined, rescaled=True, alpha=0.6, beta=0.8, gamma=0.5)
 CIRCULAR_CONVOLUTION = _mixture(compose.circular_convolution, rescaled=True)
 DILATION = _mixture(compose.dilation, rescaled=True, stretch=2.0)
+
+
+class Phrase(NamedTuple):
+    """A phrase as a vector, a matrix or a cube. Its type says which of the fields count.
+
+    `out`, `last` and `first` are the factors. `weights` is what a cube's first argument gave each term.
+    """
+
+    vector: Float[Array, "d"]
+    weights: Float[Array, "r"]
+    out: Float[Array, "r d"]
+    last: Float[Array, "r d"]
+    first: Float[Array, "r d"]
+
+
+def leaf(params: Params, vector: Float[Array, "d"], extra: Float[Array, "extra"]) -> Phrase:
+    """A matrix starts near the identity, and a cube near Frobenius's merging. Unknown words are its unit."""
+    d = len(vector)
+    return Phrase(jnp.where(vector.any(), vector, 1), jnp.ones(d), *(jnp.eye(d) + extra.reshape(3, d, d)))
+
+
+def discocat(params: Params, left: Phrase, right: Phrase, rule: Int[Array, ""]) -> Phrase:
+    """One child takes the other as an argument or, like `not` before a determiner, acts on its result.
+
+    Contraction is multilinear, so rescaling a vector changes only the length of the sentence's.
+    """
+    step, on_right = jnp.divmod(rule, 2)
+    function, other = _where(on_right, right, left), _where(on_right, left, right)
+    weights = jnp.where(step == FIRST, function.first @ other.vector, function.weights)
+    applied = function._replace(vector=rescale((weights * (function.last @ other.vector)) @ function.out))
+    modified = other._replace(out=(other.out @ function.last.T * weights) @ function.out)
+    return _where(step == MODIFIES, modified, applied._replace(weights=weights))
+
+
+def _where(condition: Array, first: Phrase, second: Phrase) -> Phrase:
+    return jax.tree.map(lambda x, y: jnp.where(condition, x, y), first, second)
+
+
+DISCOCAT = Composition(
+    lambda key, d, k: {},
+    discocat,
+    leaf=leaf,
+    readout=lambda phrase: phrase.vector,
+    word_extra=lambda d: 3 * d * d,
+    rules=applications,
+)

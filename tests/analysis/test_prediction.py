@@ -15,7 +15,7 @@ from scipy import special
 
 import tensornli
 from tensornli.core.backpropagation import Layer
-from tensornli.core.classifier import Classifier
+from tensornli.core.network import Classifier
 from tensornli.trees.examples import Vocabulary
 from tensornli.trees.tree_batches import encode
 

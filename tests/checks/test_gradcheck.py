@@ -7,8 +7,8 @@ import pytest
 from tensornli import Composition, Dataset, Example, configure, gradcheck, parse_tree, register_model
 from tensornli.checks.gradcheck import random_pairs
 from tensornli.core import backpropagation
-from tensornli.core.classifier import Classifier
 from tensornli.core.composition import init_matrix, matrix
+from tensornli.core.network import Classifier
 from tensornli.settings.models import MODELS
 from tensornli.trees.batch import arrange
 from tensornli.trees.examples import RELATIONS, Vocabulary

@@ -8,11 +8,10 @@ import optax
 import pytest
 
 from tensornli import configure
-from tensornli.core import losses
-from tensornli.core.classifier import Classifier
+from tensornli.core import network as losses
 from tensornli.core.composition import COMPOSITIONS, Layer
 from tensornli.core.fit import make_optimizer
-from tensornli.core.losses import MultilabelHead
+from tensornli.core.network import Classifier, MultilabelHead
 from tensornli.trees.examples import RELATIONS, Vocabulary
 from tensornli.trees.tree_batches import encode
 

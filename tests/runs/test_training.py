@@ -15,7 +15,7 @@ from same_runs import assert_same
 
 import tensornli
 from tensornli.core import fit
-from tensornli.core.classifier import Classifier
+from tensornli.core.network import Classifier
 from tensornli.io.interrupts import never_losing_ctrl_c
 from tensornli.runs import seed_group
 from tensornli.runs.checkpoint import Checkpoint

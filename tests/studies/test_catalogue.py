@@ -7,7 +7,7 @@ from conftest import ROOT
 import tensornli
 from tensornli.cli import command
 from tensornli.cli.main import COMMANDS
-from tensornli.core.classifier import Classifier
+from tensornli.core.network import Classifier
 from tensornli.probes.probe import TREE_LAWS
 from tensornli.settings.recipes import departures
 from tensornli.studies.claims import check_references

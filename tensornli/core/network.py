@@ -1,4 +1,12 @@
-"""The network of the thesis's Figure 5.1: one encoder for both sentences, a comparison, a softmax.
+"""The cost of one prediction (Repplinger 2017, 4.2.2), and the penalties on weights (4.6.4).
+
+They do without optax, which is slow to load and which `predict` does not otherwise need.
+
+The last layer's two forms: how many outputs it has, what logits they give, and what those cost.
+
+From word numbers to vectors: the run's own table, and pretrained vectors under a learnt projection.
+
+The network of the thesis's Figure 5.1: one encoder for both sentences, a comparison, a softmax.
 
 For single sentences there is no comparison, and the softmax reads any node (Socher et al. 2013).
 """
@@ -13,20 +21,183 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, ArrayLike, Bool, Float, Int, PRNGKeyArray
 
 from tensornli.core.composition import Composition, Layer, Params, glorot, uniform
-from tensornli.core.embedding import VECTORS, Embedding, hide_rare
-from tensornli.core.evaluator import take
-from tensornli.core.losses import MultilabelHead, SoftmaxHead, head_for, is_bias, l1_penalty, l2_penalty
-from tensornli.core.tree_encoder import TreeReader
+from tensornli.core.evaluator import TreeReader, take
 from tensornli.errors import InputError
+from tensornli.logic.relations import EXCLUDES
 from tensornli.runs.input_form import InputForm
 from tensornli.settings.config import Config, Scalars
 from tensornli.trees.batch import Batch, Batches, Groups
+from tensornli.trees.examples import RELATIONS, UNKNOWN
 from tensornli.zoo.lookup import can_compare, function_named
 from tensornli.zoo.senses import OneSense, SeveralSenses, senses_for
 from tensornli.zoo.sequence_encoder import Encoder, SequenceReader
+
+
+def cross_entropy(logits: Float[Array, "classes"], label: Int[Array, ""]) -> Float[Array, ""]:
+    """−log softmax(z)ₜ."""
+    return jax.nn.logsumexp(logits) - jnp.sum(logits * jax.nn.one_hot(label, len(logits)))
+
+
+def hinge(logits: Float[Array, "classes"], label: Int[Array, ""]) -> Float[Array, ""]:
+    """Σₖ max(0, 1 − zₖtₖ): the binary hinge for each class, with tₖ = 1 at the label, else −1."""
+    return jax.nn.relu(1 - logits * (2 * jax.nn.one_hot(label, len(logits)) - 1)).sum()
+
+
+def squared_error(logits: Float[Array, "classes"], label: Int[Array, ""]) -> Float[Array, ""]:
+    """½‖softmax(z) − t‖², with a one-hot t."""
+    return jnp.sum((jax.nn.softmax(logits) - jax.nn.one_hot(label, len(logits))) ** 2) / 2
+
+
+LOSSES: dict[str, Callable[[Array, Array], Array]] = {
+    "cross_entropy": cross_entropy,
+    "hinge": hinge,
+    "squared_error": squared_error,
+}
+
+
+def is_bias(path: jax.tree_util.KeyPath) -> bool:
+    """Tells whether the parameter at this path is named `b`, `bias` or `scale`. Penalties spare those."""
+    return jax.tree_util.keystr(path[-1:], simple=True) in ("b", "bias", "scale")
+
+
+def l2_penalty(params: Params) -> Float[Array, ""]:
+    """½ Σθ² over weights and word vectors, never over biases."""
+    return jnp.array([jnp.sum(each**2) for each in _weights(params)]).sum() / 2
+
+
+def l1_penalty(params: Params) -> Float[Array, ""]:
+    """Σ|θ| over the same. Unlike that of `abs`, its gradient leaves a zero alone."""
+    return jnp.array([jnp.sum(each * jnp.sign(each)) for each in _weights(params)]).sum()
+
+
+def _weights(params: Params) -> list[Array]:
+    return [leaf for path, leaf in jax.tree.leaves_with_path(params) if not is_bias(path)]
+
+
+# Each output of the multilabel head, and the relation in which it alone is true.
+_OUTPUTS = {"forward": "<", "reverse": ">", "exclusive": "|", "exhaustive": "v"}
+_CLASS_OF_OUTPUT = np.array([RELATIONS.index(relation) for relation in _OUTPUTS.values()])
+# For each relation, which outputs are true.
+_CODES = np.array(
+    [[EXCLUDES[alone] <= EXCLUDES[relation] for alone in _OUTPUTS.values()] for relation in RELATIONS],
+    np.float32,
+)
+
+
+@dataclass(frozen=True)
+class SoftmaxHead:
+    """One output for each class, under the loss that `loss` names."""
+
+    outputs: int
+    loss: str
+
+    def logits(self, outputs: Float[Array, "*examples classes"]) -> Float[Array, "*examples classes"]:
+        """Gives the outputs as they are."""
+        return outputs
+
+    def cost(self, logits: Float[Array, "classes"], label: Int[Array, ""]) -> Float[Array, ""]:
+        """Gives the loss of one prediction."""
+        return LOSSES[self.loss](logits, label)
+
+
+@dataclass(frozen=True)
+class MultilabelHead:
+    """Four yes-or-no outputs for the seven relations (Repplinger 2017, section 6.3.3).
+
+    Each output rules out one case. So `=` is both entailments at once, `^` is exclusive and exhaustive,
+    and `#` is none of the four.
+    """
+
+    outputs = len(_OUTPUTS)
+
+    def logits(self, outputs: Float[Array, "*examples 4"]) -> Float[Array, "*examples 7"]:
+        """Gives the log-odds of each relation against `#`, if the outputs are independent.
+
+        The largest is the likeliest of the seven combinations that name a relation.
+
+        Examples:
+            >>> MultilabelHead().logits(jnp.array([1.0, 2.0, -4.0, -8.0])).tolist()
+            [3.0, 1.0, 2.0, -12.0, -4.0, -8.0, 0.0]
+        """
+        return outputs @ _CODES.T
+
+    def cost(self, logits: Float[Array, "7"], label: Int[Array, ""]) -> Float[Array, ""]:
+        """Gives the sum of the four outputs' binary cross-entropies."""
+        outputs = logits[_CLASS_OF_OUTPUT]
+        return jax.nn.softplus(outputs).sum() - jnp.sum(logits * jax.nn.one_hot(label, len(logits)))
+
+
+def head_for(config: Config, classes: int) -> SoftmaxHead | MultilabelHead:
+    """Gives the head that the config names."""
+    return MultilabelHead() if config.head == "multilabel" else SoftmaxHead(classes, config.loss)
+
+
+VECTORS = "vectors"  # The name of the pretrained table among the parameters.
+_EXTRA_SCALE = 0.1  # A word's extra values start uniform in ± this.
+_WORD_DROPOUT = 2**31  # Folded into the key, it keeps these draws apart from ordinary dropout's.
+
+
+@dataclass(frozen=True)
+class Embedding:
+    """The vectors of all the words.
+
+    Attributes:
+        config: Gives the vectors' size and first scale.
+        words: How many word numbers there are.
+        pretrained: The shape of the pretrained table, whose rows belong to the last of those numbers.
+        extra: How many more values each word has, in a model that wants more of it than a vector.
+    """
+
+    config: Config
+    words: int
+    pretrained: tuple[int, int]
+    extra: int
+
+    def init(self, key: PRNGKeyArray) -> Params:
+        """Draws the vectors, with the unknown word at zero. Zeros stand in for the pretrained table."""
+        (rows, dimensions), d = self.pretrained, self.config.word_dim
+        own = uniform(key, (self.words - rows, d), self.config.embedding_scale)
+        params = {"embeddings": own.at[UNKNOWN].set(0)}
+        if self.extra:
+            params["extras"] = uniform(jax.random.fold_in(key, 2), (self.words, self.extra), _EXTRA_SCALE)
+        if not rows:
+            return params
+        projection = {"w": glorot(jax.random.fold_in(key, 1), d, dimensions), "b": jnp.zeros(d)}
+        return params | {VECTORS: jnp.zeros(self.pretrained), "projection": projection}
+
+    def apply(self, params: Params, words: Int[Array, "words"]) -> Float[Array, "words d"]:
+        """Looks up each word's own vector, or projects its pretrained one."""
+        own = jnp.asarray(params["embeddings"])
+        if VECTORS not in params:
+            return take(own, words)
+        given = take(jnp.asarray(params[VECTORS]), jnp.maximum(words - len(own), 0))
+        projected = given @ params["projection"]["w"].T + params["projection"]["b"]
+        return jnp.where((words < len(own))[:, None], take(own, jnp.minimum(words, len(own) - 1)), projected)
+
+    def with_extras(
+        self, params: Params, words: Int[Array, "words"], vectors: Float[Array, "words d"]
+    ) -> Float[Array, "words d+{self.extra}"]:
+        """Appends each word's extra values to its vector."""
+        return jnp.hstack([vectors, take(jnp.asarray(params["extras"]), words)]) if self.extra else vectors
+
+
+def hide_rare(
+    words: Int[Array, "words"], chances: Float[ArrayLike, "vocabulary"] | None, key: PRNGKeyArray | None
+) -> Int[Array, "words"]:
+    """Replaces some words by the unknown word, which trains that vector (Kiperwasser and Goldberg 2016).
+
+    A word's draw follows from its number. So within a step it is hidden everywhere or nowhere, as
+    a word that is really unknown would be, whether or not subtrees are shared.
+    """
+    if chances is None or key is None:
+        return words
+    words_key = jax.random.fold_in(key, _WORD_DROPOUT)
+    draws = jax.vmap(lambda word: jax.random.uniform(jax.random.fold_in(words_key, word)))(words)
+    return jnp.where(draws < take(jnp.asarray(chances), words), UNKNOWN, words)
 
 
 class SentenceVectors(NamedTuple):
