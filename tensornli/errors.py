@@ -1,7 +1,4 @@
-"""The errors and the warning that tensornli raises on purpose.
-
-Counts in messages.
-"""
+"""The errors and the warning that tensornli raises on purpose, and helpers for wording messages."""
 
 import difflib
 from collections.abc import Iterable
@@ -29,8 +26,13 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
 
 
 def excerpt(text: str, limit: int = 60) -> str:
-    """Quotes a user's text, cut short enough for a one-line message."""
+    """Quotes a user's text, shortened to fit a one-line message."""
     return repr(text if len(text) <= limit else text[:limit] + "...")
+
+
+def printable(text: str) -> str:
+    """Escapes the control characters in a user's text, so that it is safe to print in a terminal."""
+    return "".join(each if each.isprintable() or each in "\n\t\xa0" else ascii(each)[1:-1] for each in text)
 
 
 def plural(count: int, noun: str) -> str:

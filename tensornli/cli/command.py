@@ -1,7 +1,4 @@
-"""What a command is, and how absl turns its arguments into values.
-
-The flags that several commands share, each defined once.
-"""
+"""Commands and their flags: parsing (by absl), help, and the flags that several commands share."""
 
 from __future__ import annotations
 
@@ -36,28 +33,22 @@ Outcome = TypeVar("Outcome", bound=Mapping[str, object])
 
 
 class Flag(NamedTuple):
-    """One flag of a command.
-
-    Attributes:
-        kind: The type of its value: `str`, `int`, `float` or `bool`.
-        hint: What stands for the value in the help. With `FILE` or `DIR`, a leading `~` is expanded.
-        is_output: Whether the command writes the `FILE`. Otherwise it is an input, and is never replaced.
-    """
+    """One flag of a command."""
 
     name: str
-    kind: type
+    kind: type  # str, int, float or bool.
     help: str
     default: Any = None
-    hint: str = ""
+    hint: str = ""  # Stands for the value in the help. In a FILE or a DIR, a leading ~ is expanded.
     required: bool = False
-    is_output: bool = False
+    is_output: bool = False  # Any other FILE is an input, and is protected from being overwritten.
 
 
 JSON = Flag("json", bool, "Print one JSON object instead of tables.", False)
 _FLAGFILE = Flag("flagfile", str, "Read flags from a file, one a line.", hint="FILE")  # absl reads it.
 _FLAGFILE_ARGUMENT = re.compile(r"^--?flagfile[=\n](.+)", re.MULTILINE)
 
-_USUAL_HINTS = {int: "N", float: "X", str: "NAME"}
+_DEFAULT_HINTS = {int: "N", float: "X", str: "NAME"}
 _DEFINERS: dict[type, Callable[..., Any]] = {
     str: flags.DEFINE_string,
     int: flags.DEFINE_integer,
@@ -68,28 +59,18 @@ _DEFINERS: dict[type, Callable[..., Any]] = {
 
 @dataclass(frozen=True)
 class Command(Generic[Outcome]):
-    """One command of the command line.
-
-    Attributes:
-        summary: The sentence that `tensornli --help` shows for it.
-        example: A whole command line, for its help and its error messages.
-        run: Computes the result from the parsed flags. `--json` prints that result as it is.
-            Of several hosts, all but the first give `None`.
-        show: Writes the result out for a person.
-        arguments: The names of the arguments that are not flags. One in square brackets is optional,
-            and one that ends in `...` takes one value or more.
-    """
+    """One command of the command line."""
 
     name: str
-    summary: str
-    example: str
-    run: Callable[[SimpleNamespace], Outcome | None]
-    show: Callable[[Outcome], str]
+    summary: str  # Its sentence in `tensornli --help`.
+    example: str  # A whole command line, for its help and its error messages.
+    run: Callable[[SimpleNamespace], Outcome | None]  # `--json` prints this. None on all hosts but the first.
+    show: Callable[[Outcome], str]  # Formats the result for a person.
     flags: Sequence[Flag] = ()
-    arguments: Sequence[str] = ()
+    arguments: Sequence[str] = ()  # The positional ones: NAME, an optional [NAME], or NAME... for several.
 
     def parse(self, argv: Sequence[str]) -> SimpleNamespace:
-        """Gives the value of each flag under its name, and the other arguments under `arguments`."""
+        """Returns the value of each flag under its name, and the positional arguments under `arguments`."""
         values, own = flags.FlagValues(), (*self.flags, JSON)
         for flag in own:
             _DEFINERS[flag.kind](flag.name, flag.default, flag.help, flag_values=values)
@@ -115,10 +96,10 @@ class Command(Generic[Outcome]):
         return [name for value in values for name in files(value)] + _flag_files(argv)
 
     def help(self) -> str:
-        """Gives the usage line, an example, and this command's flags."""
+        """The usage line, an example, and this command's flags."""
         required = [f"--{flag.name}={flag.hint}" for flag in self.flags if flag.required]
         usage = " ".join(["usage: tensornli", self.name, *required, "[flags]", *self.arguments])
-        described = [_describe(flag) for flag in (*self.flags, JSON, _FLAGFILE)]
+        described = [_flag_help(flag) for flag in (*self.flags, JSON, _FLAGFILE)]
         return "\n".join([usage, "", self.summary, "", f"example: {self.example}", "", "flags:", *described])
 
     def _check_count(self, arguments: Sequence[str]) -> None:
@@ -143,13 +124,12 @@ def _flag_files(argv: Sequence[str]) -> list[str]:
     return found
 
 
-def _describe(flag: Flag) -> str:
-    """Gives a flag's lines in the help."""
+def _flag_help(flag: Flag) -> str:
     text = flag.help
     if flag.kind is bool:
         spelling = f"--{flag.name}" if flag.default is False else f"--[no]{flag.name}"
     else:
-        spelling = f"--{flag.name}={flag.hint or _USUAL_HINTS[flag.kind]}"
+        spelling = f"--{flag.name}={flag.hint or _DEFAULT_HINTS[flag.kind]}"
         if flag.default not in (None, ""):
             text += f" Default: {flag.default}."
     return textwrap.fill(text, 100, initial_indent=f"  {spelling:<27} ", subsequent_indent=" " * 30)
@@ -202,15 +182,16 @@ DATA_DIR = Flag("data_dir", str, "The folder of public data. Default: $TENSORNLI
 VECTORS = Flag("vectors", str, "Pretrained word vectors: GloVe, or word2vec text or binary.", hint="FILE")
 
 
-def _help_of(setting: Field[Any]) -> str:
-    choices = setting.metadata["choices"]
-    return (
-        f"{setting.metadata['help']} One of: {', '.join(choices)}." if choices else setting.metadata["help"]
-    )
+def _field_flag(field: Field[Any], *remarks: str) -> Flag:
+    """The flag for a field of a dataclass. It has no default, so that a recipe can supply one."""
+    sentences = [field.metadata["help"]]
+    if choices := field.metadata["choices"]:
+        sentences.append(f"One of: {', '.join(choices)}.")
+    return Flag(field.name, type(field.default), " ".join([*sentences, *remarks]))
 
 
-READING = [Flag(each.name, str, _help_of(each)) for each in fields(Reading)]
-TABLE_READING = [Flag(each.name, str, _help_of(each)) for each in fields(TableOptions)]
+READING = [_field_flag(each) for each in fields(Reading)]
+TABLE_READING = [_field_flag(each) for each in fields(TableOptions)]
 ENCODING = next(flag for flag in READING if flag.name == "encoding")
 
 # A recipe replaces most of Config's defaults, so the help shows only those that no recipe touches.
@@ -218,50 +199,42 @@ _SHOWN_DEFAULTS = ("model", "word_dim", "compare_dim")
 
 
 def setting_flags(*names: str, of: type = Config) -> list[Flag]:
-    """Makes a flag for each named field of the settings `of`, or for all their fields.
+    """Makes a flag for each named field of the dataclass `of`, or for all its fields."""
 
-    These flags have no default of their own, so one that is not given is left to the recipe.
-    """
-    shown: Sequence[str] = ()
-    if not names:
-        shown = _SHOWN_DEFAULTS if of is Config else [each.name for each in fields(of)]
-    made = []
-    for each in fields(of):
-        if names and each.name not in names:
-            continue
-        sentences = [_help_of(each)]
-        if each.name in shown:
-            sentences.append(f"Default: {each.default}.")
-        if of is Config and each.name in PARTICULAR_SETTINGS:
-            sentences.append(describe_readers(each.name))
-        made.append(Flag(each.name, type(each.default), " ".join(sentences)))
-    return made
+    def flag(field: Field[Any]) -> Flag:
+        remarks = []
+        if not names and (of is not Config or field.name in _SHOWN_DEFAULTS):
+            remarks.append(f"Default: {field.default}.")
+        if of is Config and field.name in PARTICULAR_SETTINGS:
+            remarks.append(describe_readers(field.name))
+        return _field_flag(field, *remarks)
+
+    return [flag(each) for each in fields(of) if not names or each.name in names]
 
 
 def settings(given: SimpleNamespace, of: type = Config) -> dict[str, Any]:
-    """Gives those fields of the settings `of` that were given as flags."""
+    """The fields of the dataclass `of` that were given as flags."""
     values = {each.name: getattr(given, each.name, None) for each in fields(of)}
     return {name: value for name, value in values.items() if value is not None}
 
 
-def options(given: SimpleNamespace) -> dict[str, Any]:
-    """Gives what the flags say about how to read files of examples."""
-    return Reading(**{flag.name: getattr(given, flag.name) for flag in READING}).given()
+def options(given: SimpleNamespace, of: type[TableOptions] = Reading) -> dict[str, Any]:
+    """The options for reading files that were given as flags, checked."""
+    return of(**settings(given, of)).given()
 
 
 def data_dir(given: SimpleNamespace) -> str | None:
-    """Gives the folder of public data, from its flag or else from the environment."""
+    """The folder of public data, from its flag or else from the environment."""
     return os.environ.get("TENSORNLI_DATA") if given.data_dir is None else given.data_dir
 
 
 def seeds(given: SimpleNamespace) -> list[int]:
-    """Gives the seeds' numbers, from --seeds and --first_seed."""
+    """The seeds' numbers, from --seeds and --first_seed."""
     return seed_list(range(given.first_seed, given.first_seed + given.seeds))
 
 
 def table_options(given: SimpleNamespace) -> dict[str, Any]:
-    """Gives what the flags say about how to read any table."""
-    return TableOptions(**{flag.name: getattr(given, flag.name) for flag in TABLE_READING}).given()
+    return options(given, TableOptions)
 
 
 def oracle(given: SimpleNamespace) -> Oracle:
@@ -272,7 +245,7 @@ def oracle(given: SimpleNamespace) -> Oracle:
 
 
 def sampling(given: SimpleNamespace) -> Sampling:
-    """Gives what the flags of `SAMPLING` and --lexicon say about a probe in English."""
+    """How to sample a probe in English, from the flags of `SAMPLING` and --lexicon."""
     from tensornli.probes.drawing import Sampling
 
     lexicon = read_lexicon(given.lexicon, getattr(given, "encoding", None)) if given.lexicon else None
@@ -284,12 +257,8 @@ def connect(given: SimpleNamespace) -> None:
     address = (given.coordinator, given.num_processes, given.process_id)
     if given.distributed or address != (None, None, None):
         tensornli.connect(*address, given.bind_address)
-        _keep_standard_output_for_results()
+        # Gloo, which joins CPU hosts, prints to descriptor 1. Only Python keeps the real standard output.
+        sys.stdout = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding, errors=sys.stdout.errors)
+        os.dup2(2, 1)
     elif given.bind_address:
         raise InputError("--bind_address needs --coordinator or --distributed")
-
-
-def _keep_standard_output_for_results() -> None:
-    """Gloo, which joins CPU hosts, prints to descriptor 1. Only Python keeps the real one."""
-    sys.stdout = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding, errors=sys.stdout.errors)
-    os.dup2(2, 1)

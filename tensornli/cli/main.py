@@ -14,8 +14,7 @@ from typing import Any
 import tensornli
 from tensornli.cli import analysis, data, probe, relate, studies, tasks, train, vectors
 from tensornli.cli.command import Command
-from tensornli.cli.text import printable
-from tensornli.errors import DataWarning, DivergenceError, InputError, unknown
+from tensornli.errors import DataWarning, DivergenceError, InputError, printable, unknown
 from tensornli.io.interrupts import never_losing_ctrl_c
 from tensornli.io.writing import protecting
 
@@ -45,12 +44,11 @@ _IN_ORDER_OF_HELP: tuple[Command[Any], ...] = (
     train.CHECK_DEVICE,
 )
 COMMANDS = {command.name: command for command in _IN_ORDER_OF_HELP}
-# These compile programs, so they want JAX's cache. A command that starts a study turns it on itself,
-# and so does `probe`, which needs no JAX for an outside model.
+# These need JAX's compilation cache. Training turns it on itself, and so does `probe` if it is given a run.
 _COMPILING = {"evaluate", "predict", "intervene", "compare", "report", "gradcheck", "check_model"}
 _RESUMABLE = {"train", "sweep", "reproduce", "parse", "probe", "compare"}
 _HELP = {"--help", "-h", "-help", "--helpfull", "--helpshort"}
-# At Python's usual 700, seconds go to searching the objects of JAX, SciPy and matplotlib for garbage.
+# At Python's default of 700, the garbage collector spends seconds on the objects of JAX and matplotlib.
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
@@ -63,7 +61,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings(), never_losing_ctrl_c():
             warnings.simplefilter("default", DataWarning)
-            warnings.showwarning = _show_warning
+            warnings.showwarning = lambda message, *_, **__: _tell(f"warning: {message}")
             return _dispatch(arguments)
     except (InputError, DivergenceError) as error:
         _tell(f"error: {error}")
@@ -78,7 +76,6 @@ def main(argv: Sequence[str] | None = None) -> int:
             _tell("interrupted")
         return 130
     except BrokenPipeError:  # As in `tensornli ... | head`.
-        _discard_output()
         return 1
 
 
@@ -120,20 +117,11 @@ def _overview() -> str:
 def _print(text: str) -> None:
     try:
         print(text, flush=True)
-    except BrokenPipeError:
-        raise
-    except OSError as error:  # Such as a full disk.
-        _discard_output()
+    except OSError as error:  # A closed pipe, or a full disk.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python would try again at exit.
+        if isinstance(error, BrokenPipeError):
+            raise
         raise InputError(f"standard output: cannot be written: {error.strerror}") from None
-
-
-def _discard_output() -> None:
-    """Keeps Python from trying again, at exit, to write what standard output would not take."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
-    _tell(f"warning: {message}")
 
 
 def _tell(message: str) -> None:

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from tensornli.errors import printable
 from tensornli.logic.relations import SHORTHAND
 
 if TYPE_CHECKING:
@@ -29,11 +30,6 @@ def table(header: Sequence[object], rows: Iterable[Sequence[object]], left: int 
     text = tabulate(cells, disable_numparse=True, colalign=alignments, preserve_whitespace=True)
     rule, heading, *body, _ = text.split("\n")
     return "\n".join([heading, rule, *body])
-
-
-def printable(text: str) -> str:
-    """Spells out each character of a user's text that would steer the terminal."""
-    return "".join(each if each.isprintable() or each in "\n\t\xa0" else ascii(each)[1:-1] for each in text)
 
 
 def percent(share: float | None, digits: int = 2) -> str:
