@@ -13,7 +13,8 @@ from .core.composition import Composition as Composition
 from .distributional.compose import compose as compose
 from .distributional.corpus import parse_corpus as parse_corpus
 from .distributional.counting import build_vectors as build_vectors
-from .distributional.functor import WordTensor as WordTensor, contract as contract
+from .distributional.functor import contract as contract
+from .distributional.methods import WordTensor as WordTensor
 from .distributional.similarity import similarity as similarity
 from .distributional.space import cosine as cosine, inclusion as inclusion, neighbours as neighbours
 from .distributional.truth import truth_vector as truth_vector

@@ -19,8 +19,7 @@ from tensornli.io.writing import require_new, reserving
 if TYPE_CHECKING:
     from tensornli.distributional.compose import Meaning
     from tensornli.distributional.corpus import ParsedCorpus
-    from tensornli.distributional.scorers import Measure
-    from tensornli.distributional.similarity import GroupScores, Similarity
+    from tensornli.distributional.similarity import GroupScores, Measure, Similarity
     from tensornli.distributional.space import Inclusion
 
 _VECTORS = command.VECTORS._replace(help="Word vectors: GloVe, or word2vec text or binary.", required=True)

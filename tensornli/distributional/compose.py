@@ -1,13 +1,4 @@
-"""Vector mixtures (Mitchell and Lapata 2008, 2010; thesis 3.2).
-
-They take NumPy's vectors with fixed weights from `compose`, and JAX's with learnt weights from `train`.
-
-Computes a phrase's vector by any method, in one word space.
-
-Composing phrases by a function of the user's own.
-
-Takes a phrase from its text to its diagram and its vector.
-"""
+"""Computes a phrase's vector by any method, in one word space."""
 
 from __future__ import annotations
 
@@ -17,18 +8,18 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
-import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float
+from jaxtyping import Float
 
-from tensornli.distributional import word_tensors
-from tensornli.distributional.functor import MOST_VALUES, WordTensor, contract
+from tensornli.distributional import methods
+from tensornli.distributional.arguments import Arguments, WordData
+from tensornli.distributional.functor import MOST_VALUES, contract
+from tensornli.distributional.methods import WordTensor
 from tensornli.distributional.options import BASELINE, FROM_ARGUMENTS, MIXTURES, ComposeConfig
 from tensornli.distributional.pregroup import Entry, Reduction, format_type
 from tensornli.distributional.space import Space, UnscorableError, cosine
-from tensornli.distributional.word_tensors import Arguments, WordData
 from tensornli.distributional.word_types import (
     BEFORE_VERB,
     MODIFIER,
@@ -44,52 +35,6 @@ from tensornli.errors import DataWarning, InputError, excerpt
 from tensornli.io.text import PathLike
 from tensornli.io.word_vectors import WordVectors, as_vectors
 from tensornli.settings.config import require_known
-
-A = TypeVar("A", Array, np.ndarray)
-
-
-def additive(x: Float[A, "d"], y: Float[A, "d"]) -> Float[A, "d"]:
-    """Computes x + y."""
-    return x + y
-
-
-def weighted(x: Float[A, "d"], y: Float[A, "d"], alpha: float | A, beta: float | A) -> Float[A, "d"]:
-    """Computes αx + βy."""
-    return alpha * x + beta * y
-
-
-def multiplicative(x: Float[A, "d"], y: Float[A, "d"]) -> Float[A, "d"]:
-    """Computes x ⊙ y."""
-    return x * y
-
-
-def combined(
-    x: Float[A, "d"], y: Float[A, "d"], alpha: float | A, beta: float | A, gamma: float | A
-) -> Float[A, "d"]:
-    """Computes αx + βy + γ x ⊙ y."""
-    return weighted(x, y, alpha, beta) + gamma * x * y
-
-
-def tensor_product(x: Float[A, "..."], y: Float[A, "..."]) -> Float[A, "..."]:
-    """Computes x ⊗ y, which has the axes of x and then those of y. Either may be a product itself."""
-    return x.__array_namespace__().tensordot(x, y, axes=0)
-
-
-def circular_convolution(x: Float[A, "d"], y: Float[A, "d"]) -> Float[A, "d"]:
-    """Computes zᵢ = Σⱼ xⱼ yᵢ₋ⱼ, with indices modulo the size: x ⊗ y, summed along its diagonals."""
-    fft = x.__array_namespace__().fft  # NumPy's keeps float64, which JAX's would round.
-    return fft.irfft(fft.rfft(x) * fft.rfft(y), len(x))
-
-
-def dilation(x: Float[A, "d"], y: Float[A, "d"], stretch: float | A) -> Float[A, "d"]:
-    """Computes (x·x) y + (λ − 1)(x·y) x, which stretches by λ the part of y that lies along x."""
-    return (x @ x) * y + (stretch - 1) * (x @ y) * x
-
-
-def rescale(x: Float[Array, "d"]) -> Float[Array, "d"]:
-    """Scales a vector to a mean square of 1, in a way that stays smooth near zero."""
-    return x / jnp.sqrt(jnp.mean(x * x) + 1e-6)
-
 
 _CACHED_TENSORS = 16
 
@@ -182,7 +127,7 @@ class Composer:
         """Joins the vectors from the right, as in s (v o)."""
         if self.method == "tensor_product" and len(vectors[0]) ** len(vectors) > MOST_VALUES:
             raise InputError(f"the tensor product would have more than {MOST_VALUES:,} values")
-        mixture = globals()[self.method]
+        mixture = getattr(methods, self.method)
         settings = {name: getattr(self.config, name) for name in MIXTURES[self.method]}
         result = vectors[-1]
         for vector in reversed(vectors[:-1]):
@@ -210,11 +155,11 @@ class Composer:
         if self.method in FROM_ARGUMENTS and type_ in (MODIFIER, *VERBS):
             return self._tensor_from_arguments(entry)
         if type_ == TRANSITIVE:
-            return word_tensors.kronecker(self._word_vector(entry))
+            return methods.kronecker(self._word_vector(entry))
         if type_ == BEFORE_VERB:  # It multiplies the sentence, and passes the subject on to the verb.
-            return word_tensors.diagonal(self._word_vector(entry), ("A", "i", "i", "A"))
+            return methods.diagonal(self._word_vector(entry), ("A", "i", "i", "A"))
         if len(type_) == 2 or type_ in PREPOSITIONS:
-            return word_tensors.diagonal(self._word_vector(entry), ("i",) * len(type_))
+            return methods.diagonal(self._word_vector(entry), ("i",) * len(type_))
         raise InputError(f"{self.method} has no tensor for {excerpt(entry.word)} as {format_type(type_)}")
 
     def _tensor_from_arguments(self, entry: Entry) -> WordTensor:
@@ -228,7 +173,7 @@ class Composer:
         if self.method == "regression":
             return self.word_data.fit_tensor(lemma, entry.type, phrases, self.config.ridge)
         weights = np.array(list(counts.values()), np.float32)
-        return word_tensors.from_arguments(self.method, weights, *self.word_data.noun_vectors(phrases))
+        return methods.from_arguments(self.method, weights, *self.word_data.noun_vectors(phrases))
 
 
 def require_parsed_corpus(
@@ -249,7 +194,6 @@ def _content_words(phrase: Reduction) -> list[Entry]:
 
 
 OwnMixture = Callable[..., Any]
-"""`function(left, right)` of two vectors, or `function(rows)` of all of a phrase's vectors."""
 
 
 class OwnComposer(Composer):

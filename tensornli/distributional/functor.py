@@ -8,10 +8,8 @@ closed form, and the tensor itself is never built.
 from __future__ import annotations
 
 import math
-import string
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -19,6 +17,7 @@ import numpy as np
 from jaxtyping import Array, ArrayLike, Num
 from scipy.cluster.hierarchy import DisjointSet
 
+from tensornli.distributional.methods import WordTensor
 from tensornli.distributional.pregroup import Entry, Reduction, format_type
 from tensornli.errors import InputError, excerpt
 
@@ -26,45 +25,6 @@ MOST_VALUES = 1 << 26
 
 Indices = tuple[int, ...]  # The einsum's index for each axis of an array.
 _Name = tuple[int, str]  # The number of a word, and one of that word's legs or letters.
-
-
-class WordTensor(NamedTuple):
-    """A word's tensor as a product of factors, which `contract` uses without multiplying them out.
-
-    Attributes:
-        legs: An item for each simple type of the word. It is a small letter, which names an axis of the
-            factors; or several, for a product of spaces; or a capital, for a wire that takes the shape
-            of whatever it meets. A letter on several legs is a Frobenius copy.
-        factors: Arrays, each after a string with a letter for each of its axes. A letter that is on no
-            leg is summed over.
-
-    Examples:
-        The copy-subject verb, whose sentence shares its index with the subject:
-
-        >>> matrix = np.ones((300, 300))
-        >>> verb = WordTensor(("i", "i", "j"), (("ij", matrix),))
-    """
-
-    legs: tuple[str, ...]
-    factors: tuple[tuple[str, ArrayLike], ...] = ()
-
-    @classmethod
-    def whole(cls, array: ArrayLike) -> WordTensor:
-        """Wraps a full tensor as the only factor.
-
-        Args:
-            array: The tensor, with an axis for each simple type of its word.
-
-        Returns:
-            The same tensor, with a leg for each axis.
-
-        Examples:
-            >>> WordTensor.whole(np.ones((4, 2, 4))).legs
-            ('a', 'b', 'c')
-        """
-        tensor = jnp.asarray(array)
-        letters = string.ascii_lowercase[: tensor.ndim]
-        return cls(tuple(letters), ((letters, tensor),))
 
 
 def contract(reduction: Reduction, tensors: Sequence[WordTensor | ArrayLike | None]) -> Num[Array, "*open"]:

@@ -18,7 +18,8 @@ from itertools import product
 import numpy as np
 from jaxtyping import Float, Int
 
-from tensornli.distributional.functor import WordTensor, contract
+from tensornli.distributional.functor import contract
+from tensornli.distributional.methods import WordTensor
 from tensornli.distributional.pregroup import (
     Entry,
     Reduction,

@@ -27,7 +27,7 @@ from matplotlib.axes import Axes
 
 from tensornli.analysis.measure import add_every_probe, curves, measure_seeds, summarise_records
 from tensornli.analysis.measure_names import measure_at
-from tensornli.distributional.scorers import Measure
+from tensornli.distributional.similarity import Measure
 from tensornli.io.text import PathLike
 from tensornli.io.writing import MANIFEST
 from tensornli.probes.findings import LawGrid

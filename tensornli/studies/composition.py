@@ -15,6 +15,7 @@ from typing import NamedTuple, TypeVar
 import jax
 from tqdm import tqdm
 
+from tensornli.distributional.arguments import Arguments, WordData
 from tensornli.distributional.benchmarks import read_benchmark
 from tensornli.distributional.compose import Composer
 from tensornli.distributional.corpus import holds_conllu, read_corpus
@@ -28,10 +29,14 @@ from tensornli.distributional.options import (
     ComposeConfig,
     SpaceConfig,
 )
-from tensornli.distributional.scorers import phrase_ranks, phrase_reader
-from tensornli.distributional.similarity import Similarity, paired_differences, score
+from tensornli.distributional.similarity import (
+    Similarity,
+    paired_differences,
+    phrase_ranks,
+    phrase_reader,
+    score,
+)
 from tensornli.distributional.space import Space
-from tensornli.distributional.word_tensors import Arguments, WordData
 from tensornli.errors import DataWarning, InputError, unknown
 from tensornli.io.text import PathLike
 from tensornli.io.word_vectors import WordVectors, read_vectors, write_vectors

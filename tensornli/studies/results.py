@@ -17,8 +17,7 @@ from typing import Any, NotRequired, TypedDict, cast, final
 
 from tensornli.analysis.measure_names import is_of_a_probe, nest, summaries_by_path
 from tensornli.analysis.prediction import SalientSentence
-from tensornli.distributional.scorers import PhraseRanks
-from tensornli.distributional.similarity import PairedDifference, Similarity
+from tensornli.distributional.similarity import PairedDifference, PhraseRanks, Similarity
 from tensornli.errors import InputError
 from tensornli.io.text import read_json
 from tensornli.io.writing import (

@@ -17,8 +17,8 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from tensornli.core.composition import Composition, Params
-from tensornli.distributional import compose
-from tensornli.distributional.compose import rescale
+from tensornli.distributional import methods
+from tensornli.distributional.methods import rescale
 from tensornli.errors import InputError
 from tensornli.runs.input_form import FIRST, MODIFIES, applications
 
@@ -39,17 +39,17 @@ def _mixture(function: Callable[..., Array], rescaled: bool = False, **start: fl
     def apply(params: Params, left: Float[Array, "d"], right: Float[Array, "d"]) -> Float[Array, "d"]:
         found = function(left, right, **params)
         if rescaled:  # The unknown word is zero, which would wipe the product out. It is skipped instead.
-            return jnp.where(left.any() & right.any(), compose.rescale(found), left + right)
+            return jnp.where(left.any() & right.any(), methods.rescale(found), left + right)
         return found
 
     return Composition(init, apply, activated=False)
 
 
-WEIGHTED = _mixture(compose.weighted, alpha=0.6, beta=0.8)
-MULTIPLICATIVE = _mixture(compose.multiplicative, rescaled=True)
-COMBINED = _mixture(compose.combined, rescaled=True, alpha=0.6, beta=0.8, gamma=0.5)
-CIRCULAR_CONVOLUTION = _mixture(compose.circular_convolution, rescaled=True)
-DILATION = _mixture(compose.dilation, rescaled=True, stretch=2.0)
+WEIGHTED = _mixture(methods.weighted, alpha=0.6, beta=0.8)
+MULTIPLICATIVE = _mixture(methods.multiplicative, rescaled=True)
+COMBINED = _mixture(methods.combined, rescaled=True, alpha=0.6, beta=0.8, gamma=0.5)
+CIRCULAR_CONVOLUTION = _mixture(methods.circular_convolution, rescaled=True)
+DILATION = _mixture(methods.dilation, rescaled=True, stretch=2.0)
 
 
 class Phrase(NamedTuple):

@@ -9,12 +9,12 @@ from sklearn.linear_model import Ridge
 import tensornli
 from tensornli import WordTensor, WordVectors, contract, inclusion, parse_tree, reductions
 from tensornli.checks.gradcheck import small_network
-from tensornli.distributional import compose, word_tensors
+from tensornli.distributional import methods
+from tensornli.distributional.arguments import Arguments, WordData, find_phrases
 from tensornli.distributional.corpus import read_sentences
 from tensornli.distributional.pregroup import format_type
-from tensornli.distributional.scorers import phrase_ranks
+from tensornli.distributional.similarity import phrase_ranks
 from tensornli.distributional.space import Space, unit
-from tensornli.distributional.word_tensors import Arguments, WordData, find_phrases
 from tensornli.runs.input_form import applications
 from tensornli.trees.examples import Dataset, Example
 
@@ -62,10 +62,10 @@ def full(text, *tensors):
 
 def test_mixtures_by_hand():
     x, y = np.array([1.0, 2, 0]), np.array([3.0, 1, 4])
-    assert compose.combined(x, y, 2, 1, 10).tolist() == [35, 25, 4]
-    assert compose.tensor_product(x, y)[1].tolist() == [6, 2, 8]
-    assert compose.circular_convolution(x, y) == pytest.approx(np.array([11, 7, 6]))
-    assert compose.dilation(x, y, 3).tolist() == [25, 25, 20]
+    assert methods.combined(x, y, 2, 1, 10).tolist() == [35, 25, 4]
+    assert methods.tensor_product(x, y)[1].tolist() == [6, 2, 8]
+    assert methods.circular_convolution(x, y) == pytest.approx(np.array([11, 7, 6]))
+    assert methods.dilation(x, y, 3).tolist() == [25, 25, 20]
 
 
 def test_a_mixture_joins_content_words_from_the_right(composed):
@@ -148,12 +148,12 @@ def test_regression_agrees_with_scikit_learn_in_one_step_and_in_two():
     def ridge(x, y):
         return Ridge(0.5, fit_intercept=False).fit(x, y).coef_
 
-    adjective = word_tensors.regress(observed, 0.5, subjects, result_first=True)
-    verb = word_tensors.regress(observed, 0.5, subjects)
+    adjective = methods.regress(observed, 0.5, subjects, result_first=True)
+    verb = methods.regress(observed, 0.5, subjects)
     wanted = pytest.approx(ridge(subjects, observed) @ CELL, abs=1e-5)
     assert full("young cells", adjective, CELL) == wanted == full("cells survive", CELL, verb)
     matrices = [ridge(subjects[n::4], observed[n::4]).ravel() for n in range(4)]
-    cube = word_tensors.regress(observed, 0.5, subjects, np.tile(objects, (3, 1)))
+    cube = methods.regress(observed, 0.5, subjects, np.tile(objects, (3, 1)))
     wanted = (ridge(objects, matrices) @ GENE).reshape(3, 3) @ CELL
     assert full("cells express genes", CELL, cube, GENE) == pytest.approx(wanted, abs=1e-5)
 
@@ -182,7 +182,7 @@ def test_inclusion_by_hand():
         inclusion(np.array([1, -1]), np.array([1, 1]))
 
 
-@pytest.mark.parametrize("mix", [compose.additive, compose.multiplicative, compose.tensor_product])
+@pytest.mark.parametrize("mix", [methods.additive, methods.multiplicative, methods.tensor_product])
 def test_inclusion_between_words_carries_over_to_phrases(mix):
     random, escaped = np.random.default_rng(0), 0
     for _ in range(60):

@@ -2,8 +2,8 @@
 
 import pytest
 
+from tensornli.distributional.arguments import find_phrases
 from tensornli.distributional.corpus import read_sentences
-from tensornli.distributional.word_tensors import find_phrases
 from tensornli.distributional.word_types import INTRANSITIVE, WITHOUT_SUBJECT
 
 UNIVERSAL_TAGS = {"NN": "NOUN", "VBD": "VERB", "VBN": "VERB"}

@@ -25,110 +25,15 @@ from scipy import linalg
 
 from tensornli.distributional.corpus import Corpus, Sentence, holds_conllu, read_corpus
 from tensornli.distributional.counting import Sparse, cooccurrences, weigh
-from tensornli.distributional.functor import WordTensor
+from tensornli.distributional.methods import (
+    WordTensor,
+    regress,
+)
 from tensornli.distributional.pregroup import Type
 from tensornli.distributional.space import Space, unit
 from tensornli.distributional.word_types import INTRANSITIVE, MODIFIER, TRANSITIVE, WITHOUT_SUBJECT
 from tensornli.errors import InputError
 from tensornli.io.text import PathLike, as_paths
-
-# How a matrix over subject i and object j becomes a tensor of the type nʳ s nˡ.
-_VERB_LEGS = {
-    "relational": ("i", "ij", "j"),  # V ⊙ (s ⊗ o), in N ⊗ N (Grefenstette and Sadrzadeh 2011)
-    "copy_subject": ("i", "i", "j"),  # s ⊙ Vo (Kartsaklis, Sadrzadeh and Pulman 2012)
-    "copy_object": ("i", "j", "j"),  # Vᵀs ⊙ o
-}
-_LEAST_TERMS = 32
-
-
-def diagonal(vector: Float[np.ndarray, "d"], legs: tuple[str, ...] = ("i", "i")) -> WordTensor:
-    """Copies a vector onto each leg `i`, so that the word multiplies its arguments pointwise."""
-    return WordTensor(legs, (("i", vector),))
-
-
-def kronecker(verb: Float[np.ndarray, "d"]) -> WordTensor:
-    """Builds the relational verb whose matrix is v ⊗ v."""
-    return WordTensor(_VERB_LEGS["relational"], (("i", verb), ("j", verb)))
-
-
-def from_arguments(
-    method: str, counts: Float[np.ndarray, "phrases"], *nouns: Float[np.ndarray, "phrases d"]
-) -> WordTensor:
-    """Builds Σ noun for a word with one argument, and Σ subject ⊗ object for a transitive verb.
-
-    `projective` builds Σ noun ⊗ noun and Σ subject ⊗ (subject + object)/2 ⊗ object instead
-    (Kartsaklis and Sadrzadeh 2016).
-
-    Args:
-        method: `relational`, `copy_subject`, `copy_object` or `projective`.
-        counts: How often the corpus has each of the word's phrases.
-        *nouns: The vectors of those phrases' nouns, or of their subjects and of their objects.
-
-    Returns:
-        The word's tensor.
-    """
-    counted = counts[:, None] * nouns[0]
-    if len(nouns) == 1:
-        return sum_of_products(counted, *nouns) if method == "projective" else diagonal(counted.sum(axis=0))
-    subjects, objects = nouns
-    if method == "projective":
-        return sum_of_products(counted, (subjects + objects) / 2, objects)
-    return sum_of_products(counted, objects)._replace(legs=_VERB_LEGS[method])
-
-
-def sum_of_products(*factors: Float[np.ndarray, "terms d"]) -> WordTensor:
-    """Builds Σₖ aₖ ⊗ bₖ, or Σₖ aₖ ⊗ bₖ ⊗ cₖ, from the rows of two or three matrices."""
-    terms = len(factors[0])
-    # Zero rows bring the number of terms to a power of two, so that few programs are compiled.
-    padding = max(2 ** (terms - 1).bit_length(), _LEAST_TERMS) - terms
-    padded = [np.pad(np.asarray(factor, np.float32), ((0, padding), (0, 0))) for factor in factors]
-    legs = ("i", "j", "m")[: len(factors)]
-    return WordTensor(legs, tuple((f"k{leg}", factor) for leg, factor in zip(legs, padded, strict=True)))
-
-
-def regress(
-    observed: Float[np.ndarray, "phrases d"],
-    ridge: float,
-    *nouns: Float[np.ndarray, "phrases d"],
-    result_first: bool = False,
-) -> WordTensor:
-    """Fits the matrix that maps each noun nearest to its phrase, or the cube for subjects and objects.
-
-    The cube takes two steps (Grefenstette et al. 2013): a matrix from subjects to sentences for each
-    object, and then the map from objects to those matrices.
-
-    Args:
-        observed: The observed vectors of a word's phrases.
-        ridge: The penalty λ.
-        *nouns: The vectors of those phrases' nouns, or of their subjects and of their objects.
-        result_first: Whether a matrix has its result on the first leg, as an adjective does.
-
-    Returns:
-        The word's tensor.
-    """
-    if len(nouns) == 1:
-        dual = _dual_coefficients(nouns[0], observed, ridge)
-        return sum_of_products(dual, nouns[0]) if result_first else sum_of_products(nouns[0], dual)
-    subjects, objects = nouns
-    numbers: dict[bytes, int] = {}
-    object_of_phrase = np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in objects])
-    sentences = np.empty_like(observed)
-    for number in range(len(numbers)):
-        chosen = object_of_phrase == number
-        sentences[chosen] = _dual_coefficients(subjects[chosen], observed[chosen], ridge)
-    _, first_phrases = np.unique(object_of_phrase, return_index=True)
-    distinct = objects[first_phrases]
-    return sum_of_products(
-        subjects, sentences, _dual_coefficients(distinct, distinct, ridge)[object_of_phrase]
-    )
-
-
-def _dual_coefficients(
-    inputs: Float[np.ndarray, "rows d"], targets: Float[np.ndarray, "rows d"], ridge: float
-) -> Float[np.ndarray, "rows d"]:
-    """Computes (XXᵀ + λI)⁻¹Y."""
-    return np.linalg.solve(inputs @ inputs.T + ridge * np.eye(len(inputs)), targets).astype(targets.dtype)
-
 
 WINDOW = 5  # A phrase's contexts reach this far from each of its words.
 
