@@ -28,7 +28,7 @@ from .io.word_vectors import (
     write_vectors as write_vectors,
 )
 from .logic.conventions import Conventions as Conventions
-from .logic.drawing import draw_world as draw_world
+from .logic.countermodels import draw_world as draw_world
 from .logic.lexicon import Lexicon as Lexicon, read_lexicon as read_lexicon
 from .logic.oracle import Oracle as Oracle
 from .logic.relate import relate as relate

@@ -29,7 +29,7 @@ from tensornli.core.composition import Layer, Params
 from tensornli.core.evaluator import TreeReader
 from tensornli.errors import InputError
 from tensornli.io.formats import Reading
-from tensornli.logic.relations import NOUNS, VERBS, Phrase
+from tensornli.logic.calculus import NOUNS, VERBS, Phrase
 from tensornli.logic.syntax import COMPQUANT
 from tensornli.probes.tree_laws import tree_probe
 from tensornli.runs.run import Run

@@ -22,8 +22,8 @@ from tensornli.io.example_files import Source
 from tensornli.io.formats import Reading
 from tensornli.io.sentences import DEFAULT_RULE, build_trees, is_bracketed, is_tree, tokenise
 from tensornli.io.tokeniser import ReadingRules, normalise_text
+from tensornli.logic.english.readings import bracket_english
 from tensornli.logic.lexicon import task_lexicon
-from tensornli.logic.pairs import bracket_english
 from tensornli.logic.syntax import read_sentence
 from tensornli.runs.evaluation import describe_run, unknown_words
 from tensornli.runs.patching import apply_patches, encode_sites

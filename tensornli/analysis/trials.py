@@ -17,7 +17,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from tensornli.errors import InputError
-from tensornli.logic.relations import published_label
+from tensornli.logic.calculus import published_label
 from tensornli.tasks.languages import QUANTIFIERS, Filling, Language, sentence_tree, sentences
 from tensornli.trees.tree import Tree
 

@@ -5,11 +5,11 @@ from types import SimpleNamespace
 from tensornli.cli import command
 from tensornli.cli.command import Command
 from tensornli.cli.text import table
+from tensornli.logic.countermodels import Countermodel
 from tensornli.logic.english.morphology import dictionary_entry
 from tensornli.logic.lexicon import SENTENCE, TRANSITIVE
-from tensornli.logic.problem import INCONSISTENT, ConstantSides
-from tensornli.logic.relate import Countermodel, RelateResult, WrittenProof, relate
-from tensornli.logic.relations import NAMES
+from tensornli.logic.relate import RelateResult, WrittenProof, relate
+from tensornli.logic.relations import INCONSISTENT, NAMES, ConstantSides
 
 _CONSTANT_SENTENCES = {
     "contradiction": "is a contradiction: false in every world that meets the assumptions",

@@ -5,9 +5,22 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
+from itertools import combinations, product
 
 from tensornli.errors import InputError, unknown
-from tensornli.logic.formulas import Connective, Determiner, Formula, Not, Quantified
+from tensornli.logic.formulas import (
+    SOME,
+    THING,
+    Connective,
+    Determiner,
+    Formula,
+    Not,
+    Quantified,
+    Word,
+    has_a_member,
+    in_case,
+)
+from tensornli.logic.lexicon import SENTENCE, TRANSITIVE, Lexicon
 
 # For each convention, its values, and what each means.
 CHOICES = {
@@ -144,3 +157,34 @@ def with_wide_negation(formula: Formula, places: int) -> Formula:
                 determiner, with_wide_negation(restrictor, 1), with_wide_negation(scope, places + 1)
             )
     return formula
+
+
+_IN_WORDS = {
+    (True, False): "{0!r} implies {1!r}",
+    (False, True): "{1!r} implies {0!r}",
+    (True, True): "{0!r} excludes {1!r}",
+    (False, False): "{0!r} or {1!r} always holds",
+}
+
+
+def facts_among(words: Mapping[str, str], lexicon: Lexicon) -> dict[str, Formula]:
+    """States what a lexicon says about some of its words, in words and as formulas.
+
+    Args:
+        words: For each name that the formulas use, the lexicon's word.
+        lexicon: The lexicon.
+    """
+    facts: dict[str, Formula] = {}
+    for (first, second), (x, y) in product(combinations(sorted(words), 2), _IN_WORDS):
+        if lexicon.implies((words[first], x), (words[second], not y)):
+            text = "by the lexicon, " + _IN_WORDS[x, y].format(words[first], words[second])
+            impossible = in_case(Word(first), Word(second), (x, y))
+            facts[text] = Not(has_an_instance(impossible, lexicon.categories[words[first]]))
+    return facts
+
+
+def has_an_instance(formula: Formula, category: str) -> Formula:
+    """States that a sentence is true, or that a noun or a verb is true of something."""
+    if category == TRANSITIVE:
+        return Quantified(SOME, THING, Quantified(SOME, THING, formula))
+    return formula if category == SENTENCE else has_a_member(formula)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from tensornli.logic.formulas import Determiner, Formula, Quantified, quantified
 from tensornli.logic.lexicon import Lexicon
 from tensornli.logic.limits import TooHard
-from tensornli.logic.problem import Diagram, SearchResult, TruthValues, diagram_of, partition
+from tensornli.logic.venn import Diagram, SearchResult, TruthValues, diagram_of, partition
 from tensornli.logic.worlds import World, build_world
 
 OUTSIDE, YES, NO = range(3)

@@ -172,3 +172,8 @@ def bracketed(formula: Formula) -> str:
 def in_case(first: Formula, second: Formula, case: tuple[bool, bool]) -> Formula:
     """Builds the formula that says that `first` and `second` have the two values of `case`."""
     return Connective("and", first if case[0] else Not(first), second if case[1] else Not(second))
+
+
+def has_a_member(restrictor: Formula) -> Quantified:
+    """States that a set is not empty."""
+    return Quantified(SOME, restrictor, restrictor)

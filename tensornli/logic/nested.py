@@ -24,14 +24,12 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
-from itertools import combinations, permutations, product
+from itertools import permutations, product
 from typing import NamedTuple, TypeVar
 
 from tensornli.logic import solver
 from tensornli.logic.formulas import (
     ANY_WORD,
-    SOME,
-    THING,
     UNNAMED,
     Atom,
     Bound,
@@ -48,11 +46,11 @@ from tensornli.logic.formulas import (
     parts,
     quantified,
 )
-from tensornli.logic.lexicon import SENTENCE, TRANSITIVE, Lexicon, no_lexicon
+from tensornli.logic.lexicon import no_lexicon
 from tensornli.logic.limits import TooHard, check, check_time, with_z3
-from tensornli.logic.problem import Problem, Verdict, WorldBuilder, cached_diagram
-from tensornli.logic.relations import CASES, Case
-from tensornli.logic.worlds import VAGUE, Extension, Member, World, things_in
+from tensornli.logic.relations import CASES, Case, Verdict
+from tensornli.logic.venn import Problem, cached_diagram
+from tensornli.logic.worlds import VAGUE, Extension, Member, World, WorldBuilder, things_in
 
 # In z3's steps, of which it takes a few million a second.
 FIRST_EFFORT, LAST_EFFORT = 200_000, 3_000_000
@@ -119,36 +117,6 @@ def solve(lines: Iterable[str], effort: int) -> tuple[str, str]:
 
 T = TypeVar("T")
 
-_IN_WORDS = {
-    (True, False): "{0!r} implies {1!r}",
-    (False, True): "{1!r} implies {0!r}",
-    (True, True): "{0!r} excludes {1!r}",
-    (False, False): "{0!r} or {1!r} always holds",
-}
-
-
-def facts_among(words: Mapping[str, str], lexicon: Lexicon) -> dict[str, Formula]:
-    """States what a lexicon says about some of its words, in words and as formulas.
-
-    Args:
-        words: For each name that the formulas use, the lexicon's word.
-        lexicon: The lexicon.
-    """
-    facts: dict[str, Formula] = {}
-    for (first, second), (x, y) in product(combinations(sorted(words), 2), _IN_WORDS):
-        if lexicon.implies((words[first], x), (words[second], not y)):
-            text = "by the lexicon, " + _IN_WORDS[x, y].format(words[first], words[second])
-            impossible = in_case(Word(first), Word(second), (x, y))
-            facts[text] = Not(has_an_instance(impossible, lexicon.categories[words[first]]))
-    return facts
-
-
-def has_an_instance(formula: Formula, category: str) -> Formula:
-    """States that a sentence is true, or that a noun or a verb is true of something."""
-    if category == TRANSITIVE:
-        return Quantified(SOME, THING, Quantified(SOME, THING, formula))
-    return formula if category == SENTENCE else has_a_member(formula)
-
 
 def fewest(assumptions: Sequence[T], suffice: Callable[[list[T]], bool]) -> list[T]:
     """Drops each assumption that a proof can do without. Those that there is no time to try are kept."""
@@ -160,11 +128,6 @@ def fewest(assumptions: Sequence[T], suffice: Callable[[list[T]], bool]) -> list
             if len(kept) > 1 and suffice(others := [other for other in kept if other != each]):
                 kept = others
     return kept
-
-
-def has_a_member(restrictor: Formula) -> Quantified:
-    """States that a set is not empty."""
-    return Quantified(SOME, restrictor, restrictor)
 
 
 # The names of the variables that a formula is said of.

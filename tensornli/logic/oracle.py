@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from tensornli.errors import InputError
 from tensornli.logic import counting, nested, solver, witnesses
-from tensornli.logic.conventions import OF_TREES, Conventions, with_wide_negation
+from tensornli.logic.conventions import OF_TREES, Conventions, facts_among, with_wide_negation
 from tensornli.logic.formulas import (
     SOME,
     SOME_BUT_NOT_ALL,
@@ -28,6 +28,7 @@ from tensornli.logic.formulas import (
     Word,
     atoms,
     bracketed,
+    has_a_member,
     in_case,
     is_flat,
     parts,
@@ -37,20 +38,10 @@ from tensornli.logic.formulas import (
 )
 from tensornli.logic.lexicon import SENTENCE, SETS, TRANSITIVE, Lexicon, no_lexicon, task_lexicon
 from tensornli.logic.limits import TooHard, time_limit
-from tensornli.logic.nested import facts_among, has_a_member
-from tensornli.logic.problem import (
-    Diagram,
-    Problem,
-    SearchResult,
-    TruthValues,
-    Verdict,
-    WorldBuilder,
-    cached_diagram,
-    diagram_of,
-)
-from tensornli.logic.relations import BOTH, CASES, Case
+from tensornli.logic.relations import BOTH, CASES, Case, Verdict
 from tensornli.logic.syntax import as_tree, interpret
-from tensornli.logic.worlds import World, build_world
+from tensornli.logic.venn import Diagram, Problem, SearchResult, TruthValues, cached_diagram, diagram_of
+from tensornli.logic.worlds import World, WorldBuilder, build_world
 from tensornli.trees.tree import Tree
 
 

@@ -6,11 +6,18 @@ It is unsound: about two labels in five have a countermodel. It is here, faults 
 results can be compared with the literature. `?` is undetermined, and drops the pair.
 """
 
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import compress, product
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Literal
 
-from tensornli.trees.examples import RELATIONS
+from tensornli.trees.examples import CONTRADICTION, ENTAILMENT, NEUTRAL, NON_ENTAILMENT, RELATIONS
+
+if TYPE_CHECKING:
+    from tensornli.logic.worlds import WorldBuilder
 
 SHORTHAND = dict(zip(RELATIONS, ("EQ", "FOR", "REV", "NEG", "ALT", "COV", "INDY"), strict=True))
 NAMES = {
@@ -98,85 +105,116 @@ def join_exactly() -> dict[tuple[str, str], frozenset[str]]:
     return table
 
 
-DETERMINERS = ("all", "not_all", "some", "no", "most", "not_most", "two", "lt_two", "three", "lt_three")
-NOUNS = ("warthogs", "turtles", "mammals", "reptiles", "pets")
-VERBS = ("walk", "move", "swim", "growl")
+LABEL_CASES = (BOTH, ONLY_FIRST)  # A three-way label needs no others.
 
 
-class Phrase(NamedTuple):
-    """A noun or verb, with or without `not`."""
-
-    word: str
-    negated: bool = False
+_AS_RELATION = {ENTAILMENT: "<", CONTRADICTION: "|", NEUTRAL: "#", NON_ENTAILMENT: "#"}
 
 
-class Sentence(NamedTuple):
-    """One of the task's 800 sentences."""
-
-    determiner: str
-    noun: Phrase
-    verb: Phrase
+INCONSISTENT = "the premises are inconsistent: no world that meets the assumptions makes them true"
 
 
-def _table(rows: tuple[str, ...], columns: tuple[str, ...], cells: str) -> dict[tuple[str, str], str]:
-    """Reads a table that is written with one character for each cell, and spaces between the rows."""
-    keys = [(row, column) for row in rows for column in columns]
-    return dict(zip(keys, "".join(cells.split()), strict=True))
+Grade = Literal["exact", "weaker", "false", "undecided"]
 
 
-# The relation of x to z, by that of x to y and that of y to z.
-_JOIN = _table(RELATIONS, RELATIONS, "=<>^|v#  <<?||??  >?>v?v?  ^v|=><#  |?|<?<?  vv?>>??  #??#???")
-# What `not`, and each determiner's first and second argument, project each relation to.
-_NOT = dict(zip(RELATIONS, "=><^v|#", strict=True))
-_RESTRICTOR = _table(
-    DETERMINERS,
-    RELATIONS,
-    """=><|#|#  =<>v#v#  =<>v#v#  =><|#|#  =######
-       =######  =<>####  =><####  =<>####  =><####""",
-)
-_SCOPE = _table(
-    DETERMINERS,
-    RELATIONS,
-    """=<>||##  =><vv##  =<>v#v#  =><|#|#  =<>||##
-       =><|v|#  =<>####  =><####  =<>####  =><####""",
-)
-# The relation of the premise's word, in the row, to the hypothesis's.
-_BETWEEN_DETERMINERS = _table(
-    DETERMINERS,
-    DETERMINERS,
-    """=^<|<|####  ^=v>v>####  >v=^>v>v>v  |<^=|<|<|<  >v<|=^####
-       |<v>^=####  ##<|##=^>v  ##v>##^=|<  ##<|##<|=^  ##v>##v>^=""",
-)
-_BETWEEN_WORDS = _table(NOUNS, NOUNS, "=|<|#  |=|<#  >|=|#  |>|=#  ####=") | _table(
-    VERBS, VERBS, "=<|#  >=>#  |<=|  ##|="
-)
+# Which of `premise` and `hypothesis` have the same truth value in every world.
+ConstantSides = dict[str, Literal["contradiction", "tautology"]]
 
 
-@cache
-def _between_phrases(premise: Phrase, hypothesis: Phrase) -> str:
-    relation = _BETWEEN_WORDS[premise.word, hypothesis.word]
-    negation = "=" if premise.negated == hypothesis.negated else "^"
-    return _JOIN[negation, _NOT[relation] if premise.negated else relation]
+@dataclass(frozen=True)
+class Verdict:
+    """What the oracle established about each case, that is, each pair of truth values.
 
-
-def published_label(premise: Sentence, hypothesis: Sentence) -> str | None:
-    """Computes the published label, or `None` where the calculus has none.
-
-    Every projection goes through the premise's words, which is the source of the false labels.
-
-    >>> walk, swim = Phrase("walk"), Phrase("swim")
-    >>> published_label(Sentence("all", Phrase("pets"), walk), Sentence("all", Phrase("pets"), swim))
-    '|'
+    Attributes:
+        possible: The cases shown by a world, with a function that builds it. Between sets, the
+            thing that shows the case is thing 0 (for transitive verbs, the pair 0, 0).
+        open: The cases neither shown nor ruled out. If no world meets the assumptions, all are left
+            open, since every relation would hold and none would mean anything.
+        reason: Why they are open.
+        hangs_on: The kinds of doubtful assumption that would close them, as `Conventions.grant` names them.
     """
-    relation = _BETWEEN_DETERMINERS[premise.determiner, hypothesis.determiner]
-    for projection, before, after in (
-        (_RESTRICTOR, premise.noun, hypothesis.noun),
-        (_SCOPE, premise.verb, hypothesis.verb),
-    ):
-        inner = _between_phrases(before, after)
-        if inner == "?":
+
+    possible: Mapping[Case, WorldBuilder] = field(repr=False)
+    open: frozenset[Case] = frozenset()
+    reason: str = ""
+    hangs_on: frozenset[str] = frozenset()
+
+    @property
+    def proved(self) -> str:
+        """The strongest relation known to hold."""
+        return strongest(self.open.union(self.possible))
+
+    @property
+    def relation(self) -> str | None:
+        """The strongest relation that holds, or `None` if that depends on an open case."""
+        best = strongest(frozenset(self.possible))
+        return None if EXCLUDES[best] & self.open else best
+
+    @property
+    def is_inconsistent(self) -> bool:
+        """Whether the premise is known never to be true."""
+        return self.open.union(self.possible).isdisjoint((BOTH, ONLY_FIRST))
+
+    @property
+    def label(self) -> str | None:
+        """The three-way label, or `None` if it depends on an open case or the premise is inconsistent."""
+        if self.is_inconsistent or self.open & {BOTH, ONLY_FIRST}:
             return None
-        relation = _JOIN[relation, projection[premise.determiner, inner]]
-        if relation == "?":
-            return None
-    return relation
+        if ONLY_FIRST not in self.possible:
+            return ENTAILMENT
+        return NEUTRAL if BOTH in self.possible else CONTRADICTION
+
+    @property
+    def constant_sides(self) -> ConstantSides:
+        """The sides known to be a contradiction or a tautology, or as sets to hold nothing or everything."""
+        cases = self.open.union(self.possible)
+        values = {"premise": {first for first, _ in cases}, "hypothesis": {second for _, second in cases}}
+        return {
+            side: "tautology" if True in seen else "contradiction"
+            for side, seen in values.items()
+            if len(seen) == 1
+        }
+
+    def refutation(self, relation: str) -> Case | None:
+        """Looks for a case that refutes a relation.
+
+        Args:
+            relation: One of the seven relations, or a three-way label.
+
+        Returns:
+            A case that the relation rules out and that occurs, or `None` if none is known.
+        """
+        excluded = EXCLUDES[_AS_RELATION.get(relation, relation)]
+        return next((case for case in CASES if case in excluded and case in self.possible), None)
+
+    def grade(self, label: str) -> Grade:
+        """Judges a label that was given to the pair.
+
+        Args:
+            label: One of the seven relations, a three-way label, or `non-entailment`.
+
+        Returns:
+            `exact` if it holds and nothing stronger does, `weaker` if something stronger does,
+                `false` if it has a countermodel, and otherwise `undecided`. Any label but a relation
+                is judged against the three-way `label`, and `neutral` is weaker than the other two.
+        """
+        if label not in EXCLUDES:
+            return self._grade_inference(label)
+        if self.refutation(label):
+            return "false"
+        if self.open:
+            return "undecided"
+        stronger = (other for other, excluded in EXCLUDES.items() if excluded > EXCLUDES[label])
+        return "exact" if all(map(self.refutation, stronger)) else "weaker"
+
+    def _grade_inference(self, label: str) -> Grade:
+        if self.label is None:
+            return "undecided"
+        if agrees(label, self.label):
+            return "exact"
+        return "weaker" if label == NEUTRAL else "false"
+
+
+def agrees(stated: str, proved: str) -> bool:
+    """Says whether a three-way or two-way label is true of a pair whose three-way label is proved."""
+    return stated == proved or (stated == NON_ENTAILMENT and proved != ENTAILMENT)

@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING
 
 from tensornli.logic.formulas import Atom, Connective, Formula, Not, Quantified, Word, restrictors
 from tensornli.logic.limits import TooHard, check, check_time, with_z3
-from tensornli.logic.problem import Diagram, Problem, TruthValues, WorldBuilder
-from tensornli.logic.worlds import World, build_world
+from tensornli.logic.venn import Diagram, Problem, TruthValues
+from tensornli.logic.worlds import World, WorldBuilder, build_world
 
 if TYPE_CHECKING:
     from z3 import ArithRef, BoolRef, Context, ModelRef

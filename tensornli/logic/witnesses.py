@@ -11,7 +11,7 @@ from itertools import compress, product
 from typing import NamedTuple
 
 from tensornli.logic.formulas import Determiner, Quantified
-from tensornli.logic.problem import Diagram, Problem, SearchResult, TruthValues, first_region
+from tensornli.logic.venn import Diagram, Problem, SearchResult, TruthValues, first_region
 from tensornli.logic.worlds import World, build_world
 
 

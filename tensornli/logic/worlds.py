@@ -15,7 +15,14 @@ from itertools import combinations, product
 from typing import NamedTuple
 
 from tensornli.errors import InputError
-from tensornli.logic.formulas import Atom, Converse, Determiner, Formula, Word, truth
+from tensornli.logic.formulas import (
+    Atom,
+    Converse,
+    Determiner,
+    Formula,
+    Word,
+    truth,
+)
 from tensornli.logic.lexicon import ADJECTIVE, NOUN, SENTENCE, TRANSITIVE, VERB, Lexicon, bounds, task_lexicon
 from tensornli.logic.limits import check_time
 from tensornli.logic.syntax import as_tree, interpret
@@ -279,3 +286,7 @@ def name_things(numbers: Sequence[int]) -> str:
     if len(numbers) > 3 and numbers[-1] - numbers[0] == len(numbers) - 1:
         return f"things {numbers[0]} to {numbers[-1]}"
     return f"things {', '.join(map(str, numbers))}"
+
+
+# Worlds are built only on demand, since a label needs none.
+WorldBuilder = Callable[[], World]

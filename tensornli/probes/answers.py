@@ -28,7 +28,7 @@ from tensornli.errors import DataWarning, InputError, excerpt
 from tensornli.io.formats import Reading
 from tensornli.io.labels import THREE_WAY, inference_label, normalise_label, parse_label_names
 from tensornli.io.records import PandasFrame
-from tensornli.logic.problem import agrees
+from tensornli.logic.relations import agrees
 from tensornli.probes.lookup import Subject
 from tensornli.probes.probe import Probe
 from tensornli.stats import RunDescription

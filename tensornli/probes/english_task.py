@@ -10,8 +10,8 @@ import random
 from collections.abc import Iterator
 from itertools import islice, permutations
 
+from tensornli.logic.english.readings import bracket_english
 from tensornli.logic.lexicon import own_lexicon
-from tensornli.logic.pairs import bracket_english
 from tensornli.probes import proving
 from tensornli.probes.forms import Inference, forms_of, is_slot
 from tensornli.probes.probe import LAWS

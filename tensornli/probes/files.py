@@ -25,7 +25,7 @@ from tensornli.io.table import Table, cannot_tell, find_columns, position
 from tensornli.io.text import PathLike
 from tensornli.logic.lexicon import Lexicon
 from tensornli.logic.oracle import Oracle
-from tensornli.logic.problem import agrees
+from tensornli.logic.relations import agrees
 from tensornli.probes import proving
 from tensornli.probes.probe import CONTROL, LAW, SANITY, Probe, ProbePair, fingerprint
 from tensornli.probes.tree_laws import make_probe

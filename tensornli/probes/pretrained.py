@@ -27,7 +27,7 @@ from tensornli.errors import DataWarning, InputError, excerpt
 from tensornli.io.formats import Reading
 from tensornli.io.labels import inference_label
 from tensornli.io.text import PathLike, cache_folder
-from tensornli.logic.problem import agrees
+from tensornli.logic.relations import agrees
 from tensornli.probes.answers import Answers, LabelReader, Model, outside_answers
 from tensornli.probes.probe import Probe
 from tensornli.trees.examples import ENTAILMENT

@@ -9,9 +9,8 @@ from tensornli.logic.english.readings import holds_in_every_scope
 from tensornli.logic.lexicon import Lexicon, no_lexicon
 from tensornli.logic.limits import time_limit
 from tensornli.logic.oracle import Oracle
-from tensornli.logic.pairs import EnglishPair
-from tensornli.logic.problem import LABEL_CASES, agrees
-from tensornli.logic.relate import countermodel
+from tensornli.logic.relate import EnglishPair, countermodel
+from tensornli.logic.relations import LABEL_CASES, agrees
 from tensornli.probes.probe import ProbePair
 from tensornli.probes.wordings import Vocabulary
 from tensornli.trees.examples import ENTAILMENT, NEUTRAL

@@ -22,8 +22,7 @@ from itertools import product
 from typing import TypeAlias
 
 from tensornli.errors import unknown
-from tensornli.logic.english.discourse import with_article
-from tensornli.logic.english.morphology import Entry, entry_of, inflected
+from tensornli.logic.english.morphology import Entry, entry_of, inflected, with_article
 from tensornli.logic.lexicon import ADJECTIVE, HEADINGS, NOUN, TRANSITIVE, VERB, Lexicon, own_lexicon
 from tensornli.logic.worlds import Extension, World
 from tensornli.trees.tree import Tree

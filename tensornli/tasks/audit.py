@@ -23,12 +23,11 @@ from tensornli.io.example_files import Source, as_dataset, warnings_about
 from tensornli.io.labels import inference_label
 from tensornli.io.writing import never_a_formula
 from tensornli.logic.conventions import in_words
-from tensornli.logic.drawing import can_draw, draw_world
+from tensornli.logic.countermodels import can_draw, draw_world
 from tensornli.logic.lexicon import LEXICON_FILE, lexicon_of, task_lexicon
 from tensornli.logic.oracle import Oracle, task_oracle
-from tensornli.logic.problem import Grade
 from tensornli.logic.relate import assumptions
-from tensornli.logic.relations import converse
+from tensornli.logic.relations import Grade, converse
 from tensornli.probes.tree_laws import tree_probe
 from tensornli.tasks.baselines import baselines
 from tensornli.tasks.best_fit import Fit, find_best_fit

@@ -17,9 +17,10 @@ from importlib import resources
 
 from tensornli.errors import InputError, unknown
 from tensornli.logic.english.morphology import entry_of, inflected
+from tensornli.logic.english.readings import bracket_english
 from tensornli.logic.lexicon import ADJECTIVE, HEADINGS, NOUN, THAT, TRANSITIVE, VERB, Lexicon, own_lexicon
 from tensornli.logic.oracle import Oracle
-from tensornli.logic.pairs import EnglishPair, bracket_english
+from tensornli.logic.relate import EnglishPair
 from tensornli.probes.probe import ENTAILING
 from tensornli.probes.proving import label_of, label_on_every_reading
 from tensornli.tasks.languages import Language, with_and_without_not

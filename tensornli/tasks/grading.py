@@ -15,16 +15,33 @@ from typing import NamedTuple, NotRequired, TypedDict
 
 from tensornli.errors import InputError
 from tensornli.io.labels import meanings_of
+from tensornli.logic.conventions import has_an_instance
+from tensornli.logic.countermodels import Countermodel
 from tensornli.logic.english.morphology import PREPOSITION, Entry
 from tensornli.logic.formulas import Formula, Not, Word, in_case
 from tensornli.logic.lexicon import ADJECTIVE, NOUN, TRANSITIVE, VERB
 from tensornli.logic.limits import TooHard, time_limit
-from tensornli.logic.nested import has_an_instance
 from tensornli.logic.oracle import Oracle
-from tensornli.logic.pairs import EnglishPair, Language, Pair, TreePair, is_spelt_as_english
-from tensornli.logic.problem import INCONSISTENT, LABEL_CASES, ConstantSides, Grade, Verdict
-from tensornli.logic.relate import Assumptions, Countermodel, countermodel
-from tensornli.logic.relations import BOTH, CASES, ONLY_FIRST, ONLY_SECOND
+from tensornli.logic.relate import (
+    Assumptions,
+    EnglishPair,
+    Language,
+    Pair,
+    TreePair,
+    countermodel,
+    is_spelt_as_english,
+)
+from tensornli.logic.relations import (
+    BOTH,
+    CASES,
+    INCONSISTENT,
+    LABEL_CASES,
+    ONLY_FIRST,
+    ONLY_SECOND,
+    ConstantSides,
+    Grade,
+    Verdict,
+)
 from tensornli.tasks.baselines import Baselines
 from tensornli.trees.examples import (
     CONTRADICTION,

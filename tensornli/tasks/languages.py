@@ -13,8 +13,8 @@ from itertools import product
 
 from tensornli.io.example_files import read_pairs
 from tensornli.io.records import Frame
+from tensornli.logic.calculus import DETERMINERS, NOUNS, VERBS, Phrase, Sentence, published_label
 from tensornli.logic.oracle import Oracle, sound_label, task_oracle
-from tensornli.logic.relations import DETERMINERS, NOUNS, VERBS, Phrase, Sentence, published_label
 from tensornli.logic.syntax import COMPQUANT
 from tensornli.trees.examples import Dataset, Example
 from tensornli.trees.tree import Tree, parse_tree

@@ -16,8 +16,9 @@ from functools import cache
 
 import numpy as np
 
+from tensornli.logic.calculus import Phrase, Sentence, published_label
 from tensornli.logic.oracle import sound_label
-from tensornli.logic.relations import EXCLUDES, Phrase, Sentence, published_label
+from tensornli.logic.relations import EXCLUDES
 from tensornli.tasks.languages import QUANTIFIERS, TRANSITIVE, published_pairs, sentence_tree, sentences
 from tensornli.tasks.splits import TEST, TRAIN, apply_split, make_split
 from tensornli.tasks.task import Change, Datasets, Task, label_unless_equivalent, sample_pairs

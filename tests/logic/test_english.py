@@ -12,7 +12,7 @@ from english_by_hand import VAGUE, Writer, sets_of, small_worlds
 from tensornli import Conventions, InputError, Lexicon, Oracle, draw_world, relate
 from tensornli.cli.main import main
 from tensornli.logic.lexicon import own_lexicon
-from tensornli.logic.pairs import EnglishPair
+from tensornli.logic.relate import EnglishPair
 
 # What the meanings in english_by_hand assume.
 TAKEN_FOR_GRANTED = "adjectives,compounds,tense,specific,distributive,unique"

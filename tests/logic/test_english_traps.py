@@ -15,8 +15,8 @@ from conftest import DATA
 from tensornli import Conventions, InputError, Oracle, relate
 from tensornli.distributional.word_types import entries_from_grammar
 from tensornli.logic import limits
+from tensornli.logic.english.readings import bracket_english
 from tensornli.logic.lexicon import no_lexicon, own_lexicon
-from tensornli.logic.pairs import bracket_english
 
 
 def ask(text, oracle=None):

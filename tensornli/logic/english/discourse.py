@@ -15,8 +15,7 @@ from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
-from tensornli.logic.conventions import Conventions
-from tensornli.logic.english.determiners import AT_MOST_ONE, ONE
+from tensornli.logic.conventions import Conventions, facts_among, has_an_instance
 from tensornli.logic.english.morphology import (
     MODIFIED_VERB,
     NAME,
@@ -24,9 +23,10 @@ from tensornli.logic.english.morphology import (
     PHRASE,
     PREPOSITION,
     Entry,
+    with_article,
     words_by_name,
 )
-from tensornli.logic.english.words import PEOPLE, PLACES_AND_TIMES
+from tensornli.logic.english.words import AT_MOST_ONE, ONE, PEOPLE, PLACES_AND_TIMES
 from tensornli.logic.formulas import (
     ALL,
     NO,
@@ -40,14 +40,12 @@ from tensornli.logic.formulas import (
     Quantified,
     Word,
     conjunction,
+    has_a_member,
     in_case,
 )
 from tensornli.logic.lexicon import ADJECTIVE, NOUN, TRANSITIVE, VERB, Lexicon
 from tensornli.logic.limits import check_time
-from tensornli.logic.nested import facts_among, has_a_member, has_an_instance
 from tensornli.logic.worlds import World, name_things
-
-_VOWEL_SOUND = re.compile(r"(?!eu|ewe|one\b|uni[^dmn]|u[bkrst][aeiou])[aeiou]|heir|hono|honest|hour")
 
 # A function of its scope. So quantifiers take scope in the order in which they are applied.
 NounPhrase = Callable[[Formula], Formula]
@@ -103,15 +101,6 @@ class Applied(NamedTuple):
     determiner: str
     noun_phrase: NounPhrase
     scope: Formula
-
-
-def with_article(noun: str) -> str:
-    """Puts "a" or "an" before a noun.
-
-    >>> with_article("owl"), with_article("unicorn")
-    ('an owl', 'a unicorn')
-    """
-    return f"{'an' if _VOWEL_SOUND.match(noun.lower()) else 'a'} {noun}"
 
 
 # Two kinds of assumption that choose between readings, where the others only add to what is known.

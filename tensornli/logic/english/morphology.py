@@ -168,3 +168,15 @@ def words_by_name(lexicon: Lexicon) -> dict[str, str]:
 def lemmas_of(lexicon: Lexicon) -> frozenset[str]:
     """Gives the lemmas of a lexicon's words."""
     return frozenset(entry_of(word, category).lemma for word, category in lexicon.categories.items())
+
+
+_VOWEL_SOUND = re.compile(r"(?!eu|ewe|one\b|uni[^dmn]|u[bkrst][aeiou])[aeiou]|heir|hono|honest|hour")
+
+
+def with_article(noun: str) -> str:
+    """Puts "a" or "an" before a noun.
+
+    >>> with_article("owl"), with_article("unicorn")
+    ('an owl', 'a unicorn')
+    """
+    return f"{'an' if _VOWEL_SOUND.match(noun.lower()) else 'a'} {noun}"

@@ -11,14 +11,22 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache, reduce
 from itertools import combinations, product
 from math import prod
 from typing import NamedTuple
 
 from tensornli.errors import InputError, excerpt
-from tensornli.logic.conventions import GRANTS, Conventions
-from tensornli.logic.english.discourse import GENERIC_HYPOTHESIS, SCOPE, Assumption, Context, Discourse, Use
+from tensornli.io.tokeniser import normalise_text, tokens
+from tensornli.logic.conventions import GRANTS, OF_ENGLISH, Conventions
+from tensornli.logic.english.discourse import (
+    GENERIC_HYPOTHESIS,
+    SCOPE,
+    Assumption,
+    Context,
+    Discourse,
+    Use,
+)
 from tensornli.logic.english.morphology import Entry, lemmas, lemmas_of
 from tensornli.logic.english.parsing import MOST_READINGS, Phrase, parse
 from tensornli.logic.english.semantics import Meaning, interpret
@@ -27,8 +35,8 @@ from tensornli.logic.formulas import Formula, Word, conjunction, in_case, parts
 from tensornli.logic.lexicon import Lexicon
 from tensornli.logic.limits import TooHard, check_time
 from tensornli.logic.nested import NO_WORLD, fewest, find_world
-from tensornli.logic.problem import LABEL_CASES, Verdict, WorldBuilder
-from tensornli.logic.relations import BOTH, CASES, ONLY_FIRST, Case
+from tensornli.logic.relations import BOTH, CASES, LABEL_CASES, ONLY_FIRST, Case, Verdict
+from tensornli.logic.worlds import WorldBuilder
 from tensornli.trees.examples import CONTRADICTION, NEUTRAL
 from tensornli.trees.tree import Tree
 
@@ -403,3 +411,23 @@ def _without_hidden_links(verdict: Verdict, question: Question) -> Verdict:
             reason = f"the logic does not look inside {excerpt(lemma)}"
             return Verdict(possible, left_open, reason)
     return verdict
+
+
+def bracket_english(text: str, lexicon: Lexicon) -> Tree:
+    """Parses English into a binary tree, under its first reading. Full stops only join sentences.
+
+    Examples:
+        >>> from tensornli.logic.lexicon import task_lexicon
+        >>> print(bracket_english("Ann sings. no dog barks.", task_lexicon()))
+        ( ( Ann sings ) ( . ( ( No dog ) barks ) ) )
+    """
+    sentences = split_sentences(tokens(normalise_text(text.strip().removesuffix("."))))
+    if not sentences:
+        raise InputError("it is empty")
+    trees = (_bracket_sentence(words, lexicon) for words in sentences)
+    return reduce(lambda before, tree: Tree.pair(before, Tree.pair(".", tree)), trees)
+
+
+@lru_cache(maxsize=1 << 16)
+def _bracket_sentence(words: tuple[str, ...], lexicon: Lexicon) -> Tree:
+    return read_sentence([words[0][0].upper() + words[0][1:], *words[1:]], lexicon, OF_ENGLISH)[0].tree

@@ -16,7 +16,6 @@ from typing import Any, NamedTuple, TypeVar
 
 from tensornli.errors import InputError, excerpt
 from tensornli.logic.english import morphology, words, words as word_classes
-from tensornli.logic.english.determiners import INDEFINITES, THE_MANY, WORDS, Quantifier
 from tensornli.logic.english.discourse import (
     GENERIC_HYPOTHESIS,
     SCOPE,
@@ -27,7 +26,6 @@ from tensornli.logic.english.discourse import (
     Prepositional,
     Transitive,
     Use,
-    with_article,
 )
 from tensornli.logic.english.morphology import (
     NAME,
@@ -35,10 +33,12 @@ from tensornli.logic.english.morphology import (
     Entry,
     dictionary_entry,
     lemma_among,
+    with_article,
     words_by_name,
 )
 from tensornli.logic.english.parsing import PAST, PRESENT, PRESENT_OR_PAST, Phrase, tense_of
 from tensornli.logic.english.tagging import Token, is_nationality, loses_its_noun
+from tensornli.logic.english.words import INDEFINITES, THE_MANY, WORDS, Quantifier
 from tensornli.logic.formulas import (
     ALL,
     SOME,
@@ -52,10 +52,10 @@ from tensornli.logic.formulas import (
     Quantified,
     Word,
     conjunction,
+    has_a_member,
 )
 from tensornli.logic.lexicon import ADJECTIVE, NOUN, TRANSITIVE, VERB
 from tensornli.logic.limits import check_time
-from tensornli.logic.nested import has_a_member
 
 Rule = TypeVar("Rule", bound=Callable[..., Any])
 

@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 from tensornli.errors import InputError, excerpt
 from tensornli.logic.english import words as function_words, words as word_classes
-from tensornli.logic.english.determiners import INDEFINITES, NUMBERS, WORDS, Quantifier, determiner_at_start
 from tensornli.logic.english.morphology import Entry, dictionary_entry, lemmas, words_by_name
+from tensornli.logic.english.words import INDEFINITES, NUMBERS, WORDS, Quantifier, determiner_at_start
 from tensornli.logic.formulas import SOME
 from tensornli.logic.lexicon import ADJECTIVE, NOUN, TRANSITIVE, VERB, Lexicon, task_lexicon
 

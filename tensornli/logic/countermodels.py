@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TypedDict
 
 from tensornli.errors import InputError
-from tensornli.logic.relate import Countermodel
-from tensornli.logic.worlds import things_in
+from tensornli.logic.worlds import Member, things_in
 from tensornli.trees.tree import svg_text
 
 MOST_THINGS = 12
@@ -118,3 +118,21 @@ def _arrow_shapes(arrows: dict[tuple[int, int], list[str]], width: float, top: f
             f'<text x="{middle}" y="{y - 4}" fill="#0072B2">{svg_text(label)}</text>',
         ]
     yield from labels  # After all the lines, so that none crosses a label.
+
+
+class Countermodel(TypedDict):
+    """A world that refutes a relation.
+
+    Attributes:
+        premise: The premise's truth value in the world or, for a noun or verb, its value of thing 0.
+        hypothesis: The same for the hypothesis.
+        world: The world in words, or the reason why it is too large to write out.
+        size: The number of things, or `None` if the world is too large to write out.
+        extensions: What each word is true of, or `None` likewise.
+    """
+
+    premise: bool
+    hypothesis: bool
+    world: list[str]
+    size: int | None
+    extensions: dict[str, list[Member] | bool] | None
