@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import combinations, product
@@ -21,6 +21,7 @@ from tensornli.logic.formulas import (
     in_case,
 )
 from tensornli.logic.lexicon import SENTENCE, TRANSITIVE, Lexicon
+from tensornli.logic.relations import Case
 
 # For each convention, its values, and what each means.
 CHOICES = {
@@ -167,19 +168,25 @@ _IN_WORDS = {
 }
 
 
-def facts_among(words: Mapping[str, str], lexicon: Lexicon) -> dict[str, Formula]:
-    """States what a lexicon says about some of its words, in words and as formulas.
+def word_relation(
+    case: Case, names: Sequence[str], spellings: Sequence[str], category: str
+) -> tuple[str, Formula]:
+    """States that two words never have the values of `case`, in words and as a sentence of the logic.
 
-    Args:
-        words: For each name that the formulas use, the lexicon's word.
-        lexicon: The lexicon.
+    The formula calls them by their `names`, and the text by their `spellings`.
     """
-    facts: dict[str, Formula] = {}
-    for (first, second), (x, y) in product(combinations(sorted(words), 2), _IN_WORDS):
-        if lexicon.implies((words[first], x), (words[second], not y)):
-            text = "by the lexicon, " + _IN_WORDS[x, y].format(words[first], words[second])
-            impossible = in_case(Word(first), Word(second), (x, y))
-            facts[text] = Not(has_an_instance(impossible, lexicon.categories[words[first]]))
+    impossible = in_case(Word(names[0]), Word(names[1]), case)
+    return _IN_WORDS[case].format(*spellings), Not(has_an_instance(impossible, category))
+
+
+def facts_among(words: Mapping[str, str], lexicon: Lexicon) -> dict[str, Formula]:
+    """States each relation of a lexicon among some words, which are keyed by their names in formulas."""
+    facts = {}
+    for names, case in product(combinations(sorted(words), 2), _IN_WORDS):
+        first, second = (words[name] for name in names)
+        if lexicon.implies((first, case[0]), (second, not case[1])):
+            text, fact = word_relation(case, names, (first, second), lexicon.categories[first])
+            facts[f"by the lexicon, {text}"] = fact
     return facts
 
 
