@@ -20,10 +20,10 @@ from tensornli.core.composition import Params
 from tensornli.errors import InputError, unknown
 from tensornli.io.example_files import Source
 from tensornli.probes.lookup import Subject, as_trees
-from tensornli.probes.probe import ENTAILING
 from tensornli.runs.network import EncodedData, Network
 from tensornli.runs.patching import SitedData
 from tensornli.runs.run import Run
+from tensornli.tasks.languages import ENTAILING
 
 # The length of each edit, as a share of that of all the weights. At half of it, `switch_off` leaves a fifth
 # of the law in a tRNTN, and at a quarter nearly all.

@@ -31,7 +31,7 @@ from tensornli.errors import InputError
 from tensornli.io.formats import Reading
 from tensornli.logic.calculus import NOUNS, VERBS, Phrase
 from tensornli.logic.syntax import COMPQUANT
-from tensornli.probes.tree_laws import tree_probe
+from tensornli.probes.probe import tree_probe
 from tensornli.runs.run import Run
 from tensornli.tasks.languages import QUANTIFIERS, is_compquant, sentence_tree, sentences
 from tensornli.trees.examples import GIVEN

@@ -29,12 +29,12 @@ from tensornli.analysis.probing import probe
 from tensornli.errors import InputError
 from tensornli.io.example_files import Source
 from tensornli.io.text import PathLike
-from tensornli.probes.probe import ENTAILING, LAW, TREE_LAWS
-from tensornli.probes.tree_laws import tree_probe
+from tensornli.probes.probe import LAW, tree_probe
 from tensornli.runs.evaluation import evaluate
 from tensornli.runs.run import Run
 from tensornli.stats import Summary, summarise
-from tensornli.tasks.languages import QUANTIFIERS
+from tensornli.tasks.languages import ENTAILING, QUANTIFIERS
+from tensornli.tasks.laws import TREE_LAWS
 from tensornli.trees.examples import RELATIONS, Dataset
 from tensornli.trees.tree_batches import label_numbers
 

@@ -13,7 +13,7 @@ from tensornli.cli import command
 from tensornli.cli.command import Command, Flag
 from tensornli.cli.text import by_seed, interval, named_label, show_table, table, trained_as
 from tensornli.errors import InputError, plural
-from tensornli.probes.probe import LAWS
+from tensornli.tasks.laws import LAWS
 from tensornli.trees.examples import RELATIONS
 
 if TYPE_CHECKING:  # These are slow to load.

@@ -24,19 +24,18 @@ from tensornli.io.text import PathLike
 from tensornli.io.tokeniser import tokens
 from tensornli.logic.lexicon import Lexicon, read_lexicon
 from tensornli.probes import proving
-from tensornli.probes.forms import Form, Inference, forms_of
 from tensornli.probes.probe import (
     CONTROL,
     EVERY_LAW,
     LAW,
-    LAWS,
     SANITY,
     Probe,
     ProbePair,
     fingerprint,
     require_room,
 )
-from tensornli.probes.wordings import OWN_VOCABULARY, VOCABULARIES, WORDINGS, Vocabulary, vocabulary_named
+from tensornli.tasks.laws import LAWS, Form, Inference, forms_of
+from tensornli.tasks.wordings import OWN_VOCABULARY, VOCABULARIES, WORDINGS, Vocabulary, vocabulary_named
 from tensornli.trees.examples import CONTRADICTION, ENTAILMENT, NEUTRAL
 
 _FOLDS = 5

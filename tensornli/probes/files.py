@@ -28,7 +28,7 @@ from tensornli.logic.oracle import Oracle
 from tensornli.logic.relations import agrees
 from tensornli.probes import proving
 from tensornli.probes.probe import CONTROL, LAW, SANITY, Probe, ProbePair, fingerprint
-from tensornli.probes.tree_laws import make_probe
+from tensornli.tasks.tree_laws import make_probe
 from tensornli.trees.examples import ENTAILMENT, NON_ENTAILMENT, RELATIONS, Dataset, Example, unnamed_number
 from tensornli.trees.tree import Tree
 

@@ -25,10 +25,10 @@ from tensornli.logic.oracle import Oracle, task_oracle
 from tensornli.probes import files as harness
 from tensornli.probes.drawing import ProbeBaselines, Sampling, draw_probe, probe_baselines
 from tensornli.probes.files import format_probe, read_probe
-from tensornli.probes.probe import CONTROL, EVERY_LAW, LAW, LAWS, SANITY, TREE_LAWS, Probe, joined
-from tensornli.probes.tree_laws import tree_probe
+from tensornli.probes.probe import CONTROL, EVERY_LAW, LAW, SANITY, Probe, joined, tree_probe
 from tensornli.tasks.fragments import language_of
 from tensornli.tasks.languages import LANGUAGES, Language, is_compquant, to_compquant
+from tensornli.tasks.laws import LAWS, TREE_LAWS
 from tensornli.trees.examples import ENTAILMENT, RELATIONS, Dataset, Vocabulary
 
 _MISSING_WORDS_SHOWN = 20

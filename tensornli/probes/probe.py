@@ -8,17 +8,19 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import chain, zip_longest
+from pkgutil import resolve_name
 from typing import NamedTuple
 
 from tensornli.errors import InputError
+from tensornli.tasks.languages import Language
+from tensornli.tasks.laws import LAWS
 from tensornli.trees.examples import Dataset, Example
 
 LAW, CONTROL = "law", "control"
 SANITY = "sanity"  # A pair that any competent model gets right.
 GIVEN = "given"  # A premise of a rule of inference, such as P < Q for transitivity.
-
-ENTAILING = ("<", ">", "=")
 
 
 class ProbePair(NamedTuple):
@@ -141,40 +143,10 @@ def fingerprint(texts: Iterable[str]) -> str:
     return "p" + hashlib.sha256("\n".join(texts).encode()).hexdigest()[:12]
 
 
-class Law(NamedTuple):
-    """What a probe tests, and where its pairs come from. Each function is imported when it is first used.
-
-    Attributes:
-        about: What it tests, for the help.
-        forms: The function, under `tensornli.tasks`, that yields its forms in English.
-        trees: The one that builds it as trees from a `Language`, if there is one.
-    """
-
-    about: str
-    forms: str
-    trees: str = ""
-
-
-LAWS = {
-    "de_morgan": Law("all ski = none fails to", "forms:de_morgan", "tree_laws:de_morgan"),
-    "de_morgan_negated": Law("with negated nouns", "forms:de_morgan_negated", "tree_laws:de_morgan_negated"),
-    "double_negation": Law("two negations cancel", "forms:double_negation", "tree_laws:double_negation"),
-    "contraposition": Law(
-        "if P gives H, not H gives not P",
-        "forms:contraposition",
-        "tree_laws:contraposition",
-    ),
-    "monotonicity": Law("a wider or narrower word", "forms:monotonicity", "tree_laws:monotonicity"),
-    "converse": Law(
-        "a strict entailment runs one way, as from at least three to at least two; no conversion of terms",
-        "forms:converse",
-        "tree_laws:converse",
-    ),
-    "transitivity": Law("two entailments in a row", "forms:transitivity", "tree_laws:transitivity"),
-    "syllogisms": Law("the 24 valid moods", "forms:syllogisms"),
-    "conservativity": Law("most poets ski = most poets are poets who ski", "forms:conservativity"),
-    "modus_ponens": Law("against affirming the consequent", "forms:modus_ponens"),
-    "modus_tollens": Law("against denying the antecedent", "forms:modus_tollens"),
-}
-TREE_LAWS = {name: law for name, law in LAWS.items() if law.trees}
 EVERY_LAW = "all"
+
+
+@cache
+def tree_probe(law: str, language: Language) -> Probe:
+    """Builds the probe of one of `TREE_LAWS`."""
+    return resolve_name(f"tensornli.tasks.{LAWS[law].trees}")(language).named(law)

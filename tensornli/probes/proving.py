@@ -12,7 +12,7 @@ from tensornli.logic.oracle import Oracle
 from tensornli.logic.relate import EnglishPair, countermodel
 from tensornli.logic.relations import LABEL_CASES, agrees
 from tensornli.probes.probe import ProbePair
-from tensornli.probes.wordings import Vocabulary
+from tensornli.tasks.wordings import Vocabulary
 from tensornli.trees.examples import ENTAILMENT, NEUTRAL
 
 # Readers differ on these. A label must hold whichever way they take.

@@ -17,8 +17,9 @@ from jaxtyping import Bool, Float, Shaped
 from tensornli.errors import InputError
 from tensornli.probes.answers import Answers
 from tensornli.probes.drawing import ProbeBaselines
-from tensornli.probes.probe import CONTROL, ENTAILING, GIVEN, LAW, SANITY, Probe
+from tensornli.probes.probe import CONTROL, GIVEN, LAW, SANITY, Probe
 from tensornli.stats import RunDescription, Summary, share_interval, summarise
+from tensornli.tasks.languages import ENTAILING
 from tensornli.trees.examples import ENTAILMENT, NO_LABEL, NON_ENTAILMENT
 
 LEAST_SANITY = 0.9  # A model that gets fewer of the sanity items right has no verdict on the laws.

@@ -16,7 +16,7 @@ from tensornli.io.text import PathLike
 from tensornli.io.word_vectors import WordVectors, read_vectors
 from tensornli.io.writing import write_json
 from tensornli.probes.lookup import Subject, as_trees
-from tensornli.probes.probe import CONTROL, TREE_LAWS, Probe
+from tensornli.probes.probe import CONTROL, Probe
 from tensornli.runs.building import default_recipe
 from tensornli.runs.earlier_releases import configs_for, reading_for
 from tensornli.runs.evaluation import describe_run, evaluate
@@ -32,6 +32,7 @@ from tensornli.settings.recipes import departures, seed_list, sweep_points
 from tensornli.stats import summarise
 from tensornli.tasks.baselines import Baselines, baselines
 from tensornli.tasks.languages import to_compquant
+from tensornli.tasks.laws import TREE_LAWS
 from tensornli.trees.examples import Dataset
 
 

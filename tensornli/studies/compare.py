@@ -25,7 +25,7 @@ from tensornli.probes.answers import Model
 from tensornli.probes.drawing import Sampling
 from tensornli.probes.findings import LawGrid, NamedDifference, law_grid
 from tensornli.probes.lookup import UnsuitableProbeError, as_trees, find_probes, in_english
-from tensornli.probes.probe import EVERY_LAW, TREE_LAWS
+from tensornli.probes.probe import EVERY_LAW
 from tensornli.runs.run import Run, load_run
 from tensornli.stats import Difference, Summary, difference
 from tensornli.studies.chapters import ComparisonChapter, grid_notes
@@ -39,6 +39,7 @@ from tensornli.studies.results import (
     describe_row,
     experiments_in,
 )
+from tensornli.tasks.laws import TREE_LAWS
 
 
 class RunComparison(TypedDict):

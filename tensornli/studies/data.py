@@ -31,9 +31,8 @@ from tensornli.settings.recipes import resolve_config
 from tensornli.studies.schema import DataTable, Files, ModelTable, Settings, TrainingStudy
 from tensornli.studies.study_file import Key, Options, StudyFile
 from tensornli.tasks.audit import relabel
-from tensornli.tasks.generate import generate
+from tensornli.tasks.generate import FRAGMENT_OPTIONS, generate
 from tensornli.tasks.languages import to_compquant
-from tensornli.tasks.task import FRAGMENT_OPTIONS
 from tensornli.trees.examples import Dataset, Example
 
 _MOST_TRIALS = 1000

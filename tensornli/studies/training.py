@@ -24,7 +24,7 @@ from tensornli.probes.findings import LawGrid, law_grid
 from tensornli.probes.lookup import Subject, UnsuitableProbeError, as_trees, find_probes, in_english, is_named
 from tensornli.probes.predictions import Predictions
 from tensornli.probes.pretrained import Pretrained
-from tensornli.probes.probe import EVERY_LAW, LAWS, TREE_LAWS
+from tensornli.probes.probe import EVERY_LAW
 from tensornli.runs import hosts
 from tensornli.studies import runner as tuning
 from tensornli.studies.chapters import grid_notes
@@ -45,6 +45,7 @@ from tensornli.studies.results import MeasuredRow, TrainingResult
 from tensornli.studies.runner import RowRunner, RunToDo, SharedWork, TrainedRun, measure_row
 from tensornli.studies.schema import OutsideTable, TrainingStudy
 from tensornli.studies.study_file import Options, StudyFile, import_models
+from tensornli.tasks.laws import LAWS, TREE_LAWS
 
 
 class EnglishGrid:

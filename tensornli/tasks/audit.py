@@ -28,7 +28,7 @@ from tensornli.logic.lexicon import LEXICON_FILE, lexicon_of, task_lexicon
 from tensornli.logic.oracle import Oracle, task_oracle
 from tensornli.logic.relate import assumptions
 from tensornli.logic.relations import Grade, converse
-from tensornli.probes.tree_laws import tree_probe
+from tensornli.probes.probe import tree_probe
 from tensornli.tasks.baselines import baselines
 from tensornli.tasks.best_fit import Fit, find_best_fit
 from tensornli.tasks.grading import (

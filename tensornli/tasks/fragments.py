@@ -21,9 +21,8 @@ from tensornli.logic.english.readings import bracket_english
 from tensornli.logic.lexicon import ADJECTIVE, HEADINGS, NOUN, THAT, TRANSITIVE, VERB, Lexicon, own_lexicon
 from tensornli.logic.oracle import Oracle
 from tensornli.logic.relate import EnglishPair
-from tensornli.probes.probe import ENTAILING
 from tensornli.probes.proving import label_of, label_on_every_reading
-from tensornli.tasks.languages import Language, with_and_without_not
+from tensornli.tasks.languages import ENTAILING, Language, with_and_without_not
 from tensornli.tasks.splits import TEST, TRAIN, Split, make_split
 from tensornli.tasks.task import Datasets, Task, sample_pairs
 from tensornli.trees.examples import CONTRADICTION, ENTAILMENT

@@ -3,6 +3,8 @@
 Making a task's data sets: checking the options against what the task declares, and calling it.
 """
 
+from __future__ import annotations
+
 import random
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,7 +14,7 @@ from tensornli.errors import InputError, unknown
 from tensornli.io.text import PathLike
 from tensornli.logic.lexicon import Lexicon, read_lexicon
 from tensornli.tasks.languages import to_compquant
-from tensornli.tasks.task import FRAGMENT_OPTIONS, Task
+from tensornli.tasks.task import Task
 from tensornli.trees.examples import Dataset
 
 TASKS = {
@@ -21,7 +23,7 @@ TASKS = {
     "propositional": "tensornli.tasks.propositional:PROPOSITIONAL",
     "join": "tensornli.tasks.propositional:JOIN",
     "modifiers": "tensornli.tasks.fragments:MODIFIERS",
-    "english": "tensornli.probes.english_task:TASK",
+    "english": "tensornli.tasks.english:TASK",
     "own": "tensornli.tasks.fragments:OWN",
 }
 DEFAULT_TASK, OWN_TASK = "quantifiers", "own"  # A lexicon puts the second in place of the first.
@@ -187,3 +189,6 @@ def _check_ranges(seed: int, size: int | None, balance: float | None) -> None:
         raise InputError(f"size must be from 1 to {_LARGEST_SIZE:,}, not {size}")
     if balance is not None and not 0 <= balance <= 1:
         raise InputError(f"balance must be from 0 to 1, not {balance}")
+
+
+FRAGMENT_OPTIONS = ("lexicon", "constructions", "depth", "determiners", "english")

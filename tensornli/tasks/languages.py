@@ -199,3 +199,6 @@ def labelling(data: Dataset) -> str | None:
     if all(e.label == published_label(known[e.premise], known[e.hypothesis]) for e in data):
         return "published"
     return "sound" if all(e.label == sound_label(e.premise, e.hypothesis) for e in data) else None
+
+
+ENTAILING = ("<", ">", "=")

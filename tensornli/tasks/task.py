@@ -23,8 +23,6 @@ from tensornli.trees.tree import Tree
 Datasets = dict[str, Dataset]
 Change = Callable[[Dataset, random.Random], Dataset]
 
-FRAGMENT_OPTIONS = ("lexicon", "constructions", "depth", "determiners", "english")
-
 
 @dataclass(frozen=True)
 class Task:

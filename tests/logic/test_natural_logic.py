@@ -11,7 +11,7 @@ from tensornli.logic.lexicon import NOUN, task_lexicon
 from tensornli.logic.natural_logic import prove, signature
 from tensornli.logic.relations import EXCLUDES, join, join_exactly
 from tensornli.logic.syntax import analyse
-from tensornli.probes.tree_laws import tree_probe
+from tensornli.probes.probe import tree_probe
 from tensornli.tasks.languages import QUANTIFIERS, TRANSITIVE
 from tensornli.tasks.propositional import random_formula
 from tensornli.trees.examples import RELATIONS

@@ -1,9 +1,9 @@
 import pytest
 
 import tensornli
-from tensornli.probes.probe import TREE_LAWS
-from tensornli.probes.tree_laws import tree_probe
+from tensornli.probes.probe import tree_probe
 from tensornli.tasks.languages import LANGUAGES, QUANTIFIERS
+from tensornli.tasks.laws import TREE_LAWS
 
 
 def pairs_of(data):

@@ -9,11 +9,11 @@ import tensornli
 from tensornli import DataWarning, InputError
 from tensornli.logic.lexicon import own_lexicon
 from tensornli.probes.drawing import Sampling, draw_probe, probe_baselines
-from tensornli.probes.english_task import shape_of
-from tensornli.probes.forms import Inference, forms_of
-from tensornli.probes.probe import LAWS, ProbePair
+from tensornli.probes.probe import ProbePair
 from tensornli.probes.proving import explain, holds_for_every_reader, is_plausible
-from tensornli.probes.wordings import WORDINGS, vocabulary_named
+from tensornli.tasks.english import shape_of
+from tensornli.tasks.laws import LAWS, Inference, forms_of
+from tensornli.tasks.wordings import WORDINGS, vocabulary_named
 
 
 def without_sanity(probe):

@@ -8,13 +8,13 @@ import tensornli
 from tensornli.cli import command
 from tensornli.cli.main import COMMANDS
 from tensornli.core.network import Classifier
-from tensornli.probes.probe import TREE_LAWS
 from tensornli.settings.recipes import departures
 from tensornli.studies.claims import check_references
 from tensornli.studies.data import rows_of
 from tensornli.studies.runner import folders_for, run_name
 from tensornli.studies.schema import TrainingStudy
 from tensornli.studies.study_file import experiment_names, find_studies
+from tensornli.tasks.laws import TREE_LAWS
 
 FILES = find_studies(experiment_names())
 TRAINING = [name for name, file in FILES.items() if isinstance(file.study(), TrainingStudy)]

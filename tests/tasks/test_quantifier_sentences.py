@@ -4,7 +4,7 @@ import pytest
 
 from tensornli import InputError, generate, parse_tree, read_pairs, to_compquant
 from tensornli.logic.syntax import read_sentence
-from tensornli.probes.tree_laws import tree_probe
+from tensornli.probes.probe import tree_probe
 from tensornli.tasks.languages import QUANTIFIERS, labelling, published_pairs, sentence_tree, sentences
 
 

@@ -9,13 +9,11 @@ Monotonicity: whether replacing one word gives an entailment depends on the dete
 
 import random
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from functools import cache
 from itertools import islice, product
-from pkgutil import resolve_name
 from typing import NamedTuple
 
-from tensornli.probes.probe import CONTROL, ENTAILING, GIVEN, LAW, LAWS, Probe, ProbePair
-from tensornli.tasks.languages import QUANTIFIERS, Filling, Language
+from tensornli.probes.probe import CONTROL, GIVEN, LAW, Probe, ProbePair
+from tensornli.tasks.languages import ENTAILING, QUANTIFIERS, Filling, Language
 from tensornli.trees.examples import NO_LABEL, Example
 from tensornli.trees.tree import Tree, parse_tree
 
@@ -69,12 +67,6 @@ def make_probe(
         for kind, n, its_set, pattern, x in rows
     )
     return Probe("", tuple(described), tuple(row[-1] for row in rows), frozenset([""] if fixed else []))
-
-
-@cache
-def tree_probe(law: str, language: Language) -> Probe:
-    """Builds the probe of one of `TREE_LAWS`."""
-    return resolve_name(f"tensornli.probes.{LAWS[law].trees}")(language).named(law)
 
 
 class Equivalence(NamedTuple):

@@ -21,7 +21,6 @@ from math import prod
 from pkgutil import resolve_name
 from typing import NamedTuple
 
-from tensornli.probes.probe import LAWS
 from tensornli.trees.tree import Tree, parse_tree
 
 _SLOT = re.compile(r"[NVTPA][0-9]")
@@ -113,7 +112,7 @@ def with_reversal(pattern: str, facts: Sequence[str], stronger: str, weaker: str
 @cache
 def forms_of(law: str) -> tuple[Form, ...]:
     """Lists the forms of one of `LAWS`."""
-    return tuple(resolve_name(f"tensornli.probes.{LAWS[law].forms}")())
+    return tuple(resolve_name(f"tensornli.tasks.{LAWS[law].forms}")())
 
 
 def _operators_over_a_word(tree: Tree) -> int:
@@ -390,3 +389,43 @@ def _syllogism(vowels: str, figure: int, existence: list[str]) -> Inference:
     terms = (*_FIGURES[figure], (SUBJECT, PREDICATE))
     *premises, conclusion = (_SENTENCES[kind].format(*pair) for kind, pair in zip(vowels, terms, strict=True))
     return Inference.of([*premises, *existence], conclusion)
+
+
+class Law(NamedTuple):
+    """What a probe tests, and where its pairs come from. Each function is imported when it is first used.
+
+    Attributes:
+        about: What it tests, for the help.
+        forms: The function, under `tensornli.tasks`, that yields its forms in English.
+        trees: The one that builds it as trees from a `Language`, if there is one.
+    """
+
+    about: str
+    forms: str
+    trees: str = ""
+
+
+LAWS = {
+    "de_morgan": Law("all ski = none fails to", "laws:de_morgan", "tree_laws:de_morgan"),
+    "de_morgan_negated": Law("with negated nouns", "laws:de_morgan_negated", "tree_laws:de_morgan_negated"),
+    "double_negation": Law("two negations cancel", "laws:double_negation", "tree_laws:double_negation"),
+    "contraposition": Law(
+        "if P gives H, not H gives not P",
+        "laws:contraposition",
+        "tree_laws:contraposition",
+    ),
+    "monotonicity": Law("a wider or narrower word", "laws:monotonicity", "tree_laws:monotonicity"),
+    "converse": Law(
+        "a strict entailment runs one way, as from at least three to at least two; no conversion of terms",
+        "laws:converse",
+        "tree_laws:converse",
+    ),
+    "transitivity": Law("two entailments in a row", "laws:transitivity", "tree_laws:transitivity"),
+    "syllogisms": Law("the 24 valid moods", "laws:syllogisms"),
+    "conservativity": Law("most poets ski = most poets are poets who ski", "laws:conservativity"),
+    "modus_ponens": Law("against affirming the consequent", "laws:modus_ponens"),
+    "modus_tollens": Law("against denying the antecedent", "laws:modus_tollens"),
+}
+
+
+TREE_LAWS = {name: law for name, law in LAWS.items() if law.trees}

@@ -13,11 +13,10 @@ from itertools import islice, permutations
 from tensornli.logic.english.readings import bracket_english
 from tensornli.logic.lexicon import own_lexicon
 from tensornli.probes import proving
-from tensornli.probes.forms import Inference, forms_of, is_slot
-from tensornli.probes.probe import LAWS
-from tensornli.probes.wordings import WORDINGS, Vocabulary
+from tensornli.tasks.laws import LAWS, Inference, forms_of, is_slot
 from tensornli.tasks.splits import TEST, TRAIN
 from tensornli.tasks.task import Datasets, Task
+from tensornli.tasks.wordings import WORDINGS, Vocabulary
 from tensornli.trees.examples import NEUTRAL, Dataset, Example
 from tensornli.trees.tree import Tree
 
