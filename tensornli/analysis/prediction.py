@@ -20,8 +20,8 @@ from tensornli.core.network import Classifier
 from tensornli.errors import InputError
 from tensornli.io.example_files import Source
 from tensornli.io.formats import Reading
-from tensornli.io.sentences import DEFAULT_RULE, build_trees, is_bracketed, is_tree, tokenise
-from tensornli.io.tokeniser import ReadingRules, normalise_text
+from tensornli.io.sentences import DEFAULT_RULE, build_trees, is_tree, tokenise
+from tensornli.io.tokeniser import normalise_text
 from tensornli.logic.english.readings import bracket_english
 from tensornli.logic.lexicon import task_lexicon
 from tensornli.logic.syntax import read_sentence
@@ -307,12 +307,11 @@ def read_typed(run: Run, sentence: Tree | str, name: str, reading: Reading) -> T
     Returns:
         The sentence's tree.
     """
-    rules = run.network.own_reading(reading).rules
-    tree = sentence if isinstance(sentence, Tree) else _tree_of_text(run, sentence, name, reading, rules)
-    return tree.without_function_tags() if rules.drops_function_tags else tree
+    tree = sentence if isinstance(sentence, Tree) else _tree_of_text(run, sentence, name, reading)
+    return tree if run.network.spelling.legacy else tree.without_function_tags()
 
 
-def _tree_of_text(run: Run, sentence: str, name: str, reading: Reading, rules: ReadingRules) -> Tree:
+def _tree_of_text(run: Run, sentence: str, name: str, reading: Reading) -> Tree:
     text = normalise_text(sentence.strip())
     try:
         if run.lexicon and run.trees == GIVEN and "(" not in text and not reading.given():
@@ -321,10 +320,10 @@ def _tree_of_text(run: Run, sentence: str, name: str, reading: Reading, rules: R
             return bracket_english(text, run.lexicon)
         if _was_trained_on_a_task(run) and not reading.given():
             return read_sentence(text, run.vocabulary.words)
-        if _must_parse_brackets(run, text, reading, rules):
+        if _must_parse_brackets(run, text, reading):
             return parse_tree(text, reading.tagged)
         rule = reading.trees or (DEFAULT_RULE if run.trees == GIVEN else run.trees)
-        (tree,) = build_trees([tokenise(text, rules)], rule)
+        (tree,) = build_trees([tokenise(text, run.network.spelling.legacy)], rule)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     run.network.warn_of_other_trees(Dataset((Example(NO_LABEL, tree),), f"the {name}", trees=rule))
@@ -337,12 +336,12 @@ def _was_trained_on_a_task(run: Run) -> bool:
     return run.trees == GIVEN and len(set(task_lexicon().words).intersection(words)) > len(words) / 2
 
 
-def _must_parse_brackets(run: Run, text: str, reading: Reading, rules: ReadingRules) -> bool:
+def _must_parse_brackets(run: Run, text: str, reading: Reading) -> bool:
     if reading.brackets:
         return reading.brackets != "text"
     # A formal language's trees are part of its meaning, so no rule makes them up unless it is asked to.
     is_formal = run.trees == GIVEN and run.labels == RELATIONS
-    return (is_formal and not reading.trees) or (is_tree(text) if rules.doubts_layout else is_bracketed(text))
+    return (is_formal and not reading.trees) or is_tree(text)
 
 
 def _patched_logits(run: Run, data: Dataset, patch: Mapping[Site, Callable[..., Any]]) -> BySeed:

@@ -190,7 +190,7 @@ def _field_flag(field: Field[Any], *remarks: str) -> Flag:
     return Flag(field.name, type(field.default), " ".join([*sentences, *remarks]))
 
 
-READING = [_field_flag(each) for each in fields(Reading)]
+READING = [_field_flag(each) for each in Reading.flags()]
 TABLE_READING = [_field_flag(each) for each in fields(TableOptions)]
 ENCODING = next(flag for flag in READING if flag.name == "encoding")
 

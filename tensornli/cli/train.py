@@ -5,6 +5,7 @@ Commands about the models themselves: `models`, `gradcheck`, `check_model` and `
 
 from __future__ import annotations
 
+from pathlib import Path
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, TypedDict
 
@@ -49,9 +50,11 @@ def _arguments(given: SimpleNamespace) -> dict[str, Any]:
 
     Flags and files are checked before JAX loads, so that a slip is answered at once.
     """
+    from tensornli.runs.folder import spelling_to_resume
+
     settings, seeds = command.settings(given), command.seeds(given)
     resolve_config(**settings)
-    reading = Reading(**command.options(given))
+    reading = Reading(**command.options(given), spelling=spelling_to_resume(Path(given.out), given.overwrite))
     paths = {"train": given.train, "valid": given.valid, "test": given.test}
     data = {part: as_dataset(files(path), reading, part=part) for part, path in paths.items() if path}
     command.connect(given)

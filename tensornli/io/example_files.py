@@ -21,12 +21,12 @@ from typing import Any, NamedTuple, TypeVar
 from tensornli.errors import DataWarning, InputError, excerpt
 from tensornli.io.example_tables import rows_of_table
 from tensornli.io.formats import DEFAULT_FORMAT, FORMATS, FileFormat, FileRows, Reading, Row, TextFile
-from tensornli.io.labels import check_classes, interpret_labels, respelt_as
+from tensornli.io.labels import THREE_WAY, check_classes, interpret_labels, respelt_as
 from tensornli.io.records import Frame, first_lines, open_source
 from tensornli.io.sentences import DEFAULT_RULE, build_trees, hold_trees, is_tree, tokenise
 from tensornli.io.table import Table
 from tensornli.io.text import PathLike, has_stray_bytes, wrong_encoding
-from tensornli.io.tokeniser import RULES, ReadingRules, lacks_spaces, normalise_text
+from tensornli.io.tokeniser import lacks_spaces, normalise_text
 from tensornli.io.writing import write_outputs
 from tensornli.trees.brackets import looks_tagged
 from tensornli.trees.examples import GIVEN, NO_LABEL, RELATIONS, Dataset, Example
@@ -174,7 +174,7 @@ def _examples_with_row_labels(
     formal = not set(labels.values()).isdisjoint(RELATIONS) or (
         set(labels.values()) == {NO_LABEL} and not rule
     )
-    if brackets != "text" and (brackets or hold_trees(sample, formal or not reading.rules.doubts_layout)):
+    if brackets != "text" and (brackets or hold_trees(sample, formal)):
         rule = GIVEN
         trees = _convert_texts(file.path, rows, lambda text: _parse_among_trees(text, reading))
     else:
@@ -182,7 +182,7 @@ def _examples_with_row_labels(
         if sum(map(lacks_spaces, sample)) > len(sample) / 2:
             file.notes.append("has no spaces between words, so each sentence is one word; segment it first")
         cut = tokenise if brackets else _tokenise_unless_tree
-        words = _convert_texts(file.path, rows, lambda text: cut(text, reading.rules))
+        words = _convert_texts(file.path, rows, lambda text: cut(text, reading.spelling.legacy))
         try:
             trees = dict(zip(words, build_trees(list(words.values()), rule), strict=True))
         except InputError as error:
@@ -236,14 +236,14 @@ def _parse_among_trees(text: str, reading: Reading) -> Tree:
             "has no brackets, though other rows are trees; if theirs are text, pass --brackets=text"
         )
     tree = parse_tree(text, reading.tagged)
-    return tree.without_function_tags() if reading.rules.drops_function_tags else tree
+    return tree if reading.spelling.legacy else tree.without_function_tags()
 
 
-def _tokenise_unless_tree(text: str, rules: ReadingRules) -> list[str]:
+def _tokenise_unless_tree(text: str, legacy: bool) -> list[str]:
     has_several_brackets = text.count("(") > 1 and text.endswith(")")
     if has_several_brackets and is_tree(text) and (text.startswith(("( ", "((")) or looks_tagged(text)):
         raise InputError("is a tree among plain sentences; if its brackets are text, pass --brackets=text")
-    return tokenise(text, rules)
+    return tokenise(text, legacy)
 
 
 Source = Dataset | Frame | PathLike | Sequence[PathLike | Frame]
@@ -260,8 +260,7 @@ def read_pairs(path: PathLike | Frame, *more: PathLike | Frame, **options: Any) 
             frame, or a Hugging Face `Dataset`.
         *more: Further files, whose examples follow.
         **options: What the content should not decide: `format`, `delimiter`, `encoding`, `label_column`,
-            `text_columns`, `label_names`, `split`, `brackets`, `trees` and `reading_rules`. Each is as the
-            flag of its name.
+            `text_columns`, `label_names`, `split`, `brackets` and `trees`. Each is as the flag of its name.
 
     Returns:
         The examples, in order.
@@ -293,7 +292,7 @@ def as_dataset(
 
     Args:
         source: A data set, a data frame, a file or a list of files.
-        reading: The user's options. Of these, only `reading_rules` applies to a data set.
+        reading: The user's options. Of these, only `spelling` applies to a data set.
         part: The split to take from a file that marks several, unless `reading` names one.
         rule: The trees for plain sentences, unless `reading` names them.
         arity: For files to predict, the number of sentences in a row. Labels are then optional, and no
@@ -302,12 +301,13 @@ def as_dataset(
     Returns:
         A data set that is not empty.
     """
-    reading = reading or Reading()
     if isinstance(source, Dataset):
         if not len(source):
             raise InputError(f"{source.name}: holds no labelled pairs or sentences")
-        return _under_rules(source, reading.version if reading.reading_rules else source.reading_rules)
-    data = _read_sources(_sources(source), reading, part, rule, arity, reading.version)
+        return _in_spelling(source, reading.spelling.legacy if reading else bool(source.legacy_spelling))
+    reading, sources = reading or Reading(), _sources(source)
+    read = partial(_read_sources, sources, part=part, rule=rule, arity=arity)
+    data = _numbered_data_of_run(read, sources, reading) or read(reading)
     data.require_arity(arity or data.arity, "the run")
     if arity is None and _mostly_relations(data):
         data.require_labels(RELATIONS)  # Another label among the relations is a typo, not an eighth class.
@@ -380,10 +380,8 @@ def _sources(source: Source) -> list[PathLike | Frame]:
 
 
 def _read_sources(
-    sources: list[PathLike | Frame], reading: Reading, part: str, rule: str, arity: int | None, version: int
+    sources: list[PathLike | Frame], reading: Reading, part: str, rule: str, arity: int | None
 ) -> Dataset:
-    if version != reading.version:
-        reading = replace(reading, reading_rules=str(version))
     needs_labels = arity is None
     examples: list[Example] = []
     skipped: Counter[str] = Counter()
@@ -397,7 +395,7 @@ def _read_sources(
             reasons = "".join(f"; skipped {count:,}: {why}" for why, count in found.skipped.items())
             raise InputError(f"{file.path}: holds no {wanted}{reasons}")
         own = Dataset(tuple(found.examples), file.path)
-        if labels and reading.rules.respells_labels:
+        if labels and not reading.spelling.legacy:
             own = respelt_as(own, labels)
         labels.update(own.labels)
         examples += own.examples
@@ -408,7 +406,6 @@ def _read_sources(
         if found.trees != GIVEN:
             trees = found.trees
     are_files = not any(isinstance(each, Frame) for each in sources)
-    can_be_read_again = are_files and all(Path(name).is_file() for name in names)  # A pipe cannot.
     return Dataset(
         tuple(examples),
         name=",".join(names),
@@ -418,20 +415,36 @@ def _read_sources(
         format="; ".join(dict.fromkeys(formats)),
         trees=trees,
         notes=tuple(notes),
-        reading_rules=version,
-        read_again=partial(_read_sources, sources, reading, part, rule, arity) if can_be_read_again else None,
+        legacy_spelling=reading.spelling.legacy,
     )
 
 
-def _under_rules(data: Dataset, version: int) -> Dataset:
-    """Makes a data set what it would be if it had been read by another version of the rules."""
-    if version != data.reading_rules and data.read_again:
-        with contextlib.suppress(InputError):  # Its files may have gone, or changed, since they were read.
-            if data.read_again(data.reading_rules).examples == data.examples:
-                return data.read_again(version)
-    if RULES[version].drops_function_tags and _has_function_tags(data):  # As `parse_tree` leaves them.
-        data = data.map_sentences(Tree.without_function_tags)
-    return data if version == data.reading_rules else replace(data, reading_rules=version)
+def _numbered_data_of_run(
+    read: Callable[[Reading], Dataset], sources: Sequence[PathLike | Frame], reading: Reading
+) -> Dataset | None:
+    """Reads labels 0, 1 and 2 by their names, but only if a checksum shows that this is a run's own data."""
+    checksums = reading.spelling.numbered_data
+    if checksums and all(isinstance(each, Frame) or Path(each).is_file() for each in sources):  # No pipe.
+        named = {"label_names": ",".join(THREE_WAY), "text_columns": "premise,hypothesis"} | reading.given()
+        with contextlib.suppress(InputError):
+            data = read(Reading(**named, spelling=reading.spelling))
+            return data if data.digest() in checksums else None
+    return None
+
+
+def _in_spelling(data: Dataset, legacy: bool) -> Dataset:
+    """Drops function tags unless the run keeps them, and warns of what only reading the file can mend."""
+    if data.legacy_spelling == (not legacy):
+        has_tags = any(tree.tags for tree in data.sentences)
+        # The two tokenisers agree on ASCII.
+        if (legacy and has_tags) or (data.trees != GIVEN and not "".join(data.words).isascii()):
+            message = (
+                f"{data.name}: was not read with this run's tokeniser, so its words or categories may not be "
+                "the run's; pass the file itself"
+            )
+            warnings.warn(message, DataWarning, stacklevel=4)
+        data = replace(data, legacy_spelling=legacy)
+    return data if legacy or not _has_function_tags(data) else data.map_sentences(Tree.without_function_tags)
 
 
 def _has_function_tags(data: Dataset) -> bool:

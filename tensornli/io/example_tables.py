@@ -33,7 +33,6 @@ from tensornli.io.table import (
     mostly_numbers,
     position,
 )
-from tensornli.io.tokeniser import ReadingRules
 from tensornli.trees.examples import RELATIONS
 
 Sample = Sequence[str]  # The first cells of a column.
@@ -41,7 +40,7 @@ Sample = Sequence[str]  # The first cells of a column.
 _POSSIBLE_HEADING = re.compile(r"[^\W\d][\w.-]{,40}( \w{1,12})?")
 
 
-def has_unknown_header(table: Table, reading: Reading) -> bool:
+def has_unknown_header(table: Table) -> bool:
     """Says whether the first row is names, while the rows below have sentences or scores."""
     samples = [table.sample(n) for n in range(table.width)]
     headings = [sample[0] for sample in samples]
@@ -51,19 +50,17 @@ def has_unknown_header(table: Table, reading: Reading) -> bool:
         return False
     if any(first.lower() in map(str.lower, others) for first, *others in (samples[0], samples[-1])):
         return False  # It has a label that recurs.
-    if reading.text_columns and not reading.rules.doubts_layout:
-        return False
-    heads_numbers = reading.rules.doubts_layout and any(all(map(is_number, x[1:])) for x in samples[1:])
+    heads_numbers = any(all(map(is_number, x[1:])) for x in samples[1:])
     return heads_numbers or any(_most([cell.count(" ") > 1 for cell in sample[1:]]) for sample in samples)
 
 
-def columns_by_position(table: Table, rules: ReadingRules, arity: int | None) -> Columns:
+def columns_by_position(table: Table, arity: int | None) -> Columns:
     """Finds the columns of a table that has neither a header nor options that number them."""
     if table.width == arity:  # A table to predict may have sentences alone.
         return Columns(None, tuple(range(table.width)))
     samples = [table.sample(n) for n in range(table.width)]
     texts: tuple[int, ...]
-    if _label_comes_first(samples, rules):
+    if _label_comes_first(samples):
         label, texts = 0, (1,) if table.width == 2 else (1, 2)
         if table.width == 3 and not _are_known_labels(samples[0]) and _has_few_words(samples[2]):
             table.notes.append("took column 1 for the label, and not column 3; see --label_column")
@@ -84,18 +81,18 @@ def columns_by_position(table: Table, rules: ReadingRules, arity: int | None) ->
     return Columns(label, texts)
 
 
-def _label_comes_first(samples: Sequence[Sample], rules: ReadingRules) -> bool:
+def _label_comes_first(samples: Sequence[Sample]) -> bool:
     first, *others = samples
     if not _could_be_labels(first):
         return False
     if _most([is_bracketed(cell) for cell in others[0] if " " in cell or "(" in cell]):
-        return not (rules.doubts_layout and len(others) > 1 and _outdoes(others[-1], first))
+        return not (len(others) > 1 and _outdoes(others[-1], first))
     has_sentences = any(map(_has_several_words, samples))
     if has_sentences and len(samples) > 3:
         return False
     if set(first) <= set(RELATIONS):
         return True
-    if rules.doubts_layout and _outdoes(others[-1], first):
+    if _outdoes(others[-1], first):
         return False
     return not (has_sentences and any(_is_more_like_labels(each, first) for each in others))
 
@@ -212,12 +209,12 @@ def with_example_columns(table: Table, reading: Reading, arity: int | None) -> t
     Returns:
         The table, whose first row may have turned out to be its header, and the columns.
     """
-    if not table.has_header and has_unknown_header(table, reading):
+    if not table.has_header and has_unknown_header(table):
         table = table.with_first_row_as_header()
     if not (table.has_header or reading.text_columns or reading.label_column):
-        return table, columns_by_position(table, reading.rules, arity)
+        return table, columns_by_position(table, arity)
     columns = find_columns(table, reading, _LABELS, _text_groups(table, reading))
-    if not reading.text_columns and not (columns.texts and reading.rules.guesses):
+    if not reading.text_columns:
         columns = _with_every_premise(table, columns)
         _refuse_further_sentences(table, columns)
     if not columns.texts and not table.has_header and table.width in (2, 3):
@@ -263,8 +260,7 @@ def _text_groups(table: Table, reading: Reading) -> Sequence[tuple[str, ...]]:
 
     def is_usable(group: tuple[str, ...]) -> bool:
         """A parse must be in every row that has a sentence. Any other column only has to be in use."""
-        must_be_whole = reading.rules.doubts_layout and group[0].endswith("parse")
-        return full_rows[group] >= (max(full_rows.values()) if must_be_whole else 1)
+        return full_rows[group] >= (max(full_rows.values()) if group[0].endswith("parse") else 1)
 
     usable = list(filter(is_usable, groups)) or groups
     if usable[0] != groups[0]:
@@ -308,7 +304,7 @@ def rows_of_table(table: Table, reading: Reading, arity: int | None) -> FileRows
         [""] * len(table.lines) if n is None else table.texts(n) for n in (columns.label, split)
     )
     *premises, last = columns.texts
-    first = [_premises(table, premises, reading)] if premises else []
+    first = [_premises(table, premises)] if premises else []
     texts = list(zip(*first, table.texts(last, in_every_row=True), strict=True))
     if line := next((line for line, row in zip(table.lines, texts, strict=True) if "NA" in row), None):
         table.notes.append(f"took NA in line {line} for a sentence; if it stands for none, leave it empty")
@@ -325,12 +321,9 @@ def rows_of_table(table: Table, reading: Reading, arity: int | None) -> FileRows
     )
 
 
-def _premises(table: Table, columns: list[int], reading: Reading) -> list[str]:
+def _premises(table: Table, columns: list[int]) -> list[str]:
     """Gives each row's premises as one text. They may be in several columns, or in a list in one cell."""
-    parts = [
-        table.lists_of_texts(n, in_every_row=n == columns[0], or_written=not reading.rules.guesses)
-        for n in columns
-    ]
+    parts = [table.lists_of_texts(n, in_every_row=n == columns[0]) for n in columns]
     rows = ([text for cell in cells for text in cell] for cells in zip(*parts, strict=True))
     return [_joined([x for x in row if len(row) == 1 or x.lower() not in MISSING_VALUES]) for row in rows]
 

@@ -28,7 +28,6 @@ from xml.etree import ElementTree
 from tensornli.errors import InputError, excerpt
 from tensornli.io.sentences import is_bracketed
 from tensornli.io.table import TableOptions, option
-from tensornli.io.tokeniser import LATEST_RULES, RULES, ReadingRules
 
 # Each name for `--format`, and where its `FileFormat` is defined. Detection tries them in this order.
 FORMATS = {
@@ -50,6 +49,20 @@ DEFAULT_FORMAT = "table"  # For a file that no format recognises.
 TREE_RULES = ("balanced", "left", "right", "random", "spacy")
 
 
+class Spelling(NamedTuple):
+    """How a stored run spells what it reads. The default is that of every new run.
+
+    Attributes:
+        legacy: Whether it has the legacy tokeniser, keeps function tags (`NP-SBJ`), and keeps labels such as
+            `e` and `entails` as they are written.
+        numbered_data: The checksums of its own data, if that may have had the labels 0, 1 and 2 in place of
+            entailment, neutral and contradiction.
+    """
+
+    legacy: bool = False
+    numbered_data: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True)
 class Reading(TableOptions):
     """The options for reading examples: those for any table, and these.
@@ -66,22 +79,12 @@ class Reading(TableOptions):
         "What brackets in a sentence are: a tree, a Penn tree, or text.", "plain", "penn", "text"
     )
     trees: str = option("The trees for sentences that have none; the default is balanced.", *TREE_RULES)
-    reading_rules: str = option("The version of the rules; the default is a run's own.", *map(str, RULES))
+    spelling: Spelling = field(default_factory=Spelling)  # No flag: a run supplies its own.
 
     @property
     def tagged(self) -> bool | None:
         """For `parse_tree`: whether brackets open with a category, if the user has said."""
         return {"penn": True, "plain": False}.get(self.brackets)
-
-    @property
-    def version(self) -> int:
-        """The version of the reading rules."""
-        return int(self.reading_rules or LATEST_RULES)
-
-    @property
-    def rules(self) -> ReadingRules:
-        """The reading rules of that version."""
-        return RULES[self.version]
 
 
 @dataclass(frozen=True)

@@ -107,9 +107,7 @@ def _renamed(data: Dataset, names: dict[str, str]) -> Dataset:
 
 
 MOST_LABELS = 1000
-GUESSED_ORDER = "assumed that 0 is entailment, 1 is neutral, 2 is contradiction, and -1 no label"
 
-_ROWS_TO_SHOW_ALL_CLASSES = 30
 _RENAMING = re.compile(r"(?P<old>.+?)=(?P<new>.+)")
 _NUMBER = re.compile(r"[+-]?([0-9]{1,15}[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]{1,2})?")
 _DAMAGED = re.compile(r'["\x00-\x1f]|^#[a-z/0]{3,}[!?]$|^-?inf$')  # Such as a spreadsheet's #div/0!
@@ -133,10 +131,6 @@ def interpret_labels(
     names, renamings = parse_label_names(reading.label_names)
     found = set(labels.values()) - {NO_LABEL}
     names = names or list(map(normalise_label, file.class_names))
-    are_unnamed = not names and found.isdisjoint(renamings)
-    if are_unnamed and reading.rules.guesses and _are_numbered_nli_labels(found, file):
-        names = list(THREE_WAY)
-        file.notes.append(f"{GUESSED_ORDER}; --label_names gives another order")
     by_number = {str(number): name for number, name in enumerate(names)}
     if names or found == {"-1"} or file.nli_columns:
         by_number["-1"] = NO_LABEL
@@ -145,7 +139,7 @@ def interpret_labels(
 
     named = {spelling: by_number.get(label, label) for spelling, label in labels.items()}
     is_pairs = any(len(row.texts) == 2 for row in file.rows[:1])
-    usual = _usual_spellings({*named.values(), *names}) if is_pairs and reading.rules.respells_labels else {}
+    usual = _usual_spellings({*named.values(), *names}) if is_pairs and not reading.spelling.legacy else {}
     if renamings and renamings.keys().isdisjoint({*found, *named.values(), *usual.values()}):
         file.notes.append(f"has none of the labels that --label_names renames: {', '.join(renamings)}")
     meanings = {}
@@ -198,11 +192,6 @@ def check_classes(file: FileRows, labels: Mapping[str, str]) -> None:
             f"{file.path}: has {classes:,} different labels in {rows:,} rows, such as "
             f"{excerpt(next(iter(counts)))}, which are no classes; name another --label_column"
         )
-
-
-def _are_numbered_nli_labels(found: set[str], file: FileRows) -> bool:
-    has_two_classes = "2" not in found and len(file.rows) >= _ROWS_TO_SHOW_ALL_CLASSES  # As RTE has.
-    return file.nli_columns and bool(found) and found <= {"-1", "0", "1", "2"} and not has_two_classes
 
 
 def _check_label(spelling: str, label: str, names: Collection[str], place: str) -> None:

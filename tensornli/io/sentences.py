@@ -17,7 +17,7 @@ from functools import cache
 from typing import Any
 
 from tensornli.errors import InputError
-from tensornli.io.tokeniser import LATEST_RULES, RULES, ReadingRules
+from tensornli.io.tokeniser import legacy_tokens, tokens
 from tensornli.trees.brackets import DEEPEST, MOST_WORDS, require_depth
 from tensornli.trees.tree import Tree
 
@@ -103,14 +103,15 @@ _BRACKET_WORDS = {"(": "-LRB-", ")": "-RRB-"}
 _INNERMOST_BRACKET = re.compile(r"\(([^()]*)\)")
 
 
-def tokenise(text: str, rules: ReadingRules = RULES[LATEST_RULES]) -> list[str]:
+def tokenise(text: str, legacy: bool = False) -> list[str]:
     """Cuts a sentence into the leaves of its tree, where a bracket cannot stand for itself.
 
     Examples:
         >>> tokenise("It's (very) old.")
         ['It', "'s", '-LRB-', 'very', '-RRB-', 'old', '.']
     """
-    words = [sys.intern(_BRACKET_WORDS.get(word, word)) for word in rules.tokens(text)]
+    found = legacy_tokens(text) if legacy else tokens(text)
+    words = [sys.intern(_BRACKET_WORDS.get(word, word)) for word in found]
     if not words:
         raise InputError("it is empty")
     if len(words) > MOST_WORDS:

@@ -12,7 +12,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import Field, dataclass, field, fields, replace
 from typing import Any, NamedTuple, Self
 
 from tensornli.errors import InputError, excerpt, unknown
@@ -35,16 +35,21 @@ class TableOptions:
     text_columns: str = option("The columns of the sentences or words, likewise, with commas between them.")
 
     def __post_init__(self) -> None:
-        for each in fields(self):
+        for each in self.flags():
             value, choices = _as_flag_value(getattr(self, each.name)), each.metadata["choices"]
             object.__setattr__(self, each.name, value)
             if value and choices and value not in choices:
                 raise unknown(each.name, value, choices)
 
     @classmethod
+    def flags(cls) -> list[Field[str]]:
+        """The fields that a user can set."""
+        return [each for each in fields(cls) if each.metadata]
+
+    @classmethod
     def of(cls, **options: Any) -> Self:
         """Calls the constructor, but answers a keyword that is no option with the nearest one."""
-        known = [each.name for each in fields(cls)]
+        known = [each.name for each in cls.flags()]
         for name in options:
             if name not in known:
                 raise unknown("option", name, known)
@@ -57,7 +62,7 @@ class TableOptions:
 
     def given(self) -> dict[str, str]:
         """Collects the options that are set."""
-        return {name: value for name, value in vars(self).items() if value}
+        return {each.name: value for each in self.flags() if (value := getattr(self, each.name))}
 
 
 def _as_flag_value(value: object) -> str:
@@ -128,17 +133,16 @@ class Table:
         """
         return [self._text(cell, line, column) for line, cell in self._numbered(column, in_every_row)]
 
-    def lists_of_texts(self, column: int, *, in_every_row: bool, or_written: bool) -> list[list[str]]:
+    def lists_of_texts(self, column: int, *, in_every_row: bool) -> list[list[str]]:
         """Does what `texts` does, for a column in which a cell may hold a list of texts.
 
         Args:
             column: Its position, from 0.
             in_every_row: Whether it is an error if a JSON object lacks the column's key.
-            or_written: Whether a text such as `['a', 'b']`, as pandas writes a list into a CSV, is a list.
         """
         found = []
         for line, cell in self._numbered(column, in_every_row):
-            if or_written and isinstance(cell, str) and _WRITTEN_LIST.fullmatch(cell):
+            if isinstance(cell, str) and _WRITTEN_LIST.fullmatch(cell):
                 cell = [ast.literal_eval(each) for each in re.findall(_QUOTED, cell)]
             is_a_list = isinstance(cell, list | tuple) or getattr(cell, "ndim", 0) == 1
             found.append([self._text(each, line, column) for each in (cell if is_a_list else [cell])])

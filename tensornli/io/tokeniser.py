@@ -1,15 +1,7 @@
-"""The one tokeniser, for examples, corpora and benchmarks. It follows the Penn Treebank, as GloVe does.
-
-The versions of the reading rules. A run records its own, and goes on reading files by them.
-
-Each attribute is a way in which the same file gives other examples under another version. Whatever an
-earlier version refused is read alike by all.
-"""
+"""The one tokeniser, for examples, corpora and benchmarks. It follows the Penn Treebank, as GloVe does."""
 
 import re
 import unicodedata
-from collections.abc import Callable
-from dataclasses import dataclass
 
 import regex
 
@@ -38,7 +30,7 @@ _PATTERN = r"""-[LR][RSC]B-                                  # -LRB-
 _TOKEN = regex.compile(
     _PATTERN.format(letter=r"[\w\p{N}]", joiner="[-·״]", other=r"(?=\S)\X"), regex.VERBOSE | regex.IGNORECASE
 )
-_TOKEN_OF_VERSION_1 = re.compile(
+_LEGACY_TOKEN = re.compile(
     _PATTERN.format(letter=r"[\w\u0300-\u036f\u0900-\u0dff]", joiner="-", other=r"\S"),
     re.VERBOSE | re.IGNORECASE,
 )
@@ -76,9 +68,9 @@ def words_without_punctuation(text: str) -> list[str]:
     return [token for token in tokens(normalise_text(text)) if not _PUNCTUATION.fullmatch(token)]
 
 
-def tokens_of_version_1(text: str) -> list[str]:
-    """Cuts text as the first reading rules did, which also cut at most vowel marks and joiners."""
-    return _TOKEN_OF_VERSION_1.findall(text)
+def legacy_tokens(text: str) -> list[str]:
+    """The tokeniser of runs with a legacy `Spelling`, which also splits words at most vowel marks."""
+    return _LEGACY_TOKEN.findall(text)
 
 
 def lacks_spaces(text: str) -> bool:
@@ -89,37 +81,3 @@ def lacks_spaces(text: str) -> bool:
         (True, False, False)
     """
     return " " not in text and len(_UNSPACED.findall(text)) > _LONGEST_UNSPACED_WORD
-
-
-@dataclass(frozen=True)
-class ReadingRules:
-    """One version of the rules.
-
-    Attributes:
-        tokens: Cuts a plain sentence into words.
-        respells_labels: Whether `e`, `entails` and the like become `entailment`.
-        drops_function_tags: Whether the category `NP-SBJ-1` becomes `NP`.
-        doubts_layout: Whether the cells can overrule what a table seems to be at first sight: a parse column
-            with gaps, a label in the first column, or a tree in any bracket or single word.
-        guesses: Whether labels 0, 1 and 2 under `premise` and `hypothesis` are taken to be in Hugging Face's
-            order, a column such as `premise2` is passed over, and English data takes a `task.lexicon` that
-            has any one of its words.
-    """
-
-    tokens: Callable[[str], list[str]]
-    respells_labels: bool
-    drops_function_tags: bool
-    doubts_layout: bool
-    guesses: bool = True
-
-
-RULES = {
-    1: ReadingRules(
-        tokens_of_version_1, respells_labels=False, drops_function_tags=False, doubts_layout=False
-    ),
-    2: ReadingRules(tokens, respells_labels=True, drops_function_tags=True, doubts_layout=True),
-    3: ReadingRules(
-        tokens, respells_labels=True, drops_function_tags=True, doubts_layout=True, guesses=False
-    ),
-}
-LATEST_RULES = max(RULES)

@@ -15,7 +15,6 @@ from pathlib import Path
 
 from tensornli.errors import InputError, excerpt
 from tensornli.io.text import PathLike, as_utf_8_if_valid, read_lines
-from tensornli.io.tokeniser import RULES
 from tensornli.logic.formulas import Bound, Determiner
 from tensornli.logic.relations import EXCLUDES
 from tensornli.trees.examples import RELATIONS, Dataset
@@ -283,8 +282,6 @@ def lexicon_of(data: Dataset) -> Lexicon | None:
     lexicon = read_lexicon(path)
     if data.labels == RELATIONS:
         fits = {*lexicon.words, THAT}.issuperset(data.words)
-    elif RULES[data.reading_rules].guesses:
-        fits = not lexicon.categories.keys().isdisjoint(data.words)
     else:
         fits = not any(_lacks(lexicon, word) for word in data.words)
     return stored_lexicon(lexicon.lines) if fits else None

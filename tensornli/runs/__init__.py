@@ -14,7 +14,7 @@ The driver around it:
 What it leaves on disk:
 
 - `folder`, `checkpoint` and `results` are the files of a run folder, and `run` opens a finished one.
-- `earlier_releases` lets a folder go on under the recipe and the reading rules that it was made with.
+- `earlier_releases` lets a folder go on under the recipe that it was made with.
 
 To add an optimizer, write its line in `optimizers.py`, and declare it in `settings/config.py`.
 """

@@ -10,6 +10,7 @@ from tensornli.core.composition import Composition
 from tensornli.core.network import Classifier
 from tensornli.errors import InputError
 from tensornli.io.example_files import Source, as_dataset
+from tensornli.io.formats import Spelling
 from tensornli.io.word_vectors import WordVectors
 from tensornli.runs.input_form import BRACKETS, commonest_joins
 from tensornli.runs.network import Network
@@ -88,7 +89,9 @@ def network_for(config: Config, train: Dataset, vectors: WordVectors | None) -> 
             f"a seed; the limit is {_MOST_PARAMETERS:,}"
         )
     classifier.input_form.check_node_labels(train)
-    return Network(classifier, tuple(words), train.labels, train.trees, reading_rules=train.reading_rules)
+    return Network(
+        classifier, tuple(words), train.labels, train.trees, spelling=Spelling(bool(train.legacy_spelling))
+    )
 
 
 def _require_learnable(

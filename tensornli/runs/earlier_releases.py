@@ -1,15 +1,13 @@
-"""Going on with a run folder whose recipe, or whose reading rules, have changed since it was made."""
+"""Going on with a run folder whose recipe has changed since it was made."""
 
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from tensornli.errors import DataWarning, InputError
-from tensornli.io.formats import Reading
-from tensornli.io.tokeniser import LATEST_RULES
 from tensornli.runs import hosts
 from tensornli.runs.folder import Manifest, read_manifest
 from tensornli.settings.config import Config
@@ -38,13 +36,6 @@ def configs_for(settings: Mapping[Path, Mapping[str, Any]], overwrite: bool) -> 
         message = _say_what_is_kept(folder, now=by_release[0][folder], then=by_release[release][folder])
         warnings.warn(message, DataWarning, stacklevel=4)
     return by_release[release]
-
-
-def reading_for(folders: Iterable[Path], overwrite: bool, encoding: str | None) -> Reading:
-    """Gives the options under which the data of any run in these folders is found again as it was."""
-    stored = map(_stored_manifest, folders) if hosts.is_first() and not overwrite else ()
-    version = hosts.broadcast(min((each.reading_rules for each in stored if each), default=LATEST_RULES))
-    return Reading.of(encoding=encoding, reading_rules=version if version != LATEST_RULES else None)
 
 
 def _release_of_stored_runs(by_release: Sequence[Configs]) -> int:

@@ -11,15 +11,15 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 from scipy import special
 
-from tensornli.errors import DataWarning, InputError
+from tensornli.errors import DataWarning
 from tensornli.io.example_files import Source
 from tensornli.io.formats import Reading
-from tensornli.io.labels import GUESSED_ORDER, labels_to_score
+from tensornli.io.labels import labels_to_score
 from tensornli.runs.results import Confusions, FileAccuracy, SizeAccuracy, WorstError
 from tensornli.runs.run import Run
 from tensornli.stats import RunDescription, Summary, confusion, macro_f1, summarise
 from tensornli.tasks.languages import labelling
-from tensornli.trees.examples import Dataset, unnamed_number
+from tensornli.trees.examples import Dataset
 
 _WORST_ERRORS = 12
 _MOST_SIZES = 16  # With more distinct sizes of tree than this, they are scored in bands.
@@ -79,10 +79,6 @@ def evaluate(run: Run, data: Source, **options: Any) -> Evaluation:
             and the worst errors.
     """
     data = run.network.read(data, Reading.of(**options))
-    own = [each["sha256"] for each in run.data.values()]
-    is_guessed = any(GUESSED_ORDER in note for note in data.notes)  # By the reading rules of an earlier run.
-    if is_guessed and "reading_rules" not in options and data.digest() not in own:
-        raise InputError(f"{data.name}: {unnamed_number('0, 1 or 2')}")
     counts_as = labels_to_score(data, run.labels)
     labels = tuple(dict.fromkeys(counts_as.values()))
     data.require_labels(labels)

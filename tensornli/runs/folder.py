@@ -15,14 +15,14 @@ from pathlib import Path
 from typing import Any
 
 import filelock
-import jax
 import numpy as np
 from jaxtyping import UInt64
 
 import tensornli
 from tensornli.errors import InputError
+from tensornli.io.formats import Spelling
+from tensornli.io.labels import THREE_WAY
 from tensornli.io.text import read_bytes, read_json
-from tensornli.io.tokeniser import RULES
 from tensornli.io.writing import (
     FILES_OF_A_RUN,
     MANIFEST,
@@ -45,6 +45,7 @@ from tensornli.settings.config import Config
 from tensornli.trees.examples import GIVEN, Dataset
 
 FORMAT = 1
+READING_RULES = 3  # What a new run stores under that key. `Manifest.spelling` migrates 1 and 2.
 
 _HALF_WRITTEN_FILES = (
     *(f".{name}.*{PARTIAL}" for name in (MANIFEST, RESULTS, TRAINED_PAIRS)),
@@ -73,7 +74,7 @@ class Manifest:
         trees: `given`, or the rule that made trees of the training sentences.
         vectors: The pretrained word vectors, if there are any.
         joins: For a model with weights by category, the pairs of categories that have their own.
-        reading_rules: The version of the rules that its data was read by. A folder without it has the first.
+        reading_rules: The stored form of `spelling`. A folder without it has 1.
         lexicon: The lines of the lexicon that its training data was generated from, if that had its own.
     """
 
@@ -91,6 +92,13 @@ class Manifest:
     joins: list[str] | None = None
     reading_rules: int = 1
     lexicon: list[str] | None = None
+
+    @property
+    def spelling(self) -> Spelling:
+        """Migrates `reading_rules`: 1 has the legacy tokeniser, and 1 and 2 named the labels 0, 1 and 2."""
+        named_numbers = self.reading_rules < 3 and set(self.labels) <= set(THREE_WAY)
+        own_data = tuple(each["sha256"] for each in self.data.values())
+        return Spelling(legacy=self.reading_rules == 1, numbered_data=own_data if named_numbers else ())
 
     def checksums(self) -> dict[str, str]:
         """Gives the SHA-256 of each data set by its part and, under `vectors`, that of any word vectors."""
@@ -158,7 +166,7 @@ def read_manifest(folder: Path) -> Manifest:
         facts = {name: stored[name] for name in names if name in stored or name not in _OPTIONAL_FIELDS}
         if stored["id"] != _run_id(facts):
             raise ValueError("its content does not match its id")
-        if facts.get("reading_rules", 1) not in RULES:
+        if facts.get("reading_rules", 1) not in range(1, READING_RULES + 1):
             raise InputError(f"{path}: written with the reading rules of a newer tensornli, so upgrade it")
         facts["config"] = Config(**stored["config"])
         return Manifest(**facts)
@@ -168,6 +176,14 @@ def read_manifest(folder: Path) -> Manifest:
         raise InputError(f"{path}: damaged: it has no {error}") from None
     except (ValueError, TypeError) as error:
         raise InputError(f"{path}: damaged: {error}") from None
+
+
+def spelling_to_resume(out: Path, overwrite: bool) -> Spelling:
+    """The spelling of the run or the sweep in `out`, in which its data must be read again."""
+    for folder in () if overwrite else (out, *sorted(out.glob("*=*"))):
+        with contextlib.suppress(InputError):  # It holds no run, or `claim` will say what is wrong with it.
+            return read_manifest(folder).spelling
+    return Spelling()
 
 
 def _require_free(folder: Path, manifest: Manifest) -> None:
@@ -264,6 +280,8 @@ def _matching(folder: Path, patterns: Iterable[str]) -> list[Path]:
 
 def _write_manifest(folder: Path, manifest: Manifest) -> None:
     """Writes `run.json`. The versions and devices are a record only, and no part of the run's id."""
+    import jax  # The command line reads a manifest before it loads JAX.
+
     facts = dataclasses.asdict(manifest)
     libraries = {name: metadata.version(name) for name in ("jax", "jaxlib", "optax", "flax", "numpy")}
     stored = {

@@ -19,9 +19,8 @@ from tensornli.core.fit import Fitted
 from tensornli.core.network import VECTORS, Classifier, map_batches
 from tensornli.errors import DataWarning, InputError
 from tensornli.io.example_files import Source, as_dataset
-from tensornli.io.formats import Reading
+from tensornli.io.formats import Reading, Spelling
 from tensornli.io.labels import respelt_as
-from tensornli.io.tokeniser import LATEST_RULES
 from tensornli.runs.checkpoint import by_name
 from tensornli.runs.patching import Patch, SitedData, apply_patches, encode_sites, site_vectors
 from tensornli.runs.sites import Site, locate_in_each
@@ -84,7 +83,7 @@ class Network:
         labels: The classes, in the order of the logits.
         trees: `given`, or the rule that makes trees of plain sentences.
         vector_rows: If it was built with `WordVectors`: the row in their table of each pretrained word.
-        reading_rules: The version of the rules by which it reads files.
+        spelling: Its tokeniser and its spelling of labels.
 
     Examples:
         >>> from tensornli import Dataset, Example, build_network, parse_tree
@@ -104,7 +103,7 @@ class Network:
     labels: tuple[str, ...]
     trees: str = GIVEN
     vector_rows: tuple[int, ...] = field(default=(), hash=False)
-    reading_rules: int = LATEST_RULES
+    spelling: Spelling = field(default_factory=Spelling)
 
     def __repr__(self) -> str:
         return f"<Network of {self.config.model}, {len(self.words):,} words, {len(self.labels)} labels>"
@@ -242,7 +241,7 @@ class Network:
         return _fit(self.classifier, _checked_key(key), pool, scored, self._pretrained(vectors))
 
     def read(self, source: Source, reading: Reading | None = None, labelled: bool = True) -> Dataset:
-        """Reads data as the training data was read: by the same rules, with the same trees and labels.
+        """Reads data as the training data was read: with the same tokeniser, trees and labels.
 
         Args:
             source: A data set, a data frame, a file or a list of files.
@@ -260,7 +259,7 @@ class Network:
         return self.respell(respelt_as(data, self.labels))
 
     def own_reading(self, reading: Reading | None = None) -> Reading:
-        """Adds this network's version of the reading rules to some options, unless they name another.
+        """Adds this network's spelling to the options for reading a file.
 
         Args:
             reading: The user's options.
@@ -268,8 +267,7 @@ class Network:
         Returns:
             The options to read by.
         """
-        reading = reading or Reading()
-        return replace(reading, reading_rules=reading.reading_rules or str(self.reading_rules))
+        return replace(reading or Reading(), spelling=self.spelling)
 
     def respell(self, data: Dataset) -> Dataset:
         """Rewrites examples as CompQuant, if that is the language of the vocabulary.

@@ -14,7 +14,7 @@ from tensornli.io.labels import labels_to_score
 from tensornli.io.word_vectors import WordVectors
 from tensornli.logic.lexicon import lexicon_of
 from tensornli.runs.building import network_for
-from tensornli.runs.folder import Manifest, pack_trained_pairs
+from tensornli.runs.folder import READING_RULES, Manifest, pack_trained_pairs
 from tensornli.runs.network import Network
 from tensornli.runs.results import DataInfo, PretrainedInfo
 from tensornli.runs.run import network_of
@@ -91,7 +91,7 @@ def describe(
         trees=train.trees,
         vectors=pretrained,
         joins=None if joins is None else list(joins),
-        reading_rules=train.reading_rules,
+        reading_rules=1 if train.legacy_spelling else READING_RULES,
         lexicon=list(lexicon.lines) if (lexicon := lexicon_of(train)) else None,
     )
     return Description(manifest, trained_pairs, None if vectors is None else vectors.table.astype(np.float32))

@@ -333,7 +333,7 @@ def network_of(manifest: Manifest) -> Network:
         pretrained,
         tuple(manifest.joins or ()),
     )
-    return Network(classifier, words, labels, manifest.trees, reading_rules=manifest.reading_rules)
+    return Network(classifier, words, labels, manifest.trees, spelling=manifest.spelling)
 
 
 def _root_vectors(classifier: Classifier, params: Params, batches: Batches) -> Float[Array, "padded d"]:

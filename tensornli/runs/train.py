@@ -18,9 +18,9 @@ from tensornli.io.writing import write_json
 from tensornli.probes.lookup import Subject, as_trees
 from tensornli.probes.probe import CONTROL, Probe
 from tensornli.runs.building import default_recipe
-from tensornli.runs.earlier_releases import configs_for, reading_for
+from tensornli.runs.earlier_releases import configs_for
 from tensornli.runs.evaluation import describe_run, evaluate
-from tensornli.runs.folder import FORMAT, RESULTS
+from tensornli.runs.folder import FORMAT, RESULTS, spelling_to_resume
 from tensornli.runs.jax_settings import configure_jax
 from tensornli.runs.network import Network
 from tensornli.runs.preparation import check_inputs
@@ -80,7 +80,7 @@ def train(
         DivergenceError: If there is a test set, and every seed diverged.
     """
     configure_jax()
-    numbers, reading = seed_list(seeds), reading_for([Path(out)], overwrite, encoding)
+    numbers, reading = seed_list(seeds), _reading(out, overwrite, encoding)
     data = _read(reading, train=train, valid=valid, test=test)
     configs = configs_for({Path(out): {"recipe": default_recipe(data["train"])} | settings}, overwrite)
     watched = _watched_sets(watch or {}, data["train"], reading)
@@ -127,7 +127,7 @@ def sweep(
             only the first gets any.
     """
     configure_jax()
-    numbers, reading = seed_list(seeds), reading_for(sorted(Path(out).glob("*=*")), overwrite, encoding)
+    numbers, reading = seed_list(seeds), _reading(out, overwrite, encoding)
     data = _read(reading, train=train, valid=valid, test=test)
     settings = {"recipe": default_recipe(data["train"])} | settings
     points = {
@@ -143,6 +143,10 @@ def check_training(
 ) -> Network:
     """Raises what `train` would raise of these inputs, or else gives the network that it would train."""
     return check_inputs(config, _respelt(data, data["train"].labels, compquant), vectors).network
+
+
+def _reading(out: PathLike, overwrite: bool, encoding: str | None) -> Reading:
+    return Reading(encoding=encoding or "", spelling=spelling_to_resume(Path(out), overwrite))
 
 
 def _read(reading: Reading, **sources: Source | None) -> dict[str, Dataset]:

@@ -14,7 +14,6 @@ import os
 import random
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,7 +23,7 @@ from tensornli.io.example_files import as_dataset, read_pairs, read_rows
 from tensornli.io.formats import Reading
 from tensornli.io.sentences import DEFAULT_RULE, build_trees, tokenise
 from tensornli.io.text import PathLike
-from tensornli.io.tokeniser import LATEST_RULES, RULES, normalise_text
+from tensornli.io.tokeniser import normalise_text
 from tensornli.io.word_vectors import WordVectors, read_vectors
 from tensornli.settings.config import Config
 from tensornli.settings.recipes import resolve_config
@@ -253,7 +252,7 @@ def _propositional(data_dir: PathLike | None) -> Fold:
     return Fold("propositional", train, test)
 
 
-def _documents(data_dir: PathLike | None, encoding: str | None, version: int = LATEST_RULES) -> Fold:
+def _documents(data_dir: PathLike | None, encoding: str | None) -> Fold:
     """Samples equally many documents from each file: 60% to train on, 25% to test, and 15% to validate."""
     folder, paths = _corpus_folder(data_dir), corpus_files(data_dir)
     if len(paths) < 2:
@@ -267,26 +266,13 @@ def _documents(data_dir: PathLike | None, encoding: str | None, version: int = L
         examples = []
         for row in generator.sample(rows, count):
             text = normalise_text(row.texts[0][:_CHARACTERS_OF_A_DOCUMENT])
-            (tree,) = build_trees([tokenise(text, RULES[version])], DEFAULT_RULE)
+            (tree,) = build_trees([tokenise(text)], DEFAULT_RULE)
             examples.append(Example(row.label.lower(), tree, line=row.line, file=str(path)))
         train += examples[:first_test]
         test += examples[first_test:first_valid]
         valid += examples[first_valid:]
-    parts = [
-        Dataset(
-            tuple(examples),
-            str(folder),
-            trees=DEFAULT_RULE,
-            reading_rules=version,
-            read_again=partial(_part_of_documents, data_dir, encoding, part),
-        )
-        for part, examples in {"train": train, "test": test, "valid": valid}.items()
-    ]
+    parts = [Dataset(tuple(part), str(folder), trees=DEFAULT_RULE) for part in (train, test, valid)]
     return Fold("corpus", *parts)
-
-
-def _part_of_documents(data_dir: PathLike | None, encoding: str | None, part: str, version: int) -> Dataset:
-    return getattr(_documents(data_dir, encoding, version), part)
 
 
 PublicFolds = dict[tuple[str, int, str], Fold]

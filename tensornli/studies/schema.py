@@ -143,7 +143,7 @@ class DataTable(Files):
         defaults: What every model has on this data, unless its own table says otherwise.
     """
 
-    other_keys = tuple(each.name for each in fields(Reading))
+    other_keys = tuple(each.name for each in Reading.flags())
 
     task: str | None = None
     public: str | None = None

@@ -14,7 +14,6 @@ from functools import cache, cached_property
 from typing import NamedTuple, TypedDict
 
 from tensornli.errors import DataWarning, InputError, excerpt, plural
-from tensornli.io.tokeniser import LATEST_RULES
 from tensornli.trees.tree import NOTHING, Tree
 
 NO_LABEL = "-"
@@ -117,9 +116,8 @@ class Dataset:
         format: The layout of the files, in words.
         trees: `given`, or the rule that made trees of plain sentences.
         notes: What the reader assumed.
-        reading_rules: The version of the rules that it was read by.
+        legacy_spelling: Whether a run with the legacy tokeniser read it. `None` if no file was read.
         lexicon: The lines of the lexicon that it was generated from, if it is not the built-in one.
-        read_again: Reads its files again, by the rules of some version. A changed data set has none.
 
     Examples:
         >>> fly, move = Tree.pair("owls", "fly"), Tree.pair("owls", "move")
@@ -140,8 +138,7 @@ class Dataset:
     format: str = ""
     trees: str = GIVEN
     notes: tuple[str, ...] = ()
-    reading_rules: int = LATEST_RULES
-    read_again: Callable[[int], Dataset] | None = field(default=None, repr=False, compare=False)
+    legacy_spelling: bool | None = None
     lexicon: tuple[str, ...] = field(default=(), repr=False)
 
     def __len__(self) -> int:
@@ -172,7 +169,7 @@ class Dataset:
         """
         examples = tuple(self.examples[index] for index in indices)
         return Dataset(
-            examples, self.name, trees=self.trees, reading_rules=self.reading_rules, lexicon=self.lexicon
+            examples, self.name, trees=self.trees, legacy_spelling=self.legacy_spelling, lexicon=self.lexicon
         )
 
     def relabel(self, labels: Iterable[str]) -> Dataset:
@@ -212,7 +209,7 @@ class Dataset:
         )
 
     def _with(self, examples: Iterable[Example]) -> Dataset:
-        return replace(self, examples=tuple(examples), files=(), read_again=None)
+        return replace(self, examples=tuple(examples), files=())
 
     @cached_property
     def arity(self) -> int:

@@ -125,12 +125,10 @@ def test_parses_are_preferred_and_rows_without_consensus_are_counted(read):
     assert example.premise == Tree(("A", "b", None), ("DT", "NN", "NP"))
 
 
-def test_integer_labels_stay_numbers_except_under_earlier_rules(read):
+def test_integer_labels_stay_numbers_unless_they_are_named(read):
     text = as_csv(HEADER, ("a b", "c", "2.0"), ("a b", "d", "-1"), ("a b", "e", "0e+00"), ("", "f", "1"))
-    with pytest.warns(DataWarning, match="assumed that 0 is entailment, 1 is neutral, 2 is contradiction"):
-        data = read(text, reading_rules=2)
-    assert [example.label for example in data] == ["contradiction", "entailment"]
-    assert [example.label for example in read(text)] == ["2", "0"]
+    data = read(text)
+    assert [example.label for example in data] == ["2", "0"]
     assert sorted(data.skipped.values()) == [1, 1] and "an empty sentence" in data.skipped
     assert [example.label for example in read(text, label_names="no,maybe,yes")] == ["yes", "no"]
     assert read("text,label\na b,-1\nc d,1\n").labels == ("-1", "1")

@@ -1,4 +1,4 @@
-"""Words, labels and trees by today's reading rules, and by a stored run's. The rows are model-labelled."""
+"""Words, labels and trees as a new run spells them, and as a stored one does. The rows are model-labelled."""
 
 import json
 import shutil
@@ -96,7 +96,6 @@ def test_single_words_before_their_label(write):
     path = write("kind\tpos\nrude\tneg\nwarm\tpos\ncold\tneg\n")
     with pytest.warns(DataWarning, match="took column 2, the last, for the label"):
         assert read_pairs(path).labels == ("neg", "pos")
-    assert read_pairs(path, reading_rules=1).labels == ("cold", "kind", "rude", "warm")
 
 
 def test_a_doubtful_table_is_read_with_a_warning(write):
@@ -134,7 +133,7 @@ def test_function_tags_do_not_split_the_categories_of_a_new_network():
 def test_a_stored_run_keeps_its_answers_and_finds_its_data(name, cli, tmp_path):
     folder, path = shutil.copytree(STORED / name, tmp_path / "run"), STORED / f"{name[:-2]}.tsv"
     run, wanted = tensornli.load_run(folder), json.loads((STORED / "answers.json").read_text())[name]
-    for data in (path, read_pairs(path)):
+    for data in (path, run.network.read(path)):
         found = [row["probabilities"] for row in tensornli.predict_file(run, data)]
         assert found == [pytest.approx(each, abs=1e-5) for each in wanted]
     texts = path.read_text("utf-8").splitlines()[-1].split("\t")
@@ -145,7 +144,19 @@ def test_a_stored_run_keeps_its_answers_and_finds_its_data(name, cli, tmp_path):
     again = cli("train", f"--train={path}", f"--test={path}", f"--out={folder}", "--json", *flags)
     assert (again.status, again.json["accuracy"]) == (0, run.results()["accuracy"])
     assert (folder / "run.json").read_bytes() == (STORED / name / "run.json").read_bytes()
-    assert ("--reading_rules=1" in again.json["command"]) == name.endswith("1")
+
+
+@pytest.mark.parametrize("name", ["marks", "tags"])
+def test_a_data_set_from_another_tokeniser_is_warned_of(name):
+    network, path = tensornli.load_run(STORED / f"{name}_1").network, STORED / f"{name}.tsv"
+    with pytest.warns(DataWarning, match="was not read with this run's tokeniser"):
+        network.read(read_pairs(path).select([0, 1]))
+
+
+def test_a_stored_run_names_the_numbers_of_its_own_file_only(write):
+    run, text = tensornli.load_run(STORED / "numbers_2"), (STORED / "numbers.tsv").read_text()
+    with pytest.raises(InputError, match=r"unknown label '0'.*--label_names"):
+        tensornli.evaluate(run, write(text.replace("owl", "cat")))
 
 
 def test_an_earlier_runs_own_labels_take_the_usual_spellings(write):

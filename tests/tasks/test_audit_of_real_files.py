@@ -86,19 +86,18 @@ def test_numbers_are_refused_where_their_meaning_matters(cli, refused, write):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("rules", [2, 3])
-def test_a_run_with_named_labels_refuses_numbers_and_training_needs_no_names(write, tmp_path, rules):
+def test_a_run_with_named_labels_refuses_numbers_and_training_needs_no_names(write, tmp_path):
     tiny = {"seeds": 1, "word_dim": 3, "compare_dim": 3, "max_epochs": 1, "progress": False}
     numbered = write(labelled(2, 1, 0))
-    data = tensornli.read_pairs(write(labelled(*"enc"), "named"), reading_rules=rules)
+    data = tensornli.read_pairs(write(labelled(*"enc"), "named"))
     run = tensornli.train(data, valid=data, out=tmp_path / "named_run", **tiny)
     with pytest.raises(InputError, match="--label_names"):
         tensornli.evaluate(run, numbered)
     assert tensornli.evaluate(run, numbered, label_names="c,n,e")["examples"] == 3
 
-    data = tensornli.read_pairs(numbered, reading_rules=rules)
+    data = tensornli.read_pairs(numbered)
     run = tensornli.train(data, data, valid=data, out=tmp_path / "run", **tiny)
-    assert ("0" in run.labels) == (rules == 3)
+    assert "0" in run.labels
     assert tensornli.evaluate(run, numbered)["accuracy"] == run.results()["accuracy"]
 
 
