@@ -25,8 +25,7 @@ from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray, Shaped
 from tensornli.core.composition import Composition, Layer, Params, Terms
 from tensornli.runs.input_form import InputForm, TreeInput
 from tensornli.settings.config import Config
-from tensornli.trees.forest import PaddedForest
-from tensornli.trees.tree_batches import WholeForest
+from tensornli.trees.forest import PaddedForest, WholeForest
 
 Nodes = Float[Array, "slots d"]
 _TermsByRow = tuple[Float[Array, "rows d width"], ...]

@@ -21,8 +21,8 @@ from tensornli.core.network import Classifier, map_batches
 from tensornli.errors import InputError
 from tensornli.runs.input_form import TreeInput, WordInput
 from tensornli.runs.sites import Place, Places, SitedBatches, cut_with_sites
+from tensornli.trees.batch import bucket
 from tensornli.trees.examples import Dataset, Vocabulary
-from tensornli.trees.forest import bucket
 
 Vectors = Float[Array, "examples d"]
 Patch = Callable[[Float[Array, "d"]], Float[ArrayLike, "d"]] | Float[ArrayLike, "examples d"]

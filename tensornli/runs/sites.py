@@ -15,9 +15,9 @@ from jaxtyping import Int
 from tensornli.errors import InputError, excerpt
 from tensornli.logic.syntax import COMPQUANT
 from tensornli.runs.input_form import TreeInput, WordInput
-from tensornli.trees.batch import Batches, PackedForests, arrange, fill_padding
+from tensornli.trees.batch import Batches, arrange, fill_padding
 from tensornli.trees.examples import Dataset, Example, Vocabulary
-from tensornli.trees.forest import build_forest
+from tensornli.trees.forest import PackedForests, build_forest
 from tensornli.trees.tree import Tree, parse_tree
 from tensornli.trees.tree_batches import EncodedPairs, label_numbers
 

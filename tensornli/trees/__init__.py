@@ -1,10 +1,9 @@
-"""Binary trees over words. Nothing here loads JAX, and nothing recurses, so trees may be very deep.
+"""Binary trees, data sets of them, and the arrays that a network reads. Nothing here loads JAX.
 
-- `tree`: the `Tree` itself, and `parse_tree`.
-- `brackets`: the reader of the bracket notations.
-- `forest`: many trees as arrays, with equal subtrees shared, and the padded batches cut from them.
-- `drawing`: a tree as SVG.
-
-A new computation on trees is usually one call of `Tree.fold`. A new notation is a function that
-gives the words in postfix order, as `brackets.read_brackets` does. File formats live in `data.formats`.
+- `tree`: `Tree` and `parse_tree`. A new computation on trees is usually one call of `Tree.fold`.
+- `brackets`: the parser of the bracket notations.
+- `examples`: `Example`, `Dataset` and `Vocabulary`.
+- `batch`: `Batch`, and the shuffling of examples into batches.
+- `forest`: the trees of a batch as padded arrays.
+- `tree_batches` and `word_batches`: from a data set to batches, for models with trees and without.
 """

@@ -34,20 +34,12 @@ class _Bracket:
 
 
 def read_brackets(text: str, tagged: bool | None) -> tuple[tuple[str | None, ...], tuple[str, ...]]:
-    """Reads brackets into the two fields of a `Tree`. `parse_tree` describes the notation.
-
-    Args:
-        text: The tree in brackets.
-        tagged: Whether each bracket opens with a category, or `None` to tell that from the text.
-
-    Returns:
-        The nodes in postfix order, with `None` for a join, and their tags if they have any.
-    """
+    """Reads the two fields of a `Tree`. `parse_tree` describes the notation."""
     tagged = looks_tagged(text) if tagged is None else tagged
     postfix: list[str | None] = []
     tags: list[str] = []
     stack = [_Bracket(0, "")]  # The first stands for the whole text.
-    only_no_break_spaces = " " not in text and "(" in text  # They must then be what parts the words.
+    only_no_break_spaces = " " not in text and "(" in text  # Then they must separate the words.
     for match in _TOKEN.finditer(text.replace("\xa0", " ") if only_no_break_spaces else text):
         token, inner = match.group(), stack[-1]
         if token == "(":
@@ -100,7 +92,7 @@ def looks_tagged(text: str) -> bool:
 
 @lru_cache(4096)
 def bare_category(tag: str) -> str:
-    """Cuts a tag at its first function or index.
+    """Strips a category's function tags and indices.
 
     >>> bare_category("NP-SBJ-1"), bare_category("@NP=2"), bare_category("-LRB-")
     ('NP', '@NP', '-LRB-')
@@ -124,7 +116,7 @@ def _close(
     joins, tag = bracket.children - 1, bracket.tag or ""
     if not joins and bracket.ends_in_word:
         tags[-1], word = tag, postfix[-1] or ""
-        if "\xa0" in word and not tagged:  # Brackets around one word would be idle, so this is a space.
+        if "\xa0" in word and not tagged:  # One word needs no brackets, so this is a space.
             words = word.split()
             postfix[-1:], tags[-1:] = words, [""] * len(words)
             joins = len(words) - 1
@@ -137,7 +129,7 @@ def _close(
 
 
 def _finish(text: str, stack: list[_Bracket], postfix: list[str | None], tagged: bool) -> None:
-    """Checks what is left at the end of the text, and makes the join of an unbracketed top."""
+    """Checks what is left at the end of the text, and joins two phrases that have no bracket around them."""
     children = stack[0].children
     if len(stack) > 1:
         raise InputError(f"unbalanced brackets: '(' at character {stack[-1].column} is never closed")

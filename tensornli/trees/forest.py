@@ -1,7 +1,28 @@
-"""Trees as arrays: a `Forest` for a data set, and a `PaddedForest` for the batches cut from it."""
+"""Trees as arrays of fixed shape, so that one compiled program can evaluate trees of any shape.
+
+Each node of a batch has a numbered *slot* for its vector, and equal subtrees share one. The words take the
+first slots. The inner nodes follow in rows of equal width, and a node's children are always in earlier rows
+(a topological order). So each row is one batched call of the composition function. For the two sentences
+`( ( all pets ) walk )` and `( ( all pets ) ( not walk ) )`, in rows of width 2:
+
+    words    slot 0: all    slot 1: pets    slot 2: walk    slot 3: not
+    row 0    slot 4 = f(3, 2): not walk                     slot 5 = f(0, 1): all pets
+    row 1    slot 6 = f(5, 4): the second sentence          slot 7 = f(5, 2): the first sentence
+
+>>> from tensornli.trees.tree import parse_tree
+>>> trees = [parse_tree("( ( all pets ) walk )"), parse_tree("( ( all pets ) ( not walk ) )")]
+>>> forest = build_forest(trees, ["all", "pets", "walk", "not"].index)
+>>> padded = pack_forests(forest, roots=forest.roots[None], width=2).at(0)
+>>> padded.left.tolist(), padded.right.tolist(), padded.roots.tolist()
+([[3, 0], [5, 5]], [[2, 1], [4, 2]], [7, 6])
+
+A `Forest` has the nodes of a whole data set. A network reads either a `PaddedForest`, as above, with the
+nodes of one batch, or, if the data set has few distinct nodes, a `WholeForest` with all of them.
+"""
 
 from __future__ import annotations
 
+import math
 from array import array
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,71 +32,108 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Bool, Int
 
+from tensornli.trees.batch import (
+    LEFT,
+    RIGHT,
+    BatchNumber,
+    Groups,
+    bucket,
+    count_groups,
+    fill_padding,
+    group_by,
+)
 from tensornli.trees.tree import Tree
 
+Roots = Int[np.ndarray, "batches trees"]  # Nodes of a `Forest`: the roots of each batch's trees.
+
 _WIDTHS = (1, 4, 8, 16, 24, 32, 48, 64, 128, 256)
-_ROW_OVERHEAD = 16  # Starting a row costs about as much as composing this many nodes.
-_EMPTY_SLOT = 0.05  # Clearing a slot's memory costs about this share of composing a node.
+_MAX_LEVELS = 5  # Of a whole forest, whose levels are compiled one by one.
+_MAX_GROUP = 64
+_SAMPLED_BATCHES = 16  # Costs are estimated from this many.
+# Costs were measured on a CPU, in units of composing one node.
+_ROW_COST = 16  # Starting a row.
+_EMPTY_SLOT_COST = 0.05  # Clearing a slot's memory.
+_PADDED_NODE_COST = 1.25  # A node of a `PaddedForest`, with its share of the padding and of the loop.
+_MEMBER_COST = 0.2  # A group costs 1, and this for each member.
+
+
+class PaddedForest(NamedTuple):
+    """The nodes of one batch. The node in row r and column c has the slot `leaves + r * width + c`.
+
+    Padding repeats a real node, so it cannot produce a NaN that the data would not.
+    """
+
+    words: Int[np.ndarray, "leaves"]  # The number of the word in each leaf slot.
+    left: Int[np.ndarray, "rows width"]  # The slot of each inner node's left child.
+    right: Int[np.ndarray, "rows width"]
+    mask: Bool[np.ndarray, "rows width"]  # False for padding.
+    roots: Int[np.ndarray, "trees"]  # The slot of each tree's root.
+    used: Int[np.ndarray, ""]  # The rows after this many are all padding, and need not be computed.
+    tags: Int[np.ndarray, "rows width"] | None = None  # For a model whose weights differ between nodes.
+    owners: Int[np.ndarray, "leaves"] | None = None  # For word senses: each word's sentence, or -1.
+
+
+class WholeForest(NamedTuple):
+    """Every node of a data set, with a level for each height. Only `roots` differs from batch to batch."""
+
+    words: Int[np.ndarray, "leaves"]  # The word numbers, which take the first slots.
+    levels: tuple[Groups, ...]  # The slots of the children of each level's nodes, which take the next slots.
+    roots: Int[np.ndarray, "*batches trees"]
+
+    def at(self, number: BatchNumber) -> WholeForest:
+        return self._replace(roots=self.roots[number])
+
+
+class PackedForests(NamedTuple):
+    """The `PaddedForest`s of many batches, without their unused rows, so that one deep tree costs little."""
+
+    words: Int[np.ndarray, "batches leaves"]
+    left: Int[np.ndarray, "stored width"]  # The rows of all batches, one after another. Each has one or more.
+    right: Int[np.ndarray, "stored width"]
+    mask: Bool[np.ndarray, "stored width"]
+    roots: Int[np.ndarray, "batches trees"]
+    used: Int[np.ndarray, "batches"]
+    tags: Int[np.ndarray, "stored width"] | None
+    owners: Int[np.ndarray, "batches leaves"] | None
+    first_row: Int[np.ndarray, "batches"]
+    row_numbers: Int[np.ndarray, "rows"]  # 0, 1, 2 and so on, for as many rows as the deepest batch has.
+
+    def at(self, number: BatchNumber) -> PaddedForest:
+        """One batch's forest, whose unused rows repeat its last. The arrays may be NumPy's or JAX's."""
+        used = self.used[number]
+        rows = self.first_row[number] + self.row_numbers.clip(max=used - 1).clip(0)
+        return PaddedForest(
+            words=self.words[number],
+            left=self.left[rows],
+            right=self.right[rows],
+            mask=self.mask[rows] & (self.row_numbers < used)[:, None],
+            roots=self.roots[number],
+            used=used,
+            tags=None if self.tags is None else self.tags[rows],
+            owners=None if self.owners is None else self.owners[number],
+        )
 
 
 @dataclass(frozen=True)
 class Forest:
-    """The nodes of many trees in order of height, so leaves come first and children precede their parents.
+    """The nodes of many trees in order of height, so leaves come first and children precede their parents."""
 
-    Attributes:
-        words: The number of each leaf's word.
-        left: The left child of each node, or -1 at a leaf.
-        right: The right child, likewise.
-        height: The height of each node, which is 0 at a leaf.
-        roots: The root of each tree.
-        visited: Every node of every tree, tree after tree, in postfix order. Empty unless asked for.
-        tags: If asked for, the tag of each inner node. The entries of leaves are not tags.
-    """
-
-    words: Int[np.ndarray, "leaves"]
-    left: Int[np.ndarray, "nodes"]
+    words: Int[np.ndarray, "leaves"]  # The number of each leaf's word.
+    left: Int[np.ndarray, "nodes"]  # The left child of each node, or -1 at a leaf.
     right: Int[np.ndarray, "nodes"]
-    height: Int[np.ndarray, "nodes"]
+    height: Int[np.ndarray, "nodes"]  # 0 at a leaf.
     roots: Int[np.ndarray, "trees"]
-    visited: Int[np.ndarray, "occurrences"]
-    tags: Int[np.ndarray, "nodes"] | None = None
+    visited: Int[np.ndarray, "occurrences"]  # If asked for: the nodes of each tree in turn, in postfix order.
+    tags: Int[np.ndarray, "nodes"] | None = None  # Meaningless at a leaf.
 
     def multiplicities(self) -> Int[np.ndarray, "nodes"]:
-        """Counts how often each node occurs in the trees, which sharing would otherwise hide."""
+        """Counts how often each node occurs in the trees."""
         counts = np.bincount(self.roots, minlength=len(self.height))
         level_starts = np.searchsorted(self.height, np.arange(1, self.height[-1] + 2))
         for start, stop in reversed(list(pairwise(level_starts))):
             for children in (self.left, self.right):
                 np.add.at(counts, children[start:stop], counts[start:stop])
         return counts
-
-
-class PaddedForest(NamedTuple):
-    """The part of a forest that a batch needs, in fixed shapes.
-
-    Slots `0 .. leaves-1` hold the words. Inner nodes follow in rows of equal width, and a row's
-    children are all in earlier slots, so each row is one batched call. Padding repeats a real
-    node, so it cannot produce a NaN that the data would not.
-
-    Attributes:
-        words: The number of the word in each leaf slot.
-        left: The slot of each inner node's left child.
-        right: The slot of its right child.
-        mask: Which inner nodes are real, and not padding.
-        roots: The slot of each tree's root.
-        used: How many of the rows need work.
-        tags: If asked for, the tag of each inner node.
-        owners: If asked for, a number for each word's sentence, with -1 for padding.
-    """
-
-    words: Int[np.ndarray, "*batches leaves"]
-    left: Int[np.ndarray, "*batches rows width"]
-    right: Int[np.ndarray, "*batches rows width"]
-    mask: Bool[np.ndarray, "*batches rows width"]
-    roots: Int[np.ndarray, "*batches trees"]
-    used: Int[np.ndarray, "*batches"]
-    tags: Int[np.ndarray, "*batches rows width"] | None = None
-    owners: Int[np.ndarray, "*batches leaves"] | None = None
 
 
 def build_forest(
@@ -85,25 +143,9 @@ def build_forest(
     visit: bool = False,
     tags: Callable[[Tree], Sequence[int]] | None = None,
 ) -> Forest:
-    """Numbers the nodes of some trees, and stores them as arrays.
+    """Numbers the nodes of the trees. With `share`, subtrees with equal words and tags become one node.
 
-    Args:
-        trees: The trees.
-        word_id: Gives the number of a word.
-        share: Whether equal subtrees become one node.
-        visit: Whether to fill in `Forest.visited`.
-        tags: Gives a small number for each node of a tree, in postfix order. Subtrees with
-            different tags are not equal.
-
-    Returns:
-        The forest, with a root for each of `trees`.
-
-    Examples:
-        >>> from tensornli.trees.tree import parse_tree
-        >>> trees = [parse_tree("( not ( not a ) )"), parse_tree("( not a )")]
-        >>> forest = build_forest(trees, ["not", "a"].index)
-        >>> forest.height.tolist(), forest.roots.tolist(), forest.multiplicities().tolist()
-        ([0, 0, 1, 2], [3, 2], [3, 2, 2, 1])
+    `visit` fills in `Forest.visited`. `tags` returns a small number for each node, in postfix order.
     """
     # A corpus has millions of nodes, so each is four entries of a flat array, and its key one integer.
     table = array("i")  # Height, word or tag, left and right.
@@ -155,61 +197,103 @@ def build_forest(
     )
 
 
-def bucket(size: int) -> int:
-    """Rounds up to one of 1, 2, 3, 4, 6, 8, 12, 16, ...: few shapes to compile, at most a third wasted."""
-    power = 1 << max(size - 1, 0).bit_length()
-    three_quarters = 3 * power // 4
-    return three_quarters if 0 < size <= three_quarters else power
+def whole_forest_if_cheaper(forest: Forest, roots: Roots, grouped: bool) -> WholeForest | None:
+    """Lays out the whole forest for these batches, unless their own nodes alone cost less to evaluate.
+
+    `grouped` says whether the composition function is faster on groups of nodes with a child in common.
+    """
+    sample = _sample(roots)
+    own_heights = forest.height[_nodes_under(forest, sample) % len(forest.height)]
+    own_cost = _PADDED_NODE_COST * (np.count_nonzero(own_heights) / len(sample))
+    if forest.height[-1] > _MAX_LEVELS or _MEMBER_COST * np.count_nonzero(forest.height) > own_cost:
+        return None
+    by_level = [np.flatnonzero(forest.height == height) for height in range(1, forest.height[-1] + 1)]
+    groupings = [_cheapest_grouping(forest, nodes, _MAX_GROUP if grouped else 1) for nodes in by_level]
+    if sum(cost for cost, _, _ in groupings) > own_cost:
+        return None
+
+    slots = np.arange(len(forest.height), dtype=np.int32)  # A leaf's slot is its own number.
+    next_slot = len(forest.words)
+    levels = []
+    for nodes, (_, side, size) in zip(by_level, groupings, strict=True):
+        shared_children = forest.left if side == LEFT else forest.right
+        table = group_by(shared_children[nodes], size)
+        members = nodes[fill_padding(table)]
+        levels.append(Groups.sharing(side, slots[forest.left[members]], slots[forest.right[members]]))
+        slots[members[table >= 0]] = next_slot + np.flatnonzero(table >= 0)
+        next_slot += table.size
+    return WholeForest(forest.words, tuple(levels), slots[roots])
 
 
-def choose_width(forest: Forest, trees: Int[np.ndarray, "batches trees"]) -> int:
-    """Chooses the row width that makes batches like these cheapest, between padding and many small rows."""
-    batch, node = np.divmod(_nodes_under(forest, trees), len(forest.height))
+def _cheapest_grouping(forest: Forest, nodes: Int[np.ndarray, "n"], largest: int) -> tuple[float, int, int]:
+    """The cost, the shared side and the size of the best groups for one level. Size 1 is no grouping."""
+    groupings = [
+        (count_groups(children[nodes], size) * (1 + _MEMBER_COST * size), side, size)
+        for side, children in ((RIGHT, forest.right), (LEFT, forest.left))
+        for size in range(2, largest + 1)
+    ]
+    return min([(len(nodes), RIGHT, 1), *groupings], key=lambda grouping: grouping[0])
+
+
+def pack_forests(
+    forest: Forest,
+    roots: Roots,
+    width: int = 0,
+    inside: Int[np.ndarray, "batches more"] | None = None,
+    chunks: int = 1,
+) -> PackedForests:
+    """Lays out the nodes under each batch's roots, in rows of `width`, which by default is the cheapest.
+
+    `inside` are more nodes under those roots, whose slots are to follow the roots' own.
+    The batches are scheduled in so many `chunks`, which bounds the memory that this takes.
+    """
+    width = width or _cheapest_width(forest, _sample(roots))
+    wanted = roots if inside is None else np.concatenate([roots, inside], axis=1)
+    parts = [
+        _lay_out(forest, roots[chunk], wanted[chunk], width)
+        for chunk in np.array_split(np.arange(len(roots)), min(chunks, len(roots)))
+    ]
+    leaves = max(part["words"].shape[1] for part in parts)
+    for part in parts:  # All get the same number of leaf slots, so the slots of the inner nodes move up.
+        before = part["words"].shape[1]
+        part["words"] = np.pad(part["words"], ((0, 0), (0, leaves - before)), mode="edge")
+        for slots in (part["left"], part["right"], part["roots"]):
+            slots[slots >= before] += leaves - before
+    joined = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    stored = np.maximum(joined["used"], 1)
+    return PackedForests(
+        tags=joined.pop("tags", None),
+        owners=None,
+        first_row=np.cumsum(stored, dtype=np.int32) - stored,
+        row_numbers=np.arange(stored.max(), dtype=np.int32),
+        **joined,
+    )
+
+
+def _cheapest_width(forest: Forest, roots: Roots) -> int:
+    """Wide rows waste work on padding, and narrow ones on starting many rows."""
+    batch, node = np.divmod(_nodes_under(forest, roots), len(forest.height))
     levels = int(forest.height[node].max()) + 1
-    sizes = np.bincount(batch * levels + forest.height[node], minlength=len(trees) * levels)
+    sizes = np.bincount(batch * levels + forest.height[node], minlength=len(roots) * levels)
     # For each batch, the number of nodes of height 1 or more, of height 2 or more, and so on.
     at_least = np.cumsum(sizes.reshape(-1, levels)[:, :0:-1], axis=1)[:, ::-1]
 
     def cost(width: int) -> int:
         # The nodes of each height or more need their rows, and a chain of lower ones must come first.
         rows = np.where(at_least, np.ceil(at_least / width) + np.arange(levels - 1), 0)
-        composing = int(rows.max(axis=1, initial=0).sum()) * (width + _ROW_OVERHEAD)
+        composing = int(rows.max(axis=1, initial=0).sum()) * (width + _ROW_COST)
         # Every batch has room for the deepest tree of the whole forest.
-        return composing + int(_EMPTY_SLOT * len(trees) * int(forest.height[-1]) * width)
+        return composing + int(_EMPTY_SLOT_COST * len(roots) * int(forest.height[-1]) * width)
 
     return min(_WIDTHS, key=cost)
 
 
-def inner_nodes_under(forest: Forest, trees: Int[np.ndarray, "batches trees"]) -> float:
-    """Counts the distinct inner nodes that these batches have, on average."""
-    node = _nodes_under(forest, trees) % len(forest.height)
-    return float(np.count_nonzero(node >= len(forest.words)) / len(trees))
-
-
-def pad_forest(
-    forest: Forest,
-    trees: Int[np.ndarray, "batches trees"],
-    width: int,
-    leaves: int = 1,
-    rows: int = 1,
-    inside: Int[np.ndarray, "batches more"] | None = None,
-) -> PaddedForest:
-    """Cuts a padded forest for each batch, with no loop over batches or nodes.
-
-    Args:
-        forest: All the trees.
-        trees: The numbers of the trees in each batch.
-        width: How many inner nodes a row holds.
-        leaves: The least number of leaf slots.
-        rows: The least number of rows.
-        inside: More nodes whose slots are wanted, which must lie under each batch's trees. In
-            `PaddedForest.roots` they follow the roots.
-
-    Returns:
-        The batches, stacked along the first axis of each array.
-    """
+def _lay_out(
+    forest: Forest, roots: Roots, wanted: Int[np.ndarray, "batches wanted"], width: int
+) -> dict[str, np.ndarray]:
+    """Computes the fields of `PackedForests` for some batches, with no loop over batches or nodes."""
     # The arrays in this part have one entry for each distinct node of each batch.
-    batches, keys = len(trees), _nodes_under(forest, trees)
+    keys = _nodes_under(forest, roots)
     batch, node = np.divmod(keys, len(forest.height))
     inner = node >= len(forest.words)
     children = np.zeros((2, len(keys)), np.int64)
@@ -217,48 +301,31 @@ def pad_forest(
         entries[inner] = np.searchsorted(keys, (keys - node + child[node])[inner])
 
     # Give each entry its slot. Leaves come first in a batch, so theirs is their position in it.
-    batch_starts = np.searchsorted(batch, np.arange(batches))
+    batch_starts = np.searchsorted(batch, np.arange(len(roots)))
     position = np.arange(len(keys)) - batch_starts[batch]
     row_from_last, column = _schedule(batch, inner, children, width)
     used = np.maximum.reduceat(np.where(inner, row_from_last + 1, 0), batch_starts)
     row = used[batch] - 1 - row_from_last
-    leaves = max(leaves, min(bucket(int(position[~inner].max()) + 1), len(forest.words)))
-    rows = max(rows, bucket(int(used.max())))
+    leaves = min(bucket(int(position[~inner].max()) + 1), len(forest.words))
     slot = np.where(inner, leaves + row * width + column, position).astype(np.int32)
 
-    # Fill the slots. Padding repeats a batch's first word, and its first inner node.
+    # Fill the slots. Padding repeats a batch's first word, and the children of its first inner node.
     words = np.repeat(forest.words[node[batch_starts]][:, None], leaves, axis=1)
     words[batch[~inner], slot[~inner]] = forest.words[node[~inner]]
-    flat_index = ((batch * rows + row) * width + column)[inner]
-    mask = np.zeros((batches, rows, width), bool)
-    mask.reshape(-1)[flat_index] = True
-    child_slots = np.zeros((2, *mask.shape), np.int32)
-    child_slots.reshape(2, -1)[:, flat_index] = slot[children[:, inner]]
-    left, right = np.where(mask, child_slots, child_slots[..., :1, :1])
-    tags = None
+    stored = np.maximum(used, 1)
+    first_row = np.cumsum(stored) - stored
+    cells = (first_row[batch] + row)[inner], column[inner]
+    mask = np.zeros((stored.sum(), width), bool)
+    mask[cells] = True
+    fields = {"words": words, "mask": mask, "used": used.astype(np.int32)}
+    for side, entries in zip(("left", "right"), children, strict=True):
+        slots = np.zeros(mask.shape, np.int32)
+        slots[cells] = slot[entries[inner]]
+        fields[side] = np.where(mask, slots, slots[first_row.repeat(stored), :1])
     if forest.tags is not None:
-        tags = np.zeros(mask.shape, np.int32)
-        tags.reshape(-1)[flat_index] = forest.tags[node[inner]]
-
-    wanted = forest.roots[trees] if inside is None else np.concatenate([forest.roots[trees], inside], axis=1)
-    roots = slot[np.searchsorted(keys, _keys(forest, wanted))]
-    return PaddedForest(words, left, right, mask, roots, used.astype(np.int32), tags)
-
-
-def _keys(forest: Forest, nodes: Int[np.ndarray, "batches n"]) -> Int[np.ndarray, "batches n"]:
-    """Gives each node of each batch one number, which sorts by batch and then by node, so by height."""
-    return np.arange(len(nodes))[:, None] * len(forest.height) + nodes
-
-
-def _nodes_under(forest: Forest, trees: Int[np.ndarray, "batches trees"]) -> Int[np.ndarray, "entries"]:
-    """Finds the sorted keys of the distinct nodes under each batch's roots, a level at a time."""
-    levels = [_distinct(_keys(forest, forest.roots[trees]).ravel())]
-    while len(levels[-1]):
-        node = levels[-1] % len(forest.height)
-        inner = node >= len(forest.words)
-        offset, node = (levels[-1] - node)[inner], node[inner]
-        levels.append(_distinct(np.concatenate([offset + forest.left[node], offset + forest.right[node]])))
-    return _distinct(np.concatenate(levels))
+        fields["tags"] = np.zeros(mask.shape, np.int32)
+        fields["tags"][cells] = forest.tags[node[inner]]
+    return fields | {"roots": slot[np.searchsorted(keys, _keys(forest, wanted))]}
 
 
 def _schedule(
@@ -267,7 +334,7 @@ def _schedule(
     children: Int[np.ndarray, "2 entries"],
     width: int,
 ) -> tuple[Int[np.ndarray, "entries"], Int[np.ndarray, "entries"]]:
-    """Gives each inner node its row, counted from the last, and its column.
+    """Assigns each inner node its row, counted from the last, and its column.
 
     Rows are filled from the roots down, with the highest nodes whose parents are all placed (Hu's
     rule). So small trees fill the gaps beside deep ones, where whole levels would leave padding.
@@ -288,6 +355,26 @@ def _schedule(
         ready = _distinct(np.concatenate([ready[~fits], newly_ready]))
         row += 1
     return rows, columns
+
+
+def _nodes_under(forest: Forest, roots: Roots) -> Int[np.ndarray, "entries"]:
+    """Finds the sorted `_keys` of the distinct nodes under each batch's roots, a level at a time."""
+    levels = [_distinct(_keys(forest, roots).ravel())]
+    while len(levels[-1]):
+        node = levels[-1] % len(forest.height)
+        inner = node >= len(forest.words)
+        offset, node = (levels[-1] - node)[inner], node[inner]
+        levels.append(_distinct(np.concatenate([offset + forest.left[node], offset + forest.right[node]])))
+    return _distinct(np.concatenate(levels))
+
+
+def _keys(forest: Forest, nodes: Int[np.ndarray, "batches n"]) -> Int[np.ndarray, "batches n"]:
+    """One number for each node of each batch, which sorts by batch and then by node, so by height."""
+    return np.arange(len(nodes))[:, None] * len(forest.height) + nodes
+
+
+def _sample(roots: Roots) -> Int[np.ndarray, "few trees"]:
+    return roots[:: math.ceil(len(roots) / _SAMPLED_BATCHES)]
 
 
 def _distinct(values: Int[np.ndarray, "n"]) -> Int[np.ndarray, "m"]:

@@ -1,7 +1,4 @@
-"""Trees as SVG, which is how they show themselves in a notebook.
-
-Binary trees over words. Nothing here recurses.
-"""
+"""Binary trees over words, as text and as SVG. Nothing here recurses, so a tree may be very deep."""
 
 from __future__ import annotations
 
@@ -13,45 +10,9 @@ from typing import Any, TypeVar
 
 from tensornli.trees.brackets import bare_category, read_brackets
 
-_MOST_WORDS = 300  # A larger tree shows as text.
+_MAX_DRAWN_WORDS = 300  # In a notebook, a larger tree shows as text.
 _LETTER_WIDTH, _WORD_GAP, _LEVEL_HEIGHT = 8.5, 16, 24  # In pixels.
 _TAG_STYLE = 'font-size="10" fill="#0072B2" stroke="white" stroke-width="3" paint-order="stroke"'
-
-
-def draw_tree(postfix: Sequence[str | None], tags: Sequence[str] = ()) -> str | None:
-    """Draws the words on one line, and each phrase above its two children. A huge tree gives `None`."""
-    if len(postfix) > 2 * _MOST_WORDS:
-        return None
-    positions: list[tuple[float, int]] = []  # Of the nodes that have no parent yet. Words are at y = 0.
-    texts, branches, width = [], [], 0.0
-    for word, tag in zip_longest(postfix, tags):
-        if word is None:
-            (right_x, right_y), (left_x, left_y) = positions.pop(), positions.pop()
-            x, y = (left_x + right_x) / 2, min(left_y, right_y) - _LEVEL_HEIGHT
-            branches.append(f"M{left_x} {left_y}L{x} {y}L{right_x} {right_y}")
-        else:
-            word_width = _LETTER_WIDTH * len(word) + _WORD_GAP
-            x, y = width + word_width / 2, 0
-            texts.append(f'<text x="{x}" y="16">{svg_text(word)}</text>')
-            width += word_width
-        positions.append((x, y))
-        if tag:
-            texts.append(f'<text x="{x}" y="{y - 2}" {_TAG_STYLE}>{svg_text(tag)}</text>')
-    _, root_y = positions[0]
-    top, bottom = root_y - 14, 24
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{bottom - top}" '
-        f'viewBox="0 {top} {width} {bottom - top}" '
-        'font-family="monospace" font-size="14" text-anchor="middle">'
-        f'<rect y="{top}" width="100%" height="100%" fill="white"/>'
-        f'<path d="{"".join(branches)}" fill="none" stroke="#555"/>{"".join(texts)}</svg>'
-    )
-
-
-def svg_text(text: str) -> str:
-    """Escapes text for SVG, and replaces the characters that cannot be printed."""
-    return escape("".join(each if each.isprintable() or each == "\xa0" else "\ufffd" for each in text))
-
 
 T = TypeVar("T")
 
@@ -81,26 +42,12 @@ class Tree:
 
     @staticmethod
     def leaf(word: str) -> Tree:
-        """Makes the tree of one word.
-
-        Args:
-            word: The word.
-
-        Returns:
-            A tree without children.
-        """
+        """Makes the tree of one word."""
         return Tree((word,))
 
     @staticmethod
     def pair(left: Tree | str, right: Tree | str) -> Tree:
-        """Joins two trees or words.
-
-        Args:
-            left: The first child.
-            right: The second child.
-
-        Returns:
-            The tree with these children, without tags.
+        """Joins two trees or words into a tree without tags.
 
         Examples:
             >>> print(Tree.pair(Tree.pair("all", "pets"), "walk"))
@@ -118,9 +65,6 @@ class Tree:
             gaps: A rank for each gap between two words: any values that compare. Of equal ranks,
                 the first splits first.
 
-        Returns:
-            The tree over those words.
-
         Examples:
             >>> print(Tree.over("abcd", [1, 0, 1]))
             ( ( a b ) ( c d ) )
@@ -136,14 +80,11 @@ class Tree:
         return Tree((*postfix, *[None] * len(waiting)))
 
     def fold(self, leaf: Callable[[str], T], node: Callable[[T, T], T]) -> T:
-        """Computes a value for each node, from the words up.
+        """Computes a value for each node, from the words up, and returns that of the root.
 
         Args:
-            leaf: Gives the value of a word.
-            node: Gives the value of a phrase from those of its left and its right child.
-
-        Returns:
-            The value of the root.
+            leaf: Returns the value of a word.
+            node: Returns the value of a phrase from those of its left and its right child.
 
         Examples:
             >>> parse_tree("( ( all pets ) walk )").fold(len, max)
@@ -179,13 +120,7 @@ class Tree:
         return self.fold(lambda _: 0, lambda left, right: 1 + max(left, right))
 
     def tokens(self, brackets: bool = False) -> list[str]:
-        """Writes the sentence as a sequence.
-
-        Args:
-            brackets: Whether each bracket is a token too.
-
-        Returns:
-            The tokens, from left to right.
+        """Lists the words from left to right and, with `brackets`, the brackets too.
 
         Examples:
             >>> parse_tree("( not walk )").tokens(brackets=True)
@@ -209,13 +144,7 @@ class Tree:
         return backwards[::-1]
 
     def substitute(self, replacements: Mapping[str, Tree]) -> Tree:
-        """Replaces some words by trees.
-
-        Args:
-            replacements: The tree to put in place of each such word.
-
-        Returns:
-            The new tree. It keeps its tags only if it keeps its shape.
+        """Replaces some words by trees. The result keeps its tags only if it keeps its shape.
 
         Examples:
             >>> print(parse_tree("( no pets )").substitute({"no": Tree.pair("not", "some")}))
@@ -227,18 +156,11 @@ class Tree:
         return Tree(tuple(postfix), self.tags if len(postfix) == len(self.tags) else ())
 
     def without_function_tags(self) -> Tree:
-        """Cuts the Penn Treebank's functions and indices off the categories.
-
-        Returns:
-            The same tree, with `NP` for `NP-SBJ-1` or `NP=2`. `-LRB-` stays.
-        """
+        """Strips the Penn Treebank's function tags and indices: `NP-SBJ-1` and `NP=2` become `NP`."""
         return Tree(self.postfix, tuple(map(bare_category, self.tags))) if self.tags else self
 
     def subtrees(self) -> list[Tree]:
-        """Lists every word and phrase.
-
-        Returns:
-            The subtrees in postfix order, so children come before their parents.
+        """Lists every word and phrase in postfix order, so children come before their parents.
 
         Examples:
             >>> [str(each) for each in parse_tree("( not walk )").subtrees()]
@@ -255,13 +177,10 @@ class Tree:
         return found
 
     def written(self, tags: Sequence[str] = ()) -> str:
-        """Writes text that `parse_tree` reads back.
+        """Writes text that `parse_tree` reads back: Penn's notation if there are tags, or plain brackets.
 
         Args:
             tags: A tag for each node, in postfix order, in place of the tree's own.
-
-        Returns:
-            Penn's notation if there are tags, and otherwise plain brackets.
 
         Examples:
             >>> parse_tree("( the mule )").written(["DT", "NN", "NP"])
@@ -287,7 +206,7 @@ class Tree:
         return Tree(self.postfix[start:stop], self.tags[start:stop])
 
     def _repr_svg_(self) -> str | None:
-        return draw_tree(self.postfix, self.tags)
+        return _draw(self) if len(self.postfix) <= 2 * _MAX_DRAWN_WORDS else None
 
     def __str__(self) -> str:
         return " ".join(self.tokens(brackets=True))
@@ -309,10 +228,7 @@ def parse_tree(text: str, tagged: bool | None = None) -> Tree:
 
     Args:
         text: The tree in brackets.
-        tagged: Whether each bracket opens with a category. By default that is told from the text.
-
-    Returns:
-        The binary tree.
+        tagged: Whether each bracket opens with a category. By default that is guessed from the text.
 
     Raises:
         InputError: If the text is not a tree, or has over 100,000 words or 20,000 levels.
@@ -323,3 +239,36 @@ def parse_tree(text: str, tagged: bool | None = None) -> Tree:
         ( the ( old mule ) ) ('DT', 'JJ', 'NN', '@NP', 'NP')
     """
     return Tree(*read_brackets(text, tagged))
+
+
+def _draw(tree: Tree) -> str:
+    """Draws the words on one line, and each phrase above its two children."""
+    positions: list[tuple[float, int]] = []  # Of the nodes that have no parent yet. Words are at y = 0.
+    texts, branches, width = [], [], 0.0
+    for word, tag in zip_longest(tree.postfix, tree.tags):
+        if word is None:
+            (right_x, right_y), (left_x, left_y) = positions.pop(), positions.pop()
+            x, y = (left_x + right_x) / 2, min(left_y, right_y) - _LEVEL_HEIGHT
+            branches.append(f"M{left_x} {left_y}L{x} {y}L{right_x} {right_y}")
+        else:
+            word_width = _LETTER_WIDTH * len(word) + _WORD_GAP
+            x, y = width + word_width / 2, 0
+            texts.append(f'<text x="{x}" y="16">{svg_text(word)}</text>')
+            width += word_width
+        positions.append((x, y))
+        if tag:
+            texts.append(f'<text x="{x}" y="{y - 2}" {_TAG_STYLE}>{svg_text(tag)}</text>')
+    _, root_y = positions[0]
+    top, bottom = root_y - 14, 24
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{bottom - top}" '
+        f'viewBox="0 {top} {width} {bottom - top}" '
+        'font-family="monospace" font-size="14" text-anchor="middle">'
+        f'<rect y="{top}" width="100%" height="100%" fill="white"/>'
+        f'<path d="{"".join(branches)}" fill="none" stroke="#555"/>{"".join(texts)}</svg>'
+    )
+
+
+def svg_text(text: str) -> str:
+    """Escapes text for SVG, and replaces the characters that cannot be printed."""
+    return escape("".join(each if each.isprintable() or each == "\xa0" else "\ufffd" for each in text))

@@ -8,64 +8,43 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Bool, Float, Int
+from jaxtyping import Bool, Int
 
-from tensornli.trees.batch import Batches, BatchNumber, arrange, tree_numbers
-from tensornli.trees.forest import bucket
-
-LONGEST_SENTENCE = 48  # In a document, a longer one is cut into pieces.
+from tensornli.trees.batch import Batches, BatchNumber, Plan, Rarity, arrange, bucket, sentences_of
 
 # A training batch is sorted by length into groups, unless its texts are too short or too few to gain.
-_LENGTH_GROUPS = 3
-_LONGEST_UNGROUPED = 12
-_FEWEST_GROUPED_EXAMPLES = 16
-# The most words and examples in a batch for evaluation.
-_EVALUATION_WORDS = 2**15
-_EVALUATION_EXAMPLES = 1024
-# A text is read apart from its batch if it has more words than this, and so many times the median's.
-_LONG_WORDS = 128
-_LONG_RATIO = 8
+_LENGTH_GROUPS, _MAX_UNGROUPED_WORDS, _MIN_GROUPED_EXAMPLES = 3, 12, 16
+_EVALUATION_WORDS, _EVALUATION_EXAMPLES = 2**15, 1024  # The most in a batch.
+# A text is unusually long if it has more words than this, and more than so many times the median's.
+_LONG_WORDS, _LONG_RATIO = 128, 8
 
+_MAX_SENTENCE_WORDS = 48  # In a document, a longer sentence is split.
 _SENTENCE_ENDS = {".", "!", "?"}
 _TRAILING_MARKS = {'"', "''", "'", "-RRB-", *_SENTENCE_ENDS}
 
 
 class PaddedText(NamedTuple):
-    """A batch's distinct texts, shortest first, in a few groups so that little is padding.
+    """A batch's distinct texts, shortest first, in a few groups by length so that little is padding.
 
-    Attributes:
-        words: Those of every group, flattened and joined.
-        masks: For each group, an array of its shape that is true where its words are.
-        roots: The place of each premise, then of each hypothesis, among the groups' texts.
-        owners: For each word, a number for its text; -1 for padding.
-        long: If the data has unusually long texts, the last group is theirs. This says which of its
-            places are taken, so that a batch without one does not pay for it.
+    If the data has unusually long texts, the last group is theirs, and a batch without one can skip it.
     """
 
-    words: Int[np.ndarray, "leaves"]
-    masks: tuple[Bool[np.ndarray, "_texts ..."], ...]
-    roots: Int[np.ndarray, "trees"]
-    owners: Int[np.ndarray, "leaves"]
-    long: Bool[np.ndarray, "long_texts"] | None
+    words: Int[np.ndarray, "leaves"]  # Those of every group, flattened and joined.
+    masks: tuple[Bool[np.ndarray, "_texts ..."], ...]  # In the shape of each group: false for padding.
+    roots: Int[np.ndarray, "trees"]  # The index of each premise, then of each hypothesis, among the texts.
+    owners: Int[np.ndarray, "leaves"]  # The index of each word's text, or -1 for padding.
+    long: Bool[np.ndarray, "long_texts"] | None  # Which rows of the group of long texts are in use.
 
 
 class TextGroup(NamedTuple):
-    """One group of texts of about the same length, in each of many batches.
+    """One group of texts of about the same length, in each of many batches."""
 
-    Attributes:
-        texts: Their numbers, with -1 for padding.
-        positions: 0, 1, 2 and so on, in the shape to which each text is padded.
-    """
-
-    texts: Int[np.ndarray, "batches texts"]
-    positions: Int[np.ndarray, "*length"]
+    texts: Int[np.ndarray, "batches texts"]  # Their numbers, with -1 for padding.
+    positions: Int[np.ndarray, "*length"]  # 0, 1, 2 and so on, in the shape to which each text is padded.
 
 
 class PackedTexts(NamedTuple):
-    """The texts of many batches. Each text is stored once, and a batch names those that it has.
-
-    `words` and `starts` are those of `EncodedText`, and `long` and `roots` lead to those of `PaddedText`.
-    """
+    """The `PaddedText`s of many batches. Each text is stored once, as in `EncodedText`."""
 
     words: Int[np.ndarray, "words"]
     starts: Int[np.ndarray, "boundaries"]
@@ -95,23 +74,14 @@ class PackedTexts(NamedTuple):
 
 @dataclass(frozen=True)
 class EncodedText:
-    """A data set as numbered texts, shortest first. It has the methods of `NumberedExamples`.
+    """A data set as numbered texts, shortest first."""
 
-    Attributes:
-        words: Those of every distinct text. A document's sentences are each padded to `row` with -1.
-        starts: Where each text begins, and where the last ends.
-        texts: The number of the text of each premise, then of each hypothesis.
-        labels: The class number of each example.
-        row: The padded length of one sentence of a document, or 0 if the texts are not documents.
-        rarity: For each word number, its chance of being hidden by word dropout.
-    """
-
-    words: Int[np.ndarray, "words"]
-    starts: Int[np.ndarray, "boundaries"]
-    texts: Int[np.ndarray, "trees"]
+    words: Int[np.ndarray, "words"]  # Of every distinct text. A document's sentences are padded with -1.
+    starts: Int[np.ndarray, "boundaries"]  # Where each text begins, and where the last ends.
+    texts: Int[np.ndarray, "trees"]  # The number of the text of each premise, then of each hypothesis.
     labels: Int[np.ndarray, "examples"]
-    row: int
-    rarity: Float[np.ndarray, "vocabulary"] | None
+    row: int  # The padded length of one sentence of a document, or 0 if the texts are not documents.
+    rarity: Rarity | None
 
     @classmethod
     def of(
@@ -119,10 +89,10 @@ class EncodedText:
         texts: Sequence[tuple[int, ...]],
         labels: Int[np.ndarray, "examples"],
         row: int,
-        rarity: Float[np.ndarray, "vocabulary"] | None,
+        rarity: Rarity | None,
         share: bool = True,
     ) -> EncodedText:
-        """Stores the word numbers of every premise and then hypothesis. With `share`, equal ones are one."""
+        """Takes the word numbers of each premise, then of each hypothesis. `share` merges equal texts."""
         keys: Sequence[Hashable] = texts if share else range(len(texts))
         distinct = dict(sorted(dict(zip(keys, texts, strict=True)).items(), key=lambda item: len(item[1])))
         numbers = {key: number for number, key in enumerate(distinct)}
@@ -142,27 +112,30 @@ class EncodedText:
         return int(self._lengths[self.texts].sum())
 
     def in_order(self) -> Batches:
+        """Builds batches that hold every example once and in order, for evaluation."""
         longest, unit = self._longest_usual, self.row or 1
         # Shapes are rounded up, so that few programs are compiled.
         size = min(bucket(len(self)), bucket(max(_EVALUATION_WORDS // longest, 1)), _EVALUATION_EXAMPLES)
-        return self.cut(arrange(np.arange(len(self)), size), length=unit * bucket(longest // unit))
+        return self.batches(arrange(np.arange(len(self)), size), length=unit * bucket(longest // unit))
 
-    def cut(self, plan: Int[np.ndarray, "batches size"], length: int = 0) -> Batches:
-        """Cuts batches that each hold the distinct texts of their own examples.
+    def training_batches(self, plan: Plan, grouped: bool) -> Batches:
+        return self.batches(plan)  # Texts have no nodes to group.
 
-        Args:
-            plan: A row of example numbers for each batch, in which -1 is padding.
-            length: Pad the texts to so many words, in one group. By default they go into a few groups,
-                each as long as its longest text in any batch.
+    def batches(self, plan: Plan, length: int = 0) -> Batches:
+        """Builds batches with the distinct texts of their own examples.
+
+        With `length`, they are padded to that, in one group. Otherwise each of a few groups is as long as its
+        longest text in any batch.
         """
-        texts = self.texts[tree_numbers(plan, self.sentences)]
+        texts = sentences_of(plan, self.sentences)
         order = np.argsort(texts, axis=1, kind="stable")
         by_length = np.take_along_axis(texts, order, axis=1)
         is_new = np.diff(by_length, prepend=-1) != 0
         is_long = by_length >= self._first_long
         usual_counts, long_counts = np.sum(is_new & ~is_long, axis=1), np.sum(is_new & is_long, axis=1)
 
-        group_count = 1 if length else self._group_count(plan.shape[1])
+        gains = self._longest_usual > _MAX_UNGROUPED_WORDS and plan.shape[1] >= _MIN_GROUPED_EXAMPLES
+        group_count = _LENGTH_GROUPS if gains and not length and not self.row else 1
         usual_places = group_count * math.ceil(max(usual_counts.max(), 1) / group_count)
         # Padding comes first, in the shortest group. So the long texts begin right after the usual places.
         places = np.cumsum(is_new, axis=1) - 1 + (usual_places - usual_counts)[:, None]
@@ -177,13 +150,7 @@ class EncodedText:
         packed = PackedTexts(self.words, self.starts, groups, long_group, roots)
         return Batches.of(packed, plan, self.labels, self.rarity)
 
-    def cut_for_training(self, plan: Int[np.ndarray, "batches size"], grouped: bool) -> Batches:
-        """Cuts as `cut` does. Texts have no nodes, so `grouped` makes no difference."""
-        return self.cut(plan)
-
-    def _group_count(self, batch_size: int) -> int:
-        worth_it = self._longest_usual > _LONGEST_UNGROUPED and batch_size >= _FEWEST_GROUPED_EXAMPLES
-        return _LENGTH_GROUPS if worth_it and not self.row else 1
+    cut = batches
 
     def _group(self, texts: Int[np.ndarray, "batches texts"], length: int) -> TextGroup:
         positions = np.arange(length or self._lengths[max(texts.max(), 0)], dtype=np.int32)
@@ -195,13 +162,13 @@ class EncodedText:
 
     @property
     def _first_long(self) -> int:
-        """The number of the first text that is read apart. Documents have a limit of their own."""
+        """The number of the first unusually long text. Documents have a limit of their own."""
         limit = math.inf if self.row else max(_LONG_WORDS, _LONG_RATIO * np.median(self._lengths))
         return int(np.searchsorted(self._lengths, limit, side="right"))
 
     @property
     def _longest_usual(self) -> int:
-        """The length of the longest text that is not read apart."""
+        """The length of the longest text that is not unusually long."""
         return int(self._lengths[self._first_long - 1])
 
 
@@ -213,7 +180,7 @@ def split_sentences(words: Sequence[str]) -> list[Sequence[str]]:
     """
     sentences, start, ended = [], 0, False
     for at, word in enumerate(words):
-        if (ended and word not in _TRAILING_MARKS) or at - start == LONGEST_SENTENCE:
+        if (ended and word not in _TRAILING_MARKS) or at - start == _MAX_SENTENCE_WORDS:
             sentences.append(words[start:at])
             start, ended = at, False
         ended = ended or word in _SENTENCE_ENDS

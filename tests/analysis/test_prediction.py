@@ -132,6 +132,6 @@ def test_every_labelled_node_costs_once_for_each_time_it_occurs(tmp_path, share)
                 lambda x, y: Layer("tensor", "tanh", True).forward(params["compose"], x, y),
             )
             wanted -= 0 if label == "-" else special.log_softmax(params["softmax"]["w"] @ vector)[int(label)]
-    batches = encode(data, vocabulary, "012", share, node_labels=True).cut(np.array([[2, 0, 1, -1]]), 2)
+    batches = encode(data, vocabulary, "012", share, node_labels=True).batches(np.array([[2, 0, 1, -1]]), 2)
     mean, _ = jax.jit(network.cost)(params, batches.at(0))
     assert 3 * mean == pytest.approx(wanted, rel=1e-5)

@@ -1,4 +1,4 @@
-"""The batches that seeds draw from: every way to cut them holds each example once, and means the same."""
+"""The batches that seeds draw from: every way to build them holds each example once, and means the same."""
 
 from dataclasses import replace
 
@@ -10,8 +10,8 @@ import tensornli
 from tensornli import Dataset, Example, Tree, parse_tree
 from tensornli.core import backpropagation
 from tensornli.core.fit import draw_batches
-from tensornli.trees.batch import cut_pool
-from tensornli.trees.tree_batches import WholeForest
+from tensornli.trees.batch import build_pool
+from tensornli.trees.forest import WholeForest
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +22,7 @@ def quantifiers():
 def numbered_pool(network, data):
     """A pool in which each label is its example's number."""
     encoded = network.classifier.input_form.encode(data, network.vocabulary, network.labels, training=True)
-    return cut_pool(replace(encoded, labels=np.arange(len(data))), network.config, True)
+    return build_pool(replace(encoded, labels=np.arange(len(data))), network.config, True)
 
 
 @pytest.mark.slow

@@ -6,7 +6,8 @@ import pytest
 
 from tensornli import InputError, Tree, parse_tree
 from tensornli.checks.gradcheck import random_pairs
-from tensornli.trees.forest import bucket, build_forest, pad_forest
+from tensornli.trees.batch import bucket
+from tensornli.trees.forest import build_forest, pack_forests
 
 
 @pytest.mark.parametrize(
@@ -80,10 +81,9 @@ def test_a_padded_forest_spells_its_trees(share, width):
     forest = build_forest(trees, data.words.index, share)
     assert forest.multiplicities().sum() == sum(len(tree.postfix) for tree in trees)
     chosen = generator.integers(len(trees), size=(9, 5))
-    padded = pad_forest(forest, chosen, width)
-    for numbers, (words, left, right, mask, roots, used) in zip(
-        chosen, zip(*padded[:6], strict=True), strict=True
-    ):
+    packed = pack_forests(forest, forest.roots[chosen], width, chunks=4)
+    for batch, numbers in enumerate(chosen):
+        words, left, right, mask, roots, used, *_ = packed.at(batch)
         slots = [data.words[word] for word in words]
         for row in range(used):
             slots += [f"( {slots[x]} {slots[y]} )" for x, y in zip(left[row], right[row], strict=True)]
@@ -103,10 +103,9 @@ def test_buckets_are_few_and_tight():
 def test_small_trees_fill_the_gaps_beside_a_deep_one():
     """By levels, the 24 short trees would take 6 rows and the rest of the chain 7 more."""
     trees = [parse_tree("( a " * 8 + "a" + " )" * 8), *(parse_tree(f"( a {n} )") for n in range(24))]
-    padded = pad_forest(
-        build_forest(trees, lambda word: int(word) if word != "a" else 99), np.arange(25)[None], 4
-    )
-    assert padded.used.tolist() == [8] and padded.mask.all()
+    forest = build_forest(trees, lambda word: int(word) if word != "a" else 99)
+    padded = pack_forests(forest, forest.roots[None], 4).at(0)
+    assert padded.used == 8 and padded.mask.all()
 
 
 @pytest.mark.parametrize(
