@@ -240,8 +240,10 @@ def table_options(given: SimpleNamespace) -> dict[str, Any]:
 def oracle(given: SimpleNamespace) -> Oracle:
     """Makes the oracle that the flags of `ORACLE` ask for, and those of `CONVENTIONS` if there are any."""
     lexicon = read_lexicon(given.lexicon, given.encoding) if given.lexicon else None
-    conventions, english = Conventions(**settings(given, Conventions)), getattr(given, "english", False)
-    return Oracle(lexicon, not given.empty_restrictors, conventions=conventions, english=english)
+    chosen = settings(given, Conventions)
+    if given.empty_restrictors and chosen.setdefault("restrictors", "none") != "none":
+        raise InputError(f"empty restrictors rule out restrictors={chosen['restrictors']}")
+    return Oracle(lexicon, conventions=Conventions(**chosen), english=getattr(given, "english", False))
 
 
 def sampling(given: SimpleNamespace) -> Sampling:
