@@ -11,19 +11,23 @@ import tensornli
 from tensornli.cli import command
 from tensornli.cli.command import Command, Flag, files
 from tensornli.cli.text import percent, table
-from tensornli.distributional.options import COMPOSE_SETTINGS, VECTOR_SETTINGS, ComposeConfig, SpaceConfig
+from tensornli.distributional.methods import METHODS
+from tensornli.distributional.options import VECTOR_SETTINGS, ComposeConfig, SpaceConfig
 from tensornli.distributional.pregroup import format_type
+from tensornli.distributional.space import Inclusion, inclusion_if_defined
 from tensornli.errors import InputError, plural
+from tensornli.io.table import TableOptions
 from tensornli.io.writing import require_new, reserving
 
 if TYPE_CHECKING:
-    from tensornli.distributional.compose import Meaning
+    from tensornli.distributional.compose import ComposedPhrase
     from tensornli.distributional.corpus import ParsedCorpus
-    from tensornli.distributional.similarity import GroupScores, Measure, Similarity
-    from tensornli.distributional.space import Inclusion
+    from tensornli.distributional.similarity import Similarity
 
 _VECTORS = command.VECTORS._replace(help="Word vectors: GloVe, or word2vec text or binary.", required=True)
+_CORPUS = Flag("corpus", str, "", hint="FILE", required=True)
 _OUT = Flag("out", str, "", hint="FILE", required=True, is_output=True)
+_DATA = Flag("data", str, "", hint="FILE", required=True)
 _COMPOSE_INPUTS = (
     Flag("parsed", str, "A corpus in CoNLL-U, for the methods that need a word's arguments.", hint="FILE"),
     Flag("types", str, "A lexicon of pregroup types. Without one, spaCy finds them.", hint="FILE"),
@@ -41,6 +45,11 @@ def _setting_flags(config: type, chooser: str, settings_of_method: Mapping[str, 
             flag = flag._replace(help=f"{flag.help} Applies to {chooser}: {', '.join(readers)}.")
         described.append(flag)
     return described
+
+
+_METHOD, *_METHOD_SETTINGS = _setting_flags(
+    ComposeConfig, "--compose", {name: method.settings for name, method in METHODS.items()}
+)
 
 
 def _compose_options(given: SimpleNamespace) -> dict[str, Any]:
@@ -99,13 +108,7 @@ VECTORS = Command(
     _vectors,
     _show_vectors,
     [
-        Flag(
-            "corpus",
-            str,
-            "Text or CoNLL-U, plain or compressed; commas between files.",
-            hint="FILE",
-            required=True,
-        ),
+        _CORPUS._replace(help="Text or CoNLL-U, plain or compressed; commas between files."),
         _OUT._replace(help="In word2vec's format: binary for .bin, else text."),
         *_setting_flags(SpaceConfig, "--method", VECTOR_SETTINGS),
         command.ENCODING,
@@ -136,7 +139,7 @@ PARSE = Command(
     _parse,
     _show_parse,
     [
-        Flag("corpus", str, "Plain or compressed text; commas between files.", hint="FILE", required=True),
+        _CORPUS._replace(help="Plain or compressed text; commas between files."),
         _OUT._replace(help="The CoNLL-U file; .gz compresses it."),
         command.ENCODING,
         command.OVERWRITE,
@@ -145,20 +148,12 @@ PARSE = Command(
 )
 
 
-class NeighboursResult(TypedDict):
-    """The nearest words with their cosines, highest first."""
-
-    neighbours: dict[str, float]
-
-
-def _neighbours(given: SimpleNamespace) -> NeighboursResult:
-    nearest = tensornli.neighbours(
-        given.vectors, *given.arguments, count=given.count, encoding=given.encoding
-    )
-    return {"neighbours": dict(nearest)}
+def _neighbours(given: SimpleNamespace) -> dict[str, dict[str, float]]:
+    found = tensornli.neighbours(given.vectors, *given.arguments, count=given.count, encoding=given.encoding)
+    return {"neighbours": dict(found)}
 
 
-def _show_neighbours(result: NeighboursResult) -> str:
+def _show_neighbours(result: dict[str, dict[str, float]]) -> str:
     return table(["word", "cosine"], [(word, f"{value:.3f}") for word, value in result["neighbours"].items()])
 
 
@@ -174,7 +169,7 @@ NEIGHBOURS = Command(
 
 
 def _similarity(given: SimpleNamespace) -> Similarity:
-    options = _compose_options(given) | command.table_options(given)
+    options = _compose_options(given) | command.options(given, TableOptions)
     return tensornli.similarity(given.vectors, given.data, **options)
 
 
@@ -195,22 +190,16 @@ def _show_similarity(result: Similarity) -> str:
 
 
 def _score_rows(label: str, result: Similarity) -> list[list[str]]:
-    """Gives a row for the whole benchmark, and an indented one for each group."""
-    parts: dict[str, GroupScores] = {label: result}
-    parts |= {f"  {name}": group for name, group in result.get("groups", {}).items()}
-    return [
-        [
-            name,
-            *(_figure(part, measure) for measure in result["ci95"]),
-            f"{part['scored']:,}",
-            percent(part["coverage"], 1),
-        ]
-        for name, part in parts.items()
-    ]
+    """Makes a row for the whole benchmark, and an indented one for each group."""
+    groups = [(f"  {name}", group) for name, group in result.get("groups", {}).items()]
+    rows = []
+    for name, scores in [(label, result), *groups]:
+        cells = [_with_interval(scores[metric], scores["ci95"][metric]) for metric in result["ci95"]]
+        rows.append([name, *cells, f"{scores['scored']:,}", percent(scores["coverage"], 1)])
+    return rows
 
 
-def _figure(scores: GroupScores, measure: Measure) -> str:
-    value, interval = scores[measure], scores["ci95"][measure]
+def _with_interval(value: float | None, interval: list[float] | None) -> str:
     if value is None:
         return "-"
     return f"{value:.3f} [{interval[0]:.3f}, {interval[1]:.3f}]" if interval else f"{value:.3f}"
@@ -224,32 +213,20 @@ SIMILARITY = Command(
     _show_similarity,
     [
         _VECTORS,
-        Flag(
-            "data",
-            str,
-            "Rated pairs, a phrase set, RELPRON, entailments or analogies.",
-            hint="FILE",
-            required=True,
-        ),
-        *_setting_flags(ComposeConfig, "--compose", COMPOSE_SETTINGS),
+        _DATA._replace(help="Rated pairs, a phrase set, RELPRON, entailments or analogies."),
+        _METHOD,
+        *_METHOD_SETTINGS,
         *_COMPOSE_INPUTS,
         *command.TABLE_READING,
     ],
 )
 
 
-class TypedWord(TypedDict):
-    """A word with its pregroup type."""
-
-    word: str
-    type: str
-
-
 class ComposeResult(TypedDict):
     """A phrase's diagram and vector. With a `second` phrase, `cosine` and `inclusion` compare the two."""
 
     type: str
-    words: list[TypedWord]
+    words: list[dict[str, str]]
     cups: tuple[tuple[int, int], ...]
     diagram: str
     readings: int
@@ -264,13 +241,11 @@ class ComposeResult(TypedDict):
 
 def _compose(given: SimpleNamespace) -> ComposeResult:
     options = _compose_options(given) | {"encoding": given.encoding}
-    meanings = tensornli.compose(given.vectors, *given.arguments, reading=given.reading, **options)
+    phrases = tensornli.compose(given.vectors, *given.arguments, reading=given.reading, **options)
     most_values = None if given.json else _SHOWN_VALUES
-    result = _describe(meanings[0], most_values)
-    if len(meanings) == 2:
-        from tensornli.distributional.space import inclusion_if_defined
-
-        first, second = meanings
+    result = _describe(phrases[0], most_values)
+    if len(phrases) == 2:
+        first, second = phrases
         if first.vector.shape != second.vector.shape:
             raise InputError(f"{first.compose} puts the phrases in different spaces; try copy_subject")
         result["second"] = _describe(second, most_values)
@@ -279,18 +254,18 @@ def _compose(given: SimpleNamespace) -> ComposeResult:
     return result
 
 
-def _describe(meaning: Meaning, most_values: int | None) -> ComposeResult:
-    reduction = meaning.reduction
+def _describe(phrase: ComposedPhrase, most_values: int | None) -> ComposeResult:
+    reduction = phrase.reduction
     return {
         "type": format_type(reduction.type),
         "words": [{"word": entry.word, "type": format_type(entry.type)} for entry in reduction.entries],
         "cups": reduction.cups,
         "diagram": str(reduction),
-        "readings": meaning.readings,
-        "compose": meaning.compose,
-        "shape": meaning.vector.shape,
-        "vector": meaning.vector.ravel()[:most_values].tolist(),
-        "neighbours": dict(meaning.neighbours),
+        "readings": phrase.readings,
+        "compose": phrase.compose,
+        "shape": phrase.vector.shape,
+        "vector": phrase.vector.ravel()[:most_values].tolist(),
+        "neighbours": dict(phrase.neighbours),
     }
 
 
@@ -322,11 +297,7 @@ COMPOSE = Command(
     [
         _VECTORS,
         Flag("compose", str, "As for similarity. Default: copy_subject with --parsed, else kronecker."),
-        *(
-            flag
-            for flag in _setting_flags(ComposeConfig, "--compose", COMPOSE_SETTINGS)
-            if flag.name != "compose"
-        ),
+        *_METHOD_SETTINGS,
         *_COMPOSE_INPUTS,
         command.ENCODING,
         Flag("reading", int, "Which reduction to use, if there are several.", 1),

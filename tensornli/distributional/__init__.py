@@ -1,12 +1,13 @@
 """Composition without a neural network, after Kartsaklis and Sadrzadeh's tutorial (2016).
 
-The subpackages follow the way of the data:
+Start with `methods.py`, which has the equation of every way to compose. The files follow the data:
 
-- `spaces` turns a corpus into word vectors.
-- `grammar` gives a phrase its pregroup types and their reduction.
-- `composing` turns the words' vectors and the reduction into the phrase's vector.
-- `scoring` compares words and phrases with human judgements.
+- Word vectors. `corpus` reads text, `counting` and `word2vec` make vectors of it, and `space` compares them.
+- Grammar. `word_types` finds each word's pregroup types, and `pregroup` reduces them.
+- Meaning. `methods` builds word tensors, from the nouns that `arguments` finds in a parsed corpus, and
+  `truth` builds them from a finite model. `functor` contracts them, and `compose` takes a phrase through
+  all of these steps.
+- Evaluation. `benchmarks` reads human judgements, and `similarity` scores a method against them.
 
-`options.py` holds the settings, and the tables of methods with the settings that each reads. Each
-subpackage's docstring says how to add a method, a type or a benchmark.
+`options` has the settings.
 """

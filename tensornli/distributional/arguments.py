@@ -1,43 +1,40 @@
-"""Builds word tensors from the vectors of words and of their arguments. All are kept as factors.
+"""The nouns that adjectives and verbs take in a parsed corpus, and the observed vectors of those phrases.
 
-Fits word tensors by regression on observed phrases (Baroni and Zamparelli 2010; thesis 3.3.3).
-
-A word has fewer phrases than its tensor has values, so ridge regression is solved in its dual
-form, whose solution is a sum over the phrases.
-
-Finds the arguments that adjectives and verbs take in a parsed corpus.
-
-The observed vectors of phrases: those that they would have if the corpus wrote each as one word.
-
-What is known about each word: its vector, and the arguments that it takes in a parsed corpus.
+A phrase's observed vector is the one that it would have if the corpus wrote it as one word.
 """
 
 from __future__ import annotations
 
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from jaxtyping import Float
 from scipy import linalg
+from scipy.sparse import csr_array
 
-from tensornli.distributional.corpus import Corpus, Sentence, holds_conllu, read_corpus
-from tensornli.distributional.counting import Sparse, cooccurrences, weigh
-from tensornli.distributional.methods import (
-    WordTensor,
-    regress,
-)
-from tensornli.distributional.pregroup import Type
+from tensornli.distributional.corpus import Corpus, ParsedSentence, holds_conllu, read_corpus
+from tensornli.distributional.counting import cooccurrences, weigh
+from tensornli.distributional.methods import Usage
+from tensornli.distributional.pregroup import LexicalEntry, Type
 from tensornli.distributional.space import Space, unit
 from tensornli.distributional.word_types import INTRANSITIVE, MODIFIER, TRANSITIVE, WITHOUT_SUBJECT
 from tensornli.errors import InputError
 from tensornli.io.text import PathLike, as_paths
 
-WINDOW = 5  # A phrase's contexts reach this far from each of its words.
-
 Nouns = tuple[str, ...]  # One noun, or a subject and an object.
+
+_WINDOW = 5  # A phrase's contexts reach this far from each of its words.
+_MOST_ARGUMENTS = 1024  # Only this many of a word's distinct arguments are used, commonest first.
+
+# The settings of `ObservedPhrases`.
+_CONTEXTS = 2000
+_WORDS_TO_FIT = 10_000
+_SMOOTHING = 0.75
+_RIDGE = 3.0
 
 _NOUN_TAGS = ("NOUN", "PROPN")
 _RELATIVE_PRONOUNS = ("which", "who", "whom", "that")
@@ -54,18 +51,7 @@ _PASSIVE_LABELS = ("nsubjpass", "auxpass", "agent", "nsubj:pass", "aux:pass", "o
 
 
 class Arguments:
-    """The nouns that some words take in a parsed corpus, and the contexts of the phrases that they form.
-
-    Args:
-        parsed: One or more files of CoNLL-U.
-        words: The lemmas whose arguments are wanted.
-        encoding: The files' encoding, if it is not UTF-8.
-
-    Attributes:
-        counts: For a word and its type, how often it took each noun, or each subject and object.
-        contexts: For a word, its type and its nouns, the words within `WINDOW` of that phrase.
-        corpus: The same files, as lemmas.
-    """
+    """Reads files of CoNLL-U, and records every phrase that one of the lemmas `words` forms with nouns."""
 
     def __init__(
         self, parsed: PathLike | Iterable[PathLike], words: Collection[str], encoding: str | None = None
@@ -75,11 +61,12 @@ class Arguments:
             if not holds_conllu(path, encoding):
                 raise InputError(f"{path}: is not CoNLL-U; `tensornli parse` makes that from text")
         self.words = frozenset(word.lower() for word in words)
+        # How often each word, under each type, took each noun; and the words near each such phrase.
         self.counts: dict[tuple[str, Type], Counter[Nouns]] = defaultdict(Counter)
         self.contexts: dict[tuple[str, Type, Nouns], list[str]] = defaultdict(list)
         self.corpus = read_corpus(paths, encoding, self._record)
 
-    def _record(self, sentence: Sentence) -> None:
+    def _record(self, sentence: ParsedSentence) -> None:
         lemmas = sentence.lemmas
         if self.words.isdisjoint(lemmas):
             return
@@ -90,11 +77,11 @@ class Arguments:
             nouns = tuple(sys.intern(lemmas[n]) for n in noun_positions)
             self.counts[word, type_][nouns] += 1
             inside = {position, *noun_positions}
-            near = {n for at in inside for n in range(max(at - WINDOW, 0), min(at + WINDOW + 1, len(lemmas)))}
-            self.contexts[word, type_, nouns] += [lemmas[n] for n in near - inside if lemmas[n]]
+            near = {n for at in inside for n in range(at - _WINDOW, at + _WINDOW + 1)} - inside
+            self.contexts[word, type_, nouns] += [lemmas[n] for n in near if 0 <= n < len(lemmas)]
 
 
-def find_phrases(sentence: Sentence) -> Iterator[tuple[int, Type, tuple[int, ...]]]:
+def find_phrases(sentence: ParsedSentence) -> Iterator[tuple[int, Type, tuple[int, ...]]]:
     """Yields the position of each modifier or verb, a type that it has there, and its nouns' positions.
 
     A passive counts as its active, and a relative pronoun as its noun.
@@ -129,7 +116,9 @@ def find_phrases(sentence: Sentence) -> Iterator[tuple[int, Type, tuple[int, ...
             yield verb, TRANSITIVE, (nouns["subject"], nouns["object"])
 
 
-def _shared_subjects(sentence: Sentence, surface_subjects: dict[int, int]) -> Iterator[tuple[int, str, int]]:
+def _shared_subjects(
+    sentence: ParsedSentence, surface_subjects: dict[int, int]
+) -> Iterator[tuple[int, str, int]]:
     """Yields each joined verb without a subject of its own, with the role and position of the shared one.
 
     The role follows from the verb's own voice. In "the dog was chased and bitten, and fled", the dog is the
@@ -151,14 +140,8 @@ def _shared_subjects(sentence: Sentence, surface_subjects: dict[int, int]) -> It
         yield verb, "object" if verb in passive else "subject", surface_subjects[first]
 
 
-_CONTEXTS = 2000
-_WORDS_TO_FIT = 10_000
-_SMOOTHING = 0.75
-_RIDGE = 3.0
-
-
 class ObservedPhrases:
-    """Carries the contexts of a phrase into a word space, however that space was made.
+    """Maps the contexts of a phrase into a word space, however that space was made.
 
     The contexts are counted and weighted by PPMI. They then go through the linear map that best takes
     the corpus's commonest words from such counts to their vectors.
@@ -167,8 +150,8 @@ class ObservedPhrases:
     def __init__(self, corpus: Corpus, space: Space) -> None:
         words = corpus.words[:_WORDS_TO_FIT]
         self._columns = {word: column for column, word in enumerate(words[:_CONTEXTS])}
-        counts = cooccurrences(corpus, len(words), len(self._columns), WINDOW)
-        self._context_totals = Sparse(counts.sum(axis=0)[None])
+        counts = cooccurrences(corpus, len(words), len(self._columns), _WINDOW)
+        self._context_totals = csr_array(counts.sum(axis=0)[None])
         shared = [row for row, word in enumerate(words) if word in space.rows]
         if not shared:
             raise InputError(f"{space.name} and {corpus.name} have no word in common")
@@ -178,7 +161,7 @@ class ObservedPhrases:
         self._into_space = linalg.solve(gram, x.T @ y, assume_a="pos")
 
     def vectors(self, contexts: Sequence[Sequence[str]]) -> Float[np.ndarray, "phrases d"]:
-        """Gives a unit vector for each phrase's context words, or zero if none of them tells anything."""
+        """Returns a unit vector for each phrase's context words, or zero if none of them has any weight."""
         cells = [
             (row, self._columns[word])
             for row, words in enumerate(contexts)
@@ -186,51 +169,39 @@ class ObservedPhrases:
             if word in self._columns
         ]
         rows, columns = np.array(cells, int).reshape(-1, 2).T
-        counts = Sparse((np.ones(len(cells)), (rows, columns)), (len(contexts), len(self._columns)))
+        counts = csr_array((np.ones(len(cells)), (rows, columns)), (len(contexts), len(self._columns)))
         return unit(self._ppmi(counts) @ self._into_space)
 
-    def _ppmi(self, counts: Sparse) -> Sparse:
+    def _ppmi(self, counts: csr_array) -> csr_array:
         return weigh(counts, "ppmi", _SMOOTHING, self._context_totals)
 
 
-MOST_ARGUMENTS = 1024  # Only this many of a word's distinct arguments are used, commonest first.
-
-
+@dataclass
 class WordData:
-    """A word space, with what a parsed corpus adds to it. Composers of any method can share one.
+    """A word space and, if there is a parsed corpus, its arguments. Composers of any method can share one."""
 
-    Attributes:
-        space: The words' vectors.
-        arguments: The nouns that they take, if there is a parsed corpus.
-    """
+    space: Space
+    arguments: Arguments | None = None
 
-    def __init__(self, space: Space, arguments: Arguments | None = None) -> None:
-        self.space, self.arguments = space, arguments
+    def vector(self, entry: LexicalEntry) -> Float[np.ndarray, "d"]:
+        """Looks a word up as it is written, or else by its lemma."""
+        return self.space.table[self.space.row(entry.word, entry.lemma or entry.word)]
 
     def argument_counts(self, word: str, type_: Type) -> dict[Nouns, int]:
         """Counts those of a word's arguments that have vectors, commonest first."""
         assert self.arguments
         counts = self.arguments.counts.get((word, type_), Counter()).most_common()
         known = [(nouns, count) for nouns, count in counts if all(noun in self.space.rows for noun in nouns)]
-        return dict(known[:MOST_ARGUMENTS])
+        return dict(known[:_MOST_ARGUMENTS])
 
-    def noun_vectors(self, phrases: Sequence[Nouns]) -> list[Float[np.ndarray, "phrases d"]]:
-        """Gives the vectors of the phrases' nouns, or those of their subjects and those of their objects."""
-        table, rows = self.space.table, self.space.rows
-        return [table[[rows[noun] for noun in nouns]] for nouns in zip(*phrases, strict=True)]
-
-    def observed_vectors(
-        self, word: str, type_: Type, phrases: Sequence[Nouns]
-    ) -> Float[np.ndarray, "phrases d"]:
-        """Gives the vectors that a word's phrases with these nouns have in the corpus."""
+    def usage(self, word: str, type_: Type, counts: Mapping[Nouns, int]) -> Usage:
+        """Gathers the vectors of the phrases that a word forms with the nouns in `counts`."""
         assert self.arguments
-        return self._observed.vectors([self.arguments.contexts[word, type_, nouns] for nouns in phrases])
-
-    def fit_tensor(self, word: str, type_: Type, phrases: Sequence[Nouns], ridge: float) -> WordTensor:
-        """Fits a word's tensor by regression on its phrases with these nouns."""
-        observed = self.observed_vectors(word, type_, phrases)
-        nouns = map(unit, self.noun_vectors(phrases))
-        return regress(observed, ridge, *nouns, result_first=type_[0].adjoint == 0)
+        table, rows = self.space.table, self.space.rows
+        vectors = [table[[rows[noun] for noun in column]] for column in zip(*counts, strict=True)]
+        contexts = [self.arguments.contexts[word, type_, nouns] for nouns in counts]
+        weights = np.array(list(counts.values()), np.float32)
+        return Usage(type_, weights, vectors, observed=lambda: self._observed.vectors(contexts))
 
     @cached_property
     def _observed(self) -> ObservedPhrases:

@@ -1,7 +1,4 @@
-"""Which kind of benchmark a table is, and which of its columns hold the words and the score.
-
-Reads sets of human judgements about words and phrases, from a table whose columns show its kind.
-"""
+"""Reads sets of human judgements about words and phrases, from a table whose columns show its kind."""
 
 from __future__ import annotations
 
@@ -10,10 +7,9 @@ import re
 import unicodedata
 import warnings
 from bisect import bisect
-from collections import Counter
-from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import chain
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from tensornli.errors import DataWarning, InputError, excerpt
@@ -38,7 +34,7 @@ from tensornli.io.tokeniser import words_without_punctuation
 
 Kind = Literal["ratings", "entailment", "relpron", "analogies"]
 
-TRUTH_VALUES = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+_TRUTH_VALUES = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 
 # The known headings, as `heading_key` spells them. Each list is in order of preference.
 _SCORES = ("simlex999", "score", "similarity", "sim", "rating", "humanmean", "relatednessscore", "label")
@@ -58,14 +54,183 @@ _PHRASE_SETS = {
     "ks2014": ("score", "subject1", "verb1", "object1", "subject2", "verb2", "object2"),
     "ml2010": ("rating", "s1lemma1", "s1lemma2", "s2lemma1", "s2lemma2"),
 }
+_GROUP_HEADINGS = ("type", "category", "section")
 _NAME = re.compile(r"(?!inf$|.*\d[.,]\d)[^\W\d].*")  # Not a damaged score, such as `about 2.5` or `#DIV/0!`.
 _MEAN = re.compile("mean|avg|average")
 _NEVER_A_SCORE = re.compile(
     r".*id|idx|fold|year|index.*|unnamed.*|n|no|count|freq.*|sd.*|.*std.*|.*dev(iation)?|var.*"
 )
 
+# The pregroup types of the standard sets' words.
+_SV, _SVO = ("n", "n^r s"), ("n", "n^r s n^l", "n")
+_ML2010_TYPES = {
+    "adjectivenouns": ("n n^l", "n"),
+    "compoundnouns": ("n n^l", "n"),
+    "verbobjects": ("s n^l", "n"),
+}
+_RELPRON_TYPES = {
+    "SBJ": ("n", "n^r n s^l n", "n^r s n^l", "n"),
+    "OBJ": ("n", "n^r n n^ll s^l", "n", "n^r s n^l"),
+}
 
-class Layout(NamedTuple):
+# A spreadsheet may quote these lines, and pads them with empty cells.
+_SECTION = re.compile(r'\s*"?:["\s,;|]*(?P<name>[^"\s,;|]+( [^"\s,;|]+)*)["\s,;|]*')
+_COMMENT = re.compile('"?#')
+
+
+class RatedPhrase(NamedTuple):
+    """Words, with their pregroup types where the layout gives those."""
+
+    words: tuple[str, ...]
+    types: tuple[str, ...] = ()
+
+
+class Item(NamedTuple):
+    """Two phrases to compare, or an analogy's four words, with every rating that they got."""
+
+    phrases: tuple[RatedPhrase, ...]
+    ratings: tuple[float, ...]
+    group: str = ""
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """A set of judgements. An `entailment` is rated 1 or 0, and a `relpron` item is a term and a property."""
+
+    name: str
+    kind: Kind
+    items: tuple[Item, ...]
+    format: str  # The file's layout, with the columns that were used.
+    skipped: Mapping[str, int]  # The number of rows that were left out, for each reason.
+    notes: tuple[str, ...]  # What the reader assumed or left out.
+
+    @property
+    def words(self) -> set[str]:
+        return {word for item in self.items for phrase in item.phrases for word in phrase.words}
+
+    def warn_of_notes(self) -> None:
+        for note in self.notes:
+            warnings.warn(f"{self.name}: {note}", DataWarning, stacklevel=3)
+
+    def tokenised(self, whole_words: Container[str] = ()) -> Benchmark:
+        """Tokenises a user's own phrases and drops their punctuation, except in `whole_words` such as Mr."""
+
+        def tokenise(phrase: RatedPhrase) -> RatedPhrase:
+            if phrase.types or self.kind == "analogies":
+                return phrase
+            words: list[str] = []
+            for word in phrase.words:
+                words += [word] if word in whole_words else words_without_punctuation(word)
+            return RatedPhrase(tuple(words) or phrase.words)
+
+        items = (item._replace(phrases=tuple(map(tokenise, item.phrases))) for item in self.items)
+        return replace(self, items=_merged(items))
+
+
+def read_benchmark(source: PathLike | Frame, options: TableOptions | None = None) -> Benchmark:
+    """Reads rated pairs, entailment pairs, analogies, RELPRON, or one of the four phrase sets."""
+    options = options or TableOptions()
+    table, sections = _read_table(source, options)
+    if not table.lines:
+        raise InputError(f"{table.name}: holds no pairs")
+    table, layout = _find_layout(table, options)
+    label, texts = layout.columns
+    scores = ["1"] * len(table.lines) if label is None else table.texts(label)
+    rows = zip(table.lines, scores, _groups(table, layout, sections), *map(table.texts, texts), strict=True)
+    items = []
+    skipped: Counter[str] = Counter()
+    for line, score, group, *cells in rows:
+        if score.lower() in MISSING_VALUES or not all(cells):
+            skipped["no score" if all(cells) else "an empty word"] += 1
+            continue
+        try:
+            phrases = _phrases([unicodedata.normalize("NFC", cell) for cell in cells], layout, group)
+            items.append(Item(phrases, (_rating(score, layout.kind),), group))
+        except InputError as error:
+            raise InputError(f"{table.name}:{line}: {error}") from None
+    skips = [f"skipped {count:,} of {len(table.lines):,} rows: {why}" for why, count in skipped.items()]
+    if not items:
+        raise InputError(f"{table.name}: holds no pairs; {'; '.join(skips)}")
+    described, notes = layout.columns.describe(table), (*table.notes, *skips)
+    return Benchmark(table.name, layout.kind, _without_tags(_merged(items)), described, dict(skipped), notes)
+
+
+def _merged(items: Iterable[Item]) -> tuple[Item, ...]:
+    """Joins the items about the same phrases into one, with several ratings."""
+    ratings: dict[tuple[tuple[RatedPhrase, ...], str], list[float]] = defaultdict(list)
+    for item in items:
+        ratings[item.phrases, item.group].extend(item.ratings)
+    return tuple(Item(phrases, tuple(each), group) for (phrases, group), each in ratings.items())
+
+
+def _read_table(source: PathLike | Frame, options: TableOptions) -> tuple[Table, dict[int, str]]:
+    """Reads the table without its `#` comments, and returns its `: section` headings by line."""
+    lines = open_source(source, options.encoding)
+    if isinstance(lines, Table):
+        return lines, {}
+    if looks_like_json(first_lines(lines)):
+        return read_json_table(lines, str(source)), {}
+    starts = {n: found for n, line in enumerate(lines, 1) if (found := _SECTION.fullmatch(line))}
+    lines = ["" if n in starts or _COMMENT.match(line) else line for n, line in enumerate(lines, 1)]
+    table = read_delimited(lines, str(source), options, Expected(_has_known_headings, 3, of_words=True))
+    return table, {number: found["name"] for number, found in starts.items()}
+
+
+def _groups(table: Table, layout: _Layout, sections: Mapping[int, str]) -> list[str]:
+    """Finds the group of each row of ml2010 or of analogies, in a column or else in the heading above it."""
+    if layout.kind != "analogies" and layout.phrase_set != "ml2010":
+        return [""] * len(table.lines)
+    for column, heading in enumerate(table.headings):
+        if heading_key(heading) in _GROUP_HEADINGS:
+            return table.texts(column)
+    starts, names = list(sections), ["", *sections.values()]
+    return [names[bisect(starts, line)] for line in table.lines]
+
+
+def _phrases(cells: Sequence[str], layout: _Layout, group: str) -> tuple[RatedPhrase, ...]:
+    if layout.kind == "relpron":
+        if cells[0] not in _RELPRON_TYPES or not cells[1].endswith(":"):
+            raise InputError("expected a line such as 'SBJ telescope_N: device_N that detect_V planet_N'")
+        term, *words = (re.sub(r"_[NV]$", "", cell.removesuffix(":")) for cell in cells[1:])
+        return RatedPhrase((term,)), RatedPhrase(tuple(words), _RELPRON_TYPES[cells[0]])
+    if layout.kind == "analogies":
+        return tuple(RatedPhrase((cell,)) for cell in cells)
+    if not layout.phrase_set:
+        return tuple(RatedPhrase(tuple(cell.split())) for cell in cells)
+    half = len(cells) // 2
+    sides, types = [tuple(cells[:half]), tuple(cells[half:])], _SV if half == 2 else _SVO
+    if layout.phrase_set == "ml2010":
+        if group not in _ML2010_TYPES:
+            raise InputError(f"the type must be one of {', '.join(_ML2010_TYPES)}")
+        types = _ML2010_TYPES[group]
+        if group == "verbobjects":  # Those rows give the noun first.
+            sides = [words[::-1] for words in sides]
+    return tuple(RatedPhrase(words, types) for words in sides)
+
+
+def _rating(cell: str, kind: Kind) -> float:
+    if kind == "entailment":
+        if cell.lower() not in _TRUTH_VALUES:
+            raise InputError(f"expected True or False, not {excerpt(cell)}")
+        return _TRUTH_VALUES[cell.lower()]
+    if not is_number(cell) or not math.isfinite(rating := as_number(cell)):
+        raise InputError(f"expected a number for the score, not {excerpt(cell)}")
+    return rating
+
+
+def _without_tags(items: tuple[Item, ...]) -> tuple[Item, ...]:
+    """Strips the endings `-n`, `-v` and `-j` if every word has one, as in MEN's lemma form."""
+    words = (word for item in items for phrase in item.phrases for word in phrase.words)
+    if not all(re.search(r".-[nvj]$", word) for word in words):
+        return items
+
+    def stripped(phrase: RatedPhrase) -> RatedPhrase:
+        return RatedPhrase(tuple(word[:-2] for word in phrase.words))
+
+    return tuple(item._replace(phrases=tuple(map(stripped, item.phrases))) for item in items)
+
+
+class _Layout(NamedTuple):
     """A benchmark's kind and columns, and its name if it is one of the four phrase sets."""
 
     kind: Kind
@@ -73,18 +238,14 @@ class Layout(NamedTuple):
     phrase_set: str = ""
 
 
-def has_known_headings(cells: Sequence[str]) -> bool:
+def _has_known_headings(cells: Sequence[str]) -> bool:
     """Says whether cells hold the headings of all the words. One known word may be just a word to rate."""
     keys = set(map(heading_key, cells))
     return any(keys.issuperset(group) for group in (*_PAIRS, *(words for _, *words in _PHRASE_SETS.values())))
 
 
-def find_layout(table: Table, options: TableOptions) -> tuple[Table, Layout]:
-    """Finds the kind and the columns, and adds any doubt to the table's notes.
-
-    Returns:
-        The table, whose first row may have turned out to be its header, and its layout.
-    """
+def _find_layout(table: Table, options: TableOptions) -> tuple[Table, _Layout]:
+    """Finds the kind and the columns. The table is returned too, since its first row may be a header."""
     if len(options.text_names) not in (0, 2, 4):
         raise InputError("--text_columns takes two columns or, for analogies, four")
     if not table.has_header and _has_unknown_header(table):
@@ -95,22 +256,22 @@ def find_layout(table: Table, options: TableOptions) -> tuple[Table, Layout]:
     scores = [n for n in range(table.width) if n not in texts and _holds_scores(table.sample(n))]
     texts = texts or _columns_of_words(table, scores if label is None else [label, *scores])
     if len(texts) == 4:
-        return table, Layout("analogies", Columns(None, texts))
+        return table, _Layout("analogies", Columns(None, texts))
     if label is None or (label not in scores and not options.label_column):
         label = _column_of_scores(table, [n for n in scores if n not in texts])
     kind: Kind = "entailment" if _holds_truth_values(table.sample(label)) else "ratings"
-    return table, Layout(kind, Columns(label, texts))
+    return table, _Layout(kind, Columns(label, texts))
 
 
-def _standard_layout(table: Table, options: TableOptions) -> Layout | None:
+def _standard_layout(table: Table, options: TableOptions) -> _Layout | None:
     """Recognises RELPRON and the four phrase sets."""
     if table.width == 6 and table.sample(0)[0] in ("SBJ", "OBJ"):
-        return Layout("relpron", Columns(None, tuple(range(6))))
+        return _Layout("relpron", Columns(None, tuple(range(6))))
     keys = set(map(heading_key, table.headings))
     for name, (rating, *words) in _PHRASE_SETS.items():
         if keys.issuperset(words) and (rating in keys or options.label_column):
             texts = tuple(position(table, word) for word in words)
-            return Layout("ratings", Columns(position(table, options.label_column or rating), texts), name)
+            return _Layout("ratings", Columns(position(table, options.label_column or rating), texts), name)
     return None
 
 
@@ -164,191 +325,4 @@ def _holds_scores(cells: Sequence[str]) -> bool:
 
 
 def _holds_truth_values(cells: Sequence[str]) -> bool:
-    return sum(cell.lower() in TRUTH_VALUES for cell in cells) > len(cells) / 2
-
-
-_SV, _SVO = ("n", "n^r s"), ("n", "n^r s n^l", "n")
-_ML2010_TYPES = {
-    "adjectivenouns": ("n n^l", "n"),
-    "compoundnouns": ("n n^l", "n"),
-    "verbobjects": ("s n^l", "n"),
-}
-_RELPRON_TYPES = {
-    "SBJ": ("n", "n^r n s^l n", "n^r s n^l", "n"),
-    "OBJ": ("n", "n^r n n^ll s^l", "n", "n^r s n^l"),
-}
-_GROUP_HEADINGS = ("type", "category", "section")
-# A spreadsheet may quote these lines, and pads them with empty cells.
-_SECTION = re.compile(r'\s*"?:["\s,;|]*(?P<name>[^"\s,;|]+( [^"\s,;|]+)*)["\s,;|]*')
-_COMMENT = re.compile('"?#')
-
-
-class Phrase(NamedTuple):
-    """Words, with their pregroup types where the layout gives those."""
-
-    words: tuple[str, ...]
-    types: tuple[str, ...] = ()
-
-
-class Item(NamedTuple):
-    """Two phrases to compare, or an analogy's four words, with every rating that they got."""
-
-    phrases: tuple[Phrase, ...]
-    ratings: tuple[float, ...]
-    group: str = ""
-
-
-@dataclass(frozen=True)
-class Benchmark:
-    """A set of judgements.
-
-    Attributes:
-        name: Its file.
-        kind: What is judged. In `entailment` a rating is 1 or 0. In `relpron`, each item is a term and
-            one of its properties.
-        items: The distinct items, in the file's order.
-        format: The file's layout, with the columns that were used.
-        skipped: The number of rows that were left out, for each reason.
-        notes: What the reader assumed or left out.
-    """
-
-    name: str
-    kind: Kind
-    items: tuple[Item, ...]
-    format: str = ""
-    skipped: Mapping[str, int] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
-
-    @property
-    def words(self) -> set[str]:
-        """Every word of every phrase."""
-        return {word for item in self.items for phrase in item.phrases for word in phrase.words}
-
-    def warn_of_notes(self) -> None:
-        """Gives a `DataWarning` for each note."""
-        for note in self.notes:
-            warnings.warn(f"{self.name}: {note}", DataWarning, stacklevel=4)
-
-    def tokenised(self, whole_words: Container[str] = ()) -> Benchmark:
-        """Cuts the phrases of a user's own set into words as examples are cut, without their punctuation.
-
-        Args:
-            whole_words: What to leave as it is written, such as the `Mr.` of a space that has that word.
-        """
-
-        def cut(phrase: Phrase) -> Phrase:
-            if phrase.types or self.kind == "analogies":
-                return phrase
-            parts = (
-                [word] if word in whole_words else words_without_punctuation(word) for word in phrase.words
-            )
-            return Phrase(tuple(chain.from_iterable(parts)) or phrase.words)
-
-        ratings: dict[tuple[tuple[Phrase, ...], str], list[float]] = {}
-        for item in self.items:
-            ratings.setdefault((tuple(map(cut, item.phrases)), item.group), []).extend(item.ratings)
-        return replace(self, items=tuple(Item(x, tuple(each), group) for (x, group), each in ratings.items()))
-
-
-def read_benchmark(source: PathLike | Frame, options: TableOptions | None = None) -> Benchmark:
-    """Reads rated pairs, entailment pairs, analogies, RELPRON, or one of the four phrase sets.
-
-    Args:
-        source: A file, plain or compressed, or a data frame.
-        options: What the user said of it.
-
-    Returns:
-        The benchmark. Rows about the same phrases are one item, with several ratings.
-    """
-    options = options or TableOptions()
-    table, sections = _read_table(source, options)
-    if not table.lines:
-        raise InputError(f"{table.name}: holds no pairs")
-    table, layout = find_layout(table, options)
-    label, texts = layout.columns
-    scores = ["1"] * len(table.lines) if label is None else table.texts(label)
-    rows = zip(table.lines, scores, _groups(table, layout, sections), *map(table.texts, texts), strict=True)
-    ratings: dict[tuple[tuple[Phrase, ...], str], list[float]] = {}
-    skipped: Counter[str] = Counter()
-    for line, score, group, *cells in rows:
-        if score.lower() in MISSING_VALUES or not all(cells):
-            skipped["no score" if all(cells) else "an empty word"] += 1
-            continue
-        try:
-            phrases = _phrases([unicodedata.normalize("NFC", cell) for cell in cells], layout, group)
-            ratings.setdefault((phrases, group), []).append(_rating(score, layout.kind))
-        except InputError as error:
-            raise InputError(f"{table.name}:{line}: {error}") from None
-    skips = [f"skipped {count:,} of {len(table.lines):,} rows: {why}" for why, count in skipped.items()]
-    if not ratings:
-        raise InputError(f"{table.name}: holds no pairs; {'; '.join(skips)}")
-    items = _without_tags([Item(phrases, tuple(each), group) for (phrases, group), each in ratings.items()])
-    described, notes = layout.columns.describe(table), (*table.notes, *skips)
-    return Benchmark(table.name, layout.kind, tuple(items), described, dict(skipped), notes)
-
-
-def _read_table(source: PathLike | Frame, options: TableOptions) -> tuple[Table, dict[int, str]]:
-    """Reads the table without its `#` comments, and gives its `: section` headings by their lines."""
-    lines = open_source(source, options.encoding)
-    if isinstance(lines, Table):
-        return lines, {}
-    if looks_like_json(first_lines(lines)):
-        return read_json_table(lines, str(source)), {}
-    starts = {n: found for n, line in enumerate(lines, 1) if (found := _SECTION.fullmatch(line))}
-    lines = ["" if n in starts or _COMMENT.match(line) else line for n, line in enumerate(lines, 1)]
-    table = read_delimited(lines, str(source), options, Expected(has_known_headings, 3, of_words=True))
-    return table, {number: found["name"] for number, found in starts.items()}
-
-
-def _groups(table: Table, layout: Layout, sections: Mapping[int, str]) -> list[str]:
-    """Gives each row of ml2010 or of analogies its group, from a column or else from the heading above it."""
-    if layout.kind != "analogies" and layout.phrase_set != "ml2010":
-        return [""] * len(table.lines)
-    for column, heading in enumerate(table.headings):
-        if heading_key(heading) in _GROUP_HEADINGS:
-            return table.texts(column)
-    starts, names = list(sections), ["", *sections.values()]
-    return [names[bisect(starts, line)] for line in table.lines]
-
-
-def _phrases(cells: Sequence[str], layout: Layout, group: str) -> tuple[Phrase, ...]:
-    if layout.kind == "relpron":
-        if cells[0] not in _RELPRON_TYPES or not cells[1].endswith(":"):
-            raise InputError("expected a line such as 'SBJ telescope_N: device_N that detect_V planet_N'")
-        term, *words = (re.sub(r"_[NV]$", "", cell.removesuffix(":")) for cell in cells[1:])
-        return Phrase((term,)), Phrase(tuple(words), _RELPRON_TYPES[cells[0]])
-    if layout.kind == "analogies":
-        return tuple(Phrase((cell,)) for cell in cells)
-    if not layout.phrase_set:
-        return tuple(Phrase(tuple(cell.split())) for cell in cells)
-    half = len(cells) // 2
-    sides, types = [tuple(cells[:half]), tuple(cells[half:])], _SV if half == 2 else _SVO
-    if layout.phrase_set == "ml2010":
-        if group not in _ML2010_TYPES:
-            raise InputError(f"the type must be one of {', '.join(_ML2010_TYPES)}")
-        types = _ML2010_TYPES[group]
-        if group == "verbobjects":  # Those rows give the noun first.
-            sides = [words[::-1] for words in sides]
-    return tuple(Phrase(words, types) for words in sides)
-
-
-def _rating(cell: str, kind: Kind) -> float:
-    if kind == "entailment":
-        if cell.lower() not in TRUTH_VALUES:
-            raise InputError(f"expected True or False, not {excerpt(cell)}")
-        return TRUTH_VALUES[cell.lower()]
-    if not is_number(cell) or not math.isfinite(rating := as_number(cell)):
-        raise InputError(f"expected a number for the score, not {excerpt(cell)}")
-    return rating
-
-
-def _without_tags(items: list[Item]) -> list[Item]:
-    """Strips the endings `-n`, `-v` and `-j` if every word has one, as in MEN's lemma form."""
-    words = (word for item in items for phrase in item.phrases for word in phrase.words)
-    if not all(re.search(r".-[nvj]$", word) for word in words):
-        return items
-
-    def stripped(phrase: Phrase) -> Phrase:
-        return Phrase(tuple(word[:-2] for word in phrase.words))
-
-    return [item._replace(phrases=tuple(map(stripped, item.phrases))) for item in items]
+    return sum(cell.lower() in _TRUTH_VALUES for cell in cells) > len(cells) / 2

@@ -1,15 +1,9 @@
-"""Reads dependency parses in CoNLL-U, with the labels of Universal Dependencies or of spaCy.
-
-A corpus as word numbers. The vocabulary is kept in memory, and the text in a temporary file.
-
-Turns raw text into a parsed corpus in CoNLL-U, with spaCy.
-"""
+"""Corpora: reading plain text or CoNLL-U as word numbers, and making CoNLL-U from text with spaCy."""
 
 from __future__ import annotations
 
 import gzip
 import hashlib
-import itertools
 import tempfile
 import unicodedata
 import weakref
@@ -17,7 +11,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
@@ -43,96 +37,24 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc
 
 
-_COLUMNS = 10
-_LINES_TO_PEEK = 100
-
-
-class Sentence(NamedTuple):
-    """A parsed sentence, as lists with an item for each token.
-
-    Attributes:
-        lemmas: The lemmas, in lower case.
-        tags: The parts of speech.
-        heads: The position of each token's head, from 0, or -1 for a root.
-        labels: The dependency labels.
-        participles: The positions of the past participles, where Penn's tags or the features mark them.
-    """
-
-    lemmas: list[str]
-    tags: list[str]
-    heads: list[int]
-    labels: list[str]
-    participles: set[int]
-
-
-def holds_conllu(path: PathLike, encoding: str | None = None) -> bool:
-    """Tells whether a file begins as CoNLL-U does."""
-    with open_unpacked(path) as stream:
-        is_conllu, _ = peek_for_conllu(lines_of(stream, path, encoding, split_long=True))
-        return is_conllu
-
-
-def peek_for_conllu(lines: Iterator[str]) -> tuple[bool, Iterator[str]]:
-    """Tells whether the lines begin as CoNLL-U does, and gives them all back, since a pipe is read once."""
-    peeked = []
-    for line in islice(lines, _LINES_TO_PEEK):
-        peeked.append(line)
-        if line.strip() and not line.startswith("#"):
-            fields = line.split("\t")
-            is_first_token = fields[0].partition("-")[0] in ("1", "0.1")
-            return len(fields) >= 8 and is_first_token, chain(peeked, lines)
-    return False, chain(peeked, lines)
-
-
-def read_sentences(lines: Iterable[str], path: PathLike) -> Iterator[Sentence]:
-    """Reads the sentences, and skips comments, ranges of tokens and empty nodes.
-
-    A token without a lemma stands for itself. `path` is for error messages.
-    """
-    lemmas, tags, heads, labels, participles = sentence = Sentence([], [], [], [], set())
-    for number, line in enumerate(chain(lines, [""]), 1):
-        fields = line.split("\t")
-        if len(fields) == _COLUMNS and fields[0].isdecimal():
-            token_id, form, lemma, tag, penn_tag, features, head, label, _, _ = fields
-            if token_id != str(len(lemmas) + 1):
-                raise InputError(f"{path}:{number}: expected token {len(lemmas) + 1}, found {token_id[:20]}")
-            if head != "_" and not (head.isdecimal() and len(head) < 10):
-                raise InputError(f"{path}:{number}: the head must be a token's number, not {head[:20]!r}")
-            if penn_tag == "VBN" or ("VerbForm=Part" in features and "Tense=Past" in features):
-                participles.add(len(lemmas))
-            lemmas.append((form if lemma == "_" else lemma).lower())
-            tags.append(tag)
-            heads.append(-1 if head == "_" else int(head) - 1)
-            labels.append(label)
-        elif not line.strip():
-            if not lemmas:
-                continue
-            if max(heads) >= len(heads):
-                raise InputError(
-                    f"{path}:{number - 1}: a sentence of {len(heads)} tokens has the head {max(heads) + 1}"
-                )
-            yield sentence
-            lemmas, tags, heads, labels, participles = sentence = Sentence([], [], [], [], set())
-        elif not line.startswith("#") and (len(fields) != _COLUMNS or not fields[0][:1].isdecimal()):
-            raise InputError(
-                f"{path}:{number}: expected a number and nine more fields, between tabs; found {len(fields)}"
-            )
-
-
 BREAK = -1  # Follows each passage, in place of a word's number.
 CHUNK = 1 << 19  # About this many tokens are in memory at a time.
 
 _LONGEST_WORD = 100
 _BYTES_PER_TOKEN = 4
+_CONLLU_COLUMNS = 10
+_LINES_TO_PEEK = 100
+_PASSAGE_CHARACTERS = 3_000  # spaCy gets at most this much as one document.
+_PART_CHARACTERS = 500_000  # The progress of parsing is saved after about this much.
 
 
 def words_of(line: str) -> list[str]:
-    """Cuts a line into words as examples are cut, puts them in lower case, and drops the punctuation.
+    """Tokenises a line as examples are tokenised, in lower case and without punctuation.
 
     >>> words_of("The cell's T-shaped café.")
     ['the', 'cell', "'s", 't-shaped', 'café']
     """
-    return list(itertools.chain.from_iterable(map(_words_between_spaces, line.split())))
+    return list(chain.from_iterable(map(_words_between_spaces, line.split())))
 
 
 @lru_cache(1 << 16)
@@ -148,14 +70,9 @@ def _lemma_as_word(lemma: str) -> str:
 
 
 class Corpus:
-    """Passages of words. No window reaches from one passage into the next.
+    """Passages of words, such as lines or sentences. The text is kept in a temporary file, as numbers.
 
-    Attributes:
-        name: What error messages call the corpus.
-        words: The distinct words, commonest first. A word's number is its position here.
-        counts: How often each of `words` occurs.
-        tokens: The number of running words.
-        digest: The SHA-256 of the running words.
+    `words` has the distinct words, commonest first, and a word's number is its position there.
     """
 
     def __init__(self, passages: Iterable[Iterable[str]], name: str = "the corpus") -> None:
@@ -165,7 +82,7 @@ class Corpus:
         weakref.finalize(self, self._file.close)
 
         # The file numbers words in the order of their first use, since the counts are not yet known.
-        numbers: dict[str, int] = defaultdict(itertools.count().__next__)
+        numbers: dict[str, int] = defaultdict(count().__next__)
         counts, digest = np.zeros(0, np.int64), hashlib.sha256()
         for chunk in _numbered_chunks(passages, numbers):
             self._store(chunk)
@@ -212,38 +129,31 @@ class Corpus:
 def read_corpus(
     paths: PathLike | Iterable[PathLike],
     encoding: str | None = None,
-    visit: Callable[[Sentence], None] | None = None,
+    visit: Callable[[ParsedSentence], None] | None = None,
 ) -> Corpus:
     """Reads plain text, where a passage is a line, or CoNLL-U, where it is a sentence's lemmas.
 
-    Args:
-        paths: One or more files, plain or compressed.
-        encoding: Their encoding, if it is not UTF-8.
-        visit: A function to call with each parsed sentence, so that the files are read only once.
-
-    Returns:
-        The files as one corpus.
+    `visit` is called with each parsed sentence, so that the files are read only once.
     """
     files = as_paths(paths)
     if not files:
         raise InputError("a corpus needs at least one file")
-    passages = itertools.chain.from_iterable(_read_passages(path, encoding, visit) for path in files)
+    passages = chain.from_iterable(_read_passages(path, encoding, visit) for path in files)
     return Corpus(passages, ",".join(map(str, files)))
 
 
 def _read_passages(
-    path: PathLike, encoding: str | None, visit: Callable[[Sentence], None] | None
+    path: PathLike, encoding: str | None, visit: Callable[[ParsedSentence], None] | None
 ) -> Iterator[Iterable[str]]:
-    with open_unpacked(path) as stream:
-        is_conllu, lines = peek_for_conllu(lines_of(stream, path, encoding, split_long=True))
-        if not is_conllu:
-            yield from map(words_of, lines)
-            return
-        for sentence in read_sentences(lines, path):
-            sentence.lemmas[:] = map(_lemma_as_word, sentence.lemmas)
-            if visit:
-                visit(sentence)
-            yield filter(None, sentence.lemmas)
+    is_conllu, lines = _peek_for_conllu(_lines(path, encoding))
+    if not is_conllu:
+        yield from map(words_of, lines)
+        return
+    for sentence in read_sentences(lines, path):
+        sentence.lemmas[:] = map(_lemma_as_word, sentence.lemmas)
+        if visit:
+            visit(sentence)
+        yield filter(None, sentence.lemmas)
 
 
 def _numbered_chunks(
@@ -260,8 +170,69 @@ def _numbered_chunks(
         yield np.frombuffer(chunk, np.int32)
 
 
-_PASSAGE_CHARACTERS = 3_000  # The parser gets at most this much as one document.
-_PART_CHARACTERS = 500_000  # Progress is saved after about this much.
+class ParsedSentence(NamedTuple):
+    """A sentence of CoNLL-U, as lists with an item for each token."""
+
+    lemmas: list[str]  # In lower case.
+    tags: list[str]
+    heads: list[int]  # Positions from 0, or -1 for a root.
+    labels: list[str]  # Those of Universal Dependencies, or spaCy's.
+    participles: set[int]  # The positions of the past participles.
+
+
+def holds_conllu(path: PathLike, encoding: str | None = None) -> bool:
+    """Tells whether a file begins as CoNLL-U does."""
+    is_conllu, _ = _peek_for_conllu(_lines(path, encoding))
+    return is_conllu
+
+
+def _lines(path: PathLike, encoding: str | None) -> Iterator[str]:
+    with open_unpacked(path) as stream:
+        yield from lines_of(stream, path, encoding, split_long=True)
+
+
+def _peek_for_conllu(lines: Iterator[str]) -> tuple[bool, Iterator[str]]:
+    """Tells whether the lines begin as CoNLL-U does, and returns them all, since a pipe is read once."""
+    peeked = []
+    for line in islice(lines, _LINES_TO_PEEK):
+        peeked.append(line)
+        if line.strip() and not line.startswith("#"):
+            fields = line.split("\t")
+            is_first_token = fields[0].partition("-")[0] in ("1", "0.1")
+            return len(fields) >= 8 and is_first_token, chain(peeked, lines)
+    return False, chain(peeked, lines)
+
+
+def read_sentences(lines: Iterable[str], path: PathLike) -> Iterator[ParsedSentence]:
+    """Reads CoNLL-U without its comments, ranges of tokens and empty nodes. A missing lemma is the form."""
+    lemmas, tags, heads, labels, participles = sentence = ParsedSentence([], [], [], [], set())
+    for number, line in enumerate(chain(lines, [""]), 1):
+        fields = line.split("\t")
+        if len(fields) == _CONLLU_COLUMNS and fields[0].isdecimal():
+            token_id, form, lemma, tag, penn_tag, features, head, label, _, _ = fields
+            if token_id != str(len(lemmas) + 1):
+                raise InputError(f"{path}:{number}: expected token {len(lemmas) + 1}, found {token_id[:20]}")
+            if head != "_" and not (head.isdecimal() and len(head) < 10):
+                raise InputError(f"{path}:{number}: the head must be a token's number, not {head[:20]!r}")
+            if penn_tag == "VBN" or ("VerbForm=Part" in features and "Tense=Past" in features):
+                participles.add(len(lemmas))
+            lemmas.append((form if lemma == "_" else lemma).lower())
+            tags.append(tag)
+            heads.append(-1 if head == "_" else int(head) - 1)
+            labels.append(label)
+        elif not line.strip():
+            if not lemmas:
+                continue
+            if max(heads) >= len(heads):
+                raise InputError(
+                    f"{path}:{number - 1}: a sentence of {len(heads)} tokens has the head {max(heads) + 1}"
+                )
+            yield sentence
+            lemmas, tags, heads, labels, participles = sentence = ParsedSentence([], [], [], [], set())
+        elif not line.startswith("#") and (len(fields) != _CONLLU_COLUMNS or not fields[0][:1].isdecimal()):
+            raise InputError(
+                f"{path}:{number}: expected a number and nine more fields, between tabs; found {len(fields)}"
+            )
 
 
 class ParsedCorpus(TypedDict):
@@ -304,7 +275,7 @@ def _parse_in_parts(
     paths: Sequence[PathLike], out: PathLike, encoding: str | None, progress: bool
 ) -> ParsedCorpus:
     folder = Path(f"{out}.parts")
-    total = sum(1 for _ in _read_parts(paths, encoding))  # This finds a late fault before the long wait.
+    total = sum(1 for _ in _read_parts(paths, encoding))  # This also finds bad input before parsing starts.
     if not total:
         raise InputError(f"{', '.join(map(str, paths))}: holds no text")
     parser, part_files = spacy_model("parse"), []
@@ -343,20 +314,19 @@ def _read_parts(paths: Sequence[PathLike], encoding: str | None) -> Iterator[lis
             raise InputError(f"{path}: is parsed already")
         part: list[str] = []
         size = 0
-        with open_unpacked(path) as stream:
-            for line in lines_of(stream, path, encoding, split_long=True):
-                for passage in _split_into_passages(" ".join(line.split())):
-                    part.append(passage)
-                    size += len(passage)
-                    if size >= _PART_CHARACTERS:
-                        yield part
-                        part, size = [], 0
+        for line in _lines(path, encoding):
+            for passage in _split_into_passages(" ".join(line.split())):
+                part.append(passage)
+                size += len(passage)
+                if size >= _PART_CHARACTERS:
+                    yield part
+                    part, size = [], 0
         if part:
             yield part
 
 
 def _split_into_passages(line: str) -> Iterator[str]:
-    """Cuts a long line after a full stop, or else after a space, or else anywhere."""
+    """Splits a long line after a full stop, or else after a space, or else anywhere."""
     start = 0
     while len(line) - start > _PASSAGE_CHARACTERS:
         end = start + _PASSAGE_CHARACTERS

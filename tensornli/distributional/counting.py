@@ -1,18 +1,14 @@
-"""Co-occurrence counts in sparse matrices, their weighting, and their factorisation (thesis 2.2.2).
-
-Makes word vectors from a corpus, by any method.
-"""
+"""Builds word vectors from co-occurrence counts, weighted or factorised (thesis 2.2.2), or by word2vec."""
 
 from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Iterable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from jaxtyping import Float
-from scipy import sparse
-from scipy.sparse import linalg
+from scipy.sparse import csr_array, linalg
 
 from tensornli.distributional.corpus import BREAK, Corpus, read_corpus
 from tensornli.distributional.options import WEIGHTINGS, WORD2VEC, SpaceConfig
@@ -21,24 +17,12 @@ from tensornli.io.text import PathLike
 from tensornli.io.word_vectors import WordVectors
 from tensornli.settings.config import require_known
 
-Sparse: TypeAlias = sparse.csr_array
-
 _DISTANCES_AT_ONCE = 5  # This bounds the memory that a wide window takes.
 
 
-def cooccurrences(corpus: Corpus, words: int, contexts: int, window: int) -> Sparse:
-    """Counts how often each word has each context near it.
-
-    Args:
-        corpus: The text.
-        words: How many of the commonest words get a row.
-        contexts: How many of the commonest words get a column.
-        window: How far a context may be, to either side.
-
-    Returns:
-        The counts, of the shape `[words, contexts]`.
-    """
-    total = Sparse((words, contexts), dtype=np.int64)
+def cooccurrences(corpus: Corpus, words: int, contexts: int, window: int) -> csr_array:
+    """Counts how often each of the commonest `words` has each of the commonest `contexts` within `window`."""
+    total = csr_array((words, contexts), dtype=np.int64)
     for chunk in corpus.chunks():
         passage = np.cumsum(chunk == BREAK)
         for nearest in range(1, window + 1, _DISTANCES_AT_ONCE):
@@ -52,25 +36,21 @@ def cooccurrences(corpus: Corpus, words: int, contexts: int, window: int) -> Spa
                     columns.append(context[kept])
             cells = np.concatenate(rows).astype(np.int64) * contexts + np.concatenate(columns)
             cells, counts = np.unique(cells, return_counts=True)
-            total += Sparse((counts, np.divmod(cells, contexts)), total.shape)
+            total += csr_array((counts, np.divmod(cells, contexts)), total.shape)
     return total
 
 
-def weigh(counts: Sparse, weighting: str, smoothing: float = 1.0, reference: Sparse | None = None) -> Sparse:
+def weigh(
+    counts: csr_array, weighting: str, smoothing: float = 1.0, reference: csr_array | None = None
+) -> csr_array:
     """Turns counts into weights. A pair that was never seen stays zero.
 
-    Args:
-        counts: A row for each word w, and a column for each context c.
-        weighting: `counts` changes nothing, `ratio` is p(c | w) / p(c), `pmi` is its logarithm, and
-            `ppmi` is the positive part of that.
-        smoothing: In `ppmi`, p(c) goes by the counts to this power (Levy, Goldberg and Dagan 2015).
-        reference: Other counts, to take p(c) from.
-
-    Returns:
-        The weights, in the shape of the counts.
+    For the word w of a row and the context c of a column, `ratio` is p(c | w) / p(c), `pmi` is its logarithm,
+    and `ppmi` is the positive part of that. p(c) comes from the `reference` counts if there are any, and
+    `ppmi` raises those to the power `smoothing` (Levy, Goldberg and Dagan 2015).
 
     Examples:
-        >>> weigh(Sparse([[3, 1], [1, 3]]), "ratio").toarray().tolist()
+        >>> weigh(csr_array([[3, 1], [1, 3]]), "ratio").toarray().tolist()
         [[1.5, 0.5], [0.5, 1.5]]
     """
     values = counts.data.astype(np.float64)
@@ -84,27 +64,20 @@ def weigh(counts: Sparse, weighting: str, smoothing: float = 1.0, reference: Spa
         values = np.log(values)
     elif weighting == "ppmi":
         values = np.log(np.maximum(values, 1))
-    weighted = Sparse((values.astype(np.float32), counts.indices.copy(), counts.indptr.copy()), counts.shape)
+    weighted = csr_array(
+        (values.astype(np.float32), counts.indices.copy(), counts.indptr.copy()), counts.shape
+    )
     weighted.eliminate_zeros()
     return weighted
 
 
-def factorise(
-    matrix: Sparse, method: str, size: int, seed: int, epochs: int
-) -> Float[np.ndarray, "words size"]:
-    """Reduces each row of a matrix to a dense vector.
+def factorise(matrix: csr_array, config: SpaceConfig) -> Float[np.ndarray, "words size"]:
+    """Reduces each word's row to a dense vector.
 
-    Args:
-        matrix: A row for each word, and a column for each context.
-        method: `svd` gives U√Σ, and `nmf` gives W of WH. `lda` gives a word's mixture of topics, where
-            its contexts are its document.
-        size: The number of dimensions to keep.
-        seed: The seed of the solver.
-        epochs: The number of passes of `lda`.
-
-    Returns:
-        A vector for each word.
+    `svd` returns U√Σ, and `nmf` the W of WH. `lda` returns a word's mixture of topics, where its contexts
+    are its document.
     """
+    size, seed = config.size, config.seed
     if size >= min(matrix.shape):
         raise InputError(
             f"{matrix.shape[0]:,} words and {matrix.shape[1]:,} contexts cannot be reduced to {size:,} "
@@ -112,7 +85,7 @@ def factorise(
         )
     if not matrix.nnz:
         raise InputError("every weight is zero, so there is nothing to reduce; give more text")
-    if method == "svd":
+    if config.method == "svd":
         left, values, _ = linalg.svds(matrix, size, rng=seed, return_singular_vectors="u")
         largest = left[np.abs(left).argmax(axis=0), np.arange(size)]
         left *= np.sign(largest)  # A singular vector's sign is arbitrary, so this fixes it.
@@ -120,23 +93,20 @@ def factorise(
 
     from sklearn import decomposition  # It is slow to import, and the other methods do without it.
 
-    if method == "nmf":
+    if config.method == "nmf":
         model = decomposition.NMF(size, init="nndsvda", tol=1e-3, max_iter=60, random_state=seed)
     else:
         model = decomposition.LatentDirichletAllocation(
             size,
             learning_method="online",
             batch_size=1024,
-            max_iter=epochs,
+            max_iter=config.epochs,
             max_doc_update_iter=20,
             random_state=seed,
         )
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Maximum number of iterations")
         return model.fit_transform(matrix)
-
-
-CountFunction = Callable[[Corpus, int, int, int], Sparse]
 
 
 def build_vectors(
@@ -180,40 +150,26 @@ def build_vectors(
 
 
 def vectors_of(
-    corpus: Corpus, config: SpaceConfig, progress: bool, count: CountFunction = cooccurrences
+    corpus: Corpus, config: SpaceConfig, progress: bool, count: Callable[..., csr_array] = cooccurrences
 ) -> WordVectors:
-    """Makes the vectors that `config` describes.
-
-    Args:
-        corpus: The text.
-        config: The method and its settings.
-        progress: Whether to show a progress bar while word2vec trains.
-        count: `cooccurrences`, or a cached form of it, so that several spaces can share their counts.
-
-    Returns:
-        The vectors, commonest word first.
-    """
-    words = corpus.vocabulary_size(config.min_count, config.max_words)
-    if config.method in WORD2VEC:
-        from tensornli.distributional.word2vec import train_word2vec
+    """Builds the vectors. `count` may be a cached `cooccurrences`, so that several spaces share counts."""
+    method, words = config.method, corpus.vocabulary_size(config.min_count, config.max_words)
+    if method in WORD2VEC:
+        from tensornli.distributional.word2vec import train_word2vec  # It loads JAX.
 
         table = train_word2vec(corpus, words, config, progress)
     else:
-        table = _table_from_counts(corpus, words, config, count)
+        contexts = config.size if method in WEIGHTINGS else config.contexts
+        counts = count(corpus, words, min(contexts, words), config.window)
+        if not counts.nnz:
+            raise InputError(
+                f"{corpus.name}: no two words share a line; give a sentence or a document a line"
+            )
+        if method in WEIGHTINGS:
+            table = weigh(counts, method, config.smoothing).toarray()
+        else:
+            weighting = "counts" if method == "lda" else config.weighting
+            table = factorise(weigh(counts, weighting, config.smoothing), config)
     if zeros := np.count_nonzero(~table.any(axis=1)):
         warnings.warn(f"{zeros:,} of {words:,} words have a zero vector", DataWarning, stacklevel=3)
-    return WordVectors(corpus.words[:words], np.asarray(table, np.float32), config.method, total=words)
-
-
-def _table_from_counts(
-    corpus: Corpus, words: int, config: SpaceConfig, count: CountFunction
-) -> Float[np.ndarray, "words d"]:
-    method = config.method
-    contexts = config.size if method in WEIGHTINGS else config.contexts
-    counts = count(corpus, words, min(contexts, words), config.window)
-    if not counts.nnz:
-        raise InputError(f"{corpus.name}: no two words share a line; give a sentence or a document a line")
-    if method in WEIGHTINGS:
-        return weigh(counts, method, config.smoothing).toarray()
-    matrix = weigh(counts, "counts" if method == "lda" else config.weighting, config.smoothing)
-    return factorise(matrix, method, config.size, config.seed, config.epochs)
+    return WordVectors(corpus.words[:words], np.asarray(table, np.float32), method, total=words)

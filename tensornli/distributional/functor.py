@@ -1,8 +1,8 @@
-"""Turns a reduction into one einsum: the functor from grammar to vector spaces.
+"""The functor F from grammar to vector spaces (Coecke, Sadrzadeh and Clark 2010), as one einsum.
 
-A word's tensor may be given as factors with named indices. An index on several legs is then a
-Frobenius copy or merge, and an index on none is a sum over arguments. So the einsum is the
-closed form, and the tensor itself is never built.
+The meaning of the words w₁ … wₙ under the reduction α is F(α)(w₁ ⊗ … ⊗ wₙ), where F takes each cup to an
+inner product. A word's tensor may be given as factors with named indices. An index on several legs is then a
+Frobenius copy or merge, and an index on none is a sum over arguments, so the tensor itself is never built.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from jaxtyping import Array, ArrayLike, Num
 from scipy.cluster.hierarchy import DisjointSet
 
 from tensornli.distributional.methods import WordTensor
-from tensornli.distributional.pregroup import Entry, Reduction, format_type
+from tensornli.distributional.pregroup import LexicalEntry, Reduction, format_type
 from tensornli.errors import InputError, excerpt
 
 MOST_VALUES = 1 << 26
@@ -54,11 +54,21 @@ def contract(reduction: Reduction, tensors: Sequence[WordTensor | ArrayLike | No
         raise InputError(f"{len(reduction.entries)} words need as many tensors, not {len(tensors)}")
     words = list(map(_as_word_tensor, reduction.entries, tensors))
     inputs, output = _einsum_indices(reduction, words)
-    _check_sizes(reduction, words, inputs, output)
-    return _einsum(inputs, output, *(array for word in words for _, array in word.factors))
+    factors = [(number, array) for number, word in enumerate(words) for _, array in word.factors]
+    sizes: dict[int, int] = {}
+    for (number, array), indices in zip(factors, inputs, strict=True):
+        for index, size in zip(indices, np.shape(array), strict=True):
+            if sizes.setdefault(index, size) != size:
+                word = excerpt(reduction.entries[number].word)
+                raise InputError(f"an axis of {word} has the size {size}, but meets {sizes[index]}")
+    if not factors or not set(output) <= set(sizes):
+        raise InputError("no word with content gives the result its size")
+    if math.prod(sizes[index] for index in output) > MOST_VALUES:
+        raise InputError(f"the result would have more than {MOST_VALUES:,} values; use fewer dimensions")
+    return _einsum(inputs, output, *(array for _, array in factors))
 
 
-def _as_word_tensor(entry: Entry, given: WordTensor | ArrayLike | None) -> WordTensor:
+def _as_word_tensor(entry: LexicalEntry, given: WordTensor | ArrayLike | None) -> WordTensor:
     """Converts what was given for a word, and checks that it fits the word's type."""
     if given is None:
         tensor = WordTensor(entry.wiring)
@@ -117,25 +127,6 @@ def _einsum_indices(reduction: Reduction, words: Sequence[WordTensor]) -> tuple[
 
 def _axes(word: int, letters: str) -> list[_Name]:
     return [(word, letter) for letter in letters]
-
-
-def _check_sizes(
-    reduction: Reduction, words: Sequence[WordTensor], inputs: Sequence[Indices], output: Indices
-) -> None:
-    factors = [
-        (entry.word, array)
-        for entry, word in zip(reduction.entries, words, strict=True)
-        for _, array in word.factors
-    ]
-    sizes: dict[int, int] = {}
-    for (word, array), indices in zip(factors, inputs, strict=True):
-        for index, size in zip(indices, np.shape(array), strict=True):
-            if sizes.setdefault(index, size) != size:
-                raise InputError(f"an axis of {excerpt(word)} has the size {size}, but meets {sizes[index]}")
-    if not factors or not set(output) <= set(sizes):
-        raise InputError("no word with content gives the result its size")
-    if math.prod(sizes[index] for index in output) > MOST_VALUES:
-        raise InputError(f"the result would have more than {MOST_VALUES:,} values; use fewer dimensions")
 
 
 @partial(jax.jit, static_argnums=(0, 1))

@@ -1,170 +1,74 @@
-"""Vector mixtures (Mitchell and Lapata 2008, 2010; thesis 3.2).
+"""The equation of every way to compose, in the order of Kartsaklis and Sadrzadeh's tutorial (2016).
 
-They take NumPy's vectors with fixed weights from `compose`, and JAX's with learnt weights from `train`.
-
-Computes a phrase's vector by any method, in one word space.
-
-Composing phrases by a function of the user's own.
-
-Takes a phrase from its text to its diagram and its vector.
+A vector mixture combines the vectors of two words. A tensor-based method builds a tensor for each adjective
+and verb, which `functor.contract` applies to its arguments. To add a method, write its function and its line
+in `METHODS`. The command line's help reads that table, so this module must not load JAX.
 """
 
 from __future__ import annotations
 
 import string
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, ArrayLike, Float
+from jaxtyping import Float
 
-A = TypeVar("A", Array, np.ndarray)
+from tensornli.distributional.pregroup import Type
+from tensornli.distributional.space import unit
+
+if TYPE_CHECKING:
+    from jaxtyping import ArrayLike
+
+# Vector mixtures (Mitchell and Lapata 2008, 2010; thesis 3.2).
+# `compose` calls them on NumPy's arrays with fixed weights, and `train` on JAX's with learnt weights.
+
+Vector = Float[Any, "d"]
+Weight = float | Float[Any, "..."]
 
 
-def additive(x: Float[A, "d"], y: Float[A, "d"]) -> Float[A, "d"]:
-    """Computes x + y."""
+def additive(x: Vector, y: Vector) -> Vector:
+    """x + y."""
     return x + y
 
 
-def weighted(x: Float[A, "d"], y: Float[A, "d"], alpha: float | A, beta: float | A) -> Float[A, "d"]:
-    """Computes αx + βy."""
+def weighted(x: Vector, y: Vector, alpha: Weight, beta: Weight) -> Vector:
+    """αx + βy."""
     return alpha * x + beta * y
 
 
-def multiplicative(x: Float[A, "d"], y: Float[A, "d"]) -> Float[A, "d"]:
-    """Computes x ⊙ y."""
+def multiplicative(x: Vector, y: Vector) -> Vector:
+    """x ⊙ y."""
     return x * y
 
 
-def combined(
-    x: Float[A, "d"], y: Float[A, "d"], alpha: float | A, beta: float | A, gamma: float | A
-) -> Float[A, "d"]:
-    """Computes αx + βy + γ x ⊙ y."""
-    return weighted(x, y, alpha, beta) + gamma * x * y
+def combined(x: Vector, y: Vector, alpha: Weight, beta: Weight, gamma: Weight) -> Vector:
+    """αx + βy + γ x ⊙ y."""
+    return alpha * x + beta * y + gamma * x * y
 
 
-def tensor_product(x: Float[A, "..."], y: Float[A, "..."]) -> Float[A, "..."]:
-    """Computes x ⊗ y, which has the axes of x and then those of y. Either may be a product itself."""
+def tensor_product(x: Float[Any, "..."], y: Float[Any, "..."]) -> Float[Any, "..."]:
+    """x ⊗ y, which has the axes of x and then those of y. Either may be a product itself."""
     return x.__array_namespace__().tensordot(x, y, axes=0)
 
 
-def circular_convolution(x: Float[A, "d"], y: Float[A, "d"]) -> Float[A, "d"]:
-    """Computes zᵢ = Σⱼ xⱼ yᵢ₋ⱼ, with indices modulo the size: x ⊗ y, summed along its diagonals."""
+def circular_convolution(x: Vector, y: Vector) -> Vector:
+    """zᵢ = Σⱼ xⱼ yᵢ₋ⱼ, with indices modulo the size: x ⊗ y, summed along its diagonals."""
     fft = x.__array_namespace__().fft  # NumPy's keeps float64, which JAX's would round.
     return fft.irfft(fft.rfft(x) * fft.rfft(y), len(x))
 
 
-def dilation(x: Float[A, "d"], y: Float[A, "d"], stretch: float | A) -> Float[A, "d"]:
-    """Computes (x·x) y + (λ − 1)(x·y) x, which stretches by λ the part of y that lies along x."""
+def dilation(x: Vector, y: Vector, stretch: Weight) -> Vector:
+    """(x·x) y + (λ − 1)(x·y) x, which stretches by λ the part of y that lies along x."""
     return (x @ x) * y + (stretch - 1) * (x @ y) * x
 
 
-def rescale(x: Float[Array, "d"]) -> Float[Array, "d"]:
+def rescale(x: Vector) -> Vector:
     """Scales a vector to a mean square of 1, in a way that stays smooth near zero."""
-    return x / jnp.sqrt(jnp.mean(x * x) + 1e-6)
+    return x / x.__array_namespace__().sqrt((x * x).mean() + 1e-6)
 
 
-"""`function(left, right)` of two vectors, or `function(rows)` of all of a phrase's vectors."""
-
-
-# How a matrix over subject i and object j becomes a tensor of the type nʳ s nˡ.
-_VERB_LEGS = {
-    "relational": ("i", "ij", "j"),  # V ⊙ (s ⊗ o), in N ⊗ N (Grefenstette and Sadrzadeh 2011)
-    "copy_subject": ("i", "i", "j"),  # s ⊙ Vo (Kartsaklis, Sadrzadeh and Pulman 2012)
-    "copy_object": ("i", "j", "j"),  # Vᵀs ⊙ o
-}
-
-
-_LEAST_TERMS = 32
-
-
-def diagonal(vector: Float[np.ndarray, "d"], legs: tuple[str, ...] = ("i", "i")) -> WordTensor:
-    """Copies a vector onto each leg `i`, so that the word multiplies its arguments pointwise."""
-    return WordTensor(legs, (("i", vector),))
-
-
-def kronecker(verb: Float[np.ndarray, "d"]) -> WordTensor:
-    """Builds the relational verb whose matrix is v ⊗ v."""
-    return WordTensor(_VERB_LEGS["relational"], (("i", verb), ("j", verb)))
-
-
-def from_arguments(
-    method: str, counts: Float[np.ndarray, "phrases"], *nouns: Float[np.ndarray, "phrases d"]
-) -> WordTensor:
-    """Builds Σ noun for a word with one argument, and Σ subject ⊗ object for a transitive verb.
-
-    `projective` builds Σ noun ⊗ noun and Σ subject ⊗ (subject + object)/2 ⊗ object instead
-    (Kartsaklis and Sadrzadeh 2016).
-
-    Args:
-        method: `relational`, `copy_subject`, `copy_object` or `projective`.
-        counts: How often the corpus has each of the word's phrases.
-        *nouns: The vectors of those phrases' nouns, or of their subjects and of their objects.
-
-    Returns:
-        The word's tensor.
-    """
-    counted = counts[:, None] * nouns[0]
-    if len(nouns) == 1:
-        return sum_of_products(counted, *nouns) if method == "projective" else diagonal(counted.sum(axis=0))
-    subjects, objects = nouns
-    if method == "projective":
-        return sum_of_products(counted, (subjects + objects) / 2, objects)
-    return sum_of_products(counted, objects)._replace(legs=_VERB_LEGS[method])
-
-
-def sum_of_products(*factors: Float[np.ndarray, "terms d"]) -> WordTensor:
-    """Builds Σₖ aₖ ⊗ bₖ, or Σₖ aₖ ⊗ bₖ ⊗ cₖ, from the rows of two or three matrices."""
-    terms = len(factors[0])
-    # Zero rows bring the number of terms to a power of two, so that few programs are compiled.
-    padding = max(2 ** (terms - 1).bit_length(), _LEAST_TERMS) - terms
-    padded = [np.pad(np.asarray(factor, np.float32), ((0, padding), (0, 0))) for factor in factors]
-    legs = ("i", "j", "m")[: len(factors)]
-    return WordTensor(legs, tuple((f"k{leg}", factor) for leg, factor in zip(legs, padded, strict=True)))
-
-
-def regress(
-    observed: Float[np.ndarray, "phrases d"],
-    ridge: float,
-    *nouns: Float[np.ndarray, "phrases d"],
-    result_first: bool = False,
-) -> WordTensor:
-    """Fits the matrix that maps each noun nearest to its phrase, or the cube for subjects and objects.
-
-    The cube takes two steps (Grefenstette et al. 2013): a matrix from subjects to sentences for each
-    object, and then the map from objects to those matrices.
-
-    Args:
-        observed: The observed vectors of a word's phrases.
-        ridge: The penalty λ.
-        *nouns: The vectors of those phrases' nouns, or of their subjects and of their objects.
-        result_first: Whether a matrix has its result on the first leg, as an adjective does.
-
-    Returns:
-        The word's tensor.
-    """
-    if len(nouns) == 1:
-        dual = _dual_coefficients(nouns[0], observed, ridge)
-        return sum_of_products(dual, nouns[0]) if result_first else sum_of_products(nouns[0], dual)
-    subjects, objects = nouns
-    numbers: dict[bytes, int] = {}
-    object_of_phrase = np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in objects])
-    sentences = np.empty_like(observed)
-    for number in range(len(numbers)):
-        chosen = object_of_phrase == number
-        sentences[chosen] = _dual_coefficients(subjects[chosen], observed[chosen], ridge)
-    _, first_phrases = np.unique(object_of_phrase, return_index=True)
-    distinct = objects[first_phrases]
-    return sum_of_products(
-        subjects, sentences, _dual_coefficients(distinct, distinct, ridge)[object_of_phrase]
-    )
-
-
-def _dual_coefficients(
-    inputs: Float[np.ndarray, "rows d"], targets: Float[np.ndarray, "rows d"], ridge: float
-) -> Float[np.ndarray, "rows d"]:
-    """Computes (XXᵀ + λI)⁻¹Y."""
-    return np.linalg.solve(inputs @ inputs.T + ridge * np.eye(len(inputs)), targets).astype(targets.dtype)
+# Tensor-based methods (Coecke, Sadrzadeh and Clark 2010; thesis 3.3).
 
 
 class WordTensor(NamedTuple):
@@ -189,18 +93,133 @@ class WordTensor(NamedTuple):
 
     @classmethod
     def whole(cls, array: ArrayLike) -> WordTensor:
-        """Wraps a full tensor as the only factor.
-
-        Args:
-            array: The tensor, with an axis for each simple type of its word.
-
-        Returns:
-            The same tensor, with a leg for each axis.
+        """Wraps a full tensor, which has an axis for each simple type of its word, as the only factor.
 
         Examples:
             >>> WordTensor.whole(np.ones((4, 2, 4))).legs
             ('a', 'b', 'c')
         """
+        import jax.numpy as jnp
+
         tensor = jnp.asarray(array)
         letters = string.ascii_lowercase[: tensor.ndim]
         return cls(tuple(letters), ((letters, tensor),))
+
+
+Rows = Float[np.ndarray, "phrases d"]
+
+
+class Usage(NamedTuple):
+    """The distinct phrases that an adjective or a verb forms in a parsed corpus."""
+
+    type: Type
+    counts: Float[np.ndarray, "phrases"]
+    nouns: list[Rows]  # The vectors of its nouns, or those of its subjects and those of its objects.
+    observed: Callable[[], Rows]  # Computes the vectors of the whole phrases, which is slow.
+
+
+def pointwise(vector: Float[np.ndarray, "d"], legs: tuple[str, ...] = ("i", "i")) -> WordTensor:
+    """Δ(v), the Frobenius copy of a vector onto each leg `i`. The word multiplies its arguments by v."""
+    return WordTensor(legs, (("i", vector),))
+
+
+def kronecker(verb: Float[np.ndarray, "d"]) -> WordTensor:
+    """(v ⊗ v) ⊙ (s ⊗ o), where v is the verb's own vector."""
+    return WordTensor(("i", "ij", "j"), (("i", verb), ("j", verb)))
+
+
+def relational(usage: Usage, legs: tuple[str, ...] = ("i", "ij", "j")) -> WordTensor:
+    """V ⊙ (s ⊗ o), where V = Σ subject ⊗ object (Grefenstette and Sadrzadeh 2011).
+
+    `legs` spreads V's subject i and object j over the type nʳ s nˡ. A word of one argument is Σ noun.
+    """
+    first, *objects = usage.nouns
+    counted = usage.counts[:, None] * first
+    if not objects:
+        return pointwise(counted.sum(axis=0))
+    return _sum_of_products(counted, *objects)._replace(legs=legs)
+
+
+def copy_subject(usage: Usage) -> WordTensor:
+    """s ⊙ Vo, with the V of `relational` (Kartsaklis, Sadrzadeh and Pulman 2012)."""
+    return relational(usage, legs=("i", "i", "j"))
+
+
+def copy_object(usage: Usage) -> WordTensor:
+    """Vᵀs ⊙ o, with the V of `relational` (Kartsaklis, Sadrzadeh and Pulman 2012)."""
+    return relational(usage, legs=("i", "j", "j"))
+
+
+def projective(usage: Usage) -> WordTensor:
+    """Σ noun ⊗ noun, or Σ subject ⊗ (subject + object)/2 ⊗ object (Kartsaklis and Sadrzadeh 2016)."""
+    counted = usage.counts[:, None] * usage.nouns[0]
+    if len(usage.nouns) == 1:
+        return _sum_of_products(counted, usage.nouns[0])
+    subjects, objects = usage.nouns
+    return _sum_of_products(counted, (subjects + objects) / 2, objects)
+
+
+def regression(usage: Usage, ridge: float) -> WordTensor:
+    """The matrix A that minimises Σ ‖A noun − phrase‖² + λ‖A‖² (Baroni and Zamparelli 2010; thesis 3.3.3).
+
+    A transitive verb's cube takes two steps (Grefenstette et al. 2013): a matrix from subjects to sentences
+    for each object, and then the map from objects to those matrices. All vectors have unit length.
+    """
+    observed = usage.observed()
+    if len(usage.nouns) == 1:
+        nouns = unit(usage.nouns[0])
+        results = _dual_coefficients(nouns, observed, ridge)
+        precedes_noun = usage.type[0].adjoint == 0
+        return _sum_of_products(results, nouns) if precedes_noun else _sum_of_products(nouns, results)
+    subjects, objects = map(unit, usage.nouns)
+    numbers: dict[bytes, int] = {}
+    object_numbers = np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in objects])
+    sentences = np.empty_like(observed)
+    for number in numbers.values():
+        rows = object_numbers == number
+        sentences[rows] = _dual_coefficients(subjects[rows], observed[rows], ridge)
+    _, first_rows = np.unique(object_numbers, return_index=True)
+    to_matrices = _dual_coefficients(objects[first_rows], objects[first_rows], ridge)
+    return _sum_of_products(subjects, sentences, to_matrices[object_numbers])
+
+
+def _dual_coefficients(inputs: Rows, targets: Rows, ridge: float) -> Rows:
+    """(XXᵀ + λI)⁻¹Y. Ridge regression is solved in its dual form, since a word has few phrases."""
+    return np.linalg.solve(inputs @ inputs.T + ridge * np.eye(len(inputs)), targets).astype(targets.dtype)
+
+
+def _sum_of_products(*factors: Rows) -> WordTensor:
+    """Σₖ aₖ ⊗ bₖ, or Σₖ aₖ ⊗ bₖ ⊗ cₖ, over the rows of two or three matrices."""
+    terms = len(factors[0])
+    # Zero rows bring the number of terms to a power of two, 32 or more, so that few programs are compiled.
+    padding = max(2 ** (terms - 1).bit_length(), 32) - terms
+    padded = [np.pad(np.asarray(factor, np.float32), ((0, padding), (0, 0))) for factor in factors]
+    legs = ("i", "j", "m")[: len(factors)]
+    return WordTensor(legs, tuple((f"k{leg}", factor) for leg, factor in zip(legs, padded, strict=True)))
+
+
+class Method(NamedTuple):
+    """A way to compose. One without a `mixture` contracts word tensors along the phrase's reduction."""
+
+    mixture: Callable[..., Vector] | None = None
+    from_usage: Callable[..., WordTensor] | None = None  # A method that has this needs a parsed corpus.
+    settings: tuple[str, ...] = ()  # The fields of `ComposeConfig` that its function takes.
+
+
+BASELINE = "verb_alone"
+METHODS = {
+    BASELINE: Method(),  # It composes nothing: a phrase is its verb, or else its head noun.
+    "additive": Method(mixture=additive),
+    "weighted": Method(mixture=weighted, settings=("alpha", "beta")),
+    "multiplicative": Method(mixture=multiplicative),
+    "combined": Method(mixture=combined, settings=("alpha", "beta", "gamma")),
+    "tensor_product": Method(mixture=tensor_product),
+    "circular_convolution": Method(mixture=circular_convolution),
+    "dilation": Method(mixture=dilation, settings=("stretch",)),
+    "kronecker": Method(),  # Each word's tensor comes from its own vector, by `kronecker` or `pointwise`.
+    "relational": Method(from_usage=relational),
+    "copy_subject": Method(from_usage=copy_subject),
+    "copy_object": Method(from_usage=copy_object),
+    "projective": Method(from_usage=projective),
+    "regression": Method(from_usage=regression, settings=("ridge",)),
+}

@@ -1,12 +1,22 @@
-"""The settings of a word space and of a way to compose, and which methods read them. This loads no JAX."""
+"""The settings of a word space and of a way to compose. The command line reads them, so this loads no JAX."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
+from tensornli.distributional.methods import METHODS
 from tensornli.errors import InputError
-from tensornli.settings.config import NOT_NEGATIVE, POSITIVE, check_settings, setting, warn_of_unread, within
+from tensornli.settings.config import (
+    NOT_NEGATIVE,
+    POSITIVE,
+    check_settings,
+    require_known,
+    setting,
+    warn_of_unread,
+    within,
+)
 
 WEIGHTINGS = ("counts", "ratio", "pmi", "ppmi")
 FACTORISATIONS = ("svd", "nmf", "lda")
@@ -26,31 +36,6 @@ VECTOR_SETTINGS: dict[str, tuple[str, ...]] = {
     "skipgram": (*_COMMON, *_TRAINING),
     "cbow": (*_COMMON, *_TRAINING),
 }
-
-# Each way to compose, with the fields of `ComposeConfig` that it reads.
-BASELINE = "verb_alone"
-MIXTURES: dict[str, tuple[str, ...]] = {
-    "additive": (),
-    "weighted": ("alpha", "beta"),
-    "multiplicative": (),
-    "combined": ("alpha", "beta", "gamma"),
-    "tensor_product": (),
-    "circular_convolution": (),
-    "dilation": ("stretch",),
-}
-CATEGORICAL: dict[str, tuple[str, ...]] = {
-    "kronecker": (),
-    "relational": (),
-    "copy_subject": (),
-    "copy_object": (),
-    "projective": (),
-    "regression": ("ridge",),
-}
-COMPOSE_SETTINGS: dict[str, tuple[str, ...]] = {BASELINE: (), **MIXTURES, **CATEGORICAL}
-METHODS = tuple(COMPOSE_SETTINGS)
-
-# These build a word's tensor from its arguments, so they need a parsed corpus.
-FROM_ARGUMENTS = tuple(method for method in CATEGORICAL if method != "kronecker")
 
 _DENSE_DIMENSIONS = 100
 
@@ -103,7 +88,7 @@ class SpaceConfig:
 class ComposeConfig:
     """How words are composed. Each field is also a flag of `similarity` and `compose`."""
 
-    compose: str = setting("additive", "The way to compose.", choices=METHODS)
+    compose: str = setting("additive", "The way to compose.", choices=tuple(METHODS))
     alpha: float = setting(0.4, "The left word's weight.", within(-100, 100))
     beta: float = setting(0.6, "The right word's weight.", within(-100, 100))
     gamma: float = setting(0.1, "The weight of the words' product.", within(-100, 100))
@@ -113,8 +98,22 @@ class ComposeConfig:
     def __post_init__(self) -> None:
         check_settings(self)
 
-    def warn_of_unread(self, given: Iterable[str]) -> None:
-        """Warns of each of the `given` settings that changes nothing."""
-        for name in given:
-            if name not in ("compose", *COMPOSE_SETTINGS[self.compose]):
-                warn_of_unread(name, self.compose)
+    @classmethod
+    def checked(cls, compose: str, settings: Mapping[str, Any], has_corpus: bool) -> ComposeConfig:
+        """Builds the settings from a user's arguments, and warns of each that changes nothing."""
+        require_known(cls, settings)
+        config = cls(compose, **settings)
+        if METHODS[compose].from_usage and not has_corpus:
+            raise InputError(
+                f"{compose} builds words from their arguments, so it needs --parsed=FILE; "
+                "`tensornli parse` makes one. kronecker and the mixtures need none"
+            )
+        for name in settings:
+            if name not in METHODS[compose].settings:
+                warn_of_unread(name, compose)
+        return config
+
+    @property
+    def method_settings(self) -> dict[str, float]:
+        """The keyword arguments of the method's function."""
+        return {name: getattr(self, name) for name in METHODS[self.compose].settings}

@@ -1,13 +1,7 @@
-"""Draws cup diagrams, for a terminal and as SVG.
+"""Pregroup types, their reductions, and the cup diagrams of those (Lambek 1999).
 
-Pregroup types, and the reductions of a typed string (Lambek 1999; Coecke, Sadrzadeh and Clark 2010).
-
-Finds every reduction of a string whose words may have several types, in polynomial time.
-
-The choices of type form a lattice: each entry of a word is a path between the points before and after
-that word, with an edge for each simple type. For each two points, the chart counts the paths between
-them that cancel to nothing. Such a path is a cup, what the cup encloses, and what follows it. With the
-target's right adjoint as one more word at the end, a string reduces if the whole lattice cancels.
+Each type p has two adjoints, with p pʳ ≤ 1 and pˡ p ≤ 1. A cup joins two types that cancel in this way.
+Words of the types t₁ … tₙ form a sentence if t₁ … tₙ ≤ s.
 """
 
 from __future__ import annotations
@@ -22,108 +16,7 @@ from typing import NamedTuple
 from tensornli.errors import InputError, excerpt
 from tensornli.trees.tree import Tree, svg_text
 
-Boxes = Sequence[tuple[str, Sequence[str]]]  # Each word, with the labels of its wires.
-Cups = Sequence[tuple[int, int]]
-
-# In pixels.
-_LETTER_WIDTH = 8.5
-_LEVEL_HEIGHT = 14
-_WIRES_TOP = 52
-
-
-def cups_as_text(boxes: Boxes, cups: Cups) -> str:
-    """Draws the words, their types and the cups with box-drawing characters.
-
-    >>> print(cups_as_text([("cells", ["n"]), ("divide", ["n^r", "s"])], [(0, 1)]))
-    cells   divide
-    n       n^r s
-    ╰───────╯   │
-                │
-    """
-    widths, columns = _layout(boxes)
-    depths = _depths(cups)
-    words, types = [word for word, _ in boxes], [" ".join(labels) for _, labels in boxes]
-    lines = ["".join(map(_pad, texts, widths)) for texts in (words, types)]
-    for level in range(1, max(depths.values(), default=0) + 2):
-        row = [" "] * sum(widths)
-        for wire, column in enumerate(columns):
-            if wire not in depths or depths[wire] > level:
-                row[column] = "│"
-        for left, right in cups:
-            if depths[left] == level:
-                start, end = columns[left], columns[right]
-                row[start : end + 1] = "╰" + "─" * (end - start - 1) + "╯"
-        lines.append("".join(row))
-    return "\n".join(line.rstrip() for line in lines)
-
-
-def cups_as_svg(boxes: Boxes, cups: Cups) -> str:
-    """Draws the same diagram as `cups_as_text`, as an SVG element."""
-    widths, columns = _layout(boxes)
-    depths = _depths(cups)
-    labels = [label for _, labels_of_word in boxes for label in labels_of_word]
-    xs = [
-        (column + 1 + len(label) / 2) * _LETTER_WIDTH for column, label in zip(columns, labels, strict=True)
-    ]
-    height = _WIRES_TOP + _LEVEL_HEIGHT * (max(depths.values(), default=0) + 1)
-    parts, start = [], 0.0
-    for (word, _), width in zip(boxes, widths, strict=True):
-        size = (width - 1) * _LETTER_WIDTH
-        parts.append(f'<rect x="{start + 1}" y="2" width="{size}" height="26" fill="#f4f4f4" stroke="#555"/>')
-        parts.append(f'<text x="{start + size / 2}" y="20">{svg_text(word)}</text>')
-        start += width * _LETTER_WIDTH
-    for x, label in zip(xs, labels, strict=True):
-        atom, _, marks = map(svg_text, label.partition("^"))
-        parts.append(
-            f'<text x="{x}" y="46" fill="#0072B2">{atom}<tspan dy="-5" font-size="10">{marks}</tspan></text>'
-        )
-    paths = [f"M{x} {_WIRES_TOP}V{height}" for wire, x in enumerate(xs) if wire not in depths]
-    paths += [_cup_path(xs[left], xs[right], depths[left]) for left, right in cups]
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{start}" height="{height}" font-family="monospace" '
-        'font-size="14" text-anchor="middle"><rect width="100%" height="100%" fill="white"/>'
-        f'<path d="{"".join(paths)}" fill="none" stroke="#555" stroke-width="1.5"/>{"".join(parts)}</svg>'
-    )
-
-
-def _cup_path(left: float, right: float, depth: int) -> str:
-    """Goes down, across and up again, with rounded corners."""
-    y = _WIRES_TOP + _LEVEL_HEIGHT * depth
-    down = f"M{left} {_WIRES_TOP}V{y - 8}Q{left} {y} {left + 8} {y}"
-    return f"{down}H{right - 8}Q{right} {y} {right} {y - 8}V{_WIRES_TOP}"
-
-
-def _layout(boxes: Boxes) -> tuple[list[int], list[int]]:
-    """Gives, in letters, the width of each word with the gap after it, and the column of each wire."""
-    widths: list[int] = []
-    columns: list[int] = []
-    for word, labels in boxes:
-        column = sum(widths)
-        for label in labels:
-            columns.append(column)
-            column += len(label) + 1
-        widths.append(max(_display_width(word), len(" ".join(labels))) + 3)
-    return widths, columns
-
-
-def _depths(cups: Cups) -> dict[int, int]:
-    """Gives, for each wire in a cup, how far down that cup lies: just below the cups inside it."""
-    depths: dict[int, int] = {}
-    for left, right in sorted(cups, key=lambda cup: cup[1] - cup[0]):
-        inside = (depths[wire] for wire in range(left + 1, right))
-        depths[left] = depths[right] = 1 + max(inside, default=0)
-    return depths
-
-
-def _pad(text: str, width: int) -> str:
-    return text + " " * (width - _display_width(text))
-
-
-def _display_width(text: str) -> int:
-    """Counts a terminal's cells: two for a wide character, and none for a combining one."""
-    spacing = (each for each in text if not unicodedata.combining(each))
-    return sum(2 if unicodedata.east_asian_width(each) in ("W", "F") else 1 for each in spacing)
-
+MOST_WORDS = 100
 
 # An atom, and then the marks of its adjoint as in `n^ll` or as in `n.l.l`.
 _SIMPLE_TYPE = re.compile(r"([A-Za-z][A-Za-z0-9_]*)(?:\^(l+|r+)|((?:\.l)+|(?:\.r)+))?")
@@ -172,7 +65,7 @@ def format_type(type_: Type) -> str:
 
 
 def left_adjoint(type_: Type) -> Type:
-    """Gives the type that cancels this one from the left.
+    """Returns the type that cancels this one from the left.
 
     >>> format_type(left_adjoint(parse_type("n^r s")))
     's^l n'
@@ -181,7 +74,7 @@ def left_adjoint(type_: Type) -> Type:
 
 
 def right_adjoint(type_: Type) -> Type:
-    """Gives the type that cancels this one from the right.
+    """Returns the type that cancels this one from the right.
 
     >>> format_type(right_adjoint(parse_type("n^r s")))
     's^r n^rr'
@@ -189,20 +82,13 @@ def right_adjoint(type_: Type) -> Type:
     return tuple(SimpleType(atom, adjoint + 1) for atom, adjoint in reversed(type_))
 
 
-class Entry(NamedTuple):
-    """A word with one of its types.
-
-    Attributes:
-        word: The word as it was written.
-        type: Its type.
-        lemma: Its dictionary form, if that is known.
-        wiring: For a word without content, such as *which*, a capital for each simple type. Wires
-            with the same capital meet.
-    """
+class LexicalEntry(NamedTuple):
+    """A word, as it was written, with one of its types."""
 
     word: str
     type: Type
     lemma: str = ""
+    # For a word without content, such as *which*, a capital for each simple type. Equal capitals meet.
     wiring: tuple[str, ...] = ()
 
 
@@ -215,8 +101,8 @@ class Reduction:
         cups: The pairs of wires that cancel.
     """
 
-    entries: tuple[Entry, ...]
-    cups: tuple[tuple[int, int], ...]
+    entries: tuple[LexicalEntry, ...]
+    cups: tuple[tuple[int, int], ...] = ()
 
     @property
     def text(self) -> str:
@@ -239,32 +125,24 @@ class Reduction:
         wires = self.wires
         return tuple(wires[number] for number in self.open)
 
-    def _boxes(self) -> list[tuple[str, list[str]]]:
-        return [(entry.word, list(map(str, entry.type))) for entry in self.entries]
-
     def _repr_svg_(self) -> str:
-        return cups_as_svg(self._boxes(), self.cups)
+        return _as_svg(self)
 
     def __str__(self) -> str:
-        return cups_as_text(self._boxes(), self.cups)
+        return _as_text(self)
 
 
 def reduce_tree(
-    tree: Tree, entries_of: Callable[[str], Sequence[Entry]], phrase_types: Collection[Type]
+    tree: Tree, entries_of: Callable[[str], Sequence[LexicalEntry]], phrase_types: Collection[Type]
 ) -> dict[Type, Reduction]:
     """Reduces a phrase along its brackets, so that one child of every node is applied to the other.
 
-    Args:
-        tree: The bracketed phrase.
-        entries_of: Gives the entries of a word.
-        phrase_types: The types that a node may have.
-
-    Returns:
-        The first reduction to each type that the whole phrase can have.
+    Returns the first reduction to each type that the whole phrase can have. Every node has one of the
+    `phrase_types`.
     """
 
     def of_word(word: str) -> dict[Type, Reduction]:
-        return {entry.type: Reduction((entry,), ()) for entry in entries_of(word)}
+        return {entry.type: Reduction((entry,)) for entry in entries_of(word)}
 
     def of_node(lefts: dict[Type, Reduction], rights: dict[Type, Reduction]) -> dict[Type, Reduction]:
         by_type: dict[Type, Reduction] = {}
@@ -287,16 +165,13 @@ def _join(left: Reduction, right: Reduction) -> Reduction:
     return Reduction(left.entries + right.entries, (*left.cups, *cups_of_right, *cups_between))
 
 
-MOST_WORDS = 100
-
-
 class _Edge(NamedTuple):
     """The simple type at `position` in an entry of word number `word`. It leads to the point `end`."""
 
     end: int
     simple: SimpleType
     word: int
-    entry: Entry
+    entry: LexicalEntry
     position: int
 
 
@@ -313,15 +188,16 @@ class Reductions:
 
     They are ordered by their cups from the left. Where a cup opens, a word's earlier entries come first.
 
-    Args:
-        choices: The entries that each word may have.
-        targets: The types that may be left.
+    The words' choices of entry form a lattice: each entry is a path between the points before and after its
+    word, with an edge for each simple type. For each two points, a chart counts the paths between them that
+    cancel to nothing, in polynomial time. Such a path is a cup, what the cup encloses, and what follows it.
+    With the targets' right adjoints as one more word at the end, the words reduce if a whole path cancels.
 
     Attributes:
         count: How many reductions there are.
     """
 
-    def __init__(self, choices: Sequence[Sequence[Entry]], targets: Sequence[Type]) -> None:
+    def __init__(self, choices: Sequence[Sequence[LexicalEntry]], targets: Sequence[Type]) -> None:
         if not 1 <= len(choices) <= MOST_WORDS:
             raise InputError(f"a phrase must have 1 to {MOST_WORDS} words, not {len(choices):,}")
         self._words, self._targets = len(choices), targets
@@ -329,7 +205,7 @@ class Reductions:
         for word, entries in enumerate(choices):
             self._add_word(word, entries)
         self._end_of_words = len(self._edges) - 1
-        self._add_word(len(choices), [Entry("", right_adjoint(target)) for target in targets])
+        self._add_word(len(choices), [LexicalEntry("", right_adjoint(target)) for target in targets])
         self._end = len(self._edges) - 1
 
         # `_ways[start][end]` counts the paths from `start` to `end` that cancel.
@@ -349,14 +225,7 @@ class Reductions:
         return (self[number] for number in range(self.count))
 
     def require(self) -> Reductions:
-        """Checks that there is a reduction.
-
-        Returns:
-            The reductions themselves.
-
-        Raises:
-            InputError: There is none. The message draws the `nearest`, and names the types that are left.
-        """
+        """Returns the reductions, or raises an `InputError` that draws the `nearest` if there is none."""
         if self.count:
             return self
         nearest = self.nearest()
@@ -381,7 +250,7 @@ class Reductions:
                     best[end] = new_spans, new_left
         return self._build(*best[self._end_of_words])
 
-    def _add_word(self, word: int, entries: Sequence[Entry]) -> None:
+    def _add_word(self, word: int, entries: Sequence[LexicalEntry]) -> None:
         """Extends the lattice by a path for each distinct entry. All the paths end at one new point."""
         distinct = list(dict.fromkeys(entries))
         start = len(self._edges) - 1
@@ -435,3 +304,93 @@ class Reductions:
         # A cup that closes in the added last word is an open wire of the phrase.
         wires = [(wire(opening), wire(closing)) for opening, closing in cups if closing.word < self._words]
         return Reduction(entries, tuple(sorted(wires)))
+
+
+# The sizes of an SVG diagram, in pixels.
+_LETTER_WIDTH = 8.5
+_LEVEL_HEIGHT = 14
+_WIRES_TOP = 52
+
+
+def _as_text(reduction: Reduction) -> str:
+    widths, columns = _layout(reduction)
+    depths = _depths(reduction)
+    words = [entry.word for entry in reduction.entries]
+    types = [format_type(entry.type) for entry in reduction.entries]
+    lines = ["".join(map(_pad, texts, widths)) for texts in (words, types)]
+    for level in range(1, max(depths.values(), default=0) + 2):
+        row = [" "] * sum(widths)
+        for wire, column in enumerate(columns):
+            if wire not in depths or depths[wire] > level:
+                row[column] = "│"
+        for left, right in reduction.cups:
+            if depths[left] == level:
+                start, end = columns[left], columns[right]
+                row[start : end + 1] = "╰" + "─" * (end - start - 1) + "╯"
+        lines.append("".join(row))
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def _as_svg(reduction: Reduction) -> str:
+    widths, columns = _layout(reduction)
+    depths = _depths(reduction)
+    labels = list(map(str, reduction.wires))
+    xs = [(at + 1 + len(label) / 2) * _LETTER_WIDTH for at, label in zip(columns, labels, strict=True)]
+    height = _WIRES_TOP + _LEVEL_HEIGHT * (max(depths.values(), default=0) + 1)
+    parts, start = [], 0.0
+    for entry, width in zip(reduction.entries, widths, strict=True):
+        size = (width - 1) * _LETTER_WIDTH
+        parts.append(f'<rect x="{start + 1}" y="2" width="{size}" height="26" fill="#f4f4f4" stroke="#555"/>')
+        parts.append(f'<text x="{start + size / 2}" y="20">{svg_text(entry.word)}</text>')
+        start += width * _LETTER_WIDTH
+    for x, label in zip(xs, labels, strict=True):
+        atom, _, marks = map(svg_text, label.partition("^"))
+        parts.append(
+            f'<text x="{x}" y="46" fill="#0072B2">{atom}<tspan dy="-5" font-size="10">{marks}</tspan></text>'
+        )
+    paths = [f"M{x} {_WIRES_TOP}V{height}" for wire, x in enumerate(xs) if wire not in depths]
+    paths += [_cup_path(xs[left], xs[right], depths[left]) for left, right in reduction.cups]
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{start}" height="{height}" font-family="monospace" '
+        'font-size="14" text-anchor="middle"><rect width="100%" height="100%" fill="white"/>'
+        f'<path d="{"".join(paths)}" fill="none" stroke="#555" stroke-width="1.5"/>{"".join(parts)}</svg>'
+    )
+
+
+def _cup_path(left: float, right: float, depth: int) -> str:
+    """Goes down, across and up again, with rounded corners."""
+    y = _WIRES_TOP + _LEVEL_HEIGHT * depth
+    down = f"M{left} {_WIRES_TOP}V{y - 8}Q{left} {y} {left + 8} {y}"
+    return f"{down}H{right - 8}Q{right} {y} {right} {y - 8}V{_WIRES_TOP}"
+
+
+def _layout(reduction: Reduction) -> tuple[list[int], list[int]]:
+    """Returns, in letters, the width of each word with the gap after it, and the column of each wire."""
+    widths: list[int] = []
+    columns: list[int] = []
+    for entry in reduction.entries:
+        column = sum(widths)
+        for simple in entry.type:
+            columns.append(column)
+            column += len(str(simple)) + 1
+        widths.append(max(_display_width(entry.word), len(format_type(entry.type))) + 3)
+    return widths, columns
+
+
+def _depths(reduction: Reduction) -> dict[int, int]:
+    """Returns, for each wire in a cup, how far down that cup lies: just below the cups inside it."""
+    depths: dict[int, int] = {}
+    for left, right in sorted(reduction.cups, key=lambda cup: cup[1] - cup[0]):
+        inside = (depths[wire] for wire in range(left + 1, right))
+        depths[left] = depths[right] = 1 + max(inside, default=0)
+    return depths
+
+
+def _pad(text: str, width: int) -> str:
+    return text + " " * (width - _display_width(text))
+
+
+def _display_width(text: str) -> int:
+    """Counts a terminal's cells: two for a wide character, and none for a combining one."""
+    spacing = (each for each in text if not unicodedata.combining(each))
+    return sum(2 if unicodedata.east_asian_width(each) in ("W", "F") else 1 for each in spacing)

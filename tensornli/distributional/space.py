@@ -1,7 +1,4 @@
-"""Looks words up in a space: cosines, nearest neighbours and analogies (thesis 2.2.1 and eq. 2.3).
-
-Entailment as the inclusion of features, which are the dimensions in which a vector is positive.
-"""
+"""Compares vectors in a word space: cosines, neighbours, analogies (thesis 2.2.1) and feature inclusion."""
 
 from __future__ import annotations
 
@@ -26,12 +23,7 @@ _WORDS_AT_ONCE = 1024  # So that no second copy of a large table is made.
 
 
 class UnscorableError(InputError):
-    """A word or a phrase has no vector that can be compared. Scoring leaves its item out, and goes on.
-
-    Attributes:
-        reason: The cause, under which a result's `left_out` counts it.
-        subject: The word or the phrase.
-    """
+    """The word or phrase `subject` has no vector to compare. Scoring counts its `reason`, and goes on."""
 
     def __init__(self, reason: Reason, subject: str, message: str) -> None:
         super().__init__(message)
@@ -61,17 +53,13 @@ class Space:
         first = self._first_rows.get(word.upper())
         return self.row(word if first is None else self.words[first])
 
-    def vector(self, *forms: str) -> Float[np.ndarray, "d"]:
-        """Gives the vector in the `row` of a word's forms."""
-        return self.table[self.row(*forms)]
-
     def nearest(
         self, vector: Float[np.ndarray, "d"], count: int, excluded_rows: Collection[int] = ()
     ) -> list[tuple[str, float]]:
         """Lists the nearest words with their cosines, highest first. Zero vectors are passed over."""
-        (rows,) = np.nonzero(
-            self.table.any(axis=1) & ~np.isin(np.arange(len(self.table)), list(excluded_rows))
-        )
+        is_candidate = self.table.any(axis=1)
+        is_candidate[list(excluded_rows)] = False
+        rows = np.flatnonzero(is_candidate)
         direction = unit(vector).astype(np.result_type(self.table, np.float32))
         blocks = np.split(self.table, range(_WORDS_AT_ONCE, len(self.table), _WORDS_AT_ONCE))
         cosines = np.clip(np.concatenate([unit(block) @ direction for block in blocks])[rows], -1, 1)
@@ -124,14 +112,9 @@ def unit(vectors: Real[np.ndarray, "*batch d"]) -> Float[np.ndarray, "*batch d"]
 
 
 def cosine(first: Real[np.ndarray, "..."], second: Real[np.ndarray, "..."]) -> float:
-    """Computes the cosine of the angle between two vectors, or two tensors.
+    """Computes ⟨u, v⟩ / (‖u‖ ‖v‖) for two vectors, or two tensors of one shape (thesis eq. 2.3).
 
-    Args:
-        first: An array that is not all zeros.
-        second: Another, of the same shape.
-
-    Returns:
-        The cosine, from −1 to 1.
+    Neither may be all zeros.
 
     Examples:
         >>> mouse, elephant = np.array([8, 2, 4, 3]), np.array([9, 5, 1, 0])
@@ -155,7 +138,7 @@ def neighbours(
         vectors: Word vectors, or their file.
         *words: One word, or three for "a is to b as c is to what?".
         count: How many words to list.
-        encoding: The encoding of the file, if it is not valid UTF-8.
+        encoding: The encoding of the file, if it is not UTF-8.
 
     Returns:
         Words with their cosines, highest first. The given words are not among them.
@@ -177,7 +160,7 @@ def neighbours(
 
 
 class Inclusion(TypedDict):
-    """How far one vector's features are among another's. Each measure is from 0 to 1.
+    """How far one vector's features, its positive dimensions, are among another's. Each is from 0 to 1.
 
     Attributes:
         included: Whether all of them are.
@@ -224,7 +207,7 @@ def inclusion(narrow: Real[np.ndarray, "..."], broad: Real[np.ndarray, "..."]) -
 
 
 def inclusion_if_defined(narrow: Real[np.ndarray, "..."], broad: Real[np.ndarray, "..."]) -> Inclusion | None:
-    """Gives `inclusion`, or `None` where a negative value makes it meaningless."""
+    """Returns `inclusion`, or `None` where a negative value makes it meaningless."""
     return inclusion(narrow, broad) if min(narrow.min(), broad.min()) >= 0 else None
 
 

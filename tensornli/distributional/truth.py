@@ -21,7 +21,7 @@ from jaxtyping import Float, Int
 from tensornli.distributional.functor import contract
 from tensornli.distributional.methods import WordTensor
 from tensornli.distributional.pregroup import (
-    Entry,
+    LexicalEntry,
     Reduction,
     Type,
     left_adjoint,
@@ -106,14 +106,14 @@ class _WorldTensors:
         things = world.size
         self.sizes = {"e": things, "s": 2, "n": 2**things, "v": 2**things, "t": 2 ** (things * things)}
 
-    def entries(self, word: str) -> list[Entry]:
+    def entries(self, word: str) -> list[LexicalEntry]:
         if word in self.categories:
-            return [Entry(word, type_) for type_ in _TYPES_OF_CATEGORY[self.categories[word]]]
+            return [LexicalEntry(word, type_) for type_ in _TYPES_OF_CATEGORY[self.categories[word]]]
         if word in _CONNECTIVES:
-            return [Entry(word, type_) for type_ in _CONNECTIVES[word]]
+            return [LexicalEntry(word, type_) for type_ in _CONNECTIVES[word]]
         raise InputError(f"{excerpt(word)} is not a name, and not in {self.lexicon.name}")
 
-    def tensor(self, entry: Entry) -> WordTensor:
+    def tensor(self, entry: LexicalEntry) -> WordTensor:
         word, type_ = entry.word, entry.type
         if word not in self.categories:
             return self._connective(word, _CONNECTIVES[word][type_])
@@ -130,7 +130,7 @@ class _WorldTensors:
         return WordTensor.whole(np.moveaxis(self._one_hot(numbers, type_[result].atom), -1, result))
 
     def _extension(self, word: str, type_: Type) -> Int[np.ndarray, "*arguments"]:
-        """Gives the truth value for each thing or pair if the type takes things, or else the set's number."""
+        """The truth value for each thing or pair if the type takes things, or else the set's number."""
         extension, things = self.world.extensions.get(word, ()), range(self.world.size)
         if isinstance(extension, bool) or type_ == _TRUTH_VALUE:
             return np.array(1 if extension else 0)
@@ -141,7 +141,7 @@ class _WorldTensors:
         return np.array(sum(int(bit) << position for position, bit in enumerate(holds)))
 
     def _as_subject(self, word: str) -> Int[np.ndarray, "verbs *nouns"]:
-        """Gives the truth value of a name with each verb, or of a determiner with each verb and noun."""
+        """Returns the truth value of a name with each verb, or of a determiner with each verb and noun."""
         sets = np.arange(self.sizes["v"])
         if word in self.names:
             return (sets >> self.names[word]) & 1
@@ -151,7 +151,7 @@ class _WorldTensors:
         return (holds != negated).astype(int)
 
     def _as_object(self, word: str) -> Int[np.ndarray, "relations *nouns"]:
-        """Gives, for each relation, the set of the subjects whose objects satisfy the name or determiner."""
+        """Returns, for each relation, the set of subjects whose objects satisfy the name or determiner."""
         truths, relations = self._as_subject(word), np.arange(self.sizes["t"])
         subjects = np.zeros((len(relations), *truths.shape[1:]), int)
         for thing in range(self.world.size):

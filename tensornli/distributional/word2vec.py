@@ -1,6 +1,6 @@
 """CBOW and skip-gram with negative sampling (Mikolov et al. 2013; thesis 2.2.3).
 
-The text is cut into short blocks whose words share their noise words, each weighted so that the
+The text is split into short blocks whose words share their noise words, each weighted so that the
 expected gradient is word2vec's. A block's scores are then two small matrix products, and each
 vector is read and written once a block instead of once a pair.
 """
@@ -39,19 +39,12 @@ Tables = tuple[Float[Array, "words d"], Float[Array, "words d"]]
 
 
 class Blocks(NamedTuple):
-    """Runs of text. A block spans its centre words, and a window's width of margin on each side.
-
-    Attributes:
-        words: The number of each word in the span.
-        passages: The number of each word's passage.
-        reach: How far each centre's window reaches, or 0 for padding.
-        noise: The noise words that the block's words share.
-    """
+    """Runs of text. A block spans its centre words, and a window's width of margin on each side."""
 
     words: Int[np.ndarray, "*blocks span"]
-    passages: Int[np.ndarray, "*blocks span"]
-    reach: Int[np.ndarray, "*blocks centres"]
-    noise: Int[np.ndarray, "*blocks noise"]
+    passages: Int[np.ndarray, "*blocks span"]  # The number of each word's passage.
+    reach: Int[np.ndarray, "*blocks centres"]  # How far each centre's window reaches, or 0 for padding.
+    noise: Int[np.ndarray, "*blocks noise"]  # The noise words that the block's words share.
 
 
 def skipgram_loss(
@@ -63,15 +56,8 @@ def skipgram_loss(
 ) -> Float[Array, ""]:
     """Sums −log σ(u·v) − k E log σ(−u·n) over each centre v and each of its neighbours u.
 
-    Args:
-        around: The input vectors u of the block's words.
-        centres: The output vectors v of its centres.
-        noise: The output vectors n of its noise words.
-        near: 1 where a word is in a centre's window, and 0 elsewhere.
-        negatives: k, the number of noise words for each true one.
-
-    Returns:
-        The block's loss.
+    The u are input vectors, and v and the noise words n are output vectors. `near` is 1 where a word is in a
+    centre's window, and k is `negatives`.
     """
     true = jnp.sum(near * jax.nn.softplus(-around @ centres.T))
     return true + negatives * near.sum(axis=1) @ jax.nn.softplus(around @ noise.T).mean(axis=1)
@@ -104,21 +90,11 @@ def window_mask(block: Blocks) -> Bool[Array, "span centres"]:
 def train_word2vec(
     corpus: Corpus, words: int, config: SpaceConfig, progress: bool = False
 ) -> Float[np.ndarray, "words d"]:
-    """Trains skip-gram or CBOW, with a learning rate that falls linearly to zero.
-
-    Args:
-        corpus: The text.
-        words: How many of the commonest words get a vector.
-        config: The method and its settings.
-        progress: Whether to show a progress bar.
-
-    Returns:
-        The words' input vectors.
-    """
+    """Trains input vectors for the commonest `words`, with a learning rate that falls linearly to zero."""
     random = np.random.default_rng(config.seed)
     counts = corpus.counts[:words].astype(np.float64)
-    keep_chance = _keep_chance(counts, config.subsample)
-    kept_counts, noise_weights = keep_chance * counts, counts**config.smoothing
+    keep_prob = _keep_prob(counts, config.subsample)
+    kept_counts, noise_weights = keep_prob * counts, counts**config.smoothing
     noise_cdf = np.cumsum(noise_weights) / noise_weights.sum()
     damping = _damping(kept_counts, noise_weights, config)
     initial = random.uniform(-1, 1, (words, config.size)) / config.size
@@ -128,7 +104,7 @@ def train_word2vec(
         desc=config.method, total=int(total), unit_scale=True, disable=None if progress else True
     ) as bar:
         for _ in range(config.epochs):
-            for blocks in _blocks_of_one_epoch(corpus, keep_chance, noise_cdf, config, random):
+            for blocks in _blocks_of_one_epoch(corpus, keep_prob, noise_cdf, config, random):
                 centres = (blocks.reach > 0).sum(axis=(1, 2))
                 done_before_step = done + centres.cumsum() - centres
                 rates = config.learning_rate * np.maximum(1 - done_before_step / total, _LEAST_SHARE_OF_RATE)
@@ -144,8 +120,8 @@ def train_word2vec(
     return vectors
 
 
-def _keep_chance(counts: Float[np.ndarray, "words"], subsample: float) -> Float[np.ndarray, "words"]:
-    """Gives the chance that a use of each word survives word2vec's thinning of common words."""
+def _keep_prob(counts: Float[np.ndarray, "words"], subsample: float) -> Float[np.ndarray, "words"]:
+    """The probability that an occurrence of each word survives word2vec's subsampling."""
     if not subsample:
         return np.ones(len(counts))
     relative = subsample * counts.sum() / counts
@@ -155,7 +131,7 @@ def _keep_chance(counts: Float[np.ndarray, "words"], subsample: float) -> Float[
 def _damping(
     kept_counts: Float[np.ndarray, "words"], noise_weights: Float[np.ndarray, "words"], config: SpaceConfig
 ) -> Float[Array, "words"]:
-    """Gives the factor on each word's learning rate, which is below 1 only for the commonest words."""
+    """The factor on each word's learning rate, which is below 1 only for the commonest words."""
     pairs = _BLOCKS_PER_STEP * _CENTRES_PER_BLOCK * (config.window + 1)
     uses_per_pair = kept_counts / kept_counts.sum() + config.negatives * noise_weights / noise_weights.sum()
     return jnp.asarray(np.minimum(_MOST_UPDATES_PER_STEP / (pairs * uses_per_pair), 1), jnp.float32)
@@ -163,20 +139,20 @@ def _damping(
 
 def _blocks_of_one_epoch(
     corpus: Corpus,
-    keep_chance: Float[np.ndarray, "words"],
+    keep_prob: Float[np.ndarray, "words"],
     noise_cdf: Float[np.ndarray, "words"],
     config: SpaceConfig,
     random: np.random.Generator,
 ) -> Iterator[Blocks]:
     """Yields the blocks of each call of `_take_steps`, in a random order.
 
-    As in word2vec, rare and thinned words go before the windows are laid, and each centre draws its reach.
+    As in word2vec, rare and subsampled words are dropped first, and each centre draws its window's size.
     """
     window, blocks_per_call = config.window, _STEPS_PER_CALL * _BLOCKS_PER_STEP
     noise_words = math.ceil(_CENTRES_PER_BLOCK * (window + 1) * config.negatives / _PAIRS_PER_NOISE_WORD)
     for chunk in corpus.chunks(random):
-        kept = np.flatnonzero((chunk != BREAK) & (chunk < len(keep_chance)))
-        kept = kept[random.random(len(kept)) < keep_chance[chunk[kept]]]
+        kept = np.flatnonzero((chunk != BREAK) & (chunk < len(keep_prob)))
+        kept = kept[random.random(len(kept)) < keep_prob[chunk[kept]]]
         blocks = math.ceil(len(kept) / (_CENTRES_PER_BLOCK * blocks_per_call)) * blocks_per_call
         padding = blocks * _CENTRES_PER_BLOCK - len(kept)
         words = np.pad(chunk[kept], (window, window + padding))

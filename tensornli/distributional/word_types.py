@@ -1,12 +1,7 @@
-"""The pregroup types of English word classes, where `n` is a noun phrase and `s` a sentence.
+"""Finds the pregroup types of a phrase's words, where `n` is a noun phrase and `s` a sentence.
 
-Reads lexicons of pregroup types. docs/distributional.md gives the format.
-
-Gives words their pregroup types from the logic's grammar of English, which needs no download.
-
-Gives words their pregroup types from spaCy's parts of speech and dependencies.
-
-Finds the types of a phrase's words, from a lexicon, spaCy or our own grammar, and their reductions.
+The types come from a lexicon file (docs/distributional.md has the format), or else from spaCy's parse, or
+else from the logic's grammar of English, which needs no download.
 """
 
 from __future__ import annotations
@@ -14,18 +9,25 @@ from __future__ import annotations
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
-from importlib import resources
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tensornli.distributional.pregroup import MOST_WORDS, Entry, Reductions, Type, parse_type
+from tensornli.distributional.pregroup import (
+    MOST_WORDS,
+    LexicalEntry,
+    Reduction,
+    Reductions,
+    Type,
+    parse_type,
+)
 from tensornli.errors import InputError, excerpt
 from tensornli.io.sentences import spacy_model
-from tensornli.io.text import PathLike, as_utf_8_if_valid, read_lines
+from tensornli.io.text import PathLike, read_lines
 from tensornli.io.tokeniser import words_without_punctuation
 from tensornli.logic.english.morphology import lemmas
-from tensornli.logic.english.parsing import Phrase, parse
+from tensornli.logic.english.parsing import parse
 from tensornli.logic.english.tagging import tag
 from tensornli.logic.lexicon import no_lexicon
 
@@ -43,177 +45,16 @@ WITHOUT_SUBJECT = parse_type("s n^l")  # The verb of a phrase such as "use knowl
 BEFORE_VERB = parse_type("n^r s s^l n")  # An adverb between a subject and its verb.
 
 VERBS = (INTRANSITIVE, WITHOUT_SUBJECT, TRANSITIVE)
+WITH_ARGUMENTS = (MODIFIER, *VERBS)  # The types whose nouns are collected from a parsed corpus.
 ADVERBS = (parse_type("s^r s"), BEFORE_VERB, parse_type("s s^l"), MODIFIER)
 PREPOSITIONS = (parse_type("n^r n n^l"), parse_type("s^r s n^l"))  # After a noun, and after a sentence.
 
-
 _LOGICAL_WORDS = ("no", "not", "never", "neither", "nor", "or", "without", "nobody", "nothing", "none")
-
-
-class TypeLexicon(dict[str, list[Entry]]):
-    """The entries of each word, which is in lower case."""
-
-
-def read_types(path: PathLike, encoding: str | None = None) -> TypeLexicon:
-    """Reads a lexicon file, and adds the English function words that it does not name.
-
-    Args:
-        path: The file.
-        encoding: Its encoding, if it is not valid UTF-8.
-    """
-    if not isinstance(path, str | os.PathLike):
-        raise InputError(f"types must be the path of a lexicon file, not a {type(path).__name__}")
-    lines = as_utf_8_if_valid(lambda tried: read_lines(path, tried), path, encoding)
-    return TypeLexicon(function_words() | _parse_lexicon(lines, str(path)))
-
-
-@cache
-def function_words() -> TypeLexicon:
-    """Reads the built-in lexicon of English determiners, auxiliaries, relative pronouns and *and*."""
-    text = resources.files(__package__).joinpath("english.types").read_text("utf-8")
-    return _parse_lexicon(text.splitlines(), "english.types")
-
-
-def refuse_logical_word(word: str, is_negation: bool) -> None:
-    """Raises if a word is one of negation or disjunction, whose meaning no corpus gives."""
-    if is_negation or word.lower() in _LOGICAL_WORDS:
-        raise InputError(
-            f"{excerpt(word)} has no tensor: a word space cannot express negation or disjunction"
-        )
-
-
-def relative_pronoun_wirings() -> dict[Type, tuple[str, ...]]:
-    """Gives the wiring of the subject and the object relative pronoun, under their types."""
-    return {entry.type: entry.wiring for entry in function_words()["which"]}
-
-
-def _parse_lexicon(lines: Iterable[str], name: str) -> TypeLexicon:
-    lexicon = TypeLexicon()
-    for number, line in enumerate(lines, 1):
-        content = unicodedata.normalize("NFC", line.partition("%")[0].strip())
-        if not content or content.startswith("#"):
-            continue
-        try:
-            entries = _parse_line(content)
-        except InputError as error:
-            raise InputError(f"{name}:{number}: {error}") from None
-        for entry in entries:
-            lexicon.setdefault(entry.word, []).append(entry)
-    if not lexicon:
-        raise InputError(f"{name}: gives no types; begin with a line such as 'cells proteins: n'")
-    return lexicon
-
-
-def _parse_line(line: str) -> list[Entry]:
-    """Reads `WORD[/LEMMA]...: TYPE [= WIRING]`."""
-    before, _, after = line.rpartition(":")
-    names = before.lower().replace(",", " ").split()
-    if not names:
-        raise InputError(f"expected words, a colon and a type, as in 'cells: n'; found {excerpt(line)}")
-    type_text, equals_sign, wiring_text = after.partition("=")
-    type_, wiring = parse_type(type_text), "".join(wiring_text.split())
-    if equals_sign and not (len(wiring) == len(type_) and re.fullmatch("[A-Z]+", wiring)):
-        raise InputError(f"after =, give a capital for each of the {len(type_)} simple types")
-    forms = (name.partition("/") for name in names)
-    return [Entry(word, type_, lemma, tuple(wiring)) for word, _, lemma in forms]
-
-
-# For each rule of grammar.lark that begins with a content word: the word's part of speech, and its types.
-_FIRST_WORDS: dict[str, tuple[str, tuple[Type, ...]]] = {
-    "singular": ("NOUN", (NOUN,)),
-    "plural": ("NOUN", (NOUN,)),
-    "name": ("", (NOUN,)),
-    "compound_noun": ("", (MODIFIER,)),
-    "superlative": ("", (MODIFIER,)),
-    "quantified": ("", (MODIFIER,)),
-    "plain_adjective": ("", (MODIFIER, NOUN)),
-    "past_participle": ("VERB", (MODIFIER, NOUN)),
-    "present_participle": ("VERB", (MODIFIER,)),
-    "intransitive": ("VERB", (INTRANSITIVE,)),
-    "transitive_verb": ("VERB", (TRANSITIVE, INTRANSITIVE, WITHOUT_SUBJECT)),
-    "copular": ("VERB", (TRANSITIVE,)),
-}
-
-
-def entries_from_grammar(text: str) -> list[list[Entry]]:
-    """Lists the entries of each word of a sentence, a noun phrase or a verb phrase.
-
-    Examples:
-        >>> [each[0].lemma for each in entries_from_grammar("dogs chase cats")]
-        ['dog', 'chase', 'cat']
-    """
-    words = words_without_punctuation(text)
-    for word in words:
-        refuse_logical_word(word, is_negation=word.lower() == "n't")
-    try:
-        tokens = tag(words, no_lexicon())
-        trees = parse(tokens, start="any_phrase") if tokens else ()
-    except InputError as error:
-        raise InputError(f"{error}; give the words' types with --types=FILE, or install spaCy") from None
-    found: list[dict[Entry, None]] = [{} for _ in tokens]
-    for position, part_of_speech, types in (each for tree in trees for each in _content_words(tree)):
-        word = tokens[position].text
-        lemma = lemmas(word.lower(), part_of_speech)[0] if part_of_speech else word.lower()
-        found[position] |= dict.fromkeys(Entry(word, type_, lemma) for type_ in types)
-    return [_or_function_word(token.text, list(each)) for token, each in zip(tokens, found, strict=True)]
-
-
-def _content_words(tree: Phrase) -> Iterator[tuple[int, str, tuple[Type, ...]]]:
-    for phrase in tree.phrases():
-        if phrase.rule in _FIRST_WORDS:
-            yield phrase.parts[0], *_FIRST_WORDS[phrase.rule]
-
-
-def _or_function_word(word: str, entries: list[Entry]) -> list[Entry]:
-    """A word that begins no rule of its own, and has no wiring, is a preposition."""
-    if word.lower() in function_words():
-        return [entry._replace(word=word) for entry in function_words()[word.lower()]]
-    return entries or [Entry(word, type_, word.lower()) for type_ in PREPOSITIONS]
-
-
-def load_parser() -> Language | None:
-    """Loads spaCy's pipeline if it is installed. One that the user has named must be."""
-    try:
-        return spacy_model("finding the words' types")
-    except InputError:
-        if os.environ.get("TENSORNLI_SPACY"):
-            raise
-        return None
-
-
-def entries_of_token(token: Token) -> list[Entry]:
-    """Lists the entries that a token's part of speech allows, with the one that the parse suggests first."""
-    word = token.text
-    refuse_logical_word(word, is_negation=token.dep_ == "neg")
-    if token.lower_ in function_words() and token.pos_ not in ("NOUN", "PROPN", "VERB"):
-        return [entry._replace(word=word) for entry in function_words()[token.lower_]]
-    if token.dep_ in ("aux", "auxpass") and token.pos_ != "ADP":
-        return [entry._replace(word=word) for entry in function_words()["does"]]
-    return [Entry(word, type_, token.lemma_.lower()) for type_ in _types_of_content_word(token)]
-
-
-def _types_of_content_word(token: Token) -> Sequence[Type]:
-    tag, label = token.pos_, token.dep_
-    if tag == "ADP":
-        return PREPOSITIONS[::-1] if token.head.pos_ in ("VERB", "AUX") else PREPOSITIONS
-    if label in ("amod", "compound", "nummod", "nmod", "det"):
-        return [MODIFIER, NOUN] if tag in ("NOUN", "PROPN") else [MODIFIER]
-    if tag in ("NOUN", "PROPN", "PRON", "NUM"):
-        return [NOUN]
-    if tag == "ADJ":
-        return [MODIFIER, NOUN] if label in ("acomp", "conj") else [MODIFIER]
-    if tag in ("VERB", "AUX"):
-        if not any(child.dep_ in ("dobj", "obj", "attr", "acomp") for child in token.children):
-            return [INTRANSITIVE, TRANSITIVE]
-        return [TRANSITIVE, INTRANSITIVE, WITHOUT_SUBJECT] if token.i == 0 else [TRANSITIVE, INTRANSITIVE]
-    if tag == "ADV":
-        return ADVERBS
-    raise InputError(
-        f"no type for {excerpt(token.text)}, which spaCy tags {tag}; give a lexicon with --types=FILE"
-    )
-
-
 _PUNCTUATION = '.,;:!?"“”()'
+
+
+class TypeLexicon(dict[str, list[LexicalEntry]]):
+    """The entries of each word, which is in lower case."""
 
 
 def reductions(
@@ -231,7 +72,7 @@ def reductions(
             built in. Without a lexicon, the types come from spaCy's parts of speech or, if spaCy's
             model is not installed, from the logic's grammar of English.
         target: The type that must be left. By default, either `s` or `n`.
-        encoding: The encoding of `types`, if it is not valid UTF-8.
+        encoding: The encoding of `types`, if it is not UTF-8.
 
     Returns:
         The reductions, to index or to iterate over. `.count` is their number, and `.require()` raises
@@ -260,16 +101,174 @@ def reductions(
     if types is not None:
         choices = _look_up(text, types if isinstance(types, TypeLexicon) else read_types(types, encoding))
     elif parser := load_parser():
-        choices = [entries_of_token(token) for token in parser(text) if not token.is_punct]
+        choices = [_entries_from_spacy(token) for token in parser(text) if not token.is_punct]
     else:
         choices = entries_from_grammar(text)
     return Reductions(choices, targets)
 
 
-def _look_up(text: str, lexicon: TypeLexicon) -> list[list[Entry]]:
+def reduce_typed(words: Sequence[str], types: Sequence[str]) -> Reduction:
+    """Reduces words that have one type each. A word with a relative pronoun's type gets its wiring."""
+    wirings = relative_pronoun_wirings()
+    typed = zip(words, map(parse_type, types), strict=True)
+    choices = [[LexicalEntry(word, type_, wiring=wirings.get(type_, ()))] for word, type_ in typed]
+    return Reductions(choices, (SENTENCE, NOUN))[0]
+
+
+def read_types(path: PathLike, encoding: str | None = None) -> TypeLexicon:
+    """Reads a lexicon file, and adds the English function words that it does not name."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"types must be the path of a lexicon file, not a {type(path).__name__}")
+    return TypeLexicon(function_words() | _parse_lexicon(read_lines(path, encoding), str(path)))
+
+
+@cache
+def function_words() -> TypeLexicon:
+    """Reads the built-in lexicon of English determiners, auxiliaries, relative pronouns and *and*."""
+    return _parse_lexicon(read_lines(Path(__file__).with_name("english.types")), "english.types")
+
+
+def _refuse_logical_word(word: str, is_negation: bool) -> None:
+    """Raises if a word is one of negation or disjunction, whose meaning no corpus gives."""
+    if is_negation or word.lower() in _LOGICAL_WORDS:
+        raise InputError(
+            f"{excerpt(word)} has no tensor: a word space cannot express negation or disjunction"
+        )
+
+
+def relative_pronoun_wirings() -> dict[Type, tuple[str, ...]]:
+    """Returns the wirings of the subject and the object relative pronoun, under their types."""
+    return {entry.type: entry.wiring for entry in function_words()["which"]}
+
+
+def _parse_lexicon(lines: Iterable[str], name: str) -> TypeLexicon:
+    lexicon = TypeLexicon()
+    for number, line in enumerate(lines, 1):
+        content = unicodedata.normalize("NFC", line.partition("%")[0].strip())
+        if not content or content.startswith("#"):
+            continue
+        try:
+            entries = _parse_line(content)
+        except InputError as error:
+            raise InputError(f"{name}:{number}: {error}") from None
+        for entry in entries:
+            lexicon.setdefault(entry.word, []).append(entry)
+    if not lexicon:
+        raise InputError(f"{name}: gives no types; begin with a line such as 'cells proteins: n'")
+    return lexicon
+
+
+def _parse_line(line: str) -> list[LexicalEntry]:
+    """Reads `WORD[/LEMMA]...: TYPE [= WIRING]`."""
+    before, _, after = line.rpartition(":")
+    names = before.lower().replace(",", " ").split()
+    if not names:
+        raise InputError(f"expected words, a colon and a type, as in 'cells: n'; found {excerpt(line)}")
+    type_text, equals_sign, wiring_text = after.partition("=")
+    type_, wiring = parse_type(type_text), "".join(wiring_text.split())
+    if equals_sign and not (len(wiring) == len(type_) and re.fullmatch("[A-Z]+", wiring)):
+        raise InputError(f"after =, give a capital for each of the {len(type_)} simple types")
+    forms = (name.partition("/") for name in names)
+    return [LexicalEntry(word, type_, lemma, tuple(wiring)) for word, _, lemma in forms]
+
+
+def _look_up(text: str, lexicon: TypeLexicon) -> list[list[LexicalEntry]]:
     """Lists each word's entries. Punctuation is dropped, unless the lexicon has the word with it."""
     words = [word if word.lower() in lexicon else word.strip(_PUNCTUATION) for word in text.split()]
     words = [word for word in words if word]
     if unknown := [excerpt(word) for word in words if word.lower() not in lexicon]:
         raise InputError(f"the lexicon has no type for {', '.join(dict.fromkeys(unknown))}")
-    return [[entry._replace(word=word) for entry in lexicon[word.lower()]] for word in words]
+    return [_spelt(word, lexicon[word.lower()]) for word in words]
+
+
+def _spelt(word: str, entries: Iterable[LexicalEntry]) -> list[LexicalEntry]:
+    return [entry._replace(word=word) for entry in entries]
+
+
+# For each rule of grammar.lark that begins with a content word: the word's part of speech, and its types.
+_FIRST_WORDS: dict[str, tuple[str, tuple[Type, ...]]] = {
+    "singular": ("NOUN", (NOUN,)),
+    "plural": ("NOUN", (NOUN,)),
+    "name": ("", (NOUN,)),
+    "compound_noun": ("", (MODIFIER,)),
+    "superlative": ("", (MODIFIER,)),
+    "quantified": ("", (MODIFIER,)),
+    "plain_adjective": ("", (MODIFIER, NOUN)),
+    "past_participle": ("VERB", (MODIFIER, NOUN)),
+    "present_participle": ("VERB", (MODIFIER,)),
+    "intransitive": ("VERB", (INTRANSITIVE,)),
+    "transitive_verb": ("VERB", (TRANSITIVE, INTRANSITIVE, WITHOUT_SUBJECT)),
+    "copular": ("VERB", (TRANSITIVE,)),
+}
+
+
+def entries_from_grammar(text: str) -> list[list[LexicalEntry]]:
+    """Lists the entries of each word of a sentence, a noun phrase or a verb phrase.
+
+    Examples:
+        >>> [each[0].lemma for each in entries_from_grammar("dogs chase cats")]
+        ['dog', 'chase', 'cat']
+    """
+    words = words_without_punctuation(text)
+    for word in words:
+        _refuse_logical_word(word, is_negation=word.lower() == "n't")
+    try:
+        tokens = tag(words, no_lexicon())
+        trees = parse(tokens, start="any_phrase") if tokens else ()
+    except InputError as error:
+        raise InputError(f"{error}; give the words' types with --types=FILE, or install spaCy") from None
+    found: list[list[LexicalEntry]] = [[] for _ in tokens]
+    for phrase in (each for tree in trees for each in tree.phrases() if each.rule in _FIRST_WORDS):
+        position, (part_of_speech, types) = phrase.parts[0], _FIRST_WORDS[phrase.rule]
+        word = tokens[position].text
+        lemma = lemmas(word.lower(), part_of_speech)[0] if part_of_speech else word.lower()
+        found[position] += [LexicalEntry(word, type_, lemma) for type_ in types]
+    for position, token in enumerate(tokens):
+        word = token.text
+        if word.lower() in function_words():
+            found[position] = _spelt(word, function_words()[word.lower()])
+        elif not found[position]:  # A word that begins no rule of its own is a preposition.
+            found[position] = [LexicalEntry(word, type_, word.lower()) for type_ in PREPOSITIONS]
+    return found
+
+
+def load_parser() -> Language | None:
+    """Loads spaCy's pipeline if it is installed. One that the user has named must be."""
+    try:
+        return spacy_model("finding the words' types")
+    except InputError:
+        if os.environ.get("TENSORNLI_SPACY"):
+            raise
+        return None
+
+
+def _entries_from_spacy(token: Token) -> list[LexicalEntry]:
+    """Lists the entries that a token's part of speech allows, with the one that the parse suggests first."""
+    word = token.text
+    _refuse_logical_word(word, is_negation=token.dep_ == "neg")
+    if token.lower_ in function_words() and token.pos_ not in ("NOUN", "PROPN", "VERB"):
+        return _spelt(word, function_words()[token.lower_])
+    if token.dep_ in ("aux", "auxpass") and token.pos_ != "ADP":
+        return _spelt(word, function_words()["does"])
+    return [LexicalEntry(word, type_, token.lemma_.lower()) for type_ in _types_of_content_word(token)]
+
+
+def _types_of_content_word(token: Token) -> Sequence[Type]:
+    tag, label = token.pos_, token.dep_
+    if tag == "ADP":
+        return PREPOSITIONS[::-1] if token.head.pos_ in ("VERB", "AUX") else PREPOSITIONS
+    if label in ("amod", "compound", "nummod", "nmod", "det"):
+        return [MODIFIER, NOUN] if tag in ("NOUN", "PROPN") else [MODIFIER]
+    if tag in ("NOUN", "PROPN", "PRON", "NUM"):
+        return [NOUN]
+    if tag == "ADJ":
+        return [MODIFIER, NOUN] if label in ("acomp", "conj") else [MODIFIER]
+    if tag in ("VERB", "AUX"):
+        if not any(child.dep_ in ("dobj", "obj", "attr", "acomp") for child in token.children):
+            return [INTRANSITIVE, TRANSITIVE]
+        return [TRANSITIVE, INTRANSITIVE, WITHOUT_SUBJECT] if token.i == 0 else [TRANSITIVE, INTRANSITIVE]
+    if tag == "ADV":
+        return ADVERBS
+    raise InputError(
+        f"no type for {excerpt(token.text)}, which spaCy tags {tag}; give a lexicon with --types=FILE"
+    )

@@ -20,10 +20,9 @@ from tensornli.distributional.benchmarks import read_benchmark
 from tensornli.distributional.compose import Composer
 from tensornli.distributional.corpus import holds_conllu, read_corpus
 from tensornli.distributional.counting import cooccurrences, vectors_of
+from tensornli.distributional.methods import METHODS
 from tensornli.distributional.options import (
     FACTORISATIONS,
-    FROM_ARGUMENTS,
-    METHODS,
     WEIGHTINGS,
     WORD2VEC,
     ComposeConfig,
@@ -115,8 +114,8 @@ class _CompositionRunner:
             self.methods = list(METHODS)
         else:
             self.corpus = read_corpus(corpus, options.encoding)
-            self.methods = [method for method in METHODS if method not in FROM_ARGUMENTS]
-            left_out = ", ".join(FROM_ARGUMENTS)
+            self.methods = [name for name, method in METHODS.items() if not method.from_usage]
+            left_out = ", ".join(name for name in METHODS if name not in self.methods)
             self.notes.append(f"Left out, for want of a parsed --corpus (see `tensornli parse`): {left_out}.")
         self.count = lru_cache(maxsize=1)(cooccurrences)  # Spaces that follow each other share their counts.
 

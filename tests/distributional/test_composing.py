@@ -12,7 +12,7 @@ from tensornli.checks.gradcheck import small_network
 from tensornli.distributional import methods
 from tensornli.distributional.arguments import Arguments, WordData, find_phrases
 from tensornli.distributional.corpus import read_sentences
-from tensornli.distributional.pregroup import format_type
+from tensornli.distributional.pregroup import format_type, parse_type
 from tensornli.distributional.similarity import phrase_ranks
 from tensornli.distributional.space import Space, unit
 from tensornli.runs.input_form import applications
@@ -143,17 +143,21 @@ def test_arguments_from_passives_relatives_and_conjuncts():
 
 def test_regression_agrees_with_scikit_learn_in_one_step_and_in_two():
     random = np.random.default_rng(0)
-    subjects, observed, objects = *random.normal(size=(2, 12, 3)), random.normal(size=(4, 3))
+    subjects, observed, objects = (unit(random.normal(size=(rows, 3))) for rows in (12, 12, 4))
+
+    def fit(type_, *nouns):
+        return methods.regression(
+            methods.Usage(parse_type(type_), np.ones(12), list(nouns), lambda: observed), 0.5
+        )
 
     def ridge(x, y):
         return Ridge(0.5, fit_intercept=False).fit(x, y).coef_
 
-    adjective = methods.regress(observed, 0.5, subjects, result_first=True)
-    verb = methods.regress(observed, 0.5, subjects)
+    adjective, verb = fit("n n^l", subjects), fit("n^r s", subjects)
     wanted = pytest.approx(ridge(subjects, observed) @ CELL, abs=1e-5)
     assert full("young cells", adjective, CELL) == wanted == full("cells survive", CELL, verb)
     matrices = [ridge(subjects[n::4], observed[n::4]).ravel() for n in range(4)]
-    cube = methods.regress(observed, 0.5, subjects, np.tile(objects, (3, 1)))
+    cube = fit("n^r s n^l", subjects, np.tile(objects, (3, 1)))
     wanted = (ridge(objects, matrices) @ GENE).reshape(3, 3) @ CELL
     assert full("cells express genes", CELL, cube, GENE) == pytest.approx(wanted, abs=1e-5)
 

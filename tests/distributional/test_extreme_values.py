@@ -6,7 +6,7 @@ from conftest import ROOT
 from test_composing import TABLE, WORDS, clause, conllu
 
 from tensornli import WordVectors, compose, cosine, inclusion, neighbours
-from tensornli.distributional.options import CATEGORICAL, MIXTURES
+from tensornli.distributional.methods import METHODS
 from tensornli.distributional.space import unit
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -30,7 +30,7 @@ def test_a_huge_and_a_tiny_vector_together():
     assert (inclusion(tiny, huge)["clarke"], inclusion(huge, tiny)["weeds"]) == (1, 1)
 
 
-@pytest.mark.parametrize("method", sorted({*MIXTURES, *CATEGORICAL} - {"combined", "regression"}))
+@pytest.mark.parametrize("method", sorted(set(METHODS) - {"verb_alone", "combined", "regression"}))
 def test_composed_cosines_do_not_depend_on_the_scale(method, tmp_path):
     """`combined` adds a product to a sum, so its direction does depend on the scale."""
     corpus = tmp_path / "corpus"

@@ -10,7 +10,7 @@ from conftest import ROOT
 
 import tensornli
 from tensornli import InputError, Tree, WordTensor, World, contract, reductions, truth_vector
-from tensornli.distributional.pregroup import Entry, Reductions, SimpleType, parse_type
+from tensornli.distributional.pregroup import LexicalEntry, Reductions, SimpleType, parse_type
 from tensornli.distributional.word_types import read_types
 from tensornli.logic.formulas import Not, Word
 from tensornli.logic.lexicon import task_lexicon
@@ -21,7 +21,8 @@ S, N = map(parse_type, "sn")
 
 def chart(*types, targets=(S,)):
     return Reductions(
-        [[Entry(f"w{n}", parse_type(x)) for x in own.split("|")] for n, own in enumerate(types)], targets
+        [[LexicalEntry(f"w{n}", parse_type(x)) for x in own.split("|")] for n, own in enumerate(types)],
+        targets,
     )
 
 
@@ -52,7 +53,7 @@ def test_the_chart_finds_what_brute_force_finds():
     chance, counts = random.Random(0), set()
     for _ in range(400):
         words = random_sentence(chance, chance.randint(1, 4))
-        choices = [[Entry("w", own), Entry("w", chance.choice(words))] for own in words]
+        choices = [[LexicalEntry("w", own), LexicalEntry("w", chance.choice(words))] for own in words]
         choices = [entries[1:] if chance.random() < 0.2 else entries for entries in choices]
         every = {
             (entries, left, cups)
@@ -99,7 +100,9 @@ def test_contractions_agree_with_discopy():
         wanted = tensor.Functor(spaces, dict(zip(words, arrays, strict=True)), pregroup.Category(), float)(
             diagram
         )
-        ours = [contract(each, arrays) for each in Reductions([[Entry("w", own)] for own in types], [S])]
+        ours = [
+            contract(each, arrays) for each in Reductions([[LexicalEntry("w", own)] for own in types], [S])
+        ]
         assert any(np.allclose(each, wanted.array, atol=1e-4) for each in ours)
         accepted += 1
     assert accepted > 15

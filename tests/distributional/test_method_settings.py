@@ -10,7 +10,8 @@ from test_composing import TABLE, TYPES, WORDS, clause, conllu
 import tensornli
 from tensornli import DataWarning, WordVectors, build_vectors
 from tensornli.distributional.corpus import Corpus
-from tensornli.distributional.options import METHODS, ComposeConfig, SpaceConfig
+from tensornli.distributional.methods import METHODS
+from tensornli.distributional.options import ComposeConfig, SpaceConfig
 
 OTHER_VALUES = {
     "dimensions": 4,

@@ -5,13 +5,14 @@ import jax
 import numpy as np
 import pytest
 from conftest import GOLDEN
+from scipy.sparse import csr_array
 from scipy.special import log_expit
 
 import tensornli
 from tensornli import InputError, WordVectors, build_vectors, cosine, neighbours
 from tensornli.distributional import counting, word2vec
 from tensornli.distributional.corpus import Corpus, read_corpus
-from tensornli.distributional.counting import Sparse
+from tensornli.distributional.options import SpaceConfig
 
 TABLE_2_3 = {"mouse": (8, 2, 4, 3), "elephant": (9, 5, 1, 0), "car": (1, 4, 3, 0)}
 
@@ -54,7 +55,7 @@ def test_counts_agree_with_a_loop_across_chunks(window, monkeypatch):
 
 
 def test_weightings_by_hand():
-    counts = Sparse([[12, 1, 0], [4, 0, 0]])  # The contexts occur 16, 1 and 0 times in 17.
+    counts = csr_array([[12, 1, 0], [4, 0, 0]])  # The contexts occur 16, 1 and 0 times in 17.
     ratios = np.array([[12 / 13 * 17 / 16, 17 / 13, 0], [17 / 16, 0, 0]])
     assert counting.weigh(counts, "ratio", 0.75).toarray() == pytest.approx(ratios)
     assert counting.weigh(counts, "pmi").toarray() == pytest.approx(np.log(ratios + (ratios == 0)))
@@ -65,7 +66,7 @@ def test_weightings_by_hand():
 def test_svd_agrees_with_numpy():
     matrix = np.random.default_rng(0).random((12, 9))
     left, values, _ = np.linalg.svd(matrix)
-    found = counting.factorise(Sparse(matrix), "svd", 3, 0, 1)
+    found = counting.factorise(csr_array(matrix), SpaceConfig("svd", dimensions=3))
     assert np.abs(found) == pytest.approx(np.abs(left[:, :3]) * np.sqrt(values[:3]))
 
 

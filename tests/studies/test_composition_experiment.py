@@ -8,7 +8,7 @@ from conftest import GOLDEN
 import tensornli
 from tensornli import similarity
 from tensornli.cli.main import COMMANDS
-from tensornli.distributional.options import METHODS
+from tensornli.distributional.methods import METHODS
 from tensornli.studies.study_file import find_studies
 
 WORDS = ("cell", "protein", "gene", "patient", "express", "improve", "survive", "young", "zero")
