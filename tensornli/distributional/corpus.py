@@ -72,7 +72,8 @@ def _lemma_as_word(lemma: str) -> str:
 class Corpus:
     """Passages of words, such as lines or sentences. The text is kept in a temporary file, as numbers.
 
-    `words` has the distinct words, commonest first, and a word's number is its position there.
+    `words` has the distinct words, commonest first, and a word's number is its position there. No window
+    of contexts reaches from one passage into the next.
     """
 
     def __init__(self, passages: Iterable[Iterable[str]], name: str = "the corpus") -> None:
@@ -100,7 +101,7 @@ class Corpus:
         kept = order[: np.count_nonzero(~too_long)]
         self.words = tuple(words[number] for number in kept)
         self.counts = counts[kept]
-        self.tokens = int(counts.sum())
+        self.tokens = int(counts.sum())  # The number of running words.
         self.digest = hashlib.sha256(digest.digest() + "\n".join(words).encode()).hexdigest()
 
     def vocabulary_size(self, min_count: int, max_words: int) -> int:

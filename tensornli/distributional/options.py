@@ -58,8 +58,8 @@ class SpaceConfig:
     )
     epochs: int = setting(5, "Passes over the data.", POSITIVE)
     negatives: int = setting(5, "Noise words for each true one.", within(1, 100))
-    subsample: float = setting(1e-3, "Thin out words that are commoner than this; 0 is off.", NOT_NEGATIVE)
-    learning_rate: float = setting(0.025, "The first step size, which then falls to zero.", POSITIVE)
+    subsample: float = setting(1e-3, "Subsample words that are commoner than this; 0 is off.", NOT_NEGATIVE)
+    learning_rate: float = setting(0.025, "The initial learning rate, which falls to zero.", POSITIVE)
     seed: int = setting(0, "The seed of the random choices.", within(0, 2**32 - 1))
 
     def __post_init__(self) -> None:

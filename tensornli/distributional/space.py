@@ -57,7 +57,7 @@ class Space:
         self, vector: Float[np.ndarray, "d"], count: int, excluded_rows: Collection[int] = ()
     ) -> list[tuple[str, float]]:
         """Lists the nearest words with their cosines, highest first. Zero vectors are passed over."""
-        is_candidate = self.table.any(axis=1)
+        is_candidate = np.asarray(self.table.any(axis=1))
         is_candidate[list(excluded_rows)] = False
         rows = np.flatnonzero(is_candidate)
         direction = unit(vector).astype(np.result_type(self.table, np.float32))

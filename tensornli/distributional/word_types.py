@@ -128,14 +128,6 @@ def function_words() -> TypeLexicon:
     return _parse_lexicon(read_lines(Path(__file__).with_name("english.types")), "english.types")
 
 
-def _refuse_logical_word(word: str, is_negation: bool) -> None:
-    """Raises if a word is one of negation or disjunction, whose meaning no corpus gives."""
-    if is_negation or word.lower() in _LOGICAL_WORDS:
-        raise InputError(
-            f"{excerpt(word)} has no tensor: a word space cannot express negation or disjunction"
-        )
-
-
 def relative_pronoun_wirings() -> dict[Type, tuple[str, ...]]:
     """Returns the wirings of the subject and the object relative pronoun, under their types."""
     return {entry.type: entry.wiring for entry in function_words()["which"]}
@@ -182,7 +174,14 @@ def _look_up(text: str, lexicon: TypeLexicon) -> list[list[LexicalEntry]]:
 
 
 def _spelt(word: str, entries: Iterable[LexicalEntry]) -> list[LexicalEntry]:
+    """Copies a lexicon's entries, with the word as the phrase spells it."""
     return [entry._replace(word=word) for entry in entries]
+
+
+def _refuse_logical_word(word: str, is_negation: bool) -> None:
+    if is_negation or word.lower() in _LOGICAL_WORDS:
+        reason = "a word space cannot express negation or disjunction"
+        raise InputError(f"{excerpt(word)} has no tensor: {reason}")
 
 
 # For each rule of grammar.lark that begins with a content word: the word's part of speech, and its types.
@@ -233,7 +232,7 @@ def entries_from_grammar(text: str) -> list[list[LexicalEntry]]:
 
 
 def load_parser() -> Language | None:
-    """Loads spaCy's pipeline if it is installed. One that the user has named must be."""
+    """Loads spaCy's pipeline if it is installed. A missing one that TENSORNLI_SPACY names is an error."""
     try:
         return spacy_model("finding the words' types")
     except InputError:
