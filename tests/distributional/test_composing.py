@@ -1,43 +1,22 @@
 from functools import reduce
 
-import jax
 import numpy as np
 import pytest
-from conftest import ROOT
 from sklearn.linear_model import Ridge
+from toy_phrases import TABLE, TYPES, WORDS, clause, conllu
 
 import tensornli
-from tensornli import WordTensor, WordVectors, contract, inclusion, parse_tree, reductions
-from tensornli.checks.gradcheck import small_network
+from tensornli import WordTensor, WordVectors, contract, inclusion, reductions
 from tensornli.distributional import methods
 from tensornli.distributional.arguments import Arguments, WordData, find_phrases
 from tensornli.distributional.corpus import read_sentences
-from tensornli.distributional.pregroup import format_type, parse_type
+from tensornli.distributional.pregroup import parse_type
 from tensornli.distributional.similarity import phrase_ranks
 from tensornli.distributional.space import Space, unit
-from tensornli.runs.input_form import applications
-from tensornli.trees.examples import Dataset, Example
 
-TYPES = ROOT / "launch" / "tutorial.types"
-WORDS = ("cell", "protein", "gene", "patient", "drug", "express", "improve", "survive", "young")
-TABLE = np.random.default_rng(0).random((len(WORDS), 3)).astype(np.float32)
 CELL, PROTEIN, GENE, PATIENT, DRUG, EXPRESS, IMPROVE, SURVIVE, YOUNG = TABLE
 EYE = np.eye(3)
 COPY = np.einsum("ij,jk->ijk", EYE, EYE)
-
-
-def conllu(*sentences):
-    """From tokens written as `lemma/tag/head/label`."""
-    rows = [[each.split("/") for each in sentence.split()] for sentence in sentences]
-    lines = [
-        [f"{n}\t{w}s\t{w}\t{t}\t_\t_\t{h}\t{x}\t_\t_\n" for n, (w, t, h, x) in enumerate(r, 1)] for r in rows
-    ]
-    return "".join("# A comment.\n" + "".join(each) + "\n" for each in lines)
-
-
-def clause(subject, verb, thing=""):
-    start = f"{subject}/NOUN/2/nsubj {verb}/VERB/0/root"
-    return f"{start} {thing}/NOUN/2/obj" if thing else start
 
 
 @pytest.fixture(scope="module")
@@ -197,52 +176,3 @@ def test_inclusion_between_words_carries_over_to_phrases(mix):
             assert found["included"] and found["weeds"] == pytest.approx(1) == found["clarke"]
             escaped += not inclusion(np.asarray(reduce(mix, broad)), phrase)["included"]
     assert escaped  # The converse does not hold.
-
-
-@pytest.mark.slow
-def test_discocat_is_the_contraction_of_its_typed_words(tmp_path):
-    (tmp_path / "types").write_text(
-        "all: s v^l n^l\nsome: t^r v n^l\npets Romans: n\nfear: t\n"
-        "not: s s^l\nnot: t t^l\nwalk: v\nand: v^r v v^l\n"
-    )
-    tree = parse_tree("( ( ( not all ) pets ) ( ( ( not fear ) ( some Romans ) ) ( and walk ) ) )")
-    data = Dataset((Example("=", tree, tree),))
-    network, vocabulary = small_network(tensornli.configure("discocat", word_dim=3), data)
-    random = np.random.default_rng(0)
-    params = {name: random.normal(size=network.shapes()[name].shape) for name in ("embeddings", "extras")}
-    (batch,) = network.input_form.encode(data, vocabulary, ["="]).in_order().each()
-    found = network.encode(params | {"compose": {}}, batch).vectors[0]
-
-    def tensor(entry):
-        row, shape = vocabulary.index(entry.word), format_type(entry.type).count(" ")
-        out, last, first = EYE + params["extras"][row].reshape(3, 3, 3)
-        cube = np.einsum("ro,rl,rf->olf", out, last, first)
-        return [params["embeddings"][row], out.T @ last, cube.swapaxes(0, entry.type[0].adjoint)][shape]
-
-    readings = reductions(" ".join(tree.words), tmp_path / "types", "s")
-    (wanted,) = (np.asarray(contract(each, list(map(tensor, each.entries)))) for each in readings)
-    assert unit(np.asarray(found)) == pytest.approx(unit(wanted), abs=1e-4)
-
-
-def test_penn_categories_say_which_child_is_the_function():
-    tree = parse_tree("(S (NP (DT the) (NN dog)) (VP (VBD bit) (NP (NN man))))")
-    assert [rule for rule, word in zip(applications(tree), tree.postfix, strict=True) if not word] == [
-        0,
-        2,
-        1,
-    ]
-
-
-@pytest.mark.parametrize("model", ["circular_convolution", "discocat"])
-@pytest.mark.slow
-def test_an_unknown_word_deep_in_a_tree_leaves_products_and_gradients_finite(model):
-    tree = parse_tree("( not " * 30 + "a" + " )" * 30)
-    data = Dataset((Example("=", tree, tree),))
-    network, vocabulary = small_network(tensornli.configure(model, word_dim=3), data)
-    params = jax.tree.map(lambda like: np.random.default_rng(0).normal(size=like.shape), network.shapes())
-    params["embeddings"][vocabulary.index("a")] = 0
-    (batch,) = network.input_form.encode(data, vocabulary, ["="]).in_order().each()
-    value, grads = jax.jit(jax.value_and_grad(lambda params: network.encode(params, batch).vectors.sum()))(
-        params
-    )
-    assert value and np.isfinite(grads["embeddings"]).all()

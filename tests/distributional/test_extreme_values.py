@@ -2,8 +2,7 @@
 
 import numpy as np
 import pytest
-from conftest import ROOT
-from test_composing import TABLE, WORDS, clause, conllu
+from toy_phrases import TABLE, TYPES, WORDS, clause, conllu
 
 from tensornli import WordVectors, compose, cosine, inclusion, neighbours
 from tensornli.distributional.methods import METHODS
@@ -38,7 +37,7 @@ def test_composed_cosines_do_not_depend_on_the_scale(method, tmp_path):
 
     def composed_cosine(scale):
         phrases = ("cells express genes", "patients express drugs")
-        options = {"compose": method, "parsed": corpus, "types": ROOT / "launch" / "tutorial.types"}
+        options = {"compose": method, "parsed": corpus, "types": TYPES}
         first, second = compose(WordVectors(WORDS, TABLE * np.float32(scale)), *phrases, **options)
         return cosine(first.vector, second.vector)
 

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import jax
 import numpy as np
 import pytest
-from conftest import ROOT
+from toy_phrases import TYPES
 
 import tensornli
 from tensornli import InputError, Tree, WordTensor, World, contract, reductions, truth_vector
@@ -15,7 +15,6 @@ from tensornli.distributional.word_types import read_types
 from tensornli.logic.formulas import Not, Word
 from tensornli.logic.lexicon import task_lexicon
 
-TYPES = ROOT / "launch" / "tutorial.types"
 S, N = map(parse_type, "sn")
 
 

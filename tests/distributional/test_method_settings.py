@@ -5,7 +5,7 @@ from dataclasses import fields
 
 import numpy as np
 import pytest
-from test_composing import TABLE, TYPES, WORDS, clause, conllu
+from toy_phrases import TABLE, TYPES, WORDS, clause, conllu
 
 import tensornli
 from tensornli import DataWarning, WordVectors, build_vectors

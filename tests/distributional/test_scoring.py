@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy import stats
 from sklearn.metrics import average_precision_score
-from test_composing import TYPES
+from toy_phrases import GS2011, RATED, RELPRON, TYPES, rows
 
 import tensornli
 from tensornli import DataWarning, WordVectors, similarity
@@ -14,19 +14,6 @@ from tensornli.distributional.benchmarks import read_benchmark
 WORDS = ("cell", "protein", "gene", "patient", "express", "improve", "survive", "young", "zero")
 TABLE = np.random.default_rng(0).random((len(WORDS), 4)).astype(np.float32) ** 3 * (np.arange(9) < 8)[:, None]
 VECTORS, OF = WordVectors(WORDS, TABLE), dict(zip(WORDS, TABLE, strict=True))
-GS2011 = "participant verb subject object landmark input hilo\n"
-RATED = [
-    ("express cell gene improve", (7, 6, 6)),
-    ("express patient gene survive", (1, 2)),
-    ("improve gene cell survive", (3, 6, 4)),
-    ("survive protein cell young", (2, 2, 5)),
-    ("improve patient protein young", (5,)),
-]
-RELPRON = """SBJ cell_N: protein_N that express_V gene_N
-OBJ cell_N: gene_N that patient_N improve_V
-SBJ patient_N: cell_N that survive_V protein_N
-OBJ gene_N: protein_N that cell_N express_V
-"""
 
 
 @pytest.fixture
@@ -47,10 +34,6 @@ def vectors(tmp_path):
 
 def cos(x, y):
     return x @ y / np.linalg.norm(x) / np.linalg.norm(y)
-
-
-def rows(rated):
-    return GS2011 + "".join(f"p{n} {words} {x} LOW\n" for words, own in rated for n, x in enumerate(own))
 
 
 def test_phrases_are_scored_both_ways_and_gaps_are_counted(cli, write, vectors):

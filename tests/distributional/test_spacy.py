@@ -4,7 +4,7 @@ import gzip
 from types import SimpleNamespace
 
 import pytest
-from conftest import ROOT
+from toy_phrases import TYPES
 
 import tensornli
 from tensornli import InputError, reductions
@@ -12,8 +12,6 @@ from tensornli.distributional import word_types
 from tensornli.distributional.pregroup import format_type
 
 pytestmark = pytest.mark.slow  # Importing spaCy takes over a second.
-
-TYPES = ROOT / "launch" / "tutorial.types"
 
 
 @pytest.fixture

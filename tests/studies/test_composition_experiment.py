@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from conftest import GOLDEN
+from toy_phrases import RATED, RELPRON, clause, conllu, rows
 
 import tensornli
 from tensornli import similarity
@@ -11,51 +12,16 @@ from tensornli.cli.main import COMMANDS
 from tensornli.distributional.methods import METHODS
 from tensornli.studies.study_file import find_studies
 
-WORDS = ("cell", "protein", "gene", "patient", "express", "improve", "survive", "young", "zero")
-GS2011 = "participant verb subject object landmark input hilo\n"
-RATED = [
-    ("express cell gene improve", (7, 6, 6)),
-    ("express patient gene survive", (1, 2)),
-    ("improve gene cell survive", (3, 6, 4)),
-    ("survive protein cell young", (2, 2, 5)),
-    ("improve patient protein young", (5,)),
-]
-RELPRON = """SBJ cell_N: protein_N that express_V gene_N
-OBJ cell_N: gene_N that patient_N improve_V
-SBJ patient_N: cell_N that survive_V protein_N
-OBJ gene_N: protein_N that cell_N express_V
-"""
+NOUNS, VERBS = ("cell", "protein", "gene", "patient"), ("express", "improve", "survive", "young")
 
 
-@pytest.fixture
-def write(tmp_path):
-    def call(text, name="set.txt"):
+@pytest.mark.slow
+def test_the_experiment_has_every_method_on_every_set(tmp_path):
+    def write(text, name):
         (path := tmp_path / name).parent.mkdir(exist_ok=True)
         path.write_text(text, "utf-8")
         return path
 
-    return call
-
-
-def rows(rated):
-    return GS2011 + "".join(f"p{n} {words} {x} LOW\n" for words, own in rated for n, x in enumerate(own))
-
-
-def conllu(*sentences):
-    """From tokens written as `lemma/tag/head/label`."""
-    rows = [[each.split("/") for each in sentence.split()] for sentence in sentences]
-    lines = [
-        [f"{n}\t{w}s\t{w}\t{t}\t_\t_\t{h}\t{x}\t_\t_\n" for n, (w, t, h, x) in enumerate(r, 1)] for r in rows
-    ]
-    return "".join("# A comment.\n" + "".join(each) + "\n" for each in lines)
-
-
-def clause(subject, verb, thing):
-    return f"{subject}/NOUN/2/nsubj {verb}/VERB/0/root {thing}/NOUN/2/obj"
-
-
-@pytest.mark.slow
-def test_the_experiment_has_every_method_on_every_set(write, tmp_path):
     file = find_studies("composition")["composition"]
     composition = file.study()
     study = file.content | {
@@ -65,13 +31,15 @@ def test_the_experiment_has_every_method_on_every_set(write, tmp_path):
         "comparisons": [{"method": "copy_object", "versus": "additive", "sets": "gs2011", "spaces": "ppmi"}],
     }
     for name in composition.word_sets.values():
-        pairs = zip(WORDS[:4], WORDS[2:], ("True", "False") * 2 if "entail" in name else "1243", strict=False)
+        pairs = zip(
+            NOUNS, NOUNS[2:] + VERBS, ("True", "False") * 2 if "entail" in name else "1243", strict=False
+        )
         write("".join(f"{a}\t{b}\t{x}\n" for a, b, x in pairs), f"words/{name}")
     write(": a\ncell gene express improve\n", "words/questions-words.txt")
     for name in composition.phrase_sets.values():
         write(RELPRON if "relpron" in name else rows(RATED), f"phrases/{name}")
     random = np.random.default_rng(0)
-    clauses = [clause(random.choice(WORDS[:4]), verb, random.choice(WORDS[:4])) for verb in WORDS[4:8] * 20]
+    clauses = [clause(random.choice(NOUNS), verb, random.choice(NOUNS)) for verb in VERBS * 20]
     corpus = write(conllu(*clauses), "c.conllu")
     result = tensornli.reproduce(
         study, corpus=corpus, data_dir=tmp_path, out=tmp_path / "out", progress=False
