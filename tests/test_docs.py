@@ -11,16 +11,17 @@ import tensornli
 from tensornli.settings.models import MODELS
 from tensornli.zoo.lookup import FUNCTIONS
 
-LINK = re.compile(r"\]\(([\w./-]+\.(?:md|ipynb))#?([\w-]*)\)")
+PAGES = (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"))
+LINK = re.compile(r"\]\(([\w./-]*)#?([\w-]*)\)")
 
 
 def code_of(page):
-    return "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.S))
+    return "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S))
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("page", "runs"), [("python.md", 2), ("models.md", 1)])
-def test_a_page_of_python_runs_at_a_small_size(page, runs, small, tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/models.md"])
+def test_a_page_of_python_runs_at_a_small_size(page, small, tmp_path, monkeypatch):
     train = tensornli.train
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(
@@ -28,9 +29,10 @@ def test_a_page_of_python_runs_at_a_small_size(page, runs, small, tmp_path, monk
     )
     monkeypatch.setattr(tensornli, "generate", lambda *_, **__: {"train": small.train, "test": small.test})
     for registry in (MODELS, FUNCTIONS):
-        monkeypatch.setitem(registry, "difference", registry["sum"])  # So that it is removed afterwards.
+        for name in ("difference", "product"):
+            monkeypatch.setitem(registry, name, registry["sum"])  # So that it is removed afterwards.
     exec(code_of(page), {})
-    assert len(list(tmp_path.rglob("results.json"))) == runs
+    assert len(list(tmp_path.rglob("results.json"))) == 1
 
 
 @pytest.mark.slow
@@ -41,7 +43,7 @@ def test_a_page_of_python_runs_at_a_small_size(page, runs, small, tmp_path, monk
         ("geometry_of_negation", ["image/png", "negation/twice", "( not walk )"]),
         ("words_to_sentences", ["image/svg+xml", "does not reduce", "noun in clause: False"]),
         ("your_own_composition", ["gradient check passed: True", "image/png", "p = "]),
-        ("your_own_training_loop", ["step 1000", "largest eigenvalue", "seed 1: best epoch", "image/png"]),
+        ("your_own_training_loop", ["step 20", "largest eigenvalue", "seed 1: best epoch", "image/png"]),
         ("test_your_own_model", ["both: 0%, where chance is 25%", "sanity: 67%", "but it is", "image/png"]),
         ("why_the_law_holds", ["patched: ", "determiner: ", "noun: ", "switch_off: accuracy"]),
     ],
@@ -50,19 +52,24 @@ def test_notebooks_run_at_a_small_size(name, shown, tmp_path):
     notebook = nbformat.read(ROOT / "notebooks" / f"{name}.ipynb", 4)
     nbformat.validate(notebook)
     (cell,) = (each for each in notebook.cells if "parameters" in each.metadata.get("tags", ()))
-    cell.source += f"\nEVERY, SETTINGS = 41, {TINY | {'seeds': 2}}"
+    cell.source += f"\nEVERY, STEPS, SETTINGS = 41, 20, {TINY | {'seeds': 2}}"
     cell.source += "\nMODEL, LAWS, MAX_PAIRS = '', 'de_morgan', 8"
     nbclient.execute(notebook, cwd=tmp_path, timeout=300)
     outputs = json.dumps([each.get("outputs") for each in notebook.cells])
     assert [text for text in shown if text not in outputs] == []
 
 
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return [re.sub("['?,]", "", each.lower()).replace(" ", "-") for each in headings]
+
+
 def test_links_lead_somewhere():
-    for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")):
-        for target, anchor in LINK.findall(page.read_text("utf-8")):
-            headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text("utf-8"), re.MULTILINE)
-            anchors = [re.sub("['?]", "", each.lower()).replace(" ", "-") for each in headings]
-            assert not anchor or anchor in anchors, (page, target)
+    for page in PAGES:
+        for name, anchor in LINK.findall(page.read_text("utf-8")):
+            target = page.parent / name if name else page
+            assert target.exists(), (page, name)
+            assert not anchor or anchor in anchors_of(target), (page, name, anchor)
 
 
 def test_the_tables_of_results_are_those_of_the_stored_files():
