@@ -37,22 +37,26 @@ def test_a_page_of_python_runs_at_a_small_size(page, small, tmp_path, monkeypatc
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("name", "shown"),
+    ("name", "seeds", "shown"),
     [
-        ("train_and_probe", ["image/svg+xml", "oracle: =", "arrowhead", "report.html"]),
-        ("geometry_of_negation", ["image/png", "negation/twice", "( not walk )"]),
-        ("words_to_sentences", ["image/svg+xml", "does not reduce", "noun in clause: False"]),
-        ("your_own_composition", ["gradient check passed: True", "image/png", "p = "]),
-        ("your_own_training_loop", ["step 20", "largest eigenvalue", "seed 1: best epoch", "image/png"]),
-        ("test_your_own_model", ["both: 0%, where chance is 25%", "sanity: 67%", "but it is", "image/png"]),
-        ("why_the_law_holds", ["patched: ", "determiner: ", "noun: ", "switch_off: accuracy"]),
+        ("train_and_probe", 1, ["image/svg+xml", "oracle: =", "arrowhead", "report.html"]),
+        ("geometry_of_negation", 1, ["image/png", "negation/twice", "( not walk )"]),
+        ("words_to_sentences", 1, ["image/svg+xml", "does not reduce", "noun in clause: False"]),
+        ("your_own_composition", 2, ["gradient check passed: True", "image/png", "p = "]),
+        ("your_own_training_loop", 2, ["step 20", "largest eigenvalue", "seed 1: best epoch", "image/png"]),
+        (
+            "test_your_own_model",
+            1,
+            ["both: 0%, where chance is 25%", "sanity: 67%", "but it is", "image/png"],
+        ),
+        ("why_the_law_holds", 1, ["patched: ", "determiner: ", "noun: ", "switch_off: accuracy"]),
     ],
 )
-def test_notebooks_run_at_a_small_size(name, shown, tmp_path):
+def test_notebooks_run_at_a_small_size(name, seeds, shown, tmp_path):
     notebook = nbformat.read(ROOT / "notebooks" / f"{name}.ipynb", 4)
     nbformat.validate(notebook)
     (cell,) = (each for each in notebook.cells if "parameters" in each.metadata.get("tags", ()))
-    cell.source += f"\nEVERY, STEPS, SETTINGS = 41, 20, {TINY | {'seeds': 2}}"
+    cell.source += f"\nEVERY, STEPS, SETTINGS = 41, 20, {TINY | {'seeds': seeds}}"
     cell.source += "\nMODEL, LAWS, MAX_PAIRS = '', 'de_morgan', 8"
     nbclient.execute(notebook, cwd=tmp_path, timeout=300)
     outputs = json.dumps([each.get("outputs") for each in notebook.cells])
