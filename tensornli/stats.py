@@ -280,7 +280,6 @@ class Statistic(NamedTuple):
         return None if self.resampled is None else np.nanquantile(self.resampled, _QUANTILES).tolist()
 
 
-Figure = Statistic
 UNDEFINED = Statistic(None, None)
 
 

@@ -233,10 +233,6 @@ def seeds(given: SimpleNamespace) -> list[int]:
     return seed_list(range(given.first_seed, given.first_seed + given.seeds))
 
 
-def table_options(given: SimpleNamespace) -> dict[str, Any]:
-    return options(given, TableOptions)
-
-
 def oracle(given: SimpleNamespace) -> Oracle:
     """Makes the oracle that the flags of `ORACLE` ask for, and those of `CONVENTIONS` if there are any."""
     lexicon = read_lexicon(given.lexicon, given.encoding) if given.lexicon else None
