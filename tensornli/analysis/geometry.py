@@ -1,14 +1,9 @@
-"""The vectors that a run gives to the words and phrases of a sentence.
+"""The vectors that a run has for words and phrases, and metrics of how they are arranged.
 
-How a run arranges the 800 sentences of the quantifier task.
-
-Each picture in section 6.4 of Repplinger (2017) gets a number here. docs/interventions.md defines them.
-
-The linear map that the word `not` applies to its right child, and how like a negation it behaves.
-
-Repplinger (2017, section 6.5.1) suggests that negation is a slice of the tensor, like a swap matrix.
-
-How near a run puts two sentences that a law makes equivalent. Those are twins.
+The metrics put numbers on the pictures in Repplinger (2017): the arrangement of the quantifier task's 800
+sentences (section 6.4), and negation as a slice of the tensor that acts like a swap matrix (section 6.5.1).
+Others measure how near twins lie: two sentences that a law makes equivalent. docs/interventions.md defines
+them all.
 """
 
 from __future__ import annotations
@@ -38,12 +33,21 @@ from tensornli.trees.examples import GIVEN
 from tensornli.trees.tree import Tree
 from tensornli.zoo.lookup import can_compare
 
+Vectors = Float[np.ndarray, "sentences d"]
+WordRows = Float[np.ndarray, "words d"]
+
+# Determiners, by how many things they ask for. The thesis finds the first order, with `some` outside it.
+ORDERS = {"thesis": ("no", "two", "three", "all"), "full": ("no", "some", "two", "three", "most", "all")}
+_LEADING_COMPONENTS = 4  # Figure 6.2 shows the first, the second and the fourth.
+_FOLDS = 5
+_L2 = 0.01  # A hyperplane's weights and intercept are penalised by half of this times their squared norm.
+_CONVERGED = 0.5  # Twins have converged at this share of the mean distance between sentences.
+
 
 def node_vectors(run: Run, sentence: Tree | str) -> dict[str, Float[np.ndarray, "seeds d"]]:
-    """Gives the vector of every word and phrase of a sentence.
+    """Returns the vector of every word and phrase of a sentence.
 
     Args:
-        run: A trained run.
         sentence: A tree, a bracketed string or a plain one, as for `predict`.
 
     Returns:
@@ -65,13 +69,7 @@ def respell(run: Run, trees: Iterable[Tree]) -> list[Tree]:
     return [tree.substitute(spelling) for tree in trees]
 
 
-Vectors = Float[np.ndarray, "sentences d"]
-
-# Determiners, by how many things they ask for. The thesis finds the first order, with `some` outside it.
-ORDERS = {"thesis": ("no", "two", "three", "all"), "full": ("no", "some", "two", "three", "most", "all")}
-_LEADING_COMPONENTS = 4  # Figure 6.2 shows the first, the second and the fourth.
-_FOLDS = 5
-_L2 = 0.01  # A hyperplane's weights and intercept cost half of this times their squared length.
+# The arrangement of the 800 sentences
 
 
 class Slot(NamedTuple):
@@ -83,7 +81,7 @@ class Slot(NamedTuple):
 
 @cache
 def slots() -> dict[str, Slot]:
-    """Gives the determiner, the noun and the verb. `no` is a negated `some`, and `lt_two` a negated `two`."""
+    """The determiner, the noun and the verb. `no` is a negated `some`, and `lt_two` a negated `two`."""
 
     def determiner(word: str) -> Phrase:
         return Phrase(COMPQUANT[word].words[1], negated=True) if word in COMPQUANT else Phrase(word)
@@ -105,7 +103,7 @@ def knows_quantifiers(run: Run) -> bool:
 
 
 def sentence_vectors(run: Run) -> dict[int, Vectors]:
-    """Gives each seed's vectors of the task's 800 sentences, in the order of `slots`."""
+    """Each seed's vectors of the task's 800 sentences, in the order of `slots`."""
     if not knows_quantifiers(run):
         raise InputError(f"{run.folder}: the geometry needs a run on the quantifier task")
     by_seed = run.vectors(respell(run, map(sentence_tree, sentences())))
@@ -113,31 +111,34 @@ def sentence_vectors(run: Run) -> dict[int, Vectors]:
 
 
 def measure_geometry(vectors: Vectors) -> dict[str, float]:
-    """Measures how one seed arranges the 800 sentences.
-
-    Args:
-        vectors: One seed's entry of `sentence_vectors`.
-
-    Returns:
-        The figures that docs/interventions.md lists under `geometry/`, such as `noun/unseen_word`.
-    """
+    """The `geometry/` metrics, such as `noun/unseen_word`, of one seed's `sentence_vectors`."""
     coordinates, _ = principal_components(vectors)
     # With a total variance of 1, the hyperplanes' penalty is the same for every model.
     coordinates = coordinates / (np.sqrt(np.sum(coordinates**2) / len(vectors)) or 1)
+    leading = coordinates[:, :_LEADING_COMPONENTS]
     folds = np.random.default_rng(0).permutation(len(vectors)) % _FOLDS
-    figures = {f"order/{name}": order_correlation(vectors, order) for name, order in ORDERS.items()}
+    metrics = {f"order/{name}": order_correlation(vectors, order) for name, order in ORDERS.items()}
     for name, slot in slots().items():
-        figures |= {f"{name}/{key}": value for key, value in _measure_slot(coordinates, slot, folds).items()}
+        words, negated = slot
+        masks = [words == word for word in np.unique(words)]
+        by_word = [hyperplane_accuracy(coordinates[mask], negated[mask], folds[mask]) for mask in masks]
+        metrics |= {
+            f"{name}/one_word": float(np.mean(by_word)),
+            f"{name}/all_words": hyperplane_accuracy(coordinates, negated, folds),
+            f"{name}/four_components": hyperplane_accuracy(leading, negated, folds),
+            f"{name}/unseen_word": hyperplane_accuracy(coordinates, negated, folds=words),
+            f"{name}/variance": _variance_explained(coordinates, slot),
+        }
     # The 800 sentences are a balanced design, so the slots' own shares do not overlap.
     together = _variance_explained(coordinates, slots()["determiner"], slots()["verb"])
-    figures["interaction"] = together - figures["determiner/variance"] - figures["verb/variance"]
-    return figures
+    metrics["interaction"] = together - metrics["determiner/variance"] - metrics["verb/variance"]
+    return metrics
 
 
 def principal_components(
     vectors: Vectors,
 ) -> tuple[Float[np.ndarray, "sentences components"], Float[np.ndarray, "components"]]:
-    """Gives the coordinates along the principal components, and each component's share of the variance."""
+    """The coordinates along the principal components, and each component's share of the variance."""
     directions, lengths, _ = np.linalg.svd(vectors - vectors.mean(axis=0), full_matrices=False)
     return directions * lengths, lengths**2 / (np.sum(lengths**2) or 1)
 
@@ -145,16 +146,7 @@ def principal_components(
 def hyperplane_accuracy(
     vectors: Vectors, sides: Bool[np.ndarray, "sentences"], folds: Shaped[np.ndarray, "sentences"]
 ) -> float:
-    """Gives the share of sentences that a hyperplane puts on the right side, if fitted without their fold.
-
-    Args:
-        vectors: The points to separate.
-        sides: The side that each belongs on.
-        folds: The number or name of each one's fold.
-
-    Returns:
-        The cross-validated accuracy of a logistic regression.
-    """
+    """The cross-validated accuracy of a logistic regression from `vectors` to `sides`, in these `folds`."""
     import sklearn  # Slow to load, and the pictures do not need it.
     from sklearn.linear_model import LogisticRegression
 
@@ -172,13 +164,13 @@ def hyperplane_accuracy(
 
 
 def determiner_centres(vectors: Vectors, names: Sequence[str]) -> Float[np.ndarray, "determiners d"]:
-    """Gives the mean vector of the sentences with each of these determiners."""
+    """The mean vector of the sentences with each of these determiners."""
     determiners = np.array([sentence.determiner for sentence in sentences()])
     return np.array([vectors[determiners == name].mean(axis=0) for name in names])
 
 
 def order_correlation(vectors: Vectors, order: Sequence[str]) -> float:
-    """Gives Spearman's ρ between how far apart determiners lie and how far apart they stand in `order`.
+    """Spearman's ρ between how far apart determiners lie and how far apart they stand in `order`.
 
     No axis is fitted, since four points can be put in any order along some line. Chance gives 0.
     """
@@ -187,21 +179,8 @@ def order_correlation(vectors: Vectors, order: Sequence[str]) -> float:
     return float(stats.spearmanr(distances, steps).statistic) if np.ptp(distances) else 0.0
 
 
-def _measure_slot(coordinates: Vectors, slot: Slot, folds: Int[np.ndarray, "sentences"]) -> dict[str, float]:
-    words, negated = slot
-    masks = [words == word for word in np.unique(words)]
-    by_word = [hyperplane_accuracy(coordinates[mask], negated[mask], folds[mask]) for mask in masks]
-    return {
-        "one_word": float(np.mean(by_word)),
-        "all_words": hyperplane_accuracy(coordinates, negated, folds),
-        "four_components": hyperplane_accuracy(coordinates[:, :_LEADING_COMPONENTS], negated, folds),
-        "unseen_word": hyperplane_accuracy(coordinates, negated, folds=words),
-        "variance": _variance_explained(coordinates, slot),
-    }
-
-
 def _variance_explained(coordinates: Vectors, *by: Slot) -> float:
-    """Gives the variance between the groups of sentences that have the same phrases in these slots.
+    """The variance between the groups of sentences that have the same phrases in these slots.
 
     It is a share, since the coordinates are centred and have a total variance of 1.
     """
@@ -211,7 +190,7 @@ def _variance_explained(coordinates: Vectors, *by: Slot) -> float:
     return float(sum(mask.mean() * np.sum(coordinates[mask].mean(axis=0) ** 2) for mask in masks))
 
 
-WordRows = Float[np.ndarray, "words d"]
+# Negation
 
 
 def has_negation_map(run: Run) -> bool:
@@ -220,7 +199,7 @@ def has_negation_map(run: Run) -> bool:
 
 
 def negation_map(run: Run, seed: int) -> Float[np.ndarray, "d d"]:
-    """Gives the matrix M such that `( not y )` is My plus a constant, before any activation.
+    """Returns the matrix M such that `( not y )` is My plus a constant, before any activation.
 
     For the tRNTN it is the tensor's slice at `not`, plus the right half of W. For a function
     that is not linear in its right child, it is the derivative at zero.
@@ -228,9 +207,6 @@ def negation_map(run: Run, seed: int) -> Float[np.ndarray, "d d"]:
     Args:
         run: A run that knows the word `not`, and composes every node with one function of two vectors.
         seed: One of `run.seeds`.
-
-    Returns:
-        M, with a row and a column for each dimension of a word vector.
     """
     classifier = run.network.classifier
     if not isinstance(classifier.reader, TreeReader) or not has_negation_map(run):
@@ -247,9 +223,8 @@ def involution_distance(matrix: Float[np.ndarray, "d d"]) -> float:
 
     It is 0 for a swap matrix, and near 1 for a random one.
 
-    Examples:
-        >>> round(involution_distance(np.array([[0.0, 3.0], [3.0, 0.0]])), 6)
-        0.0
+    >>> round(involution_distance(np.array([[0.0, 3.0], [3.0, 0.0]])), 6)
+    0.0
     """
     # The distance is the sine of the angle between M² and I. Beyond a right angle, the best c is 0.
     cosine = np.clip(_cosine(matrix @ matrix, np.eye(len(matrix))), 0, 1)
@@ -257,14 +232,7 @@ def involution_distance(matrix: Float[np.ndarray, "d d"]) -> float:
 
 
 def measure_negation(run: Run) -> dict[int, dict[str, float]]:
-    """Measures how `not` acts on the words of the quantifier task.
-
-    Args:
-        run: A run on the quantifier task, for which `has_negation_map` is true.
-
-    Returns:
-        For each seed that did not diverge, the figures that docs/interventions.md lists under `negation/`.
-    """
+    """Each seed's `negation/` metrics, for a run on the quantifier task that `has_negation_map`."""
     kinds: dict[str, tuple[str, ...]] = {"noun": NOUNS, "verb": VERBS}
     if is_compquant(run.vocabulary.words):  # Otherwise `not` never meets a determiner.
         kinds["determiner"] = ("all", "most", "some")
@@ -274,12 +242,12 @@ def measure_negation(run: Run) -> dict[int, dict[str, float]]:
     once = [Tree.pair("not", tree) for tree in plain]
     twice = [Tree.pair("not", tree) for tree in once]
     return {
-        seed: _measure_seed(negation_map(run, seed), rows, *np.split(vectors.astype(np.float64), 3))
+        seed: negation_metrics(negation_map(run, seed), rows, *np.split(vectors.astype(np.float64), 3))
         for seed, vectors in run.vectors([*plain, *once, *twice]).items()
     }
 
 
-def _measure_seed(
+def negation_metrics(
     matrix: Float[np.ndarray, "d d"],
     rows: Mapping[str, Bool[np.ndarray, "words"]],
     plain: WordRows,
@@ -308,56 +276,35 @@ def _right_jacobian(layer: Layer, params: Params, left: Float[Array, "d"]) -> Fl
 
 
 def _cosine(a: Float[np.ndarray, "*shape"], b: Float[np.ndarray, "*shape"]) -> float:
-    """Gives the cosine between two arrays, each taken as one long vector. It is 0 if either is zero."""
+    """The cosine between two arrays, each taken as one long vector. It is 0 if either is zero."""
     return float(np.sum(a * b) / (np.linalg.norm(a) * np.linalg.norm(b) or 1))
 
 
-CONVERGED = 0.5  # Twins have converged at this share of the mean distance.
-
-
-class Twins(NamedTuple):
-    """The sentences of a probe of the quantifier task, and the numbers of every two that are twins."""
-
-    sentences: list[Tree]
-    pairs: Int[np.ndarray, "pairs 2"]
-
-
-@cache
-def twins_of(law: str) -> Twins:
-    """Lists the twins of `de_morgan` or of `double_negation`."""
-    probe = tree_probe(law, QUANTIFIERS).examples()
-    numbers = {tree: number for number, tree in enumerate(probe.sentences)}
-    pairs = np.sort([[numbers[tree] for tree in example.sentences] for example in probe])
-    return Twins(list(numbers), np.unique(pairs, axis=0))
+# Twins
 
 
 def measure_twins(run: Run) -> dict[int, dict[str, float]]:
-    """Measures each seed of a run on the quantifier task.
+    """Each seed's `twin_metrics` for De Morgan's twins, and the `distance` for those of `double_negation`.
 
-    Returns:
-        For each seed: `distance` and `nearest`, as `twin_figures` gives them for De Morgan's twins, and the
-        first of those for `double_negation`. With kept epochs, `onset` is the first with converged twins.
+    If the run kept its epochs, `onset` is the first at which De Morgan's twins have converged.
     """
-    found = _measure(run, "de_morgan")
-    for seed, figures in _measure(run, "double_negation").items():
-        found[seed]["double_negation"] = figures["distance"]
+    found = _measure_law(run, "de_morgan")
+    for seed, metrics in _measure_law(run, "double_negation").items():
+        found[seed]["double_negation"] = metrics["distance"]
     for epoch in [] if run.edited else run.config.kept_epochs():
-        if all("onset" in figures for figures in found.values()):
+        if all("onset" in metrics for metrics in found.values()):
             break
-        for seed, figures in _measure(run.at_epoch(epoch), "de_morgan").items():
-            if figures["distance"] <= CONVERGED:
+        for seed, metrics in _measure_law(run.at_epoch(epoch), "de_morgan").items():
+            if metrics["distance"] <= _CONVERGED:
                 found[seed].setdefault("onset", epoch)
     return found
 
 
-def twin_figures(
-    vectors: Float[np.ndarray, "sentences d"], pairs: Int[np.ndarray, "pairs 2"]
-) -> dict[str, float]:
-    """Gives the twins' mean `distance` over that of any two sentences, and how often they are the `nearest`.
+def twin_metrics(vectors: Vectors, pairs: Int[np.ndarray, "pairs 2"]) -> dict[str, float]:
+    """The twins' mean `distance` over that of any two sentences, and how often a twin is the `nearest`.
 
-    Examples:
-        >>> twin_figures(np.array([[0.0], [1.0], [10.0], [12.0]]), np.array([[0, 1], [2, 3]]))
-        {'distance': 0.2, 'nearest': 1.0}
+    >>> twin_metrics(np.array([[0.0], [1.0], [10.0], [12.0]]), np.array([[0, 1], [2, 3]]))
+    {'distance': 0.2, 'nearest': 1.0}
     """
     between_all = spatial.distance.pdist(vectors)
     table = spatial.distance.squareform(between_all)
@@ -369,6 +316,15 @@ def twin_figures(
     }
 
 
-def _measure(run: Run, law: str) -> dict[int, dict[str, float]]:
-    sentences, pairs = twins_of(law)
-    return {seed: twin_figures(each, pairs) for seed, each in run.vectors(respell(run, sentences)).items()}
+def _measure_law(run: Run, law: str) -> dict[int, dict[str, float]]:
+    trees, pairs = _twins(law)
+    return {seed: twin_metrics(each, pairs) for seed, each in run.vectors(respell(run, trees)).items()}
+
+
+@cache
+def _twins(law: str) -> tuple[list[Tree], Int[np.ndarray, "pairs 2"]]:
+    """The sentences of a probe of the quantifier task, and the indices of every two that are twins."""
+    probe = tree_probe(law, QUANTIFIERS).examples()
+    numbers = {tree: number for number, tree in enumerate(probe.sentences)}
+    pairs = np.sort([(numbers[example.premise], numbers[example.hypothesis]) for example in probe])
+    return list(numbers), np.unique(pairs, axis=0)

@@ -1,20 +1,14 @@
-"""Trials as arrays, and the part of a network that lies after the node that is swapped.
-
-After a whole sentence there is only the comparison, so those trials take a much shorter way.
-
-Distributed alignment search (Geiger et al. 2024): learning the subspace that carries a variable.
+"""Distributed alignment search (Geiger et al. 2024): which subspace of a node's vector holds a variable.
 
 With an orthonormal basis B, the base's vector x becomes x + BBᵀ(s − x), where s is the source's. B is learnt
-by gradient descent on the answers that the logic gives for the changed sentence. The network stays as it is.
-
-`intervene`: which variables of the logic a run's vectors hold.
+by gradient descent on the answers that the logic has for the changed sentence. The network stays as it is.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple, TypedDict, final
+from typing import Any, NamedTuple, TypedDict, final
 
 import jax
 import jax.numpy as jnp
@@ -23,16 +17,7 @@ import optax
 from jaxtyping import Array, Float, Int
 from tqdm.auto import tqdm
 
-from tensornli.analysis.trials import (
-    FIT,
-    KNOWN_DETERMINERS,
-    TEST,
-    VALID,
-    VARIABLES,
-    Trial,
-    Variable,
-    draw_trials,
-)
+from tensornli.analysis.trials import KNOWN_DETERMINERS, VARIABLES, Trial, Variable, draw_trials
 from tensornli.core.composition import Params
 from tensornli.core.network import Classifier
 from tensornli.errors import InputError, unknown
@@ -48,195 +33,21 @@ from tensornli.trees.batch import Groups
 from tensornli.trees.examples import RELATIONS, Dataset, Example
 from tensornli.trees.tree import NOTHING, Tree
 
-BATCH_SIZE = 64
+_BATCH_SIZE, _STEPS, _LEARNING_RATE = 64, 640, 0.1
+_SUBSPACE_SIZES = (1, 2, 4, 8)
+_TOLERANCE = 0.02  # The smallest subspace is taken whose validation accuracy is this near the best.
 
-
-class OpenedNetwork(NamedTuple):
-    """One network on some trials, which lie in batches.
-
-    Attributes:
-        base: The node's vector in each base.
-        source: Its vector in each source.
-        changed: The logits for the changed sentences themselves.
-        finish: `finish(vectors, number)` gives one batch's logits, for several vectors at each node.
-    """
-
-    base: Float[Array, "batches size d"]
-    source: Float[Array, "batches size d"]
-    changed: Float[Array, "batches size classes"]
-    finish: Callable[[Float[Array, "size tries d"], Array], Float[Array, "size tries classes"]]
-
-
-class SentenceTrials(NamedTuple):
-    """Trials at the root. The fields after the first two are numbers of its `sentences`."""
-
-    labels: Int[np.ndarray, "batches size"]
-    sentences: SitedData
-    base: Int[np.ndarray, "batches size"]
-    source: Int[np.ndarray, "batches size"]
-    changed: Int[np.ndarray, "batches size"]
-    hypothesis: Int[np.ndarray, "batches size"]
-
-    def open(self, classifier: Classifier, params: Params) -> OpenedNetwork:
-        """Reads every sentence once."""
-        table = site_vectors(classifier, params, self.sentences)
-
-        def finish(
-            vectors: Float[Array, "size tries d"], number: Array
-        ) -> Float[Array, "size tries classes"]:
-            size, tries, _ = vectors.shape
-            roots = jnp.concatenate([jax.lax.collapse(vectors, 0, 2), table[self.hypothesis[number]]])
-            premises = np.arange(size * tries).reshape(size, tries)
-            groups = Groups(left=premises, right=size * tries + np.arange(size)[:, None])
-            return classifier.head(params, roots, groups=groups).reshape(size, tries, -1)
-
-        changed = classifier.head(params, table[jnp.concatenate([self.changed, self.hypothesis]).ravel()])
-        return OpenedNetwork(table[self.base], table[self.source], _in_batches(changed), finish)
-
-
-class PhraseTrials(NamedTuple):
-    """Trials at a node under the root, as three data sets with the same hypotheses."""
-
-    labels: Int[np.ndarray, "batches size"]
-    base: SitedData
-    source: SitedData
-    changed: SitedData
-
-    def open(self, classifier: Classifier, params: Params) -> OpenedNetwork:
-        """Reads the node of each base and each source."""
-        base, source = (site_vectors(classifier, params, each) for each in (self.base, self.source))
-
-        def finish(
-            vectors: Float[Array, "size tries d"], number: Array
-        ) -> Float[Array, "size tries classes"]:
-            def one_try(own: Float[Array, "size d"]) -> Float[Array, "size classes"]:
-                replacements = base.at[self.base.cut.examples[number]].set(own)
-                return batch_logits(classifier, params, self.base, (replacements,), number)
-
-            return jax.vmap(one_try, 1, 1)(vectors)
-
-        changed = apply_patches(classifier, params, self.changed, [])
-        return OpenedNetwork(_in_batches(base), _in_batches(source), _in_batches(changed), finish)
-
-
-def encode_trials(
-    network: Network, trials: Sequence[Trial], path: tuple[int, ...], sentences: Sequence[Tree]
-) -> SentenceTrials | PhraseTrials:
-    """Encodes whole batches of trials for the node at `path`. `sentences` are those of their language."""
-
-    def in_rows(numbers: Sequence[int]) -> Int[np.ndarray, "batches size"]:
-        return np.array(numbers, np.int32).reshape(-1, BATCH_SIZE)
-
-    def encode(pairs: Sequence[tuple[Tree, Tree]], site: tuple[int, ...], batch_size: int) -> SitedData:
-        data = network.respell(
-            Dataset(tuple(Example(network.labels[0], *each) for each in pairs), "the trials")
-        )
-        places = [locate_in_each(data, ("premise", site), compquant=False)]
-        return encode_sites(network.classifier, network.vocabulary, network.labels, data, places, batch_size)
-
-    labels = in_rows([network.labels.index(each.label) for each in trials])
-    bases, sources, changed, hypotheses, _ = zip(*trials, strict=True)
-    if path:
-        sites = ((bases, path), (sources, path), (changed, ()))
-        encoded = [encode(list(zip(x, hypotheses, strict=True)), site, BATCH_SIZE) for x, site in sites]
-        return PhraseTrials(labels, *encoded)
-    # With all the language's sentences, every variable's trials have the same shapes, and share one program.
-    numbers = {tree: number for number, tree in enumerate(dict.fromkeys([*sentences, *changed]))}
-    columns = (in_rows([numbers[tree] for tree in each]) for each in (bases, sources, changed, hypotheses))
-    return SentenceTrials(labels, encode([(tree, NOTHING) for tree in numbers], (), 1024), *columns)
-
-
-def _in_batches(rows: Float[Array, "trials n"]) -> Float[Array, "batches size n"]:
-    return rows.reshape(-1, BATCH_SIZE, rows.shape[1])
-
-
-SUBSPACE_SIZES = (1, 2, 4, 8)
-
-_STEPS, _LEARNING_RATE = 640, 0.1
-
-Bases = Float[Array, "sizes d largest"]
-
-
-class Alignment(NamedTuple):
-    """What the search finds in one network.
-
-    Attributes:
-        bases: For each size, a basis, padded with columns of zeros.
-        valid: The accuracy of each on the validation trials.
-        test: Its accuracy on the test trials.
-        whole_node: The test accuracy when the source's whole vector is swapped in.
-        ceiling: The network's accuracy on the changed sentences themselves.
-    """
-
-    bases: Bases
-    valid: Float[Array, "sizes"]
-    test: Float[Array, "sizes"]
-    whole_node: Float[Array, ""]
-    ceiling: Float[Array, ""]
-
-
-def sizes_for(dimensions: int) -> tuple[int, ...]:
-    """Lists the sizes to try in a vector of so many dimensions. Swapping most of it would prove nothing."""
-    return tuple(size for size in SUBSPACE_SIZES if size <= max(dimensions // 2, 1))
-
-
-@partial(jax.jit, static_argnums=0)
-def align(
-    classifier: Classifier, params: Params, trials: Mapping[str, SentenceTrials | PhraseTrials]
-) -> Alignment:
-    """Learns a subspace of each size on the trials `FIT`, and scores it on the other two parts."""
-    opened = {part: each.open(classifier, params) for part, each in trials.items()}
-    batches, _, dimensions = opened[FIT].base.shape
-    sizes = np.array(sizes_for(dimensions))
-
-    def orthonormal(free: Bases) -> Bases:
-        return jnp.linalg.qr(free)[0] * (np.arange(sizes[-1]) < sizes[:, None])[:, None]
-
-    def swapped_logits(bases: Array, part: str, number: Array) -> Float[Array, "size sizes classes"]:
-        base, source = opened[part].base[number], opened[part].source[number]
-        shifts = jnp.einsum("nd,sdk,sek->nse", source - base, bases, bases)
-        return opened[part].finish(base[:, None] + shifts, number)
-
-    def loss(free: Bases, number: Array) -> Float[Array, ""]:
-        logits = swapped_logits(orthonormal(free), FIT, number)
-        labels = jnp.broadcast_to(trials[FIT].labels[number][:, None], logits.shape[:2])
-        return optax.softmax_cross_entropy_with_integer_labels(logits, labels).mean()
-
-    def accuracies(bases: Array, part: str) -> Array:
-        labels = trials[part].labels
-        logits = jax.lax.map(partial(swapped_logits, bases, part), jnp.arange(len(labels)))
-        return jnp.mean(logits.argmax(axis=-1) == labels[..., None], axis=(0, 1))
-
-    def step(
-        carried: tuple[Array, optax.OptState], number: Array
-    ) -> tuple[tuple[Array, optax.OptState], None]:
-        free, state = carried
-        updates, state = optimizer.update(jax.grad(loss)(free, number), state)
-        return (free + updates, state), None
-
-    optimizer = optax.adam(optax.cosine_decay_schedule(_LEARNING_RATE, _STEPS))
-    start = jnp.asarray(
-        np.random.default_rng(0).normal(0, dimensions**-0.5, (len(sizes), dimensions, sizes[-1])), float
-    )
-    (free, _), _ = jax.lax.scan(step, (start, optimizer.init(start)), jnp.arange(_STEPS) % batches)
-    bases = orthonormal(free)
-    return Alignment(
-        bases=bases,
-        valid=accuracies(bases, VALID),
-        test=accuracies(bases, TEST),
-        whole_node=accuracies(jnp.eye(dimensions)[None], TEST)[0],
-        ceiling=jnp.mean(opened[TEST].changed.argmax(axis=-1) == trials[TEST].labels),
-    )
-
-
-_NEARLY_AS_GOOD = 0.02  # The smallest subspace is taken whose validation accuracy is this near the best.
+Bases = Float[Array, "sizes d largest"]  # A basis for each size, padded with columns of zeros.
+Swapped = Float[Array, "size tries d"]  # For each trial of a batch, several vectors to try at the node.
+Logits = Float[Array, "size tries classes"]
+ByBatch = Int[np.ndarray, "batches size"]
 
 
 class VariableResult(TypedDict):
     """How well a subspace of a node's vector carries one variable.
 
-    Each accuracy is the share of held-out swaps after which the network gives the oracle's answer for the
-    changed sentence. Only swaps that change that answer are scored.
+    Each accuracy is the share of held-out swaps after which the network answers as the oracle does for
+    the changed sentence. Only swaps that change that answer are scored.
 
     Attributes:
         accuracy: With the subspace that was chosen on validation trials.
@@ -290,19 +101,14 @@ def intervene(
     with tqdm(desc="Searching", total=len(chosen) * len(seeds), unit="search", disable=not progress) as bar:
         for name, variable in chosen.items():
             try:
-                drawn = draw_trials(language, variable)
-                trials = {
-                    part: encode_trials(network, each, variable.path, sentences)
-                    for part, each in drawn.items()
-                }
+                drawn = draw_trials(language, variable).items()
+                trials = {part: encode_trials(network, x, variable.path, sentences) for part, x in drawn}
             except InputError as error:
                 raise InputError(f"the variable {name}: {error}") from None
             trained, untrained = {}, {}
             for seed in seeds:
                 first_weights = network.classifier.first_weights(jax.random.key(seed), None)
-                found = [
-                    align(network.classifier, each, trials) for each in (run.params(seed), first_weights)
-                ]
+                found = [align(network.classifier, x, trials) for x in (run.params(seed), first_weights)]
                 trained[seed], untrained[seed] = jax.device_get(found)
                 bar.update()
             results[name] = _summarise(trained, untrained, run.seeds)
@@ -332,18 +138,29 @@ def _built_in(names: str | Sequence[str] | None, run: Run, language: Language) -
     return {name: VARIABLES[name] for name in listed}
 
 
+class Alignment(NamedTuple):
+    """What the search finds in one network. The last four are accuracies, as in `VariableResult`."""
+
+    bases: Bases
+    valid: Float[Array, "sizes"]
+    test: Float[Array, "sizes"]
+    whole_node: Float[Array, ""]
+    ceiling: Float[Array, ""]
+
+    @property
+    def best(self) -> int:
+        return int(np.argmax(self.valid >= self.valid.max() - _TOLERANCE))
+
+
 def _summarise(
     trained: Mapping[int, Alignment], untrained: Mapping[int, Alignment], seeds: Sequence[int]
 ) -> VariableResult:
-    def best(found: Alignment) -> int:
-        return int(np.argmax(found.valid >= found.valid.max() - _NEARLY_AS_GOOD))
-
     dimensions = next(iter(trained.values())).bases.shape[1]
-    sizes, items = sizes_for(dimensions), trained.items()
-    bases = {seed: x.bases[best(x)].T[: sizes[best(x)]].tolist() for seed, x in items}
+    sizes, items = _sizes_for(dimensions), trained.items()
+    bases = {seed: x.bases[x.best].T[: sizes[x.best]].tolist() for seed, x in items}
     return VariableResult(
-        accuracy=summarise({seed: float(x.test[best(x)]) for seed, x in items}, seeds),
-        control=summarise({seed: float(x.test[best(x)]) for seed, x in untrained.items()}, seeds),
+        accuracy=summarise({seed: float(x.test[x.best]) for seed, x in items}, seeds),
+        control=summarise({seed: float(x.test[x.best]) for seed, x in untrained.items()}, seeds),
         size=summarise({seed: len(basis) for seed, basis in bases.items()}, seeds, (1, sizes[-1])),
         dimensions=dimensions,
         by_size={
@@ -354,3 +171,144 @@ def _summarise(
         ceiling=summarise({seed: float(x.ceiling) for seed, x in items}, seeds),
         subspaces=[bases.get(seed) for seed in seeds],
     )
+
+
+def _sizes_for(dimensions: int) -> list[int]:
+    """The sizes of subspace to try. Swapping most of the vector would prove nothing."""
+    return [size for size in _SUBSPACE_SIZES if size <= max(dimensions // 2, 1)]
+
+
+class NetworkAtNode(NamedTuple):
+    """A network on some trials, split at the node: the vectors there, and the rest of the forward pass."""
+
+    base: Float[Array, "batches size d"]
+    source: Float[Array, "batches size d"]
+    changed: Float[Array, "batches size classes"]  # The logits for the changed sentences themselves.
+    finish: Callable[[Swapped, Array], Logits]  # Its second argument is the batch's number.
+
+
+class SentenceTrials(NamedTuple):
+    """Trials at the root. Only the comparison comes after it, so each sentence is composed just once."""
+
+    labels: ByBatch
+    sentences: SitedData
+    base: ByBatch  # These four are indices into `sentences`.
+    source: ByBatch
+    changed: ByBatch
+    hypothesis: ByBatch
+
+    def at_node(self, classifier: Classifier, params: Params) -> NetworkAtNode:
+        table = site_vectors(classifier, params, self.sentences)
+
+        def finish(vectors: Swapped, number: Array) -> Logits:
+            size, tries, _ = vectors.shape
+            roots = jnp.concatenate([jax.lax.collapse(vectors, 0, 2), table[self.hypothesis[number]]])
+            premises = np.arange(size * tries).reshape(size, tries)
+            groups = Groups(left=premises, right=size * tries + np.arange(size)[:, None])
+            return classifier.head(params, roots, groups=groups).reshape(size, tries, -1)
+
+        changed = classifier.head(params, table[jnp.concatenate([self.changed, self.hypothesis]).ravel()])
+        return NetworkAtNode(table[self.base], table[self.source], _in_batches(changed), finish)
+
+
+class PhraseTrials(NamedTuple):
+    """Trials at a node under the root, as three data sets with the same hypotheses."""
+
+    labels: ByBatch
+    base: SitedData
+    source: SitedData
+    changed: SitedData
+
+    def at_node(self, classifier: Classifier, params: Params) -> NetworkAtNode:
+        base, source = (site_vectors(classifier, params, each) for each in (self.base, self.source))
+
+        def finish(vectors: Swapped, number: Array) -> Logits:
+            def one_try(own: Float[Array, "size d"]) -> Float[Array, "size classes"]:
+                replacements = base.at[self.base.cut.examples[number]].set(own)
+                return batch_logits(classifier, params, self.base, (replacements,), number)
+
+            return jax.vmap(one_try, 1, 1)(vectors)
+
+        changed = apply_patches(classifier, params, self.changed, [])
+        return NetworkAtNode(_in_batches(base), _in_batches(source), _in_batches(changed), finish)
+
+
+def encode_trials(
+    network: Network, trials: Sequence[Trial], path: tuple[int, ...], sentences: Sequence[Tree]
+) -> SentenceTrials | PhraseTrials:
+    """Encodes whole batches of trials for the node at `path`. `sentences` are those of their language."""
+
+    def in_rows(numbers: Sequence[int]) -> ByBatch:
+        return np.array(numbers, np.int32).reshape(-1, _BATCH_SIZE)
+
+    def encode(pairs: Iterable[tuple[Tree, Tree]], site: tuple[int, ...], batch_size: int) -> SitedData:
+        examples = tuple(Example(network.labels[0], *pair) for pair in pairs)
+        data = network.respell(Dataset(examples, "the trials"))
+        places = [locate_in_each(data, ("premise", site), compquant=False)]
+        return encode_sites(network.classifier, network.vocabulary, network.labels, data, places, batch_size)
+
+    labels = in_rows([network.labels.index(each.label) for each in trials])
+    bases, sources, changed, hypotheses, _ = zip(*trials, strict=True)
+    if path:
+        sites = ((bases, path), (sources, path), (changed, ()))
+        encoded = [encode(zip(x, hypotheses, strict=True), site, _BATCH_SIZE) for x, site in sites]
+        return PhraseTrials(labels, *encoded)
+    # With all the language's sentences, every variable's trials have the same shapes, and share one program.
+    numbers = {tree: number for number, tree in enumerate(dict.fromkeys([*sentences, *changed]))}
+    columns = (in_rows([numbers[tree] for tree in each]) for each in (bases, sources, changed, hypotheses))
+    return SentenceTrials(labels, encode([(tree, NOTHING) for tree in numbers], (), 1024), *columns)
+
+
+def _in_batches(rows: Float[Array, "trials n"]) -> Float[Array, "batches size n"]:
+    return rows.reshape(-1, _BATCH_SIZE, rows.shape[1])
+
+
+@partial(jax.jit, static_argnums=0)
+def align(
+    classifier: Classifier, params: Params, trials: Mapping[str, SentenceTrials | PhraseTrials]
+) -> Alignment:
+    """Learns a subspace of each size on the `fit` trials, and scores it on `valid` and `test`."""
+    at_node = {part: each.at_node(classifier, params) for part, each in trials.items()}
+    batches, _, dimensions = at_node["fit"].base.shape
+    sizes = np.array(_sizes_for(dimensions))
+
+    def orthonormal(free: Bases) -> Bases:
+        return jnp.linalg.qr(free)[0] * (np.arange(sizes[-1]) < sizes[:, None])[:, None]
+
+    def swapped_logits(bases: Array, part: str, number: Array) -> Logits:
+        base, source = at_node[part].base[number], at_node[part].source[number]
+        shifts = jnp.einsum("nd,sdk,sek->nse", source - base, bases, bases)
+        return at_node[part].finish(base[:, None] + shifts, number)
+
+    def loss(free: Bases, number: Array) -> Float[Array, ""]:
+        logits = swapped_logits(orthonormal(free), "fit", number)
+        labels = jnp.broadcast_to(trials["fit"].labels[number][:, None], logits.shape[:2])
+        return optax.softmax_cross_entropy_with_integer_labels(logits, labels).mean()
+
+    def accuracies(bases: Array, part: str) -> Array:
+        labels = trials[part].labels
+        logits = jax.lax.map(partial(swapped_logits, bases, part), jnp.arange(len(labels)))
+        return jnp.mean(logits.argmax(axis=-1) == labels[..., None], axis=(0, 1))
+
+    start = np.random.default_rng(0).normal(0, dimensions**-0.5, (len(sizes), dimensions, sizes[-1]))
+    bases = orthonormal(minimise(loss, jnp.asarray(start, float), jnp.arange(_STEPS) % batches))
+    return Alignment(
+        bases=bases,
+        valid=accuracies(bases, "valid"),
+        test=accuracies(bases, "test"),
+        whole_node=accuracies(jnp.eye(dimensions)[None], "test")[0],
+        ceiling=jnp.mean(at_node["test"].changed.argmax(axis=-1) == trials["test"].labels),
+    )
+
+
+def minimise(loss: Callable[[Any, Array], Array], start: Any, inputs: Array) -> Any:
+    """Takes a step of Adam on `loss(values, input)` for each of `inputs`, on a cosine schedule."""
+    optimizer = optax.adam(optax.cosine_decay_schedule(_LEARNING_RATE, len(inputs)))
+
+    def step(carried: tuple[Any, optax.OptState], each: Array) -> tuple[tuple[Any, optax.OptState], None]:
+        values, state = carried
+        updates, state = optimizer.update(jax.grad(loss)(values, each), state)
+        return (optax.apply_updates(values, updates), state), None
+
+    (values, _), _ = jax.lax.scan(step, (start, optimizer.init(start)), inputs)
+    return values

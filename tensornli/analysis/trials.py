@@ -1,10 +1,8 @@
-"""The variables of the logic that a sentence's vector may hold, under two accounts.
+"""The variables of the logic that `intervene` looks for, and the trials that test for one.
 
-On the surface account it holds the determiner, and whether the verb is negated. On the logical account it
-holds what De Morgan twins have in common. "All x y" is "not some x not y": the quantifier `some`, with a
-negation inside it and one outside.
-
-The sentences of interchange interventions, with the oracle's answer to each.
+There are two accounts of what a sentence's vector holds. On the surface account it holds the determiner, and
+whether the verb is negated. On the logical account it holds what De Morgan twins have in common. "All x y"
+is "not some x not y": the quantifier `some`, with a negation inside it and one outside.
 """
 
 from __future__ import annotations
@@ -12,7 +10,7 @@ from __future__ import annotations
 import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -24,10 +22,10 @@ from tensornli.trees.tree import Tree
 
 @dataclass(frozen=True)
 class Variable:
-    """Something that a sentence has, which `intervene` looks for in the vector of one of its nodes.
+    """A property of a sentence, which `intervene` looks for in the vector of one of its nodes.
 
     Attributes:
-        swap: `swap(base, source)` gives the sentence `base`, changed to have the value that `source` has.
+        swap: `swap(base, source)` returns the sentence `base`, changed to have the value that `source` has.
         path: The node, with 0 for a left child and 1 for a right one. By default, the whole sentence.
 
     Examples:
@@ -79,12 +77,10 @@ class _Surface(NamedTuple):
 
 
 def logical_form(sentence: Tree) -> LogicalForm:
-    """Gives the form of a sentence of the quantifier task.
+    """The form of a sentence of the quantifier task.
 
-    Examples:
-        >>> from tensornli import parse_tree
-        >>> logical_form(parse_tree("((all pets) (not walk))"))
-        LogicalForm(quantifier='some', inner_parity=False, outer_parity=True)
+    >>> logical_form(Tree.pair(Tree.pair("all", "pets"), Tree.pair("not", "walk")))
+    LogicalForm(quantifier='some', inner_parity=False, outer_parity=True)
     """
     surface = _Surface.of(sentence)
     form = _FORM_OF_DETERMINER[surface.determiner]
@@ -92,7 +88,7 @@ def logical_form(sentence: Tree) -> LogicalForm:
 
 
 def _with_form(sentence: Tree, form: LogicalForm) -> Tree:
-    """Of two twins with this form, it gives the one with `all` or `not_all` if the sentence has either."""
+    """Rewrites a sentence to have this form. If it has `all` or `not_all`, it keeps one where it can."""
     surface = _Surface.of(sentence)
     is_universal = _FORM_OF_DETERMINER[surface.determiner].inner_parity and form.quantifier == "some"
     determiner = _DETERMINER_OF_FORM[form._replace(inner_parity=is_universal)]
@@ -122,9 +118,7 @@ VARIABLES = {
 }
 
 
-FIT, VALID, TEST = "fit", "valid", "test"
-SIZES = {FIT: 2048, VALID: 512, TEST: 512}
-
+_FIT_TRIALS, _SCORED_TRIALS = 2048, 512
 _HYPOTHESES_TRIED = 12  # For each base and source.
 _DRAWS_PER_TRIAL = 40
 # The two accounts differ only at these determiners, so they are given half of the sentences.
@@ -132,82 +126,68 @@ _UNIVERSALS = (Tree.leaf("all"), Tree.leaf("not_all"))
 
 
 class Trial(NamedTuple):
-    """One intervention. A part of the vector of `base`, as a premise, is taken from that of `source`.
-
-    Attributes:
-        changed: The premise that the logic then has.
-        label: Its relation to the hypothesis.
-    """
+    """One intervention: a part of the vector of the premise `base` is taken from that of `source`."""
 
     base: Tree
     source: Tree
-    changed: Tree
+    changed: Tree  # The premise that the network should then act on.
     hypothesis: Tree
-    label: str
+    label: str  # The relation between `changed` and the hypothesis.
 
 
 @lru_cache(maxsize=16)
 def draw_trials(language: Language, variable: Variable) -> dict[str, list[Trial]]:
-    """Draws the trials to fit a subspace on, those to choose its size on, and those to score it on.
+    """Draws the trials to `fit` a subspace on, to choose its size on (`valid`), and to `test` it on.
 
     The last noun and the last verb are held out: in a test trial, the base and the source each have one of
-    them, and in the others neither has. Half of the trials to fit on change the right answer, and all the
-    others do.
+    them, and in the others neither has. The swap changes the right answer, except in half of `fit`.
     """
     held_out = {words[-1] for words in language.words.values()}
-    pools: dict[bool, list[Filling]] = {True: [], False: []}
-    for filling, tree in language.sentences.items():
-        pools[not held_out.isdisjoint(tree.words)].append(filling)
+    seen = [filling for filling, tree in language.sentences.items() if held_out.isdisjoint(tree.words)]
+    unseen = [filling for filling, tree in language.sentences.items() if held_out.intersection(tree.words)]
+    if not seen:
+        raise InputError(f"{language.name}: needs two nouns and two verbs, since one of each is held out")
     rng = random.Random(0)
 
-    def draw(part: str, count: int, changes: bool) -> list[Trial]:
-        trials = _trials(language, variable, pools[part == TEST], changes, rng, _DRAWS_PER_TRIAL * count)
+    def draw(pool: list[Filling], count: int, changes: bool = True) -> list[Trial]:
+        trials = _trials(language, variable, pool, changes, rng, _DRAWS_PER_TRIAL * count)
         found = list(islice(trials, count))
         if changes and len(found) < count:
             raise InputError("its swap hardly ever changes the right answer, so nothing can be scored")
         return found
 
-    if not pools[False]:
-        raise InputError(f"{language.name}: needs two nouns and two verbs, since one of each is held out")
-    unchanged = draw(FIT, SIZES[FIT] // 2, changes=False)
-    to_fit = unchanged + draw(FIT, SIZES[FIT] - len(unchanged), changes=True)
-    return {FIT: rng.sample(to_fit, len(to_fit))} | {
-        x: draw(x, SIZES[x], changes=True) for x in (VALID, TEST)
-    }
+    to_fit = draw(seen, _FIT_TRIALS // 2, changes=False)
+    to_fit += draw(seen, _FIT_TRIALS - len(to_fit))
+    shuffled = rng.sample(to_fit, len(to_fit))
+    return {"fit": shuffled, "valid": draw(seen, _SCORED_TRIALS), "test": draw(unseen, _SCORED_TRIALS)}
 
 
 def _trials(
     language: Language, variable: Variable, pool: list[Filling], changes: bool, rng: random.Random, draws: int
 ) -> Iterator[Trial]:
-    halves = [[each for each in pool if (each[0] in _UNIVERSALS) == universal] for universal in (True, False)]
-    halves = [half for half in halves if half]
-    relation, filling_of = _relation_in(language), _fillings(language)
+    """Draws trials whose swap `changes` the right answer, or trials whose swap does not."""
+    universal = [each for each in pool if each[0] in _UNIVERSALS]
+    others = [each for each in pool if each[0] not in _UNIVERSALS]
+    halves = [half for half in (universal, others) if half]
+    filling_of = {tree: filling for filling, tree in language.sentences.items()}
+    published = {sentence_tree(each): each for each in sentences()} if language is QUANTIFIERS else {}
+
+    def relation(premise: Tree, hypothesis: Tree) -> str | None:
+        if premise in published and not published_label(published[premise], published[hypothesis]):
+            return None  # A run on the quantifier task has met no pair of this kind.
+        return language.oracle.relation(premise, hypothesis)
+
     for _ in range(draws):
         first, second = (rng.choice(rng.choice(halves)) for _ in range(2))
         base, source = language.sentences[first], language.sentences[second]
         changed = variable.swap(base, source)
         if not isinstance(changed, Tree):
             raise InputError(f"its swap must give a Tree, not {type(changed).__name__}")
-        for _ in range(0 if changes and changed == base else _HYPOTHESES_TRIED):
+        if changes and changed == base:
+            continue
+        for _ in range(_HYPOTHESES_TRIED):
             hypothesis = language.sentences[language.neighbour(filling_of.get(changed, first), rng)]
             label = relation(changed, hypothesis)
             if label and (before := relation(base, hypothesis)) and (label != before) == changes:
                 yield Trial(base, source, changed, hypothesis, label)
                 break
-
-
-@cache
-def _fillings(language: Language) -> dict[Tree, Filling]:
-    return {tree: filling for filling, tree in language.sentences.items()}
-
-
-def _relation_in(language: Language) -> Callable[[Tree, Tree], str | None]:
-    """In the quantifier task it keeps to the published pairs, since a run has met no other kind."""
-    parts = {sentence_tree(each): each for each in sentences()} if language is QUANTIFIERS else {}
-
-    def relation(premise: Tree, hypothesis: Tree) -> str | None:
-        if premise in parts and not published_label(parts[premise], parts[hypothesis]):
-            return None
-        return language.oracle.relation(premise, hypothesis)
-
-    return relation

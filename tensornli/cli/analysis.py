@@ -1,14 +1,11 @@
-"""Commands that question a finished run: `evaluate` and `predict`.
-
-The command `intervene`.
-"""
+"""The commands that question a finished run: `evaluate`, `predict` and `intervene`."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, TypedDict, final
+from typing import TYPE_CHECKING, NotRequired, TypedDict, final
 
 import tensornli
 from tensornli.cli import command
@@ -26,18 +23,11 @@ if TYPE_CHECKING:
 
 @final
 class PredictedRows(TypedDict):
-    """What `predict --data` gives without `--out`."""
+    """The result of `predict --data`: the rows or, with `--out`, the file that holds them."""
 
     examples: int
-    rows: list[RowPrediction]
-
-
-@final
-class WrittenRows(TypedDict):
-    """What `predict --data` gives with `--out`."""
-
-    examples: int
-    path: str
+    rows: NotRequired[list[RowPrediction]]
+    path: NotRequired[str]
 
 
 def _evaluate(given: SimpleNamespace) -> Evaluation:
@@ -55,7 +45,7 @@ def _show_evaluate(result: Evaluation) -> str:
     return "\n\n".join([f"{trained_as(result)}; {tested}", scores(result), baseline])
 
 
-def _predict(given: SimpleNamespace) -> Prediction | PredictedRows | WrittenRows:
+def _predict(given: SimpleNamespace) -> Prediction | PredictedRows:
     options = command.options(given)
     if bool(given.data) == bool(given.arguments) or (given.out and not given.data):
         raise InputError(
@@ -71,14 +61,14 @@ def _predict(given: SimpleNamespace) -> Prediction | PredictedRows | WrittenRows
     with reserving(given.out):
         rows = tensornli.predict_file(run, files(given.data), **options)
         write_outputs({Path(given.out): _rows_table(rows).csv(delimiter).encode()}, given.overwrite)
-    return WrittenRows(examples=len(rows), path=given.out)
+    return PredictedRows(examples=len(rows), path=given.out)
 
 
-def _show_predict(result: Prediction | PredictedRows | WrittenRows) -> str:
-    if "path" in result:
+def _show_predict(result: Prediction | PredictedRows) -> str:
+    if "examples" in result:
+        if "rows" in result:
+            return _rows_table(result["rows"]).csv("\t").rstrip("\n")
         return f"{result['path']}: {plural(result['examples'], 'row')}"
-    if "rows" in result:
-        return _rows_table(result["rows"]).csv("\t").rstrip("\n")
     ranked = sorted(result["probabilities"].items(), key=lambda item: -item[1])
     rows = [(named_label(label), percent(share), result["per_seed"].count(label)) for label, share in ranked]
     probabilities = table(["label", "mean probability %", "seeds"], rows)
@@ -104,7 +94,7 @@ def _rows_table(rows: Sequence[RowPrediction]) -> Table:
 
 
 def _row_cells(row: RowPrediction) -> dict[str, Cell]:
-    """Gives one row of `predict --data`, by the names of its columns."""
+    """One row of `predict --data`, by the names of its columns."""
     cells: dict[str, Cell] = {"file": row["file"], "line": row["line"], "prediction": row["label"]}
     cells |= {f"p({label})": round(share, 6) for label, share in row["probabilities"].items()}
     cells["label"] = row["gold"] or "-"
@@ -113,38 +103,6 @@ def _row_cells(row: RowPrediction) -> dict[str, Cell]:
     if "sentence" in row:
         return cells | {"sentence": row["sentence"]}
     return cells | {"premise": row["premise"], "hypothesis": row["hypothesis"]}
-
-
-_DATA = Flag("data", str, "The examples; several files go between commas.", hint="FILE")
-EVALUATE = Command(
-    "evaluate",
-    "Score every seed of a run on labelled data.",
-    "tensornli evaluate --run=runs/trntn --data=data/test.tsv",
-    _evaluate,
-    _show_evaluate,
-    [command.RUN, _DATA._replace(required=True), *command.READING],
-)
-PREDICT = Command(
-    "predict",
-    "Ask a run about a pair or a sentence, plain or bracketed, or about each row of a file.",
-    'tensornli predict --run=runs/trntn "all warthogs not walk" "no warthogs walk"',
-    _predict,
-    _show_predict,
-    [
-        command.RUN,
-        _DATA,
-        Flag(
-            "out",
-            str,
-            "With --data: a TSV or CSV file, in place of standard output.",
-            hint="FILE",
-            is_output=True,
-        ),
-        command.OVERWRITE,
-        *command.READING,
-    ],
-    ["[PREMISE]", "[HYPOTHESIS]"],
-)
 
 
 _LEGEND = """\
@@ -173,20 +131,32 @@ def _show_intervene(result: InterventionResult) -> str:
     return "\n\n".join([trained_as(result), table(header, rows), _LEGEND])
 
 
+_DATA = Flag("data", str, "The examples; several files go between commas.", hint="FILE")
+_OUT = Flag("out", str, "With --data: a TSV or CSV file, in place of standard output.", hint="FILE")
+_VARIABLES = "Some of determiner, verb_negation, quantifier, inner_parity and outer_parity. Default: all."
+
+EVALUATE = Command(
+    "evaluate",
+    "Score every seed of a run on labelled data.",
+    "tensornli evaluate --run=runs/trntn --data=data/test.tsv",
+    _evaluate,
+    _show_evaluate,
+    [command.RUN, _DATA._replace(required=True), *command.READING],
+)
+PREDICT = Command(
+    "predict",
+    "Ask a run about a pair or a sentence, plain or bracketed, or about each row of a file.",
+    'tensornli predict --run=runs/trntn "all warthogs not walk" "no warthogs walk"',
+    _predict,
+    _show_predict,
+    [command.RUN, _DATA, _OUT._replace(is_output=True), command.OVERWRITE, *command.READING],
+    ["[PREMISE]", "[HYPOTHESIS]"],
+)
 INTERVENE = Command(
     "intervene",
     "Find which variables of the logic a run's sentence vectors hold, by swapping subspaces.",
     "tensornli intervene --run=runs/trntn",
     _intervene,
     _show_intervene,
-    [
-        command.RUN,
-        Flag(
-            "variables",
-            str,
-            "Some of determiner, verb_negation, quantifier, inner_parity and outer_parity. Default: all.",
-            hint="NAMES",
-        ),
-        command.QUIET,
-    ],
+    [command.RUN, Flag("variables", str, _VARIABLES, hint="NAMES"), command.QUIET],
 )

@@ -22,7 +22,7 @@ from tensornli.tasks.languages import labelling
 from tensornli.trees.examples import Dataset
 
 _WORST_ERRORS = 12
-_MOST_SIZES = 16  # With more distinct sizes of tree than this, they are scored in bands.
+_MAX_SIZES = 16  # With more distinct sizes of tree than this, they are scored in bands.
 
 
 class Evaluation(RunDescription):
@@ -33,13 +33,13 @@ class Evaluation(RunDescription):
         macro_f1: The mean F1 over the labels that are gold or predicted at least once.
         examples: How many examples were scored.
         skipped: How many rows the reader left out.
-        commonest_label: The accuracy of always giving this data's commonest label.
+        commonest_label: The accuracy of always answering with this data's commonest label.
         size_unit: What a tree's size counts: `operators` in propositional logic, and otherwise `words`.
         by_size: The accuracy at each size of tree.
         size_band: How many sizes each entry of `by_size` covers.
         by_file: The accuracy on each file.
         confusion: Each seed's confusion matrix.
-        worst_errors: The errors whose gold label has the least probability, twelve at most.
+        worst_errors: The errors whose gold label is least probable, twelve at most.
         trained_on: How many of the examples the run was trained or validated on.
         unknown_words: How many distinct words of the data the run lacks.
         data_labelling: `published` or `sound`, if this data's labels are one of those.
@@ -69,7 +69,6 @@ def evaluate(run: Run, data: Source, **options: Any) -> Evaluation:
     """Scores every seed of a run on labelled data.
 
     Args:
-        run: A trained run.
         data: A data set, a data frame, a file or a list of files. For a CompQuant run, it is rewritten to
             match. If it has two inference labels, the run's neutral and contradiction are merged.
         **options: How to read the files, as for `read_pairs`.
@@ -132,7 +131,7 @@ def evaluate(run: Run, data: Source, **options: Any) -> Evaluation:
 
 
 def describe_run(run: Run) -> RunDescription:
-    """Gives the keys that every result about a run carries."""
+    """The keys that every result about a run carries."""
     return {
         "model": run.config.model,
         "labelling": run.labelling,
@@ -153,8 +152,8 @@ def unknown_words(run: Run, data: Dataset) -> list[str]:
 
 
 def _band_width(sizes: Sequence[int]) -> int:
-    """Gives 1 for few distinct sizes, and otherwise the least multiple of 5 that makes at most 10 bands."""
-    if len(set(sizes)) <= _MOST_SIZES:
+    """1 for few distinct sizes, and otherwise the smallest multiple of 5 that makes at most 10 bands."""
+    if len(set(sizes)) <= _MAX_SIZES:
         return 1
     return 5 * math.ceil(max(sizes) / 50)
 

@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 from scipy import optimize
 
+import tensornli
 from tensornli.analysis import geometry
+from tensornli.core.backpropagation import Layer
 from tensornli.tasks.languages import sentences
 
 
@@ -49,6 +51,42 @@ def test_a_hyperplane_minimises_the_log_loss_with_a_penalty_on_weights_and_inter
 
 
 def test_equal_vectors_are_measured_as_chance():
-    figures = geometry.measure_geometry(np.ones((800, 3)))
-    assert figures["order/full"] == figures["noun/variance"] == figures["interaction"] == 0
-    assert figures["noun/unseen_word"] == 0.5
+    metrics = geometry.measure_geometry(np.ones((800, 3)))
+    assert metrics["order/full"] == metrics["noun/variance"] == metrics["interaction"] == 0
+    assert metrics["noun/unseen_word"] == 0.5
+
+
+@pytest.mark.slow
+def test_the_negation_map_is_a_slice_plus_the_right_half_of_w(run):
+    params = run.params(1)
+    word, compose = params["embeddings"][run.vocabulary.index("not")], params["compose"]
+    wanted = np.einsum("i,kij->kj", word, compose["v"]) + compose["w"][:, len(word) :]
+    np.testing.assert_allclose(tensornli.negation_map(run, 1), wanted, atol=1e-6)
+
+
+def test_a_swap_is_an_involution_and_a_quarter_turn_is_not():
+    plain = np.random.default_rng(0).normal(size=(6, 2))
+    rows = {"noun": np.arange(6) < 3, "verb": np.arange(6) >= 3}
+    for matrix, wanted in (([[0, 1], [1, 0]], (0, 1, 1)), ([[0, -1], [1, 0]], (1, -1, 0))):
+        m = np.array(matrix, float)
+        found = geometry.negation_metrics(m, rows, plain, plain @ m.T, plain @ m.T @ m.T)
+        assert (found["involution_distance"], found["twice"]) == pytest.approx(wanted[:2], abs=1e-6)
+        assert (found["returns"] == 1) == wanted[2]
+    shifted = geometry.negation_metrics(np.eye(2), rows, plain, plain + 1, plain)
+    assert shifted["alike/noun_verb"] == pytest.approx(1)
+
+
+@pytest.mark.slow
+def test_node_vectors_agree_with_the_numpy_reference(run):
+    found = tensornli.node_vectors(run, "all pets not walk")
+    assert list(found) == [
+        *("all", "pets", "( all pets )", "not", "walk", "( not walk )"),
+        "( ( all pets ) ( not walk ) )",
+    ]
+    params, layer = run.params(2), Layer("tensor", "tanh", True)
+    for text, vectors in found.items():
+        wanted = tensornli.parse_tree(text).fold(
+            lambda word: params["embeddings"][run.vocabulary.index(word)],
+            lambda x, y: layer.forward(params["compose"], x, y),
+        )
+        np.testing.assert_allclose(vectors[2], wanted, atol=1e-5)
