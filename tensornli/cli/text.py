@@ -1,7 +1,4 @@
-"""Tables and numbers as plain text, safe to print in a terminal.
-
-The parts of a run's results that several commands print.
-"""
+"""The numbers and tables that several commands print, as plain text."""
 
 from __future__ import annotations
 
