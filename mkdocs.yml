@@ -11,6 +11,7 @@ validation:
   unrecognized_links: warn
   anchors: warn
 
+extra_css: [style.css]
 hooks: [docs/api_page.py]
 exclude_docs: "*.py"
 
