@@ -1,11 +1,11 @@
 """Writes the manual's results from experiment folders: `python docs/write_results.py RUNS`.
 
-Each experiment under RUNS gets two files in docs/results/: its figures with every run's value, and its
+Each experiment under RUNS gets two files in docs/results/: its metrics with every run's value, and its
 differences and verdicts. Some of its pictures go into docs/figures/. Then each table of the manual that
 stands under a `<!-- table ... -->` comment is written again from those files. The comment holds TOML:
 
     experiment   The name of the experiment.
-    columns      For each heading, a measure. `MEASURE published` is the published figure.
+    columns      For each heading, a measure. `MEASURE published` is the published value.
     rows         The rows to show, if not all.
     differences  In place of those two: the lines of the file of differences to show, counting from 1.
     laws         Or: a score of a probe in English, for each law and model. A law that is told apart is bold.
@@ -20,11 +20,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from tensornli.analysis.measure_names import Measure, is_of_a_probe, measure_at
+from tensornli.analysis.measure import Metric, is_of_a_probe, metric_at
 from tensornli.io.labels import THREE_WAY
 from tensornli.probes.scores import ProbeResult
-from tensornli.studies.chapters import grid_figures
-from tensornli.studies.law_tables import by_law
+from tensornli.studies.law_tables import by_law, scores_by_path
 from tensornli.studies.results import (
     CompositionResult,
     MeasuredRow,
@@ -49,20 +48,20 @@ PICTURES = {
 Line = dict[str, Any]
 
 _TABLE = re.compile(r"(?P<comment><!-- table\n(?P<toml>.*?)-->\n\n)(?:\|[^\n]*\n)*", re.DOTALL)
-_FIGURE_COLUMNS = ("row", "measure", "mean", "low", "high", "published", "every_run")
+_METRIC_COLUMNS = ("row", "measure", "mean", "low", "high", "published", "every_run")
 _DIFFERENCE_COLUMNS = ("row", "versus", "measure", "mean", "low", "high", "p", "p_holm")
 _CLAIM_COLUMNS = ("text", "least", "most", "verdict")
-_SCORE = Measure("", digits=2, percent=False)
+_SCORE = Metric("", digits=2, percent=False)
 
 
 def main(runs: Path) -> None:
     for folder in experiments_in(runs):
         result = read_experiment(folder)
         if "spaces" in result:
-            figures, differences = _scores(result), _paired_differences(result)
+            metrics, differences = _scores(result), _paired_differences(result)
         else:
-            figures, differences = _figures(result), _differences(result)
-        _write(f"{folder.name}.csv", _FIGURE_COLUMNS, list(figures))
+            metrics, differences = _metrics(result), _differences(result)
+        _write(f"{folder.name}.csv", _METRIC_COLUMNS, list(metrics))
         _write(f"{folder.name}_differences.csv", _DIFFERENCE_COLUMNS + _CLAIM_COLUMNS, list(differences))
         if picture := PICTURES.get(folder.name):
             shutil.copy(folder / "figures" / f"{picture}.png", DOCS / "figures" / f"{folder.name}.png")
@@ -75,12 +74,12 @@ def with_fresh_tables(page: str) -> str:
     return _TABLE.sub(lambda found: found["comment"] + _table(tomllib.loads(found["toml"])), page)
 
 
-def _figures(result: TrainingResult) -> Iterator[Line]:
+def _metrics(result: TrainingResult) -> Iterator[Line]:
     measures = dict.fromkeys([*(x for each in result["tables"].values() for x in each), *result["plotted"]])
     for row in map(MeasuredRow.from_json, result["rows"]):
-        about = row.description
-        seeds = " ".join(f"{run['fold']}:{run['seed']}" for run in row.runs)
-        yield {"row": row.name, "measure": "runs", "mean": len(row.runs), "every_run": seeds}
+        about = row.about
+        seeds = " ".join(f"{run['fold']}:{run['seed']}" for run in about["runs"])
+        yield {"row": row.name, "measure": "runs", "mean": len(about["runs"]), "every_run": seeds}
         facts = {"parameters": about["parameters"], **about["chosen"], "learnt": about.get("learnt")}
         for name, value in facts.items():
             if value is not None:
@@ -89,18 +88,18 @@ def _figures(result: TrainingResult) -> Iterator[Line]:
             tried = " ".join(f"{name}={value}" for name, value in trial["settings"].items())
             yield {"row": row.name, "measure": f"trial {tried}", "mean": trial["valid_accuracy"]}
         for measure in measures:
-            if summary := row.figures.get(measure):
+            if summary := row.summaries.get(measure):
                 yield {
                     "row": row.name,
                     "measure": measure,
                     **_with_interval(summary),
-                    "published": row.published.get(measure),
+                    "published": about["published"].get(measure),
                     "every_run": " ".join("-" if x is None else f"{x:.5g}" for x in summary["per_seed"]),
                 }
     for model in result["grid"]["models"] if "grid" in result else ():
         for measure, fact in _facts(model["result"]):
             yield {"row": model["name"], "measure": measure, "mean": fact}
-        for measure, summary in grid_figures(model["result"]).items():
+        for measure, summary in scores_by_path(model["result"]).items():
             every_run = " ".join(f"{each:.5g}" for each in summary["per_seed"] if each is not None)
             yield {
                 "row": model["name"],
@@ -148,9 +147,9 @@ def _paired_differences(result: CompositionResult) -> Iterator[Line]:
         yield {**_with_interval(each), **names}
 
 
-def _with_interval(figure: Mapping[str, Any]) -> Line:
-    low, high = figure.get("ci95") or (None, None)
-    return {**figure, "low": low, "high": high}
+def _with_interval(found: Mapping[str, Any]) -> Line:
+    low, high = found.get("ci95") or (None, None)
+    return {**found, "low": low, "high": high}
 
 
 def _write(name: str, columns: Sequence[str], lines: Sequence[Line]) -> None:
@@ -177,10 +176,10 @@ def _table(asked: Mapping[str, Any]) -> str:
     elif "laws" in asked:
         lines = _table_of_laws(_read(f"{experiment}.csv"), asked["laws"])
     else:
-        figures = {(line["row"], line["measure"]): line for line in _read(f"{experiment}.csv")}
+        metrics = {(line["row"], line["measure"]): line for line in _read(f"{experiment}.csv")}
         lines = [["Model", *asked["columns"]]] + [
-            [row, *(_cell(figures, row, column, experiment) for column in asked["columns"].values())]
-            for row in asked.get("rows") or dict.fromkeys(row for row, _ in figures)
+            [row, *(_cell(metrics, row, column, experiment) for column in asked["columns"].values())]
+            for row in asked.get("rows") or dict.fromkeys(row for row, _ in metrics)
         ]
     lines.insert(1, ["---"] * len(lines[0]))
     return "".join("| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |\n" for line in lines)
@@ -218,7 +217,7 @@ def _table_of_differences(lines: Sequence[Line], experiment: str) -> list[list[s
     return [["Of", "In", "Difference", "p", "p, Holm"]] + [
         [
             _subject(line),
-            line["measure"] if experiment == "composition" else measure_at(line["measure"]).heading,
+            line["measure"] if experiment == "composition" else metric_at(line["measure"]).heading,
             _estimate(line, experiment),
             *("< 0.001" if float(line[p]) < 0.001 else f"{float(line[p]):.3f}" for p in ("p", "p_holm")),
         ]
@@ -231,17 +230,17 @@ def _subject(line: Line) -> str:
 
 
 def _claimed(line: Line) -> str:
-    scale = measure_at(line["measure"]).scale
+    scale = metric_at(line["measure"]).scale
     ends = {"≥": line["least"], "≤": line["most"]}
     return ", ".join(f"{sign} {scale * float(end):g}" for sign, end in ends.items() if end)
 
 
-def _cell(figures: Mapping[tuple[str, str], Line], row: str, column: str, experiment: str) -> str:
+def _cell(metrics: Mapping[tuple[str, str], Line], row: str, column: str, experiment: str) -> str:
     measure = column.removesuffix(" published")
-    line = figures.get((row, measure))
+    line = metrics.get((row, measure))
     if line is None or not line["mean" if measure == column else "published"]:
         return "-"
-    if is_of_a_probe(measure) and figures.get((row, "learnt"), {}).get("mean") == "False":
+    if is_of_a_probe(measure) and metrics.get((row, "learnt"), {}).get("mean") == "False":
         return "not learnt"
     if measure != column:
         return f"{_format_of(measure, experiment).scale * float(line['published']):g}"
@@ -254,8 +253,8 @@ def _estimate(line: Line, experiment: str) -> str:
     return str(Estimate(mean, (low, high) if low != high else None, measure.digits))
 
 
-def _format_of(measure: str, experiment: str) -> Measure:
-    return _SCORE if experiment == "composition" else measure_at(measure)
+def _format_of(measure: str, experiment: str) -> Metric:
+    return _SCORE if experiment == "composition" else metric_at(measure)
 
 
 if __name__ == "__main__":

@@ -45,7 +45,7 @@ from .runs.train import sweep as sweep, train as train
 from .settings.config import Config as Config
 from .settings.recipes import configure as configure
 from .studies.compare import compare as compare
-from .studies.geometry_plots import picture as picture
+from .studies.plots import picture as picture
 from .studies.report import report as report, to_frame as to_frame
 from .studies.reproduce import reproduce as reproduce
 from .tasks.audit import audit as audit, relabel as relabel

@@ -9,7 +9,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import Final, Literal, NamedTuple, NotRequired, TypedDict
+from typing import Final, Literal, NamedTuple, TypedDict
 
 import numpy as np
 import scipy  # It loads `scipy.stats`, which takes a second, on first use. `predict` never uses it.
@@ -79,7 +79,7 @@ def summarise(by_seed: Mapping[int, float], seeds: Sequence[int], bounds: Bounds
 class Corrected(TypedDict):
     """A result whose p-value is corrected for the other comparisons that are reported with it."""
 
-    p_holm: NotRequired[float | None]
+    p_holm: float | None
 
 
 class Difference(Corrected):

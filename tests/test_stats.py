@@ -96,6 +96,7 @@ def test_welchs_interval_by_hand():
         "mean": 3,
         "ci95": pytest.approx([3 - margin, 3 + margin], abs=1e-4),
         "p": pytest.approx(2 / 20),
+        "p_holm": pytest.approx(0.0213, abs=1e-4),
         "runs": [3, 3],
     }
 
@@ -121,6 +122,12 @@ def test_a_sampled_test_gives_the_same_p_every_time():
 
 
 def test_one_seed_gives_only_the_difference_and_none_is_an_error():
-    assert compare([1], [0.25, 0.75]) == {"mean": 0.5, "ci95": None, "p": None, "runs": [1, 2]}
+    assert compare([1], [0.25, 0.75]) == {
+        "mean": 0.5,
+        "ci95": None,
+        "p": None,
+        "p_holm": None,
+        "runs": [1, 2],
+    }
     with pytest.raises(tensornli.InputError, match="nothing to compare"):
         compare([None], [0.5])

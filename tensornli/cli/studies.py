@@ -7,34 +7,29 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, Any
 
 import tensornli
 from tensornli.cli import command
 from tensornli.cli.command import Command, Flag, files
-from tensornli.cli.text import show_table, table
 from tensornli.errors import InputError, plural
 from tensornli.settings.recipes import resolve_config, seed_list
 from tensornli.studies.study_file import SETTING_FLAGS, experiment_names, find_studies
+from tensornli.studies.tables import Table
 
 if TYPE_CHECKING:
     from tensornli.studies.compare import RunComparison
     from tensornli.studies.reproduce import ReproduceResult
-    from tensornli.studies.results import ExperimentResult
+    from tensornli.studies.results import ExperimentResult, TrainingResult
     from tensornli.studies.runner import RunToDo
 
 _LINE_WIDTH = 100
-_MOST_RUNS_NAMED, _LONGEST_RUN_NAME = 4, 50  # In the name of a comparison's folder.
-
-
-class ReportResult(TypedDict):
-    """The path of the page that `report` wrote."""
-
-    path: str
+_MAX_RUNS_LISTED = 24
+_MAX_RUNS_NAMED, _LONGEST_RUN_NAME = 4, 50  # In the name of a comparison's folder.
 
 
 def _reproduce(given: SimpleNamespace) -> ReproduceResult | None:
-    """Checks the flags before JAX loads, so that a slip is answered at once."""
+    """Checks the flags before JAX loads, so that a mistake is answered at once."""
     settings = command.settings(given)
     resolve_config(**settings)
     find_studies(given.experiment)
@@ -76,26 +71,43 @@ def _show_reproduce(result: Mapping[str, Any]) -> str:
 def _show_to_do(runs: Sequence[RunToDo]) -> str:
     if not runs:
         return "No run is left to train."
-    lines = [
-        (run["row"], run["purpose"], run["folder"] or "(named after tuning)", f"{len(run['seeds']):,}")
-        for run in runs
-    ]
+    lines = [(x["row"], x["purpose"], x["folder"] or "(named after tuning)", len(x["seeds"])) for x in runs]
+    table = Table("", ("row", "for", "folder", "seeds"), lines, left=3)
     seeds = plural(sum(len(run["seeds"]) for run in runs), "seed")
-    total = f"Still to train: {seeds} in {plural(len(runs), 'run folder')}."
-    return f"{table(('row', 'for', 'folder', 'seeds'), lines, 3)}\n\n{total}"
+    return f"{table.text()}\n\nStill to train: {seeds} in {plural(len(runs), 'run folder')}."
 
 
 def _show_experiment(result: ExperimentResult) -> str:
-    from tensornli.studies.chapters import chapter_of
+    from tensornli.studies.space_tables import space_tables
 
-    chapter = chapter_of(result, Path(result["report"]).parent)
-    findings = "\n".join(textwrap.fill(sentence, _LINE_WIDTH) for sentence in result.get("findings", ()))
-    tables = map(show_table, chapter.terminal_tables())
-    legend = f"{chapter.terminal_legend}."
+    if "spaces" in result:
+        tables, legend = space_tables(result), "[95% bootstrap interval over items]."
+    else:
+        tables, legend = _training_tables(result), "Means over runs [95% interval]."
     if result["source"]:
         legend += f" Published: {result['source']}."
+    opening = _filled(result.get("findings", ())) or result["title"]
     notes = "\n".join([legend, *result["notes"]])
-    return "\n\n".join([findings or result["title"], *tables, notes, f"Report: {result['report']}"])
+    return "\n\n".join([opening, *map(Table.text, tables), notes, f"Report: {result['report']}"])
+
+
+def _training_tables(result: TrainingResult) -> list[Table]:
+    """Picks those of the report's tables that are worth printing."""
+    from tensornli.studies import law_tables, result_tables
+    from tensornli.studies.results import MeasuredRow
+
+    rows = list(map(MeasuredRow.from_json, result["rows"]))
+    tables = result_tables.main_tables(result, rows)
+    if "grid" in result:
+        return [*law_tables.terminal_tables(result["grid"]), *tables]
+    if result.get("findings"):
+        return tables[:1]
+    runs = result_tables.every_run(rows, result["plotted"])
+    return [runs, *tables] if len(runs.rows) <= _MAX_RUNS_LISTED else tables
+
+
+def _filled(sentences: Sequence[str]) -> str:
+    return "\n".join(textwrap.fill(sentence, _LINE_WIDTH) for sentence in sentences)
 
 
 def _compare(given: SimpleNamespace) -> RunComparison:
@@ -114,7 +126,7 @@ def _compare(given: SimpleNamespace) -> RunComparison:
         raise InputError(f"compare takes two runs or more, or outside models; for example: {COMPARE.example}")
     names = [*(folder.resolve().name for folder in folders), *(Path(each.name).name for each in outside)]
     beside_the_first = Path(os.path.normpath(folders[0] / "..") if folders else "runs")
-    name = "_vs_".join(each[:_LONGEST_RUN_NAME] for each in names[:_MOST_RUNS_NAMED])
+    name = "_vs_".join(each[:_LONGEST_RUN_NAME] for each in names[:_MAX_RUNS_NAMED])
     return compare_runs(
         [*outside, *folders],
         test=files(given.test) if given.test else None,
@@ -126,30 +138,23 @@ def _compare(given: SimpleNamespace) -> RunComparison:
 
 
 def _show_compare(result: RunComparison) -> str:
-    from tensornli.studies.chapters import P_NOTE
-    from tensornli.studies.compare import overview_of
-    from tensornli.studies.law_tables import overall_differences, terminal_tables
-    from tensornli.studies.result_tables import main_tables
+    from tensornli.studies import law_tables, result_tables
+    from tensornli.studies.compare import as_experiment
     from tensornli.studies.results import MeasuredRow
 
     if grid := result.get("grid"):
-        tables, notes = terminal_tables(grid), result["notes"]
-        tables += [overall_differences(grid)] if grid["comparisons"] else []
+        tables = [*law_tables.terminal_tables(grid), law_tables.overall_differences(grid)]
+        notes = result["notes"]
     else:
-        accuracy, *_, differences = main_tables(
-            overview_of(result), [*map(MeasuredRow.from_json, result["rows"])]
-        )
-        tables, notes = [accuracy, differences], [P_NOTE, *result["notes"]]
-    filled = "\n".join(textwrap.fill(note, _LINE_WIDTH) for note in notes)
-    return "\n\n".join([*map(show_table, tables), filled, f"Report: {result['report']}"])
+        rows = list(map(MeasuredRow.from_json, result["rows"]))
+        accuracy, *_, differences = result_tables.main_tables(as_experiment(result), rows)
+        tables, notes = [accuracy, differences], [result_tables.P_NOTE, *result["notes"]]
+    texts = [table.text() for table in tables if table.rows]
+    return "\n\n".join([*texts, _filled(notes), f"Report: {result['report']}"])
 
 
-def _report(given: SimpleNamespace) -> ReportResult:
-    return ReportResult(path=str(tensornli.report(given.run, given.out, overwrite=given.overwrite)))
-
-
-def _show_report(result: ReportResult) -> str:
-    return f"Report: {result['path']}"
+def _report(given: SimpleNamespace) -> dict[str, str]:
+    return {"path": str(tensornli.report(given.run, given.out, overwrite=given.overwrite))}
 
 
 REPRODUCE = Command(
@@ -213,7 +218,7 @@ REPORT = Command(
     "Write an HTML page for a run or an experiment, with its figures and tables as files.",
     "tensornli report --run=runs/main",
     _report,
-    _show_report,
+    lambda result: f"Report: {result['path']}",
     [
         command.RUN._replace(help="A run, an experiment, or a folder of experiments."),
         Flag("out", str, "The folder to write into. Default: that of --run.", hint="DIR"),

@@ -1,7 +1,4 @@
-"""Comparing models that are already trained, in test accuracy and on the probes.
-
-`compare`: the differences between runs, between two figures, or between two scores on a benchmark.
-"""
+"""`compare`: the differences between trained models, two summaries, or two scores on a benchmark."""
 
 from __future__ import annotations
 
@@ -12,8 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict, overload
 
-from tensornli.analysis import measure
-from tensornli.analysis.measure import SeedRecords, summarise_records
+from tensornli.analysis.measure import measure
 from tensornli.analysis.probing import AnyModel, RunModel, as_model
 from tensornli.distributional.similarity import PairedComparison, Similarity, compare_items
 from tensornli.errors import DataWarning, InputError
@@ -24,29 +20,22 @@ from tensornli.logic.lexicon import Lexicon
 from tensornli.probes.answers import Model
 from tensornli.probes.drawing import Sampling
 from tensornli.probes.findings import LawGrid, NamedDifference, law_grid
-from tensornli.probes.lookup import UnsuitableProbeError, as_trees, find_probes, in_english
+from tensornli.probes.lookup import Subject, UnsuitableProbeError, as_trees, find_probes, in_english
 from tensornli.probes.probe import EVERY_LAW
 from tensornli.runs.run import Run, load_run
 from tensornli.stats import Difference, Summary, difference
-from tensornli.studies.chapters import ComparisonChapter, grid_notes
-from tensornli.studies.claims import PROBE_NOTE, every_comparison, judge, key_measures, usual_tables
-from tensornli.studies.report import check_page, write_report
-from tensornli.studies.results import (
-    MeasuredRow,
-    RowResult,
-    SeedRun,
-    TrainingOverview,
-    describe_row,
-    experiments_in,
-)
-from tensornli.tasks.laws import TREE_LAWS
+from tensornli.studies import claims
+from tensornli.studies.law_tables import grid_notes
+from tensornli.studies.plan import probes_by_name
+from tensornli.studies.report import check_page, training_sections, write_report
+from tensornli.studies.results import MeasuredRow, MeasuredRun, RowResult, TrainingResult, experiments_in
 
 
 class RunComparison(TypedDict):
-    """What `compare` gives for models.
+    """What `compare` returns for models.
 
     Attributes:
-        rows: Each run's figures, as in the result of `reproduce`.
+        rows: Each run's metrics, as in the result of `reproduce`.
         probes: The names of the probes that were put to them.
         comparisons: A difference for every two models and every measure.
         notes: What a reader of the differences should know.
@@ -60,169 +49,6 @@ class RunComparison(TypedDict):
     notes: list[str]
     report: str | None
     grid: NotRequired[LawGrid]
-
-
-def compare_runs(
-    sources: Sequence[AnyModel | PathLike],
-    test: Source | None,
-    probes: str | Sequence[str] | None,
-    out: PathLike | None,
-    overwrite: bool,
-    sampling: Sampling,
-) -> RunComparison:
-    """Does what `compare` does for models, and takes the same arguments."""
-    opened = [as_model(load_run(each) if isinstance(each, str | os.PathLike) else each) for each in sources]
-    models = dict(zip(_names(opened), opened, strict=True))
-    runs = {name: model.run for name, model in models.items() if isinstance(model, RunModel)}
-    if out is not None:
-        _check_folder(Path(out), overwrite)
-    asked = [probes] if isinstance(probes, str | os.PathLike) else probes
-    subjects = [model.subject for model in opened]
-    # Runs on natural language alone get the probes only if some are asked for.
-    by_default = len(runs) < len(models) or (asked is None and all(run.lexicon for run in runs.values()))
-    together = None
-    if in_english(*subjects) and (asked or by_default):
-        together = find_probes([EVERY_LAW] if asked is None else asked, subjects, sampling)
-    elif sampling != Sampling():
-        raise InputError("a seed, max_pairs, a vocabulary and a lexicon are for probes in English")
-    chosen = {} if together else _find_probes(list(runs.values()), asked)
-    rows = [_measure(name, run, test, chosen) for name, run in runs.items()]
-    _, differences = judge([], every_comparison(rows, key_measures(chosen)), rows, {})
-    if not differences and not together:
-        raise InputError("these runs have neither a test score nor a probe in common; pass --test=FILE")
-
-    notes = list(_caveats(runs, rows, test))
-    for note in notes:
-        warnings.warn(note, DataWarning, stacklevel=4)
-    result = RunComparison(
-        rows=[row.to_json() for row in rows],
-        probes=list(chosen),
-        comparisons=[
-            {"measure": each["measure"], "row": each["row"], "versus": each["versus"], **each["found"]}
-            for each in differences
-            if each["found"] and each["versus"]
-        ],
-        notes=[*notes, PROBE_NOTE] if chosen else notes,
-        report=None,
-    )
-    if together:
-        grid = result["grid"] = law_grid(
-            together, {x: each.answer(together) for x, each in models.items()}, runs
-        )
-        result["probes"] = together.laws
-        result["comparisons"] += grid["comparisons"]
-        result["notes"] += grid_notes(grid)
-    if out is not None:
-        command = (
-            _command(list(runs.values()), test, asked, out)
-            if len(runs) == len(models) and sampling == Sampling()
-            else ""
-        )
-        chapter = ComparisonChapter(overview_of(result, command), rows, runs)
-        with protecting(asked or ()):
-            result["report"] = str(write_report(lambda: [chapter], Path(out), overwrite))
-    return result
-
-
-def overview_of(result: RunComparison, command: str = "") -> TrainingOverview:
-    """Says what the page and the terminal show of a comparison."""
-    grid = result.get("grid")
-    of_trees, paired = ([], grid["comparisons"]) if grid else (result["probes"], [])
-    overview = TrainingOverview(
-        experiment="comparison",
-        title=" against ".join(each["name"] for each in (grid["models"] if grid else result["rows"])),
-        source="",
-        command=command,
-        notes=result["notes"],
-        tables=usual_tables(of_trees),
-        plotted=key_measures(of_trees),
-        axis="",
-        claims=[],
-        comparisons=[
-            {"measure": each["measure"], "row": each["row"], "versus": each["versus"], "found": each}
-            for each in result["comparisons"]
-            if each not in paired
-        ],
-    )
-    if grid:
-        overview["grid"] = grid
-    return overview
-
-
-def _names(models: Sequence[Model]) -> list[str]:
-    """Names each run by as much of its folder's path as sets it apart."""
-
-    def folder(run: Run) -> Path:
-        return Path(os.path.abspath(run.folder))  # noqa: PTH100 (follows no link)
-
-    parents = [folder(each.run).parent for each in models if isinstance(each, RunModel)]
-    names: list[str] = []
-    for number, model in enumerate(models, 1):
-        if isinstance(model, RunModel):
-            name = folder(model.run).relative_to(os.path.commonpath(parents)).as_posix()
-            name += ", edited" if model.run.edited else ""
-        else:
-            name = model.name
-        names.append(f"{name} ({number})" if name in names else name)
-    return names
-
-
-def _check_folder(folder: Path, overwrite: bool) -> None:
-    if folder.is_file():
-        raise InputError(f"{folder}: is a file; --out names a folder")
-    if not overwrite and (holds_a_run(folder) or experiments_in(folder) == [folder]):
-        raise InputError(f"{folder}: has a report of its own; choose another --out, or pass --overwrite")
-    check_page(folder, overwrite)
-
-
-def _find_probes(runs: Sequence[Run], asked: Sequence[str] | None) -> dict[str, str]:
-    """Gives each probe by its name. Only one that the user named must suit the runs."""
-    takes_all = asked is None or list(asked) == ["all"]
-    probes: dict[str, str] = {}
-    for source in TREE_LAWS if asked is None or takes_all else map(os.fspath, asked):
-        name = source if source in TREE_LAWS else Path(source).stem
-        if source not in TREE_LAWS and name in (*TREE_LAWS, *probes):
-            raise InputError(f"another probe is called {name!r} too; rename {source}")
-        try:
-            for run in runs:
-                as_trees(source, RunModel(run).subject)
-            probes[name] = source
-        except UnsuitableProbeError:
-            if not takes_all:
-                raise
-    return probes
-
-
-def _measure(name: str, run: Run, test: Source | None, probes: dict[str, str]) -> MeasuredRow:
-    records: SeedRecords = {seed: {} for seed in run.seeds}
-    if test is not None or not run.edited:
-        measure.add_test_scores(records, run, test)
-    for probe, source in probes.items():
-        measure.add_probe(records, run, probe, source)
-    seeds = [SeedRun(fold="", seed=seed, folder=name, diverged=seed in run.diverged) for seed in run.seeds]
-    description = describe_row(name, run, seeds)
-    description["run"] = str(run.folder)
-    return MeasuredRow(description, summarise_records(list(records.values())))
-
-
-def _caveats(runs: dict[str, Run], rows: Sequence[MeasuredRow], test: Source | None) -> Iterator[str]:
-    if test is not None:
-        return
-    if unscored := [row.name for row in rows if "accuracy" not in row.figures]:
-        yield f"There is no stored test score for {'; '.join(unscored)}. --test=FILE gives one."
-    if len({run.data["test"]["sha256"] for run in runs.values() if "test" in run.data}) > 1:
-        yield "These runs were tested on different data. --test=FILE scores them all on the same."
-
-
-def _command(runs: Sequence[Run], test: Source | None, probes: Sequence[str] | None, out: PathLike) -> str:
-    """Writes the command that makes the report again. Runs and data in memory have none."""
-    files = [] if test is None else test if isinstance(test, list | tuple) else [test]
-    if any(run.edited for run in runs) or not all(isinstance(each, str | os.PathLike) for each in files):
-        return ""
-    flags = [f"--test={','.join(map(str, files))}"] if files else []
-    if probes is not None:
-        flags.append(f"--probe={','.join(map(str, probes))}")
-    return shlex.join(["tensornli", "compare", *(str(run.folder) for run in runs), *flags, f"--out={out}"])
 
 
 @overload
@@ -285,8 +111,8 @@ def compare(
         lexicon: As for `probe`.
 
     Returns:
-        For two summaries, the difference as `mean`, with `ci95` and `p`. Otherwise, such a difference
-            with `p_holm` for each `measure` under `comparisons`; and for models, also `rows` and `report`.
+        For two summaries, the difference as `mean`, with `ci95`, `p` and `p_holm`. Otherwise, such a
+            difference for each `measure` under `comparisons`; and for models, also `rows` and `report`.
 
     Examples:
         >>> found = compare({"per_seed": [0.7, 0.8, 0.9]}, {"per_seed": [0.1, 0.2, 0.3]})
@@ -295,17 +121,162 @@ def compare(
     """
     given: list[Any] = [first, second, *more]
     if all(isinstance(x, Run | Model | str | os.PathLike) or callable(x) for x in given):
-        return compare_runs(
-            given, test, probes, out, overwrite, Sampling.of(seed, max_pairs, vocabulary, lexicon)
-        )
+        sampling = Sampling.of(seed, max_pairs, vocabulary, lexicon)
+        return compare_runs(given, test, probes, out, overwrite, sampling)
     if not more and test is None and probes is None and out is None:
         if all(isinstance(each, Mapping) and "per_seed" in each for each in given):
-            found = difference(*given)
-            del found["p_holm"]  # One difference alone needs no correction.
-            return found
+            return difference(*given)
         if all(isinstance(each, Mapping) and "per_item" in each for each in given):
             return compare_items(*given)
     raise InputError(
         "compare: `first` and `second` must both be runs or folders, or both summaries with `per_seed`, or "
         "both results of `similarity`; only runs take further arguments"
     )
+
+
+def compare_runs(
+    sources: Sequence[AnyModel | PathLike],
+    test: Source | None,
+    probes: str | Sequence[str] | None,
+    out: PathLike | None,
+    overwrite: bool,
+    sampling: Sampling,
+) -> RunComparison:
+    """Does what `compare` does for models, of which there may also be only one."""
+    opened = [as_model(load_run(each) if isinstance(each, str | os.PathLike) else each) for each in sources]
+    models = dict(zip(_names(opened), opened, strict=True))
+    runs = {name: model.run for name, model in models.items() if isinstance(model, RunModel)}
+    if out is not None:
+        _check_folder(Path(out), overwrite)
+    asked = [probes] if isinstance(probes, str | os.PathLike) else probes
+    subjects = [model.subject for model in opened]
+    # Runs on natural language alone get the probes only if some are asked for.
+    by_default = len(runs) < len(models) or (asked is None and all(run.lexicon for run in runs.values()))
+    english = None
+    if in_english(*subjects) and (asked or by_default):
+        english = find_probes([EVERY_LAW] if asked is None else asked, subjects, sampling)
+    elif sampling != Sampling():
+        raise InputError("a seed, max_pairs, a vocabulary and a lexicon are for probes in English")
+
+    on_trees = {} if english else _tree_probes(subjects, asked)
+    rows = [
+        MeasuredRow.of(name, [MeasuredRun(run, measure(run, (), on_trees, rescore_on=test), name)])
+        for name, run in runs.items()
+    ]
+    _, differences = claims.judge([], claims.default_comparisons(rows, on_trees), rows, {})
+    if not differences and not english:
+        raise InputError("these runs have neither a test score nor a probe in common; pass --test=FILE")
+    notes = list(_caveats(runs, rows)) if test is None else []
+    for note in notes:
+        warnings.warn(note, DataWarning, stacklevel=3)
+    result = RunComparison(
+        rows=[row.to_json() for row in rows],
+        probes=list(on_trees),
+        comparisons=[
+            {"measure": each["measure"], "row": each["row"], "versus": each["versus"], **each["found"]}
+            for each in differences
+            if each["found"] and each["versus"]
+        ],
+        notes=[*notes, claims.PROBE_NOTE] if on_trees else notes,
+        report=None,
+    )
+    if english:
+        grid = law_grid(english, {name: model.answer(english) for name, model in models.items()}, runs)
+        result["grid"], result["probes"] = grid, english.laws
+        result["comparisons"] += grid["comparisons"]
+        result["notes"] += grid_notes(grid)
+    if out is not None:
+        has_command = len(runs) == len(models) and sampling == Sampling()
+        shown = as_experiment(result, _command(list(runs.values()), test, asked, out) if has_command else "")
+        sections = training_sections(shown, runs.__getitem__)
+        del sections["Errors"]  # A run's stored errors need not be those on the data of this comparison.
+        with protecting(asked or ()):
+            result["report"] = str(write_report([(shown, sections)], Path(out), overwrite))
+    return result
+
+
+def as_experiment(result: RunComparison, command: str = "") -> TrainingResult:
+    """Presents a comparison as an experiment with a row for each run, for the page and the terminal."""
+    grid = result.get("grid")
+    tree_probes, paired = ([], grid["comparisons"]) if grid else (result["probes"], [])
+    experiment = TrainingResult(
+        experiment="comparison",
+        title=" against ".join(each["name"] for each in (grid["models"] if grid else result["rows"])),
+        source="",
+        command=command,
+        notes=result["notes"],
+        rows=result["rows"],
+        tables=claims.default_tables(tree_probes),
+        plotted=claims.key_metrics(tree_probes),
+        pictured=[],
+        axis="",
+        claims=[],
+        comparisons=[
+            {"measure": each["measure"], "row": each["row"], "versus": each["versus"], "found": each}
+            for each in result["comparisons"]
+            if each not in paired
+        ],
+    )
+    if grid:
+        experiment["grid"] = grid
+    return experiment
+
+
+def _names(models: Sequence[Model]) -> list[str]:
+    """Names each run by as much of its folder's path as sets it apart."""
+
+    def folder(run: Run) -> Path:
+        return Path(os.path.abspath(run.folder))  # noqa: PTH100 (follows no link)
+
+    parents = [folder(each.run).parent for each in models if isinstance(each, RunModel)]
+    names: list[str] = []
+    for number, model in enumerate(models, 1):
+        if isinstance(model, RunModel):
+            name = folder(model.run).relative_to(os.path.commonpath(parents)).as_posix()
+            name += ", edited" if model.run.edited else ""
+        else:
+            name = model.name
+        names.append(f"{name} ({number})" if name in names else name)
+    return names
+
+
+def _check_folder(folder: Path, overwrite: bool) -> None:
+    if folder.is_file():
+        raise InputError(f"{folder}: is a file; --out names a folder")
+    if not overwrite and (holds_a_run(folder) or experiments_in(folder) == [folder]):
+        raise InputError(f"{folder}: has a report of its own; choose another --out, or pass --overwrite")
+    check_page(folder, overwrite)
+
+
+def _tree_probes(subjects: Sequence[Subject], asked: Sequence[str] | None) -> dict[str, str]:
+    """Finds the probes that all the runs can take, by name. One that the user named must suit them."""
+    sources = [EVERY_LAW] if asked is None else list(map(os.fspath, asked))
+    probes = {}
+    for name, source in probes_by_name(sources).items():
+        try:
+            for subject in subjects:
+                as_trees(source, subject)
+            probes[name] = source
+        except UnsuitableProbeError:
+            if sources != [EVERY_LAW]:
+                raise
+    return probes
+
+
+def _caveats(runs: Mapping[str, Run], rows: Sequence[MeasuredRow]) -> Iterator[str]:
+    """Says what is wrong with comparing the runs' stored test scores."""
+    if unscored := [row.name for row in rows if "accuracy" not in row.summaries]:
+        yield f"There is no stored test score for {'; '.join(unscored)}. --test=FILE gives one."
+    if len({run.data["test"]["sha256"] for run in runs.values() if "test" in run.data}) > 1:
+        yield "These runs were tested on different data. --test=FILE scores them all on the same."
+
+
+def _command(runs: Sequence[Run], test: Source | None, probes: Sequence[str] | None, out: PathLike) -> str:
+    """Writes the command that makes the report again. Runs and data in memory have none."""
+    files = [] if test is None else test if isinstance(test, list | tuple) else [test]
+    if any(run.edited for run in runs) or not all(isinstance(each, str | os.PathLike) for each in files):
+        return ""
+    flags = [f"--test={','.join(map(str, files))}"] if files else []
+    if probes is not None:
+        flags.append(f"--probe={','.join(map(str, probes))}")
+    return shlex.join(["tensornli", "compare", *(str(run.folder) for run in runs), *flags, f"--out={out}"])

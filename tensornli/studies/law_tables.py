@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from operator import itemgetter
 from typing import Literal
 
 from tensornli.probes.findings import LawGrid, NamedDifference
 from tensornli.probes.scores import LEAST_SANITY, MainScores, ProbeResult
 from tensornli.stats import Summary
-from tensornli.studies.tables import Cell, Estimate, PValue, Table
+from tensornli.studies.tables import Cell, Estimate, Table, p_cells
 from tensornli.trees.examples import CONTRADICTION, ENTAILMENT, NEUTRAL, NON_ENTAILMENT
 
 Score = Literal["ranked", "both", "success", "control"]
@@ -28,11 +29,12 @@ NOTES = (
     "two pairs match in length, shared words and negations. The intervals resample the templates, each with "
     "its words, and a run's seeds.",
 )
+_PAIRED_NOTE = "Differences in English are paired, and their p is from a permutation test over the templates."
 _INITIALS = {ENTAILMENT: "E", NEUTRAL: "N", CONTRADICTION: "C", NON_ENTAILMENT: "not E"}
 
 
 def by_law(result: ProbeResult) -> dict[str, ProbeResult]:
-    """Gives each law's result and, if there are several, last that of all together."""
+    """Returns each law's result and, if there are several, last that of all together."""
     if "probes" not in result:
         return {result["probe"]: result}
     return {each["probe"]: each for each in result["probes"]} | {ALL_LAWS: result}
@@ -57,6 +59,30 @@ def sanity_line(result: ProbeResult) -> str:
     return f"sanity items: {right:.0%}" + (" right" if right >= LEAST_SANITY else ", so no verdict")
 
 
+def grid_notes(grid: LawGrid) -> list[str]:
+    """Says how to read the grid, and which of its models were trained here."""
+    ours, notes = [model["name"] for model in grid["models"] if model["trained_here"]], [*NOTES, _PAIRED_NOTE]
+    if 0 < len(ours) < len(grid["models"]):
+        names = ", ".join(ours)
+        notes.append(f"Trained here, on their own data: {names}. The others were tested as they came.")
+    return notes
+
+
+def scores_by_path(result: ProbeResult) -> dict[str, Summary]:
+    """Lists the scores under paths such as `probes/converse/both`, `form/plain/ranked` and `sanity`."""
+    groups: dict[str, MainScores] = {}
+    for law, each in by_law(result).items():
+        groups[f"probes/{'all' if law == ALL_LAWS else law}"] = each
+    for field, parts in result["by"].items():
+        groups |= {f"{field}/{value}": each for value, each in parts.items() if field != "pattern"}
+    for one in result.get("probes", ()):
+        groups |= {f"probes/{one['probe']}/{form}": each for form, each in one["by"].get("form", {}).items()}
+    found = {
+        f"{path}/{score}": x for path, each in groups.items() for score in HEADINGS if (x := each[score])
+    }
+    return found | ({"sanity": result["sanity"]} if result["sanity"] else {})
+
+
 def laws_table(result: ProbeResult, title: str) -> Table:
     """Makes a table of one model's main scores for each law, with the best baseline and the verdict."""
     laws = by_law(result)
@@ -76,7 +102,51 @@ def breakdown_table(result: ProbeResult, title: str, of_each_law: bool = False) 
     return _scores_table(title, "pairs of", parts, result) if parts else Table(title, (), [])
 
 
-def grid_table(grid: LawGrid, score: Score) -> Table:
+def terminal_tables(grid: LawGrid) -> list[Table]:
+    """Makes the table of each score that leads for some model, and the verdicts."""
+    leading = {scores_of(model["result"])[0] for model in grid["models"]}
+    if "success" in leading:  # There are no sets.
+        return [_grid_table(grid, score) for score in scores_of(grid["models"][0]["result"])]
+    return [*(_grid_table(grid, score) for score in HEADINGS if score in leading), _verdict_table(grid)]
+
+
+def opening_tables(grid: LawGrid) -> list[Table]:
+    """Makes the tables that a report opens with: the scores, verdicts, baselines and differences."""
+    results = [model["result"] for model in grid["models"]]
+    rows = [(law, _size(x), *map(_percent, x["baselines"].values())) for law, x in by_law(results[0]).items()]
+    header = ("law", _unit(results[0]), "hypothesis only", "word overlap", "phrase overlap")
+    baselines = Table("Baselines, where chance is 50%", header, rows)
+    scores = [_grid_table(grid, score) for score in scores_of(*results)]
+    return [*scores, _verdict_table(grid), baselines, overall_differences(grid)]
+
+
+def failure_tables(grid: LawGrid) -> Iterator[Table]:
+    """Yields each model's worst failures, with the proof or the countermodel of each."""
+    header = ("law", "premise", "hypothesis", "label", "answer", "why")
+    cells = itemgetter("law", "premise", "hypothesis", "label", "prediction", "reason")
+    for model in grid["models"]:
+        rows = list(map(cells, model["result"]["failures"]))
+        yield Table(f"{model['name']}: worst failures", header, rows, left=len(header))
+
+
+def detail_tables(grid: LawGrid) -> Iterator[Table]:
+    """Yields every paired difference, and each model's scores in each part of the probe."""
+    if "probes" in grid["models"][0]["result"]:
+        yield _differences_table("Paired differences, law by law", grid["comparisons"])
+    for model in grid["models"]:
+        yield breakdown_table(model["result"], f"{model['name']}: breakdown", of_each_law=True)
+
+
+def overall_differences(grid: LawGrid) -> Table:
+    """Makes a table of the paired differences on the whole probe, which come before those on its laws."""
+    prefixes = [each["measure"].rpartition("/")[0] for each in grid["comparisons"]]
+    chosen = [
+        each for each, prefix in zip(grid["comparisons"], prefixes, strict=True) if prefix == prefixes[0]
+    ]
+    return _differences_table("Paired differences", chosen)
+
+
+def _grid_table(grid: LawGrid, score: Score) -> Table:
     """Makes a table of one score, with a row for each law and a column for each model."""
     results = [model["result"] for model in grid["models"]]
     columns = list(map(by_law, results))
@@ -91,7 +161,7 @@ def grid_table(grid: LawGrid, score: Score) -> Table:
     return Table(f"{HEADINGS[score]}, %", header, [*rows, *_about_models(results, "")])
 
 
-def verdict_table(grid: LawGrid) -> Table:
+def _verdict_table(grid: LawGrid) -> Table:
     """Makes a table of which laws each model tells from their controls."""
     results = [model["result"] for model in grid["models"]]
     columns = list(map(by_law, results))
@@ -100,36 +170,13 @@ def verdict_table(grid: LawGrid) -> Table:
     return Table("Verdicts", header, [*rows, *_about_models(results)])
 
 
-def terminal_tables(grid: LawGrid) -> list[Table]:
-    """Gives the table of each score that leads for some model, and the verdicts."""
-    leading = {scores_of(model["result"])[0] for model in grid["models"]}
-    if "success" in leading:  # There are no sets.
-        return [grid_table(grid, score) for score in scores_of(grid["models"][0]["result"])]
-    return [*(grid_table(grid, score) for score in HEADINGS if score in leading), verdict_table(grid)]
-
-
-def baselines_table(result: ProbeResult) -> Table:
-    """Makes a table of how well each law's pairs can be told from its controls without logic."""
-    rows = [(law, _size(x), *map(_percent, x["baselines"].values())) for law, x in by_law(result).items()]
-    header = ("law", _unit(result), "hypothesis only", "word overlap", "phrase overlap")
-    return Table("Baselines, where chance is 50%", header, rows)
-
-
-def overall_differences(grid: LawGrid) -> Table:
-    """Makes a table of the paired differences on the whole probe, without those on each of its laws."""
-    whole = grid["comparisons"][0]["measure"].rpartition("/")[0]
-    chosen = [each for each in grid["comparisons"] if each["measure"].startswith(f"{whole}/")]
-    return differences_table("Paired differences", chosen)
-
-
-def differences_table(title: str, differences: Sequence[NamedDifference]) -> Table:
-    """Makes a table of some paired differences."""
+def _differences_table(title: str, differences: Sequence[NamedDifference]) -> Table:
     rows = [
         (
             f"({each['row']}) - ({each['versus']})",
             each["measure"].removeprefix("probes/").replace("/", ": "),
             Estimate(100 * each["mean"], [100 * end for end in each["ci95"] or ()]),
-            *(None if p is None else PValue(p) for p in (each["p"], each.get("p_holm"))),
+            *p_cells(each),
         )
         for each in differences
     ]

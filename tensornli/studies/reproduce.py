@@ -3,45 +3,41 @@
 from __future__ import annotations
 
 import contextlib
-import os
-import re
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, Protocol, TypedDict
+from typing import Any, TypedDict
 
 from tensornli.errors import InputError
 from tensornli.io.text import PathLike, as_paths
-from tensornli.io.writing import EXPERIMENT_FILE, holds_a_run, protecting
+from tensornli.io.writing import (
+    EXPERIMENT_FILE,
+    holding,
+    holds_a_run,
+    is_experiment_file,
+    protecting,
+    require_new,
+    require_writable,
+)
 from tensornli.runs import hosts
 from tensornli.runs.jax_settings import configure_jax
 from tensornli.settings.recipes import resolve_config, seed_list
+from tensornli.studies.composition import CompositionExperiment
 from tensornli.studies.report import check_page, report
 from tensornli.studies.results import (
     ExperimentResult,
     RowResult,
     ScoreRow,
     read_experiment,
-    reserving_experiment,
+    study_origin,
     write_experiment,
 )
 from tensornli.studies.runner import RunToDo, SharedWork
 from tensornli.studies.schema import TrainingStudy
-from tensornli.studies.study_file import Options, StudyFile, Wanted, experiment_names, find_studies
+from tensornli.studies.study_file import Options, StudyFile, Wanted, find_studies
 from tensornli.studies.training import TrainingExperiment
 
-
-class Experiment(Protocol):
-    """A study, together with the user's options."""
-
-    def check(self) -> None:
-        """Raises `InputError` if an input is missing or unsuitable. All are checked before any is run."""
-
-    def to_do(self) -> list[RunToDo]:
-        """Lists the runs that are still to train."""
-
-    def run(self) -> ExperimentResult | None:
-        """Does the work, and returns what `experiment.json` stores. Hosts after the first get `None`."""
+Experiment = TrainingExperiment | CompositionExperiment
 
 
 class DryRun(TypedDict):
@@ -128,22 +124,19 @@ def reproduce(
         raise InputError(f"{', '.join(files)} trains no network, so it takes no --{changed[0]}")
 
     shared = SharedWork()
-    experiments = {name: _experiment(file, options, shared) for name, file in files.items()}
-    for name, each in experiments.items():
-        if holds_a_run(options.out / name):
-            raise InputError(f"{options.out / name}: holds a run; choose another --out, or `name` the study")
+    experiments = {options.out / name: _experiment(file, options, shared) for name, file in files.items()}
+    for folder, each in experiments.items():
+        if holds_a_run(folder):
+            raise InputError(f"{folder}: holds a run; choose another --out, or `name` the study")
         each.check()
     if dry_run:
         return DryRun(to_do=_each_folder_once(run for each in experiments.values() for run in each.to_do()))
     inputs = [vectors, *options.corpus, *(file.path for file in files.values())]
     with protecting(filter(None, inputs)), contextlib.ExitStack() as held:
         with hosts.failing_together():
-            for name in experiments if hosts.is_first() else ():
-                held.enter_context(reserving_experiment(options.out / name, overwrite))
-                if not overwrite:
-                    _refuse_another_study(options.out / name, files[name])
-                check_page(options.out / name, overwrite, _advice(options.out / name))
-        results = [_run_and_report(name, each, files[name], options) for name, each in experiments.items()]
+            for folder, each in experiments.items() if hosts.is_first() else ():
+                held.enter_context(_reserving(folder, each.file, overwrite))
+        results = [_run_and_report(folder, each) for folder, each in experiments.items()]
     if len(results) == 1:
         return results[0]
     rows: list[RowResult | ScoreRow] = []
@@ -156,43 +149,7 @@ def _experiment(file: StudyFile, options: Options, shared: SharedWork) -> Experi
     study = file.study()
     if isinstance(study, TrainingStudy):
         return TrainingExperiment(study, file, options, shared)
-    # The others need not wait for the distributional half to load.
-    from tensornli.studies.composition import CompositionExperiment
-
     return CompositionExperiment(study, file, options)
-
-
-def _origin(file: StudyFile, folder: Path) -> str:
-    """Names a study by its file, seen from its folder; or by its name, if it is ours. A dict has none."""
-    if file.path is None or file.argument in experiment_names():
-        return file.argument or ""
-    return f"./{Path(os.path.relpath(file.path.resolve(), folder.resolve())).as_posix()}"
-
-
-def _refuse_another_study(folder: Path, file: StudyFile) -> None:
-    """Two files of one name would share a folder. An edited file is still the same study."""
-    if not (folder / EXPERIMENT_FILE).exists():
-        return
-    stored = read_experiment(folder)
-    if "study" in stored:
-        is_same = stored["study"] == _origin(file, folder)
-    else:  # An earlier release stored only its command.
-        named = re.search(r"experiment=([^']+?)'? --out|reproduce\('(.+?)'", stored["command"])
-        earlier = named and (named[1] or named[2])
-        is_same = earlier == file.argument or bool(
-            earlier and file.path and Path(earlier).resolve() == file.path.resolve()
-        )
-    if not is_same:
-        other = stored.get("study") or stored["command"]
-        raise InputError(
-            f"{folder}: holds the results of another study ({other}); give this one a `name`, or choose "
-            f"another --out. If its file has only moved, delete {EXPERIMENT_FILE} there: the runs are kept"
-        )
-
-
-def _advice(folder: Path) -> str:
-    command = shlex.join(["tensornli", "report", f"--run={folder}", "--overwrite"])
-    return f"move it away, or replace it with `{command}`. Here --overwrite would also train every run anew"
 
 
 def _each_folder_once(runs: Iterable[RunToDo]) -> list[RunToDo]:
@@ -202,14 +159,34 @@ def _each_folder_once(runs: Iterable[RunToDo]) -> list[RunToDo]:
     return list(by_folder.values())
 
 
-def _run_and_report(
-    name: str, experiment: Experiment, file: StudyFile, options: Options
-) -> ExperimentResult | EmptyResult:
-    result = experiment.run()
+@contextlib.contextmanager
+def _reserving(folder: Path, file: StudyFile, overwrite: bool) -> Iterator[None]:
+    """Locks the folder's result, and checks before any work that the result and the report can be written.
+
+    An earlier result may be replaced if it is of the same study file, even if that has been edited.
+    """
+    path = folder / EXPERIMENT_FILE
+    require_writable(path)
+    with holding(path):
+        require_new(path, overwrite or is_experiment_file(path))
+        stored = read_experiment(folder) if path.exists() and not overwrite else None
+        if stored and stored["study"] != study_origin(file.argument, folder):
+            raise InputError(
+                f"{folder}: holds the results of another study ({stored['study'] or stored['command']}); "
+                "give this one a `name`, or choose another --out. If its file has only moved, delete "
+                f"{EXPERIMENT_FILE} there: the runs are kept"
+            )
+        command = shlex.join(["tensornli", "report", f"--run={folder}", "--overwrite"])
+        caution = "Here --overwrite would also train every run anew"
+        check_page(folder, overwrite, f"move it away, or replace it with `{command}`. {caution}")
+        yield
+
+
+def _run_and_report(folder: Path, experiment: Experiment) -> ExperimentResult | EmptyResult:
+    result, options = experiment.run(), experiment.options
     if result is None:
-        return EmptyResult(experiment=name, rows=[])
-    folder = options.out / name
-    result["study"] = _origin(file, folder)
+        return EmptyResult(experiment=folder.name, rows=[])
+    result["study"] = study_origin(experiment.file.argument, folder)
     write_experiment(folder, result)
     result["out"] = str(options.out)
     result["report"] = str(report(folder, overwrite=options.overwrite))

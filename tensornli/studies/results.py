@@ -1,39 +1,35 @@
 """The result of an experiment, as `reproduce` returns it and `experiment.json` stores it.
 
-A `measure` is the path of a figure, such as `de_morgan/success`. Shares are fractions.
-
-Writing and reading `experiment.json`. docs/studies.md gives the format.
+A `measure` is the path of a metric, such as `de_morgan/success`. Shares are fractions.
 """
 
 from __future__ import annotations
 
-import contextlib
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+import os
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NotRequired, TypedDict, cast, final
+from typing import Any, NamedTuple, NotRequired, TypedDict, cast, final
 
-from tensornli.analysis.measure_names import is_of_a_probe, nest, summaries_by_path
+from tensornli.analysis.measure import Record, Records, is_of_a_probe, records_in, summarise_records
 from tensornli.analysis.prediction import SalientSentence
 from tensornli.distributional.similarity import PairedDifference, PhraseRanks, Similarity
 from tensornli.errors import InputError
 from tensornli.io.text import read_json
-from tensornli.io.writing import (
-    EXPERIMENT_FILE,
-    holding,
-    is_experiment_file,
-    require_new,
-    require_writable,
-    write_json,
-)
+from tensornli.io.writing import EXPERIMENT_FILE, write_json
 from tensornli.probes.findings import LawGrid
 from tensornli.runs.results import PretrainedInfo
 from tensornli.runs.run import Run
 from tensornli.stats import Difference, Summary, Verdict
+from tensornli.studies.study_file import experiment_names
 from tensornli.tasks.baselines import Baselines
 from tensornli.tasks.languages import is_compquant
+
+_FORMAT = 1
 
 SummaryTree = dict[str, "Summary | SummaryTree"]
 """Summaries, with one level for each part of their paths."""
@@ -43,13 +39,10 @@ class ExperimentHeader(TypedDict):
     """The keys that the result of every experiment has.
 
     Attributes:
-        experiment: Its name.
-        title: The heading of its report.
-        source: Where the published figures and claims stand. It may be empty.
+        source: Where the published results and claims come from. It may be empty.
         command: The command that runs it again.
-        notes: What a reader of its tables should know.
-        findings: Sentences that sum it up, if it has any.
-        study: Its study file, seen from its folder, or the name of one of ours. Earlier releases stored none.
+        findings: Sentences that sum it up.
+        study: Its study file, relative to its folder, or the name of one of ours.
         out: The folder that holds it and its runs. This is not stored.
         report: The path of its HTML page. This is not stored.
     """
@@ -75,15 +68,15 @@ class SeedRun(TypedDict):
 
 
 class Trial(TypedDict):
-    """Settings that tuning tried, and the figures of their best epoch, which a diverged run lacks."""
+    """Settings that tuning tried, and the metrics of their best epoch, which a diverged run lacks."""
 
     settings: dict[str, float | str]
     valid_accuracy: float | None
-    valid_loss: NotRequired[float | None]
+    valid_loss: float | None
 
 
 class DocumentExample(TypedDict):
-    """A test document's own label, the answer, and the sentences that speak most for the answer."""
+    """A test document's gold label, the answer, and the sentences that speak most for the answer."""
 
     gold: str | None
     label: str
@@ -91,29 +84,23 @@ class DocumentExample(TypedDict):
 
 
 class RowDescription(TypedDict):
-    """What a row says besides its figures. Files from earlier releases may lack the optional keys.
+    """What a row says besides its metrics. The optional keys are those of a study's rows.
 
     Attributes:
-        name: What tables and claims call it.
-        model: The model's name.
-        recipe: The recipe's name.
         labelling: `published` or `sound`, if the training labels were one of those.
-        compquant: Whether the data has compositional determiners.
         parameters: The number of trained values in one seed.
-        runs: Every seed on every fold, in the order of each figure's `per_seed`.
-        published: The published figures, by measure.
+        runs: Every seed on every fold, in the order of each metric's `per_seed`.
         run: The folder of its first run.
-        task: The public set or the task that its data is or, for files, the study's name for them.
+        published: The published values, by measure.
+        task: The public set or the task that its data is or, for files, the same as `data`.
         data: The study's name for its data.
-        series: The name of its line in a figure.
+        series: The name of its line in a plot.
         x: Its place on the axis of a sweep.
         baselines: The baselines' test accuracy on its first fold.
-        vectors: The file and the coverage of its pretrained vectors.
-        trials: The settings that were tried on validation data.
-        chosen: The most accurate of those.
-        at_edge: The settings whose chosen value is the least or the greatest that was tried.
-        learnt: If the study sets a bar: whether its mean test accuracy reaches that.
-        best_of: If its published figures are the best of many, of what.
+        chosen: The settings of the most accurate of the `trials`.
+        at_edge: The settings whose chosen value is the smallest or the largest that was tried.
+        learnt: If the study has `learnt_at`: whether its mean test accuracy reaches that.
+        best_of: If its published values are the best of many, of what.
         examples: For a model of documents, one test document with each label.
         edited: What was done to its weights before it was measured.
     """
@@ -125,8 +112,8 @@ class RowDescription(TypedDict):
     compquant: bool
     parameters: int
     runs: list[SeedRun]
+    run: str
     published: dict[str, float]
-    run: NotRequired[str]
     task: NotRequired[str]
     data: NotRequired[str]
     series: NotRequired[str]
@@ -142,25 +129,8 @@ class RowDescription(TypedDict):
     edited: NotRequired[str]
 
 
-def describe_row(name: str, run: Run, runs: list[SeedRun]) -> RowDescription:
-    """Gives the keys that every row has, from the first of its runs."""
-    return RowDescription(
-        name=name,
-        model=run.config.model,
-        recipe=run.config.recipe,
-        labelling=run.labelling,
-        compquant=is_compquant(run.vocabulary.words),
-        parameters=run.parameters,
-        runs=runs,
-        published={},
-    )
-
-
 class RowResult(RowDescription, total=False):
-    """A row with a summary of each figure that any of its runs has, beside the keys of `RowDescription`.
-
-    The measure `de_morgan/success` is at `row["de_morgan"]["success"]`.
-    """
+    """A row, with a summary of each metric: `de_morgan/success` is at `row["de_morgan"]["success"]`."""
 
     accuracy: Summary
     macro_f1: Summary
@@ -178,50 +148,78 @@ class RowResult(RowDescription, total=False):
     variables: SummaryTree
 
 
+class MeasuredRun(NamedTuple):
+    """A run, and the records of those of its seeds that a row uses. A report finds the run by `folder`."""
+
+    run: Run
+    records: Records
+    folder: str
+    fold: str = ""
+
+
 @dataclass(frozen=True)
 class MeasuredRow:
-    """A row as verdicts, tables and figures read it: with its summaries flat, by measure."""
+    """A row as claims, tables and plots read it: with a flat record for each of `about["runs"]`."""
 
-    description: RowDescription
-    figures: dict[str, Summary]
+    about: RowDescription
+    records: list[Record]
+
+    @classmethod
+    def of(cls, name: str, measured: Sequence[MeasuredRun]) -> MeasuredRow:
+        """Puts the seeds of some runs of one model into a row."""
+        first = measured[0].run
+        runs = [
+            SeedRun(fold=fold, seed=seed, folder=folder, diverged=seed in run.diverged)
+            for run, records, folder, fold in measured
+            for seed in records
+        ]
+        about = RowDescription(
+            name=name,
+            model=first.config.model,
+            recipe=first.config.recipe,
+            labelling=first.labelling,
+            compquant=is_compquant(first.vocabulary.words),
+            parameters=first.parameters,
+            runs=runs,
+            run=str(first.folder),
+            published={},
+        )
+        return cls(about, [record for each in measured for record in each.records.values()])
 
     @classmethod
     def from_json(cls, row: RowResult) -> MeasuredRow:
-        return cls(row, summaries_by_path(row))
+        return cls(row, list(records_in(row, range(len(row["runs"]))).values()))
 
     def to_json(self) -> RowResult:
-        return cast(RowResult, {**self.description, **nest(self.figures)})
+        row: dict[str, Any] = dict(self.about)
+        for path, summary in self.summaries.items():
+            *parents, last = path.split("/")
+            level = row
+            for parent in parents:
+                level = level.setdefault(parent, {})
+            level[last] = summary
+        return cast(RowResult, row)
 
     @property
     def name(self) -> str:
-        return self.description["name"]
+        return self.about["name"]
 
-    @property
-    def runs(self) -> list[SeedRun]:
-        return self.description["runs"]
+    @cached_property
+    def summaries(self) -> dict[str, Summary]:
+        """The summary of each metric, by path."""
+        return summarise_records(self.records)
 
-    @property
-    def published(self) -> dict[str, float]:
-        return self.description["published"]
+    def interpretable(self, path: str) -> Summary | None:
+        """Returns a metric's summary, unless it is a probe's and the row has not learnt the task."""
+        return self.summaries.get(path) if self.about.get("learnt", True) or not is_of_a_probe(path) else None
 
-    def interpretable(self, measure: str) -> Summary | None:
-        """Gives a figure, unless it is a probe's and the row has not learnt the task."""
-        if is_of_a_probe(measure) and not self.description.get("learnt", True):
-            return None
-        return self.figures.get(measure)
-
-    def figures_under(self, prefix: str) -> dict[str, Summary]:
-        """Selects the figures whose path starts with `prefix/`, and names each by the rest of its path."""
-        start = f"{prefix}/"
-        return {
-            path.removeprefix(start): summary
-            for path, summary in self.figures.items()
-            if path.startswith(start)
-        }
+    def under(self, prefix: str) -> dict[str, Summary]:
+        """Selects the summaries whose path starts with `prefix`, and names each by the rest of its path."""
+        return {path.removeprefix(prefix): x for path, x in self.summaries.items() if path.startswith(prefix)}
 
 
 class MeasuredComparison(TypedDict):
-    """The mean of `row` less that of `versus`. `found` is `None` if either lacks the measure."""
+    """The mean of `row` minus that of `versus`. `found` is `None` if either lacks the metric."""
 
     measure: str
     row: str
@@ -241,42 +239,33 @@ class JudgedClaim(MeasuredComparison):
     verdict: Verdict
 
 
-class TrainingOverview(ExperimentHeader):
-    """All of a `TrainingResult` but its rows, beside the keys of `ExperimentHeader`.
+@final
+class TrainingResult(ExperimentHeader):
+    """The result of an experiment that trains networks, beside the keys of `ExperimentHeader`.
 
     Attributes:
+        rows: One for each model on each data set.
         tables: For each table's title, the measures in its columns.
         plotted: The measures that are drawn with a dot for each run.
         pictured: The rows whose geometry is drawn. If there are none, all are.
         axis: The name of the rows' `x`, if they make a sweep.
-        claims: Each claim about rows that were run.
-        comparisons: Each comparison of rows that were run.
         grid: If there are probes in English: the results of the rows and of any outside models on those.
     """
 
+    rows: list[RowResult]
     tables: dict[str, list[str]]
     plotted: list[str]
-    pictured: NotRequired[list[str]]
+    pictured: list[str]
     axis: str
     claims: list[JudgedClaim]
     comparisons: list[MeasuredComparison]
     grid: NotRequired[LawGrid]
 
 
-@final
-class TrainingResult(TrainingOverview):
-    """The result of an experiment that trains networks: a row for each configuration."""
-
-    rows: list[RowResult]
-
-
 class ScoreRow(Similarity):
-    """What `similarity` gives for one space, method and set. For a set of words, `compose` is empty.
+    """What `similarity` returns for one space, method and set. For a set of words, `compose` is empty.
 
-    Attributes:
-        space: The space's name.
-        settings: For phrases: the method's settings, as chosen on relpron.dev.
-        published: For phrases: the published figures, by measure.
+    A set of phrases also has the method's `settings`, as chosen on relpron.dev, and the `published` values.
     """
 
     space: str
@@ -285,7 +274,7 @@ class ScoreRow(Similarity):
 
 
 class MethodDifference(PairedDifference):
-    """The score of `method` less that of `versus` on the set `data`, over the items that both cover."""
+    """The score of `method` minus that of `versus` on the set `data`, over the items that both cover."""
 
     space: str
     data: str
@@ -322,12 +311,9 @@ class CompositionResult(ExperimentHeader):
 
     Attributes:
         tokens: The number of running words in the corpus.
-        spaces: The spaces that were scored.
-        trials: The count spaces that were tried.
         ranks: For a parsed corpus, the ranks of observed phrases.
-        rows: One for each space, method and set.
         comparisons: The differences between methods. Their `p_holm` is corrected for all of them.
-        best_of: For a measure whose published figures are each the best of many, of what.
+        best_of: For a measure whose published values are each the best of many, of what.
     """
 
     tokens: int
@@ -335,24 +321,26 @@ class CompositionResult(ExperimentHeader):
     trials: list[CountTrial]
     ranks: list[RankRow]
     rows: list[ScoreRow]
-    comparisons: NotRequired[list[MethodDifference]]
-    best_of: NotRequired[dict[str, str]]
+    comparisons: list[MethodDifference]
+    best_of: dict[str, str]
 
 
 ExperimentResult = TrainingResult | CompositionResult
+"""The format does not name the kind of a result, so readers test for the key `spaces`."""
 
 
-_FORMAT = 1
+def study_origin(argument: str | None, folder: Path) -> str:
+    """Turns an `--experiment` into the `study` of the result in `folder`. A dict has none."""
+    if not argument or argument in experiment_names():
+        return argument or ""
+    return f"./{Path(os.path.relpath(Path(argument).resolve(), folder.resolve())).as_posix()}"
 
 
-@contextlib.contextmanager
-def reserving_experiment(folder: Path, overwrite: bool) -> Iterator[None]:
-    """Holds the name of the folder's result. An earlier result may be replaced without `overwrite`."""
-    path = folder / EXPERIMENT_FILE
-    require_writable(path)
-    with holding(path):
-        require_new(path, overwrite or is_experiment_file(path))
-        yield
+def experiments_in(folder: Path) -> list[Path]:
+    """Lists the folder itself if it is an experiment's, or else the experiments just under it."""
+    if (folder / EXPERIMENT_FILE).exists():
+        return [folder]
+    return sorted(path.parent for path in folder.glob(f"*/{EXPERIMENT_FILE}"))
 
 
 def write_experiment(folder: Path, result: ExperimentResult) -> None:
@@ -372,41 +360,45 @@ def read_experiment(folder: Path) -> ExperimentResult:
         )
     if version != _FORMAT or stored.pop("sha256", None) != _checksum(stored):
         raise InputError(f"{path}: damaged or edited; delete it, and repeat the reproduce command")
-    for model in stored.get("grid", {}).get("models", ()):
-        if "chance" not in model["result"]:
-            _add_what_048912d_lacked(model["result"])
+    _migrate(stored, folder)
     return stored
-
-
-def _add_what_048912d_lacked(result: dict[str, Any]) -> None:
-    """Completes a probe's result, and its parts. That release's `both` asked for a neutral control.
-
-    Its stored notes say so, and chance for it is 1/9. Its parts did not count their answers.
-    """
-    sizes = {"predicted": result["pairs"], "control_predicted": result.get("control_pairs", 0)}
-    seeds = len(result.get("seeds", ())) - len(result.get("diverged", ()))
-    answered = {
-        label: round(
-            seeds * sum(size * x["mean"] for key, size in sizes.items() if (x := result[key][label]))
-        )
-        for label in result.get("predicted", ())
-    }
-    result |= {"sets": result["pairs"] if result["both"] else 0, "ranked": None, "sanity": None}
-    result |= {"answered": answered, "chance": {"success": 1 / 3, "control": 1 / 3, "both": 1 / 9}}
-    result.setdefault("unanswered", 0)
-    for part in (
-        *result.get("probes", ()),
-        *(x for by in result.get("by", {}).values() for x in by.values()),
-    ):
-        _add_what_048912d_lacked(part)
-
-
-def experiments_in(folder: Path) -> list[Path]:
-    """Lists the folder itself if it is an experiment's, or else the experiments just under it."""
-    if (folder / EXPERIMENT_FILE).exists():
-        return [folder]
-    return sorted(path.parent for path in folder.glob(f"*/{EXPERIMENT_FILE}"))
 
 
 def _checksum(result: Mapping[str, object]) -> str:
     return hashlib.sha256(json.dumps(result, sort_keys=True).encode()).hexdigest()
+
+
+def _migrate(stored: dict[str, Any], folder: Path) -> None:
+    """Adds the keys that earlier releases did not store."""
+    if "study" not in stored:
+        named = re.search(r"experiment=([^']+?)'? --out|reproduce\('(.+?)'", stored["command"])
+        stored["study"] = study_origin(named[1] or named[2] if named else None, folder)
+    stored.setdefault("comparisons", [])
+    if "spaces" in stored:
+        stored.setdefault("best_of", {})
+        return
+    stored.setdefault("pictured", [])
+    for each in (*stored["claims"], *stored["comparisons"]):
+        each["found"] = each["found"] and {"p_holm": None, **each["found"]}
+    for model in stored.get("grid", {}).get("models", ()):
+        if "chance" not in model["result"]:
+            _migrate_probe(model["result"])
+
+
+def _migrate_probe(result: dict[str, Any]) -> None:
+    """Completes a probe's result, and its parts, from when `both` asked for a neutral control.
+
+    The stored notes say so, and chance for it was 1/9. Answers were not counted then.
+    """
+    sizes = {"predicted": result["pairs"], "control_predicted": result.get("control_pairs", 0)}
+    seeds = len(result.get("seeds", ())) - len(result.get("diverged", ()))
+    result["answered"] = {}
+    for label in result.get("predicted", ()):
+        count = sum(size * share["mean"] for key, size in sizes.items() if (share := result[key][label]))
+        result["answered"][label] = round(seeds * count)
+    result |= {"sets": result["pairs"] if result["both"] else 0, "ranked": None, "sanity": None}
+    result["chance"] = {"success": 1 / 3, "control": 1 / 3, "both": 1 / 9}
+    result.setdefault("unanswered", 0)
+    parts = [part for by_value in result.get("by", {}).values() for part in by_value.values()]
+    for part in (*result.get("probes", ()), *parts):
+        _migrate_probe(part)

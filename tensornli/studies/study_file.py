@@ -1,48 +1,39 @@
-"""Reading a study from a TOML file or a dict, and saying where in it a mistake stands.
-
-Finding experiments: ours by the names of the files in `studies/`, and a user's by their paths.
-
-Running the Python files that a study imports, which register models.
-
-What the user asked of `reproduce`.
-"""
+"""Finding and reading a study, with errors that name its line; and the options that it is run with."""
 
 from __future__ import annotations
 
 import contextlib
-import hashlib
-import importlib
 import itertools
 import json
 import os
 import re
-import runpy
 import shlex
-import sys
 import tomllib
-import traceback
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from tensornli.errors import InputError, excerpt, unknown
 from tensornli.io.records import Frame
-from tensornli.io.text import PathLike, read_bytes, read_lines
+from tensornli.io.text import PathLike, read_lines
 from tensornli.studies.schema import CompositionStudy, OutsideStudy, Study, TrainingStudy, UnknownKeyError
 from tensornli.trees.examples import Dataset
-from tensornli.zoo.lookup import FUNCTIONS
 
 Key = Sequence[str | int]
 """The way from the top of a study to one of its values, as in `("models", "lstm", "max_epochs")`."""
 
-SomeStudy = TypeVar("SomeStudy", bound=Study)
+Wanted = PathLike | Mapping[str, Any]
+"""The name of one of our experiments, the path of a study file, or what such a file holds."""
 
+SETTING_FLAGS = ("recipe", "max_epochs", "vmap_width")
+"""The fields of `Config` that the command `reproduce` takes. From Python, it takes any."""
+
+_CATALOGUE = Path(__file__).parent / "catalogue"
 _LARGEST_FILE = 2**20
 _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
 _PLACE_IN_TOML_ERROR = re.compile(r"(?P<cause>.*) \(at line (?P<line>\d+), column \d+\)", re.DOTALL)
@@ -57,14 +48,7 @@ _WANTED = {
 
 @dataclass(frozen=True)
 class StudyFile:
-    """A study as it was written.
-
-    Attributes:
-        content: Its keys and values.
-        argument: The `--experiment` that finds it again. A dict has none.
-        path: Its file, if it has one.
-        lines: The lines of that file.
-    """
+    """A study as it was written. `argument` is the `--experiment` that finds it. A dict has only content."""
 
     content: Mapping[str, Any]
     argument: str | None = None
@@ -86,15 +70,19 @@ class StudyFile:
             raise InputError(f"{path}: not TOML: {error}") from None
 
     def study(self) -> TrainingStudy | CompositionStudy:
-        """Checks the name and the type of every key, and gives the study."""
-        if self.content.get("kind") == "composition":
-            return self._validated(CompositionStudy)
-        if self.content.get("outside") and not {"data", "models"} & self.content.keys():
-            return self._validated(OutsideStudy)
-        return self._validated(TrainingStudy)
+        """Checks the name and the type of every key, and returns the study."""
+        content = dict(self.content)
+        try:
+            if content.get("kind") == "composition":
+                return CompositionStudy.model_validate(content)
+            if content.get("outside") and not {"data", "models"} & content.keys():
+                return OutsideStudy.model_validate(content)
+            return TrainingStudy.model_validate(content)
+        except ValidationError as error:
+            raise self._explain(error.errors()) from None
 
     def name_of(self, study: Study) -> str:
-        """Gives the name of the study's folder."""
+        """Returns the name of the study's folder."""
         return study.name or (self.path.stem if self.path else "study")
 
     def locate(self, name: PathLike) -> Path:
@@ -111,20 +99,14 @@ class StudyFile:
 
     @contextlib.contextmanager
     def at(self, *key: str | int) -> Iterator[None]:
-        """Says of any `InputError` in the block that it arose at this key."""
+        """Adds the place of this key to any `InputError` in the block."""
         try:
             yield
         except InputError as error:
             raise self.error(key, error) from None
 
-    def _validated(self, kind: type[SomeStudy]) -> SomeStudy:
-        try:
-            return kind.model_validate(dict(self.content))
-        except ValidationError as error:
-            raise self._explain(error.errors()) from None
-
     def _explain(self, problems: Sequence[ErrorDetails]) -> InputError:
-        """Reports the first problem. Of a value that may have several forms, it takes the nearest miss."""
+        """Reports the first problem. For a value of a union type, it picks the closest alternative."""
         first = self._key_of(problems[0])
         of_that_value = [each for each in problems if self._key_of(each)[: len(first)] == first]
         problem = max(of_that_value, key=lambda each: (len(self._key_of(each)), "_type" not in each["type"]))
@@ -137,7 +119,7 @@ class StudyFile:
         return self.error(key, f"{wanted}, but is {excerpt(repr(problem['input']))[1:-1]}")
 
     def _key_of(self, problem: ErrorDetails) -> list[str | int]:
-        """Keeps those parts of pydantic's location that are keys. The others name the forms of a value."""
+        """Keeps those parts of pydantic's location that are keys. The others name a union's members."""
         key: list[str | int] = []
         for part in problem["loc"]:
             if _has(self.content, [*key, part]):
@@ -145,7 +127,7 @@ class StudyFile:
         return key
 
     def _line_of(self, key: Key) -> int:
-        """Finds the line of a key, which tomllib does not keep, as the shortest start of the file with it."""
+        """Finds the line of a key, which tomllib does not keep, as the shortest prefix that has it."""
 
         def has_key_within(count: int) -> bool:
             # The last line may lie inside a list, which is then closed, or inside a string.
@@ -181,32 +163,22 @@ def _dotted(key: Key) -> str:
     return text.removeprefix(".")
 
 
-STUDIES = Path(__file__).parent / "catalogue"
-
-Wanted = PathLike | Mapping[str, Any]
-"""The name of one of our experiments, the path of a study file, or what such a file holds."""
-
-
 def experiment_names() -> list[str]:
     """Lists the experiments that come with tensornli."""
-    return sorted(path.stem for path in STUDIES.glob("*.toml"))
+    return sorted(path.stem for path in _CATALOGUE.glob("*.toml"))
 
 
 def find_studies(wanted: Wanted | Iterable[Wanted]) -> dict[str, StudyFile]:
-    """Reads studies, and checks the names and types of their keys. It does not load JAX.
+    """Reads studies by the names of their folders, and checks their keys. It does not load JAX.
 
-    Args:
-        wanted: One or several. A string may hold several, with commas between them.
-
-    Returns:
-        Each study once, under the name of its folder, in the order given.
-
-    Examples:
-        >>> list(find_studies("pml,main,pml"))
-        ['pml', 'main']
+    >>> list(find_studies("pml,main,pml"))
+    ['pml', 'main']
     """
+    if isinstance(wanted, str) and not os.path.isfile(wanted):  # noqa: PTH113 (never raises)
+        wanted = wanted.split(",")
+    several = [wanted] if isinstance(wanted, str | os.PathLike | Mapping) else list(wanted)
     found: dict[str, StudyFile] = {}
-    for file in map(_read, _one_by_one(wanted) or [""]):
+    for file in map(_read, several or [""]):
         name = file.name_of(file.study())
         earlier = found.setdefault(name, file)
         if earlier is not file and (file.argument is None or file.argument != earlier.argument):
@@ -214,88 +186,16 @@ def find_studies(wanted: Wanted | Iterable[Wanted]) -> dict[str, StudyFile]:
     return found
 
 
-def _one_by_one(wanted: Wanted | Iterable[Wanted]) -> list[Wanted]:
-    if isinstance(wanted, str) and not os.path.isfile(wanted):  # noqa: PTH113 (never raises)
-        return list(wanted.split(","))
-    return [wanted] if isinstance(wanted, str | os.PathLike | Mapping) else list(wanted)
-
-
 def _read(wanted: Wanted) -> StudyFile:
-
     if isinstance(wanted, Mapping):
         return StudyFile(wanted)
     if wanted in experiment_names():
-        return StudyFile.read(STUDIES / f"{wanted}.toml", str(wanted))
+        return StudyFile.read(_CATALOGUE / f"{wanted}.toml", str(wanted))
     path = os.path.expanduser(wanted)  # noqa: PTH111 (keeps the spelling)
     if Path(path).suffix or os.path.isfile(path):  # noqa: PTH113
         is_like_ours = path in experiment_names()
         return StudyFile.read(Path(path), f"./{path}" if is_like_ours else path)
     raise InputError(f"{unknown('experiment', path, experiment_names())}; or name a study file, FILE.toml")
-
-
-def import_models(paths: Sequence[Path]) -> dict[str, str]:
-    """Runs some files, each of which may import its neighbours as a script could.
-
-    Returns:
-        For each model that they registered, a checksum of them all and of the neighbours that they imported.
-        That goes into the names of the model's run folders, so edited code never gets the runs of the old.
-    """
-    before, sources = dict(FUNCTIONS), {path.resolve(): read_bytes(path) for path in paths}
-    with _importing_afresh([path.parent.absolute() for path in paths]) as neighbours:
-        for path in paths:
-            _run(path)
-    sources |= {path: read_bytes(path) for path in sorted(neighbours)}
-    checksum = hashlib.sha256(b"\0".join(sources.values())).hexdigest()[:8]
-    return {name: checksum for name, function in FUNCTIONS.items() if function is not before.get(name)}
-
-
-def _run(path: Path) -> None:
-    try:
-        runpy.run_path(str(path))
-    except SyntaxError as error:
-        raise InputError(f"{error.filename or path}:{error.lineno}: {error.msg}") from None
-    except Exception as error:  # A user's code may raise anything.
-        frames = traceback.extract_tb(error.__traceback__)
-        place = next(
-            (f"{path}:{each.lineno}" for each in reversed(frames) if each.filename == str(path)), path
-        )
-        raise InputError(f"{place}: {type(error).__name__}: {' '.join(str(error).split())}") from None
-
-
-@contextlib.contextmanager
-def _importing_afresh(folders: Sequence[Path]) -> Iterator[set[Path]]:
-    """Lets a block import the modules in some folders as they are now, and then gives the files of those.
-
-    Python would otherwise keep what it imported before an edit: in this process, and as bytecode, which it
-    trusts if the file's size and second are the same.
-    """
-    names = {each.stem for folder in folders for each in folder.iterdir() if each.suffix in (".py", "")}
-    names -= {"tensornli", "__main__", *sys.stdlib_module_names}
-
-    def own_modules() -> dict[str, Path]:
-        modules = {name: each for name, each in list(sys.modules.items()) if name.split(".")[0] in names}
-        files = {name: Path(str(x.__file__)) for name, x in modules.items() if getattr(x, "__file__", None)}
-        return {name: file for name, file in files.items() if "site-packages" not in file.parts}
-
-    set_aside = {name: sys.modules.pop(name) for name in own_modules()}
-    wrote_none = sys.dont_write_bytecode
-    sys.path[:0] = map(str, folders)
-    sys.dont_write_bytecode = True
-    importlib.invalidate_caches()
-    imported: set[Path] = set()
-    try:
-        yield imported
-    finally:
-        imported.update(file.resolve() for file in own_modules().values())
-        sys.dont_write_bytecode = wrote_none
-        for folder in folders:
-            sys.path.remove(str(folder))
-        for name, module in set_aside.items():
-            sys.modules.setdefault(name, module)
-
-
-SETTING_FLAGS = ("recipe", "max_epochs", "vmap_width")
-"""The fields of `Config` that the command `reproduce` takes. From Python, it takes any."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -322,16 +222,11 @@ class Options:
         return {flag: value for flag, value in changes.items() if value is not None}
 
     def command(self, file: StudyFile, flags: Mapping[str, object]) -> str:
-        """Writes what runs a study again: a shell command where there is one, or else a Python call.
-
-        Args:
-            file: The study.
-            flags: Those of `vectors` and `corpus` that it used.
-        """
+        """Writes a shell command, or else a Python call, that runs a study again with these input `flags`."""
         every = {"out": self.out, "data_dir": self.data_dir or None, **flags, "encoding": self.encoding}
         inputs = {flag: str(value) for flag, value in every.items() if value is not None}
         seeds = list(self.seeds or ())
-        seeds_are_consecutive = all(later == earlier + 1 for earlier, later in pairwise(seeds))
+        seeds_are_consecutive = all(later == earlier + 1 for earlier, later in itertools.pairwise(seeds))
         if file.argument and seeds_are_consecutive and self.settings.keys() <= set(SETTING_FLAGS):
             given = {"experiment": file.argument, **inputs, **self.training_changes()}
             return shlex.join(["tensornli", "reproduce", *(f"--{flag}={x}" for flag, x in given.items())])

@@ -1,13 +1,15 @@
-"""A table of results, and its forms as CSV and LaTeX. In each, a user's text stays text."""
+"""The one table of the package, and its forms as text, CSV and LaTeX. Each escapes a user's text."""
 
 from __future__ import annotations
 
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
+from tensornli.errors import printable
 from tensornli.io.writing import never_a_formula
 
 # tabulate escapes LaTeX's special characters, but not these.
@@ -25,17 +27,10 @@ _CONTROL_CHARACTER = re.compile(r"[\x00-\x1f]")
 
 @dataclass(frozen=True)
 class Estimate:
-    """A figure in a table, with its interval if it has one.
+    """A number in a table, already in percent if it is a share, with its interval if it has one.
 
-    Attributes:
-        mean: The figure, already in percent if it is a share.
-        interval: The interval's two ends.
-        digits: How many decimals a person sees.
-        remark: Text to follow the figure.
-
-    Examples:
-        >>> print(Estimate(99.04, (98.51, 99.57), remark="(3 runs)"))
-        99.0 [98.5, 99.6] (3 runs)
+    >>> print(Estimate(99.04, (98.51, 99.57), remark="(3 runs)"))
+    99.0 [98.5, 99.6] (3 runs)
     """
 
     mean: float
@@ -74,19 +69,12 @@ Cell = str | int | float | Estimate | None
 
 @dataclass(frozen=True)
 class Table:
-    """Rows of cells under a header.
+    """Rows of cells under a header. The first `left` columns hold words, and are aligned left.
 
-    Attributes:
-        title: The caption. It is not part of the CSV or the LaTeX.
-        header: Each column's name.
-        rows: A cell for each column. `None` is a missing figure.
-        left: How many columns, from the first, hold words and are aligned left. The others hold figures.
-
-    Examples:
-        >>> table = Table("Scores", ["model", "accuracy"], [["trntn", Estimate(99.25, (99.0, 99.5))]])
-        >>> print(table.csv(), end="")
-        model,accuracy,accuracy low,accuracy high
-        trntn,99.25,99.0,99.5
+    >>> table = Table("Scores", ["model", "accuracy"], [["trntn", Estimate(99.25, (99.0, 99.5))]])
+    >>> print(table.csv(), end="")
+    model,accuracy,accuracy low,accuracy high
+    trntn,99.25,99.0,99.5
     """
 
     title: str
@@ -95,11 +83,21 @@ class Table:
     left: int = 1
 
     def shown(self) -> list[list[str]]:
-        """Gives the rows as a person reads them."""
+        """Formats the cells for a reader."""
         return [[_shown(cell) for cell in row] for row in self.rows]
 
+    def text(self) -> str:
+        """Lays the table out for a terminal, under its title if it has one."""
+        from tabulate import tabulate  # `--help` loads this module, and must be quick.
+
+        cells = [[printable(cell.replace("\t", " ")) for cell in row] for row in (self.header, *self.shown())]
+        # tabulate would pad a header by two more spaces. So it goes in as a row, above the moved rule.
+        text = tabulate(cells, disable_numparse=True, colalign=self._alignments(), preserve_whitespace=True)
+        rule, heading, *body, _ = text.split("\n")
+        return "\n".join([self.title, heading, rule, *body] if self.title else [heading, rule, *body])
+
     def csv(self, delimiter: str = ",") -> str:
-        """Writes the table as CSV. Figures keep every digit, and each end of an interval gets a column."""
+        """Writes the table as CSV. Numbers keep every digit, and each end of an interval gets a column."""
         columns: list[list[Cell]] = []
         for number, name in enumerate(self.header):
             columns += _csv_columns(name, [row[number] for row in self.rows])
@@ -110,16 +108,23 @@ class Table:
 
     def latex(self) -> str:
         """Writes the table as a `tabular`, for LaTeX's booktabs package."""
-        from tabulate import tabulate  # `--help` loads this module, and must be quick.
+        from tabulate import tabulate
 
         blank_row = [""] * len(self.header)  # Without any row, tabulate would declare no columns.
         header, *rows = (
             [_CONTROL_CHARACTER.sub(" ", cell) for cell in row]
             for row in (self.header, *(self.shown() or [blank_row]))
         )
-        alignments = ["left" if number < self.left else "right" for number in range(len(header))]
-        text = tabulate(rows, header, "latex_booktabs", disable_numparse=True, colalign=alignments)
+        text = tabulate(rows, header, "latex_booktabs", disable_numparse=True, colalign=self._alignments())
         return text.translate(str.maketrans(_MORE_LATEX_ESCAPES)) + "\n"
+
+    def _alignments(self) -> list[str]:
+        return ["left" if number < self.left else "right" for number in range(len(self.header))]
+
+
+def p_cells(difference: Mapping[str, Any]) -> list[Cell]:
+    """Makes the cells of a difference's `p` and `p_holm`."""
+    return [None if difference[key] is None else PValue(difference[key]) for key in ("p", "p_holm")]
 
 
 def _shown(cell: Cell) -> str:
@@ -129,7 +134,7 @@ def _shown(cell: Cell) -> str:
 
 
 def _csv_columns(name: str, cells: Sequence[Cell]) -> list[list[Cell]]:
-    """Gives a column under its name and, if it has intervals, two more for their ends."""
+    """Returns a column under its name and, if it has intervals, two more for their ends."""
     values = [cell.mean if isinstance(cell, Estimate) else cell for cell in cells]
     intervals = [cell.interval if isinstance(cell, Estimate) else None for cell in cells]
     if not any(intervals):

@@ -1,11 +1,9 @@
-"""The part of a study that is in English: its outside models and its rows, on the same pairs.
-
-A study that trains networks: its rows are checked, tuned, trained and measured, and its claims judged.
-"""
+"""A study that trains networks: its rows are checked, tuned, trained and measured, and its claims judged."""
 
 from __future__ import annotations
 
 import glob
+import os
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -13,141 +11,69 @@ from pathlib import Path
 
 import numpy as np
 
-from tensornli.analysis.measure_names import CORRELATED
+from tensornli.analysis.editing import edit_weights
+from tensornli.analysis.measure import CORRELATED, measure
+from tensornli.analysis.prediction import predict_file
 from tensornli.analysis.probing import RunModel
 from tensornli.errors import DataWarning, InputError, unknown
 from tensornli.io.text import PathLike
-from tensornli.logic.lexicon import lexicon_of
 from tensornli.probes.answers import Answers, Model
 from tensornli.probes.drawing import Sampling
 from tensornli.probes.findings import LawGrid, law_grid
 from tensornli.probes.lookup import Subject, UnsuitableProbeError, as_trees, find_probes, in_english, is_named
 from tensornli.probes.predictions import Predictions
 from tensornli.probes.pretrained import Pretrained
-from tensornli.probes.probe import EVERY_LAW
+from tensornli.probes.probe import EVERY_LAW, Probe
 from tensornli.runs import hosts
-from tensornli.studies import runner as tuning
-from tensornli.studies.chapters import grid_notes
-from tensornli.studies.claims import (
-    PROBE_NOTE,
+from tensornli.runs.run import Run
+from tensornli.studies import claims
+from tensornli.studies.data import StudyData
+from tensornli.studies.law_tables import grid_notes
+from tensornli.studies.plan import (
+    PlannedRow,
     check_references,
-    every_comparison,
-    fill_in,
-    judge,
-    key_measures,
-    named_measures,
-    pooled_rows,
-    published_claims,
-    usual_tables,
+    import_models,
+    probes_by_name,
+    references,
+    rows_of,
 )
-from tensornli.studies.data import StudyData, rows_of
-from tensornli.studies.results import MeasuredRow, TrainingResult
-from tensornli.studies.runner import RowRunner, RunToDo, SharedWork, TrainedRun, measure_row
+from tensornli.studies.results import DocumentExample, MeasuredRow, MeasuredRun, TrainingResult
+from tensornli.studies.runner import (
+    RowRunner,
+    RunToDo,
+    SharedWork,
+    TrainedRun,
+    best_settings,
+    settings_at_an_edge,
+)
 from tensornli.studies.schema import OutsideTable, TrainingStudy
-from tensornli.studies.study_file import Options, StudyFile, import_models
+from tensornli.studies.study_file import Options, StudyFile
 from tensornli.tasks.laws import LAWS, TREE_LAWS
+from tensornli.trees.examples import Dataset
 
-
-class EnglishGrid:
-    """Collects the answers of a study's models. Making one checks the probes and the outside models.
-
-    Args:
-        study: The study.
-        file: Where it was written.
-        rows: The rows that take English.
-        outside: What `open_outside` gave.
-    """
-
-    def __init__(
-        self, study: TrainingStudy, file: StudyFile, rows: Mapping[str, Subject], outside: Mapping[str, Model]
-    ) -> None:
-        self.rows, self._outside, self._answers = list(rows), outside, dict[str, Answers]()
-        with file.at("vocabulary"):
-            sampling = Sampling(study.probe_seed, study.max_pairs, study.vocabulary)
-        with file.at("probes"):
-            sources = [each if is_named(each) else file.locate(each) for each in study.probes or [EVERY_LAW]]
-            self._probe = find_probes(
-                sources, [*rows.values(), *(x.subject for x in outside.values())], sampling
-            )
-        for name, model in outside.items():
-            with file.at("outside", name):
-                if name in rows:
-                    raise InputError("a row has that name too")
-                if isinstance(model, Predictions):
-                    model.answer(self._probe)  # So that a missing id is found before any training.
-
-    def add_row(self, name: str, trained: Sequence[TrainedRun]) -> None:
-        """Asks the seeds that a row uses, on all its folds."""
-        parts = [
-            (RunModel(run).answer(self._probe), seeds)
-            for _, run, seeds in trained
-            if run.diverged != run.seeds
-        ]
-        kept = [np.isin(answers.seeds, seeds) for answers, seeds in parts]
-        if not any(map(np.any, kept)):
-            return
-        every, first = [seed for each in trained for seed in each.seeds], parts[0][0]
-        diverged = [seed for each in trained for seed in each.seeds if seed in each.run.diverged]
-        chosen = [(answers, rows) for (answers, _), rows in zip(parts, kept, strict=True)]
-        self._answers[name] = replace(
-            first,
-            description={**first.description, "seeds": every, "diverged": diverged},
-            predicted=np.concatenate([answers.predicted[rows] for answers, rows in chosen]),
-            probabilities=np.concatenate(
-                [np.asarray(answers.probabilities)[rows] for answers, rows in chosen]
-            ),
-            seen=np.any([answers.seen for answers, _ in chosen], axis=0),
-        )
-
-    def finish(self) -> LawGrid | None:
-        """Asks the outside models, and scores all. If every seed diverged, there may be none."""
-        answers = {name: model.answer(self._probe) for name, model in self._outside.items()} | self._answers
-        return law_grid(self._probe, answers, self.rows) if answers else None
-
-
-def open_outside(study: TrainingStudy, file: StudyFile, progress: bool) -> dict[str, Model]:
-    """Opens the outside models. Do so before JAX starts, so that it leaves the GPU's memory to PyTorch."""
-    models = {}
-    for name, table in study.outside.items():
-        with file.at("outside", name):
-            models[name] = _open(name, table, file, progress)
-    return models
-
-
-def _open(name: str, table: OutsideTable, file: StudyFile, progress: bool) -> Model:
-    if bool(table.pretrained) == bool(table.predictions):
-        raise InputError("needs either `pretrained` or `predictions`")
-    if table.pretrained:
-        folder = file.locate(table.pretrained)
-        return Pretrained(folder if folder.is_dir() else table.pretrained, name, table.label_names, progress)
-    path = file.locate(table.predictions)
-    found = sorted(glob.glob(glob.escape(str(path)).replace("[*]", "*")))  # noqa: PTH207 (it may be absolute)
-    if len(found) > 1:
-        raise InputError(f"{path}: stands for several files, such as {found[0]} and {found[1]}")
-    options = table.model_dump(include={"label_names", "id_column", "label_column", "filter"})
-    return Predictions(found[0] if found else path, name, **options)
+_AT_EDGE = "{}: the best {}, {}, lies at an edge of the values tried; one beyond may be better"
 
 
 class TrainingExperiment:
-    """Runs a `TrainingStudy`. Making one checks all that needs no data."""
+    """Runs a `TrainingStudy`. The constructor checks all that needs no data."""
 
     def __init__(self, study: TrainingStudy, file: StudyFile, options: Options, shared: SharedWork) -> None:
-        self.study, self.file, self.options = study, file, options
-        self.name = file.name_of(study)
-        self._outside = open_outside(study, file, options.progress)
+        self.study, self.file, self.options, self.name = study, file, options, file.name_of(study)
+        # Outside models are opened before JAX starts, so that it leaves the GPU's memory to PyTorch.
+        self.outside = {name: self._open_outside(name, table) for name, table in study.outside.items()}
         with file.at("imports"):
             imported = import_models([file.locate(name) for name in study.imports])
-        self.rows, self.probes = rows_of(study, file), self._find_probes()
+        self.rows = rows_of(study, file)
+        with file.at("probes"):
+            self.probes = {name: self._locate_probe(x) for name, x in probes_by_name(study.probes).items()}
         check_references(study, file, [row.name for row in self.rows], self.probes)
 
         data = StudyData(study, file, options, shared.folds)
-        self.runners = [
-            RowRunner(row, study.data[row.data_key], data, imported, options, shared)
-            for row in self.rows
-            if row.vectors is not True or options.vectors
-        ]
-        self._probes_of_row: dict[str, dict[str, PathLike]] = {}
-        self._english: EnglishGrid | None = None
+        runnable = [row for row in self.rows if row.table.vectors is not True or options.vectors]
+        self.runners = [RowRunner(row, data, imported, shared) for row in runnable]
+        self._probes_of_row: dict[str, dict[str, PathLike]] = {row.name: {} for row in runnable}
+        self._english_probe: Probe | None = None
+        self._english_rows: dict[str, Subject] = {}
 
     def check(self) -> None:
         """Reads all the data, and checks it against every row and probe before anything is trained."""
@@ -155,145 +81,202 @@ class TrainingExperiment:
             raise InputError(f"the experiment {self.name} needs --vectors=FILE, such as GloVe's")
         subjects = {}
         for runner in self.runners:
-            with self.file.at("models", runner.row.model_key):
-                network, train = runner.check(), runner.folds[0].train
-                subject = Subject(
-                    train.name, network.labels, network.vocabulary, lexicon_of(train), train.arity
-                )
-                subjects[runner.row.name] = subject
-                if runner.row.edit or runner.row.intervene:  # These need what the De Morgan test needs.
-                    as_trees("de_morgan", subject)
-        if self._outside or (self.study.probes and in_english(*subjects.values())):
-            rows = {name: subject for name, subject in subjects.items() if in_english(subject)}
-            self._english = EnglishGrid(self.study, self.file, rows, self._outside)
-            self.probes = {
-                name: name for name in self.probes if name in TREE_LAWS and len(rows) < len(subjects)
-            }
-        self._check_probes(subjects)
-
-    def _check_probes(self, subjects: Mapping[str, Subject]) -> None:
-        """Finds the probes of trees that each row can take. Each must suit some row."""
-        refusals: dict[str, UnsuitableProbeError] = {}
-        for row, subject in subjects.items():
-            taken = self._probes_of_row[row] = {}
-            for name, source in self.probes.items():
-                with self.file.at("probes"):
-                    try:
-                        as_trees(source, subject)
-                        taken[name] = source
-                    except UnsuitableProbeError as error:
-                        refusals.setdefault(name, error)
-        for name, refusal in refusals.items():
-            if not any(name in taken for taken in self._probes_of_row.values()):
-                raise self.file.error(["probes"], refusal)
+            row = runner.row
+            with self.file.at("models", row.model_key):
+                subjects[row.name] = runner.check()
+                if row.table.edit or row.table.intervene:  # These need what the De Morgan test needs.
+                    as_trees("de_morgan", subjects[row.name])
+        if self.outside or (self.study.probes and in_english(*subjects.values())):
+            self._english_rows = {name: subject for name, subject in subjects.items() if in_english(subject)}
+            self._english_probe = self._find_english_probe()
+            some_take_trees = len(self._english_rows) < len(subjects)
+            self.probes = {name: name for name in self.probes if name in TREE_LAWS and some_take_trees}
+        with self.file.at("probes"):
+            self._assign_tree_probes(subjects)
 
     def to_do(self) -> list[RunToDo]:
         """Lists the runs that are still to train."""
         return [run for runner in self.runners for run in runner.to_do()]
 
     def run(self) -> TrainingResult | None:
-        """Gives what `experiment.json` stores. Hosts after the first get `None`."""
-        study = self.study
-        rows = [row for row in map(self._run_row, self.runners) if row]
+        """Returns what `experiment.json` stores. Hosts after the first get `None`."""
+        rows, trained = [], {}
+        for runner in self.runners:
+            name, trials = runner.row.name, runner.run_trials()
+            chosen = best_settings(trials)
+            at_edge = settings_at_an_edge(chosen, runner.tune)
+            for setting in at_edge:
+                warnings.warn(_AT_EDGE.format(name, setting, chosen[setting]), DataWarning, stacklevel=2)
+            trained[name] = runner.train(chosen)
+            if hosts.is_first():
+                rows.append(self._measure(runner.row, trained[name]))
+                rows[-1].about.update({"trials": trials, "chosen": chosen, "at_edge": at_edge})
         if not hosts.is_first():
             return None
-        comparisons = study.comparisons
-        if comparisons is None:
-            comparisons = every_comparison(rows, key_measures(self.probes))
-        of_published = list(published_claims(study))
-        with_pooled = [*rows, *pooled_rows(study.pooled, rows)]
-        claims, differences = judge([*of_published, *study.claims], comparisons, with_pooled, study.best)
-        verdicts = [claim["verdict"] for claim in claims[len(of_published) :]]
-        were_run = {None, *(row.name for row in with_pooled)}
-        uses_vectors = any(runner.row.vectors is True for runner in self.runners)
-        result = TrainingResult(
-            experiment=self.name,
-            title=study.title or self.name,
-            source=study.source,
-            command=self.options.command(
-                self.file, {"vectors": self.options.vectors if uses_vectors else None}
-            ),
-            notes=list(dict.fromkeys(self._notes(rows))),
-            tables=study.tables or usual_tables(self.probes),
-            plotted=study.plotted or key_measures(self.probes),
-            pictured=study.pictured,
-            axis=study.axis,
-            rows=[row.to_json() for row in rows],
-            claims=[each for each in claims if {each["row"], each["versus"]} <= were_run],
-            comparisons=[each for each in differences if {each["row"], each["versus"]} <= were_run],
-            findings=fill_in(study.findings, rows, verdicts),
-        )
-        if self._english and (grid := self._english.finish()):
+        result = self._result(rows)
+        if grid := self._english_grid(trained):
             result["grid"] = grid
             result["notes"] += grid_notes(grid)
         return result
 
-    def _find_probes(self) -> dict[str, PathLike]:
-        """Gives each probe by its name, which for a file is that of the file without its ending."""
-        probes: dict[str, PathLike] = {}
-        for given in dict.fromkeys(self.study.probes):
-            if given == "all":
-                probes |= {name: name for name in TREE_LAWS}
-            elif given in LAWS:
-                probes[given] = given
-            elif not Path(given).suffix and not self.file.locate(given).is_file():
-                raise self.file.error(["probes"], f"{unknown('probe', given, LAWS)}, all, or a file of pairs")
-            elif (name := Path(given).stem) in (*probes, *TREE_LAWS):
-                raise self.file.error(["probes"], f"another probe is called {name!r} too; rename {given}")
-            else:
-                probes[name] = self.file.locate(given)
-        return probes
+    def _locate_probe(self, source: str) -> PathLike:
+        if is_named(source):
+            return source
+        if not Path(source).suffix and not self.file.locate(source).is_file():
+            raise InputError(f"{unknown('probe', source, LAWS)}, all, or a file of pairs")
+        return self.file.locate(source)
 
-    def _run_row(self, runner: RowRunner) -> MeasuredRow | None:
-        """Tunes, trains and measures one row. Only the first host gets a result."""
-        study, row = self.study, runner.row
-        trials = runner.run_trials()
-        chosen = tuning.best_settings(trials)
-        at_edge = tuning.settings_at_an_edge(chosen, runner.tune)
-        for setting in at_edge:
-            warnings.warn(_edge_note(row.name, setting, chosen[setting]), DataWarning, stacklevel=2)
-        trained = runner.train(chosen)
-        if not trained:
+    def _assign_tree_probes(self, subjects: Mapping[str, Subject]) -> None:
+        """Finds the probes on trees that each row can take. Each must suit some row."""
+        for name, source in self.probes.items():
+            refusals = []
+            for row, subject in subjects.items():
+                try:
+                    as_trees(source, subject)
+                    self._probes_of_row[row][name] = source
+                except UnsuitableProbeError as error:
+                    refusals.append(error)
+            if len(refusals) == len(subjects):
+                raise refusals[0]
+
+    def _open_outside(self, name: str, table: OutsideTable) -> Model:
+        with self.file.at("outside", name):
+            if bool(table.pretrained) == bool(table.predictions):
+                raise InputError("needs either `pretrained` or `predictions`")
+            path = self.file.locate(table.pretrained or table.predictions)
+            if table.pretrained:
+                source = path if path.is_dir() else table.pretrained
+                return Pretrained(source, name, table.label_names, self.options.progress)
+            pattern = glob.escape(str(path)).replace("[*]", "*")
+            found = sorted(glob.glob(pattern))  # noqa: PTH207 (it may be absolute)
+            if len(found) > 1:
+                raise InputError(f"{path}: stands for several files, such as {found[0]} and {found[1]}")
+            options = table.model_dump(exclude={"pretrained", "predictions"})
+            return Predictions(found[0] if found else path, name, **options)
+
+    def _find_english_probe(self) -> Probe:
+        """Builds the one probe that the outside models and the rows on English labels all take."""
+        study, file = self.study, self.file
+        with file.at("vocabulary"):
+            sampling = Sampling(study.probe_seed, study.max_pairs, study.vocabulary)
+        with file.at("probes"):
+            subjects = [*self._english_rows.values(), *(model.subject for model in self.outside.values())]
+            probe = find_probes(
+                list(map(self._locate_probe, study.probes or [EVERY_LAW])), subjects, sampling
+            )
+        for name, model in self.outside.items():
+            with file.at("outside", name):
+                if name in self._english_rows:
+                    raise InputError("a row has that name too")
+                if isinstance(model, Predictions):
+                    model.answer(probe)  # So that a missing id is found before any training.
+        return probe
+
+    def _english_grid(self, trained: Mapping[str, Sequence[TrainedRun]]) -> LawGrid | None:
+        """Scores every model on the probe in English. A row whose seeds all diverged is left out."""
+        if (probe := self._english_probe) is None:
             return None
-        if self._english and row.name in self._english.rows:
-            self._english.add_row(row.name, trained)
+        answers = {name: model.answer(probe) for name, model in self.outside.items()}
+        for name in self._english_rows:
+            if found := _answers_of_row(trained[name], probe):
+                answers[name] = found
+        return law_grid(probe, answers, self._english_rows) if answers else None
 
-        named = (measure for key, measure in named_measures(study) if key[0] != "published")
-        groups = {each.partition("/")[0] for measure in named for each in measure.split(CORRELATED)}
-        if not row.geometry:
-            groups -= {"geometry", "negation"}
-        probes, folder = self._probes_of_row[row.name], self.options.out / self.name
-        measured = measure_row(row, trained, groups, probes, folder, self.options.progress)
-        description = measured.description
-        description["task"] = runner.table.public or runner.table.task or row.data_key
-        description["data"], description["series"], description["x"] = row.data_key, row.series, row.x
-        description["trials"], description["chosen"], description["at_edge"] = trials, chosen, at_edge
-        description["published"] = dict(study.published.get(row.name, {}))
-        if row.name in study.best_of:
-            description["best_of"] = study.best_of[row.name]
-        if study.learnt_at is not None:
-            accuracy = measured.figures.get("accuracy")
-            description["learnt"] = accuracy is not None and accuracy["mean"] >= study.learnt_at
+    def _metric_groups(self, row: PlannedRow) -> set[str]:
+        """The groups to `measure`. Costly ones are measured only if the study names one of their metrics."""
+        named = [each.path for each in references(self.study) if each.path and each.key[0] != "published"]
+        groups = {part.partition("/")[0] for path in named for part in path.split(CORRELATED)}
+        if "negation" in groups:
+            groups.add("geometry")
+        if not row.table.geometry:
+            groups.discard("geometry")
+        groups.discard("variables")
+        return groups | {"learning", "de_morgan"} | ({"variables"} if row.table.intervene else set())
+
+    def _measure(self, row: PlannedRow, trained: Sequence[TrainedRun]) -> MeasuredRow:
+        groups, probes, edit = self._metric_groups(row), self._probes_of_row[row.name], row.table.edit
+        parts = []
+        for fold, run, seeds in trained:
+            records = {}
+            if run.diverged != run.seeds:
+                records = measure(
+                    edit_weights(run, fold.train, edit) if edit else run,
+                    groups,
+                    probes,
+                    train=fold.train,
+                    test=fold.test,
+                    rescore_on=fold.test if edit else None,
+                    progress=self.options.progress,
+                )
+            folder = Path(os.path.relpath(run.folder, self.options.out / self.name)).as_posix()
+            parts.append(MeasuredRun(run, {seed: records.get(seed, {}) for seed in seeds}, folder, fold.name))
+        measured = MeasuredRow.of(row.name, parts)
+        self._describe(measured, row, trained[0])
         return measured
+
+    def _describe(self, measured: MeasuredRow, row: PlannedRow, first: TrainedRun) -> None:
+        """Adds the keys that only a study's rows have."""
+        study, about, data, run = self.study, measured.about, self.study.data[row.data_key], first.run
+        about["task"], about["data"] = data.public or data.task or row.data_key, row.data_key
+        about["series"], about["x"], about["vectors"] = row.table.series, row.table.x, run.pretrained
+        about["published"] = dict(study.published.get(row.name, {}))
+        if row.table.edit:
+            about["edited"] = row.table.edit
+        if row.name in study.best_of:
+            about["best_of"] = study.best_of[row.name]
+        if study.learnt_at is not None:
+            accuracy = measured.summaries.get("accuracy")
+            about["learnt"] = accuracy is not None and accuracy["mean"] >= study.learnt_at
+        if not about["runs"][0]["diverged"]:
+            about["baselines"] = run.results()["baselines"]
+            if run.arity == 1 and run.network.classifier.input_form.reads == "documents":
+                about["examples"] = _one_document_per_label(run, first.fold.test)
+
+    def _result(self, rows: Sequence[MeasuredRow]) -> TrainingResult:
+        study, comparisons = self.study, self.study.comparisons
+        if comparisons is None:
+            comparisons = claims.default_comparisons(rows, self.probes)
+        published = list(claims.published_claims(study))
+        with_pooled = [*rows, *claims.pooled_rows(study.pooled, rows)]
+        judged, differences = claims.judge([*published, *study.claims], comparisons, with_pooled, study.best)
+        verdicts = [claim["verdict"] for claim in judged[len(published) :]]
+        were_run = {None, *(row.name for row in with_pooled)}
+        uses_vectors = any(row.table.vectors is True for row in self.rows)
+        inputs = {"vectors": self.options.vectors or None} if uses_vectors else {}
+        return TrainingResult(
+            experiment=self.name,
+            title=study.title or self.name,
+            source=study.source,
+            command=self.options.command(self.file, inputs),
+            notes=list(dict.fromkeys(self._notes(rows))),
+            tables=study.tables or claims.default_tables(self.probes),
+            plotted=study.plotted or claims.key_metrics(self.probes),
+            pictured=study.pictured,
+            axis=study.axis,
+            rows=[row.to_json() for row in rows],
+            claims=[each for each in judged if {each["row"], each["versus"]} <= were_run],
+            comparisons=[each for each in differences if {each["row"], each["versus"]} <= were_run],
+            findings=claims.fill_in(study.findings, rows, verdicts),
+        )
 
     def _notes(self, rows: Sequence[MeasuredRow]) -> Iterator[str]:
         yield from self.study.notes
         if self.probes and not self.study.tables:
-            yield PROBE_NOTE
-        if not all(row.description.get("learnt", True) for row in rows):
+            yield claims.PROBE_NOTE
+        if not all(row.about.get("learnt", True) for row in rows):
             yield (
                 f"A row under {100 * (self.study.learnt_at or 0):g}% has not learnt the task, so its probes "
                 "say nothing of what the model can learn. Their scores are left to the tables of every run."
             )
-        for row in rows:
-            for setting in row.description["at_edge"]:
-                yield _edge_note(row.name, setting, row.description["chosen"][setting]) + "."
-            if lacking := [name for name in self.probes if name not in self._probes_of_row[row.name]]:
-                yield f"{row.description['data']} lacks the words or the labels for {', '.join(lacking)}."
-            if vectors := row.description["vectors"]:
+        for about in (row.about for row in rows):
+            for setting in about["at_edge"]:
+                yield _AT_EDGE.format(about["name"], setting, about["chosen"][setting]) + "."
+            if lacking := [name for name in self.probes if name not in self._probes_of_row[about["name"]]]:
+                yield f"{about['data']} lacks the words or the labels for {', '.join(lacking)}."
+            if vectors := about["vectors"]:
                 dimensions, covered = vectors["dimensions"], vectors["coverage"]["train"]["tokens"]
                 yield f"Vectors of {dimensions} dimensions cover {covered:.1%} of the training text."
-            if row.runs[0]["fold"].startswith("generated"):
+            if about["runs"][0]["fold"].startswith("generated"):
                 yield "The data is generated. For the published files, pass --data_dir."
         if len(rows) < len(self.rows):
             yield "The rows with pretrained vectors were left out. Pass --vectors=FILE, such as GloVe's."
@@ -301,7 +284,32 @@ class TrainingExperiment:
             yield f"Not as declared: {', '.join(f'{flag} is {value}' for flag, value in changes.items())}."
 
 
-def _edge_note(row: str, setting: str, value: object) -> str:
-    return (
-        f"{row}: the best {setting}, {value}, lies at an edge of the values tried; one beyond may be better"
+def _answers_of_row(trained: Sequence[TrainedRun], probe: Probe) -> Answers | None:
+    """Stacks the answers of the seeds that a row uses, over all its folds."""
+    parts, predicted, probabilities = [], [], []
+    for _, run, seeds in trained:
+        if run.diverged != run.seeds:
+            parts.append(answers := RunModel(run).answer(probe))
+            is_used = np.isin(answers.seeds, seeds)
+            predicted += list(answers.predicted[is_used])
+            probabilities += list(np.asarray(answers.probabilities)[is_used])
+    if not predicted:
+        return None
+    every = [seed for each in trained for seed in each.seeds]
+    diverged = [seed for each in trained for seed in each.seeds if seed in each.run.diverged]
+    return replace(
+        parts[0],
+        description={**parts[0].description, "seeds": every, "diverged": diverged},
+        predicted=np.array(predicted),
+        probabilities=np.array(probabilities),
+        seen=np.any([answers.seen for answers in parts], axis=0),
     )
+
+
+def _one_document_per_label(run: Run, test: Dataset) -> list[DocumentExample]:
+    """Finds the run's answer and its salient sentences for the first test document with each label."""
+    firsts = tuple(next(example for example in test if example.label == label) for label in test.labels)
+    return [
+        DocumentExample(gold=answer["gold"], label=answer["label"], salient=answer["salient"])
+        for answer in predict_file(run, replace(test, examples=firsts))
+    ]

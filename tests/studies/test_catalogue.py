@@ -9,8 +9,7 @@ from tensornli.cli import command
 from tensornli.cli.main import COMMANDS
 from tensornli.core.network import Classifier
 from tensornli.settings.recipes import departures
-from tensornli.studies.claims import check_references
-from tensornli.studies.data import rows_of
+from tensornli.studies.plan import check_references, rows_of
 from tensornli.studies.runner import folders_for, run_name
 from tensornli.studies.schema import TrainingStudy
 from tensornli.studies.study_file import experiment_names, find_studies
@@ -29,10 +28,10 @@ def test_each_experiment_is_well_formed(name):
     study, rows = FILES[name].study(), rows_in(name)
     check_references(study, FILES[name], rows, TREE_LAWS if study.probes == ["all"] else study.probes)
     with warnings.catch_warnings(action="error"):  # No row has a setting that its model does not read.
-        configs = [tensornli.configure(**row.settings) for row in rows.values()]
+        configs = [tensornli.configure(**row.table.others) for row in rows.values()]
     tables = [study.data[row.data_key] for row in rows.values()]
     folders = {
-        (run_name(config, table.labels, table.compquant), table.change, row.edit)
+        (run_name(config, table.labels, table.compquant), table.change, row.table.edit)
         for config, table, row in zip(configs, tables, rows.values(), strict=True)
     }
     assert len(folders) == len(rows)
@@ -42,8 +41,8 @@ def test_each_experiment_is_well_formed(name):
 
 def test_encoders_has_29_models_and_tunes_each_for_five_seeds_or_more():
     rows = rows_in("encoders").values()
-    assert len({row.settings["model"] for row in rows}) >= 29
-    assert all(row.seeds >= 5 and len(row.tune["learning_rate"]) >= 3 for row in rows)
+    assert len({row.table.others["model"] for row in rows}) >= 29
+    assert all(row.seeds >= 5 and len(row.table.tune["learning_rate"]) >= 3 for row in rows)
 
 
 def test_the_docs_list_every_experiment():
@@ -56,7 +55,7 @@ def test_the_docs_list_every_experiment():
 def test_the_wide_trnn_matches_the_trntn_in_parameters():
     rows = rows_in("placement")
     wide, tensor = (
-        Classifier.build(tensornli.configure(**rows[name].settings), 21, 7).parameter_count()
+        Classifier.build(tensornli.configure(**rows[name].table.others), 21, 7).parameter_count()
         for name in ("no tensor, 90/270", "in both")
     )
     assert wide == pytest.approx(tensor, rel=0.01)

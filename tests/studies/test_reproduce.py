@@ -7,10 +7,10 @@ import pytest
 from conftest import GOLDEN, TINY
 
 import tensornli
-from tensornli.analysis.measure_names import require_measure, summaries_by_path
+from tensornli.analysis.measure import require_metric
 from tensornli.cli.main import COMMANDS
-from tensornli.studies.claims import named_measures
-from tensornli.studies.results import RowResult, TrainingResult, read_experiment
+from tensornli.studies.plan import references
+from tensornli.studies.results import MeasuredRow, RowResult, TrainingResult, read_experiment
 from tensornli.studies.study_file import find_studies
 
 
@@ -35,10 +35,11 @@ def test_the_main_experiment_stands_beside_the_thesis(cli, folds, tmp_path, monk
     row = result["rows"][1]
     assert row["de_morgan"]["control"] == tensornli.probe(tensornli.load_run(row["run"]))["control"]
     geometry = find_studies("geometry")["geometry"].study()
-    named = {path for key, path in named_measures(geometry) if key[0] != "published"}
-    assert {path for path in named if "determiner" not in path} <= summaries_by_path(row).keys()
-    for path in summaries_by_path(row):
-        require_measure(path, [])
+    named = {each.path for each in references(geometry) if each.path and each.key[0] != "published"}
+    paths = MeasuredRow.from_json(row).summaries.keys()
+    assert {path for path in named if "determiner" not in path} <= paths
+    for path in paths:
+        require_metric(path, [])
     assert result.keys() == TrainingResult.__annotations__.keys() - {"grid"}
     assert row.keys() <= RowResult.__annotations__.keys()
     text = COMMANDS["reproduce"].show(result)

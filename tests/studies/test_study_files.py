@@ -13,7 +13,7 @@ from conftest import TINY
 
 import tensornli
 from tensornli.settings.models import MODELS
-from tensornli.studies.data import rows_of
+from tensornli.studies.plan import rows_of
 from tensornli.studies.study_file import find_studies
 from tensornli.zoo.lookup import FUNCTIONS
 
@@ -119,7 +119,8 @@ def test_each_table_overrides_those_before_it():
         "models": {"tRNN": {"learning_rate": 5}, "m": {"model": "gru", "tune": {"l2": [0]}, "data": "b"}},
     }
     (file,) = find_studies(study).values()
-    assert [(r.name, r.settings, r.tune, r.seeds, r.series) for r in rows_of(file.study(), file)] == [
+    rows = rows_of(file.study(), file)
+    assert [(r.name, r.table.others, r.table.tune, r.seeds, r.table.series) for r in rows] == [
         ("tRNN", {"model": "trnn", "l2": 0.1, "word_dim": 3, "learning_rate": 5}, {}, 7, "s"),
         ("tRNN, b", {"model": "trnn", "l2": 0.1, "word_dim": 4, "learning_rate": 5}, {}, 2, "s, b"),
         ("m, b", {"model": "gru", "word_dim": 4}, {"learning_rate": [1, 2], "l2": [0]}, 2, "s, b"),

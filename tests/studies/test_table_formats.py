@@ -2,7 +2,6 @@ import csv
 
 import pytest
 
-from tensornli.cli import text as terminal_text
 from tensornli.studies.tables import Estimate, Table
 
 
@@ -30,7 +29,7 @@ def test_csv_leaves_labels_that_are_no_formulas():
     assert Table("", ["a", "b", "c"], [["=", "-", "-1"]]).csv("\t") == "a\tb\tc\n=\t-\t-1\n"
 
 
-def test_latex_is_a_booktabs_table_with_words_left_and_figures_right():
+def test_latex_is_a_booktabs_table_with_words_left_and_numbers_right():
     table = Table("", ("model", "fold", "n", "x"), [("m", "007", 1200, Estimate(-0.01, (-1, 1)))], left=2)
     lines = table.latex().splitlines()
     assert [line for line in lines if "&" not in line] == [
@@ -68,11 +67,11 @@ def test_a_table_without_rows_keeps_its_columns():
 
 def test_the_terminal_keeps_text_as_it_was_written():
     rows = [("007", "1.50"), ("  part", "1e3"), ("\x1b[2J", "")]
-    assert terminal_text.table(["word", "figure"], rows).splitlines() == [
-        "word     figure",
+    assert Table("", ["word", "number"], rows).text().splitlines() == [
+        "word     number",
         "-------  ------",
         "007        1.50",
         "  part      1e3",
         r"\x1b[2J",
     ]
-    assert terminal_text.table(["word", "n"], []) == "word  n\n----  -"
+    assert Table("Title", ["word", "n"], []).text() == "Title\nword  n\n----  -"

@@ -10,12 +10,8 @@ from tensornli.studies.schema import Claim, Comparison, TrainingStudy
 
 
 def measured(name, learnt=True, **values):
-    """A row whose intervals run from its least value to its greatest."""
-    figures = {
-        measure: {"mean": np.mean(own), "ci95": [min(own), max(own)], "per_seed": own}
-        for measure, own in values.items()
-    }
-    return MeasuredRow({"name": name, "learnt": learnt}, figures)
+    records = [dict(zip(values, each, strict=True)) for each in zip(*values.values(), strict=True)]
+    return MeasuredRow({"name": name, "learnt": learnt}, records)
 
 
 def test_comparison_agrees_with_scipy_and_with_counting():
@@ -31,7 +27,7 @@ def test_comparison_agrees_with_scipy_and_with_counting():
 
 
 def test_verdicts_follow_the_intervals():
-    accuracies = {"near": [0.9, 0.91], "far": [0.5, 0.51], "wide": [0.5, 0.95], "alone": [0.9]}
+    accuracies = {"near": [0.9, 0.91] * 2, "far": [0.5, 0.51] * 2, "wide": [0.5, 0.95], "alone": [0.9]}
     rows = [measured(name, accuracy=values) for name, values in accuracies.items()]
     published = {name: {"accuracy": 0.9} for name in (*accuracies, "left out")}
     claims = [
@@ -73,8 +69,8 @@ def test_seeds_that_do_not_vary_get_no_p_of_zero():
 
 def test_the_best_row_is_chosen_on_validation_data():
     rows = [
-        measured("a", valid_accuracy=[0.6], accuracy=[0.9, 0.9]),
-        measured("b", valid_accuracy=[0.7], accuracy=[0.5, 0.5]),
+        measured("a", valid_accuracy=[0.6, 0.6], accuracy=[0.9, 0.9]),
+        measured("b", valid_accuracy=[0.7, 0.7], accuracy=[0.5, 0.5]),
     ]
     (claim,), _ = judge([Claim(text="", row="best", least=0.8)], [], rows, {"best": ["a", "b", "left out"]})
     assert (claim["row"], claim["verdict"]) == ("b", "does not replicate")
