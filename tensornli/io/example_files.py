@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from tensornli.errors import DataWarning, InputError, excerpt
-from tensornli.io.example_tables import rows_of_table
+from tensornli.io.example_columns import rows_of_table
 from tensornli.io.formats import DEFAULT_FORMAT, FORMATS, FileFormat, FileRows, Reading, Row, TextFile
 from tensornli.io.labels import THREE_WAY, check_classes, interpret_labels, respelt_as
 from tensornli.io.records import Frame, first_lines, open_source

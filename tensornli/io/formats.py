@@ -31,8 +31,8 @@ from tensornli.io.table import TableOptions, option
 
 # Each name for `--format`, and where its `FileFormat` is defined. Detection tries them in this order.
 FORMATS = {
-    "table": "tensornli.io.example_tables:TABLE",
-    "json": "tensornli.io.example_tables:JSON",
+    "table": "tensornli.io.example_columns:TABLE",
+    "json": "tensornli.io.example_columns:JSON",
     "fracas": "tensornli.io.formats:FRACAS",
     "sst": "tensornli.io.formats:SST",
     "treebank": "tensornli.io.formats:TREEBANK",
