@@ -64,6 +64,7 @@ setup(
         "scipy>=1.15",
         "tabulate>=0.10",
         "tqdm>=4.66",
+        "webencodings>=0.5.1",
         "xopen>=2.1",
         "z3-solver>=4.12.6",
     ],

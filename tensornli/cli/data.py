@@ -80,20 +80,19 @@ def _inspect(given: SimpleNamespace) -> Inspected:
     path, *more = given.arguments
     options = command.options(given)
     # Looking into a pipe would use up its start, so only a regular file can hold anything but examples.
-    if more or not Path(path).is_file():
-        return _inspect_examples(given)
-    if options.keys() <= {"encoding"} and holds_vectors(path):
+    is_one_file = not more and Path(path).is_file()
+    if is_one_file and options.keys() <= {"encoding"} and holds_vectors(path):
         return _inspect_vectors(path, given.encoding)
     try:
         return _inspect_examples(given)
     except LayoutError:
-        if benchmark := _as_benchmark(path, options):
+        if is_one_file and (benchmark := _as_benchmark(path, options)):
             return _inspect_benchmark(benchmark)
         raise
 
 
 def _as_benchmark(path: str, options: Mapping[str, str]) -> Benchmark | None:
-    """Reads a file as `similarity` would, unless it is none for that, or seems to hold labelled sentences."""
+    """The file as `similarity` reads it, or `None` if it cannot, or if it looks like labelled sentences."""
     from tensornli.distributional.benchmarks import read_benchmark
 
     try:

@@ -1,19 +1,10 @@
-"""Examples and word vectors, from their files to the arrays that a network takes. Nothing here imports JAX.
+"""Reading and writing files. Nothing here imports JAX.
 
-| Module | Subject |
-|---|---|
-| `examples` | `Example` and `Dataset` |
-| `example_files` | Reading and writing data sets: `read_pairs` and `write_pairs` |
-| `formats/` | The formats of those files |
-| `tables/` | The one reader of tables, in any container |
-| `inference_labels` | The spellings of entailment, neutral and contradiction |
-| `splits` | Holding data out |
-| `vocabulary` | Words and their numbers |
-| `batching/` | Data sets as arrays |
-| `word_vectors`, `vector_formats` | Pretrained vectors, and the formats of their files |
-| `download` | The public data sets |
-| `spacy_model` | The optional parser |
-
-To add a file format, see `tensornli.data.formats`. To add a public data set, give it a citation and its
-files in `public_sets.toml`.
+- Text: `text` decompresses and decodes, `tokeniser` splits words, and `sentences` builds their trees.
+- Tables: `table` is the type, `delimited` reads CSV and TSV, and `records` opens any other container.
+- Examples: `formats` splits a file into rows, `example_columns` finds a table's columns, `labels` spells
+  labels, and `example_files` makes the data set (`read_pairs`). To add a format, see `formats`.
+- Word vectors: `word_vectors` is the type (`read_vectors`), and `vector_formats` parses the files.
+- Output: `writing` writes safely, and `interrupts` holds Ctrl-C back until work is saved.
+- `download` fetches the public data sets that `public_sets.toml` lists.
 """

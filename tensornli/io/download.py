@@ -21,42 +21,27 @@ _PAUSES = (0.5, 1, 2)  # Seconds before each further attempt at a file.
 
 
 class PublicFile(TypedDict):
-    """A file's entry in `public_sets.toml`.
+    """A file's entry in `public_sets.toml`."""
 
-    Attributes:
-        source: Its path under GitHub's raw files.
-        sha256: Its checksum there.
-        lines: How many of its lines to keep, if not all.
-        kept: The checksum of those lines.
-    """
-
-    source: str
+    source: str  # Its path under GitHub's raw files.
     sha256: str
-    lines: NotRequired[int]
-    kept: NotRequired[str]
+    lines: NotRequired[int]  # How many of its lines to keep, if not all.
+    kept: NotRequired[str]  # The checksum of those lines.
 
 
 class PublicSet(TypedDict):
-    """A data set's entry in `public_sets.toml`: whom to cite, and its files by their local names."""
-
     citation: str
-    files: dict[str, PublicFile]
+    files: dict[str, PublicFile]  # By their local names.
 
 
 class Download(TypedDict):
-    """What `download` has put in place.
-
-    Attributes:
-        files: The paths of all the sets' files, whether they were fetched or were there already.
-        citations: Whom to cite for them.
-    """
+    """The paths of all the sets' files, whether they were fetched or already there, and whom to cite."""
 
     files: list[str]
     citations: list[str]
 
 
 def public_sets() -> dict[str, PublicSet]:
-    """Reads the table of the data sets that can be downloaded, by name."""
     return tomllib.loads(resources.files(__package__).joinpath("public_sets.toml").read_text("utf-8"))
 
 
@@ -70,29 +55,21 @@ def download(
 ) -> Download:
     """Fetches those files of some public data sets that are not yet in a folder.
 
-    A file appears only once its checksum is right. A dropped connection or a server's error is tried
-    three more times.
+    A file appears only once its checksum is right. A dropped connection or a server's error is tried three
+    more times. If that fails, the `InputError` lists each address, and where to save its file.
 
     Args:
         names: Data sets such as `sick` and `sst`, in a list or between commas, or `all`.
         data_dir: The folder, in which each set gets one of its own. The default is `data`.
         mirror: An address to use in place of GitHub's raw files, with the same paths under it.
         overwrite: Whether to replace a file that is not the published one.
-        progress: Whether to show a progress bar.
-
-    Returns:
-        The files' paths, and whom to cite.
-
-    Raises:
-        InputError: If a file cannot be fetched. The message lists each address, and where to save its file.
     """
     sets = public_sets()
     chosen = _choose_sets(names, sets)
     server = (mirror or _GITHUB).rstrip("/")
     if not server.startswith(("http://", "https://")):
-        raise InputError(
-            f"the mirror must be an address that begins with http:// or https://, not {excerpt(server)}"
-        )
+        wanted = "an address that begins with http:// or https://"
+        raise InputError(f"the mirror must be {wanted}, not {excerpt(server)}")
     folder = Path(data_dir or DEFAULT_FOLDER)
     files = {folder / name / file: entry for name in chosen for file, entry in sets[name]["files"].items()}
     missing = {path: entry for path, entry in files.items() if not _check_and_trim(path, entry, overwrite)}
@@ -120,7 +97,7 @@ def _choose_sets(names: str | Sequence[str], sets: Mapping[str, PublicSet]) -> l
 
 
 def _check_and_trim(path: Path, entry: PublicFile, overwrite: bool) -> bool:
-    """Says whether the published file is there. One that was fetched by hand may have lines to lose."""
+    """Whether the published file is there. One that was fetched by hand may have lines to lose."""
     if _is_in_place(path, entry):
         return True
     if _checksum(path) == entry["sha256"]:
@@ -128,9 +105,8 @@ def _check_and_trim(path: Path, entry: PublicFile, overwrite: bool) -> bool:
             write_atomically(path, _trimmed(read_bytes(path), entry))
         return True
     if path.exists() and not overwrite:
-        raise InputError(
-            f"{path}: is not the published file (its checksum differs); move it away, or pass --overwrite"
-        )
+        advice = "move it away, or pass --overwrite"
+        raise InputError(f"{path}: is not the published file (its checksum differs); {advice}")
     return False
 
 
@@ -164,7 +140,7 @@ def _fetch_once(url: str, sha256: str, progress: bool) -> bytes:
 
 
 def _status(error: Exception) -> int | None:
-    """Gives the HTTP status of a refusal, or `None` if the failure was of another kind."""
+    """The HTTP status of a refusal, or `None` if the failure was of another kind."""
     return getattr(getattr(error, "response", None), "status_code", None)
 
 

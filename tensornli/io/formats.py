@@ -1,18 +1,6 @@
-"""The table of the formats of files of examples.
+"""The formats of files of examples. Each splits a file into rows of text, which are not yet labels or trees.
 
-What a user may tell the reader of examples, where the content alone does not decide.
-
-What a format is: a reader from the lines of a file to rows of text, which are not yet labels or trees.
-
-fastText's training files: a label and then a sentence, as in `__label__pos a fine film`.
-
-The FraCaS suite in MacCartney's XML. The last word of a section's title is the `split` of its problems.
-
-Files with one text a line and no column of labels. Any file could be one, so neither is detected.
-
-TREC's questions: a coarse class, a fine class and a question, as in `NUM:dist How far is it ?`.
-
-Files of trees, each on one line or over several: the Stanford Sentiment Treebank's, and Penn's.
+A new format is one function here, and one line in `FORMATS`.
 """
 
 from __future__ import annotations
@@ -20,205 +8,138 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
 from tensornli.errors import InputError, excerpt
-from tensornli.io.sentences import is_bracketed
-from tensornli.io.table import TableOptions, option
+from tensornli.io.delimited import Expected, read_delimited
+from tensornli.io.example_columns import example_columns, has_known_headings, has_unknown_header
+from tensornli.io.records import Frame, first_lines, looks_like_json, open_source, read_json_table
+from tensornli.io.sentences import TREE_RULES, is_bracketed, is_tree
+from tensornli.io.table import MISSING_VALUES, InputTable, LayoutError, TableOptions, option
+from tensornli.io.text import PathLike
 
-# Each name for `--format`, and where its `FileFormat` is defined. Detection tries them in this order.
-FORMATS = {
-    "table": "tensornli.io.example_columns:TABLE",
-    "json": "tensornli.io.example_columns:JSON",
-    "fracas": "tensornli.io.formats:FRACAS",
-    "sst": "tensornli.io.formats:SST",
-    "treebank": "tensornli.io.formats:TREEBANK",
-    "fasttext": "tensornli.io.formats:FASTTEXT",
-    "trec": "tensornli.io.formats:TREC",
-    "trec_fine": "tensornli.io.formats:TREC_FINE",
-    "text": "tensornli.io.formats:TEXT",
-    "documents": "tensornli.io.formats:DOCUMENTS",
-}
-
-DEFAULT_FORMAT = "table"  # For a file that no format recognises.
+_SEEMS_TO_HAVE_COLUMNS = re.compile(r"[^\s,;|]*[,;|]\S")
+_FRACAS_LABELS = {"yes": "entailment", "no": "contradiction", "unknown": "neutral", "undef": "-"}
+_SST_TREE = r"\s*\(\s*[\d-]\s+\([^\t]*$|\s*\(\d\s[^\t()]+\)\s*$"  # A phrase, or a single word.
+# The scripts that make fastText's own data sets put a comma after the label.
+_FASTTEXT_LINE = re.compile(r"__label__(?P<label>\S+)\s+(,\s+)?(?P<sentence>\S.*)")
+_TREC_LINE = re.compile(r"(?P<fine>(?P<coarse>[A-Za-z]{2,6}):[A-Za-z]+)\s+(?P<question>\S.*)")
+_TREC_START = r"\s*(?i:ABBR|DESC|ENTY|HUM|LOC|NUM):[A-Za-z]+\s"
+_UTF_8_AS_LATIN_1 = re.compile("[\xc2-\xf4][\x80-\xbf]")
 
 
-TREE_RULES = ("balanced", "left", "right", "random", "spacy")
-
-
-class Spelling(NamedTuple):
-    """How a stored run spells what it reads. The default is that of every new run.
-
-    Attributes:
-        legacy: Whether it has the legacy tokeniser, keeps function tags (`NP-SBJ`), and keeps labels such as
-            `e` and `entails` as they are written.
-        numbered_data: The checksums of its own data, if that may have had the labels 0, 1 and 2 in place of
-            entailment, neutral and contradiction.
-    """
-
-    legacy: bool = False
-    numbered_data: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Reading(TableOptions):
-    """The options for reading examples: those for any table, and these.
-
-    Each field is also a flag, and a keyword of `read_pairs`. Where one is empty, the content decides.
-    """
-
-    format: str = option("The layout of the files.", *FORMATS)
-    label_names: str = option(
-        "Names for the labels 0, 1, 2..., or new names, as in e=entailment,n=neutral; - leaves a label out."
-    )
-    split: str = option("Keep only the rows that a SemEval_set or split column marks so.")
-    brackets: str = option(
-        "What brackets in a sentence are: a tree, a Penn tree, or text.", "plain", "penn", "text"
-    )
-    trees: str = option("The trees for sentences that have none; the default is balanced.", *TREE_RULES)
-    spelling: Spelling = field(default_factory=Spelling)  # No flag: a run supplies its own.
-
-    @property
-    def tagged(self) -> bool | None:
-        """For `parse_tree`: whether brackets open with a category, if the user has said."""
-        return {"penn": True, "plain": False}.get(self.brackets)
-
-
-@dataclass(frozen=True)
-class TextFile:
-    """A decoded file, and what is wanted of it.
-
-    Attributes:
-        path: The file's name.
-        lines: All of its lines, without their endings.
-        reading: The user's options.
-        arity: For a file to predict, the number of sentences that the model takes. Otherwise `None`.
-    """
+class TextFile(NamedTuple):
+    """A decoded file, and what is wanted of it."""
 
     path: str
-    lines: Sequence[str] = field(repr=False)
-    reading: Reading
-    arity: int | None = None
-
-    @property
-    def needs_labels(self) -> bool:
-        """Whether the rows must have labels, as they must everywhere but in a file to predict."""
-        return self.arity is None
+    lines: Sequence[str]
+    options: TableOptions
+    arity: int | None  # For a file to predict, which needs no labels: how many sentences the model takes.
 
     def numbered_lines(self) -> list[tuple[int, str]]:
-        """Lists the lines that are not blank, stripped, each with its number from 1."""
+        """The lines that are not blank, stripped, each with its number from 1."""
         return [(number, line.strip()) for number, line in enumerate(self.lines, 1) if line.strip()]
 
 
 class Row(NamedTuple):
-    """One example as it is written.
-
-    Attributes:
-        line: The number of the line where it begins.
-        label: Its label, or the empty string.
-        texts: Its sentence, or its premise and its hypothesis.
-        split: The part of the data that the file puts it in, such as `train`, or the empty string.
-    """
+    """One example as it is written."""
 
     line: int
-    label: str
-    texts: tuple[str, ...]
-    split: str = ""
+    label: str  # Empty if it has none.
+    texts: tuple[str, ...]  # A sentence, or a premise and a hypothesis.
+    split: str = ""  # Such as `train`, if the file says.
 
 
 @dataclass
 class FileRows:
-    """The rows of one file, and what its format knows about them.
-
-    Attributes:
-        path: The file's name.
-        format: The layout in words, as `inspect` shows it.
-        rows: The rows, in order.
-        notes: What the reader assumed or passed over. Each becomes a warning.
-        named_columns: Whether the columns have names. Such files are exports, which have gaps, so a
-            row with an empty sentence is skipped instead of refused.
-        nli_columns: Whether the columns are `premise` and `hypothesis`, as in Hugging Face's
-            inference sets, where -1 is no label.
-        class_names: The names of the labels 0, 1, 2 and so on, if the file holds them.
-        plain_text: Whether brackets in the texts are known not to be trees.
-        labelled_nodes: Whether each text is a tree with a label at every node, the root's being the row's.
-    """
+    """The rows of one file, and what its format knows about them."""
 
     path: str
-    format: str
+    format: str  # The layout in words, as `inspect` shows it.
     rows: list[Row]
-    notes: list[str] = field(default_factory=list)
-    named_columns: bool = False
-    nli_columns: bool = False
-    class_names: Sequence[str] = ()
-    plain_text: bool = False
-    labelled_nodes: bool = False
+    notes: list[str] = field(default_factory=list)  # What the reader assumed or passed over.
+    named_columns: bool = False  # Such files are exports with gaps, so a row without a sentence is skipped.
+    nli_columns: bool = False  # `premise` and `hypothesis`, as in Hugging Face's sets, where -1 is no label.
+    class_names: Sequence[str] = ()  # Of the labels 0, 1, 2..., if the file holds them.
+    plain_text: bool = False  # Brackets in the texts are known not to be trees.
+    labelled_nodes: bool = False  # Each text is a tree with a label at every node.
 
 
-@dataclass(frozen=True)
-class FileFormat:
-    """A format of files of examples.
-
-    Attributes:
-        read: Cuts a file into rows. At a line that it cannot read, it raises an `InputError` that
-            begins with `path:line:`.
-        recognises: Says whether a file is in this format, from its first lines that are not blank.
-            Without it, the format is used only where `--format` names it.
-        has_latin_1_bytes: Whether the format's published files have Latin-1 bytes. In a file that is
-            recognised as any other format, a byte that is not UTF-8 is an error.
-    """
-
-    read: Callable[[TextFile], FileRows]
-    recognises: Callable[[Sequence[str]], bool] | None = None
-    has_latin_1_bytes: bool = False
+class FileFormat(NamedTuple):
+    read: Callable[[TextFile], FileRows]  # Its errors begin with `path:line:`.
+    recognises: Callable[[Sequence[str]], bool] | None = None  # From the first lines. Else only `--format`.
+    encoding: str = "utf-8"  # Unless a byte-order mark or `--encoding` says otherwise.
 
 
 def most_lines_match(pattern: str) -> Callable[[Sequence[str]], bool]:
-    """Makes a test for `FileFormat.recognises`: more than half of the lines begin with the pattern.
-
-    A majority is enough, so that a damaged line gets its own format's error message.
-
-    Examples:
-        >>> most_lines_match("[0-9]+:")(["1: one", "two", "3: three"])
-        True
-    """
-
-    def recognises(lines: Sequence[str]) -> bool:
-        matching = [line for line in lines if re.match(pattern, line)]
-        return len(matching) > len(lines) / 2
-
-    return recognises
+    """Recognises a format by a majority of the lines, so that a damaged line gets that format's message."""
+    return lambda lines: sum(bool(re.match(pattern, line)) for line in lines) > len(lines) / 2
 
 
-# The scripts that make fastText's own data sets put a comma after the label.
-_LINE = re.compile(r"__label__(?P<label>\S+)\s+(,\s+)?(?P<sentence>\S.*)")
+def _read_delimited(file: TextFile) -> FileRows:
+    expected = Expected(has_known_headings, least_width=1 if file.arity == 1 else 2)
+    table = read_delimited(file.lines, file.path, file.options, expected)
+    return _rows_of_table(table, file.options, file.arity)
 
 
-def read_labelled_lines(file: TextFile) -> FileRows:
-    """Makes a row of each line, which must have exactly one label."""
-    rows = []
-    for number, line in file.numbered_lines():
-        parts = _LINE.fullmatch(line)
-        if not parts or "__label__" in parts["sentence"]:
-            raise InputError(
-                f"{file.path}:{number}: expected one __label__ and then a sentence; found {excerpt(line)}"
-            )
-        rows.append(Row(number, parts["label"], (parts["sentence"],)))
-    return FileRows(file.path, "fastText lines", rows)
+def _read_json(file: TextFile) -> FileRows:
+    table = read_json_table(file.lines, file.path, has_known_headings)
+    return _rows_of_table(table, file.options, file.arity)
 
 
-# With a tab after the label, a file is a table.
-FASTTEXT = FileFormat(read_labelled_lines, recognises=most_lines_match(r"\s*__label__[^\s,;|]+ "))
+def _rows_of_table(table: InputTable, options: TableOptions, arity: int | None) -> FileRows:
+    if not table.lines:
+        return FileRows(table.name, table.container, [])
+    if table.width == 1 and arity != 1 and not table.has_header:
+        raise LayoutError(
+            f"{table.place}: is in no known layout: it has no columns, and looks like no other --format. "
+            f"It begins {excerpt(table.sample(0)[0])}; a line such as label⇥premise⇥hypothesis would do"
+        )
+    if has_unknown_header(table):
+        table = table.with_first_row_as_header()
+    columns, keys = example_columns(table, options, arity), table.keys
+    split = next((keys.index(key) for key in ("semevalset", "split") if key in keys), None)
+    empty = [""] * len(table.lines)
+    labels, splits = (empty if n is None else table.texts(n) for n in (columns.label, split))
+    *premises, last = columns.texts
+    first = [_premises(table, premises)] if premises else []
+    texts = list(zip(*first, table.texts(last, in_every_row=True), strict=True))
+    if line := next((line for line, row in zip(table.lines, texts, strict=True) if "NA" in row), None):
+        table.notes.append(f"took NA in line {line} for a sentence; if it stands for none, leave it empty")
+    if table.width == 1 and all(map(_SEEMS_TO_HAVE_COLUMNS.match, table.sample(0))):
+        table.notes.append("took each line for one sentence; if it has columns, name the --delimiter")
+    return FileRows(
+        table.name,
+        columns.describe(table),
+        list(map(Row, table.lines, labels, texts, splits)),
+        table.notes,
+        named_columns=table.has_header,
+        nli_columns=[keys[n] for n in columns.texts] == ["premise", "hypothesis"],
+        class_names=() if columns.label is None else table.class_names.get(table.headings[columns.label], ()),
+    )
 
 
-_LABELS = {"yes": "entailment", "no": "contradiction", "unknown": "neutral", "undef": "-"}
+def _premises(table: InputTable, columns: list[int]) -> list[str]:
+    """Each row's premises as one text. They may be in several columns, or in a list in one cell."""
+    by_column = [table.lists_of_texts(n, in_every_row=n == columns[0]) for n in columns]
+    return [_conjoin([text for cell in row for text in cell]) for row in zip(*by_column, strict=True)]
 
 
-def read_problems(file: TextFile) -> FileRows:
-    """Joins each problem's premises into one text. A problem without an agreed answer gets no label."""
+def _conjoin(premises: list[str]) -> str:
+    if len(premises) > 1:
+        premises = [text for text in premises if text.lower() not in MISSING_VALUES]
+    if len(premises) < 2:
+        return "".join(premises)
+    if all(map(is_tree, premises)):
+        return reduce(lambda left, right: f"( {left} ( and {right} ) )", premises)
+    return " ".join(text if text.endswith((".", "!", "?")) else f"{text}." for text in premises)
+
+
+def _read_fracas(file: TextFile) -> FileRows:
+    """The FraCaS suite in MacCartney's XML. A problem's split is the last word of its section's title."""
     parser: ElementTree.XMLPullParser[ElementTree.Element] = ElementTree.XMLPullParser(["start", "end"])
     rows, section, begins_at = [], "", 0
     try:
@@ -229,88 +150,50 @@ def read_problems(file: TextFile) -> FileRows:
                 if element.tag == "problem" and event == "start":
                     begins_at = number
                 elif element.tag == "problem":
-                    rows.append(_row(element, file.path, begins_at, section))
+                    rows.append(_fracas_row(element, file.path, begins_at, section))
                 elif event == "end" and element.get("class") == "section":
-                    section = _text(element).rpartition(" ")[2].lower()
+                    section = _xml_text(element).rpartition(" ")[2].lower()
         parser.close()
     except ElementTree.ParseError as error:
         raise InputError(f"{file.path}:{error.position[0]}: not valid XML: {error.msg}") from None
     return FileRows(file.path, "FraCaS problems", rows, named_columns=True, plain_text=True)
 
 
-def _row(problem: ElementTree.Element, path: str, line: int, section: str) -> Row:
+def _fracas_row(problem: ElementTree.Element, path: str, line: int, section: str) -> Row:
     answer = problem.get("fracas_answer")
-    if answer not in _LABELS:
-        raise InputError(f"{path}:{line}: fracas_answer must be one of {', '.join(_LABELS)}, not {answer!r}")
-    premises, hypothesis = (" ".join(map(_text, problem.iter(tag))) for tag in ("p", "h"))
-    return Row(line, _LABELS[answer], (premises, hypothesis), section)
+    if answer not in _FRACAS_LABELS:
+        known = ", ".join(_FRACAS_LABELS)
+        raise InputError(f"{path}:{line}: fracas_answer must be one of {known}, not {answer!r}")
+    premises, hypothesis = (" ".join(map(_xml_text, problem.iter(tag))) for tag in ("p", "h"))
+    return Row(line, _FRACAS_LABELS[answer], (premises, hypothesis), section)
 
 
-def _text(element: ElementTree.Element) -> str:
+def _xml_text(element: ElementTree.Element) -> str:
     return " ".join("".join(element.itertext()).split())
 
 
-FRACAS = FileFormat(
-    read_problems,
-    recognises=lambda lines: any(line.lstrip().startswith("<fracas-problems") for line in lines),
-)
+def _is_fracas(top: Sequence[str]) -> bool:
+    return any(line.lstrip().startswith("<fracas-problems") for line in top)
 
 
-_SUFFIXES = re.compile(r"(\.txt)?(\.gz|\.bz2|\.xz|\.zst)?$")
-
-
-def read_sentences(file: TextFile) -> FileRows:
-    """Makes a row without a label of each line."""
-    return FileRows(file.path, "text", [Row(number, "", (line,)) for number, line in file.numbered_lines()])
-
-
-def read_documents(file: TextFile) -> FileRows:
-    """Makes a row of each line, labelled with the file's name: `news` for `news.txt.gz`."""
-    label = _SUFFIXES.sub("", Path(file.path).name)
-    rows = [Row(number, label, (line,)) for number, line in file.numbered_lines()]
-    return FileRows(file.path, "documents, labelled by file", rows, plain_text=True)
-
-
-TEXT = FileFormat(read_sentences)
-DOCUMENTS = FileFormat(read_documents)
-
-
-_TREC_LINE = re.compile(r"(?P<both>(?P<coarse>[A-Za-z]{2,6}):[A-Za-z]+)\s+(?P<question>\S.*)")
-
-
-def read_questions(file: TextFile, fine: bool = False) -> FileRows:
-    """Labels each question with its coarse class, such as `NUM`, or if `fine` with both, as in `NUM:dist`."""
-    rows = []
-    for number, line in file.numbered_lines():
-        if not (parts := _TREC_LINE.fullmatch(line)):
-            raise InputError(
-                f"{file.path}:{number}: expected a TREC line, as in NUM:dist How far...; "
-                f"found {excerpt(line)}"
-            )
-        rows.append(Row(number, parts["both" if fine else "coarse"], (parts["question"],)))
-    return FileRows(file.path, "TREC questions", rows)
-
-
-TREC = FileFormat(
-    read_questions,
-    recognises=most_lines_match(r"\s*(?i:ABBR|DESC|ENTY|HUM|LOC|NUM):[A-Za-z]+\s"),
-    has_latin_1_bytes=True,  # In line 66 of the training file.
-)
-TREC_FINE = FileFormat(partial(read_questions, fine=True))
-
-
-_SST_PHRASE = r"\s*\(\s*[\d-]\s+\([^\t]*$"
-_SST_WORD = r"\s*\(\d\s[^\t()]+\)\s*$"
-
-
-def read_sentiment_trees(file: TextFile) -> FileRows:
-    """Makes a row of each tree, such as `(3 (2 a) (4 gem))`. Its labels stay in its text for now."""
+def _read_sst(file: TextFile) -> FileRows:
+    """The Stanford Sentiment Treebank: `(3 (2 a) (4 gem))`. The labels stay in the text for now."""
     return FileRows(file.path, "SST trees", _rows_of_trees(file.lines), labelled_nodes=True)
 
 
-def read_treebank(file: TextFile) -> FileRows:
-    """Makes a row without a label of each tree."""
+def _is_sst(top: Sequence[str]) -> bool:
+    return most_lines_match(_SST_TREE)([row.texts[0] for row in _rows_of_trees(top)])
+
+
+def _read_treebank(file: TextFile) -> FileRows:
     return FileRows(file.path, "trees", _rows_of_trees(file.lines))
+
+
+def _is_treebank(top: Sequence[str]) -> bool:
+    """Whether the file is trees, some over several lines. With one a line, it is a table of one column."""
+    texts = [row.texts[0] for row in _rows_of_trees(top)]
+    are_trees = all(text.startswith("(") and ")\t" not in text and is_bracketed(text) for text in texts)
+    return are_trees and len(texts) < len(top)
 
 
 def _rows_of_trees(lines: Iterable[str]) -> list[Row]:
@@ -333,17 +216,103 @@ def _rows_of_trees(lines: Iterable[str]) -> list[Row]:
     return [Row(number, "", (" ".join(parts),)) for number, parts in trees]
 
 
-def _looks_like_sst(top: Sequence[str]) -> bool:
-    return most_lines_match(f"{_SST_PHRASE}|{_SST_WORD}")([row.texts[0] for row in _rows_of_trees(top)])
+def _read_fasttext(file: TextFile) -> FileRows:
+    """fastText's training files: `__label__pos a fine film`."""
+    rows = []
+    for number, line in file.numbered_lines():
+        parts = _FASTTEXT_LINE.fullmatch(line)
+        if not parts or "__label__" in parts["sentence"]:
+            raise InputError(
+                f"{file.path}:{number}: expected one __label__ and then a sentence; found {excerpt(line)}"
+            )
+        rows.append(Row(number, parts["label"], (parts["sentence"],)))
+    return FileRows(file.path, "fastText lines", rows)
 
 
-def _looks_like_treebank(top: Sequence[str]) -> bool:
-    """Says whether the file is trees, some over several lines. With one a line, it is a table's column."""
-    texts = [row.texts[0] for row in _rows_of_trees(top)]
-    return len(texts) < len(top) and all(
-        x.startswith("(") and ")\t" not in x and is_bracketed(x) for x in texts
+def _read_trec(file: TextFile, classes: str = "coarse") -> FileRows:
+    """TREC's questions, `NUM:dist How far is it ?`, by their coarse class (`NUM`) or their fine one."""
+    rows = []
+    for number, line in file.numbered_lines():
+        place = f"{file.path}:{number}"
+        if not (parts := _TREC_LINE.fullmatch(line)):
+            raise InputError(
+                f"{place}: expected a TREC line, as in NUM:dist How far...; found {excerpt(line)}"
+            )
+        if not file.options.encoding and _UTF_8_AS_LATIN_1.search(file.lines[number - 1]):
+            raise InputError(
+                f"{place}: TREC's format is Latin-1, but this looks like UTF-8; name its --encoding"
+            )
+        rows.append(Row(number, parts[classes], (parts["question"],)))
+    return FileRows(file.path, "TREC questions", rows)
+
+
+def _read_text(file: TextFile) -> FileRows:
+    return FileRows(file.path, "text", [Row(number, "", (line,)) for number, line in file.numbered_lines()])
+
+
+def _read_documents(file: TextFile) -> FileRows:
+    """A document a line, labelled with the file's name: `news` for `news.txt.gz`."""
+    label = re.sub(r"(\.txt)?(\.gz|\.bz2|\.xz|\.zst)?$", "", Path(file.path).name)
+    rows = [Row(number, label, (line,)) for number, line in file.numbered_lines()]
+    return FileRows(file.path, "documents, labelled by file", rows, plain_text=True)
+
+
+# By their names for `--format`. Detection tries them in this order. Any other file is a table.
+FORMATS = {
+    "table": FileFormat(_read_delimited),
+    "json": FileFormat(_read_json, looks_like_json),
+    "fracas": FileFormat(_read_fracas, _is_fracas),
+    "sst": FileFormat(_read_sst, _is_sst),
+    "treebank": FileFormat(_read_treebank, _is_treebank),
+    "fasttext": FileFormat(_read_fasttext, most_lines_match(r"\s*__label__[^\s,;|]+ ")),
+    "trec": FileFormat(_read_trec, most_lines_match(_TREC_START), encoding="latin-1"),
+    "trec_fine": FileFormat(partial(_read_trec, classes="fine"), encoding="latin-1"),
+    "text": FileFormat(_read_text),
+    "documents": FileFormat(_read_documents),
+}
+
+
+class Spelling(NamedTuple):
+    """What a stored run keeps of the way its data was read. The default is that of every new run."""
+
+    # It uses `legacy_tokens`, and keeps function tags (`NP-SBJ`) and labels such as `e` as they are written.
+    legacy: bool = False
+    # The checksums of its own data, if that may have had 0, 1, 2 for entailment, neutral and contradiction.
+    numbered_data: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Reading(TableOptions):
+    """The options for reading examples. Each is a flag, and a keyword of `read_pairs`."""
+
+    format: str = option("The layout of the files.", *FORMATS)
+    label_names: str = option(
+        "Names for the labels 0, 1, 2..., or new names, as in e=entailment,n=neutral; - leaves a label out."
     )
+    split: str = option("Keep only the rows that a SemEval_set or split column marks so.")
+    brackets: str = option(
+        "What brackets in a sentence are: a tree, a Penn tree, or text.", "plain", "penn", "text"
+    )
+    trees: str = option("The trees for sentences that have none; the default is balanced.", *TREE_RULES)
+    spelling: Spelling = field(default_factory=Spelling)  # No flag: a run supplies its own.
+
+    @property
+    def tagged(self) -> bool | None:
+        """For `parse_tree`: whether brackets open with a category, if the user has said."""
+        return {"penn": True, "plain": False}.get(self.brackets)
 
 
-SST = FileFormat(read_sentiment_trees, recognises=_looks_like_sst)
-TREEBANK = FileFormat(read_treebank, recognises=_looks_like_treebank)
+def read_rows(source: PathLike | Frame, reading: Reading, arity: int | None) -> FileRows:
+    """Reads a file in the format that `reading` names, or else in the one that its first lines show."""
+
+    def format_of(lines: Sequence[str]) -> FileFormat:
+        top = first_lines(lines)
+        detected = (
+            name for name, each in FORMATS.items() if top and each.recognises and each.recognises(top)
+        )
+        return FORMATS[reading.format or next(detected, "table")]
+
+    content = open_source(source, reading.encoding or (lambda start: format_of(start).encoding))
+    if isinstance(content, InputTable):
+        return _rows_of_table(content, reading, arity)
+    return format_of(content).read(TextFile(str(source), content, reading, arity))

@@ -1,9 +1,4 @@
-"""Loading spaCy's parser, which is an optional dependency.
-
-Binary trees from spaCy's dependency parses.
-
-Plain sentences: telling them from trees, cutting them into words, and giving them trees by a rule.
-"""
+"""Plain sentences: telling them from trees, splitting them into words, and building their trees by a rule."""
 
 from __future__ import annotations
 
@@ -21,113 +16,22 @@ from tensornli.io.tokeniser import legacy_tokens, tokens
 from tensornli.trees.brackets import DEEPEST, MOST_WORDS, require_depth
 from tensornli.trees.tree import Tree
 
-
-def spacy_model(user: str, lemmas: bool = True) -> Any:
-    """Loads the pipeline that `$TENSORNLI_SPACY` names, or else the small English one, once per process.
-
-    Args:
-        user: The command or flag that needs it, for the message that says what to install.
-        lemmas: Whether the lemmatiser is needed too.
-
-    Returns:
-        A `spacy.Language` with a dependency parser.
-    """
-    try:
-        import spacy  # noqa: F401
-    except ImportError:
-        raise InputError(f'{user} needs spaCy: in a clone, pip install ".[spacy]"') from None
-    name = os.environ.get("TENSORNLI_SPACY") or "en_core_web_sm"
-    try:
-        parser = _load(name, lemmas)
-    except OSError:
-        raise InputError(f"{user} needs a model: python -m spacy download {name}") from None
-    if "parser" not in parser.pipe_names:
-        raise InputError(f"spaCy's {name} has no parser")
-    return parser
-
-
-@cache
-def _load(name: str, lemmas: bool) -> Any:
-    import spacy
-
-    return spacy.load(name, exclude=["ner"] if lemmas else ["ner", "lemmatizer"])
-
-
-Rank = tuple[int, int, int]  # Depth, then the side of the head, then the place on that side.
-
-_BRACKETS = {"-LRB-": "(", "-RRB-": ")"}
-
-
-def parsed_gaps(sentences: Sequence[Sequence[str]]) -> Iterator[list[Rank]]:
-    """Parses each sentence and ranks its gaps. spaCy is given the words, so all rules have the same."""
-    from tqdm import tqdm
-
-    parser = spacy_model("--trees=spacy", lemmas=False)
-    from spacy.tokens import Doc
-
-    documents = (Doc(parser.vocab, [_BRACKETS.get(word, word) for word in words]) for words in sentences)
-    for document in tqdm(parser.pipe(documents), "parsing", len(sentences), delay=2, disable=None):
-        yield gaps_of([token.head.i for token in document])
-
-
-def gaps_of(heads: Sequence[int]) -> list[Rank]:
-    """Ranks the gaps so that a word joins its right dependents, nearest first, and then its left ones.
-
-    A gap ranks by the depth of the lowest word that dominates both of its neighbours, so crossing arcs
-    still give a tree.
-
-    Args:
-        heads: The position of each word's head. A root is its own head.
-
-    Returns:
-        A rank for each gap between two words, for `Tree.over`.
-    """
-
-    def ancestors(word: int) -> list[int]:
-        chain = [word]
-        while heads[chain[-1]] != chain[-1]:
-            chain.append(heads[chain[-1]])
-        return chain[::-1]
-
-    ranks = []
-    for gap in range(len(heads) - 1):
-        common = [a for a, b in zip(ancestors(gap), ancestors(gap + 1), strict=False) if a == b]
-        right_of_head = bool(common) and gap >= common[-1]
-        ranks.append((len(common), 1, -gap) if right_of_head else (len(common), 0, gap))
-    return ranks
-
-
+TREE_RULES = ("balanced", "left", "right", "random", "spacy")
 DEFAULT_RULE = "balanced"
+
+Rank = tuple[int, int, int]  # Of a gap in a parse: its depth, its side of the head, its place on that side.
 
 _BRACKET_WORDS = {"(": "-LRB-", ")": "-RRB-"}
 _INNERMOST_BRACKET = re.compile(r"\(([^()]*)\)")
 
 
-def tokenise(text: str, legacy: bool = False) -> list[str]:
-    """Cuts a sentence into the leaves of its tree, where a bracket cannot stand for itself.
-
-    Examples:
-        >>> tokenise("It's (very) old.")
-        ['It', "'s", '-LRB-', 'very', '-RRB-', 'old', '.']
-    """
-    found = legacy_tokens(text) if legacy else tokens(text)
-    words = [sys.intern(_BRACKET_WORDS.get(word, word)) for word in found]
-    if not words:
-        raise InputError("it is empty")
-    if len(words) > MOST_WORDS:
-        raise InputError(f"the sentence has more than {MOST_WORDS:,} words")
-    return words
-
-
 def is_bracketed(text: str) -> bool:
-    """Says whether a text's brackets are those of a tree, even a broken one, and not those of a remark.
+    """Whether a text's brackets are those of a tree, even a broken one, and not those of a remark.
 
-    A binary tree of n words opens n - 1 brackets. The more a text's ends are like a tree's, the fewer
-    brackets it needs.
+    A binary tree of n words opens n - 1 brackets. The more its ends look like a tree's, the fewer will do.
 
-    Examples:
-        >>> [is_bracketed(text) for text in ("( ( a b ) c", "( a b c d e f )", "(a) is one (b) is two")]
-        [True, True, False]
+    >>> [is_bracketed(text) for text in ("( ( a b ) c", "( a b c d e f )", "(a) is one (b) is two")]
+    [True, True, False]
     """
     starts_like_a_tree = text.startswith(("( ", "(("))
     if starts_like_a_tree and text.endswith(")"):
@@ -135,19 +39,14 @@ def is_bracketed(text: str) -> bool:
     opened, words = text.count("("), len(text.replace("(", " ").replace(")", " ").split())
     if text.startswith("(") and text.endswith(")") and opened >= words / 4:
         return True
-    if starts_like_a_tree and opened >= (words - 1) / 2:
-        return True
-    return opened >= max(words - 1, 2)
+    return (starts_like_a_tree and opened >= (words - 1) / 2) or opened >= max(words - 1, 2)
 
 
 def is_tree(text: str) -> bool:
-    """Says whether a text `is_bracketed`, and its brackets are not only remarks that stand side by side.
+    """Whether a text `is_bracketed`, and its brackets are not only remarks that stand side by side.
 
-    Examples:
-        >>> is_tree("(Laughs) Yes (pause)"), is_tree("(he sighs) yes (long pause)")
-        (False, False)
-        >>> is_tree("( all pets ) walk"), is_tree("((all) (pets))")
-        (True, True)
+    >>> [is_tree(text) for text in ("(Laughs) Yes (pause)", "( all pets ) walk", "((all) (pets))")]
+    [False, True, True]
     """
     if not is_bracketed(text):
         return False
@@ -158,12 +57,9 @@ def is_tree(text: str) -> bool:
 
 
 def hold_trees(texts: Sequence[str], formal: bool) -> bool:
-    """Says whether texts are trees: at least half of those that are more than a bare word must be.
+    """Whether a file's texts are trees: at least half of those that are more than a bare word must be.
 
-    Args:
-        texts: Some of a file's texts.
-        formal: Whether trees are expected, as in a logic task. If not, then bare words, and a few texts
-            such as `(long pause)`, are no sign of trees.
+    Unless the language is `formal`, bare words and a few texts such as `(long pause)` are no sign of trees.
     """
     phrases = [text for text in texts if " " in text or "(" in text]
     trees = list(filter(is_bracketed if formal else is_tree, phrases))
@@ -172,21 +68,19 @@ def hold_trees(texts: Sequence[str], formal: bool) -> bool:
     return formal or len(trees) > len(texts) / 2 or any(x.count("(") > 1 or "( " in x for x in trees)
 
 
+def tokenise(text: str, legacy: bool = False) -> list[str]:
+    """Splits a sentence into the leaves of its tree, where a bracket is spelt `-LRB-` or `-RRB-`."""
+    found = legacy_tokens(text) if legacy else tokens(text)
+    if not found:
+        raise InputError("it is empty")
+    if len(found) > MOST_WORDS:
+        raise InputError(f"the sentence has more than {MOST_WORDS:,} words")
+    return [sys.intern(_BRACKET_WORDS.get(word, word)) for word in found]
+
+
 def build_trees(sentences: Sequence[Sequence[str]], rule: str) -> list[Tree]:
-    """Builds a binary tree over the words of each sentence. A tree depends on its own sentence alone.
-
-    Args:
-        sentences: The words of each sentence.
-        rule: `balanced`, `left`, `right`, `random` or `spacy`.
-
-    Returns:
-        The trees, in order.
-
-    Examples:
-        >>> print(*build_trees([["a", "b", "c"]], "right"))
-        ( a ( b c ) )
-    """
-    ranks = parsed_gaps(sentences) if rule == "spacy" else (_gap_ranks(words, rule) for words in sentences)
+    """Builds a binary tree over each sentence's words. A tree depends on its own sentence alone."""
+    ranks = _parsed_gaps(sentences) if rule == "spacy" else (_gap_ranks(words, rule) for words in sentences)
     trees = [Tree.over(words, each) for words, each in zip(sentences, ranks, strict=True)]
     for tree in trees:
         if len(tree.postfix) > 2 * DEEPEST:  # A smaller tree cannot be too deep.
@@ -205,13 +99,62 @@ def _gap_ranks(words: Sequence[str], rule: str) -> Sequence[int]:
     return range(gaps) if rule == "right" else range(gaps, 0, -1)
 
 
-def _balanced_ranks(length: int) -> list[int]:
-    """Halves the sentence again and again, and ranks each gap by the depth at which it is split."""
-    ranks, spans = [0] * (length - 1), [(0, length, 0)]
-    while spans:
-        start, stop, depth = spans.pop()
-        if stop - start > 1:
-            middle = (start + stop + 1) // 2  # The left half is the larger.
-            ranks[middle - 1] = depth
-            spans += [(start, middle, depth + 1), (middle, stop, depth + 1)]
+def _balanced_ranks(length: int, depth: int = 0) -> list[int]:
+    if length < 2:
+        return []
+    left = (length + 1) // 2
+    return [*_balanced_ranks(left, depth + 1), depth, *_balanced_ranks(length - left, depth + 1)]
+
+
+def _parsed_gaps(sentences: Sequence[Sequence[str]]) -> Iterator[list[Rank]]:
+    """Ranks the gaps by spaCy's parses. It is given our tokens, so that every rule has the same words."""
+    parser = spacy_model("--trees=spacy", lemmas=False)
+    from spacy.tokens import Doc
+    from tqdm import tqdm
+
+    brackets = {word: bracket for bracket, word in _BRACKET_WORDS.items()}
+    documents = (Doc(parser.vocab, [brackets.get(word, word) for word in words]) for words in sentences)
+    for document in tqdm(parser.pipe(documents), "parsing", len(sentences), delay=2, disable=None):
+        yield gaps_of([token.head.i for token in document])
+
+
+def gaps_of(heads: Sequence[int]) -> list[Rank]:
+    """Ranks the gaps so that a word joins its right dependents, nearest first, and then its left ones.
+
+    `heads` has the position of each word's head; a root is its own. A gap ranks by the depth of the lowest
+    word that dominates both of its neighbours, so crossing arcs still give a tree.
+    """
+
+    def ancestors(word: int) -> list[int]:
+        chain = [word]
+        while heads[chain[-1]] != chain[-1]:
+            chain.append(heads[chain[-1]])
+        return chain[::-1]
+
+    ranks = []
+    for gap in range(len(heads) - 1):
+        common = [a for a, b in zip(ancestors(gap), ancestors(gap + 1), strict=False) if a == b]
+        right_of_head = bool(common) and gap >= common[-1]
+        ranks.append((len(common), 1, -gap) if right_of_head else (len(common), 0, gap))
     return ranks
+
+
+def spacy_model(user: str, lemmas: bool = True) -> Any:
+    """Loads the parser that `$TENSORNLI_SPACY` names, or else the small English one, for the flag `user`."""
+    name = os.environ.get("TENSORNLI_SPACY") or "en_core_web_sm"
+    try:
+        parser = _load_spacy(name, lemmas)
+    except ImportError:
+        raise InputError(f'{user} needs spaCy: in a clone, pip install ".[spacy]"') from None
+    except OSError:
+        raise InputError(f"{user} needs a model: python -m spacy download {name}") from None
+    if "parser" not in parser.pipe_names:
+        raise InputError(f"spaCy's {name} has no parser")
+    return parser
+
+
+@cache
+def _load_spacy(name: str, lemmas: bool) -> Any:
+    import spacy
+
+    return spacy.load(name, exclude=["ner"] if lemmas else ["ner", "lemmatizer"])

@@ -5,19 +5,8 @@ import unicodedata
 
 import regex
 
-_REPLACEMENTS = str.maketrans(
-    {
-        "（": "(",
-        "）": ")",
-        "’": "'",
-        "‘": "'",
-        "“": '"',
-        "”": '"',
-        "\u200b": None,
-        "\ufeff": None,
-        "\xad": None,
-    }
-)
+# Wide brackets and curly quotes become ASCII. Zero-width spaces and soft hyphens go.
+_REPLACEMENTS = str.maketrans("（）’‘“”", "()''\"\"", "\u200b\ufeff\xad")
 _PATTERN = r"""-[LR][RSC]B-                                  # -LRB-
     | (?:[^\W\d_]\.){{2,}}                                   # U.S.
     | \d+(?:[.,:/]\d+)+                                      # 3.5 and 1,000
@@ -46,11 +35,10 @@ def normalise_text(text: str) -> str:
 
 
 def tokens(text: str) -> list[str]:
-    """Cuts normalised text into words and punctuation marks.
+    """Splits normalised text into words and punctuation marks.
 
-    Examples:
-        >>> tokens("The U.S. dog's well-fed, isn't it?")
-        ['The', 'U.S.', 'dog', "'s", 'well-fed', ',', 'is', "n't", 'it', '?']
+    >>> tokens("The U.S. dog's well-fed, isn't it?")
+    ['The', 'U.S.', 'dog', "'s", 'well-fed', ',', 'is', "n't", 'it', '?']
     """
     found: list[str] = []
     for run in (text if text.isascii() else _FORMATTING.sub("", text)).split():
@@ -59,12 +47,7 @@ def tokens(text: str) -> list[str]:
 
 
 def words_without_punctuation(text: str) -> list[str]:
-    """Cuts text into words, and drops its stops, commas, quotes, dashes and brackets. Symbols stay.
-
-    Examples:
-        >>> words_without_punctuation('"Yes," (he said) -- C#.')
-        ['Yes', 'he', 'said', 'C', '#']
-    """
+    """Tokenises text, and drops its stops, commas, quotes, dashes and brackets. Symbols such as `#` stay."""
     return [token for token in tokens(normalise_text(text)) if not _PUNCTUATION.fullmatch(token)]
 
 
@@ -74,10 +57,5 @@ def legacy_tokens(text: str) -> list[str]:
 
 
 def lacks_spaces(text: str) -> bool:
-    """Says whether a text seems to be a whole sentence in a script that puts no spaces between words.
-
-    Examples:
-        >>> lacks_spaces("鳥が飛んでいる"), lacks_spaces("鳥 が 飛んでいる"), lacks_spaces("unbelievably")
-        (True, False, False)
-    """
+    """Whether a text seems to be a whole sentence in a script without spaces, such as 鳥が飛んでいる."""
     return " " not in text and len(_UNSPACED.findall(text)) > _LONGEST_UNSPACED_WORD

@@ -1,14 +1,9 @@
-"""Works out, from its first lines, how a text file of word vectors is laid out.
+"""The formats of files of word vectors: GloVe's text, word2vec's text and binary, and tables such as a CSV.
 
-GloVe and word2vec put spaces between a word and its numbers. A spreadsheet, pandas or R may use another
-separator, decimal commas, quotes, a column of row numbers, a title and a header. A file of vectors can have
-gigabytes, so it does not go through `data.tables`, which holds a whole table in memory.
-
-The formats of files of word vectors: GloVe's text, and word2vec's text and binary.
-
-A line of text is a word and then its numbers. word2vec's formats begin with a line that gives the count
-of words and of dimensions. In the binary one, each word is followed by a space and its float32 values.
-Text may also be a table, such as a CSV; `vector_layout` finds out how it is laid out.
+A line of text is a word and then its numbers. word2vec's formats begin with the counts of words and of
+dimensions; in the binary one, each word is followed by a space and its float32 values. A spreadsheet, pandas
+or R may use another separator, decimal commas, quotes, row numbers, a title and a header. These files can
+have gigabytes, so they are streamed, and not read as an `InputTable`.
 """
 
 from __future__ import annotations
@@ -26,48 +21,125 @@ from typing import IO, TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from tensornli.errors import InputError, excerpt
-from tensornli.io.text import PARQUET_START, PathLike, encoding_of, lines_of, open_unpacked
+from tensornli.io.text import PARQUET_START, PathLike, lines_of, open_unpacked, preview
+
+if TYPE_CHECKING:  # jaxtyping is slow to load.
+    from jaxtyping import Float
+
+    Vector = Float[np.ndarray, "dimensions"]
+    Entry = tuple[str, Vector | None]  # The vector is `None` if the word is not wanted.
 
 NumberedLine = tuple[int, str]
 
-LINES_SEARCHED = 20
-SPACES = re.compile(r"[ \t]+")
-
-# word2vec's first line, also after a spreadsheet has saved it.
-_ANNOUNCEMENT = re.compile(r'\s*"?(?P<count>[0-9]{1,12})"?[\s,;|]+"?(?P<dimensions>[0-9]{1,9})"?[\s,;|"]*')
+_MOST_DIMENSIONS = 100_000
+_LINES_SEARCHED = 20
+_BYTES_SEARCHED = 1 << 16
+_BLOCK = 1 << 22  # How many bytes of a binary file are read at once.
+_LONGEST_WORD = 10_000  # In bytes, in a binary file.
+_LONGEST_CHANCE_COUNT = 9  # A short vector may happen to be 1 2 3, but a longer one is a header.
 # Of two that explain a file equally well, the earlier wins. A space stands for any run of spaces and tabs.
 _SEPARATORS = ("\t", " ", ";", "|", ",")
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|[+-]?(nan|inf)", re.ASCII | re.IGNORECASE)
-_QUOTED_START = re.compile(r'"(?:[^"]|"")++"[ \t]')
 _WORD_HEADINGS = ("", "0", "word", "words", "token", "term", "lemma", "key", "index", "name", "unnamed: 0")
-_LONGEST_CHANCE_COUNT = 9  # A short vector may happen to be 1 2 3, but a longer one is a header.
+# word2vec's first line, and the same after a spreadsheet has saved it.
+_COUNTS = re.compile(r"\s*(?P<words>[0-9]{1,12})\s+(?P<dimensions>[0-9]{1,9})\s*")
+_SAVED_COUNTS = re.compile(r'\s*"?(?P<words>[0-9]{1,12})"?[\s,;|]+"?(?P<dimensions>[0-9]{1,9})"?[\s,;|"]*')
+_SPACES = re.compile(r"[ \t]+")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|[+-]?(nan|inf)", re.ASCII | re.IGNORECASE)
+_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
+_ENDS_IN_A_NUMBER = re.compile(r".*([\t;|][+-]?[0-9.]+| [+-]?[0-9]*\.[0-9]+)")
+_QUOTED_START = re.compile(r'"(?:[^"]|"")++"[ \t]')
+_EMPTY_ROW = re.compile(r'(?:[\s,;|]|"")*+')
+_CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x19]")
 
 
-class Layout(NamedTuple):
-    """How a line holds a word and its numbers.
+class VectorFile(NamedTuple):
+    """An open file of vectors. Its entries are read on demand, which may add notes."""
 
-    Attributes:
-        separator: The character between cells.
-        decimal_mark: A point or a comma.
-        quotes_words: Whether every word is in quotes, as R writes it.
-        word_column: 1 if the words follow a column that is empty or numbers the rows, and else 0.
-        dimensions: How many numbers follow a word.
-    """
+    format: str
+    dimensions: int
+    entries: Iterator[Entry]
+    notes: list[NumberedLine]  # What was passed over or assumed.
+
+
+def open_vectors(
+    stream: io.BufferedReader, path: str, wanted: Collection[str] | None, encoding: str | None
+) -> VectorFile:
+    """Tells a file's format from its start. Only the numbers of `wanted` words, if given, will be parsed."""
+    first_line, _, rest = stream.peek(4096)[:4096].partition(b"\n")
+    counts = _COUNTS.fullmatch(first_line.decode("ascii", "replace"))
+    if counts and _is_binary(rest, int(counts["dimensions"])):
+        stream.readline()
+        dimensions = _checked_dimensions(int(counts["dimensions"]), path)
+        entries = _read_binary(stream, path, int(counts["words"]), dimensions, wanted)
+        return VectorFile("word2vec binary", dimensions, entries, [])
+
+    lines = _filled_lines(lines_of(stream, path, encoding))
+    top = list(islice(lines, _LINES_SEARCHED))
+    layout = _find_layout(top)
+    length, announced, notes = _find_preamble(top, layout)
+    if announced:
+        layout = layout._replace(dimensions=announced.dimensions)
+    elif not top:
+        raise InputError(f"{path}: holds no vectors")
+    elif not layout.dimensions:
+        raise _not_a_vector(path, *top[0])
+    dimensions, body = _checked_dimensions(layout.dimensions, path), chain(top[length:], lines)
+    if layout == VectorLayout(dimensions=dimensions):
+        entries = _read_plain(body, path, dimensions, wanted)
+    else:
+        _refuse_if_ambiguous(top[length:], path, layout)
+        entries = _read_table(body, path, layout, wanted, {line for _, line in top[:length]}, notes)
+    if announced:
+        return VectorFile("word2vec text", dimensions, _counted(entries, path, announced), notes)
+    return VectorFile("GloVe text" if layout.separator in " \t" else "CSV", dimensions, entries, notes)
+
+
+def holds_vectors(path: PathLike) -> bool:
+    """Whether a file begins as a file of vectors does, and not as one of examples or of ratings."""
+    with open_unpacked(path, takes_parquet=True) as stream:
+        start = stream.read(_BYTES_SEARCHED)
+    if start.startswith(PARQUET_START):
+        return False
+    lines = preview(start).splitlines()
+    if len(start) == _BYTES_SEARCHED and len(lines) > 1:
+        lines.pop()  # It may be incomplete.
+    top = list(islice(_filled_lines(lines), _LINES_SEARCHED))
+    if top and _COUNTS.fullmatch(top[0][1]):
+        return True
+    layout = _find_layout(top)
+    if layout.dimensions < 2:
+        return False
+    length, announced, _ = _find_preamble(top, layout)
+    body = [line for _, line in top[length:]]
+    rows = [layout.cells(line) for line in body]
+    if len(rows) < length / 2 or not all(map(layout.fits, rows[:5])):
+        return False
+    # Examples and rated pairs may also end in numbers, but those follow a sentence or two words.
+    words = [" ".join(row[layout.word_column : -layout.dimensions]) for row in rows]
+    if sum(" " not in word for word in words) <= len(words) / 4:
+        return False
+    # A few whole numbers in a table may be ids, or the names of two sets after their relation.
+    is_table = layout.separator != " " or any("\t" in line for line in body)
+    has_fractions = any(layout.decimal_mark in "".join(row[-layout.dimensions :]) for row in rows)
+    return not is_table or has_fractions or layout.dimensions > 3 or bool(announced)
+
+
+def _filled_lines(lines: Iterable[str]) -> Iterator[NumberedLine]:
+    return ((number, line) for number, line in enumerate(lines, 1) if not _EMPTY_ROW.fullmatch(line))
+
+
+class VectorLayout(NamedTuple):
+    """How a line holds a word and its numbers. The defaults are those of GloVe and word2vec."""
 
     separator: str = " "
     decimal_mark: str = "."
-    quotes_words: bool = False
-    word_column: int = 0
+    quotes_words: bool = False  # Every word is in quotes, as R writes it.
+    word_column: int = 0  # 1 if the words follow a column that is empty or numbers the rows.
     dimensions: int = 0
-
-    @property
-    def is_plain(self) -> bool:
-        """Whether this is the layout of GloVe and word2vec themselves."""
-        return self == Layout(dimensions=self.dimensions)
 
     def cells(self, line: str) -> list[str]:
         """Splits a line, and drops the empty cells at its end."""
-        line = SPACES.sub(" ", line).strip(" ") if self.separator == " " else line.strip(" ")
+        line = _SPACES.sub(" ", line).strip(" ") if self.separator == " " else line.strip(" ")
         cells = line.split(self.separator)
         if '"' in line and self._has_quoted_cells(cells[0]):
             with contextlib.suppress(csv.Error):  # A quote that is never closed is a word.
@@ -88,13 +160,41 @@ class Layout(NamedTuple):
     def numbers_at_end(self, cells: Sequence[str]) -> int:
         """Counts the numbers that end a row. Its word is none of them, even if that is `nan` or `42`."""
         after_word = cells[self.word_column + 1 :]
-        others = (n for n, cell in enumerate(reversed(after_word)) if not is_number(cell, self.decimal_mark))
+        others = (n for n, cell in enumerate(reversed(after_word)) if not _is_number(cell, self.decimal_mark))
         return next(others, len(after_word))
 
     def fits(self, cells: Sequence[str]) -> bool:
-        """Says whether a row is a word and its numbers. Between spaces, a word may take several cells."""
+        """Whether a row is a word and its numbers. Between spaces, a word may take several cells."""
         has_one_word = self.separator == " " or len(cells) == self.word_column + 1 + self.dimensions
         return has_one_word and self.numbers_at_end(cells) >= self.dimensions
+
+
+def _is_number(cell: str, decimal_mark: str = ".") -> bool:
+    if decimal_mark == ",":
+        return "." not in cell and bool(_NUMBER.fullmatch(cell.replace(",", ".")))
+    return bool(_NUMBER.fullmatch(cell))
+
+
+def _find_layout(top: Sequence[NumberedLine]) -> VectorLayout:
+    """The layout under which the first lines hold the most numbers. Without any, it has no dimensions."""
+    lines = [line for _, line in top if not _SAVED_COUNTS.fullmatch(line)]
+    quotes_words = sum(bool(_QUOTED_START.match(line)) for line in lines) > len(lines) / 2
+    best, most_numbers = VectorLayout(), 0
+    for separator in _SEPARATORS:
+        for decimal_mark in ".," if any("," in line for line in lines) else ".":
+            layout = VectorLayout(separator, decimal_mark, quotes_words)
+            rows = [layout.cells(line) for line in lines]
+            # How many numbers end most rows. The fewest win a tie, since a word may end in a number.
+            counts = Counter(filter(None, map(layout.numbers_at_end, rows)))
+            dimensions = max(sorted(counts), key=counts.__getitem__, default=0)
+            numbered = sum(len(row) == dimensions + 2 and (row[0].isdecimal() or not row[0]) for row in rows)
+            layout = layout._replace(
+                dimensions=dimensions, word_column=int(numbered > counts[dimensions] / 2)
+            )
+            numbers = dimensions * sum(map(layout.fits, rows))
+            if numbers > most_numbers:
+                best, most_numbers = layout, numbers
+    return best
 
 
 class Announcement(NamedTuple):
@@ -105,88 +205,32 @@ class Announcement(NamedTuple):
     dimensions: int
 
 
-class Preamble(NamedTuple):
-    """What comes before the first vector.
-
-    Attributes:
-        length: How many of the lines it takes.
-        announcement: word2vec's line, if there is one.
-        notes: What was passed over or assumed, each after its line number.
-    """
-
-    length: int
-    announcement: Announcement | None
-    notes: list[NumberedLine]
-
-
-def is_number(cell: str, decimal_mark: str = ".") -> bool:
-    """Says whether a cell is a number that is written with this decimal mark, or with none."""
-    if decimal_mark == ",":
-        return "." not in cell and bool(_NUMBER.fullmatch(cell.replace(",", ".")))
-    return bool(_NUMBER.fullmatch(cell))
-
-
-def find_layout(top: Sequence[NumberedLine]) -> Layout:
-    """Finds the layout under which a file's first lines hold the most numbers.
-
-    Returns:
-        The layout. It has no dimensions if no line is a word and its numbers.
-
-    Examples:
-        >>> find_layout([(1, "owl;0,5;-1")])
-        Layout(separator=';', decimal_mark=',', quotes_words=False, word_column=0, dimensions=2)
-        >>> find_layout([(1, "1,000 0.5 -1")]).is_plain
-        True
-    """
-    lines = [line for _, line in top if not _ANNOUNCEMENT.fullmatch(line)]
-    quotes_words = sum(bool(_QUOTED_START.match(line)) for line in lines) > len(lines) / 2
-    best, most_numbers = Layout(), 0
-    for separator in _SEPARATORS:
-        for decimal_mark in ".," if any("," in line for line in lines) else ".":
-            layout = Layout(separator, decimal_mark, quotes_words)
-            rows = [layout.cells(line) for line in lines]
-            layout = _with_columns(layout, rows)
-            numbers = layout.dimensions * sum(map(layout.fits, rows))
-            if numbers > most_numbers:
-                best, most_numbers = layout, numbers
-    return best
-
-
-def _with_columns(layout: Layout, rows: Sequence[Sequence[str]]) -> Layout:
-    """Finds how many numbers end most rows. The least wins a tie, since a word may end in a number."""
-    counts = Counter(filter(None, map(layout.numbers_at_end, rows)))
-    dimensions = max(sorted(counts), key=counts.__getitem__, default=0)
-    numbered = [row for row in rows if len(row) == dimensions + 2 and (row[0].isdecimal() or not row[0])]
-    return layout._replace(dimensions=dimensions, word_column=int(len(numbered) > counts[dimensions] / 2))
-
-
-def find_preamble(top: Sequence[NumberedLine], layout: Layout) -> Preamble:
-    """Finds word2vec's announcement, and any title and header, above the first vector."""
-    announcement = None
+def _find_preamble(
+    top: Sequence[NumberedLine], layout: VectorLayout
+) -> tuple[int, Announcement | None, list[NumberedLine]]:
+    """Returns how many lines come before the first vector, word2vec's among them, and notes on the others."""
+    announced = None
     notes: list[NumberedLine] = []
     for length, (number, line) in enumerate(top):
         cells = layout.cells(line)
-        announced = None if announcement else _ANNOUNCEMENT.fullmatch(line)
+        counts = None if announced else _SAVED_COUNTS.fullmatch(line)
         # pandas' header for two dimensions, `0 1`, announces nothing.
-        if announced and (int(announced["count"]) or not layout.dimensions):
-            announcement = Announcement(number, int(announced["count"]), int(announced["dimensions"]))
-        elif announcement or not (_is_text(cells, layout) or _is_numbered_header(cells, layout)):
-            if not announcement and layout.separator != " " and _counts_dimensions(cells, layout):
-                notes.append((number, f"took {excerpt(line)} for a vector; if it is a header, delete it"))
-            return Preamble(length, announcement, notes)
-        else:
+        if counts and (int(counts["words"]) or not layout.dimensions):
+            announced = Announcement(number, int(counts["words"]), int(counts["dimensions"]))
+        elif not announced and _is_title_or_header(cells, layout):
             notes.append((number, f"passed over {excerpt(line)}, as a title or a header"))
-    return Preamble(len(top), announcement, notes)
+        else:
+            if not announced and layout.separator != " " and _counts_dimensions(cells, layout):
+                notes.append((number, f"took {excerpt(line)} for a vector; if it is a header, delete it"))
+            return length, announced, notes
+    return len(top), announced, notes
 
 
-def _is_text(cells: Sequence[str], layout: Layout) -> bool:
-    """Says whether a row has too few numbers to be a vector, even a damaged one."""
-    numbers = sum(is_number(cell) or is_number(cell, ",") for cell in cells[layout.word_column + 1 :])
-    return numbers < layout.dimensions / 2
-
-
-def _is_numbered_header(cells: Sequence[str], layout: Layout) -> bool:
-    """Says whether a row is a header such as pandas' `,0,1,2`, and not a vector that happens to count."""
+def _is_title_or_header(cells: Sequence[str], layout: VectorLayout) -> bool:
+    """Whether a row has too few numbers to be even a damaged vector, or is a header such as `,0,1,2`."""
+    numbers = sum(_is_number(cell) or _is_number(cell, ",") for cell in cells[layout.word_column + 1 :])
+    if numbers < layout.dimensions / 2:
+        return True
     if not _counts_dimensions(cells, layout):
         return False
     if len(cells) == layout.dimensions or layout.dimensions > _LONGEST_CHANCE_COUNT:
@@ -195,168 +239,16 @@ def _is_numbered_header(cells: Sequence[str], layout: Layout) -> bool:
     return heading in _WORD_HEADINGS and (layout.separator != " " or (first_number == "0" and heading != "0"))
 
 
-def _counts_dimensions(cells: Sequence[str], layout: Layout) -> bool:
-    counts = ([str(start + n) for n in range(layout.dimensions)] for start in (0, 1))
-    return list(cells[-layout.dimensions :]) in counts
+def _counts_dimensions(cells: Sequence[str], layout: VectorLayout) -> bool:
+    """Whether a row ends in 0, 1, 2... or in 1, 2, 3..."""
+    counting = [str(n) for n in range(layout.dimensions + 1)]
+    return list(cells[-layout.dimensions :]) in (counting[:-1], counting[1:])
 
 
-if TYPE_CHECKING:  # `inspect` has no time to import jaxtyping.
-    from jaxtyping import Float
-
-    Vector = Float[np.ndarray, "dimensions"]
-    Entry = tuple[str, Vector | None]
-
-MOST_DIMENSIONS = 100_000
-
-_LONGEST_WORD = 10_000  # In bytes, in a binary file.
-_START_SEARCHED = 1 << 16  # In bytes.
-_BLOCK = 1 << 22  # How many bytes of a binary file are read at once.
-_HEADER = re.compile(r"\s*(?P<count>[0-9]{1,12})\s+(?P<dimensions>[0-9]{1,9})\s*")
-_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
-_ENDS_IN_A_NUMBER = re.compile(r".*([\t;|][+-]?[0-9.]+| [+-]?[0-9]*\.[0-9]+)")
-_EMPTY_ROW = re.compile(r'(?:[\s,;|]|"")*+')
-_CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x19]")
-
-
-class VectorFile(NamedTuple):
-    """An open file of vectors.
-
-    Attributes:
-        format: The format's name.
-        dimensions: The length of each vector.
-        entries: Each word with its vector, or with `None` if it is not wanted. They are read on demand.
-        notes: What was passed over or assumed, each after its line number. Reading `entries` may add more.
-    """
-
-    format: str
-    dimensions: int
-    entries: Iterator[Entry]
-    notes: list[NumberedLine]
-
-
-def open_vectors(
-    stream: io.BufferedReader, path: str, wanted: Collection[str] | None, encoding: str | None = None
-) -> VectorFile:
-    """Tells a file's format from its start, and begins to read it.
-
-    Args:
-        stream: What `open_unpacked` gives.
-        path: The file's name, for messages.
-        wanted: The words whose numbers are worth parsing, or `None` for all.
-        encoding: The encoding of a text format. Words in the binary format are always UTF-8.
-
-    Returns:
-        The format, the dimensions, the entries and the notes.
-    """
-    first_line, _, rest = stream.peek(4096)[:4096].partition(b"\n")
-    header = _HEADER.fullmatch(first_line.decode("latin-1"))
-    if header and _is_binary(rest, int(header["dimensions"])):
-        stream.readline()
-        count, dimensions = int(header["count"]), _check_dimensions(int(header["dimensions"]), path)
-        entries = _read_binary(stream, path, count, dimensions, wanted)
-        return VectorFile("word2vec binary", dimensions, entries, [])
-    return _open_text(_filled_lines(lines_of(stream, path, encoding)), path, wanted)
-
-
-def holds_vectors(path: PathLike) -> bool:
-    """Says whether a file begins as a file of vectors does, and not as one of examples or of ratings."""
-    with open_unpacked(path, takes_parquet=True) as stream:
-        start = stream.read(_START_SEARCHED)
-    if start.startswith(PARQUET_START):
-        return False
-    lines = start.decode(encoding_of(start), "replace").splitlines()
-    if len(start) == _START_SEARCHED and len(lines) > 1:
-        lines.pop()  # It may be cut short.
-    top = list(islice(_filled_lines(lines), LINES_SEARCHED))
-    if top and _HEADER.fullmatch(top[0][1]):
-        return True
-    layout = find_layout(top)
-    if layout.dimensions < 2:
-        return False
-    preamble = find_preamble(top, layout)
-    body = [line for _, line in top[preamble.length :]]
-    rows = [layout.cells(line) for line in body]
-    if len(rows) < preamble.length / 2 or not all(map(layout.fits, rows[:5])):
-        return False
-    # Examples and rated pairs may also end in numbers, but those follow a sentence or two words.
-    words = [" ".join(row[layout.word_column : -layout.dimensions]) for row in rows]
-    if sum(" " not in word for word in words) <= len(words) / 4:
-        return False
-    # A few whole numbers in a table may be ids, or the names of two sets after their relation.
-    is_table = layout.separator != " " or any("\t" in line for line in body)
-    has_fractions = any(layout.decimal_mark in "".join(row[-layout.dimensions :]) for row in rows)
-    return not is_table or has_fractions or layout.dimensions > 3 or bool(preamble.announcement)
-
-
-def write_word2vec(
-    stream: IO[bytes], words: Sequence[str], table: Float[np.ndarray, "words dimensions"], binary: bool
-) -> None:
-    """Writes words, which must have no spaces, and their vectors in one of word2vec's formats."""
-    table = np.asarray(table, "<f4")
-    stream.write(f"{len(table)} {table.shape[1]}\n".encode())
-    for word, vector in zip(words, table, strict=True):
-        stream.write(b"%s %s\n" % (word.encode(), vector.tobytes() if binary else _as_text(vector)))
-
-
-def _as_text(vector: Vector) -> bytes:
-    """Formats only the values that are not zero, since count vectors have few of them."""
-    (nonzero,) = vector.nonzero()
-    template = np.full(len(vector), "0", object)
-    template[nonzero] = "%.7g"
-    return (" ".join(template.tolist()) % tuple(vector[nonzero].tolist())).encode()
-
-
-def _is_binary(after_header: bytes, dimensions: int) -> bool:
-    """Says whether the first entry has no numbers written out, and bytes follow that text would not have."""
-    line = after_header.lstrip().partition(b"\n")[0].decode("utf-8", "replace").strip()
-    if len(line) > 2000:
-        line = line.rpartition(" ")[0]  # Its last number may be cut short.
-    if _numbers_at_end(line) >= min(dimensions, 20):
-        return False
-    whole_characters = after_header[:-4].decode("utf-8", "replace")
-    return bool(_CONTROL_BYTE.search(after_header)) or "\ufffd" in whole_characters
-
-
-def _filled_lines(lines: Iterable[str]) -> Iterator[NumberedLine]:
-    """Numbers the lines, and leaves out those that are blank or have only empty cells."""
-    return ((number, line) for number, line in enumerate(lines, 1) if not _EMPTY_ROW.fullmatch(line))
-
-
-def _open_text(lines: Iterator[NumberedLine], path: str, wanted: Collection[str] | None) -> VectorFile:
-    top = list(islice(lines, LINES_SEARCHED))
-    layout = find_layout(top)
-    length, announcement, notes = find_preamble(top, layout)
-    if announcement:
-        layout = layout._replace(dimensions=announcement.dimensions)
-    elif not top:
-        raise InputError(f"{path}: holds no vectors")
-    elif not layout.dimensions:
-        raise _not_a_vector(path, *top[0])
-    _check_dimensions(layout.dimensions, path)
-
-    body = chain(top[length:], lines)
-    if layout.is_plain:
-        entries = _read_plain(body, path, layout.dimensions, wanted)
-    else:
-        _refuse_if_ambiguous(top[length:], path, layout)
-        above = {line for _, line in top[:length]}
-        entries = _read_table(body, path, layout, wanted, above, notes)
-    if announcement:
-        return VectorFile("word2vec text", layout.dimensions, _counted(entries, path, announcement), notes)
-    return VectorFile("GloVe text" if layout.separator in " \t" else "CSV", layout.dimensions, entries, notes)
-
-
-def _not_a_vector(path: str, number: int, line: str) -> InputError:
-    return InputError(
-        f"{path}:{number}: expected a word and its numbers, with one kind of separator; found {excerpt(line)}"
-    )
-
-
-def _refuse_if_ambiguous(top: Sequence[NumberedLine], path: str, layout: Layout) -> None:
+def _refuse_if_ambiguous(top: Sequence[NumberedLine], path: str, layout: VectorLayout) -> None:
     """Raises if a table's words may have swallowed their first numbers, or its commas may mark thousands."""
     rows = [(number, cells) for number, line in top if layout.fits(cells := layout.cells(line))]
-    words = [cells[layout.word_column] for _, cells in rows]
-    if sum(bool(_ENDS_IN_A_NUMBER.fullmatch(word)) for word in words) > len(words) / 2:
+    if sum(bool(_ENDS_IN_A_NUMBER.fullmatch(cells[layout.word_column])) for _, cells in rows) > len(rows) / 2:
         raise _not_a_vector(path, *top[0])
     with_commas = [(n, cell) for n, cells in rows for cell in cells[-layout.dimensions :] if "," in cell]
     if with_commas and all(_THOUSANDS.fullmatch(cell) for _, cell in with_commas):
@@ -367,17 +259,15 @@ def _refuse_if_ambiguous(top: Sequence[NumberedLine], path: str, layout: Layout)
         )
 
 
-def _check_dimensions(dimensions: int, path: str) -> int:
-    if not 1 <= dimensions <= MOST_DIMENSIONS:
-        raise InputError(
-            f"{path}:1: vectors must have 1 to {MOST_DIMENSIONS:,} dimensions, not {dimensions:,}"
-        )
-    return dimensions
+def _not_a_vector(path: str, number: int, line: str) -> InputError:
+    expected = "a word and its numbers, with one kind of separator"
+    return InputError(f"{path}:{number}: expected {expected}; found {excerpt(line)}")
 
 
-def _numbers_at_end(line: str) -> int:
-    """Counts the numbers that end a line. The first field is the word, even if it is `nan` or `42`."""
-    return Layout().numbers_at_end(Layout().cells(line))
+def _checked_dimensions(count: int, path: str) -> int:
+    if not 1 <= count <= _MOST_DIMENSIONS:
+        raise InputError(f"{path}:1: vectors must have 1 to {_MOST_DIMENSIONS:,} dimensions, not {count:,}")
+    return count
 
 
 def _read_plain(
@@ -391,7 +281,7 @@ def _read_plain(
     for number, line in lines:
         line = line.strip(" \t")
         if "\t" in line or "  " in line:
-            line = SPACES.sub(" ", line)
+            line = _SPACES.sub(" ", line)
         spaces = line.count(" ")
         written = line.partition(" ")[0] if spaces == dimensions else line.rsplit(" ", dimensions)[0]
         # A word may hold spaces, as `route 66` does, but one that ends in `0.5` is a number too many.
@@ -405,41 +295,36 @@ def _read_plain(
             vector = _parse_vector(line[len(written) + 1 :].split(" "))
         except ValueError:
             raise wrong_count(number, line) from None
-        yield word, _check_finite(vector, f"{path}:{number}", word)
+        yield word, _checked_finite(vector, f"{path}:{number}", word)
 
 
 def _read_table(
     lines: Iterable[NumberedLine],
     path: str,
-    layout: Layout,
+    layout: VectorLayout,
     wanted: Collection[str] | None,
-    above: Collection[str],
+    preamble: Collection[str],
     notes: list[NumberedLine],
 ) -> Iterator[Entry]:
-    """Reads any other layout. It passes over repeats of the lines `above`, and adds that to `notes`."""
+    """Reads any other layout, and adds to `notes` the lines that it passes over."""
     dimensions, mark = layout.dimensions, layout.decimal_mark
     for number, line in lines:
-        if line in above:
+        if line in preamble:
             notes.append((number, f"passed over {excerpt(line)}, which repeats a title or a header"))
             continue
-        cells = layout.cells(line)[layout.word_column :]
+        cells, place = layout.cells(line)[layout.word_column :], f"{path}:{number}"
         written, numbers = " ".join(cells[:-dimensions]), cells[-dimensions:]
         may_hold_spaces = layout.separator == " " and not _ends_in_a_fraction(written, mark)
         if len(cells) <= dimensions or (len(cells) > dimensions + 1 and not may_hold_spaces):
             advice = "; quote a word that holds the separator" if len(cells) > dimensions else ""
-            raise InputError(
-                f"{path}:{number}: expected {dimensions} numbers, found {len(cells[1:])}{advice}"
-            )
+            raise InputError(f"{place}: expected {dimensions} numbers, found {len(cells[1:])}{advice}")
         word = _compose_accents(written)
         if not word:  # pandas writes nothing for the words `null` and `nan`.
             notes.append((number, "passed over a vector that has no word"))
         elif wanted is not None and word not in wanted:
             yield word, None
         else:
-            yield (
-                word,
-                _check_finite(_parse_cells(numbers, mark, f"{path}:{number}"), f"{path}:{number}", word),
-            )
+            yield word, _checked_finite(_parse_cells(numbers, mark, place), place, word)
 
 
 def _parse_cells(cells: Sequence[str], decimal_mark: str, place: str) -> Vector:
@@ -448,65 +333,94 @@ def _parse_cells(cells: Sequence[str], decimal_mark: str, place: str) -> Vector:
             return _parse_vector(cells)
         if "." not in "".join(cells):
             return _parse_vector([cell.replace(",", ".") for cell in cells])
-    wrong = next(cell for cell in cells if not is_number(cell, decimal_mark))
+    wrong = excerpt(next(cell for cell in cells if not _is_number(cell, decimal_mark)))
     name = "point" if decimal_mark == "." else "comma"
-    raise InputError(
-        f"{place}: expected a number with a decimal {name}, as in other rows; found {excerpt(wrong)}"
-    )
+    raise InputError(f"{place}: expected a number with a decimal {name}, as in other rows; found {wrong}")
 
 
 def _parse_vector(numbers: Sequence[str]) -> Vector:
-    with np.errstate(over="ignore"):  # `_check_finite` reports an overflow.
+    with np.errstate(over="ignore"):  # `_checked_finite` reports an overflow.
         return np.array(numbers, np.float32)
 
 
-def _counted(entries: Iterable[Entry], path: str, announcement: Announcement) -> Iterator[Entry]:
+def _numbers_at_end(line: str) -> int:
+    plain = VectorLayout()
+    return plain.numbers_at_end(plain.cells(line))
+
+
+def _ends_in_a_fraction(text: str, decimal_mark: str = ".") -> bool:
+    last = text.rpartition(" ")[2]
+    return decimal_mark in last and _is_number(last, decimal_mark)
+
+
+def _counted(entries: Iterable[Entry], path: str, announced: Announcement) -> Iterator[Entry]:
     """Passes the entries on, and raises at their end if word2vec's first line gave another count."""
     count = 0
     for entry in entries:
         count += 1
         yield entry
-    if count != announcement.words:
-        raise InputError(
-            f"{path}:{announcement.line}: announces {announcement.words:,} vectors, but holds {count:,}; "
-            "is it cut short?"
-        )
+    if count != announced.words:
+        fault = f"announces {announced.words:,} vectors, but holds {count:,}"
+        raise InputError(f"{path}:{announced.line}: {fault}; is it cut short?")
 
 
-def _ends_in_a_fraction(text: str, decimal_mark: str = ".") -> bool:
-    last = text.rpartition(" ")[2]
-    return decimal_mark in last and is_number(last, decimal_mark)
+def _is_binary(after_counts: bytes, dimensions: int) -> bool:
+    """Whether the first entry has no numbers written out, and bytes follow that text would not have."""
+    line = after_counts.lstrip().partition(b"\n")[0].decode("utf-8", "replace").strip()
+    if len(line) > 2000:
+        line = line.rpartition(" ")[0]  # Its last number may be incomplete.
+    if _numbers_at_end(line) >= min(dimensions, 20):
+        return False
+    whole_characters = after_counts[:-4].decode("utf-8", "replace")
+    return bool(_CONTROL_BYTE.search(after_counts)) or "\ufffd" in whole_characters
 
 
 def _read_binary(
-    stream: io.BufferedReader, path: str, announced: int, dimensions: int, wanted: Collection[str] | None
+    stream: io.BufferedReader, path: str, count: int, dimensions: int, wanted: Collection[str] | None
 ) -> Iterator[Entry]:
     vector_bytes, buffer, position = 4 * dimensions, b"", 0
-    for number in range(1, announced + 1):
+    for number in range(1, count + 1):
         if len(buffer) - position <= _LONGEST_WORD + vector_bytes:
             buffer, position = buffer[position:] + stream.read(_BLOCK), 0
         space = buffer.find(b" ", position, position + _LONGEST_WORD)
         if space < 0 or space + 1 + vector_bytes > len(buffer):
-            raise InputError(f"{path}: vector {number:,} of {announced:,} is cut short or damaged")
-        # word2vec cuts long words at a byte, which may be within a character.
+            raise InputError(f"{path}: vector {number:,} of {count:,} is cut short or damaged")
+        # The words are always UTF-8, but word2vec truncates long ones, perhaps within a character.
         word = _compose_accents(buffer[position:space].lstrip(b"\n").decode("utf-8", "replace"))
         position = space + 1 + vector_bytes
         if _CONTROL_BYTE.search(word.encode()):
             raise InputError(f"{path}: vector {number:,} is damaged; was the file copied as text?")
         if wanted is None or word in wanted:
             vector = np.frombuffer(buffer, "<f4", dimensions, space + 1).copy()
-            yield word, _check_finite(vector, f"{path}: vector {number:,}", word)
+            yield word, _checked_finite(vector, f"{path}: vector {number:,}", word)
         else:
             yield word, None
     if (buffer[position:] + stream.read(64)).strip():
-        raise InputError(f"{path}:1: announces {announced:,} vectors, but holds more")
+        raise InputError(f"{path}:1: announces {count:,} vectors, but holds more")
 
 
 def _compose_accents(word: str) -> str:
     return word if word.isascii() else unicodedata.normalize("NFC", word)
 
 
-def _check_finite(vector: Vector, place: str, word: str) -> Vector:
+def _checked_finite(vector: Vector, place: str, word: str) -> Vector:
     if not np.isfinite(vector).all():
         raise InputError(f"{place}: the vector of {excerpt(word)} holds a value that is not a finite number")
     return vector
+
+
+def write_word2vec(
+    stream: IO[bytes], words: Sequence[str], table: Float[np.ndarray, "words dimensions"], binary: bool
+) -> None:
+    table = np.asarray(table, "<f4")
+    stream.write(f"{len(table)} {table.shape[1]}\n".encode())
+    for word, vector in zip(words, table, strict=True):
+        stream.write(b"%s %s\n" % (word.encode(), vector.tobytes() if binary else _as_text(vector)))
+
+
+def _as_text(vector: Vector) -> bytes:
+    """Formats only the values that are not zero, since count vectors have few of them."""
+    (nonzero,) = vector.nonzero()
+    template = np.full(len(vector), "0", object)
+    template[nonzero] = "%.7g"
+    return (" ".join(template.tolist()) % tuple(vector[nonzero].tolist())).encode()

@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING, TypedDict
 import numpy as np
 
 from tensornli.errors import DataWarning, InputError, excerpt, plural
-from tensornli.io.text import PathLike, as_utf_8_if_valid, open_unpacked
+from tensornli.io.text import PathLike, open_unpacked
 from tensornli.io.vector_formats import open_vectors, write_word2vec
 from tensornli.io.writing import replacing, require_new, require_replaceable
 
-if TYPE_CHECKING:  # `inspect` has no time to import jaxtyping.
+if TYPE_CHECKING:  # jaxtyping is slow to load.
     from jaxtyping import Float
 
 _MOST_NOTES = 5
@@ -26,17 +26,11 @@ _RESPELT = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{"
 
 
 class Coverage(TypedDict):
-    """How much of a text has vectors.
+    """How much of a text has vectors."""
 
-    Attributes:
-        types: The share of the distinct words that have one.
-        tokens: The share of the running words that have one.
-        missing: The ten commonest words that have none.
-    """
-
-    types: float
-    tokens: float
-    missing: list[str]
+    types: float  # The share of the distinct words that have one.
+    tokens: float  # The share of the running words.
+    missing: list[str]  # The ten commonest words that have none.
 
 
 @dataclass(frozen=True)
@@ -44,7 +38,6 @@ class WordVectors:
     """Words and their vectors.
 
     Attributes:
-        words: The words.
         table: Row n is the vector of word n.
         name: What messages call them, such as their file's name.
         format: The format of that file.
@@ -69,11 +62,7 @@ class WordVectors:
     repeated: int = 0
 
     def __getitem__(self, words: str | Iterable[str]) -> Float[np.ndarray, "*words dimensions"]:
-        """Gives a copy of a word's vector, or a row for each of several words. Only exact spellings count.
-
-        Raises:
-            KeyError: If a word has no vector.
-        """
+        """A copy of a word's vector, or a row for each of several words. An unknown word is a `KeyError`."""
         if isinstance(words, str):
             return self.table[self._row(words)].copy()
         if not isinstance(words, Iterable):
@@ -99,41 +88,22 @@ class WordVectors:
         return self._rows[word]
 
     def match(self, words: Collection[str]) -> WordVectors:
-        """Looks words up: as written, then unescaped (`-LRB-` as `(`), in lower case, and capitalised.
+        """The vectors of those of a text's words that have one, under the text's own spellings.
 
-        Args:
-            words: The words of a text.
-
-        Returns:
-            The vectors of those that have one, under the text's own spellings.
+        A word is looked up as written, then unescaped (`-LRB-` as `(`), in lower case, and capitalised.
         """
         rows = self.rows_of(words)
         return WordVectors(tuple(rows), self.table[list(rows.values())], self.name, self.format, self.total)
 
     def rows_of(self, words: Collection[str]) -> dict[str, int]:
-        """Looks words up as `match` does, without copying their vectors.
-
-        Args:
-            words: The words of a text.
-
-        Returns:
-            The row of `table` for each that has a vector.
-        """
+        """The row of `table` for each word that `match` would find, without copying the vectors."""
         rows = self._rows
         found = {word: next((rows[x] for x in spellings(word) if x in rows), None) for word in words}
         return {word: row for word, row in found.items() if row is not None}
 
     def coverage(self, counts: Mapping[str, int]) -> Coverage:
-        """Measures how much of a text has vectors. Only exact spellings count, so call `match` first.
-
-        Args:
-            counts: How often each word occurs, as `Dataset.word_counts` gives it.
-
-        Returns:
-            The shares of distinct and of running words that have a vector, and the commonest without.
-        """
-        known = set(self.words)
-        missing = Counter({word: count for word, count in counts.items() if word not in known})
+        """How much of a text has vectors, from `Dataset.word_counts`. Only exact spellings count."""
+        missing = Counter({word: count for word, count in counts.items() if word not in self})
         return {
             "types": 1 - len(missing) / len(counts),
             "tokens": 1 - missing.total() / sum(counts.values()),
@@ -141,21 +111,12 @@ class WordVectors:
         }
 
     def digest(self) -> str:
-        """Hashes the words and their vectors, whatever the format of their file.
-
-        Returns:
-            The SHA-256, in hexadecimal.
-        """
+        """The SHA-256 of the words and their vectors, whatever the format of their file."""
         return hashlib.sha256("\n".join(self.words).encode() + self.table.astype("<f4").tobytes()).hexdigest()
 
 
 def spellings(word: str) -> list[str]:
-    """Lists the spellings under which a word is looked up, in order of preference.
-
-    Examples:
-        >>> spellings("-LRB-"), spellings("Paris")
-        (['-LRB-', '(', '-lrb-'], ['Paris', 'paris'])
-    """
+    """The spellings under which a word is looked up, in order of preference."""
     unescaped = _RESPELT.get(word.upper(), word.replace("\\/", "/").replace("\\*", "*"))
     return list(dict.fromkeys([word, unescaped, word.lower(), unescaped.lower(), unescaped.capitalize()]))
 
@@ -172,7 +133,7 @@ def read_vectors(
         path: The file. Its content shows its format.
         words: If given, only the vectors that `WordVectors.match` could want for these words are kept,
             so that a file of gigabytes takes little memory.
-        encoding: The encoding of a text file that is not valid UTF-8.
+        encoding: That of a text file without a byte-order mark, if it is not UTF-8.
 
     Returns:
         The vectors, in float32 and in the file's order.
@@ -187,10 +148,6 @@ def read_vectors(
         (('owl',), [[0.5, -1.0]], 2)
     """
     wanted = None if words is None else {each for word in words for each in spellings(word)}
-    return as_utf_8_if_valid(lambda tried: _read_wanted(path, wanted, tried), path, encoding)
-
-
-def _read_wanted(path: PathLike, wanted: Collection[str] | None, encoding: str | None) -> WordVectors:
     kept: dict[str, Float[np.ndarray, "dimensions"]] = {}
     total = repeated = 0
     with open_unpacked(path) as stream:
@@ -206,10 +163,10 @@ def _read_wanted(path: PathLike, wanted: Collection[str] | None, encoding: str |
         cause = "".join(f"; line {number}: {note}" for number, note in file.notes[-1:])
         raise InputError(f"{path}: holds no vectors{cause}")
     for number, note in file.notes[:_MOST_NOTES]:
-        warnings.warn(f"{path}:{number}: {note}", DataWarning, stacklevel=6)
+        warnings.warn(f"{path}:{number}: {note}", DataWarning, stacklevel=2)
     if file.notes[_MOST_NOTES:]:
         more = plural(len(file.notes) - _MOST_NOTES, "more line")
-        warnings.warn(f"{path}: passed over {more}", DataWarning, stacklevel=6)
+        warnings.warn(f"{path}: passed over {more}", DataWarning, stacklevel=2)
     table = np.array(list(kept.values()), np.float32).reshape(len(kept), file.dimensions)
     return WordVectors(tuple(kept), table, str(path), file.format, total, repeated)
 
@@ -228,13 +185,6 @@ def write_vectors(vectors: WordVectors, path: PathLike, *, overwrite: bool = Fal
         vectors: The vectors. No word may hold a space.
         path: The file. It is binary if its name ends in `.bin`, and else text. A further `.gz` compresses it.
         overwrite: Whether to replace a file that is there. A run's own files are never replaced.
-
-    Examples:
-        >>> import tempfile
-        >>> with tempfile.TemporaryDirectory() as folder:
-        ...     write_vectors(WordVectors(("owl", "bat"), np.eye(2)), f"{folder}/mine.bin.gz")
-        ...     read_vectors(f"{folder}/mine.bin.gz").format
-        'word2vec binary'
     """
     from xopen import xopen
 

@@ -1,24 +1,13 @@
-"""Keeping a user's text in a CSV file from being run when the file is opened.
-
-Writing files whole or not at all. `outputs.py` says which files a command may replace.
-
-Telling the files of runs and experiments from a user's own. docs/training.md has their formats.
-
-The rule for every command that writes.
+"""Writing files safely: whole or not at all, and only where the rule for every command allows.
 
 1. An input is never replaced, under any of its names. `protecting` says which files are inputs.
 2. Only training replaces a run's files, and only `reproduce` an experiment's.
-3. Our own reports are refreshed freely, as long as `written.py` finds them unchanged. Any other file with
+3. Our own reports are refreshed freely, as long as `Written` finds them unchanged. Any other file with
    other content needs `--overwrite`.
-4. A command holds the name of its result while it works, so a second one cannot take it too.
+4. A command holds the name of its result while it works, so that a second one cannot take it too.
 
 A command does its work inside `reserving(out)`, and ends with `write_outputs`. If that work is long, it
 begins with `require_new`, or with `Written.check`.
-
-Results of several files, such as a report, and the list by which a later command knows them for ours.
-
-The list is a hidden file beside the result's main file, with a checksum of each. A file that the user has
-edited since is the user's. docs/commands.md has the format.
 """
 
 from __future__ import annotations
@@ -41,63 +30,46 @@ from tensornli.io.text import PathLike, read_bytes
 
 Cell = TypeVar("Cell")
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-
-
-def never_a_formula(cell: Cell) -> Cell | str:
-    """Puts an apostrophe before text that a spreadsheet would run. The label `=`, or `-1`, is harmless."""
-    if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) and cell[1:] and not cell[1:].isdigit():
-        return "'" + cell
-    return cell
-
-
+MANIFEST = "run.json"
+RESULTS = "results.json"
+TRAINED_PAIRS = "trained_pairs.npy"
+RUN_LOCK = ".lock"
+FILES_OF_A_RUN = (RESULTS, "seeds/[0-9]*.msgpack", TRAINED_PAIRS, MANIFEST)
+EXPERIMENT_FILE = "experiment.json"
+REPORT_PAGE = "report.html"
 PARTIAL = ".partial"  # The suffix of a file that is still being written.
+ADVICE = "write elsewhere, or pass --overwrite"
+
+_START_OF_AN_EXPERIMENT = re.compile(rb'\{\s*"format":\s*\d+,\s*"sha256":')
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_INPUTS: ContextVar[tuple[PathLike, ...]] = ContextVar("inputs", default=())
 
 
-@contextlib.contextmanager
-def replacing(path: PathLike) -> Iterator[IO[bytes]]:
-    """Opens a temporary file that is renamed to `path` once the block ends without an error.
-
-    So a process that is killed leaves either the old file or the new one. Missing folders are made.
-    """
-    with _renaming_at_end(path) as partial, _open_durably(partial) as stream:
-        yield stream
-
-
-def write_atomically(path: PathLike, content: bytes) -> None:
-    """Writes a file whole or not at all."""
-    with replacing(path) as stream:
-        stream.write(content)
-
-
-def write_together(contents: Mapping[Path, bytes]) -> None:
-    """Writes several files. None takes its name until all are on the disk; then they do so in order."""
+def write_outputs(contents: Mapping[Path, bytes], overwrite: bool) -> None:
+    """Writes a command's files or, if the rule forbids one, none. None is renamed until all are on disk."""
+    check_outputs(contents, overwrite)
     with contextlib.ExitStack() as renames:
         for path, content in reversed(list(contents.items())):  # The stack unwinds backwards.
+            remove_partials(path)
             with _open_durably(renames.enter_context(_renaming_at_end(path))) as stream:
                 stream.write(content)
 
 
 def write_json(path: PathLike, value: Any) -> None:
-    """Writes a value as strict JSON, which has no NaN, whole or not at all."""
     text = json.dumps(value, indent=1, ensure_ascii=False, allow_nan=False)
     write_atomically(path, (text + "\n").encode(errors="backslashreplace"))
 
 
-def remove_partials(path: Path) -> None:
-    """Removes what killed processes left of their attempts to write `path`. Hold its name first."""
-    for partial in path.parent.glob(f".{glob.escape(path.name)}.*{PARTIAL}"):
-        if partial.name.removeprefix(f".{path.name}.").removesuffix(PARTIAL).isdigit():
-            partial.unlink(missing_ok=True)
+def write_atomically(path: PathLike, content: bytes) -> None:
+    with replacing(path) as stream:
+        stream.write(content)
 
 
 @contextlib.contextmanager
-def explaining_write_errors(path: PathLike) -> Iterator[None]:
-    """Turns the system's errors, such as a full disk, into an `InputError` that names the file."""
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}") from None
+def replacing(path: PathLike) -> Iterator[IO[bytes]]:
+    """Opens a file for writing, so that a process that is killed leaves either the old one or the new."""
+    with _renaming_at_end(path) as partial, _open_durably(partial) as stream:
+        yield stream
 
 
 @contextlib.contextmanager
@@ -105,7 +77,7 @@ def _renaming_at_end(path: PathLike) -> Iterator[Path]:
     """Yields a hidden name beside `path`. Its file becomes `path`, or is removed after an error."""
     target = Path(path)
     partial = target.with_name(f".{target.name}.{os.getpid()}{PARTIAL}")
-    with explaining_write_errors(path):
+    with _explaining_write_errors(path):
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield partial
@@ -124,17 +96,56 @@ def _open_durably(path: Path) -> Iterator[IO[bytes]]:
         os.fsync(stream.fileno())
 
 
-MANIFEST = "run.json"
-RESULTS = "results.json"
-TRAINED_PAIRS = "trained_pairs.npy"
-RUN_LOCK = ".lock"
-FILES_OF_A_RUN = (RESULTS, "seeds/[0-9]*.msgpack", TRAINED_PAIRS, MANIFEST)
+@contextlib.contextmanager
+def _explaining_write_errors(path: PathLike) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from None
 
-EXPERIMENT_FILE = "experiment.json"
 
-REPORT_PAGE = "report.html"
+def remove_partials(path: Path) -> None:
+    """Removes what killed processes left of their attempts to write `path`. Hold its name first."""
+    with _explaining_write_errors(path):
+        for partial in path.parent.glob(f".{glob.escape(path.name)}.*{PARTIAL}"):
+            if partial.name.removeprefix(f".{path.name}.").removesuffix(PARTIAL).isdigit():
+                partial.unlink(missing_ok=True)
 
-_START_OF_AN_EXPERIMENT = re.compile(rb'\{\s*"format":\s*\d+,\s*"sha256":')
+
+def remove_if_empty(folders: Iterable[Path]) -> None:
+    for folder in folders:
+        with contextlib.suppress(OSError):
+            folder.rmdir()
+
+
+def never_a_formula(cell: Cell) -> Cell | str:
+    """Puts an apostrophe before text that a spreadsheet would run. The label `=`, or `-1`, is harmless."""
+    if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) and cell[1:] and not cell[1:].isdigit():
+        return "'" + cell
+    return cell
+
+
+@contextlib.contextmanager
+def protecting(inputs: Iterable[PathLike]) -> Iterator[None]:
+    """Counts these files as inputs. The command line does so for every file that its arguments name."""
+    token = _INPUTS.set((*_INPUTS.get(), *inputs))
+    try:
+        yield
+    finally:
+        _INPUTS.reset(token)
+
+
+def _is_input(path: PathLike) -> bool:
+    for each in _INPUTS.get():
+        with contextlib.suppress(OSError):  # One of the two does not exist.
+            if Path(path).samefile(each):
+                return True
+    return False
+
+
+def refuse_input(path: PathLike) -> None:
+    if _is_input(path):
+        raise InputError(f"{path}: is also an input; write elsewhere")
 
 
 def require_folder(folder: Path) -> None:
@@ -144,72 +155,20 @@ def require_folder(folder: Path) -> None:
 
 
 def holds_a_run(folder: Path) -> bool:
-    """Says whether a folder is a run's, be it finished, unfinished or damaged."""
+    """Whether a folder is a run's, be it finished, unfinished or damaged."""
     others = (TRAINED_PAIRS, "seeds", RUN_LOCK)  # Other programs write a run.json too.
     return (folder / MANIFEST).is_file() and any((folder / name).exists() for name in others)
 
 
-def is_file_of_a_run(path: Path) -> bool:
-    """Says whether a run keeps one of its files under this name, now or once it has finished."""
-    return any(
-        path.match(pattern) and holds_a_run(path.parents[pattern.count("/")])
-        for pattern in (*FILES_OF_A_RUN, RUN_LOCK)
-    )
-
-
 def is_experiment_file(path: Path) -> bool:
-    """Says whether this is the stored result of an experiment."""
-    if path.name != EXPERIMENT_FILE or not path.is_file():
-        return False
-    return bool(_START_OF_AN_EXPERIMENT.match(read_bytes(path)))
-
-
-ADVICE = "write elsewhere, or pass --overwrite"
-_INPUTS: ContextVar[tuple[PathLike, ...]] = ContextVar("inputs", default=())
-
-
-@contextlib.contextmanager
-def protecting(inputs: Iterable[PathLike]) -> Iterator[None]:
-    """Counts these files among the inputs until the block ends.
-
-    The command line does so for every file that its arguments name, so no command can forget one.
-    """
-    token = _INPUTS.set((*_INPUTS.get(), *inputs))
-    try:
-        yield
-    finally:
-        _INPUTS.reset(token)
-
-
-def is_input(path: PathLike) -> bool:
-    """Says whether `path` is one of the inputs, by its own name or through a link."""
-    for each in _INPUTS.get():
-        with contextlib.suppress(OSError):  # One of the two does not exist.
-            if Path(path).samefile(each):
-                return True
-    return False
-
-
-def refuse_input(path: PathLike) -> None:
-    """Raises if `path` is one of the inputs."""
-    if is_input(path):
-        raise InputError(f"{path}: is also an input; write elsewhere")
-
-
-def require_replaceable(path: PathLike) -> None:
-    """Raises if a result may not go to `path` even with `--overwrite`."""
-    require_writable(path)
-    resolved = Path(os.path.realpath(path))
-    if is_file_of_a_run(resolved):
-        raise InputError(f"{path}: belongs to a run, and only training replaces it; write elsewhere")
-    if is_experiment_file(resolved):
-        raise InputError(f"{path}: belongs to an experiment, and only reproduce replaces it; write elsewhere")
+    has_the_name = path.name == EXPERIMENT_FILE and path.is_file()
+    return has_the_name and bool(_START_OF_AN_EXPERIMENT.match(read_bytes(path)))
 
 
 def require_writable(path: PathLike) -> None:
     """Raises if `path` is an input, or is no place for a file."""
     target = Path(path).absolute()
-    with explaining_write_errors(path):
+    with _explaining_write_errors(path):
         if target.exists() and not target.is_file():
             cause = "it is a folder" if target.is_dir() else "it is not an ordinary file"
             raise InputError(f"{path}: cannot be written: {cause}")
@@ -219,10 +178,28 @@ def require_writable(path: PathLike) -> None:
     refuse_input(path)
 
 
+def require_replaceable(path: PathLike) -> None:
+    """Raises if a result may not go to `path` even with `--overwrite`."""
+    require_writable(path)
+    resolved = Path(os.path.realpath(path))
+    for pattern in (*FILES_OF_A_RUN, RUN_LOCK):
+        if resolved.match(pattern) and holds_a_run(resolved.parents[pattern.count("/")]):
+            raise InputError(f"{path}: belongs to a run, and only training replaces it; write elsewhere")
+    if is_experiment_file(resolved):
+        raise InputError(f"{path}: belongs to an experiment, and only reproduce replaces it; write elsewhere")
+
+
 def require_new(path: PathLike, overwrite: bool) -> None:
-    """Raises if there is a file at `path`, unless `overwrite` allows it to be replaced."""
     if Path(path).exists() and not overwrite:
         raise InputError(f"{path}: already exists; {ADVICE}")
+
+
+def check_outputs(contents: Mapping[Path, bytes], overwrite: bool, own: Collection[Path] = ()) -> None:
+    """Raises if the rule forbids writing one of these files. Our `own` need no `overwrite`."""
+    for path, content in contents.items():
+        require_replaceable(path)
+        if path.exists() and not overwrite and path not in own and read_bytes(path) != content:
+            raise InputError(f"{path}: already exists, with other content; {ADVICE}")
 
 
 @contextlib.contextmanager
@@ -235,20 +212,16 @@ def reserving(path: PathLike, *, wait: bool = False) -> Iterator[None]:
 
 @contextlib.contextmanager
 def holding(path: PathLike, *, wait: bool = False) -> Iterator[None]:
-    """Keeps other commands from writing `path`, and removes what a killed one left of it.
+    """Keeps other commands from writing `path`. If one holds it already, this raises, or else it `wait`s.
 
     The lock is a hidden file beside `path`. It goes at the end, and so does any folder made only for it.
-
-    Args:
-        path: The name to hold.
-        wait: Whether to wait for a command that holds it. By default that is an error.
     """
     import filelock  # Slow to load.
 
     target = Path(path)
     lock_file = target.with_name(f".{target.name}.writing")
     with contextlib.ExitStack() as at_end:
-        with explaining_write_errors(path):
+        with _explaining_write_errors(path):
             at_end.callback(remove_if_empty, [each for each in target.parents if not each.exists()])
             target.parent.mkdir(parents=True, exist_ok=True)
             try:
@@ -256,17 +229,18 @@ def holding(path: PathLike, *, wait: bool = False) -> Iterator[None]:
             except filelock.Timeout:
                 raise InputError(f"{path}: another process is writing it") from None
             at_end.callback(_remove_lock_file, lock_file)  # This runs while the lock is still held.
-            remove_partials(target)
+        remove_partials(target)
         yield
+
+
+def _remove_lock_file(path: Path) -> None:
+    with contextlib.suppress(OSError):  # Windows cannot remove an open file. There filelock does it later.
+        path.unlink()
 
 
 @contextlib.contextmanager
 def locked(path: Path, wait: bool = False) -> Iterator[None]:
-    """Holds a lock file. Where the file system has no locks, the existence of a second file stands for one.
-
-    Raises:
-        filelock.Timeout: If another process holds it, and `wait` is not set.
-    """
+    """Holds a lock file, or raises `filelock.Timeout`."""
     import filelock
 
     timeout = -1 if wait else 0
@@ -276,61 +250,23 @@ def locked(path: Path, wait: bool = False) -> Iterator[None]:
         except OSError as error:
             if error.errno not in (errno.ENOLCK, errno.EOPNOTSUPP):
                 raise
-            # Its first attempt only removes the file of a process that was killed.
+            # This file system has no locks, so the existence of a file stands for one. The timeout allows a
+            # second attempt, since the first only removes the file of a process that was killed.
             held.enter_context(filelock.SoftFileLock(f"{path}.soft", timeout=timeout or 0.3))
         yield
 
 
-def check_outputs(contents: Mapping[Path, bytes], overwrite: bool, own: Collection[Path] = ()) -> None:
-    """Raises if the rule forbids writing one of a command's files.
-
-    Args:
-        contents: The bytes for each path.
-        overwrite: Whether to replace a file with other content.
-        own: The files of an earlier report, which need no `overwrite`.
-    """
-    for path, content in contents.items():
-        require_replaceable(path)
-        if path.exists() and not overwrite and path not in own and read_bytes(path) != content:
-            raise InputError(f"{path}: already exists, with other content; {ADVICE}")
-
-
-def write_outputs(contents: Mapping[Path, bytes], overwrite: bool) -> None:
-    """Writes the bytes for each path or, if the rule forbids one of them, for none."""
-    check_outputs(contents, overwrite)
-    for path in contents:
-        with explaining_write_errors(path):
-            remove_partials(path)
-    write_together(contents)
-
-
-def remove_if_empty(folders: Iterable[Path]) -> None:
-    """Removes, in order, those of the folders that hold nothing."""
-    for folder in folders:
-        with contextlib.suppress(OSError):
-            folder.rmdir()
-
-
-def _remove_lock_file(path: Path) -> None:
-    with contextlib.suppress(OSError):  # Windows cannot remove an open file. There filelock does it later.
-        path.unlink()
-
-
-_FORMAT = 1
-
-
 class Written:
-    """What we last wrote of the result whose main file is `main`. A list that cannot be read is empty.
+    """The files that we last wrote for a result of several, such as a report, whose main file is `main`.
 
-    Attributes:
-        request: What the result was made from, if the command said.
-        list_file: Where the list is.
+    Their checksums are in a hidden `list_file` beside it. A file that was edited since is the user's.
     """
 
     def __init__(self, main: Path) -> None:
         self.main, self.list_file = main, main.with_name(f".{main.name}.written")
-        self.request = ""
+        self.request = ""  # What generated data was made from.
         self._checksums: dict[Path, list[str]] = {}
+        # A list that cannot be read is empty.
         with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
             stored = json.loads(self.list_file.read_bytes())
             names = [x for x in stored["files"] if not Path(x).is_absolute() and ".." not in Path(x).parts]
@@ -338,7 +274,6 @@ class Written:
             self.request = stored["request"]
 
     def unchanged(self) -> list[Path]:
-        """Lists the files that are still as we wrote them."""
         present = (path for path in self._checksums if path.is_file())
         return [path for path in present if _checksum(read_bytes(path)) in self._checksums[path]]
 
@@ -354,10 +289,7 @@ class Written:
     def write(self, contents: Mapping[Path, bytes], overwrite: bool, request: str = "") -> None:
         """Writes the result, and removes those of our unchanged files that it no longer has.
 
-        Args:
-            contents: The bytes for each path.
-            overwrite: Whether to replace files that are not ours.
-            request: For data, what it is made from. Unlike a report, data is replaced only with `overwrite`.
+        Generated data comes with its `request` and, unlike a report, is replaced only with `overwrite`.
         """
         earlier = self.unchanged()
         check_outputs(contents, overwrite, own=() if request else earlier)
@@ -366,16 +298,15 @@ class Written:
         self._store(new | {path: self._checksums[path] + new.get(path, []) for path in earlier}, request)
         write_outputs(contents, overwrite=True)
         for path in earlier:
-            if path not in contents and not is_input(path):
-                with explaining_write_errors(path):
+            if path not in contents and not _is_input(path):
+                with _explaining_write_errors(path):
                     path.unlink()
         self._store(new, request)
 
     def _store(self, checksums: Mapping[Path, list[str]], request: str) -> None:
         files = {path.relative_to(self.main.parent).as_posix(): each for path, each in checksums.items()}
-        with explaining_write_errors(self.list_file):
-            remove_partials(self.list_file)
-        write_json(self.list_file, {"format": _FORMAT, "request": request, "files": files})
+        remove_partials(self.list_file)
+        write_json(self.list_file, {"format": 1, "request": request, "files": files})
 
 
 def _checksum(content: bytes) -> str:

@@ -1,7 +1,4 @@
-"""Labelled sentences and sentence pairs, as read from a file or generated.
-
-Words and their numbers.
-"""
+"""The data that every layer passes on: labelled examples, data sets of them, and vocabularies."""
 
 from __future__ import annotations
 
@@ -16,9 +13,14 @@ from typing import NamedTuple, TypedDict
 from tensornli.errors import DataWarning, InputError, excerpt, plural
 from tensornli.trees.tree import NOTHING, Tree
 
+RELATIONS = ("=", "<", ">", "^", "|", "v", "#")  # MacCartney's seven.
+ENTAILMENT, NEUTRAL, CONTRADICTION = "entailment", "neutral", "contradiction"
+NON_ENTAILMENT = "non-entailment"  # Neutral or contradiction, in a set with two labels.
 NO_LABEL = "-"
+UNKNOWN = 0  # The number of any word that a vocabulary lacks.
 GIVEN = "given"  # In place of a rule for trees: the data came with its own.
 
+_WORDS_SHOWN = 8
 _OPERATORS = {"not", "and", "or"}
 _ARITY_NAMES = {1: "single sentences", 2: "pairs"}
 
@@ -29,7 +31,7 @@ def operators(formula: Tree) -> int:
 
 
 def unnamed_number(label: str) -> str:
-    """Says why a label that is a number is refused."""
+    """The message for a label that is a number, where its meaning matters."""
     return (
         f"the label {label} is a number, and nothing says what it means; name 0, 1, 2 in their order with "
         "--label_names, as in --label_names=entailment,neutral,contradiction"
@@ -40,18 +42,12 @@ class Example(NamedTuple):
     """A labelled pair or, without a hypothesis, a labelled sentence.
 
     Attributes:
-        label: Its class.
         premise: The first sentence, or the only one.
         hypothesis: The second sentence. For a single sentence, it is an empty tree.
         line: The line where it was read, or 0.
         file: The file that it was read from, or the empty string.
         nodes: If the data gives them, a label for every node of the sentence, in postfix order.
             `-` marks a node without one.
-
-    Examples:
-        >>> example = Example("<", Tree.pair("owls", "fly"), Tree.pair("owls", "move"))
-        >>> print(*example.sentences)
-        ( owls fly ) ( owls move )
     """
 
     label: str
@@ -71,14 +67,10 @@ class DatasetDescription(TypedDict):
     """What `Dataset.describe` counts.
 
     Attributes:
-        examples: The number of examples.
         skipped: The number of rows that the reader left out.
         skipped_because: That number for each reason.
         labels: The number of examples with each label that occurs.
-        sentences: The number of distinct sentences.
-        vocabulary: The number of distinct words.
-        max_depth: The depth of the deepest tree.
-        max_words: The length of the longest sentence.
+        sentences: The number of distinct sentences, as `vocabulary` is that of distinct words.
         task: `pairs` or `single sentences`.
         node_labels: The number of nodes that have a label of their own.
         categories: The number of distinct syntactic categories in the trees.
@@ -108,7 +100,6 @@ class Dataset:
     """A sequence of examples, which are all pairs or all single sentences. It never changes.
 
     Attributes:
-        examples: The examples, in order.
         name: What messages call it, such as the names of its files.
         skipped: The number of rows that the reader left out, for each reason.
         files: The files that give exactly these examples. A data set that was generated or changed has none.
@@ -148,61 +139,26 @@ class Dataset:
         return iter(self.examples)
 
     def place(self, example: Example) -> str:
-        """Says where an example came from, for a message.
-
-        Args:
-            example: One of the examples.
-
-        Returns:
-            `file:line`, or the data set's name if the example was not read from a file.
-        """
+        """Where an example came from, for a message: `file:line`, or else the data set's name."""
         return f"{example.file}:{example.line}" if example.file else self.name
 
     def select(self, indices: Iterable[int]) -> Dataset:
-        """Picks examples by their positions.
-
-        Args:
-            indices: The positions, from 0.
-
-        Returns:
-            A data set of those examples, in the order given.
-        """
+        """A data set of the examples at these positions, in the order given."""
         examples = tuple(self.examples[index] for index in indices)
         return Dataset(
             examples, self.name, trees=self.trees, legacy_spelling=self.legacy_spelling, lexicon=self.lexicon
         )
 
     def relabel(self, labels: Iterable[str]) -> Dataset:
-        """Replaces the labels.
-
-        Args:
-            labels: A label for each example, in order.
-
-        Returns:
-            A data set of the same sentences with those labels.
-        """
+        """The same sentences with new labels, one for each example."""
         return self._with(e._replace(label=new) for e, new in zip(self, labels, strict=True))
 
     def substitute(self, replacements: Mapping[str, Tree]) -> Dataset:
-        """Replaces some words by trees, in every sentence.
-
-        Args:
-            replacements: The tree for each word that is to be replaced.
-
-        Returns:
-            A data set of the new sentences with the same labels.
-        """
+        """The same examples, with some words replaced by trees in every sentence."""
         return self.map_sentences(lambda tree: tree.substitute(replacements))
 
     def map_sentences(self, function: Callable[[Tree], Tree]) -> Dataset:
-        """Replaces every sentence.
-
-        Args:
-            function: Gives the new tree for an old one.
-
-        Returns:
-            A data set of the new sentences with the same labels.
-        """
+        """The same labels, with `function(tree)` in place of every sentence."""
         new = {tree: function(tree) for tree in self.sentences}
         return self._with(
             e._replace(premise=new[e.premise], hypothesis=new.get(e.hypothesis, NOTHING)) for e in self
@@ -221,12 +177,7 @@ class Dataset:
         return arity
 
     def require_arity(self, arity: int, user: str) -> None:
-        """Raises an `InputError` unless each example has this many sentences.
-
-        Args:
-            arity: 2 for pairs, and 1 for single sentences.
-            user: What needs them, such as `the audit`, for the message.
-        """
+        """Raises an `InputError` unless each example has `arity` sentences, as `user` (`the audit`) needs."""
         if self.arity != arity:
             held, taken = _ARITY_NAMES[self.arity], _ARITY_NAMES[arity]
             raise InputError(f"{self.name}: holds {held}, and {user} takes {taken}")
@@ -242,14 +193,7 @@ class Dataset:
         return tuple(sorted({word for tree in self.sentences for word in tree.words}))
 
     def word_counts(self, lowercase: bool = False) -> Counter[str]:
-        """Counts how often each word occurs in the examples.
-
-        Args:
-            lowercase: Whether to put the words in lower case first.
-
-        Returns:
-            The count of each word.
-        """
+        """How often each word occurs in the examples."""
         counts: Counter[str] = Counter()
         for tree, times in Counter(tree for example in self for tree in example.sentences).items():
             for word in tree.words:
@@ -269,11 +213,7 @@ class Dataset:
             raise InputError(f"{self.place(example)}: {unnamed_number(example.label)}")
 
     def require_labels(self, labels: tuple[str, ...]) -> None:
-        """Raises an `InputError` at the first example whose label is not allowed.
-
-        Args:
-            labels: The labels that are allowed.
-        """
+        """Raises an `InputError` at the first example whose label is not among these."""
         for example in self:
             if example.label not in labels:
                 use = "gives numbers names" if example.label.isdigit() else "renames labels"
@@ -283,11 +223,7 @@ class Dataset:
                 )
 
     def rows(self) -> list[str]:
-        """Writes each example as a line of text.
-
-        Returns:
-            Lines of the form `label⇥tree⇥tree` or `label⇥tree` or, where the nodes have labels, as in SST.
-        """
+        """Each example as a line: `label⇥tree⇥tree`, `label⇥tree` or, if its nodes have labels, as in SST."""
         text = cache(Tree.written)
         return [
             e.premise.written(e.nodes) if e.nodes else "\t".join([e.label, *map(text, e.sentences)])
@@ -295,19 +231,11 @@ class Dataset:
         ]
 
     def digest(self) -> str:
-        """Hashes the examples in order, whatever the format of their files.
-
-        Returns:
-            The SHA-256, in hexadecimal.
-        """
+        """The SHA-256 of the examples in order, whatever the format of their files."""
         return self._digest
 
     def pair_hashes(self) -> list[int]:
-        """Hashes each example without its label, so that a run can recognise what it was trained on.
-
-        Returns:
-            A number of 64 bits for each example.
-        """
+        """A 64-bit hash of each example without its label, by which a run recognises its training data."""
         return self._pair_hashes
 
     @cached_property
@@ -324,11 +252,7 @@ class Dataset:
         return [int.from_bytes(hashlib.blake2b(pair, digest_size=8).digest(), "big") for pair in pairs]
 
     def sizes(self) -> tuple[str, list[int]]:
-        """Measures each example by its larger sentence.
-
-        Returns:
-            The unit, which is `operators` for propositional logic and otherwise `words`, and the sizes.
-        """
+        """The unit (`operators` in propositional logic, else `words`), and each example's larger size."""
         others = set(self.words) - _OPERATORS
         propositional = len(others) < len(self.words) and all(len(word) == 1 for word in others)
         size = {tree: operators(tree) if propositional else len(tree.words) for tree in self.sentences}
@@ -336,11 +260,7 @@ class Dataset:
         return unit, [max(size[tree] for tree in example.sentences) for example in self]
 
     def describe(self) -> DatasetDescription:
-        """Counts the examples, labels and words, and measures the largest trees.
-
-        Returns:
-            The figures that `tensornli inspect` shows.
-        """
+        """The counts that `tensornli inspect` shows."""
         counts = Counter(example.label for example in self)
         return {
             "examples": len(self),
@@ -360,17 +280,10 @@ class Dataset:
         }
 
 
-UNKNOWN = 0
-
-_WORDS_SHOWN = 8
-
-
 class Vocabulary:
     """Numbers its words from 1. Every other word is `UNKNOWN`, which has no spelling to collide with.
 
-    Args:
-        words: The known words, in order.
-        lowercase: Whether a word is put in lower case before it is looked up.
+    With `lowercase`, a word is put in lower case before it is looked up.
 
     Examples:
         >>> vocabulary = Vocabulary(["all", "pets"])
@@ -406,12 +319,3 @@ class Vocabulary:
             message = f"{place}: using the unknown-word vector for {subject} not seen in training: {shown}"
             warnings.warn(message, DataWarning, stacklevel=2)
         return missing
-
-
-RELATIONS = ("=", "<", ">", "^", "|", "v", "#")
-
-
-ENTAILMENT, NEUTRAL, CONTRADICTION = "entailment", "neutral", "contradiction"
-
-
-NON_ENTAILMENT = "non-entailment"  # Neutral or contradiction, in a set with two labels.

@@ -1,4 +1,4 @@
-"""A new format takes one file and one line: those that the manual shows, added to a copy of the package."""
+"""A new format takes one function and one line: those that the manual shows, added to a copy of the package."""
 
 import json
 import os
@@ -17,13 +17,13 @@ MANUAL = Path(__file__).parents[2] / "docs" / "data.md"
 
 @pytest.mark.slow
 def test_a_new_format_is_detected_chosen_and_listed(tmp_path):
-    section = MANUAL.read_text("utf-8")
-    module = re.search(r"```python\n(.*?)```", section, re.DOTALL)[1]
+    section = MANUAL.read_text("utf-8").partition("## Adding a format")[2]
+    function = re.search(r"```python\n(.*?)```", section, re.DOTALL)[1]
     line = re.search(r"Its line in the table is `(.*?)`", section)[1]
-    package = shutil.copytree(Path(tensornli.__file__).parent, tmp_path / "tensornli")
-    table = package / "data" / "formats" / "format_table.py"
-    table.with_name("arrows.py").write_text(module, "utf-8")
-    table.write_text(table.read_text("utf-8").replace("\n}\n", f"\n    {line}\n}}\n"), "utf-8")
+    formats = shutil.copytree(Path(tensornli.__file__).parent, tmp_path / "tensornli") / "io" / "formats.py"
+    above, table = formats.read_text("utf-8").split("\nFORMATS = ")
+    table = table.replace("\n}\n", f"\n    {line}\n}}\n", 1)
+    formats.write_text(f"{above}\n{function}\nFORMATS = {table}", "utf-8")
 
     def inspect(*arguments):
         command = [sys.executable, "-m", "tensornli", "inspect", *arguments]

@@ -175,19 +175,21 @@ def test_trec_is_published_in_latin_1(read):
     assert read(content, format="trec_fine").labels == ("loc:city", "num:date")
 
 
-def test_only_trec_may_have_stray_bytes_and_only_without_an_encoding(read):
+def test_only_trec_is_latin_1_and_only_without_an_encoding(read):
     content = b"LOC:city Where ?\nLOC:city Where is M\xe1laga ?\n"
-    assert read(content).notes == ()
     with pytest.raises(InputError, match=":2: not UTF-8"):
         read(content, encoding="utf-8")
     with pytest.raises(InputError, match=":2: not UTF-8"):
         read(content.replace(b"LOC:city ", b"city\t"))
 
 
-def test_trec_in_two_encodings_is_read_with_a_warning(read):
-    content = "LOC:city Málaga ?\n".encode("latin-1") + "LOC:city Łódź ?\n".encode()
-    with pytest.warns(DataWarning, match="line 1 as Latin-1 and line 2 as UTF-8"):
-        assert said(read(content)) == [("loc", "Málaga ?"), ("loc", "Łódź ?")]
+def test_trec_in_utf_8_is_never_taken_for_latin_1(read):
+    text = "LOC:city Where ?\nLOC:city voilà\n"
+    with pytest.raises(InputError, match=r":2: .* looks like UTF-8; name its --encoding"):
+        read(text)
+    assert (
+        said(read(text, encoding="utf-8"))[1] == said(read(text.encode("utf-8-sig")))[1] == ("loc", "voilà")
+    )
 
 
 def test_json_records_keep_their_lines(read):

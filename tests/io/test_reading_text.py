@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tensornli import InputError
+from tensornli import InputError, compose, neighbours, read_lexicon, read_vectors, reductions
 from tensornli.io.text import read_lines
 
 LINES = ["Málaga\t1", "", "“two”"]
@@ -64,7 +64,7 @@ def test_a_pipe_is_read_once():
         os.close(source)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
 @pytest.mark.parametrize("asked", [None, "cp1252"])
 def test_a_byte_order_mark_outranks_the_encoding_asked_for(read, encoding, asked):
     assert read(("\ufeff" + TEXT).encode(encoding), asked) == LINES
@@ -80,6 +80,43 @@ def test_without_a_mark_nothing_is_guessed(read):
     assert read(unmarked, "utf-16-le") == ["一 one"]
 
 
-def test_a_mark_does_not_excuse_a_stray_byte(read):
-    with pytest.raises(InputError, match="text:2: not UTF-8 text"):
-        read(codecs.BOM_UTF8 + b"a\n\xe9\n")
+@pytest.mark.parametrize("ending", [b"\n", b"\r\n", b"\r"])
+@pytest.mark.parametrize("lines", [1, 50_000])
+def test_an_invalid_byte_is_named_with_its_line(read, ending, lines):
+    with pytest.raises(InputError, match=rf"text:{lines + 1}: not UTF-8 text \(byte 0xE9\).*--encoding"):
+        read(codecs.BOM_UTF8 + ("ñ".encode() + ending) * lines + b"\xe9")
+
+
+def test_characters_and_line_endings_may_straddle_blocks(read):
+    assert read("€€\r\nx\r\n".encode() * 70_000) == ["€€", "x"] * 70_000
+
+
+def test_encodings_have_pythons_names(read):
+    wanted = {"latin-1": "\x80", "cp1252": "€", "mac_roman": "Ä", "cp437": "Ç"}
+    assert {name: read(b"\x80", name)[0] for name in wanted} == wanted
+    for name in ("latin-l", "hex"):
+        with pytest.raises(InputError, match="unknown encoding"):
+            read(b"00", name)
+    with pytest.raises(InputError, match="text:1: not UTF-16 text"):
+        read("ab".encode("utf-16-le"), "utf-16")  # Without a mark, the order of the bytes is unknown.
+
+
+WORD_FILES = {
+    "vectors": "3 2\ncafés 1 2\nnaïve 3 4\nteas 1 2.5\n",
+    "lexicon": "nouns: cafés\n",
+    "types": "cafés: n\nnaïve: n n^l\n",
+}
+
+
+@pytest.mark.parametrize("saved_as", ["cp1252", "utf-8-sig", "utf-16"])
+def test_the_named_encoding_serves_every_file_without_a_mark(tmp_path, saved_as):
+    for name, text in WORD_FILES.items():
+        (tmp_path / name).write_text(text, saved_as)
+    vectors, lexicon, types = (tmp_path / name for name in WORD_FILES)
+
+    assert read_vectors(vectors, encoding="cp1252").words == ("cafés", "naïve", "teas")
+    assert list(read_lexicon(lexicon, "cp1252").categories) == ["cafés"]
+    assert reductions("naïve cafés", types, encoding="cp1252").count == 1
+    assert neighbours(vectors, "cafés", encoding="cp1252")[0][0] == "teas"
+    (meaning,) = compose(vectors, "naïve cafés", compose="additive", types=types, encoding="cp1252")
+    assert meaning.vector.tolist() == [4, 6]

@@ -77,6 +77,7 @@ def test_coverage_counts_types_and_tokens(read):
         (binary(b"")[:-3], "vector 4 of 4 is cut short"),
         (binary(b"").replace(b"4 2", b"3 2", 1), "but holds more"),
         ("", "holds no vectors"),
+        (("4 2\n" + TEXT).encode("cp1252"), ":3: not UTF-8 text.*--encoding"),
     ],
     ids=lambda value: repr(value[-20:]),
 )
