@@ -234,14 +234,11 @@ def _read_trec(file: TextFile, classes: str = "coarse") -> FileRows:
     rows = []
     for number, line in file.numbered_lines():
         place = f"{file.path}:{number}"
-        if not (parts := _TREC_LINE.fullmatch(line)):
-            raise InputError(
-                f"{place}: expected a TREC line, as in NUM:dist How far...; found {excerpt(line)}"
-            )
         if not file.options.encoding and _UTF_8_AS_LATIN_1.search(file.lines[number - 1]):
-            raise InputError(
-                f"{place}: TREC's format is Latin-1, but this looks like UTF-8; name its --encoding"
-            )
+            raise InputError(f"{place}: looks like UTF-8, but TREC's format is Latin-1; name its --encoding")
+        if not (parts := _TREC_LINE.fullmatch(line)):
+            expected = "a TREC line, as in NUM:dist How far..."
+            raise InputError(f"{place}: expected {expected}; found {excerpt(line)}")
         rows.append(Row(number, parts[classes], (parts["question"],)))
     return FileRows(file.path, "TREC questions", rows)
 

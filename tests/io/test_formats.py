@@ -185,7 +185,7 @@ def test_only_trec_is_latin_1_and_only_without_an_encoding(read):
 
 def test_trec_in_utf_8_is_never_taken_for_latin_1(read):
     text = "LOC:city Where ?\nLOC:city voilà\n"
-    with pytest.raises(InputError, match=r":2: .* looks like UTF-8; name its --encoding"):
+    with pytest.raises(InputError, match=r":2: looks like UTF-8.*; name its --encoding"):
         read(text)
     assert (
         said(read(text, encoding="utf-8"))[1] == said(read(text.encode("utf-8-sig")))[1] == ("loc", "voilà")
