@@ -55,7 +55,8 @@ _PHRASE_SETS = {
     "ml2010": ("rating", "s1lemma1", "s1lemma2", "s2lemma1", "s2lemma2"),
 }
 _GROUP_HEADINGS = ("type", "category", "section")
-_NAME = re.compile(r"(?!inf$|.*\d[.,]\d)[^\W\d].*")  # Not a damaged score, such as `about 2.5` or `#DIV/0!`.
+# A heading, and not a damaged score such as `about 2.5` or `#DIV/0!`.
+_HEADING = re.compile(r"(?!inf$|.*\d[.,]\d)[^\W\d].*")
 _MEAN = re.compile("mean|avg|average")
 _NEVER_A_SCORE = re.compile(
     r".*id|idx|fold|year|index.*|unnamed.*|n|no|count|freq.*|sd.*|.*std.*|.*dev(iation)?|var.*"
@@ -73,7 +74,7 @@ _RELPRON_TYPES = {
     "OBJ": ("n", "n^r n n^ll s^l", "n", "n^r s n^l"),
 }
 
-# A spreadsheet may quote these lines, and pads them with empty cells.
+# Lines such as `: capitals` and `# comment`. A spreadsheet may quote them, and pads them with empty cells.
 _SECTION = re.compile(r'\s*"?:["\s,;|]*(?P<name>[^"\s,;|]+( [^"\s,;|]+)*)["\s,;|]*')
 _COMMENT = re.compile('"?#')
 
@@ -280,7 +281,7 @@ def _has_unknown_header(table: Table) -> bool:
     samples = [table.sample(n) for n in range(table.width)]
     above_scores = [first for first, *others in samples if _holds_scores(others)]
     filled = [cell for cell in above_scores if cell.lower() not in MISSING_VALUES]
-    return bool(filled) and all(_NAME.fullmatch(cell) and not _holds_scores([cell]) for cell in filled)
+    return bool(filled) and all(_HEADING.fullmatch(cell) and not _holds_scores([cell]) for cell in filled)
 
 
 def _columns_of_words(table: Table, scores: Sequence[int]) -> tuple[int, ...]:

@@ -119,7 +119,10 @@ def _has_transitive_relative_clause(phrase: Reduction) -> bool:
 
 
 class Composer:
-    """Composes phrases by `config.compose`, or by `own`. One without a vector raises `UnscorableError`."""
+    """Composes phrases by the method `config.compose`, or mixes their words by the function `own`.
+
+    A phrase that has no vector raises `UnscorableError`.
+    """
 
     def __init__(self, word_data: WordData, config: ComposeConfig, own: OwnMixture | None = None) -> None:
         self.word_data, self.config, self.name = word_data, config, config.compose
@@ -129,7 +132,7 @@ class Composer:
             self._mix = partial(_mix_by_own_function, own, self.name, _takes_rows(own))
         elif mixture := METHODS[config.compose].mixture:
             self._mix = partial(_fold_from_right, partial(mixture, **config.method_settings))
-        # A cache around a method would make a cycle through `self`, which keeps large arrays alive.
+        # Caching a bound method would make a cycle through `self`, which keeps large arrays alive.
         self._scaled_tensor = lru_cache(_CACHED_TENSORS)(partial(_scaled_tensor, word_data, config))
 
     def vector(self, phrase: Reduction) -> PhraseVector:

@@ -213,7 +213,7 @@ def similarity(
 def phrase_reader(
     types: PathLike | None = None, needs_types: bool = False, encoding: str | None = None
 ) -> Reader:
-    """Returns a cached function from a phrase to its first reduction, or to an `UnscorableError`.
+    """Returns a cached function that finds a phrase's first reduction, or raises `UnscorableError`.
 
     The standard sets give their phrases' types. Any other phrase is only a list of content words,
     unless there is a lexicon file `types`, or the method `needs_types`.
@@ -282,7 +282,7 @@ def score(
         "per_item": _per_item(benchmark, scores),
     }
     group_sizes = Counter(item.group for item in benchmark.items)
-    if len(group_sizes) > 1:
+    if len(group_sizes) > 1:  # As in ml2010 and the analogies.
         result["groups"] = {}
         for group, size in group_sizes.items():
             in_group = {item: value for item, value in scores.items() if item.group == group}
@@ -388,6 +388,7 @@ def _score_relpron(items: Sequence[Item], composer: Composer, read: Reader) -> _
 
 
 def _term_of(item: Item) -> Item:
+    """In RELPRON, a score belongs to a term, and not to each of its properties."""
     return Item(item.phrases[:1], ratings=())
 
 

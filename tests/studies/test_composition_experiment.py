@@ -37,7 +37,8 @@ def test_the_experiment_has_every_method_on_every_set(tmp_path):
         write("".join(f"{a}\t{b}\t{x}\n" for a, b, x in pairs), f"words/{name}")
     write(": a\ncell gene express improve\n", "words/questions-words.txt")
     for name in composition.phrase_sets.values():
-        write(RELPRON if "relpron" in name else rows(RATED), f"phrases/{name}")
+        rated = RATED if name == "gs2011.txt" else RATED[:2]  # Two items get no bootstrap, which is slow.
+        write(RELPRON if "relpron" in name else rows(rated), f"phrases/{name}")
     random = np.random.default_rng(0)
     clauses = [clause(random.choice(NOUNS), verb, random.choice(NOUNS)) for verb in VERBS * 20]
     corpus = write(conllu(*clauses), "c.conllu")
