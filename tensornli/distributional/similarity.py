@@ -50,7 +50,6 @@ Metric = Literal[
     "ap_clarke",
     "ap_balapinc",
 ]
-Measure = Metric
 Metrics = dict[Metric, Statistic]
 Reader = Callable[[RatedPhrase], Reduction]
 
