@@ -41,10 +41,10 @@ def full(text, *tensors):
 
 def test_mixtures_by_hand():
     x, y = np.array([1.0, 2, 0]), np.array([3.0, 1, 4])
-    assert methods.combined(x, y, 2, 1, 10).tolist() == [35, 25, 4]
+    assert methods.combined(x, y, 2.0, 1.0, 10.0).tolist() == [35, 25, 4]
     assert methods.tensor_product(x, y)[1].tolist() == [6, 2, 8]
     assert methods.circular_convolution(x, y) == pytest.approx(np.array([11, 7, 6]))
-    assert methods.dilation(x, y, 3).tolist() == [25, 25, 20]
+    assert methods.dilation(x, y, 3.0).tolist() == [25, 25, 20]
 
 
 def test_a_mixture_joins_content_words_from_the_right(composed):
