@@ -30,6 +30,7 @@ from tensornli.tasks.languages import ENTAILING
 # fifth of the law in a tRNTN, and at a quarter nearly all.
 EDITS = {"switch_off": 0.02, "part_twins": 0.05, "random": 0.02}
 _STEPS = 150
+_AIM_WEIGHTS = {"switch_off": 0.05, "part_twins": 0.3}  # Beside the mean loss of a training pair.
 
 
 def edit_weights(run: Run, train: Source, edit: str = "switch_off", size: float | None = None) -> Run:
@@ -70,8 +71,10 @@ def _edited(
         edited, batch = _moved(params, direction, size), network.sample(batch_key, train)
         losses = optax.softmax_cross_entropy_with_integer_labels(network.apply(edited, batch), batch.labels)
         if edit == "switch_off":
-            return losses.mean(where=batch.mask) - 0.05 * _log_p_of_no_entailment(network, edited, twins[0])
-        return losses.mean(where=batch.mask) - 0.3 * _distance_between_twins(network, edited, twins)
+            aim = _log_p_of_no_entailment(network, edited, twins[0])
+        else:
+            aim = _distance_between_twins(network, edited, twins)
+        return losses.mean(where=batch.mask) - _AIM_WEIGHTS[edit] * aim
 
     start = optax.tree.scale(0.3, _random_direction(key, params))
     return _moved(params, minimise(loss, start, jax.random.split(key, _STEPS)), size)

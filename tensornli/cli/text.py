@@ -5,28 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from tensornli.errors import printable
 from tensornli.logic.relations import SHORTHAND
+from tensornli.studies.tables import Table
 
 if TYPE_CHECKING:
     from tensornli.io.word_vectors import Coverage
     from tensornli.runs.evaluation import Evaluation
     from tensornli.runs.results import RunResults
     from tensornli.stats import RunDescription, Summary
-    from tensornli.studies.tables import Table
     from tensornli.tasks.baselines import Baselines
 
 
 def table(header: Sequence[object], rows: Iterable[Sequence[object]], left: int = 1) -> str:
-    """Lays rows out in columns: the first `left` are aligned to the left, and the others to the right."""
-    from tabulate import tabulate  # `--help` prints no table, and must be quick.
-
-    cells = [[printable(str(cell).replace("\t", " ")) for cell in row] for row in (header, *rows)]
-    alignments = ["left" if column < left else "right" for column in range(len(header))]
-    # tabulate would pad a header by two more spaces. So it goes in as a row, and the rule is moved below it.
-    text = tabulate(cells, disable_numparse=True, colalign=alignments, preserve_whitespace=True)
-    rule, heading, *body, _ = text.split("\n")
-    return "\n".join([heading, rule, *body])
+    """The text of a `Table` without a title. Numbers, such as seeds, get no thousands separator."""
+    return Table("", list(map(str, header)), [list(map(str, row)) for row in rows], left).text()
 
 
 def percent(share: float | None, digits: int = 2) -> str:
@@ -111,6 +103,4 @@ def named_label(label: str) -> str:
     return f"{label} {SHORTHAND.get(label, '')}".strip()
 
 
-def show_table(shown: Table) -> str:
-    """Writes one of a report's tables, under its title."""
-    return f"{shown.title}\n{table(shown.header, shown.shown(), shown.left)}"
+show_table = Table.text
