@@ -60,8 +60,9 @@ def measure(
 ) -> Records:
     """Measures each seed: its test scores, the `probes` (by name), and those of `groups` that suit the run.
 
-    A group is the first part of some paths, or `every_probe`. The test scores are the stored ones, unless
-    there is data to `rescore_on`. Nothing that is stored describes an edited run.
+    A group is the first part of some paths, or `every_probe`. `geometry` and `twins` need `de_morgan` too.
+    The test scores are the stored ones, unless there is data to `rescore_on`. An edited run has no stored
+    scores and no `learning`, since those describe the weights before the edit.
     """
     records: Records = {seed: {} for seed in run.seeds}
 
@@ -73,7 +74,7 @@ def measure(
     scores = stored if rescore_on is None else evaluate(run, rescore_on)
     add(records_in({name: scores.get(name) for name in ("accuracy", "macro_f1")}, run.seeds))
     if "learning" in groups and not run.edited:
-        add(records_in(stored, run.seeds))
+        add(records_in({"valid_accuracy": stored.get("valid_accuracy")}, run.seeds))
         add(dict(_learning(run)))
     if "de_morgan" in groups and takes_de_morgan(run):
         add(_de_morgan(run))

@@ -64,7 +64,7 @@ class StudyData:
     """The data and the pretrained vectors of one study."""
 
     def __init__(self, study: TrainingStudy, file: StudyFile, options: Options, shared: PublicFolds) -> None:
-        self.tables, self._file, self.options, self._public = study.data, file, options, shared
+        self.tables, self.options, self._file, self._public = study.data, options, file, shared
         self._folds: dict[str, list[Fold]] = {}
         self._vectors: dict[tuple[str, str], WordVectors] = {}  # By file and data set.
 
@@ -114,15 +114,15 @@ class StudyData:
         for key in sorted(table.model_fields_set - {*takes, *_KEYS_OF_ANY_DATA}):
             advice = "; list each fold as { train = FILE, test = FILE }" if key == "folds" else ""
             raise self._file.error(("data", name, key), f"does not apply to {kind}{advice}")
-        if isinstance(table.folds, list) and "train" not in takes and "encoding" not in takes:
+        if isinstance(table.folds, list) and (table.public is not None or table.task is not None):
             raise self._file.error(("data", name, "folds"), f"should be a number, for {kind}")
 
     def _load(self, name: str) -> list[Fold]:
-        table, key, most = self.tables[name], ("data", name), self.options.folds
+        table, key, limit = self.tables[name], ("data", name), self.options.folds
         if isinstance(table.folds, list):
-            listed = enumerate(table.folds[:most])
+            listed = enumerate(table.folds[:limit])
             return [self._read_files(files, (*key, "folds", number), table) for number, files in listed]
-        numbers = range(table.folds)[:most]
+        numbers = range(table.folds)[:limit]
         if table.public is not None:
             if table.public not in _PUBLIC_SETS:
                 raise self._file.error((*key, "public"), unknown("public set", table.public, _PUBLIC_SETS))

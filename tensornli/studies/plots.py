@@ -41,6 +41,21 @@ _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#
 _MARKERS = "os^DvPX*"
 _LINES = ("-", "--", "-.", ":")
 _DOTS_PER_INCH = 130
+# Each curve's label, colour and dashes.
+_CURVE_STYLES = {
+    "valid_accuracy": ("validation accuracy %", "#000000", "-"),
+    "de_morgan": ("De Morgan %", _COLOURS[0], "--"),
+    "control": ("control %", _COLOURS[1], ":"),
+}
+_MAX_CURVES = 20
+_MAX_LABELS = 12  # A confusion matrix with more shows neither labels nor counts.
+_CANDIDATE_COMPONENTS = 6
+_EQUATIONS = {
+    "6.3": "all x y = no x not y",
+    "6.4": "all x not y = no x y",
+    "6.5": "some x y = not all x not y",
+    "6.6": "some x not y = not all x y",
+}
 _SETTINGS = {
     "font.size": 9,
     "axes.titlesize": 9,
@@ -111,16 +126,6 @@ def _panels(
     for spare in axes[count:]:
         spare.remove()
     return figure, axes[:count]
-
-
-# Each curve's label, colour and dashes.
-_CURVE_STYLES = {
-    "valid_accuracy": ("validation accuracy %", "#000000", "-"),
-    "de_morgan": ("De Morgan %", _colour(0), "--"),
-    "control": ("control %", _colour(1), ":"),
-}
-_MAX_CURVES = 20
-_MAX_LABELS = 12  # A confusion matrix with more shows neither labels nor counts.
 
 
 @_styled()
@@ -378,15 +383,6 @@ def phrases(rows: Sequence[ScoreRow]) -> Picture:
     return figure
 
 
-_CANDIDATE_COMPONENTS = 6
-_EQUATIONS = {
-    "6.3": "all x y = no x not y",
-    "6.4": "all x not y = no x y",
-    "6.5": "some x y = not all x not y",
-    "6.6": "some x not y = not all x y",
-}
-
-
 @_styled()
 def picture(run: Run, name: str, seed: int | None = None) -> Picture:
     """Draws what one seed of a run on the quantifier task has learnt.
@@ -471,7 +467,7 @@ def _plot_determiner_order(run: Run, seed: int) -> Picture:
                 xs, ys, s=10, c=_colour(number), marker=_marker(number), alpha=0.5, lw=0, label=name
             )
         _label_points(panel, names, geometry.determiner_centres(points, names))
-        panel.plot(*geometry.determiner_centres(points, order).T, "k.-", lw=1)
+        panel.plot(*geometry.determiner_centres(points, order).T, "k-", lw=1)
         panel.set(xlabel=f"component {x + 1}", ylabel=f"component {y + 1}")
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside right center", markerscale=2)
     figure.suptitle(f"ρ = {geometry.order_correlation(vectors, order):.2f}", size=9)
@@ -480,6 +476,7 @@ def _plot_determiner_order(run: Run, seed: int) -> Picture:
 
 def _label_points(panel: Axes, names: Sequence[str], points: Float[np.ndarray, "names 2"]) -> None:
     """Spreads the names along the top, each with a line to its point, so that none overprints another."""
+    panel.plot(*points.T, "k.")
     for place, number in enumerate(np.argsort(points[:, 0])):
         panel.annotate(
             names[number],

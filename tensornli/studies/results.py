@@ -67,7 +67,7 @@ class SeedRun(TypedDict):
     diverged: bool
 
 
-class Trial(TypedDict):
+class TuningTrial(TypedDict):
     """Settings that tuning tried, and the metrics of their best epoch, which a diverged run lacks."""
 
     settings: dict[str, float | str]
@@ -120,7 +120,7 @@ class RowDescription(TypedDict):
     x: NotRequired[float | None]
     baselines: NotRequired[Baselines]
     vectors: NotRequired[PretrainedInfo | None]
-    trials: NotRequired[list[Trial]]
+    trials: NotRequired[list[TuningTrial]]
     chosen: NotRequired[dict[str, float | str]]
     at_edge: NotRequired[list[str]]
     learnt: NotRequired[bool]

@@ -26,7 +26,7 @@ from tensornli.settings.config import Config, Scalars
 from tensornli.settings.recipes import configure, departures, resolve_config, sweep_points
 from tensornli.studies.data import Fold, PublicFolds, StudyData
 from tensornli.studies.plan import PlannedRow, combinations
-from tensornli.studies.results import Trial
+from tensornli.studies.results import TuningTrial
 from tensornli.studies.schema import Settings
 
 _LONGEST_NAME = 180  # File systems allow 255.
@@ -120,7 +120,7 @@ class RowRunner:
             else:
                 yield from self._unfinished("result", self._folders(number, chosen))
 
-    def run_trials(self) -> list[Trial]:
+    def run_trials(self) -> list[TuningTrial]:
         """Trains each combination of the values to try. It never sees a test set."""
         if not self.tune:
             return []
@@ -165,7 +165,7 @@ class RowRunner:
     def _trial_folders(self) -> list[Path]:
         return [folder for each in self._sweeps for folder in each.run_folders()]
 
-    def _read_trials(self) -> list[Trial]:
+    def _read_trials(self) -> list[TuningTrial]:
         """Reads each finished trial's settings and mean metrics. One with a diverged seed has none."""
         trials = []
         for run in map(load_run, self._trial_folders()):
@@ -174,7 +174,7 @@ class RowRunner:
             accuracy = fmean(epoch["valid_accuracy"] for epoch in best) if best else None
             loss = fmean(epoch["valid_loss"] for epoch in best) if best else None
             settings = {name: getattr(run.config, name) for name in self.tune}
-            trials.append(Trial(settings=settings, valid_accuracy=accuracy, valid_loss=loss))
+            trials.append(TuningTrial(settings=settings, valid_accuracy=accuracy, valid_loss=loss))
         return trials
 
     def _run_name(self, config: Config) -> str:
@@ -232,10 +232,10 @@ def _watched_probes(fold: Fold) -> list[str]:
     return ["de_morgan"]
 
 
-def best_settings(trials: Sequence[Trial]) -> dict[str, Any]:
+def best_settings(trials: Sequence[TuningTrial]) -> dict[str, Any]:
     """Returns the settings of the most accurate trial and, among equals, of that with the lowest loss."""
 
-    def merit(trial: Trial) -> tuple[float, float]:
+    def merit(trial: TuningTrial) -> tuple[float, float]:
         accuracy, loss = trial["valid_accuracy"], trial["valid_loss"]
         return (-1, 0) if accuracy is None or loss is None else (accuracy, -loss)
 

@@ -8,6 +8,7 @@ from conftest import GOLDEN
 
 import tensornli
 from tensornli.io.writing import Written, holding
+from tensornli.studies.results import read_experiment, write_experiment
 
 pytestmark = pytest.mark.slow
 
@@ -62,6 +63,7 @@ def test_the_list_has_every_file_of_a_report_of_several_experiments(tmp_path):
     shutil.copytree(GOLDEN, tmp_path / "runs")
     out = tensornli.report(tmp_path / "runs", tmp_path / "out").parent
     assert set(Written(out / "report.html").unchanged()) == {out / x for x in contents(out) if x[0] != "."}
+    assert (out / "tables" / "titles_эпохи.csv").is_file()
 
 
 def test_an_edited_table_is_neither_replaced_nor_removed(cli, refused, fresh, tmp_path):
@@ -113,7 +115,22 @@ def test_reproduce_holds_the_experiments_name(refused, tmp_path):
 
 
 def test_a_stored_experiment_knows_its_study(refused, tmp_path):
-    shutil.copytree(GOLDEN / "data-0be27871", tmp_path / "data-0be27871")  # Its runs.
-    folder = shutil.copytree(GOLDEN / "experiment_with_study", tmp_path / "main")
+    shutil.copytree(GOLDEN / "experiment_with_study", tmp_path / "main")
     assert "another study (./../../titles.toml)" in refused("reproduce", f"--out={tmp_path}")
-    assert (tensornli.report(folder).parent / "tables" / "эпохи.csv").is_file()
+
+
+@pytest.mark.parametrize(
+    ("command", "study"),
+    [
+        ("tensornli reproduce --experiment=main --out=runs", "main"),
+        ("tensornli reproduce '--experiment=my study.toml' --out=runs", "./../../my study.toml"),
+        ("tensornli.reproduce('mine.toml', out='runs')", "./../../mine.toml"),
+        ("tensornli.reproduce({'seeds': 1}, out='runs')", ""),
+    ],
+)
+def test_a_result_that_lacks_its_study_takes_it_from_its_command(command, study, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    stored = read_experiment(GOLDEN / "experiment_format_1") | {"command": command}
+    del stored["study"]
+    write_experiment(Path("runs/main"), stored)
+    assert read_experiment(Path("runs/main"))["study"] == study

@@ -1,4 +1,5 @@
 import csv
+import itertools
 import os
 import shlex
 import shutil
@@ -6,11 +7,14 @@ import subprocess
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from conftest import TINY
+from matplotlib.text import Text
 
 import tensornli
 from tensornli.cli.main import main
+from tensornli.studies import plots
 
 WORDS = {"pets": "<b>", "walk": "<script>document.title='ran'</script>", "all": "=1+$x^$"}
 LABELS = {"#": "<i>$\\bad$", "<": "=cmd"}  # With only two, every error on the page shows both.
@@ -96,6 +100,23 @@ def test_words_stay_text_in_a_browser(hostile, tmp_path):
     assert not {"script", "i", "u"} & set(page.tags)
     assert page.tags.count("b") == page.tags.count("figure") == page.tags.count("img") == 4
     assert all(word in page.text for word in (*WORDS.values(), *LABELS.values()))
+
+
+@pytest.mark.slow
+def test_the_pictures_of_a_seed_can_be_read(run):
+    order = tensornli.picture(run, "order")
+    order.draw_without_rendering()
+    for panel in order.axes:
+        boxes = [Text.get_window_extent(name) for name in panel.texts]  # Without their lines.
+        assert len(boxes) == 6 and not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
+    (legend,) = tensornli.picture(run, "negation").legends
+    assert [text.get_text() for text in legend.texts] == ["filled: plain", "hollow: negated"]
+
+
+@pytest.mark.parametrize(("count", "strips"), [(1, [1]), (4, [2, 2]), (7, [3, 2, 2])])
+def test_confusions_are_spread_evenly(count, strips):
+    figure = plots.confusions({f"row {number}": ("ab", np.eye(2, dtype=int)) for number in range(count)})
+    assert [len(strip.axes) for strip in figure.subfigs] == strips
 
 
 def test_trees_draw_themselves():

@@ -14,6 +14,7 @@ from conftest import TINY
 import tensornli
 from tensornli.settings.models import MODELS
 from tensornli.studies.plan import rows_of
+from tensornli.studies.plots import Picture
 from tensornli.studies.study_file import find_studies
 from tensornli.zoo.lookup import FUNCTIONS
 
@@ -43,6 +44,12 @@ def write(small, tmp_path, monkeypatch):
         return f"study/{name}"
 
     return call
+
+
+@pytest.fixture
+def no_images(monkeypatch):
+    """Rendering is most of a small report's time."""
+    monkeypatch.setattr(Picture, "png_and_pdf", lambda figure: {"png": b"", "pdf": b""})
 
 
 def weights_written():
@@ -191,7 +198,7 @@ def test_a_study_survives_a_kill_and_its_command_reruns_it(write, cli, run, monk
 
 
 @pytest.mark.slow
-def test_a_dict_may_hold_data_and_shares_runs_with_a_file(write, small):
+def test_a_dict_may_hold_data_and_shares_runs_with_a_file(write, small, no_images):
     fold = {"train": small.train, "test": Path("study/data/test.tsv")}
     study = {"seeds": 1, "learnt_at": 0.99, "probes": "de_morgan", "models": {"trntn": TINY}}
     result = tensornli.reproduce(study | {"data": {"a": {"folds": [fold]}}}, progress=False)
@@ -208,9 +215,9 @@ def test_a_dict_may_hold_data_and_shares_runs_with_a_file(write, small):
 
 
 @pytest.mark.slow
-def test_a_study_spares_another_of_its_name_and_an_edited_table(cli, refused, write):
+def test_a_study_spares_another_of_its_name_and_an_edited_table(cli, refused, write, no_images):
     titles = '[tables]\n"Эпохи" = ["learning/epochs"]\n"F1 (%)" = ["macro_f1"]\n"F1" = ["accuracy"]\n'
-    text = f"seeds = 1\nprobes = []\n{DATA}{MODEL}{DEFAULTS}{titles}"
+    text = f"seeds = 1\nprobes = []\n{DATA}[models.trntn]\n{DEFAULTS}{titles}"
     command = ("reproduce", f"--experiment={write(text, 'st.toml')}", "--quiet")
     assert cli(*command).status == 0
     assert {"эпохи", "f1", "f1_2"} <= {path.stem for path in Path("runs/st/tables").glob("*.csv")}
@@ -224,20 +231,22 @@ def test_a_study_spares_another_of_its_name_and_an_edited_table(cli, refused, wr
 
     Path("runs/st/tables/f1.csv").write_text("mine")
     assert "f1.csv: has changed" in refused(*command)
-    Path("runs/st/.report.html.written").unlink()  # As an earlier release left its reports.
+    Path("runs/st/.report.html.written").unlink()
     assert "`tensornli report --run=runs/st --overwrite`" in refused(*command)
     assert cli("report", "--run=runs/st", "--overwrite").status == cli(*command).status == 0
     assert weights_written() == weights
 
 
 @pytest.mark.slow
-def test_an_edit_to_what_an_import_imports_trains_the_model_anew(cli, write, monkeypatch):
+def test_an_edit_to_what_an_import_imports_trains_the_model_anew(cli, write, monkeypatch, no_images):
     for registry in (MODELS, FUNCTIONS):
         monkeypatch.setitem(registry, "signed", registry["sum"])  # So that it is removed afterwards.
     write(OWN_MODEL, "own.py")
     study = write(f'seeds = 1\nprobes = []\nimports = ["own.py"]\n{DATA}[models.signed]\n{DEFAULTS}')
-    for sign in ("+1", "-1", "+1"):
+    for sign in ("+1", "-1"):
         write(f"SIGN = {sign}", "neighbour.py")
         assert cli("reproduce", f"--experiment={study}", "--quiet").status == 0
     first, second = (tensornli.load_run(path.parents[1]).history(0) for path in weights_written())
     assert first != second
+    write("SIGN = +1", "neighbour.py")
+    assert tensornli.reproduce(study, dry_run=True)["to_do"] == []
