@@ -60,7 +60,7 @@ PublicFolds = dict[tuple[str, int, str], Fold]
 """The folds that the studies of one call share, by set, number and labelling."""
 
 
-class StudyData:
+class StudyInputs:
     """The data and the pretrained vectors of one study."""
 
     def __init__(self, study: TrainingStudy, file: StudyFile, options: Options, shared: PublicFolds) -> None:

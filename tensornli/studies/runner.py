@@ -24,7 +24,7 @@ from tensornli.runs.run import Run, load_run, unfinished_seeds
 from tensornli.runs.train import check_training, sweep, train
 from tensornli.settings.config import Config, Scalars
 from tensornli.settings.recipes import configure, departures, resolve_config, sweep_points
-from tensornli.studies.data import Fold, PublicFolds, StudyData
+from tensornli.studies.data import Fold, PublicFolds, StudyInputs
 from tensornli.studies.plan import PlannedRow, combinations
 from tensornli.studies.results import TuningTrial
 from tensornli.studies.schema import Settings
@@ -77,7 +77,7 @@ class RowRunner:
     """Trains one row. `imported` has the checksum of the code behind each of the study's own models."""
 
     def __init__(
-        self, row: PlannedRow, data: StudyData, imported: Mapping[str, str], shared: SharedWork
+        self, row: PlannedRow, data: StudyInputs, imported: Mapping[str, str], shared: SharedWork
     ) -> None:
         self.row, self.data, self.imported, self.shared = row, data, imported, shared
         self.options, self.data_table = data.options, data.tables[row.data_key]

@@ -154,7 +154,7 @@ class Comparison(TomlTable):
     versus: str
 
 
-class Study(TomlTable):
+class BaseStudy(TomlTable):
     """What every study has. `name` is its folder's, and `source` is that of its published values."""
 
     name: Name | None = None
@@ -163,7 +163,7 @@ class Study(TomlTable):
     notes: Texts = []
 
 
-class TrainingStudy(Study):
+class TrainingStudy(BaseStudy):
     """A study that trains each model on each data set, and so has a row for each such pair."""
 
     kind: Literal["training"] = "training"
@@ -208,7 +208,7 @@ class MethodComparison(TomlTable):
     spaces: Texts
 
 
-class CompositionStudy(Study):
+class CompositionStudy(BaseStudy):
     """A study that builds word spaces from a corpus, and scores each way to compose their vectors.
 
     Settings are chosen on the sets `MEN` and `relpron.dev`, so both must be among the sets. Of the

@@ -21,7 +21,7 @@ from pydantic_core import ErrorDetails
 from tensornli.errors import InputError, excerpt, unknown
 from tensornli.io.records import Frame
 from tensornli.io.text import PathLike, read_lines
-from tensornli.studies.schema import CompositionStudy, OutsideStudy, Study, TrainingStudy, UnknownKeyError
+from tensornli.studies.schema import BaseStudy, CompositionStudy, OutsideStudy, TrainingStudy, UnknownKeyError
 from tensornli.trees.examples import Dataset
 
 Key = Sequence[str | int]
@@ -81,7 +81,7 @@ class StudyFile:
         except ValidationError as error:
             raise self._explain(error.errors()) from None
 
-    def name_of(self, study: Study) -> str:
+    def name_of(self, study: BaseStudy) -> str:
         """Returns the name of the study's folder."""
         return study.name or (self.path.stem if self.path else "study")
 

@@ -27,7 +27,7 @@ from tensornli.probes.probe import EVERY_LAW, Probe
 from tensornli.runs import hosts
 from tensornli.runs.run import Run
 from tensornli.studies import claims
-from tensornli.studies.data import StudyData
+from tensornli.studies.data import StudyInputs
 from tensornli.studies.law_tables import grid_notes
 from tensornli.studies.plan import (
     PlannedRow,
@@ -68,7 +68,7 @@ class TrainingExperiment:
             self.probes = {name: self._locate_probe(x) for name, x in probes_by_name(study.probes).items()}
         check_references(study, file, [row.name for row in self.rows], self.probes)
 
-        data = StudyData(study, file, options, shared.folds)
+        data = StudyInputs(study, file, options, shared.folds)
         runnable = [row for row in self.rows if row.table.vectors is not True or options.vectors]
         self.runners = [RowRunner(row, data, imported, shared) for row in runnable]
         self._probes_of_row: dict[str, dict[str, PathLike]] = {row.name: {} for row in runnable}
