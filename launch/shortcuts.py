@@ -53,7 +53,7 @@ RULES: dict[str, Rule] = {
 
 
 def ranked(rule: Rule, probe: str) -> dict[str, float]:
-    """Gives the rule's `ranked` on each law."""
+    """Returns the rule's `ranked` on each law."""
 
     def model(premises: list[str], hypotheses: list[str]) -> list[dict[str, float]]:
         shares = expit([score / 10 for score in map(rule, premises, hypotheses)])

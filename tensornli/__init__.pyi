@@ -33,7 +33,7 @@ from .logic.lexicon import Lexicon as Lexicon, read_lexicon as read_lexicon
 from .logic.oracle import Oracle as Oracle
 from .logic.relate import relate as relate
 from .logic.worlds import World as World
-from .probes.lookup import export_probe as export_probe
+from .probes.export import export_probe as export_probe
 from .probes.predictions import Predictions as Predictions
 from .probes.pretrained import Pretrained as Pretrained
 from .runs.building import build_network as build_network

@@ -1,8 +1,6 @@
-"""The answers of one of our runs.
+"""`probe`: whether a model, which may be one of our runs, follows a logical law.
 
-From what a user passes as a model to a `Model`.
-
-Whether a model follows a logical law: its answers to a probe, against those to the control.
+Probing an outside model must not load JAX, so whatever a run needs is imported where it is used.
 """
 
 from __future__ import annotations
@@ -13,7 +11,6 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from scipy import special
 
-from tensornli.analysis.prediction import read_typed
 from tensornli.errors import DataWarning, InputError
 from tensornli.io.formats import Reading
 from tensornli.io.labels import inference_label
@@ -28,8 +25,6 @@ from tensornli.probes.findings import probe_result
 from tensornli.probes.lookup import Subject, find_probe
 from tensornli.probes.probe import Probe
 from tensornli.probes.scores import ProbeResult, Scorer
-from tensornli.runs.evaluation import describe_run
-from tensornli.runs.run import Run
 from tensornli.trees.examples import GIVEN, Dataset, Example
 
 if TYPE_CHECKING:
@@ -50,6 +45,8 @@ class RunModel(Model):
         return self.run.network.own_reading(reading)
 
     def answer(self, probe: Probe) -> Answers:
+        from tensornli.runs.evaluation import describe_run
+
         run = self.run
         pairs = run.network.respell(Dataset(probe.trees or self._parsed(probe), probe.name))
         probabilities = special.softmax(np.array(list(run.logits(pairs).values()), np.float64), axis=2)
@@ -58,15 +55,15 @@ class RunModel(Model):
         return Answers(describe_run(run), labels, labels, predicted, probabilities, run.trained_on(pairs))
 
     def _parsed(self, probe: Probe) -> tuple[Example, ...]:
-        """Gives pairs in English such trees as the run's training data had."""
+        """Parses pairs in English into such trees as the run's training data had."""
+        from tensornli.analysis.prediction import read_typed
+
         run, reading = self.run, Reading()
         if run.trees == GIVEN and not run.lexicon:
             reading = Reading(trees=DEFAULT_RULE, brackets="text")
             if run.network.classifier.input_form.sees_brackets:
-                message = (
-                    f"{self.name}: was trained on the trees of its files, and gets {DEFAULT_RULE} ones here"
-                )
-                warnings.warn(message, DataWarning, stacklevel=2)
+                message = f"was trained on the trees of its files, and gets {DEFAULT_RULE} ones here"
+                warnings.warn(f"{self.name}: {message}", DataWarning, stacklevel=2)
         examples = []
         with warnings.catch_warnings(action="ignore", category=DataWarning):  # One warning below covers all.
             for pair in probe.pairs:
@@ -81,7 +78,7 @@ AnyModel: TypeAlias = "Run | Model | AnswerFunction"
 
 
 def as_model(given: AnyModel, label_names: str = "") -> Model:
-    """Wraps a function or a run. Only a run loads JAX."""
+    """Wraps a function or a run."""
     if isinstance(given, Model):
         return given
     if callable(given):
@@ -116,7 +113,7 @@ def probe(
 
     Args:
         run: A run, a `Pretrained`, a `Predictions`, or a function. The function gets a list of premises and
-            a list of hypotheses. For each pair it gives a label, a dict of probabilities, or a row of them
+            a list of hypotheses. For each pair it returns a label, a dict of probabilities, or a row of them
             in the order of `label_names`.
         name: A probe's name, or a file or a data frame of pairs. Among trees, the rows labelled `#` are the
             control. `all` is every law.
@@ -138,6 +135,8 @@ def probe(
         [1.0, 1.0, 0.0, 0.5]
     """
     reading = Reading.of(**options)
-    model, sampling = as_model(run, reading.label_names), Sampling.of(seed, max_pairs, vocabulary, lexicon)
-    chosen = find_probe(name, [model.subject], sampling, model.own_reading(reading), oracle)
-    return probe_result(chosen.name, Scorer(chosen, model.answer(chosen)), every_pair)
+    model = as_model(run, reading.label_names)
+    sampling = Sampling.of(seed, max_pairs, vocabulary, lexicon)
+    pairs = find_probe(name, [model.subject], sampling, model.own_reading(reading), oracle)
+    answers = model.answer(pairs)
+    return probe_result(pairs.name, Scorer(pairs, answers), every_pair)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
@@ -18,11 +18,11 @@ from tensornli.trees.examples import RELATIONS
 
 if TYPE_CHECKING:  # These are slow to load.
     from tensornli.analysis.probing import AnyModel
-    from tensornli.probes.lookup import ExportedProbe
+    from tensornli.probes.export import ExportedProbe
     from tensornli.probes.scores import AnsweredPair, ProbeResult
     from tensornli.stats import Summary
 
-_PROBE_LEGEND = (
+_TREES_LEGEND = (
     "Success: the share of the probe predicted <, > or =. Control: that share of independent look-alikes.\n"
     "Exact: the share given the sound label. Consistent: that share where a rule's premises were right.\n"
     "Guessing gets 42.9% on success and on the control, and 14.3% on exact."
@@ -55,7 +55,7 @@ def _load_run(folder: str) -> tensornli.Run:
 def _export(given: SimpleNamespace) -> ExportedProbe:
     from tensornli.analysis.probing import as_model
     from tensornli.io.formats import Reading
-    from tensornli.probes.lookup import write_probe
+    from tensornli.probes.export import write_probe
 
     subjects = [as_model(_load_run(given.run)).subject] if given.run else []
     out, reading = Path(given.export or given.lm_eval), Reading.of(**command.options(given))
@@ -82,17 +82,12 @@ def _score(given: SimpleNamespace) -> ProbeResult:
 
 def _show_probe(result: ProbeResult | ExportedProbe) -> str:
     if "path" in result:
-        return _show_export(result)
+        tasks = f". The tasks beside it are {' and '.join(result['tasks'])}." if "tasks" in result else ""
+        sanity = plural(result["sanity_pairs"], "sanity item")
+        return f"{result['path']}: {_counts(result)}, with {sanity}{tasks}"
     if "by" in result:
         return _show_english(result)
-    if "probes" in result:
-        return _show_all_probes(result["probes"])
-    return _show_trees(result)
-
-
-def _show_export(result: ExportedProbe) -> str:
-    tasks = f". The tasks beside it are {' and '.join(result['tasks'])}." if "tasks" in result else ""
-    return f"{result['path']}: {_counts(result)}, with {plural(result['sanity_pairs'], 'sanity item')}{tasks}"
+    return _show_all_laws(result["probes"]) if "probes" in result else _show_trees(result)
 
 
 def _counts(result: ProbeResult | ExportedProbe) -> str:
@@ -127,37 +122,44 @@ def _show_trees(result: ProbeResult) -> str:
         f"{plural(result['pairs'], 'pair')} and {plural(result['control_pairs'], 'control pair')}. "
         f"{seen}: {result['trained_on']:,} and {result['control_trained_on']:,}."
     )
-    measured = {name: summary for name, summary in _probe_columns(result).items() if summary}
-    seeds = by_seed(result["seeds"], measured, digits=1)
-    return "\n\n".join([heading, seeds, _relations_table(result), _patterns_table(result), _PROBE_LEGEND])
-
-
-def _show_all_probes(results: Sequence[ProbeResult]) -> str:
-    header = [
-        "probe",
-        "pairs",
-        *(f"{name} %" for name in _probe_columns(results[0])),
-        f"{' '.join(RELATIONS)} %",
+    measured = {name: summary for name, summary in _tree_metrics(result).items() if summary}
+    by_relation = {
+        "softmax mass %": result["mass"],
+        "predicted %": result["predicted"],
+        "control predicted %": result["control_predicted"],
+    }
+    by_pattern = {
+        "success %": result["patterns"],
+        "exact %": result["exact_patterns"],
+        "control %": result["control_patterns"],
+    }
+    relations = [[named_label(label), *_cells(by_relation, label)] for label in result["mass"]]
+    patterns = sorted({*result["patterns"], *result["control_patterns"]})
+    tables = [
+        by_seed(result["seeds"], measured, digits=1),
+        table(["relation", *by_relation], relations),
+        table(["pattern", *by_pattern], [[name, *_cells(by_pattern, name)] for name in patterns]),
     ]
-    rows = [
-        [
-            result["probe"],
-            f"{result['pairs']:,}",
-            *_intervals(*_probe_columns(result).values()),
-            _answered(result),
-        ]
-        for result in results
-    ]
-    return "\n\n".join([trained_as(results[0]), table(header, rows), _PROBE_LEGEND])
+    return "\n\n".join([heading, *tables, _TREES_LEGEND])
 
 
-def _answered(result: ProbeResult) -> str:
-    total = sum(result["answered"].values())
-    return " ".join(f"{100 * count / total:.0f}" for count in result["answered"].values())
+def _cells(columns: Mapping[str, Mapping[str, Summary | None]], row: str) -> list[str]:
+    return [interval(column.get(row), digits=1) for column in columns.values()]
 
 
-def _probe_columns(result: ProbeResult) -> dict[str, Summary | None]:
-    """Gives a probe's main figures, by the names of their columns."""
+def _show_all_laws(results: Sequence[ProbeResult]) -> str:
+    rows = []
+    for result in results:
+        metrics = (interval(summary, digits=1) for summary in _tree_metrics(result).values())
+        counts = result["answered"].values()
+        shares = " ".join(f"{100 * count / sum(counts):.0f}" for count in counts)
+        rows.append([result["probe"], f"{result['pairs']:,}", *metrics, shares])
+    headings = (f"{name} %" for name in [*_tree_metrics(results[0]), " ".join(RELATIONS)])
+    return "\n\n".join([trained_as(results[0]), table(["probe", "pairs", *headings], rows), _TREES_LEGEND])
+
+
+def _tree_metrics(result: ProbeResult) -> dict[str, Summary | None]:
+    """The main metrics of a probe on trees, by the names of their columns."""
     return {
         "success": result["success"],
         "< or >": result["entailment"],
@@ -166,27 +168,6 @@ def _probe_columns(result: ProbeResult) -> dict[str, Summary | None]:
         "consistent": result["consistency"],
         "control": result["control"],
     }
-
-
-def _relations_table(result: ProbeResult) -> str:
-    mass, predicted, control = result["mass"], result["predicted"], result["control_predicted"]
-    rows = [
-        [named_label(label), *_intervals(mass[label], predicted[label], control[label])] for label in mass
-    ]
-    return table(["relation", "softmax mass %", "predicted %", "control predicted %"], rows)
-
-
-def _patterns_table(result: ProbeResult) -> str:
-    success, exact, control = result["patterns"], result["exact_patterns"], result["control_patterns"]
-    rows = [
-        [name, *_intervals(success.get(name), exact.get(name), control.get(name))]
-        for name in sorted({*success, *control})
-    ]
-    return table(["pattern", "success %", "exact %", "control %"], rows)
-
-
-def _intervals(*summaries: Summary | None) -> list[str]:
-    return [interval(summary, digits=1) for summary in summaries]
 
 
 def _laws(on_trees: bool) -> str:

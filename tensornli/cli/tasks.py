@@ -1,16 +1,12 @@
-"""The command that writes a task's files: `generate`. It never loads JAX.
-
-The command `audit`. It never loads JAX.
-"""
+"""The commands `generate` and `audit`. Neither loads JAX."""
 
 import contextlib
 import hashlib
 import os
 import shlex
-from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, Literal, TypedDict, cast
+from typing import Any, Literal
 
 from tensornli.cli import command
 from tensornli.cli.command import Command, Flag, files
@@ -29,136 +25,78 @@ from tensornli.io.writing import (
     write_outputs,
 )
 from tensornli.logic.conventions import in_words
-from tensornli.logic.lexicon import LEXICON_FILE, Lexicon, lexicon_of, read_lexicon
-from tensornli.tasks import audit as audit_files
-from tensornli.tasks.audit import audit, relabel
+from tensornli.logic.lexicon import LEXICON_FILE, lexicon_of, read_lexicon
+from tensornli.tasks.audit import PAGE_FILE, ROWS_FILE, AuditResult, FileAudit, audit, relabel, report_files
+from tensornli.tasks.best_fit import BestFit, lexicon_file
 from tensornli.tasks.fragments import CONSTRUCTIONS
-from tensornli.tasks.generate import all_tasks, find_task, generate, sampling_options, task_name
-from tensornli.tasks.grading import GRADES, AuditedRow, AuditResult, BestFit, FileAudit, GradedRow
-from tensornli.tasks.task import Task
+from tensornli.tasks.generate import DEFAULT_TASK, TASKS, find_task, generate
+from tensornli.tasks.grading import GRADES, AuditedRow, GradedRow, unstated_assumptions
+from tensornli.tasks.splits import HOLD_OUT_RULES
 from tensornli.trees.examples import Dataset
 
-
-class GenerateResult(TypedDict):
-    """The number of pairs in each data set, their labelling, and the file of each.
-
-    A task with further sets has a further count under the name of each, such as `underivable`.
-    """
-
-    train: int
-    test: int
-    labelling: str
-    files: dict[str, str]
+_FLAGS_OF_THE_OUTPUT = ("out", "overwrite", "quiet", "json")  # These have no effect on the pairs.
 
 
-def _generate(given: SimpleNamespace) -> GenerateResult:
-    # Jobs that start together may each ask for the same files, so they take turns.
-    with reserving(Path(given.out) / "train.tsv", wait=True):
-        return _write_task(given)
-
-
-def _write_task(given: SimpleNamespace) -> GenerateResult:
+def _generate(given: SimpleNamespace) -> dict[str, Any]:
+    """Returns the size of each set under its name, their `labelling`, and their `files`."""
     lexicon = read_lexicon(given.lexicon, given.encoding) if given.lexicon else None
-    task, folder = find_task(task_name(given.task, bool(lexicon)), given.pairs), Path(given.out)
-    sampling_options(task, given.task, hold_out=given.hold_out, size=given.size, balance=given.balance)
-    is_there = given.lexicon and Path(given.lexicon).resolve() == (folder / LEXICON_FILE).resolve()
-    earlier, request = Written(folder / "train.tsv"), _request(given, lexicon)
-    # The same command again gives the same files. Anything else is refused now, and not after the work.
-    repeated = earlier.unchanged() if earlier.request == request else []
-    has_lexicon = (task.is_fragment or given.task == "english") and not is_there
-    for name in ["train.tsv", "test.tsv", *task.extra_files, *[LEXICON_FILE] * has_lexicon]:
-        require_replaceable(folder / name)
-        require_new(folder / name, given.overwrite or folder / name in repeated)
+    task, folder = find_task(given.task, given.pairs, bool(lexicon)), Path(given.out)
+    options = {name: value for name, value in vars(given).items() if name not in _FLAGS_OF_THE_OUTPUT}
+    request = hashlib.sha256(ascii(options | {"lexicon": lexicon and lexicon.lines}).encode()).hexdigest()
+    del options["arguments"], options["encoding"]
+    lexicon_is_there = given.lexicon and Path(given.lexicon).resolve() == (folder / LEXICON_FILE).resolve()
+    names = ["train.tsv", "test.tsv", *task.extra_files]
+    if (task.is_english or "lexicon" in task.options) and not lexicon_is_there:
+        names.append(LEXICON_FILE)
 
-    sets = generate(
-        given.task,
-        given.seed,
-        labels=given.labels,
-        pairs=given.pairs,
-        compquant=given.compquant,
-        hold_out=given.hold_out,
-        size=given.size,
-        balance=given.balance,
-        lexicon=lexicon,
-        constructions=given.constructions,
-        depth=given.depth,
-        determiners=given.determiners,
-        english=given.english,
-        progress=not given.quiet,
-        change=given.change,
-    )
-    paths = {name: folder / f"{name}.tsv" for name in sets}
-    written = format_english_pairs if given.english or given.task == "english" else format_pairs
-    contents = {paths[name]: written(data) for name, data in sets.items()}
-    if sets["train"].lexicon and not is_there:
-        contents[folder / LEXICON_FILE] = "".join(line + "\n" for line in sets["train"].lexicon).encode()
-    contents |= {folder / name: text_of(sets).encode() for name, text_of in task.extra_files.items()}
-    earlier.write(contents, given.overwrite, request)
-    result = {
+    # Jobs that start together may each ask for the same files, so they take turns.
+    with reserving(folder / "train.tsv", wait=True):
+        # The same command again writes the same files. Anything else is refused now, and not after the work.
+        earlier = Written(folder / "train.tsv")
+        repeated = earlier.unchanged() if earlier.request == request else []
+        for name in names:
+            require_replaceable(folder / name)
+            require_new(folder / name, given.overwrite or folder / name in repeated)
+
+        sets = generate(**options | {"lexicon": lexicon, "progress": not given.quiet})
+        paths = {name: folder / f"{name}.tsv" for name in sets}
+        as_file = format_english_pairs if given.english or task.is_english else format_pairs
+        contents = {paths[name]: as_file(data) for name, data in sets.items()}
+        if sets["train"].lexicon and not lexicon_is_there:
+            contents[folder / LEXICON_FILE] = "".join(line + "\n" for line in sets["train"].lexicon).encode()
+        contents |= {folder / name: text_of(sets).encode() for name, text_of in task.extra_files.items()}
+        earlier.write(contents, given.overwrite, request)
+    return {
         **{name: len(data) for name, data in sets.items()},
-        "labelling": given.labels or task.labellings[0],
+        "labelling": given.labels or task.options.get("labels", "sound"),
         "files": {name: str(path) for name, path in paths.items()},
     }
-    return cast(GenerateResult, result)  # The task chooses the keys of the counts.
 
 
-def _request(given: SimpleNamespace, lexicon: Lexicon | None) -> str:
-    """Hashes all that decides the files."""
-    chosen = {name: x for name, x in vars(given).items() if name not in ("out", "overwrite", "quiet", "json")}
-    return hashlib.sha256(ascii(chosen | {"lexicon": lexicon and lexicon.lines}).encode()).hexdigest()
-
-
-def _show_generate(result: GenerateResult) -> str:
-    counts: Mapping[str, Any] = result
+def _show_generate(result: dict[str, Any]) -> str:
     return "\n".join(
-        f"{path}: {plural(counts[name], 'pair')}, {result['labelling']} labels"
+        f"{path}: {plural(result[name], 'pair')}, {result['labelling']} labels"
         for name, path in result["files"].items()
     )
 
 
-def _task_flags(tasks: Mapping[str, Task]) -> list[Flag]:
-    """Makes the flags whose help follows from what the tasks declare."""
-    forms = dict(tasks)
-    forms |= {f"{name} --pairs=all": task.all_pairs for name, task in tasks.items() if task.all_pairs}
+def _defaults(option: str) -> str:
+    """States each task's default for an option, for the help."""
+    with_all_pairs = {f"{name} --pairs=all": task.all_pairs for name, task in TASKS.items() if task.all_pairs}
+    names_by_default: dict[str, list[str]] = {}
+    for name, task in (TASKS | with_all_pairs).items():
+        if (default := task.options.get(option)) is not None:
+            shown = default if isinstance(default, str) else f"{round(default, 2):,}"
+            names_by_default.setdefault(shown, []).append(name)
+    groups = (f"{default} for {', '.join(names)}" for default, names in names_by_default.items())
+    return f"Default: {'; '.join(groups)}."
 
-    def tasks_with(declared: Callable[[Task], object]) -> str:
-        return ", ".join(name for name, task in tasks.items() if declared(task))
 
-    def defaults(option: str) -> str:
-        names_by_default: dict[str, list[str]] = {}
-        for name, task in forms.items():
-            if (default := task.defaults.get(option)) is not None:
-                shown = default if isinstance(default, str) else f"{round(default, 2):,}"
-                names_by_default.setdefault(shown, []).append(name)
-        groups = (f"{default} for {', '.join(names)}" for default, names in names_by_default.items())
-        return f"Default: {'; '.join(groups)}."
-
-    published = tasks_with(lambda task: task.labellings[0] == "published")
-    with_all_pairs = tasks_with(lambda task: task.all_pairs)
-    rules = ["sentences", "word:WORD@POSITION", "together:WORD,WORD", "determiners:FIRST,SECOND", "depth:N"]
-    rules += [f"{rule} (for {name})" for name, task in tasks.items() for rule in task.hold_out_rules]
-    return [
-        Flag("task", str, f"One of: {', '.join(tasks)}.", "quantifiers"),
-        Flag("labels", str, f"sound, or published: the default for the published pairs of {published}."),
-        Flag(
-            "pairs", str, f"For {with_all_pairs}: published, or all for a sample of all pairs.", "published"
-        ),
-        Flag(
-            "change",
-            str,
-            f"Alter the training pairs of quantifiers: {', '.join(tasks['quantifiers'].changes)}.",
-        ),
-        Flag("size", int, f"The training pairs of a sampled task. {defaults('size')}"),
-        Flag("balance", float, f"The share of # in a sampled task. {defaults('balance')}"),
-        Flag(
-            "hold_out",
-            str,
-            f"What goes to the test set: {', '.join(rules)}. "
-            f"A POSITION is premise, hypothesis, negated, subject or predicate. {defaults('hold_out')}",
-            hint="RULE",
-        ),
-    ]
-
+_RULES = [
+    *HOLD_OUT_RULES,
+    *(f"{task.own_rule} (for {name})" for name, task in TASKS.items() if task.own_rule),
+]
+_CHANGES = ", ".join(TASKS["quantifiers"].changes)
 
 GENERATE = Command(
     "generate",
@@ -168,12 +106,21 @@ GENERATE = Command(
     _show_generate,
     [
         Flag("out", str, "The folder to write to.", hint="DIR", required=True),
-        *_task_flags(all_tasks()),
+        Flag("task", str, f"One of: {', '.join(TASKS)}.", DEFAULT_TASK),
+        Flag("labels", str, "sound, or published: the default for the published pairs of quantifiers."),
+        Flag("pairs", str, "For quantifiers: published, or all for a sample of all pairs.", "published"),
+        Flag("change", str, f"Alter the training pairs of quantifiers: {_CHANGES}."),
+        Flag("size", int, f"The training pairs of a sampled task. {_defaults('size')}"),
+        Flag("balance", float, f"The share of # in a sampled task. {_defaults('balance')}"),
         Flag(
-            "lexicon",
+            "hold_out",
             str,
-            "Make a task from your own words. It and modifiers take the next four.",
-            hint="FILE",
+            f"What goes to the test set: {', '.join(_RULES)}. "
+            f"A POSITION is premise, hypothesis, negated, subject or predicate. {_defaults('hold_out')}",
+            hint="RULE",
+        ),
+        Flag(
+            "lexicon", str, "Make a task of your own words. It and modifiers take the next four.", hint="FILE"
         ),
         Flag("constructions", str, f"Some of {', '.join(CONSTRUCTIONS)}. Default: all.", hint="NAMES"),
         Flag("depth", int, "How deeply relative clauses are nested. Default: 1."),
@@ -188,8 +135,8 @@ GENERATE = Command(
 )
 
 
-_EXAMPLES = 2  # Of each fault.
-_LONGEST_SENTENCE = 200  # In characters. A longer one is cut short.
+_EXAMPLES, _EXAMPLES_ON_THE_PAGE = 2, 20  # Of each fault.
+_MAX_CHARACTERS = 200  # Of a sentence that is shown.
 _FAULTS: dict[Literal["false", "word_knowledge", "weaker", "undecided"], str] = {
     "false": "false",
     "word_knowledge": "false only for want of word knowledge",
@@ -227,18 +174,14 @@ def _audit(given: SimpleNamespace) -> AuditCommandResult:
         raise InputError("--relabel writes one file; audit the training and the test file apart")
     if given.write_lexicon and not given.best_fit:
         raise InputError("--write_lexicon writes the best fit, so it cannot go with --nobest_fit")
-    page = Path(given.out, audit_files.PAGE) if given.out else None
-    examples = max(given.examples, audit_files.EXAMPLES_ON_THE_PAGE) if page else given.examples
+    page = Path(given.out, PAGE_FILE) if given.out else None
+    examples = max(given.examples, _EXAMPLES_ON_THE_PAGE) if page else given.examples
+    outputs = [x for x in (given.relabel, given.write_lexicon, page, page and page.with_name(ROWS_FILE)) if x]
+    if len(set(map(os.path.realpath, outputs))) < len(outputs):
+        raise InputError("two of --relabel, --write_lexicon and the files of --out have one name")
     with contextlib.ExitStack() as held:
         if not given.lexicon and data.files and lexicon_of(data):
             held.enter_context(protecting([Path(data.files[0]).with_name(LEXICON_FILE)]))
-        outputs = [
-            *filter(
-                None, (given.relabel, given.write_lexicon, page, page and page.with_name(audit_files.ROWS))
-            )
-        ]
-        if len(set(map(os.path.realpath, outputs))) < len(outputs):
-            raise InputError("two of --relabel, --write_lexicon and the files of --out have one name")
         for path in outputs:
             held.enter_context(reserving(path))
         _check_before_the_work(given, data, page)
@@ -247,9 +190,9 @@ def _audit(given: SimpleNamespace) -> AuditCommandResult:
         options = {"best_fit": given.best_fit, "rows": bool(page), "progress": not given.quiet}
         result = audit(data, test[0] if test else None, oracle, examples, **options)
         if given.write_lexicon:
-            contents[Path(given.write_lexicon)] = audit_files.lexicon_file(result["best_fit"])
+            contents[Path(given.write_lexicon)] = lexicon_file(result["best_fit"])
         if page:
-            Written(page).write(audit_files.report_files(result, page.parent), given.overwrite)
+            Written(page).write(report_files(result, page.parent), given.overwrite)
         write_outputs(contents, given.overwrite)
     return {
         **result,
@@ -271,7 +214,7 @@ def _check_before_the_work(given: SimpleNamespace, data: Dataset, page: Path | N
         has_the_pairs = without_labels(read_bytes(given.relabel)) == without_labels(format_pairs(data))
         require_new(given.relabel, given.overwrite or has_the_pairs)
     if page:
-        Written(page).check(given.overwrite, [page.with_name(audit_files.ROWS)])
+        Written(page).check(given.overwrite, [page.with_name(ROWS_FILE)])
 
 
 def _show_audit(result: AuditCommandResult) -> str:
@@ -292,7 +235,7 @@ def _show_audit(result: AuditCommandResult) -> str:
     if result["written_lexicon"]:
         parts.append(f"Wrote the best fit's lexicon to {shlex.quote(result['written_lexicon'])}.")
     if result["report"]:
-        parts.append(f"Wrote {shlex.quote(result['report'])}, and {audit_files.ROWS} beside it.")
+        parts.append(f"Wrote {shlex.quote(result['report'])}, and {ROWS_FILE} beside it.")
     return "\n\n".join(parts)
 
 
@@ -324,7 +267,7 @@ def _show_file_audit(result: FileAudit, examples: int | None) -> str:
             f"{result['false'] - for_words:,} are false by logic."
         )
     for fault, name in _FAULTS.items():
-        parts += [f"{name}: {_show_graded_row(row)}" for row in result["examples"][fault][:examples]]
+        parts += [f"{name}: {_show_graded_row(row, fault)}" for row in result["examples"][fault][:examples]]
     for kind, name in _CLASHES.items():
         parts += [
             "\n  ".join([f"{name}:", *map(_show_row, pair)]) for pair in result["examples"][kind][:examples]
@@ -332,11 +275,11 @@ def _show_file_audit(result: FileAudit, examples: int | None) -> str:
     return "\n\n".join(parts)
 
 
-def _show_graded_row(row: GradedRow) -> str:
+def _show_graded_row(row: GradedRow, fault: str) -> str:
     reason = f": {row['reason']}" if row["reason"] else ""
     lines = [f"The file says {row['label']}. The oracle finds {row['relation'] or 'no label'}{reason}."]
-    if row["rests_on"] and "given: " not in reason:
-        lines.append(f"That rests on: {' '.join(row['rests_on'])}")
+    if assumptions := unstated_assumptions(row, fault):
+        lines.append(f"That rests on: {' '.join(assumptions)}")
     if found := row.get("countermodel"):
         lines.append(f"Against the file's label, {show_countermodel(found)}")
     return "\n  ".join([_show_row(row), *show_constant_sides(row["constant_sides"]), *lines])
@@ -347,7 +290,7 @@ def _show_row(row: AuditedRow) -> str:
 
 
 def _shorten(sentence: str) -> str:
-    return sentence if len(sentence) < _LONGEST_SENTENCE else f"{sentence[:_LONGEST_SENTENCE]} ..."
+    return sentence if len(sentence) < _MAX_CHARACTERS else f"{sentence[:_MAX_CHARACTERS]} ..."
 
 
 AUDIT = Command(

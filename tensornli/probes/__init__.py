@@ -1,13 +1,11 @@
-"""The probes in English, which any model can take. docs/any-model.md describes them.
+"""Testing whether a model, ours or anyone's, follows a logical law. Nothing here loads JAX.
 
-The way of a probe:
+The laws themselves, with their English, are in `tensornli.tasks`. In the order of the work:
 
-- `forms` has what a law is made of, and `laws`, `monotonicity` and `syllogisms` list each law's forms.
-- `drawing` fills a form with the words of one of the `vocabularies`, in one of the `wordings`, and keeps it
-  if `proving` finds that its labels hang on nothing unstated.
-- `sanity` adds the items that any competent model passes.
-- `export` writes a probe to the disk, and `harness` hands it to lm-evaluation-harness.
-- `baselines` scores what needs no logic, and `proving` also explains a label.
-
-To add a law, write a function in `laws` that yields its forms, and add its line to `law_table.LAWS`.
+- The pairs: `probe` has their type. `lookup` finds those that a name or a file stands for, `drawing` samples
+  them in English, and `export` writes them out.
+- The answers: `answers` has their type, and reads a function's. `predictions` reads those in a file, and
+  `pretrained` asks a Hugging Face classifier.
+- The result: `scores` computes the metrics, and `findings` adds verdicts, failures and comparisons.
+  `baselines` says what can be scored without logic.
 """

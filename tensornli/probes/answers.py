@@ -1,12 +1,6 @@
-"""The one way to ask a model, and what it answers.
+"""The one way to ask a model, and the reading of what it says: a label, a score for each, or free text.
 
-Finding the answer in a text that a language model wrote. docs/any-model.md states the rule.
-
-Whatever the rule does not cover is unanswered, and never guessed.
-
-Finding the label in what an outside model said: a name, a score for each label, or free text.
-
-The answers of a Python function.
+docs/any-model.md states the rule for free text. Whatever that does not cover is unanswered, never guessed.
 """
 
 from __future__ import annotations
@@ -37,25 +31,15 @@ from tensornli.trees.examples import ENTAILMENT, NO_LABEL, NON_ENTAILMENT
 
 @dataclass(frozen=True)
 class Answers:
-    """A model's answers, with a row for each seed that did not diverge. An outside model has one seed.
-
-    Attributes:
-        description: What results say of the model.
-        labels: The answers that results count.
-        own_labels: Those that the model chooses among, as far as is known.
-        predicted: Each answer, or `NO_LABEL` where what it said is no label.
-        probabilities: Those of `labels`, if it gave any.
-        seen: Whether it was trained on each pair, as far as is known.
-        revision: Which weights a pretrained model had.
-    """
+    """A model's answers, with a row for each seed that did not diverge. An outside model has one seed."""
 
     description: RunDescription
-    labels: tuple[str, ...]
-    own_labels: tuple[str, ...]
-    predicted: Shaped[np.ndarray, "seeds pairs"]
+    labels: tuple[str, ...]  # The answers that results count.
+    own_labels: tuple[str, ...]  # Those that the model chooses among, as far as is known.
+    predicted: Shaped[np.ndarray, "seeds pairs"]  # `NO_LABEL` where what it said is no label.
     probabilities: Float[np.ndarray, "seeds pairs labels"] | None
-    seen: Bool[np.ndarray, "pairs"]
-    revision: str | None = None
+    seen: Bool[np.ndarray, "pairs"]  # Whether it was trained on each pair, as far as is known.
+    revision: str | None = None  # Which weights a pretrained model had.
 
     @property
     def seeds(self) -> list[int]:
@@ -74,19 +58,12 @@ class Model(ABC):
         return Subject(self.name)
 
     def own_reading(self, reading: Reading) -> Reading:
-        """Says how to read a probe's file for this model.
-
-        Args:
-            reading: The user's options.
-
-        Returns:
-            The options to read by.
-        """
+        """Adds to the user's options what this model's training data says about reading a probe's file."""
         return reading
 
     @abstractmethod
     def answer(self, probe: Probe) -> Answers:
-        """Gives its answers, in the order of the probe's pairs."""
+        """Returns its answers, in the order of the probe's pairs."""
 
 
 class Reply(NamedTuple):
@@ -99,7 +76,7 @@ class Reply(NamedTuple):
 def outside_answers(name: str, replies: Sequence[Reply]) -> Answers:
     """Collects an outside model's replies.
 
-    Its own labels are those that it scores or gives. One that gives a single label is taken to have three.
+    Its own labels are those that it scores or answers. One that uses a single label is taken to have three.
     """
     own = {label for reply in replies for label in (reply.label, *(reply.scores or ()))} - {NO_LABEL}
     labels = (*THREE_WAY, NON_ENTAILMENT) if NON_ENTAILMENT in own else THREE_WAY
@@ -119,7 +96,7 @@ def outside_answers(name: str, replies: Sequence[Reply]) -> Answers:
 def _probabilities(
     name: str, replies: Sequence[Reply], labels: Sequence[str]
 ) -> Float[np.ndarray, "pairs labels"] | None:
-    """Takes probabilities as they are, percentages, and logits, which show themselves by negative values."""
+    """Takes probabilities as they are, percentages, and logits, which are recognised by negative values."""
     if not any(reply.scores for reply in replies):
         return None
     rows = np.array([[(x.scores or {}).get(label, np.nan) for label in labels] for x in replies], float)
@@ -134,6 +111,7 @@ def _probabilities(
     return None
 
 
+# A reasoning model's thoughts, up to their end mark; a start mark; and Markdown, LaTeX and emoji.
 _THOUGHTS = re.compile(r"(?s).*(?:[<\[]/(?:think|thinking|reasoning)[>\]]|<\|channel\|>final<\|message\|>)")
 _UNFINISHED_THOUGHTS = re.compile(r"[<\[](?:think|thinking|reasoning)[>\]]|<\|channel\|>")
 _DECORATION = re.compile(
@@ -142,6 +120,7 @@ _DECORATION = re.compile(
 )
 _NAME = "(?:answer|label|prediction|verdict|classification|relation)"
 _IS = r"(?: ?:| ?[–—-] | ?\n| is\b(?: therefore)?:?)"
+# What announces an answer: "Final answer:" or its like, a key in JSON, or "So the answer is".
 _MARK = re.compile(
     rf"(?P<final>\\boxed ?{{|<answer>|(?<![a-z])final[ _]answer{_IS})"
     rf"|(?P<key>[{{,]\s?(?:predicted_)?{_NAME} :)"
@@ -161,13 +140,8 @@ _NAMED_LABEL = re.compile(r"entailment|neutral|contradiction")
 _NEGATION = re.compile(r"\b(?:no|not|non|neither|nor|than|cannot)\b|n't")
 
 
-def answer_in(text: str, label_of: Callable[[str], str | None]) -> str | None:
-    """Reads the last marked answer, or else the label that the text opens with, unless it is taken back.
-
-    Args:
-        text: What the model wrote.
-        label_of: Gives the label that a phrase spells, if any.
-    """
+def _answer_in(text: str, label_of: Callable[[str], str | None]) -> str | None:
+    """Reads the last marked answer, or else the label that the text opens with, unless it is taken back."""
     text = unicodedata.normalize("NFKC", text).lower().replace("’", "'")
     if thoughts := _THOUGHTS.match(text):
         text = text[thoughts.end() :]
@@ -197,7 +171,7 @@ def _answer(text: str, label_of: Callable[[str], str | None]) -> str | None:
 
 
 def _phrase_at(text: str, start: int) -> tuple[str, str]:
-    """Gives the phrase, and the text after it."""
+    """Returns the phrase that begins there, and the text after it."""
     found = _PHRASE.match(text, start)
     assert found is not None
     return found[1].strip(), text[found.end() :]
@@ -228,11 +202,7 @@ Said = str | Mapping[str, float]
 
 
 class LabelReader:
-    """Finds the label that a model means.
-
-    Args:
-        label_names: As for `read_pairs`: names for 0, 1, 2, or renamings such as `yes=entailment,unsure=-`.
-    """
+    """Finds the label that a model means. `label_names` is as for `read_pairs`."""
 
     def __init__(self, label_names: str = "") -> None:
         self.names, renamings = parse_label_names(label_names)
@@ -243,26 +213,25 @@ class LabelReader:
                 raise InputError(f"label_names: {excerpt(name)} is none of {', '.join(THREE_WAY)}")
 
     def label(self, name: str) -> str | None:
-        """Gives the label that a name spells, `NO_LABEL` for a missing value, or `None` if it is unknown."""
+        """Returns the label that a name spells, `NO_LABEL` for a missing value, or else `None`."""
         spelling = normalise_label(name)
         renamed = self._renamings.get(spelling, spelling)
         return NO_LABEL if renamed == NO_LABEL else inference_label(renamed)
 
     def label_in_text(self, text: str) -> str:
-        """Reads free text, and gives `NO_LABEL` if it has no plain answer.
+        """Reads free text, and returns `NO_LABEL` if it has no plain answer.
 
-        Examples:
-            >>> texts = ["**Neutral**. There is no entailment.", "Let me see. Final answer: contradiction"]
-            >>> texts += ["Entailment: no", "entailment, or neutral", "Answer: entailment. Wait, no."]
-            >>> [LabelReader().label_in_text(text) for text in texts]
-            ['neutral', 'contradiction', '-', '-', '-']
+        >>> texts = ["**Neutral**. There is no entailment.", "Let me see. Final answer: contradiction"]
+        >>> texts += ["Entailment: no", "entailment, or neutral", "Answer: entailment. Wait, no."]
+        >>> [LabelReader().label_in_text(text) for text in texts]
+        ['neutral', 'contradiction', '-', '-', '-']
         """
 
         def label_of(phrase: str) -> str | None:
             # One letter may be an option of the user's prompt, so it means only what they have said.
             return self.label(phrase) if len(phrase) > 1 or phrase in self._renamings else None
 
-        return answer_in(text, label_of) or NO_LABEL
+        return _answer_in(text, label_of) or NO_LABEL
 
     def reply(self, said: Said, is_prose: bool = False) -> Reply:
         """Reads one answer. Unless the model writes prose, a bare word must be a label."""
@@ -331,19 +300,16 @@ class FunctionModel(Model):
             try:
                 replies.append(reader.reply(_as_said(each, reader), prose))
             except (TypeError, ValueError) as error:  # An `InputError` is one too.
-                raise InputError(
-                    f"{self.name}, on {pair.premise!r} and {pair.hypothesis!r}: {error}"
-                ) from None
+                place = f"{self.name}, on {pair.premise!r} and {pair.hypothesis!r}"
+                raise InputError(f"{place}: {error}") from None
         if not reader.names and _is_row_of_numbers(said[0]):
-            message = (
-                f"{self.name}: took its columns for {', '.join(THREE_WAY)}; label_names= gives their order"
-            )
-            warnings.warn(message, DataWarning, stacklevel=5)
+            message = f"took its columns for {', '.join(THREE_WAY)}; label_names= gives their order"
+            warnings.warn(f"{self.name}: {message}", DataWarning, stacklevel=3)
         return outside_answers(self.name, replies)
 
 
 def _as_said(said: Any, reader: LabelReader) -> Said:
-    """Takes a label, a row of probabilities, a dict of them, or what a transformers pipeline gives."""
+    """Takes a label, a row of probabilities, a dict of them, or the output of a transformers pipeline."""
     if isinstance(said, Mapping) and {"labels", "scores"} <= said.keys():
         said = dict(zip(said["labels"], said["scores"], strict=True))
     if isinstance(said, Mapping):

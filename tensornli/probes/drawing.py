@@ -1,8 +1,6 @@
-"""How well law pairs can be told from controls without logic. In a good probe, only by chance.
+"""Drawing a probe in English: a law's forms get words and a wording, and every label is proved.
 
-The sanity items, which need no law. A model that fails them has not understood the question.
-
-Drawing a sample of a law's pairs, each with its control.
+The word lists, and what they take for common sense, are model-labelled.
 """
 
 from __future__ import annotations
@@ -10,20 +8,19 @@ from __future__ import annotations
 import random
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
-from itertools import count, cycle, islice, pairwise
+from dataclasses import dataclass
+from functools import cache
+from itertools import count, cycle, islice, product
 from math import lcm
-from typing import TypedDict
 
-import numpy as np
 from tqdm import tqdm
 
-from tensornli.errors import DataWarning, InputError, plural
+from tensornli.errors import DataWarning, InputError, plural, unknown
 from tensornli.io.text import PathLike
-from tensornli.io.tokeniser import tokens
-from tensornli.logic.lexicon import Lexicon, read_lexicon
-from tensornli.probes import proving
+from tensornli.logic.english.morphology import Entry
+from tensornli.logic.lexicon import TRANSITIVE, VERB, Lexicon, own_lexicon, read_lexicon
+from tensornli.logic.worlds import Extension, World
+from tensornli.probes.baselines import look_alike
 from tensornli.probes.probe import (
     CONTROL,
     EVERY_LAW,
@@ -31,96 +28,190 @@ from tensornli.probes.probe import (
     SANITY,
     Probe,
     ProbePair,
+    check_max_pairs,
     fingerprint,
-    require_room,
 )
+from tensornli.tasks.english import label_of, read_english
 from tensornli.tasks.laws import LAWS, Form, Inference, forms_of
-from tensornli.tasks.wordings import OWN_VOCABULARY, VOCABULARIES, WORDINGS, Vocabulary, vocabulary_named
+from tensornli.tasks.wordings import NAMES, WORDINGS, WordList
 from tensornli.trees.examples import CONTRADICTION, ENTAILMENT, NEUTRAL
 
-_FOLDS = 5
-_NEGATIONS = {"not", "n't", "no", "never", "none", "nobody", "nothing", "fail", "fails", "false"}
+_DEFAULT_PAIRS_PER_LAW = 96
+_MAX_PAIRS = 20_000  # Proving one takes some hundredths of a second.
+# A group of forms is given up for a vocabulary after so many draws, or so many failed proofs, in a row.
+_MAX_DRAWS, _MAX_PROOFS = 600, 40
 
-Features = dict[str, float]
+PairSet = tuple[ProbePair, ProbePair]  # A law pair and its control.
 
 
-class ProbeBaselines(TypedDict):
-    """The balanced accuracy of a cross-validated logistic regression, where chance is 0.5.
+@dataclass(frozen=True)
+class Sampling:
+    """What decides a sample. `tensornli.probe` describes the first four fields."""
 
-    Each is `None` for a probe with fewer than five sets, or five pairs of a kind.
+    seed: int = 0
+    max_pairs: int | None = None
+    vocabulary: str | None = None
+    lexicon: Lexicon | None = None
+    can_read: Callable[[str], bool] | None = None  # Whether the models know all the words of a text.
 
-    Attributes:
-        hypothesis_only: On the words and the pairs of neighbouring words in the hypothesis.
-        word_overlap: On the share of the hypothesis's words that the premise has too, and on each side's
-            length and negations.
-        phrase_overlap: On that share of its pairs of neighbouring words.
+    @classmethod
+    def of(
+        cls, seed: int, max_pairs: int | None, vocabulary: str | None, lexicon: Lexicon | PathLike | None
+    ) -> Sampling:
+        """Takes the arguments of `probe`, where the lexicon may be a file."""
+        if lexicon is not None and not isinstance(lexicon, Lexicon):
+            lexicon = read_lexicon(lexicon)
+        return cls(seed, max_pairs, vocabulary, lexicon)
+
+    def __post_init__(self) -> None:
+        if self.seed < 0:
+            raise InputError(f"seed must be 0 or more, not {self.seed}")
+        if self.vocabulary is not None and self.vocabulary not in vocabularies():
+            raise unknown("vocabulary", self.vocabulary, vocabularies())
+        if self.vocabulary and self.lexicon:
+            raise InputError(f"{self.lexicon.name} gives the words, so there is no vocabulary to choose")
+
+    def word_lists(self) -> list[WordList]:
+        if self.lexicon:
+            return [WordList("lexicon", self.lexicon)]
+        return [words for name, words in vocabularies().items() if self.vocabulary in (None, name)]
+
+    def accepts(self, pair: ProbePair) -> bool:
+        return self.can_read is None or self.can_read(f"{pair.premise} {pair.hypothesis}")
+
+
+def draw_probe(name: str, sampling: Sampling) -> Probe:
+    """Draws equally many sets for one of `LAWS`, or for `all`. A larger sample begins with a smaller one."""
+    laws = list(LAWS) if name == EVERY_LAW else [name]
+    max_pairs = _DEFAULT_PAIRS_PER_LAW * len(laws) if sampling.max_pairs is None else sampling.max_pairs
+    check_max_pairs(max_pairs, len(laws))
+    if max_pairs > _MAX_PAIRS:
+        raise InputError(f"max_pairs must be at most {_MAX_PAIRS:,}, not {max_pairs:,}")
+    wanted, word_lists = max_pairs // (2 * len(laws)), sampling.word_lists()
+    pairs, short = [], []
+    for law in tqdm(laws, "Proving", unit="law", leave=False, disable=None if laws[1:] else True):
+        sets = list(islice(_draw_sets(law, word_lists, sampling), wanted))
+        # In the order of their ids, no pair's place gives its label away.
+        pairs += sorted(pair for each in sets for pair in each)
+        if len(sets) < wanted:
+            short.append(f"{plural(2 * len(sets), 'pair')} of {law}")
+    source = word_lists[0].lexicon.name
+    hint = '; a run also needs to know words such as "is" and "if"' if sampling.can_read else ""
+    if not pairs:
+        raise InputError(f"{source}: has too few unrelated nouns and verbs for any pair of {name}{hint}")
+    if short:
+        message = f"{source}: its words make only {', '.join(short)}, not {2 * wanted:,}{hint}"
+        warnings.warn(message, DataWarning, stacklevel=2)
+    return Probe(name, (*pairs, *_draw_sanity_items(word_lists[0], sampling)))
+
+
+def _draw_sets(law: str, word_lists: Sequence[WordList], sampling: Sampling) -> Iterator[PairSet]:
+    """Lets the groups of forms and the word lists take turns, until no combination has a new set."""
+    rng, forms = random.Random(f"{law} {sampling.seed}"), forms_of(law)
+    patterns = list(dict.fromkeys(form.pattern for form in forms))
+    rng.shuffle(patterns)
+    # A group is a pattern's forms with a distractor, or those without. Each form keeps its number in the law.
+    by_key: dict[tuple[int, bool], list[tuple[int, Form]]] = {}
+    for number, form in enumerate(forms):
+        by_key.setdefault((patterns.index(form.pattern), not form.has_distractor), []).append((number, form))
+    groups = [by_key[key] for key in sorted(by_key)]
+    seen: set[str] = set()
+    exhausted: set[tuple[int, str]] = set()
+    for turn in count():
+        if len(exhausted) == len(groups) * len(word_lists):
+            return
+        # The shift lets every group meet every word list, even if their numbers have a common factor.
+        shift = turn // lcm(len(groups), len(word_lists))
+        group, words = turn % len(groups), word_lists[(turn + shift) % len(word_lists)]
+        if (group, words.name) in exhausted:
+            continue
+        candidates = _candidates(law, groups[group], words, rng)
+        unseen = (each for each in candidates if all(x.id not in seen and sampling.accepts(x) for x in each))
+        for candidate in islice(unseen, _MAX_PROOFS):
+            if all(holds_for_every_reader(pair, words) for pair in candidate):
+                seen.update(pair.id for pair in candidate)
+                yield candidate
+                break
+        else:
+            exhausted.add((group, words.name))
+
+
+def _candidates(
+    law: str, forms: Sequence[tuple[int, Form]], words: WordList, rng: random.Random
+) -> Iterator[PairSet]:
+    forms = [(number, form) for number, form in forms if words.can_fill(form.slots)]
+    for _ in range(_MAX_DRAWS if forms else 0):
+        number, form = rng.choice(forms)
+        candidate = _fill(law, number, form, words, rng)
+        if any(is_plausible(each, words) for each in dict.fromkeys(pair.hypothesis for pair in candidate)):
+            continue
+        # A matched form's pairs differ where a noun is singular in one and plural in the other.
+        if not form.is_matched or look_alike(*candidate):
+            yield candidate
+
+
+def _fill(law: str, number: int, form: Form, words: WordList, rng: random.Random) -> PairSet:
+    """Writes both pairs of a form with the same wording, words and order of premises."""
+    wording = rng.choice(list(WORDINGS))
+    lemmas, write = words.draw(form.slots, rng), WORDINGS[wording].write
+    order = rng.sample(range(len(form.law.premises)), len(form.law.premises))
+
+    def pair_of(inference: Inference, label: str, kind: str) -> ProbePair:
+        premise = " ".join(write(inference.premises[place], lemmas) for place in order)
+        hypothesis = write(inference.hypothesis, lemmas)
+        pair = ProbePair(fingerprint(premise, hypothesis, label), premise, hypothesis, label, kind, law)
+        return pair._replace(
+            pattern=form.pattern,
+            form="distractor" if form.has_distractor else "plain",
+            depth=form.law.depth,
+            vocabulary=words.name,
+            template=f"{law} {number} {wording}",
+        )
+
+    valid, control = pair_of(form.law, ENTAILMENT, LAW), pair_of(form.control, NEUTRAL, CONTROL)
+    its_set = fingerprint(valid.id, control.id)
+    return valid._replace(set=its_set, rule=form.rule), control._replace(set=its_set)
+
+
+# Readers differ on these conventions. A label must hold whichever way they take.
+_WAYS_TO_READ = (
+    {"restrictors": "none"},
+    {"restrictors": "all"},
+    {"restrictors": "none", "some": "exclusive"},
+    {"restrictors": "all", "some": "exclusive"},
+    {"restrictors": "none", "verb_negation": "narrow"},
+)
+
+
+def holds_for_every_reader(pair: ProbePair, words: WordList) -> bool:
+    """Says whether a label is proved under every convention, and without the relations between the words.
+
+    Knowing those relations must not change it either. Only an implausible hypothesis may go against them.
     """
-
-    hypothesis_only: float | None
-    word_overlap: float | None
-    phrase_overlap: float | None
-
-
-@lru_cache(maxsize=32)
-def probe_baselines(pairs: tuple[ProbePair, ...]) -> ProbeBaselines:
-    """Scores the baselines. A law pair and its control are always in the same fold."""
-    pairs = tuple(sorted((pair for pair in pairs if pair.kind != SANITY), key=lambda pair: pair.id))
-    return ProbeBaselines(
-        hypothesis_only=_cross_validate(pairs, _hypothesis_features),
-        word_overlap=_cross_validate(pairs, _overlap_features),
-        phrase_overlap=_cross_validate(pairs, _phrase_features),
-    )
+    for conventions in _WAYS_TO_READ:
+        read = read_english(pair.premise, pair.hypothesis, words.unrelated, **conventions)
+        new_words = read.hypothesis_words.keys() - read.premise_words.keys()
+        has_misread_word = new_words - words.lexicon.categories.keys()
+        if len(read.meanings) != 1 or has_misread_word or label_of(read) != pair.label:
+            return False
+    if not any(words.lexicon.related_to(word) for word in read.words):
+        return True
+    believed = label_of(read_english(pair.premise, pair.hypothesis, words.lexicon))
+    return believed == pair.label or (words.common_sense is not None and believed != ENTAILMENT)
 
 
-def look_alike(first: ProbePair, second: ProbePair) -> bool:
-    """Says whether two pairs match in length, in the share of words in common, and in negations."""
-    return _overlap_features(first) == _overlap_features(second)
+def is_plausible(sentence: str, words: WordList) -> bool:
+    """Says whether a word list has a world of common sense, in which the sentence is true."""
+    if words.common_sense is None:
+        return False
+    readings = read_english(sentence, sentence, words.unrelated, restrictors="none").meanings
+    return any(words.common_sense.holds(reading.question().hypothesis) for reading in readings)
 
 
-def _hypothesis_features(pair: ProbePair) -> Features:
-    words = tokens(pair.hypothesis.lower())
-    return dict.fromkeys([*words, *map(" ".join, pairwise(words))], 1.0)
-
-
-def _overlap_features(pair: ProbePair) -> Features:
-    premise, hypothesis = tokens(pair.premise.lower()), tokens(pair.hypothesis.lower())
-    return {
-        "words": len(set(hypothesis) & set(premise)) / max(len(set(hypothesis)), 1),
-        "premise length": len(premise),
-        "hypothesis length": len(hypothesis),
-        "premise negations": sum(word in _NEGATIONS for word in premise),
-        "hypothesis negations": sum(word in _NEGATIONS for word in hypothesis),
-    }
-
-
-def _phrase_features(pair: ProbePair) -> Features:
-    premise, hypothesis = (set(pairwise(tokens(each.lower()))) for each in (pair.premise, pair.hypothesis))
-    return {"phrases": len(hypothesis & premise) / max(len(hypothesis), 1)}
-
-
-def _cross_validate(pairs: Sequence[ProbePair], features: Callable[[ProbePair], Features]) -> float | None:
-    # scikit-learn is slow to load.
-    from sklearn.feature_extraction import DictVectorizer
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.metrics import balanced_accuracy_score
-    from sklearn.model_selection import StratifiedGroupKFold, cross_val_predict
-    from sklearn.preprocessing import scale
-
-    is_law = np.array([pair.kind == LAW for pair in pairs])
-    sets = np.array([pair.set or pair.id for pair in pairs])
-    if min(len(set(sets[is_law])), len(set(sets[~is_law]))) < _FOLDS:
-        return None
-    table = scale(DictVectorizer().fit_transform(map(features, pairs)), with_mean=False)
-    regression = LogisticRegression(class_weight="balanced", max_iter=1000)
-    guesses = cross_val_predict(regression, table, is_law, groups=sets, cv=StratifiedGroupKFold(_FOLDS))
-    return float(balanced_accuracy_score(is_law, guesses))
-
-
-SANITY_ITEMS = 24  # Half are entailments, so no constant answer gets more than half right.
-
-_MOST_SANITY_DRAWS = 200
+_SANITY_ITEMS_PER_LABEL = 12  # So no constant answer gets more than half right.
+_MAX_SANITY_DRAWS = 200
 # For each label: a pattern, a premise and a hypothesis.
-_FORMS = {
+_SANITY_FORMS = {
     ENTAILMENT: (
         ("same sentence", "(P1 V1)", "(P1 V1)"),
         ("dropped adjective", "(P1 (be (A1 N1)))", "(P1 (be N1))"),
@@ -135,192 +226,105 @@ _FORMS = {
 }
 
 
-def draw_sanity(vocabulary: Vocabulary, seed: int, accepts: Callable[[str], bool]) -> list[ProbePair]:
+def _draw_sanity_items(words: WordList, sampling: Sampling) -> list[ProbePair]:
     """Draws equally many items of each label, as far as the words allow."""
-    rng = random.Random(f"{SANITY} {seed}")
-    sides = (_items(label, forms, vocabulary, rng, accepts) for label, forms in _FORMS.items())
-    return sorted(pair for both in islice(zip(*sides, strict=False), SANITY_ITEMS // 2) for pair in both)
+    rng, seen = random.Random(f"{SANITY} {sampling.seed}"), set()
+
+    def items(label: str) -> Iterator[ProbePair]:
+        for pattern, *sentences in islice(cycle(_SANITY_FORMS[label]), _MAX_SANITY_DRAWS):
+            form = Inference.of(*sentences)
+            if not words.can_fill(form.slots):
+                continue
+            lemmas = words.draw(form.slots, rng)
+            premise, hypothesis = (WORDINGS["every"].write(each, lemmas) for each in form.sentences)
+            pair = ProbePair(
+                fingerprint(premise, hypothesis, label), premise, hypothesis, label, SANITY, SANITY
+            )
+            if pair.id not in seen and sampling.accepts(pair) and holds_for_every_reader(pair, words):
+                seen.add(pair.id)
+                yield pair._replace(pattern=pattern, depth=form.depth, vocabulary=words.name)
+
+    one_of_each = zip(*map(items, _SANITY_FORMS), strict=False)
+    return sorted(pair for both in islice(one_of_each, _SANITY_ITEMS_PER_LABEL) for pair in both)
 
 
-def _items(
-    label: str,
-    forms: Sequence[tuple[str, str, str]],
-    vocabulary: Vocabulary,
-    rng: random.Random,
-    accepts: Callable[[str], bool],
-) -> Iterator[ProbePair]:
-    seen = set()
-    for pattern, *sentences in islice(cycle(forms), _MOST_SANITY_DRAWS):
-        form = Inference.of(sentences[:1], sentences[1])
-        if not vocabulary.can_fill(form.slots):
-            continue
-        words = vocabulary.draw(form.slots, rng)
-        premise, hypothesis = (WORDINGS["every"].write(x, words) for x in (*form.premises, form.hypothesis))
-        name = fingerprint([premise, hypothesis, label])
-        if name not in seen and accepts(f"{premise} {hypothesis}"):
-            seen.add(name)
-            if proving.holds_for_every_reader(label, premise, hypothesis, vocabulary):
-                pair = ProbePair(name, premise, hypothesis, label, SANITY, SANITY, pattern=pattern)
-                yield pair._replace(depth=form.depth, vocabulary=vocabulary.name)
+_ADJECTIVES = "adjectives: tall young tired cheerful"  # Only the sanity items have any.
+
+# Anyone can be any of these at once, and do any of these, so no word implies or excludes another.
+_ORDINARY = (
+    "nouns: baker pilot poet lawyer tourist teacher doctor plumber voter dentist banker gardener tenant",
+    "nouns: chemist librarian pianist vegetarian taxpayer",
+    "verbs: sing swim ski snore knit gamble meditate recycle jog sew whistle procrastinate",
+    "transitive: admire envy visit invite interview praise",
+    _ADJECTIVES,
+)
+_NONSENSE = (
+    "nouns: wug blicket toma zorp nilp plim snarp vorn quib drell mib tupa brin lurt",
+    "verbs: gorp blick zib mork prell glump tiv sprock frell klim",
+    "transitive: pilk tulk gleeb krat dwem wob",
+    _ADJECTIVES,
+)
+
+_TYPICAL_VERBS = {
+    "dog": "bark",
+    "cat": "meow",
+    "horse": "gallop",
+    "cow": "moo",
+    "snake": "slither",
+    "owl": "hoot",
+    "duck": "quack",
+    "wolf": "howl",
+    "mouse": "squeak",
+    "lion": "roar",
+}
+_CLASSES = {
+    "animal": tuple(_TYPICAL_VERBS),
+    "mammal": ("dog", "cat", "horse", "cow", "wolf", "mouse", "lion"),
+}
+_VERBS_OF_EVERYONE = ("breathe", "sleep")
+_HUNTERS = {
+    "dog": ("cat", "duck"),
+    "cat": ("mouse",),
+    "snake": ("mouse",),
+    "owl": ("mouse", "snake"),
+    "wolf": ("cow", "horse", "duck"),
+    "lion": ("cow", "horse", "dog"),
+}
+_ANIMALS_PER_KIND = 3  # The forms count up to three.
 
 
-PAIRS_OF_A_LAW = 96  # Unless `max_pairs` says otherwise.
-MOST_PAIRS = 20_000  # Proving one takes some hundredths of a second.
-
-# A pattern is given up for a vocabulary after so many draws, or so many failed proofs, in a row.
-_MOST_DRAWS, _MOST_PROOFS = 600, 40
-
-PairSet = tuple[ProbePair, ProbePair]
-Group = tuple[str, str]  # A pattern, and whether it is plain or has a distractor.
-
-
-@dataclass(frozen=True)
-class Sampling:
-    """What decides a sample.
-
-    Attributes:
-        seed: Another seed gives other pairs.
-        max_pairs: How many to draw, for all the laws together and with the controls. The sanity items come on
-            top.
-        vocabulary: One of `VOCABULARIES`. By default, they take turns.
-        lexicon: The user's own words, in place of those.
-        accepts: Says whether a model can read a text. Other sets are passed over.
-    """
-
-    seed: int = 0
-    max_pairs: int | None = None
-    vocabulary: str | None = None
-    lexicon: Lexicon | None = None
-    accepts: Callable[[str], bool] = field(default=bool)
-
-    @classmethod
-    def of(
-        cls, seed: int, max_pairs: int | None, vocabulary: str | None, lexicon: Lexicon | PathLike | None
-    ) -> Sampling:
-        """Takes the arguments of `probe`, where the lexicon may be a file."""
-        if lexicon is not None and not isinstance(lexicon, Lexicon):
-            lexicon = read_lexicon(lexicon)
-        return cls(seed, max_pairs, vocabulary, lexicon)
-
-    def __post_init__(self) -> None:
-        if self.seed < 0:
-            raise InputError(f"seed must be 0 or more, not {self.seed}")
-        if self.vocabulary is not None:
-            vocabulary_named(self.vocabulary)
-        if self.vocabulary and self.lexicon:
-            raise InputError(f"{self.lexicon.name} gives the words, so there is no vocabulary to choose")
-
-    def vocabularies(self) -> list[Vocabulary]:
-        """Gives those to draw from."""
-        if self.lexicon:
-            return [Vocabulary(OWN_VOCABULARY, self.lexicon)]
-        return [vocabulary_named(name) for name in ([self.vocabulary] if self.vocabulary else VOCABULARIES)]
-
-
-def draw_probe(name: str, sampling: Sampling) -> Probe:
-    """Draws equally many sets for one of `LAWS`, or for `all`. A larger sample begins with a smaller one."""
-    laws = list(LAWS) if name == EVERY_LAW else [name]
-    max_pairs = PAIRS_OF_A_LAW * len(laws) if sampling.max_pairs is None else sampling.max_pairs
-    require_room(max_pairs, len(laws))
-    if max_pairs > MOST_PAIRS:
-        raise InputError(f"max_pairs must be at most {MOST_PAIRS:,}, not {max_pairs:,}")
-    wanted, vocabularies = max_pairs // (2 * len(laws)), sampling.vocabularies()
-    pairs: list[ProbePair] = []
-    short = []
-    for law in tqdm(laws, "Proving", unit="law", leave=False, disable=None if laws[1:] else True):
-        sets = list(islice(_draw_sets(law, vocabularies, sampling), wanted))
-        # In the order of their ids, no pair's place gives its label away.
-        pairs += sorted(pair for each in sets for pair in each)
-        if len(sets) < wanted:
-            short.append(f"{plural(2 * len(sets), 'pair')} of {law}")
-    source = vocabularies[0].lexicon.name
-    unread = "" if sampling.accepts is bool else '; a run also needs to know words such as "is" and "if"'
-    if not pairs:
-        raise InputError(f"{source}: has too few unrelated nouns and verbs for any pair of {name}{unread}")
-    if short:
-        message = f"{source}: its words make only {', '.join(short)}, not {2 * wanted:,}{unread}"
-        warnings.warn(message, DataWarning, stacklevel=2)
-    return Probe(name, (*pairs, *draw_sanity(vocabularies[0], sampling.seed, sampling.accepts)))
-
-
-def _draw_sets(law: str, vocabularies: Sequence[Vocabulary], sampling: Sampling) -> Iterator[PairSet]:
-    """Lets the patterns and the vocabularies take turns, until none of their combinations has a new set."""
-    rng = random.Random(f"{law} {sampling.seed}")
-    names = list(dict.fromkeys(form.pattern for form in forms_of(law)))
-    rng.shuffle(names)
-    patterns = sorted(set(map(_group_of, forms_of(law))), key=lambda each: (names.index(each[0]), each[1]))
-    seen: set[str] = set()
-    exhausted: set[tuple[Group, str]] = set()
-    for turn in count():
-        if len(exhausted) == len(patterns) * len(vocabularies):
-            return
-        # The shift lets every pattern meet every vocabulary, even if their numbers have a common factor.
-        shift = turn // lcm(len(patterns), len(vocabularies))
-        pattern, vocabulary = patterns[turn % len(patterns)], vocabularies[(turn + shift) % len(vocabularies)]
-        if (pattern, vocabulary.name) in exhausted:
-            continue
-        unseen = (
-            candidate
-            for candidate in _candidates(law, pattern, vocabulary, rng)
-            if all(x.id not in seen and sampling.accepts(f"{x.premise} {x.hypothesis}") for x in candidate)
-        )
-        if found := next((x for x in islice(unseen, _MOST_PROOFS) if _is_proved(x, vocabulary)), None):
-            seen.update(pair.id for pair in found)
-            yield found
-        else:
-            exhausted.add((pattern, vocabulary.name))
-
-
-def _group_of(form: Form) -> Group:
-    return form.pattern, "distractor" if form.has_distractor else "plain"
-
-
-def _candidates(law: str, pattern: Group, vocabulary: Vocabulary, rng: random.Random) -> Iterator[PairSet]:
-    forms = [
-        (number, form)
-        for number, form in enumerate(forms_of(law))
-        if _group_of(form) == pattern and vocabulary.can_fill(form.slots)
+@cache
+def vocabularies() -> dict[str, WordList]:
+    """The built-in word lists, by the names that `--vocabulary` takes."""
+    animals = [
+        f"nouns: {' '.join([*_TYPICAL_VERBS, *_CLASSES])}",
+        f"verbs: {' '.join([*_TYPICAL_VERBS.values(), *_VERBS_OF_EVERYONE])}",
+        "transitive: chase fear",
+        _ADJECTIVES,
+        *(f"{kind} < {wider}" for wider, kinds in _CLASSES.items() for kind in kinds),
+        "mammal < animal",
     ]
-    for _ in range(_MOST_DRAWS if forms else 0):
-        (number, form), wording = rng.choice(forms), rng.choice(list(WORDINGS))
-        candidate = _fill(form, law, f"{law} {number} {wording}", wording, vocabulary, rng)
-        hypotheses = dict.fromkeys(pair.hypothesis for pair in candidate)
-        if vocabulary.common_sense and any(proving.is_plausible(each, vocabulary) for each in hypotheses):
-            continue
-        # A matched form's pairs differ where a noun is singular in one and plural in the other.
-        if not form.is_matched or look_alike(*candidate):
-            yield candidate
+    return {
+        "ordinary": WordList("ordinary", own_lexicon(_ORDINARY, "ordinary"), relative_pronoun="who"),
+        "nonsense": WordList("nonsense", own_lexicon(_NONSENSE, "nonsense")),
+        "implausible": WordList("implausible", own_lexicon(animals, "implausible"), _common_sense()),
+    }
 
 
-def _fill(
-    form: Form, law: str, template: str, wording: str, vocabulary: Vocabulary, rng: random.Random
-) -> PairSet:
-    """Gives both pairs of a form the same words, and the same order of their premises."""
-    words, write = vocabulary.draw(form.slots, rng), WORDINGS[wording].write
-    order = rng.sample(range(len(form.law.premises)), len(form.law.premises))
+def _common_sense() -> World:
+    """Makes a world with a few typical animals of each kind, and a person for each name."""
+    things = [*(kind for kind in _TYPICAL_VERBS for _ in range(_ANIMALS_PER_KIND)), *NAMES]
 
-    def pair_of(inference: Inference, label: str, kind: str, rule: str) -> ProbePair:
-        premise = " ".join(write(inference.premises[place], words) for place in order)
-        hypothesis = write(inference.hypothesis, words)
-        pair = ProbePair(fingerprint([premise, hypothesis, label]), premise, hypothesis, label, kind, law)
-        return pair._replace(
-            pattern=form.pattern,
-            form=_group_of(form)[1],
-            depth=form.law.depth,
-            vocabulary=vocabulary.name,
-            template=template,
-            rule=rule,
-        )
+    def members(*kinds: str) -> set[int]:
+        return {number for number, kind in enumerate(things) if kind in kinds}
 
-    valid, control = (
-        pair_of(form.law, ENTAILMENT, LAW, form.rule),
-        pair_of(form.control, NEUTRAL, CONTROL, ""),
-    )
-    name = fingerprint([valid.id, control.id])
-    return valid._replace(set=name), control._replace(set=name)
-
-
-def _is_proved(candidate: PairSet, vocabulary: Vocabulary) -> bool:
-    return all(
-        proving.holds_for_every_reader(x.label, x.premise, x.hypothesis, vocabulary) for x in candidate
-    )
+    hunts = {pair for kind, prey in _HUNTERS.items() for pair in product(members(kind), members(*prey))}
+    extensions: dict[str, Extension] = {
+        **{kind: members(kind) for kind in things},
+        **{wider: members(*kinds) for wider, kinds in _CLASSES.items()},
+        **{Entry(VERB, verb).name: members(kind) for kind, verb in _TYPICAL_VERBS.items()},
+        **{Entry(VERB, verb).name: members(*things) for verb in _VERBS_OF_EVERYONE},
+        Entry(TRANSITIVE, "chase").name: hunts,
+        Entry(TRANSITIVE, "fear").name: {(prey, hunter) for hunter, prey in hunts},
+    }
+    return World(len(things), extensions)

@@ -1,11 +1,14 @@
-"""The answers in a file."""
+"""A model's answers in a file: any table, or the samples that lm-evaluation-harness logged."""
 
 from __future__ import annotations
 
+import contextlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+from scipy import special
 
 from tensornli.errors import InputError, excerpt, plural
 from tensornli.io.formats import Reading
@@ -13,8 +16,8 @@ from tensornli.io.labels import THREE_WAY
 from tensornli.io.records import FRAME_NAME, Frame, column_among, read_records, with_paths
 from tensornli.io.table import Table, as_number, heading_key, is_number, mostly_numbers, position
 from tensornli.io.text import PathLike
-from tensornli.probes.answers import Answers, LabelReader, Model, Reply, Said, is_prose, outside_answers
-from tensornli.probes.files import is_sample_log, logged_answers
+from tensornli.probes.answers import Answers, LabelReader, Model, Reply, is_prose, outside_answers
+from tensornli.probes.export import HARNESS_TASKS
 from tensornli.probes.probe import Probe
 from tensornli.trees.examples import ENTAILMENT, NO_LABEL
 
@@ -25,6 +28,13 @@ _GOLD = re.compile(r"gold|true|truth|correct|expected|target|reference")
 _BESIDE_A_LABEL = re.compile(
     r"^(p|probs?|probability|scores?|logits?)[\W_]|[\W_](probs?|probability|score|logit)$|\)$"
 )
+
+
+class _AnswerRow(NamedTuple):
+    line: int
+    id: str
+    reply: Reply
+    letters: tuple[str, ...] = ()  # Those of its premise and its hypothesis, if the file has them.
 
 
 class Predictions(Model):
@@ -50,143 +60,141 @@ class Predictions(Model):
         **options: Any,
     ) -> None:
         reading, id_column = Reading.of(**options), str(id_column or "")
-        self._labels = LabelReader(reading.label_names)
         headings = {"id", "prediction", "predictions", "pred", "answer", "goldlabel", ENTAILMENT}
-        named = {heading_key(id_column)} if id_column and not id_column.isdigit() else set()
-        table = read_records(source, reading, headings | named)
+        if id_column and not id_column.isdigit():
+            headings.add(heading_key(id_column))
+        reader, table = LabelReader(reading.label_names), read_records(source, reading, headings)
         self.name, self._file = name or _name_of(source, table), table.name
-        self._replies: dict[str, tuple[int, Reply]] = {}  # By id, with the line.
-
-        if is_sample_log(table):
-            rows = [
-                (line, x, self._reply(line, x, y, True)) for line, x, y in logged_answers(table, filter or "")
-            ]
+        if _is_sample_log(table):
+            rows = _logged_rows(table, reader, filter or "")
         else:
-            table = with_paths(table, [id_column, reading.label_column])
-            rows = list(self._rows(table, id_column, reading.label_column))
-        sides = [column_among(table, [side]) for side in ("premise", "hypothesis")]
-        texts = [map(_letters, table.cells(column)) for column in sides if column is not None]
-        self._sentences = (
-            dict(zip((x[1] for x in rows), zip(*texts, strict=True), strict=True)) if texts[1:] else {}
-        )
-        for line, pair_id, reply in rows:
-            if pair_id in self._replies:
-                first = self._replies[pair_id][0]
-                raise InputError(f"{table.name}:{line}: repeats the id {excerpt(pair_id)} of line {first}")
-            self._replies[pair_id] = line, reply
+            rows = _table_rows(table, reader, id_column, reading.label_column)
+        self._rows: dict[str, _AnswerRow] = {}
+        for row in rows:
+            if (first := self._rows.setdefault(row.id, row)) is not row:
+                raise InputError(
+                    f"{table.name}:{row.line}: repeats the id {excerpt(row.id)} of line {first.line}"
+                )
 
     def answer(self, probe: Probe) -> Answers:
-        """Matches the answers to a probe's pairs. Each pair must have one, and each answer a pair.
-
-        Args:
-            probe: The pairs.
-
-        Returns:
-            The answers, in the order of the pairs.
-        """
-        known = {pair.id for pair in probe.pairs} | probe.cut_ids
-        if strangers := [each for each in self._replies if each not in known]:
-            hint = "; give the exported file as the probe, or see --id_column" if strangers[1:] else ""
-            place = f"{self._file}:{self._replies[strangers[0]][0]}"
-            raise InputError(f"{place}: {probe.name} has no pair with the id {excerpt(strangers[0])}{hint}")
-        if missing := [pair.id for pair in probe.pairs if pair.id not in self._replies]:
+        """Matches the answers to a probe's pairs. Each pair must have one, and each answer a pair."""
+        known = {pair.id for pair in probe.pairs} | probe.omitted_ids
+        if strays := [row for row in self._rows.values() if row.id not in known]:
+            hint = "; give the exported file as the probe, or see --id_column" if strays[1:] else ""
+            place = f"{self._file}:{strays[0].line}"
+            raise InputError(f"{place}: {probe.name} has no pair with the id {excerpt(strays[0].id)}{hint}")
+        if missing := [pair.id for pair in probe.pairs if pair.id not in self._rows]:
             others = f", nor for {plural(len(missing) - 1, 'other')}" if missing[1:] else ""
             raise InputError(f"{self._file}: has no prediction for the id {excerpt(missing[0])}{others}")
         for pair in probe.pairs:
-            sentences = _letters(pair.premise), _letters(pair.hypothesis)
-            if self._sentences.get(pair.id, sentences) != sentences:
-                place = f"{self._file}:{self._replies[pair.id][0]}"
+            row = self._rows[pair.id]
+            if row.letters and row.letters != _letters(pair.premise, pair.hypothesis):
+                place = f"{self._file}:{row.line}"
                 raise InputError(f"{place}: id {excerpt(pair.id)} has other sentences than in {probe.name}")
-        return outside_answers(self.name, [self._replies[pair.id][1] for pair in probe.pairs])
+        return outside_answers(self.name, [self._rows[pair.id].reply for pair in probe.pairs])
 
-    def _rows(self, table: Table, id_column: str, label_column: str) -> Iterator[tuple[int, str, Reply]]:
-        """Where a row has an answer and probabilities, the answer counts, and the probabilities rank."""
-        ids = position(table, id_column) if id_column else column_among(table, ["id"])
-        if ids is None and not table.has_header and table.width == 2:
-            ids, label_column = 0, label_column or "2"
-        if ids is None:
-            raise InputError(f"{table.place}: has no column `id`; name the column of ids with --id_column")
-        scores = self._columns_of_scores(table)
-        others = [n for n in range(table.width) if n != ids and n not in scores.values()]
-        answers = position(table, label_column) if label_column else self._column_of_answers(table, others)
-        if answers is None and not scores:
-            raise InputError(
-                f"{table.place}: has no column `prediction`; name the column of answers with --label_column"
-            )
-        if answers is not None and isinstance(table.cells(answers)[0], Mapping):
-            raise InputError(
-                f"{table.place}: {excerpt(table.column_name(answers))} holds objects; give the path to the "
-                "answer, as in --label_column=response.body.choices.0.message.content"
-            )
-        texts = [] if answers is None else table.texts(answers, in_every_row=True)
-        numbers, prose = {label: table.texts(n) for label, n in scores.items()}, is_prose(texts)
-        for row, (line, pair_id) in enumerate(
-            zip(table.lines, table.texts(ids, in_every_row=True), strict=True)
-        ):
-            cells = {label: column[row].removesuffix("%").strip() for label, column in numbers.items()}
-            reply = Reply(NO_LABEL)
+
+def _letters(*texts: object) -> tuple[str, ...]:
+    return tuple(heading_key(str(text)) for text in texts)
+
+
+@contextlib.contextmanager
+def _naming_row(table: Table, line: int, pair_id: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{table.name}:{line}: id {excerpt(pair_id)}: {error}") from None
+
+
+def _table_rows(table: Table, reader: LabelReader, id_column: str, label_column: str) -> Iterator[_AnswerRow]:
+    """Where a row has an answer and probabilities, the answer counts, and the probabilities rank."""
+    table = with_paths(table, [id_column, label_column])
+    ids, answers, scores = _find_columns(table, reader, id_column, label_column)
+    texts = [] if answers is None else table.texts(answers, in_every_row=True)
+    numbers, prose = {label: table.texts(column) for label, column in scores.items()}, is_prose(texts)
+    sides = [column_among(table, [side]) for side in ("premise", "hypothesis")]
+    sentences = [table.cells(column) for column in sides if column is not None]
+    for row, pair_id in enumerate(table.texts(ids, in_every_row=True)):
+        line, reply = table.lines[row], Reply(NO_LABEL)
+        cells = {label: column[row].removesuffix("%").strip() for label, column in numbers.items()}
+        for label, cell in cells.items():
+            if any(cells.values()) and not is_number(cell):
+                raise InputError(
+                    f"{table.name}:{line}: the probability of {label}, {excerpt(cell)}, is no number"
+                )
+        with _naming_row(table, line, pair_id):
             if any(cells.values()):
-                if faulty := [label for label, cell in cells.items() if not is_number(cell)]:
-                    cell = excerpt(cells[faulty[0]])
-                    raise InputError(
-                        f"{table.name}:{line}: the probability of {faulty[0]}, {cell}, is no number"
-                    )
-                shares = {x: as_number(cell) for x, cell in cells.items()}
-                reply = self._reply(line, pair_id, shares, prose)
+                reply = reader.reply({label: as_number(cell) for label, cell in cells.items()})
             if texts:
-                reply = reply._replace(label=self._reply(line, pair_id, texts[row], prose).label)
-            yield line, pair_id, reply
-
-    def _reply(self, line: int, pair_id: str, said: Said, is_prose: bool) -> Reply:
-        try:
-            return self._labels.reply(said, is_prose)
-        except InputError as error:
-            raise InputError(f"{self._file}:{line}: id {excerpt(pair_id)}: {error}") from None
-
-    def _columns_of_scores(self, table: Table) -> dict[str, int]:
-        """Finds the columns of numbers under the names of labels, such as `neutral` or `p_neutral`."""
-        found: dict[str, int] = {}
-        for column, heading in enumerate(table.headings):
-            name = _BESIDE_A_LABEL.sub("", heading.strip().lower())
-            if self._labels.label(name) in (None, NO_LABEL) or not re.search(
-                r"\d", "".join(table.sample(column))
-            ):
-                continue
-            if found.setdefault(name, column) != column:
-                raise _two_columns(table, found[name], column, f"the probability of {name}; drop one")
-        return found if len(found) > 1 and ENTAILMENT in map(self._labels.label, found) else {}
-
-    def _column_of_answers(self, table: Table, columns: Sequence[int]) -> int | None:
-        """Only a heading such as `prediction` is sure: `answer` may be the gold one."""
-        keys = {n: heading_key(table.headings[n]) for n in columns if not _holds_fractions(table.sample(n))}
-        sure = [n for n, key in keys.items() if _PREDICTED.search(key)]
-        maybe = [n for n, key in keys.items() if _MAYBE_PREDICTED.search(key) and not _GOLD.search(key)]
-        candidates = sorted({*sure, *maybe})
-        if table.width == 2 and not candidates:
-            return next(iter(keys), None)
-        if maybe and not sure:
-            candidates = [n for n, key in keys.items() if n in maybe or self._holds_answers(table, n, key)]
-        if candidates[1:]:
-            raise _two_columns(
-                table, candidates[0], candidates[1], "the answers; name the model's with --label_column"
-            )
-        return next(iter(candidates), None)
-
-    def _holds_answers(self, table: Table, column: int, key: str) -> bool:
-        texts = () if _GOLD.search(key) else table.sample(column)
-        return any(self._labels.label_in_text(x) in THREE_WAY or x.lower() in ("yes", "no") for x in texts)
+                reply = reply._replace(label=reader.reply(texts[row], prose).label)
+        yield _AnswerRow(
+            line, pair_id, reply, _letters(*(x[row] for x in sentences)) if sentences[1:] else ()
+        )
 
 
-def _letters(text: object) -> str:
-    return heading_key(str(text))
+def _find_columns(
+    table: Table, reader: LabelReader, id_column: str, label_column: str
+) -> tuple[int, int | None, dict[str, int]]:
+    """Finds the column of the ids, any column of answers, and any column of scores for each label."""
+    ids = position(table, id_column) if id_column else column_among(table, ["id"])
+    if ids is None and not table.has_header and table.width == 2:
+        ids, label_column = 0, label_column or "2"
+    if ids is None:
+        raise InputError(f"{table.place}: has no column `id`; name the column of ids with --id_column")
+    scores = _score_columns(table, reader)
+    others = [n for n in range(table.width) if n != ids and n not in scores.values()]
+    answers = position(table, label_column) if label_column else _answer_column(table, reader, others)
+    if answers is None and not scores:
+        raise InputError(
+            f"{table.place}: has no column `prediction`; name the column of answers with --label_column"
+        )
+    if answers is not None and isinstance(table.cells(answers)[0], Mapping):
+        raise InputError(
+            f"{table.place}: {excerpt(table.column_name(answers))} holds objects; give the path to the "
+            "answer, as in --label_column=response.body.choices.0.message.content"
+        )
+    return ids, answers, scores
+
+
+def _score_columns(table: Table, reader: LabelReader) -> dict[str, int]:
+    """Finds the columns of numbers under the names of labels, such as `neutral` or `p_neutral`."""
+    found: dict[str, int] = {}
+    for column, heading in enumerate(table.headings):
+        name = _BESIDE_A_LABEL.sub("", heading.strip().lower())
+        if reader.label(name) in (None, NO_LABEL) or not re.search(r"\d", "".join(table.sample(column))):
+            continue
+        if found.setdefault(name, column) != column:
+            raise _two_columns(table, [found[name], column], f"the probability of {name}; drop one")
+    return found if len(found) > 1 and ENTAILMENT in map(reader.label, found) else {}
+
+
+def _answer_column(table: Table, reader: LabelReader, columns: Sequence[int]) -> int | None:
+    """Only a heading such as `prediction` is certain: `answer` may be the gold one."""
+
+    def holds_answers(column: int) -> bool:
+        texts = table.sample(column)
+        return any(reader.label_in_text(x) in THREE_WAY or x.lower() in ("yes", "no") for x in texts)
+
+    keys = {n: heading_key(table.headings[n]) for n in columns if not _holds_fractions(table.sample(n))}
+    not_gold = [n for n, key in keys.items() if not _GOLD.search(key)]
+    certain = [n for n, key in keys.items() if _PREDICTED.search(key)]
+    maybe = [n for n in not_gold if _MAYBE_PREDICTED.search(keys[n])]
+    candidates = sorted({*certain, *maybe})
+    if table.width == 2 and not candidates:
+        return next(iter(keys), None)
+    if maybe and not certain:
+        candidates = [n for n in not_gold if n in maybe or holds_answers(n)]
+    if candidates[1:]:
+        raise _two_columns(table, candidates[:2], "the answers; name the model's with --label_column")
+    return next(iter(candidates), None)
 
 
 def _holds_fractions(cells: Sequence[str]) -> bool:
     return any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", cell) for cell in cells) and mostly_numbers(cells)
 
 
-def _two_columns(table: Table, first: int, second: int, what: str) -> InputError:
-    names = (excerpt(table.column_name(each)) for each in (first, second))
+def _two_columns(table: Table, columns: Sequence[int], what: str) -> InputError:
+    names = (excerpt(table.column_name(each)) for each in columns)
     return InputError(f"{table.place}: both {' and '.join(names)} could hold {what}")
 
 
@@ -195,6 +203,52 @@ def _name_of(source: PathLike | Frame, table: Table) -> str:
     if isinstance(source, Frame):
         return FRAME_NAME
     path = Path(source).absolute()
-    if is_sample_log(table) and path.name.startswith("samples_"):
+    if _is_sample_log(table) and path.name.startswith("samples_"):
         return path.parent.name.replace("__", "/")
     return path.stem
+
+
+def _is_sample_log(table: Table) -> bool:
+    """Says whether a table is what `lm_eval --log_samples` wrote."""
+    return {"doc", "arguments", "filtered_resps"} <= set(table.headings)
+
+
+def _logged_rows(table: Table, reader: LabelReader, chosen: str) -> Iterator[_AnswerRow]:
+    """The harness logs a sample once for each of its task's filters. Of several, one must be `chosen`."""
+    column = column_among(table, ["filter"])
+    filters = ["none"] * len(table.lines) if column is None else table.texts(column)
+    names = list(dict.fromkeys(filters))
+    if (chosen and chosen not in names) or (names[1:] and not chosen):
+        raise InputError(
+            f"{table.name}: has the answers under the filters {', '.join(map(excerpt, names))}; "
+            "choose one with --filter=NAME"
+        )
+    columns = (table.cells(position(table, name)) for name in ("doc", "arguments", "filtered_resps"))
+    samples: Iterator[tuple[Any, ...]] = zip(table.lines, filters, *columns, strict=True)
+    for line, name, pair, requests, responses in samples:
+        if chosen and name != chosen:
+            continue
+        try:
+            pair_id, said = str(pair["id"]), _logged_answer(requests, responses)
+        except (AttributeError, LookupError, TypeError, ValueError):
+            raise InputError(f"{table.name}:{line}: is no sample of {' or '.join(HARNESS_TASKS)}") from None
+        with _naming_row(table, line, pair_id):
+            reply = reader.reply(said, is_prose=True)
+        yield _AnswerRow(line, pair_id, reply)
+
+
+def _logged_answer(
+    requests: Mapping[str, dict[str, str]], responses: Sequence[Any]
+) -> str | dict[str, float]:
+    """Returns the model's text, or its probability for each choice."""
+    if isinstance(responses[0], str | None):
+        return responses[0] or ""
+    shares = special.softmax([float(likelihood) for likelihood, _ in responses])
+    return dict(zip(map(_choice, requests.values()), shares.tolist(), strict=True))
+
+
+def _choice(request: dict[str, str]) -> str:
+    """A letter means the label that its line of the prompt names, since a user may have reordered those."""
+    choice = request["arg_1"].strip()
+    named = re.findall(rf"(?m)^{re.escape(choice)}\. .*\(({'|'.join(THREE_WAY)})\)$", request["arg_0"])
+    return named[-1] if named else choice

@@ -1,6 +1,4 @@
-"""A pretrained model's logits on disk, so that a command that was cut off goes on where it stopped.
-
-The answers of a Hugging Face classifier for natural language inference.
+"""The answers of a Hugging Face classifier for natural language inference.
 
 PyTorch and transformers belong to the extra `pretrained`, and are slow to load, so they are imported late.
 """
@@ -32,29 +30,27 @@ from tensornli.probes.answers import Answers, LabelReader, Model, outside_answer
 from tensornli.probes.probe import Probe
 from tensornli.trees.examples import ENTAILMENT
 
+_BATCH_SIZE = 32
 _CREATE = "CREATE TABLE IF NOT EXISTS logits (model, input, output, PRIMARY KEY (model, input))"
 
 
-class StoredLogits:
-    """A table in the user's cache folder, from a model's checksum and its input to its output.
+class LogitCache:
+    """Logits in the user's cache folder, by a model's checksum and its input, so that a command can resume.
 
-    If that cannot be used, there is one warning, and nothing is stored.
+    If the folder cannot be used, there is one warning, and nothing is stored.
     """
 
     def __init__(self, model: str) -> None:
         self._model, self._is_usable = model, True
 
     def read(self) -> dict[str, list[float]]:
-        """Gives the model's logits for each input that it has had."""
         rows = self._execute("SELECT input, output FROM logits WHERE model = ?", [self._model])
         return {text: json.loads(output) for text, output in rows}
 
     def write(self, logits: Mapping[str, list[float]]) -> None:
-        """Adds the logits for some inputs."""
         values = [each for text, output in logits.items() for each in (self._model, text, json.dumps(output))]
-        self._execute(
-            f"INSERT OR REPLACE INTO logits VALUES {', '.join(['(?, ?, ?)'] * len(logits))}", values
-        )
+        rows = ", ".join(["(?, ?, ?)"] * len(logits))
+        self._execute(f"INSERT OR REPLACE INTO logits VALUES {rows}", values)
 
     def _execute(self, statement: str, values: Sequence[str]) -> list[tuple[str, str]]:
         if not self._is_usable:
@@ -70,8 +66,6 @@ class StoredLogits:
             warnings.warn(message, DataWarning, stacklevel=2)
             return []
 
-
-_PAIRS_IN_A_BATCH = 32
 
 Tokens = Mapping[str, list[int]]  # What the tokeniser makes of one pair, by the name of the model's argument.
 
@@ -115,58 +109,48 @@ class Pretrained(Model):
         self._labels = self._read_labels(reader)
 
     def answer(self, probe: Probe) -> Answers:
-        """Loads the weights, and classifies the pairs that it has not classified before.
-
-        Args:
-            probe: The pairs.
-
-        Returns:
-            Its answers, with their probabilities.
-        """
+        """Loads the weights, and classifies the pairs that are not in the cache."""
         tokeniser, model = self._load()
-        options = {"verbose": False} | ({} if _takes_token_types(model) else {"return_token_type_ids": False})
-        inputs = [dict(tokeniser(pair.premise, pair.hypothesis, **options)) for pair in probe.pairs]
-        limit = _most_tokens(tokeniser, model)
-        for pair, each in zip(probe.pairs, inputs, strict=True):
-            if _length(each) > limit:
-                raise InputError(
-                    f"{probe.name}: id {excerpt(pair.id)} has more than {self.name}'s {limit} tokens"
-                )
+        options = {} if _takes_token_types(model) else {"return_token_type_ids": False}
+        inputs = [dict(tokeniser(x.premise, x.hypothesis, verbose=False, **options)) for x in probe.pairs]
+        limit = _max_tokens(tokeniser, model)
+        for pair, tokens in zip(probe.pairs, inputs, strict=True):
+            if _length(tokens) > limit:
+                place = f"{probe.name}: id {excerpt(pair.id)}"
+                raise InputError(f"{place} has more than {self.name}'s {limit} tokens")
+        checksum, reader = _checksum(model), LabelReader(",".join(self._labels))
+        rows = special.softmax(self._logits(model, inputs, LogitCache(checksum)), axis=1)
+        replies = [reader.reply({str(n): share for n, share in enumerate(row)}) for row in rows]
+        revision = getattr(model.config, "_commit_hash", None) or f"sha256:{checksum}"
+        return replace(outside_answers(self.name, replies), revision=revision)
 
-        store = StoredLogits(checksum := _checksum(model))
-        logits = store.read()
+    def _logits(self, model: Any, inputs: Sequence[Tokens], cache: LogitCache) -> list[list[float]]:
+        logits = cache.read()
         to_do = {key: each for each in inputs if (key := json.dumps(each)) not in logits}
         # A model without a padding token refuses batches, even those that need no padding.
-        size = _PAIRS_IN_A_BATCH if getattr(self._config, "pad_token_id", None) is not None else 1
-        done = len(inputs) - len(to_do)
-        with tqdm(
-            desc=self.name, total=len(inputs), initial=done, unit="pair", disable=not self._progress
-        ) as bar:
+        size = 1 if getattr(self._config, "pad_token_id", None) is None else _BATCH_SIZE
+        done, hidden = len(inputs) - len(to_do), not self._progress
+        with tqdm(desc=self.name, total=len(inputs), initial=done, unit="pair", disable=hidden) as bar:
             for batch in _batches_of_one_length(list(to_do.values()), size):
                 with self._explaining("cannot classify a pair"):
                     found = dict(zip(map(json.dumps, batch), _classify(model, batch), strict=True))
-                store.write(found)
+                cache.write(found)
                 logits |= found
                 bar.update(len(batch))
-        rows = special.softmax([logits[json.dumps(each)] for each in inputs], axis=1)
-        reader = LabelReader(",".join(self._labels))
-        replies = [reader.reply({str(n): x for n, x in enumerate(row)}) for row in rows]
-        revision = getattr(model.config, "_commit_hash", None) or f"sha256:{checksum}"
-        return replace(outside_answers(self.name, replies), revision=revision)
+        return [logits[json.dumps(each)] for each in inputs]
 
     def _read_labels(self, reader: LabelReader) -> list[str]:
         """A configuration names the outputs twice. The user may fill a gap, or choose between the two."""
         numbers = range(self._config.num_labels)
         stored = [str(self._config.id2label.get(number, "")) for number in numbers]
         backwards = {str(number): name for name, number in (self._config.label2id or {}).items()}
-        accounts = {
-            key: meanings
-            for key, names in (
-                ("id2label", stored),
-                ("label2id", [backwards.get(str(n), "") for n in numbers]),
-            )
-            if any(meanings := [inference_label(name.lower()) or "" for name in names])
-        }
+        accounts = {}
+        for key, names in {
+            "id2label": stored,
+            "label2id": [backwards.get(str(n), "") for n in numbers],
+        }.items():
+            if any(meanings := [inference_label(name.lower()) or "" for name in names]):
+                accounts[key] = meanings
         said = ", and ".join(f"{key} says {','.join(names)}" for key, names in accounts.items())
         own = [reader.label(name) or "" for name in stored]
         is_renamed = own != [LabelReader().label(name) or "" for name in stored]
@@ -229,7 +213,7 @@ def _takes_token_types(model: Any) -> bool:
     return has_two and "token_type_ids" in inspect.signature(model.forward).parameters
 
 
-def _most_tokens(tokeniser: Any, model: Any) -> int:
+def _max_tokens(tokeniser: Any, model: Any) -> int:
     """XLNet has no limit, and says -1. RoBERTa numbers its positions from one after its padding token."""
     positions = getattr(model.config, "max_position_embeddings", None) or -1
     table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)

@@ -1,124 +1,118 @@
-"""A probe: pairs that follow from a logical law, with a control of look-alikes that do not.
-
-The laws that have a probe, by name. docs/probes.md shows how to add one.
-"""
+"""A probe: pairs that follow from a logical law, with a control of look-alikes that do not."""
 
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain, zip_longest
-from pkgutil import resolve_name
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from tensornli.errors import InputError
 from tensornli.tasks.languages import Language
-from tensornli.tasks.laws import LAWS
+from tensornli.tasks.laws import TREE_LAWS
+from tensornli.tasks.tree_laws import LawPairs
 from tensornli.trees.examples import Dataset, Example
 
+EVERY_LAW = "all"  # The name of the probe that has them all.
+
+# The kinds of pair.
 LAW, CONTROL = "law", "control"
-SANITY = "sanity"  # A pair that any competent model gets right.
+SANITY = "sanity"  # One that needs no law. A model that fails these has not understood the question.
 GIVEN = "given"  # A premise of a rule of inference, such as P < Q for transitivity.
+
+T = TypeVar("T")
 
 
 class ProbePair(NamedTuple):
-    """One pair, and one line of an exported probe. A user's own file needs only its sentences and its label.
-
-    Attributes:
-        id: What a prediction names it by.
-        premise: One or more sentences, or a tree in brackets.
-        hypothesis: One sentence, or a tree in brackets.
-        label: The right answer.
-        kind: `LAW`, `CONTROL`, `SANITY` or `GIVEN`.
-        law: The name of the law.
-        set: The same for a law pair and its control or, on trees, for a conclusion and what is given.
-        pattern: The group that it is reported in.
-        form: Whether it is `plain`, or has a `distractor` among its premises.
-        depth: How many operators are nested in it.
-        vocabulary: Where its words come from.
-        template: The same for all the sets that differ only in their content words.
-        rule: For a law pair, why it is valid.
-    """
+    """One pair, and one line of an exported probe. A user's own file needs only sentences and labels."""
 
     id: str
-    premise: str
+    premise: str  # One or more sentences, or a tree in brackets.
     hypothesis: str
     label: str
     kind: str
     law: str = ""
-    set: str = ""
-    pattern: str = ""
-    form: str = ""
-    depth: int | None = None
+    set: str = ""  # The same for a law pair and its control or, on trees, for a conclusion and what is given.
+    pattern: str = ""  # The group that it is reported in.
+    form: str = ""  # `plain`, or `distractor` if it has a premise that the law does not need.
+    depth: int | None = None  # How many operators are nested in it.
     vocabulary: str = ""
-    template: str = ""
-    rule: str = ""
+    template: str = ""  # The same for all the sets that differ only in their content words.
+    rule: str = ""  # For a law pair, why it is valid.
 
 
 @dataclass(frozen=True)
 class Probe:
-    """The pairs of one law or of several.
+    """The pairs of one law or of several."""
 
-    Attributes:
-        name: The name or the file that they came from.
-        pairs: The pairs, of every kind.
-        trees: Each pair as trees. A probe in English has none.
-        fixed: The laws whose pairs are a published test, to be scored whole even if some were trained on.
-        cut_ids: The ids of the pairs that `cut_to` left out.
-    """
-
-    name: str
+    name: str  # The name or the file that they came from.
     pairs: tuple[ProbePair, ...]
-    trees: tuple[Example, ...] = ()
-    fixed: frozenset[str] = frozenset()
-    cut_ids: frozenset[str] = frozenset()
+    trees: tuple[Example, ...] = ()  # Each pair as trees. A probe in English has none.
+    published: frozenset[str] = frozenset()  # The laws that are scored whole, even on pairs seen in training.
+    omitted_ids: frozenset[str] = frozenset()  # Those that `subsample` left out.
+
+    @classmethod
+    def of_trees(cls, name: str, built: LawPairs) -> Probe:
+        """Numbers the pairs of one law."""
+        pairs, trees = [], []
+
+        def add(example: Example, kind: str, number: object, its_set: str = "", pattern: str = "") -> None:
+            texts = str(example.premise), str(example.hypothesis)
+            pairs.append(ProbePair(f"{kind} {number}", *texts, example.label, kind, name, its_set, pattern))
+            trees.append(example)
+
+        for number, (pattern, example) in enumerate(built.law, 1):
+            add(example, LAW, number, str(number) if built.given else "", pattern)
+        for number, (pattern, example) in enumerate(built.control, 1):
+            add(example, CONTROL, number, pattern=pattern)
+        for number, examples in enumerate(built.given, 1):
+            for place, example in enumerate(examples, 1):
+                add(example, GIVEN, f"{number}.{place}", str(number))
+        return cls(name, tuple(pairs), tuple(trees), frozenset([name] if built.is_published else []))
 
     @property
     def laws(self) -> list[str]:
-        """The names of its laws, in order."""
         return list(dict.fromkeys(pair.law for pair in self.pairs if pair.kind != SANITY))
 
     def of_kind(self, kind: str) -> list[ProbePair]:
-        """Lists the pairs of one kind."""
         return [pair for pair in self.pairs if pair.kind == kind]
 
     def examples(self, kind: str = LAW) -> Dataset:
-        """Gives the trees of the pairs of one kind."""
+        """Returns the trees of the pairs of one kind."""
         chosen = (each for each, pair in zip(self.trees, self.pairs, strict=True) if pair.kind == kind)
         return Dataset(tuple(chosen), "the probe" if kind == LAW else f"the {kind}")
 
-    def named(self, law: str) -> Probe:
-        """Makes it the probe of this one law."""
-        pairs = tuple(pair._replace(law=law) for pair in self.pairs)
-        return replace(self, name=law, pairs=pairs, fixed=frozenset([law] if self.fixed else []))
-
-    def with_trees(self, trees: Iterable[Example]) -> Probe:
-        """Gives the same pairs, spelt as these trees."""
-        trees = tuple(trees)
+    def with_trees(self, trees: Dataset) -> Probe:
+        """Returns the same pairs, spelt as these trees."""
         pairs = (
             pair._replace(premise=str(each.premise), hypothesis=str(each.hypothesis))
             for pair, each in zip(self.pairs, trees, strict=True)
         )
-        return replace(self, pairs=tuple(pairs), trees=trees)
+        return replace(self, pairs=tuple(pairs), trees=trees.examples)
 
-    def cut_to(self, max_pairs: int) -> Probe:
+    def subsample(self, max_pairs: int) -> Probe:
         """Keeps the sanity items, and whole sets from each law in turn. Without sets, kinds take turns."""
-        require_room(max_pairs, len(self.laws))
-        by_law: dict[tuple[str, str], dict[str, list[ProbePair]]] = {}
+        check_max_pairs(max_pairs, len(self.laws))
+        by_law: dict[tuple[str, str], dict[str, list[str]]] = {}
         for pair in self.pairs:
             if pair.kind != SANITY:
                 sets = by_law.setdefault((pair.law, "" if pair.set else pair.kind), {})
-                sets.setdefault(pair.set or pair.id, []).append(pair)
+                sets.setdefault(pair.set or pair.id, []).append(pair.id)
         kept: set[str] = set()
-        for group in filter(None, chain.from_iterable(zip_longest(*(x.values() for x in by_law.values())))):
-            if len(kept) + len(group) > max_pairs:
+        for ids in in_turn(sets.values() for sets in by_law.values()):
+            if len(kept) + len(ids) > max_pairs:
                 break
-            kept.update(pair.id for pair in group)
-        kept.update(pair.id for pair in self.of_kind(SANITY))
-        cut_ids = frozenset(pair.id for pair in self.pairs) - kept
-        return replace(self, pairs=tuple(pair for pair in self.pairs if pair.id in kept), cut_ids=cut_ids)
+            kept.update(ids)
+        omitted = frozenset(pair.id for pair in self.pairs if pair.kind != SANITY) - kept
+        return replace(self, pairs=tuple(x for x in self.pairs if x.id not in omitted), omitted_ids=omitted)
+
+
+@cache
+def tree_probe(law: str, language: Language) -> Probe:
+    """Builds the probe of one of `TREE_LAWS`."""
+    return Probe.of_trees(law, TREE_LAWS[law](language))
 
 
 def joined(name: str, probes: Sequence[Probe]) -> Probe:
@@ -127,26 +121,21 @@ def joined(name: str, probes: Sequence[Probe]) -> Probe:
         name,
         pairs=tuple(dict.fromkeys(pair for probe in probes for pair in probe.pairs)),
         trees=tuple(each for probe in probes for each in probe.trees),
-        fixed=frozenset(law for probe in probes for law in probe.fixed),
-        cut_ids=frozenset(each for probe in probes for each in probe.cut_ids),
+        published=frozenset(law for probe in probes for law in probe.published),
+        omitted_ids=frozenset(each for probe in probes for each in probe.omitted_ids),
     )
 
 
-def require_room(max_pairs: int, laws: int) -> None:
-    """Raises unless each law can have a pair and a control."""
+def in_turn(groups: Iterable[Iterable[T]]) -> Iterator[T]:
+    """Yields the first item of each group, then the second of each, and so on."""
+    return (item for item in chain.from_iterable(zip_longest(*groups)) if item is not None)
+
+
+def check_max_pairs(max_pairs: int, laws: int) -> None:
     if max_pairs < 2 * laws:
         raise InputError(f"max_pairs must be at least {2 * laws}, for a pair and a control of each law")
 
 
-def fingerprint(texts: Iterable[str]) -> str:
-    """Gives an id that follows from some texts. Its letter keeps spreadsheets from taking it for a number."""
+def fingerprint(*texts: str) -> str:
+    """Hashes some texts to an id. Its first letter keeps spreadsheets from taking it for a number."""
     return "p" + hashlib.sha256("\n".join(texts).encode()).hexdigest()[:12]
-
-
-EVERY_LAW = "all"
-
-
-@cache
-def tree_probe(law: str, language: Language) -> Probe:
-    """Builds the probe of one of `TREE_LAWS`."""
-    return resolve_name(f"tensornli.tasks.{LAWS[law].trees}")(language).named(law)

@@ -1,13 +1,8 @@
-"""What `probe` gives, whatever the model. Shares are fractions.
-
-The one scorer of probes. It starts from answers, so it does not care who gave them.
-"""
+"""The metrics of a probe, computed from any model's answers. Shares are fractions."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable
-from functools import cached_property
+from collections import Counter, defaultdict
 from math import comb
 from typing import NotRequired, TypedDict, final
 
@@ -16,13 +11,19 @@ from jaxtyping import Bool, Float, Shaped
 
 from tensornli.errors import InputError
 from tensornli.probes.answers import Answers
-from tensornli.probes.drawing import ProbeBaselines
+from tensornli.probes.baselines import ProbeBaselines
 from tensornli.probes.probe import CONTROL, GIVEN, LAW, SANITY, Probe
 from tensornli.stats import RunDescription, Summary, share_interval, summarise
 from tensornli.tasks.languages import ENTAILING
 from tensornli.trees.examples import ENTAILMENT, NO_LABEL, NON_ENTAILMENT
 
 LEAST_SANITY = 0.9  # A model that gets fewer of the sanity items right has no verdict on the laws.
+
+_ENTAILING = (*ENTAILING, ENTAILMENT)
+_NEARLY_CERTAIN = 0.9999
+
+Values = Shaped[np.ndarray, "seeds pairs"]
+Mask = Bool[np.ndarray, "... pairs"]
 
 
 class MainScores(TypedDict):
@@ -139,78 +140,64 @@ class ProbeResult(MainScores, RunDescription):
     answers: NotRequired[list[AnsweredPair]]
 
 
-_ENTAILING = (*ENTAILING, ENTAILMENT)
-_NEARLY_CERTAIN = 0.9999
-
-Values = Shaped[np.ndarray, "seeds pairs"]
-Chosen = Bool[np.ndarray, "... pairs"]
-
-
 class Scorer:
-    """A probe, with a model's answers to it.
-
-    Attributes:
-        scored: Whether each pair counts. One that the model was trained on does not, unless its law is fixed.
-        passes: For each seed and pair, whether the answer says rightly whether it is an entailment.
-        templates: A number for each pair's template. A pair without one goes with its set, or stands alone.
-        sets: The numbers of the law pairs and of the controls in each set that has both, under its first.
-        main: For `ranked`, `both`, `success` and `control`: the value for each seed and pair, and the pairs
-            that count. A set's value stands at its first law pair.
-    """
+    """A probe with a model's answers. Its methods score the pairs that a mask chooses."""
 
     def __init__(self, probe: Probe, answers: Answers) -> None:
         self.probe, self.pairs, self.answers = probe, probe.pairs, answers
-        self._kinds, labels = self.column("kind"), self.column("label")
-        self.scored = ~answers.seen | np.isin(self.column("law"), list(probe.fixed))
-        entails, unanswered = self._among(*_ENTAILING), self._among(NO_LABEL)
-        self.passes = ~unanswered & (entails == np.isin(labels, _ENTAILING))
-        is_two_way = self._among(NON_ENTAILMENT) | (labels == NON_ENTAILMENT)
+        self.kinds, self.laws, labels = map(self.column, ("kind", "law", "label"))
+        # A pair that the model was trained on does not count, unless it belongs to a published test.
+        self.scored = ~answers.seen | np.isin(self.laws, list(probe.published))
+
+        entails, unanswered = self._answered(*_ENTAILING), self._answered(NO_LABEL)
+        self.passes = ~unanswered & (entails == np.isin(labels, _ENTAILING))  # Right about entailment.
+        is_two_way = self._answered(NON_ENTAILMENT) | (labels == NON_ENTAILMENT)
         self._exact = (answers.predicted == labels) | (is_two_way & self.passes)
+
+        # Intervals resample templates. They are numbered in sorted order, so that of the pairs has no effect.
         keys = [(pair.law, pair.template or pair.set or pair.id) for pair in self.pairs]
-        numbers = {key: n for n, key in enumerate(sorted(set(keys)))}  # So their order changes no resample.
+        numbers = {key: number for number, key in enumerate(sorted(set(keys)))}
         self.templates = np.array([numbers[key] for key in keys])
 
-        self._members: dict[tuple[str, str, str], list[int]] = {}
-        for number, pair in enumerate(self.pairs):
-            if pair.set:
-                self._members.setdefault((pair.kind, pair.law, pair.set), []).append(number)
-        self.sets = {x[0]: (x, y) for x, y in self._groups(CONTROL) if self.scored[x + y].all()}
-        leads_a_set = np.isin(np.arange(len(self.pairs)), list(self.sets))
-        has_probabilities = answers.probabilities is not None and ENTAILMENT in answers.labels
-        self.main: dict[str, tuple[Values, Chosen]] = {
-            "ranked": (self._ranked() if has_probabilities else entails, leads_a_set & has_probabilities),
-            "both": (self._of_sets(lambda law, control: self.passes[:, law + control].all(1)), leads_a_set),
+        # A set is the positions of its law pairs and its controls. Its score stands at its first law pair.
+        self.sets = [(x, y) for x, y in self._law_pairs_beside(CONTROL) if self.scored[x + y].all()]
+        both, ranked = np.zeros((2, *answers.predicted.shape))
+        leads_a_set, strength = np.zeros(len(self.pairs), bool), _entailment_strength(answers)
+        for law, control in self.sets:
+            leads_a_set[law[0]] = True
+            both[:, law[0]] = self.passes[:, law + control].all(axis=1)
+            if strength is not None:
+                ranked[:, law[0]] = _ranked(strength[:, law], strength[:, control])
+
+        # The main metrics: each one's values, and the pairs that it is a mean over.
+        self.metrics: dict[str, tuple[Values, Mask]] = {
+            "ranked": (ranked, leads_a_set & (strength is not None)),
+            "both": (both, leads_a_set),
             "success": (entails, self._of_kind(LAW)),
             "control": (entails | unanswered, self._of_kind(CONTROL)),
         }
 
     def column(self, field: str) -> Shaped[np.ndarray, "pairs"]:
-        """Gives one field of every pair, as text. It is empty where a pair has none."""
-        return np.array(
-            ["" if (value := getattr(pair, field)) is None else str(value) for pair in self.pairs]
-        )
+        """Returns one field of every pair, as text. It is empty where a pair has none."""
+        values = (getattr(pair, field) for pair in self.pairs)
+        return np.array(["" if value is None else str(value) for value in values])
 
-    def result(self, name: str, chosen: Chosen, by: str) -> ProbeResult:
-        """Scores the chosen pairs as a probe of this name. The field `by` gives their patterns."""
-        answers, patterns, entails = self.answers, self.column(by), self.main["success"][0]
-        law, control, seen = (
-            self._of_kind(LAW) & chosen,
-            self._of_kind(CONTROL) & chosen,
-            answers.seen & chosen,
-        )
+    def result(self, name: str, chosen: Mask, pattern_field: str) -> ProbeResult:
+        """Scores the chosen pairs as a probe of this name."""
+        answers, patterns = self.answers, self.column(pattern_field)
+        law, control = self._of_kind(LAW) & chosen, self._of_kind(CONTROL) & chosen
         if not law.any():
-            raise InputError(
-                f"{answers.description['model']} was trained on every pair of {name}, so that probes nothing"
-            )
+            model = answers.description["model"]
+            raise InputError(f"{model} was trained on every pair of {name}, so that probes nothing")
 
         def of_law(values: Values) -> Summary:
             summary = self.mean(values, law)
             assert summary is not None
             return summary
 
-        def by_pattern(values: Values, where: Chosen) -> dict[str, Summary]:
+        def by_pattern(values: Values, where: Mask) -> dict[str, Summary]:
             found = {x: self.mean(values, where & (patterns == x)) for x in sorted(set(patterns[where]))}
-            return {str(each): summary for each, summary in found.items() if summary and each}
+            return {str(pattern): summary for pattern, summary in found.items() if summary and pattern}
 
         probabilities = answers.probabilities
         masses = {} if probabilities is None else dict(zip(answers.labels, probabilities.T, strict=True))
@@ -220,30 +207,28 @@ class Scorer:
             "control_pairs": int(control.sum()),
             "control_exact": self.mean(self._exact, control),
             "sanity": self.mean(self.passes, self._of_kind(SANITY)),
-            "entailment": of_law(self._among("<", ">", ENTAILMENT)),
-            "equivalence": of_law(self._among("=")) if "=" in answers.labels else None,
+            "entailment": of_law(self._answered("<", ">", ENTAILMENT)),
+            "equivalence": of_law(self._answered("=")) if "=" in answers.labels else None,
             "exact": of_law(self._exact),
-            "consistency": self.mean(self._exact, law & self._given_right),
-            "predicted": {label: of_law(self._among(label)) for label in answers.labels},
-            "control_predicted": {label: self.mean(self._among(label), control) for label in answers.labels},
+            "consistency": self.mean(self._exact, law & self._has_premises_right()),
+            "predicted": {label: of_law(self._answered(label)) for label in answers.labels},
+            "control_predicted": {x: self.mean(self._answered(x), control) for x in answers.labels},
             "mass": {label: of_law(mass.T) for label, mass in masses.items()},
-            "patterns": by_pattern(entails, law),
+            "patterns": by_pattern(self.metrics["success"][0], law),
             "exact_patterns": by_pattern(self._exact, law),
-            "control_patterns": by_pattern(self.main["control"][0], control),
-            "trained_on": int(np.sum(seen & (self._kinds == LAW))),
-            "control_trained_on": int(np.sum(seen & (self._kinds == CONTROL))),
-            "trained_left_out": self.probe.fixed.isdisjoint(self.column("law")[chosen]),
+            "control_patterns": by_pattern(self.metrics["control"][0], control),
+            "trained_on": int(np.sum(answers.seen & chosen & (self.kinds == LAW))),
+            "control_trained_on": int(np.sum(answers.seen & chosen & (self.kinds == CONTROL))),
+            "trained_left_out": self.probe.published.isdisjoint(self.laws[chosen]),
             "revision": answers.revision,
             **answers.description,
         }
 
-    def main_scores(self, chosen: Chosen) -> MainScores:
-        """Gives the main scores of the chosen pairs, with what is needed to read them."""
-        ranked, both, success, control = (self.mean(x, where & chosen) for x, where in self.main.values())
-        counted = (self._of_kind(LAW) | self._of_kind(CONTROL)) & chosen
-        said = self.answers.predicted[:, counted]
-        own = self.answers.own_labels
-        guess, sizes = sum(label in _ENTAILING for label in own) / len(own), self.set_sizes(chosen)
+    def main_scores(self, chosen: Mask) -> MainScores:
+        ranked, both, success, control = (self.mean(x, where & chosen) for x, where in self.metrics.values())
+        said = self.answers.predicted[:, (self._of_kind(LAW) | self._of_kind(CONTROL)) & chosen]
+        own, sizes = self.answers.own_labels, self.set_sizes(chosen)
+        guess = sum(label in _ENTAILING for label in own) / len(own)
         chance = {"success": guess, "control": guess, "exact": 1 / len(own)}
         if sizes:
             chance["both"] = float(np.mean([guess**x * (1 - guess) ** y for x, y in sizes]))
@@ -260,14 +245,13 @@ class Scorer:
             unanswered=int(np.sum(said == NO_LABEL)),
         )
 
-    def set_sizes(self, chosen: Chosen) -> list[tuple[int, int]]:
+    def set_sizes(self, chosen: Mask) -> list[tuple[int, int]]:
         """Lists the numbers of law pairs and of controls in each chosen set."""
-        return [(len(law), len(control)) for first, (law, control) in self.sets.items() if chosen[first]]
+        return [(len(law), len(control)) for law, control in self.sets if chosen[law[0]]]
 
-    def mean(self, values: Values, where: Chosen) -> Summary | None:
+    def mean(self, values: Values, where: Mask) -> Summary | None:
         """Summarises each seed's mean over the pairs that `where` picks, for the seeds that have any."""
-        picked = np.broadcast_to(where, values.shape)
-        rows = zip(self.answers.seeds, values, picked, strict=True)
+        rows = zip(self.answers.seeds, values, np.broadcast_to(where, values.shape), strict=True)
         means = {seed: row[mask].mean() for seed, row, mask in rows if mask.any()}
         if not means:
             return None
@@ -276,13 +260,12 @@ class Scorer:
             summary["ci95"] = share_interval(values[:, where], self.templates[where])
         return summary
 
-    def answered(self, number: int) -> AnsweredPair:
-        """Describes one pair with its answer."""
-        pair, answers = self.pairs[number], self.answers
-        per_seed = answers.predicted[:, number].tolist()
-        shares = (
-            None if answers.probabilities is None else answers.probabilities[:, number].mean(axis=0).tolist()
-        )
+    def answered_pair(self, position: int) -> AnsweredPair:
+        pair, answers, probabilities = self.pairs[position], self.answers, None
+        per_seed = answers.predicted[:, position].tolist()
+        if answers.probabilities is not None:
+            means = answers.probabilities[:, position].mean(axis=0).tolist()
+            probabilities = dict(zip(answers.labels, means, strict=True))
         return AnsweredPair(
             id=pair.id,
             law=pair.law,
@@ -293,49 +276,46 @@ class Scorer:
             label=pair.label,
             prediction=Counter(per_seed).most_common(1)[0][0],
             per_seed=per_seed,
-            probabilities=None if shares is None else dict(zip(answers.labels, shares, strict=True)),
-            trained_on=bool(answers.seen[number]),
+            probabilities=probabilities,
+            trained_on=bool(answers.seen[position]),
         )
 
-    def _among(self, *labels: str) -> Bool[np.ndarray, "seeds pairs"]:
+    def _answered(self, *labels: str) -> Bool[np.ndarray, "seeds pairs"]:
         return np.isin(self.answers.predicted, labels)
 
     def _of_kind(self, kind: str) -> Bool[np.ndarray, "pairs"]:
-        return self.scored & (self._kinds == kind)
+        return self.scored & (self.kinds == kind)
 
-    def _groups(self, kind: str) -> list[tuple[list[int], list[int]]]:
-        """Lists the law pairs of each set, beside its pairs of another kind, if it has any."""
-        return [
-            (pairs, self._members[kind, law, its_set])
-            for (its_kind, law, its_set), pairs in self._members.items()
-            if its_kind == LAW and (kind, law, its_set) in self._members
-        ]
+    def _law_pairs_beside(self, kind: str) -> list[tuple[list[int], list[int]]]:
+        """Lists the positions of each set's law pairs and of its pairs of another kind, if it has both."""
+        members: dict[str, dict[tuple[str, str], list[int]]] = defaultdict(dict)
+        for position, pair in enumerate(self.pairs):
+            if pair.set:
+                members[pair.kind].setdefault((pair.law, pair.set), []).append(position)
+        return [(law, members[kind][key]) for key, law in members[LAW].items() if key in members[kind]]
 
-    def _of_sets(self, score: Callable[[list[int], list[int]], Shaped[np.ndarray, "seeds"]]) -> Values:
-        values = np.zeros(self.answers.predicted.shape)
-        for first, (law, control) in self.sets.items():
-            values[:, first] = score(law, control)
-        return values
-
-    def _ranked(self) -> Values:
-        """Gives a point to a law pair with its set's highest probability of entailment. Equals share it."""
-        probabilities, column = self.answers.probabilities, self.answers.labels.index(ENTAILMENT)
-        assert probabilities is not None
-        entailment, rest = probabilities[..., column], np.delete(probabilities, column, axis=2).sum(axis=2)
-        # Close to 1 a probability is rounded to it, while those of the other labels keep their digits.
-        with np.errstate(divide="ignore"):
-            strength = np.where(entailment > _NEARLY_CERTAIN, -np.log(rest), entailment)
-
-        def score(law: list[int], control: list[int]) -> Float[np.ndarray, "seeds"]:
-            least, rivals = strength[:, law].min(axis=1, keepdims=True), strength[:, control]
-            return (least >= rivals).all(axis=1) / (1 + (least == rivals).sum(axis=1))
-
-        return self._of_sets(score)
-
-    @cached_property
-    def _given_right(self) -> Bool[np.ndarray, "seeds pairs"]:
-        """Picks the conclusions of a rule whose premises a seed got right."""
+    def _has_premises_right(self) -> Bool[np.ndarray, "seeds pairs"]:
+        """Picks the conclusions of a rule of inference whose premises a seed got right."""
         right = np.zeros(self.answers.predicted.shape, bool)
-        for law, given in self._groups(GIVEN):
+        for law, given in self._law_pairs_beside(GIVEN):
             right[:, law] = self._exact[:, given].all(axis=1, keepdims=True)
         return right
+
+
+def _entailment_strength(answers: Answers) -> Float[np.ndarray, "seeds pairs"] | None:
+    """Returns a number that rises with the probability of entailment, if the model has one."""
+    if answers.probabilities is None or ENTAILMENT not in answers.labels:
+        return None
+    column = answers.labels.index(ENTAILMENT)
+    entailment, rest = answers.probabilities[..., column], np.delete(answers.probabilities, column, axis=2)
+    # Close to 1 a probability is rounded to it, while those of the other labels keep their digits.
+    with np.errstate(divide="ignore"):
+        return np.where(entailment > _NEARLY_CERTAIN, -np.log(rest.sum(axis=2)), entailment)
+
+
+def _ranked(
+    law: Float[np.ndarray, "seeds laws"], control: Float[np.ndarray, "seeds controls"]
+) -> Float[np.ndarray, "seeds"]:
+    """A set scores a point if its law pairs are stronger than its controls. A tie shares the point."""
+    weakest = law.min(axis=1, keepdims=True)
+    return (weakest >= control).all(axis=1) / (1 + (weakest == control).sum(axis=1))

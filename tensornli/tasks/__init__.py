@@ -1,14 +1,8 @@
-"""Data whose labels can be proved: the tasks, the probes, and the audit of any labelled pairs. No JAX.
+"""Sentence pairs whose labels are proved, and the audit of any labelled pairs. Nothing here loads JAX.
 
-- Tasks: `task_table` names them, `generators/` has a file for each, and `generate` runs one.
-  `sampling` draws balanced pairs; `languages` and `quantifier_sentences` hold the quantified sentences.
-  `fragments` makes sentences from a user's lexicon, and `wording` puts them into English.
-- Probes: `probes` has their type, `law_table` names them, and `probe_lookup` finds one for a model.
-  `laws/` builds them as trees, `own_language` in a run's own words, and `english/` for any model.
-  `probe_files` reads a user's own.
-- `auditing/` checks labels and leaks, and `baselines` scores what needs no comparison of the sentences.
-
-To add a task, write a file in `generators/` that defines a `task.Task`, and name it in
-`task_table.TASKS`. To add a probe, write its functions, and name them in `law_table.LAWS`.
-docs/tasks.md and docs/probes.md each have a whole example.
+- Tasks: `generate` has their table, and `splits` makes their training and test sets. The generators are
+  `quantifiers`, `propositional`, `fragments` and `english`. `languages` lists the quantified sentences.
+- Laws, which `tensornli.probes` tests: `laws` has their table and their forms, `wordings` puts a form into
+  English, and `tree_laws` builds their pairs as trees.
+- The audit: `audit` reports what `grading`, `best_fit` and `baselines` find.
 """

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from scipy import sparse
 
 _ITERATIONS = 60
-_MOST_EXAMPLES = 50_000  # The regression on all of SNLI would take minutes and gigabytes.
+_MAX_EXAMPLES = 50_000  # The regression on all of SNLI would take minutes and gigabytes.
 _MANY_PHRASES = 10_000  # With more, those that occur in only one sentence are left out.
 
 
@@ -41,28 +41,19 @@ class Baselines(TypedDict, total=False):
 
 
 def baselines(train: Dataset, test: Dataset, premise: bool = True) -> Baselines:
-    """Scores the training majority, and logistic regressions that see only one sentence of each example.
+    """Scores the baselines, with `premise_only` if `premise` is set. The regressions fit a fixed sample.
 
-    Args:
-        train: The examples to fit. The regressions use a fixed sample of up to 50,000.
-        test: The examples to score.
-        premise: Whether to include `premise_only`.
-
-    Returns:
-        The test accuracy of each baseline.
-
-    Examples:
-        >>> from tensornli import Example, parse_tree
-        >>> rows = [("good", "( very fine )"), ("good", "fine"), ("good", "nice"), ("bad", "( not nice )")]
-        >>> data = Dataset(tuple(Example(label, parse_tree(text)) for label, text in rows))
-        >>> baselines(data, data)
-        {'majority': 0.75, 'regression': 1.0}
+    >>> from tensornli import Example, parse_tree
+    >>> rows = [("good", "( very fine )"), ("good", "fine"), ("good", "nice"), ("bad", "( not nice )")]
+    >>> data = Dataset(tuple(Example(label, parse_tree(text)) for label, text in rows))
+    >>> baselines(data, data)
+    {'majority': 0.75, 'regression': 1.0}
     """
-    sample = train.select(np.sort(np.random.default_rng(0).permutation(len(train))[:_MOST_EXAMPLES]))
-    right_labels = np.array([example.label for example in test])
+    sample = train.select(np.sort(np.random.default_rng(0).permutation(len(train))[:_MAX_EXAMPLES]))
+    gold = np.array([example.label for example in test])
 
     def accuracy(predictions: Sequence[str]) -> float:
-        return float(np.mean(right_labels == np.array(predictions)))
+        return float(np.mean(gold == np.array(predictions)))
 
     def regression_accuracy(side: int) -> float:
         labelled = [(example.sentences[side], example.label) for example in sample]
@@ -103,7 +94,7 @@ def _fit_and_predict(labelled: Sequence[tuple[Tree, str]], unseen: Sequence[Tree
     weights = np.array(list(repeats.values())) * (2 if classes == 2 else 1)
     model = LogisticRegression(fit_intercept=False, max_iter=_ITERATIONS, tol=1e-9)
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # The limit on iterations is meant.
+        warnings.simplefilter("ignore", ConvergenceWarning)  # The limit on iterations is deliberate.
         warnings.filterwarnings("ignore", "The number of unique classes")
         model.fit(features[train_rows], labels, sample_weight=weights)
     return model.predict(features[unseen_rows]).tolist()

@@ -1,74 +1,61 @@
-"""The tasks by name. A new task takes a file in `generators/`, and one line here.
-
-Making a task's data sets: checking the options against what the task declares, and calling it.
-"""
+"""The table of tasks, and `generate`, which checks the options and runs one."""
 
 from __future__ import annotations
 
+import inspect
 import random
-from collections.abc import Sequence
-from dataclasses import replace
-from pkgutil import resolve_name
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from tensornli.errors import InputError, unknown
 from tensornli.io.text import PathLike
 from tensornli.logic.lexicon import Lexicon, read_lexicon
+from tensornli.tasks import fragments, propositional, quantifiers
+from tensornli.tasks.english import sample_english
 from tensornli.tasks.languages import to_compquant
-from tensornli.tasks.task import Task
+from tensornli.tasks.splits import TEST, TRAIN, Datasets
 from tensornli.trees.examples import Dataset
 
-TASKS = {
-    "quantifiers": "tensornli.tasks.quantifiers:QUANTIFIER_TASK",
-    "transitive": "tensornli.tasks.quantifiers:TRANSITIVE_TASK",
-    "propositional": "tensornli.tasks.propositional:PROPOSITIONAL",
-    "join": "tensornli.tasks.propositional:JOIN",
-    "modifiers": "tensornli.tasks.fragments:MODIFIERS",
-    "english": "tensornli.tasks.english:TASK",
-    "own": "tensornli.tasks.fragments:OWN",
-}
 DEFAULT_TASK, OWN_TASK = "quantifiers", "own"  # A lexicon puts the second in place of the first.
+FRAGMENT_OPTIONS = ("lexicon", "constructions", "depth", "determiners", "english")
+
+_LABELLINGS = ("published", "sound")
+_MAX_SIZE = 2_000_000
 
 
-def find_task(name: str, pairs: str = "published") -> Task:
-    """Loads a task's declaration.
+@dataclass(frozen=True)
+class Task:
+    """A generator. It is called with the seed, and takes those options of `generate` that it has by name."""
 
-    Args:
-        name: A key of `TASKS`.
-        pairs: `published` for the task itself, or `all` for its form with all pairs.
+    make: Callable[..., Datasets]
+    own_rule: str = ""  # For the help: a rule of `--hold_out` that only this task reads.
+    compquant: bool = False  # Whether it has negated determiners that `--compquant` can spell as two words.
+    is_english: bool = False  # Whether its files always have plain sentences beside the trees.
+    changes: Mapping[str, quantifiers.Change] = field(default_factory=dict)  # The choices of `--change`.
+    all_pairs: Task | None = None  # What `--pairs=all` makes in its place.
+    extra_files: Mapping[str, Callable[[Datasets], str]] = field(default_factory=dict)  # The text of each.
 
-    Returns:
-        The declaration.
-    """
-    if name not in TASKS:
-        raise unknown("task", name, TASKS)
-    if pairs not in ("published", "all"):
-        raise unknown("choice of pairs", pairs, ("published", "all"))
-    task: Task = resolve_name(TASKS[name])
-    if pairs == "published":
-        return task
-    if task.all_pairs is None:
-        others = [other for other, each in all_tasks().items() if each.all_pairs]
-        raise InputError(f"--pairs is for {', '.join(others)}, not {name}")
-    return task.all_pairs
+    @property
+    def options(self) -> dict[str, Any]:
+        """The options that it takes, with their defaults."""
+        return {name: each.default for name, each in inspect.signature(self.make).parameters.items()}
 
 
-def task_name(name: str, has_lexicon: bool) -> str:
-    """Gives the task that is meant by a name, with or without a lexicon."""
-    if has_lexicon and name not in (DEFAULT_TASK, OWN_TASK):
-        raise InputError(f"--lexicon makes a task of its own, so it cannot go with --task={name}")
-    if name == OWN_TASK and not has_lexicon:
-        raise InputError(f"the task {OWN_TASK} needs --lexicon=FILE")
-    return OWN_TASK if has_lexicon else name
-
-
-def all_tasks() -> dict[str, Task]:
-    """Loads the declaration of every task."""
-    return {name: find_task(name) for name in TASKS}
-
-
-LABELLINGS = ("published", "sound")
-
-_LARGEST_SIZE = 2_000_000
+TASKS = {
+    "quantifiers": Task(
+        quantifiers.split_published_pairs,
+        compquant=True,
+        changes=quantifiers.CHANGES,
+        all_pairs=Task(quantifiers.sample_all_pairs, compquant=True),
+    ),
+    "transitive": Task(quantifiers.sample_transitive),
+    "propositional": Task(propositional.sample_formulas, own_rule="operators:N"),
+    "join": Task(propositional.join, extra_files={"sets.lexicon": propositional.lexicon_of_sets}),
+    "modifiers": Task(fragments.sample_modifiers, own_rule="nesting:N"),
+    "english": Task(sample_english, is_english=True),
+    "own": Task(fragments.sample_fragment, own_rule="nesting:N"),
+}
 
 
 def generate(
@@ -101,12 +88,12 @@ def generate(
         size: For a sampled task, the number of training pairs.
         balance: For a sampled task, the share of pairs labelled `#`, or `neutral`.
         lexicon: Your own words, or their file, to make the task from. It and the task `modifiers` also
-            take the options below.
+            take the next four options.
         constructions: Any of `negation`, `adjectives`, `objects`, `subject_relatives` and
             `object_relatives`. By default, all that the lexicon has words for.
         depth: How deeply relative clauses are nested. By default, 1.
         determiners: The lexicon's determiners to use, if not all.
-        english: Whether to give parsed English sentences with three-way labels.
+        english: Whether to make parsed English sentences with three-way labels.
         progress: Show progress on standard error.
         change: For the quantifier task: a way to take the evidence for a law out of the training pairs, or to
             add some. docs/interventions.md lists them.
@@ -122,73 +109,102 @@ def generate(
         >>> len(data["train"]), len(data["test"])
         (40, 10)
     """
-    task = task_name(task, lexicon is not None)
-    declared = find_task(task, pairs)
+    chosen = find_task(task, pairs, lexicon is not None)
+    task = task if lexicon is None else OWN_TASK
     name = f"all pairs of {task}" if pairs == "all" else task
-    labels = labels or declared.labellings[0]
-    if labels not in LABELLINGS:
-        raise unknown("labelling", labels, LABELLINGS)
-    if compquant and not declared.compquant:
-        others = [other for other, each in all_tasks().items() if each.compquant]
-        raise InputError(f"--compquant is for {', '.join(others)}, not {task}")
-    if labels not in declared.labellings:
-        raise InputError(f"there are no {labels} labels for {name}; use --labels={declared.labellings[0]}")
-    if change is not None and change not in declared.changes:
-        if not declared.changes:
-            raise InputError(f"--change does not apply to {name}")
-        raise unknown("change", change, declared.changes)
+    if compquant and not chosen.compquant:
+        raise InputError(f"--compquant is for {tasks_with('compquant')}, not {task}")
+    _check_choices(chosen, name, labels, change)
     _check_ranges(seed, size, balance)
-
-    options = sampling_options(declared, name, hold_out=hold_out, size=size, balance=balance)
-    if len(declared.labellings) > 1:
-        options["labels"] = labels
     if lexicon is not None and not isinstance(lexicon, Lexicon):
         lexicon = read_lexicon(lexicon)
-    values = (lexicon, _listed(constructions), depth, _listed(determiners), english or None)
-    of_fragment = {name: x for name, x in zip(FRAGMENT_OPTIONS, values, strict=True) if x is not None}
-    if declared.is_fragment:
-        options |= {**of_fragment, "progress": progress}
-    elif of_fragment:
-        raise InputError(f"--{next(iter(of_fragment))} is for --lexicon and the task modifiers, not {name}")
+    options = _given_options(
+        chosen,
+        name,
+        hold_out=hold_out,
+        size=size,
+        balance=balance,
+        lexicon=lexicon,
+        constructions=_listed(constructions),
+        depth=depth,
+        determiners=_listed(determiners),
+        english=english or None,
+    )
+    if labels and "labels" in chosen.options:
+        options["labels"] = labels
+    if "progress" in chosen.options:
+        options["progress"] = progress
 
-    sets = declared.make(seed, **options)
+    sets = chosen.make(seed, **options)
     if change is not None:
-        sets["train"] = declared.changes[change](sets["train"], random.Random(seed))
-    for side in ("train", "test"):
+        sets[TRAIN] = chosen.changes[change](sets[TRAIN], random.Random(seed))
+    for side in (TRAIN, TEST):
         if not len(sets[side]):
-            cause = f"--hold_out={options['hold_out']} leaves" if "hold_out" in options else "there are"
-            raise InputError(f"{cause} no {side} pairs in {name}")
+            rule = hold_out or chosen.options.get("hold_out")
+            raise InputError(
+                f"{f'--hold_out={rule} leaves' if rule else 'there are'} no {side} pairs in {name}"
+            )
     return {
         side: replace(to_compquant(data) if compquant else data, name=f"generated {task}")
         for side, data in sets.items()
     }
 
 
-def sampling_options(task: Task, name: str, **given: object) -> dict[str, object]:
-    """Puts the options that were given in place of a task's defaults, and refuses one that it lacks."""
-    chosen = {option: value for option, value in given.items() if value is not None}
-    for option in chosen:
-        if option not in task.defaults:
-            needs_all_pairs = task.all_pairs and option in task.all_pairs.defaults
-            hint = " without --pairs=all" if needs_all_pairs else ""
-            raise InputError(f"--{option} does not apply to {name}{hint}")
-    return {**task.defaults, **chosen}
+def find_task(name: str, pairs: str, has_lexicon: bool) -> Task:
+    """Finds the task that `--task`, `--pairs` and `--lexicon` ask for."""
+    if has_lexicon and name not in (DEFAULT_TASK, OWN_TASK):
+        raise InputError(f"--lexicon makes a task of its own, so it cannot go with --task={name}")
+    if name == OWN_TASK and not has_lexicon:
+        raise InputError(f"the task {OWN_TASK} needs --lexicon=FILE")
+    name = OWN_TASK if has_lexicon else name
+    if name not in TASKS:
+        raise unknown("task", name, TASKS)
+    if pairs not in ("published", "all"):
+        raise unknown("choice of pairs", pairs, ("published", "all"))
+    task = TASKS[name] if pairs == "published" else TASKS[name].all_pairs
+    if task is None:
+        raise InputError(f"--pairs is for {tasks_with('all_pairs')}, not {name}")
+    return task
 
 
-def _listed(names: Sequence[str] | None) -> list[str] | None:
-    """One string may hold several names between commas, as a flag does."""
-    if isinstance(names, str):
-        return names.replace(",", " ").split()
-    return None if names is None else list(names)
+def tasks_with(attribute: str) -> str:
+    """Names the tasks that have one of the optional fields of `Task`."""
+    return ", ".join(name for name, task in TASKS.items() if getattr(task, attribute))
+
+
+def _check_choices(task: Task, name: str, labels: str | None, change: str | None) -> None:
+    if labels and labels not in _LABELLINGS:
+        raise unknown("labelling", labels, _LABELLINGS)
+    if labels == "published" and "labels" not in task.options:
+        raise InputError(f"there are no published labels for {name}; use --labels=sound")
+    if change is not None and not task.changes:
+        raise InputError(f"--change does not apply to {name}")
+    if change is not None and change not in task.changes:
+        raise unknown("change", change, task.changes)
 
 
 def _check_ranges(seed: int, size: int | None, balance: float | None) -> None:
     if seed < 0:
         raise InputError(f"seed must be 0 or more, not {seed}")
-    if size is not None and not 1 <= size <= _LARGEST_SIZE:
-        raise InputError(f"size must be from 1 to {_LARGEST_SIZE:,}, not {size}")
+    if size is not None and not 1 <= size <= _MAX_SIZE:
+        raise InputError(f"size must be from 1 to {_MAX_SIZE:,}, not {size}")
     if balance is not None and not 0 <= balance <= 1:
         raise InputError(f"balance must be from 0 to 1, not {balance}")
 
 
-FRAGMENT_OPTIONS = ("lexicon", "constructions", "depth", "determiners", "english")
+def _given_options(task: Task, name: str, **options: object) -> dict[str, object]:
+    """Keeps the options that are not `None`, and refuses one that the task does not take."""
+    given = {option: value for option, value in options.items() if value is not None}
+    for option in given:
+        if option in task.options:
+            continue
+        if option in FRAGMENT_OPTIONS:
+            raise InputError(f"--{option} is for --lexicon and the task modifiers, not {name}")
+        hint = " without --pairs=all" if task.all_pairs and option in task.all_pairs.options else ""
+        raise InputError(f"--{option} does not apply to {name}{hint}")
+    return given
+
+
+def _listed(names: Sequence[str] | None) -> Sequence[str] | None:
+    """One string may hold several names between commas, as a flag does."""
+    return names.replace(",", " ").split() if isinstance(names, str) else names

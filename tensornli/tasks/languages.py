@@ -1,15 +1,16 @@
-"""The two languages of quantified sentences, each as a template with slots. Tasks and probes draw on them.
+"""The sentences of the quantifier task (Bowman, Potts and Manning 2015) and of the transitive task.
 
-The quantifier task of Bowman, Potts and Manning (2015), and the thesis's CompQuant form of it.
+Each is a `Language`: a template with slots. The first also has its published pairs, and the thesis's
+CompQuant spelling.
 """
 
 from __future__ import annotations
 
 import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from itertools import product
+from itertools import chain, product
 
 from tensornli.io.example_files import read_pairs
 from tensornli.io.records import Frame
@@ -19,39 +20,27 @@ from tensornli.logic.syntax import COMPQUANT
 from tensornli.trees.examples import Dataset, Example
 from tensornli.trees.tree import Tree, parse_tree
 
-# What fills each slot of a template, in order.
-Filling = tuple[Tree, ...]
+ENTAILING = ("<", ">", "=")
+
+Filling = tuple[Tree, ...]  # What fills each slot of a template, in order.
 
 _REDRAW_CHANCE = 0.4  # For each slot, in making a sentence's neighbour.
 
 
 @dataclass(frozen=True, eq=False)
 class Language:
-    """Sentences that begin `( ( DETERMINER NOUN )`, with the determiner as their first slot.
-
-    Attributes:
-        name: The task that it belongs to.
-        template: A sentence with the name of a slot, in capitals, at each leaf.
-        slots: The phrases that can fill each slot.
-        words: The plain words for the slots of nouns and verbs.
-        opposites: Each determiner with its negation.
-        predicates: Templates of a verb phrase and of its negation.
-        spelling: How the language writes `no` and `not_all`, if not as one word.
-        oracle: Labels its pairs.
-        most_pairs: The most pairs of a probe, and of its control. Larger families are sampled.
-        modified_nouns: Templates that can stand for `NOUN`, each after the name of its shape.
-    """
+    """Sentences that begin `( ( DETERMINER NOUN )`, with the determiner as their first slot."""
 
     name: str
-    template: Tree
-    slots: Mapping[str, tuple[Tree, ...]]
-    words: Mapping[str, tuple[str, ...]]
-    opposites: Mapping[Tree, Tree]
-    predicates: tuple[tuple[str, str], ...]
-    spelling: Mapping[str, Tree]
+    template: Tree  # A sentence with the name of a slot, in capitals, at each leaf.
+    slots: Mapping[str, tuple[Tree, ...]]  # The phrases that can fill each slot.
+    words: Mapping[str, tuple[str, ...]]  # The plain words for the slots of nouns and verbs.
+    opposites: Mapping[Tree, Tree]  # Each determiner with its negation.
+    predicates: tuple[tuple[str, str], ...]  # Templates of a verb phrase and of its negation.
+    spelling: Mapping[str, Tree] = field(default_factory=dict)  # Of `no` and `not_all`, if not as one word.
     oracle: Oracle = field(default_factory=task_oracle)
-    most_pairs: int = 3000
-    modified_nouns: tuple[tuple[str, str], ...] = ()
+    max_pairs: int = 3000  # Of a probe, and of its control. Larger families are sampled.
+    modified_nouns: tuple[tuple[str, str], ...] = ()  # The name of a shape, and a template for `NOUN`.
 
     @cached_property
     def sentences(self) -> dict[Filling, Tree]:
@@ -61,13 +50,9 @@ class Language:
 
     @cached_property
     def vocabulary(self) -> frozenset[str]:
-        """Every word of the language."""
-        return frozenset(
-            word for phrases in self.slots.values() for phrase in phrases for word in phrase.words
-        )
+        return frozenset(word for phrase in chain(*self.slots.values()) for word in phrase.words)
 
     def draw(self, rng: random.Random) -> Filling:
-        """Draws a sentence at random."""
         return tuple(map(rng.choice, self.slots.values()))
 
     def neighbour(self, filling: Filling, rng: random.Random) -> Filling:
@@ -78,11 +63,6 @@ class Language:
     def negation(self, filling: Filling) -> Filling:
         """Negates a sentence, by putting the opposite determiner into its subject."""
         return (self.opposites[filling[0]], *filling[1:])
-
-    def wordings(self) -> Iterator[dict[str, Tree]]:
-        """Yields every way to put plain words into the slots of nouns and verbs."""
-        for words in product(*self.words.values()):
-            yield dict(zip(self.words, map(Tree.leaf, words), strict=True))
 
 
 def with_and_without_not(words: tuple[str, ...]) -> tuple[Tree, ...]:
@@ -108,7 +88,6 @@ QUANTIFIERS = Language(
     words={"NOUN": NOUNS, "VERB": VERBS},
     opposites=_opposites(_TEN_DETERMINERS),
     predicates=(("VERB", "( not VERB )"),),
-    spelling={},
 )
 
 _FOUR_DETERMINERS = with_and_without_not(("all", "some"))
@@ -136,7 +115,7 @@ LANGUAGES = (QUANTIFIERS, TRANSITIVE)
 
 @cache
 def sentences() -> tuple[Sentence, ...]:
-    """Lists all 800 sentences."""
+    """Lists the 800 sentences of the quantifier task."""
     nouns, verbs = ([Phrase(*parts) for parts in product(words, (False, True))] for words in (NOUNS, VERBS))
     return tuple(Sentence(*parts) for parts in product(DETERMINERS, nouns, verbs))
 
@@ -144,12 +123,15 @@ def sentences() -> tuple[Sentence, ...]:
 @cache
 def sentence_tree(sentence: Sentence) -> Tree:
     """Brackets a sentence as `( ( DETERMINER NOUN ) VERB )`."""
-    return Tree.pair(Tree.pair(sentence.determiner, phrase_tree(sentence.noun)), phrase_tree(sentence.verb))
+    noun, verb = (Tree.pair("not", x.word) if x.negated else x.word for x in (sentence.noun, sentence.verb))
+    return Tree.pair(Tree.pair(sentence.determiner, noun), verb)
 
 
-def phrase_tree(phrase: Phrase) -> Tree:
-    """Brackets a noun or verb with its `not`, if it has one."""
-    return Tree.pair("not", phrase.word) if phrase.negated else Tree.leaf(phrase.word)
+@cache
+def sentence_parts() -> dict[Tree, Sentence]:
+    """Maps the tree of each sentence of the quantifier task, in either spelling, to its parts."""
+    parts = {sentence_tree(sentence): sentence for sentence in sentences()}
+    return parts | {tree.substitute(COMPQUANT): sentence for tree, sentence in parts.items()}
 
 
 @cache
@@ -187,18 +169,10 @@ def is_compquant(words: tuple[str, ...]) -> bool:
 
 
 def labelling(data: Dataset) -> str | None:
-    """Recognises data from the quantifier task, in either spelling, by its labels.
-
-    Returns:
-        `published` or `sound` if every label agrees with that labelling, and otherwise `None`.
-    """
-    known = {sentence_tree(sentence): sentence for sentence in sentences()}
-    known |= {tree.substitute(COMPQUANT): sentence for tree, sentence in known.items()}
+    """Returns `published` or `sound` for data of the quantifier task whose labels are all of that kind."""
+    known = sentence_parts()
     if data.arity != 2 or not all(tree in known for tree in data.sentences):
         return None
     if all(e.label == published_label(known[e.premise], known[e.hypothesis]) for e in data):
         return "published"
     return "sound" if all(e.label == sound_label(e.premise, e.hypothesis) for e in data) else None
-
-
-ENTAILING = ("<", ">", "=")

@@ -1,33 +1,76 @@
-"""Changes to the quantifier task's training pairs, which take away or add the evidence for a law.
+"""The quantifier task of Bowman, Potts and Manning (2015), and the transitive task with two quantifiers.
 
-De Morgan twins are never paired with each other. A learner can tell that they are equivalent only because
-they bear the same relations to third sentences.
-
-The quantifier task of Bowman, Potts and Manning (2015): the published pairs, or a sample of all.
-
-The transitive task: sentences with a quantified subject and a quantified object.
+`CHANGES` alter the quantifier task's training pairs, to take away or add the evidence for a law. Two
+sentences that are equivalent by De Morgan's laws are twins. Twins are never paired with each other, so a
+learner can tell that they are equivalent only because they bear the same relations to third sentences.
 """
 
 from __future__ import annotations
 
 import random
 from collections.abc import Callable, Hashable, Iterator
-from functools import cache
 
 import numpy as np
 
 from tensornli.logic.calculus import Phrase, Sentence, published_label
 from tensornli.logic.oracle import sound_label
 from tensornli.logic.relations import EXCLUDES
-from tensornli.tasks.languages import QUANTIFIERS, TRANSITIVE, published_pairs, sentence_tree, sentences
-from tensornli.tasks.splits import TEST, TRAIN, apply_split, make_split
-from tensornli.tasks.task import Change, Datasets, Task, label_unless_equivalent, sample_pairs
+from tensornli.tasks.languages import QUANTIFIERS, TRANSITIVE, published_pairs, sentence_parts
+from tensornli.tasks.splits import TEST, TRAIN, Datasets, make_split, sample_pairs
 from tensornli.trees.examples import Dataset, Example
 from tensornli.trees.tree import Tree
 
+Change = Callable[[Dataset, random.Random], Dataset]
+
+_IDENTICAL_KEPT = 0.05  # Otherwise one transitive pair in five would be a sentence beside itself.
 _OTHER_TWIN = {"all": "no", "not_all": "some"}
 _WITH_TWINS = (*_OTHER_TWIN, *_OTHER_TWIN.values())
-_DOUBLY_NEGATED = 0.4  # The chance, for a pair in which the word that was drawn is plain.
+_DOUBLY_NEGATED = 0.4  # The probability, for a pair in which the word that was drawn is plain.
+
+
+def split_published_pairs(seed: int, hold_out: str = "sentences", labels: str = "published") -> Datasets:
+    """Splits the pairs that the published calculus determines, with its labels or with sound ones."""
+    pairs = published_pairs()
+    split = make_split(hold_out, seed, pairs.words, pairs.sentences)
+    sides = np.array([split(e.premise, e.hypothesis) for e in pairs])
+    sets = {side: pairs.select(np.flatnonzero(sides == side)) for side in (TRAIN, TEST)}
+    if labels == "sound":
+        sets = {side: data.relabel(sound_label(*e.sentences) for e in data) for side, data in sets.items()}
+    return sets
+
+
+def sample_all_pairs(
+    seed: int, hold_out: str = "sentences", size: int = 30_000, balance: float = 0.3
+) -> Datasets:
+    """Samples from all 640,000 pairs of the quantifier task."""
+    sentences = list(QUANTIFIERS.sentences.values())
+    order = np.random.default_rng(seed).permutation(len(sentences) ** 2).tolist()
+    pairs = ((sentences[n // len(sentences)], sentences[n % len(sentences)]) for n in order)
+    split = make_split(hold_out, seed, QUANTIFIERS.vocabulary, sentences)
+    return sample_pairs(pairs, _label_unless_equivalent, split, size, balance)
+
+
+def sample_transitive(
+    seed: int, hold_out: str = "sentences", size: int = 30_000, balance: float = 0.3
+) -> Datasets:
+    """Samples pairs of transitive sentences that differ in a few places."""
+    rng, sentences = random.Random(seed), TRANSITIVE.sentences
+
+    def pairs() -> Iterator[tuple[Tree, Tree]]:
+        while True:
+            premise = TRANSITIVE.draw(rng)
+            hypothesis = TRANSITIVE.neighbour(premise, rng)
+            if premise != hypothesis or rng.random() < _IDENTICAL_KEPT:
+                yield sentences[premise], sentences[hypothesis]
+
+    split = make_split(hold_out, seed, TRANSITIVE.vocabulary, sentences.values())
+    return sample_pairs(pairs(), _label_unless_equivalent, split, size, balance)
+
+
+def _label_unless_equivalent(premise: Tree, hypothesis: Tree) -> str | None:
+    """Equivalences between different sentences are left to the probes, as in the published task."""
+    label = sound_label(premise, hypothesis)
+    return None if label == "=" and premise != hypothesis else label
 
 
 def unshared_sentences(data: Dataset, rng: random.Random) -> Dataset:
@@ -42,9 +85,7 @@ def unshared_forms(data: Dataset, rng: random.Random) -> Dataset:
 
 def thinned(data: Dataset, rng: random.Random) -> Dataset:
     """Drops as many pairs with a twin in them as `unshared_forms` does, but at random."""
-    with_twins = [
-        n for n, example in enumerate(data) if any(x.determiner in _WITH_TWINS for x in _parts(example))
-    ]
+    with_twins = [n for n, e in enumerate(data) if any(x.determiner in _WITH_TWINS for x in _parts(e))]
     dropped = set(rng.sample(with_twins, len(data) - len(unshared_forms(data, rng))))
     return data.select(number for number in range(len(data)) if number not in dropped)
 
@@ -81,20 +122,16 @@ CHANGES: dict[str, Change] = {
 }
 
 
-def _without_shared_thirds(
-    data: Dataset, rng: random.Random, kind: Callable[[Sentence], Hashable]
-) -> Dataset:
-    """Among the pairs that are the same but for twins and for their order, it keeps one kind."""
-    spellings: dict[frozenset[Hashable], list[frozenset[Hashable]]] = {}
-    keys = []
-    for example in data:
-        meaning = frozenset(kind(_existential_twin(each)) for each in _parts(example))
-        spelling = frozenset(map(kind, _parts(example)))
-        spellings.setdefault(meaning, []).append(spelling)
-        keys.append(spelling)
-    kept = {rng.choice(each) for each in spellings.values()}
-    # A pair of one kind with itself has no third sentence. Those alone teach `=`.
-    return data.select(number for number, key in enumerate(keys) if key in kept or len(key) == 1)
+def _without_shared_thirds(data: Dataset, rng: random.Random, key: Callable[[Sentence], Hashable]) -> Dataset:
+    """Of the pairs whose keys are the same but for twins and for their order, keeps one spelling."""
+    spellings = [frozenset(map(key, _parts(example))) for example in data]
+    by_meaning: dict[frozenset[Hashable], list[frozenset[Hashable]]] = {}
+    for example, spelling in zip(data, spellings, strict=True):
+        meaning = frozenset(key(_existential_twin(each)) for each in _parts(example))
+        by_meaning.setdefault(meaning, []).append(spelling)
+    kept = {rng.choice(each) for each in by_meaning.values()}
+    # A pair whose two sides have one key has no third sentence. Only those pairs teach `=`.
+    return data.select(n for n, spelling in enumerate(spellings) if spelling in kept or len(spelling) == 1)
 
 
 def _existential_twin(sentence: Sentence) -> Sentence:
@@ -105,60 +142,4 @@ def _existential_twin(sentence: Sentence) -> Sentence:
 
 
 def _parts(example: Example) -> list[Sentence]:
-    return [_sentence_of()[tree] for tree in example.sentences]
-
-
-@cache
-def _sentence_of() -> dict[Tree, Sentence]:
-    return {sentence_tree(sentence): sentence for sentence in sentences()}
-
-
-def split_published_pairs(seed: int, hold_out: str, labels: str) -> Datasets:
-    """Splits the pairs that the published calculus determines, with its labels or with sound ones."""
-    pairs = published_pairs()
-    train, test = apply_split(pairs, make_split(hold_out, seed, pairs.words, pairs.sentences))
-    if labels == "sound":
-        train, test = (
-            data.relabel(sound_label(e.premise, e.hypothesis) for e in data) for data in (train, test)
-        )
-    return {TRAIN: train, TEST: test}
-
-
-def sample_all_pairs(seed: int, hold_out: str, size: int, balance: float) -> Datasets:
-    """Samples from all 640,000 pairs."""
-    sentences = list(QUANTIFIERS.sentences.values())
-    order = np.random.default_rng(seed).permutation(len(sentences) ** 2).tolist()
-    pairs = ((sentences[n // len(sentences)], sentences[n % len(sentences)]) for n in order)
-    split = make_split(hold_out, seed, QUANTIFIERS.vocabulary, sentences)
-    return sample_pairs(pairs, label_unless_equivalent, split, size, balance)
-
-
-QUANTIFIER_TASK = Task(
-    split_published_pairs,
-    hold_out="sentences",
-    labellings=("published", "sound"),
-    compquant=True,
-    changes=CHANGES,
-    all_pairs=Task(sample_all_pairs, hold_out="sentences", size=30_000, balance=0.3, compquant=True),
-)
-
-
-_IDENTICAL_KEPT = 0.05  # Otherwise one pair in five would be a sentence beside itself.
-
-
-def transitive(seed: int, hold_out: str, size: int, balance: float) -> Datasets:
-    """Samples pairs of sentences that differ in a few places."""
-    split = make_split(hold_out, seed, TRANSITIVE.vocabulary, TRANSITIVE.sentences.values())
-    return sample_pairs(_random_pairs(random.Random(seed)), label_unless_equivalent, split, size, balance)
-
-
-def _random_pairs(rng: random.Random) -> Iterator[tuple[Tree, Tree]]:
-    sentences = TRANSITIVE.sentences
-    while True:
-        premise = TRANSITIVE.draw(rng)
-        hypothesis = TRANSITIVE.neighbour(premise, rng)
-        if premise != hypothesis or rng.random() < _IDENTICAL_KEPT:
-            yield sentences[premise], sentences[hypothesis]
-
-
-TRANSITIVE_TASK = Task(transitive, hold_out="sentences", size=30_000, balance=0.3)
+    return [sentence_parts()[tree] for tree in example.sentences]

@@ -1,23 +1,36 @@
-"""Ways to hold data out: for validation, and to test generalisation."""
+"""Dividing examples into sets: the rules of `--hold_out`, sampling up to a size, and the validation set."""
 
 import hashlib
-from collections.abc import Callable, Collection
+import warnings
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
+from itertools import islice
 
 import numpy as np
+from tqdm import tqdm
 
-from tensornli.errors import InputError, unknown
+from tensornli.errors import DataWarning, InputError, unknown
 from tensornli.io.example_files import Source, as_dataset
 from tensornli.logic.syntax import COMPQUANT
 from tensornli.settings.config import Config
-from tensornli.trees.examples import Dataset
+from tensornli.trees.examples import NEUTRAL, RELATIONS, Dataset, Example
 from tensornli.trees.tree import Tree
 
 TRAIN, TEST = "train", "test"
 TEST_SHARE = 263 / 800  # Of the sentences, as in every published fold.
+HOLD_OUT_RULES = (
+    "sentences",
+    "word:WORD@POSITION",
+    "together:WORD,WORD",
+    "determiners:FIRST,SECOND",
+    "depth:N",
+)
 
-# Takes a premise and a hypothesis, and gives `TRAIN`, `TEST`, or `None` to drop the pair.
-Split = Callable[[Tree, Tree], str | None]
+Datasets = dict[str, Dataset]  # A task's sets by name. `train` and `test` are always among them.
+Split = Callable[[Tree, Tree], str | None]  # From a pair to `TRAIN`, `TEST`, or `None` to drop it.
+
+_DRAWS_PER_PAIR = 40
+_TRAINING_PAIRS_PER_TEST_PAIR = 4
 
 _text = cache(Tree.__str__)
 # For `word:WORD@POSITION`: whether a word stands in that position of a pair.
@@ -44,7 +57,6 @@ def hold_out(data: Source, share: float = Config.valid_share) -> tuple[Dataset, 
         The training part and the validation part. Each has at least one example.
 
     Examples:
-        >>> from tensornli import Example
         >>> data = Dataset(tuple(Example("good", Tree.leaf(word)) for word in "abcdefghij"))
         >>> [len(part) for part in hold_out(data, 0.2)]
         [8, 2]
@@ -58,52 +70,38 @@ def hold_out(data: Source, share: float = Config.valid_share) -> tuple[Dataset, 
 
 
 def make_split(rule: str, seed: int, words: Collection[str], sentences: Collection[Tree] = ()) -> Split:
-    """Makes the split that a `--hold_out` rule names.
+    """Makes the split for one of `HOLD_OUT_RULES`, whose words must be among `words`.
 
-    Args:
-        rule: `sentences`, `word:WORD@POSITION`, `together:WORD,WORD`, `determiners:FIRST,SECOND` or
-            `depth:N`.
-        seed: Chooses the test sentences, under the rule `sentences`.
-        words: The task's words, among which the rule's word must be.
-        sentences: All of the task's sentences, if they can be listed. The rule `sentences` then holds
-            out exactly `TEST_SHARE` of them, and otherwise each sentence with that chance.
-
-    Returns:
-        A function from a pair to its side.
+    If all the task's `sentences` are listed, the rule `sentences` holds out exactly `TEST_SHARE` of them.
+    Otherwise it holds out each with that probability.
     """
     kind, _, detail = rule.partition(":")
     if rule == "sentences":
         return _by_sentence(seed, list(sentences))
     if kind == "depth" and detail.isascii() and detail.isdigit() and len(detail) < 5:
-        return _test_if(lambda *pair: max(tree.depth for tree in pair) >= int(detail))
+        return split_by(lambda *pair: max(tree.depth for tree in pair) >= int(detail))
     if kind == "word" and "@" in detail:
         word, _, position = detail.partition("@")
         if word not in words:
             raise unknown("word", word, sorted(words))
         if position not in _POSITIONS:
             raise unknown("position", position, _POSITIONS)
-        return _test_if(lambda *pair: _POSITIONS[position](word, *pair))
+        return split_by(lambda *pair: _POSITIONS[position](word, *pair))
     if kind == "together" and detail.count(",") == 1:
         both = set(detail.split(","))
-        for word in sorted(both.difference(words)):
-            raise unknown("word", word, sorted(words))
-        return _test_if(lambda *pair: any(both.issubset(tree.words) for tree in pair))
+        if missing := both.difference(words):
+            raise unknown("word", min(missing), sorted(words))
+        return split_by(lambda *pair: any(both.issubset(tree.words) for tree in pair))
     if kind == "determiners" and detail.count(",") == 1:
         wanted = {Tree.leaf(name).substitute(COMPQUANT) for name in detail.split(",")}
-        return _test_if(lambda *pair: set(map(_determiner, pair)) == wanted)
-    raise InputError(
-        f"cannot read --hold_out={rule}; write sentences, word:WORD@POSITION, together:WORD,WORD, "
-        "determiners:FIRST,SECOND or depth:N"
-    )
+        return split_by(lambda *pair: set(map(_determiner, pair)) == wanted)
+    *rules, last = HOLD_OUT_RULES
+    raise InputError(f"cannot read --hold_out={rule}; write {', '.join(rules)} or {last}")
 
 
-def apply_split(data: Dataset, split: Split) -> tuple[Dataset, Dataset]:
-    """Divides a data set into its training part and its test part."""
-    sides = [split(example.premise, example.hypothesis) for example in data]
-    train, test = (
-        data.select(n for n, side in enumerate(sides) if side == wanted) for wanted in (TRAIN, TEST)
-    )
-    return train, test
+def split_by(is_test: Callable[[Tree, Tree], bool]) -> Split:
+    """Makes a split that drops no pair."""
+    return lambda premise, hypothesis: TEST if is_test(premise, hypothesis) else TRAIN
 
 
 def hash_fraction(seed: int, *trees: Tree) -> float:
@@ -129,12 +127,67 @@ def _by_sentence(seed: int, sentences: list[Tree]) -> Split:
     return side
 
 
-def _test_if(held: Callable[[Tree, Tree], bool]) -> Split:
-    return lambda premise, hypothesis: TEST if held(premise, hypothesis) else TRAIN
-
-
 @cache
 def _determiner(sentence: Tree) -> Tree | None:
     """Finds the subject's determiner, with a negated one spelt as two words."""
     subject = sentence.children[0].children if sentence.children else ()
     return subject[0].substitute(COMPQUANT) if subject else None
+
+
+def sample_pairs(
+    candidates: Iterable[tuple[Tree, Tree]],
+    label: Callable[[Tree, Tree], str | None],
+    split: Split,
+    size: int,
+    balance: float,
+    others: Sequence[Collection[str]] = (RELATIONS,),
+    progress: bool = False,
+    keeps: Callable[[Tree, Tree], bool] = lambda *_: True,
+) -> Datasets:
+    """Takes distinct candidates, in order, until there are `size` for training and a quarter as many to test.
+
+    In each set, the share `balance` is labelled `#` or `neutral`, and the groups of labels in `others` share
+    the rest equally. A pair whose `label` is `None` is skipped. `keeps` is a slow last check, made only of a
+    pair whose label is still wanted. If the candidates run out, the sets are smaller but still balanced.
+    """
+    sizes = {TRAIN: size, TEST: max(size // _TRAINING_PAIRS_PER_TEST_PAIR, 1)}
+    groups = [("#", NEUTRAL), *others]
+    quotas = {side: _quotas(total, balance, len(others)) for side, total in sizes.items()}
+    found: dict[str, list[list[tuple[int, Example]]]] = {side: [[] for _ in groups] for side in sizes}
+    missing, seen = dict(sizes), set()
+    with tqdm(total=sum(sizes.values()), unit="pair", disable=None if progress else True, leave=False) as bar:
+        for place, pair in enumerate(islice(candidates, _DRAWS_PER_PAIR * max(size, 1000))):
+            side = split(*pair)
+            if side is None or not missing[side] or pair in seen:
+                continue
+            seen.add(pair)
+            if (relation := label(*pair)) is None:
+                continue
+            group = next(number for number, labels in enumerate(groups) if relation in labels)
+            if len(found[side][group]) < quotas[side][group] and keeps(*pair):
+                found[side][group].append((place, Example(relation, *pair)))
+                missing[side] -= 1
+                bar.update()
+                if not any(missing.values()):
+                    break
+
+    sets = {side: _balanced(found[side], quotas[side]) for side in sizes}
+    for side, data in sets.items():
+        if 0 < len(data) < sizes[side]:
+            message = f"found {len(data):,} {side} pairs at this balance, not {sizes[side]:,}"
+            warnings.warn(message, DataWarning, stacklevel=2)
+    return sets
+
+
+def _quotas(total: int, balance: float, other_groups: int) -> list[int]:
+    independent = round(balance * total)
+    each, left_over = divmod(total - independent, other_groups)
+    return [independent, *(each + (group < left_over) for group in range(other_groups))]
+
+
+def _balanced(found: Sequence[list[tuple[int, Example]]], quotas: Sequence[int]) -> Dataset:
+    """Trims each group to the share of its quota that the least filled one has reached."""
+    groups = list(zip(found, quotas, strict=True))
+    reached = min(len(examples) / quota for examples, quota in groups if quota)
+    kept = sorted(each for examples, quota in groups for each in examples[: round(reached * quota)])
+    return Dataset(tuple(example for _, example in kept))

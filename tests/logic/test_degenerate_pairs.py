@@ -11,7 +11,7 @@ from tensornli.io.formats import Reading
 from tensornli.logic.natural_logic import prove
 from tensornli.logic.oracle import sound_label
 from tensornli.logic.relations import EXCLUDES
-from tensornli.probes.files import read_probe
+from tensornli.probes.lookup import read_tree_probe
 from tensornli.trees.examples import RELATIONS
 
 ALL, NO = (f"( ( {word} ( warthogs ( and turtles ) ) ) walk )" for word in ("all", "no"))
@@ -85,7 +85,7 @@ def test_files_with_such_a_pair(tmp_path):
     with pytest.raises(InputError, match=f"pairs.tsv:1: cannot be relabelled: {REASON}"):
         relabel(path)
     with pytest.warns(DataWarning, match=REASON):
-        read_probe(path, Reading(), Oracle(), ["swim"])
+        read_tree_probe(path, Reading(), Oracle(), ["swim"])
     assert [example.label for example in relabel(path, Oracle(nonempty=False))] == ["=", "<"]
 
 

@@ -6,14 +6,17 @@ from functools import cache
 import pytest
 
 import tensornli
-from tensornli import DataWarning, InputError
+from tensornli import Conventions, DataWarning, InputError
 from tensornli.logic.lexicon import own_lexicon
-from tensornli.probes.drawing import Sampling, draw_probe, probe_baselines
+from tensornli.probes.baselines import probe_baselines
+from tensornli.probes.drawing import Sampling, draw_probe, holds_for_every_reader, is_plausible, vocabularies
+from tensornli.probes.findings import explain
 from tensornli.probes.probe import ProbePair
-from tensornli.probes.proving import explain, holds_for_every_reader, is_plausible
 from tensornli.tasks.english import shape_of
 from tensornli.tasks.laws import LAWS, Inference, forms_of
-from tensornli.tasks.wordings import WORDINGS, vocabulary_named
+from tensornli.tasks.wordings import WORDINGS
+
+NO_EXISTENCE = Conventions(restrictors="none")
 
 
 def without_sanity(probe):
@@ -63,7 +66,7 @@ def test_each_law_pair_is_valid_and_has_a_neutral_control_that_matches_it(law):
 def test_each_law_has_a_plain_form_in_which_every_premise_is_needed(law):
     pairs = [pair for pair in sample(law) if pair.kind == "law"]
     assert 2 * sum(pair.form == "plain" for pair in pairs) >= len(pairs)
-    oracle = tensornli.Oracle(nonempty=False)
+    oracle = tensornli.Oracle(conventions=NO_EXISTENCE)
     for pair in pairs[:6]:
         premises = re.findall(r"\S[^.]*\.", pair.premise)
         fewer = [" ".join(premises[:n] + premises[n + 1 :]) for n in range(len(premises))]
@@ -137,11 +140,12 @@ def test_monotonicity_has_one_two_and_three_operators():
     ],
 )
 def test_a_label_that_hangs_on_something_unstated_is_not_kept(label, premise, hypothesis, holds):
-    assert holds_for_every_reader(label, premise, hypothesis, vocabulary_named("implausible")) == holds
+    pair = ProbePair("1", premise, hypothesis, label, "law")
+    assert holds_for_every_reader(pair, vocabularies()["implausible"]) == holds
 
 
 def test_implausible_hypotheses_go_against_common_sense():
-    vocabulary = vocabulary_named("implausible")
+    vocabulary = vocabularies()["implausible"]
     said = ["Every dog barks.", "No dog meows.", "Every dog meows.", "No dog barks.", "Ann does not breathe."]
     assert [is_plausible(each, vocabulary) for each in said] == [True, True, False, False, False]
     drawn = [pair.hypothesis for pair in sample("de_morgan") if pair.vocabulary == "implausible"]
@@ -202,11 +206,11 @@ def test_the_english_task_has_true_labels_in_every_wording():
     assert Counter(example.label == "neutral" for example in data) == {True: 45, False: 45}
     texts = [[" ".join(tree.words) for tree in example.sentences] for example in data]
     for pair, example in zip(texts, data, strict=True):
-        oracle = tensornli.Oracle(nonempty=False, english=True)
+        oracle = tensornli.Oracle(conventions=NO_EXISTENCE, english=True)
         assert tensornli.relate(*pair, oracle)["label"] == example.label
 
 
 def test_a_forms_shape_ignores_names_and_order():
-    form = Inference.of(["((all N1) V1)", "((some N2) V1)"], "((no N1) V1)")
-    assert shape_of(form) == shape_of(Inference.of(["((some N1) V2)", "((all N3) V2)"], "((no N3) V2)"))
-    assert shape_of(form) != shape_of(Inference.of(["((all N2) V1)", "((some N1) V1)"], "((no N1) V1)"))
+    form = Inference.of("((all N1) V1)", "((some N2) V1)", "((no N1) V1)")
+    assert shape_of(form) == shape_of(Inference.of("((some N1) V2)", "((all N3) V2)", "((no N3) V2)"))
+    assert shape_of(form) != shape_of(Inference.of("((all N2) V1)", "((some N1) V1)", "((no N1) V1)"))

@@ -144,7 +144,7 @@ def test_jax_has_not_started_when_it_is_told_to_leave_the_gpu_alone(command, cla
         "reproduce": ["--experiment=study.toml"],
     }
     code = f"""import os, sys
-from tensornli.analysis.answering.pretrained import Pretrained
+from tensornli import Pretrained
 from tensornli.cli.main import main
 def check(*_):
     jax = sys.modules.get("jax")

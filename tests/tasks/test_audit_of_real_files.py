@@ -103,12 +103,9 @@ def test_a_run_with_named_labels_refuses_numbers_and_training_needs_no_names(wri
 
 def test_one_file_is_read_in_one_way(write):
     row = "no turtles move,all reptiles move,{}\n"
-    assert tensornli.audit(write(HEADER + row.format("contradiction")))["languages"] == {
-        "trees": 1,
-        "english": 0,
-    }
+    assert tensornli.audit(write(HEADER + row.format("contradiction")))["language"] == "trees"
     result = tensornli.audit(write(HEADER + row.format("neutral") + labelled(*"enc").removeprefix(HEADER)))
-    assert (result["languages"], result["exact"]) == ({"trees": 0, "english": 4}, 4)
+    assert (result["language"], result["exact"]) == ("english", 4)
 
 
 def test_a_left_over_lexicon_grades_no_other_file(refused, write):

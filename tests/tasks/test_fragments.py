@@ -1,20 +1,19 @@
-import json
 import random
 from collections import Counter
+from itertools import islice
 
 import pytest
 from conftest import GOLDEN, TINY, as_flags
 
 import tensornli
 from tensornli import InputError, Oracle, World
-from tensornli.cli.main import main
 from tensornli.io.tokeniser import tokens
 from tensornli.logic.conventions import OF_ENGLISH
 from tensornli.logic.english.morphology import words_by_name
 from tensornli.logic.english.readings import read_sentence
 from tensornli.logic.english.tagging import split_sentences
 from tensornli.logic.lexicon import own_lexicon
-from tensornli.probes.proving import label_on_every_reading
+from tensornli.tasks.english import label_on_every_reading
 from tensornli.tasks.fragments import Fragment, in_english, nesting
 
 LINES = ["nouns: owls birds mouse", "adjectives: grey shy", "verbs: hoot sleeps", "transitive: hunt stare_at"]
@@ -37,9 +36,8 @@ def random_world(rng):
 def test_generated_english_parses_back_to_its_meaning():
     determiners = [word for word in LEXICON.determiners if word != "not_most"]
     fragment, rng, values = Fragment(LEXICON, depth=2, determiners=determiners), random.Random(0), Counter()
-    for _ in range(60):
-        sentence = fragment.draw(rng)
-        (words,) = split_sentences(tokens(in_english(sentence)))
+    for sentence, _ in islice(fragment.pairs(rng), 60):
+        (words,) = split_sentences(tokens(in_english(sentence, LEXICON)))
         reading, *others = read_sentence(words, LEXICON, OF_ENGLISH)
         if others:  # Such as "hunt no birds that stare at some mice". The generator passes over these.
             continue
@@ -47,7 +45,7 @@ def test_generated_english_parses_back_to_its_meaning():
             renamed = World(
                 world.size, {name: world.extensions[x] for name, x in words_by_name(LEXICON).items()}
             )
-            value = world.denotation(sentence.tree(), LEXICON)
+            value = world.denotation(sentence, LEXICON)
             assert renamed.holds(reading.meaning.formula) == value, words
             values[value] += 1
     assert min(values.values()) > 400 and values.total() >= 55 * 25
@@ -55,7 +53,7 @@ def test_generated_english_parses_back_to_its_meaning():
 
 def test_a_typed_sentence_gets_the_tree_that_was_generated():
     fragment, rng = Fragment(LEXICON, depth=3), random.Random(1)
-    for tree in (fragment.draw(rng).tree() for _ in range(200)):
+    for tree, _ in islice(fragment.pairs(rng), 200):
         assert Oracle(LEXICON).tree(" ".join(tree.words)) == tree
     with pytest.raises(InputError, match="not known: 'gray'"):
         Oracle(LEXICON).tree("all gray owls hoot")
@@ -131,10 +129,11 @@ def test_bad_options_are_refused(options, message):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("english", [False, True])
-def test_a_run_keeps_the_lexicon_of_its_data(english, tmp_path, capsys):
+def test_a_run_keeps_the_lexicon_of_its_data(english, cli, tmp_path):
     def answer(*arguments):
-        assert main([*map(str, arguments), "--json"]) == 0
-        return json.loads(capsys.readouterr().out)
+        done = cli(*arguments, "--json")
+        assert done.status == 0, done.err
+        return done.json
 
     (tmp_path / "mine.lexicon").write_text("\n".join(LINES))
     flags = [f"--lexicon={tmp_path / 'mine.lexicon'}", *["--english"] * english]
