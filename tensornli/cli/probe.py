@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import tensornli
 from tensornli.cli import command
 from tensornli.cli.command import Command, Flag
-from tensornli.cli.text import by_seed, interval, named_label, show_table, table, trained_as
+from tensornli.cli.text import by_seed, interval, named_label, table, trained_as
 from tensornli.errors import InputError, plural
 from tensornli.tasks.laws import LAWS
 from tensornli.trees.examples import RELATIONS
@@ -103,7 +103,7 @@ def _show_english(result: ProbeResult) -> str:
     tables = [laws_table(result, f"{heading}; {sanity_line(result)}"), breakdown_table(result, "In parts")]
     failures = map(_show_failure, result["failures"][:_FAILURES_SHOWN])
     legend = textwrap.fill(" ".join([*NOTES, _SHORTCUT_LEGEND]), _LINE_WIDTH)
-    return "\n\n".join([*(show_table(each) for each in tables if each.rows), *failures, legend])
+    return "\n\n".join([*(each.text() for each in tables if each.rows), *failures, legend])
 
 
 def _show_failure(failure: AnsweredPair) -> str:

@@ -17,8 +17,8 @@ from tensornli.errors import DataWarning, InputError, excerpt, plural, unknown
 from tensornli.io.example_files import as_dataset
 from tensornli.io.formats import Reading
 from tensornli.io.labels import THREE_WAY, inference_label, normalise_label, parse_label_names
-from tensornli.io.records import Frame, column_among, read_records
-from tensornli.io.table import cannot_tell, find_columns
+from tensornli.io.records import Frame, read_records
+from tensornli.io.table import cannot_tell, column_among, find_columns
 from tensornli.io.text import PathLike
 from tensornli.io.tokeniser import tokens
 from tensornli.logic.lexicon import Lexicon, lexicon_of, task_lexicon

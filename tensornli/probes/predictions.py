@@ -13,8 +13,16 @@ from scipy import special
 from tensornli.errors import InputError, excerpt, plural
 from tensornli.io.formats import Reading
 from tensornli.io.labels import THREE_WAY
-from tensornli.io.records import FRAME_NAME, Frame, column_among, read_records, with_paths
-from tensornli.io.table import Table, as_number, heading_key, is_number, mostly_numbers, position
+from tensornli.io.records import FRAME_NAME, Frame, read_records, with_paths
+from tensornli.io.table import (
+    InputTable,
+    as_number,
+    column_among,
+    heading_key,
+    is_number,
+    mostly_numbers,
+    position,
+)
 from tensornli.io.text import PathLike
 from tensornli.probes.answers import Answers, LabelReader, Model, Reply, is_prose, outside_answers
 from tensornli.probes.export import HARNESS_TASKS
@@ -99,14 +107,16 @@ def _letters(*texts: object) -> tuple[str, ...]:
 
 
 @contextlib.contextmanager
-def _naming_row(table: Table, line: int, pair_id: str) -> Iterator[None]:
+def _naming_row(table: InputTable, line: int, pair_id: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
         raise InputError(f"{table.name}:{line}: id {excerpt(pair_id)}: {error}") from None
 
 
-def _table_rows(table: Table, reader: LabelReader, id_column: str, label_column: str) -> Iterator[_AnswerRow]:
+def _table_rows(
+    table: InputTable, reader: LabelReader, id_column: str, label_column: str
+) -> Iterator[_AnswerRow]:
     """Where a row has an answer and probabilities, the answer counts, and the probabilities rank."""
     table = with_paths(table, [id_column, label_column])
     ids, answers, scores = _find_columns(table, reader, id_column, label_column)
@@ -133,7 +143,7 @@ def _table_rows(table: Table, reader: LabelReader, id_column: str, label_column:
 
 
 def _find_columns(
-    table: Table, reader: LabelReader, id_column: str, label_column: str
+    table: InputTable, reader: LabelReader, id_column: str, label_column: str
 ) -> tuple[int, int | None, dict[str, int]]:
     """Finds the column of the ids, any column of answers, and any column of scores for each label."""
     ids = position(table, id_column) if id_column else column_among(table, ["id"])
@@ -156,7 +166,7 @@ def _find_columns(
     return ids, answers, scores
 
 
-def _score_columns(table: Table, reader: LabelReader) -> dict[str, int]:
+def _score_columns(table: InputTable, reader: LabelReader) -> dict[str, int]:
     """Finds the columns of numbers under the names of labels, such as `neutral` or `p_neutral`."""
     found: dict[str, int] = {}
     for column, heading in enumerate(table.headings):
@@ -168,7 +178,7 @@ def _score_columns(table: Table, reader: LabelReader) -> dict[str, int]:
     return found if len(found) > 1 and ENTAILMENT in map(reader.label, found) else {}
 
 
-def _answer_column(table: Table, reader: LabelReader, columns: Sequence[int]) -> int | None:
+def _answer_column(table: InputTable, reader: LabelReader, columns: Sequence[int]) -> int | None:
     """Only a heading such as `prediction` is certain: `answer` may be the gold one."""
 
     def holds_answers(column: int) -> bool:
@@ -193,12 +203,12 @@ def _holds_fractions(cells: Sequence[str]) -> bool:
     return any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", cell) for cell in cells) and mostly_numbers(cells)
 
 
-def _two_columns(table: Table, columns: Sequence[int], what: str) -> InputError:
+def _two_columns(table: InputTable, columns: Sequence[int], what: str) -> InputError:
     names = (excerpt(table.column_name(each)) for each in columns)
     return InputError(f"{table.place}: both {' and '.join(names)} could hold {what}")
 
 
-def _name_of(source: PathLike | Frame, table: Table) -> str:
+def _name_of(source: PathLike | Frame, table: InputTable) -> str:
     """lm-evaluation-harness names the folder of its samples after the model, with `__` for `/`."""
     if isinstance(source, Frame):
         return FRAME_NAME
@@ -208,12 +218,12 @@ def _name_of(source: PathLike | Frame, table: Table) -> str:
     return path.stem
 
 
-def _is_sample_log(table: Table) -> bool:
+def _is_sample_log(table: InputTable) -> bool:
     """Says whether a table is what `lm_eval --log_samples` wrote."""
     return {"doc", "arguments", "filtered_resps"} <= set(table.headings)
 
 
-def _logged_rows(table: Table, reader: LabelReader, chosen: str) -> Iterator[_AnswerRow]:
+def _logged_rows(table: InputTable, reader: LabelReader, chosen: str) -> Iterator[_AnswerRow]:
     """The harness logs a sample once for each of its task's filters. Of several, one must be `chosen`."""
     column = column_among(table, ["filter"])
     filters = ["none"] * len(table.lines) if column is None else table.texts(column)
