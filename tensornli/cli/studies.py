@@ -14,7 +14,7 @@ from tensornli.cli import command
 from tensornli.cli.command import Command, Flag, files
 from tensornli.errors import InputError, plural
 from tensornli.settings.recipes import resolve_config, seed_list
-from tensornli.studies.study_file import SETTING_FLAGS, experiment_names, find_studies
+from tensornli.studies import SETTING_FLAGS, experiment_names
 from tensornli.studies.tables import Table
 
 if TYPE_CHECKING:
@@ -30,6 +30,8 @@ _MAX_RUNS_NAMED, _LONGEST_RUN_NAME = 4, 50  # In the name of a comparison's fold
 
 def _reproduce(given: SimpleNamespace) -> ReproduceResult | None:
     """Checks the flags before JAX loads, so that a mistake is answered at once."""
+    from tensornli.studies.study_file import find_studies
+
     settings = command.settings(given)
     resolve_config(**settings)
     find_studies(given.experiment)

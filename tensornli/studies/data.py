@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 from tensornli.errors import InputError, unknown
 from tensornli.io.download import DEFAULT_FOLDER
-from tensornli.io.example_files import as_dataset, read_pairs, read_rows
-from tensornli.io.formats import Reading
+from tensornli.io.example_files import as_dataset, read_pairs
+from tensornli.io.formats import Reading, read_rows
 from tensornli.io.sentences import DEFAULT_RULE, build_trees, tokenise
 from tensornli.io.text import PathLike
 from tensornli.io.tokeniser import normalise_text

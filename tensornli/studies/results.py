@@ -25,7 +25,7 @@ from tensornli.probes.findings import LawGrid
 from tensornli.runs.results import PretrainedInfo
 from tensornli.runs.run import Run
 from tensornli.stats import Difference, Summary, Verdict
-from tensornli.studies.study_file import experiment_names
+from tensornli.studies import experiment_names
 from tensornli.tasks.baselines import Baselines
 from tensornli.tasks.languages import is_compquant
 

@@ -21,6 +21,7 @@ from pydantic_core import ErrorDetails
 from tensornli.errors import InputError, excerpt, unknown
 from tensornli.io.records import Frame
 from tensornli.io.text import PathLike, read_lines
+from tensornli.studies import CATALOGUE, SETTING_FLAGS, experiment_names
 from tensornli.studies.schema import BaseStudy, CompositionStudy, OutsideStudy, TrainingStudy, UnknownKeyError
 from tensornli.trees.examples import Dataset
 
@@ -30,10 +31,6 @@ Key = Sequence[str | int]
 Wanted = PathLike | Mapping[str, Any]
 """The name of one of our experiments, the path of a study file, or what such a file holds."""
 
-SETTING_FLAGS = ("recipe", "max_epochs", "vmap_width")
-"""The fields of `Config` that the command `reproduce` takes. From Python, it takes any."""
-
-_CATALOGUE = Path(__file__).parent / "catalogue"
 _LARGEST_FILE = 2**20
 _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
 _PLACE_IN_TOML_ERROR = re.compile(r"(?P<cause>.*) \(at line (?P<line>\d+), column \d+\)", re.DOTALL)
@@ -163,11 +160,6 @@ def _dotted(key: Key) -> str:
     return text.removeprefix(".")
 
 
-def experiment_names() -> list[str]:
-    """Lists the experiments that come with tensornli."""
-    return sorted(path.stem for path in _CATALOGUE.glob("*.toml"))
-
-
 def find_studies(wanted: Wanted | Iterable[Wanted]) -> dict[str, StudyFile]:
     """Reads studies by the names of their folders, and checks their keys. It does not load JAX.
 
@@ -190,7 +182,7 @@ def _read(wanted: Wanted) -> StudyFile:
     if isinstance(wanted, Mapping):
         return StudyFile(wanted)
     if wanted in experiment_names():
-        return StudyFile.read(_CATALOGUE / f"{wanted}.toml", str(wanted))
+        return StudyFile.read(CATALOGUE / f"{wanted}.toml", str(wanted))
     path = os.path.expanduser(wanted)  # noqa: PTH111 (keeps the spelling)
     if Path(path).suffix or os.path.isfile(path):  # noqa: PTH113
         is_like_ours = path in experiment_names()

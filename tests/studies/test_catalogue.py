@@ -9,10 +9,11 @@ from tensornli.cli import command
 from tensornli.cli.main import COMMANDS
 from tensornli.core.network import Classifier
 from tensornli.settings.recipes import departures
+from tensornli.studies import experiment_names
 from tensornli.studies.plan import check_references, rows_of
 from tensornli.studies.runner import folders_for, run_name
 from tensornli.studies.schema import TrainingStudy
-from tensornli.studies.study_file import experiment_names, find_studies
+from tensornli.studies.study_file import find_studies
 from tensornli.tasks.laws import TREE_LAWS
 
 FILES = find_studies(experiment_names())
