@@ -8,7 +8,8 @@ from tensornli.cli.text import table
 from tensornli.logic.countermodels import Countermodel
 from tensornli.logic.english.morphology import dictionary_entry
 from tensornli.logic.lexicon import SENTENCE, TRANSITIVE
-from tensornli.logic.relate import RelateResult, WrittenProof, relate
+from tensornli.logic.natural_logic import Proof
+from tensornli.logic.relate import RelateResult, relate
 from tensornli.logic.relations import INCONSISTENT, NAMES, ConstantSides
 
 _CONSTANT_SENTENCES = {
@@ -72,12 +73,12 @@ def _show_verdict(result: RelateResult) -> list[str]:
 
 
 def show_constant_sides(sides: ConstantSides, category: str = SENTENCE) -> list[str]:
-    """Gives a line for each side that is always true or always false."""
+    """A line for each side that is always true or always false."""
     descriptions = _CONSTANT_SENTENCES if category == SENTENCE else _CONSTANT_SETS
     return [f"the {side} {descriptions[kind]}" for side, kind in sides.items()]
 
 
-def _show_proof(premise: str, proof: WrittenProof, relation: str | None) -> str:
+def _show_proof(premise: str, proof: Proof, relation: str | None) -> str:
     rows = [("", premise, "", "", "")]
     rows += [
         (step["edit"], step["result"], step["generated"], step["projected"], step["joined"])

@@ -1,4 +1,8 @@
-"""The calculus behind the published quantifier labels (Bowman, Potts and Manning 2015)."""
+"""The calculus behind the published quantifier labels (Bowman, Potts and Manning 2015).
+
+It is unsound: about two labels in five have a countermodel. It is here, faults and all, so that
+results can be compared with the literature. `?` is undetermined, and drops the pair.
+"""
 
 from functools import cache
 from typing import NamedTuple

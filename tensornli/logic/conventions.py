@@ -1,4 +1,4 @@
-"""The choices that the words of a sentence leave open, and on which its label may depend."""
+"""What is assumed of a pair beyond what its words say: the conventions, and the relations of a lexicon."""
 
 from __future__ import annotations
 
@@ -8,20 +8,10 @@ from functools import cached_property
 from itertools import combinations, product
 
 from tensornli.errors import InputError, unknown
-from tensornli.logic.formulas import (
-    SOME,
-    THING,
-    Connective,
-    Determiner,
-    Formula,
-    Not,
-    Quantified,
-    Word,
-    has_a_member,
-    in_case,
-)
+from tensornli.logic import formulas
+from tensornli.logic.formulas import SOME, THING, Formula, Not, Quantified, Word, has_a_member, in_case
 from tensornli.logic.lexicon import SENTENCE, TRANSITIVE, Lexicon
-from tensornli.logic.relations import Case
+from tensornli.logic.relations import BOTH, NEITHER, ONLY_FIRST, ONLY_SECOND, Case
 
 # For each convention, its values, and what each means.
 CHOICES = {
@@ -53,6 +43,13 @@ GRANTS = {
     "distributive": "what is said of a group, or with two colours, is said of each",
     "links": "a word implies its other uses, as 'eats an apple' does 'eats'",
     "vague": "'few' is a small number and no share, and 'many' implies 'some'",
+}
+# What it says of two words that they never have the values of a case.
+_RULED_OUT = {
+    ONLY_FIRST: "{0!r} implies {1!r}",
+    ONLY_SECOND: "{1!r} implies {0!r}",
+    BOTH: "{0!r} excludes {1!r}",
+    NEITHER: "{0!r} or {1!r} always holds",
 }
 
 
@@ -96,30 +93,20 @@ class Conventions:
         return frozenset((self.grant or "").replace(",", " ").split())
 
     def chosen(self) -> dict[str, str]:
-        """Gives the choices that have been made, by name."""
+        """The choices that have been made, by name."""
         values = {each.name: getattr(self, each.name) for each in fields(self)}
         return {name: value for name, value in values.items() if value is not None}
 
-    def presupposes(self, determiner: Determiner) -> bool:
-        """Says whether a determiner's restrictor is assumed to have a member.
-
-        Args:
-            determiner: The meaning of the determiner.
-
-        Returns:
-            Whether it is, under these conventions.
-        """
-        return self.restrictors == "all" or (self.restrictors == "strong" and determiner.is_strong)
+    def inhabited(self, *sides: Formula) -> dict[Formula, Formula]:
+        """Maps each restrictor that is assumed to have a member to the sentence that says so."""
+        return {
+            each.restrictor: has_a_member(each.restrictor)
+            for each in formulas.every_quantified(*sides)
+            if self.restrictors == "all" or (self.restrictors == "strong" and each.determiner.is_strong)
+        }
 
     def with_defaults(self, defaults: Conventions) -> Conventions:
-        """Fills in the choices that have not been made.
-
-        Args:
-            defaults: The conventions to take them from.
-
-        Returns:
-            The conventions that then apply.
-        """
+        """Fills in the choices that have not been made."""
         return Conventions(**{**defaults.chosen(), **self.chosen()})
 
 
@@ -128,44 +115,10 @@ OF_ENGLISH = Conventions(restrictors="strong", verb_negation="wide", some="inclu
 
 
 def in_words(chosen: Mapping[str, str]) -> str:
-    """States some conventions for a person.
-
-    Examples:
-        >>> in_words({"restrictors": "none", "some": "inclusive"})
-        "restrictors may be empty; 'some' allows all"
-    """
+    """States some conventions for a person, as in "restrictors may be empty; 'some' allows all"."""
     granted = Conventions(grant=chosen.get("grant")).granted
     stated = [CHOICES[name][value] for name, value in chosen.items() if name in CHOICES]
     return "; ".join([*stated, *(text for name, text in GRANTS.items() if name in granted)])
-
-
-def with_wide_negation(formula: Formula, places: int) -> Formula:
-    """Moves each `not` on a transitive verb out over the verb's object.
-
-    Args:
-        formula: The meaning of a tree.
-        places: How many things it is said of: 0 for a sentence, and 1 for a noun or a verb.
-    """
-    match formula:
-        case Not(body):
-            return Not(with_wide_negation(body, places))
-        case Connective(operator, left, right):
-            return Connective(operator, with_wide_negation(left, places), with_wide_negation(right, places))
-        case Quantified(determiner, restrictor, Not(verb)) if places == 1:
-            return Not(with_wide_negation(Quantified(determiner, restrictor, verb), places))
-        case Quantified(determiner, restrictor, scope):
-            return Quantified(
-                determiner, with_wide_negation(restrictor, 1), with_wide_negation(scope, places + 1)
-            )
-    return formula
-
-
-_IN_WORDS = {
-    (True, False): "{0!r} implies {1!r}",
-    (False, True): "{1!r} implies {0!r}",
-    (True, True): "{0!r} excludes {1!r}",
-    (False, False): "{0!r} or {1!r} always holds",
-}
 
 
 def word_relation(
@@ -176,13 +129,13 @@ def word_relation(
     The formula calls them by their `names`, and the text by their `spellings`.
     """
     impossible = in_case(Word(names[0]), Word(names[1]), case)
-    return _IN_WORDS[case].format(*spellings), Not(has_an_instance(impossible, category))
+    return _RULED_OUT[case].format(*spellings), Not(has_an_instance(impossible, category))
 
 
 def facts_among(words: Mapping[str, str], lexicon: Lexicon) -> dict[str, Formula]:
     """States each relation of a lexicon among some words, which are keyed by their names in formulas."""
     facts = {}
-    for names, case in product(combinations(sorted(words), 2), _IN_WORDS):
+    for names, case in product(combinations(sorted(words), 2), _RULED_OUT):
         first, second = (words[name] for name in names)
         if lexicon.implies((first, case[0]), (second, not case[1])):
             text, fact = word_relation(case, names, (first, second), lexicon.categories[first])

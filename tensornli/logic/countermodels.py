@@ -1,17 +1,22 @@
-"""A countermodel as a picture: a box for each thing, and an arrow for each relation between two."""
+"""Showing a world that refutes a label: as data, in English sentences, and as a picture."""
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TypedDict
 
 from tensornli.errors import InputError
-from tensornli.logic.worlds import Member, things_in
+from tensornli.logic.english.morphology import MODIFIED_VERB, PHRASE, PREPOSITION, Entry, with_article
+from tensornli.logic.formulas import Word
+from tensornli.logic.lexicon import NOUN, TRANSITIVE, VERB
+from tensornli.logic.worlds import Member, World, name_things, things_in
 from tensornli.trees.tree import svg_text
 
-MOST_THINGS = 12
+_MODALS = ("can", "could", "may", "might", "must", "should")
+_MAX_THINGS = 12  # In a picture.
 
 # In pixels.
 _LETTER_WIDTH, _LINE_HEIGHT, _GAP, _ARROW_RISE = 7.3, 16, 20, 20
@@ -19,6 +24,76 @@ _ARROWHEAD = (
     '<marker id="arrowhead" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="7" markerHeight="7" '
     'orient="auto"><path d="M0 0L8 4L0 8z" fill="#0072B2"/></marker>'
 )
+
+
+class Countermodel(TypedDict):
+    """A world that refutes a relation.
+
+    Attributes:
+        premise: The premise's truth value in the world or, for a noun or verb, its value of thing 0.
+        hypothesis: The same for the hypothesis.
+        world: The world in words, or the reason why it is too large to write out.
+        size: The number of things, or `None` if the world is too large to write out.
+        extensions: What each word is true of, or `None` likewise.
+    """
+
+    premise: bool
+    hypothesis: bool
+    world: list[str]
+    size: int | None
+    extensions: dict[str, list[Member] | bool] | None
+
+
+def tell(world: World, entries: Mapping[str, Entry]) -> list[str]:
+    """Says in English what is true of each group of things that are alike.
+
+    >>> entries = {"owl": Entry(NOUN, "owl"), "to watch X": Entry(TRANSITIVE, "watch")}
+    >>> tell(World(2, {"owl": {0}, "to watch X": {(0, 1)}}), entries)
+    ['Thing 0 is an owl and watches thing 1.', 'Thing 1 exists.', 'Nothing else is true of anything.']
+    """
+    alike: dict[str, list[int]] = {}
+    for thing in range(world.size):
+        facts = [fact + entry.sense for entry in entries.values() for fact in _facts(world, entry, thing)]
+        *others, last = facts or ["exists"]
+        alike.setdefault(f"{', '.join(others)} and {last}" if others else last, []).append(thing)
+    lines = [
+        f"{'Each of ' + name_things(things) if things[1:] else name_things(things).capitalize()} {said}."
+        for said, things in alike.items()
+    ]
+    for vague, reading in world.readings.items():
+        lines.append(f"Here '{vague.removesuffix(' in number')}' means {reading}.")
+    return [*lines, "Nothing else is true of anything." if world.size else "Nothing exists."]
+
+
+def _facts(world: World, entry: Entry, thing: int) -> Iterator[str]:
+    word, lemma, things = Word(entry.name), entry.lemma, range(world.size)
+    if entry.category == MODIFIED_VERB:
+        verb, _, preposition = lemma.rpartition(" ")
+        for other in things:
+            if thirds := [third for third in things if world.holds(word, thing, other, third)]:
+                yield f"{_third_person(verb)} thing {other} {preposition} {name_things(thirds)}"
+        return
+    if entry.category == NOUN:
+        said = f"is {with_article(lemma.upper() if len(lemma) == 1 else lemma)}"
+    else:
+        said = _third_person(lemma) if entry.category in (VERB, TRANSITIVE, PHRASE) else f"is {lemma}"
+    if entry.category in (TRANSITIVE, PREPOSITION):
+        if objects := [other for other in things if world.holds(word, thing, other)]:
+            yield f"{said} {name_things(objects)}"
+    elif world.holds(word, thing):
+        yield said
+
+
+def _third_person(lemma: str) -> str:
+    """Inflects a verb by rule, since LemmInflect's tables take longer to load than a whole inference."""
+    verb, space, rest = lemma.partition(" ")
+    if verb == "have":
+        verb = "has"
+    elif re.search("[^aeiou]y$", verb) and verb not in _MODALS:
+        verb = verb[:-1] + "ies"
+    elif verb not in _MODALS:
+        verb += "es" if verb.endswith(("s", "x", "z", "ch", "sh", "o")) and not verb.endswith("oo") else "s"
+    return verb + space + rest
 
 
 @dataclass(frozen=True)
@@ -32,16 +107,10 @@ class Drawing:
 
 
 def draw_world(countermodel: Countermodel) -> Drawing:
-    """Draws one of the countermodels that `relate` or `audit` gives.
+    """Draws a box for each thing, with what is true of it, and an arrow for each relation between two.
 
     Args:
-        countermodel: The countermodel, such as `relate(...)["countermodels"]["<"]`.
-
-    Returns:
-        A picture with a box for each thing, which lists what is true of it.
-
-    Raises:
-        InputError: If the world has more than 12 things.
+        countermodel: One of up to 12 things from `relate` or `audit`, as `relate(...)["countermodels"]["<"]`.
 
     Examples:
         >>> from tensornli import relate
@@ -51,10 +120,10 @@ def draw_world(countermodel: Countermodel) -> Drawing:
     """
     if not can_draw(countermodel):
         raise InputError(
-            f"a drawing shows up to {MOST_THINGS} things; the countermodel's `world` has it in words"
+            f"a drawing shows up to {_MAX_THINGS} things; the countermodel's `world` has it in words"
         )
     boxes, arrows = _contents(countermodel)
-    longest = max(len(text) for texts in (*boxes, *arrows.values()) for text in texts)
+    longest = max(len(text) for texts in (*boxes, arrows.values()) for text in texts)
     width, height = _LETTER_WIDTH * longest + _GAP, _LINE_HEIGHT * max(map(len, boxes)) + _GAP / 2
     top = _ARROW_RISE * len(arrows) + _GAP / 2
     shapes = []
@@ -76,12 +145,11 @@ def draw_world(countermodel: Countermodel) -> Drawing:
 
 
 def can_draw(countermodel: Countermodel) -> bool:
-    """Says whether a countermodel is small enough to draw."""
-    return countermodel["size"] is not None and countermodel["size"] <= MOST_THINGS
+    return countermodel["size"] is not None and countermodel["size"] <= _MAX_THINGS
 
 
-def _contents(countermodel: Countermodel) -> tuple[list[list[str]], dict[tuple[int, int], list[str]]]:
-    """Gives the lines of each box, and the label of the arrow between each two things that have one."""
+def _contents(countermodel: Countermodel) -> tuple[list[list[str]], dict[tuple[int, int], str]]:
+    """The lines of each box, and the label of the arrow between each two things that have one."""
     boxes = [[f"thing {thing}"] for thing in range(countermodel["size"] or 0)]
     relations: defaultdict[tuple[int, int], list[str]] = defaultdict(list)
     propositions = []
@@ -97,10 +165,10 @@ def _contents(countermodel: Countermodel) -> tuple[list[list[str]], dict[tuple[i
             else:
                 boxes[first].append(name)
     boxes += [["the world", *propositions]] if propositions else []
-    return boxes or [["nothing exists"]], {pair: [", ".join(names)] for pair, names in relations.items()}
+    return boxes or [["nothing exists"]], {pair: ", ".join(names) for pair, names in relations.items()}
 
 
-def _arrow_shapes(arrows: dict[tuple[int, int], list[str]], width: float, top: float) -> Iterator[str]:
+def _arrow_shapes(arrows: dict[tuple[int, int], str], width: float, top: float) -> Iterator[str]:
     """Each arrow runs at a height of its own, and leaves and meets its boxes at places of its own."""
     shortest_first = sorted(arrows, key=lambda pair: abs(pair[0] - pair[1]))
     labels = []
@@ -111,28 +179,10 @@ def _arrow_shapes(arrows: dict[tuple[int, int], list[str]], width: float, top: f
         y = top - level * _ARROW_RISE + 4
         line = f"M{start} {top}V{y}H{end}V{top}"
         yield f'<path d="{line}" fill="none" stroke="#0072B2" marker-end="url(#arrowhead)"/>'
-        (label,), middle = arrows[source, target], (start + end) / 2
+        label, middle = arrows[source, target], (start + end) / 2
         length = _LETTER_WIDTH * len(label)
         labels += [
             f'<rect x="{middle - length / 2}" y="{y - 14}" width="{length}" height="13" fill="white"/>',
             f'<text x="{middle}" y="{y - 4}" fill="#0072B2">{svg_text(label)}</text>',
         ]
     yield from labels  # After all the lines, so that none crosses a label.
-
-
-class Countermodel(TypedDict):
-    """A world that refutes a relation.
-
-    Attributes:
-        premise: The premise's truth value in the world or, for a noun or verb, its value of thing 0.
-        hypothesis: The same for the hypothesis.
-        world: The world in words, or the reason why it is too large to write out.
-        size: The number of things, or `None` if the world is too large to write out.
-        extensions: What each word is true of, or `None` likewise.
-    """
-
-    premise: bool
-    hypothesis: bool
-    world: list[str]
-    size: int | None
-    extensions: dict[str, list[Member] | bool] | None

@@ -7,72 +7,53 @@ world for each outcome.
 """
 
 from functools import lru_cache, partial
-from typing import NamedTuple
 
 from tensornli.logic.formulas import Determiner, Formula, Quantified, quantified
 from tensornli.logic.lexicon import Lexicon
-from tensornli.logic.limits import TooHard
-from tensornli.logic.venn import Diagram, SearchResult, TruthValues, diagram_of, partition
-from tensornli.logic.worlds import World, build_world
+from tensornli.logic.venn import Diagram, Outcomes, TruthValues, build_world, diagram_of, partition
+from tensornli.logic.worlds import World
 
 OUTSIDE, YES, NO = range(3)
 Kind = tuple[int, ...]  # One role for each sentence.
+Kinds = tuple[Kind, ...]
 _Tally = tuple[int, ...]  # 1 if the restrictor is inhabited, then a·yes + b·no for each bound.
 
-_MOST_STATES = 20_000
-_MOST_SENTENCES = 3
+_MAX_STATES = 20_000
+_MAX_SENTENCES = 3
 
 
-class Outcomes(NamedTuple):
-    """The things of a world for each combination of truth values found, and whether there are no others."""
-
-    worlds: dict[TruthValues, tuple[Kind, ...]]
-    complete: bool
+def applies(sentences: tuple[Quantified, ...]) -> bool:
+    """Whether the sentences are few enough, and have no objects."""
+    return len(sentences) <= _MAX_SENTENCES and not quantified(*(each.scope for each in sentences))
 
 
-class _Kinds(NamedTuple):
-    """A diagram, and the regions in it of each kind that the lexicon allows."""
+def search(sentences: tuple[Quantified, ...], lexicon: Lexicon, nonempty: bool) -> tuple[Outcomes, bool]:
+    """Finds outcomes of the sentences, and says whether there are no others."""
+    diagram, regions = find_kinds(lexicon, tuple((each.restrictor, each.scope) for each in sentences))
+    determiners = tuple(each.determiner for each in sentences)
+    worlds, is_complete = smallest_worlds(determiners, tuple(regions), nonempty)
 
-    diagram: Diagram
-    regions: dict[Kind, int]
+    def build(things: Kinds) -> World:
+        return build_world([diagram.describe(regions[kind]) for kind in sorted(things)], {})
 
-
-def search(sentences: tuple[Quantified, ...], lexicon: Lexicon, nonempty: bool) -> SearchResult | None:
-    """Finds the outcomes of a few sentences without objects. For any others it returns `None`."""
-    kinds = _find_kinds(lexicon, tuple((each.restrictor, each.scope) for each in sentences))
-    if kinds is None:
-        return None
-    worlds, complete = outcomes(tuple(each.determiner for each in sentences), tuple(kinds.regions), nonempty)
-    builders = {values: partial(_build, kinds, things) for values, things in worlds.items()}
-    return SearchResult(builders, complete)
-
-
-def possible_kinds(sentences: tuple[Quantified, ...], lexicon: Lexicon) -> tuple[Kind, ...]:
-    """Lists the kinds that a thing can be of, or none where counting does not apply."""
-    try:
-        kinds = _find_kinds(lexicon, tuple((each.restrictor, each.scope) for each in sentences))
-    except TooHard:
-        return ()
-    return tuple(kinds.regions) if kinds else ()
+    return {values: partial(build, things) for values, things in worlds.items()}, is_complete
 
 
 @lru_cache(maxsize=1 << 14)
-def _find_kinds(lexicon: Lexicon, arguments: tuple[tuple[Formula, Formula], ...]) -> _Kinds | None:
-    """It takes only each sentence's restrictor and scope, so that all determiners share the cached answer."""
-    if len(arguments) > _MOST_SENTENCES or quantified(*(scope for _, scope in arguments)):
-        return None
+def find_kinds(
+    lexicon: Lexicon, arguments: tuple[tuple[Formula, Formula], ...]
+) -> tuple[Diagram, dict[Kind, int]]:
+    """Finds the regions of each kind that the lexicon allows, from each sentence's restrictor and scope."""
     diagram = diagram_of(lexicon, *(formula for pair in arguments for formula in pair))
     sets = [(diagram.regions(restrictor), diagram.regions(scope)) for restrictor, scope in arguments]
     roles = ({OUTSIDE: ~inside, YES: inside & scope, NO: inside & ~scope} for inside, scope in sets)
-    return _Kinds(diagram, partition(diagram.allowed, roles))
-
-
-def _build(kinds: _Kinds, things: tuple[Kind, ...]) -> World:
-    return build_world((kinds.diagram.describe(kinds.regions[kind]) for kind in sorted(things)), {})
+    return diagram, partition(diagram.allowed, roles)
 
 
 @lru_cache(maxsize=1 << 15)
-def outcomes(determiners: tuple[Determiner, ...], kinds: tuple[Kind, ...], nonempty: bool) -> Outcomes:
+def smallest_worlds(
+    determiners: tuple[Determiner, ...], kinds: Kinds, nonempty: bool
+) -> tuple[dict[TruthValues, Kinds], bool]:
     """Searches, breadth first, the worlds made of any number of things of each of `kinds`.
 
     Counts past a determiner's threshold are all alike, so without proportions the search ends by
@@ -81,9 +62,9 @@ def outcomes(determiners: tuple[Determiner, ...], kinds: tuple[Kind, ...], nonem
     largest = _sufficient_size(determiners)
     empty = tuple((0,) * (1 + len(each.bounds)) for each in determiners)
     seen = {empty}
-    frontier: list[tuple[tuple[_Tally, ...], tuple[Kind, ...]]] = [(empty, ())]
-    worlds: dict[TruthValues, tuple[Kind, ...]] = {}
-    while frontier and len(seen) < _MOST_STATES:
+    frontier: list[tuple[tuple[_Tally, ...], Kinds]] = [(empty, ())]
+    worlds: dict[TruthValues, Kinds] = {}
+    while frontier and len(seen) < _MAX_STATES:
         larger = []
         for tallies, things in frontier:
             if not nonempty or all(tally[0] for tally in tallies):
@@ -97,7 +78,7 @@ def outcomes(determiners: tuple[Determiner, ...], kinds: tuple[Kind, ...], nonem
                     larger.append((after, (*things, kind)))
         all_found = len(worlds) == 2 ** len(determiners)
         frontier = [] if all_found else larger
-    return Outcomes(worlds, complete=not frontier)
+    return worlds, not frontier
 
 
 def _holds(determiner: Determiner, tally: _Tally) -> bool:
@@ -106,7 +87,7 @@ def _holds(determiner: Determiner, tally: _Tally) -> bool:
 
 @lru_cache(maxsize=1 << 15)
 def _add_thing(determiner: Determiner, tally: _Tally, role: int) -> _Tally:
-    """A total that can only rise, or only fall, stops where its bound is settled for good."""
+    """Counts one more thing. A total that can only rise, or only fall, stops once its bound is settled."""
     if role == OUTSIDE:
         return tally
     totals = []
@@ -121,7 +102,7 @@ def _add_thing(determiner: Determiner, tally: _Tally, role: int) -> _Tally:
 
 
 def _sufficient_size(determiners: tuple[Determiner, ...]) -> int | None:
-    """Gives a size within which every outcome of two sentences shows, if their proportions are halves.
+    """A size within which every outcome of two sentences shows, if their proportions are halves.
 
     Take any world, a majority, and a count with threshold n. Keep n + 1 things for the count
     and one for each restrictor: every world between that one and the whole gives the count the

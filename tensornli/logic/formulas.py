@@ -1,11 +1,17 @@
-"""What a tree means, as a formula: sets, generalised quantifiers, and Boolean structure over either."""
+"""The formulas that phrases mean: sets, generalised quantifiers, and Boolean structure over either."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import reduce
+from fractions import Fraction
+from functools import cache, reduce
 from typing import NamedTuple
+
+from tensornli.errors import InputError
+
+LARGEST_NUMBER = 1000
 
 # (a, b, c) stands for a·yes + b·no ≥ c, where `yes` counts the members of the restrictor that are
 # in the scope, and `no` counts the others. So `two` is (1, 0, 2), and `most` is (1, -1, 1).
@@ -13,17 +19,17 @@ Bound = tuple[int, int, int]
 
 
 class Determiner(NamedTuple):
-    """A generalised quantifier that holds when all of its bounds do.
-
-    One that names a key of `vague.VAGUE` says more than its bounds, and a world must say what.
-    """
+    """A generalised quantifier that holds when all of its bounds do."""
 
     bounds: tuple[Bound, ...]
-    vague: str = ""
+    vague: str = ""  # A key of `VAGUE`, if it says more than its bounds.
 
     def holds(self, yes: int, no: int) -> bool:
-        """Says whether it holds when `yes` members of the restrictor are in the scope, and `no` are not."""
         return all(a * yes + b * no >= c for a, b, c in self.bounds)
+
+    def exact(self, readings: Mapping[str, str]) -> Determiner:
+        """Its meaning in a world that gives each vague determiner one of its readings."""
+        return comparison(*readings[self.vague].rsplit(" ", 1)) if self.vague else self
 
     @property
     def is_strong(self) -> bool:
@@ -32,8 +38,74 @@ class Determiner(NamedTuple):
         return counts_exceptions_alone or any(a * b < 0 for a, b, _ in self.bounds)
 
 
-ALL, SOME, NO = Determiner(((0, -1, 0),)), Determiner(((1, 0, 1),)), Determiner(((-1, 0, 0),))
-SOME_BUT_NOT_ALL = Determiner(((1, 0, 1), (0, 1, 1)))
+@cache
+def comparison(kind: str, amount: str, exceptions: bool = False) -> Determiner:
+    """The determiner "at least 3", say. With `exceptions`, it counts the things outside the scope.
+
+    "At least n" is yes ≥ n, and "at least p/q" is (q − p)·yes − p·no ≥ 0. The others follow from those.
+    """
+    if re.fullmatch(r"[0-9]{1,4}", amount) and int(amount) <= LARGEST_NUMBER:
+        a, b, c = 1, 0, int(amount)
+    elif re.fullmatch(r"[1-9][0-9]?/[1-9][0-9]{0,2}", amount) and Fraction(amount) < 1:
+        share = Fraction(amount)
+        a, b, c = share.denominator - share.numerator, -share.numerator, 0
+    else:
+        raise InputError(f"{amount!r} is not a whole number up to {LARGEST_NUMBER} or a fraction such as 2/3")
+    if exceptions:
+        a, b = b, a
+    bounds = {
+        "at least": ((a, b, c),),
+        "more than": ((a, b, c + 1),),
+        "at most": ((-a, -b, -c),),
+        "less than": ((-a, -b, 1 - c),),
+        "fewer than": ((-a, -b, 1 - c),),
+        "exactly": ((a, b, c), (-a, -b, -c)),
+    }
+    return Determiner(bounds[kind])
+
+
+SOME, NO = comparison("at least", "1"), comparison("at most", "0")
+NOT_ALL, ALL = comparison("at least", "1", exceptions=True), comparison("at most", "0", exceptions=True)
+SOME_BUT_NOT_ALL = Determiner(SOME.bounds + NOT_ALL.bounds)
+
+
+class Witness(NamedTuple):
+    """A bound that needs no counting: the restrictor has a member on one side of the scope, or has none."""
+
+    in_scope: bool
+    exists: bool
+
+
+WITNESSES = {
+    SOME.bounds[0]: Witness(in_scope=True, exists=True),
+    NO.bounds[0]: Witness(in_scope=True, exists=False),
+    NOT_ALL.bounds[0]: Witness(in_scope=False, exists=True),
+    ALL.bounds[0]: Witness(in_scope=False, exists=False),
+}
+
+
+class Vague(NamedTuple):
+    """What is known of a determiner without an exact meaning, such as `many`.
+
+    A proof may use only that it is conservative, and its monotonicity. A countermodel must give it one of
+    the `readings` that a speaker might intend. What neither settles stays undecided.
+    """
+
+    is_upward: bool  # It stays true in a larger scope or, if not, in a smaller one.
+    is_persistent: bool  # It stays true when its restrictor changes in that same direction.
+    readings: tuple[str, ...]
+
+
+_MANY = Vague(is_upward=True, is_persistent=False, readings=("at least 3", "more than 1/2"))
+_SEVERAL = Vague(is_upward=True, is_persistent=True, readings=("at least 3", "at least 2"))
+VAGUE = {
+    "many": _MANY,
+    "a lot of": _MANY,
+    "several": _SEVERAL,
+    "a few": _SEVERAL,
+    "few": Vague(is_upward=False, is_persistent=False, readings=("at most 2", "less than 1/2")),
+    "few in number": Vague(is_upward=False, is_persistent=True, readings=("at most 2",)),
+}
 
 
 class Word(NamedTuple):
@@ -76,8 +148,7 @@ class Converse:
 
 
 Formula = Word | Not | Connective | Quantified | Converse
-# What Boolean structure is built on.
-Atom = Word | Quantified | Converse
+Atom = Word | Quantified | Converse  # What Boolean structure is built on.
 
 ANY_WORD = Word("any word")  # No word of a lexicon has a space.
 THING = Connective("or", ANY_WORD, Not(ANY_WORD))  # True of everything, whatever that word is true of.
@@ -85,8 +156,30 @@ UNNAMED = "\0"  # Begins the name of a word that stands for nothing that was wri
 
 
 def conjunction(*formulas: Formula) -> Formula:
-    """Joins one formula or more with `and`."""
     return reduce(lambda left, right: Connective("and", left, right), formulas)
+
+
+def negated_if(is_negated: bool, formula: Formula) -> Formula:
+    return Not(formula) if is_negated else formula
+
+
+def in_case(first: Formula, second: Formula, case: tuple[bool, bool]) -> Formula:
+    """States that `first` and `second` have the two truth values of `case`."""
+    return Connective("and", negated_if(not case[0], first), negated_if(not case[1], second))
+
+
+def has_a_member(restrictor: Formula) -> Quantified:
+    return Quantified(SOME, restrictor, restrictor)
+
+
+def truth(formula: Formula, value: Callable[[Atom], int], everything: int = 1) -> int:
+    """Evaluates Boolean structure from the `value` of each atom, once for each bit of `everything`."""
+    if isinstance(formula, Not):
+        return everything ^ truth(formula.body, value, everything)
+    if isinstance(formula, Connective):
+        left, right = truth(formula.left, value, everything), truth(formula.right, value, everything)
+        return left & right if formula.operator == "and" else left | right
+    return value(formula)
 
 
 def atoms(*formulas: Formula) -> Iterator[Atom]:
@@ -100,41 +193,15 @@ def atoms(*formulas: Formula) -> Iterator[Atom]:
             yield formula
 
 
-def truth(formula: Formula, value: Callable[[Atom], int], everything: int = 1) -> int:
-    """Evaluates a formula's Boolean structure in many cases at once, with one bit for each case.
-
-    Args:
-        formula: The formula to evaluate.
-        value: Gives the cases in which an atom is true.
-        everything: The bits of all cases. With the default there is one, so this is a plain truth value.
-
-    Returns:
-        The cases in which the formula is true.
-    """
-    if isinstance(formula, Not):
-        return everything ^ truth(formula.body, value, everything)
-    if isinstance(formula, Connective):
-        left, right = truth(formula.left, value, everything), truth(formula.right, value, everything)
-        return left & right if formula.operator == "and" else left | right
-    return value(formula)
-
-
 def quantified(*formulas: Formula) -> tuple[Quantified, ...]:
     """Lists the distinct quantified atoms, not counting those inside others."""
     return tuple(dict.fromkeys(atom for atom in atoms(*formulas) if isinstance(atom, Quantified)))
 
 
-def restrictors(*formulas: Formula) -> tuple[Formula, ...]:
-    """Lists the distinct restrictors, of subjects and of objects."""
-    return tuple(dict.fromkeys(atom.restrictor for atom, _ in parts(*formulas) if type(atom) is Quantified))
-
-
 def parts(*formulas: Formula, places: int = 0) -> Iterator[tuple[Word | Quantified, int]]:
     """Yields the words and the quantified atoms at every depth, each with how many things it is said of.
 
-    Args:
-        *formulas: Formulas of one category.
-        places: How many things they are said of: 0 for sentences, 1 for sets and 2 for transitive verbs.
+    For the formulas themselves that is `places`: 0 for sentences, 1 for sets and 2 for transitive verbs.
     """
     for atom in atoms(*formulas):
         if isinstance(atom, Converse):
@@ -146,8 +213,21 @@ def parts(*formulas: Formula, places: int = 0) -> Iterator[tuple[Word | Quantifi
             yield from parts(atom.scope, places=places + 1)
 
 
+def every_quantified(*formulas: Formula) -> list[Quantified]:
+    return [atom for atom, _ in parts(*formulas) if isinstance(atom, Quantified)]
+
+
+def word_names(*formulas: Formula) -> list[str]:
+    return [atom.name for atom, _ in parts(*formulas) if isinstance(atom, Word)]
+
+
+def restrictors(*formulas: Formula) -> tuple[Formula, ...]:
+    """Lists the distinct restrictors at every depth."""
+    return tuple(dict.fromkeys(atom.restrictor for atom in every_quantified(*formulas)))
+
+
 def is_flat(*sentences: Formula) -> bool:
-    """Says whether sentences have at most a subject and an object, with plain nouns and exact determiners."""
+    """Whether sentences have at most a subject and an object, with plain nouns and exact determiners."""
     subjects = quantified(*sentences)
     objects = quantified(*(each.scope for each in subjects))
     plain = [*(each.restrictor for each in (*subjects, *objects)), *(each.scope for each in objects)]
@@ -156,24 +236,10 @@ def is_flat(*sentences: Formula) -> bool:
 
 
 def bracketed(formula: Formula) -> str:
-    """Writes a formula without determiners, such as a restrictor, as its tree is written.
-
-    >>> bracketed(Connective("and", Word("pets"), Not(Word("turtles"))))
-    '( pets ( and ( not turtles ) ) )'
-    """
+    """Writes a formula without determiners as its tree, such as `( pets ( and ( not turtles ) ) )`."""
     if isinstance(formula, Not):
         return f"( not {bracketed(formula.body)} )"
     if isinstance(formula, Connective):
         return f"( {bracketed(formula.left)} ( {formula.operator} {bracketed(formula.right)} ) )"
     assert isinstance(formula, Word)
     return formula.name
-
-
-def in_case(first: Formula, second: Formula, case: tuple[bool, bool]) -> Formula:
-    """Builds the formula that says that `first` and `second` have the two values of `case`."""
-    return Connective("and", first if case[0] else Not(first), second if case[1] else Not(second))
-
-
-def has_a_member(restrictor: Formula) -> Quantified:
-    """States that a set is not empty."""
-    return Quantified(SOME, restrictor, restrictor)

@@ -1,21 +1,17 @@
-"""Words, their categories and relations, and the determiners: what the logic takes as given.
-
-The lexicon that a data set was generated from. A run keeps it, for its probes and for typed sentences.
-"""
+"""The lexicon: words, their categories and relations, and the determiners. The logic takes it as given."""
 
 from __future__ import annotations
 
 import copy
 import re
 from collections.abc import Iterable
-from fractions import Fraction
 from functools import cache, lru_cache
 from importlib import resources
 from pathlib import Path
 
 from tensornli.errors import InputError, excerpt
-from tensornli.io.text import PathLike, as_utf_8_if_valid, read_lines
-from tensornli.logic.formulas import Bound, Determiner
+from tensornli.io.text import PathLike, read_lines
+from tensornli.logic.formulas import Determiner, comparison
 from tensornli.logic.relations import EXCLUDES
 from tensornli.trees.examples import RELATIONS, Dataset
 
@@ -24,8 +20,7 @@ SETS = frozenset({NOUN, ADJECTIVE, VERB})  # These can be related to each other.
 RESERVED = ("not", "and", "or", "lt")
 THAT = "that"  # It opens a relative clause, unless the lexicon gives it another meaning.
 
-# A word or its complement: (word, True) or (word, False).
-Literal = tuple[str, bool]
+Literal = tuple[str, bool]  # A word with `True`, or with `False` for its complement.
 
 HEADINGS = {
     NOUN: "nouns",
@@ -42,8 +37,8 @@ _NAMED_DETERMINERS = {
     "no": "at most 0",
     "most": "more than 1/2",
 }
-LARGEST_NUMBER = 1000
 _BUILT_IN = "the built-in lexicon"
+LEXICON_FILE = "task.lexicon"  # `generate` writes it beside the pairs.
 
 
 class Lexicon:
@@ -89,38 +84,19 @@ class Lexicon:
         return self.name == _BUILT_IN
 
     def implies(self, first: Literal, second: Literal) -> bool:
-        """Says whether the stated relations make `second` hold of whatever `first` holds of.
+        """Whether the stated relations make `second` hold of whatever `first` holds of.
 
-        Args:
-            first: A word with `True`, or with `False` for its complement.
-            second: Another such pair.
-
-        Returns:
-            Whether that follows, directly or through other words. A word that it lacks implies only itself.
+        Each is a word with `True`, or with `False` for its complement. An unknown word implies only itself.
         """
         return second in self._implied.get(first, (first,))
 
     def related_to(self, word: str) -> set[tuple[str, bool, bool]]:
-        """Lists all that the stated relations say about a word.
-
-        Args:
-            word: The word, which need not be in the lexicon.
-
-        Returns:
-            `(other, x, y)` for each other word that has the value y wherever this one has the value x.
-        """
+        """Lists `(other, x, y)` for each other word that has the value y wherever this one has x."""
         implied = ((x, each) for x in (True, False) for each in self._implied.get((word, x), ()))
         return {(other, x, y) for x, (other, y) in implied if other != word}
 
     def extended(self, lines: Iterable[str]) -> Lexicon:
-        """Adds declarations to a copy of this lexicon.
-
-        Args:
-            lines: The further declarations, without comments.
-
-        Returns:
-            The copy.
-        """
+        """Returns a copy with further declarations, which have no comments."""
         larger = copy.copy(self)
         larger.categories, larger.determiners = dict(self.categories), dict(self.determiners)
         larger._implied = {literal: set(implied) for literal, implied in self._implied.items()}
@@ -171,7 +147,7 @@ class Lexicon:
                 f"cannot read the determiner {excerpt(definition)}; write all, some, no, most, or "
                 "'at least', 'more than', 'at most', 'less than' or 'exactly' with a number or a fraction"
             )
-        return Determiner(bounds(match[2], match[3], exceptions=bool(match[1]))), negated
+        return comparison(match[2], match[3], exceptions=bool(match[1])), negated
 
     def _relate(self, first: str, relation: str, second: str) -> None:
         for word in (first, second):
@@ -197,36 +173,11 @@ class Lexicon:
                 implied |= consequences
 
 
-def bounds(comparison: str, amount: str, exceptions: bool = False) -> tuple[Bound, ...]:
-    """States a comparison as bounds. With `exceptions`, it counts the things outside the scope.
-
-    "At least n" is yes ≥ n, and "at least p/q" is (q − p)·yes − p·no ≥ 0. The others follow from those.
-    """
-    if re.fullmatch(r"[0-9]{1,4}", amount) and int(amount) <= LARGEST_NUMBER:
-        a, b, c = 1, 0, int(amount)
-    elif re.fullmatch(r"[1-9][0-9]?/[1-9][0-9]{0,2}", amount) and Fraction(amount) < 1:
-        share = Fraction(amount)
-        a, b, c = share.denominator - share.numerator, -share.numerator, 0
-    else:
-        raise InputError(f"{amount!r} is not a whole number up to {LARGEST_NUMBER} or a fraction such as 2/3")
-    if exceptions:
-        a, b = b, a
-    return {
-        "at least": ((a, b, c),),
-        "more than": ((a, b, c + 1),),
-        "at most": ((-a, -b, -c),),
-        "less than": ((-a, -b, 1 - c),),
-        "fewer than": ((-a, -b, 1 - c),),
-        "exactly": ((a, b, c), (-a, -b, -c)),
-    }[comparison]
-
-
 def read_lexicon(path: PathLike, encoding: str | None = None) -> Lexicon:
     """Reads a lexicon file, in the format that docs/logic.md gives.
 
     Args:
-        path: The file.
-        encoding: Its encoding, if it is not valid UTF-8.
+        encoding: That of the file, if it has no byte-order mark and is not UTF-8.
 
     Returns:
         Its lexicon, which also has the quantifier task's ten determiners, unless it takes their names.
@@ -241,8 +192,7 @@ def read_lexicon(path: PathLike, encoding: str | None = None) -> Lexicon:
         >>> Oracle(lexicon).relation("all dogs bark", "most pugs bark")
         '<'
     """
-    lines = as_utf_8_if_valid(lambda tried: read_lines(path, tried), path, encoding)
-    return own_lexicon(lines, str(path))
+    return own_lexicon(read_lines(path, encoding), str(path))
 
 
 def own_lexicon(lines: Iterable[str], name: str) -> Lexicon:
@@ -263,13 +213,10 @@ def task_lexicon() -> Lexicon:
 
 @cache
 def no_lexicon() -> Lexicon:
-    """Gives the lexicon of English where the user has given none. It has no word, and so no relation."""
+    """The lexicon of English where the user has given none. It has no word, and so no relation."""
     empty = Lexicon(["nouns: none"], "no lexicon")
     empty.lines, empty.categories, empty._implied = (), {}, {}
     return empty
-
-
-LEXICON_FILE = "task.lexicon"  # `generate` writes it beside the pairs.
 
 
 def lexicon_of(data: Dataset) -> Lexicon | None:
@@ -288,7 +235,7 @@ def lexicon_of(data: Dataset) -> Lexicon | None:
 
 
 def _lacks(lexicon: Lexicon, word: str) -> bool:
-    """English inflects a lexicon's words, and adds names and function words."""
+    """Whether an English word is no name, no function word, and no form of a word of the lexicon."""
     from tensornli.logic.english.morphology import lemmas, lemmas_of
     from tensornli.logic.english.tagging import is_function_word  # Slow to load.
 

@@ -29,13 +29,9 @@ class TooHard(Exception):
     """A question is beyond a limit. The oracle then says that it cannot decide."""
 
 
-class OutOfTime(TooHard):
-    """The time for a pair is up. Unlike the other limits, that says nothing about the next attempt."""
-
-
 @contextlib.contextmanager
 def time_limit() -> Iterator[None]:
-    """Gives a block `SECONDS`, or what is left of the limit of a block around it."""
+    """Allows a block `SECONDS`, or what is left of the limit of a block around it."""
     token = _DEADLINE.set(_DEADLINE.get() or [time.monotonic() + SECONDS])
     try:
         yield
@@ -44,16 +40,16 @@ def time_limit() -> Iterator[None]:
 
 
 def check_time() -> float:
-    """Gives the seconds that are left, and raises `OutOfTime` if there are none."""
+    """Returns the seconds that are left, and raises `TooHard` if there are none."""
     deadline = _DEADLINE.get()
     left = SECONDS if deadline is None else deadline[0] - time.monotonic()
     if left <= 0:
-        raise OutOfTime(f"there is no answer within {SECONDS} seconds")
+        raise TooHard(f"there is no answer within {SECONDS} seconds")
     return left
 
 
 def check(solver: Solver, *assumptions: object) -> str:
-    """Gives a solver's `sat`, `unsat` or `unknown`, within the time that is left."""
+    """Returns a solver's `sat`, `unsat` or `unknown`, within the time that is left."""
     solver.set(timeout=int(1000 * check_time()) + 1, ctrl_c=False)  # z3 would take Ctrl-C for `unknown`.
     answer = str(solver.check(*assumptions))
     if answer == "unknown":
@@ -62,7 +58,7 @@ def check(solver: Solver, *assumptions: object) -> str:
 
 
 def with_z3(work: Callable[[Context], T], is_quick: bool = False) -> T:
-    """Does some work with z3, which must give back none of z3's objects.
+    """Does some work with z3, which must return none of z3's objects.
 
     Threads take turns, since z3 crashes if one so much as frees a term while another works. Its bindings
     would lose a `KeyboardInterrupt`, so Ctrl-C waits for quick work to end. Other work runs in a thread of

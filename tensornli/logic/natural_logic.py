@@ -8,76 +8,69 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
+from tensornli.logic.conventions import Conventions
 from tensornli.logic.formulas import Connective, Formula, Not, Quantified, Word, restrictors
 from tensornli.logic.lexicon import NOUN, SENTENCE, Lexicon
 from tensornli.logic.oracle import Oracle
 from tensornli.logic.relations import EXCLUDES, converse, join
-from tensornli.logic.syntax import DETERMINER, NOUN_PHRASE, Meaning, analyse
-from tensornli.trees.examples import RELATIONS
+from tensornli.logic.syntax import DETERMINER, NOUN_PHRASE, Constituent, analyse, coordinate
 from tensornli.trees.tree import Tree
 
-# A formula with a hole: it takes what goes into the hole.
-Context = Callable[[Formula], Formula]
+_Context = Callable[[Formula], Formula]  # A formula with a hole, as a function of what fills it.
 
-_MOST_VISITS = 20_000  # To phrases, in one search. The sentences of the built-in tasks need far fewer.
+_MAX_VISITS = 20_000  # To phrases, in one search. The sentences of the built-in tasks need far fewer.
 # A context is tried on x and y, whose relation is given. `other` stands for any further word in it.
 _X, _Y, _OTHER = Word("x"), Word("y"), Word("other")
 # The relation of `p and q`, or of `p or q`, to p alone.
 _TO_ONE_PART = {"and": "<", "or": ">"}
 
 
-class Step(NamedTuple):
-    """One edit of a proof.
+class ProofEdit(TypedDict):
+    """One edit of a natural-logic proof.
 
     Attributes:
-        edit: The edit in words.
-        result: The sentence after the edit.
+        edit: The edit in words, such as `insert not`.
+        result: The bracketed sentence after the edit.
         generated: The relation between the edited phrase and its replacement.
         projected: The relation between the whole sentences before and after the edit.
         joined: The relation between the premise and `result`.
     """
 
     edit: str
-    result: Tree
+    result: str
     generated: str
     projected: str
     joined: str
 
 
-@dataclass(frozen=True)
-class Proof:
-    """The edits from `premise` to the hypothesis."""
+class Proof(TypedDict):
+    """A natural-logic proof: the relation that it proves, and its edits in order."""
 
-    premise: Tree
-    steps: tuple[Step, ...]
+    relation: str
+    steps: list[ProofEdit]
 
-    @property
-    def relation(self) -> str:
-        """The relation that the edits prove."""
-        return self.steps[-1].joined if self.steps else "="
+
+class _Edit(NamedTuple):
+    """An edit, on its way up from the edited phrase. `result` is the phrase that it has reached."""
+
+    description: str
+    result: Tree
+    generated: str
+    projected: str
 
 
 def prove(premise: Tree | str, hypothesis: Tree | str, oracle: Oracle | None = None) -> Proof | None:
-    """Searches, breadth first, the orders of the edits that lead from the premise to the hypothesis.
+    """Searches the orders of the edits, breadth first, for a proof of the strongest relation other than `#`.
 
-    Args:
-        premise: A tree, bracketed text or a plain sentence.
-        hypothesis: A phrase of the same category.
-        oracle: Gives the lexicon and the assumption on restrictors. It is not asked about the pair.
+    The oracle supplies the lexicon and the assumption on restrictors. It is not asked about the pair.
 
-    Returns:
-        The proof of the strongest relation, or `None` if no proof says more than `#`, or if no world
-            meets the assumptions.
-
-    Examples:
-        >>> [(step.edit, step.joined) for step in prove("all mammals walk", "all warthogs not walk").steps]
-        [('substitute warthogs for mammals', '<'), ('insert not', '|')]
-        >>> prove("all pets walk", "no pets not walk") is None
-        True
+    >>> [(x["edit"], x["joined"]) for x in prove("all mammals walk", "all warthogs not walk")["steps"]]
+    [('substitute warthogs for mammals', '<'), ('insert not', '|')]
+    >>> prove("all pets walk", "no pets not walk") is None
+    True
     """
     oracle = oracle or Oracle()
     start, goal = oracle.tree(premise), oracle.tree(hypothesis)
@@ -85,43 +78,35 @@ def prove(premise: Tree | str, hypothesis: Tree | str, oracle: Oracle | None = N
     if oracle.impossible_assumption(*editor.formulas):
         return None
     longest = len(start.postfix) + len(goal.postfix)
-    proofs = {(start, "="): Proof(start, ())}  # By the sentence reached, and the premise's relation to it.
-    waiting = deque(proofs)
-    while waiting and editor.visits < _MOST_VISITS:
+    # The edits that lead to each sentence, with each relation of the premise to it.
+    paths: dict[tuple[Tree, str], list[ProofEdit]] = {(start, "="): []}
+    waiting = deque(paths)
+    while waiting and editor.visits < _MAX_VISITS:
         tree, relation = waiting.popleft()
-        for step in editor.edits(tree, goal):
-            joined = join(relation, step.projected)
-            reached = (step.result, joined)
-            if joined != "#" and len(step.result.postfix) <= longest and reached not in proofs:
-                proofs[reached] = Proof(start, (*proofs[tree, relation].steps, step._replace(joined=joined)))
-                waiting.append(reached)
-    return next((proofs[goal, relation] for relation in EXCLUDES if (goal, relation) in proofs), None)
-
-
-def signature(context: Context, category: str = SENTENCE, nonempty: bool = False) -> dict[str, str]:
-    """Derives a context's projectivity signature from the semantics.
-
-    Args:
-        context: Builds a formula around its argument. Its only other word may be `other`.
-        category: The category of what it builds.
-        nonempty: Whether to assume that its restrictors have members.
-
-    Returns:
-        For each relation between x and y, the relation between context(x) and context(y).
-
-    Examples:
-        >>> "".join(signature(Not, NOUN).values())
-        '=><^v|#'
-    """
-    return {
-        relation: _project(context(_X), context(_Y), category, relation, nonempty) for relation in RELATIONS
-    }
+        for edit, result, generated, projected in editor.edits(tree, goal):
+            joined = join(relation, projected)
+            if joined != "#" and len(result.postfix) <= longest and (result, joined) not in paths:
+                step = ProofEdit(
+                    edit=edit, result=str(result), generated=generated, projected=projected, joined=joined
+                )
+                paths[result, joined] = [*paths[tree, relation], step]
+                waiting.append((result, joined))
+    proved = next((relation for relation in EXCLUDES if (goal, relation) in paths), None)
+    return Proof(relation=proved, steps=paths[goal, proved]) if proved else None
 
 
 @lru_cache(maxsize=1 << 12)
-def _project(before: Formula, after: Formula, category: str, relation: str, nonempty: bool) -> str:
-    """Finds the relation between two formulas, given that x bears `relation` to y."""
-    return Oracle(_lexicon_where(relation), nonempty).decide_formulas(category, before, after).proved
+def project(before: Formula, after: Formula, category: str, relation: str, nonempty: bool = False) -> str:
+    """Derives from the semantics how two formulas are related, given that x bears `relation` to y.
+
+    Over the seven relations, that is the projectivity signature of a context:
+
+    >>> "".join(project(Not(_X), Not(_Y), NOUN, relation) for relation in "=<>^|v#")
+    '=><^v|#'
+    """
+    conventions = Conventions(restrictors="all" if nonempty else "none")
+    oracle = Oracle(_lexicon_where(relation), conventions=conventions)
+    return oracle.decide_formulas(category, before, after).proved
 
 
 @cache
@@ -130,16 +115,10 @@ def _lexicon_where(relation: str) -> Lexicon:
 
 
 class _Construction(NamedTuple):
-    """How a phrase is built at its top.
+    """How a phrase is built at its top."""
 
-    Attributes:
-        kind: `word`, `not`, `and`, `or`, or `application` of one part to the other.
-        left: The first part. In a negation, that is the word `not` or `lt`.
-        right: The second part.
-    """
-
-    kind: str
-    left: Tree
+    kind: str  # `word`, `not`, `and`, `or`, or `application` of one part to the other.
+    left: Tree  # In a negation, the word `not` or `lt`.
     right: Tree
 
     @classmethod
@@ -164,23 +143,23 @@ class _Editor:
     def __init__(self, oracle: Oracle, premise: Tree, hypothesis: Tree) -> None:
         self.oracle = oracle
         self.visits = 0
-        self.meaning: Callable[[Tree], Meaning] = cache(lambda tree: analyse(tree, oracle.lexicon))
+        self.meaning: Callable[[Tree], Constituent] = cache(lambda tree: analyse(tree, oracle.lexicon))
         values = (self.meaning(tree).value for tree in (premise, hypothesis))
         self.formulas = [value for value in values if not callable(value)]
         # Only the restrictors of the pair are assumed inhabited, not those passed on the way.
         self.inhabited = set(restrictors(*self.formulas)) if oracle.nonempty else set()
 
-    def edits(self, tree: Tree, goal: Tree, inhabited: bool = False) -> Iterator[Step]:
+    def edits(self, tree: Tree, goal: Tree, inhabited: bool = False) -> Iterator[_Edit]:
         """Yields the edits of `tree`. For a determiner, `inhabited` says that its restrictor has members."""
         self.visits += 1
-        if tree == goal or self.visits > _MOST_VISITS:
+        if tree == goal or self.visits > _MAX_VISITS:
             return
         own, wanted = _Construction.of(tree), _Construction.of(goal)
         if own.kind == "not":
             yield _edit(f"delete {own.left}", own.right, "^")
             inner_goal = wanted.right if wanted.kind == "not" else goal
-            for step in self.edits(own.right, inner_goal, inhabited):
-                yield _projected(step, Tree.pair("not", step.result), Not, NOUN)
+            for edit in self.edits(own.right, inner_goal, inhabited):
+                yield _projected(edit, Tree.pair("not", edit.result), Not, NOUN)
             if wanted.is_coordination:
                 yield from self._edit_coordination(tree, own, goal, wanted, inhabited)
             if wanted.kind == "not" and own.right == wanted.right:
@@ -197,7 +176,7 @@ class _Editor:
 
     def _edit_coordination(
         self, tree: Tree, own: _Construction, goal: Tree, wanted: _Construction, inhabited: bool
-    ) -> Iterator[Step]:
+    ) -> Iterator[_Edit]:
         """Deletes or inserts a part, swaps `and` and `or`, or edits inside a part."""
         if own.is_coordination:
             for kept, dropped in ((own.left, own.right), (own.right, own.left)):
@@ -211,19 +190,19 @@ class _Editor:
         if not (own.is_coordination and wanted.is_coordination):
             return
         if own.kind != wanted.kind:
-            swapped = _coordinate(own.left, wanted.kind, own.right)
+            swapped = coordinate(own.left, wanted.kind, own.right)
             relation = "<" if own.kind == "and" else ">"
             yield _edit(f"substitute {wanted.kind} for {own.kind}", swapped, relation)
 
         def context(part: Formula) -> Formula:
             return Connective(own.kind, part, _OTHER)
 
-        for step in self.edits(own.left, wanted.left, inhabited):
-            yield _projected(step, _coordinate(step.result, own.kind, own.right), context, NOUN)
-        for step in self.edits(own.right, wanted.right, inhabited):
-            yield _projected(step, _coordinate(own.left, own.kind, step.result), context, NOUN)
+        for edit in self.edits(own.left, wanted.left, inhabited):
+            yield _projected(edit, coordinate(edit.result, own.kind, own.right), context, NOUN)
+        for edit in self.edits(own.right, wanted.right, inhabited):
+            yield _projected(edit, coordinate(own.left, own.kind, edit.result), context, NOUN)
 
-    def _edit_application(self, own: _Construction, wanted: _Construction) -> Iterator[Step]:
+    def _edit_application(self, own: _Construction, wanted: _Construction) -> Iterator[_Edit]:
         """An edit in the function keeps its relation; one in the argument goes through its signature."""
         if self.meaning(own.left).category != self.meaning(wanted.left).category:
             return
@@ -237,8 +216,8 @@ class _Editor:
         wanted_function, wanted_argument = reorder(wanted.left, wanted.right)
         category, apply, _ = self.meaning(function)
         inhabited = category == DETERMINER and self.meaning(argument).value in self.inhabited
-        for step in self.edits(function, wanted_function, inhabited):
-            yield step._replace(result=Tree.pair(*reorder(step.result, argument)))
+        for edit in self.edits(function, wanted_function, inhabited):
+            yield edit._replace(result=Tree.pair(*reorder(edit.result, argument)))
 
         def context(part: Formula) -> Formula:
             return apply(part)(_OTHER) if category == DETERMINER else _forget_restrictor(apply(part))
@@ -246,32 +225,26 @@ class _Editor:
         nouns = () if category == DETERMINER else restrictors(apply(_X))
         if len(nouns) <= 1:  # Joined noun phrases about different nouns have no signature here.
             nonempty = bool(self.inhabited.intersection(nouns))
-            for step in self.edits(argument, wanted_argument):
-                yield _projected(
-                    step, Tree.pair(*reorder(function, step.result)), context, SENTENCE, nonempty
-                )
+            for edit in self.edits(argument, wanted_argument):
+                result = Tree.pair(*reorder(function, edit.result))
+                yield _projected(edit, result, context, SENTENCE, nonempty)
 
     def _relate_words(self, word: Tree, other: Tree, inhabited: bool) -> str:
         """Determiners are compared by the sentences that they make of the same two arguments."""
         first, second = self.meaning(word), self.meaning(other)
         if first.category == DETERMINER:
-            return _project(first.value(_OTHER)(_X), second.value(_OTHER)(_X), SENTENCE, "#", inhabited)
+            return project(first.value(_OTHER)(_X), second.value(_OTHER)(_X), SENTENCE, "#", inhabited)
         return self.oracle.decide(word, other).proved
 
 
-def _edit(description: str, result: Tree, relation: str) -> Step:
-    """Makes a step at the phrase that is edited. `prove` fills in `joined`."""
-    return Step(description, result, generated=relation, projected=relation, joined="")
+def _edit(description: str, result: Tree, relation: str) -> _Edit:
+    return _Edit(description, result, generated=relation, projected=relation)
 
 
-def _projected(step: Step, result: Tree, context: Context, category: str, nonempty: bool = False) -> Step:
-    """Carries a step one level up: through `context`, to the larger phrase `result`."""
-    relation = _project(context(_X), context(_Y), category, step.projected, nonempty)
-    return step._replace(result=result, projected=relation)
-
-
-def _coordinate(left: Tree, operator: str, right: Tree) -> Tree:
-    return Tree.pair(left, Tree.pair(operator, right))
+def _projected(edit: _Edit, result: Tree, context: _Context, category: str, nonempty: bool = False) -> _Edit:
+    """Carries an edit one level up: through `context`, to the larger phrase `result`."""
+    relation = project(context(_X), context(_Y), category, edit.projected, nonempty)
+    return edit._replace(result=result, projected=relation)
 
 
 def _forget_restrictor(formula: Formula) -> Formula:
@@ -279,7 +252,5 @@ def _forget_restrictor(formula: Formula) -> Formula:
     if isinstance(formula, Not):
         return Not(_forget_restrictor(formula.body))
     if isinstance(formula, Connective):
-        return Connective(
-            formula.operator, _forget_restrictor(formula.left), _forget_restrictor(formula.right)
-        )
+        return Connective(formula.operator, *map(_forget_restrictor, (formula.left, formula.right)))
     return formula._replace(restrictor=_OTHER) if isinstance(formula, Quantified) else formula

@@ -1,107 +1,180 @@
-"""Choosing the method that decides two formulas, and turning what it finds into a verdict.
+"""The oracle: which of the seven relations holds between two phrases, over all finite worlds.
 
-The oracle: which of the seven relations holds between two sentences, over all finite worlds.
-
-A relation says which cases, or pairs of truth values, cannot occur. So the oracle looks for a world
-that shows each of the four cases, and the relation follows from which it finds.
+A relation says which cases, or pairs of truth values, cannot occur. So the oracle looks for a world that
+shows each of the four cases, by the quickest method that applies, and the relation follows.
 """
 
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection
 from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from tensornli.errors import InputError
-from tensornli.logic import counting, nested, solver, witnesses
-from tensornli.logic.conventions import OF_TREES, Conventions, facts_among, with_wide_negation
-from tensornli.logic.formulas import (
-    SOME,
-    SOME_BUT_NOT_ALL,
-    Connective,
-    Determiner,
-    Formula,
-    Not,
-    Quantified,
-    Word,
-    atoms,
-    bracketed,
-    has_a_member,
-    in_case,
-    is_flat,
-    parts,
-    quantified,
-    restrictors,
-    truth,
-)
+from tensornli.logic import counting, formulas, nested, witnesses
+from tensornli.logic.conventions import OF_TREES, Conventions, facts_among
+from tensornli.logic.formulas import Connective, Formula, Not, Quantified, Word, in_case, restrictors, truth
 from tensornli.logic.lexicon import SENTENCE, SETS, TRANSITIVE, Lexicon, no_lexicon, task_lexicon
 from tensornli.logic.limits import TooHard, time_limit
 from tensornli.logic.relations import BOTH, CASES, Case, Verdict
-from tensornli.logic.syntax import as_tree, interpret
-from tensornli.logic.venn import Diagram, Problem, SearchResult, TruthValues, cached_diagram, diagram_of
-from tensornli.logic.worlds import World, WorldBuilder, build_world
+from tensornli.logic.syntax import as_tree, interpret, with_wide_negation
+from tensornli.logic.venn import Diagram, Outcomes, Problem, build_world, cached_diagram, diagram_of
+from tensornli.logic.worlds import World, WorldBuilder
 from tensornli.trees.tree import Tree
 
 
-class Phrase(NamedTuple):
-    """A formula, with the atoms of its Boolean structure.
-
-    Attributes:
-        category: Sentence, noun, verb or transitive verb.
-        formula: Its meaning.
-        quantified: Its distinct atoms that have a determiner.
-        words: Its distinct atoms that are words.
-        form: For a sentence whose only atom is quantified: that atom's determiner, and two bits for
-            the sentence's value when the atom is true and when it is false.
-        is_flat: Whether the exact methods apply to it, if it is a sentence.
-    """
+class _Side(NamedTuple):
+    """One side of a pair, with what the choice of a method needs to know of it."""
 
     category: str
     formula: Formula
-    quantified: tuple[Quantified, ...]
-    words: tuple[Word, ...]
-    form: tuple[Determiner, int] | None
+    quantified: tuple[Quantified, ...]  # Its distinct atoms that have a determiner,
+    words: tuple[Word, ...]  # and those that are words.
     is_flat: bool
+    # If it is a sentence with one atom and no object: the determiner, and two bits for the sentence's value
+    # when that atom is true and when it is false.
+    form: tuple[formulas.Determiner, int] | None
 
     @classmethod
-    def of(cls, category: str, formula: Formula) -> Phrase:
-        """Finds the parts of a formula."""
-        words = tuple(dict.fromkeys(atom for atom in atoms(formula) if isinstance(atom, Word)))
-        phrases, flat = quantified(formula), is_flat(formula)
-        simple = category == SENTENCE and len(phrases) == 1 and flat and not words
-        form = (phrases[0].determiner, truth(formula, lambda _: 0b10, everything=0b11)) if simple else None
-        return cls(category, formula, phrases, words, form, flat)
+    def of(cls, category: str, formula: Formula) -> _Side:
+        words = tuple(dict.fromkeys(atom for atom in formulas.atoms(formula) if isinstance(atom, Word)))
+        quantified, is_flat, form = formulas.quantified(formula), formulas.is_flat(formula), None
+        if (
+            category == SENTENCE
+            and len(quantified) == 1
+            and is_flat
+            and not words
+            and counting.applies(quantified)
+        ):
+            form = quantified[0].determiner, truth(formula, lambda _: 0b10, everything=0b11)
+        return cls(category, formula, quantified, words, is_flat, form)
 
 
-@dataclass(frozen=True)
-class Decider:
-    """Compares formulas over the worlds that obey a lexicon, under conventions that are all chosen."""
+class Oracle:
+    """Decides which relation holds between two phrases, over all finite worlds that obey a lexicon.
 
-    lexicon: Lexicon
-    conventions: Conventions
+    A phrase is a sentence, noun or verb, given as a tree, as bracketed text or as plain text.
 
-    @property
-    def nonempty(self) -> bool:
-        """Whether every restrictor has a member."""
-        return self.conventions.restrictors == "all"
+    Args:
+        lexicon: The words, and the relations among them. By default trees have those of the built-in
+            tasks, and English has none.
+        conventions: The choices that differ from the defaults, for trees and for English.
+        english: Whether `relate` and `audit` read every pair as English, also one in the lexicon's words.
 
-    def compare(self, first: Phrase, second: Phrase, wanted: Collection[Case]) -> Verdict:
-        """Finds which of the wanted cases can occur, for two phrases of one category."""
+    Examples:
+        >>> Oracle().relation("all pets walk", "no pets not walk")
+        '='
+        >>> Oracle().relation("all pets walk", "some pets walk")
+        '<'
+        >>> Oracle(conventions=Conventions(restrictors="none")).relation("all pets walk", "some pets walk")
+        '#'
+    """
+
+    def __init__(
+        self, lexicon: Lexicon | None = None, *, conventions: Conventions | None = None, english: bool = False
+    ) -> None:
+        self.lexicon, self.english = lexicon or task_lexicon(), english
+        # The built-in relations are those of a toy world, in which nothing both walks and swims.
+        self.english_lexicon = no_lexicon() if self.lexicon is task_lexicon() else self.lexicon
+        self.conventions = conventions or Conventions()
+        self.tree_conventions = self.conventions.with_defaults(OF_TREES)
+        self.nonempty = self.tree_conventions.restrictors == "all"
+        self._meanings = self.lexicon
+        if self.tree_conventions.some == "exclusive" and "some" in self.lexicon.determiners:
+            self._meanings = self.lexicon.extended([])
+            self._meanings.determiners["some"] = (formulas.SOME_BUT_NOT_ALL, False)
+        self._read = lru_cache(maxsize=1 << 16)(self._read_uncached)
+        self._simple_relations: dict[object, str | None] = {}
+
+    def relation(self, premise: Tree | str, hypothesis: Tree | str) -> str | None:
+        """The strongest of `= < > ^ | v #` that holds, or `None` if that is undecided."""
+        first, second = self._read(premise, "premise"), self._read(hypothesis, "hypothesis")
+        if first.form and second.form and self.tree_conventions.restrictors != "strong":
+            # Simple sentences of the same forms, over the same kinds of thing, have the same relation.
+            with contextlib.suppress(TooHard):
+                arguments = tuple((x.restrictor, x.scope) for x in first.quantified + second.quantified)
+                _, kinds = counting.find_kinds(self.lexicon, arguments)
+                key = (first.form, second.form, tuple(kinds))
+                if key not in self._simple_relations:
+                    self._simple_relations[key] = self.decide(premise, hypothesis).relation
+                return self._simple_relations[key]
+        return self.decide(premise, hypothesis).relation
+
+    def decide(
+        self, premise: Tree | str, hypothesis: Tree | str, wanted: Collection[Case] = CASES
+    ) -> Verdict:
+        """Finds which truth values two phrases of one category, or a noun and a verb, can have together.
+
+        Where a search is slow, the cases that are not `wanted` are left open.
+
+        Examples:
+            >>> verdict = Oracle().decide("all pets walk", "not_all pets walk")
+            >>> verdict.relation, verdict.grade("|"), verdict.grade("<")
+            ('^', 'weaker', 'false')
+        """
+        first, second = self._read(premise, "premise"), self._read(hypothesis, "hypothesis")
+        if first.category != second.category and not {first.category, second.category} <= SETS:
+            raise InputError(f"the premise is a {first.category} and the hypothesis a {second.category}")
+        return self._compare(first, second, wanted)
+
+    def decide_formulas(self, category: str, premise: Formula, hypothesis: Formula) -> Verdict:
+        """Does what `decide` does, for two formulas of a category in place of phrases."""
+        return self._compare(_Side.of(category, premise), _Side.of(category, hypothesis), CASES)
+
+    def meaning(self, phrase: Tree | str, side: str = "phrase") -> tuple[str, Formula]:
+        """The category and the formula of a phrase. An error message calls it `side`."""
+        return self._read(phrase, side)[:2]
+
+    def tree(self, phrase: Tree | str) -> Tree:
+        """The tree that the oracle reads a phrase as, in the lexicon's spelling.
+
+        Examples:
+            >>> print(Oracle().tree("Not all pets walk."))
+            ( ( not_all pets ) walk )
+        """
+        return as_tree(phrase, self.lexicon)
+
+    def impossible_assumption(self, *sides: Formula) -> str | None:
+        """Explains that no world meets the assumptions, if a restrictor must have a member and cannot."""
+        # A world may hold any things that the lexicon allows, so each restrictor can be tried alone.
+        for noun in restrictors(*sides) if self.nonempty else ():
+            with contextlib.suppress(TooHard):
+                if not formulas.quantified(noun) and not diagram_of(self.lexicon, noun).regions(noun):
+                    return (
+                        f"no world meets the assumptions: the restrictor {formulas.bracketed(noun)} can have "
+                        "no member; pass --empty_restrictors to allow that"
+                    )
+        return None
+
+    def _read_uncached(self, phrase: Tree | str, side: str) -> _Side:
+        try:
+            category, formula = interpret(self.tree(phrase), self._meanings)
+        except InputError as error:
+            raise InputError(f"{side}: {error}") from None
+        if self.tree_conventions.verb_negation == "wide" and category != TRANSITIVE:
+            formula = with_wide_negation(formula, places=0 if category == SENTENCE else 1)
+        return _Side.of(category, formula)
+
+    @time_limit()
+    def _compare(self, first: _Side, second: _Side, wanted: Collection[Case]) -> Verdict:
         try:
             if not first.quantified and not second.quantified:
-                return self._compare_boolean(first, second)
-            if first.category == SENTENCE:
-                return self._compare_sentences(first, second, wanted)
-            return self._compare_verb_phrases(first, second)
+                verdict = self._compare_boolean(first, second)
+            elif first.category == SENTENCE:
+                verdict = self._compare_sentences(first, second, wanted)
+            else:
+                verdict = Verdict.search(partial(self._find_instance, first.formula, second.formula), CASES)
         except TooHard as error:
-            return Verdict({}, frozenset(CASES), str(error))
+            verdict = Verdict.undecided(str(error))
+        if not verdict.possible and (reason := self.impossible_assumption(first.formula, second.formula)):
+            return Verdict.undecided(reason)
+        return verdict
 
-    def _diagram_of_words(self, first: Phrase, second: Phrase) -> Diagram:
+    def _diagram_of_words(self, first: _Side, second: _Side) -> Diagram:
         return cached_diagram(self.lexicon, tuple(sorted({*first.words, *second.words})))
 
-    def _compare_boolean(self, first: Phrase, second: Phrase) -> Verdict:
+    def _compare_boolean(self, first: _Side, second: _Side) -> Verdict:
         """Without determiners, a case occurs if the lexicon allows a region for it."""
         diagram = self._diagram_of_words(first, second)
 
@@ -115,96 +188,74 @@ class Decider:
         cases = _cases(diagram.regions(first.formula), diagram.regions(second.formula), diagram.allowed)
         return Verdict({case: partial(build, regions) for case, regions in cases})
 
-    def _compare_sentences(self, first: Phrase, second: Phrase, wanted: Collection[Case]) -> Verdict:
-        if first.is_flat and second.is_flat and self.conventions.restrictors != "strong":
-            return self._compare_flat_sentences(first, second, wanted)
-        every = [atom for atom, _ in parts(first.formula, second.formula)]
-        words = {atom.name: atom.name for atom in every if isinstance(atom, Word)}
-        assumed = {
-            has_a_member(atom.restrictor): None
-            for atom in every
-            if isinstance(atom, Quantified) and self.conventions.presupposes(atom.determiner)
-        }
-        facts = list(facts_among(words, self.lexicon).values())
-        return nested.decide(first.formula, second.formula, tuple(assumed), facts, wanted)
+    def _find_instance(self, first: Formula, second: Formula, case: Case) -> WorldBuilder | None:
+        """Between verb phrases, a case occurs if "something is an instance of it" can be true."""
+        noun, instance = restrictors(first, second)[0], in_case(first, second, case)
+        sentence = _Side.of(SENTENCE, Quantified(formulas.SOME, Connective("or", noun, Not(noun)), instance))
+        verdict = self._compare_sentences(sentence, sentence, wanted=(BOTH,))
+        if BOTH in verdict.open:
+            raise TooHard(verdict.reason)
 
-    def _compare_flat_sentences(self, first: Phrase, second: Phrase, wanted: Collection[Case]) -> Verdict:
+        def with_instance_first() -> World:
+            world = verdict.possible[BOTH]()
+            return world.keeping(sorted(range(world.size), key=lambda x: not world.holds(instance, x)))
+
+        return with_instance_first if BOTH in verdict.possible else None
+
+    def _compare_sentences(self, first: _Side, second: _Side, wanted: Collection[Case]) -> Verdict:
+        if first.is_flat and second.is_flat and self.tree_conventions.restrictors != "strong":
+            return self._compare_flat_sentences(first, second, wanted)
+        sides = first.formula, second.formula
+        assumed = self.tree_conventions.inhabited(*sides).values()
+        facts = list(facts_among({name: name for name in formulas.word_names(*sides)}, self.lexicon).values())
+        return Verdict.search(
+            lambda case: nested.find_world((in_case(*sides, case), *assumed), facts), wanted
+        )
+
+    def _compare_flat_sentences(self, first: _Side, second: _Side, wanted: Collection[Case]) -> Verdict:
         """Searches for the values of the quantified atoms, and asks z3 about wanted cases that stay open."""
-        phrases = tuple(dict.fromkeys(first.quantified + second.quantified))
+        atoms = tuple(dict.fromkeys(first.quantified + second.quantified))
         propositions = self._diagram_of_words(first, second)
-        everything, found = propositions.everything, self._search(phrases)
-        possible: dict[Case, WorldBuilder] = {}
-        for values, build in found.worlds.items():
+        everything = propositions.everything
+        outcomes, is_complete = self._outcomes(atoms)
+        found: dict[Case, WorldBuilder] = {}
+        for values, build in outcomes.items():
             # With the quantified atoms fixed, each side is true in some regions of the propositions.
             true_in = propositions.circles | {
-                part: everything if value else 0 for part, value in zip(phrases, values, strict=True)
+                atom: everything if value else 0 for atom, value in zip(atoms, values, strict=True)
             }
             first_true = truth(first.formula, true_in.__getitem__, everything)
             second_true = truth(second.formula, true_in.__getitem__, everything)
             for case, regions in _cases(first_true, second_true, propositions.allowed):
-                if case not in possible:
-                    possible[case] = partial(self._small_world, build, phrases, values, propositions, regions)
-        if found.complete:
-            return Verdict(possible)
+                if case not in found:
+                    found[case] = partial(self._small_world, build, atoms, propositions, regions)
+        if is_complete:
+            return Verdict(found)
 
-        reasons = {case: "" for case in CASES if case not in wanted and case not in possible}
-        for case in wanted:
-            if case in possible:
-                continue
+        def solve(case: Case) -> WorldBuilder | None:
+            from tensornli.logic import solver  # Loads z3.
+
             goal = in_case(first.formula, second.formula, case)
-            try:
-                if solution := solver.solve(
-                    Problem.of(phrases, self.lexicon), propositions, goal, self.nonempty
-                ):
-                    possible[case] = solution
-            except TooHard as error:
-                reasons[case] = str(error)
-        return _partial_verdict(possible, reasons)
+            return solver.solve(Problem.of(atoms, self.lexicon), propositions, goal, self.nonempty)
 
-    def _compare_verb_phrases(self, first: Phrase, second: Phrase) -> Verdict:
-        """A case occurs if the sentence "something is an instance of it" can be true."""
-        noun = restrictors(first.formula, second.formula)[0]
-        anything = Connective("or", noun, Not(noun))
-        possible: dict[Case, WorldBuilder] = {}
-        reasons = {}
-        for case in CASES:
-            instance = in_case(first.formula, second.formula, case)
-            sentence = Phrase.of(SENTENCE, Quantified(SOME, anything, instance))
-            verdict = self._compare_sentences(sentence, sentence, wanted=(BOTH,))
-            if BOTH in verdict.possible:
-                possible[case] = partial(_with_instance_first, verdict.possible[BOTH], instance)
-            elif BOTH in verdict.open:
-                reasons[case] = verdict.reason
-        return _partial_verdict(possible, reasons)
+        return Verdict.search(lambda case: found.get(case) or solve(case), dict.fromkeys([*found, *wanted]))
 
-    def _search(self, sentences: tuple[Quantified, ...]) -> SearchResult:
-        """Uses whichever method needs no solver and is exact for these sentences, if any is."""
-        if found := counting.search(sentences, self.lexicon, self.nonempty):
-            return found
+    def _outcomes(self, sentences: tuple[Quantified, ...]) -> tuple[Outcomes, bool]:
+        """Finds what a method without z3 can, and says whether there are no other outcomes."""
+        if counting.applies(sentences):
+            return counting.search(sentences, self.lexicon, self.nonempty)
         problem = Problem.of(sentences, self.lexicon)
-        if witnesses.applies(problem):
-            return witnesses.search(problem, self.nonempty)
-        return SearchResult({}, complete=False)
+        return (witnesses.search(problem, self.nonempty), True) if witnesses.applies(problem) else ({}, False)
 
     def _small_world(
-        self,
-        build: WorldBuilder,
-        sentences: tuple[Quantified, ...],
-        values: TruthValues,
-        propositions: Diagram,
-        regions: int,
+        self, build: WorldBuilder, sentences: tuple[Quantified, ...], propositions: Diagram, regions: int
     ) -> World:
         """Builds a world that a search found, removes its needless things, and adds the propositions."""
-
-        def acceptable(world: World) -> bool:
-            nouns = restrictors(*sentences) if self.nonempty else ()
-            inhabited = (any(world.holds(noun, thing) for thing in range(world.size)) for noun in nouns)
-            return tuple(map(world.holds, sentences)) == values and all(inhabited)
-
         world = build()
-        # Without objects the world comes from counting, which gives a smallest one.
-        if quantified(*(each.scope for each in sentences)):
-            world = world.shrunk(acceptable)
+        if formulas.quantified(*(each.scope for each in sentences)):  # Else counting found a smallest world.
+            kept = [*sentences, *self.tree_conventions.inhabited(*sentences).values()]
+            values = list(map(world.holds, kept))
+            world = world.shrunk(lambda smaller: list(map(smaller.holds, kept)) == values)
         return _with_propositions(world, propositions, regions)
 
 
@@ -214,190 +265,15 @@ def _cases(first: int, second: int, allowed: int) -> list[tuple[Case, int]]:
     return [(case, each & allowed) for case, each in zip(CASES, by_case, strict=True) if each & allowed]
 
 
-def _partial_verdict(possible: Mapping[Case, WorldBuilder], reasons: Mapping[Case, str]) -> Verdict:
-    """Leaves open the cases that have a reason, even an empty one, and gives the first reason."""
-    return Verdict(possible, frozenset(reasons), next(filter(None, reasons.values()), ""))
-
-
 def _with_propositions(world: World, propositions: Diagram, regions: int) -> World:
     inside = propositions.describe(regions)
     values = {circle.name: value for circle, value in inside.items() if isinstance(circle, Word)}
     return World(world.size, {**world.extensions, **values})
 
 
-def _with_instance_first(build: WorldBuilder, instance: Formula) -> World:
-    world = build()
-    return world.keeping(sorted(range(world.size), key=lambda thing: not world.holds(instance, thing)))
-
-
-class Oracle:
-    """Decides which relation holds between two sentences, over all finite worlds that obey a lexicon.
-
-    Args:
-        lexicon: The words, and the relations among them. By default trees have those of the built-in
-            tasks, and English has none.
-        nonempty: Whether to assume that restrictors have members. `False` is `restrictors="none"`.
-        conventions: The choices that differ from the defaults, for trees and for English.
-        english: Whether `relate` and `audit` read every pair as English, also one in the lexicon's words.
-
-    Examples:
-        >>> Oracle().relation("all pets walk", "no pets not walk")
-        '='
-        >>> Oracle().relation("all pets walk", "some pets walk")
-        '<'
-        >>> Oracle(nonempty=False).relation("all pets walk", "some pets walk")
-        '#'
-    """
-
-    def __init__(
-        self,
-        lexicon: Lexicon | None = None,
-        nonempty: bool = True,
-        *,
-        conventions: Conventions | None = None,
-        english: bool = False,
-    ) -> None:
-        self.lexicon, self.english = lexicon or task_lexicon(), english
-        # The built-in relations are those of a toy world, in which nothing both walks and swims.
-        self.english_lexicon = no_lexicon() if self.lexicon is task_lexicon() else self.lexicon
-        self.conventions = conventions or Conventions()
-        if not nonempty:
-            if self.conventions.restrictors not in (None, "none"):
-                raise InputError(f"empty restrictors rule out restrictors={self.conventions.restrictors}")
-            self.conventions = self.conventions.with_defaults(Conventions(restrictors="none"))
-        self.tree_conventions = self.conventions.with_defaults(OF_TREES)
-        self.nonempty = self.tree_conventions.restrictors == "all"
-        self._meanings = self.lexicon
-        if self.tree_conventions.some == "exclusive" and "some" in self.lexicon.determiners:
-            self._meanings = self.lexicon.extended([])
-            self._meanings.determiners["some"] = (SOME_BUT_NOT_ALL, False)
-        self._read = lru_cache(maxsize=1 << 16)(self._read_uncached)
-        self._simple_relations: dict[object, str | None] = {}
-
-    def relation(self, premise: Tree | str, hypothesis: Tree | str) -> str | None:
-        """Finds the strongest relation that holds between two phrases.
-
-        Args:
-            premise: A sentence, noun or verb: a tree, bracketed text, or plain text.
-            hypothesis: A phrase of the same category.
-
-        Returns:
-            One of `= < > ^ | v #`, or `None` if it could not be decided or no world meets the assumptions.
-        """
-        first, second = self._read(premise, "premise"), self._read(hypothesis, "hypothesis")
-        simple = first.form and second.form and self.tree_conventions.restrictors != "strong"
-        kinds = counting.possible_kinds(first.quantified + second.quantified, self.lexicon) if simple else ()
-        if not kinds:
-            return self.decide(premise, hypothesis).relation
-        # Simple sentences of the same forms, over the same kinds of thing, have the same relation.
-        key = (first.form, second.form, kinds)
-        if key not in self._simple_relations:
-            self._simple_relations[key] = self.decide(premise, hypothesis).relation
-        return self._simple_relations[key]
-
-    def decide(
-        self, premise: Tree | str, hypothesis: Tree | str, wanted: Collection[Case] = CASES
-    ) -> Verdict:
-        """Finds which truth values two phrases can have together.
-
-        Args:
-            premise: A sentence, noun or verb: a tree, bracketed text, or plain text.
-            hypothesis: A phrase of the same category. A noun can also be compared with a verb.
-            wanted: The cases that matter. Where a search is slow, the others are left open.
-
-        Returns:
-            A verdict, which gives the relation, grades labels and builds countermodels.
-
-        Examples:
-            >>> verdict = Oracle().decide("all pets walk", "not_all pets walk")
-            >>> verdict.relation, verdict.grade("|"), verdict.grade("<")
-            ('^', 'weaker', 'false')
-        """
-        first, second = self._read(premise, "premise"), self._read(hypothesis, "hypothesis")
-        if first.category != second.category and not {first.category, second.category} <= SETS:
-            raise InputError(f"the premise is a {first.category} and the hypothesis a {second.category}")
-        return self._compare(first, second, wanted)
-
-    def decide_formulas(self, category: str, premise: Formula, hypothesis: Formula) -> Verdict:
-        """Does what `decide` does, for formulas in place of phrases.
-
-        Args:
-            category: The category of both: `sentence`, `noun`, `verb` or `transitive verb`.
-            premise: The first formula.
-            hypothesis: The second formula.
-
-        Returns:
-            The verdict on the pair.
-        """
-        return self._compare(Phrase.of(category, premise), Phrase.of(category, hypothesis))
-
-    def meaning(self, phrase: Tree | str, side: str = "phrase") -> tuple[str, Formula]:
-        """Gives the category and the formula of a phrase, under this oracle's conventions.
-
-        Args:
-            phrase: A tree, bracketed text, or plain text.
-            side: What an error message calls it.
-
-        Returns:
-            Its category and its formula.
-        """
-        return self._read(phrase, side)[:2]
-
-    def tree(self, phrase: Tree | str) -> Tree:
-        """Shows how the oracle reads a phrase.
-
-        Args:
-            phrase: A tree, bracketed text, or plain text.
-
-        Returns:
-            The phrase as a tree, in the lexicon's spelling.
-
-        Examples:
-            >>> print(Oracle().tree("Not all pets walk."))
-            ( ( not_all pets ) walk )
-        """
-        return as_tree(phrase, self.lexicon)
-
-    def impossible_assumption(self, *formulas: Formula) -> str | None:
-        """Says why no world meets the assumptions about some formulas, if none does.
-
-        A world may hold any things that the lexicon allows, so each restrictor can be tried alone.
-
-        Args:
-            *formulas: The meanings of the two sides of a pair.
-
-        Returns:
-            The reason, or `None` if no restrictor is known to be both assumed inhabited and always empty.
-        """
-        for noun in restrictors(*formulas) if self.nonempty else ():
-            with contextlib.suppress(TooHard):
-                if not quantified(noun) and not diagram_of(self.lexicon, noun).regions(noun):
-                    return (
-                        f"no world meets the assumptions: the restrictor {bracketed(noun)} can have "
-                        "no member; pass --empty_restrictors to allow that"
-                    )
-        return None
-
-    def _read_uncached(self, phrase: Tree | str, side: str) -> Phrase:
-        try:
-            category, formula = interpret(self.tree(phrase), self._meanings)
-        except InputError as error:
-            raise InputError(f"{side}: {error}") from None
-        if self.tree_conventions.verb_negation == "wide" and category != TRANSITIVE:
-            formula = with_wide_negation(formula, places=0 if category == SENTENCE else 1)
-        return Phrase.of(category, formula)
-
-    def _compare(self, first: Phrase, second: Phrase, wanted: Collection[Case] = CASES) -> Verdict:
-        with time_limit():
-            verdict = Decider(self.lexicon, self.tree_conventions).compare(first, second, wanted)
-        if not verdict.possible and (reason := self.impossible_assumption(first.formula, second.formula)):
-            return Verdict({}, frozenset(CASES), reason)
-        return verdict
-
-
 @cache
 def task_oracle() -> Oracle:
-    """Gives the oracle behind the `sound` labels: the built-in lexicon, and inhabited restrictors."""
+    """The oracle behind the `sound` labels: the built-in lexicon, and inhabited restrictors."""
     return Oracle()
 
 

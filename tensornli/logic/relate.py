@@ -1,9 +1,4 @@
-"""A pair as the oracle reads it: as trees of the lexicon's words, or as English.
-
-Giving English text the tree that it has in generated data.
-
-One pair, explained: its relation, countermodels to the stronger ones, and a natural-logic proof.
-"""
+"""One pair, read as trees or as English: its relation, what that rests on, and its countermodels."""
 
 from __future__ import annotations
 
@@ -18,19 +13,18 @@ from typing import Literal, TypedDict
 from tensornli.errors import InputError
 from tensornli.io.tokeniser import normalise_text, tokens
 from tensornli.logic.conventions import CHOICES, OF_ENGLISH, OF_TREES, facts_among, has_an_instance
-from tensornli.logic.countermodels import Countermodel
-from tensornli.logic.english import readings as inference
-from tensornli.logic.english.discourse import tell
-from tensornli.logic.english.morphology import words_by_name
-from tensornli.logic.english.readings import Sentence, read
-from tensornli.logic.formulas import Formula, Quantified, has_a_member, in_case, parts
+from tensornli.logic.countermodels import Countermodel, tell
+from tensornli.logic.english.morphology import Entry, words_by_name
+from tensornli.logic.english.readings import SentenceReading, assumptions_needed, decide_readings, read
+from tensornli.logic.formulas import Formula, in_case
 from tensornli.logic.lexicon import ADJECTIVE, SENTENCE, THAT
 from tensornli.logic.limits import TooHard, time_limit
 from tensornli.logic.natural_logic import Proof, prove
 from tensornli.logic.nested import fewest, find_world
 from tensornli.logic.oracle import Oracle, task_oracle
 from tensornli.logic.relations import CASES, EXCLUDES, Case, ConstantSides, Verdict, stronger_than
-from tensornli.logic.worlds import Member, World
+from tensornli.logic.syntax import coordinate
+from tensornli.logic.worlds import World
 from tensornli.trees.examples import NEUTRAL, RELATIONS
 from tensornli.trees.tree import Tree, parse_tree
 
@@ -38,29 +32,19 @@ Language = Literal["trees", "english"]
 
 
 class Pair(ABC):
-    """Some premises and a hypothesis.
-
-    Attributes:
-        premise: The premises, bracketed as they were read.
-        hypothesis: The same for the hypothesis.
-        premise_words: The category of each content word of the premises, in the spelling of a lexicon.
-        hypothesis_words: The same for the hypothesis.
-        readings: The two sides under each reading, if there are several.
-        unknown_words: The content words that the lexicon lacks, in the category that they have here.
-    """
+    """Some premises and a hypothesis."""
 
     language: Language
     category: str
-    premise: str
+    premise: str  # Bracketed as it was read, as is the hypothesis.
     hypothesis: str
-    premise_words: dict[str, str]
+    premise_words: dict[str, str]  # The category of each content word, in the spelling of a lexicon.
     hypothesis_words: dict[str, str]
-    readings: list[list[str]]
-    unknown_words: list[str]
+    readings: list[list[str]]  # The two sides under each reading, if there are several.
+    unknown_words: list[str]  # The content words that the lexicon lacks, in the category that they have here.
 
     @property
     def words(self) -> dict[str, str]:
-        """The category of each content word."""
         return self.premise_words | self.hypothesis_words
 
     @abstractmethod
@@ -88,10 +72,8 @@ class TreePair(Pair):
     def __init__(self, premises: Sequence[Tree | str], hypothesis: Tree | str, oracle: Oracle) -> None:
         self.oracle, self.readings, self.unknown_words = oracle, [], []
         self.category, *_ = [oracle.meaning(premise, "premise")[0] for premise in premises]
-        oracle.meaning(hypothesis, "hypothesis")
-        joined = reduce(
-            lambda left, right: Tree.pair(left, Tree.pair("and", right)), map(oracle.tree, premises)
-        )
+        oracle.meaning(hypothesis, "hypothesis")  # Raises now, if it is no phrase.
+        joined = reduce(lambda x, y: coordinate(x, "and", y), map(oracle.tree, premises))
         self.trees = joined, oracle.tree(hypothesis)
         self.premise, self.hypothesis = map(str, self.trees)
         categories = oracle.lexicon.categories
@@ -102,35 +84,29 @@ class TreePair(Pair):
     def decide(self, wanted: Collection[Case] = CASES) -> Verdict:
         return self.oracle.decide(*self.trees, wanted)
 
+    @time_limit()
     def rests_on(self, verdict: Verdict) -> list[str]:
         if verdict.relation is None:
             return []
-        stated, (category, premise) = self._assumptions(), self.oracle.meaning(self.trees[0])
-        cases = (
-            in_case(premise, self.oracle.meaning(self.trees[1])[1], x) for x in EXCLUDES[verdict.relation]
-        )
-        instances = [has_an_instance(each, category) for each in cases]
+        (category, premise), (_, hypothesis) = map(self.oracle.meaning, self.trees)
+        stated = self._assumptions(self.oracle.tree_conventions.inhabited(premise, hypothesis))
+        excluded = [in_case(premise, hypothesis, case) for case in EXCLUDES[verdict.relation]]
 
         def suffice(kept: list[str]) -> bool:
-            return not any(find_world((each,), [stated[text] for text in kept]) for each in instances)
+            facts = [stated[text] for text in kept]
+            return not any(find_world((has_an_instance(each, category),), facts) for each in excluded)
 
-        with time_limit():
-            return list(map(_as_sentence, [*fewest(list(stated), suffice), *self._conventions(verdict)]))
+        return list(map(_as_sentence, [*fewest(list(stated), suffice), *self._conventions(verdict)]))
 
-    def _assumptions(self) -> dict[str, Formula]:
-        """States that the restrictors have members, and what the lexicon says of the words."""
+    def _assumptions(self, inhabited: dict[Formula, Formula]) -> dict[str, Formula]:
+        """States, in words and as formulas, that the restrictors have members and what the lexicon says."""
         stated, subtrees = {}, list(self.trees)
         for tree in subtrees:
             subtrees += tree.children
-        formulas = (self.oracle.meaning(tree)[1] for tree in self.trees)
-        presupposes = self.oracle.tree_conventions.presupposes
-        nouns = {
-            x.restrictor for x, _ in parts(*formulas) if type(x) is Quantified and presupposes(x.determiner)
-        }
-        for tree in subtrees if nouns else ():
+        for tree in subtrees if inhabited else ():
             with contextlib.suppress(InputError):  # Such as a determiner, which is no phrase on its own.
-                if (noun := self.oracle.meaning(tree)[1]) in nouns:
-                    stated[f"there are {' '.join(tree.words)}"] = has_a_member(noun)
+                if (noun := self.oracle.meaning(tree)[1]) in inhabited:
+                    stated[f"there are {' '.join(tree.words)}"] = inhabited[noun]
         return stated | facts_among({word: word for word in self.words}, self.oracle.lexicon)
 
     def _conventions(self, verdict: Verdict) -> Iterator[str]:
@@ -146,7 +122,7 @@ class TreePair(Pair):
         return world.in_words(self.oracle.lexicon)
 
     def proof(self) -> Proof | None:
-        """The edits know neither modifiers nor other conventions."""
+        # The edits know neither modifiers nor other conventions.
         has_clause = THAT not in self.words and any(THAT in tree.words for tree in self.trees)
         conventions = self.oracle.tree_conventions
         is_usual = (conventions.verb_negation, conventions.some) == (OF_TREES.verb_negation, OF_TREES.some)
@@ -156,18 +132,18 @@ class TreePair(Pair):
 
 
 class EnglishPair(Pair):
-    """A pair in English. If it is outside the fragment, it has no reading and is undecided."""
+    """A pair in English. `meanings` has its readings, or else `outside` says why it has none."""
 
     language, category = "english", SENTENCE
 
     def __init__(self, premises: Sequence[Tree | str], hypothesis: Tree | str, oracle: Oracle) -> None:
-        self.lexicon, self.outside = oracle.english_lexicon, ""
+        lexicon, self.outside = oracle.english_lexicon, ""
         ended = [words if words[-1:] == ["."] else [*words, "."] for words in map(_tokens_of, premises)]
         asked = _tokens_of(hypothesis)
         sides = [word for words in ended for word in words], asked[:-1] if asked[-1:] == ["?"] else asked
         try:
             with time_limit():
-                self.meanings = read(*sides, self.lexicon, oracle.conventions.with_defaults(OF_ENGLISH))
+                self.meanings = read(*sides, lexicon, oracle.conventions.with_defaults(OF_ENGLISH))
         except (InputError, TooHard) as error:
             self.meanings, self.outside = [], str(error)
         bracketed = [
@@ -176,39 +152,33 @@ class EnglishPair(Pair):
         ]
         self.premise, self.hypothesis = bracketed[0] if bracketed else map(" ".join, sides)
         self.readings = bracketed if len(bracketed) > 1 else []
-        self.premise_words = self.words_of(x for reading in self.meanings for x in reading.premises)
-        self.hypothesis_words = self.words_of(x for reading in self.meanings for x in reading.hypothesis)
-        sentences = (x for reading in self.meanings for x in (*reading.premises, *reading.hypothesis))
-        entries = (entry for each in sentences for entry in each.meaning.entries.values())
-        known = words_by_name(self.lexicon)
-        self.unknown_words = list(dict.fromkeys(entry.word for entry in entries if entry.name not in known))
+        known = words_by_name(lexicon)
 
+        def words(sentences: Iterable[SentenceReading]) -> list[Entry]:
+            return [entry for sentence in sentences for entry in sentence.meaning.entries.values()]
+
+        def categories(entries: list[Entry]) -> dict[str, str]:
+            return {known.get(entry.name, entry.word): entry.category for entry in entries}
+
+        self.premise_words = categories(words(x for each in self.meanings for x in each.premises))
+        self.hypothesis_words = categories(words(x for each in self.meanings for x in each.hypothesis))
+        every = words(x for each in self.meanings for x in (*each.premises, *each.hypothesis))
+        self.unknown_words = list(dict.fromkeys(entry.word for entry in every if entry.name not in known))
+
+    @time_limit()
     def decide(self, wanted: Collection[Case] = CASES) -> Verdict:
-        if self.outside:
-            return Verdict({}, frozenset(CASES), self.outside)
-        with time_limit():
-            return inference.decide(self.meanings, wanted)
+        return Verdict.undecided(self.outside) if self.outside else decide_readings(self.meanings, wanted)
 
+    @time_limit()
     def rests_on(self, verdict: Verdict) -> list[str]:
-        with time_limit():
-            return list(map(_as_sentence, inference.rests_on(self.meanings, verdict)))
+        return list(map(_as_sentence, assumptions_needed(self.meanings, verdict)))
 
     def describe(self, world: World) -> list[str]:
         return tell(world, self.meanings[0].entries)
 
-    def words_of(self, sentences: Iterable[Sentence]) -> dict[str, str]:
-        """Gives the category of each content word of some sentences, in the spelling of a lexicon."""
-        known = words_by_name(self.lexicon)
-        entries = (entry for each in sentences for entry in each.meaning.entries.values())
-        return {known.get(entry.name, entry.word): entry.category for entry in entries}
 
-
-def read_pair(premises: Sequence[Tree | str], hypothesis: Tree | str, oracle: Oracle) -> Pair:
-    """Reads a pair as it was typed: as English if it is spelt so, or if it is no pair of trees.
-
-    Raises:
-        InputError: If a side is empty, or is a tree that the oracle cannot read.
-    """
+def _read_pair(premises: Sequence[Tree | str], hypothesis: Tree | str, oracle: Oracle) -> Pair:
+    """Reads a pair as it was typed: as English if it is spelt so, or if it is no pair of trees."""
     phrases = [*premises, hypothesis]
     if not premises:
         raise InputError("give at least one premise")
@@ -223,7 +193,7 @@ def read_pair(premises: Sequence[Tree | str], hypothesis: Tree | str, oracle: Or
 
 
 def is_spelt_as_english(words: Sequence[str], oracle: Oracle) -> bool:
-    """Says whether a sentence has a full stop, or opens with a capital that is not the lexicon's own."""
+    """Whether a sentence has a full stop, or opens with a capital that is not the lexicon's own."""
     first = words[0] if words else ""
     has_capital = first[:1].isupper() and first not in oracle.lexicon.words
     return has_capital or any(word in (".", "?", "!") for word in words)
@@ -258,31 +228,6 @@ class Assumptions(TypedDict):
     nonempty_restrictors: bool
     language: Language
     conventions: dict[str, str]
-
-
-class WrittenStep(TypedDict):
-    """One edit of a natural-logic proof.
-
-    Attributes:
-        edit: The edit in words, such as `insert not`.
-        result: The bracketed sentence after the edit.
-        generated: The relation between the edited phrase and its replacement.
-        projected: The relation between the whole sentences before and after the edit.
-        joined: The relation between the premise and `result`.
-    """
-
-    edit: str
-    result: str
-    generated: str
-    projected: str
-    joined: str
-
-
-class WrittenProof(TypedDict):
-    """A natural-logic proof: the relation that it proves, and its edits in order."""
-
-    relation: str
-    steps: list[WrittenStep]
 
 
 class RelateResult(Assumptions):
@@ -323,7 +268,7 @@ class RelateResult(Assumptions):
     proved: str
     constant_sides: ConstantSides
     countermodels: dict[str, Countermodel]
-    proof: WrittenProof | None
+    proof: Proof | None
     readings: list[list[str]]
     unknown_words: list[str]
 
@@ -338,7 +283,7 @@ def relate(
         premise: An English sentence, or a list of them. Or a sentence, noun or verb in the lexicon's own
             words: a tree, bracketed text, or plain text such as `all pets walk`.
         hypothesis: A phrase of the same category.
-        oracle: Gives the lexicon and the conventions. By default, English has no lexicon.
+        oracle: Has the lexicon and the conventions. By default, English has no lexicon.
 
     Returns:
         The `relation` and the three-way `label`, with `countermodels` and, for trees, a natural-logic
@@ -352,7 +297,7 @@ def relate(
         'entailment'
     """
     oracle = oracle or task_oracle()
-    pair = read_pair([premise] if isinstance(premise, Tree | str) else premise, hypothesis, oracle)
+    pair = _read_pair([premise] if isinstance(premise, Tree | str) else premise, hypothesis, oracle)
     verdict = pair.decide()
     rests_on, proof = pair.rests_on(verdict), pair.proof()
     stronger = stronger_than(verdict.relation or verdict.proved)
@@ -371,7 +316,7 @@ def relate(
         "proved": verdict.proved,
         "constant_sides": verdict.constant_sides,
         "countermodels": {each: found for each in stronger if (found := countermodel(verdict, each, pair))},
-        "proof": _write_proof(proof) if proof else None,
+        "proof": proof,
         "readings": pair.readings,
         "unknown_words": pair.unknown_words,
         **assumptions(oracle, pair.language),
@@ -383,21 +328,14 @@ def countermodel(verdict: Verdict, label: str, pair: Pair) -> Countermodel | Non
     case = verdict.refutation(label)
     if case is None:
         return None
-    premise, hypothesis = case
+    found = Countermodel(premise=case[0], hypothesis=case[1], world=[], size=None, extensions=None)
     try:
         with time_limit():
             world = verdict.possible[case]()
     except TooHard as error:
-        return Countermodel(
-            premise=premise, hypothesis=hypothesis, world=[str(error)], size=None, extensions=None
-        )
-    return Countermodel(
-        premise=premise,
-        hypothesis=hypothesis,
-        world=pair.describe(world),
-        size=world.size,
-        extensions={word: _as_json(extension) for word, extension in world.extensions.items()},
-    )
+        return found | {"world": [str(error)]}
+    extensions = {word: x if isinstance(x, bool) else sorted(x) for word, x in world.extensions.items()}
+    return found | {"world": pair.describe(world), "size": world.size, "extensions": extensions}
 
 
 def assumptions(oracle: Oracle, language: Language) -> Assumptions:
@@ -409,21 +347,3 @@ def assumptions(oracle: Oracle, language: Language) -> Assumptions:
         "language": language,
         "conventions": conventions.chosen(),
     }
-
-
-def _as_json(extension: Collection[Member] | bool) -> list[Member] | bool:
-    return extension if isinstance(extension, bool) else sorted(extension)
-
-
-def _write_proof(proof: Proof) -> WrittenProof:
-    steps = [
-        WrittenStep(
-            edit=step.edit,
-            result=str(step.result),
-            generated=step.generated,
-            projected=step.projected,
-            joined=step.joined,
-        )
-        for step in proof.steps
-    ]
-    return {"relation": proof.relation, "steps": steps}

@@ -1,19 +1,17 @@
-"""MacCartney's seven relations (Repplinger 2017, Tables 2.2 and 6.3).
+"""MacCartney's seven relations (Repplinger 2017, Tables 2.2 and 6.3), and the verdict on which of them holds.
 
-The calculus behind the published quantifier labels (Bowman, Potts and Manning 2015).
-
-It is unsound: about two labels in five have a countermodel. It is here, faults and all, so that
-results can be compared with the literature. `?` is undetermined, and drops the pair.
+A case is a pair of truth values, or of memberships in two sets. A relation says which cases cannot occur.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import compress, product
 from typing import TYPE_CHECKING, Literal
 
+from tensornli.logic.limits import TooHard
 from tensornli.trees.examples import CONTRADICTION, ENTAILMENT, NEUTRAL, NON_ENTAILMENT, RELATIONS
 
 if TYPE_CHECKING:
@@ -30,11 +28,11 @@ NAMES = {
     "#": "independence",
 }
 
-# A case is a truth value for each of two sentences, or membership in each of two sets.
 Case = tuple[bool, bool]
 BOTH, ONLY_FIRST, ONLY_SECOND, NEITHER = CASES = ((True, True), (True, False), (False, True), (False, False))
+LABEL_CASES = (BOTH, ONLY_FIRST)  # A three-way label needs no others.
 
-# A relation says which cases cannot occur. Stronger relations come first.
+# Stronger relations come first.
 EXCLUDES: dict[str, frozenset[Case]] = {
     "=": frozenset({ONLY_FIRST, ONLY_SECOND}),
     "^": frozenset({BOTH, NEITHER}),
@@ -44,27 +42,39 @@ EXCLUDES: dict[str, frozenset[Case]] = {
     "v": frozenset({NEITHER}),
     "#": frozenset(),
 }
+_AS_RELATION = {ENTAILMENT: "<", CONTRADICTION: "|", NEUTRAL: "#", NON_ENTAILMENT: "#"}
+
+INCONSISTENT = "the premises are inconsistent: no world that meets the assumptions makes them true"
+NO_WORLD = "no world meets the assumptions; --empty_restrictors makes none"
+
+Grade = Literal["exact", "weaker", "false", "undecided"]
+# Which of `premise` and `hypothesis` have the same truth value in every world.
+ConstantSides = dict[str, Literal["contradiction", "tautology"]]
 
 
-def strongest(possible: frozenset[Case]) -> str:
+def strongest(possible: Iterable[Case]) -> str:
     """Finds the strongest relation that holds when just these cases can occur.
 
     Two are equally strong only if a side is a tautology or a contradiction; entailment then wins.
 
-    >>> strongest(frozenset({BOTH, ONLY_SECOND, NEITHER}))
+    >>> strongest({BOTH, ONLY_SECOND, NEITHER})
     '<'
     """
-    return next(relation for relation, excluded in EXCLUDES.items() if not excluded & possible)
+    cases = frozenset(possible)
+    return next(relation for relation, excluded in EXCLUDES.items() if not excluded & cases)
 
 
 def converse(relation: str) -> str:
-    """Gives the relation that holds when the two sides are swapped."""
     return {"<": ">", ">": "<"}.get(relation, relation)
 
 
 def stronger_than(relation: str) -> list[str]:
-    """Lists the relations that say all that this one does, and more."""
     return [other for other in RELATIONS if EXCLUDES[other] > EXCLUDES[relation]]
+
+
+def agrees(stated: str, proved: str) -> bool:
+    """Whether a three-way or two-way label is true of a pair whose three-way label is proved."""
+    return stated == proved or (stated == NON_ENTAILMENT and proved != ENTAILMENT)
 
 
 @cache
@@ -75,11 +85,9 @@ def join(first: str, second: str) -> str:
     ('<', '#')
     """
     return strongest(
-        frozenset(
-            (x, z)
-            for x, y, z in product((True, False), repeat=3)
-            if (x, y) not in EXCLUDES[first] and (y, z) not in EXCLUDES[second]
-        )
+        (x, z)
+        for x, y, z in product((True, False), repeat=3)
+        if (x, y) not in EXCLUDES[first] and (y, z) not in EXCLUDES[second]
     )
 
 
@@ -90,40 +98,20 @@ def join_exactly() -> dict[tuple[str, str], frozenset[str]]:
     Here a relation is the strongest one that holds, between sets that are neither empty nor everything.
     The table comes from trying every choice of inhabited regions in the Venn diagram of x, y and z.
     """
-
-    def between(first: tuple[bool, ...], second: tuple[bool, ...]) -> str:
-        return strongest(frozenset(zip(first, second, strict=True)))
-
     table: dict[tuple[str, str], frozenset[str]] = {}
     regions = list(product((True, False), repeat=3))
     for inhabited in product((True, False), repeat=len(regions)):
         sets = list(zip(*compress(regions, inhabited), strict=True))
         if sets and all(any(members) and not all(members) for members in sets):
             x, y, z = sets
-            given = (between(x, y), between(y, z))
-            table[given] = table.get(given, frozenset()) | {between(x, z)}
+            given = strongest(zip(x, y, strict=True)), strongest(zip(y, z, strict=True))
+            table[given] = table.get(given, frozenset()) | {strongest(zip(x, z, strict=True))}
     return table
-
-
-LABEL_CASES = (BOTH, ONLY_FIRST)  # A three-way label needs no others.
-
-
-_AS_RELATION = {ENTAILMENT: "<", CONTRADICTION: "|", NEUTRAL: "#", NON_ENTAILMENT: "#"}
-
-
-INCONSISTENT = "the premises are inconsistent: no world that meets the assumptions makes them true"
-
-
-Grade = Literal["exact", "weaker", "false", "undecided"]
-
-
-# Which of `premise` and `hypothesis` have the same truth value in every world.
-ConstantSides = dict[str, Literal["contradiction", "tautology"]]
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """What the oracle established about each case, that is, each pair of truth values.
+    """What the oracle established about each case.
 
     Attributes:
         possible: The cases shown by a world, with a function that builds it. Between sets, the
@@ -139,6 +127,25 @@ class Verdict:
     reason: str = ""
     hangs_on: frozenset[str] = frozenset()
 
+    @classmethod
+    def undecided(cls, reason: str) -> Verdict:
+        return cls({}, frozenset(CASES), reason)
+
+    @classmethod
+    def search(cls, find_world: Callable[[Case], WorldBuilder | None], wanted: Iterable[Case]) -> Verdict:
+        """Looks for a world for each wanted case. The others stay open, as do any that are `TooHard`."""
+        possible, left_open, reason = {}, set(CASES), ""
+        for case in wanted:
+            try:
+                if build := find_world(case):
+                    possible[case] = build
+                left_open.discard(case)
+            except TooHard as error:
+                reason = reason or str(error)
+        return (
+            cls(possible, frozenset(left_open), reason) if possible or left_open else cls.undecided(NO_WORLD)
+        )
+
     @property
     def proved(self) -> str:
         """The strongest relation known to hold."""
@@ -147,18 +154,18 @@ class Verdict:
     @property
     def relation(self) -> str | None:
         """The strongest relation that holds, or `None` if that depends on an open case."""
-        best = strongest(frozenset(self.possible))
+        best = strongest(self.possible)
         return None if EXCLUDES[best] & self.open else best
 
     @property
     def is_inconsistent(self) -> bool:
         """Whether the premise is known never to be true."""
-        return self.open.union(self.possible).isdisjoint((BOTH, ONLY_FIRST))
+        return self.open.union(self.possible).isdisjoint(LABEL_CASES)
 
     @property
     def label(self) -> str | None:
         """The three-way label, or `None` if it depends on an open case or the premise is inconsistent."""
-        if self.is_inconsistent or self.open & {BOTH, ONLY_FIRST}:
+        if self.is_inconsistent or self.open.intersection(LABEL_CASES):
             return None
         if ONLY_FIRST not in self.possible:
             return ENTAILMENT
@@ -175,46 +182,25 @@ class Verdict:
             if len(seen) == 1
         }
 
-    def refutation(self, relation: str) -> Case | None:
-        """Looks for a case that refutes a relation.
-
-        Args:
-            relation: One of the seven relations, or a three-way label.
-
-        Returns:
-            A case that the relation rules out and that occurs, or `None` if none is known.
-        """
-        excluded = EXCLUDES[_AS_RELATION.get(relation, relation)]
+    def refutation(self, label: str) -> Case | None:
+        """Finds a case that occurs although a relation, or a three-way label, rules it out."""
+        excluded = EXCLUDES[_AS_RELATION.get(label, label)]
         return next((case for case in CASES if case in excluded and case in self.possible), None)
 
     def grade(self, label: str) -> Grade:
-        """Judges a label that was given to the pair.
+        """Judges a relation, a three-way label or `non-entailment` that was given to the pair.
 
-        Args:
-            label: One of the seven relations, a three-way label, or `non-entailment`.
-
-        Returns:
-            `exact` if it holds and nothing stronger does, `weaker` if something stronger does,
-                `false` if it has a countermodel, and otherwise `undecided`. Any label but a relation
-                is judged against the three-way `label`, and `neutral` is weaker than the other two.
+        It is `exact` if it holds and nothing stronger does, `weaker` if something stronger does, and `false`
+        if it has a countermodel. `neutral` is weaker than the other two three-way labels.
         """
-        if label not in EXCLUDES:
-            return self._grade_inference(label)
-        if self.refutation(label):
-            return "false"
-        if self.open:
-            return "undecided"
-        stronger = (other for other, excluded in EXCLUDES.items() if excluded > EXCLUDES[label])
-        return "exact" if all(map(self.refutation, stronger)) else "weaker"
-
-    def _grade_inference(self, label: str) -> Grade:
+        if label in EXCLUDES:
+            if self.refutation(label):
+                return "false"
+            if self.open:
+                return "undecided"
+            return "exact" if all(map(self.refutation, stronger_than(label))) else "weaker"
         if self.label is None:
             return "undecided"
         if agrees(label, self.label):
             return "exact"
         return "weaker" if label == NEUTRAL else "false"
-
-
-def agrees(stated: str, proved: str) -> bool:
-    """Says whether a three-way or two-way label is true of a pair whose three-way label is proved."""
-    return stated == proved or (stated == NON_ENTAILMENT and proved != ENTAILMENT)

@@ -1,112 +1,86 @@
-"""The general case, as linear arithmetic over whole numbers for z3.
+"""Sentences with any determiners in subject and object, as linear arithmetic over whole numbers for z3.
 
 There is a count for each cell of things. For each way that the verb phrases can fall for one
 subject, further counts split every cell of objects by the verbs that this subject bears to them.
 A solution is a finite world and every finite world is a solution, so the answers are exact.
+
+Import this module only where it is needed: z3 is slow to load, and the built-in tasks do without it.
 """
 
 from __future__ import annotations
 
 from functools import partial
 from itertools import product
-from types import ModuleType
-from typing import TYPE_CHECKING
 
-from tensornli.logic.formulas import Atom, Connective, Formula, Not, Quantified, Word, restrictors
+import z3
+
+from tensornli.logic.formulas import Connective, Formula, Not, Quantified, Word, restrictors
 from tensornli.logic.limits import TooHard, check, check_time, with_z3
-from tensornli.logic.venn import Diagram, Problem, TruthValues
-from tensornli.logic.worlds import World, WorldBuilder, build_world
+from tensornli.logic.venn import Circles, Diagram, Problem, TruthValues, build_world
+from tensornli.logic.worlds import World, WorldBuilder
 
-if TYPE_CHECKING:
-    from z3 import ArithRef, BoolRef, Context, ModelRef
-
-_MOST_COUNTS = 5000
-_MOST_THINGS_WITH_VERBS = 300  # In a world with transitive verbs, all pairs of things are written out.
+_MAX_COUNTS = 5000
+_MAX_THINGS_WITH_VERBS = 300  # In a world with transitive verbs, all pairs of things are written out.
 
 
 def solve(problem: Problem, propositions: Diagram, goal: Formula, nonempty: bool) -> WorldBuilder | None:
-    """Asks z3 for a world in which `goal` is true.
+    """Finds a smallest world for a Boolean combination of the problem's sentences and the propositions."""
 
-    Args:
-        problem: The quantified sentences in the goal.
-        propositions: The diagram of the propositions in the goal.
-        goal: A Boolean combination of those sentences and propositions.
-        nonempty: Whether every restrictor must have a member.
-
-    Returns:
-        A function that builds a smallest such world, or `None` if there is no such world.
-
-    Raises:
-        TooHard: If the problem is too large, or time runs out.
-    """
-    import z3  # The built-in tasks never wait for it to load.
-
-    def solved(context: Context) -> _Constraints | None:
-        constraints = _Constraints(z3, context, problem, propositions, nonempty)
+    def solved(context: z3.Context) -> _Constraints | None:
+        constraints = _Constraints(context, problem, propositions, nonempty)
         constraints.solver.add(constraints.translate(goal))
         answer = check(constraints.solver)
         if answer == "unknown":
             raise TooHard("z3 gave no answer")
         return constraints if answer == "sat" else None
 
-    def smallest_world(context: Context) -> World:
-        """Solves it again, since none of z3's objects may be kept."""
-        constraints = solved(context)
+    def smallest_world(context: z3.Context) -> World:
+        constraints = solved(context)  # Again, since none of z3's objects may outlive `with_z3`.
         assert constraints is not None
-        return constraints.smallest_world(constraints.solver.model())
+        return constraints.smallest_world()
 
     return partial(with_z3, smallest_world) if with_z3(lambda context: bool(solved(context))) else None
 
 
 class _Constraints:
-    """A z3 solver that knows what every world of a problem obeys.
+    """A z3 solver that knows what every world of a problem obeys."""
 
-    Attributes:
-        object_cells: The regions of things, by which objects' restrictors they are in.
-        verb_cells: The regions of pairs, by which objects' verbs hold of them.
-        counts: For the regions of each cell of things, the variable that counts them.
-        object_counts: For each way that the verb phrases can fall for a subject, the variables
-            that count its objects, by their object cell and their verb cell.
-    """
-
-    def __init__(
-        self, z3: ModuleType, context: Context, problem: Problem, propositions: Diagram, nonempty: bool
-    ) -> None:
-        self.z3, self.context, self.problem, self.propositions = z3, context, problem, propositions
+    def __init__(self, context: z3.Context, problem: Problem, propositions: Diagram, nonempty: bool) -> None:
+        self.context, self.problem, self.propositions = context, problem, propositions
         things, objects = problem.things, problem.objects
         nouns = restrictors(*problem.sentences)
         cells = things.cells([*nouns, *(each.scope for each in problem.sentences), *objects])
         self.object_cells = things.cells(each.restrictor for each in objects)
         self.verb_cells = problem.pairs.cells(each.scope for each in objects)
-        if len(cells) + 2 ** len(objects) * len(self.object_cells) * len(self.verb_cells) > _MOST_COUNTS:
-            raise TooHard(f"this pair needs more than {_MOST_COUNTS:,} counts of Venn regions")
+        if len(cells) + 2 ** len(objects) * len(self.object_cells) * len(self.verb_cells) > _MAX_COUNTS:
+            raise TooHard(f"this pair needs more than {_MAX_COUNTS:,} counts of Venn regions")
 
         self.solver = z3.Solver(ctx=context)
         self.counts = {regions: self._new_count() for regions in cells.values()}
-        if nonempty:
-            for noun in nouns:
-                self.solver.add(self._size(things.regions(noun)) >= 1)
+        for noun in nouns if nonempty else ():
+            self.solver.add(self._size(things.regions(noun)) >= 1)
         for (cause, cause_value), (effect, effect_value) in propositions.implications:
             given, follows = z3.Bool(cause, context), z3.Bool(effect, context)
             self.solver.add(z3.Implies(given == cause_value, follows == effect_value))
+        # For each way that the verb phrases can fall for a subject, its objects by object cell and verb cell.
         subjects = things.cells(objects) if objects else {}
         self.object_counts = {values: self._count_objects(values, each) for values, each in subjects.items()}
 
-    def translate(self, sentence: Formula) -> BoolRef:
-        """States in z3's terms that a sentence is true."""
+    def translate(self, sentence: Formula) -> z3.BoolRef:
         if isinstance(sentence, Word):
-            return self.z3.Bool(sentence.name, self.context)
+            return z3.Bool(sentence.name, self.context)
         if isinstance(sentence, Not):
-            return self.z3.Not(self.translate(sentence.body))
+            return z3.Not(self.translate(sentence.body))
         if isinstance(sentence, Connective):
-            connective = self.z3.And if sentence.operator == "and" else self.z3.Or
+            connective = z3.And if sentence.operator == "and" else z3.Or
             return connective(self.translate(sentence.left), self.translate(sentence.right))
         assert isinstance(sentence, Quantified)
         inside, scope = map(self.problem.things.regions, (sentence.restrictor, sentence.scope))
         return self._holds(sentence, self._size(inside & scope), self._size(inside & ~scope))
 
-    def smallest_world(self, model: ModelRef) -> World:
-        """Starts from one solution, and halves the range of sizes until no smaller world is found."""
+    def smallest_world(self) -> World:
+        """Starts from the solution found, and halves the range of sizes until there is no smaller world."""
+        model = self.solver.model()
         size, at_least = self._size(self.problem.things.everything), 0
         while at_least < _value(model, size):
             middle = (at_least + _value(model, size) - 1) // 2
@@ -117,24 +91,22 @@ class _Constraints:
                 model = self.solver.model()
             else:
                 at_least = middle + 1
-        if self.object_counts and _value(model, size) > _MOST_THINGS_WITH_VERBS:
-            raise TooHard(
-                f"the smallest such world has {_value(model, size):,} things, too many to write out"
-            )
+        if self.object_counts and (found := _value(model, size)) > _MAX_THINGS_WITH_VERBS:
+            raise TooHard(f"the smallest such world has {found:,} things, too many to write out")
 
         members = [regions for regions, count in self.counts.items() for _ in range(_value(model, count))]
         circles = [self.problem.things.describe(regions) for regions in members]
         pairs = self._read_pairs(model, members, circles) if self.object_counts else {}
         facts = {
-            circle.name: self.z3.is_true(model.eval(self.translate(circle), model_completion=True))
+            circle.name: z3.is_true(model.eval(self.translate(circle), model_completion=True))
             for circle in self.propositions.circles
             if isinstance(circle, Word)
         }
         return World(len(members), {**build_world(circles, pairs).extensions, **facts})
 
     def _read_pairs(
-        self, model: ModelRef, members: list[int], circles: list[dict[Atom, bool]]
-    ) -> dict[tuple[int, int], dict[Atom, bool]]:
+        self, model: z3.ModelRef, members: list[int], circles: list[Circles]
+    ) -> dict[tuple[int, int], Circles]:
         """Deals out the verbs that each subject bears to the things of each cell, in the numbers found."""
         pairs = {}
         for subject, inside in enumerate(circles):
@@ -152,8 +124,8 @@ class _Constraints:
 
     def _count_objects(
         self, values: TruthValues, subjects: int
-    ) -> dict[tuple[TruthValues, TruthValues], ArithRef]:
-        """If any subject gives the verb phrases these values, the objects can be split to match."""
+    ) -> dict[tuple[TruthValues, TruthValues], z3.ArithRef]:
+        """Requires, if any subject has these values, that its objects can be split to match them."""
         counts = {cells: self._new_count() for cells in product(self.object_cells, self.verb_cells)}
         needs = [
             self._sum([counts[cell, verbs] for verbs in self.verb_cells]) == self._size(regions)
@@ -164,26 +136,26 @@ class _Constraints:
             yes = self._sum([count for in_scope, count in inside if in_scope])
             no = self._sum([count for in_scope, count in inside if not in_scope])
             needs.append(self._holds(verb_phrase, yes, no) == value)
-        self.solver.add(self.z3.Implies(self._size(subjects) >= 1, self.z3.And(needs)))
+        self.solver.add(z3.Implies(self._size(subjects) >= 1, z3.And(needs)))
         return counts
 
-    def _size(self, regions: int) -> ArithRef:
+    def _size(self, regions: int) -> z3.ArithRef:
         """Counts the things in a union of cells."""
         return self._sum([count for cell, count in self.counts.items() if cell & regions])
 
-    def _holds(self, formula: Quantified, yes: ArithRef, no: ArithRef) -> BoolRef:
-        return self.z3.And([a * yes + b * no >= c for a, b, c in formula.determiner.bounds])
+    def _holds(self, formula: Quantified, yes: z3.ArithRef, no: z3.ArithRef) -> z3.BoolRef:
+        return z3.And([a * yes + b * no >= c for a, b, c in formula.determiner.bounds])
 
-    def _new_count(self) -> ArithRef:
+    def _new_count(self) -> z3.ArithRef:
         check_time()
-        count = self.z3.FreshInt(ctx=self.context)
+        count = z3.FreshInt(ctx=self.context)
         self.solver.add(count >= 0)
         return count
 
-    def _sum(self, terms: list[ArithRef]) -> ArithRef:
+    def _sum(self, terms: list[z3.ArithRef]) -> z3.ArithRef:
         check_time()
-        return self.z3.Sum(terms) if terms else self.z3.IntVal(0, self.context)
+        return z3.Sum(terms) if terms else z3.IntVal(0, self.context)
 
 
-def _value(model: ModelRef, term: ArithRef) -> int:
+def _value(model: z3.ModelRef, term: z3.ArithRef) -> int:
     return int(model.eval(term, model_completion=True).as_long())

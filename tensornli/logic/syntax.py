@@ -1,6 +1,6 @@
-"""Sentences of the tasks as people type them, without brackets. The oracle and the networks share this.
+"""The sentences of the tasks: from plain text to a tree, and from a tree to its category and formula.
 
-Typed, Montague-style composition: from a tree to its category and formula (thesis 2.1.1).
+Composition is typed, in Montague's style (Repplinger 2017, section 2.1.1).
 """
 
 from __future__ import annotations
@@ -35,35 +35,36 @@ COMPQUANT = {
     "lt_three": Tree.pair("lt", "three"),
 }
 _PREFIXES = ("not", "lt")
-_MOST_WORDS = 60
+_MAX_WORDS = 60
+_MAX_DEPTH = 150  # Formulas are evaluated by recursion.
+
+DETERMINER, NOUN_PHRASE = "determiner", "noun phrase"
+_RELATIVE, _LACKS_OBJECT = "relative clause", "clause without its object"
+_COMPLETE = (NOUN, ADJECTIVE, VERB, TRANSITIVE, SENTENCE)
+_BOOLEAN = (*_COMPLETE, DETERMINER, NOUN_PHRASE)  # What `not`, `and` and `or` apply to.
+# A function's category, its argument's, and the result's.
+_APPLICATIONS = {(DETERMINER, NOUN): NOUN_PHRASE, (NOUN_PHRASE, VERB): SENTENCE}
+_MODIFIED_NOUNS = ((ADJECTIVE, NOUN), (NOUN, _RELATIVE))
 
 
 def read_sentence(text: str, words: Collection[str], lexicon: Lexicon | None = None) -> Tree:
-    """Reads a bracketed tree as it stands, or gives a plain sentence the tree that it has in generated data.
+    """Reads a bracketed tree as it stands, or brackets a plain sentence as generated data does.
 
-    Args:
-        text: The sentence. In a plain one, `not` and `lt` attach to the next word. Under a user's lexicon,
-            the `not` of a verb covers its object too.
-        words: The known words. They decide the case of each word, and whether a negated determiner
-            is one word or two.
-        lexicon: Gives the words' categories. By default, the built-in one.
+    `not` and `lt` attach to the next word. Under a user's lexicon, a verb's `not` covers its object too.
+    The known `words` decide the case of each word, and whether a negated determiner is one word or two.
 
-    Returns:
-        The sentence as a tree.
-
-    Examples:
-        >>> print(read_sentence("All warthogs not walk.", ["all", "warthogs", "not", "walk"]))
-        ( ( all warthogs ) ( not walk ) )
-        >>> from tensornli.logic.lexicon import own_lexicon
-        >>> mine = own_lexicon(["nouns: dogs cats", "adjectives: old", "transitive: see"], "mine")
-        >>> print(read_sentence("not all old dogs not see no cats", mine.words, mine))
-        ( ( not_all ( old dogs ) ) ( not ( see ( no cats ) ) ) )
+    >>> print(read_sentence("All warthogs not walk.", ["all", "warthogs", "not", "walk"]))
+    ( ( all warthogs ) ( not walk ) )
+    >>> from tensornli.logic.lexicon import own_lexicon
+    >>> mine = own_lexicon(["nouns: dogs cats", "adjectives: old", "transitive: see"], "mine")
+    >>> print(read_sentence("not all old dogs not see no cats", mine.words, mine))
+    ( ( not_all ( old dogs ) ) ( not ( see ( no cats ) ) ) )
     """
     if "(" in text or ")" in text or not text.strip() or text.strip() in words:
         return parse_tree(text)
     typed = text.strip().removesuffix(".").split()
-    if len(typed) > _MOST_WORDS:
-        raise InputError(f"cannot bracket more than {_MOST_WORDS} words; give the sentence in brackets")
+    if len(typed) > _MAX_WORDS:
+        raise InputError(f"cannot bracket more than {_MAX_WORDS} words; give the sentence in brackets")
     by_lower_case = {word.lower(): word for word in (*COMPQUANT, *words)}
     tokens = [word if word in words else by_lower_case.get(word.lower(), word) for word in typed]
     respellings = _respellings(words)
@@ -77,6 +78,10 @@ def read_sentence(text: str, words: Collection[str], lexicon: Lexicon | None = N
     if unknown := [excerpt(token) for token in tokens if token not in (*words, *_PREFIXES, THAT)]:
         message += f" (not known: {', '.join(unknown[:8])})"
     raise InputError(message)
+
+
+def coordinate(left: Tree, conjunction: Tree | str, right: Tree) -> Tree:
+    return Tree.pair(left, Tree.pair(conjunction, right))
 
 
 def _attach_prefixes(tokens: list[str]) -> list[Tree]:
@@ -111,10 +116,10 @@ def _bracket(phrases: list[Tree], lexicon: Lexicon) -> Tree | None:
         return None
     if len(left) > 1 and len(right) in (1, 2):
         # What follows is too short for a sentence, so only the words beside the conjunction are joined.
-        joined = Tree.pair(left[-1], Tree.pair(conjunction, right[0]))
+        joined = coordinate(left[-1], conjunction, right[0])
         return _bracket([*left[:-1], joined, *right[1:]], lexicon)
     first, second = _bracket(left, lexicon), _bracket(right, lexicon)
-    return Tree.pair(first, Tree.pair(conjunction, second)) if first and second else None
+    return coordinate(first, conjunction, second) if first and second else None
 
 
 class _Reader:
@@ -160,95 +165,74 @@ class _Reader:
         return Tree.pair(verb, noun_phrase)
 
     def _next_word(self) -> str:
-        """Looks past any `not`."""
+        """The next word, past any `not`."""
         return self.phrases[0].words[-1] if self.phrases else ""
 
 
-DETERMINER, NOUN_PHRASE = "determiner", "noun phrase"
-_RELATIVE, _LACKS_OBJECT = "relative clause", "clause without its object"
-MAX_DEPTH = 150  # Formulas are evaluated by recursion.
+class Constituent(NamedTuple):
+    """A phrase with its meaning."""
 
-_COMPLETE = (NOUN, ADJECTIVE, VERB, TRANSITIVE, SENTENCE)
-_BOOLEAN = (*_COMPLETE, DETERMINER, NOUN_PHRASE)  # What `not`, `and` and `or` apply to.
-# A function's category, its argument's, and the result's.
-_APPLICATIONS = {(DETERMINER, NOUN): NOUN_PHRASE, (NOUN_PHRASE, VERB): SENTENCE}
-_MODIFIED_NOUNS = ((ADJECTIVE, NOUN), (NOUN, _RELATIVE))
-
-
-class Meaning(NamedTuple):
-    """What a phrase means.
-
-    Attributes:
-        category: Its category. `not`, `lt`, `and` and `or` are each a category of their own.
-        value: A formula or, where arguments are missing, a function of the next one. For `( and X )`
-            it is the operator with the value of X, and for the four reserved words it is `None`.
-        tree: The phrase itself, for messages.
-    """
-
-    category: str
-    value: Any
+    category: str  # Each of `not`, `lt`, `and`, `or` and `that` is a category of its own, and has no value.
+    value: Any  # A formula, or a function of the next missing argument. `( and X )` has the operator and X's.
     tree: Tree
 
 
 def as_tree(phrase: Tree | str, lexicon: Lexicon) -> Tree:
-    """Reads a bracketed or a plain sentence, and leaves a tree as it is."""
     return phrase if isinstance(phrase, Tree) else read_sentence(phrase, lexicon.words, lexicon)
 
 
 def interpret(tree: Tree, lexicon: Lexicon) -> tuple[str, Formula]:
-    """Gives the category and the formula of a sentence, noun or verb phrase."""
+    """The category and the formula of a sentence, noun or verb phrase."""
     meaning = analyse(tree, lexicon)
     if meaning.category not in _COMPLETE:
         raise InputError(f"{_name(meaning)} is incomplete; give a sentence, a noun or a verb")
     return meaning.category, meaning.value
 
 
-def analyse(tree: Tree, lexicon: Lexicon) -> Meaning:
+def analyse(tree: Tree, lexicon: Lexicon) -> Constituent:
     """Composes the meaning of any well-typed phrase, even one that still lacks arguments."""
-    if len(tree.postfix) > MAX_DEPTH and tree.depth > MAX_DEPTH:
-        raise InputError(f"it is {tree.depth} levels deep, and the logic reads up to {MAX_DEPTH}")
+    if len(tree.postfix) > _MAX_DEPTH and tree.depth > _MAX_DEPTH:
+        raise InputError(f"it is {tree.depth} levels deep, and the logic reads up to {_MAX_DEPTH}")
     return tree.fold(lambda word: _look_up(word, lexicon), lambda left, right: _combine(left, right, lexicon))
 
 
-def _look_up(word: str, lexicon: Lexicon) -> Meaning:
+def _look_up(word: str, lexicon: Lexicon) -> Constituent:
     leaf = Tree.leaf(word)
-    if word in RESERVED:
-        return Meaning(word, None, leaf)
     if word in lexicon.categories:
-        return Meaning(lexicon.categories[word], Word(word), leaf)
+        return Constituent(lexicon.categories[word], Word(word), leaf)
     if word in lexicon.determiners:
         determiner, negated = lexicon.determiners[word]
 
         def quantify(restrictor: Formula) -> Callable[[Formula], Formula]:
             return lambda scope: Quantified(determiner, restrictor, scope)
 
-        return Meaning(DETERMINER, _pointwise(Not, quantify) if negated else quantify, leaf)
-    if word == THAT:
-        return Meaning(THAT, None, leaf)
+        return Constituent(DETERMINER, _pointwise(Not, quantify) if negated else quantify, leaf)
+    if word in (*RESERVED, THAT):
+        return Constituent(word, None, leaf)
     near = difflib.get_close_matches(word, [*lexicon.categories, *lexicon.determiners], n=1, cutoff=0.7)
     hint = f"did you mean {near[0]!r}?" if near else "--lexicon takes words of your own"
     raise InputError(f"the word {excerpt(word)} is not in {lexicon.name}; {hint}")
 
 
-def _combine(left: Meaning, right: Meaning, lexicon: Lexicon) -> Meaning:
+def _combine(left: Constituent, right: Constituent, lexicon: Lexicon) -> Constituent:
     tree, categories = Tree.pair(left.tree, right.tree), (left.category, right.category)
     if (left.category == "not" and right.category in _BOOLEAN) or _is_less_than(left, right, lexicon):
-        return Meaning(right.category, _pointwise(Not, right.value), tree)
+        return Constituent(right.category, _pointwise(Not, right.value), tree)
     if left.category in ("and", "or") and right.category in _BOOLEAN:
-        return Meaning(_second_half(right.category), (left.category, right.value), tree)
+        return Constituent(_second_half(right.category), (left.category, right.value), tree)
     if right.category == _second_half(left.category):
         operator, second = right.value
-        return Meaning(left.category, _pointwise(partial(Connective, operator), left.value, second), tree)
+        return Constituent(left.category, _pointwise(partial(Connective, operator), left.value, second), tree)
     if categories in _APPLICATIONS:
-        return Meaning(_APPLICATIONS[categories], left.value(right.value), tree)
+        return Constituent(_APPLICATIONS[categories], left.value(right.value), tree)
     if categories == (TRANSITIVE, NOUN_PHRASE):
-        return Meaning(VERB, right.value(left.value), tree)
+        return Constituent(VERB, right.value(left.value), tree)
     if categories in _MODIFIED_NOUNS:
-        return Meaning(NOUN, Connective("and", left.value, right.value), tree)
+        return Constituent(NOUN, Connective("and", left.value, right.value), tree)
     if categories == (NOUN_PHRASE, TRANSITIVE):
-        return Meaning(_LACKS_OBJECT, left.value(Converse(right.value)), tree)
+        return Constituent(_LACKS_OBJECT, left.value(Converse(right.value)), tree)
     if left.category == THAT and right.category in (VERB, _LACKS_OBJECT):
-        return Meaning(_RELATIVE, right.value, tree)
+        return Constituent(_RELATIVE, right.value, tree)
     raise InputError(f"{_name(left)} cannot be followed by {_name(right)}")
 
 
@@ -257,8 +241,8 @@ def _second_half(category: str) -> str:
     return f"second half of a joined {category}"
 
 
-def _is_less_than(left: Meaning, right: Meaning, lexicon: Lexicon) -> bool:
-    """Says whether this is `lt` before a numeral, that is, a word that means "at least n"."""
+def _is_less_than(left: Constituent, right: Constituent, lexicon: Lexicon) -> bool:
+    """Whether this is `lt` before a numeral, that is, a word that means "at least n"."""
     if left.category != "lt" or right.category != DETERMINER or len(right.tree.postfix) > 1:
         return False
     determiner, negated = lexicon.determiners[right.tree.words[0]]
@@ -272,6 +256,22 @@ def _pointwise(operator: Callable[..., Formula], *values: Any) -> Any:
     return operator(*values)
 
 
-def _name(meaning: Meaning) -> str:
+def _name(meaning: Constituent) -> str:
     text = excerpt(str(meaning.tree))
     return text if meaning.category in (*RESERVED, THAT) else f"the {meaning.category} {text}"
+
+
+def with_wide_negation(formula: Formula, places: int) -> Formula:
+    """Moves each `not` on a verb out over the verb's object. `places` is 0 for a sentence, 1 for a set."""
+    match formula:
+        case Not(body):
+            return Not(with_wide_negation(body, places))
+        case Connective(operator, left, right):
+            return Connective(operator, with_wide_negation(left, places), with_wide_negation(right, places))
+        case Quantified(determiner, restrictor, Not(verb)) if places == 1:
+            return Not(with_wide_negation(Quantified(determiner, restrictor, verb), places))
+        case Quantified(determiner, restrictor, scope):
+            return Quantified(
+                determiner, with_wide_negation(restrictor, 1), with_wide_negation(scope, places + 1)
+            )
+    return formula

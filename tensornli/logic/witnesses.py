@@ -8,27 +8,12 @@ Venn regions are inhabited: "none" rules regions out, and each "exists" must fin
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import compress, product
-from typing import NamedTuple
 
-from tensornli.logic.formulas import Determiner, Quantified
-from tensornli.logic.venn import Diagram, Problem, SearchResult, TruthValues, first_region
-from tensornli.logic.worlds import World, build_world
+from tensornli.logic.formulas import WITNESSES, Quantified
+from tensornli.logic.venn import Diagram, Outcomes, Problem, TruthValues, build_world, first_region
+from tensornli.logic.worlds import World
 
-
-class _Witness(NamedTuple):
-    """The member of the restrictor that settles a sentence, and the value that it gives the sentence."""
-
-    in_scope: bool
-    makes_true: bool
-
-
-_WITNESSES = {
-    Determiner(((1, 0, 1),)): _Witness(in_scope=True, makes_true=True),  # some
-    Determiner(((-1, 0, 0),)): _Witness(in_scope=True, makes_true=False),  # no
-    Determiner(((0, 1, 1),)): _Witness(in_scope=False, makes_true=True),  # not all
-    Determiner(((0, -1, 0),)): _Witness(in_scope=False, makes_true=False),  # all
-}
-_MOST_OBJECTS, _MOST_SENTENCES = 3, 6
+_MAX_OBJECTS, _MAX_SENTENCES = 3, 6
 
 _Cell = tuple[bool, ...]  # Whether a thing is in the restrictor of each of the problem's objects.
 # The verbs that one subject bears to the things of each cell: regions for their first copy, their second...
@@ -36,12 +21,13 @@ _Verbs = dict[_Cell, list[int]]
 
 
 def applies(problem: Problem) -> bool:
-    """Says whether the problem is small enough, and has only determiners that a witness settles."""
-    small = len(problem.objects) <= _MOST_OBJECTS and len(problem.sentences) <= _MOST_SENTENCES
-    return small and all(each.determiner in _WITNESSES for each in (*problem.sentences, *problem.objects))
+    """Whether the problem is small enough, and has only determiners that a witness settles."""
+    is_small = len(problem.objects) <= _MAX_OBJECTS and len(problem.sentences) <= _MAX_SENTENCES
+    bounds = (each.determiner.bounds for each in (*problem.sentences, *problem.objects))
+    return is_small and all(len(each) == 1 and each[0] in WITNESSES for each in bounds)
 
 
-def search(problem: Problem, nonempty: bool) -> SearchResult:
+def search(problem: Problem, nonempty: bool) -> Outcomes:
     """Finds every outcome, by trying every choice of which cells of objects are inhabited."""
     things, objects = problem.things, problem.objects
     cells = things.cells(each.restrictor for each in objects)
@@ -53,7 +39,7 @@ def search(problem: Problem, nonempty: bool) -> SearchResult:
         inside & _side_of_witness(things, sentence)
         for inside, sentence in zip(subjects, problem.sentences, strict=True)
     ]
-    worlds = {}
+    worlds: Outcomes = {}
     for choice in product((False, True), repeat=len(cells)):
         inhabited = list(compress(cells, choice))
         if nonempty and not all(any(cell[n] for cell in inhabited) for n in range(len(objects))):
@@ -70,19 +56,19 @@ def search(problem: Problem, nonempty: bool) -> SearchResult:
             needs = [*object_regions, *required_subjects, *compress(witnesses, exists)]
             if values not in worlds and all(need & remaining for need in needs):
                 worlds[values] = partial(_build, problem, [need & remaining for need in needs], verbs)
-    return SearchResult(worlds, complete=True)
+    return worlds
 
 
 def _assignments(formulas: Sequence[Quantified]) -> Iterator[tuple[TruthValues, list[bool]]]:
     """Yields every choice of truth values, with whether each witness must then exist."""
-    makes_true = [_WITNESSES[each.determiner].makes_true for each in formulas]
+    makes_true = [WITNESSES[each.determiner.bounds[0]].exists for each in formulas]
     for values in product((True, False), repeat=len(formulas)):
         yield values, [value == given for value, given in zip(values, makes_true, strict=True)]
 
 
 def _side_of_witness(diagram: Diagram, formula: Quantified) -> int:
     scope = diagram.regions(formula.scope)
-    return scope if _WITNESSES[formula.determiner].in_scope else ~scope
+    return scope if WITNESSES[formula.determiner.bounds[0]].in_scope else ~scope
 
 
 def _possible_subjects(problem: Problem, inhabited: list[_Cell]) -> Iterator[tuple[TruthValues, _Verbs]]:

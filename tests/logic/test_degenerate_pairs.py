@@ -6,7 +6,7 @@ from collections import Counter
 import brute_force
 import pytest
 
-from tensornli import DataWarning, InputError, Oracle, audit, parse_tree, relabel, relate
+from tensornli import Conventions, DataWarning, InputError, Oracle, audit, parse_tree, relabel, relate
 from tensornli.io.formats import Reading
 from tensornli.logic.natural_logic import prove
 from tensornli.logic.oracle import sound_label
@@ -40,7 +40,8 @@ def random_sentence(chance, has_object):
 @pytest.mark.parametrize("has_object", [False, True])
 def test_random_pairs_against_brute_force(has_object, nonempty):
     """Three things can inhabit any restrictors here, and five show every case without objects."""
-    chance, oracle, seen = random.Random(0), Oracle(nonempty=nonempty), Counter()
+    chance, seen = random.Random(0), Counter()
+    oracle = Oracle(conventions=Conventions(restrictors="all" if nonempty else "none"))
     for _ in range(150):
         pair = [random_sentence(chance, has_object) for _ in range(2)]
         cases = brute_force.cases(*pair, 3 if has_object else 5, nonempty)
@@ -78,6 +79,12 @@ def test_every_method_sees_that_there_is_no_world(pair):
         sound_label(*pair)
 
 
+def test_verb_phrases_with_an_impossible_relative_clause_are_undecided():
+    never = "( Romans ( that ( walk ( and ( not walk ) ) ) ) )"
+    verdict = Oracle().decide(f"( fear ( all {never} ) )", "( fear ( some pets ) )")
+    assert verdict.relation is None and verdict.reason.startswith("no world meets")
+
+
 def test_files_with_such_a_pair(tmp_path):
     path = tmp_path / "pairs.tsv"
     path.write_text(f"|\t{ALL}\t{NO}\n<\t( ( all pets ) walk )\t( ( all pets ) move )\n")
@@ -86,7 +93,9 @@ def test_files_with_such_a_pair(tmp_path):
         relabel(path)
     with pytest.warns(DataWarning, match=REASON):
         read_tree_probe(path, Reading(), Oracle(), ["swim"])
-    assert [example.label for example in relabel(path, Oracle(nonempty=False))] == ["=", "<"]
+    assert [
+        example.label for example in relabel(path, Oracle(conventions=Conventions(restrictors="none")))
+    ] == ["=", "<"]
 
 
 def test_the_text_names_a_contradiction_and_a_tautology(cli, tmp_path):

@@ -204,11 +204,12 @@ def test_a_pair_in_the_lexicons_words_keeps_its_conventions_unless_english_is_as
     assert (answer(), answer("--english")) == (("trees", "entailment"), ("english", "neutral"))
 
 
-def test_conventions_are_checked():
+def test_conventions_are_checked(refused):
     with pytest.raises(InputError, match="did you mean 'wide'"):
         Conventions(verb_negation="wid")
-    with pytest.raises(InputError, match="rule out restrictors=all"):
-        Oracle(nonempty=False, conventions=Conventions(restrictors="all"))
+    assert "rule out restrictors=all" in refused(
+        "relate", "a", "b", "--empty_restrictors", "--restrictors=all"
+    )
 
 
 def test_a_lexicon_relates_english_words_in_any_form():

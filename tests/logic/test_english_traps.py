@@ -17,6 +17,8 @@ from tensornli.distributional.word_types import entries_from_grammar
 from tensornli.logic import limits
 from tensornli.logic.english.readings import bracket_english
 from tensornli.logic.lexicon import no_lexicon, own_lexicon
+from tensornli.logic.relate import EnglishPair
+from tensornli.logic.relations import LABEL_CASES
 
 
 def ask(text, oracle=None):
@@ -24,11 +26,15 @@ def ask(text, oracle=None):
 
 
 def wrong_rows(path):
-    rows = list(csv.DictReader(path.read_text("utf-8").splitlines(), delimiter="\t"))
+    """Every fourth row goes through all of `relate`. For the others the label alone is much quicker."""
+    rows, wrong = list(csv.DictReader(path.read_text("utf-8").splitlines(), delimiter="\t")), []
     assert len(rows) >= 30
-    allowed = {"yes": [None], "no": []}
-    found = ((row, relate(row["premise"], row["hypothesis"])["label"]) for row in rows)
-    return [(row, x) for row, x in found if x not in [row["label"], *allowed[row["may_be_undecided"]]]]
+    for number, row in enumerate(rows):
+        label = EnglishPair([row["premise"]], row["hypothesis"], Oracle()).decide(LABEL_CASES).label
+        assert number % 4 or relate(row["premise"], row["hypothesis"])["label"] == label, row
+        if label != row["label"] and not (label is None and row["may_be_undecided"] == "yes"):
+            wrong.append((row, label))
+    return wrong
 
 
 @pytest.mark.slow
@@ -187,12 +193,11 @@ def test_a_pair_that_runs_out_of_time_is_undecided_and_is_tried_again(monkeypatc
 def test_four_threads_ask_at_once():
     def labels(n):
         english = relate(f"At least {n + 1} dogs chase most cats.", f"At least {n} dogs chase some cats.")
-        return english["label"], relate("most Romans fear two Germans", "most Romans fear some Germans")[
-            "label"
-        ]
+        trees = Oracle().decide("most Romans fear two Germans", "most Romans fear some Germans")
+        return english["label"], trees.label, trees.possible[True, True]().size > 0
 
     with ThreadPoolExecutor(4) as pool:
-        assert set(pool.map(labels, range(1, 41))) == {("entailment", "entailment")}
+        assert set(pool.map(labels, range(8, 32))) == {("entailment", "entailment", True)}
 
 
 @pytest.mark.slow

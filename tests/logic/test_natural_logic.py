@@ -5,10 +5,10 @@ from itertools import product
 import pytest
 from test_oracle import neighbours
 
-from tensornli import Oracle, Tree, parse_tree
+from tensornli import Conventions, Oracle, Tree, parse_tree
 from tensornli.logic.formulas import Connective, Word
-from tensornli.logic.lexicon import NOUN, task_lexicon
-from tensornli.logic.natural_logic import prove, signature
+from tensornli.logic.lexicon import NOUN, SENTENCE, task_lexicon
+from tensornli.logic.natural_logic import project, prove
 from tensornli.logic.relations import EXCLUDES, join, join_exactly
 from tensornli.logic.syntax import analyse
 from tensornli.probes.probe import tree_probe
@@ -31,6 +31,11 @@ HOLDS = {
 
 def strongest_over(pairs):
     return next(relation for relation, holds in HOLDS.items() if all(holds(*pair) for pair in pairs))
+
+
+def signature(context, category=SENTENCE, nonempty=False):
+    before, after = context(Word("x")), context(Word("y"))
+    return {relation: project(before, after, category, relation, nonempty) for relation in RELATIONS}
 
 
 def test_the_join_table_against_sets():
@@ -86,27 +91,27 @@ def formulas(count):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("nonempty", [True, False])
+@pytest.mark.parametrize("restrictors", ["all", "none"])
 @pytest.mark.parametrize(
     "language", [QUANTIFIERS, TRANSITIVE, None], ids=["quantifiers", "transitive", "formulas"]
 )
-def test_it_never_claims_what_the_oracle_refutes(language, nonempty):
-    oracle, claims = Oracle(nonempty=nonempty), Counter()
+def test_it_never_claims_what_the_oracle_refutes(language, restrictors):
+    oracle, claims = Oracle(conventions=Conventions(restrictors)), Counter()
     for premise, hypothesis in neighbours(language, 400) if language else formulas(200):
         if proof := prove(premise, hypothesis, oracle):
-            claims[proof.relation] += 1
-            assert [premise, *(step.result for step in proof.steps)][-1] == hypothesis
-            assert oracle.decide(premise, hypothesis).grade(proof.relation) != "false", proof
+            claims[proof["relation"]] += 1
+            assert [str(premise), *(step["result"] for step in proof["steps"])][-1] == str(hypothesis)
+            assert oracle.decide(premise, hypothesis).grade(proof["relation"]) != "false", proof
     assert len(claims) >= 5 and claims.total() > 40
 
 
 def test_a_proof_by_hand():
     proof = prove("some not mammals walk", "some not warthogs move")
-    assert [(s.edit, s.generated, s.projected, s.joined) for s in proof.steps] == [
+    assert [(s["edit"], s["generated"], s["projected"], s["joined"]) for s in proof["steps"]] == [
         ("substitute warthogs for mammals", ">", "<", "<"),
         ("substitute move for walk", "<", "<", "<"),
     ]
-    assert [step.edit for step in prove("a and b", "a or c").steps] == ["delete and b", "insert or c"]
+    assert [step["edit"] for step in prove("a and b", "a or c")["steps"]] == ["delete and b", "insert or c"]
 
 
 @pytest.mark.slow

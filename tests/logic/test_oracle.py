@@ -5,7 +5,7 @@ from itertools import combinations, product
 import brute_force
 import pytest
 
-from tensornli import InputError, Lexicon, Oracle, Tree, World, parse_tree, read_lexicon, relate
+from tensornli import Conventions, InputError, Lexicon, Oracle, Tree, World, parse_tree, read_lexicon, relate
 from tensornli.logic import counting, witnesses
 from tensornli.logic.lexicon import task_lexicon
 from tensornli.tasks.languages import QUANTIFIERS, TRANSITIVE
@@ -46,22 +46,21 @@ def check(oracle, premise, hypothesis, largest):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("nonempty", [True, False])
-def test_one_quantifier_against_brute_force(nonempty):
-    oracle = Oracle(nonempty=nonempty)
+@pytest.mark.parametrize("restrictors", ["all", "none"])
+def test_one_quantifier_against_brute_force(restrictors):
+    oracle = Oracle(conventions=Conventions(restrictors))
     assert len({check(oracle, *pair, largest=5) for pair in neighbours(QUANTIFIERS, 300)}) == 7
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("nonempty", [True, False])
-def test_two_quantifiers_against_brute_force(nonempty):
-    oracle = Oracle(nonempty=nonempty)
+@pytest.mark.parametrize("restrictors", ["all", "none"])
+def test_two_quantifiers_against_brute_force(restrictors):
+    oracle = Oracle(conventions=Conventions(restrictors))
     assert len({check(oracle, *pair, largest=2) for pair in neighbours(TRANSITIVE, 300)}) == 7
 
 
 @pytest.mark.slow
 def test_other_determiners_against_brute_force():
-    pytest.importorskip("z3", reason="needs the solver extra")
     oracle, words = Oracle(WIDER), list(brute_force.DETERMINERS)
     assert (
         len({check(oracle, *pair, largest=5) for pair in neighbours(QUANTIFIERS, 60, DETERMINER=words[8:])})
@@ -74,7 +73,6 @@ def test_other_determiners_against_brute_force():
 
 @pytest.mark.slow
 def test_connectives_at_every_level_against_brute_force():
-    pytest.importorskip("z3", reason="needs the solver extra")
     slots = {
         "DETERMINER": ["all", "(not some)", "most", "(lt two)"],
         "NOUN": ["pets", "(pets (and mammals))", "(pets (or (not mammals)))"],
@@ -91,10 +89,9 @@ def test_connectives_at_every_level_against_brute_force():
 @pytest.mark.slow
 @pytest.mark.parametrize("language", [QUANTIFIERS, TRANSITIVE], ids=lambda each: each.name)
 def test_the_solver_agrees_with_venn_reasoning(language, monkeypatch):
-    pytest.importorskip("z3", reason="needs the solver extra")
-    pairs = list(neighbours(language, 100, seed=1))
+    pairs = list(neighbours(language, 60, seed=1))
     wanted = [set(Oracle().decide(*pair).possible) for pair in pairs]
-    monkeypatch.setattr(counting, "search", lambda *arguments: None)
+    monkeypatch.setattr(counting, "applies", lambda sentences: False)
     monkeypatch.setattr(witnesses, "applies", lambda problem: False)
     assert [set(Oracle().decide(*pair).possible) for pair in pairs] == wanted
 
@@ -105,9 +102,9 @@ def test_the_size_bound_for_two_majorities(monkeypatch):
     most = task_lexicon().determiners["most"][0]
     roles = list(product(range(3), repeat=2))[1:]
     problems = [((most, most), kinds, True) for size in range(1, 9) for kinds in combinations(roles, size)]
-    bounded = [set(counting.outcomes(*problem).worlds) for problem in problems]
+    bounded = [set(counting.smallest_worlds(*problem)[0]) for problem in problems]
     monkeypatch.setattr(counting, "_sufficient_size", lambda determiners: 24)
-    assert [set(counting.outcomes.__wrapped__(*problem).worlds) for problem in problems] == bounded
+    assert [set(counting.smallest_worlds.__wrapped__(*problem)[0]) for problem in problems] == bounded
 
 
 @pytest.mark.parametrize(

@@ -1,17 +1,11 @@
-"""A fragment of English with an open vocabulary, and its meaning in the logic. docs/logic.md describes it.
+"""A fragment of English with an open vocabulary, and its meaning in the logic. A sentence passes through:
 
-The way of a sentence:
+- `tagging`: text to tokens, with their categories, from the lists of `words` and from `morphology`.
+- `parsing`: the likeliest of the trees that `grammar.lark` allows.
+- `semantics`: a formula for each tree. Its `interpreter` finds each word's tense and sense, and the
+  `discourse` holds what the sentences of an inference share and assume.
+- `readings`: one tree for each sentence, and the verdict on which all such choices agree.
 
-- `tagging` cuts text into sentences and tokens, and says which categories each token may have. It knows the
-  `function_words` and the `determiners`, and asks `morphology` about all other words.
-- `literal` refuses the idioms, measures and rough numbers of an inference.
-- `parsing` finds the trees that `grammar.lark` allows, and keeps the likeliest.
-- `semantics`, `noun_rules` and `word_rules` give each tree its formula, by way of `meanings` and `tense`.
-  `vocabulary` names its words, and `word_classes` lists those that behave unusually.
-- `discourse` says which assumptions are made, and collects what the sentences share.
-- `readings` combines the trees of several sentences, and `inference` decides each combination.
-- `telling` describes a countermodel.
-
-A new construction takes a rule in `grammar.lark`, and a method of the same name in `semantics` or
-`noun_rules`. Where it could say more than its words do, it asks `Discourse.assumes`.
+A new construction takes a rule in `grammar.lark`, and a method of the same name in `semantics`. Where it
+could say more than its words do, it asks `Discourse.assumes`.
 """

@@ -1,7 +1,4 @@
-"""Lemmas and inflections, from LemmInflect's dictionary and, for other words, its learnt rules.
-
-The words of an English pair as the logic knows them, and the words of a lexicon that they stand for.
-"""
+"""Lemmas and inflections, from LemmInflect, and the entries that stand for English words in formulas."""
 
 from __future__ import annotations
 
@@ -14,6 +11,7 @@ from typing import Any, NamedTuple
 
 from tensornli.logic.lexicon import ADJECTIVE, NOUN, SENTENCE, TRANSITIVE, VERB, Lexicon
 
+_VOWEL_SOUND = re.compile(r"(?!eu|ewe|one\b|uni[^dmn]|u[bkrst][aeiou])[aeiou]|heir|hono|honest|hour")
 _REGULAR_ENDINGS = {"NOUN": [("s$", ""), ("es$", ""), ("ies$", "y"), (r"(.)\1es$", r"\1")]}
 _REGULAR_ENDINGS["VERB"] = [*_REGULAR_ENDINGS["NOUN"], ("ed$", ""), ("ed$", "e"), (r"(.)\1ed$", r"\1")]
 _IRREGULAR_NOUNS = {"people": "person", "oxen": "ox"}  # The dictionary takes these for singulars.
@@ -26,11 +24,10 @@ _USUAL_PLURALS = {
 
 @lru_cache(maxsize=1 << 16)
 def dictionary_entry(word: str) -> dict[str, tuple[str, ...]]:
-    """Gives the lemmas of a word in lower case as a `NOUN`, `VERB`, `ADJ` or `ADV`. Another word has none.
+    """The lemmas of a word in lower case as a `NOUN`, `VERB`, `ADJ` or `ADV`. Another word has none.
 
-    Examples:
-        >>> dictionary_entry("saw"), dictionary_entry("wugs")
-        ({'NOUN': ('saw',), 'VERB': ('see', 'saw')}, {})
+    >>> dictionary_entry("saw"), dictionary_entry("wugs")
+    ({'NOUN': ('saw',), 'VERB': ('see', 'saw')}, {})
     """
     if word.startswith("non-"):
         plain = dictionary_entry(word.removeprefix("non-"))
@@ -43,11 +40,10 @@ def dictionary_entry(word: str) -> dict[str, tuple[str, ...]]:
 
 @lru_cache(maxsize=1 << 16)
 def lemmas(word: str, part_of_speech: str) -> tuple[str, ...]:
-    """Gives the lemmas of a word in lower case as a `NOUN` or a `VERB`, the likeliest first.
+    """The lemmas of a lower-case word as a `NOUN` or a `VERB`, likeliest first, or a guess at them.
 
-    Examples:
-        >>> lemmas("mice", "NOUN"), lemmas("wugs", "NOUN"), lemmas("blicked", "VERB")
-        (('mouse',), ('wug',), ('blick',))
+    >>> lemmas("mice", "NOUN"), lemmas("wugs", "NOUN"), lemmas("blicked", "VERB")
+    (('mouse',), ('wug',), ('blick',))
     """
     if known := dictionary_entry(word).get(part_of_speech):
         return tuple(sorted(known, key=lambda lemma: not (word.endswith("ves") and lemma.endswith("f"))))
@@ -59,11 +55,10 @@ def lemmas(word: str, part_of_speech: str) -> tuple[str, ...]:
 
 
 def lemma_among(word: str, part_of_speech: str, others: Collection[str]) -> str:
-    """Gives a word's likeliest lemma, unless only another possible one is among the words around it.
+    """A word's likeliest lemma, unless only another possible one is among the words around it.
 
-    Examples:
-        >>> lemma_among("leaves", "NOUN", {"leaf"}), lemma_among("razzies", "NOUN", {"razzie"})
-        ('leaf', 'razzie')
+    >>> lemma_among("leaves", "NOUN", {"leaf"}), lemma_among("razzies", "NOUN", {"razzie"})
+    ('leaf', 'razzie')
     """
     possible = list(lemmas(word, part_of_speech))
     if not dictionary_entry(word):
@@ -72,15 +67,23 @@ def lemma_among(word: str, part_of_speech: str, others: Collection[str]) -> str:
 
 
 def inflected(lemma: str, tag: str) -> str:
-    """Gives the form of a lemma that a Penn tag names.
+    """The form of a lemma that a Penn tag names.
 
-    Examples:
-        >>> inflected("mouse", "NNS"), inflected("chase", "VBZ"), inflected("see", "VBN")
-        ('mice', 'chases', 'seen')
+    >>> inflected("mouse", "NNS"), inflected("chase", "VBZ"), inflected("see", "VBN")
+    ('mice', 'chases', 'seen')
     """
     if tag == "NNS" and lemma in _USUAL_PLURALS:
         return _USUAL_PLURALS[lemma]
     return str(_lemminflect().getInflection(lemma, tag)[0])
+
+
+def with_article(noun: str) -> str:
+    """Puts "a" or "an" before a noun.
+
+    >>> with_article("owl"), with_article("unicorn")
+    ('an owl', 'a unicorn')
+    """
+    return f"{'an' if _VOWEL_SOUND.match(noun.lower()) else 'a'} {noun}"
 
 
 class _NoSpacy:
@@ -143,11 +146,10 @@ PERSON = Entry(NOUN, "person")
 
 
 def entry_of(word: str, category: str) -> Entry:
-    """Gives the entry for a word of a lexicon, in which `_` stands for a space.
+    """The entry for a word of a lexicon, in which `_` stands for a space.
 
-    Examples:
-        >>> entry_of("police_officers", NOUN).name, entry_of("stares_at", TRANSITIVE).name
-        ('police officer', 'to stare at X')
+    >>> entry_of("police_officers", NOUN).name, entry_of("stares_at", TRANSITIVE).name
+    ('police officer', 'to stare at X')
     """
     words = word.lower().split("_")
     if category == NOUN:
@@ -166,17 +168,5 @@ def words_by_name(lexicon: Lexicon) -> dict[str, str]:
 
 @lru_cache(maxsize=64)
 def lemmas_of(lexicon: Lexicon) -> frozenset[str]:
-    """Gives the lemmas of a lexicon's words."""
+    """The lemmas of a lexicon's words."""
     return frozenset(entry_of(word, category).lemma for word, category in lexicon.categories.items())
-
-
-_VOWEL_SOUND = re.compile(r"(?!eu|ewe|one\b|uni[^dmn]|u[bkrst][aeiou])[aeiou]|heir|hono|honest|hour")
-
-
-def with_article(noun: str) -> str:
-    """Puts "a" or "an" before a noun.
-
-    >>> with_article("owl"), with_article("unicorn")
-    ('an owl', 'a unicorn')
-    """
-    return f"{'an' if _VOWEL_SOUND.match(noun.lower()) else 'a'} {noun}"

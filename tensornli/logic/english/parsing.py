@@ -2,13 +2,11 @@
 
 With an open vocabulary, "some old dogs sleep" could say that the old dog some sleep. So each unusual
 construction has a cost, and only the cheapest trees count as readings. If several tie, all are kept.
-
-The tense of a clause.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache, reduce
 from importlib import resources
 from itertools import product
@@ -18,12 +16,11 @@ from typing import Any, NamedTuple
 import lark
 
 from tensornli.errors import InputError, excerpt
-from tensornli.logic.english.tagging import Token
-from tensornli.logic.english.words import SAME_IN_THE_PAST
+from tensornli.logic.english.tagging import Token, stopped_at
 from tensornli.logic.limits import check_time
 from tensornli.trees.tree import Tree
 
-MOST_READINGS = 64
+MAX_READINGS = 64
 
 _UNUSUAL_RULES = frozenset({"bare_noun", "bare_subject", "either_noun", "compound_noun"})
 _CHAINS = ("joined", "joined_after_comma", "either_noun")
@@ -39,6 +36,10 @@ class Phrase(NamedTuple):
 
     rule: str
     parts: tuple[Any, ...]
+
+    @property
+    def start(self) -> int:
+        return next(self.positions())
 
     def positions(self) -> Iterator[int]:
         """Yields the positions of its tokens, in order."""
@@ -74,96 +75,73 @@ def _branching_right(trees: Sequence[Tree]) -> Tree:
     return reduce(lambda right, left: Tree.pair(left, right), reversed(trees))
 
 
-class _Stopped(NamedTuple):
-    """The position of the token at which the parser could not go on."""
-
-    position: int
-
-
 def parse(tokens: Sequence[Token], start: str = "start") -> tuple[Phrase, ...]:
-    """Finds the likeliest trees of a sentence, or of the phrase that the rule `start` names.
-
-    Raises:
-        InputError: If it has none, with the word at which reading stopped; or if it has too many.
-    """
-    found = _parse(tuple(token.usual for token in tokens), start)
-    if isinstance(found, _Stopped):
-        stopped, found = found, _parse(tuple(token.possible for token in tokens), start)
-        if isinstance(found, _Stopped):
-            position = max(stopped.position, found.position)
-            if position < len(tokens):
-                raise InputError(f"reading stopped at {excerpt(tokens[position].text)}")
-            raise InputError(
-                f"reading stopped after {excerpt(tokens[-1].text)}: the sentence is not complete"
-            )
-    return found
+    """Finds the likeliest trees of a sentence, or of the phrase that the rule `start` names."""
+    furthest = 0
+    for categories in ([token.usual for token in tokens], [token.possible for token in tokens]):
+        found = _parse(tuple(categories), start)
+        if not isinstance(found, int):
+            return found
+        furthest = max(furthest, found)
+    if furthest < len(tokens):
+        raise stopped_at(tokens[furthest].text)
+    raise InputError(f"reading stopped after {excerpt(tokens[-1].text)}: the sentence is not complete")
 
 
 @lru_cache(maxsize=1 << 14)
-def _parse(categories: _Categories, start: str) -> tuple[Phrase, ...] | _Stopped:
-    """Sentences whose words have the same categories share their trees."""
+def _parse(categories: _Categories, start: str) -> tuple[Phrase, ...] | int:
+    """Returns the cheapest trees, or else the position at which the parser could not go on."""
     try:
         forest = _parser().parse(categories, start)
     except lark.UnexpectedToken as error:
-        return _Stopped(int(error.token))
+        return int(error.token)
     except lark.UnexpectedEOF:
-        return _Stopped(len(categories))
-    return _Cheapest(categories).of(forest)[1]
+        return len(categories)
+    done: dict[int, tuple[int, tuple[Any, ...]]] = {}
 
-
-class _Cheapest:
-    """Picks the cheapest trees from lark's forest, in which an `_ambig` node lists alternatives."""
-
-    def __init__(self, categories: _Categories) -> None:
-        self.categories = categories
-        self.done: dict[int, tuple[int, tuple[Any, ...]]] = {}
-
-    def of(self, node: lark.Tree[Any] | lark.Token | None) -> tuple[int, tuple[Any, ...]]:
-        """Gives the least cost of a node, and its trees at that cost."""
+    def cheapest(node: lark.Tree[Any] | lark.Token | None) -> tuple[int, tuple[Any, ...]]:
+        """The least cost of a node of lark's forest, and its trees at that cost."""
         if not isinstance(node, lark.Tree):
             return 0, (None if node is None else int(node),)
-        if id(node) not in self.done:
-            costed = list(self._alternatives(node))
+        if id(node) not in done:
+            costed = list(alternatives(node))
             least = min(cost for cost, _ in costed)
-            self.done[id(node)] = least, tuple(dict.fromkeys(each for cost, each in costed if cost == least))
-        return self.done[id(node)]
+            done[id(node)] = least, tuple(dict.fromkeys(each for cost, each in costed if cost == least))
+        return done[id(node)]
 
-    def _alternatives(self, node: lark.Tree[Any]) -> Iterator[tuple[int, Any]]:
+    def alternatives(node: lark.Tree[Any]) -> Iterator[tuple[int, Any]]:
         check_time()
-        children = [self.of(child) for child in node.children]
+        children = [cheapest(child) for child in node.children]
         if node.data == "_ambig":
             yield from ((cost, tree) for cost, trees in children for tree in trees)
             return
-        if prod(len(trees) for _, trees in children) > MOST_READINGS:
-            raise InputError(f"it has more than {MOST_READINGS} readings")
+        if prod(len(trees) for _, trees in children) > MAX_READINGS:
+            raise InputError(f"it has more than {MAX_READINGS} readings")
         for parts in product(*(trees for _, trees in children)):
             phrase = Phrase(str(node.data), parts)
-            yield sum(cost for cost, _ in children) + self._cost(phrase), phrase
+            yield sum(cost for cost, _ in children) + _cost(phrase, categories), phrase
 
-    def _cost(self, phrase: Phrase) -> int:
-        first, last = phrase.parts[0], phrase.parts[-1]
-        if phrase.rule in _CHAINS and self._continues_a_chain(phrase):
-            return 2  # Every bracketing of "a and b and c" means the same, so one is enough.
-        match phrase.rule:
-            case "quantified":  # "every dogs"
-                other = "WITH_PLURAL" if last.head().rule == "singular" else "WITH_SINGULAR"
-                return other in self.categories[first]
-            case "partitive" | "bare_predicate" | "there_are_some":  # "one of the dog", "is dog"
-                return bool(last.head().rule == "singular")
-            case "unanalysed":  # "fails to bark" is a denial.
-                return "FAIL" in self.categories[first]
-            case "joined":  # "does not bark or bite" denies both.
-                after_auxiliary = first.rule in ("with_auxiliary", "unanalysed")
-                is_or = "OR" in self.categories[phrase.parts[1]]
-                return after_auxiliary and is_or and "BASE" in self.categories[next(last.positions())]
-        return phrase.rule in _UNUSUAL_RULES
+    return cheapest(forest)[1]
 
-    def _continues_a_chain(self, phrase: Phrase) -> bool:
-        first = phrase.parts[0]
-        return (
-            first.rule == phrase.rule
-            and self.categories[first.parts[-2]] == self.categories[phrase.parts[-2]]
-        )
+
+def _cost(phrase: Phrase, categories: _Categories) -> int:
+    first, last = phrase.parts[0], phrase.parts[-1]
+    is_a_chain = phrase.rule in _CHAINS and first.rule == phrase.rule
+    if is_a_chain and categories[first.parts[-2]] == categories[phrase.parts[-2]]:
+        return 2  # Every bracketing of "a and b and c" means the same, so one is enough.
+    match phrase.rule:
+        case "quantified":  # "every dogs"
+            other = "WITH_PLURAL" if last.head().rule == "singular" else "WITH_SINGULAR"
+            return other in categories[first]
+        case "partitive" | "bare_predicate" | "there_are_some":  # "one of the dog", "is dog"
+            return bool(last.head().rule == "singular")
+        case "unanalysed":  # "fails to bark" is a denial.
+            return "FAIL" in categories[first]
+        case "joined":  # "does not bark or bite" denies both.
+            after_auxiliary = first.rule in ("with_auxiliary", "unanalysed")
+            is_or = "OR" in categories[phrase.parts[1]]
+            return after_auxiliary and is_or and "BASE" in categories[last.start]
+    return phrase.rule in _UNUSUAL_RULES
 
 
 class _AnyOf:
@@ -194,37 +172,3 @@ class _Tagged(lark.lexer.Lexer):
 def _parser() -> lark.Lark:
     grammar = resources.files(__package__).joinpath("grammar.lark").read_text("utf-8")
     return lark.Lark(grammar, lexer=_Tagged, ambiguity="explicit", start=["start", "any_phrase"])
-
-
-PRESENT, PAST, PAST_PERFECT, FUTURE = "present", "past", "past perfect", "future"
-# Of a verb such as "read", whose form does not show its tense.
-PRESENT_OR_PAST = "present or past"
-
-_OF_AUXILIARIES = {
-    **dict.fromkeys("is are am be 're 's do does not n't can may might must should".split(), PRESENT),
-    **dict.fromkeys("was were did could".split(), PAST),
-    **dict.fromkeys("will wo 'll".split(), FUTURE),
-}
-_PERFECTS = ("perfect", "copular_after_auxiliary")
-_COORDINATIONS = ("joined", "both_and", "either_or", "neither_nor")
-
-
-def tense_of(phrase: Phrase, words: Sequence[str], lemma_at: Callable[[int], str]) -> str:
-    """Finds the tense of a verb phrase, or of the first of several. "Has sung" is in the past.
-
-    Args:
-        phrase: The verb phrase, or another phrase that opens with its finite verb.
-        words: Those of its sentence, in lower case.
-        lemma_at: Gives the lemma of the verb at a position.
-    """
-    while phrase.rule in _COORDINATIONS:
-        phrase = next(part for part in phrase.parts if isinstance(part, Phrase))
-    position = next(phrase.positions())
-    word = words[position]
-    if word in _OF_AUXILIARIES:
-        return _OF_AUXILIARIES[word]
-    if phrase.rule in _PERFECTS:
-        return PAST_PERFECT if word == "had" else PAST
-    if word in SAME_IN_THE_PAST and word not in ("come", "run"):
-        return PRESENT_OR_PAST
-    return PRESENT if word.endswith("s") or word == lemma_at(position) else PAST

@@ -1,70 +1,48 @@
-"""The determiners of the fragment: how they are spelt, what they say, and what they presuppose.
+"""The words that the fragment knows: determiners, other function words, and classes of content words.
 
-The closed classes of the fragment, and the words that it knows to be outside.
-
-The classes of content words on which an inference depends. The lists are model-written.
-
-A word that is in none gets the cautious treatment of its category, or the one that docs/logic.md grants.
-In each list `_` stands for a space.
+The lists are model-written. A content word that is in none gets the cautious treatment of its category,
+unless an assumption is granted.
 """
 
-from __future__ import annotations
-
-import re
-from collections.abc import Sequence
 from typing import NamedTuple
 
-from tensornli.errors import InputError
-from tensornli.logic.formulas import ALL, NO, SOME, SOME_BUT_NOT_ALL, Determiner, Formula, Not, Quantified
-from tensornli.logic.lexicon import LARGEST_NUMBER, bounds
+from tensornli.logic.formulas import ALL, NO, NOT_ALL, SOME, SOME_BUT_NOT_ALL, Determiner, comparison
+
+
+def _words(*texts: str) -> frozenset[str]:
+    """Splits lists of words, in which `_` stands for a space."""
+    return frozenset(word.replace("_", " ") for text in texts for word in text.split())
+
+
+# Determiners
 
 SINGULAR, PLURAL = "SINGULAR", "PLURAL"
 
 
 class Quantifier(NamedTuple):
-    """The meaning of a determiner.
-
-    Attributes:
-        says: What it asserts.
-        presupposes: For a strong determiner, what it takes for granted about the size of its restrictor.
-        number: The number of the noun that it goes with, if only one. It helps to choose among parses.
-        is_definite: Whether a hypothesis must prove what it presupposes.
-        is_negated: Whether it denies `says`, as a lexicon's own determiner may.
-    """
+    """The meaning of an English determiner."""
 
     says: Determiner
-    presupposes: Determiner | None = None
-    number: str | None = None
-    is_definite: bool = False
-    is_negated: bool = False
-
-    def of(self, restrictor: Formula, scope: Formula) -> Formula:
-        """Applies it to its two arguments."""
-        formula = Quantified(self.says, restrictor, scope)
-        return Not(formula) if self.is_negated else formula
+    presupposes: Determiner | None = None  # About the size of its restrictor, if it is strong.
+    number: str | None = None  # That of its noun, if it takes only one. It helps to choose among parses.
+    is_definite: bool = False  # A hypothesis must prove what it presupposes.
+    is_negated: bool = False  # It denies `says`, as a lexicon's own determiner may.
 
 
-def _counting(comparison: str, count: int) -> Determiner:
-    return Determiner(bounds(comparison, str(count)))
-
-
-ONE, AT_MOST_ONE, _TWO = _counting("exactly", 1), _counting("at most", 1), _counting("exactly", 2)
-_TWO_EXCEPTIONS = bounds("exactly", "2", exceptions=True)
-_NOT_ALL = Determiner(((0, 1, 1),))
+_TWO, _ALL_BUT_TWO = comparison("exactly", "2"), comparison("exactly", "2", exceptions=True)
 
 # A definite also asserts what it presupposes, since a hypothesis presupposes nothing.
 THE_MANY = Quantifier(Determiner(ALL.bounds + SOME.bounds), SOME, PLURAL, is_definite=True)
-
-WORDS = {
+DETERMINERS = {
     "every": Quantifier(ALL, SOME, SINGULAR),
     "every single": Quantifier(ALL, SOME, SINGULAR),
     "each": Quantifier(ALL, SOME, SINGULAR),
     "all": Quantifier(ALL, SOME, PLURAL),
-    "not every": Quantifier(_NOT_ALL, SOME, SINGULAR),
-    "not all": Quantifier(_NOT_ALL, SOME, PLURAL),
-    "most": Quantifier(Determiner(bounds("more than", "1/2")), SOME, PLURAL),
+    "not every": Quantifier(NOT_ALL, SOME, SINGULAR),
+    "not all": Quantifier(NOT_ALL, SOME, PLURAL),
+    "most": Quantifier(comparison("more than", "1/2"), SOME, PLURAL),
     "both": Quantifier(Determiner(ALL.bounds + _TWO.bounds), _TWO, PLURAL, is_definite=True),
-    "neither": Quantifier(Determiner(NO.bounds + _TWO_EXCEPTIONS), _TWO, SINGULAR, is_definite=True),
+    "neither": Quantifier(Determiner(NO.bounds + _ALL_BUT_TWO.bounds), _TWO, SINGULAR, is_definite=True),
     "some": Quantifier(SOME),
     "one or more": Quantifier(SOME, number=PLURAL),
     "a": Quantifier(SOME, number=SINGULAR),
@@ -82,13 +60,13 @@ WORDS = {
     "a lot of": Quantifier(Determiner(SOME.bounds, "a lot of")),
 }
 INDEFINITES = {
-    start + end: WORDS[determiner]
+    start + end: DETERMINERS[determiner]
     for start, determiner in (("some", "a"), ("every", "every"), ("no", "no"))
     for end in ("thing", "one", "body")
 }
 
 # What may stand before a number. A bare number means "at least", as `two` does in the tasks.
-_COMPARISONS = {
+COMPARISONS = {
     **{each: each for each in ("at least", "at most", "exactly", "more than", "fewer than", "less than")},
     "no more than": "at most",
     "no fewer than": "at least",
@@ -112,42 +90,11 @@ NUMBERS = {
     "a thousand": 1000,
     "one thousand": 1000,
 }
-_LONGEST = 5  # In words.
 
 
-def determiner_at_start(words: Sequence[str]) -> tuple[int, Quantifier] | None:
-    """Finds the longest determiner that some words in lower case begin with, and its length in words.
+# Other function words
 
-    Examples:
-        >>> determiner_at_start("at most two dogs".split())[0], determiner_at_start(["at", "most", "dogs"])
-        (3, None)
-    """
-    for length in range(min(_LONGEST, len(words)), 0, -1):
-        text = " ".join(words[:length])
-        if quantifier := WORDS.get(text) or _numerical(text):
-            return length, quantifier
-    return None
-
-
-def _numerical(text: str) -> Quantifier | None:
-    for spelling, comparison in _COMPARISONS.items():
-        amount = text.removeprefix(spelling).strip()
-        if text.startswith(spelling) and (count := _number(amount)) is not None:
-            exact = "exactly" if not spelling and count == 0 else comparison
-            return Quantifier(_counting(exact, count), number=SINGULAR if count == 1 else PLURAL)
-    return None
-
-
-def _number(text: str) -> int | None:
-    if not re.fullmatch(r"[0-9]+(,[0-9]{3})*", text):
-        return NUMBERS.get(text)
-    digits = text.replace(",", "")
-    if len(digits) > len(str(LARGEST_NUMBER)) or int(digits) > LARGEST_NUMBER:
-        raise InputError(f"reading stopped at {text[:20]!r}: numbers go up to {LARGEST_NUMBER:,}")
-    return int(digits)
-
-
-# Each category of grammar.lark, with its words. Determiners have a table of their own.
+# Each category of grammar.lark, with its words.
 _CLASSES = {
     "AND": "and",
     "OR": "or",
@@ -167,7 +114,7 @@ _CLASSES = {
     "BE": "is are was were am be 're 's",
     "BEEN": "been",
     "DO": "do does did",
-    "WILL": "will wo 'll",  # The tokeniser cuts "won't" into "wo" and "n't".
+    "WILL": "will wo 'll",  # The tokeniser splits "won't" into "wo" and "n't".
     "HAVE": "has have had",
     "FAIL": "fail fails failed",
     "MODAL": "can could may might must should",
@@ -182,7 +129,7 @@ _CLASSES = {
     "PLACE": "at for in on",  # Before a bare noun, as in "on time", these modify the verb.
 }
 # These are also verbs or nouns, and take those categories too.
-ALSO_CONTENT_WORDS = frozenset("has have had fail fails failed can back".split())
+ALSO_CONTENT_WORDS = _words("has have had fail fails failed can back")
 
 CATEGORIES: dict[str, frozenset[str]] = {
     word: frozenset(category for category, others in _CLASSES.items() if word in others.split())
@@ -191,9 +138,9 @@ CATEGORIES: dict[str, frozenset[str]] = {
 }
 
 DENIALS = ("it is not the case that", "it is not true that", "it is false that")
-# These go as superlatives do.
-RANKS = frozenset("first second third last next best worst".split())
-TITLES = frozenset("Mr Mrs Ms Dr Prof St".split())  # A full stop after these ends no sentence.
+# These are parsed as superlatives.
+RANKS = _words("first second third last next best worst")
+TITLES = _words("Mr Mrs Ms Dr Prof St")  # A full stop after these ends no sentence.
 SPELT_OUT = {
     "ca": "can",  # Of "can't".
     "cannot": "can not",
@@ -202,20 +149,20 @@ SPELT_OUT = {
     "not_all": "not all",  # The tasks write a negated determiner as one word.
     **{f"{verb}nt": f"{verb} not" for verb in "do does did is are was were has have could".split()},
 }
-SAME_IN_THE_PLURAL = frozenset(
-    "aircraft bison cattle cod deer fish moose offspring police salmon series sheep species trout".split()
+SAME_IN_THE_PLURAL = _words(
+    "aircraft bison cattle cod deer fish moose offspring police salmon series sheep species trout"
 )
 # Before `of` these are amounts, and no things.
-AMOUNTS = frozenset(
+AMOUNTS = _words(
     """couple lot lots number pair rest fraction portion quarter quarters third thirds fourth fourths fifth
-    fifths sixth sixths seventh sevenths eighth eighths ninth ninths tenth tenths""".split()
+    fifths sixth sixths seventh sevenths eighth eighths ninth ninths tenth tenths"""
 )
 # Before a number these may change it, as in "owns about five dogs".
-HEDGES = frozenset("about above around below between beyond near over to under within".split())
+HEDGES = _words("about above around below between beyond near over to under within")
 IGNORED = frozenset({"also"})
 
 # The open vocabulary would take these for nouns, verbs or adjectives.
-UNREAD = frozenset(
+UNREAD = _words(
     """i me my mine you your yours he him his she her hers it its we us our ours they them their theirs
     myself yourself himself herself itself ourselves themselves anyone anybody anything any
     another other others same different such only even just almost nearly never always often
@@ -224,12 +171,8 @@ UNREAD = frozenset(
     except besides despite when where why how what whose whoever whatever therefore thus hence
     however maybe perhaps here now today yesterday tomorrow together alone twice once shall would
     ought dozen dozens hundred hundreds thousand thousands million millions billion billions
-    percent majority minority""".split()
+    percent majority minority"""
 )
-
-
-def _words(*texts: str) -> frozenset[str]:
-    return frozenset(word.replace("_", " ") for text in texts for word in text.split())
 
 
 # Adjectives
@@ -389,7 +332,7 @@ SAME_IN_THE_PAST = _words(
 
 # Groups
 
-# What is true of a group need not be true of a member. These are so without an object.
+# What is true of a group need not be true of a member. These are collective without an object.
 COLLECTIVE = _words(
     """agree assemble collaborate collide compete congregate converge cooperate differ disagree disperse
     gather kiss marry meet merge scatter unite alike compatible equal identical numerous parallel similar
@@ -401,7 +344,7 @@ RECIPROCAL = _words(
     classmates colleagues cousins enemies friends lovers neighbors neighbours opposites partners relatives
     rivals roommates siblings sisters spouses strangers teammates twins"""
 )
-# These are so with an object.
+# These are collective with an object.
 COLLECTIVE_WITH_OBJECT = _words(
     "compose constitute elect encircle fill form outnumber outweigh share surround"
 )
@@ -448,3 +391,19 @@ PLACES_AND_TIMES = _words(
     Neptune Pluto Saturn Venus Monday Tuesday Wednesday Thursday Friday Saturday Sunday January February
     March July September October November December Christmas Easter"""
 )
+
+
+def is_intensional(governor: str) -> bool:
+    """Whether a verb, or a word with its preposition, is listed as one whose object need not exist."""
+    first, _, last = governor.partition(" ")
+    return governor in INTENSIONAL or (first in KEEPING_FROM and last == "from")
+
+
+def loses_its_noun(word: str) -> bool:
+    """Whether a word in lower case is listed as one after which a noun need not hold, as "fake" is."""
+    return word in LOSE_THEIR_NOUN or word.startswith(LOSING_PREFIXES)
+
+
+def is_nationality(word: str) -> bool:
+    """Whether a word that was written with a capital, given here in lower case, looks like "Swedish"."""
+    return " " not in word and word.endswith(("an", "ish", "ese", "ic", "ch", "eek", "iss", "ai", "i"))
