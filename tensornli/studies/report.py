@@ -123,9 +123,8 @@ def _experiment_chapter(folder: Path) -> Chapter:
     result = read_experiment(folder)
     if "spaces" in result:
         return result, {"Results": _spaces(result)}
-    return result, training_sections(
-        result, functools.cache(lambda path: load_run((folder / path).resolve()))
-    )
+    open_run = functools.cache(lambda path: load_run((folder / path).resolve()))
+    return result, training_sections(result, open_run)
 
 
 def _run_chapter(run: Run) -> Chapter:

@@ -161,9 +161,8 @@ class TrainingExperiment:
             sampling = Sampling(study.probe_seed, study.max_pairs, study.vocabulary)
         with file.at("probes"):
             subjects = [*self._english_rows.values(), *(model.subject for model in self.outside.values())]
-            probe = find_probes(
-                list(map(self._locate_probe, study.probes or [EVERY_LAW])), subjects, sampling
-            )
+            sources = list(map(self._locate_probe, study.probes or [EVERY_LAW]))
+            probe = find_probes(sources, subjects, sampling)
         for name, model in self.outside.items():
             with file.at("outside", name):
                 if name in self._english_rows:
@@ -186,12 +185,13 @@ class TrainingExperiment:
         """The groups to `measure`. Costly ones are measured only if the study names one of their metrics."""
         named = [each.path for each in references(self.study) if each.path and each.key[0] != "published"]
         groups = {part.partition("/")[0] for path in named for part in path.split(CORRELATED)}
-        if "negation" in groups:
+        wants_geometry = row.table.geometry and groups & {"geometry", "negation"}
+        groups -= {"geometry", "variables"}
+        if wants_geometry:
             groups.add("geometry")
-        if not row.table.geometry:
-            groups.discard("geometry")
-        groups.discard("variables")
-        return groups | {"learning", "de_morgan"} | ({"variables"} if row.table.intervene else set())
+        if row.table.intervene:
+            groups.add("variables")
+        return groups | {"learning", "de_morgan"}
 
     def _measure(self, row: PlannedRow, trained: Sequence[TrainedRun]) -> MeasuredRow:
         groups, probes, edit = self._metric_groups(row), self._probes_of_row[row.name], row.table.edit
