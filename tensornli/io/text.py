@@ -171,10 +171,6 @@ def _explaining_read_errors(path: PathLike) -> Iterator[None]:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
 
 
-def as_utf_8_if_valid(read: Any, path: PathLike, encoding: str | None) -> Any:
-    return read(encoding)
-
-
 def as_paths(paths: PathLike | Iterable[PathLike]) -> list[PathLike]:
     return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 

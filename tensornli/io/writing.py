@@ -212,7 +212,7 @@ def reserving(path: PathLike, *, wait: bool = False) -> Iterator[None]:
 
 @contextlib.contextmanager
 def holding(path: PathLike, *, wait: bool = False) -> Iterator[None]:
-    """Keeps other commands from writing `path`. If one holds it already, this raises, or else it `wait`s.
+    """Keeps other commands from writing `path`. Without `wait`, it is an error if one holds it already.
 
     The lock is a hidden file beside `path`. It goes at the end, and so does any folder made only for it.
     """

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from tensornli import DataWarning, InputError, parse_tree, read_pairs
 from tensornli.distributional.corpus import words_of
 from tensornli.io.example_files import as_dataset
 from tensornli.io.sentences import tokenise
+from tensornli.probes.drawing import draw_probe
 
 pytestmark = pytest.mark.filterwarnings("ignore::tensornli.DataWarning")
 
@@ -167,7 +169,7 @@ def test_an_earlier_runs_own_labels_take_the_usual_spellings(write):
 
 
 @pytest.mark.slow
-def test_a_three_way_run_is_scored_on_two_labels(write, tmp_path):
+def test_a_three_way_run_is_scored_on_two_labels(write, tmp_path, monkeypatch):
     three, two = write(pairs(*"enccenn")), write(pairs(*["entailment", *["not_entailment"] * 2] * 2), "two")
     with pytest.warns(DataWarning, match="contradiction and neutral are merged into not_entailment"):
         run = tensornli.train(three, two, out=tmp_path / "run", progress=False, **SMALL)
@@ -177,6 +179,9 @@ def test_a_three_way_run_is_scored_on_two_labels(write, tmp_path):
         result = tensornli.evaluate(biased, two)
         assert result["accuracy"]["mean"] == pytest.approx(accuracy)
     assert result["confusion"] == {"labels": ["not_entailment", "entailment"], "per_seed": [[[4, 0], [2, 0]]]}
+    monkeypatch.setattr(  # The report's full probes would take half a minute to prove.
+        "tensornli.probes.lookup.draw_probe", lambda name, full: draw_probe(name, replace(full, max_pairs=2))
+    )
     assert tensornli.report(run, tmp_path / "report").exists()
 
     with pytest.warns(DataWarning, match="neutral and contradiction are merged into not_entailment"):
