@@ -30,15 +30,11 @@ def _show_relate(result: RelateResult) -> str:
     if result["readings"]:
         readings = (f"{premise}  against  {hypothesis}" for premise, hypothesis in result["readings"])
         parts.append("\n    ".join(["It has these readings:", *readings]))
-    if result["unknown_words"]:
-        parts.append(f"In no lexicon, and so related to no other word: {', '.join(result['unknown_words'])}")
-
-    if strange := [
-        word
-        for word in result["unknown_words"]
-        if word.isalpha() and word.islower() and word[1:] and not dictionary_entry(word)
-    ]:
-        parts[-1] += f"\nNot in the dictionary either: {', '.join(strange)}"
+    if unknown := result["unknown_words"]:
+        parts.append(f"In no lexicon, and so related to no other word: {', '.join(unknown)}")
+        common = (word for word in unknown if word.isalpha() and word.islower() and len(word) > 1)
+        if misspelt := [word for word in common if not dictionary_entry(word)]:
+            parts[-1] += f"\nNot in the dictionary either: {', '.join(misspelt)}"
 
     refuted_by: dict[str, list[str]] = {}  # One world may refute several relations.
     for stronger, found in result["countermodels"].items():
@@ -56,9 +52,8 @@ def _show_verdict(result: RelateResult) -> list[str]:
     relation = result["relation"]
     lines = [f"{result['premise']}  {relation or '?'}  {result['hypothesis']}"]
     if relation:
-        lines.append(
-            f"{NAMES[relation]}, read as {'English' if result['language'] == 'english' else 'trees'}"
-        )
+        language = "English" if result["language"] == "english" else "trees"
+        lines.append(f"{NAMES[relation]}, read as {language}")
     else:
         lines.append(f"{'relation ' if result['label'] else ''}undecided: {result['undecided']}")
         if result["hangs_on"] and not result["label"]:

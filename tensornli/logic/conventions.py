@@ -44,7 +44,7 @@ GRANTS = {
     "links": "a word implies its other uses, as 'eats an apple' does 'eats'",
     "vague": "'few' is a small number and no share, and 'many' implies 'some'",
 }
-# What it says of two words that they never have the values of a case.
+# How two words are related, by the case that never occurs.
 _RULED_OUT = {
     ONLY_FIRST: "{0!r} implies {1!r}",
     ONLY_SECOND: "{1!r} implies {0!r}",

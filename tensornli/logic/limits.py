@@ -21,8 +21,9 @@ T = TypeVar("T")
 
 SECONDS = 6  # With start-up, a command then answers within 10.
 
+# A list of one, so that a wait for z3 can postpone the deadline of every block that shares it.
 _DEADLINE: ContextVar[list[float] | None] = ContextVar("deadline", default=None)
-_TURN = threading.Lock()
+_TURN = threading.Lock()  # Held by the thread that is using z3.
 
 
 class TooHard(Exception):

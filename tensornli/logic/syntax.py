@@ -271,7 +271,6 @@ def with_wide_negation(formula: Formula, places: int) -> Formula:
         case Quantified(determiner, restrictor, Not(verb)) if places == 1:
             return Not(with_wide_negation(Quantified(determiner, restrictor, verb), places))
         case Quantified(determiner, restrictor, scope):
-            return Quantified(
-                determiner, with_wide_negation(restrictor, 1), with_wide_negation(scope, places + 1)
-            )
+            noun, verb = with_wide_negation(restrictor, 1), with_wide_negation(scope, places + 1)
+            return Quantified(determiner, noun, verb)
     return formula

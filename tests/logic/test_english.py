@@ -153,10 +153,11 @@ def test_an_ambiguous_pair_has_a_verdict_only_if_its_readings_agree():
     assert (disputed["label"], disputed["undecided"]) == (None, "its 2 readings disagree")
 
 
-def test_a_typo_shows_among_the_unknown_words():
+def test_a_typo_shows_among_the_unknown_words(cli):
     lines = ["nouns: warthogs", "verbs: walk"]
     result = relate("Every warthog walks.", "Some wartog walks.", Oracle(own_lexicon(lines, "mine")))
     assert (result["label"], result["unknown_words"]) == ("neutral", ["wartog"])
+    assert "dictionary either: wartog\n" in cli("relate", "Every dog walks.", "Some wartog walks.").out
 
 
 def test_inconsistent_premises_have_no_label(capsys):

@@ -31,7 +31,7 @@ _CLAUSES = ("affirmed", "with_auxiliary", "perfect", "copular", "copular_after_a
 _NOUN_PHRASES = ("quantified", "partitive", "definite_argument", "the_possessor", "indefinite", "bare_noun")
 
 
-class Place(NamedTuple):
+class _Place(NamedTuple):
     """What the phrases around a word add to its meaning."""
 
     tense: str = PRESENT
@@ -72,7 +72,7 @@ class Interpreter:
         self.tokens, self.discourse, self.number, self.is_premise = tokens, discourse, number, is_premise
         self.context, self.assumes = discourse.context, discourse.assumes
         self.words = [token.text.lower() for token in tokens]
-        self.place = Place()
+        self.place = _Place()
         self.entries: dict[str, Entry] = {}  # This sentence's own words.
 
     def meaning(self, phrase: Phrase | int | None, **changes: Any) -> Any:
@@ -149,14 +149,15 @@ class Interpreter:
         self.entries[entry.name] = entry
         return self.discourse.word(entry)
 
-    def _place_of(self, phrase: Phrase) -> Place:
+    def _place_of(self, phrase: Phrase) -> _Place:
+        """The place of a phrase's own words. A rule that sets a tense or names things is listed here."""
         place = self.place
         if phrase.rule in _CLAUSES:
-            return Place(self.tense(phrase), object_of=place.object_of, together=place.together)
+            return _Place(self.tense(phrase), object_of=place.object_of, together=place.together)
         if phrase.rule in ("there_is", "there_are_some"):
-            return Place(self.tense(Phrase("", phrase.parts[1:])), is_existential=True)
+            return _Place(self.tense(Phrase("", phrase.parts[1:])), is_existential=True)
         if phrase.rule == "object_relative":
-            return Place(self.tense(Phrase("", phrase.parts[2:])), object_of=place.object_of)
+            return _Place(self.tense(Phrase("", phrase.parts[2:])), object_of=place.object_of)
         if phrase.rule in _NOUN_PHRASES:
             return place._replace(aspect="", may_be=PRESENT, compared_with="", together="")
         if phrase.rule == "passive" and place.may_be:  # A cat chased by a dog was chased.
@@ -166,7 +167,7 @@ class Interpreter:
         return place
 
     def _time(self, entry: Entry) -> str:
-        """Names the time of which a word is said. Where nothing sets it apart, it needs no name."""
+        """Marks the time and the situation that a word is about, if they may differ from its other uses'."""
         place, uses = self.place, self.context.uses_of[entry.name]
         tense = place.tense
         if (
@@ -194,7 +195,7 @@ class Interpreter:
         bare_means_the_same = f"'is {word}' means 'is {with_article(word)} {noun}'"
         if noun in ("thing", "person") and self.assumes(bare_means_the_same):
             noun = ""
-        if nouns <= {"", "thing", "person"}:
+        if nouns <= {"", "thing", "person"}:  # "" stands for an adjective after "is".
             return noun
         places = " as ".join(f"before {x!r}" if x else "on its own" for x in sorted(nouns, reverse=True))
         is_declared = self.context.declares(Entry(ADJECTIVE, word))

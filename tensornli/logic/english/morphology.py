@@ -45,7 +45,7 @@ def lemmas(word: str, part_of_speech: str) -> tuple[str, ...]:
     >>> lemmas("mice", "NOUN"), lemmas("wugs", "NOUN"), lemmas("blicked", "VERB")
     (('mouse',), ('wug',), ('blick',))
     """
-    if known := dictionary_entry(word).get(part_of_speech):
+    if known := dictionary_entry(word).get(part_of_speech):  # Of "leaves", "leaf" comes before "leave".
         return tuple(sorted(known, key=lambda lemma: not (word.endswith("ves") and lemma.endswith("f"))))
     endings = ("s",) if part_of_speech == "NOUN" else ("s", "ed", "ing")
     if len(word) < 3 or not word.endswith(endings) or word.endswith(("ss", "us")):

@@ -39,7 +39,7 @@ class Token(NamedTuple):
 
 def stopped_at(text: str, cause: str = "") -> InputError:
     """The error for a sentence that is outside the fragment."""
-    return InputError(f"reading stopped at {excerpt(text)}{cause and ': '}{cause}")
+    return InputError(f"reading stopped at {excerpt(text)}" + (f": {cause}" if cause else ""))
 
 
 def split_sentences(words: Sequence[str]) -> list[tuple[str, ...]]:
@@ -212,6 +212,7 @@ def _is_known_plural(word: str) -> bool:
 
 
 def _begins_with_plural_verb(words: Sequence[str]) -> bool:
+    """Tells "Wugs bark", with a bare plural, from "Socrates barks"."""
     if not words or words[0] in listed.CATEGORIES:
         return bool(words) and words[0] in _PLURAL_VERBS
     word = words[0]
@@ -220,6 +221,7 @@ def _begins_with_plural_verb(words: Sequence[str]) -> bool:
 
 
 def _content_word(text: str, lexicon: Lexicon) -> Token:
+    """Takes a word's categories from the lexicon, or else the dictionary, or else its form alone."""
     word = text.lower()
     known = dictionary_entry(word)
     as_noun = {"SINGULAR" if lemmas(word, "NOUN")[0] == word else "PLURAL"}
@@ -241,7 +243,7 @@ def _content_word(text: str, lexicon: Lexicon) -> Token:
         possible = as_noun | as_verb | (as_adjective if "SINGULAR" in as_noun else set())
     usual = {category for part, each in by_class.items() if part in known for category in each}
     if not known:
-        usual = possible | ({"NAME"} if "BASE" in as_verb else set())
+        usual = possible | ({"NAME"} if "BASE" in as_verb else set())  # It may be a name in lower case.
     if declared := _declared(word, lexicon):
         by_category = {NOUN: as_noun, ADJECTIVE: {"ADJECTIVE"}, VERB: as_verb, TRANSITIVE: as_verb}
         possible, usual = possible | usual, {each for category in declared for each in by_category[category]}
