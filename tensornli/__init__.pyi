@@ -36,10 +36,9 @@ from .logic.worlds import World as World
 from .probes.export import export_probe as export_probe
 from .probes.predictions import Predictions as Predictions
 from .probes.pretrained import Pretrained as Pretrained
-from .runs.building import build_network as build_network
 from .runs.evaluation import evaluate as evaluate
 from .runs.hosts import connect as connect
-from .runs.network import Network as Network
+from .runs.network import Network as Network, build_network as build_network
 from .runs.run import Run as Run, load_run as load_run
 from .runs.train import sweep as sweep, train as train
 from .settings.config import Config as Config

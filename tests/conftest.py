@@ -9,7 +9,7 @@ import pytest
 # These check their arrays against the annotated shapes at every call. The hook must precede their import.
 # The other modules have few arrays, or make so many calls that the tests would take several times as long.
 WITH_SHAPES = "analysis core runs zoo trees.batch trees.forest trees.tree_batches trees.word_batches".split()
-WITH_SHAPES += [f"distributional.{each}" for each in ("compose", "functor", "truth", "word_tensors")]
+WITH_SHAPES += [f"distributional.{each}" for each in ("arguments", "compose", "functor", "methods", "truth")]
 jaxtyping.install_import_hook([f"tensornli.{each}" for each in WITH_SHAPES], "shape_checks.check_arrays")
 
 # The tests' programs are tiny, so most of their time would go to optimising them. Subprocesses inherit this.

@@ -9,7 +9,6 @@ from conftest import ROOT, TINY
 
 import tensornli
 from tensornli.settings.models import MODELS
-from tensornli.zoo.lookup import FUNCTIONS
 
 PAGES = (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"))
 LINK = re.compile(r"\]\(([\w./-]*)#?([\w-]*)\)")

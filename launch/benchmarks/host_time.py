@@ -2,7 +2,7 @@
 
 The host's time is the whole of `tensornli.train`, less the time in which device programs compile or
 run. The model, the number of epochs and the test file are those of a tRNTN on f1. The training set is
-cut to one batch, since that shortens only the device's work and the one cutting of the pool.
+reduced to one batch, since that shortens only the device's work and the building of the batches.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ from typing import Any
 import jax
 
 import tensornli
-from tensornli.runs import devices, seed_group
+from tensornli.runs import devices, seeds
 
 SEEDS, BATCH = 1000, 128
 
@@ -32,7 +32,7 @@ def main(data_dir: str, out: str, width: str) -> None:
 
         return call
 
-    for module, name in ((seed_group, "_start"), (seed_group, "_advance"), (devices, "_apply_to_seeds")):
+    for module, name in ((seeds, "_start"), (seeds, "_advance"), (devices, "_apply_to_seeds")):
         setattr(module, name, timed(getattr(module, name)))
 
     started = time.perf_counter()

@@ -8,11 +8,10 @@ import jax
 import numpy as np
 from workloads import Workload
 
-from tensornli.core.fit import Trainer
-from tensornli.core.network import Classifier
-from tensornli.runs.checkpoint import State
+from tensornli.core.fit import Trainer, TrainState
 from tensornli.runs.jax_settings import ONE_THREAD, jit_with_cpu_hints
-from tensornli.trees.batch import cut_pool
+from tensornli.trees.batch import build_pool
+from tensornli.zoo.lookup import build_classifier
 
 jax.config.update("jax_enable_compilation_cache", False)  # The compile time is that of a first run.
 
@@ -20,10 +19,12 @@ jax.config.update("jax_enable_compilation_cache", False)  # The compile time is 
 class Contender:
     def __init__(self, workload: Workload) -> None:
         self.workload, params, config = workload, workload.params, workload.config
-        classifier = Classifier.build(config.shared(), len(params["embeddings"]), len(params["softmax"]["b"]))
-        pool = cut_pool(workload.train, config, classifier.grouped)
+        classifier = build_classifier(
+            config.shared(), len(params["embeddings"]) - 1, len(params["softmax"]["b"])
+        )
+        pool = build_pool(workload.train, config, classifier.reader.function.grouped is not None)
         trainer = Trainer(classifier, pool.shuffles.shape[1])
-        state = State(params, jax.jit(trainer.optimizer.init)(params), np.int32(0))
+        state = TrainState(params, jax.jit(trainer.optimizer.init)(params), np.int32(0))
         self.state, self.batches, self.valid = jax.device_put(
             (state, pool.batches, workload.valid.in_order())
         )
@@ -32,8 +33,8 @@ class Contender:
 
     def train(self, steps: Sequence[int]) -> float:
         numbers, scalars = np.array(steps) % len(self.workload.batches), self.workload.config.scalars()
-        self.state, cost = self.take_steps(self.state, jax.random.key(0), scalars, self.batches, numbers)
-        return float(cost)
+        self.state, loss = self.take_steps(self.state, jax.random.key(0), scalars, self.batches, numbers)
+        return float(loss)
 
     def accuracy(self) -> float:
         return int(self.score(self.state.params, self.valid)["accuracy"]) / len(self.workload.valid)

@@ -77,7 +77,7 @@ def baseline_worker(name: str, model: str, path: Path) -> Worker:
 def useful_flops(workload: Workload) -> float:
     """For one pair: three products for each weight matrix, with each of a batch's subtrees counted once."""
     batches = np.array([each for each in workload.batches[:STEPS] if len(each) == len(workload.batches[0])])
-    nodes = sum(each.forest.mask.sum() for each in workload.train.cut(batches).each()) / batches.size
+    nodes = sum(each.forest.mask.sum() for each in workload.train.batches(batches).each()) / batches.size
     size = {
         name: sum(w.size for key, w in workload.params[name].items() if key != "b")
         for name in ("compose", "compare", "softmax")

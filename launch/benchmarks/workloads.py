@@ -11,7 +11,7 @@ from typing import Any, Protocol
 import numpy as np
 
 import tensornli
-from tensornli.trees.batch import cut_pool
+from tensornli.trees.batch import build_pool
 from tensornli.trees.examples import Vocabulary
 from tensornli.trees.tree_batches import EncodedPairs, encode
 
@@ -83,12 +83,12 @@ def _workload(
     import jax  # The peers' processes import this file, and their memory should not count JAX.
 
     from tensornli.core.fit import cosine_schedule
-    from tensornli.core.network import Classifier
+    from tensornli.zoo.lookup import build_classifier
 
     vocabulary = Vocabulary(data.words)
     train, valid = (encode(part, vocabulary, data.labels) for part in parts)
-    params = Classifier.build(config, vocabulary.rows, len(data.labels)).init(jax.random.key(0))
-    numbered = cut_pool(replace(train, labels=np.arange(len(train))), config, True)
+    params = build_classifier(config, len(data.words), len(data.labels)).init(jax.random.key(0))
+    numbered = build_pool(replace(train, labels=np.arange(len(train))), config, True)
     batches = [each.labels[each.mask] for each in numbered.batches.each()]
     steps = config.max_epochs * numbered.shuffles.shape[1]
     cosine = config.schedule == "cosine"

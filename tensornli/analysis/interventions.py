@@ -224,7 +224,7 @@ class PhraseTrials(NamedTuple):
 
         def finish(vectors: Swapped, number: Array) -> Logits:
             def one_try(own: Float[Array, "size d"]) -> Float[Array, "size classes"]:
-                replacements = base.at[self.base.cut.examples[number]].set(own)
+                replacements = base.at[self.base.arrays.examples[number]].set(own)
                 return batch_logits(classifier, params, self.base, (replacements,), number)
 
             return jax.vmap(one_try, 1, 1)(vectors)
@@ -245,7 +245,7 @@ def encode_trials(
         examples = tuple(Example(network.labels[0], *pair) for pair in pairs)
         data = network.respell(Dataset(examples, "the trials"))
         places = [locate_in_each(data, ("premise", site), compquant=False)]
-        return encode_sites(network.classifier, network.vocabulary, network.labels, data, places, batch_size)
+        return encode_sites(network.input_form, data, places, batch_size)
 
     labels = in_rows([network.labels.index(each.label) for each in trials])
     bases, sources, changed, hypotheses, _ = zip(*trials, strict=True)

@@ -174,7 +174,7 @@ def _patched_logits(run: Run, data: Dataset, patch: Mapping[Site, Callable[..., 
     if len(functions) < len(patch):
         raise InputError("patch names one node twice")
     places = sorted(functions, key=lambda place: (place.is_root(example), place.node))
-    sited = encode_sites(network.classifier, network.vocabulary, network.labels, data, [[x] for x in places])
+    sited = encode_sites(network.input_form, data, [[x] for x in places])
     in_order = [functions[place] for place in places]
     logits = {
         seed: np.asarray(apply_patches(network.classifier, run.params(seed), sited, in_order))
@@ -225,10 +225,10 @@ def _explain(run: Run, data: Dataset, answers: Sequence[Answer]) -> None:
 def _add_salient_sentences(run: Run, data: Dataset, answers: Sequence[Answer]) -> None:
     classifier, weights = run.network.classifier, [run.params(seed) for seed in run.undiverged()]
     rows: list[Float[np.ndarray, "sentences"]] = []
-    for batch in run.network.cut_in_order(data).each():
+    for batch in run.network.batches(data).each():
         rows.extend(np.mean([salience(classifier, params, batch) for params in weights], axis=0))
     for answer, example, row in zip(answers, data, rows, strict=False):  # The last batch is padded.
-        sentences = classifier.input_form.sentences(example.premise)
+        sentences = run.network.input_form.sentences(example.premise)
         best = np.argsort(-row[: len(sentences)], kind="stable")[:_SALIENT_SENTENCES].tolist()
         answer["salient"] = [
             {"number": n + 1, "salience": float(row[n]), "sentence": " ".join(sentences[n])} for n in best
@@ -245,7 +245,7 @@ def salience(classifier: Classifier, params: Params, batch: Batch) -> Float[Arra
     """
     reader, text = classifier.reader, batch.forest
     assert isinstance(reader, SequenceReader) and isinstance(text, PaddedText)
-    leaves = classifier.leaves(params, batch)[0]
+    leaves = classifier.leaves(params, batch)
     (mask,) = text.masks
     # Equal documents are read only once, so their gradients would add up.
     copies = jnp.zeros(len(mask)).at[text.roots].add(batch.mask)[text.roots]
@@ -265,13 +265,13 @@ def salience(classifier: Classifier, params: Params, batch: Batch) -> Float[Arra
 def _add_built_trees(run: Run, data: Dataset, answers: Sequence[Answer]) -> None:
     classifier, params = run.network.classifier, run.params(run.undiverged()[0])
     rows: list[Int[np.ndarray, "sentences steps"]] = []
-    for batch in run.network.cut_in_order(data).each():
+    for batch in run.network.batches(data).each():
         # A batch has all of its premises first, and then all of its hypotheses.
         by_side = np.split(np.asarray(_join_positions(classifier, params, batch)), run.arity)
         rows.extend(np.stack(by_side, axis=1))
 
     def bracketed(sentence: Tree, positions: Int[np.ndarray, "steps"]) -> str:
-        parts = [Tree.leaf(word) for word in classifier.input_form.sentences(sentence)[0]]
+        parts = [Tree.leaf(word) for word in run.network.input_form.sentences(sentence)[0]]
         for at in positions[: len(parts) - 1]:
             parts[at : at + 2] = [Tree.pair(parts[at], parts[at + 1])]
         return str(parts[0])
@@ -292,4 +292,4 @@ def _join_positions(classifier: Classifier, params: Params, batch: Batch) -> Int
         positions = encoder.joins(encoder.apply(params["compose"], words, mask))
         return jnp.pad(positions, (0, longest - len(positions)))
 
-    return reader.map_texts(padded_positions, classifier.leaves(params, batch)[0], text)
+    return reader.map_texts(padded_positions, classifier.leaves(params, batch), text)

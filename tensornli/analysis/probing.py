@@ -61,7 +61,7 @@ class RunModel(Model):
         run, reading = self.run, Reading()
         if run.trees == GIVEN and not run.lexicon:
             reading = Reading(trees=DEFAULT_RULE, brackets="text")
-            if run.network.classifier.input_form.sees_brackets:
+            if run.network.input_form.sees_brackets:
                 message = f"was trained on the trees of its files, and gets {DEFAULT_RULE} ones here"
                 warnings.warn(f"{self.name}: {message}", DataWarning, stacklevel=2)
         examples = []

@@ -9,14 +9,17 @@ import jax
 import numpy as np
 
 from tensornli.checks.gradcheck import TOLERANCES, gradcheck
+from tensornli.core.fit import Trainer
+from tensornli.core.network import Classifier
 from tensornli.runs.devices import explain_out_of_memory
 from tensornli.runs.jax_settings import configure_jax
-from tensornli.runs.preparation import describe, make_study
-from tensornli.runs.seed_group import SeedGroup, SeedToTrain
-from tensornli.runs.study import Study
+from tensornli.runs.network import network_for
+from tensornli.runs.seeds import Seed, SeedGroup, TrainingData, seed_groups, vmap_width
+from tensornli.runs.train import prepare
 from tensornli.settings.config import Config
 from tensornli.settings.recipes import configure, seed_list
 from tensornli.tasks.generate import generate
+from tensornli.trees.batch import Batch
 
 _AGREEMENT = 1e-4  # The most by which float32 results may differ from the CPU's.
 _GROWTH = 4  # Each timing has this many times the seeds of the last.
@@ -40,7 +43,7 @@ class Speed(TypedDict):
 
 
 class DeviceCheck(TypedDict):
-    """What `check_device` gives.
+    """What `check_device` returns.
 
     Attributes:
         passed: Whether every one of `checks` is within its limit.
@@ -74,23 +77,22 @@ def check_device(max_seeds: int = 1024, seconds: float = 120.0, **settings: Any)
     """
     configure_jax()
     seed_list(max_seeds)  # This refuses too few or too many.
-    config, data = configure(**settings), {"train": generate()["train"]}
-    manifest, _, vectors = describe(config.shared(), [0], data, None)
-    study = make_study(manifest, data, {}, vectors)
+    config, train = configure(**settings), generate()["train"]
+    trainer, data = prepare(network_for(config.shared(), train, None), {"train": train}, {}, None)
 
-    # A TPU has no float64, so there the CPU is held to the reference, and the TPU to the CPU.
+    # A TPU has no float64, so there the CPU is compared with the reference, and the TPU with the CPU.
     device, checks = jax.local_devices()[0], [_check_gradients(config.model)]
     if device.platform != "cpu":
-        checks.append(_compare_with_the_cpu(study, device))
+        checks.append(compare_with_the_cpu(trainer.classifier, data.pool.batches.at(0), device))
 
-    pairs = int(study.data.pool.batches.total)
+    pairs = int(data.pool.batches.total)
     speed: list[Speed] = []
     stopped_before = None
     for count in sorted({min(_GROWTH**power, max_seeds) for power in range(10)}):
         if speed and count * pairs / speed[-1]["pairs_per_second"] > seconds:
             stopped_before = count
             break
-        speed.append(_time_seeds(study, config, count, pairs))
+        speed.append(_time_seeds(trainer, data, config, count, pairs))
     return {
         "passed": all(each["error"] <= each["limit"] for each in checks),
         "kind": device.device_kind,
@@ -112,11 +114,10 @@ def _check_gradients(model: str) -> AccuracyCheck:
     return {"check": f"float64 gradients against {against}", "error": max(errors), "limit": limit}
 
 
-def _compare_with_the_cpu(study: Study, device: jax.Device) -> AccuracyCheck:
-    network = study.trainer.classifier
-    inputs = (jax.device_get(network.init(jax.random.key(0))), study.data.pool.batches.at(0))
+def compare_with_the_cpu(network: Classifier, batch: Batch, device: jax.Device) -> AccuracyCheck:
+    inputs = (jax.device_get(network.init(jax.random.key(0))), batch)
     with jax.default_matmul_precision("highest"):
-        differentiate = jax.jit(jax.value_and_grad(lambda params, batch: network.cost(params, batch)[0]))
+        differentiate = jax.jit(jax.value_and_grad(lambda params, batch: network.loss(params, batch)[0]))
         on_device, on_cpu = (
             jax.tree.leaves(jax.device_get(differentiate(*jax.device_put(inputs, each))))
             for each in (device, jax.local_devices(backend="cpu")[0])
@@ -125,11 +126,11 @@ def _compare_with_the_cpu(study: Study, device: jax.Device) -> AccuracyCheck:
     return {"check": "float32 loss and gradients against the CPU", "error": error, "limit": _AGREEMENT}
 
 
-def _time_seeds(study: Study, config: Config, count: int, pairs: int) -> Speed:
-    width = study.vmap_width(count)
-    seeds = [SeedToTrain(seed, seed, config.scalars()) for seed in range(count)]
+def _time_seeds(trainer: Trainer, data: TrainingData, config: Config, count: int, pairs: int) -> Speed:
+    width = vmap_width(trainer, data, count)
+    seeds = [Seed(number, config) for number in range(count)]
     with explain_out_of_memory():
-        epochs_per_second = count / sum(map(_seconds_an_epoch, study.seed_groups(seeds, width)))
+        epochs_per_second = count / sum(map(_seconds_an_epoch, seed_groups(trainer, data, seeds, width)))
     return {
         "seeds": count,
         "vmap_width": width,

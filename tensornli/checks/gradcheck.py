@@ -13,12 +13,15 @@ from jaxtyping import Float
 from tensornli.core import backpropagation
 from tensornli.core.backpropagation import Nested
 from tensornli.core.composition import Params
-from tensornli.core.network import Classifier
-from tensornli.runs.input_form import BRACKETS, commonest_joins
+from tensornli.runs.checkpoint import by_name
+from tensornli.runs.encoding import BRACKETS
+from tensornli.runs.network import Network
 from tensornli.settings.config import Config
 from tensornli.settings.recipes import configure
 from tensornli.trees.examples import RELATIONS, Dataset, Example, Vocabulary
 from tensornli.trees.tree import Tree
+from tensornli.zoo.categories import commonest_joins
+from tensornli.zoo.lookup import build_classifier, function_named
 
 
 class Tolerances(TypedDict):
@@ -47,7 +50,7 @@ class ParameterErrors(TypedDict):
 
 
 class GradientCheck(TypedDict):
-    """What `gradcheck` gives. `loss_error` is held to the tolerance of `jax_error`."""
+    """What `gradcheck` returns. `loss_error` has the tolerance of `jax_error`."""
 
     model: str
     passed: bool
@@ -67,8 +70,8 @@ _WORDS = tuple("abcdef")
 def gradcheck(model: str = "trntn", seed: int = 0, **settings: Any) -> GradientCheck:
     """Checks a small network's gradients in float64, on random trees of random shapes.
 
-    `jax.grad` is held to backpropagation by hand, and that to finite differences. Where there is none by
-    hand, as for a function of your own, `jax.grad` itself is held to the finite differences.
+    `jax.grad` is compared with backpropagation by hand, and that with finite differences. Where there is none
+    by hand, as for a function of your own, `jax.grad` itself is compared with the finite differences.
 
     Args:
         model: A name that `tensornli models` lists, or one given to `register_model`.
@@ -81,26 +84,27 @@ def gradcheck(model: str = "trntn", seed: int = 0, **settings: Any) -> GradientC
     config = configure(model, **_SMALL | settings)
     random = np.random.default_rng(seed)
     data = random_pairs(random, _PAIRS)
-    network, vocabulary = small_network(config, data)
-    params = jax.tree.map(lambda like: random.uniform(-0.5, 0.5, like.shape), network.shapes())
-    (batch,) = network.input_form.encode(data, vocabulary, RELATIONS, training=True).in_order().each()
+    network = small_network(config, data)
+    classifier = network.classifier
+    params = jax.tree.map(lambda like: random.uniform(-0.5, 0.5, like.shape), classifier.shapes())
+    (batch,) = network.input_form.encode(data, training=True).in_order().each()
 
     @jax.jit
     @jax.value_and_grad
     def differentiate(params: Params) -> jax.Array:
-        return network.cost(params, batch)[0] + network.penalty(params, len(data), config.scalars())
+        return classifier.loss(params, batch)[0] + classifier.penalty(params, len(data), config.scalars())
 
     def by_jax(params: Params) -> tuple[float, Params]:
         return jax.device_get(differentiate(params))
 
-    by_hand = _by_hand(config, data, vocabulary)
+    by_hand = _by_hand(config, data, network.vocabulary)
     reference = by_hand or by_jax
     with in_float64():
         loss, grads = by_jax(params)
         wanted_loss, wanted_grads = reference(params)
         rows: list[ParameterErrors] = [
             {
-                "parameter": jax.tree_util.keystr(path, simple=True, separator="/"),
+                "parameter": name,
                 "size": weights.size,
                 "largest_gradient": float(np.abs(wanted).max()),
                 "jax_error": float(np.abs(found - wanted).max()) if by_hand else None,
@@ -108,11 +112,8 @@ def gradcheck(model: str = "trntn", seed: int = 0, **settings: Any) -> GradientC
                     lambda: reference(params)[0], weights, wanted, random
                 ),
             }
-            for (path, weights), found, wanted in zip(
-                jax.tree.leaves_with_path(params),
-                jax.tree.leaves(grads),
-                jax.tree.leaves(wanted_grads),
-                strict=True,
+            for (name, weights), found, wanted in zip(
+                by_name(params).items(), jax.tree.leaves(grads), jax.tree.leaves(wanted_grads), strict=True
             )
         ]
     loss_error = abs(float(loss - wanted_loss))
@@ -133,11 +134,13 @@ def in_float64() -> Iterator[None]:
         yield
 
 
-def small_network(config: Config, data: Dataset) -> tuple[Classifier, Vocabulary]:
-    """Builds a network and its vocabulary for data from `random_pairs`."""
-    vocabulary = Vocabulary((*_WORDS, *BRACKETS) if config.bracket_tokens else _WORDS)
-    joins = tuple(commonest_joins(data))
-    return Classifier.build(config, vocabulary.rows, len(RELATIONS), data.arity, joins=joins), vocabulary
+def small_network(config: Config, data: Dataset) -> Network:
+    """A network for data from `random_pairs`."""
+    words = (*_WORDS, *BRACKETS) if config.bracket_tokens else _WORDS
+    is_tagged = getattr(function_named(config.composition), "tagged", False)
+    joins = tuple(commonest_joins(data)) if is_tagged else None
+    classifier = build_classifier(config, len(words), len(RELATIONS), data.arity, joins=joins)
+    return Network(classifier, words, RELATIONS, joins=joins)
 
 
 def random_pairs(random: np.random.Generator, count: int) -> Dataset:
@@ -161,7 +164,7 @@ def _is_within_tolerances(row: ParameterErrors) -> bool:
 def _by_hand(
     config: Config, data: Dataset, vocabulary: Vocabulary
 ) -> Callable[[Params], tuple[float, Params]] | None:
-    """Gives the loss and gradient by hand as a function of the weights, if these settings have one."""
+    """The loss and gradient by hand as a function of the weights, if these settings have one."""
     functions_covered = {config.composition, config.comparison} <= backpropagation.FUNCTIONS
     loss_covered = config.loss == "cross_entropy" and config.head == "softmax" and not config.l1
     if not functions_covered or not loss_covered or config.senses > 1:
@@ -174,8 +177,10 @@ def _by_hand(
         return tree.fold(vocabulary.index, pair)
 
     pairs = [(RELATIONS.index(e.label), nested(e.premise), nested(e.hypothesis)) for e in data]
-    compose = backpropagation.Layer(config.composition, config.activation, config.split_activation)
-    compare = backpropagation.Layer(config.comparison, config.compare_activation, config.split_activation)
+    compose = backpropagation.ReferenceLayer(config.composition, config.activation, config.split_activation)
+    compare = backpropagation.ReferenceLayer(
+        config.comparison, config.compare_activation, config.split_activation
+    )
     l2 = config.l2 / len(data) if config.scale_l2 else config.l2
     return lambda params: backpropagation.loss_and_gradient(params, pairs, compose, compare, l2)
 

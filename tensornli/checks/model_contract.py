@@ -13,26 +13,24 @@ import numpy as np
 from jaxtyping import Float
 
 from tensornli.checks.gradcheck import in_float64, random_pairs, small_network
-from tensornli.core.composition import Composition, Layer, Params
-from tensornli.runs.checkpoint import Checkpoint, State, pack_checkpoint, unpack_checkpoint
-from tensornli.runs.jax_settings import jit_with_cpu_hints
+from tensornli.core.composition import Layer, Params
+from tensornli.runs.checkpoint import Checkpoint, pack_checkpoint, unpack_checkpoint
+from tensornli.runs.jax_settings import UNOPTIMISED, jit_with_cpu_hints
 from tensornli.settings.config import Config
 from tensornli.settings.recipes import configure
 from tensornli.trees.batch import Batch, Batches
 from tensornli.trees.examples import RELATIONS
 from tensornli.trees.word_batches import EncodedText
-from tensornli.zoo.lookup import function_named
 
 _SMALL: dict[str, Any] = {"word_dim": 6, "compare_dim": 12}
 _SMALL_RANK = 4
 _PAIRS = 6
 _CLOSE = 1e-8  # Results that should be equal may differ by this much.
 _STEP = 1e-6  # For finite differences.
-# In so many steps from this rate, the cost must fall to this share of the first.
+# In so many steps from this rate, the loss must fall to this share of the first.
 _FITTING_STEPS, _RATE, _FITTED = 400, 0.02, 0.2
 
-# These programs run for milliseconds, so optimising them would be most of the wait.
-_jit_unoptimised = jit_with_cpu_hints({"xla_backend_optimization_level": 0})
+_jit_unoptimised = jit_with_cpu_hints(UNOPTIMISED)
 
 
 class ContractCheck(TypedDict):
@@ -45,7 +43,7 @@ class ContractCheck(TypedDict):
 
 
 class ModelCheck(TypedDict):
-    """What `check_model` gives."""
+    """What `check_model` returns."""
 
     model: str
     passed: bool
@@ -55,7 +53,7 @@ class ModelCheck(TypedDict):
 def check_model(model: str, **settings: Any) -> ModelCheck:
     """Checks that a model does what every model must, at a small size, in float64 and on random trees.
 
-    It must give finite logits of the right shape, whatever the padding, the other examples of the batch
+    It must return finite logits of the right shape, whatever the padding, the other examples of the batch
     and the other seeds of a `vmap`. Its gradients must match finite differences, it must fit a tiny set,
     and it must survive saving and loading. A model that cannot be traced at all raises JAX's own error,
     which names the line.
@@ -73,7 +71,7 @@ def check_model(model: str, **settings: Any) -> ModelCheck:
     checks: list[ContractCheck] = []
     with in_float64():
         trial = _Trial(config)
-        clauses = _CHECKS | _CHECK_OF_GROUPED if trial.network.grouped else _CHECKS
+        clauses = _CHECKS | _CHECK_OF_GROUPED if trial.form.grouped else _CHECKS
         for name, (measure, limit) in clauses.items():
             error = float(measure(trial))
             checks.append({"check": name, "error": error, "limit": limit, "passed": error <= limit})
@@ -81,7 +79,7 @@ def check_model(model: str, **settings: Any) -> ModelCheck:
 
 
 class _Outputs(NamedTuple):
-    cost: float
+    loss: float
     logits: Float[np.ndarray, "pairs classes"]
     grads: Params
 
@@ -95,32 +93,36 @@ class _Trial:
     def __init__(self, config: Config) -> None:
         self.random = np.random.default_rng(0)
         data = random_pairs(self.random, _PAIRS)
-        network, vocabulary = small_network(config, data)
-        self.network, self.data = network, network.input_form.encode(data, vocabulary, RELATIONS)
-        init = _jit_unoptimised(lambda seed: network.init(jax.random.key(seed)))
+        network = small_network(config, data)
+        self.classifier, self.form, self.data = (
+            network.classifier,
+            network.input_form,
+            network.input_form.encode(data),
+        )
+        init = _jit_unoptimised(lambda seed: self.classifier.init(jax.random.key(seed)))
         self.params, self.other_params = (
             jax.tree.map(lambda x: np.asarray(x, np.float64), jax.device_get(init(seed))) for seed in (0, 1)
         )
-        # Cut together, these have one shape: all the pairs, and then each pair alone.
+        # Built together, these have one shape: all the pairs, and then each pair alone.
         alone = [[n] + [-1] * (_PAIRS - 1) for n in range(_PAIRS)]
-        self.batch, *self.lone_pairs = self.cut([list(range(_PAIRS)), *alone], padding=1).each()
+        self.batch, *self.lone_pairs = self.batches([list(range(_PAIRS)), *alone], padding=1).each()
 
         def objective(params: Params, batch: Batch) -> tuple[jax.Array, jax.Array]:
-            return network.cost(params, batch)[0], network.logits(params, batch)
+            return self.classifier.loss(params, batch)[0], self.classifier.logits(params, batch)
 
         self._differentiate = _jit_unoptimised(jax.value_and_grad(objective, has_aux=True))
         self.first = self.run(self.params)
 
     def run(self, params: Params, batch: Batch | None = None) -> _Outputs:
         """Runs the network on a batch, by default that of all the pairs."""
-        (cost, logits), grads = jax.device_get(self._differentiate(params, batch or self.batch))
-        return _Outputs(float(cost), logits, grads)
+        (loss, logits), grads = jax.device_get(self._differentiate(params, batch or self.batch))
+        return _Outputs(float(loss), logits, grads)
 
-    def cut(self, plan: list[list[int]], padding: int) -> Batches:
-        """Cuts batches with these examples. Their rows or texts are longer in proportion to `padding`."""
+    def batches(self, plan: list[list[int]], padding: int) -> Batches:
+        """Batches with these examples. Their rows or texts are longer in proportion to `padding`."""
         if isinstance(self.data, EncodedText):
-            return self.data.cut(np.array(plan), length=padding * int(np.diff(self.data.starts).max()))
-        return self.data.cut(np.array(plan), width=4 * padding)
+            return self.data.batches(np.array(plan), length=padding * int(np.diff(self.data.starts).max()))
+        return self.data.batches(np.array(plan), width=4 * padding)
 
 
 def _shapes(trial: _Trial) -> float:
@@ -131,8 +133,8 @@ def _shapes(trial: _Trial) -> float:
 
 def _padding_and_vmap(trial: _Trial) -> float:
     stacked = jax.tree.map(lambda *each: np.stack(each), trial.params, trial.other_params)
-    (padded,) = trial.cut([[*range(_PAIRS), -1, -1]], padding=2).each()
-    found = _jit_unoptimised(jax.vmap(trial.network.logits, (0, None)))(stacked, padded)
+    (padded,) = trial.batches([[*range(_PAIRS), -1, -1]], padding=2).each()
+    found = _jit_unoptimised(jax.vmap(trial.classifier.logits, (0, None)))(stacked, padded)
     wanted = [trial.first.logits, trial.run(trial.other_params).logits]
     return np.abs(np.asarray(found)[:, :_PAIRS] - wanted).max()
 
@@ -147,36 +149,35 @@ def _gradients(trial: _Trial) -> float:
     params = jax.tree.map(lambda x: x + trial.random.uniform(-0.1, 0.1, x.shape), trial.params)
     arrays, structure = jax.tree.flatten(params)
 
-    def cost_after(at: int, change: np.ndarray) -> float:
+    def loss_after(at: int, change: np.ndarray) -> float:
         moved = [*arrays[:at], arrays[at] + change, *arrays[at + 1 :]]
-        return trial.run(jax.tree.unflatten(structure, moved)).cost
+        return trial.run(jax.tree.unflatten(structure, moved)).loss
 
     errors = []
     for at, grad in enumerate(jax.tree.leaves(trial.run(params).grads)):
         direction = trial.random.normal(size=grad.shape)
-        slope = (cost_after(at, _STEP * direction) - cost_after(at, -_STEP * direction)) / (2 * _STEP)
+        slope = (loss_after(at, _STEP * direction) - loss_after(at, -_STEP * direction)) / (2 * _STEP)
         errors.append(abs(slope - np.sum(grad * direction)))
     return np.max(errors)
 
 
 def _fitting(trial: _Trial) -> float:
-    """Gives the share of the first cost that is left after steps by the gradient's sign."""
-    params, best = trial.params, trial.first.cost
+    """The share of the first loss that is left after steps by the gradient's sign."""
+    params, best = trial.params, trial.first.loss
     for step in range(_FITTING_STEPS):
-        cost, _, grads = trial.run(params)
-        best = min(best, cost)
-        if best <= _FITTED * trial.first.cost:
+        loss, _, grads = trial.run(params)
+        best = min(best, loss)
+        if best <= _FITTED * trial.first.loss:
             break
         rate = _RATE * (1 - step / _FITTING_STEPS)
         params = jax.tree.map(lambda weights, grad, rate=rate: weights - rate * np.sign(grad), params, grads)
-    return best / trial.first.cost
+    return best / trial.first.loss
 
 
 def _grouped(trial: _Trial) -> float:
     """Compares `grouped` with `apply`, with the left child in common and then the right."""
-    config, params = trial.network.config, trial.params["compose"]
-    function = function_named(config.composition)
-    assert isinstance(function, Composition)
+    config, params = trial.classifier.config, trial.params["compose"]
+    function = trial.classifier.reader.function
     shared = jnp.asarray(trial.random.normal(size=(2, 1, config.word_dim)))
     others = jnp.asarray(trial.random.normal(size=(2, 3, config.word_dim)))
     fast, plain = (Layer(each, "tanh", True) for each in (function, replace(function, grouped=None)))
@@ -187,13 +188,12 @@ def _grouped(trial: _Trial) -> float:
 
 
 def _save_and_load(trial: _Trial) -> float:
-    like = State(trial.network.shapes(), None, jnp.zeros(()))
-    saved = pack_checkpoint(Checkpoint(0, like._replace(params=trial.other_params), trial.params), "")
-    loaded = unpack_checkpoint(saved, Path(), 0, "", like)
+    saved = pack_checkpoint(Checkpoint(0, trial.params, trial.other_params, None, 0), "")
+    loaded = unpack_checkpoint(saved, Path(), 0, "", trial.classifier.shapes())
     return np.abs(trial.run(loaded.best).logits - trial.first.logits).max()
 
 
-# Each clause, the function that gives its error, and the largest error that passes.
+# Each clause, the function that returns its error, and the largest error that passes.
 _CHECKS: dict[str, tuple[Callable[[_Trial], float], float]] = {
     "it compiles, with the right shapes and finite values": (_shapes, 0),
     "padding, and vmap over seeds, change nothing": (_padding_and_vmap, _CLOSE),

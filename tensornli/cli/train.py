@@ -1,7 +1,4 @@
-"""Commands that train: `train` and `sweep`.
-
-Commands about the models themselves: `models`, `gradcheck`, `check_model` and `check_device`.
-"""
+"""Commands that train, list and check networks: `train`, `sweep`, `models`, `gradcheck` and `check_*`."""
 
 from __future__ import annotations
 
@@ -18,7 +15,7 @@ from tensornli.io.example_files import as_dataset
 from tensornli.io.formats import Reading
 from tensornli.runs.results import RunResults
 from tensornli.settings.models import MODELS, DeclaredSettings, declared_settings
-from tensornli.settings.recipes import RECIPES, resolve_config, seed_list, sweep_points
+from tensornli.settings.recipes import RECIPES, resolve_config, seed_list, sweep_configs
 
 if TYPE_CHECKING:
     from tensornli.checks.device_check import DeviceCheck
@@ -46,9 +43,9 @@ class SweepResult(TypedDict, total=False):
 
 
 def _arguments(given: SimpleNamespace) -> dict[str, Any]:
-    """Gives the arguments that `train` and `sweep` share, and joins any other hosts.
+    """Returns the arguments that `train` and `sweep` share, and joins any other hosts.
 
-    Flags and files are checked before JAX loads, so that a slip is answered at once.
+    Flags and files are checked before JAX loads, so that a mistake is reported at once.
     """
     from tensornli.runs.folder import spelling_to_resume
 
@@ -110,7 +107,7 @@ def _show_train(result: TrainResult) -> str:
 
 def _sweep(given: SimpleNamespace) -> SweepResult:
     over = _parse_over(given.over)
-    sweep_points(over, **command.settings(given))  # This refuses a bad value before JAX loads.
+    sweep_configs(resolve_config(**command.settings(given)), over)  # Refuses a bad value before JAX loads.
     arguments = _arguments(given)
     rows: list[SweepRow] = [
         {"point": {name: getattr(run.config, name) for name in over}, "run": str(run.folder), **run.results()}

@@ -1,16 +1,10 @@
-"""The networks, as pure functions of their weights. Nothing here trains, or touches a file.
+"""The tree networks of Repplinger's 2017 thesis, as pure JAX functions. Read the files in this order.
 
-`classifier.py` puts one network together from these parts, in the order that the data takes:
+    composition.py      the tensor term and the other composition functions    eq. 4.3 to 4.5
+    evaluator.py        applies one at every node of a batch of trees          Figure 4.2
+    network.py          word vectors, the comparison, the softmax, the loss    Figure 5.1
+    fit.py              the gradient update, epochs and early stopping         section 4.6
+    backpropagation.py  the same gradient by hand in NumPy, as a check         section 4.6.2
 
-- `embedding.py` turns word numbers into vectors, and `senses.py` lets the context choose among a word's.
-- `tree_encoder.py` runs a `Composition` (in `composition.py`) over trees, through `tree_evaluator.py`.
-  `sequence_encoder.py` runs an `Encoder` over the words in order.
-- A second `Composition` compares the two sentences.
-- `heads.py` gives the logits and their cost, and `losses.py` has the losses and the penalties.
-
-`composition.py` has the thesis's own functions, and `zoo/` all the others. `lookup.py` finds one by name.
-
-To add a model, write a file in `zoo/` that defines a `Composition` or an `Encoder` under the model's name
-in capitals, and add its line to `tensornli/settings/models.py`. From outside the package, call
-`register_model` instead. `check_model` tests either.
+To add a composition function, see the example under `Composition` in composition.py.
 """

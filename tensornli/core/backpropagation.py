@@ -1,7 +1,7 @@
 """Backpropagation through structure, by hand, in float64 NumPy (Repplinger 2017, section 4.6.2).
 
-This is the reference for the JAX models, so it shares no code with them: it takes one pair at a
-time, recurses over each tree, and neither pads nor shares anything.
+`tensornli gradcheck` compares `jax.grad` with this, so it shares no code with the other files here. It takes
+one pair at a time, recurses over each tree, and neither pads nor shares anything.
 """
 
 from __future__ import annotations
@@ -34,15 +34,15 @@ _ACTIVATIONS: dict[str, tuple[Elementwise, Elementwise]] = {
 
 
 @dataclass(frozen=True)
-class Layer:
-    """One of `FUNCTIONS`, with its activation. `split` activates its two terms apart."""
+class ReferenceLayer:
+    """One of `FUNCTIONS`, with its activation. `split` activates its two terms separately."""
 
     function: str
     activation: str
     split: bool
 
     def forward(self, weights: Weights, x: Child, y: Child) -> Parent:
-        """Gives the parent of two children."""
+        """The parent's vector."""
         if self.function == "sum":
             return x + y
         f = _ACTIVATIONS[self.activation][0]
@@ -85,7 +85,7 @@ class Layer:
         return self.split and self.function != "matrix"
 
     def _terms(self, weights: Weights, x: Child, y: Child) -> tuple[Parent, Parent]:
-        """Gives W[x; y] + b and the product term, which is zero for a matrix."""
+        """W[x; y] + b and the product term, which is zero for a matrix."""
         linear = weights["w"] @ np.concatenate([x, y]) + weights["b"]
         if self.function == "tensor":
             return linear, np.array([x @ tensor_slice @ y for tensor_slice in weights["v"]])
@@ -107,22 +107,11 @@ class _Node:
 def loss_and_gradient(
     params: Params,
     pairs: Sequence[tuple[int, Nested, Nested]],
-    compose: Layer,
-    compare: Layer,
+    compose: ReferenceLayer,
+    compare: ReferenceLayer,
     l2: float = 0.0,
 ) -> tuple[float, Params]:
-    """Computes the mean cross-entropy plus l2/2 Σθ², which spares biases, and its gradient.
-
-    Args:
-        params: The network's parameters, as NumPy arrays.
-        pairs: The class number, the premise and the hypothesis of each example.
-        compose: The layer at the trees' nodes.
-        compare: The layer that joins the two sentences.
-        l2: The weight of the penalty.
-
-    Returns:
-        The loss, and its gradient in the shape of `params`.
-    """
+    """The mean cross-entropy plus l2/2 Σθ², and its gradient, over (label, premise, hypothesis) triples."""
     layers = ("compose", "compare", "softmax")
     grads: Params = {name: {key: np.zeros(w.shape) for key, w in params[name].items()} for name in layers}
     grads["embeddings"] = np.zeros(params["embeddings"].shape)

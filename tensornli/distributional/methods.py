@@ -63,11 +63,6 @@ def dilation(x: Vector, y: Vector, stretch: Weight) -> Vector:
     return (x @ x) * y + (stretch - 1) * (x @ y) * x
 
 
-def rescale(x: Vector) -> Vector:
-    """Scales a vector to a mean square of 1, in a way that stays smooth near zero."""
-    return x / x.__array_namespace__().sqrt((x * x).mean() + 1e-6)
-
-
 # Tensor-based methods (Coecke, Sadrzadeh and Clark 2010; thesis 3.3).
 
 

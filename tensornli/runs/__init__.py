@@ -1,20 +1,9 @@
-"""Training: from a network as pure functions to a folder of trained seeds.
+"""From data to a folder of trained seeds, and back. Start at `train.py`.
 
-The pure part, which `jit` and `vmap` can take whole:
-
-- `building` makes a `Network` (in `network`) for a data set.
-- `trainer` is one seed's whole run, with `optimizers`, `stopping` and `history`. `fitted` is its result.
-
-The driver around it:
-
-- `train_folders` trains seeds into run folders, after `preparation` has checked and batched the data.
-- `study` trains one `seed_group` after another, and shows progress and saves in between.
-- `devices`, `hosts`, `memory`, `compiler_hints` and `jax_settings` fit the work to the machine.
-
-What it leaves on disk:
-
-- `folder`, `checkpoint` and `results` are the files of a run folder, and `run` opens a finished one.
-- `earlier_releases` lets a folder go on under the recipe that it was made with.
-
-To add an optimizer, write its line in `optimizers.py`, and declare it in `settings/config.py`.
+- `network.py`: the public `Network`, which joins the layers of core/ to a vocabulary and labels.
+  `encoding.py` turns its examples into arrays, and `sites.py` and `patching.py` replace the vector of a node.
+- `seeds.py`: trains many seeds, with progress and saves in between. `devices.py`, `hosts.py` and
+  `jax_settings.py` fit that to the machine.
+- `folder.py`, `checkpoint.py` and `results.py`: the files of a run folder.
+- `run.py` opens a finished run, and `evaluation.py` scores it on labelled data.
 """

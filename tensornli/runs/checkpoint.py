@@ -6,7 +6,7 @@ import hashlib
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, TypedDict
+from typing import Any
 
 import jax
 import numpy as np
@@ -15,41 +15,24 @@ from jaxtyping import ArrayLike, Int, PyTree
 
 from tensornli.core.composition import Params
 from tensornli.errors import InputError
-from tensornli.runs.results import Status
+from tensornli.runs.results import EpochRecord, Status
 
-
-class State(NamedTuple):
-    """All that the next update depends on, besides the seed's number.
-
-    Attributes:
-        params: The weights.
-        optimizer: The optimizer's state, as optax has it.
-        step: How many updates have been made.
-    """
-
-    params: Params
-    optimizer: PyTree
-    step: Int[ArrayLike, ""]
+_PYTREES = ("best", "params", "optimizer")
 
 
 @dataclass
 class Checkpoint:
     """A seed at the end of an epoch.
 
-    Attributes:
-        seed: Its number.
-        state: Where training goes on from.
-        best: The parameters after `best_epoch`, which had the best validation accuracy and, among
-            equals, the lowest validation loss. All results come from these.
-        best_epoch: Counted from 1, or 0 if no epoch has counted yet.
-        status: Whether the seed has more to do.
-        seconds: Its share of the time on the device so far.
-        history: The losses and accuracies of each epoch.
+    `best` holds the weights after `best_epoch`, from which all results come. Training resumes from `params`,
+    `optimizer` and `step`. The file of a kept epoch has its weights as `best`, and the other two empty.
     """
 
     seed: int
-    state: State
     best: Params
+    params: Params
+    optimizer: PyTree
+    step: Int[ArrayLike, ""]
     best_epoch: int = 0
     status: Status = "running"
     seconds: float = 0.0
@@ -57,36 +40,25 @@ class Checkpoint:
 
 
 def pack_checkpoint(checkpoint: Checkpoint, run_id: str) -> bytes:
-    """Gives a checkpoint's stored form, marked as belonging to one run."""
-    facts = {name: value for name, value in vars(checkpoint).items() if name not in ("state", "best")}
+    facts = {name: value for name, value in vars(checkpoint).items() if name not in (*_PYTREES, "step")}
     payload = serialization.msgpack_serialize(
         {
             "facts": json.dumps(facts | {"run": run_id}),
-            "best": by_name(checkpoint.best),
-            "params": by_name(checkpoint.state.params),
-            "optimizer": by_name(checkpoint.state.optimizer),
-            "step": np.asarray(checkpoint.state.step),
+            **{name: by_name(getattr(checkpoint, name)) for name in _PYTREES},
+            "step": np.asarray(checkpoint.step),
         }
     )
     sealed = {"sha256": hashlib.sha256(payload).hexdigest(), "payload": payload}
     return serialization.msgpack_serialize(sealed)
 
 
-def unpack_checkpoint(content: bytes, path: Path, seed: int, run_id: str, like: State) -> Checkpoint:
-    """Reads a stored checkpoint, and raises an `InputError` if it is damaged or is not the one expected.
+def unpack_checkpoint(
+    content: bytes, path: Path, seed: int, run_id: str, shapes: Params, optimizer_shapes: PyTree = None
+) -> Checkpoint:
+    """Undoes `pack_checkpoint`, and raises if the content is damaged or is not this run's and this seed's.
 
-    Args:
-        content: What `pack_checkpoint` gave.
-        path: Where that came from, for messages.
-        seed: The seed that it should be of.
-        run_id: The run that it should belong to.
-        like: The shapes that the model needs. If its `optimizer` is `None`, the optimizer's state is passed
-            over, so that a change in optax cannot keep a finished run from opening.
+    Without `optimizer_shapes` the optimizer's state is skipped, so a finished run opens under any optax.
     """
-    return _unpack(content, path, seed, run_id, like, like.params)
-
-
-def _unpack(content: bytes, path: Path, seed: int, run_id: str, like: State, best_like: Params) -> Checkpoint:
     payload = _verified_payload(content)
     if payload is None:
         raise InputError(
@@ -97,28 +69,28 @@ def _unpack(content: bytes, path: Path, seed: int, run_id: str, like: State, bes
     if facts.pop("run") != run_id or facts["seed"] != seed:
         raise InputError(f"{path}: belongs to another run or seed, or the folder's run.json was edited")
 
-    def restore(part: str, shapes: PyTree) -> PyTree:
+    def restore(part: str, like: PyTree) -> PyTree:
         arrays = []
-        for name, wanted in by_name(shapes).items():
+        for name, wanted in by_name(like).items():
             found = stored[part].get(name)
             if found is None or found.shape != wanted.shape:
                 raise InputError(
                     f"{path}: the model needs {part}/{name} of shape {wanted.shape}, which is not there"
                 )
             arrays.append(found)
-        return jax.tree.unflatten(jax.tree.structure(shapes), arrays)
+        return jax.tree.unflatten(jax.tree.structure(like), arrays)
 
-    state = State(restore("params", like.params), restore("optimizer", like.optimizer), stored["step"])
-    return Checkpoint(state=state, best=restore("best", best_like), **facts)
-
-
-def unpack_weights(content: bytes, path: Path, seed: int, run_id: str, like: Params) -> Params:
-    """Reads the weights of a kept epoch. They are stored as the `best` of a checkpoint that has no state."""
-    return _unpack(content, path, seed, run_id, State({}, {}, 0), like).best
+    return Checkpoint(
+        params=restore("params", shapes) if stored["params"] else {},
+        optimizer=restore("optimizer", optimizer_shapes),
+        best=restore("best", shapes),
+        step=stored["step"],
+        **facts,
+    )
 
 
 def by_name(tree: PyTree) -> dict[str, Any]:
-    """Lists the arrays of a pytree under names such as `compose/w`."""
+    """The arrays of a pytree, under names such as `compose/w`."""
     leaves = jax.tree.leaves_with_path(tree)
     return {jax.tree_util.keystr(path, simple=True, separator="/"): leaf for path, leaf in leaves}
 
@@ -127,25 +99,6 @@ def _verified_payload(content: bytes) -> bytes | None:
     try:
         sealed = serialization.msgpack_restore(content)
         intact = hashlib.sha256(sealed["payload"]).hexdigest() == sealed["sha256"]
-    except Exception:  # msgpack raises many kinds, and each means the same here.
+    except Exception:  # msgpack raises many kinds of error, and each means damage.
         return None
     return sealed["payload"] if intact else None
-
-
-class EpochRecord(TypedDict):
-    """One epoch of a seed's history.
-
-    Each data set that `train` was told to watch adds three keys under its own name: `NAME_loss`,
-    `NAME_accuracy`, and `NAME_predicted`, which lists the share of each answer.
-
-    Attributes:
-        epoch: Counted from 1.
-        train_loss: The mean cost of a training example during the epoch, without the penalties.
-        valid_loss: The mean cost of a validation example after it.
-        valid_accuracy: The share of the validation examples that were right after it.
-    """
-
-    epoch: int
-    train_loss: float
-    valid_loss: float
-    valid_accuracy: float

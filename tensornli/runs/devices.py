@@ -1,7 +1,4 @@
-"""Many seeds on one device: how many it takes at once, `vmap` over them, and running out of memory.
-
-Handing freed memory back to the operating system.
-"""
+"""Many seeds on one device: how many fit in its memory, and `vmap` over them."""
 
 from __future__ import annotations
 
@@ -29,17 +26,10 @@ SeedFunction = Callable[[Classifier, Params, Batches], Array]
 
 
 def choose_vmap_width(asked: int, seeds: int, devices: int, bytes_per_seed: Callable[[], int]) -> int:
-    """Chooses how many seeds a device takes under one `vmap`.
+    """How many seeds a device takes under one `vmap`, unless the user has `asked` for a width.
 
-    Args:
-        asked: The user's `vmap_width`, or 0 to choose.
-        seeds: How many there are in all. The width is never more.
-        devices: How many devices share them.
-        bytes_per_seed: Measures one seed. It is called only on an accelerator.
-
-    Returns:
-        On a CPU 1, since a wide `vmap` gains nothing there. On an accelerator, a device's share of the
-            seeds, divided evenly into as few parts as fit its memory.
+    On a CPU it is 1, since a wide `vmap` gains nothing there. On an accelerator it is the device's share of
+    the seeds, divided evenly into as few parts as fit its memory.
     """
     if asked:
         return min(asked, seeds)
@@ -61,7 +51,7 @@ def bytes_needed(function: Callable[..., Any], own: PyTree, *shared: PyTree) -> 
 
 
 def vmap_seeds(function: Callable[[PyTree], PyTree], by_seed: PyTree) -> PyTree:
-    """Does `jax.vmap`, but runs a lone seed as a plain program, since a CPU's batched products are slower."""
+    """`jax.vmap`, but a lone seed runs as a plain program, since a CPU's batched products are slower."""
     if len(jax.tree.leaves(by_seed)[0]) > 1:
         return jax.vmap(function)(by_seed)
     result = function(jax.tree.map(lambda array: array[0], by_seed))
@@ -89,7 +79,7 @@ def map_seeds(
         width = choose_vmap_width(classifier.config.vmap_width, len(seeds), 1, measure)
         for first in range(0, len(seeds), width):
             chunk = seeds[first : first + width]
-            padded = [*chunk, *[chunk[-1]] * (width - len(chunk))]  # One shape needs only one program.
+            padded = [*chunk, *[chunk[-1]] * (width - len(chunk))]  # A shorter chunk would compile again.
             yield from np.asarray(_apply_to_seeds(function, classifier, stack(padded), batches))[: len(chunk)]
 
 

@@ -15,7 +15,7 @@ from tensornli.errors import DataWarning
 from tensornli.io.example_files import Source
 from tensornli.io.formats import Reading
 from tensornli.io.labels import labels_to_score
-from tensornli.runs.results import Confusions, FileAccuracy, SizeAccuracy, WorstError
+from tensornli.runs.results import Evaluation, WorstError
 from tensornli.runs.run import Run
 from tensornli.stats import RunDescription, Summary, confusion, macro_f1, summarise
 from tensornli.tasks.languages import labelling
@@ -23,46 +23,6 @@ from tensornli.trees.examples import Dataset
 
 _WORST_ERRORS = 12
 _MAX_SIZES = 16  # With more distinct sizes of tree than this, they are scored in bands.
-
-
-class Evaluation(RunDescription):
-    """A run's scores on a data set, beside the keys of `RunDescription`.
-
-    Attributes:
-        accuracy: The share of the examples that get their gold label.
-        macro_f1: The mean F1 over the labels that are gold or predicted at least once.
-        examples: How many examples were scored.
-        skipped: How many rows the reader left out.
-        commonest_label: The accuracy of always answering with this data's commonest label.
-        size_unit: What a tree's size counts: `operators` in propositional logic, and otherwise `words`.
-        by_size: The accuracy at each size of tree.
-        size_band: How many sizes each entry of `by_size` covers.
-        by_file: The accuracy on each file.
-        confusion: Each seed's confusion matrix.
-        worst_errors: The errors whose gold label is least probable, twelve at most.
-        trained_on: How many of the examples the run was trained or validated on.
-        unknown_words: How many distinct words of the data the run lacks.
-        data_labelling: `published` or `sound`, if this data's labels are one of those.
-        data_format: The layout of the data's files, with the columns that were used.
-        merged_labels: The run's labels that count as one, as neutral and contradiction do on a two-way set.
-    """
-
-    accuracy: Summary
-    macro_f1: Summary
-    examples: int
-    skipped: int
-    commonest_label: float
-    size_unit: str
-    by_size: list[SizeAccuracy]
-    size_band: int
-    by_file: list[FileAccuracy]
-    confusion: Confusions
-    worst_errors: list[WorstError]
-    trained_on: int
-    unknown_words: int
-    data_labelling: str | None
-    data_format: str
-    merged_labels: list[str]
 
 
 def evaluate(run: Run, data: Source, **options: Any) -> Evaluation:
@@ -135,7 +95,7 @@ def describe_run(run: Run) -> RunDescription:
     return {
         "model": run.config.model,
         "labelling": run.labelling,
-        "trees": run.trees if run.network.classifier.input_form.reads == "trees" else None,
+        "trees": run.trees if run.network.input_form.reads == "trees" else None,
         "seeds": run.seeds,
         "diverged": run.diverged,
     }

@@ -1,4 +1,4 @@
-"""The run folder: what it says of itself, and who may write to it. docs/training.md gives the format."""
+"""The run folder: its manifest, and who may write to it. docs/training.md gives the format."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import hashlib
 import io
 import json
 import platform
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from importlib import metadata
@@ -19,7 +20,7 @@ import numpy as np
 from jaxtyping import UInt64
 
 import tensornli
-from tensornli.errors import InputError
+from tensornli.errors import DataWarning, InputError
 from tensornli.io.formats import Spelling
 from tensornli.io.labels import THREE_WAY
 from tensornli.io.text import read_bytes, read_json
@@ -42,6 +43,7 @@ from tensornli.io.writing import (
 )
 from tensornli.runs.results import DataInfo, PretrainedInfo
 from tensornli.settings.config import Config
+from tensornli.settings.models import unread_settings
 from tensornli.trees.examples import GIVEN, Dataset
 
 FORMAT = 1
@@ -51,31 +53,16 @@ _HALF_WRITTEN_FILES = (
     *(f".{name}.*{PARTIAL}" for name in (MANIFEST, RESULTS, TRAINED_PAIRS)),
     f"seeds/.*{PARTIAL}",
 )
-# Earlier folders lack these.
+# A stored manifest may lack these.
 _OPTIONAL_FIELDS = ("arity", "trees", "vectors", "joins", "reading_rules", "lexicon")
-_MOST_FOLDERS_SUGGESTED = 8
-_MOST_DIFFERENCES_SHOWN = 3
 
 
 @dataclass(frozen=True)
 class Manifest:
-    """What a run is: the content of `run.json`.
+    """The content of `run.json`.
 
-    Attributes:
-        config: Every setting.
-        seeds: The seeds' numbers.
-        vocabulary: The words, in the order of their rows.
-        labels: The classes, in the order of the logits.
-        data: `train` and, if the run had them, `valid` and `test`.
-        labelling: `published` or `sound`, if the training labels are one of those.
-        pairs_sha256: The checksum of the file of trained pairs.
-        id: A hash of the run as first written, which its checkpoints carry.
-        arity: 2 for pairs, and 1 for single sentences.
-        trees: `given`, or the rule that made trees of the training sentences.
-        vectors: The pretrained word vectors, if there are any.
-        joins: For a model with weights by category, the pairs of categories that have their own.
-        reading_rules: The stored form of `spelling`. A folder without it has 1.
-        lexicon: The lines of the lexicon that its training data was generated from, if that had its own.
+    `id` is a hash of the rest, which the run's checkpoints carry. `pairs_sha256` is the checksum of the file
+    of trained pairs, and `lexicon` has the lines of the training data's own lexicon, if it had one.
     """
 
     config: Config
@@ -101,7 +88,7 @@ class Manifest:
         return Spelling(legacy=self.reading_rules == 1, numbered_data=own_data if named_numbers else ())
 
     def checksums(self) -> dict[str, str]:
-        """Gives the SHA-256 of each data set by its part and, under `vectors`, that of any word vectors."""
+        """The SHA-256 of each data set by its part and, under `vectors`, that of any word vectors."""
         checksums = {part: each["sha256"] for part, each in self.data.items()}
         if self.vectors:
             checksums["vectors"] = self.vectors["sha256"]
@@ -119,18 +106,13 @@ class Manifest:
         return found
 
 
-def checkpoint_path(folder: Path, seed: int) -> Path:
-    """Gives the file of a seed's checkpoint."""
-    return folder / "seeds" / f"{seed}.msgpack"
-
-
-def epoch_path(folder: Path, seed: int, epoch: int) -> Path:
-    """Gives the file of a seed's weights after an epoch that is kept."""
-    return folder / "seeds" / f"{seed}.epoch{epoch}.msgpack"
+def checkpoint_path(folder: Path, seed: int, epoch: int | None = None) -> Path:
+    """The file of a seed's checkpoint, or of its weights after an `epoch` that is kept."""
+    return folder / "seeds" / (f"{seed}.msgpack" if epoch is None else f"{seed}.epoch{epoch}.msgpack")
 
 
 def pack_trained_pairs(data_sets: Iterable[Dataset]) -> bytes:
-    """Gives the content of the file that holds a hash of each of these data sets' pairs."""
+    """The content of `trained_pairs.npy`: a hash of each pair in these data sets."""
     hashes = [pair for data in data_sets for pair in data.pair_hashes()]
     stream = io.BytesIO()
     np.save(stream, np.unique(np.array(hashes, "<u8")), allow_pickle=False)
@@ -151,7 +133,7 @@ def read_manifest(folder: Path) -> Manifest:
     require_folder(folder)
     if not path.exists():
         inside = [str(found.parent) for found in sorted(folder.glob(f"*/{MANIFEST}"))]
-        advice = f"; try {', '.join(inside[:_MOST_FOLDERS_SUGGESTED])}" if inside else ""
+        advice = f"; try {', '.join(inside[:8])}" if inside else ""
         raise InputError(f"{folder}: not a run folder: it has no {MANIFEST}{advice}")
     stored = read_json(path)
     try:
@@ -186,6 +168,27 @@ def spelling_to_resume(out: Path, overwrite: bool) -> Spelling:
     return Spelling()
 
 
+def settings_to_resume(configs: Mapping[Path, Config], chosen: Iterable[str]) -> dict[str, Any]:
+    """Migrates stored settings: the values that a run in one of these folders keeps, with a warning.
+
+    It keeps a setting that it has no use for, and the default of one that its manifest lacks, unless the user
+    has `chosen` another. Any other difference makes it another run, which `claim` refuses.
+    """
+    for folder, asked in configs.items():
+        try:
+            stored, written = read_manifest(folder).config, read_json(folder / MANIFEST)["config"]
+        except InputError:  # It holds no run, or `claim` will say what is wrong with it.
+            continue
+        kept = {name: value for name, value in vars(stored).items() if value != getattr(asked, name)}
+        lacking = set(kept) - set(written) - set(chosen)
+        if kept and set(kept) <= {*lacking, *unread_settings(asked)}:
+            values = ", ".join(f"{name} is {x}, not {getattr(asked, name)}" for name, x in kept.items())
+            message = f"{folder}: keeps the earlier settings that it was made with ({values})"
+            warnings.warn(f"{message}; --overwrite starts afresh", DataWarning, stacklevel=4)
+            return kept
+    return {}
+
+
 def _require_free(folder: Path, manifest: Manifest) -> None:
     """Raises unless `folder` is new, empty, or holds this same run."""
     advice = "choose another --out, or pass --overwrite"
@@ -195,7 +198,7 @@ def _require_free(folder: Path, manifest: Manifest) -> None:
         except InputError as error:
             raise InputError(f"{error}; {advice}") from None
         if differences:
-            shown = "; ".join(differences[:_MOST_DIFFERENCES_SHOWN])
+            shown = "; ".join(differences[:3])
             raise InputError(f"{folder}: holds another run ({shown}); {advice}")
     elif folder.is_dir() and any(not entry.name.startswith(".") for entry in folder.iterdir()):
         raise InputError(f"{folder}: is not empty, and holds no run; {advice}")
@@ -205,18 +208,10 @@ def _require_free(folder: Path, manifest: Manifest) -> None:
 def claim(
     manifests: Mapping[Path, Manifest], trained_pairs: bytes, overwrite: bool
 ) -> Iterator[dict[Path, Manifest]]:
-    """Locks a folder for each run, and writes the run's description there if it is new.
+    """Locks each run's folder, writes its manifest if it is new, and yields the manifests as stored.
 
-    If one folder is refused, nothing has been removed from any.
-
-    Args:
-        manifests: The run for each folder, which must be new, be empty or hold this same run,
-            unless `overwrite` is set.
-        trained_pairs: What `pack_trained_pairs` gave for them.
-        overwrite: Whether to start afresh. That removes the files of a run and of its report, and no others.
-
-    Yields:
-        The manifests as they are stored, each with its `id`.
+    A folder must be new, be empty or hold this same run. `overwrite` instead removes the files of the old run
+    and of its report, and no others. If one folder is refused, nothing has been removed from any.
     """
     with contextlib.ExitStack() as locks, contextlib.ExitStack() as reports:
         for folder, manifest in manifests.items():

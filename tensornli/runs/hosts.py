@@ -71,29 +71,29 @@ def connect(
 
 
 def is_first() -> bool:
-    """Says whether this is the process that holds the folders and gives the results."""
+    """Whether this is the process that holds the folders and returns the results."""
     return jax.process_index() == 0
 
 
 def gather(tree: PyTree) -> PyTree:
-    """Gives every process the whole of some arrays that are sharded over all hosts, as NumPy arrays."""
+    """Collects arrays that are sharded over all hosts into NumPy arrays, in every process."""
     if jax.process_count() == 1:
         return jax.device_get(tree)
     return multihost_utils.process_allgather(jax.block_until_ready(tree), tiled=True)
 
 
 def maximum(number: int) -> int:
-    """Gives the largest value that any process has for this number."""
+    """The largest value that any process has for this number."""
     return maxima(number)[0]
 
 
 def maxima(*numbers: int) -> list[int]:
-    """Gives the `maximum` of several numbers, in one exchange."""
+    """The `maximum` of each of several numbers, in one exchange."""
     return list(multihost_utils.process_allgather(np.array(numbers, np.int32)).max(axis=0).tolist())
 
 
 def broadcast(message: Any, source: int = 0) -> Any:
-    """Gives every process the message of one. It is made of dicts, lists, numbers, strings and bytes."""
+    """Sends one process's message to all. It may hold dicts, lists, numbers, strings and bytes."""
     if jax.process_count() == 1:
         return message
     sends = jax.process_index() == source
@@ -116,7 +116,7 @@ def failing_together() -> Iterator[None]:
 
 
 def _share_failure(message: str) -> str:
-    """Gives the message of a process that has failed, or an empty one if none has."""
+    """The message of a process that has failed, or an empty one if none has."""
     source = maximum(jax.process_index() if message else -1)
     return str(broadcast(message, source)) if source >= 0 else ""
 

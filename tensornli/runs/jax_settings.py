@@ -1,17 +1,13 @@
-"""The global JAX options that tensornli sets, and the rule that a user's own choice comes first.
+"""The options that tensornli gives JAX and its compiler. A user's own choice comes first.
 
-Only the command line and the functions that start a study call this module. Importing tensornli,
+Only the command line and the functions that start a study change global options. Importing tensornli,
 building a network and opening a run leave JAX as they find it.
-
-Compiler options that make a program faster on a CPU, and that change nothing elsewhere.
 """
 
 import contextlib
 import functools
 import os
-import time
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Any
 
 import jax
@@ -25,7 +21,6 @@ _JAX_DEFAULTS = {
     "jax_persistent_cache_min_compile_time_secs": 1.0,
     "jax_enable_preemption_service": True,
 }
-_CLOCK_SLACK_SECONDS = 2  # Some file systems keep times no finer than this.
 
 
 def configure_jax() -> None:
@@ -59,27 +54,6 @@ def _use_compilation_cache() -> None:
         if os.access(folder, os.W_OK):
             jax.config.update("jax_compilation_cache_dir", str(folder))
             _set_unless_chosen("jax_persistent_cache_min_compile_time_secs", 0.1)
-            with contextlib.suppress(ImportError):  # A later JAX may move its private function.
-                _remove_damaged_entries(folder)
-
-
-def _remove_damaged_entries(cache: Path) -> None:
-    """Removes the entries that a full disk or a kill has cut short since the last look.
-
-    JAX writes an entry in place and never replaces one, so it would warn of such an entry for ever.
-    """
-    from jax._src.compilation_cache import decompress_executable  # JAX has no public way to read an entry.
-
-    last_look, now = cache.with_name("xla_checked"), time.time()
-    since = last_look.stat().st_mtime - _CLOCK_SLACK_SECONDS if last_look.exists() else 0
-    for entry in cache.glob("*-cache"):
-        if entry.stat().st_mtime >= since:
-            try:
-                decompress_executable(entry.read_bytes())
-            except Exception:  # Which error it is depends on the compressor that JAX found.
-                entry.unlink(missing_ok=True)
-    last_look.touch()
-    os.utime(last_look, (now, now))
 
 
 def _set_unless_chosen(option: str, value: float) -> None:
@@ -99,16 +73,13 @@ ONE_THREAD: Hints = {
     "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
     "xla_cpu_enable_concurrency_optimized_scheduler": False,
 }
+UNOPTIMISED: Hints = {"xla_backend_optimization_level": 0}  # For programs that run only briefly.
 
 
 def jit_with_cpu_hints(hints: Hints, **options: Any) -> Callable[[Function], Function]:
-    """Makes a decorator like `jax.jit`, which on a CPU also passes some options to the compiler.
+    """`jax.jit` with these `options`, which on a CPU also passes XLA those of the `hints` that it knows.
 
-    The backend is looked at on the first call, so that importing a decorated function starts nothing.
-
-    Args:
-        hints: XLA's options. Any that this version of it refuses are dropped.
-        **options: Those of `jax.jit`.
+    The backend is looked up on the first call, so that importing a decorated function starts nothing.
     """
 
     def decorate(function: Function) -> Function:

@@ -1,35 +1,43 @@
-"""A network as pure JAX functions of its weights: the public core."""
+"""The public `Network`: the layers of core/ with a vocabulary and labels, built for some data."""
 
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import TypeVar, no_type_check, overload
+from typing import TYPE_CHECKING, Any, TypeVar, no_type_check, overload
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from flax import struct
-from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray, Shaped
+from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray
 
-from tensornli.core.composition import Params
-from tensornli.core.fit import Fitted
+from tensornli.core.composition import Composition, Params
 from tensornli.core.network import VECTORS, Classifier, map_batches
 from tensornli.errors import DataWarning, InputError
 from tensornli.io.example_files import Source, as_dataset
 from tensornli.io.formats import Reading, Spelling
 from tensornli.io.labels import respelt_as
+from tensornli.io.word_vectors import WordVectors
 from tensornli.runs.checkpoint import by_name
+from tensornli.runs.encoding import BRACKETS, InputForm
 from tensornli.runs.patching import Patch, SitedData, apply_patches, encode_sites, site_vectors
 from tensornli.runs.sites import Site, locate_in_each
 from tensornli.settings.config import Config
+from tensornli.settings.recipes import configure
 from tensornli.tasks.languages import is_compquant, to_compquant
-from tensornli.trees.batch import Batch, Batches, Pool, cut_pool
-from tensornli.trees.examples import GIVEN, Dataset, Vocabulary
+from tensornli.trees.batch import Batch, Batches, Pool
+from tensornli.trees.examples import GIVEN, RELATIONS, Dataset, Vocabulary
+from tensornli.zoo.categories import commonest_joins
+from tensornli.zoo.lookup import build_classifier, function_named
+
+if TYPE_CHECKING:
+    from tensornli.core.fit import Fitted
 
 Encoding = TypeVar("Encoding")
+_MAX_PARAMETERS = 2**28  # With gradients and the optimizer's state, about 6 GB for each seed in flight.
 
 
 @no_type_check  # JAX rebuilds a pytree around placeholders, so its shapes cannot be checked at run time.
@@ -46,29 +54,6 @@ class EncodedData(struct.PyTreeNode):
     in_order: Batches
     pool: Pool
 
-    # These three are `Batch`'s too, so that `apply` and `loss` take a data set and a batch alike.
-
-    @property
-    def total(self) -> Int[Array | np.ndarray, ""]:
-        """The number of examples."""
-        return self.in_order.total
-
-    def per_example(self, function: Callable[[Batch], Array]) -> Shaped[Array, "examples ..."]:
-        """Gives a row for each example, from a function that gives the rows of one batch."""
-        by_batch = map_batches(lambda _, batch: batch.per_example(function), self.in_order)
-        return jax.lax.collapse(by_batch, 0, 2)[: len(self.labels)]
-
-    def mean(
-        self, batch_mean: Callable[[Batch, PRNGKeyArray | None], Array], key: PRNGKeyArray | None
-    ) -> Float[Array, ""]:
-        """Gives a mean over the examples, from a function that gives it for one batch and a random key."""
-
-        def batch_sum(number: Array, batch: Batch) -> Array:
-            batch_key = None if key is None else jax.random.fold_in(key, number)
-            return batch_mean(batch, batch_key) * batch.mask.sum()
-
-        return map_batches(batch_sum, self.in_order).sum() / self.total
-
 
 @dataclass(frozen=True, repr=False)
 class Network:
@@ -82,6 +67,7 @@ class Network:
         words: The vocabulary. Word `n` of it, counting from 1, has row `n` of the embeddings.
         labels: The classes, in the order of the logits.
         trees: `given`, or the rule that makes trees of plain sentences.
+        joins: For a model with weights by syntactic category, the pairs of categories that have their own.
         vector_rows: If it was built with `WordVectors`: the row in their table of each pretrained word.
         spelling: Its tokeniser and its spelling of labels.
 
@@ -102,6 +88,7 @@ class Network:
     words: tuple[str, ...] = field(hash=False)
     labels: tuple[str, ...]
     trees: str = GIVEN
+    joins: tuple[str, ...] | None = None
     vector_rows: tuple[int, ...] = field(default=(), hash=False)
     spelling: Spelling = field(default_factory=Spelling)
 
@@ -117,6 +104,13 @@ class Network:
     def vocabulary(self) -> Vocabulary:
         """The words with their numbers."""
         return Vocabulary(self.words, self.config.lowercase)
+
+    @cached_property
+    def input_form(self) -> InputForm:
+        """Turns its examples into numbers."""
+        return InputForm(
+            self.config, self.classifier.reader.function, self.vocabulary, self.labels, self.joins
+        )
 
     @overload
     def encode(self, data: Source, sites: None = None) -> EncodedData: ...
@@ -135,20 +129,18 @@ class Network:
             take. Its `labels` are the examples' class numbers.
         """
         examples = self.read(data)
-        if not self.config.word_dropout:  # With it, unknown words are expected.
-            self.vocabulary.warn_of_missing(examples.words, examples.name)
+        self.warn_of_unknown_words(examples)
         if sites is not None:
             places = [locate_in_each(examples, sites, is_compquant(self.words))]
-            return encode_sites(self.classifier, self.vocabulary, self.labels, examples, places)
-        numbered = self.classifier.input_form.encode(examples, self.vocabulary, self.labels, training=True)
-        arrays = jax.device_put((numbered.labels, numbered.in_order(), self.cut_pool(examples)))
-        return EncodedData(*arrays)
+            return encode_sites(self.input_form, examples, places)
+        numbered = self.input_form.encode(examples, training=True)
+        pool = self.input_form.training_pool(examples)
+        return EncodedData(*jax.device_put((numbered.labels, numbered.in_order(), pool)))
 
     def init(self, key: PRNGKeyArray, vectors: Float[ArrayLike, "words size"] | None = None) -> Params:
         """Draws the first weights. `jax.random.key(n)` gives those of seed `n`.
 
         Args:
-            key: A JAX random key.
             vectors: The table of the pretrained vectors, if the network was built with some.
 
         Returns:
@@ -159,10 +151,9 @@ class Network:
     def apply(
         self, params: Params, encoded: EncodedData | SitedData | Batch, patch: Patch | None = None
     ) -> Float[Array, "examples classes"]:
-        """Gives the logits of each example, without dropout.
+        """Returns the logits of each example, without dropout.
 
         Args:
-            params: Weights, as `init` gives them.
             encoded: A data set from `encode`, or a batch from `sample`.
             patch: For data with sites: a function from one site's vector to the vector that takes its place,
                 or an array with the new vector of each example.
@@ -176,10 +167,9 @@ class Network:
         return apply_patches(self._differentiable, params, _sited(encoded), [] if patch is None else [patch])
 
     def site_vectors(self, params: Params, encoded: SitedData) -> Float[Array, "examples d"]:
-        """Gives the vector that a patch would replace, for each example.
+        """Returns the vector that a patch would replace, for each example.
 
         Args:
-            params: Weights, as `init` gives them.
             encoded: A data set from `encode(data, sites=...)`.
 
         Returns:
@@ -191,7 +181,6 @@ class Network:
         """Draws one of the batches that `fit` trains on.
 
         Args:
-            key: A JAX random key.
             encoded: A data set from `encode`.
 
         Returns:
@@ -203,17 +192,13 @@ class Network:
     def loss(
         self, params: Params, encoded: EncodedData | Batch, key: PRNGKeyArray | None = None
     ) -> Float[Array, ""]:
-        """Gives what training lowers: the mean cost of an example, plus the penalties.
+        """The training loss: the mean loss of an example, plus the penalties.
 
         Pretrained vectors get no gradient from it, unless `tune_vectors` is set.
 
         Args:
-            params: Weights, as `init` gives them.
             encoded: A data set from `encode`, or a batch from `sample`.
             key: Turns dropout and word dropout on.
-
-        Returns:
-            A scalar.
         """
         key = None if key is None else _checked_key(key)
         params, encoded = self.check_params(params), _checked(encoded, EncodedData, Batch)
@@ -241,16 +226,7 @@ class Network:
         return _fit(self.classifier, _checked_key(key), pool, scored, self._pretrained(vectors))
 
     def read(self, source: Source, reading: Reading | None = None, labelled: bool = True) -> Dataset:
-        """Reads data as the training data was read: with the same tokeniser, trees and labels.
-
-        Args:
-            source: A data set, a data frame, a file or a list of files.
-            reading: What is known of the files' layout.
-            labelled: Whether the files must have labels.
-
-        Returns:
-            The examples, in the language of the vocabulary.
-        """
+        """Reads data as the training data was read: with the same tokeniser, trees and spelling."""
         arity = self.classifier.arity
         rule = "" if self.trees == GIVEN else self.trees
         data = as_dataset(source, self.own_reading(reading), rule=rule, arity=None if labelled else arity)
@@ -259,34 +235,21 @@ class Network:
         return self.respell(respelt_as(data, self.labels))
 
     def own_reading(self, reading: Reading | None = None) -> Reading:
-        """Adds this network's spelling to the options for reading a file.
-
-        Args:
-            reading: The user's options.
-
-        Returns:
-            The options to read by.
-        """
+        """The options for reading a file, with this network's spelling."""
         return replace(reading or Reading(), spelling=self.spelling)
 
     def respell(self, data: Dataset) -> Dataset:
-        """Rewrites examples as CompQuant, if that is the language of the vocabulary.
-
-        Args:
-            data: The examples.
-
-        Returns:
-            The rewritten examples, or else `data` itself.
-        """
+        """Rewrites examples as CompQuant, if that is the language of the vocabulary."""
         return to_compquant(data) if is_compquant(self.words) else data
 
-    def warn_of_other_trees(self, data: Dataset) -> None:
-        """Warns if trees matter to this network, and those of `data` come from another rule than its own.
+    def warn_of_unknown_words(self, data: Dataset) -> None:
+        """Warns of words outside the vocabulary, unless word dropout has prepared the network for them."""
+        if not self.config.word_dropout:
+            self.vocabulary.warn_of_missing(data.words, data.name)
 
-        Args:
-            data: The examples that it is about to read.
-        """
-        is_other_rule = self.classifier.input_form.sees_brackets and data.trees not in (GIVEN, self.trees)
+    def warn_of_other_trees(self, data: Dataset) -> None:
+        """Warns if trees matter to this network, and those of `data` come from another rule than its own."""
+        is_other_rule = self.input_form.sees_brackets and data.trees not in (GIVEN, self.trees)
         if is_other_rule and any(len(tree.words) > 2 for tree in data.sentences):  # Two have only one tree.
             own = "the trees of its files" if self.trees == GIVEN else f"{self.trees} trees"
             message = (
@@ -294,40 +257,12 @@ class Network:
             )
             warnings.warn(message, DataWarning, stacklevel=5)
 
-    def cut_in_order(self, data: Dataset) -> Batches:
-        """Cuts the batches for scoring.
-
-        Args:
-            data: The examples.
-
-        Returns:
-            Batches of NumPy arrays that hold every example once, in order.
-        """
-        return self.classifier.input_form.encode(data, self.vocabulary, self.labels).in_order()
-
-    def cut_pool(self, data: Dataset) -> Pool:
-        """Cuts the batches for training.
-
-        Args:
-            data: The training examples.
-
-        Returns:
-            Several shuffles of them, as NumPy arrays.
-        """
-        input_form = self.classifier.input_form
-        examples = input_form.for_training(data)
-        numbered = input_form.encode(examples, self.vocabulary, self.labels, training=True)
-        return cut_pool(numbered, self.config, self.classifier.grouped)
+    def batches(self, data: Dataset) -> Batches:
+        """Batches of NumPy arrays that hold every example once, in order."""
+        return self.input_form.encode(data).in_order()
 
     def check_params(self, params: Params) -> Params:
-        """Raises an `InputError` unless some weights have this network's names and shapes.
-
-        Args:
-            params: The weights.
-
-        Returns:
-            `params` themselves.
-        """
+        """Returns `params` if they have this network's names and shapes, and otherwise raises."""
         if not isinstance(params, dict):
             raise InputError(f"params must be a dict of arrays, as `init` gives, not {type(params).__name__}")
         found = _shapes_by_name(params)
@@ -340,7 +275,7 @@ class Network:
 
     @property
     def _differentiable(self) -> Classifier:
-        """The layers without their own reverse pass, through which forward mode cannot go."""
+        """The layers without the evaluator's own backward pass, which forward mode cannot go through."""
         return replace(self.classifier, plain_autodiff=True)
 
     def _pretrained(self, vectors: ArrayLike | None) -> Array | None:
@@ -359,9 +294,82 @@ class Network:
         return table[np.array(self.vector_rows)] if self.vector_rows else table
 
 
+def build_network(
+    model: str, data: Source, *, vectors: WordVectors | None = None, **settings: Any
+) -> Network:
+    """Makes the network that `train` would make for this data, as pure functions.
+
+    Args:
+        model: A name that `tensornli models` lists, or one given to `register_model`.
+        data: The training examples, as a data set or files. They give the vocabulary and the labels.
+        vectors: Pretrained vectors, from `read_vectors`. All of their words join the vocabulary, and
+            `init` and `fit` then take `vectors.table`.
+        **settings: `recipe`, and any other field of `Config`.
+
+    Returns:
+        A hashable `Network`, which holds no weights.
+    """
+    train = as_dataset(data, part="train")
+    config = configure(model, **{"recipe": default_recipe(train)} | settings)
+    if vectors is None:
+        return network_for(config, train, None)
+    if not isinstance(vectors, WordVectors):
+        raise InputError(f"vectors must be what `read_vectors` gives, not {type(vectors).__name__}")
+    rows = vectors.rows_of(sorted({*train.word_counts(config.lowercase), *vectors.words}))
+    matched = replace(vectors, words=tuple(rows), table=vectors.table[list(rows.values())])
+    return replace(network_for(config, train, matched), vector_rows=tuple(rows.values()))
+
+
+def default_recipe(train: Dataset) -> str:
+    return "fast" if train.labels == RELATIONS else "text"
+
+
+def network_for(config: Config, train: Dataset, vectors: WordVectors | None) -> Network:
+    """Checks the settings against a training set, and builds their network.
+
+    All the words of `vectors` join the vocabulary, and come last in it.
+    """
+    words: Sequence[str] = sorted({word.lower() for word in train.words}) if config.lowercase else train.words
+    _require_learnable(config, train, words, vectors)
+    if config.bracket_tokens:
+        words = [*words, *BRACKETS]
+    if vectors is not None:
+        words = [*sorted(set(words) - set(vectors.words)), *vectors.words]
+    function = function_named(config.composition)
+    joins = tuple(commonest_joins(train)) if isinstance(function, Composition) and function.tagged else None
+    pretrained = (len(vectors.words), vectors.table.shape[1]) if vectors is not None else (0, 0)
+    classifier = build_classifier(config, len(words), len(train.labels), train.arity, pretrained, joins)
+    if (count := classifier.parameter_count()) > _MAX_PARAMETERS:
+        raise InputError(
+            f"word_dim {config.word_dim} and compare_dim {config.compare_dim} give {count:,} parameters "
+            f"a seed; the limit is {_MAX_PARAMETERS:,}"
+        )
+    spelling = Spelling(legacy=bool(train.legacy_spelling))
+    network = Network(classifier, tuple(words), train.labels, train.trees, joins, spelling=spelling)
+    network.input_form.check_node_labels(train)
+    return network
+
+
+def _require_learnable(
+    config: Config, train: Dataset, words: Sequence[str], vectors: WordVectors | None
+) -> None:
+    if len(train.labels) < 2:
+        raise InputError(
+            f"{train.name}: every example has the label {train.labels[0]!r}, so there is nothing to learn"
+        )
+    if config.head == "multilabel" and train.labels != RELATIONS:
+        raise InputError(f"{train.name}: the multilabel head needs the seven relations as labels")
+    if config.tune_vectors and vectors is None:
+        raise InputError("--tune_vectors needs --vectors")
+    if vectors is not None and set(vectors.words).isdisjoint(words):
+        raise InputError(f"{vectors.name}: has a vector for no word of {train.name}")
+
+
 @partial(jax.jit, static_argnums=0)
 def _apply(classifier: Classifier, params: Params, encoded: EncodedData | Batch) -> Array:
-    return encoded.per_example(partial(classifier.logits, params))
+    if isinstance(encoded, Batch):
+        return classifier.logits(params, encoded)[: len(encoded.labels)]
+    return classifier.logits_in_order(params, encoded.in_order)[: len(encoded.labels)]
 
 
 @jax.jit
@@ -377,15 +385,27 @@ def _loss(
 ) -> Array:
     if VECTORS in params and not classifier.config.tune_vectors:
         params = params | {VECTORS: jax.lax.stop_gradient(params[VECTORS])}
-    cost = encoded.mean(lambda batch, batch_key: classifier.cost(params, batch, batch_key)[0], key)
-    return cost + classifier.penalty(params, encoded.total, classifier.config.scalars())
+    scalars = classifier.config.scalars()
+    if isinstance(encoded, Batch):
+        return classifier.loss(params, encoded, key)[0] + classifier.penalty(params, encoded.total, scalars)
+
+    def summed_loss(number: Array, batch: Batch) -> Array:
+        batch_key = None if key is None else jax.random.fold_in(key, number)
+        return classifier.loss(params, batch, batch_key)[0] * batch.mask.sum()
+
+    total = encoded.in_order.total
+    return map_batches(summed_loss, encoded.in_order).sum() / total + classifier.penalty(
+        params, total, scalars
+    )
 
 
 @partial(jax.jit, static_argnums=0)
 def _fit(
     classifier: Classifier, key: PRNGKeyArray, pool: Pool, valid: Batches, vectors: Array | None
 ) -> Fitted:
-    from tensornli.core.fit import Trainer
+    from tensornli.core.fit import (
+        Trainer,  # It loads optax, which is slow, and which `predict` does not need.
+    )
 
     # As data, the scalars round as they do in a study. As constants, the compiler would fold them.
     scalars = jax.lax.optimization_barrier(jax.tree.map(jnp.float32, classifier.config.scalars()))

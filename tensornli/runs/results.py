@@ -1,26 +1,16 @@
-"""The dicts that a run stores and gives back. This loads no JAX.
+"""The dicts that a run stores and returns. `RunResults` is the format of `results.json`."""
 
-`RunResults` spells out the format of `results.json`. Its test scores come from `tensornli.evaluate`, which
-lies in a higher layer and takes the types of their parts from here.
-"""
-
-from typing import Literal, NotRequired, TypedDict
+from typing import Literal, TypedDict
 
 from tensornli.io.word_vectors import Coverage
-from tensornli.stats import Summary
+from tensornli.stats import RunDescription, Summary
 from tensornli.tasks.baselines import Baselines
 
 Status = Literal["running", "finished", "diverged"]
 
 
 class DataInfo(TypedDict):
-    """One of a run's data sets.
-
-    Attributes:
-        name: Its file or files, or the name that it was given.
-        pairs: The number of examples.
-        sha256: A checksum of the examples, which does not depend on the file's format.
-    """
+    """One of a run's data sets. Its `sha256` is of the examples, whatever the file's format."""
 
     name: str
     pairs: int
@@ -28,14 +18,9 @@ class DataInfo(TypedDict):
 
 
 class PretrainedInfo(TypedDict):
-    """A run's pretrained word vectors.
+    """The pretrained vectors that a run uses, which belong to the last `words` of its vocabulary.
 
-    Attributes:
-        name: Their file.
-        sha256: A checksum of the vectors that the run uses.
-        words: How many words have one. They are the last of the vocabulary.
-        dimensions: The size of each.
-        coverage: For `train`, `valid` and `test`, how much of the text has a vector.
+    `coverage` says for `train`, `valid` and `test` how much of the text has a vector.
     """
 
     name: str
@@ -49,9 +34,6 @@ class SeedTraining(TypedDict):
     """How one seed's training went.
 
     Attributes:
-        seed: Its number.
-        status: `finished` or `diverged`.
-        epochs: How many it completed.
         best_epoch: The epoch whose weights are kept, counted from 1.
         valid_accuracy: That of the best epoch, or `None` if the seed diverged in its first.
         seconds: Its share of the time on the device.
@@ -63,6 +45,19 @@ class SeedTraining(TypedDict):
     best_epoch: int
     valid_accuracy: float | None
     seconds: float
+
+
+class EpochRecord(TypedDict):
+    """One epoch of a seed's history, counted from 1. The losses are means without the penalties.
+
+    Each data set that `train` watches adds `NAME_loss`, `NAME_accuracy` and `NAME_predicted`, which lists the
+    share of each answer.
+    """
+
+    epoch: int
+    train_loss: float
+    valid_loss: float
+    valid_accuracy: float
 
 
 class SizeAccuracy(TypedDict):
@@ -94,7 +89,6 @@ class WorstError(TypedDict):
     Attributes:
         premise: The premise, or the single sentence, in brackets.
         hypothesis: The hypothesis. It is empty for a single sentence.
-        label: The gold label.
         probability: The gold label's probability, averaged over seeds.
         rival: The other label with the most probability.
         seeds_wrong: How many seeds get it wrong.
@@ -108,45 +102,59 @@ class WorstError(TypedDict):
     seeds_wrong: int
 
 
-class RunResults(TypedDict):
+class Evaluation(RunDescription, total=False):
+    """A run's scores on a data set, beside the keys of `RunDescription`.
+
+    Attributes:
+        accuracy: The share of the examples that get their gold label.
+        macro_f1: The mean F1 over the labels that are gold or predicted at least once.
+        examples: How many examples were scored.
+        skipped: How many rows the reader left out.
+        commonest_label: The accuracy of always answering with this data's commonest label.
+        size_unit: What a tree's size counts: `operators` in propositional logic, and otherwise `words`.
+        by_size: The accuracy at each size of tree.
+        size_band: How many sizes each entry of `by_size` covers.
+        by_file: The accuracy on each file.
+        confusion: Each seed's confusion matrix.
+        worst_errors: The errors whose gold label is least probable, twelve at most.
+        trained_on: How many of the examples the run was trained or validated on.
+        unknown_words: How many distinct words of the data the run lacks.
+        data_labelling: `published` or `sound`, if this data's labels are one of those.
+        data_format: The layout of the data's files, with the columns that were used.
+        merged_labels: The run's labels that count as one, as neutral and contradiction do on a two-way set.
+    """
+
+    accuracy: Summary
+    macro_f1: Summary
+    examples: int
+    skipped: int
+    commonest_label: float
+    size_unit: str
+    by_size: list[SizeAccuracy]
+    size_band: int
+    by_file: list[FileAccuracy]
+    confusion: Confusions
+    worst_errors: list[WorstError]
+    trained_on: int
+    unknown_words: int
+    data_labelling: str | None
+    data_format: str
+    merged_labels: list[str]
+
+
+class RunResults(Evaluation):
     """What `train` stores: the keys of `evaluate` on the test set, and an account of the training.
 
     The test scores are missing if there was no test set, or at a point of a sweep where every seed diverged.
-    A folder from an early release may lack other keys too, until its command is repeated.
+    A stored file may lack newer keys too, until its command is repeated.
 
     Attributes:
         valid_accuracy: At each seed's best epoch, or `None` if every seed diverged.
         parameters: The number of trained values in one seed.
-        training: How each seed's training went.
         format: The version of the run folder's format.
-        recipe: The recipe's name.
-        vectors: The pretrained word vectors, if there were any.
         baselines: The test accuracy of models that do not compare the sentences.
         command: A shell command, or else a Python call, that makes this run again.
     """
-
-    accuracy: NotRequired[Summary]
-    macro_f1: NotRequired[Summary]
-    examples: NotRequired[int]
-    skipped: NotRequired[int]
-    commonest_label: NotRequired[float]
-    size_unit: NotRequired[str]
-    by_size: NotRequired[list[SizeAccuracy]]
-    size_band: NotRequired[int]
-    by_file: NotRequired[list[FileAccuracy]]
-    confusion: NotRequired[Confusions]
-    worst_errors: NotRequired[list[WorstError]]
-    trained_on: NotRequired[int]
-    unknown_words: NotRequired[int]
-    data_labelling: NotRequired[str | None]
-    data_format: NotRequired[str]
-    merged_labels: NotRequired[list[str]]
-
-    model: str
-    labelling: str | None
-    trees: str | None
-    seeds: list[int]
-    diverged: list[int]
 
     valid_accuracy: Summary | None
     parameters: int

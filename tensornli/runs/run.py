@@ -5,7 +5,6 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 
 import jax
@@ -20,22 +19,22 @@ from tensornli.io.labels import labels_to_score, respelt_as
 from tensornli.io.text import PathLike, read_bytes, read_json
 from tensornli.io.writing import holds_a_run
 from tensornli.logic.lexicon import Lexicon, stored_lexicon
-from tensornli.runs.checkpoint import Checkpoint, EpochRecord, State, unpack_checkpoint, unpack_weights
+from tensornli.runs.checkpoint import Checkpoint, unpack_checkpoint
 from tensornli.runs.devices import SeedFunction, map_seeds
 from tensornli.runs.folder import (
     RESULTS,
     Manifest,
     checkpoint_path,
-    epoch_path,
     read_manifest,
     read_trained_pairs,
 )
 from tensornli.runs.network import Network
-from tensornli.runs.results import DataInfo, PretrainedInfo, RunResults, SeedTraining
+from tensornli.runs.results import DataInfo, EpochRecord, PretrainedInfo, RunResults, SeedTraining
 from tensornli.settings.config import Config
 from tensornli.trees.batch import Batches
 from tensornli.trees.examples import Dataset, Example, Vocabulary
 from tensornli.trees.tree import Tree
+from tensornli.zoo.lookup import build_classifier
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,9 +43,11 @@ class Run:
 
     Attributes:
         folder: Where it is stored.
+        network: The network as pure functions, which take `params(seed)`.
     """
 
     folder: Path
+    network: Network
     _manifest: Manifest
     _checkpoints: Sequence[Checkpoint]
     _edited: bool = False
@@ -66,7 +67,7 @@ class Run:
 
     @property
     def diverged(self) -> list[int]:
-        """The seeds whose loss or weights stopped being finite. No figure includes them."""
+        """The seeds whose loss or weights stopped being finite. No metric includes them."""
         return [each.seed for each in self._checkpoints if each.status == "diverged"]
 
     @property
@@ -109,11 +110,6 @@ class Run:
         """The file and the coverage of its pretrained word vectors, if it had any."""
         return self._manifest.vectors
 
-    @cached_property
-    def network(self) -> Network:
-        """The network as pure functions, which take `params(seed)`."""
-        return network_of(self._manifest)
-
     @property
     def vocabulary(self) -> Vocabulary:
         """The words with their numbers."""
@@ -125,21 +121,14 @@ class Run:
         return self.network.classifier.parameter_count()
 
     def params(self, seed: int) -> Params:
-        """Gives a copy of a seed's weights at its best validation epoch.
-
-        Args:
-            seed: One of `seeds`.
-
-        Returns:
-            A nested dict of NumPy arrays, which `network.apply` and `network.loss` take.
-        """
+        """A copy of a seed's weights at its best validation epoch, as a nested dict of NumPy arrays."""
         return jax.tree.map(np.array, self._checkpoint(seed).best)
 
     def with_params(self, function: Callable[[Params], Params]) -> Run:
-        """Gives a new run, in memory, with other weights. This run and its folder stay as they are.
+        """Returns a new run, in memory, with other weights. This run and its folder stay as they are.
 
         Args:
-            function: Takes a copy of each seed's weights, and gives weights of the same shapes.
+            function: Takes a copy of each seed's weights, and returns weights of the same shapes.
 
         Returns:
             A run for `evaluate`, `predict`, `probe` and the like. It has no stored `results`.
@@ -152,13 +141,10 @@ class Run:
         return replace(self, _checkpoints=list(map(edited, self._checkpoints)), _edited=True)
 
     def at_epoch(self, epoch: int) -> Run:
-        """Gives a new run, in memory, with the weights that each seed had after an epoch.
+        """Returns a new run, in memory, with the weights that each seed had after an epoch.
 
         Args:
             epoch: One of those that `keep_epochs` named. A seed that stopped sooner gives its last weights.
-
-        Returns:
-            A run as from `with_params`.
         """
         if epoch not in self.config.kept_epochs():
             kept = self.config.keep_epochs.replace("all", f"1 to {self.config.max_epochs}")
@@ -167,48 +153,26 @@ class Run:
 
         def earlier(checkpoint: Checkpoint) -> Checkpoint:
             if len(checkpoint.history) < epoch:
-                return replace(checkpoint, best=checkpoint.state.params)
-            seed, path = checkpoint.seed, epoch_path(self.folder, checkpoint.seed, epoch)
-            return replace(
-                checkpoint,
-                best=unpack_weights(read_bytes(path), path, seed, self._manifest.id, checkpoint.best),
-            )
+                return replace(checkpoint, best=checkpoint.params)
+            kept = _read_checkpoint(self.folder, self._manifest, checkpoint.best, checkpoint.seed, epoch)
+            return replace(checkpoint, best=kept.best)
 
         return replace(self, _checkpoints=list(map(earlier, self._checkpoints)), _edited=True)
 
     def undiverged(self) -> list[int]:
-        """Lists the seeds that figures are taken from.
-
-        Returns:
-            Those of `seeds` that did not diverge. If there are none, it raises a `DivergenceError`.
-        """
+        """The seeds that metrics are taken from. If all diverged, it raises a `DivergenceError`."""
         return [each.seed for each in self._undiverged()]
 
     def history(self, seed: int) -> list[EpochRecord]:
-        """Gives a seed's losses and accuracies after each epoch.
-
-        Args:
-            seed: One of `seeds`.
-
-        Returns:
-            A dict for each epoch that it completed.
-        """
+        """A seed's losses and accuracies after each epoch that it completed."""
         return copy.deepcopy(self._checkpoint(seed).history)
 
     def training(self) -> list[SeedTraining]:
-        """Says how each seed's training went.
-
-        Returns:
-            A dict for each of `seeds`, with its status, its epochs and its best validation accuracy.
-        """
+        """Each seed's status, epochs and best validation accuracy."""
         return [_describe_training(checkpoint) for checkpoint in self._checkpoints]
 
     def results(self) -> RunResults:
-        """Reads the results that `train` stored.
-
-        Returns:
-            The test scores, if there was a test set, and an account of the training.
-        """
+        """The results that `train` stored: any test scores, and an account of the training."""
         if self._edited:
             raise InputError(
                 f"{self.folder}: the stored results are not those of edited weights; use evaluate"
@@ -216,37 +180,16 @@ class Run:
         return read_json(self.folder / RESULTS)
 
     def logits(self, data: Source) -> dict[int, Float[np.ndarray, "pairs classes"]]:
-        """Computes the softmax's input for each example.
-
-        Args:
-            data: A data set, a file or a list of files.
-
-        Returns:
-            For each seed that did not diverge, a row for each example and a column for each of `labels`.
-        """
+        """The logits of a data set or of files, for each seed that did not diverge. Columns are `labels`."""
         return self._for_each_seed(Classifier.logits_in_order, self._read(data))
 
     def vectors(self, trees: Sequence[Tree]) -> dict[int, Float[np.ndarray, "trees d"]]:
-        """Computes the vector of each word, phrase or sentence.
-
-        Args:
-            trees: As `parse_tree` gives them.
-
-        Returns:
-            For each seed that did not diverge, a row for each tree.
-        """
+        """The vector of each word, phrase or sentence, for each seed that did not diverge."""
         examples = tuple(Example(self.labels[0], tree) for tree in trees)  # Any label will do.
         return self._for_each_seed(_root_vectors, Dataset(examples))
 
     def trained_on(self, data: Source) -> Bool[np.ndarray, "pairs"]:
-        """Says which examples the run has seen.
-
-        Args:
-            data: A data set, a file or a list of files.
-
-        Returns:
-            For each example, whether it was in the training or validation data, under whatever label.
-        """
+        """Whether each example was in the training or validation data, under whatever label."""
         seen = read_trained_pairs(self.folder, self._manifest)
         examples = data if isinstance(data, Dataset) else self.network.read(data)
         return np.isin(np.array(examples.pair_hashes(), np.uint64), seen)
@@ -266,7 +209,7 @@ class Run:
         return data.relabel(own_label.get(example.label, example.label) for example in data)
 
     def _for_each_seed(self, function: SeedFunction, data: Dataset) -> dict[int, np.ndarray]:
-        seeds, batches = self._undiverged(), self.network.cut_in_order(data)
+        seeds, batches = self._undiverged(), self.network.batches(data)
         found = map_seeds(function, self.network.classifier, [each.best for each in seeds], batches)
         return {each.seed: rows[: len(data)].copy() for each, rows in zip(seeds, found, strict=True)}
 
@@ -285,70 +228,57 @@ class Run:
 
 
 def load_run(folder: PathLike) -> Run:
-    """Opens a finished run. It needs nothing outside its folder.
-
-    Args:
-        folder: What `train` was given as `out`.
-
-    Returns:
-        The run, with every seed's weights in memory.
+    """Opens a finished run, with every seed's weights. It needs nothing outside its folder.
 
     Raises:
         InputError: If the folder holds no run, or one that is unfinished, damaged or of a newer format.
     """
-    folder = Path(folder)
+    folder, checkpoints = Path(folder), []
     manifest = read_manifest(folder)
-    like = State(params=network_of(manifest).classifier.shapes(), optimizer=None, step=0)
-    checkpoints = [
-        _read_finished_seed(checkpoint_path(folder, seed), seed, manifest.id, like) for seed in manifest.seeds
-    ]
-    return Run(folder, manifest, checkpoints)
+    network, advice = _network_of(manifest), "repeat the train command to resume the run"
+    shapes = network.classifier.shapes()
+    for seed in manifest.seeds:
+        path = checkpoint_path(folder, seed)
+        if not path.exists():
+            raise InputError(f"{path}: seed {seed} is missing; {advice}")
+        checkpoints.append(_read_checkpoint(folder, manifest, shapes, seed))
+        if checkpoints[-1].status == "running":
+            raise InputError(f"{path}: seed {seed} is unfinished; {advice}")
+    return Run(folder, network, manifest, checkpoints)
 
 
 def unfinished_seeds(folder: Path, seeds: Iterable[int]) -> list[int]:
-    """Lists those of the seeds that a run folder, which need not exist yet, has still to train."""
+    """Those of the seeds that a run folder, which need not exist yet, has still to train."""
     if not holds_a_run(folder):
         return list(seeds)
     manifest = read_manifest(folder)
-    like = State(params=network_of(manifest).classifier.shapes(), optimizer=None, step=0)
-
-    def is_unfinished(seed: int) -> bool:
-        path = checkpoint_path(folder, seed)
-        if not path.exists():
-            return True
-        return unpack_checkpoint(read_bytes(path), path, seed, manifest.id, like).status == "running"
-
-    return list(filter(is_unfinished, seeds))
+    shapes = _network_of(manifest).classifier.shapes()
+    return [
+        seed
+        for seed in seeds
+        if not checkpoint_path(folder, seed).exists()
+        or _read_checkpoint(folder, manifest, shapes, seed).status == "running"
+    ]
 
 
-def network_of(manifest: Manifest) -> Network:
-    """Builds the network that a run's manifest describes."""
+def _network_of(manifest: Manifest) -> Network:
     words, labels, vectors = tuple(manifest.vocabulary), tuple(manifest.labels), manifest.vectors
     pretrained = (vectors["words"], vectors["dimensions"]) if vectors else (0, 0)
-    classifier = Classifier.build(
-        manifest.config,
-        Vocabulary(words).rows,
-        len(labels),
-        manifest.arity,
-        pretrained,
-        tuple(manifest.joins or ()),
-    )
-    return Network(classifier, words, labels, manifest.trees, spelling=manifest.spelling)
+    joins = None if manifest.joins is None else tuple(manifest.joins)
+    classifier = build_classifier(manifest.config, len(words), len(labels), manifest.arity, pretrained, joins)
+    return Network(classifier, words, labels, manifest.trees, joins, spelling=manifest.spelling)
+
+
+def _read_checkpoint(
+    folder: Path, manifest: Manifest, shapes: Params, seed: int, epoch: int | None = None
+) -> Checkpoint:
+    path = checkpoint_path(folder, seed, epoch)
+    return unpack_checkpoint(read_bytes(path), path, seed, manifest.id, shapes)
 
 
 def _root_vectors(classifier: Classifier, params: Params, batches: Batches) -> Float[Array, "padded d"]:
     by_batch = map_batches(lambda _, batch: classifier.encode(params, batch).vectors, batches)
     return jax.lax.collapse(by_batch, 0, 2)
-
-
-def _read_finished_seed(path: Path, seed: int, run_id: str, like: State) -> Checkpoint:
-    advice = "repeat the train command to resume the run"
-    if not path.exists():
-        raise InputError(f"{path}: seed {seed} is missing; {advice}")
-    checkpoint = unpack_checkpoint(read_bytes(path), path, seed, run_id, like)
-    if checkpoint.status == "running":
-        raise InputError(f"{path}: seed {seed} is unfinished; {advice}")
-    return checkpoint
 
 
 def _describe_training(checkpoint: Checkpoint) -> SeedTraining:

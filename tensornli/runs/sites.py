@@ -1,7 +1,4 @@
-"""Naming one node of an example, for a patch.
-
-Batches in which some nodes of each example can be patched. Nothing in them is shared.
-"""
+"""Sites, the nodes that a patch replaces: from the user's name for one to its slot in a batch."""
 
 from __future__ import annotations
 
@@ -14,9 +11,9 @@ from jaxtyping import Int
 
 from tensornli.errors import InputError, excerpt
 from tensornli.logic.syntax import COMPQUANT
-from tensornli.runs.input_form import TreeInput, WordInput
-from tensornli.trees.batch import Batches, arrange, fill_padding
-from tensornli.trees.examples import Dataset, Example, Vocabulary
+from tensornli.runs.encoding import InputForm
+from tensornli.trees.batch import Batches, Plan, arrange, fill_padding
+from tensornli.trees.examples import Dataset, Example
 from tensornli.trees.forest import PackedForests, build_forest
 from tensornli.trees.tree import Tree, parse_tree
 from tensornli.trees.tree_batches import EncodedPairs, label_numbers
@@ -33,26 +30,19 @@ _STEPS = {0: 0, "0": 0, "left": 0, 1: 1, "1": 1, "right": 1}
 
 
 class Place(NamedTuple):
-    """A node of an example.
-
-    Attributes:
-        side: 0 in the premise or the only sentence, and 1 in the hypothesis.
-        node: Its number in that tree's postfix order, in which a node follows all those under it.
-    """
+    """A node of an example: 0 for the premise or 1 for the hypothesis, and its number in postfix order."""
 
     side: int
     node: int
 
     def is_root(self, example: Example) -> bool:
-        """Says whether it is a whole sentence."""
         return self.node == len(example.sentences[self.side].postfix) - 1
 
     def is_word(self, example: Example) -> bool:
-        """Says whether it is a leaf."""
         return example.sentences[self.side].postfix[self.node] is not None
 
     def last_token(self, example: Example, brackets: bool) -> int:
-        """Gives the position of its last word or, if brackets are tokens, of its closing bracket."""
+        """The position of its last word or, if brackets are tokens, of its closing bracket."""
         tree = example.sentences[self.side]
         if not brackets:
             return sum(item is not None for item in tree.postfix[: self.node + 1]) - 1
@@ -60,7 +50,7 @@ class Place(NamedTuple):
 
 
 def locate_in_each(data: Dataset, sites: Any, compquant: bool) -> list[Place]:
-    """Does `locate` for each example, given a list of sites or one site for all."""
+    """`locate` for each example, given a list of sites or one site for all."""
     every = [sites] * len(data) if _is_one_site(sites) else sites
     if not isinstance(every, Sequence) or len(every) != len(data):
         raise InputError(f"sites must be one site, or a list with one for each of the {len(data):,} examples")
@@ -76,10 +66,9 @@ def locate_in_each(data: Dataset, sites: Any, compquant: bool) -> list[Place]:
 def locate(example: Example, site: Any, compquant: bool = False) -> Place:
     """Finds the node that a `Site` names. With `compquant`, a phrase is first spelt as the example is.
 
-    Examples:
-        >>> example = Example("<", parse_tree("((all pets) walk)"), parse_tree("((some pets) walk)"))
-        >>> locate(example, "(some pets)"), locate(example, ("premise", (0, 1))), locate(example, (1, 2))
-        (Place(side=1, node=2), Place(side=0, node=1), Place(side=1, node=3))
+    >>> example = Example("<", parse_tree("((all pets) walk)"), parse_tree("((some pets) walk)"))
+    >>> locate(example, "(some pets)"), locate(example, ("premise", (0, 1))), locate(example, (1, 2))
+    (Place(side=1, node=2), Place(side=0, node=1), Place(side=1, node=3))
     """
     if isinstance(site, str | Tree):
         try:
@@ -144,7 +133,6 @@ def _as_site(example: Example, place: Place) -> Site:
     return ("premise", "hypothesis")[place.side], tuple(path)
 
 
-Plan = Int[np.ndarray, "batches size"]
 Places = Sequence[Sequence[Place]]  # For each patch, its place in every example.
 
 
@@ -164,23 +152,16 @@ class SitedBatches(NamedTuple):
     slots: Int[np.ndarray, "batches patches size"]
 
 
-def cut_with_sites(
-    form: TreeInput | WordInput,
-    data: Dataset,
-    vocabulary: Vocabulary,
-    labels: Sequence[str],
-    places: Places,
-    size: int,
-) -> SitedBatches:
-    """Cuts batches of `size` examples, in the form that a model reads."""
+def sited_batches(form: InputForm, data: Dataset, places: Places, size: int) -> SitedBatches:
+    """Builds batches of `size` examples in which no node is shared, so that each can be patched alone."""
     plan = arrange(np.arange(len(data)), size)
     examples = fill_padding(plan)
     sides = np.array([[place.side for place in each] for each in places])
     sentences = _by_batch(sides, examples) * size + np.arange(size)
-    if isinstance(form, TreeInput):
-        batches, slots = _cut_trees(form, data, vocabulary, labels, places, plan)
+    if form.reads == "trees":
+        batches, slots = _tree_batches(form, data, places, plan)
     else:
-        batches = form.encode(data, vocabulary, labels, share=False).cut(plan)
+        batches = form.encode_text(data, share=False).batches(plan)
         slots = _leaves_of(batches, sentences, _by_batch(_positions(form, data, places), examples))
     return SitedBatches(batches, examples, sentences, slots)
 
@@ -191,26 +172,26 @@ def _by_batch(
     return values[:, examples].swapaxes(0, 1)
 
 
-def _cut_trees(
-    form: TreeInput, data: Dataset, vocabulary: Vocabulary, labels: Sequence[str], places: Places, plan: Plan
+def _tree_batches(
+    form: InputForm, data: Dataset, places: Places, plan: Plan
 ) -> tuple[Batches, Int[np.ndarray, "batches patches size"]]:
     form.require_readable(data)
     trees = [example.sentences[side] for side in range(data.arity) for example in data]
-    forest = build_forest(trees, vocabulary.index, share=False, visit=True, tags=form.node_tagger())
+    forest = build_forest(trees, form.vocabulary.index, share=False, visit=True, tags=form.node_tagger())
     starts = np.cumsum([0, *(len(tree.postfix) for tree in trees)])
     nodes = forest.visited[
         [[starts[x.side * len(data) + n] + x.node for n, x in enumerate(each)] for each in places]
     ]
-    encoded = EncodedPairs(forest, label_numbers(data, labels), owners=form.config.senses > 1)
-    batches = encoded.cut(plan, inside=_by_batch(nodes, fill_padding(plan)).reshape(len(plan), -1))
+    encoded = EncodedPairs(forest, label_numbers(data, form.labels), owners=form.config.senses > 1)
+    batches = encoded.batches(plan, inside=_by_batch(nodes, fill_padding(plan)).reshape(len(plan), -1))
     assert isinstance(batches.sentences, PackedForests)
     roots, slots = np.split(batches.sentences.roots, [data.arity * plan.shape[1]], axis=1)
     without_sites = batches._replace(sentences=batches.sentences._replace(roots=roots))
     return without_sites, slots.reshape(len(plan), len(places), -1)
 
 
-def _positions(form: WordInput, data: Dataset, places: Places) -> Int[np.ndarray, "patches examples"]:
-    """Gives the last token of each site. A whole document ends where the model stops reading it."""
+def _positions(form: InputForm, data: Dataset, places: Places) -> Int[np.ndarray, "patches examples"]:
+    """The last token of each site. A whole document ends where the model stops reading it."""
     positions = np.zeros((len(places), len(data)), np.int32)
     for patch, of_examples in enumerate(places):
         for number, (example, place) in enumerate(zip(data, of_examples, strict=True)):

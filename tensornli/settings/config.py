@@ -1,9 +1,4 @@
-"""Fields of a frozen dataclass that carry their own help and limits, and so can become flags.
-
-The optimizers by name. `core/fit.py` builds them.
-
-What to train and how: one frozen `Config`.
-"""
+"""`Config`: every setting of a run, in fields that carry their own help and limits, and so become flags."""
 
 from __future__ import annotations
 
@@ -25,22 +20,11 @@ PROPER_SHARE: Rule = ("between 0 and 1", lambda value: 0 < value < 1)
 
 
 def within(least: float, most: float) -> Rule:
-    """Gives the rule that a value lies from `least` to `most`, both included."""
     return f"from {least:,} to {most:,}", lambda value: least <= value <= most
 
 
 def setting(default: Any, text: str, rule: Rule | None = None, choices: Sequence[str] = ()) -> Any:
-    """Declares a field of a dataclass of settings.
-
-    Args:
-        default: The value of a setting that is not given. Its type is the setting's.
-        text: The help of its flag.
-        rule: The limits of a number.
-        choices: The values that a string may have, if not any.
-
-    Returns:
-        A `dataclasses.field`, with the rest in its metadata.
-    """
+    """A dataclass field of the default's type, with the help `text` of its flag, and limits or choices."""
     return field(default=default, metadata={"help": text, "rule": rule, "choices": choices})
 
 
@@ -53,7 +37,7 @@ def require_known(kind: type, names: Iterable[str]) -> None:
 
 
 def check_settings(settings: Any) -> None:
-    """Gives each value the type of its default, and checks its limits. Call it in `__post_init__`."""
+    """Converts each value to the type of its default, and checks its limits. Call it in `__post_init__`."""
     for each in fields(settings):
         name, value = each.name, getattr(settings, each.name)
         kind: type = type(each.default)
@@ -80,12 +64,7 @@ def warn_of_unread(name: str, reader: str) -> None:
 
 
 class Optimizer(NamedTuple):
-    """What is known of an optimizer without loading it.
-
-    Attributes:
-        usual_rate: The learning rate under a recipe that was tuned for another optimizer.
-        settings: The fields of `Config` that it reads, besides those that all optimizers do.
-    """
+    """An optimizer's rate under a recipe for another, and its own settings. core/fit.py builds it."""
 
     usual_rate: float
     settings: tuple[str, ...] = ()
@@ -125,7 +104,7 @@ class Scalars(NamedTuple):
     l1: Any
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Config:
     """Every setting of a run. Make one with `configure`; each field is also a flag of `train`.
 
@@ -158,7 +137,7 @@ class Config:
         0.0, "At tree nodes, W starts with this much of x + y in it.", NOT_NEGATIVE
     )
     embedding_scale: float = setting(0.5, "Word vectors start uniform in ± this.", POSITIVE)
-    loss: str = setting("cross_entropy", "The cost of a prediction.", choices=LOSSES)
+    loss: str = setting("cross_entropy", "The loss of a prediction.", choices=LOSSES)
     l2: float = setting(0.0, "λ in the penalty λ/2 Σθ², which spares biases.", NOT_NEGATIVE)
     scale_l2: bool = setting(False, "Divide the L2 penalty by the number of training pairs.")
     l1: float = setting(0.0, "λ in the penalty λ Σ|θ|, which spares biases.", NOT_NEGATIVE)
@@ -193,10 +172,9 @@ class Config:
     group_size: int = setting(
         1, "Batch up to so many pairs with a sentence in common together; 1 is a plain shuffle.", POSITIVE
     )
-    # Later settings come last, since a caller may give the others by position.
     vector_scale: float = setting(
         1.0,
-        "Multiply those vectors by this first. GloVe's saturate a tensor unless it is about 0.1.",
+        "Multiply --vectors by this at the start. GloVe's saturate a tensor unless it is about 0.1.",
         POSITIVE,
     )
     keep_epochs: str = setting("", "Also store the weights after these epochs, such as 1,5,10, or all.")
@@ -218,47 +196,28 @@ class Config:
             raise InputError(f"the multilabel head takes the cross_entropy loss, not {self.loss}")
 
     def kept_epochs(self) -> Sequence[int]:
-        """Lists the epochs whose weights a run stores, beside those of its best one.
-
-        Returns:
-            Their numbers, counted from 1, in order.
-        """
+        """The epochs whose weights a run stores besides those of its best one, counted from 1."""
         if self.keep_epochs == "all":
             return range(1, self.max_epochs + 1)
         return [int(each) for each in self.keep_epochs.split(",") if each]
 
     def scalars(self) -> Scalars:
-        """Gives the settings that a sweep can vary.
-
-        Returns:
-            The learning rate and the two penalties.
-        """
+        """The settings that a sweep can vary."""
         return Scalars(self.learning_rate, self.l2, self.l1)
 
     def shared(self, *others: Config) -> Config:
-        """Gives the config that is compiled for a whole sweep. The real scalars reach it as data.
+        """The config that is compiled for a sweep of this one and `others`, with every scalar at 1.
 
-        Args:
-            *others: The sweep's other configs, which differ from this one in their scalars only.
-
-        Returns:
-            This config with `learning_rate` and `l2` at 1. `l1` is 1 if any config has that penalty, else 0.
+        The real scalars reach the program as data. `l1` stays 0 if no config has that penalty.
         """
         uses_l1 = any(each.l1 for each in (self, *others))
         return replace(self, learning_rate=1.0, l2=1.0, l1=1.0 if uses_l1 else 0.0)
 
     def pairs_per_step(self, pairs: int) -> int:
-        """Gives the size of a training batch.
+        """The batch size for so many training pairs.
 
-        Args:
-            pairs: The size of the training set.
-
-        Returns:
-            `batch_size` or, if that is 0, a size that suits the set. It is never more than the set.
-
-        Examples:
-            >>> Config(batch_size=0).pairs_per_step(5000)
-            128
+        >>> Config(batch_size=0).pairs_per_step(5000)
+        128
         """
         power_of_two = 2 ** (pairs // _STEPS_AN_EPOCH).bit_length()
         automatic = min(max(power_of_two, _SMALLEST_BATCH), _LARGEST_BATCH)
@@ -266,7 +225,7 @@ class Config:
 
 
 def _as_list_of_epochs(given: object) -> str:
-    """Writes some epochs in one way, whether they came as a text, a number or a list."""
+    """Normalises epochs that came as a text, a number or a list to the form `1,5,10`."""
     text = (
         given
         if isinstance(given, str)

@@ -1,125 +1,13 @@
-"""The models by name, with the settings that each reads. A model's code is imported when first used.
+"""The table of models, and from it which settings apply to a run.
 
-Which settings apply to which model, comparison and optimizer, as their tables declare it.
+To add a model, define its `Composition` or `Encoder` under its name in capitals, and add a line to `MODELS`.
 """
 
-from collections.abc import Iterable
-from typing import NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from tensornli.settings.config import OPTIMIZERS, Config
 
-
-class Kind(NamedTuple):
-    """The settings that every function of a kind reads when it encodes a sentence, and when it compares."""
-
-    encoding: tuple[str, ...]
-    comparing: tuple[str, ...] = ()
-
-
-# A `Composition` with no activation, or with activations of its own.
-TREE = Kind(("share_subtrees",))
-# A `Composition` that gives W[x; y] + b or the like, for the chosen activation to follow.
-LAYER = Kind(("activation", "identity_scale", "share_subtrees"), ("compare_activation",))
-# The same with a product term beside it, which can be activated apart.
-PRODUCT_LAYER = Kind((*LAYER.encoding, "split_activation"), (*LAYER.comparing, "split_activation"))
-# A `LAYER` that also takes its children's categories, and so cannot compare.
-TAGGED_LAYER = Kind(LAYER.encoding)
-# An `Encoder` of words in order, and one of documents.
-SEQUENCE = Kind(("bracket_tokens",))
-DOCUMENT = Kind(("bracket_tokens", "max_sentences"))
-
-
-class Model(NamedTuple):
-    """One line of the table.
-
-    Attributes:
-        name: What `--model` takes.
-        summary: What `tensornli models` prints.
-        kind: One of the kinds above.
-        file: The module of `models/zoo` that defines the function, under the model's name in capitals.
-            Without one, the function is in `core/composition.py`, or was registered.
-        settings: The fields of `Config` that the function reads, besides those of its kind.
-        function: The name of the function that encodes a sentence, if it is not the model's.
-        comparison: The name of the function that compares two sentences.
-    """
-
-    name: str
-    summary: str
-    kind: Kind
-    file: str = ""
-    settings: tuple[str, ...] = ()
-    function: str = ""
-    comparison: str = "matrix"
-
-    @property
-    def composition(self) -> str:
-        """The name of the function that encodes a sentence."""
-        return self.function or self.name
-
-
-_RECONSTRUCTION = ("identity_scale", "own_cost")
-
-_BUILT_IN = (
-    Model("trnn", "f(W[x; y] + b), thesis eq. 4.3", LAYER, function="matrix"),
-    Model(
-        "trntn",
-        "f(x'Vy + W[x; y] + b), thesis eq. 4.4",
-        PRODUCT_LAYER,
-        function="tensor",
-        comparison="tensor",
-    ),
-    Model("pml", "f(V(x * y) + W[x; y] + b), thesis section 6.5.2", PRODUCT_LAYER, comparison="pml"),
-    Model(
-        "factored",
-        "f(U(Px * Qy) + W[x; y] + b), thesis eq. 3.5",
-        PRODUCT_LAYER,
-        settings=("rank",),
-        comparison="factored",
-    ),
-    Model("sum", "x + y, the baseline", TREE),
-    Model("rntn", "Socher's tensor, over both children joined", PRODUCT_LAYER, "tensors"),
-    Model("tucker", "a small tensor between projections", PRODUCT_LAYER, "tensors", ("rank",)),
-    Model("untied", "a matrix for each pair of syntactic categories", TAGGED_LAYER, "untied"),
-    Model("mvrnn", "each phrase is a vector and a matrix", TREE, "mvrnn", ("identity_scale",)),
-    Model("treelstm", "an LSTM cell with two children", TREE, "treelstm"),
-    Model("rae", "a tRNN that must also reconstruct its children", TREE, "autoencoder", _RECONSTRUCTION),
-    Model(
-        "rae_greedy", "the same, over trees that it builds itself", SEQUENCE, "autoencoder", _RECONSTRUCTION
-    ),
-    Model("rnn", "Elman's network, over the words in order", SEQUENCE, "recurrent"),
-    Model("lstm", "long short-term memory", SEQUENCE, "recurrent"),
-    Model("gru", "gated recurrent units", SEQUENCE, "recurrent"),
-    Model("mirnn", "an RNN with multiplicative integration, thesis eq. 3.3", SEQUENCE, "recurrent"),
-    Model("milstm", "an LSTM with multiplicative integration", SEQUENCE, "recurrent"),
-    Model("tensor_rnn", "each word picks a transition matrix, thesis eq. 3.4", SEQUENCE, "recurrent"),
-    Model("mrnn", "the same, factorised, thesis eq. 3.5", SEQUENCE, "recurrent", ("rank",)),
-    Model("mlstm", "an LSTM with that factorised transition", SEQUENCE, "recurrent", ("rank",)),
-    Model(
-        "dcnn", "wide convolutions, folding and dynamic k-max pooling", SEQUENCE, "convolutional", ("maps",)
-    ),
-    Model("document_cnn", "convolutions from words to sentences to a document", DOCUMENT, "convolutional"),
-    Model("transformer", "self-attention, then the mean over words", SEQUENCE, "transformer"),
-    Model("additive", "another name for sum", TREE, function="sum"),
-    Model("weighted", "ax + by", TREE, "mixtures"),
-    Model("multiplicative", "x * y", TREE, "mixtures"),
-    Model("combined", "ax + by + c(x * y)", TREE, "mixtures"),
-    Model("circular_convolution", "the tensor product, summed along its diagonals", TREE, "mixtures"),
-    Model("dilation", "y, stretched along x", TREE, "mixtures"),
-    Model("discocat", "typed word tensors, contracted as the grammar says", TREE, "mixtures"),
-)
-
-MODELS = {model.name: model for model in _BUILT_IN}  # `register_model` adds to it.
-
-# A function for `--comparison` that is no model's own.
-_DISTANCE = Model("distance", "f(V[x * y; |x - y|] + W[x; y] + b)", PRODUCT_LAYER)
-
-
-def models_by_function() -> dict[str, Model]:
-    """Gives each name that `composition` and `comparison` can hold, with the line that describes it."""
-    return {model.composition: model for model in (*MODELS.values(), _DISTANCE)}
-
-
-# These apply only where a table says so. Every other field of `Config` applies to every run.
+# These apply only where a model or an optimizer reads them. Every other field of `Config` always applies.
 PARTICULAR_SETTINGS = (
     "rank",
     "maps",
@@ -133,7 +21,104 @@ PARTICULAR_SETTINGS = (
     "decay",
     "share_subtrees",
 )
-_READ_BY_SENSES = ("own_cost",)
+
+# What the usual kinds of model read.
+TREE = ("share_subtrees",)  # A `Composition` with no activation, or with its own.
+LAYER = ("activation", "identity_scale", *TREE)  # One that the chosen activation follows.
+PRODUCT_LAYER = (*LAYER, "split_activation")  # The same with two terms.
+SEQUENCE = ("bracket_tokens",)  # An `Encoder`.
+DOCUMENT = (*SEQUENCE, "max_sentences")
+
+
+class Model(NamedTuple):
+    """All that is declared of a model.
+
+    Attributes:
+        name: What `--model` takes.
+        summary: What `tensornli models` prints.
+        code: The module that defines its function, which is imported on first use. For a model from
+            `register_model`, the function itself.
+        reads: The `PARTICULAR_SETTINGS` that the function reads when it encodes a sentence.
+        function: The function's name, if it is not the model's.
+        comparison: The name of the function that compares two sentences.
+        compares: False for a layer that needs more than two vectors, and so cannot be a comparison.
+    """
+
+    name: str
+    summary: str
+    code: Any
+    reads: tuple[str, ...]
+    function: str = ""
+    comparison: str = "matrix"
+    compares: bool = True
+
+    @property
+    def composition(self) -> str:
+        """What `Config.composition` holds for this model."""
+        return self.function or self.name
+
+    @property
+    def reads_as_comparison(self) -> list[str]:
+        others = (each for each in self.reads if each not in ("identity_scale", *TREE))
+        return ["compare_activation" if each == "activation" else each for each in others]
+
+
+_CORE, _RECURSIVE, _RECURRENT = "core.composition", "zoo.recursive", "zoo.recurrent"
+_AUTOENCODER, _CONVOLUTIONAL, _MIXTURES = "zoo.autoencoder", "zoo.convolutional", "zoo.mixtures"
+_FACTORED, _RECONSTRUCTING = ("rank", *PRODUCT_LAYER), ("identity_scale", "own_cost")
+
+_BUILT_IN = (
+    Model("trnn", "f(W[x; y] + b), thesis eq. 4.3", _CORE, LAYER, function="matrix"),
+    Model(
+        "trntn",
+        "f(x'Vy + W[x; y] + b), thesis eq. 4.4",
+        _CORE,
+        PRODUCT_LAYER,
+        function="tensor",
+        comparison="tensor",
+    ),
+    Model("pml", "f(V(x * y) + W[x; y] + b), thesis section 6.5.2", _CORE, PRODUCT_LAYER, comparison="pml"),
+    Model("factored", "f(U(Px * Qy) + W[x; y] + b), thesis eq. 3.5", _CORE, _FACTORED, comparison="factored"),
+    Model("sum", "x + y, the baseline", _CORE, TREE),
+    Model("rntn", "Socher's tensor, over both children joined", _RECURSIVE, PRODUCT_LAYER),
+    Model("tucker", "a small tensor between projections", _RECURSIVE, _FACTORED),
+    Model("untied", "a matrix for each pair of syntactic categories", _RECURSIVE, LAYER, compares=False),
+    Model("mvrnn", "each phrase is a vector and a matrix", _RECURSIVE, ("identity_scale", *TREE)),
+    Model("treelstm", "an LSTM cell with two children", _RECURSIVE, TREE),
+    Model("rae", "a tRNN that must also reconstruct its children", _AUTOENCODER, _RECONSTRUCTING + TREE),
+    Model(
+        "rae_greedy", "the same, over trees that it builds itself", _AUTOENCODER, _RECONSTRUCTING + SEQUENCE
+    ),
+    Model("rnn", "Elman's network, over the words in order", _RECURRENT, SEQUENCE),
+    Model("lstm", "long short-term memory", _RECURRENT, SEQUENCE),
+    Model("gru", "gated recurrent units", _RECURRENT, SEQUENCE),
+    Model("mirnn", "an RNN with multiplicative integration, thesis eq. 3.3", _RECURRENT, SEQUENCE),
+    Model("milstm", "an LSTM with multiplicative integration", _RECURRENT, SEQUENCE),
+    Model("tensor_rnn", "each word picks a transition matrix, thesis eq. 3.4", _RECURRENT, SEQUENCE),
+    Model("mrnn", "the same, factorised, thesis eq. 3.5", _RECURRENT, ("rank", *SEQUENCE)),
+    Model("mlstm", "an LSTM with that factorised transition", _RECURRENT, ("rank", *SEQUENCE)),
+    Model(
+        "dcnn", "wide convolutions, folding and dynamic k-max pooling", _CONVOLUTIONAL, ("maps", *SEQUENCE)
+    ),
+    Model("document_cnn", "convolutions from words to sentences to a document", _CONVOLUTIONAL, DOCUMENT),
+    Model("transformer", "self-attention, then the mean over words", "zoo.transformer", SEQUENCE),
+    Model("additive", "another name for sum", _CORE, TREE, function="sum"),
+    Model("weighted", "ax + by", _MIXTURES, TREE),
+    Model("multiplicative", "x * y", _MIXTURES, TREE),
+    Model("combined", "ax + by + c(x * y)", _MIXTURES, TREE),
+    Model("circular_convolution", "the tensor product, summed along its diagonals", _MIXTURES, TREE),
+    Model("dilation", "y, stretched along x", _MIXTURES, TREE),
+    Model("discocat", "typed word tensors, contracted as the grammar says", _MIXTURES, TREE),
+)
+MODELS = {model.name: model for model in _BUILT_IN}  # `register_model` adds to it.
+
+# This one serves as `--comparison`, and is not listed as a model.
+_DISTANCE = Model("distance", "f(V[x * y; |x - y|] + W[x; y] + b)", _RECURSIVE, PRODUCT_LAYER)
+
+
+def models_by_function() -> dict[str, Model]:
+    """The record for each name that `Config.composition` and `Config.comparison` can hold."""
+    return {model.composition: model for model in (*MODELS.values(), _DISTANCE)}
 
 
 class DeclaredSettings(TypedDict):
@@ -145,42 +130,29 @@ class DeclaredSettings(TypedDict):
 
 
 def declared_settings() -> DeclaredSettings:
-    """Lists what each model and optimizer reads, and each comparison that has an activation.
-
-    Examples:
-        >>> declared = declared_settings()
-        >>> declared["models"]["dcnn"], declared["optimizers"]["rmsprop"]
-        (['maps', 'bracket_tokens'], ['decay'])
-    """
-    layers = {name: model for name, model in models_by_function().items() if model.kind.comparing}
+    """What each model and optimizer reads, and each comparison that has an activation."""
+    layers = {name: x for name, x in models_by_function().items() if x.compares and "activation" in x.reads}
     return {
-        "models": {name: _when_encoding(model) for name, model in MODELS.items()},
-        "comparisons": {name: _when_comparing(model) for name, model in layers.items()},
+        "models": {name: list(model.reads) for name, model in MODELS.items()},
+        "comparisons": {name: model.reads_as_comparison for name, model in layers.items()},
         "optimizers": {name: list(optimizer.settings) for name, optimizer in OPTIMIZERS.items()},
     }
 
 
 def unread_settings(config: Config) -> list[str]:
-    """Lists the settings that no part of this run reads.
-
-    Examples:
-        >>> "rank" in unread_settings(Config(composition="matrix", comparison="matrix"))
-        True
-        >>> "rank" in unread_settings(Config(composition="matrix", comparison="factored"))
-        False
-    """
+    """The settings that no part of this run reads."""
     functions = models_by_function()
     read = {
-        *_when_encoding(functions[config.composition]),
-        *_when_comparing(functions[config.comparison]),
+        *functions[config.composition].reads,
+        *functions[config.comparison].reads_as_comparison,
         *OPTIMIZERS[config.optimizer].settings,
-        *(_READ_BY_SENSES if config.senses > 1 else ()),
+        *(["own_cost"] if config.senses > 1 else []),
     }
     return [name for name in PARTICULAR_SETTINGS if name not in read]
 
 
 def part_that_ignores(name: str, config: Config) -> str:
-    """Names the part of a run that a user would expect to read this setting, for a warning."""
+    """The part of a run that a user would expect to read this setting, for a warning."""
     if any(name in optimizer.settings for optimizer in OPTIMIZERS.values()):
         return config.optimizer
     if name == "compare_activation":
@@ -193,9 +165,8 @@ def part_that_ignores(name: str, config: Config) -> str:
 def describe_readers(name: str) -> str:
     """Says what reads one of the `PARTICULAR_SETTINGS`, for its flag's help.
 
-    Examples:
-        >>> describe_readers("decay")
-        'Applies to --optimizer: adadelta, rmsprop.'
+    >>> describe_readers("decay")
+    'Applies to --optimizer: adadelta, rmsprop.'
     """
     declared = declared_settings()
     by_flag = {
@@ -207,18 +178,6 @@ def describe_readers(name: str) -> str:
     for flag, parts in by_flag.items():
         if readers := [part for part, settings in parts.items() if name in settings]:
             phrases.append(f"{flag}: {', '.join(readers)}")
-    if name in _READ_BY_SENSES:
+    if name == "own_cost":
         phrases.append("--senses")
     return f"Applies to {'; and to '.join(phrases)}."
-
-
-def _when_encoding(model: Model) -> list[str]:
-    return _without_repeats((*model.settings, *model.kind.encoding))
-
-
-def _when_comparing(model: Model) -> list[str]:
-    return _without_repeats((*model.settings, *model.kind.comparing))
-
-
-def _without_repeats(names: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(names))

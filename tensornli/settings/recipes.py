@@ -1,9 +1,4 @@
-"""The named recipes, and `configure`, which fills a `Config` from one.
-
-The points of a sweep over learning rates and penalties.
-
-Which seeds to train.
-"""
+"""From what a user asks for to what is trained: recipes and `configure`, a sweep's points, and seeds."""
 
 from __future__ import annotations
 
@@ -16,6 +11,8 @@ from typing import Any
 from tensornli.errors import InputError, unknown
 from tensornli.settings.config import OPTIMIZERS, Config, Scalars, require_known, warn_of_unread
 from tensornli.settings.models import MODELS, models_by_function, part_that_ignores, unread_settings
+
+_MAX_SEEDS = 100_000
 
 
 @dataclass(frozen=True)
@@ -79,19 +76,9 @@ RECIPES = {
     ),
 }
 
-# Each recipe as earlier releases had it. A run folder that was made under one of these goes on under it.
-_EARLIER_RECIPES = {
-    "fast": [
-        replace(
-            RECIPES["fast"],
-            by_composition={"tensor": {"l2": 2e-4, "max_epochs": 30}, "tucker": {"rank": 12}},
-        )
-    ],
-}
-
 
 def configure(model: str = "trntn", recipe: str = "fast", **settings: Any) -> Config:
-    """Gives a recipe's settings for a model, with any of them replaced.
+    """Returns a recipe's settings for a model, with any of them replaced.
 
     A setting that neither the model, its comparison nor the optimizer reads gets a `DataWarning`, and
     keeps the recipe's value.
@@ -100,9 +87,6 @@ def configure(model: str = "trntn", recipe: str = "fast", **settings: Any) -> Co
         model: A name that `tensornli models` lists, or one given to `register_model`.
         recipe: `fast`, `thesis`, `bowman` or `text`.
         **settings: Any other field of `Config`.
-
-    Returns:
-        Every setting of the run.
 
     Examples:
         >>> config = configure("trnn", "bowman", word_dim=30, comparison="tensor")
@@ -117,42 +101,27 @@ def configure(model: str = "trntn", recipe: str = "fast", **settings: Any) -> Co
 
 
 def resolve_config(model: str = "trntn", recipe: str = "fast", **settings: Any) -> Config:
-    """Gives what `configure` gives, and never warns: for checking flags early, or naming a run."""
+    """`configure` without its warnings, for checking flags early or naming a run."""
     if model not in MODELS:
         raise unknown("model", model, MODELS)
     if recipe not in RECIPES:
         raise unknown("recipe", recipe, RECIPES)
     # Filling it in with every setting first also refuses a bad value of one that does not apply.
-    unread = unread_settings(_fill(RECIPES[recipe], model, recipe, settings))
+    unread = unread_settings(_fill(model, recipe, settings))
     read = {name: value for name, value in settings.items() if name not in unread}
-    return _fill(RECIPES[recipe], model, recipe, read)
-
-
-def earlier_configs(model: str = "trntn", recipe: str = "fast", **settings: Any) -> list[Config]:
-    """Lists what earlier releases made of these arguments, so that their run folders can be recognised.
-
-    They had earlier forms of some recipes, and they stored a setting even if it did not apply. The list's
-    length depends on the recipe alone, and an entry may equal what `configure` gives.
-    """
-    editions = [RECIPES[recipe], *_EARLIER_RECIPES.get(recipe, ())]
-    return [_fill(edition, model, recipe, settings) for edition in editions]
+    return _fill(model, recipe, read)
 
 
 def departures(config: Config) -> dict[str, Any]:
-    """Finds the settings in which a config departs from its recipe, for its model.
+    """The fewest settings that `configure` needs to return `config`, besides the model and the recipe.
 
-    Args:
-        config: Any config.
+    They come in the order of the fields, which thereby reaches the names of a study's run folders.
 
-    Returns:
-        The fewest settings that `configure` needs, besides the model and the recipe, to give `config`.
-
-    Examples:
-        >>> departures(configure("trnn", composition="tensor", l2=0.5, word_dim=25))
-        {'composition': 'tensor', 'l2': 0.5}
+    >>> departures(configure("trnn", composition="tensor", l2=0.5, word_dim=25))
+    {'composition': 'tensor', 'l2': 0.5}
     """
     found: dict[str, Any] = {}
-    # The composition and the optimizer change what a recipe gives for the rest, so they go first.
+    # The composition and the optimizer change the recipe's other values, so they go first.
     for names in (("composition", "optimizer"), [each.name for each in fields(Config)]):
         usual = resolve_config(config.model, config.recipe, **found)
         found |= {
@@ -161,14 +130,14 @@ def departures(config: Config) -> dict[str, Any]:
     return found
 
 
-def _fill(edition: Recipe, model: str, recipe: str, settings: Mapping[str, Any]) -> Config:
-    """Makes a config of all the settings, and takes the rest from this edition of the recipe."""
+def _fill(model: str, recipe: str, settings: Mapping[str, Any]) -> Config:
+    """A config with these settings, and the recipe's for the rest."""
     require_known(Config, settings)
     functions = {
         role: _function_name(role, settings.get(role, getattr(MODELS[model], role)))
         for role in ("composition", "comparison")
     }
-    tuned = edition.settings | edition.by_composition.get(functions["composition"], {})
+    tuned = RECIPES[recipe].settings | RECIPES[recipe].by_composition.get(functions["composition"], {})
     optimizer = settings.get("optimizer", tuned["optimizer"])
     if optimizer != tuned["optimizer"] and optimizer in OPTIMIZERS:  # The recipe's rate suits only its own.
         tuned["learning_rate"] = OPTIMIZERS[optimizer].usual_rate
@@ -183,19 +152,11 @@ def _function_name(role: str, name: str) -> str:
     return function
 
 
-def sweep_points(over: Mapping[str, Sequence[float]], **settings: Any) -> dict[str, Config]:
-    """Makes a config for every combination of some values.
+def sweep_configs(config: Config, over: Mapping[str, Sequence[float]]) -> dict[str, Config]:
+    """A config for every combination of the values in `over`, by the name of its run folder.
 
-    Args:
-        over: The values of `learning_rate`, `l2` or `l1`.
-        **settings: What the points have in common, as for `configure`.
-
-    Returns:
-        Each config, by the name of its run folder.
-
-    Examples:
-        >>> list(sweep_points({"l2": [0.1, 0.2], "learning_rate": [0.01]}, model="trnn"))
-        ['l2=0.1_learning_rate=0.01', 'l2=0.2_learning_rate=0.01']
+    >>> list(sweep_configs(configure("trnn"), {"l2": [0.1, 0.2], "learning_rate": [0.01]}))
+    ['l2=0.1_learning_rate=0.01', 'l2=0.2_learning_rate=0.01']
     """
     for name in over:
         if name not in Scalars._fields:
@@ -203,32 +164,22 @@ def sweep_points(over: Mapping[str, Sequence[float]], **settings: Any) -> dict[s
     points: list[dict[str, Any]] = [
         dict(zip(over, values, strict=True)) for values in itertools.product(*over.values())
     ]
-    configs = [resolve_config(**settings | point) for point in points]
-    if not over or not configs:
+    if not over or not points:
         raise InputError("a sweep needs a setting and at least one value, as in l2=1e-4,3e-4")
+    configs = [replace(config, **point) for point in points]
     return {"_".join(f"{name}={getattr(each, name)}" for name in over): each for each in configs}
 
 
-_MOST_SEEDS = 100_000
-
-
 def seed_list(seeds: int | Iterable[int]) -> list[int]:
-    """Checks a choice of seeds, and gives their numbers.
+    """The seeds' numbers, from a count or from the numbers themselves.
 
-    Args:
-        seeds: How many, counting from 0, or which ones.
-
-    Returns:
-        Distinct numbers that `jax.random.key` takes.
-
-    Examples:
-        >>> seed_list(3), seed_list(range(5, 7))
-        ([0, 1, 2], [5, 6])
+    >>> seed_list(3), seed_list(range(5, 7))
+    ([0, 1, 2], [5, 6])
     """
     chosen = seeds if isinstance(seeds, Iterable) else range(seeds)
-    numbers = [operator.index(seed) for seed in itertools.islice(chosen, _MOST_SEEDS + 1)]
-    if not 1 <= len(numbers) <= _MOST_SEEDS:
-        raise InputError(f"seeds must number from 1 to {_MOST_SEEDS:,}")
+    numbers = [operator.index(seed) for seed in itertools.islice(chosen, _MAX_SEEDS + 1)]
+    if not 1 <= len(numbers) <= _MAX_SEEDS:
+        raise InputError(f"seeds must number from 1 to {_MAX_SEEDS:,}")
     if len(set(numbers)) < len(numbers) or not all(0 <= seed < 2**32 for seed in numbers):
         raise InputError(f"seeds must be distinct numbers from 0 to {2**32 - 1}")
     return numbers

@@ -18,12 +18,12 @@ from tensornli.analysis.measure import CORRELATED, metric_at, require_metric
 from tensornli.errors import InputError, unknown
 from tensornli.io.text import read_bytes
 from tensornli.probes.probe import EVERY_LAW
+from tensornli.settings.models import MODELS
 from tensornli.settings.recipes import resolve_config
 from tensornli.studies.claims import MEAN_FIELD, VERDICT_FIELD
 from tensornli.studies.schema import ModelTable, TrainingStudy
 from tensornli.studies.study_file import Key, StudyFile
 from tensornli.tasks.laws import LAWS, TREE_LAWS
-from tensornli.zoo.lookup import FUNCTIONS
 
 _MAX_TRIALS = 1000
 
@@ -199,13 +199,13 @@ def import_models(paths: Sequence[Path]) -> dict[str, str]:
     It covers the files and the neighbours that they import, and goes into the names of the model's run
     folders. So edited code is never matched with the runs of the old code.
     """
-    before, sources = dict(FUNCTIONS), {path.resolve(): read_bytes(path) for path in paths}
+    before, sources = dict(MODELS), {path.resolve(): read_bytes(path) for path in paths}
     with _importing_afresh([path.parent.absolute() for path in paths]) as neighbours:
         for path in paths:
             _run(path)
     sources |= {path: read_bytes(path) for path in sorted(neighbours)}
     checksum = hashlib.sha256(b"\0".join(sources.values())).hexdigest()[:8]
-    return {name: checksum for name, function in FUNCTIONS.items() if function is not before.get(name)}
+    return {name: checksum for name, model in MODELS.items() if model is not before.get(name)}
 
 
 def _run(path: Path) -> None:

@@ -19,11 +19,11 @@ from tensornli.errors import DivergenceError
 from tensornli.logic.lexicon import lexicon_of
 from tensornli.probes.lookup import Subject, UnsuitableProbeError, as_trees
 from tensornli.runs import hosts
-from tensornli.runs.building import default_recipe
+from tensornli.runs.network import default_recipe
 from tensornli.runs.run import Run, load_run, unfinished_seeds
 from tensornli.runs.train import check_training, sweep, train
 from tensornli.settings.config import Config, Scalars
-from tensornli.settings.recipes import configure, departures, resolve_config, sweep_points
+from tensornli.settings.recipes import configure, departures, resolve_config, sweep_configs
 from tensornli.studies.data import Fold, PublicFolds, StudyInputs
 from tensornli.studies.plan import PlannedRow, combinations
 from tensornli.studies.results import TuningTrial
@@ -70,7 +70,7 @@ class _Sweep(NamedTuple):
     settings: Settings
 
     def run_folders(self) -> list[Path]:
-        return [self.folder / name for name in sweep_points(self.over, **self.settings)]
+        return [self.folder / name for name in sweep_configs(resolve_config(**self.settings), self.over)]
 
 
 class RowRunner:

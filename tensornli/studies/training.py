@@ -229,7 +229,7 @@ class TrainingExperiment:
             about["learnt"] = accuracy is not None and accuracy["mean"] >= study.learnt_at
         if not about["runs"][0]["diverged"]:
             about["baselines"] = run.results()["baselines"]
-            if run.arity == 1 and run.network.classifier.input_form.reads == "documents":
+            if run.arity == 1 and run.network.input_form.reads == "documents":
                 about["examples"] = _one_document_per_label(run, first.fold.test)
 
     def _result(self, rows: Sequence[MeasuredRow]) -> TrainingResult:

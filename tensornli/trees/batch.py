@@ -15,19 +15,17 @@ The types here are named tuples, so they are pytrees, and hold JAX's arrays once
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple, Protocol, TypeVar
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from jaxtyping import Bool, Float, Int, Shaped
+from jaxtyping import Bool, Float, Int
 
 from tensornli.settings.config import Config
 
 Plan = Int[np.ndarray, "batches size"]
 Rarity = Float[np.ndarray, "vocabulary"]  # For each word number, its chance of being hidden by word dropout.
 BatchNumber = int | Int[Any, ""]  # A Python number on the host, and a traced array under `jax.jit`.
-Key = TypeVar("Key")
-Value = TypeVar("Value")
 
 LEFT, RIGHT = 0, 1
 
@@ -69,16 +67,6 @@ class Batch(NamedTuple):
     rarity: Rarity | None = None
     nodes: Int[np.ndarray, "nodes"] | None = None  # The class number of each labelled phrase, or -1.
     groups: Groups | None = None  # The roots of the pairs, if they come in groups with a sentence in common.
-
-    def per_example(
-        self, function: Callable[[Batch], Shaped[Any, "rows ..."]]
-    ) -> Shaped[Any, "examples ..."]:
-        """The rows of `function(batch)` that belong to examples, without those of labelled phrases."""
-        return function(self)[: len(self.labels)]
-
-    def mean(self, batch_mean: Callable[[Batch, Key], Value], key: Key) -> Value:
-        """A mean over the examples, from a function that computes it for one batch and a random key."""
-        return batch_mean(self, key)
 
 
 class Batches(NamedTuple):
@@ -153,9 +141,6 @@ def build_pool(data: NumberedExamples, config: Config, grouped: bool) -> Pool:
     plan = np.concatenate(plans)
     batches = data.training_batches(plan, grouped)._replace(groups=groups)
     return Pool(batches, np.arange(len(plan), dtype=np.int32).reshape(shuffles, -1))
-
-
-cut_pool = build_pool
 
 
 def _choose_grouping(

@@ -87,8 +87,6 @@ class EncodedPairs:
             packed = packed._replace(words=self.forest.words[packed.words], owners=self._owners(packed.words))
         return Batches.of(packed, plan, self.labels, self.rarity)._replace(nodes=node_labels)
 
-    cut = batches
-
     def _owners(self, leaves: Int[np.ndarray, "batches leaves"]) -> Int[np.ndarray, "batches leaves"]:
         """The number within its batch of each leaf's sentence, and -1 for padding.
 

@@ -150,8 +150,6 @@ class EncodedText:
         packed = PackedTexts(self.words, self.starts, groups, long_group, roots)
         return Batches.of(packed, plan, self.labels, self.rarity)
 
-    cut = batches
-
     def _group(self, texts: Int[np.ndarray, "batches texts"], length: int) -> TextGroup:
         positions = np.arange(length or self._lengths[max(texts.max(), 0)], dtype=np.int32)
         return TextGroup(texts, positions.reshape(-1, self.row) if self.row else positions)

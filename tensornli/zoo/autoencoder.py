@@ -12,7 +12,7 @@ from tensornli.core.composition import Composition, Params, init_matrix, matrix
 from tensornli.zoo.sequence_encoder import Encoder
 
 
-class State(NamedTuple):
+class Reconstruction(NamedTuple):
     """A phrase's vector, the summed reconstruction error of its nodes, and their number."""
 
     vector: Float[Array, "d *n"]
@@ -40,16 +40,16 @@ def join(
     return parent, jnp.sum((decoded - jnp.concatenate([left, right])) ** 2, axis=0) / 2
 
 
-def rae(params: Params, left: State, right: State) -> State:
+def rae(params: Params, left: Reconstruction, right: Reconstruction) -> Reconstruction:
     """Joins two phrases as the given tree says, and adds this node's error to theirs."""
     parent, error = join(params, left.vector, right.vector)
-    return State(parent, error + left.error + right.error, 1 + left.nodes + right.nodes)
+    return Reconstruction(parent, error + left.error + right.error, 1 + left.nodes + right.nodes)
 
 
 def greedy(
     params: Params, words: Float[Array, "t d"], mask: Bool[Array, "t"]
-) -> tuple[State, Int[Array, "t-1"]]:
-    """Joins the two neighbours that reconstruct best, until one is left. Also gives each join's place."""
+) -> tuple[Reconstruction, Int[Array, "t-1"]]:
+    """Joins the neighbours that reconstruct best, until one is left. Also returns each join's position."""
     places, length = jnp.arange(len(words)), mask.sum()
 
     def step(phrases: Float[Array, "d t"], done: Array) -> tuple[Array, tuple[Array, Array]]:
@@ -65,14 +65,14 @@ def greedy(
     phrases, errors, joins = _unit(words.T), jnp.zeros(0), places[:0]
     if len(words) > 1:
         phrases, (errors, joins) = jax.lax.scan(step, phrases, places[:-1])
-    return State(phrases[:, 0], errors.sum(), length - 1.0), joins
+    return Reconstruction(phrases[:, 0], errors.sum(), length - 1.0), joins
 
 
 def _unit(vector: Float[Array, "d *n"]) -> Float[Array, "d *n"]:
     return vector * jax.lax.rsqrt(jnp.sum(vector**2, axis=0) + 1e-4)
 
 
-def _mean_error(state: State) -> Float[Array, ""]:
+def _mean_error(state: Reconstruction) -> Float[Array, ""]:
     return state.error / jnp.maximum(state.nodes, 1)
 
 
@@ -80,7 +80,7 @@ RAE = Composition(
     init,
     rae,
     trailing_axes=True,
-    leaf=lambda params, vector: State(_unit(vector), jnp.zeros(()), jnp.zeros(())),
+    leaf=lambda params, vector: Reconstruction(_unit(vector), jnp.zeros(()), jnp.zeros(())),
     readout=lambda state: state.vector,
     loss=_mean_error,
 )

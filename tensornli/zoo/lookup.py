@@ -1,53 +1,30 @@
-"""From a model's name to its code, and a user's own models."""
+"""From a model's name to its function and its layers, and registering a user's own models."""
 
 from __future__ import annotations
 
-import importlib
+from collections.abc import Sequence
 from dataclasses import replace
+from pkgutil import resolve_name
 
-from tensornli.core.composition import COMPOSITIONS, Composition
+from tensornli.core.composition import Composition, Layer
+from tensornli.core.evaluator import TreeReader
+from tensornli.core.network import Classifier, Embedding, Reader
 from tensornli.errors import InputError, unknown
-from tensornli.settings.models import DOCUMENT, MODELS, PRODUCT_LAYER, SEQUENCE, TREE, Kind, Model
-from tensornli.zoo.sequence_encoder import Encoder
+from tensornli.settings.config import Config
+from tensornli.settings.models import (
+    DOCUMENT,
+    MODELS,
+    PRODUCT_LAYER,
+    SEQUENCE,
+    TREE,
+    Model,
+    models_by_function,
+)
+from tensornli.zoo.senses import ClassifierWithSenses
+from tensornli.zoo.sequence_encoder import Encoder, SequenceReader
+from tensornli.zoo.states import StateReader
 
-FUNCTIONS: dict[str, Composition | Encoder] = dict(COMPOSITIONS)
-_BUILT_IN = frozenset({*COMPOSITIONS, *MODELS})
-
-
-def function_named(name: str) -> Composition | Encoder:
-    """Gives the function that `Config.composition` or `Config.comparison` names, importing it if need be."""
-    if name in FUNCTIONS:
-        return FUNCTIONS[name]
-    if name not in MODELS or not MODELS[name].file:
-        error = unknown("composition function", name, sorted({*FUNCTIONS, *MODELS}))
-        raise InputError(f"{error}. One of your own needs `register_model` first, from Python")
-    return getattr(importlib.import_module(f"{__package__}.{MODELS[name].file}"), name.upper())
-
-
-def get_composition(name: str) -> Composition:
-    """Gives a built-in or registered composition function, for one of your own to call.
-
-    Args:
-        name: A function such as `matrix` or `tensor`, or a tree model such as `trntn` or `treelstm`.
-
-    Returns:
-        Its `Composition`, with `init(key, d, k)` and `apply(params, left, right)`.
-
-    Examples:
-        >>> import jax.numpy as jnp
-        >>> params = {"w": jnp.array([[1.0, 10.0]]), "b": jnp.array([100.0])}
-        >>> get_composition("matrix").apply(params, jnp.array([2.0]), jnp.array([3.0])).tolist()
-        [132.0]
-    """
-    function = function_named(MODELS[name].composition if name in MODELS else name)
-    if not isinstance(function, Composition):
-        raise InputError(f"{name} reads words in order, and has no composition function")
-    return replace(function, grouped=None)  # A copy with another `apply` must not keep this one's shortcut.
-
-
-def can_compare(function: Composition | Encoder) -> bool:
-    """Tells whether a function maps two vectors to one, and needs nothing else."""
-    return isinstance(function, Composition) and not (function.leaf or function.tagged or function.rules)
+_BUILT_IN = frozenset({*MODELS, *models_by_function()})
 
 
 def register_model(name: str, function: Composition | Encoder) -> None:
@@ -64,18 +41,82 @@ def register_model(name: str, function: Composition | Encoder) -> None:
     """
     if name in _BUILT_IN:
         raise InputError(f"{name!r} is built in; choose another name")
-    if not isinstance(function, Composition | Encoder):
-        raise InputError(f"a model is a Composition or an Encoder, not {type(function).__name__}")
-    FUNCTIONS[name] = function
-    settings = (*function.settings, "identity_scale")  # That acts on any `w` of the right shape.
-    if function.loss:
-        settings += ("own_cost",)
-    comparison = name if can_compare(function) else "matrix"
-    MODELS[name] = Model(name, "", _kind_of(function), settings=settings, comparison=comparison)
-
-
-def _kind_of(function: Composition | Encoder) -> Kind:
-    """The kind with every setting that the function might read. It may give several terms, for one."""
+    usual: tuple[str, ...]
     if isinstance(function, Encoder):
-        return DOCUMENT if function.documents else SEQUENCE
-    return PRODUCT_LAYER if function.activated and not function.leaf else TREE
+        usual = DOCUMENT if function.documents else SEQUENCE
+    elif isinstance(function, Composition):
+        usual = PRODUCT_LAYER if function.activated and not function.leaf else TREE
+    else:
+        raise InputError(f"a model is a Composition or an Encoder, not {type(function).__name__}")
+    # `identity_scale` acts on any parameter `w` of the right shape.
+    reads = (*function.settings, "identity_scale", *(["own_cost"] if function.loss else []), *usual)
+    compares = can_compare(function)
+    comparison = name if compares else "matrix"
+    MODELS[name] = Model(name, "", function, tuple(dict.fromkeys(reads)), "", comparison, compares)
+
+
+def get_composition(name: str) -> Composition:
+    """Returns a built-in or registered composition function, for one of your own to call.
+
+    Args:
+        name: A function such as `matrix` or `tensor`, or a tree model such as `trntn` or `treelstm`.
+
+    Examples:
+        >>> import jax.numpy as jnp
+        >>> params = {"w": jnp.array([[1.0, 10.0]]), "b": jnp.array([100.0])}
+        >>> get_composition("matrix").apply(params, jnp.array([2.0]), jnp.array([3.0])).tolist()
+        [132.0]
+    """
+    function = function_named(MODELS[name].composition if name in MODELS else name)
+    if not isinstance(function, Composition):
+        raise InputError(f"{name} reads words in order, and has no composition function")
+    return replace(function, grouped=None)  # A copy with another `apply` must not keep this one's shortcut.
+
+
+def function_named(name: str) -> Composition | Encoder:
+    """The function that `Config.composition` or `Config.comparison` names."""
+    functions = models_by_function()
+    if name not in functions:
+        error = unknown("composition function", name, sorted({*functions, *MODELS}))
+        raise InputError(f"{error}. One of your own needs `register_model` first, from Python")
+    code = functions[name].code
+    return resolve_name(f"tensornli.{code}:{name.upper()}") if isinstance(code, str) else code
+
+
+def can_compare(function: Composition | Encoder) -> bool:
+    """Whether a function maps two vectors to one, and needs nothing else."""
+    return isinstance(function, Composition) and not (function.leaf or function.tagged or function.rules)
+
+
+def build_classifier(
+    config: Config,
+    words: int,
+    classes: int,
+    arity: int = 2,
+    pretrained: tuple[int, int] = (0, 0),
+    joins: Sequence[str] | None = None,
+) -> Classifier:
+    """Assembles the layers that a config names.
+
+    `words` is the size of the vocabulary, and `pretrained` is the shape of any table of pretrained vectors.
+    `joins` are the pairs of categories with weights of their own, for a `tagged` function.
+    """
+    function, comparison = function_named(config.composition), function_named(config.comparison)
+    if not isinstance(comparison, Composition) or not can_compare(comparison):
+        raise InputError(f"{config.comparison} cannot compare: it does not map two vectors to one")
+    reader: Reader
+    tags, extra = len(joins or ()) + 1, 0  # One more tag stands for all the other pairs of categories.
+    if isinstance(function, Encoder):
+        reader = SequenceReader(function, config)
+    elif function.leaf:
+        reader = StateReader(function, config, tags)
+        extra = reader.word_extra
+    else:
+        reader = TreeReader(function, config, tags)
+    embedding = Embedding(config, words + 1, pretrained, extra)  # Row 0 is the unknown word.
+    compare = Layer(comparison, config.compare_activation, config.split_activation)
+    kind = ClassifierWithSenses if config.senses > 1 else Classifier
+    classifier = kind(config, embedding, reader, compare, classes, arity)
+    if config.pretrain_epochs and not classifier.has_unsupervised_loss:
+        raise InputError(f"{config.model} has no unsupervised loss to pretrain on; use rae, or --senses")
+    return classifier

@@ -1,10 +1,8 @@
-"""Mitchell and Lapata's mixtures as composition functions. Their few weights are learnt.
+"""The distributional ways to compose, trained by gradient: Mitchell and Lapata's mixtures, and DisCoCat.
 
-The categorical model, trained by gradient (Coecke, Sadrzadeh and Clark 2010; thesis 3.3.2).
-
-A word's type makes it a vector, a matrix or a cube, and a sentence is their contraction: no weight
-belongs to the grammar, and there is no activation. A matrix is Σᵣ outᵣ ⊗ lastᵣ, and a cube
-Σᵣ outᵣ ⊗ lastᵣ ⊗ firstᵣ, with as many terms as dimensions, so no cube is built.
+In DisCoCat (Coecke, Sadrzadeh and Clark 2010; thesis 3.3.2) a word's type makes it a vector, a matrix or a
+cube, and a sentence is their contraction. The grammar has no weights, and there is no activation. A matrix is
+Σᵣ outᵣ ⊗ lastᵣ, and a cube Σᵣ outᵣ ⊗ lastᵣ ⊗ firstᵣ, with as many terms as dimensions, so no cube is built.
 """
 
 from __future__ import annotations
@@ -18,13 +16,17 @@ from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from tensornli.core.composition import Composition, Params
 from tensornli.distributional import methods
-from tensornli.distributional.methods import rescale
 from tensornli.errors import InputError
-from tensornli.runs.input_form import FIRST, MODIFIES, applications
+from tensornli.zoo.categories import FIRST, MODIFIES, applications
+
+
+def rescale(x: Float[Array, "d"]) -> Float[Array, "d"]:
+    """Scales a vector to a mean square of 1, in a way that stays smooth near zero."""
+    return x / jnp.sqrt(jnp.mean(x * x) + 1e-6)
 
 
 def _mixture(function: Callable[..., Array], rescaled: bool = False, **start: float) -> Composition:
-    """Wraps a mixture whose weights have the first values `start`.
+    """Wraps a mixture whose weights are learnt, from the values `start`.
 
     Repeated products vanish or overflow, so those are `rescaled` at each node, which keeps their direction.
     """
@@ -39,7 +41,7 @@ def _mixture(function: Callable[..., Array], rescaled: bool = False, **start: fl
     def apply(params: Params, left: Float[Array, "d"], right: Float[Array, "d"]) -> Float[Array, "d"]:
         found = function(left, right, **params)
         if rescaled:  # The unknown word is zero, which would wipe the product out. It is skipped instead.
-            return jnp.where(left.any() & right.any(), methods.rescale(found), left + right)
+            return jnp.where(left.any() & right.any(), rescale(found), left + right)
         return found
 
     return Composition(init, apply, activated=False)
@@ -52,7 +54,7 @@ CIRCULAR_CONVOLUTION = _mixture(methods.circular_convolution, rescaled=True)
 DILATION = _mixture(methods.dilation, rescaled=True, stretch=2.0)
 
 
-class Phrase(NamedTuple):
+class TypedPhrase(NamedTuple):
     """A phrase as a vector, a matrix or a cube. Its type says which of the fields count.
 
     `out`, `last` and `first` are the factors. `weights` is what a cube's first argument gave each term.
@@ -65,13 +67,15 @@ class Phrase(NamedTuple):
     first: Float[Array, "r d"]
 
 
-def leaf(params: Params, vector: Float[Array, "d"], extra: Float[Array, "extra"]) -> Phrase:
-    """A matrix starts near the identity, and a cube near Frobenius's merging. Unknown words are its unit."""
+def leaf(params: Params, vector: Float[Array, "d"], extra: Float[Array, "extra"]) -> TypedPhrase:
+    """A matrix starts near the identity, and a cube near x ⊙ y. An unknown word is all ones."""
     d = len(vector)
-    return Phrase(jnp.where(vector.any(), vector, 1), jnp.ones(d), *(jnp.eye(d) + extra.reshape(3, d, d)))
+    return TypedPhrase(
+        jnp.where(vector.any(), vector, 1), jnp.ones(d), *(jnp.eye(d) + extra.reshape(3, d, d))
+    )
 
 
-def discocat(params: Params, left: Phrase, right: Phrase, rule: Int[Array, ""]) -> Phrase:
+def discocat(params: Params, left: TypedPhrase, right: TypedPhrase, rule: Int[Array, ""]) -> TypedPhrase:
     """One child takes the other as an argument or, like `not` before a determiner, acts on its result.
 
     Contraction is multilinear, so rescaling a vector changes only the length of the sentence's.
@@ -84,7 +88,7 @@ def discocat(params: Params, left: Phrase, right: Phrase, rule: Int[Array, ""]) 
     return _where(step == MODIFIES, modified, applied._replace(weights=weights))
 
 
-def _where(condition: Array, first: Phrase, second: Phrase) -> Phrase:
+def _where(condition: Array, first: TypedPhrase, second: TypedPhrase) -> TypedPhrase:
     return jax.tree.map(lambda x, y: jnp.where(condition, x, y), first, second)
 
 

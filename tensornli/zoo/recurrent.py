@@ -1,7 +1,4 @@
-"""The usual recurrent networks, from flax's cells.
-
-Recurrent networks in which the word and the state multiply (Repplinger 2017, section 3.4).
-"""
+"""Recurrent networks: flax's cells, and those in which the word and the state multiply (thesis 3.4)."""
 
 from __future__ import annotations
 
@@ -12,10 +9,52 @@ import jax
 import jax.numpy as jnp
 from flax import linen
 from jax.nn import sigmoid
-from jaxtyping import Array, Float, PRNGKeyArray
+from jaxtyping import Array, Bool, Float, PRNGKeyArray
 
 from tensornli.core.composition import Params, glorot
-from tensornli.zoo.sequence_encoder import Encoder, recurrent
+from tensornli.zoo.sequence_encoder import Encoder
+
+Vector = Float[Array, "d"]
+CellState = tuple[Array, ...]
+
+
+def _recurrent(
+    init: Callable[..., Params],
+    step: Callable[..., CellState],
+    parts: int = 1,
+    settings: tuple[str, ...] = (),
+) -> Encoder:
+    """Makes an encoder of a cell, whose `step(params, state, word)` returns the next state.
+
+    A state is `parts` vectors, which start at zero. The last of them, after the last word, is the sentence's.
+    """
+
+    def advance(params: Params, state: CellState, word: Vector, real: Bool[Array, ""]) -> CellState:
+        return jax.tree.map(lambda new, old: jnp.where(real, new, old), step(params, state, word), state)
+
+    def apply(params: Params, words: Float[Array, "t d"], mask: Bool[Array, "t"]) -> Vector:
+        start = (jnp.zeros_like(words[0]),) * parts
+        state, _ = jax.lax.scan(
+            lambda state, item: (advance(params, state, *item), None), start, (words, mask)
+        )
+        return state[-1]
+
+    def patched(
+        params: Params,
+        words: Float[Array, "t d"],
+        mask: Bool[Array, "t"],
+        replaced: Bool[Array, "t"],
+        new: Float[Array, "t d"],
+    ) -> Float[Array, "t d"]:
+        def visit(state: CellState, item: tuple[Array, ...]) -> tuple[CellState, Array]:
+            word, real, is_replaced, replacement = item
+            *memory, vector = advance(params, state, word, real)
+            vector = jnp.where(is_replaced, replacement, vector)
+            return (*memory, vector), vector
+
+        return jax.lax.scan(visit, (jnp.zeros_like(words[0]),) * parts, (words, mask, replaced, new))[1]
+
+    return Encoder(init, apply, settings, patched=patched)
 
 
 def _of_flax(cell: Callable[[int], linen.RNNCellBase], parts: int = 1) -> Encoder:
@@ -25,19 +64,16 @@ def _of_flax(cell: Callable[[int], linen.RNNCellBase], parts: int = 1) -> Encode
         zero = jnp.zeros(d)
         return cell(d).init(key, (zero, zero) if parts == 2 else zero, zero)["params"]
 
-    def step(params: Params, state: tuple[Array, ...], word: Float[Array, "d"]) -> tuple[Array, ...]:
+    def step(params: Params, state: CellState, word: Vector) -> CellState:
         after, _ = cell(len(word)).apply({"params": params}, state if parts == 2 else state[0], word)
         return after if parts == 2 else (after,)
 
-    return recurrent(init, step, parts)
+    return _recurrent(init, step, parts)
 
 
 RNN = _of_flax(linen.SimpleCell)  # tanh(Wx + Uh + b) (Elman 1990).
 LSTM = _of_flax(linen.OptimizedLSTMCell, parts=2)  # Hochreiter and Schmidhuber (1997).
 GRU = _of_flax(linen.GRUCell)  # Cho et al. (2014).
-
-
-Vector = Float[Array, "d"]
 
 
 def _init_linear(key: PRNGKeyArray, d: int, k: int, state: int) -> Params:
@@ -85,7 +121,7 @@ def _elman(
     def step(params: Params, state: tuple[Vector], word: Vector) -> tuple[Vector]:
         return (jnp.tanh(combine(params, state[0], word)),)
 
-    return recurrent(init, step, settings=settings)
+    return _recurrent(init, step, settings=settings)
 
 
 def _lstm(
@@ -99,7 +135,7 @@ def _lstm(
         cell = sigmoid(f) * cell + sigmoid(i) * jnp.tanh(u)
         return cell, sigmoid(o) * jnp.tanh(cell)
 
-    return recurrent(partial(init, gates=4), step, parts=2, settings=settings)
+    return _recurrent(partial(init, gates=4), step, parts=2, settings=settings)
 
 
 MIRNN = _elman(init_integration, integrate)

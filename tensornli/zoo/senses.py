@@ -1,111 +1,79 @@
-"""Senses for each word, chosen by its context, in front of any encoder (Cheng and Kartsaklis 2015).
-
-`SeveralSenses` is the method. `OneSense` has the same interface and does nothing, so that the classifier
-need not ask which it has.
-"""
+"""Several senses for each word, among which its context chooses (Cheng and Kartsaklis 2015)."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float, Int, PRNGKeyArray
+from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray
 
-from tensornli.core.composition import Params, glorot, uniform
+from tensornli.core.composition import Params, glorot
 from tensornli.core.evaluator import take
-from tensornli.settings.config import Config
+from tensornli.core.network import Classifier, Scalar, SentenceVectors, uniform, word_dropout
+from tensornli.settings.config import Scalars
 from tensornli.trees.batch import Batch
 
-# Gives the roots' vectors when the batch's words are put in the given order.
-ReadInOrder = Callable[[Int[Array, "leaves"]], Float[Array, "roots size"]]
-
 
 @dataclass(frozen=True)
-class SeveralSenses:
-    """Gives each word `config.senses` senses. The methods take the whole network's parameters."""
+class ClassifierWithSenses(Classifier):
+    """A network in which each word has `config.senses` senses, in front of any encoder."""
 
-    config: Config
-    has_cost = True
+    @property
+    def has_unsupervised_loss(self) -> bool:
+        return True
 
-    def init(self, key: PRNGKeyArray, words: int, size: int) -> Params:
-        """Draws each sense's centre of contexts and offset from the main vector, and a sentence scorer."""
-        keys, shape = jax.random.split(key, 3), (words, self.config.senses, self.config.word_dim)
-        centres, offsets = (uniform(own, shape, self.config.embedding_scale / 10) for own in keys[:2])
-        plausibility = glorot(keys[2], 1, size)[0]
-        return {"senses": {"centres": centres, "offsets": offsets, "plausibility": plausibility}}
+    @partial(jax.jit, static_argnums=0)
+    def init(self, key: PRNGKeyArray) -> Params:
+        """Adds each sense's centre of contexts and offset from the word's vector, and a sentence scorer."""
+        config, keys = self.config, jax.random.split(jax.random.fold_in(key, 5), 3)
+        shape = (self.embedding.words, config.senses, config.word_dim)
+        centres, offsets = (uniform(each, shape, config.embedding_scale / 10) for each in keys[:2])
+        plausibility = glorot(keys[2], 1, self.reader.size())[0]
+        senses = {"centres": centres, "offsets": offsets, "plausibility": plausibility}
+        return super().init(key) | {"senses": senses}
 
-    def choose(
-        self, params: Params, words: Int[Array, "leaves"], main: Float[Array, "leaves d"], batch: Batch
-    ) -> tuple[Float[Array, "leaves d"], Float[Array, ""]]:
-        """Gives the vector of each word's sense, and the cost of clustering."""
-        return choose_senses(params["senses"], words, main, jnp.asarray(batch.forest.owners))
+    def leaves(
+        self, params: Params, batch: Batch, key: PRNGKeyArray | None = None
+    ) -> Float[Array, "leaves w"]:
+        return self._senses(params, batch, key)[0]
 
-    def pretraining_costs(
-        self,
-        params: Params,
-        vectors: Float[Array, "roots size"],
-        read_in_order: ReadInOrder,
-        batch: Batch,
-        key: PRNGKeyArray,
-    ) -> Float[Array, "roots"]:
-        """Gives max(0, 1 − f(s) + f(s′)): a sentence s should score above its scrambled form s′."""
-        scrambled = read_in_order(scramble(jnp.asarray(batch.forest.owners), key))
-        return jax.nn.relu(1 - (vectors - scrambled) @ params["senses"]["plausibility"])
+    def encode(self, params: Params, batch: Batch, key: PRNGKeyArray | None = None) -> SentenceVectors:
+        leaves, clustering_loss = self._senses(params, batch, key)
+        vectors, losses = self.reader.read(params["compose"], leaves, batch.forest, self.plain_autodiff)
+        return SentenceVectors(vectors, self.mean_over_sentences(losses, batch) + clustering_loss)
 
-    def penalised(self, params: Params) -> Params:
-        """Leaves out the centres, of which only the direction counts, and the scorer."""
-        return params | {"senses": params["senses"]["offsets"]}
+    def pretraining_loss(self, params: Params, batch: Batch, key: PRNGKeyArray) -> tuple[Scalar, Scalar]:
+        """Adds max(0, 1 − f(s) + f(s′)): a sentence s should score above its scrambled form s′."""
+        read = partial(self.reader.read, params["compose"])
+        leaves, clustering_loss = self._senses(params, batch, key)
+        vectors, losses = read(leaves, batch.forest, self.plain_autodiff)
+        order = scramble(jnp.asarray(batch.forest.owners), key)
+        scrambled, _ = read(self.leaves(params, batch, key)[order], batch.forest, self.plain_autodiff)
+        hinges = jax.nn.relu(1 - (vectors - scrambled) @ params["senses"]["plausibility"])
+        mean = self.mean_over_sentences(losses, batch) + self.mean_over_sentences(hinges, batch)
+        return mean + self.config.own_cost * clustering_loss, mean * batch.mask.sum()
 
+    def penalty(self, params: Params, training_pairs: Int[ArrayLike, ""], scalars: Scalars) -> Scalar:
+        """Spares the scorer, and the centres, of which only the direction counts."""
+        return super().penalty(params | {"senses": params["senses"]["offsets"]}, training_pairs, scalars)
 
-@dataclass(frozen=True)
-class OneSense:
-    """Leaves each word its one vector. It has no parameters, and no cost."""
-
-    has_cost = False
-
-    def init(self, key: PRNGKeyArray, words: int, size: int) -> Params:
-        return {}
-
-    def choose(
-        self, params: Params, words: Int[Array, "leaves"], main: Float[Array, "leaves d"], batch: Batch
-    ) -> tuple[Float[Array, "leaves d"], Float[Array, ""]]:
-        return main, jnp.zeros(())
-
-    def pretraining_costs(
-        self,
-        params: Params,
-        vectors: Float[Array, "roots size"],
-        read_in_order: ReadInOrder,
-        batch: Batch,
-        key: PRNGKeyArray,
-    ) -> Float[Array, "roots"]:
-        return jnp.zeros(len(vectors), vectors.dtype)
-
-    def penalised(self, params: Params) -> Params:
-        return params
-
-
-def senses_for(config: Config) -> SeveralSenses | OneSense:
-    """Gives the senses that the config asks for."""
-    return SeveralSenses(config) if config.senses > 1 else OneSense()
+    def _senses(
+        self, params: Params, batch: Batch, key: PRNGKeyArray | None
+    ) -> tuple[Float[Array, "leaves w"], Scalar]:
+        words, owners = word_dropout(batch, key), jnp.asarray(batch.forest.owners)
+        vectors, loss = choose_senses(params["senses"], words, self.embedding.apply(params, words), owners)
+        return self.embedding.with_extras(params, words, vectors), loss
 
 
 def choose_senses(
     params: Params, words: Int[Array, "leaves"], main: Float[Array, "leaves d"], owners: Int[Array, "leaves"]
-) -> tuple[Float[Array, "leaves d"], Float[Array, ""]]:
-    """Picks for each word the sense whose centre is nearest, by cosine, to the mean of its sentence's others.
+) -> tuple[Float[Array, "leaves d"], Scalar]:
+    """Picks the sense whose centre is nearest, by cosine, to the mean of the sentence's other words.
 
-    Args:
-        params: The `centres` and `offsets` of every word's senses.
-        words: The word numbers.
-        main: Each word's main vector.
-        owners: The number of each word's sentence, with -1 for padding.
-
-    Returns:
-        Each word's main vector plus its sense's offset, and a cost that draws the chosen centres towards
-        their contexts, as k-means would.
+    `owners` has the number of each word's sentence, or -1 for padding. It returns each word's `main` vector
+    plus its sense's offset, and the k-means loss, which draws the chosen centres towards their contexts.
     """
     real = (owners >= 0).astype(main.dtype)
     sums, counts = (jax.ops.segment_sum(x, owners, len(words))[owners] for x in (main, real))

@@ -4,7 +4,7 @@ from scipy import optimize
 
 import tensornli
 from tensornli.analysis import geometry
-from tensornli.core.backpropagation import Layer
+from tensornli.core.backpropagation import ReferenceLayer
 from tensornli.tasks.languages import sentences
 
 
@@ -83,7 +83,7 @@ def test_node_vectors_agree_with_the_numpy_reference(run):
         *("all", "pets", "( all pets )", "not", "walk", "( not walk )"),
         "( ( all pets ) ( not walk ) )",
     ]
-    params, layer = run.params(2), Layer("tensor", "tanh", True)
+    params, layer = run.params(2), ReferenceLayer("tensor", "tanh", True)
     for text, vectors in found.items():
         wanted = tensornli.parse_tree(text).fold(
             lambda word: params["embeddings"][run.vocabulary.index(word)],

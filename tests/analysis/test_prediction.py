@@ -14,10 +14,10 @@ import pytest
 from scipy import special
 
 import tensornli
-from tensornli.core.backpropagation import Layer
-from tensornli.core.network import Classifier
+from tensornli.core.backpropagation import ReferenceLayer
 from tensornli.trees.examples import Vocabulary
 from tensornli.trees.tree_batches import encode
+from tensornli.zoo.lookup import build_classifier
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::tensornli.DataWarning")]
 
@@ -123,13 +123,13 @@ def test_every_labelled_node_costs_once_for_each_time_it_occurs(tmp_path, share)
         "(1 (0 (2 a) (1 b)) (2 (2 a) (0 b)))\n(0 b)\n(2 (1 a) (1 a) (0 (2 a) (1 b)))\n"
     )
     data, vocabulary = tensornli.read_pairs(tmp_path / "sst"), Vocabulary("ab")
-    network = Classifier.build(tensornli.configure("trntn", word_dim=3), 3, 3, arity=1)
+    network = build_classifier(tensornli.configure("trntn", word_dim=3), 2, 3, arity=1)
     params, wanted = jax.device_get(network.init(jax.random.key(0))), 0.0
     for example in data:
         for node, label in zip(example.premise.subtrees(), example.nodes, strict=True):
             vector = node.fold(
                 lambda word: params["embeddings"][vocabulary.index(word)],
-                lambda x, y: Layer("tensor", "tanh", True).forward(params["compose"], x, y),
+                lambda x, y: ReferenceLayer("tensor", "tanh", True).forward(params["compose"], x, y),
             )
             wanted -= 0 if label == "-" else special.log_softmax(params["softmax"]["w"] @ vector)[int(label)]
     batches = encode(data, vocabulary, "012", share, node_labels=True).batches(np.array([[2, 0, 1, -1]]), 2)

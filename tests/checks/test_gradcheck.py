@@ -8,12 +8,11 @@ from tensornli import Composition, Dataset, Example, configure, gradcheck, parse
 from tensornli.checks.gradcheck import random_pairs
 from tensornli.core import backpropagation
 from tensornli.core.composition import init_matrix, matrix
-from tensornli.core.network import Classifier
 from tensornli.settings.models import MODELS
 from tensornli.trees.batch import arrange
 from tensornli.trees.examples import RELATIONS, Vocabulary
 from tensornli.trees.tree_batches import encode
-from tensornli.zoo.lookup import FUNCTIONS
+from tensornli.zoo.lookup import build_classifier
 
 pytestmark = pytest.mark.slow
 
@@ -48,13 +47,13 @@ def test_a_wrong_derivative_fails_the_check(monkeypatch, cli):
 def loss_and_gradient(data, size, share=True, width=4, plain_autodiff=False):
     """Summed over batches of `size`, in float64, as one vector."""
     vocabulary = Vocabulary("abcdef")
-    network = Classifier.build(configure(word_dim=3, compare_dim=4), vocabulary.rows, 7)
+    network = build_classifier(configure(word_dim=3, compare_dim=4), len(vocabulary.words), 7)
     network = replace(network, plain_autodiff=plain_autodiff)
     random = np.random.default_rng(0)
     params = jax.tree.map(lambda like: random.uniform(-0.7, 0.7, like.shape), network.shapes())
-    batches = encode(data, vocabulary, RELATIONS, share).cut(arrange(np.arange(len(data)), size), width)
+    batches = encode(data, vocabulary, RELATIONS, share).batches(arrange(np.arange(len(data)), size), width)
     with jax.enable_x64(True):
-        differentiate = jax.jit(jax.value_and_grad(lambda params, batch: network.cost(params, batch)[1]))
+        differentiate = jax.jit(jax.value_and_grad(lambda params, batch: network.loss(params, batch)[1]))
         return sum(
             np.concatenate([np.ravel(x) for x in jax.tree.leaves(differentiate(params, batch))])
             for batch in batches.each()
@@ -86,8 +85,7 @@ def test_a_function_without_a_reference_is_held_to_finite_differences(monkeypatc
     def forgetful(params, left, right):
         return matrix(params, left, jax.lax.stop_gradient(right))
 
-    for registry in (MODELS, FUNCTIONS):
-        monkeypatch.setitem(registry, "forgetful", None)  # So that it is removed afterwards.
+    monkeypatch.setitem(MODELS, "forgetful", None)  # So that it is removed afterwards.
     register_model("forgetful", Composition(init_matrix, forgetful))
     assert not gradcheck("forgetful")["passed"]
     assert gradcheck("trnn", head="multilabel")["passed"]

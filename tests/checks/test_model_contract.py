@@ -5,9 +5,8 @@ import pytest
 
 import tensornli
 from tensornli import Encoder, check_model
-from tensornli.core.composition import COMPOSITIONS
 from tensornli.settings.models import MODELS
-from tensornli.zoo.lookup import FUNCTIONS
+from tensornli.zoo.lookup import function_named
 
 pytestmark = pytest.mark.slow
 
@@ -29,8 +28,7 @@ def test_the_contract_catches_a_users_mistakes(monkeypatch):
     def careless(params, words, mask):
         return jax.lax.stop_gradient(params["w"]) @ words.mean(axis=0)
 
-    for registry in (MODELS, FUNCTIONS):
-        monkeypatch.setitem(registry, "careless", None)  # So that it is removed afterwards.
+    monkeypatch.setitem(MODELS, "careless", None)  # So that it is removed afterwards.
     tensornli.register_model(
         "careless", Encoder(lambda key, d: {"w": jax.random.normal(key, (d, d))}, careless)
     )
@@ -40,11 +38,10 @@ def test_the_contract_catches_a_users_mistakes(monkeypatch):
 
 def test_a_shortcut_for_groups_is_checked_and_never_inherited(monkeypatch):
     def mirrored(params, left, right):
-        return COMPOSITIONS["tensor"].apply(params, right, left)
+        return function_named("tensor").apply(params, right, left)
 
-    for registry in (MODELS, FUNCTIONS):
-        monkeypatch.setitem(registry, "mirrored", None)  # So that it is removed afterwards.
+    monkeypatch.setitem(MODELS, "mirrored", None)  # So that it is removed afterwards.
     assert replace(tensornli.get_composition("tensor"), apply=mirrored).grouped is None
-    tensornli.register_model("mirrored", replace(COMPOSITIONS["tensor"], apply=mirrored))
+    tensornli.register_model("mirrored", replace(function_named("tensor"), apply=mirrored))
     failed = [each["check"] for each in check_model("mirrored")["checks"] if not each["passed"]]
     assert failed == ["`grouped` equals `apply`"]

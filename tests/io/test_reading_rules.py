@@ -127,7 +127,7 @@ def test_function_tags_do_not_split_the_categories_of_a_new_network():
     in_memory = tensornli.Dataset(tuple(map(tensornli.Example, "aba", typed)))
     for data in (STORED / "tags.tsv", in_memory):
         network = tensornli.build_network("untied", data)
-        assert set(network.classifier.input_form.joins) == {"DT NN", "NP VP", "VBZ NP", "NP VBZ"}
+        assert set(network.input_form.joins) == {"DT NN", "NP VP", "VBZ NP", "NP VBZ"}
 
 
 @pytest.mark.slow

@@ -17,8 +17,8 @@ import tensornli
 from tensornli.io.writing import write_atomically
 from tensornli.runs.devices import choose_vmap_width
 from tensornli.runs.jax_settings import jit_with_cpu_hints
-from tensornli.runs.preparation import describe, make_study
-from tensornli.runs.seed_group import bytes_per_seed
+from tensornli.runs.seeds import bytes_per_seed
+from tensornli.runs.train import prepare
 
 
 def launch(small, out, *flags, devices=1):
@@ -129,9 +129,8 @@ def test_an_accelerator_takes_even_chunks_that_fit(monkeypatch, seeds_that_fit, 
 
 @pytest.mark.slow
 def test_a_seed_is_measured_as_at_least_its_weights_and_moments(small, run):
-    data = {"train": small.train}
-    study = make_study(describe(run.config, [0], data, None).manifest, data, {}, None)
-    assert 4 * 4 * run.parameters < bytes_per_seed(study.trainer, study.data) < 10_000_000
+    trainer, data = prepare(run.network, {"train": small.train}, {}, None)
+    assert 4 * 4 * run.parameters < bytes_per_seed(trainer, data) < 10_000_000
 
 
 @pytest.mark.slow
@@ -146,7 +145,7 @@ def test_running_out_of_memory_gives_advice(refused, small, tmp_path, monkeypatc
     def greedy(*_):
         jax.block_until_ready(jax.numpy.zeros(1 << 55))
 
-    monkeypatch.setattr("tensornli.runs.seed_group._advance", greedy)
+    monkeypatch.setattr("tensornli.runs.seeds._advance", greedy)
     message = refused("train", *small.flags, f"--out={tmp_path}", "--quiet")
     assert "ran out of memory" in message and "--vmap_width" in message
 
@@ -172,8 +171,8 @@ def test_a_group_whose_seeds_were_saved_at_different_epochs_resumes(small, tmp_p
 
     written = []
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("tensornli.runs.study._SECONDS_BETWEEN_SAVES", -1)
-        patch.setattr("tensornli.runs.train_folders.write_atomically", write_until_killed)
+        patch.setattr("tensornli.runs.seeds._SECONDS_BETWEEN_SAVES", -1)
+        patch.setattr("tensornli.runs.seeds.write_atomically", write_until_killed)
         train(tmp_path / "broken")
     resumed, unbroken = train(tmp_path / "broken"), train(tmp_path / "unbroken")
     for seed in range(4):

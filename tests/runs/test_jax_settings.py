@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-from functools import partial
 
 import pytest
 from conftest import GOLDEN
@@ -125,7 +124,7 @@ DEVICES, FOLDER, SECONDS, PREEMPTION = (
 def test_the_users_own_choices_stand(python, options, variables, wanted):
     code = f"""
 import jax
-from tensornli.training import jax_settings
+from tensornli.runs import jax_settings
 for name, value in {options}.items():
     jax.config.update(name, value)
 jax_settings.configure_jax()
@@ -158,22 +157,3 @@ def test_each_start_of_a_study_sets_the_options(monkeypatch, tmp_path, start):
     monkeypatch.setattr("jax.distributed.initialize", lambda *_, **__: None)
     with pytest.raises(Reached):
         start(tmp_path)
-
-
-@pytest.mark.slow
-def test_an_entry_that_was_cut_short_is_compiled_again_without_a_warning(python, tmp_path):
-    code = """
-import jax, warnings
-from tensornli.training.jax_settings import configure_jax
-configure_jax()
-warnings.simplefilter("error")
-print([int(jax.jit(lambda x: x + n)(1)) for n in (1, 2, 3)])
-"""
-    run = partial(python, code, JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS="0")
-    run()
-    cut, emptied, whole = cached_programs(tmp_path)
-    cut.write_bytes(cut.read_bytes()[:-9])
-    emptied.write_bytes(b"")
-    written_at = whole.stat().st_mtime_ns
-    assert run() == [2, 3, 4]
-    assert emptied.stat().st_size > 0 and whole.stat().st_mtime_ns == written_at

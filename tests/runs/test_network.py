@@ -13,7 +13,6 @@ from scipy import special
 
 import tensornli
 from tensornli.settings.models import MODELS
-from tensornli.zoo.lookup import FUNCTIONS
 
 pytestmark = pytest.mark.slow
 
@@ -79,7 +78,7 @@ def test_a_vmapped_fit_lowers_for_accelerators(small, model):
 
 @pytest.fixture
 def restored_registry():
-    with mock.patch.dict(MODELS), mock.patch.dict(FUNCTIONS):
+    with mock.patch.dict(MODELS):
         yield
 
 
@@ -149,7 +148,7 @@ def test_the_reverse_pass_of_fit_agrees_with_plain_autodiff(small, run):
     batch, tuned = network.encode(small.train).in_order.at(0), network.classifier
 
     def objective(params):
-        return tuned.cost(params, batch)[0] + tuned.penalty(params, batch.total, network.config.scalars())
+        return tuned.loss(params, batch)[0] + tuned.penalty(params, batch.total, network.config.scalars())
 
     assert "custom_vjp" in str(jax.make_jaxpr(objective)(params))
     assert_close(jax.jit(jax.grad(objective))(params), jax.grad(network.loss)(params, batch), 1e-6)

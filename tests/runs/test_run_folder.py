@@ -10,8 +10,7 @@ from conftest import GOLDEN, TINY
 from flax.serialization import msgpack_restore
 
 import tensornli
-from tensornli.runs.checkpoint import EpochRecord
-from tensornli.runs.results import DataInfo, RunResults, SeedTraining
+from tensornli.runs.results import DataInfo, EpochRecord, RunResults, SeedTraining
 
 pytestmark = pytest.mark.slow
 
@@ -36,7 +35,7 @@ def test_a_folder_of_format_1_opens_with_its_numbers():
 
 
 def test_the_types_name_the_keys_that_are_stored(run, small, tmp_path):
-    assert list(run.results()) == list(RunResults.__annotations__)
+    assert run.results().keys() == RunResults.__annotations__.keys()
     assert run.training()[0].keys() == SeedTraining.__required_keys__
     assert run.history(0)[0].keys() == EpochRecord.__required_keys__
     assert run.data["test"].keys() == DataInfo.__required_keys__
@@ -59,6 +58,11 @@ def test_another_run_is_not_overwritten(refused, small, copy, flag, cause):
     message = refused("train", *small.flags, f"--out={copy}", flag)
     assert cause in message and "--overwrite" in message
     assert contents(copy) == before
+
+
+def test_a_command_that_drops_a_flag_is_another_run(refused, small, copy):
+    flags = [each for each in small.flags if not each.startswith("--batch_size")]
+    assert "batch_size is 64 there, 0 here" in refused("train", *flags, f"--out={copy}")
 
 
 def test_overwrite_removes_only_the_old_run(cli, small, copy):

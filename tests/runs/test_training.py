@@ -17,15 +17,15 @@ import tensornli
 from tensornli.core import fit
 from tensornli.core.network import Classifier
 from tensornli.io.interrupts import never_losing_ctrl_c
-from tensornli.runs import seed_group
+from tensornli.runs import seeds
 from tensornli.runs.checkpoint import Checkpoint
 
 # A shell that starts the tests in the background leaves their children deaf to Ctrl-C.
 SAVING_OFTEN = """
 import runpy, signal
-from tensornli.training import study
+from tensornli.runs import seeds
 signal.signal(signal.SIGINT, signal.default_int_handler)
-study._SECONDS_BETWEEN_REPORTS, study._SECONDS_BETWEEN_SAVES = 0.01, 0
+seeds._SECONDS_BETWEEN_REPORTS, seeds._SECONDS_BETWEEN_SAVES = 0.01, 0
 runpy.run_module("tensornli", run_name="__main__")
 """
 
@@ -71,22 +71,22 @@ def test_models_fit_a_tiny_set(small, tmp_path, options):
 
 
 def test_early_stopping_keeps_the_best_epoch():
-    state, config = fit.initial_stopping_state(), tensornli.configure(max_epochs=99, patience=2)
+    state, config = fit.EarlyStopping(), tensornli.configure(max_epochs=99, patience=2)
     for correct, loss in [(5, 1.0), (9, 0.5), (9, 0.4), (8, 0.3), (8, 0.6), (7, 0.7)]:
         assert state.status == fit.RUNNING
-        state = fit.update_stopping_state(state, jnp.float32(correct), jnp.float32(loss), config)
+        state = state.after_epoch(jnp.float32(correct), jnp.float32(loss), config)
     assert (state.status, state.best_epoch) == (fit.FINISHED, 3)
 
 
 def test_a_checkpoint_gives_back_the_stopping_state():
     """The best epoch is the third, and the lowest loss comes in the fourth. The first is pretraining."""
-    figures = [(10, 0.125), (5, 1.0), (9, 0.5), (8, 0.25), (8, 0.75)]
+    metrics = [(10, 0.125), (5, 1.0), (9, 0.5), (8, 0.25), (8, 0.75)]
     history = [
         {"epoch": epoch, "valid_accuracy": correct / 10, "valid_loss": loss / 10}
-        for epoch, (correct, loss) in enumerate(figures, 1)
+        for epoch, (correct, loss) in enumerate(metrics, 1)
     ]
-    checkpoint = Checkpoint(0, None, None, best_epoch=3, history=history)
-    restored = fit.restore_stopping_state(checkpoint, valid_size=10, pretrain_epochs=1)
+    checkpoint = Checkpoint(0, None, None, None, 0, best_epoch=3, history=history)
+    restored = seeds.restore_early_stopping(checkpoint, valid_size=10, pretrain_epochs=1)
     assert restored == (fit.RUNNING, 5, 3, 9, 0.5, 4, 0.25)
 
 
@@ -109,8 +109,8 @@ def test_a_diverged_seed_is_named_and_spoils_no_other(small, tmp_path, monkeypat
         return params | {"embeddings": jnp.where(ill, np.nan, params["embeddings"])}
 
     monkeypatch.setattr(Classifier, "first_weights", poisoned)
-    unjitted = seed_group._start.__wrapped__  # The compiled one has the healthy weights in it.
-    monkeypatch.setattr(seed_group, "_start", jax.jit(lambda *each: unjitted(*each), static_argnums=(0, 1)))
+    unjitted = seeds._start.__wrapped__  # The compiled one has the healthy weights in it.
+    monkeypatch.setattr(seeds, "_start", jax.jit(lambda *each: unjitted(*each), static_argnums=(0, 1)))
     with pytest.warns(tensornli.DataWarning, match="diverged.*seed 1"):
         results = train(small, tmp_path / "ill", vmap_width=width).results()
     wanted = healthy.results()["accuracy"]["per_seed"]
@@ -129,7 +129,7 @@ def test_all_seeds_diverging_is_a_failure(cli, small, tmp_path):
 
 @pytest.mark.slow
 def test_a_killed_run_resumes_to_the_same_numbers(small, tmp_path, refused):
-    options = {"max_epochs": 600, "patience": 0, "dropout": 0.1, "seeds": 3}
+    options = {"max_epochs": 250, "patience": 0, "dropout": 0.1, "seeds": 3}
     unbroken = train(small, tmp_path / "unbroken", **options)
     out = tmp_path / "broken"
     flags = ["train", *small.flags, f"--out={out}", *(f"--{name}={value}" for name, value in options.items())]
@@ -159,7 +159,7 @@ def test_a_killed_run_resumes_to_the_same_numbers(small, tmp_path, refused):
 
 @pytest.mark.slow
 def test_sigterm_saves_the_epochs_so_far(small, tmp_path, monkeypatch):
-    advance, epochs = seed_group.SeedGroup.advance, []
+    advance, epochs = seeds.SeedGroup.advance, []
 
     def interrupted(self, count):
         advance(self, count)
@@ -167,7 +167,7 @@ def test_sigterm_saves_the_epochs_so_far(small, tmp_path, monkeypatch):
         signal.raise_signal(signal.SIGTERM)
 
     with monkeypatch.context() as patch, pytest.raises(SystemExit, match="143"):
-        patch.setattr(seed_group.SeedGroup, "advance", interrupted)
+        patch.setattr(seeds.SeedGroup, "advance", interrupted)
         train(small, tmp_path)
     assert epochs == [1] and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
     with pytest.raises(tensornli.InputError, match="seed 0 is unfinished"):

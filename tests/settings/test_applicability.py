@@ -18,8 +18,7 @@ from tensornli.core.composition import init_matrix, matrix
 from tensornli.core.fit import make_optimizer
 from tensornli.settings.config import OPTIMIZERS
 from tensornli.settings.models import MODELS, PARTICULAR_SETTINGS, unread_settings
-from tensornli.trees.examples import RELATIONS
-from tensornli.zoo.lookup import FUNCTIONS, function_named
+from tensornli.zoo.lookup import function_named
 
 # For each setting, a value that no recipe has.
 OTHER_VALUES = {
@@ -86,9 +85,10 @@ def what_is_computed(config):
     # Every model takes Penn trees. The full stop ends a sentence, and the repeated phrase can be shared.
     premise, hypothesis = "(S (NP (NN a) (. .)) (VP (VB b) (NN c)))", "(S (NN d) (VP (VB b) (NN c)))"
     data = Dataset((Example("<", parse_tree(premise), parse_tree(hypothesis)),))
-    network, vocabulary = small_network(config, data)
-    (batch,) = network.input_form.encode(data, vocabulary, RELATIONS, training=True).in_order().each()
-    program = jax.make_jaxpr(lambda key: network.cost(network.init(key), batch))(jax.random.key(0))
+    network = small_network(config, data)
+    classifier = network.classifier
+    (batch,) = network.input_form.encode(data, training=True).in_order().each()
+    program = jax.make_jaxpr(lambda key: classifier.loss(classifier.init(key), batch))(jax.random.key(0))
     return str(program), [np.asarray(each).tolist() for each in jax.tree.leaves(batch)]
 
 
@@ -129,8 +129,7 @@ def test_a_users_model_keeps_every_setting_that_it_might_read(monkeypatch):
     )
     words = Encoder(lambda key, d: {}, lambda params, words, mask: mask @ words, loss=jnp.sum)
     for name, function in (("my_tree", tree), ("my_words", words)):
-        for registry in (MODELS, FUNCTIONS):
-            monkeypatch.setitem(registry, name, None)  # So that it is removed afterwards.
+        monkeypatch.setitem(MODELS, name, None)  # So that it is removed afterwards.
         tensornli.register_model(name, function)
 
     def kept(model, **settings):

@@ -7,7 +7,6 @@ from conftest import ROOT
 import tensornli
 from tensornli.cli import command
 from tensornli.cli.main import COMMANDS
-from tensornli.core.network import Classifier
 from tensornli.settings.recipes import departures
 from tensornli.studies import experiment_names
 from tensornli.studies.plan import check_references, rows_of
@@ -15,6 +14,7 @@ from tensornli.studies.runner import folders_for, run_name
 from tensornli.studies.schema import TrainingStudy
 from tensornli.studies.study_file import find_studies
 from tensornli.tasks.laws import TREE_LAWS
+from tensornli.zoo.lookup import build_classifier
 
 FILES = find_studies(experiment_names())
 TRAINING = [name for name, file in FILES.items() if isinstance(file.study(), TrainingStudy)]
@@ -56,7 +56,7 @@ def test_the_docs_list_every_experiment():
 def test_the_wide_trnn_matches_the_trntn_in_parameters():
     rows = rows_in("placement")
     wide, tensor = (
-        Classifier.build(tensornli.configure(**rows[name].table.others), 21, 7).parameter_count()
+        build_classifier(tensornli.configure(**rows[name].table.others), 20, 7).parameter_count()
         for name in ("no tensor, 90/270", "in both")
     )
     assert wide == pytest.approx(tensor, rel=0.01)

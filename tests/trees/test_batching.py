@@ -21,7 +21,7 @@ def quantifiers():
 
 def numbered_pool(network, data):
     """A pool in which each label is its example's number."""
-    encoded = network.classifier.input_form.encode(data, network.vocabulary, network.labels, training=True)
+    encoded = network.input_form.encode(data, training=True)
     return build_pool(replace(encoded, labels=np.arange(len(data))), network.config, True)
 
 
@@ -72,8 +72,10 @@ def test_groups_and_the_whole_forest_give_the_references_gradient(quantifiers, m
 
     chosen = data.select(numbered.labels[numbered.mask])
     rows = [(network.labels.index(x.label), nested(x.premise), nested(x.hypothesis)) for x in chosen]
-    layers = (backpropagation.Layer("tensor", activation, True) for activation in ("tanh", "leaky_relu"))
+    layers = (
+        backpropagation.ReferenceLayer("tensor", activation, True) for activation in ("tanh", "leaky_relu")
+    )
     wanted = backpropagation.loss_and_gradient(params, rows, *layers, network.config.l2)
     with jax.enable_x64(True):
-        found = jax.value_and_grad(network.loss)(params, network.cut_pool(data).batches.at(0))
+        found = jax.value_and_grad(network.loss)(params, network.input_form.training_pool(data).batches.at(0))
     jax.tree.map(lambda x, y: np.testing.assert_allclose(x, y, rtol=0, atol=1e-12), found, wanted)

@@ -7,8 +7,8 @@ from tensornli import contract, parse_tree, reductions
 from tensornli.checks.gradcheck import small_network
 from tensornli.distributional.pregroup import format_type
 from tensornli.distributional.space import unit
-from tensornli.runs.input_form import applications
 from tensornli.trees.examples import Dataset, Example
+from tensornli.zoo.categories import applications
 
 EYE = np.eye(3)
 
@@ -21,11 +21,12 @@ def test_discocat_is_the_contraction_of_its_typed_words(tmp_path):
     )
     tree = parse_tree("( ( ( not all ) pets ) ( ( ( not fear ) ( some Romans ) ) ( and walk ) ) )")
     data = Dataset((Example("=", tree, tree),))
-    network, vocabulary = small_network(tensornli.configure("discocat", word_dim=3), data)
+    network = small_network(tensornli.configure("discocat", word_dim=3), data)
+    classifier, vocabulary = network.classifier, network.vocabulary
     random = np.random.default_rng(0)
-    params = {name: random.normal(size=network.shapes()[name].shape) for name in ("embeddings", "extras")}
-    (batch,) = network.input_form.encode(data, vocabulary, ["="]).in_order().each()
-    found = network.encode(params | {"compose": {}}, batch).vectors[0]
+    params = {name: random.normal(size=classifier.shapes()[name].shape) for name in ("embeddings", "extras")}
+    (batch,) = network.batches(data).each()
+    found = classifier.encode(params | {"compose": {}}, batch).vectors[0]
 
     def tensor(entry):
         row, shape = vocabulary.index(entry.word), format_type(entry.type).count(" ")
@@ -52,11 +53,12 @@ def test_penn_categories_say_which_child_is_the_function():
 def test_an_unknown_word_deep_in_a_tree_leaves_products_and_gradients_finite(model):
     tree = parse_tree("( not " * 30 + "a" + " )" * 30)
     data = Dataset((Example("=", tree, tree),))
-    network, vocabulary = small_network(tensornli.configure(model, word_dim=3), data)
-    params = jax.tree.map(lambda like: np.random.default_rng(0).normal(size=like.shape), network.shapes())
+    network = small_network(tensornli.configure(model, word_dim=3), data)
+    classifier, vocabulary = network.classifier, network.vocabulary
+    params = jax.tree.map(lambda like: np.random.default_rng(0).normal(size=like.shape), classifier.shapes())
     params["embeddings"][vocabulary.index("a")] = 0
-    (batch,) = network.input_form.encode(data, vocabulary, ["="]).in_order().each()
-    value, grads = jax.jit(jax.value_and_grad(lambda params: network.encode(params, batch).vectors.sum()))(
+    (batch,) = network.batches(data).each()
+    value, grads = jax.jit(jax.value_and_grad(lambda params: classifier.encode(params, batch).vectors.sum()))(
         params
     )
     assert value and np.isfinite(grads["embeddings"]).all()

@@ -10,12 +10,13 @@ import tensornli
 from tensornli import Composition, InputError, parse_tree
 from tensornli.analysis.prediction import salience
 from tensornli.checks.gradcheck import random_pairs, small_network
-from tensornli.core.composition import COMPOSITIONS, init_matrix, matrix
-from tensornli.runs.input_form import joins_of
+from tensornli.core.composition import init_matrix, matrix
+from tensornli.runs.encoding import labelled_phrases
 from tensornli.settings.models import MODELS
-from tensornli.trees.examples import RELATIONS, Dataset, Example
+from tensornli.trees.examples import Dataset, Example
 from tensornli.zoo import autoencoder, convolutional, senses
-from tensornli.zoo.lookup import FUNCTIONS, function_named
+from tensornli.zoo.categories import joins_of
+from tensornli.zoo.lookup import function_named
 
 RANDOM = np.random.default_rng(0)
 X, Y = jnp.asarray(RANDOM.normal(size=(2, 3)))
@@ -41,18 +42,18 @@ def test_each_form_of_the_tensor_term_is_a_tensor():
         linear = {key: params[key] for key in "wb"}
         close(
             sum(function_named(name).apply(params, X, Y)),
-            sum(COMPOSITIONS["tensor"].apply(linear | {"v": v}, X, Y)),
+            sum(function_named("tensor").apply(linear | {"v": v}, X, Y)),
         )
 
     pml, tucker = (
-        random_like(COMPOSITIONS["pml"].init, 3, 2),
+        random_like(function_named("pml").init, 3, 2),
         random_like(function_named("tucker").init, 3, 2, 3),
     )
     same("pml", pml, np.einsum("ki,ij->kij", pml["v"], np.eye(3)))
     same("tucker", tucker, np.einsum("ka,abc,bi,cj->kij", *(tucker[key] for key in ("u", "core", "p", "q"))))
     corner = RANDOM.normal(size=(2, 3, 3))
     same("rntn", pml | {"v": np.pad(corner, ((0, 0), (0, 3), (3, 0)))}, corner)
-    close(sum(COMPOSITIONS["tensor"].apply(pml | {"v": 0 * corner}, X, Y)), matrix(pml, X, Y))
+    close(sum(function_named("tensor").apply(pml | {"v": 0 * corner}, X, Y)), matrix(pml, X, Y))
 
 
 def test_the_factored_recurrence_of_full_rank_is_the_tensors():
@@ -123,11 +124,12 @@ def by_recursion(model, params, tree, vocabulary):
 @pytest.mark.slow
 def test_pytree_states_agree_with_plain_recursion(model):
     data = random_pairs(RANDOM, 4)
-    network, vocabulary = small_network(tensornli.configure(model, word_dim=3), data)
-    params = jax.tree.map(lambda like: RANDOM.uniform(-0.6, 0.6, like.shape), network.shapes())
-    (batch,) = network.input_form.encode(data, vocabulary, RELATIONS).in_order().each()
-    found = jax.jit(network.encode)(params, batch).vectors
-    close(found[:4], [by_recursion(model, params, example.premise, vocabulary) for example in data])
+    network = small_network(tensornli.configure(model, word_dim=3), data)
+    classifier = network.classifier
+    params = jax.tree.map(lambda like: RANDOM.uniform(-0.6, 0.6, like.shape), classifier.shapes())
+    (batch,) = network.input_form.encode(data).in_order().each()
+    found = jax.jit(classifier.encode)(params, batch).vectors
+    close(found[:4], [by_recursion(model, params, example.premise, network.vocabulary) for example in data])
 
 
 @pytest.mark.slow
@@ -183,12 +185,13 @@ def test_categories_come_from_the_grammar_or_from_penn_tags():
     assert [x for x in joins_of(parse_tree("(S (NP (DT a) (NN b)) (VP (VB c)))")) if x] == ["DT NN", "NP VB"]
     # The same words under other categories are another node, with other weights.
     data = Dataset((Example("<", parse_tree("(NP (DT a) (NN b))"), parse_tree("(VP (VB a) (NN b))")),))
-    network, vocabulary = small_network(tensornli.configure("untied", word_dim=3), data)
-    params = jax.tree.map(lambda like: RANDOM.normal(size=like.shape), network.shapes())
-    (batch,) = network.input_form.encode(data, vocabulary, RELATIONS).in_order().each()
+    network = small_network(tensornli.configure("untied", word_dim=3), data)
+    classifier = network.classifier
+    params = jax.tree.map(lambda like: RANDOM.normal(size=like.shape), classifier.shapes())
+    (batch,) = network.input_form.encode(data).in_order().each()
     own, children = params["compose"], params["embeddings"][1:3].ravel()
     close(
-        jax.jit(network.encode)(params, batch).vectors,
+        jax.jit(classifier.encode)(params, batch).vectors,
         np.tanh((own["w"] + own["own"][1:]) @ children + own["b"]),
     )
 
@@ -207,7 +210,7 @@ def sentiment(tmp_path):
     [
         (["--model=untied"], "SST's node tags are its answers"),
         (["--comparison=treelstm"], "treelstm cannot compare"),
-        (["--model=lstm", "--pretrain_epochs=2"], "no cost of its own"),
+        (["--model=lstm", "--pretrain_epochs=2"], "no unsupervised loss"),
         (["--model=rae", "--pretrain_epochs=99"], "must be larger"),
     ],
 )
@@ -219,8 +222,9 @@ def test_what_cannot_work_says_why(refused, sentiment, flags, cause):
 def test_a_model_without_nodes_says_so_or_takes_phrases(cli, sentiment, tmp_path):
     assert "lstm has no nodes" in cli("train", *sentiment, "--model=lstm", *as_flags(TINY)).err
     run = tensornli.load_run(tmp_path / "run")
-    network, _ = small_network(tensornli.configure("lstm", phrases=True), random_pairs(RANDOM, 1))
-    phrases = network.input_form.for_training(tensornli.read_pairs(tmp_path / "sst"))
+    phrases = labelled_phrases(tensornli.read_pairs(tmp_path / "sst"))
+    network = tensornli.build_network("lstm", tmp_path / "sst", phrases=True)
+    assert network.encode(tmp_path / "sst").pool.batches.total == 7
     assert len(phrases) == 7 and "0\t( so bad )" in phrases.rows()
     assert tensornli.predict(run, "so good")["label"] in run.labels
 
@@ -263,11 +267,7 @@ def test_salience_finds_the_sentence_that_decides(tmp_path, cli):
     # A network may know one of two classes only by the other's absence.
     assert any(each["salient"][0]["sentence"] == telling for telling, each in asked.items())
 
-    (batch,) = (
-        run.network.classifier.input_form.encode(data.select([0, 0]), run.vocabulary, run.labels)
-        .in_order()
-        .each()
-    )
+    (batch,) = run.network.batches(data.select([0, 0])).each()
     params = run.params(0)
     logits = jax.jit(
         lambda x: run.network.classifier.logits(params | {"embeddings": x * params["embeddings"]}, batch)[0]
@@ -286,15 +286,15 @@ def test_a_users_function_may_have_a_state_of_its_own(monkeypatch):
             "size": left["size"] + right["size"],
         }
 
-    for registry in (MODELS, FUNCTIONS):
-        monkeypatch.setitem(registry, "counting", None)
+    monkeypatch.setitem(MODELS, "counting", None)
     leaf, readout = (
         lambda _, x: {"vector": x, "size": jnp.ones(1)},
         lambda x: jnp.concatenate([x["size"], x["vector"]]),
     )
     tensornli.register_model("counting", Composition(init_matrix, join, leaf=leaf, readout=readout))
     data = random_pairs(RANDOM, 3)
-    network, vocabulary = small_network(tensornli.configure("counting", word_dim=2), data)
-    (batch,) = network.input_form.encode(data, vocabulary, RELATIONS).in_order().each()
-    params = jax.tree.map(lambda like: np.ones(like.shape), network.shapes())
-    assert network.encode(params, batch).vectors[:3, 0].tolist() == [len(e.premise.words) for e in data]
+    network = small_network(tensornli.configure("counting", word_dim=2), data)
+    classifier = network.classifier
+    (batch,) = network.input_form.encode(data).in_order().each()
+    params = jax.tree.map(lambda like: np.ones(like.shape), classifier.shapes())
+    assert classifier.encode(params, batch).vectors[:3, 0].tolist() == [len(e.premise.words) for e in data]
