@@ -27,9 +27,8 @@ def test_a_page_of_python_runs_at_a_small_size(page, small, tmp_path, monkeypatc
         tensornli, "train", lambda *_, **options: train(small.train, small.test, **options | TINY)
     )
     monkeypatch.setattr(tensornli, "generate", lambda *_, **__: {"train": small.train, "test": small.test})
-    for registry in (MODELS, FUNCTIONS):
-        for name in ("difference", "product"):
-            monkeypatch.setitem(registry, name, registry["sum"])  # So that it is removed afterwards.
+    for name in ("difference", "product"):
+        monkeypatch.setitem(MODELS, name, MODELS["sum"]._replace(name=name))  # Removed afterwards.
     exec(code_of(page), {})
     assert len(list(tmp_path.rglob("results.json"))) == 1
 
