@@ -2,10 +2,9 @@
 
 from .analysis.editing import edit_weights as edit_weights
 from .analysis.geometry import negation_map as negation_map, node_vectors as node_vectors
-from .analysis.interventions import intervene as intervene
+from .analysis.interventions import Variable as Variable, intervene as intervene
 from .analysis.prediction import predict as predict, predict_file as predict_file
 from .analysis.probing import probe as probe
-from .analysis.trials import Variable as Variable
 from .checks.device_check import check_device as check_device
 from .checks.gradcheck import gradcheck as gradcheck
 from .checks.model_contract import check_model as check_model

@@ -3,7 +3,7 @@
 - `prediction`: its answer to one example, or to each row of a file.
 - `probing`: whether it, or an outside model, follows a logical law.
 - `geometry`: the vectors of its phrases, and how they are arranged.
-- `interventions`: which variables of the logic those vectors hold. `trials` has the variables and the data.
+- `interventions`: which variables of the logic those vectors hold.
 - `editing`: small edits of its weights that switch a law off.
 - `measure`: every metric of every seed, for studies and reports.
 

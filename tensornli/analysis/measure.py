@@ -17,9 +17,8 @@ import numpy as np
 from jaxtyping import Float
 
 from tensornli.analysis import geometry
-from tensornli.analysis.interventions import intervene
+from tensornli.analysis.interventions import VARIABLES, intervene
 from tensornli.analysis.probing import probe
-from tensornli.analysis.trials import VARIABLES
 from tensornli.errors import InputError
 from tensornli.io.example_files import Source
 from tensornli.io.text import PathLike

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from tensornli.studies.compare import RunComparison
     from tensornli.studies.reproduce import ReproduceResult
     from tensornli.studies.results import ExperimentResult, TrainingResult
-    from tensornli.studies.runner import RunToDo
+    from tensornli.studies.training import RunToDo
 
 _LINE_WIDTH = 100
 _MAX_RUNS_LISTED = 24
@@ -80,7 +80,7 @@ def _show_to_do(runs: Sequence[RunToDo]) -> str:
 
 
 def _show_experiment(result: ExperimentResult) -> str:
-    from tensornli.studies.space_tables import space_tables
+    from tensornli.studies.result_tables import space_tables
 
     if "spaces" in result:
         tables, legend = space_tables(result), "[95% bootstrap interval over items]."

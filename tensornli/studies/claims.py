@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from tensornli.analysis.measure import CORRELATED, LAW_SCORES, metric_at, probe_path
 from tensornli.stats import UNDECIDED, Difference, Verdict, correct_together, correlation, difference, verdict
 from tensornli.studies.results import JudgedClaim, MeasuredComparison, MeasuredRow
-from tensornli.studies.schema import Claim, Comparison, TrainingStudy
+from tensornli.studies.study_file import Claim, Comparison, TrainingStudy
 
 PROBE_NOTE = (
     "A probe's success is the share of its law's pairs answered <, > or =, and exact the share answered "

@@ -37,9 +37,8 @@ from tensornli.settings.config import require_known
 from tensornli.stats import correct_together
 from tensornli.studies import results
 from tensornli.studies.data import corpus_files, public_file
-from tensornli.studies.runner import RunToDo
-from tensornli.studies.schema import CompositionStudy, Settings
-from tensornli.studies.study_file import Key, Options, StudyFile
+from tensornli.studies.study_file import CompositionStudy, Key, Options, Settings, StudyFile
+from tensornli.studies.training import RunToDo
 
 _ANALOGIES = "questions-words.txt"
 _SPACES = ("ppmi", *FACTORISATIONS, "products", *WORD2VEC, "given")

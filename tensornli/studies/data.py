@@ -19,8 +19,7 @@ from tensornli.io.text import PathLike
 from tensornli.io.tokeniser import normalise_text
 from tensornli.io.word_vectors import WordVectors, read_vectors
 from tensornli.studies.plan import PlannedRow
-from tensornli.studies.schema import DataTable, Files, TrainingStudy
-from tensornli.studies.study_file import Key, Options, StudyFile
+from tensornli.studies.study_file import DataTable, Files, Key, Options, StudyFile, TrainingStudy
 from tensornli.tasks.audit import relabel
 from tensornli.tasks.generate import FRAGMENT_OPTIONS, generate
 from tensornli.tasks.languages import to_compquant

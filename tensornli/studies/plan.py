@@ -21,8 +21,7 @@ from tensornli.probes.probe import EVERY_LAW
 from tensornli.settings.models import MODELS
 from tensornli.settings.recipes import resolve_config
 from tensornli.studies.claims import MEAN_FIELD, VERDICT_FIELD
-from tensornli.studies.schema import ModelTable, TrainingStudy
-from tensornli.studies.study_file import Key, StudyFile
+from tensornli.studies.study_file import Key, ModelTable, StudyFile, TrainingStudy
 from tensornli.tasks.laws import LAWS, TREE_LAWS
 
 _MAX_TRIALS = 1000

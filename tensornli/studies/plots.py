@@ -32,8 +32,8 @@ from tensornli.probes.findings import LawGrid
 from tensornli.probes.scores import ProbeResult
 from tensornli.runs.run import Run
 from tensornli.studies import law_tables
+from tensornli.studies.result_tables import PHRASE_METRICS
 from tensornli.studies.results import MeasuredRow, ScoreRow
-from tensornli.studies.space_tables import PHRASE_METRICS
 from tensornli.tasks.languages import sentences
 from tensornli.trees.examples import RELATIONS
 

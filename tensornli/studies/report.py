@@ -33,6 +33,7 @@ from tensornli.io.writing import (
 from tensornli.probes.findings import LawGrid
 from tensornli.runs.run import Run, load_run
 from tensornli.studies import law_tables, plots, result_tables
+from tensornli.studies.result_tables import space_tables
 from tensornli.studies.results import (
     CompositionResult,
     ExperimentResult,
@@ -42,7 +43,6 @@ from tensornli.studies.results import (
     experiments_in,
     read_experiment,
 )
-from tensornli.studies.space_tables import space_tables
 from tensornli.studies.tables import Cell, Table
 from tensornli.trees.examples import GIVEN
 

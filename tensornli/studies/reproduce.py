@@ -32,10 +32,8 @@ from tensornli.studies.results import (
     study_origin,
     write_experiment,
 )
-from tensornli.studies.runner import RunToDo, SharedWork
-from tensornli.studies.schema import TrainingStudy
-from tensornli.studies.study_file import Options, StudyFile, Wanted, find_studies
-from tensornli.studies.training import TrainingExperiment
+from tensornli.studies.study_file import Options, StudyFile, TrainingStudy, Wanted, find_studies
+from tensornli.studies.training import RunToDo, SharedWork, TrainingExperiment
 
 Experiment = TrainingExperiment | CompositionExperiment
 

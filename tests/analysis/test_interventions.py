@@ -11,8 +11,7 @@ from scipy.stats import ortho_group
 
 import tensornli
 from tensornli import Dataset, Example, InputError, Oracle, Variable, parse_tree
-from tensornli.analysis.interventions import align, encode_trials
-from tensornli.analysis.trials import VARIABLES, draw_trials, logical_form
+from tensornli.analysis.interventions import VARIABLES, align, draw_trials, encode_trials, logical_form
 from tensornli.logic.lexicon import Lexicon
 from tensornli.tasks.fragments import language_of
 from tensornli.tasks.languages import QUANTIFIERS

@@ -10,9 +10,8 @@ from tensornli.cli.main import COMMANDS
 from tensornli.settings.recipes import departures
 from tensornli.studies import experiment_names
 from tensornli.studies.plan import check_references, rows_of
-from tensornli.studies.runner import folders_for, run_name
-from tensornli.studies.schema import TrainingStudy
-from tensornli.studies.study_file import find_studies
+from tensornli.studies.study_file import TrainingStudy, find_studies
+from tensornli.studies.training import folders_for, run_name
 from tensornli.tasks.laws import TREE_LAWS
 from tensornli.zoo.lookup import build_classifier
 

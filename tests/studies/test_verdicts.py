@@ -6,7 +6,7 @@ import tensornli
 from tensornli.stats import difference
 from tensornli.studies.claims import fill_in, judge, published_claims
 from tensornli.studies.results import MeasuredRow
-from tensornli.studies.schema import Claim, Comparison, TrainingStudy
+from tensornli.studies.study_file import Claim, Comparison, TrainingStudy
 
 
 def measured(name, learnt=True, **values):
