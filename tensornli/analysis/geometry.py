@@ -24,7 +24,7 @@ from tensornli.core.composition import Layer, Params
 from tensornli.core.evaluator import TreeReader
 from tensornli.errors import InputError
 from tensornli.io.formats import Reading
-from tensornli.logic.calculus import NOUNS, VERBS, Phrase
+from tensornli.logic.calculus import NOUNS, VERBS, Term
 from tensornli.logic.syntax import COMPQUANT
 from tensornli.probes.probe import tree_probe
 from tensornli.runs.run import Run
@@ -83,10 +83,10 @@ class Slot(NamedTuple):
 def slots() -> dict[str, Slot]:
     """The determiner, the noun and the verb. `no` is a negated `some`, and `lt_two` a negated `two`."""
 
-    def determiner(word: str) -> Phrase:
-        return Phrase(COMPQUANT[word].words[1], negated=True) if word in COMPQUANT else Phrase(word)
+    def determiner(word: str) -> Term:
+        return Term(COMPQUANT[word].words[1], negated=True) if word in COMPQUANT else Term(word)
 
-    def slot(phrases: Sequence[Phrase]) -> Slot:
+    def slot(phrases: Sequence[Term]) -> Slot:
         return Slot(np.array([each.word for each in phrases]), np.array([each.negated for each in phrases]))
 
     return {

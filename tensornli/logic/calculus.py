@@ -18,7 +18,7 @@ NOUNS = ("warthogs", "turtles", "mammals", "reptiles", "pets")
 VERBS = ("walk", "move", "swim", "growl")
 
 
-class Phrase(NamedTuple):
+class Term(NamedTuple):
     """A noun or verb, with or without `not`."""
 
     word: str
@@ -29,8 +29,8 @@ class Sentence(NamedTuple):
     """One of the task's 800 sentences."""
 
     determiner: str
-    noun: Phrase
-    verb: Phrase
+    noun: Term
+    verb: Term
 
 
 def _table(rows: tuple[str, ...], columns: tuple[str, ...], cells: str) -> dict[tuple[str, str], str]:
@@ -78,7 +78,7 @@ _BETWEEN_WORDS = _table(NOUNS, NOUNS, "=|<|#  |=|<#  >|=|#  |>|=#  ####=") | _ta
 
 
 @cache
-def _between_phrases(premise: Phrase, hypothesis: Phrase) -> str:
+def _between_phrases(premise: Term, hypothesis: Term) -> str:
     relation = _BETWEEN_WORDS[premise.word, hypothesis.word]
     negation = "=" if premise.negated == hypothesis.negated else "^"
     return _JOIN[negation, _NOT[relation] if premise.negated else relation]
@@ -89,8 +89,8 @@ def published_label(premise: Sentence, hypothesis: Sentence) -> str | None:
 
     Every projection goes through the premise's words, which is the source of the false labels.
 
-    >>> walk, swim = Phrase("walk"), Phrase("swim")
-    >>> published_label(Sentence("all", Phrase("pets"), walk), Sentence("all", Phrase("pets"), swim))
+    >>> walk, swim = Term("walk"), Term("swim")
+    >>> published_label(Sentence("all", Term("pets"), walk), Sentence("all", Term("pets"), swim))
     '|'
     """
     relation = _BETWEEN_DETERMINERS[premise.determiner, hypothesis.determiner]

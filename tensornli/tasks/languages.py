@@ -14,7 +14,7 @@ from itertools import chain, product
 
 from tensornli.io.example_files import read_pairs
 from tensornli.io.records import Frame
-from tensornli.logic.calculus import DETERMINERS, NOUNS, VERBS, Phrase, Sentence, published_label
+from tensornli.logic.calculus import DETERMINERS, NOUNS, VERBS, Sentence, Term, published_label
 from tensornli.logic.oracle import Oracle, sound_label, task_oracle
 from tensornli.logic.syntax import COMPQUANT
 from tensornli.trees.examples import Dataset, Example
@@ -116,7 +116,7 @@ LANGUAGES = (QUANTIFIERS, TRANSITIVE)
 @cache
 def sentences() -> tuple[Sentence, ...]:
     """Lists the 800 sentences of the quantifier task."""
-    nouns, verbs = ([Phrase(*parts) for parts in product(words, (False, True))] for words in (NOUNS, VERBS))
+    nouns, verbs = ([Term(*parts) for parts in product(words, (False, True))] for words in (NOUNS, VERBS))
     return tuple(Sentence(*parts) for parts in product(DETERMINERS, nouns, verbs))
 
 

@@ -12,7 +12,7 @@ from collections.abc import Callable, Hashable, Iterator
 
 import numpy as np
 
-from tensornli.logic.calculus import Phrase, Sentence, published_label
+from tensornli.logic.calculus import Sentence, Term, published_label
 from tensornli.logic.oracle import sound_label
 from tensornli.logic.relations import EXCLUDES
 from tensornli.tasks.languages import QUANTIFIERS, TRANSITIVE, published_pairs, sentence_parts
@@ -137,7 +137,7 @@ def _without_shared_thirds(data: Dataset, rng: random.Random, key: Callable[[Sen
 def _existential_twin(sentence: Sentence) -> Sentence:
     if sentence.determiner not in _OTHER_TWIN:
         return sentence
-    verb = Phrase(sentence.verb.word, not sentence.verb.negated)
+    verb = Term(sentence.verb.word, not sentence.verb.negated)
     return Sentence(_OTHER_TWIN[sentence.determiner], sentence.noun, verb)
 
 
