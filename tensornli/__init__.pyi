@@ -27,11 +27,10 @@ from .io.word_vectors import (
     write_vectors as write_vectors,
 )
 from .logic.conventions import Conventions as Conventions
-from .logic.countermodels import draw_world as draw_world
 from .logic.lexicon import Lexicon as Lexicon, read_lexicon as read_lexicon
 from .logic.oracle import Oracle as Oracle
 from .logic.relate import relate as relate
-from .logic.worlds import World as World
+from .logic.worlds import World as World, draw_world as draw_world
 from .probes.export import export_probe as export_probe
 from .probes.predictions import Predictions as Predictions
 from .probes.pretrained import Pretrained as Pretrained

@@ -5,12 +5,12 @@ from types import SimpleNamespace
 from tensornli.cli import command
 from tensornli.cli.command import Command
 from tensornli.cli.text import table
-from tensornli.logic.countermodels import Countermodel
 from tensornli.logic.english.morphology import dictionary_entry
 from tensornli.logic.lexicon import SENTENCE, TRANSITIVE
 from tensornli.logic.natural_logic import Proof
 from tensornli.logic.relate import RelateResult, relate
 from tensornli.logic.relations import INCONSISTENT, NAMES, ConstantSides
+from tensornli.logic.worlds import Countermodel
 
 _CONSTANT_SENTENCES = {
     "contradiction": "is a contradiction: false in every world that meets the assumptions",

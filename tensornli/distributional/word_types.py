@@ -27,8 +27,7 @@ from tensornli.io.sentences import spacy_model
 from tensornli.io.text import PathLike, read_lines
 from tensornli.io.tokeniser import words_without_punctuation
 from tensornli.logic.english.morphology import lemmas
-from tensornli.logic.english.parsing import parse
-from tensornli.logic.english.tagging import tag
+from tensornli.logic.english.parsing import parse, tag
 from tensornli.logic.lexicon import no_lexicon
 
 if TYPE_CHECKING:

@@ -237,7 +237,7 @@ def lexicon_of(data: Dataset) -> Lexicon | None:
 def _lacks(lexicon: Lexicon, word: str) -> bool:
     """Whether an English word is no name, no function word, and no form of a word of the lexicon."""
     from tensornli.logic.english.morphology import lemmas, lemmas_of
-    from tensornli.logic.english.tagging import is_function_word  # Slow to load.
+    from tensornli.logic.english.parsing import is_function_word
 
     if word[0].isupper() or word in lexicon.words or is_function_word(word):
         return False

@@ -12,7 +12,7 @@ from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from tensornli.errors import InputError
-from tensornli.logic import counting, formulas, nested, witnesses
+from tensornli.logic import formulas, nested, venn
 from tensornli.logic.conventions import OF_TREES, Conventions, facts_among
 from tensornli.logic.formulas import Connective, Formula, Not, Quantified, Word, in_case, restrictors, truth
 from tensornli.logic.lexicon import SENTENCE, SETS, TRANSITIVE, Lexicon, no_lexicon, task_lexicon
@@ -45,7 +45,7 @@ class _Side(NamedTuple):
             and len(quantified) == 1
             and is_flat
             and not words
-            and counting.applies(quantified)
+            and venn.counting_applies(quantified)
         ):
             form = quantified[0].determiner, truth(formula, lambda _: 0b10, everything=0b11)
         return cls(category, formula, quantified, words, is_flat, form)
@@ -94,7 +94,7 @@ class Oracle:
             # Simple sentences of the same forms, over the same kinds of thing, have the same relation.
             with contextlib.suppress(TooHard):
                 arguments = tuple((x.restrictor, x.scope) for x in first.quantified + second.quantified)
-                _, kinds = counting.find_kinds(self.lexicon, arguments)
+                _, kinds = venn.find_kinds(self.lexicon, arguments)
                 key = (first.form, second.form, tuple(kinds))
                 if key not in self._simple_relations:
                     self._simple_relations[key] = self.decide(premise, hypothesis).relation
@@ -242,10 +242,14 @@ class Oracle:
 
     def _outcomes(self, sentences: tuple[Quantified, ...]) -> tuple[Outcomes, bool]:
         """Finds what a method without z3 can, and says whether there are no other outcomes."""
-        if counting.applies(sentences):
-            return counting.search(sentences, self.lexicon, self.nonempty)
+        if venn.counting_applies(sentences):
+            return venn.search_by_counting(sentences, self.lexicon, self.nonempty)
         problem = Problem.of(sentences, self.lexicon)
-        return (witnesses.search(problem, self.nonempty), True) if witnesses.applies(problem) else ({}, False)
+        return (
+            (venn.search_by_witnesses(problem, self.nonempty), True)
+            if venn.witnesses_apply(problem)
+            else ({}, False)
+        )
 
     def _small_world(
         self, build: WorldBuilder, sentences: tuple[Quantified, ...], propositions: Diagram, regions: int

@@ -13,7 +13,6 @@ from typing import Literal, TypedDict
 from tensornli.errors import InputError
 from tensornli.io.tokeniser import normalise_text, tokens
 from tensornli.logic.conventions import CHOICES, OF_ENGLISH, OF_TREES, facts_among, has_an_instance
-from tensornli.logic.countermodels import Countermodel, tell
 from tensornli.logic.english.morphology import Entry, words_by_name
 from tensornli.logic.english.readings import SentenceReading, assumptions_needed, decide_readings, read
 from tensornli.logic.formulas import Formula, in_case
@@ -24,7 +23,7 @@ from tensornli.logic.nested import fewest, find_world
 from tensornli.logic.oracle import Oracle, task_oracle
 from tensornli.logic.relations import CASES, EXCLUDES, Case, ConstantSides, Verdict, stronger_than
 from tensornli.logic.syntax import coordinate
-from tensornli.logic.worlds import World
+from tensornli.logic.worlds import Countermodel, World, tell
 from tensornli.trees.examples import NEUTRAL, RELATIONS
 from tensornli.trees.tree import Tree, parse_tree
 

@@ -2,16 +2,40 @@
 
 A set of regions is an integer with one bit for each region, so `&`, `|` and `~` are intersection,
 union and complement, and 0 is the empty set.
+
+Which truth values a few quantified sentences can have together, found by counting.
+
+To a sentence, a thing plays one of three roles: it is outside the restrictor, inside it and in the
+scope, or inside it and not. Its roles for all the sentences are its kind, and worlds differ only in
+how many things they have of each kind. The search adds one thing at a time, and so finds a smallest
+world for each outcome.
+
+Exact reasoning for `all`, `some` and their negations, with quantified objects.
+
+Each of these determiners says that a witness exists, or that none does. None can tell one thing
+from two, so a world may hold as many copies of a thing as it likes. What matters is only which
+Venn regions are inhabited: "none" rules regions out, and each "exists" must find one that is left.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cache, lru_cache
-from itertools import permutations
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache, lru_cache, partial
+from itertools import compress, permutations, product
 from typing import NamedTuple, TypeVar
 
-from tensornli.logic.formulas import Atom, Formula, Quantified, Word, atoms, quantified, restrictors, truth
+from tensornli.logic.formulas import (
+    WITNESSES,
+    Atom,
+    Determiner,
+    Formula,
+    Quantified,
+    Word,
+    atoms,
+    quantified,
+    restrictors,
+    truth,
+)
 from tensornli.logic.lexicon import Lexicon
 from tensornli.logic.limits import TooHard
 from tensornli.logic.worlds import Member, World, WorldBuilder
@@ -130,3 +154,206 @@ class Problem(NamedTuple):
         objects = quantified(*scopes)
         things = diagram_of(lexicon, *restrictors(*sentences), *scopes)
         return cls(sentences, objects, things, diagram_of(lexicon, *(each.scope for each in objects)))
+
+
+OUTSIDE, YES, NO = range(3)
+Kind = tuple[int, ...]  # One role for each sentence.
+Kinds = tuple[Kind, ...]
+_Tally = tuple[int, ...]  # 1 if the restrictor is inhabited, then a·yes + b·no for each bound.
+
+_MAX_STATES = 20_000
+_MAX_SENTENCES = 3
+
+
+def counting_applies(sentences: tuple[Quantified, ...]) -> bool:
+    """Whether the sentences are few enough, and have no objects."""
+    return len(sentences) <= _MAX_COUNTED and not quantified(*(each.scope for each in sentences))
+
+
+def search_by_counting(
+    sentences: tuple[Quantified, ...], lexicon: Lexicon, nonempty: bool
+) -> tuple[Outcomes, bool]:
+    """Finds outcomes of the sentences, and says whether there are no others."""
+    diagram, regions = find_kinds(lexicon, tuple((each.restrictor, each.scope) for each in sentences))
+    determiners = tuple(each.determiner for each in sentences)
+    worlds, is_complete = smallest_worlds(determiners, tuple(regions), nonempty)
+
+    def build(things: Kinds) -> World:
+        return build_world([diagram.describe(regions[kind]) for kind in sorted(things)], {})
+
+    return {values: partial(build, things) for values, things in worlds.items()}, is_complete
+
+
+@lru_cache(maxsize=1 << 14)
+def find_kinds(
+    lexicon: Lexicon, arguments: tuple[tuple[Formula, Formula], ...]
+) -> tuple[Diagram, dict[Kind, int]]:
+    """Finds the regions of each kind that the lexicon allows, from each sentence's restrictor and scope."""
+    diagram = diagram_of(lexicon, *(formula for pair in arguments for formula in pair))
+    sets = [(diagram.regions(restrictor), diagram.regions(scope)) for restrictor, scope in arguments]
+    roles = ({OUTSIDE: ~inside, YES: inside & scope, NO: inside & ~scope} for inside, scope in sets)
+    return diagram, partition(diagram.allowed, roles)
+
+
+@lru_cache(maxsize=1 << 15)
+def smallest_worlds(
+    determiners: tuple[Determiner, ...], kinds: Kinds, nonempty: bool
+) -> tuple[dict[TruthValues, Kinds], bool]:
+    """Searches, breadth first, the worlds made of any number of things of each of `kinds`.
+
+    Counts past a determiner's threshold are all alike, so without proportions the search ends by
+    itself. With them, it is complete only where `_sufficient_size` knows a bound on the size.
+    """
+    largest = _sufficient_size(determiners)
+    empty = tuple((0,) * (1 + len(each.bounds)) for each in determiners)
+    seen = {empty}
+    frontier: list[tuple[tuple[_Tally, ...], Kinds]] = [(empty, ())]
+    worlds: dict[TruthValues, Kinds] = {}
+    while frontier and len(seen) < _MAX_STATES:
+        larger = []
+        for tallies, things in frontier:
+            if not nonempty or all(tally[0] for tally in tallies):
+                worlds.setdefault(tuple(map(_holds, determiners, tallies)), things)
+            if len(things) == largest:
+                continue
+            for kind in kinds:
+                after = tuple(map(_add_thing, determiners, tallies, kind))
+                if after not in seen:
+                    seen.add(after)
+                    larger.append((after, (*things, kind)))
+        all_found = len(worlds) == 2 ** len(determiners)
+        frontier = [] if all_found else larger
+    return worlds, not frontier
+
+
+def _holds(determiner: Determiner, tally: _Tally) -> bool:
+    return all(total >= c for total, (_, _, c) in zip(tally[1:], determiner.bounds, strict=True))
+
+
+@lru_cache(maxsize=1 << 15)
+def _add_thing(determiner: Determiner, tally: _Tally, role: int) -> _Tally:
+    """Counts one more thing. A total that can only rise, or only fall, stops once its bound is settled."""
+    if role == OUTSIDE:
+        return tally
+    totals = []
+    for total, (a, b, c) in zip(tally[1:], determiner.bounds, strict=True):
+        total += a if role == YES else b
+        if a >= 0 and b >= 0:
+            total = min(total, max(c, 0))
+        elif a <= 0 and b <= 0:
+            total = max(total, min(c - 1, 0))
+        totals.append(total)
+    return (1, *totals)
+
+
+def _sufficient_size(determiners: tuple[Determiner, ...]) -> int | None:
+    """A size within which every outcome of two sentences shows, if their proportions are halves.
+
+    Take any world, a majority, and a count with threshold n. Keep n + 1 things for the count
+    and one for each restrictor: every world between that one and the whole gives the count the
+    same value. Putting back at most n + 4 from the majority's winning side restores it. For two
+    majorities there are finitely many sets of kinds, and the tests try them all.
+    """
+    bounds = [bound for each in determiners for bound in each.bounds]
+    proportions = [(a, b) for a, b, _ in bounds if a * b < 0]
+    only_halves = all(abs(a * b) == 1 for a, b in proportions)
+    no_exact_proportion = all(
+        len(each.bounds) == 1 or all(a * b == 0 for a, b, _ in each.bounds) for each in determiners
+    )
+    if proportions and only_halves and no_exact_proportion and len(determiners) <= 2:
+        return 2 * max(1, *(abs(c) for _, _, c in bounds)) + 7
+    return None
+
+
+_MAX_OBJECTS, _MAX_SENTENCES = 3, 6
+
+_Cell = tuple[bool, ...]  # Whether a thing is in the restrictor of each of the problem's objects.
+# The verbs that one subject bears to the things of each cell: regions for their first copy, their second...
+_Verbs = dict[_Cell, list[int]]
+
+
+def witnesses_apply(problem: Problem) -> bool:
+    """Whether the problem is small enough, and has only determiners that a witness settles."""
+    is_small = len(problem.objects) <= _MAX_OBJECTS and len(problem.sentences) <= _MAX_SENTENCES
+    bounds = (each.determiner.bounds for each in (*problem.sentences, *problem.objects))
+    return is_small and all(len(each) == 1 and each[0] in WITNESSES for each in bounds)
+
+
+def search_by_witnesses(problem: Problem, nonempty: bool) -> Outcomes:
+    """Finds every outcome, by trying every choice of which cells of objects are inhabited."""
+    things, objects = problem.things, problem.objects
+    cells = things.cells(each.restrictor for each in objects)
+    never_objects = cells.pop((False,) * len(objects), 0)
+    by_verb_phrases = things.cells(objects)
+    subjects = [things.regions(each.restrictor) for each in problem.sentences]
+    required_subjects = subjects if nonempty else []
+    witnesses = [
+        inside & _side_of_witness(things, sentence)
+        for inside, sentence in zip(subjects, problem.sentences, strict=True)
+    ]
+    worlds: Outcomes = {}
+    for choice in product((False, True), repeat=len(cells)):
+        inhabited = list(compress(cells, choice))
+        if nonempty and not all(any(cell[n] for cell in inhabited) for n in range(len(objects))):
+            continue
+        object_regions = [cells[cell] for cell in inhabited]
+        verbs = dict(_possible_subjects(problem, inhabited))
+        # Cells are disjoint, so their sum is their union.
+        usable = (never_objects + sum(object_regions)) & sum(by_verb_phrases[values] for values in verbs)
+        for values, exists in _assignments(problem.sentences):
+            remaining = usable
+            for regions, present in zip(witnesses, exists, strict=True):
+                if not present:
+                    remaining &= ~regions
+            needs = [*object_regions, *required_subjects, *compress(witnesses, exists)]
+            if values not in worlds and all(need & remaining for need in needs):
+                worlds[values] = partial(_build, problem, [need & remaining for need in needs], verbs)
+    return worlds
+
+
+def _assignments(formulas: Sequence[Quantified]) -> Iterator[tuple[TruthValues, list[bool]]]:
+    """Yields every choice of truth values, with whether each witness must then exist."""
+    makes_true = [WITNESSES[each.determiner.bounds[0]].exists for each in formulas]
+    for values in product((True, False), repeat=len(formulas)):
+        yield values, [value == given for value, given in zip(values, makes_true, strict=True)]
+
+
+def _side_of_witness(diagram: Diagram, formula: Quantified) -> int:
+    scope = diagram.regions(formula.scope)
+    return scope if WITNESSES[formula.determiner.bounds[0]].in_scope else ~scope
+
+
+def _possible_subjects(problem: Problem, inhabited: list[_Cell]) -> Iterator[tuple[TruthValues, _Verbs]]:
+    """Yields the truth values that the verb phrases can have of one subject, with verbs that give them."""
+    witnesses = [_side_of_witness(problem.pairs, each) for each in problem.objects]
+    for values, exists in _assignments(problem.objects):
+        verbs: _Verbs = {}
+        for cell in inhabited:
+            permitted = problem.pairs.allowed
+            for inside, regions, present in zip(cell, witnesses, exists, strict=True):
+                if inside and not present:
+                    permitted &= ~regions
+            # Copy n is the witness of verb phrase n, if it can be.
+            verbs[cell] = [(permitted & regions) or permitted for regions in witnesses]
+        witnessed = (
+            any(cell[n] and verbs[cell][n] & regions for cell in inhabited)
+            for n, regions in enumerate(witnesses)
+        )
+        if all(map(all, verbs.values())) and list(witnessed) == exists:
+            yield values, verbs
+
+
+def _build(problem: Problem, needs: list[int], verbs_by_values: dict[TruthValues, _Verbs]) -> World:
+    """Makes a thing for each need, with a copy for each object, so that each witness can be another copy."""
+    things, objects = problem.things, problem.objects
+    regions = sorted(set(map(first_region, needs)))
+    members = list(product(regions, range(max(len(objects), 1))))
+    circles = [things.describe(region) for region, _ in members]
+    pairs = {}
+    for subject, inside in enumerate(circles):
+        verbs = verbs_by_values[tuple(inside[each] for each in objects)]
+        for other, (region, copy) in enumerate(members):
+            cell = tuple(bool(region & things.regions(each.restrictor)) for each in objects)
+            borne = verbs[cell][copy] if cell in verbs else problem.pairs.allowed
+            pairs[subject, other] = problem.pairs.describe(borne)
+    return build_world(circles, pairs)

@@ -1,18 +1,24 @@
-"""Finite models, and what a phrase denotes in one (Repplinger 2017, section 2.1.1)."""
+"""Finite models, and what a phrase denotes in one (Repplinger 2017, section 2.1.1).
+
+Showing a world that refutes a label: as data, in English sentences, and as a picture.
+"""
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations, product
+from typing import TypedDict
 
 from tensornli.errors import InputError
+from tensornli.logic.english.morphology import MODIFIED_VERB, PHRASE, PREPOSITION, Entry, with_article
 from tensornli.logic.formulas import Atom, Converse, Formula, Word, truth
 from tensornli.logic.lexicon import ADJECTIVE, NOUN, SENTENCE, TRANSITIVE, VERB, Lexicon, task_lexicon
 from tensornli.logic.limits import check_time
 from tensornli.logic.syntax import as_tree, interpret
-from tensornli.trees.tree import Tree
+from tensornli.trees.tree import Tree, svg_text
 
 # What a word can be true of: a thing, or a (subject, object) pair of things.
 Member = int | tuple[int, ...]
@@ -181,3 +187,176 @@ def name_things(numbers: Sequence[int]) -> str:
     if len(numbers) > 3 and numbers[-1] - numbers[0] == len(numbers) - 1:
         return f"things {numbers[0]} to {numbers[-1]}"
     return f"things {', '.join(map(str, numbers))}"
+
+
+_MODALS = ("can", "could", "may", "might", "must", "should")
+_MAX_THINGS = 12  # In a picture.
+
+# In pixels.
+_LETTER_WIDTH, _LINE_HEIGHT, _GAP, _ARROW_RISE = 7.3, 16, 20, 20
+_ARROWHEAD = (
+    '<marker id="arrowhead" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="7" markerHeight="7" '
+    'orient="auto"><path d="M0 0L8 4L0 8z" fill="#0072B2"/></marker>'
+)
+
+
+class Countermodel(TypedDict):
+    """A world that refutes a relation.
+
+    Attributes:
+        premise: The premise's truth value in the world or, for a noun or verb, its value of thing 0.
+        hypothesis: The same for the hypothesis.
+        world: The world in words, or the reason why it is too large to write out.
+        size: The number of things, or `None` if the world is too large to write out.
+        extensions: What each word is true of, or `None` likewise.
+    """
+
+    premise: bool
+    hypothesis: bool
+    world: list[str]
+    size: int | None
+    extensions: dict[str, list[Member] | bool] | None
+
+
+def tell(world: World, entries: Mapping[str, Entry]) -> list[str]:
+    """Says in English what is true of each group of things that are alike.
+
+    >>> entries = {"owl": Entry(NOUN, "owl"), "to watch X": Entry(TRANSITIVE, "watch")}
+    >>> tell(World(2, {"owl": {0}, "to watch X": {(0, 1)}}), entries)
+    ['Thing 0 is an owl and watches thing 1.', 'Thing 1 exists.', 'Nothing else is true of anything.']
+    """
+    alike: dict[str, list[int]] = {}
+    for thing in range(world.size):
+        facts = [fact + entry.sense for entry in entries.values() for fact in _facts(world, entry, thing)]
+        *others, last = facts or ["exists"]
+        alike.setdefault(f"{', '.join(others)} and {last}" if others else last, []).append(thing)
+    lines = [
+        f"{'Each of ' + name_things(things) if things[1:] else name_things(things).capitalize()} {said}."
+        for said, things in alike.items()
+    ]
+    for vague, reading in world.readings.items():
+        lines.append(f"Here '{vague.removesuffix(' in number')}' means {reading}.")
+    return [*lines, "Nothing else is true of anything." if world.size else "Nothing exists."]
+
+
+def _facts(world: World, entry: Entry, thing: int) -> Iterator[str]:
+    word, lemma, things = Word(entry.name), entry.lemma, range(world.size)
+    if entry.category == MODIFIED_VERB:
+        verb, _, preposition = lemma.rpartition(" ")
+        for other in things:
+            if thirds := [third for third in things if world.holds(word, thing, other, third)]:
+                yield f"{_third_person(verb)} thing {other} {preposition} {name_things(thirds)}"
+        return
+    if entry.category == NOUN:
+        said = f"is {with_article(lemma.upper() if len(lemma) == 1 else lemma)}"
+    else:
+        said = _third_person(lemma) if entry.category in (VERB, TRANSITIVE, PHRASE) else f"is {lemma}"
+    if entry.category in (TRANSITIVE, PREPOSITION):
+        if objects := [other for other in things if world.holds(word, thing, other)]:
+            yield f"{said} {name_things(objects)}"
+    elif world.holds(word, thing):
+        yield said
+
+
+def _third_person(lemma: str) -> str:
+    """Inflects a verb by rule, since LemmInflect's tables take longer to load than a whole inference."""
+    verb, space, rest = lemma.partition(" ")
+    if verb == "have":
+        verb = "has"
+    elif re.search("[^aeiou]y$", verb) and verb not in _MODALS:
+        verb = verb[:-1] + "ies"
+    elif verb not in _MODALS:
+        verb += "es" if verb.endswith(("s", "x", "z", "ch", "sh", "o")) and not verb.endswith("oo") else "s"
+    return verb + space + rest
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """A picture that shows itself in a notebook. `svg` is its text."""
+
+    svg: str
+
+    def _repr_svg_(self) -> str:
+        return self.svg
+
+
+def draw_world(countermodel: Countermodel) -> Drawing:
+    """Draws a box for each thing, with what is true of it, and an arrow for each relation between two.
+
+    Args:
+        countermodel: One of up to 12 things from `relate` or `audit`, as `relate(...)["countermodels"]["<"]`.
+
+    Examples:
+        >>> from tensornli import relate
+        >>> found = relate("Some dog barks.", "Every dog barks.")["countermodels"]["<"]
+        >>> draw_world(found).svg.count(">dog<")
+        2
+    """
+    if not can_draw(countermodel):
+        raise InputError(
+            f"a drawing shows up to {_MAX_THINGS} things; the countermodel's `world` has it in words"
+        )
+    boxes, arrows = _contents(countermodel)
+    longest = max(len(text) for texts in (*boxes, arrows.values()) for text in texts)
+    width, height = _LETTER_WIDTH * longest + _GAP, _LINE_HEIGHT * max(map(len, boxes)) + _GAP / 2
+    top = _ARROW_RISE * len(arrows) + _GAP / 2
+    shapes = []
+    for number, lines in enumerate(boxes):
+        left = _GAP / 2 + number * (width + _GAP)
+        box = f'x="{left}" y="{top}" width="{width}" height="{height}"'
+        shapes.append(f'<rect {box} rx="8" fill="#f4f4f4" stroke="#555"/>')
+        for at, line in enumerate(lines, 1):
+            weight = "bold" if at == 1 else "normal"
+            place = f'x="{left + width / 2}" y="{top + _LINE_HEIGHT * at}"'
+            shapes.append(f'<text {place} font-weight="{weight}">{svg_text(line)}</text>')
+    shapes += _arrow_shapes(arrows, width, top)
+    size = f'width="{len(boxes) * (width + _GAP)}" height="{top + height + _GAP / 2}"'
+    return Drawing(
+        f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="monospace" font-size="12" '
+        f'text-anchor="middle">{_ARROWHEAD}'
+        f'<rect width="100%" height="100%" fill="white"/>{"".join(shapes)}</svg>'
+    )
+
+
+def can_draw(countermodel: Countermodel) -> bool:
+    return countermodel["size"] is not None and countermodel["size"] <= _MAX_THINGS
+
+
+def _contents(countermodel: Countermodel) -> tuple[list[list[str]], dict[tuple[int, int], str]]:
+    """The lines of each box, and the label of the arrow between each two things that have one."""
+    boxes = [[f"thing {thing}"] for thing in range(countermodel["size"] or 0)]
+    relations: defaultdict[tuple[int, int], list[str]] = defaultdict(list)
+    propositions = []
+    for word, extension in (countermodel["extensions"] or {}).items():
+        name = word.removeprefix("to ").removesuffix(" X Y").removesuffix(" X")
+        if isinstance(extension, bool):
+            propositions.append(f"{word} is {str(extension).lower()}")
+            continue
+        for member in extension:
+            first, *others = member if isinstance(member, list) else things_in(member)  # JSON has lists.
+            if others:
+                relations[first, others[0]].append(" ".join([name, *(f"thing {x}" for x in others[1:])]))
+            else:
+                boxes[first].append(name)
+    boxes += [["the world", *propositions]] if propositions else []
+    return boxes or [["nothing exists"]], {pair: ", ".join(names) for pair, names in relations.items()}
+
+
+def _arrow_shapes(arrows: dict[tuple[int, int], str], width: float, top: float) -> Iterator[str]:
+    """Each arrow runs at a height of its own, and leaves and meets its boxes at places of its own."""
+    shortest_first = sorted(arrows, key=lambda pair: abs(pair[0] - pair[1]))
+    labels = []
+    for level, (source, target) in enumerate(shortest_first, 1):
+        inset = _GAP / 2 + width / 2 * level / (len(arrows) + 1)
+        start = source * (width + _GAP) + (inset if source >= target else width + _GAP - inset)
+        end = target * (width + _GAP) + (width + _GAP - inset if source >= target else inset)
+        y = top - level * _ARROW_RISE + 4
+        line = f"M{start} {top}V{y}H{end}V{top}"
+        yield f'<path d="{line}" fill="none" stroke="#0072B2" marker-end="url(#arrowhead)"/>'
+        label, middle = arrows[source, target], (start + end) / 2
+        length = _LETTER_WIDTH * len(label)
+        labels += [
+            f'<rect x="{middle - length / 2}" y="{y - 14}" width="{length}" height="13" fill="white"/>',
+            f'<text x="{middle}" y="{y - 4}" fill="#0072B2">{svg_text(label)}</text>',
+        ]
+    yield from labels  # After all the lines, so that none crosses a label.

@@ -18,11 +18,11 @@ from tensornli.io.example_files import Source, as_dataset, warnings_about
 from tensornli.io.labels import inference_label
 from tensornli.io.writing import never_a_formula
 from tensornli.logic.conventions import in_words
-from tensornli.logic.countermodels import can_draw, draw_world
 from tensornli.logic.lexicon import LEXICON_FILE, lexicon_of, task_lexicon
 from tensornli.logic.oracle import Oracle, task_oracle
 from tensornli.logic.relate import Assumptions, Language, assumptions
 from tensornli.logic.relations import Grade, converse
+from tensornli.logic.worlds import can_draw, draw_world
 from tensornli.tasks.baselines import Baselines, baselines
 from tensornli.tasks.best_fit import BestFit, FitSearch
 from tensornli.tasks.grading import (

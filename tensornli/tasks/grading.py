@@ -14,7 +14,6 @@ from typing import NamedTuple, NotRequired, TypedDict
 from tensornli.errors import InputError
 from tensornli.io.labels import meanings_of
 from tensornli.logic.conventions import word_relation
-from tensornli.logic.countermodels import Countermodel
 from tensornli.logic.english.morphology import PREPOSITION, Entry
 from tensornli.logic.formulas import Formula
 from tensornli.logic.lexicon import ADJECTIVE, NOUN, TRANSITIVE, VERB
@@ -32,6 +31,7 @@ from tensornli.logic.relations import (
     Grade,
     Verdict,
 )
+from tensornli.logic.worlds import Countermodel
 from tensornli.trees.examples import (
     CONTRADICTION,
     ENTAILMENT,

@@ -6,7 +6,7 @@ import brute_force
 import pytest
 
 from tensornli import Conventions, InputError, Lexicon, Oracle, Tree, World, parse_tree, read_lexicon, relate
-from tensornli.logic import counting, witnesses
+from tensornli.logic import venn
 from tensornli.logic.lexicon import task_lexicon
 from tensornli.tasks.languages import QUANTIFIERS, TRANSITIVE
 
@@ -91,8 +91,8 @@ def test_connectives_at_every_level_against_brute_force():
 def test_the_solver_agrees_with_venn_reasoning(language, monkeypatch):
     pairs = list(neighbours(language, 60, seed=1))
     wanted = [set(Oracle().decide(*pair).possible) for pair in pairs]
-    monkeypatch.setattr(counting, "applies", lambda sentences: False)
-    monkeypatch.setattr(witnesses, "applies", lambda problem: False)
+    monkeypatch.setattr(venn, "counting_applies", lambda sentences: False)
+    monkeypatch.setattr(venn, "witnesses_apply", lambda problem: False)
     assert [set(Oracle().decide(*pair).possible) for pair in pairs] == wanted
 
 
@@ -102,9 +102,9 @@ def test_the_size_bound_for_two_majorities(monkeypatch):
     most = task_lexicon().determiners["most"][0]
     roles = list(product(range(3), repeat=2))[1:]
     problems = [((most, most), kinds, True) for size in range(1, 9) for kinds in combinations(roles, size)]
-    bounded = [set(counting.smallest_worlds(*problem)[0]) for problem in problems]
-    monkeypatch.setattr(counting, "_sufficient_size", lambda determiners: 24)
-    assert [set(counting.smallest_worlds.__wrapped__(*problem)[0]) for problem in problems] == bounded
+    bounded = [set(venn.smallest_worlds(*problem)[0]) for problem in problems]
+    monkeypatch.setattr(venn, "_sufficient_size", lambda determiners: 24)
+    assert [set(venn.smallest_worlds.__wrapped__(*problem)[0]) for problem in problems] == bounded
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ from tensornli import InputError, Oracle, World
 from tensornli.io.tokeniser import tokens
 from tensornli.logic.conventions import OF_ENGLISH
 from tensornli.logic.english.morphology import words_by_name
+from tensornli.logic.english.parsing import split_sentences
 from tensornli.logic.english.readings import read_sentence
-from tensornli.logic.english.tagging import split_sentences
 from tensornli.logic.lexicon import own_lexicon
 from tensornli.tasks.english import label_on_every_reading
 from tensornli.tasks.fragments import Fragment, in_english, nesting

@@ -1,19 +1,46 @@
-"""What the sentences of one inference share: their words, the things they name, and the assumptions."""
+"""What the sentences of one inference share: their words, the things they name, and the assumptions.
+
+Walks the parse of a sentence, and turns each content word into the formula for the place where it stands.
+
+One word may stand for several sets: "was a pilot" need not be "is a pilot", nor a small elephant small. Its
+uses become one word of the logic only where that is sure or assumed.
+"""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from tensornli.logic import formulas
 from tensornli.logic.conventions import Conventions, facts_among, has_an_instance
-from tensornli.logic.english.morphology import NAME, PERSON, PREPOSITION, Entry, words_by_name
+from tensornli.logic.english import morphology, words as listed
+from tensornli.logic.english.morphology import (
+    NAME,
+    PERSON,
+    PREPOSITION,
+    Entry,
+    lemma_among,
+    with_article,
+    words_by_name,
+)
+from tensornli.logic.english.parsing import Phrase, Token
 from tensornli.logic.english.words import PEOPLE, PLACES_AND_TIMES
-from tensornli.logic.formulas import ALL, Connective, Formula, Not, Quantified, Word, has_a_member, in_case
+from tensornli.logic.formulas import (
+    ALL,
+    THING,
+    Connective,
+    Formula,
+    Not,
+    Quantified,
+    Word,
+    conjunction,
+    has_a_member,
+    in_case,
+)
 from tensornli.logic.lexicon import ADJECTIVE, NOUN, TRANSITIVE, VERB, Lexicon
 from tensornli.logic.limits import check_time
 
@@ -189,3 +216,212 @@ class Discourse:
                 either_alone = (in_case(Word(entry.name), meaning, (x, not x)) for x in (True, False))
                 never_differ = Not(has_an_instance(Connective("or", *either_alone), TRANSITIVE))
                 yield f"{entry.lemma!r} comes to the same as {other.lemma!r}", "links", never_differ
+
+
+Rule = TypeVar("Rule", bound=Callable[..., Any])
+
+PRESENT, PAST, PAST_PERFECT, FUTURE = "present", "past", "past perfect", "future"
+_TENSE_OF_AUXILIARY = {
+    **dict.fromkeys("is are am be 're 's do does not n't can may might must should".split(), PRESENT),
+    **dict.fromkeys("was were did could".split(), PAST),
+    **dict.fromkeys("will wo 'll".split(), FUTURE),
+}
+_COORDINATIONS = ("joined", "both_and", "either_or", "neither_nor")
+_CLAUSES = ("affirmed", "with_auxiliary", "perfect", "copular", "copular_after_auxiliary", "unanalysed")
+_NOUN_PHRASES = ("quantified", "partitive", "definite_argument", "the_possessor", "indefinite", "bare_noun")
+
+
+class _Place(NamedTuple):
+    """What the phrases around a word add to its meaning."""
+
+    tense: str = PRESENT
+    aspect: str = ""
+    # For a word that only names a thing, another tense that it may be about. In "every student passed",
+    # they may be students now.
+    may_be: str = ""
+    compared_with: str = ""  # The noun that an adjective stands before.
+    object_of: str = ""  # The verb whose object it is in, if that object need not exist.
+    is_existential: bool = False  # Its clause opens with "there is".
+    together: str = ""  # The group of which it is said as a whole.
+
+
+class Noun(NamedTuple):
+    """The meaning of a noun with its modifiers."""
+
+    formula: Formula
+    lemmas: tuple[str, ...]  # Those of its head, from the longest: "police officer", and then "officer".
+    is_plural: bool
+    written: str  # Its head as it was typed, for messages.
+    text: str = ""  # All its words. If the head is the last of them, it is in the singular.
+    is_unique: bool = False  # "The" shows that it has just one member, as with "oldest dog".
+
+    def narrowed(self, by: Formula) -> Noun:
+        return self._replace(formula=by if self.formula == THING else conjunction(self.formula, by))
+
+
+def takes_phrases(rule: Rule) -> Rule:
+    """Marks a rule that is given its parts as they were parsed, since one decides how another is read."""
+    rule.takes_phrases = True  # type: ignore[attr-defined]
+    return rule
+
+
+class Interpreter:
+    """Interprets the sentence of this `number` in a discourse, by the rules that a subclass adds."""
+
+    def __init__(self, tokens: Sequence[Token], discourse: Discourse, number: int, is_premise: bool) -> None:
+        self.tokens, self.discourse, self.number, self.is_premise = tokens, discourse, number, is_premise
+        self.context, self.assumes = discourse.context, discourse.assumes
+        self.words = [token.text.lower() for token in tokens]
+        self.place = _Place()
+        self.entries: dict[str, Entry] = {}  # This sentence's own words.
+
+    def meaning(self, phrase: Phrase | int | None, **changes: Any) -> Any:
+        """Applies a phrase's rule, in a place with some changes. A token means its position."""
+        if not isinstance(phrase, Phrase):
+            return phrase
+        check_time()
+        outer, rule = self.place, getattr(self, phrase.rule)
+        self.place = self._place_of(phrase)._replace(**changes)
+        found = rule(*(phrase.parts if hasattr(rule, "takes_phrases") else map(self.meaning, phrase.parts)))
+        self.place = outer
+        if isinstance(found, Noun) and phrase.rule != "the":
+            return found._replace(text=self.text(phrase, singular=True))
+        return found
+
+    def tense(self, phrase: Phrase) -> str:
+        """The tense of a phrase that opens with its finite verb, or of the first of several."""
+        first = phrase
+        while first.rule in _COORDINATIONS:
+            first = next(part for part in first.parts if isinstance(part, Phrase))
+        word = self.words[first.start]
+        if word in _TENSE_OF_AUXILIARY:
+            return _TENSE_OF_AUXILIARY[word]
+        if first.rule in ("perfect", "copular_after_auxiliary"):  # "Has sung" is in the past.
+            return PAST_PERFECT if word == "had" else PAST
+        if word not in listed.SAME_IN_THE_PAST or word in ("come", "run"):
+            return PRESENT if word.endswith("s") or word == self.verb(first.start) else PAST
+        # The form of a verb such as "read" shows no tense. Its subject may, or else the same verb elsewhere.
+        start = phrase.start
+        if start and "PLURAL" not in self.tokens[start - 1].usual and phrase.rule == "affirmed":
+            return PAST if "THAT" not in self.tokens[start - 1].usual else self.place.tense
+        times = {use.time for use in self.context.uses if use.entry.lemma == self.words[start]}
+        return PAST if PAST in times and f"{self.words[start]}s" not in self.context.words else PRESENT
+
+    def text(self, phrase: Phrase, singular: bool = False) -> str:
+        """Writes a phrase out. With `singular`, a head noun at its end is put into the singular."""
+        positions, words = list(phrase.positions()), []
+        for position in positions:
+            typed = self.tokens[position].text
+            keeps_capital = typed[0].isupper() and (position > 0 or typed in self.context.names)
+            words.append(typed if keeps_capital else self.words[position])
+        if singular and phrase.head().rule == "plural" and phrase.head().start == positions[-1]:
+            words[-1] = self.noun(positions[-1])
+        return " ".join(words).replace(" '", "'")
+
+    def verb(self, position: int, *particles: int | None) -> str:
+        """The lemma of a verb, with its particles."""
+        lemma = lemma_among(self.words[position], "VERB", self.context.words)
+        return " ".join([lemma, *(self.words[each] for each in particles if each is not None)])
+
+    def noun(self, position: int) -> str:
+        """The lemma of a noun."""
+        return lemma_among(self.words[position], "NOUN", self.context.words)
+
+    def entry(self, category: str, lemma: str, *, is_modifier: bool = False) -> Word:
+        """The formula of a word in this place. An adjective or a participle `is_modifier`."""
+        entry, place = Entry(category, lemma), self.place
+        time = f"{place.tense} {place.aspect}".strip()
+        is_given = self.is_premise and not place.is_existential
+        noun = place.compared_with if is_modifier else None
+        self.discourse.uses.add(Use(entry, time, not place.may_be, is_given, noun))
+        if entry == PERSON:
+            return self.record(entry)
+        if is_modifier:
+            sense = self._compared_with(entry)
+        elif self._is_another_word(entry):
+            sense = "noun"
+        else:
+            sense = ""
+        return self.record(entry._replace(time=self._time(entry), compared_with=sense))
+
+    def record(self, entry: Entry) -> Word:
+        """The formula of a word that is the same in every place, as a name is."""
+        self.entries[entry.name] = entry
+        return self.discourse.word(entry)
+
+    def _place_of(self, phrase: Phrase) -> _Place:
+        """The place of a phrase's own words. A rule that sets a tense or names things is listed here."""
+        place = self.place
+        if phrase.rule in _CLAUSES:
+            return _Place(self.tense(phrase), object_of=place.object_of, together=place.together)
+        if phrase.rule in ("there_is", "there_are_some"):
+            return _Place(self.tense(Phrase("", phrase.parts[1:])), is_existential=True)
+        if phrase.rule == "object_relative":
+            return _Place(self.tense(Phrase("", phrase.parts[2:])), object_of=place.object_of)
+        if phrase.rule in _NOUN_PHRASES:
+            return place._replace(aspect="", may_be=PRESENT, compared_with="", together="")
+        if phrase.rule == "passive" and place.may_be:  # A cat chased by a dog was chased.
+            return place._replace(may_be=PAST)
+        if phrase.rule in ("progressive", "present_participle"):
+            return place._replace(aspect="progressive")
+        return place
+
+    def _time(self, entry: Entry) -> str:
+        """Marks the time and the situation that a word is about, if they may differ from its other uses'."""
+        place, uses = self.place, self.context.uses_of[entry.name]
+        tense = place.tense
+        if (
+            place.may_be not in ("", tense)
+            and any(use.is_given and use.time.startswith(place.may_be) for use in uses)
+            and not any(use.is_said and use.time.startswith(tense) for use in uses)
+            and self.assumes(f"{entry.lemma!r} is about the {place.may_be}, as elsewhere in the premises")
+        ):
+            tense = place.may_be
+        about_tense = self.context.about_tense
+        marks = [tense, place.aspect] if about_tense and not self.assumes(about_tense, "tense") else []
+        if tense != PRESENT and not self.assumes(f"the {tense} tense is about one time"):
+            marks.append(f"in sentence {self.number}")
+        if place.object_of:
+            marks.append(f"as the object of {place.object_of}")
+        return " ".join(filter(None, [*marks, place.together and f"of {place.together} together"]))
+
+    def _compared_with(self, entry: Entry) -> str:
+        """Names the noun to which an adjective is relative, if it stands with several."""
+        noun, word = self.place.compared_with, entry.lemma
+        uses = self.context.uses_of[entry.name]
+        nouns = {use.compared_with for use in uses if use.compared_with is not None}
+        if len(nouns) < 2 or self._is_absolute(entry, nouns):
+            return ""
+        bare_means_the_same = f"'is {word}' means 'is {with_article(word)} {noun}'"
+        if noun in ("thing", "person") and self.assumes(bare_means_the_same):
+            noun = ""
+        if nouns <= {"", "thing", "person"}:  # "" stands for an adjective after "is".
+            return noun
+        places = " as ".join(f"before {x!r}" if x else "on its own" for x in sorted(nouns, reverse=True))
+        is_declared = self.context.declares(Entry(ADJECTIVE, word))
+        is_alike = self.assumes(f"{word!r} means the same {places}", "adjectives", granted=is_declared)
+        return "" if is_alike else noun
+
+    def _is_another_word(self, entry: Entry) -> bool:
+        """Whether a noun is kept apart from an adjective that is spelt alike, as "patient" must be."""
+        word, uses = entry.lemma, self.context.uses_of[entry.name]
+        if entry.category != NOUN or all(use.entry.category == NOUN for use in uses):
+            return False
+        is_an_adjective = "ADJ" in morphology.dictionary_entry(word)
+        if not is_an_adjective or word in listed.SAME_AS_NOUNS or self._is_a_nationality(word):
+            return False
+        is_declared = entry.name in morphology.words_by_name(self.context.lexicon)
+        return not self.assumes(f"to be {word} is to be {with_article(word)}", "links", granted=is_declared)
+
+    def _is_a_nationality(self, word: str) -> bool:
+        is_capitalised = any(x.text.lower().startswith(word) and x.text.istitle() for x in self.tokens)
+        return is_capitalised and listed.is_nationality(word)
+
+    def _is_absolute(self, entry: Entry, nouns: set[str]) -> bool:
+        """Whether an adjective is sure to mean the same before all of these nouns."""
+        if any(" " in noun for noun in nouns):  # A red wine drinker is not red.
+            return False
+        forms = {each for at, each in enumerate(self.words) if entry.lemma in (each, self.verb(at))}
+        if forms & (listed.ABSOLUTE | listed.MATERIALS):
+            return True
+        return self._is_a_nationality(entry.lemma) and not nouns & listed.WITH_A_SUBJECT

@@ -19,9 +19,16 @@ from tensornli.io.tokeniser import normalise_text, tokens
 from tensornli.logic.conventions import GRANTS, OF_ENGLISH, Conventions
 from tensornli.logic.english.discourse import GENERIC_HYPOTHESIS, SCOPE, Assumption, Context, Discourse, Use
 from tensornli.logic.english.morphology import Entry, lemmas, lemmas_of
-from tensornli.logic.english.parsing import MAX_READINGS, Phrase, parse
+from tensornli.logic.english.parsing import (
+    MAX_READINGS,
+    Phrase,
+    Token,
+    parse,
+    require_literal,
+    split_sentences,
+    tag,
+)
 from tensornli.logic.english.semantics import Meaning, Semantics
-from tensornli.logic.english.tagging import Token, require_literal, split_sentences, tag
 from tensornli.logic.formulas import Formula, conjunction, in_case, word_names
 from tensornli.logic.lexicon import Lexicon
 from tensornli.logic.limits import TooHard, check_time

@@ -12,11 +12,17 @@ from typing import Any, NamedTuple
 
 from tensornli.errors import InputError
 from tensornli.logic.english import morphology, words as listed
-from tensornli.logic.english.discourse import GENERIC_HYPOTHESIS, SCOPE, Discourse
-from tensornli.logic.english.interpreter import PRESENT, Interpreter, Noun, takes_phrases
+from tensornli.logic.english.discourse import (
+    GENERIC_HYPOTHESIS,
+    PRESENT,
+    SCOPE,
+    Discourse,
+    Interpreter,
+    Noun,
+    takes_phrases,
+)
 from tensornli.logic.english.morphology import NAME, PREPOSITION, Entry, dictionary_entry, with_article
-from tensornli.logic.english.parsing import Phrase
-from tensornli.logic.english.tagging import Token, stopped_at
+from tensornli.logic.english.parsing import Phrase, Token, stopped_at
 from tensornli.logic.english.words import Quantifier, is_intensional, is_nationality, loses_its_noun
 from tensornli.logic.formulas import (
     ALL,
