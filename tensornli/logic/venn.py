@@ -162,7 +162,7 @@ Kinds = tuple[Kind, ...]
 _Tally = tuple[int, ...]  # 1 if the restrictor is inhabited, then a·yes + b·no for each bound.
 
 _MAX_STATES = 20_000
-_MAX_SENTENCES = 3
+_MAX_COUNTED = 3
 
 
 def counting_applies(sentences: tuple[Quantified, ...]) -> bool:
