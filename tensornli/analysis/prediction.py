@@ -17,8 +17,7 @@ from tensornli.core.network import Classifier
 from tensornli.errors import InputError
 from tensornli.io.example_files import Source
 from tensornli.io.formats import Reading
-from tensornli.io.sentences import DEFAULT_RULE, build_trees, is_tree, tokenise
-from tensornli.io.tokeniser import normalise_text
+from tensornli.io.sentences import DEFAULT_RULE, build_trees, is_tree, normalise_text, tokenise
 from tensornli.logic.english.readings import bracket_english
 from tensornli.logic.lexicon import task_lexicon
 from tensornli.logic.syntax import read_sentence

@@ -13,8 +13,7 @@ from tensornli.cli.command import Command, Flag
 from tensornli.cli.text import coverage, percent, table
 from tensornli.errors import InputError, plural
 from tensornli.io.table import LayoutError, TableOptions
-from tensornli.io.vector_formats import holds_vectors
-from tensornli.io.word_vectors import Coverage, read_vectors
+from tensornli.io.word_vectors import Coverage, holds_vectors, read_vectors
 from tensornli.tasks.languages import labelling
 from tensornli.trees.examples import DatasetDescription
 

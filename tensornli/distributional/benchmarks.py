@@ -13,12 +13,20 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from tensornli.errors import DataWarning, InputError, excerpt
-from tensornli.io.delimited import Expected, read_delimited
-from tensornli.io.records import Frame, first_lines, looks_like_json, open_source, read_json_table
+from tensornli.io.records import (
+    Expected,
+    Frame,
+    first_lines,
+    looks_like_json,
+    open_source,
+    read_delimited,
+    read_json_table,
+)
+from tensornli.io.sentences import words_without_punctuation
 from tensornli.io.table import (
     MISSING_VALUES,
     Columns,
-    Table,
+    InputTable,
     TableOptions,
     as_number,
     cannot_tell,
@@ -30,7 +38,6 @@ from tensornli.io.table import (
     position,
 )
 from tensornli.io.text import PathLike
-from tensornli.io.tokeniser import words_without_punctuation
 
 Kind = Literal["ratings", "entailment", "relpron", "analogies"]
 
@@ -164,10 +171,10 @@ def _merged(items: Iterable[Item]) -> tuple[Item, ...]:
     return tuple(Item(phrases, tuple(each), group) for (phrases, group), each in ratings.items())
 
 
-def _read_table(source: PathLike | Frame, options: TableOptions) -> tuple[Table, dict[int, str]]:
+def _read_table(source: PathLike | Frame, options: TableOptions) -> tuple[InputTable, dict[int, str]]:
     """Reads the table without its `#` comments, and returns its `: section` headings by line."""
     lines = open_source(source, options.encoding)
-    if isinstance(lines, Table):
+    if isinstance(lines, InputTable):
         return lines, {}
     if looks_like_json(first_lines(lines)):
         return read_json_table(lines, str(source)), {}
@@ -177,7 +184,7 @@ def _read_table(source: PathLike | Frame, options: TableOptions) -> tuple[Table,
     return table, {number: found["name"] for number, found in starts.items()}
 
 
-def _groups(table: Table, layout: _Layout, sections: Mapping[int, str]) -> list[str]:
+def _groups(table: InputTable, layout: _Layout, sections: Mapping[int, str]) -> list[str]:
     """Finds the group of each row of ml2010 or of analogies, in a column or else in the heading above it."""
     if layout.kind != "analogies" and layout.phrase_set != "ml2010":
         return [""] * len(table.lines)
@@ -245,7 +252,7 @@ def _has_known_headings(cells: Sequence[str]) -> bool:
     return any(keys.issuperset(group) for group in (*_PAIRS, *(words for _, *words in _PHRASE_SETS.values())))
 
 
-def _find_layout(table: Table, options: TableOptions) -> tuple[Table, _Layout]:
+def _find_layout(table: InputTable, options: TableOptions) -> tuple[InputTable, _Layout]:
     """Finds the kind and the columns. The table is returned too, since its first row may be a header."""
     if len(options.text_names) not in (0, 2, 4):
         raise InputError("--text_columns takes two columns or, for analogies, four")
@@ -264,7 +271,7 @@ def _find_layout(table: Table, options: TableOptions) -> tuple[Table, _Layout]:
     return table, _Layout(kind, Columns(label, texts))
 
 
-def _standard_layout(table: Table, options: TableOptions) -> _Layout | None:
+def _standard_layout(table: InputTable, options: TableOptions) -> _Layout | None:
     """Recognises RELPRON and the four phrase sets."""
     if table.width == 6 and table.sample(0)[0] in ("SBJ", "OBJ"):
         return _Layout("relpron", Columns(None, tuple(range(6))))
@@ -276,7 +283,7 @@ def _standard_layout(table: Table, options: TableOptions) -> _Layout | None:
     return None
 
 
-def _has_unknown_header(table: Table) -> bool:
+def _has_unknown_header(table: InputTable) -> bool:
     """Says whether the first row has a name above every column of scores."""
     samples = [table.sample(n) for n in range(table.width)]
     above_scores = [first for first, *others in samples if _holds_scores(others)]
@@ -284,7 +291,7 @@ def _has_unknown_header(table: Table) -> bool:
     return bool(filled) and all(_HEADING.fullmatch(cell) and not _holds_scores([cell]) for cell in filled)
 
 
-def _columns_of_words(table: Table, scores: Sequence[int]) -> tuple[int, ...]:
+def _columns_of_words(table: InputTable, scores: Sequence[int]) -> tuple[int, ...]:
     """Finds the words where no headings show them: two before the score, or an analogy's four."""
     words = [n for n in range(table.width) if n not in scores and any(table.sample(n))]
     if len(words) > 2 and look_like_ids(table.sample(words[0])):
@@ -303,7 +310,7 @@ def _columns_of_words(table: Table, scores: Sequence[int]) -> tuple[int, ...]:
     return tuple(before[:2])
 
 
-def _column_of_scores(table: Table, scores: Sequence[int]) -> int:
+def _column_of_scores(table: InputTable, scores: Sequence[int]) -> int:
     """Picks the score among the columns of numbers, in a table that has no known heading for it."""
     keys = list(map(heading_key, table.headings))
     candidates = [n for n in scores if not _NEVER_A_SCORE.fullmatch(keys[n])]

@@ -20,9 +20,8 @@ from jaxtyping import Int
 from tqdm import tqdm
 
 from tensornli.errors import InputError
-from tensornli.io.sentences import spacy_model
+from tensornli.io.sentences import normalise_text, spacy_model, tokens
 from tensornli.io.text import PathLike, as_paths, lines_of, open_unpacked, read_bytes
-from tensornli.io.tokeniser import normalise_text, tokens
 from tensornli.io.writing import (
     protecting,
     remove_if_empty,

@@ -23,9 +23,8 @@ from tensornli.distributional.pregroup import (
     parse_type,
 )
 from tensornli.errors import InputError, excerpt
-from tensornli.io.sentences import spacy_model
+from tensornli.io.sentences import spacy_model, words_without_punctuation
 from tensornli.io.text import PathLike, read_lines
-from tensornli.io.tokeniser import words_without_punctuation
 from tensornli.logic.english.morphology import lemmas
 from tensornli.logic.english.parsing import parse, tag
 from tensornli.logic.lexicon import no_lexicon

@@ -23,14 +23,20 @@ from tensornli.io.labels import (
     standard_spellings,
 )
 from tensornli.io.records import Frame
-from tensornli.io.sentences import DEFAULT_RULE, build_trees, hold_trees, is_tree, tokenise
+from tensornli.io.sentences import (
+    DEFAULT_RULE,
+    build_trees,
+    hold_trees,
+    is_tree,
+    lacks_spaces,
+    normalise_text,
+    tokenise,
+)
 from tensornli.io.table import LayoutError
 from tensornli.io.text import PathLike
-from tensornli.io.tokeniser import lacks_spaces, normalise_text
 from tensornli.io.writing import write_outputs
-from tensornli.trees.brackets import looks_tagged
 from tensornli.trees.examples import GIVEN, NO_LABEL, RELATIONS, Dataset, Example
-from tensornli.trees.tree import NOTHING, Tree, parse_tree
+from tensornli.trees.tree import NOTHING, Tree, looks_tagged, parse_tree
 
 T = TypeVar("T")
 Source = Dataset | Frame | PathLike | Sequence[PathLike | Frame]

@@ -14,9 +14,16 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 from tensornli.errors import InputError, excerpt
-from tensornli.io.delimited import Expected, read_delimited
 from tensornli.io.example_columns import example_columns, has_known_headings, has_unknown_header
-from tensornli.io.records import Frame, first_lines, looks_like_json, open_source, read_json_table
+from tensornli.io.records import (
+    Expected,
+    Frame,
+    first_lines,
+    looks_like_json,
+    open_source,
+    read_delimited,
+    read_json_table,
+)
 from tensornli.io.sentences import TREE_RULES, is_bracketed, is_tree
 from tensornli.io.table import MISSING_VALUES, InputTable, LayoutError, TableOptions, option
 from tensornli.io.text import PathLike

@@ -1,25 +1,36 @@
-"""Opening a table in any container: text, JSON, Parquet, or a frame of pandas, Arrow or Hugging Face.
+"""Reads a table in any container: CSV, TSV, JSON, Parquet, or a frame of pandas, Arrow or Hugging Face.
 
 pandas and `datasets` are never imported. pyarrow is slow to load, so only a Parquet file imports it.
 """
 
 from __future__ import annotations
 
+import csv
 import json
 import os
 import re
 import sys
 import warnings
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import islice
-from typing import Any, Protocol, runtime_checkable
+from itertools import islice, takewhile
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
-from tensornli.errors import DataWarning, InputError, excerpt
-from tensornli.io.delimited import Expected, read_delimited
-from tensornli.io.table import ABSENT, InputTable, TableOptions, column_among, heading_key, position
-from tensornli.io.text import PARQUET_START, PathLike, lines_of, open_unpacked, preview
+from tensornli.errors import DataWarning, InputError, excerpt, plural
+from tensornli.io.table import (
+    ABSENT,
+    DELIMITERS,
+    InputTable,
+    LayoutError,
+    TableOptions,
+    column_among,
+    heading_key,
+    is_numbering,
+    position,
+)
+from tensornli.io.text import LONGEST_LINE, PARQUET_START, PathLike, lines_of, open_unpacked, preview
 
 FRAME_NAME = "the data frame"
 
@@ -244,3 +255,245 @@ def _without_repeated_keys(items: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(record) < len(items):
         raise ValueError("a key stands twice in one object")
     return record
+
+
+NumberedCells = tuple[int, list[str]]  # The number of a row's first line, and its cells.
+
+_LINES_SEARCHED = 30  # For a header, not counting blank ones.
+_DELIMITER_NAMES = {character: name for name, character in DELIMITERS.items()}
+_DELIMITER_AFTER_FIRST_WORD = re.compile(r'\s*(?:"[^"]*"|\S[^\s,;|]*)\s*([,;|])')
+_QUOTED_TSV_FIELD = re.compile(r'(?<![^\t\n]) *("[^"]*+(?:""[^"]*+)*+") *(?![^\t\n])')
+_ANNOTATOR = re.compile(r"label\d+")
+
+
+class Expected(NamedTuple):
+    """What a caller knows of its tables."""
+
+    is_header: Callable[[Sequence[str]], bool]  # Whether some cells are headings that it knows.
+    least_width: int
+    # Whether the cells are single words and numbers. Then spaces may separate the columns too, and the
+    # rows may differ in width where that cannot shift a column.
+    of_words: bool = False
+
+
+def read_delimited(lines: Sequence[str], path: str, options: TableOptions, expected: Expected) -> InputTable:
+    """Makes a table of some lines, without its title. If it has no header, `%` starts a comment."""
+    delimiters = [DELIMITERS[options.delimiter]] if options.delimiter else list(DELIMITERS.values())
+    if not (options.delimiter or expected.of_words):
+        delimiters.remove(" ")
+    indices = list(islice((n for n, line in enumerate(lines) if line.strip(" \t,;\xa0")), _LINES_SEARCHED))
+    top = [lines[index] for index in indices]
+    asked = {heading_key(name) for name in (*options.text_names, options.label_column) if not name.isdigit()}
+
+    def is_header(cells: Sequence[str]) -> bool:
+        return not (asked - {""}).isdisjoint(map(heading_key, cells)) or expected.is_header(cells)
+
+    for at, line in enumerate(top):
+        in_line = [each for each in delimiters if each in line and each != " "]
+        delimiter = max(in_line, key=line.count) if in_line else delimiters[-1]
+        above = [each for each in top[:at] if not each.startswith(("%", "# "))]
+        if _heads_table(line, delimiter, above, top[at + 1 :], expected._replace(is_header=is_header)):
+            if _width(_split_loosely(line, delimiter)) == 1:
+                delimiter = "\t"  # The commas in a single column of sentences are text.
+            header, *rows = _split_rows(lines, delimiter, path, indices[at])
+            table = _with_header(path, header, rows, delimiter, expected)
+            if above:
+                table.notes.insert(0, f"passed over {plural(len(above), 'line')} above the header")
+            return table
+
+    delimiter = _find_delimiter([line for line in top if not line.startswith("%")], delimiters, expected)
+    rows = list(_split_rows(["" if line.startswith("%") else line for line in lines], delimiter, path))
+    return _without_header(path, rows, delimiter, expected)
+
+
+def _heads_table(
+    line: str, delimiter: str, above: Sequence[str], below: Sequence[str], expected: Expected
+) -> bool:
+    """Whether a line has known headings, and is not a title, a comment or a row that happens to have them."""
+    cells, is_header = _split_loosely(line, delimiter), expected.is_header
+    if not is_header(cells):
+        return False
+    width, first = _width(cells), cells[0]
+    is_title = width == 1 and (expected.least_width > 1 or any("\t" in each for each in below))
+    is_comment = line.startswith("%") and not all(is_header([cell]) for cell in cells[:2])
+    widths_above = [_width(_split_loosely(each, delimiter)) for each in above]
+    follows_rows = delimiter != " " and max(widths_above, default=0) >= max(width, 2)
+    # A row such as `<⇥text⇥label` begins with a label, which is a symbol or a word that recurs.
+    rows_below = [_split_loosely(each, delimiter) for each in below]
+    recurs = any(row[0] == first for row in rows_below) and cells not in rows_below and not is_header([first])
+    begins_with_label = bool(first) and (recurs or not heading_key(first))
+    return not (is_title or is_comment or follows_rows or begins_with_label)
+
+
+def _find_delimiter(top: Sequence[str], delimiters: Sequence[str], expected: Expected) -> str:
+    """Picks the delimiter of a table without a header."""
+    if len(delimiters) == 1 or expected.least_width == 1:
+        return delimiters[0]
+    if any("\t" in line for line in top) and not expected.of_words:
+        return "\t"
+    # Sentences have commas of their own, so the character after each line's first word comes first.
+    after_word = Counter(found[1] for line in top if (found := _DELIMITER_AFTER_FIRST_WORD.match(line)))
+    likely = [after_word.most_common(1)[0][0]] if after_word.total() > len(top) / 2 else []
+    for delimiter in (*likely, *delimiters):
+        wide_enough = [line for line in top if line.count(delimiter) + 1 >= expected.least_width]
+        if len(wide_enough) >= len(top) / 2:
+            return delimiter
+    return " " if expected.of_words else "\t"
+
+
+def _split_loosely(line: str, delimiter: str) -> list[str]:
+    """Splits one line at every delimiter and strips quotes, so that any line can be tried as a header."""
+    return [cell.strip().strip('"') for cell in line.split(None if delimiter == " " else delimiter)] or [""]
+
+
+def _split_rows(lines: Sequence[str], delimiter: str, path: str, start: int = 0) -> Iterator[NumberedCells]:
+    """Splits the lines from `start` on into stripped cells, and leaves out blank rows."""
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
+    lines = lines[start:]
+    if delimiter == "\t" and not _is_quoted_tsv(lines):
+        reader = csv.reader(lines, delimiter=delimiter, quoting=csv.QUOTE_NONE)
+    elif delimiter == " ":
+        is_quoted = any(line.startswith('"') and '" "' in line for line in lines[:1])  # As R writes a header.
+        spaced = (" ".join(line.split()) for line in lines)
+        reader = csv.reader(spaced, delimiter=" ", quoting=csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE)
+    else:
+        ended = (line.rstrip(" ") + "\n" for line in lines)  # A quoted field may hold a line break.
+        reader = csv.reader(ended, delimiter=delimiter, strict=True, skipinitialspace=True)
+    number = start + 1
+    try:
+        for cells in reader:
+            if any(stripped := list(map(str.strip, cells))):
+                yield number, stripped
+            number = start + reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"{path}:{number}: a quote is not closed, or is followed by more text ({error}); "
+            'inside a quoted field, write each quote as ""'
+        ) from None
+
+
+def _is_quoted_tsv(lines: Sequence[str]) -> bool:
+    """Whether a spreadsheet or R put the quotes in this TSV. In most TSVs, quotes are part of the text.
+
+    Every quote must belong to a wholly quoted field, and some field must be more than reported speech.
+    """
+    text = "\n".join(lines)
+    if '"' not in text or '"' in (unquoted := _QUOTED_TSV_FIELD.sub("", text)):
+        return False
+    fields = _QUOTED_TSV_FIELD.findall(text)
+    # Excel quotes exactly the fields with a comma, and any program quotes those with a line break.
+    all_needed_quotes = all(("," in field or "\n" in field) and "\t" not in field for field in fields)
+    if all_needed_quotes and ("," not in unquoted or all("\n" in field for field in fields)):
+        return True
+    if any('""' in field[1:-1] or field.startswith('"(') for field in fields):  # An escaped quote, or a tree.
+        return True
+    # R quotes every field of a row but its numbers.
+    quoted_twice = (line for line in lines if line.count('"') >= 4)
+    return any(not _QUOTED_TSV_FIELD.sub("", line).strip("\t -.0123456789") for line in quoted_twice)
+
+
+def _width(cells: Sequence[str]) -> int:
+    """Counts a row's cells, but not the empty ones at its end."""
+    count = len(cells)
+    while count and not cells[count - 1]:
+        count -= 1
+    return count
+
+
+def _with_header(
+    path: str, header: NumberedCells, rows: list[NumberedCells], delimiter: str, expected: Expected
+) -> InputTable:
+    header_line, headings = header[0], header[1][: _width(header[1])]
+    if _has_row_names(rows, len(headings)):
+        rows = [(number, cells[1:]) for number, cells in rows]
+    kept = [row for row in rows if not _repeats_header(row[1], headings)]
+    _pad_missing_annotators(path, headings, kept)
+    table = _checked_table(path, (header_line, headings), kept, delimiter, expected)
+    if repeats := len(rows) - len(kept):
+        table.notes.append(f"passed over {plural(repeats, 'repeat')} of the header")
+    return table
+
+
+def _has_row_names(rows: Sequence[NumberedCells], width: int) -> bool:
+    """Whether the rows are numbered in a first column that has no heading, as R writes them."""
+    numbered = all(len(cells) == width + 1 and cells[0] == str(n) for n, (_, cells) in enumerate(rows, 1))
+    return numbered and any(cells[-1] for _, cells in rows)
+
+
+def _repeats_header(cells: Sequence[str], headings: Sequence[str]) -> bool:
+    """Whether a row is the header again, as in files that were joined."""
+    if len(cells[0]) > len(headings[0]) + 1 or _width(cells) != len(headings):  # This rules out most rows.
+        return False
+    return all(heading_key(cell) == heading_key(name) for cell, name in zip(cells, headings, strict=False))
+
+
+def _pad_missing_annotators(path: str, headings: Sequence[str], rows: Sequence[NumberedCells]) -> None:
+    """Fills in rows that lack some annotators' columns (`label1`, `label2`, ...) at their end, as in SNLI.
+
+    GLUE puts the gold label after those columns, so in its short rows that label has moved left.
+    """
+    keys, width = list(map(heading_key, headings)), len(headings)
+    label_is_last = keys[-1].endswith("label")
+    annotators = len(list(takewhile(_ANNOTATOR.fullmatch, reversed(keys[:-1] if label_is_last else keys))))
+    for number, cells in rows if annotators else ():
+        if label_is_last and len(cells) > _width(cells) >= width - annotators and _width(cells) < width:
+            raise InputError(
+                f"{path}:{number}: {headings[-1]} is empty, yet an annotator's column is not; "
+                "if the row was padded, remove its empty cells, or else write - for no label"
+            )
+        if len(cells) >= width - annotators:
+            gap = len(cells) - 1 if label_is_last else len(cells)
+            cells[gap:gap] = [""] * (width - len(cells))
+
+
+def _without_header(path: str, rows: list[NumberedCells], delimiter: str, expected: Expected) -> InputTable:
+    def is_header_of_joined_file(cells: Sequence[str]) -> bool:
+        return len(cells) > 1 and len(cells[0]) > 4 and all(expected.is_header([x]) for x in cells[:2])
+
+    rows = [row for row in rows if not is_header_of_joined_file(row[1])]
+    widths = [_width(cells) for _, cells in rows]
+    width, start = _usual_width(widths, delimiter, expected), 0
+    # A title is one cell, unless spaces separate the cells.
+    while start < len(rows) and widths[start] != width and (widths[start] == 1 or delimiter == " "):
+        start += 1
+    notes = [f"took line {number} for a title: {excerpt(' '.join(x))}" for number, x in rows[:start]]
+    if len(rows) > start + 1 and is_numbering(rows[start][1]) and any(map(str.isalpha, "".join(rows[-1][1]))):
+        start += 1
+    table = _checked_table(path, (0, [""] * width), rows[start:], delimiter, expected)
+    table.notes += notes if len(notes) <= 3 else [f"took the first {len(notes):,} lines for a title"]
+    return table
+
+
+def _usual_width(widths: Sequence[int], delimiter: str, expected: Expected) -> int:
+    """The commonest width of the rows that have more than one cell, or 1 if none has."""
+    counts = Counter(width for width in widths if width > 1)
+    counts = Counter({n: count for n, count in counts.items() if n >= expected.least_width}) or counts
+    if not counts:
+        return 1
+    if expected.of_words and delimiter != " ":
+        return next(iter(counts))  # Later rows may leave cells out, such as those of absent raters.
+    ((usual, _),) = counts.most_common(1)
+    return 3 if usual == 2 and 3 in counts else usual  # One labelled pair shows that the others lack a text.
+
+
+def _checked_table(
+    path: str, header: NumberedCells, rows: Sequence[NumberedCells], delimiter: str, expected: Expected
+) -> InputTable:
+    """Makes the table, or raises at the first row of another width."""
+    header_line, headings = header
+    width, kind = len(headings), f"{_DELIMITER_NAMES[delimiter]}-separated"
+    may_be_short = expected.of_words and delimiter != " "
+    # Single ratings may follow in any number. After a comma, a surplus cell may be half of a number.
+    may_be_long = expected.of_words and delimiter != "," and (delimiter != " " or header_line > 0)
+    for number, cells in rows:
+        if len(cells) < width and may_be_short and len(cells) > 1:
+            cells.extend([""] * (width - len(cells)))
+        if len(cells) < width or (len(cells) > width and _width(cells) > width and not may_be_long):
+            model = f"the header in line {header_line} has" if header_line else "other rows have"
+            fix = "put tabs around phrases" if delimiter == " " else "quote a field that holds the separator"
+            found = f"{_width(cells)}; {fix}" if len(cells) > width else _width(cells)
+            raise LayoutError(
+                f"{path}:{number}: expected {width} {kind} columns, as {model}, and found {found}"
+            )
+    lines = [number for number, _ in rows]
+    return InputTable(path, kind, headings, lines, lambda n: [cells[n] for _, cells in rows], header_line)

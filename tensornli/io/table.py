@@ -160,9 +160,6 @@ class InputTable:
         return text
 
 
-Table = InputTable
-
-
 class Columns(NamedTuple):
     """The positions of the columns in use."""
 

@@ -1,24 +1,36 @@
-"""Word vectors: reading and writing them, and looking words up in them."""
+"""Word vectors, and their files: GloVe's text, word2vec's text and binary, and tables such as a CSV.
+
+A line of text is a word and then its numbers. word2vec's formats begin with the counts of words and of
+dimensions; in the binary one, each word is followed by a space and its float32 values. A spreadsheet, pandas
+or R may use another separator, decimal commas, quotes, row numbers, a title and a header. These files can
+have gigabytes, so they are streamed, and not read as an `InputTable`.
+"""
 
 from __future__ import annotations
 
+import contextlib
+import csv
 import hashlib
+import io
+import re
+import unicodedata
 import warnings
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, TypedDict
+from itertools import chain, islice
+from typing import IO, TYPE_CHECKING, NamedTuple, TypedDict
 
 import numpy as np
 
 from tensornli.errors import DataWarning, InputError, excerpt, plural
-from tensornli.io.text import PathLike, open_unpacked
-from tensornli.io.vector_formats import open_vectors, write_word2vec
+from tensornli.io.text import PARQUET_START, PathLike, lines_of, open_unpacked, preview
 from tensornli.io.writing import replacing, require_new, require_replaceable
 
-if TYPE_CHECKING:  # jaxtyping is slow to load.
+if TYPE_CHECKING:
     from jaxtyping import Float
+
 
 _MOST_NOTES = 5
 # Our words for brackets and quotes, and how GloVe spells them.
@@ -199,3 +211,406 @@ def write_vectors(vectors: WordVectors, path: PathLike, *, overwrite: bool = Fal
                 write_word2vec(stream, vectors.words, vectors.table, binary)
         else:
             write_word2vec(file, vectors.words, vectors.table, binary)
+
+
+if TYPE_CHECKING:  # jaxtyping is slow to load.
+    from jaxtyping import Float
+
+    Vector = Float[np.ndarray, "dimensions"]
+    Entry = tuple[str, Vector | None]  # The vector is `None` if the word is not wanted.
+
+NumberedLine = tuple[int, str]
+
+_MOST_DIMENSIONS = 100_000
+_LINES_SEARCHED = 20
+_BYTES_SEARCHED = 1 << 16
+_BLOCK = 1 << 22  # How many bytes of a binary file are read at once.
+_LONGEST_WORD = 10_000  # In bytes, in a binary file.
+_LONGEST_CHANCE_COUNT = 9  # A short vector may happen to be 1 2 3, but a longer one is a header.
+# Of two that explain a file equally well, the earlier wins. A space stands for any run of spaces and tabs.
+_SEPARATORS = ("\t", " ", ";", "|", ",")
+_WORD_HEADINGS = ("", "0", "word", "words", "token", "term", "lemma", "key", "index", "name", "unnamed: 0")
+# word2vec's first line, and the same after a spreadsheet has saved it.
+_COUNTS = re.compile(r"\s*(?P<words>[0-9]{1,12})\s+(?P<dimensions>[0-9]{1,9})\s*")
+_SAVED_COUNTS = re.compile(r'\s*"?(?P<words>[0-9]{1,12})"?[\s,;|]+"?(?P<dimensions>[0-9]{1,9})"?[\s,;|"]*')
+_SPACES = re.compile(r"[ \t]+")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|[+-]?(nan|inf)", re.ASCII | re.IGNORECASE)
+_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
+_ENDS_IN_A_NUMBER = re.compile(r".*([\t;|][+-]?[0-9.]+| [+-]?[0-9]*\.[0-9]+)")
+_QUOTED_START = re.compile(r'"(?:[^"]|"")++"[ \t]')
+_EMPTY_ROW = re.compile(r'(?:[\s,;|]|"")*+')
+_CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x19]")
+
+
+class VectorFile(NamedTuple):
+    """An open file of vectors. Its entries are read on demand, which may add notes."""
+
+    format: str
+    dimensions: int
+    entries: Iterator[Entry]
+    notes: list[NumberedLine]  # What was passed over or assumed.
+
+
+def open_vectors(
+    stream: io.BufferedReader, path: str, wanted: Collection[str] | None, encoding: str | None
+) -> VectorFile:
+    """Tells a file's format from its start. Only the numbers of `wanted` words, if given, will be parsed."""
+    first_line, _, rest = stream.peek(4096)[:4096].partition(b"\n")
+    counts = _COUNTS.fullmatch(first_line.decode("ascii", "replace"))
+    if counts and _is_binary(rest, int(counts["dimensions"])):
+        stream.readline()
+        dimensions = _checked_dimensions(int(counts["dimensions"]), path)
+        entries = _read_binary(stream, path, int(counts["words"]), dimensions, wanted)
+        return VectorFile("word2vec binary", dimensions, entries, [])
+
+    lines = _filled_lines(lines_of(stream, path, encoding))
+    top = list(islice(lines, _LINES_SEARCHED))
+    layout = _find_layout(top)
+    length, announced, notes = _find_preamble(top, layout)
+    if announced:
+        layout = layout._replace(dimensions=announced.dimensions)
+    elif not top:
+        raise InputError(f"{path}: holds no vectors")
+    elif not layout.dimensions:
+        raise _not_a_vector(path, *top[0])
+    dimensions, body = _checked_dimensions(layout.dimensions, path), chain(top[length:], lines)
+    if layout == VectorLayout(dimensions=dimensions):
+        entries = _read_plain(body, path, dimensions, wanted)
+    else:
+        _refuse_if_ambiguous(top[length:], path, layout)
+        entries = _read_table(body, path, layout, wanted, {line for _, line in top[:length]}, notes)
+    if announced:
+        return VectorFile("word2vec text", dimensions, _counted(entries, path, announced), notes)
+    return VectorFile("GloVe text" if layout.separator in " \t" else "CSV", dimensions, entries, notes)
+
+
+def holds_vectors(path: PathLike) -> bool:
+    """Whether a file begins as a file of vectors does, and not as one of examples or of ratings."""
+    with open_unpacked(path, takes_parquet=True) as stream:
+        start = stream.read(_BYTES_SEARCHED)
+    if start.startswith(PARQUET_START):
+        return False
+    lines = preview(start).splitlines()
+    if len(start) == _BYTES_SEARCHED and len(lines) > 1:
+        lines.pop()  # It may be incomplete.
+    top = list(islice(_filled_lines(lines), _LINES_SEARCHED))
+    if top and _COUNTS.fullmatch(top[0][1]):
+        return True
+    layout = _find_layout(top)
+    if layout.dimensions < 2:
+        return False
+    length, announced, _ = _find_preamble(top, layout)
+    body = [line for _, line in top[length:]]
+    rows = [layout.cells(line) for line in body]
+    if len(rows) < length / 2 or not all(map(layout.fits, rows[:5])):
+        return False
+    # Examples and rated pairs may also end in numbers, but those follow a sentence or two words.
+    words = [" ".join(row[layout.word_column : -layout.dimensions]) for row in rows]
+    if sum(" " not in word for word in words) <= len(words) / 4:
+        return False
+    # A few whole numbers in a table may be ids, or the names of two sets after their relation.
+    is_table = layout.separator != " " or any("\t" in line for line in body)
+    has_fractions = any(layout.decimal_mark in "".join(row[-layout.dimensions :]) for row in rows)
+    return not is_table or has_fractions or layout.dimensions > 3 or bool(announced)
+
+
+def _filled_lines(lines: Iterable[str]) -> Iterator[NumberedLine]:
+    return ((number, line) for number, line in enumerate(lines, 1) if not _EMPTY_ROW.fullmatch(line))
+
+
+class VectorLayout(NamedTuple):
+    """How a line holds a word and its numbers. The defaults are those of GloVe and word2vec."""
+
+    separator: str = " "
+    decimal_mark: str = "."
+    quotes_words: bool = False  # Every word is in quotes, as R writes it.
+    word_column: int = 0  # 1 if the words follow a column that is empty or numbers the rows.
+    dimensions: int = 0
+
+    def cells(self, line: str) -> list[str]:
+        """Splits a line, and drops the empty cells at its end."""
+        line = _SPACES.sub(" ", line).strip(" ") if self.separator == " " else line.strip(" ")
+        cells = line.split(self.separator)
+        if '"' in line and self._has_quoted_cells(cells[0]):
+            with contextlib.suppress(csv.Error):  # A quote that is never closed is a word.
+                cells = next(csv.reader([line], delimiter=self.separator, skipinitialspace=True, strict=True))
+        if " " in line:
+            cells = [cell.strip(" ") for cell in cells]
+        while cells and not cells[-1]:
+            cells.pop()
+        return cells
+
+    def _has_quoted_cells(self, first_cell: str) -> bool:
+        """Between spaces or tabs, `"so"` may be a word with its quotes, since no program need add them."""
+        if self.quotes_words or self.separator not in " \t":
+            return True
+        needed_quotes = '"' in first_cell[1:-1] or "," in first_cell
+        return self.separator == "\t" and (needed_quotes or not first_cell.startswith('"'))
+
+    def numbers_at_end(self, cells: Sequence[str]) -> int:
+        """Counts the numbers that end a row. Its word is none of them, even if that is `nan` or `42`."""
+        after_word = cells[self.word_column + 1 :]
+        others = (n for n, cell in enumerate(reversed(after_word)) if not _is_number(cell, self.decimal_mark))
+        return next(others, len(after_word))
+
+    def fits(self, cells: Sequence[str]) -> bool:
+        """Whether a row is a word and its numbers. Between spaces, a word may take several cells."""
+        has_one_word = self.separator == " " or len(cells) == self.word_column + 1 + self.dimensions
+        return has_one_word and self.numbers_at_end(cells) >= self.dimensions
+
+
+def _is_number(cell: str, decimal_mark: str = ".") -> bool:
+    if decimal_mark == ",":
+        return "." not in cell and bool(_NUMBER.fullmatch(cell.replace(",", ".")))
+    return bool(_NUMBER.fullmatch(cell))
+
+
+def _find_layout(top: Sequence[NumberedLine]) -> VectorLayout:
+    """The layout under which the first lines hold the most numbers. Without any, it has no dimensions."""
+    lines = [line for _, line in top if not _SAVED_COUNTS.fullmatch(line)]
+    quotes_words = sum(bool(_QUOTED_START.match(line)) for line in lines) > len(lines) / 2
+    best, most_numbers = VectorLayout(), 0
+    for separator in _SEPARATORS:
+        for decimal_mark in ".," if any("," in line for line in lines) else ".":
+            layout = VectorLayout(separator, decimal_mark, quotes_words)
+            rows = [layout.cells(line) for line in lines]
+            # How many numbers end most rows. The fewest win a tie, since a word may end in a number.
+            counts = Counter(filter(None, map(layout.numbers_at_end, rows)))
+            dimensions = max(sorted(counts), key=counts.__getitem__, default=0)
+            numbered = sum(len(row) == dimensions + 2 and (row[0].isdecimal() or not row[0]) for row in rows)
+            layout = layout._replace(
+                dimensions=dimensions, word_column=int(numbered > counts[dimensions] / 2)
+            )
+            numbers = dimensions * sum(map(layout.fits, rows))
+            if numbers > most_numbers:
+                best, most_numbers = layout, numbers
+    return best
+
+
+class Announcement(NamedTuple):
+    """word2vec's first line: its number, and the counts that it gives."""
+
+    line: int
+    words: int
+    dimensions: int
+
+
+def _find_preamble(
+    top: Sequence[NumberedLine], layout: VectorLayout
+) -> tuple[int, Announcement | None, list[NumberedLine]]:
+    """Returns how many lines come before the first vector, word2vec's among them, and notes on the others."""
+    announced = None
+    notes: list[NumberedLine] = []
+    for length, (number, line) in enumerate(top):
+        cells = layout.cells(line)
+        counts = None if announced else _SAVED_COUNTS.fullmatch(line)
+        # pandas' header for two dimensions, `0 1`, announces nothing.
+        if counts and (int(counts["words"]) or not layout.dimensions):
+            announced = Announcement(number, int(counts["words"]), int(counts["dimensions"]))
+        elif not announced and _is_title_or_header(cells, layout):
+            notes.append((number, f"passed over {excerpt(line)}, as a title or a header"))
+        else:
+            if not announced and layout.separator != " " and _counts_dimensions(cells, layout):
+                notes.append((number, f"took {excerpt(line)} for a vector; if it is a header, delete it"))
+            return length, announced, notes
+    return len(top), announced, notes
+
+
+def _is_title_or_header(cells: Sequence[str], layout: VectorLayout) -> bool:
+    """Whether a row has too few numbers to be even a damaged vector, or is a header such as `,0,1,2`."""
+    numbers = sum(_is_number(cell) or _is_number(cell, ",") for cell in cells[layout.word_column + 1 :])
+    if numbers < layout.dimensions / 2:
+        return True
+    if not _counts_dimensions(cells, layout):
+        return False
+    if len(cells) == layout.dimensions or layout.dimensions > _LONGEST_CHANCE_COUNT:
+        return True
+    heading, first_number = cells[-layout.dimensions - 1].lower(), cells[-layout.dimensions]
+    return heading in _WORD_HEADINGS and (layout.separator != " " or (first_number == "0" and heading != "0"))
+
+
+def _counts_dimensions(cells: Sequence[str], layout: VectorLayout) -> bool:
+    """Whether a row ends in 0, 1, 2... or in 1, 2, 3..."""
+    counting = [str(n) for n in range(layout.dimensions + 1)]
+    return list(cells[-layout.dimensions :]) in (counting[:-1], counting[1:])
+
+
+def _refuse_if_ambiguous(top: Sequence[NumberedLine], path: str, layout: VectorLayout) -> None:
+    """Raises if a table's words may have swallowed their first numbers, or its commas may mark thousands."""
+    rows = [(number, cells) for number, line in top if layout.fits(cells := layout.cells(line))]
+    if sum(bool(_ENDS_IN_A_NUMBER.fullmatch(cells[layout.word_column])) for _, cells in rows) > len(rows) / 2:
+        raise _not_a_vector(path, *top[0])
+    with_commas = [(n, cell) for n, cells in rows for cell in cells[-layout.dimensions :] if "," in cell]
+    if with_commas and all(_THOUSANDS.fullmatch(cell) for _, cell in with_commas):
+        number, cell = with_commas[0]
+        raise InputError(
+            f"{path}:{number}: the comma in {cell} may mark decimals or thousands; "
+            "save the numbers with decimal points, and without separators of thousands"
+        )
+
+
+def _not_a_vector(path: str, number: int, line: str) -> InputError:
+    expected = "a word and its numbers, with one kind of separator"
+    return InputError(f"{path}:{number}: expected {expected}; found {excerpt(line)}")
+
+
+def _checked_dimensions(count: int, path: str) -> int:
+    if not 1 <= count <= _MOST_DIMENSIONS:
+        raise InputError(f"{path}:1: vectors must have 1 to {_MOST_DIMENSIONS:,} dimensions, not {count:,}")
+    return count
+
+
+def _read_plain(
+    lines: Iterable[NumberedLine], path: str, dimensions: int, wanted: Collection[str] | None
+) -> Iterator[Entry]:
+    """Reads GloVe's own layout. These files are the largest, so only wanted words' lines are split."""
+
+    def wrong_count(number: int, line: str) -> InputError:
+        return InputError(f"{path}:{number}: expected {dimensions} numbers, found {_numbers_at_end(line)}")
+
+    for number, line in lines:
+        line = line.strip(" \t")
+        if "\t" in line or "  " in line:
+            line = _SPACES.sub(" ", line)
+        spaces = line.count(" ")
+        written = line.partition(" ")[0] if spaces == dimensions else line.rsplit(" ", dimensions)[0]
+        # A word may hold spaces, as `route 66` does, but one that ends in `0.5` is a number too many.
+        if spaces < dimensions or (spaces > dimensions and _ends_in_a_fraction(written)):
+            raise wrong_count(number, line)
+        word = _compose_accents(written)
+        if wanted is not None and word not in wanted:
+            yield word, None
+            continue
+        try:
+            vector = _parse_vector(line[len(written) + 1 :].split(" "))
+        except ValueError:
+            raise wrong_count(number, line) from None
+        yield word, _checked_finite(vector, f"{path}:{number}", word)
+
+
+def _read_table(
+    lines: Iterable[NumberedLine],
+    path: str,
+    layout: VectorLayout,
+    wanted: Collection[str] | None,
+    preamble: Collection[str],
+    notes: list[NumberedLine],
+) -> Iterator[Entry]:
+    """Reads any other layout, and adds to `notes` the lines that it passes over."""
+    dimensions, mark = layout.dimensions, layout.decimal_mark
+    for number, line in lines:
+        if line in preamble:
+            notes.append((number, f"passed over {excerpt(line)}, which repeats a title or a header"))
+            continue
+        cells, place = layout.cells(line)[layout.word_column :], f"{path}:{number}"
+        written, numbers = " ".join(cells[:-dimensions]), cells[-dimensions:]
+        may_hold_spaces = layout.separator == " " and not _ends_in_a_fraction(written, mark)
+        if len(cells) <= dimensions or (len(cells) > dimensions + 1 and not may_hold_spaces):
+            advice = "; quote a word that holds the separator" if len(cells) > dimensions else ""
+            raise InputError(f"{place}: expected {dimensions} numbers, found {len(cells[1:])}{advice}")
+        word = _compose_accents(written)
+        if not word:  # pandas writes nothing for the words `null` and `nan`.
+            notes.append((number, "passed over a vector that has no word"))
+        elif wanted is not None and word not in wanted:
+            yield word, None
+        else:
+            yield word, _checked_finite(_parse_cells(numbers, mark, place), place, word)
+
+
+def _parse_cells(cells: Sequence[str], decimal_mark: str, place: str) -> Vector:
+    with contextlib.suppress(ValueError):
+        if decimal_mark == ".":
+            return _parse_vector(cells)
+        if "." not in "".join(cells):
+            return _parse_vector([cell.replace(",", ".") for cell in cells])
+    wrong = excerpt(next(cell for cell in cells if not _is_number(cell, decimal_mark)))
+    name = "point" if decimal_mark == "." else "comma"
+    raise InputError(f"{place}: expected a number with a decimal {name}, as in other rows; found {wrong}")
+
+
+def _parse_vector(numbers: Sequence[str]) -> Vector:
+    with np.errstate(over="ignore"):  # `_checked_finite` reports an overflow.
+        return np.array(numbers, np.float32)
+
+
+def _numbers_at_end(line: str) -> int:
+    plain = VectorLayout()
+    return plain.numbers_at_end(plain.cells(line))
+
+
+def _ends_in_a_fraction(text: str, decimal_mark: str = ".") -> bool:
+    last = text.rpartition(" ")[2]
+    return decimal_mark in last and _is_number(last, decimal_mark)
+
+
+def _counted(entries: Iterable[Entry], path: str, announced: Announcement) -> Iterator[Entry]:
+    """Passes the entries on, and raises at their end if word2vec's first line gave another count."""
+    count = 0
+    for entry in entries:
+        count += 1
+        yield entry
+    if count != announced.words:
+        fault = f"announces {announced.words:,} vectors, but holds {count:,}"
+        raise InputError(f"{path}:{announced.line}: {fault}; is it cut short?")
+
+
+def _is_binary(after_counts: bytes, dimensions: int) -> bool:
+    """Whether the first entry has no numbers written out, and bytes follow that text would not have."""
+    line = after_counts.lstrip().partition(b"\n")[0].decode("utf-8", "replace").strip()
+    if len(line) > 2000:
+        line = line.rpartition(" ")[0]  # Its last number may be incomplete.
+    if _numbers_at_end(line) >= min(dimensions, 20):
+        return False
+    whole_characters = after_counts[:-4].decode("utf-8", "replace")
+    return bool(_CONTROL_BYTE.search(after_counts)) or "\ufffd" in whole_characters
+
+
+def _read_binary(
+    stream: io.BufferedReader, path: str, count: int, dimensions: int, wanted: Collection[str] | None
+) -> Iterator[Entry]:
+    vector_bytes, buffer, position = 4 * dimensions, b"", 0
+    for number in range(1, count + 1):
+        if len(buffer) - position <= _LONGEST_WORD + vector_bytes:
+            buffer, position = buffer[position:] + stream.read(_BLOCK), 0
+        space = buffer.find(b" ", position, position + _LONGEST_WORD)
+        if space < 0 or space + 1 + vector_bytes > len(buffer):
+            raise InputError(f"{path}: vector {number:,} of {count:,} is cut short or damaged")
+        # The words are always UTF-8, but word2vec truncates long ones, perhaps within a character.
+        word = _compose_accents(buffer[position:space].lstrip(b"\n").decode("utf-8", "replace"))
+        position = space + 1 + vector_bytes
+        if _CONTROL_BYTE.search(word.encode()):
+            raise InputError(f"{path}: vector {number:,} is damaged; was the file copied as text?")
+        if wanted is None or word in wanted:
+            vector = np.frombuffer(buffer, "<f4", dimensions, space + 1).copy()
+            yield word, _checked_finite(vector, f"{path}: vector {number:,}", word)
+        else:
+            yield word, None
+    if (buffer[position:] + stream.read(64)).strip():
+        raise InputError(f"{path}:1: announces {count:,} vectors, but holds more")
+
+
+def _compose_accents(word: str) -> str:
+    return word if word.isascii() else unicodedata.normalize("NFC", word)
+
+
+def _checked_finite(vector: Vector, place: str, word: str) -> Vector:
+    if not np.isfinite(vector).all():
+        raise InputError(f"{place}: the vector of {excerpt(word)} holds a value that is not a finite number")
+    return vector
+
+
+def write_word2vec(
+    stream: IO[bytes], words: Sequence[str], table: Float[np.ndarray, "words dimensions"], binary: bool
+) -> None:
+    table = np.asarray(table, "<f4")
+    stream.write(f"{len(table)} {table.shape[1]}\n".encode())
+    for word, vector in zip(words, table, strict=True):
+        stream.write(b"%s %s\n" % (word.encode(), vector.tobytes() if binary else _as_text(vector)))
+
+
+def _as_text(vector: Vector) -> bytes:
+    """Formats only the values that are not zero, since count vectors have few of them."""
+    (nonzero,) = vector.nonzero()
+    template = np.full(len(vector), "0", object)
+    template[nonzero] = "%.7g"
+    return (" ".join(template.tolist()) % tuple(vector[nonzero].tolist())).encode()

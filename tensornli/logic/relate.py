@@ -11,7 +11,7 @@ from functools import reduce
 from typing import Literal, TypedDict
 
 from tensornli.errors import InputError
-from tensornli.io.tokeniser import normalise_text, tokens
+from tensornli.io.sentences import normalise_text, tokens
 from tensornli.logic.conventions import CHOICES, OF_ENGLISH, OF_TREES, facts_among, has_an_instance
 from tensornli.logic.english.morphology import Entry, words_by_name
 from tensornli.logic.english.readings import SentenceReading, assumptions_needed, decide_readings, read

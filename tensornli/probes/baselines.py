@@ -7,7 +7,7 @@ from typing import TypedDict
 
 import numpy as np
 
-from tensornli.io.tokeniser import tokens
+from tensornli.io.sentences import tokens
 from tensornli.probes.probe import LAW, SANITY, ProbePair
 
 _FOLDS = 5

@@ -18,9 +18,9 @@ from tensornli.io.example_files import as_dataset
 from tensornli.io.formats import Reading
 from tensornli.io.labels import THREE_WAY, inference_label, normalise_label, parse_label_names
 from tensornli.io.records import Frame, read_records
+from tensornli.io.sentences import tokens
 from tensornli.io.table import cannot_tell, column_among, find_columns
 from tensornli.io.text import PathLike
-from tensornli.io.tokeniser import tokens
 from tensornli.logic.lexicon import Lexicon, lexicon_of, task_lexicon
 from tensornli.logic.oracle import Oracle, task_oracle
 from tensornli.logic.relations import agrees

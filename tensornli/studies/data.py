@@ -14,9 +14,8 @@ from tensornli.errors import InputError, unknown
 from tensornli.io.download import DEFAULT_FOLDER
 from tensornli.io.example_files import as_dataset, read_pairs
 from tensornli.io.formats import Reading, read_rows
-from tensornli.io.sentences import DEFAULT_RULE, build_trees, tokenise
+from tensornli.io.sentences import DEFAULT_RULE, build_trees, normalise_text, tokenise
 from tensornli.io.text import PathLike
-from tensornli.io.tokeniser import normalise_text
 from tensornli.io.word_vectors import WordVectors, read_vectors
 from tensornli.studies.plan import PlannedRow
 from tensornli.studies.study_file import DataTable, Files, Key, Options, StudyFile, TrainingStudy

@@ -1,7 +1,6 @@
 """Binary trees, data sets of them, and the arrays that a network reads. Nothing here loads JAX.
 
 - `tree`: `Tree` and `parse_tree`. A new computation on trees is usually one call of `Tree.fold`.
-- `brackets`: the parser of the bracket notations.
 - `examples`: `Example`, `Dataset` and `Vocabulary`.
 - `batch`: `Batch`, and the shuffling of examples into batches.
 - `forest`: the trees of a batch as padded arrays.

@@ -8,7 +8,7 @@ from itertools import product
 import pytest
 
 from tensornli import DataWarning, InputError, read_vectors
-from tensornli.io.vector_formats import holds_vectors
+from tensornli.io.word_vectors import holds_vectors
 
 VECTORS = {
     ",": [0.5, -1.0, 2.0],

@@ -7,7 +7,7 @@ from conftest import GOLDEN, TINY, as_flags
 
 import tensornli
 from tensornli import InputError, Oracle, World
-from tensornli.io.tokeniser import tokens
+from tensornli.io.sentences import tokens
 from tensornli.logic.conventions import OF_ENGLISH
 from tensornli.logic.english.morphology import words_by_name
 from tensornli.logic.english.parsing import split_sentences

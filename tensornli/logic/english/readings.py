@@ -15,7 +15,7 @@ from math import prod
 from typing import NamedTuple
 
 from tensornli.errors import InputError, excerpt
-from tensornli.io.tokeniser import normalise_text, tokens
+from tensornli.io.sentences import normalise_text, tokens
 from tensornli.logic.conventions import GRANTS, OF_ENGLISH, Conventions
 from tensornli.logic.english.discourse import GENERIC_HYPOTHESIS, SCOPE, Assumption, Context, Discourse, Use
 from tensornli.logic.english.morphology import Entry, lemmas, lemmas_of
