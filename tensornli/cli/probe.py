@@ -22,6 +22,8 @@ if TYPE_CHECKING:  # These are slow to load.
     from tensornli.probes.scores import AnsweredPair, ProbeResult
     from tensornli.stats import Summary
 
+    _Columns = Mapping[str, Mapping[str, Summary | None]]  # Under each heading, a summary for each row.
+
 _TREES_LEGEND = (
     "Success: the share of the probe predicted <, > or =. Control: that share of independent look-alikes.\n"
     "Exact: the share given the sound label. Consistent: that share where a rule's premises were right.\n"
@@ -123,12 +125,12 @@ def _show_trees(result: ProbeResult) -> str:
         f"{seen}: {result['trained_on']:,} and {result['control_trained_on']:,}."
     )
     measured = {name: summary for name, summary in _tree_metrics(result).items() if summary}
-    by_relation = {
+    by_relation: _Columns = {
         "softmax mass %": result["mass"],
         "predicted %": result["predicted"],
         "control predicted %": result["control_predicted"],
     }
-    by_pattern = {
+    by_pattern: _Columns = {
         "success %": result["patterns"],
         "exact %": result["exact_patterns"],
         "control %": result["control_patterns"],
@@ -143,7 +145,7 @@ def _show_trees(result: ProbeResult) -> str:
     return "\n\n".join([heading, *tables, _TREES_LEGEND])
 
 
-def _cells(columns: Mapping[str, Mapping[str, Summary | None]], row: str) -> list[str]:
+def _cells(columns: _Columns, row: str) -> list[str]:
     return [interval(column.get(row), digits=1) for column in columns.values()]
 
 

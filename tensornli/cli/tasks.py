@@ -34,16 +34,18 @@ from tensornli.tasks.grading import GRADES, AuditedRow, GradedRow, unstated_assu
 from tensornli.tasks.splits import HOLD_OUT_RULES
 from tensornli.trees.examples import Dataset
 
-_FLAGS_OF_THE_OUTPUT = ("out", "overwrite", "quiet", "json")  # These have no effect on the pairs.
+_OUTPUT_FLAGS = ("out", "overwrite", "quiet", "json")  # These have no effect on the pairs.
 
 
 def _generate(given: SimpleNamespace) -> dict[str, Any]:
     """Returns the size of each set under its name, their `labelling`, and their `files`."""
     lexicon = read_lexicon(given.lexicon, given.encoding) if given.lexicon else None
     task, folder = find_task(given.task, given.pairs, bool(lexicon)), Path(given.out)
-    options = {name: value for name, value in vars(given).items() if name not in _FLAGS_OF_THE_OUTPUT}
+    options = {name: value for name, value in vars(given).items() if name not in _OUTPUT_FLAGS}
+    # It is stored beside the files, to recognise the same command later.
     request = hashlib.sha256(ascii(options | {"lexicon": lexicon and lexicon.lines}).encode()).hexdigest()
     del options["arguments"], options["encoding"]
+    options.update(lexicon=lexicon, progress=not given.quiet)
     lexicon_is_there = given.lexicon and Path(given.lexicon).resolve() == (folder / LEXICON_FILE).resolve()
     names = ["train.tsv", "test.tsv", *task.extra_files]
     if (task.is_english or "lexicon" in task.options) and not lexicon_is_there:
@@ -58,7 +60,7 @@ def _generate(given: SimpleNamespace) -> dict[str, Any]:
             require_replaceable(folder / name)
             require_new(folder / name, given.overwrite or folder / name in repeated)
 
-        sets = generate(**options | {"lexicon": lexicon, "progress": not given.quiet})
+        sets = generate(**options)
         paths = {name: folder / f"{name}.tsv" for name in sets}
         as_file = format_english_pairs if given.english or task.is_english else format_pairs
         contents = {paths[name]: as_file(data) for name, data in sets.items()}
@@ -119,9 +121,7 @@ GENERATE = Command(
             f"A POSITION is premise, hypothesis, negated, subject or predicate. {_defaults('hold_out')}",
             hint="RULE",
         ),
-        Flag(
-            "lexicon", str, "Make a task of your own words. It and modifiers take the next four.", hint="FILE"
-        ),
+        Flag("lexicon", str, "Make a task of your words. It and modifiers take the next four.", hint="FILE"),
         Flag("constructions", str, f"Some of {', '.join(CONSTRUCTIONS)}. Default: all.", hint="NAMES"),
         Flag("depth", int, "How deeply relative clauses are nested. Default: 1."),
         Flag("determiners", str, "The lexicon's determiners to use, if not all.", hint="NAMES"),

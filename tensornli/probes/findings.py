@@ -40,9 +40,8 @@ def probe_result(name: str, scorer: Scorer, every_pair: bool = False) -> ProbeRe
             result["baselines"] = probe_baselines(tuple(scorer.pairs[n] for n in np.flatnonzero(tested)))
             result["verdict"] = _verdict(result, scorer.set_sizes(tested))
         if every_pair:
-            result["answers"] = [
-                scorer.answered_pair(n) for n in np.flatnonzero(chosen & (scorer.kinds != GIVEN))
-            ]
+            listed = np.flatnonzero(chosen & (scorer.kinds != GIVEN)).tolist()
+            result["answers"] = list(map(scorer.answered_pair, listed))
         return result
 
     result = result_of(name, np.ones(len(scorer.pairs), bool), "law" if laws[1:] else "pattern")
@@ -132,15 +131,14 @@ def explain(pair: ProbePair) -> str:
     if found := countermodel(verdict, ENTAILMENT, read):
         return f"Here the premises are true and the hypothesis is false. {' '.join(found['world'])}"
 
-    def suffice(premises: list[str]) -> bool:
-        return (
-            bool(premises) and label_of(read_english(" ".join(premises), pair.hypothesis, None)) == ENTAILMENT
-        )
+    def suffice(backwards: list[str]) -> bool:
+        premise = " ".join(reversed(backwards))
+        return bool(premise) and label_of(read_english(premise, pair.hypothesis, None)) == ENTAILMENT
 
-    needed = fewest([f"{each.removesuffix('.')}." for each in pair.premise.split(". ")], suffice)
-    return " ".join(
-        filter(None, ["It follows from:", *needed, pair.rule, "The prover finds no countermodel."])
-    )
+    # `fewest` drops from the end, so of two premises that would each do, the later one is named.
+    backwards = [f"{each.removesuffix('.')}." for each in reversed(pair.premise.split(". "))]
+    parts = ["It follows from:", *reversed(fewest(backwards, suffice)), pair.rule]
+    return " ".join([*filter(None, parts), "The prover finds no countermodel."])
 
 
 class NamedDifference(Difference):

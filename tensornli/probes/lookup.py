@@ -276,18 +276,22 @@ def _as_english(source: PathLike | Frame, sampling: Sampling, reading: Reading) 
     probe = _read_english_probe(source, reading)
     if sampling.max_pairs is not None:
         probe = probe.subsample(sampling.max_pairs)
-    # A pair that still matches its id is one that we proved. A user's own label may rest on what words mean,
-    # so a false one is no error.
+    _check_file(probe, _check_english_labels(probe, sampling.lexicon))
+    return probe
+
+
+def _check_english_labels(probe: Probe, lexicon: Lexicon | None) -> list[str]:
+    """Lists the undecided pairs. A false label may rest on what words mean, so it only gets a warning."""
+    # A pair that still matches its id is one that we proved.
     own = [x for x in probe.pairs if x.id != fingerprint(x.premise, x.hypothesis, x.label)]
-    found = {pair: label_of(read_english(pair.premise, pair.hypothesis, sampling.lexicon)) for pair in own}
+    found = {pair: label_of(read_english(pair.premise, pair.hypothesis, lexicon)) for pair in own}
     if false := [pair for pair, label in found.items() if label and not agrees(pair.label, label)]:
         message = (
             f"{probe.name}: the oracle disputes {plural(len(false), 'label')}; id {excerpt(false[0].id)} is "
             f"{found[false[0]]} by logic alone; `tensornli relate` shows why"
         )
         warnings.warn(message, DataWarning, stacklevel=3)
-    _check_file(probe, [f"id {excerpt(pair.id)}" for pair, label in found.items() if label is None])
-    return probe
+    return [f"id {excerpt(pair.id)}" for pair, label in found.items() if label is None]
 
 
 def _read_english_probe(source: PathLike | Frame, reading: Reading) -> Probe:

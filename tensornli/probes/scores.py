@@ -87,15 +87,13 @@ class ProbeResult(MainScores, RunDescription):
 
     Attributes:
         probe: The probe's name, or its file.
-        control_pairs: How many control pairs were scored.
         control_exact: The share of the control pairs given their very label, which is `#` or `neutral`.
         sanity: The share of the whole probe's sanity items that are rightly called entailment or not.
         entailment: The share of the law's pairs predicted `<`, `>` or `entailment`.
         equivalence: The share predicted `=`, if the model has that answer.
         exact: The share given the sound label.
         consistency: For a rule of inference: `exact`, among the pairs whose premises the seed got right.
-        predicted: The share of the law's pairs given each label.
-        control_predicted: The share of the control pairs given each label.
+        predicted: The share of the law's pairs given each label. `control_predicted` is that of the controls.
         mass: Each label's mean probability on the law's pairs, if the model gave any.
         patterns: `success`, for each pattern of the law. With several laws, each is a pattern.
         exact_patterns: `exact`, for each pattern.
@@ -154,7 +152,7 @@ class Scorer:
         is_two_way = self._answered(NON_ENTAILMENT) | (labels == NON_ENTAILMENT)
         self._exact = (answers.predicted == labels) | (is_two_way & self.passes)
 
-        # Intervals resample templates. They are numbered in sorted order, so that of the pairs has no effect.
+        # Intervals resample templates. These are sorted before numbering, so the pairs' order has no effect.
         keys = [(pair.law, pair.template or pair.set or pair.id) for pair in self.pairs]
         numbers = {key: number for number, key in enumerate(sorted(set(keys)))}
         self.templates = np.array([numbers[key] for key in keys])

@@ -113,7 +113,7 @@ def generate(
     task = task if lexicon is None else OWN_TASK
     name = f"all pairs of {task}" if pairs == "all" else task
     if compquant and not chosen.compquant:
-        raise InputError(f"--compquant is for {tasks_with('compquant')}, not {task}")
+        raise InputError(f"--compquant is for {_tasks_with('compquant')}, not {task}")
     _check_choices(chosen, name, labels, change)
     _check_ranges(seed, size, balance)
     if lexicon is not None and not isinstance(lexicon, Lexicon):
@@ -163,11 +163,11 @@ def find_task(name: str, pairs: str, has_lexicon: bool) -> Task:
         raise unknown("choice of pairs", pairs, ("published", "all"))
     task = TASKS[name] if pairs == "published" else TASKS[name].all_pairs
     if task is None:
-        raise InputError(f"--pairs is for {tasks_with('all_pairs')}, not {name}")
+        raise InputError(f"--pairs is for {_tasks_with('all_pairs')}, not {name}")
     return task
 
 
-def tasks_with(attribute: str) -> str:
+def _tasks_with(attribute: str) -> str:
     """Names the tasks that have one of the optional fields of `Task`."""
     return ", ".join(name for name, task in TASKS.items() if getattr(task, attribute))
 

@@ -325,10 +325,10 @@ def syllogisms() -> Iterator[Form]:
         existence = [f"(there {_INHABITED[name]})"] if name in _INHABITED else []
         law = _syllogism(vowels, figure, existence)
         rule = f"It is the valid syllogism {name}: {vowels.upper()} in figure {figure}."
-        premises_swapped = vowels[1] + vowels[0] + vowels[2]
-        for other in product(dict.fromkeys([vowels, premises_swapped]), _FIGURES):
-            if other not in moods:
-                yield Form(name, law, _syllogism(*other, existence), rule)
+        orders = dict.fromkeys([vowels, vowels[1] + vowels[0] + vowels[2]])  # Of the two premises.
+        for other_vowels, other_figure in product(orders, _FIGURES):
+            if (other_vowels, other_figure) not in moods:
+                yield Form(name, law, _syllogism(other_vowels, other_figure, existence), rule)
 
 
 def _vowels(name: str) -> str:

@@ -6,7 +6,7 @@
 | `(not SENTENCE)`, `((if SENTENCE) SENTENCE)` | It is not the case that ... If ..., then ... |
 | `(there N1)` | There is at least one baker. |
 | `(not N1)`, `(A1 N1)` | non-baker, tall baker |
-| `(N1 (that V1))`, `(N1 (that ((no N2) T1)))` | baker who swims, baker who no poet admires |
+| `(N1 (that V1))`, `(N1 (that ((no N2) T1)))` | baker that swims, baker that no poet admires |
 | `(not V1)`, `(be N1)` | does not swim, is a baker |
 | `(T1 (no N1))`, `(V1 (and V2))` | admires no baker, both swims and sings |
 """
@@ -94,8 +94,7 @@ class Wording:
         >>> WORDINGS["all"].write(sentence, lemmas)
         'All mice that are not owls fail to fly.'
         """
-        nested: Nested = sentence.fold(lambda leaf: lemmas.get(leaf, leaf), lambda left, right: (left, right))
-        text = self._sentence(nested)
+        text = self._sentence(_nested(sentence, lemmas))
         return f"{text[0].upper()}{text[1:]}."
 
     def _sentence(self, phrase: Nested) -> str:
@@ -158,6 +157,13 @@ class Wording:
     def _predicate_noun(self, noun: Nested, is_plural: bool) -> str:
         text = self._noun(noun, is_plural)
         return text if is_plural else with_article(text)
+
+
+def _nested(tree: Tree, lemmas: Mapping[str, str]) -> Nested:
+    if not tree.children:
+        return lemmas.get(tree.words[0], tree.words[0])
+    left, right = tree.children
+    return _nested(left, lemmas), _nested(right, lemmas)
 
 
 _SINGULARS = {

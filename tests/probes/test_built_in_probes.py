@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 import tensornli
@@ -13,7 +15,10 @@ def pairs_of(data):
 @pytest.mark.slow
 @pytest.mark.parametrize("language", LANGUAGES, ids=lambda each: each.name)
 @pytest.mark.parametrize("name", TREE_LAWS)
-def test_probes_are_entailments_and_controls_are_independent(name, language):
+def test_probes_are_entailments_and_controls_are_independent(name, language, monkeypatch):
+    if language is not QUANTIFIERS:  # Other tests share those probes whole. A smaller sample will do here.
+        language = replace(language, max_pairs=200)
+        monkeypatch.setattr("tensornli.tasks.tree_laws._MAX_INFERENCES", 200)
     probe = tree_probe(name, language)
     pairs, control = probe.examples(), probe.examples("control")
     assert len(pairs) >= 160 and len(control) >= 160

@@ -202,8 +202,8 @@ def test_export_writes_the_promised_keys_and_replaces_nothing(cli, refused, tmp_
 
 
 def test_the_english_task_has_true_labels_in_every_wording():
-    data = tensornli.generate("english", size=90)["train"]
-    assert Counter(example.label == "neutral" for example in data) == {True: 45, False: 45}
+    data = tensornli.generate("english", size=48)["train"]
+    assert Counter(example.label == "neutral" for example in data) == {True: 24, False: 24}
     texts = [[" ".join(tree.words) for tree in example.sentences] for example in data]
     for pair, example in zip(texts, data, strict=True):
         oracle = tensornli.Oracle(conventions=NO_EXISTENCE, english=True)

@@ -136,22 +136,19 @@ def test_the_shared_classifiers(cli, refused):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("command", ["probe", "compare", "reproduce"])
-def test_jax_has_not_started_when_it_is_told_to_leave_the_gpu_alone(command, classifier, run, tmp_path):
-    (tmp_path / "study.toml").write_text(f"[outside.mine]\npretrained = '{classifier}'")
+def test_jax_has_not_started_when_it_is_told_to_leave_the_gpu_alone(command, run, tmp_path):
+    (tmp_path / "study.toml").write_text("[outside.mine]\npretrained = 'model'")
     flags = {
-        "probe": [f"--pretrained={classifier}"],
-        "compare": [f"--pretrained={classifier}", str(run.folder)],
+        "probe": ["--pretrained=model"],
+        "compare": ["--pretrained=model", str(run.folder)],
         "reproduce": ["--experiment=study.toml"],
     }
-    code = f"""import os, sys
-from tensornli import Pretrained
-from tensornli.cli.main import main
-def check(*_):
-    jax = sys.modules.get("jax")
-    assert not (jax and ({command == "probe"} or jax._src.xla_bridge.backends_are_initialized()))
-    sys.exit(os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"])
-Pretrained._read_labels = check
-main({[command, *flags[command]]})"""
+    # This stands in for the real package, and reports the state of things when it is imported.
+    (tmp_path / "transformers.py").write_text(f"""import os, sys
+jax = sys.modules.get("jax")
+assert not (jax and ({command == "probe"} or jax._src.xla_bridge.backends_are_initialized()))
+sys.exit(os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"])""")
+    code = f"from tensornli.cli.main import main\nmain({[command, *flags[command]]})"
     done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
     assert done.stderr.splitlines()[-1] == "false"
 

@@ -12,24 +12,15 @@ ROWS = [
 ]
 
 
-def write(path, rows):
+def write_tsv(path, rows):
     path.write_text("".join("\t".join(row) + "\n" for row in rows))
     return path
 
 
 def test_each_fault_is_counted_and_shown(cli, tmp_path):
-    path = write(tmp_path / "pairs.tsv", [*ROWS, ("#", WALK, "( ( all cats ) walk )")])
+    path = write_tsv(tmp_path / "pairs.tsv", [*ROWS, ("#", WALK, "( ( all cats ) walk )")])
     result = cli("audit", path, "--json").json
-    keys = (
-        "pairs",
-        "exact",
-        "weaker",
-        "false",
-        "undecided",
-        "duplicates",
-        "contradictions",
-        "broken_converses",
-    )
+    keys = "pairs exact weaker false undecided duplicates contradictions broken_converses".split()
     assert [result[key] for key in keys] == [6, 3, 1, 1, 1, 1, 1, 1]
     (false,) = result["examples"]["false"]
     assert (false["place"], false["relation"]) == (f"{path}:3", ">")
@@ -39,19 +30,19 @@ def test_each_fault_is_counted_and_shown(cli, tmp_path):
 
 
 def test_relabel_writes_sound_labels_or_nothing(cli, refused, tmp_path):
-    path, out = write(tmp_path / "pairs.tsv", ROWS), tmp_path / "sound.tsv"
+    path, out = write_tsv(tmp_path / "pairs.tsv", ROWS), tmp_path / "sound.tsv"
     assert cli("audit", path, f"--relabel={out}").status == 0
     assert [e.label for e in read_pairs(out)] == list("<<>^^")
     assert "is also an input" in refused("audit", path, f"--relabel={path}")
-    write(path, [*ROWS, ("#", "cats", "pets")])
+    write_tsv(path, [*ROWS, ("#", "cats", "pets")])
     assert "pairs.tsv:6: cannot be relabelled" in refused("audit", path, f"--relabel={tmp_path / 'none.tsv'}")
     assert not (tmp_path / "none.tsv").exists()
 
 
 @pytest.mark.slow
 def test_leaks(cli, tmp_path):
-    train = write(tmp_path / "train.tsv", [ROWS[0], ("=", WALK, "( ( no pets ) ( not walk ) )")])
-    test = write(tmp_path / "test.tsv", [("#", WALK, MOVE), (">", MOVE, WALK), ROWS[4]])
+    train = write_tsv(tmp_path / "train.tsv", [ROWS[0], ("=", WALK, "( ( no pets ) ( not walk ) )")])
+    test = write_tsv(tmp_path / "test.tsv", [("#", WALK, MOVE), (">", MOVE, WALK), ROWS[4]])
     assert cli("audit", train, test, "--json").json["leaks"] == {
         "pairs": 1,
         "pairs_with_another_label": 1,
@@ -82,7 +73,7 @@ def test_a_label_that_the_hypothesis_gives_away_is_found():
     ("name", "counts"), [("f1_train", [16_107, 357, 11_298]), ("f1_test", [3887, 61, 2513])]
 )
 def test_the_published_quantifier_labels(public_data, name, counts):
-    result = audit(public_data / "quantifiers" / f"{name}.txt")
+    result = audit(public_data / "quantifiers" / f"{name}.txt", best_fit=False)
     assert [result[grade] for grade in ("exact", "weaker", "false")] == counts
 
 

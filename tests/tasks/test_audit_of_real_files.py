@@ -142,7 +142,9 @@ def test_each_kind_of_fault_is_explained(cli, refused, write, tmp_path):
     assert "skipped 1 of 5 rows" in result["warnings"][0]
     page = (out / "audit.html").read_text("utf-8")
     assert "skipped 1 of 5 rows" in page and "for want of word knowledge: 1 of 1" in page
-    assert "The file says neutral. The oracle finds entailment" in cli("audit", path).out
+    text = cli("audit", path).out
+    assert "The file says neutral. The oracle finds entailment" in text
+    assert text.count("There is an owl") == page.count("There is an owl") == 1
     assert "pairs:2: cannot be relabelled" in cli("audit", path, f"--relabel={tmp_path / 'sound'}").err
 
 

@@ -1,12 +1,10 @@
 import csv
-import json
 from itertools import product
 
 import pytest
 
 import tensornli
 from tensornli import Conventions, InputError, Oracle
-from tensornli.cli.main import main
 from tensornli.logic.lexicon import task_lexicon
 
 pytestmark = pytest.mark.filterwarnings("ignore::tensornli.DataWarning")
@@ -25,7 +23,7 @@ FRACAS = """<?xml version="1.0" encoding="UTF-8"?>
 """
 
 
-def write(path, rows):
+def write_csv(path, rows):
     with path.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([("premise", "hypothesis", "label"), *rows])
     return path
@@ -38,7 +36,7 @@ def test_three_way_labels_get_the_four_grades(tmp_path):
         ("Owls hoot.", "Eve hoots.", "neutral"),
         ("Eve hoots. Eve does not hoot.", "Eve sings.", "neutral"),
     ]
-    result = tensornli.audit(write(tmp_path / "a.csv", rows), rows=True)
+    result = tensornli.audit(write_csv(tmp_path / "a.csv", rows), rows=True)
     assert [row["grade"] for row in result["rows"]] == ["exact", "weaker", "false", "undecided", "undecided"]
     assert "inconsistent" in result["rows"][-1]["reason"] and result["language"] == "english"
     (false,) = result["examples"]["false"]
@@ -50,12 +48,12 @@ def test_two_way_labels_are_graded_and_relabelled(tmp_path):
         ("No owl hoots.", "An owl hoots.", "entailment"),
         ("An owl hoots.", "No cat runs.", "not_entailment"),
     ]
-    path = write(tmp_path / "a.csv", rows)
+    path = write_csv(tmp_path / "a.csv", rows)
     assert [row["grade"] for row in tensornli.audit(path, rows=True)["rows"]] == ["false", "exact"]
     assert [each.label for each in tensornli.relabel(path)] == ["not_entailment"] * 2
 
 
-def test_the_best_fit_finds_a_relation_but_explains_no_single_error(tmp_path, capsys):
+def test_the_best_fit_finds_a_relation_but_explains_no_single_error(cli, tmp_path):
     verbs = ("barks", "sleeps", "sings", "jumps", "swims")
     rows = [(f"Some poodle {verb}.", f"Some dog {verb}.", "entailment") for verb in verbs]
     rows += [(f"Some dog {verb}.", f"Some poodle {verb}.", "neutral") for verb in verbs]
@@ -63,10 +61,9 @@ def test_the_best_fit_finds_a_relation_but_explains_no_single_error(tmp_path, ca
     # This relation would mend three rows, and break two.
     labels = ["entailment"] * 3 + ["neutral"] * 2
     rows += [(f"Some cat {x}.", f"Some pet {x}.", label) for x, label in zip(verbs, labels, strict=True)]
-    path, written = write(tmp_path / "a.csv", rows), tmp_path / "fit.lexicon"
+    path, written = write_csv(tmp_path / "a.csv", rows), tmp_path / "fit.lexicon"
 
-    assert main(["audit", str(path), f"--write_lexicon={written}", "--json"]) == 0
-    result = json.loads(capsys.readouterr().out)
+    result = cli("audit", path, f"--write_lexicon={written}", "--json").json
     fit = result["best_fit"]
     assert (result["false"], fit["assumptions"], fit["exact"], fit["false"]) == (9, ["poodle < dog"], 12, 4)
     assert tensornli.audit(path, oracle=Oracle(tensornli.read_lexicon(written)))["exact"] == 12
@@ -81,18 +78,18 @@ def test_the_best_fit_recovers_what_a_maker_left_unsaid():
     assert result["best_fit"]["assumptions"] == ["verb_negation=wide", "fear | like"]
 
 
-def test_the_page_and_the_rows_keep_text_as_text(tmp_path, capsys):
+def test_the_page_and_the_rows_keep_text_as_text(cli, refused, tmp_path):
     rows = [("Some owl hoots.", "Every owl hoots.", "entailment"), ("=1+1 <script>", "Eve sings.", "neutral")]
-    command = ["audit", str(write(tmp_path / "<b>.csv", rows)), f"--out={tmp_path / 'out'}"]
+    command = ["audit", str(write_csv(tmp_path / "<b>.csv", rows)), f"--out={tmp_path / 'out'}"]
     for flags in ([], ["--some=exclusive"]):  # Our own page is refreshed.
-        assert main([*command, *flags]) == 0
+        assert cli(*command, *flags).status == 0
     page = (tmp_path / "out" / "audit.html").read_text("utf-8")
     assert "<svg" in page and "&lt;b&gt;.csv" in page and "<script" not in page and "implies not all" in page
     table = list(csv.DictReader((tmp_path / "out" / "audit_rows.csv").read_text("utf-8").splitlines()))
     assert [row["grade"] for row in table] == ["false", "undecided"] and table[1]["premise"].startswith("'=")
 
     (tmp_path / "out" / "audit.html").write_text("mine")
-    assert main(command) != 0 and "--overwrite" in capsys.readouterr().err
+    assert "--overwrite" in refused(*command)
     assert (tmp_path / "out" / "audit.html").read_text() == "mine"
 
 

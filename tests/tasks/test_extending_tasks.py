@@ -47,40 +47,30 @@ def follow_the_recipe(heading, package):
         (package / name).write_text(source[:at] + code + source[at:], "utf-8")
 
 
-@pytest.fixture
-def python_in_a_copy(tmp_path):
-    """Copies the package to `tmp_path`, and runs Python there."""
-    shutil.copytree(Path(tensornli.__file__).parent, tmp_path / "tensornli")
-
-    def call(*arguments):
-        environment = os.environ | {"PYTHONPATH": str(tmp_path)}
-        done = subprocess.run(
-            [sys.executable, *arguments], cwd=tmp_path, env=environment, capture_output=True, text=True
-        )
-        assert (done.returncode, done.stderr) == (0, "")
-        return " ".join(done.stdout.split())
-
-    return call
-
-
 @pytest.mark.slow
-def test_the_task_in_the_docs_can_be_added(python_in_a_copy, tmp_path):
-    follow_the_recipe("Adding a task", tmp_path / "tensornli")
-    shown = python_in_a_copy("-m", "tensornli", "generate", "--help")
+def test_the_task_and_the_probe_in_the_docs_can_be_added(run, tmp_path):
+    package = shutil.copytree(Path(tensornli.__file__).parent, tmp_path / "tensornli")
+    follow_the_recipe("Adding a task", package)
+    follow_the_recipe("Adding a built-in probe", package)
+    commands = [
+        ["generate", "--help"],
+        ["probe", "--help"],
+        ["probe", "--probe=reflexivity", "--max_pairs=8", "--export=pairs.jsonl"],
+        ["generate", "--task=nouns", "--out=data", "--json"],
+        ["probe", f"--run={run.folder}", "--probe=reflexivity", "--json"],
+    ]
+    code = f"from tensornli.cli.main import main\nassert not any(map(main, {commands}))"
+    environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+    done = subprocess.run(
+        [sys.executable, "-c", code], cwd=tmp_path, env=environment, capture_output=True, text=True
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+
+    shown = " ".join(done.stdout.split())
     assert "own, nouns." in shown and "40 for nouns" in shown and "word:turtles@premise for nouns" in shown
-    made = json.loads(python_in_a_copy("-m", "tensornli", "generate", "--task=nouns", "--out=data", "--json"))
+    assert "reflexivity (a sentence entails itself)" in shown and "4 law pairs and 4 controls" in shown
+    made, probed = map(json.loads, done.stdout.splitlines()[-2:])
     assert (made["train"], made["test"]) == (40, 10)
     assert audit(tmp_path / "data" / "train.tsv")["exact"] == 40
-
-
-@pytest.mark.slow
-def test_the_probe_in_the_docs_can_be_added(python_in_a_copy, run, tmp_path):
-    follow_the_recipe("Adding a built-in probe", tmp_path / "tensornli")
-    assert "reflexivity" in python_in_a_copy("-m", "tensornli", "probe", "--help")
-    result = json.loads(
-        python_in_a_copy("-m", "tensornli", "probe", f"--run={run.folder}", "--probe=reflexivity", "--json")
-    )
-    assert result["pairs"] + result["trained_on"] == 800 and result["control_pairs"] > 0
-    assert list(result["patterns"]) == ["itself"]
-    flags = ["--probe=reflexivity", "--max_pairs=8", "--export=pairs.jsonl"]
-    assert "4 law pairs and 4 controls" in python_in_a_copy("-m", "tensornli", "probe", *flags)
+    assert probed["pairs"] + probed["trained_on"] == 800 and probed["control_pairs"] > 0
+    assert list(probed["patterns"]) == ["itself"]

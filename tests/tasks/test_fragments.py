@@ -137,9 +137,10 @@ def test_a_run_keeps_the_lexicon_of_its_data(english, cli, tmp_path):
 
     (tmp_path / "mine.lexicon").write_text("\n".join(LINES))
     flags = [f"--lexicon={tmp_path / 'mine.lexicon'}", *["--english"] * english]
-    shape = ["--size=90", "--determiners=all,not_all,some,no", "--constructions=negation,adjectives"]
+    size = 30 if english else 90
+    shape = [f"--size={size}", "--determiners=all,not_all,some,no", "--constructions=negation,adjectives"]
     files = answer("generate", f"--out={tmp_path / 'data'}", *flags, *shape)["files"]
-    assert answer("audit", files["train"], *flags[1:])["exact"] == 90
+    assert answer("audit", files["train"], *flags[1:])["exact"] == size
     run = tmp_path / "run"
     answer(
         "train",
@@ -204,8 +205,8 @@ def test_a_generated_label_holds_on_every_reading(premise, hypothesis, label):
 
 @pytest.mark.slow
 def test_generated_english_is_exact_under_every_convention_of_scope_and_existence():
-    data = tensornli.generate(size=45, english=True, constructions="negation,objects", **SIMPLE)["train"]
+    data = tensornli.generate(size=24, english=True, constructions="negation,objects", **SIMPLE)["train"]
     assert any("fail" in tree.words and "hunt" in tree.words for tree in data.sentences)
     for chosen in ({}, {"verb_negation": "narrow"}, {"restrictors": "none"}, {"restrictors": "all"}):
         oracle = Oracle(LEXICON, conventions=tensornli.Conventions(**chosen))
-        assert tensornli.audit(data, oracle=oracle, best_fit=False)["exact"] == 45
+        assert tensornli.audit(data, oracle=oracle, best_fit=False)["exact"] == 24

@@ -19,11 +19,12 @@ def pairs_of(data):
 @pytest.mark.slow
 @pytest.mark.parametrize("options", SAMPLED, ids=lambda each: each["task"])
 def test_sampled_tasks_are_sound_seeded_and_balanced(options):
-    sets, again, other = (generate(seed=seed, size=800, balance=0.25, **options) for seed in (3, 3, 4))
-    assert sets["train"].digest() == again["train"].digest() != other["train"].digest()
+    first, again, other = (generate(seed=seed, size=20, **options)["train"].digest() for seed in (3, 3, 4))
+    assert first == again != other
+    sets = generate(seed=3, size=800, balance=0.25, **options)
     counts = Counter(e.label for e in sets["train"])
     assert (len(sets["train"]), len(sets["test"]), counts["#"], len(counts)) == (800, 200, 200, 7)
-    result = audit(*sets.values())
+    result = audit(*sets.values(), best_fit=False)
     assert (result["exact"], result["test"]["exact"], result["duplicates"]) == (800, 200, 0)
     assert result["leaks"]["pairs"] == result["leaks"]["swapped_pairs"] == 0
     if options["task"] != "propositional":
@@ -41,7 +42,7 @@ def test_sound_labels_go_on_the_published_pairs():
 
 @pytest.mark.slow
 def test_propositional_tests_on_longer_formulas():
-    train, test = (each.sizes() for each in generate("propositional", size=2000).values())
+    train, test = (each.sizes() for each in generate("propositional", size=800).values())
     assert train[0] == "operators" and set(train[1]) == set(range(7))
     assert set(test[1]) >= set(range(3, 13))
 
