@@ -9,13 +9,22 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import Final, Literal, NamedTuple, TypedDict
+from typing import TYPE_CHECKING, Final, Literal, NamedTuple, TypedDict
 
 import numpy as np
 import scipy  # It loads `scipy.stats`, which takes a second, on first use. `predict` never uses it.
-from jaxtyping import Bool, Float, Int, Integer, Real, Shaped
 
 from tensornli.errors import InputError
+
+if TYPE_CHECKING:  # jaxtyping is slow to load, and `--help` loads this module.
+    from jaxtyping import Bool, Float, Int, Integer, Real, Shaped
+
+    Values = Shaped[np.ndarray, "seeds items"]
+    Templates = Shaped[np.ndarray, "items"]
+    Scores = Real[np.ndarray, "items"]
+    Draws = Int[np.ndarray, "resamples items"]  # The numbers of the items in each resample.
+    Weights = Float[np.ndarray, "resamples items"]
+    PerResample = Float[np.ndarray, "resamples"]
 
 _QUANTILES = [0.025, 0.975]
 _PERMUTATIONS = 9999
@@ -196,9 +205,6 @@ def _permutation_p(samples: Sequence[np.ndarray], gap: Callable[..., np.ndarray]
 #
 # A template is one form of a law in one wording. Its pairs are not independent, so it is resampled whole.
 
-Values = Shaped[np.ndarray, "seeds items"]
-Templates = Shaped[np.ndarray, "items"]
-
 
 def share_interval(values: Values, templates: Templates) -> list[float]:
     """An interval for a mean share, by a bootstrap over the templates and the seeds.
@@ -256,10 +262,6 @@ def _multinomial_weights(count: int, stream: int) -> Float[np.ndarray, "resample
 # take a batch of resamples, and a call for each is 5 to 8 times slower. So on the resamples those two are
 # computed here, from how often each item was drawn.
 
-Scores = Real[np.ndarray, "items"]
-Draws = Int[np.ndarray, "resamples items"]  # The numbers of the items in each resample.
-Weights = Float[np.ndarray, "resamples items"]
-PerResample = Float[np.ndarray, "resamples"]
 
 _RESAMPLES_AT_ONCE = 100
 _DIGITS_OF_RHO = 14  # So that a perfect correlation is 1, and not 0.9999999999999999.

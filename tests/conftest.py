@@ -69,6 +69,13 @@ def run(small):
 
 
 @pytest.fixture
+def no_images(monkeypatch):
+    """Plots are built but not rendered, which is most of a small report's time."""
+    blank = {"png": b"", "pdf": b""}
+    monkeypatch.setattr("tensornli.studies.plots.Picture.png_and_pdf", lambda figure: blank)
+
+
+@pytest.fixture
 def cli(capsys):
     def call(*arguments):
         status = main([str(each) for each in arguments])

@@ -1,24 +1,24 @@
 """A study's data: its own files, generated tasks and the public sets, as folds that are each read once."""
 
-from __future__ import annotations
-
 import hashlib
 import math
 import os
 import random
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tensornli.errors import InputError, unknown
 from tensornli.io.download import DEFAULT_FOLDER
-from tensornli.io.example_files import as_dataset, read_pairs
-from tensornli.io.formats import Reading, read_rows
+from tensornli.io.example_files import as_dataset
+from tensornli.io.formats import Reading, Spelling, read_rows
 from tensornli.io.sentences import DEFAULT_RULE, build_trees, normalise_text, tokenise
 from tensornli.io.text import PathLike
 from tensornli.io.word_vectors import WordVectors, read_vectors
+from tensornli.runs.folder import spelling_to_resume
 from tensornli.studies.plan import PlannedRow
-from tensornli.studies.study_file import DataTable, Files, Key, Options, StudyFile, TrainingStudy
+from tensornli.studies.study_file import Files, Key, Options, StudyFile, TrainingStudy
 from tensornli.tasks.audit import relabel
 from tensornli.tasks.generate import FRAGMENT_OPTIONS, generate
 from tensornli.tasks.languages import to_compquant
@@ -49,13 +49,12 @@ class Fold(NamedTuple):
     valid: Dataset | None = None
 
     def parts(self) -> dict[str, Dataset]:
-        """Returns `train`, `test` and any `valid`."""
         parts = {"train": self.train, "test": self.test}
         return parts if self.valid is None else {**parts, "valid": self.valid}
 
 
-PublicFolds = dict[tuple[str, int, str], Fold]
-"""The folds that the studies of one call share, by set, number and labelling."""
+PublicFolds = dict[tuple[str, int, str, bool], Fold]
+"""The folds that the studies of one call share, by set, number, labelling and `Spelling.legacy`."""
 
 
 class StudyInputs:
@@ -63,22 +62,28 @@ class StudyInputs:
 
     def __init__(self, study: TrainingStudy, file: StudyFile, options: Options, shared: PublicFolds) -> None:
         self.tables, self.options, self._file, self._public = study.data, options, file, shared
-        self._folds: dict[str, list[Fold]] = {}
+        self._folds: dict[tuple[str, int, bool], Fold] = {}
         self._vectors: dict[tuple[str, str], WordVectors] = {}  # By file and data set.
 
     def folds(self, name: str) -> list[Fold]:
         """Returns a data set's folds, or as many of them as the user allows."""
-        if name not in self._folds:
-            self._check_keys(name)
-            self._folds[name] = self._load(name)
-        return self._folds[name]
+        declared = self.tables[name].folds
+        numbers = range(len(declared) if isinstance(declared, list) else declared)[: self.options.folds]
+        self._check(name, len(numbers))
+        return [self.fold(name, number) for number in numbers]
 
-    def tuning_fold(self, name: str) -> Fold:
+    def fold(self, name: str, number: int, folder: Path | None = None) -> Fold:
+        """Returns a fold. If `folder` holds a run or a sweep, the fold is read with its tokeniser."""
+        legacy = folder is not None and spelling_to_resume(folder, self.options.overwrite).legacy
+        if (key := (name, number, legacy)) not in self._folds:
+            self._folds[key] = self._load(*key)
+        return self._folds[key]
+
+    def tuning_fold(self, name: str, folder: Path | None = None) -> Fold:
         """Returns the first fold or the public quantifiers' `dev` fold. Its `test` must not be scored."""
-        table = self.tables[name]
-        if table.public != "quantifiers":
-            return self.folds(name)[0]
-        dev = self._public_fold(table, _DEV_FOLD)
+        if self.tables[name].public != "quantifiers":
+            return self.fold(name, 0, folder)
+        dev = self.fold(name, _DEV_FOLD, folder)
         return dev._replace(valid=dev.test)
 
     def vectors(self, row: PlannedRow) -> WordVectors | None:
@@ -96,9 +101,9 @@ class StudyInputs:
             self._vectors[key] = read_vectors(path, words, encoding=self.options.encoding)
         return self._vectors[key]
 
-    def _check_keys(self, name: str) -> None:
-        """Refuses a key that this kind of data would ignore."""
-        table = self.tables[name]
+    def _check(self, name: str, folds: int) -> None:
+        """Refuses a key that this kind of data would ignore, and an unknown public set or fold."""
+        table, place = self.tables[name], ("data", name)
         if table.public == "quantifiers":
             kind, takes = "the public quantifiers", ["public", "labels", "folds"]
         elif table.public is not None:
@@ -111,45 +116,45 @@ class StudyInputs:
             kind, takes = "files", [*Files.model_fields, *table.other_keys]
         for key in sorted(table.model_fields_set - {*takes, *_KEYS_OF_ANY_DATA}):
             advice = "; list each fold as { train = FILE, test = FILE }" if key == "folds" else ""
-            raise self._file.error(("data", name, key), f"does not apply to {kind}{advice}")
+            raise self._file.error((*place, key), f"does not apply to {kind}{advice}")
         if isinstance(table.folds, list) and (table.public is not None or table.task is not None):
-            raise self._file.error(("data", name, "folds"), f"should be a number, for {kind}")
+            raise self._file.error((*place, "folds"), f"should be a number, for {kind}")
+        if table.public not in (None, *_PUBLIC_SETS):
+            raise self._file.error((*place, "public"), unknown("public set", table.public, _PUBLIC_SETS))
+        if table.public and self.options.data_dir and folds > _PUBLISHED_FOLDS:
+            raise self._file.error((*place, "folds"), f"only {_PUBLISHED_FOLDS} were published")
 
-    def _load(self, name: str) -> list[Fold]:
-        table, key, limit = self.tables[name], ("data", name), self.options.folds
-        if isinstance(table.folds, list):
-            listed = enumerate(table.folds[:limit])
-            return [self._read_files(files, (*key, "folds", number), table) for number, files in listed]
-        numbers = range(table.folds)[:limit]
+    def _load(self, name: str, number: int, legacy: bool) -> Fold:
+        table, key = self.tables[name], ("data", name)
         if table.public is not None:
-            if table.public not in _PUBLIC_SETS:
-                raise self._file.error((*key, "public"), unknown("public set", table.public, _PUBLIC_SETS))
-            if self.options.data_dir and len(numbers) > _PUBLISHED_FOLDS:
-                raise self._file.error((*key, "folds"), f"only {_PUBLISHED_FOLDS} were published")
-            return [self._public_fold(table, number) for number in numbers]
+            if (public := (table.public, number, table.labels or "published", legacy)) not in self._public:
+                self._public[public] = _load_public(*public, self.options)
+            return self._public[public]
         if table.task is not None:
             options = {option: getattr(table, option) for option in _GENERATOR_OPTIONS}
             options |= {"lexicon": self._located(table.lexicon), "progress": self.options.progress}
             with self._file.at(*key):
-                made = [generate(table.task, table.seed + number, **options) for number in numbers]
-            return [_named_by_content(table.task, each["train"], each["test"]) for each in made]
-        return [self._read_files(table, key, table)]
+                return _named_by_content(table.task, **generate(table.task, table.seed + number, **options))
+        with self._file.at(*key):
+            reading = Reading.of(**{"encoding": self.options.encoding, **table.others})
+        reading = replace(reading, spelling=Spelling(legacy, self._numbered_data))
+        if isinstance(table.folds, list):
+            return self._read_files(table.folds[number], (*key, "folds", number), reading)
+        return self._read_files(table, key, reading)
 
-    def _public_fold(self, table: DataTable, number: int) -> Fold:
-        key = (str(table.public), number, table.labels or "published")
-        if key not in self._public:
-            self._public[key] = _load_public(*key, self.options)
-        return self._public[key]
+    @cached_property
+    def _numbered_data(self) -> tuple[str, ...]:
+        """From every stored run on files, since a fold's own folder is named only once it has been read."""
+        runs = self.options.out.glob("data-*/*")
+        stored = [spelling_to_resume(run, self.options.overwrite) for run in runs]
+        return tuple(checksum for spelling in stored for checksum in spelling.numbered_data)
 
-    def _read_files(self, files: Files, key: Key, table: DataTable) -> Fold:
+    def _read_files(self, files: Files, key: Key, reading: Reading) -> Fold:
         if files.train is None:
             cause = "needs `train` and `test` files, `folds` of those, `task` or `public`"
             raise self._file.error(key, cause)
         if files.test is None:
             raise self._file.error(key, "needs `test`, the data that the models are compared on")
-        with self._file.at(*key):
-            reading = Reading.of(**{"encoding": self.options.encoding, **table.others})
-
         parts = {}
         for part in ("train", "test", "valid"):
             if (source := getattr(files, part)) is not None:
@@ -171,36 +176,36 @@ def _named_by_content(prefix: str, train: Dataset, test: Dataset, valid: Dataset
     return Fold(f"{prefix}-{hashlib.sha256(digests.encode()).hexdigest()[:8]}", train, test, valid)
 
 
-def _load_public(name: str, number: int, labels: str, options: Options) -> Fold:
+def _load_public(name: str, number: int, labels: str, legacy: bool, options: Options) -> Fold:
     """Reads one fold of a public set. Without a folder of public data, the logical tasks are generated."""
     data_dir = options.data_dir
-    if name == "quantifiers":
-        return _quantifiers(data_dir, number, labels)
+
+    def read(*files: str) -> Dataset:
+        paths = [public_file(data_dir, name, file) for file in files]
+        return as_dataset(paths, Reading(spelling=Spelling(legacy)))
+
     if name == "corpus":
-        return _documents(data_dir, options.encoding)
+        return _documents(data_dir, options.encoding, legacy)
     if name in _SPLIT_FILES:
-        return Fold(name, *(read_pairs(public_file(data_dir, name, file)) for file in _SPLIT_FILES[name]))
-    if not data_dir:
-        return Fold("generated_propositional", **generate("propositional"))
-    # The training formulas have up to 6 operators, and the test formulas up to 12.
-    train = read_pairs(*(public_file(data_dir, name, f"train{size}") for size in range(7)))
-    test = read_pairs(*(public_file(data_dir, name, f"test{size}") for size in range(13)))
-    return Fold(name, train, test)
-
-
-def _quantifiers(data_dir: PathLike | None, number: int, labels: str) -> Fold:
+        return Fold(name, *map(read, _SPLIT_FILES[name]))
+    if name == "propositional":
+        if not data_dir:
+            return Fold("generated_propositional", **generate("propositional"))
+        # The training formulas have up to 6 operators, and the test formulas up to 12.
+        train, test = [f"train{size}" for size in range(7)], [f"test{size}" for size in range(13)]
+        return Fold(name, read(*train), read(*test))
     if not data_dir and number == _DEV_FOLD:
         return Fold("generated_dev", **generate(seed=_DEV_FOLD_SEED, labels=labels))
     if not data_dir:
         return Fold(f"generated{number + 1}", **generate(seed=number, labels=labels))
-    name = "dev" if number == _DEV_FOLD else f"f{number + 1}"
-    parts = [read_pairs(public_file(data_dir, "quantifiers", f"{name}_{x}.txt")) for x in ("train", "test")]
+    fold = "dev" if number == _DEV_FOLD else f"f{number + 1}"
+    parts = [read(f"{fold}_train.txt"), read(f"{fold}_test.txt")]
     if labels == "sound":
         parts = [replace(relabel(part), name=f"{part.name}, relabelled") for part in parts]
-    return Fold(name, *parts)
+    return Fold(fold, *parts)
 
 
-def _documents(data_dir: PathLike | None, encoding: str | None) -> Fold:
+def _documents(data_dir: PathLike | None, encoding: str | None, legacy: bool) -> Fold:
     """Samples equally many documents from each file: 60% to train on, 25% to test, and 15% to validate."""
     folder, paths = Path(data_dir or DEFAULT_FOLDER, "corpus"), corpus_files(data_dir)
     if len(paths) < 2:
@@ -214,7 +219,7 @@ def _documents(data_dir: PathLike | None, encoding: str | None) -> Fold:
         examples = []
         for row in generator.sample(rows, count):
             text = normalise_text(row.texts[0][:_CHARACTERS_OF_A_DOCUMENT])
-            (tree,) = build_trees([tokenise(text)], DEFAULT_RULE)
+            (tree,) = build_trees([tokenise(text, legacy)], DEFAULT_RULE)
             examples.append(Example(row.label.lower(), tree, line=row.line, file=str(path)))
         train += examples[:first_test]
         test += examples[first_test:first_valid]

@@ -113,7 +113,7 @@ class RowRunner:
         self.tune = {name: each for name, each in row.table.tune.items() if name not in self.options.settings}
         self._trial_seeds = list(range(_FIRST_TRIAL_SEED, _FIRST_TRIAL_SEED + row.table.tune_seeds))
 
-    @property
+    @cached_property
     def folds(self) -> list[Fold]:
         return self.data.folds(self.row.data_key)
 
@@ -153,10 +153,10 @@ class RowRunner:
         """Trains each combination of the values to try. It never sees a test set."""
         if not self.tune:
             return []
-        fold = self.data.tuning_fold(self.row.data_key)
         for each in self._sweeps:
             if not self.shared.trials.issuperset(each.run_folders()):
                 self.shared.trials.update(each.run_folders())
+                fold = self.data.tuning_fold(self.row.data_key, each.folder)
                 arguments = self._start(fold, each.folder)
                 sweep(fold.train, over=each.over, seeds=self._trial_seeds, **arguments, **each.settings)
         return hosts.broadcast(self._read_trials() if hosts.is_first() else [])
@@ -164,9 +164,10 @@ class RowRunner:
     def train(self, chosen: Settings) -> list[TrainedRun]:
         """Trains the seeds that no folder has yet, and opens the others. Only the first host gets any."""
         trained = []
-        for number, fold in enumerate(self.folds):
+        for number, name in enumerate(fold.name for fold in self.folds):
             wanted = set(self._seeds(number))
             for folder, seeds in self._folders(number, chosen).items():
+                fold = self.data.fold(self.row.data_key, number, folder)._replace(name=name)
                 if folder not in self.shared.runs:
                     self.shared.runs[folder] = self._train_folder(fold, folder, seeds, chosen)
                 if run := self.shared.runs[folder]:

@@ -1,3 +1,4 @@
+import json
 import shlex
 import shutil
 from pathlib import Path
@@ -9,6 +10,9 @@ from scipy import stats
 
 import tensornli
 from tensornli import InputError
+from tensornli.tasks.laws import TREE_LAWS
+
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_images")]
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +22,6 @@ def other(small, tmp_path_factory):
     return tensornli.train(small.train, small.test, out=out, progress=False, **settings)
 
 
-@pytest.mark.slow
 def test_a_probe_is_watched_by_its_name(other, small, tmp_path):
     best = other.history(0)[other.training()[0]["best_epoch"] - 1]
     assert best["de_morgan_accuracy"] == pytest.approx(tensornli.probe(other)["exact"]["per_seed"][0])
@@ -27,7 +30,6 @@ def test_a_probe_is_watched_by_its_name(other, small, tmp_path):
         tensornli.train(small.train, out=tmp_path, watch="demorgan")
 
 
-@pytest.mark.slow
 def test_the_command_compares_accuracy_and_probes(cli, run, other, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     for each, name in ((run, "a"), (other, "b")):
@@ -50,7 +52,6 @@ def test_the_command_compares_accuracy_and_probes(cli, run, other, monkeypatch, 
     assert "(a) - (b)" in cli(*shlex.split(command)[1:]).out
 
 
-@pytest.mark.slow
 def test_edited_weights_are_scored_afresh(run, small):
     silent = run.with_params(lambda params: jax.tree.map(lambda each: 0 * each, params))
     with pytest.warns(tensornli.DataWarning, match="no stored test score for run, edited"):
@@ -61,7 +62,6 @@ def test_edited_weights_are_scored_afresh(run, small):
     assert found["mean"] == pytest.approx(run.results()["accuracy"]["mean"] - always_equal)
 
 
-@pytest.mark.slow
 def test_what_cannot_be_compared_is_refused(run, refused, tmp_path):
     assert "two runs or more" in refused("compare", run.folder)
     assert "not a run folder" in refused("compare", run.folder, tmp_path)
@@ -71,3 +71,27 @@ def test_what_cannot_be_compared_is_refused(run, refused, tmp_path):
         tensornli.compare(run, {"per_seed": [1]})
     with pytest.warns(tensornli.DataWarning, match="tested on different data"):
         tensornli.compare(run, GOLDEN / "run_format_1", probes=[])
+
+
+def test_all_laws_may_stand_beside_a_file_of_trees(run, tmp_path):
+    (path := tmp_path / "dual.tsv").write_text("=\t( ( all pets ) walk )\t( ( no pets ) ( not walk ) )\n")
+    assert tensornli.compare(run, run, probes=["all", path, path])["probes"] == [*TREE_LAWS, "dual"]
+
+
+def test_answer_files_are_compared_on_all_laws_beside_a_file_of_pairs(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cli("probe", "--probe=all", "--max_pairs=22", "--export=all.jsonl")
+    rows = [json.loads(line) for line in Path("all.jsonl").read_text("utf-8").splitlines()]
+    own = [row | {"id": f"own {row['id']}", "law": "own"} for row in rows if row["law"] == "converse"]
+    files = {
+        "own": own,
+        "gold": [{"id": row["id"], "prediction": row["label"]} for row in rows + own],
+        "yes": [{"id": row["id"], "prediction": "entailment"} for row in rows + own],
+    }
+    for name, lines in files.items():
+        Path(f"{name}.jsonl").write_text("\n".join(map(json.dumps, lines)), "utf-8")
+    flags = ["--predictions=gold.jsonl,yes.jsonl", "--probe=all,own.jsonl", "--max_pairs=22", "--json"]
+    done = cli("compare", *flags)
+    assert done.status == 0, done.err
+    assert done.json["probes"][-1] == "own" and {"de_morgan", "converse"} < set(done.json["probes"])
+    assert [model["result"]["both"]["mean"] for model in done.json["grid"]["models"]] == [1, 0]

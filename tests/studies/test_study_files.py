@@ -1,4 +1,5 @@
 import codecs
+import hashlib
 import json
 import shlex
 import shutil
@@ -9,13 +10,14 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import TINY
+from conftest import GOLDEN, TINY
 
 import tensornli
 from tensornli.settings.models import MODELS
 from tensornli.studies.plan import rows_of
-from tensornli.studies.plots import Picture
 from tensornli.studies.study_file import find_studies
+
+pytestmark = pytest.mark.usefixtures("no_images")
 
 DATA = '[data.mine]\ntrain = "data/train.tsv"\ntest = "data/test.tsv"\n'
 MODEL = "[models.trnn]\n"
@@ -43,12 +45,6 @@ def write(small, tmp_path, monkeypatch):
         return f"study/{name}"
 
     return call
-
-
-@pytest.fixture
-def no_images(monkeypatch):
-    """Rendering is most of a small report's time."""
-    monkeypatch.setattr(Picture, "png_and_pdf", lambda figure: {"png": b"", "pdf": b""})
 
 
 def weights_written():
@@ -196,7 +192,7 @@ def test_a_study_survives_a_kill_and_its_command_reruns_it(write, cli, run, monk
 
 
 @pytest.mark.slow
-def test_a_dict_may_hold_data_and_shares_runs_with_a_file(write, small, no_images):
+def test_a_dict_may_hold_data_and_shares_runs_with_a_file(write, small):
     fold = {"train": small.train, "test": Path("study/data/test.tsv")}
     study = {"seeds": 1, "learnt_at": 0.99, "probes": "de_morgan", "models": {"trntn": TINY}}
     result = tensornli.reproduce(study | {"data": {"a": {"folds": [fold]}}}, progress=False)
@@ -213,7 +209,7 @@ def test_a_dict_may_hold_data_and_shares_runs_with_a_file(write, small, no_image
 
 
 @pytest.mark.slow
-def test_a_study_spares_another_of_its_name_and_an_edited_table(cli, refused, write, no_images):
+def test_a_study_spares_another_of_its_name_and_an_edited_table(cli, refused, write):
     titles = '[tables]\n"Эпохи" = ["learning/epochs"]\n"F1 (%)" = ["macro_f1"]\n"F1" = ["accuracy"]\n'
     text = f"seeds = 1\nprobes = []\n{DATA}[models.trntn]\n{DEFAULTS}{titles}"
     command = ("reproduce", f"--experiment={write(text, 'st.toml')}", "--quiet")
@@ -236,7 +232,7 @@ def test_a_study_spares_another_of_its_name_and_an_edited_table(cli, refused, wr
 
 
 @pytest.mark.slow
-def test_an_edit_to_what_an_import_imports_trains_the_model_anew(cli, write, monkeypatch, no_images):
+def test_an_edit_to_what_an_import_imports_trains_the_model_anew(cli, write, monkeypatch):
     monkeypatch.setitem(MODELS, "signed", registry["sum"])  # So that it is removed afterwards.
     write(OWN_MODEL, "own.py")
     study = write(f'seeds = 1\nprobes = []\nimports = ["own.py"]\n{DATA}[models.signed]\n{DEFAULTS}')
@@ -247,3 +243,37 @@ def test_an_edit_to_what_an_import_imports_trains_the_model_anew(cli, write, mon
     assert first != second
     write("SIGN = +1", "neighbour.py")
     assert tensornli.reproduce(study, dry_run=True)["to_do"] == []
+
+
+def stored_study(data):
+    """A study with the settings of the runs in `golden/reading_rules`."""
+    model = {"word_dim": 3, "compare_dim": 4, "max_epochs": 2}
+    return {"seeds": 1, "data": {"a": data}, "models": {"trnn": model}}
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("error:.*tokeniser")
+@pytest.mark.parametrize("data", [{"public": "trec"}, {"train": "trec/train.txt", "test": "trec/test.txt"}])
+def test_a_stored_run_keeps_its_tokeniser_and_a_new_one_beside_it_gets_todays(data, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("trec").mkdir()
+    for name in ("train.txt", "test.txt"):
+        shutil.copy(GOLDEN / "reading_rules/marks.tsv", Path("trec", name))
+    (to_do,) = tensornli.reproduce(stored_study(data), data_dir=".", dry_run=True)["to_do"]
+    shutil.copytree(GOLDEN / "reading_rules/marks_1", to_do["folder"])
+    written = weights_written()
+    (row,) = tensornli.reproduce(stored_study(data), data_dir=".", seeds=2, progress=False)["rows"]
+    old, new = (tensornli.load_run(Path("runs/study", each["folder"])) for each in row["runs"])
+    assert written.items() < weights_written().items()
+    assert (old.labels, new.labels) == (("c", "e", "n"), ("contradiction", "entailment", "neutral"))
+    assert "กิน" in set(new.vocabulary.words) - set(old.vocabulary.words)
+
+
+@pytest.mark.slow
+def test_a_stored_run_keeps_its_names_for_numbered_labels(tmp_path):
+    stored, path = GOLDEN / "reading_rules/numbers_2", GOLDEN / "reading_rules/numbers.tsv"
+    checksum = tensornli.load_run(stored).data["train"]["sha256"]
+    fold = "data-" + hashlib.sha256(f"{checksum} {checksum}".encode()).hexdigest()[:8]
+    folder = shutil.copytree(stored, tmp_path / fold / "trnn-3-4-text-max_epochs=2_seeds0-0")
+    (row,) = tensornli.reproduce(stored_study({"train": path, "test": path}), out=tmp_path)["rows"]
+    assert row["run"] == str(folder) and row["accuracy"] == tensornli.load_run(stored).results()["accuracy"]
