@@ -103,6 +103,7 @@ class Predictions(Model):
 
 
 def _letters(*texts: object) -> tuple[str, ...]:
+    """Drops case, spaces and punctuation, which may change on the way through a user's script."""
     return tuple(heading_key(str(text)) for text in texts)
 
 
@@ -127,19 +128,17 @@ def _table_rows(
     for row, pair_id in enumerate(table.texts(ids, in_every_row=True)):
         line, reply = table.lines[row], Reply(NO_LABEL)
         cells = {label: column[row].removesuffix("%").strip() for label, column in numbers.items()}
-        for label, cell in cells.items():
-            if any(cells.values()) and not is_number(cell):
-                raise InputError(
-                    f"{table.name}:{line}: the probability of {label}, {excerpt(cell)}, is no number"
-                )
+        has_scores = any(cells.values())
+        if has_scores and (faulty := [label for label, cell in cells.items() if not is_number(cell)]):
+            cell = excerpt(cells[faulty[0]])
+            raise InputError(f"{table.name}:{line}: the probability of {faulty[0]}, {cell}, is no number")
         with _naming_row(table, line, pair_id):
-            if any(cells.values()):
+            if has_scores:
                 reply = reader.reply({label: as_number(cell) for label, cell in cells.items()})
             if texts:
                 reply = reply._replace(label=reader.reply(texts[row], prose).label)
-        yield _AnswerRow(
-            line, pair_id, reply, _letters(*(x[row] for x in sentences)) if sentences[1:] else ()
-        )
+        letters = _letters(*(column[row] for column in sentences)) if len(sentences) == 2 else ()
+        yield _AnswerRow(line, pair_id, reply, letters)
 
 
 def _find_columns(
