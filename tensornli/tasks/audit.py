@@ -10,7 +10,6 @@ from functools import cache
 from pathlib import Path
 from typing import NotRequired, TypedDict
 
-import jinja2
 from tqdm import tqdm
 
 from tensornli.errors import DataWarning, InputError
@@ -346,6 +345,8 @@ def _de_morgan_pairs() -> set[tuple[Tree, ...]]:
 
 def report_files(result: AuditResult, folder: Path) -> dict[Path, bytes]:
     """Makes the page and the table of an audit that has its `rows`."""
+    import jinja2  # `--help` loads this module, and must be quick.
+
     audits: list[FileAudit] = [result, *([result["test"]] if "test" in result else [])]
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."), autoescape=True, undefined=jinja2.StrictUndefined
