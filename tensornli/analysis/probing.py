@@ -19,7 +19,7 @@ from tensornli.io.sentences import DEFAULT_RULE
 from tensornli.io.text import PathLike
 from tensornli.logic.lexicon import Lexicon
 from tensornli.logic.oracle import Oracle
-from tensornli.probes.answers import AnswerFunction, Answers, FunctionModel, Model
+from tensornli.probes.answers import AnswerFunction, Answers, FunctionModel, ProbedModel
 from tensornli.probes.drawing import Sampling
 from tensornli.probes.findings import probe_result
 from tensornli.probes.lookup import Subject, find_probe
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from tensornli.runs.run import Run
 
 
-class RunModel(Model):
+class RunModel(ProbedModel):
     """A run, each of whose seeds answers."""
 
     def __init__(self, run: Run) -> None:
@@ -74,12 +74,12 @@ class RunModel(Model):
         return tuple(examples)
 
 
-AnyModel: TypeAlias = "Run | Model | AnswerFunction"
+AnyModel: TypeAlias = "Run | ProbedModel | AnswerFunction"
 
 
-def as_model(given: AnyModel, label_names: str = "") -> Model:
+def as_model(given: AnyModel, label_names: str = "") -> ProbedModel:
     """Wraps a function or a run."""
-    if isinstance(given, Model):
+    if isinstance(given, ProbedModel):
         return given
     if callable(given):
         return FunctionModel(given, label_names)

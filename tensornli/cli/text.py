@@ -101,6 +101,3 @@ def coverage(name: str, dimensions: int, by_part: Mapping[str, Coverage]) -> str
 def named_label(label: str) -> str:
     """Writes a label and, if it is one of the seven relations, its short name."""
     return f"{label} {SHORTHAND.get(label, '')}".strip()
-
-
-show_table = Table.text

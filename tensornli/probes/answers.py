@@ -47,7 +47,7 @@ class Answers:
         return [seed for seed in self.description["seeds"] if seed not in self.description["diverged"]]
 
 
-class Model(ABC):
+class ProbedModel(ABC):
     """Anything that can take a probe."""
 
     name: str
@@ -275,7 +275,7 @@ def _is_bare(text: str) -> bool:
 AnswerFunction = Callable[[list[str], list[str]], Iterable[Any]]
 
 
-class FunctionModel(Model):
+class FunctionModel(ProbedModel):
     """A function from the premises and the hypotheses to a label, or probabilities, for each pair."""
 
     def __init__(self, function: AnswerFunction, label_names: str = "") -> None:

@@ -18,7 +18,7 @@ from tensornli.logic.relations import LABEL_CASES, agrees
 from tensornli.probes.answers import Answers
 from tensornli.probes.baselines import look_alike, probe_baselines
 from tensornli.probes.probe import EVERY_LAW, GIVEN, SANITY, Probe, ProbePair, in_turn
-from tensornli.probes.scores import LEAST_SANITY, AnsweredPair, MainScores, Mask, ProbeResult, Scorer
+from tensornli.probes.scores import MIN_SANITY, AnsweredPair, MainScores, Mask, ProbeResult, Scorer
 from tensornli.stats import Difference, correct_together, paired_difference
 from tensornli.tasks.english import label_of, read_english
 from tensornli.trees.examples import ENTAILMENT, NO_LABEL
@@ -69,7 +69,7 @@ def _breakdowns(scorer: Scorer, chosen: Mask, pattern_field: str) -> dict[str, d
 
 def _verdict(result: ProbeResult, set_sizes: list[tuple[int, int]]) -> str | None:
     """Judges by `ranked` or, without it, by whether `both` beats guessing with the best bias in labels."""
-    if len(set_sizes) < _MIN_SETS or (result["sanity"] and result["sanity"]["mean"] < LEAST_SANITY):
+    if len(set_sizes) < _MIN_SETS or (result["sanity"] and result["sanity"]["mean"] < MIN_SANITY):
         return None
     best_guessing = float(np.mean([(x / (x + y)) ** x * (y / (x + y)) ** y for x, y in set_sizes]))
 

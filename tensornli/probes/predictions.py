@@ -24,7 +24,7 @@ from tensornli.io.table import (
     position,
 )
 from tensornli.io.text import PathLike
-from tensornli.probes.answers import Answers, LabelReader, Model, Reply, is_prose, outside_answers
+from tensornli.probes.answers import Answers, LabelReader, ProbedModel, Reply, is_prose, outside_answers
 from tensornli.probes.export import HARNESS_TASKS
 from tensornli.probes.probe import Probe
 from tensornli.trees.examples import ENTAILMENT, NO_LABEL
@@ -45,7 +45,7 @@ class _AnswerRow(NamedTuple):
     letters: tuple[str, ...] = ()  # Those of its premise and its hypothesis, if the file has them.
 
 
-class Predictions(Model):
+class Predictions(ProbedModel):
     """A model's answers to an exported probe, which `probe` and `compare` take in place of the model.
 
     Args:

@@ -26,7 +26,7 @@ from tensornli.io.formats import Reading
 from tensornli.io.labels import inference_label
 from tensornli.io.text import PathLike, cache_folder
 from tensornli.logic.relations import agrees
-from tensornli.probes.answers import Answers, LabelReader, Model, outside_answers
+from tensornli.probes.answers import Answers, LabelReader, ProbedModel, outside_answers
 from tensornli.probes.probe import Probe
 from tensornli.trees.examples import ENTAILMENT
 
@@ -70,7 +70,7 @@ class LogitCache:
 Tokens = Mapping[str, list[int]]  # What the tokeniser makes of one pair, by the name of the model's argument.
 
 
-class Pretrained(Model):
+class Pretrained(ProbedModel):
     """A Hugging Face classifier of premises and hypotheses, which `probe` and `compare` take.
 
     It runs in float32, on a GPU if PyTorch finds one. Code that comes with a model is never run. Its logits

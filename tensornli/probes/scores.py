@@ -17,7 +17,7 @@ from tensornli.stats import RunDescription, Summary, share_interval, summarise
 from tensornli.tasks.languages import ENTAILING
 from tensornli.trees.examples import ENTAILMENT, NO_LABEL, NON_ENTAILMENT
 
-LEAST_SANITY = 0.9  # A model that gets fewer of the sanity items right has no verdict on the laws.
+MIN_SANITY = 0.9  # A model that gets fewer of the sanity items right has no verdict on the laws.
 
 _ENTAILING = (*ENTAILING, ENTAILMENT)
 _NEARLY_CERTAIN = 0.9999

@@ -17,7 +17,7 @@ from tensornli.io.example_files import Source
 from tensornli.io.text import PathLike
 from tensornli.io.writing import holds_a_run, protecting
 from tensornli.logic.lexicon import Lexicon
-from tensornli.probes.answers import Model
+from tensornli.probes.answers import ProbedModel
 from tensornli.probes.drawing import Sampling
 from tensornli.probes.findings import LawGrid, NamedDifference, law_grid
 from tensornli.probes.lookup import Subject, UnsuitableProbeError, as_trees, find_probes, in_english
@@ -120,7 +120,7 @@ def compare(
         (0.6, [0.37, 0.83], 0.1)
     """
     given: list[Any] = [first, second, *more]
-    if all(isinstance(x, Run | Model | str | os.PathLike) or callable(x) for x in given):
+    if all(isinstance(x, Run | ProbedModel | str | os.PathLike) or callable(x) for x in given):
         sampling = Sampling.of(seed, max_pairs, vocabulary, lexicon)
         return compare_runs(given, test, probes, out, overwrite, sampling)
     if not more and test is None and probes is None and out is None:
@@ -222,7 +222,7 @@ def as_experiment(result: RunComparison, command: str = "") -> TrainingResult:
     return experiment
 
 
-def _names(models: Sequence[Model]) -> list[str]:
+def _names(models: Sequence[ProbedModel]) -> list[str]:
     """Names each run by as much of its folder's path as sets it apart."""
 
     def folder(run: Run) -> Path:

@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import Literal
 
 from tensornli.probes.findings import LawGrid, NamedDifference
-from tensornli.probes.scores import LEAST_SANITY, MainScores, ProbeResult
+from tensornli.probes.scores import MIN_SANITY, MainScores, ProbeResult
 from tensornli.stats import Summary
 from tensornli.studies.tables import Cell, Estimate, Table, p_cells
 from tensornli.trees.examples import CONTRADICTION, ENTAILMENT, NEUTRAL, NON_ENTAILMENT
@@ -56,7 +56,7 @@ def sanity_line(result: ProbeResult) -> str:
     if not result["sanity"]:
         return "no sanity items"
     right = result["sanity"]["mean"]
-    return f"sanity items: {right:.0%}" + (" right" if right >= LEAST_SANITY else ", so no verdict")
+    return f"sanity items: {right:.0%}" + (" right" if right >= MIN_SANITY else ", so no verdict")
 
 
 def grid_notes(grid: LawGrid) -> list[str]:

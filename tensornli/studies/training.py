@@ -28,7 +28,7 @@ from tensornli.analysis.probing import RunModel
 from tensornli.errors import DataWarning, DivergenceError, InputError, unknown
 from tensornli.io.text import PathLike
 from tensornli.logic.lexicon import lexicon_of
-from tensornli.probes.answers import Answers, Model
+from tensornli.probes.answers import Answers, ProbedModel
 from tensornli.probes.drawing import Sampling
 from tensornli.probes.findings import LawGrid, law_grid
 from tensornli.probes.lookup import Subject, UnsuitableProbeError, as_trees, find_probes, in_english, is_named
@@ -424,7 +424,7 @@ class TrainingExperiment:
             if len(refusals) == len(subjects):
                 raise refusals[0]
 
-    def _open_outside(self, name: str, table: OutsideTable) -> Model:
+    def _open_outside(self, name: str, table: OutsideTable) -> ProbedModel:
         with self.file.at("outside", name):
             if bool(table.pretrained) == bool(table.predictions):
                 raise InputError("needs either `pretrained` or `predictions`")
