@@ -31,8 +31,7 @@ from .logic.lexicon import Lexicon as Lexicon, read_lexicon as read_lexicon
 from .logic.oracle import Oracle as Oracle
 from .logic.relate import relate as relate
 from .logic.worlds import World as World, draw_world as draw_world
-from .probes.export import export_probe as export_probe
-from .probes.predictions import Predictions as Predictions
+from .probes.offline import Predictions as Predictions, export_probe as export_probe
 from .probes.pretrained import Pretrained as Pretrained
 from .runs.evaluation import evaluate as evaluate
 from .runs.hosts import connect as connect

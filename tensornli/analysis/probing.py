@@ -21,10 +21,9 @@ from tensornli.logic.lexicon import Lexicon
 from tensornli.logic.oracle import Oracle
 from tensornli.probes.answers import AnswerFunction, Answers, FunctionModel, ProbedModel
 from tensornli.probes.drawing import Sampling
-from tensornli.probes.findings import probe_result
 from tensornli.probes.lookup import Subject, find_probe
 from tensornli.probes.probe import Probe
-from tensornli.probes.scores import ProbeResult, Scorer
+from tensornli.probes.scores import ProbeResult, Scorer, probe_result
 from tensornli.trees.examples import GIVEN, Dataset, Example
 
 if TYPE_CHECKING:

@@ -18,7 +18,7 @@ from tensornli.trees.examples import RELATIONS
 
 if TYPE_CHECKING:  # These are slow to load.
     from tensornli.analysis.probing import AnyModel
-    from tensornli.probes.export import ExportedProbe
+    from tensornli.probes.offline import ExportedProbe
     from tensornli.probes.scores import AnsweredPair, ProbeResult
     from tensornli.stats import Summary
 
@@ -57,7 +57,7 @@ def _load_run(folder: str) -> tensornli.Run:
 def _export(given: SimpleNamespace) -> ExportedProbe:
     from tensornli.analysis.probing import as_model
     from tensornli.io.formats import Reading
-    from tensornli.probes.export import write_probe
+    from tensornli.probes.offline import write_probe
 
     subjects = [as_model(_load_run(given.run)).subject] if given.run else []
     out, reading = Path(given.export or given.lm_eval), Reading.of(**command.options(given))

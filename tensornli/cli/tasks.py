@@ -27,10 +27,9 @@ from tensornli.io.writing import (
 from tensornli.logic.conventions import in_words
 from tensornli.logic.lexicon import LEXICON_FILE, lexicon_of, read_lexicon
 from tensornli.tasks.audit import PAGE_FILE, ROWS_FILE, AuditResult, FileAudit, audit, relabel, report_files
-from tensornli.tasks.best_fit import BestFit, lexicon_file
 from tensornli.tasks.fragments import CONSTRUCTIONS
 from tensornli.tasks.generate import DEFAULT_TASK, TASKS, find_task, generate
-from tensornli.tasks.grading import GRADES, AuditedRow, GradedRow, unstated_assumptions
+from tensornli.tasks.grading import GRADES, AuditedRow, BestFit, GradedRow, lexicon_file, unstated_assumptions
 from tensornli.tasks.splits import HOLD_OUT_RULES
 from tensornli.trees.examples import Dataset
 

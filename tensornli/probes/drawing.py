@@ -20,7 +20,6 @@ from tensornli.io.text import PathLike
 from tensornli.logic.english.morphology import Entry
 from tensornli.logic.lexicon import TRANSITIVE, VERB, Lexicon, own_lexicon, read_lexicon
 from tensornli.logic.worlds import Extension, World
-from tensornli.probes.baselines import look_alike
 from tensornli.probes.probe import (
     CONTROL,
     EVERY_LAW,
@@ -30,6 +29,7 @@ from tensornli.probes.probe import (
     ProbePair,
     check_max_pairs,
     fingerprint,
+    look_alike,
 )
 from tensornli.tasks.english import label_of, read_english
 from tensornli.tasks.laws import LAWS, Form, Inference, forms_of

@@ -19,9 +19,9 @@ from tensornli.io.writing import holds_a_run, protecting
 from tensornli.logic.lexicon import Lexicon
 from tensornli.probes.answers import ProbedModel
 from tensornli.probes.drawing import Sampling
-from tensornli.probes.findings import LawGrid, NamedDifference, law_grid
 from tensornli.probes.lookup import Subject, UnsuitableProbeError, as_trees, find_probes, in_english
 from tensornli.probes.probe import EVERY_LAW
+from tensornli.probes.scores import LawGrid, NamedDifference, law_grid
 from tensornli.runs.run import Run, load_run
 from tensornli.stats import Difference, Summary, difference
 from tensornli.studies import claims

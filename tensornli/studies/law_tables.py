@@ -6,8 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from operator import itemgetter
 from typing import Literal
 
-from tensornli.probes.findings import LawGrid, NamedDifference
-from tensornli.probes.scores import MIN_SANITY, MainScores, ProbeResult
+from tensornli.probes.scores import MIN_SANITY, LawGrid, MainScores, NamedDifference, ProbeResult
 from tensornli.stats import Summary
 from tensornli.studies.tables import Cell, Estimate, Table, p_cells
 from tensornli.trees.examples import CONTRADICTION, ENTAILMENT, NEUTRAL, NON_ENTAILMENT

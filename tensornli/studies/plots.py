@@ -28,8 +28,7 @@ from tensornli.analysis import geometry
 from tensornli.analysis.measure import Curves, metric_at, pattern_logits, takes_de_morgan
 from tensornli.distributional.similarity import Metric
 from tensornli.errors import InputError, unknown
-from tensornli.probes.findings import LawGrid
-from tensornli.probes.scores import ProbeResult
+from tensornli.probes.scores import LawGrid, ProbeResult
 from tensornli.runs.run import Run
 from tensornli.studies import law_tables
 from tensornli.studies.result_tables import PHRASE_METRICS

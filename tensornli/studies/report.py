@@ -30,7 +30,7 @@ from tensornli.io.writing import (
     require_replaceable,
     reserving,
 )
-from tensornli.probes.findings import LawGrid
+from tensornli.probes.scores import LawGrid
 from tensornli.runs.run import Run, load_run
 from tensornli.studies import law_tables, plots, result_tables
 from tensornli.studies.result_tables import space_tables

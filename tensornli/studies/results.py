@@ -21,7 +21,7 @@ from tensornli.distributional.similarity import PairedDifference, PhraseRanks, S
 from tensornli.errors import InputError
 from tensornli.io.text import read_json
 from tensornli.io.writing import EXPERIMENT_FILE, write_json
-from tensornli.probes.findings import LawGrid
+from tensornli.probes.scores import LawGrid
 from tensornli.runs.results import PretrainedInfo
 from tensornli.runs.run import Run
 from tensornli.stats import Difference, Summary, Verdict

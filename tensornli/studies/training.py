@@ -30,11 +30,11 @@ from tensornli.io.text import PathLike
 from tensornli.logic.lexicon import lexicon_of
 from tensornli.probes.answers import Answers, ProbedModel
 from tensornli.probes.drawing import Sampling
-from tensornli.probes.findings import LawGrid, law_grid
 from tensornli.probes.lookup import Subject, UnsuitableProbeError, as_trees, find_probes, in_english, is_named
-from tensornli.probes.predictions import Predictions
+from tensornli.probes.offline import Predictions
 from tensornli.probes.pretrained import Pretrained
 from tensornli.probes.probe import EVERY_LAW, Probe
+from tensornli.probes.scores import LawGrid, law_grid
 from tensornli.runs import hosts
 from tensornli.runs.network import default_recipe
 from tensornli.runs.run import Run, load_run, unfinished_seeds

@@ -23,10 +23,11 @@ from tensornli.logic.relate import Assumptions, Language, assumptions
 from tensornli.logic.relations import Grade, converse
 from tensornli.logic.worlds import can_draw, draw_world
 from tensornli.tasks.baselines import Baselines, baselines
-from tensornli.tasks.best_fit import BestFit, FitSearch
 from tensornli.tasks.grading import (
     GRADES,
     AuditedRow,
+    BestFit,
+    FitSearch,
     GradeCounts,
     Graded,
     GradedRow,

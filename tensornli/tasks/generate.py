@@ -11,7 +11,7 @@ from typing import Any
 from tensornli.errors import InputError, unknown
 from tensornli.io.text import PathLike
 from tensornli.logic.lexicon import Lexicon, read_lexicon
-from tensornli.tasks import fragments, propositional, quantifiers
+from tensornli.tasks import formal, fragments
 from tensornli.tasks.english import sample_english
 from tensornli.tasks.languages import to_compquant
 from tensornli.tasks.splits import TEST, TRAIN, Datasets
@@ -32,7 +32,7 @@ class Task:
     own_rule: str = ""  # For the help: a rule of `--hold_out` that only this task reads.
     compquant: bool = False  # Whether it has negated determiners that `--compquant` can spell as two words.
     is_english: bool = False  # Whether its files always have plain sentences beside the trees.
-    changes: Mapping[str, quantifiers.Change] = field(default_factory=dict)  # The choices of `--change`.
+    changes: Mapping[str, formal.Change] = field(default_factory=dict)  # The choices of `--change`.
     all_pairs: Task | None = None  # What `--pairs=all` makes in its place.
     extra_files: Mapping[str, Callable[[Datasets], str]] = field(default_factory=dict)  # The text of each.
 
@@ -44,14 +44,14 @@ class Task:
 
 TASKS = {
     "quantifiers": Task(
-        quantifiers.split_published_pairs,
+        formal.split_published_pairs,
         compquant=True,
-        changes=quantifiers.CHANGES,
-        all_pairs=Task(quantifiers.sample_all_pairs, compquant=True),
+        changes=formal.CHANGES,
+        all_pairs=Task(formal.sample_all_pairs, compquant=True),
     ),
-    "transitive": Task(quantifiers.sample_transitive),
-    "propositional": Task(propositional.sample_formulas, own_rule="operators:N"),
-    "join": Task(propositional.join, extra_files={"sets.lexicon": propositional.lexicon_of_sets}),
+    "transitive": Task(formal.sample_transitive),
+    "propositional": Task(formal.sample_formulas, own_rule="operators:N"),
+    "join": Task(formal.join, extra_files={"sets.lexicon": formal.lexicon_of_sets}),
     "modifiers": Task(fragments.sample_modifiers, own_rule="nesting:N"),
     "english": Task(sample_english, is_english=True),
     "own": Task(fragments.sample_fragment, own_rule="nesting:N"),

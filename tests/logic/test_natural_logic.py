@@ -12,8 +12,8 @@ from tensornli.logic.natural_logic import project, prove
 from tensornli.logic.relations import EXCLUDES, join, join_exactly
 from tensornli.logic.syntax import analyse
 from tensornli.probes.probe import tree_probe
+from tensornli.tasks.formal import random_formula
 from tensornli.tasks.languages import QUANTIFIERS, TRANSITIVE
-from tensornli.tasks.propositional import random_formula
 from tensornli.trees.examples import RELATIONS
 
 UNIVERSE = frozenset(range(4))

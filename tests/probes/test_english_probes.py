@@ -8,10 +8,9 @@ import pytest
 import tensornli
 from tensornli import Conventions, DataWarning, InputError
 from tensornli.logic.lexicon import own_lexicon
-from tensornli.probes.baselines import probe_baselines
 from tensornli.probes.drawing import Sampling, draw_probe, holds_for_every_reader, is_plausible, vocabularies
-from tensornli.probes.findings import explain
-from tensornli.probes.probe import ProbePair
+from tensornli.probes.probe import ProbePair, probe_baselines
+from tensornli.probes.scores import explain
 from tensornli.tasks.english import shape_of
 from tensornli.tasks.laws import LAWS, Inference, forms_of
 from tensornli.tasks.wordings import WORDINGS

@@ -5,9 +5,8 @@ import pytest
 from scipy import special
 
 from tensornli.probes.answers import FunctionModel
-from tensornli.probes.findings import probe_result
 from tensornli.probes.probe import Probe, ProbePair
-from tensornli.probes.scores import Scorer
+from tensornli.probes.scores import Scorer, probe_result
 from tensornli.studies.law_tables import breakdown_table, laws_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::tensornli.DataWarning")

@@ -6,7 +6,7 @@ import pytest
 
 import tensornli
 from tensornli import DataWarning, InputError, audit, generate
-from tensornli.tasks.propositional import derivable
+from tensornli.tasks.formal import derivable
 from tensornli.trees.examples import RELATIONS
 
 SAMPLED = [{"task": "transitive"}, {"task": "propositional"}, {"task": "quantifiers", "pairs": "all"}]
