@@ -55,9 +55,9 @@ def corpus():
         ("svd", {"dimensions": 3}),
         ("svd", {"dimensions": 3, "weighting": "counts"}),
         ("nmf", {"dimensions": 3}),
-        pytest.param("lda", {"dimensions": 3}, marks=pytest.mark.slow),
-        pytest.param("skipgram", {"dimensions": 3}, marks=pytest.mark.slow),
-        pytest.param("cbow", {"dimensions": 3}, marks=pytest.mark.slow),
+        pytest.param("lda", {"dimensions": 3, "epochs": 1}, marks=pytest.mark.slow),
+        pytest.param("skipgram", {"dimensions": 3, "epochs": 1}, marks=pytest.mark.slow),
+        pytest.param("cbow", {"dimensions": 3, "epochs": 1}, marks=pytest.mark.slow),
     ],
 )
 def test_vector_methods_read_what_they_declare(method, base, corpus):

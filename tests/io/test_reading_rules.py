@@ -13,7 +13,7 @@ from tensornli import DataWarning, InputError, parse_tree, read_pairs
 from tensornli.distributional.corpus import words_of
 from tensornli.io.example_files import as_dataset
 from tensornli.io.sentences import tokenise
-from tensornli.probes.drawing import draw_probe
+from tensornli.probes.drawing import Sampling, draw_probe
 
 pytestmark = pytest.mark.filterwarnings("ignore::tensornli.DataWarning")
 
@@ -179,9 +179,8 @@ def test_a_three_way_run_is_scored_on_two_labels(write, tmp_path, monkeypatch):
         result = tensornli.evaluate(biased, two)
         assert result["accuracy"]["mean"] == pytest.approx(accuracy)
     assert result["confusion"] == {"labels": ["not_entailment", "entailment"], "per_seed": [[[4, 0], [2, 0]]]}
-    monkeypatch.setattr(  # The report's full probes would take half a minute to prove.
-        "tensornli.probes.lookup.draw_probe", lambda name, full: draw_probe(name, replace(full, max_pairs=2))
-    )
+    tiny = draw_probe("de_morgan", Sampling(max_pairs=2))  # A report's probes are slow to prove.
+    monkeypatch.setattr("tensornli.probes.lookup.draw_probe", lambda name, _: replace(tiny, name=name))
     assert tensornli.report(run, tmp_path / "report").exists()
 
     with pytest.warns(DataWarning, match="neutral and contradiction are merged into not_entailment"):
