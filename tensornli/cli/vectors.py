@@ -25,8 +25,8 @@ if TYPE_CHECKING:
     from tensornli.distributional.similarity import Similarity
 
 _VECTORS = command.VECTORS._replace(help="Word vectors: GloVe, or word2vec text or binary.", required=True)
-_CORPUS = Flag("corpus", str, "", hint="FILE", required=True)
-_OUT = Flag("out", str, "", hint="FILE", required=True, is_output=True)
+_CORPUS = Flag("corpus", str, "Plain or compressed text; commas between files.", hint="FILE", required=True)
+_OUT = Flag("out", str, "The CoNLL-U file; .gz compresses it.", hint="FILE", required=True, is_output=True)
 _DATA = Flag("data", str, "", hint="FILE", required=True)
 _COMPOSE_INPUTS = (
     Flag("parsed", str, "A corpus in CoNLL-U, for the methods that need a word's arguments.", hint="FILE"),
@@ -138,13 +138,7 @@ PARSE = Command(
     "tensornli parse --corpus=text.txt.gz --out=text.conllu.gz",
     _parse,
     _show_parse,
-    [
-        _CORPUS._replace(help="Plain or compressed text; commas between files."),
-        _OUT._replace(help="The CoNLL-U file; .gz compresses it."),
-        command.ENCODING,
-        command.OVERWRITE,
-        command.QUIET,
-    ],
+    [_CORPUS, _OUT, command.ENCODING, command.OVERWRITE, command.QUIET],
 )
 
 

@@ -3,8 +3,6 @@
 A phrase's observed vector is the one that it would have if the corpus wrote it as one word.
 """
 
-from __future__ import annotations
-
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence

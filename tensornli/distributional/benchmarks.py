@@ -13,15 +13,8 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from tensornli.errors import DataWarning, InputError, excerpt
-from tensornli.io.records import (
-    Expected,
-    Frame,
-    first_lines,
-    looks_like_json,
-    open_source,
-    read_delimited,
-    read_json_table,
-)
+from tensornli.io import records
+from tensornli.io.records import Frame
 from tensornli.io.sentences import words_without_punctuation
 from tensornli.io.table import (
     MISSING_VALUES,
@@ -29,13 +22,10 @@ from tensornli.io.table import (
     InputTable,
     TableOptions,
     as_number,
-    cannot_tell,
-    find_columns,
     heading_key,
     is_number,
     look_like_ids,
     mostly_numbers,
-    position,
 )
 from tensornli.io.text import PathLike
 
@@ -135,13 +125,23 @@ class Benchmark:
         return replace(self, items=_merged(items))
 
 
+class _Layout(NamedTuple):
+    """A benchmark's kind and columns, and its name if it is one of the four phrase sets."""
+
+    kind: Kind
+    columns: Columns
+    phrase_set: str = ""
+
+
 def read_benchmark(source: PathLike | Frame, options: TableOptions | None = None) -> Benchmark:
     """Reads rated pairs, entailment pairs, analogies, RELPRON, or one of the four phrase sets."""
     options = options or TableOptions()
     table, sections = _read_table(source, options)
     if not table.lines:
         raise InputError(f"{table.name}: holds no pairs")
-    table, layout = _find_layout(table, options)
+    if not table.has_header and _has_unknown_header(table):
+        table = table.with_first_row_as_header()
+    layout = _find_layout(table, options)
     label, texts = layout.columns
     scores = ["1"] * len(table.lines) if label is None else table.texts(label)
     rows = zip(table.lines, scores, _groups(table, layout, sections), *map(table.texts, texts), strict=True)
@@ -173,14 +173,15 @@ def _merged(items: Iterable[Item]) -> tuple[Item, ...]:
 
 def _read_table(source: PathLike | Frame, options: TableOptions) -> tuple[InputTable, dict[int, str]]:
     """Reads the table without its `#` comments, and returns its `: section` headings by line."""
-    lines = open_source(source, options.encoding)
+    lines = records.open_source(source, options.encoding)
     if isinstance(lines, InputTable):
         return lines, {}
-    if looks_like_json(first_lines(lines)):
-        return read_json_table(lines, str(source)), {}
+    if records.looks_like_json(records.first_lines(lines)):
+        return records.read_json_table(lines, str(source)), {}
     starts = {n: found for n, line in enumerate(lines, 1) if (found := _SECTION.fullmatch(line))}
     lines = ["" if n in starts or _COMMENT.match(line) else line for n, line in enumerate(lines, 1)]
-    table = read_delimited(lines, str(source), options, Expected(_has_known_headings, 3, of_words=True))
+    expected = records.Expected(_has_known_headings, least_width=3, of_words=True)
+    table = records.read_delimited(lines, str(source), options, expected)
     return table, {number: found["name"] for number, found in starts.items()}
 
 
@@ -188,8 +189,8 @@ def _groups(table: InputTable, layout: _Layout, sections: Mapping[int, str]) -> 
     """Finds the group of each row of ml2010 or of analogies, in a column or else in the heading above it."""
     if layout.kind != "analogies" and layout.phrase_set != "ml2010":
         return [""] * len(table.lines)
-    for column, heading in enumerate(table.headings):
-        if heading_key(heading) in _GROUP_HEADINGS:
+    for column, key in enumerate(table.keys):
+        if key in _GROUP_HEADINGS:
             return table.texts(column)
     starts, names = list(sections), ["", *sections.values()]
     return [names[bisect(starts, line)] for line in table.lines]
@@ -238,48 +239,36 @@ def _without_tags(items: tuple[Item, ...]) -> tuple[Item, ...]:
     return tuple(item._replace(phrases=tuple(map(stripped, item.phrases))) for item in items)
 
 
-class _Layout(NamedTuple):
-    """A benchmark's kind and columns, and its name if it is one of the four phrase sets."""
-
-    kind: Kind
-    columns: Columns
-    phrase_set: str = ""
-
-
 def _has_known_headings(cells: Sequence[str]) -> bool:
     """Says whether cells hold the headings of all the words. One known word may be just a word to rate."""
     keys = set(map(heading_key, cells))
     return any(keys.issuperset(group) for group in (*_PAIRS, *(words for _, *words in _PHRASE_SETS.values())))
 
 
-def _find_layout(table: InputTable, options: TableOptions) -> tuple[InputTable, _Layout]:
-    """Finds the kind and the columns. The table is returned too, since its first row may be a header."""
+def _find_layout(table: InputTable, options: TableOptions) -> _Layout:
     if len(options.text_names) not in (0, 2, 4):
         raise InputError("--text_columns takes two columns or, for analogies, four")
-    if not table.has_header and _has_unknown_header(table):
-        table = table.with_first_row_as_header()
     if not options.text_columns and (standard := _standard_layout(table, options)):
-        return table, standard
-    label, texts = find_columns(table, options, _SCORES, (*_ANALOGIES, *_PAIRS))
+        return standard
+    label, texts = table.find_columns(options, _SCORES, (*_ANALOGIES, *_PAIRS))
     scores = [n for n in range(table.width) if n not in texts and _holds_scores(table.sample(n))]
     texts = texts or _columns_of_words(table, scores if label is None else [label, *scores])
     if len(texts) == 4:
-        return table, _Layout("analogies", Columns(None, texts))
+        return _Layout("analogies", Columns(None, texts))
     if label is None or (label not in scores and not options.label_column):
         label = _column_of_scores(table, [n for n in scores if n not in texts])
     kind: Kind = "entailment" if _holds_truth_values(table.sample(label)) else "ratings"
-    return table, _Layout(kind, Columns(label, texts))
+    return _Layout(kind, Columns(label, texts))
 
 
 def _standard_layout(table: InputTable, options: TableOptions) -> _Layout | None:
     """Recognises RELPRON and the four phrase sets."""
     if table.width == 6 and table.sample(0)[0] in ("SBJ", "OBJ"):
         return _Layout("relpron", Columns(None, tuple(range(6))))
-    keys = set(map(heading_key, table.headings))
     for name, (rating, *words) in _PHRASE_SETS.items():
-        if keys.issuperset(words) and (rating in keys or options.label_column):
-            texts = tuple(position(table, word) for word in words)
-            return _Layout("ratings", Columns(position(table, options.label_column or rating), texts), name)
+        if table.has(words) and (rating in table.keys or options.label_column):
+            texts = tuple(map(table.position, words))
+            return _Layout("ratings", Columns(table.position(options.label_column or rating), texts), name)
     return None
 
 
@@ -306,13 +295,13 @@ def _columns_of_words(table: InputTable, scores: Sequence[int]) -> tuple[int, ..
     variety = [len(set(table.sample(n))) for n in before]
     # Any other column, such as a part of speech, must have no more different values than either word's.
     if len(before) < 2 or max(variety[2:], default=0) > min(variety[:2]):
-        raise cannot_tell(table, "the words")
+        raise table.cannot_tell("the words")
     return tuple(before[:2])
 
 
 def _column_of_scores(table: InputTable, scores: Sequence[int]) -> int:
     """Picks the score among the columns of numbers, in a table that has no known heading for it."""
-    keys = list(map(heading_key, table.headings))
+    keys = table.keys
     candidates = [n for n in scores if not _NEVER_A_SCORE.fullmatch(keys[n])]
     if len(candidates) > 1 and candidates[0] == 0 and not keys[0] and all(map(str.isdigit, table.sample(0))):
         del candidates[0]  # It numbers the rows.
@@ -322,7 +311,7 @@ def _column_of_scores(table: InputTable, scores: Sequence[int]) -> int:
     elif means or len(candidates) == 1:
         chosen, is_evident = (means or candidates)[0], len(means) == 1
     else:
-        raise cannot_tell(table, "the score")
+        raise table.cannot_tell("the score")
     if not is_evident:
         table.notes.append(f"took {excerpt(table.column_name(chosen))} for the score; see --label_column")
     return chosen

@@ -1,7 +1,5 @@
 """Computes a phrase's vector from those of its words, by one of the methods or by a user's function."""
 
-from __future__ import annotations
-
 import inspect
 import math
 import warnings
@@ -64,7 +62,7 @@ def compose(
     encoding: str | None = None,
     **settings: Any,
 ) -> list[ComposedPhrase]:
-    r"""Parses phrases with a pregroup grammar, and composes their vectors from those of their words.
+    r"""Parses phrases with a pregroup grammar, and composes each one's vector from those of its words.
 
     Args:
         vectors: Word vectors, or their file.
@@ -76,9 +74,6 @@ def compose(
         encoding: The encoding of the files, if it is not UTF-8.
         **settings: The method's own: `alpha`, `beta`, `gamma`, `stretch` or `ridge`. One that the method
             does not read gets a `DataWarning`, and changes nothing.
-
-    Returns:
-        For each phrase, its `reduction`, its `vector` and its nearest `neighbours`.
 
     Examples:
         >>> import pathlib, tempfile

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gzip
 import hashlib
+import re
 import tempfile
 import unicodedata
 import weakref
@@ -20,21 +21,15 @@ from jaxtyping import Int
 from tqdm import tqdm
 
 from tensornli.errors import InputError
+from tensornli.io import writing
 from tensornli.io.sentences import normalise_text, spacy_model, tokens
 from tensornli.io.text import PathLike, as_paths, lines_of, open_unpacked, read_bytes
-from tensornli.io.writing import (
-    protecting,
-    remove_if_empty,
-    remove_partials,
-    replacing,
-    require_new,
-    reserving,
-    write_atomically,
-)
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
 
+
+Passage = Iterable[str]  # Its words.
 
 BREAK = -1  # Follows each passage, in place of a word's number.
 CHUNK = 1 << 19  # About this many tokens are in memory at a time.
@@ -43,7 +38,9 @@ _LONGEST_WORD = 100
 _BYTES_PER_TOKEN = 4
 _CONLLU_COLUMNS = 10
 _LINES_TO_PEEK = 100
-_PASSAGE_CHARACTERS = 3_000  # spaCy gets at most this much as one document.
+# spaCy gets at most 3,000 characters as one document. A longer line is split after a full stop, or else
+# after a space, or else anywhere.
+_PASSAGE = re.compile(r".{1,3000}$|.{,2998}\. |.{,2999} |.{3000}")
 _PART_CHARACTERS = 500_000  # The progress of parsing is saved after about this much.
 
 
@@ -75,7 +72,7 @@ class Corpus:
     of contexts reaches from one passage into the next.
     """
 
-    def __init__(self, passages: Iterable[Iterable[str]], name: str = "the corpus") -> None:
+    def __init__(self, passages: Iterable[Passage], name: str = "the corpus") -> None:
         self.name = name
         self._chunk_sizes: list[int] = []
         self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 (closed with the corpus)
@@ -85,7 +82,11 @@ class Corpus:
         numbers: dict[str, int] = defaultdict(count().__next__)
         counts, digest = np.zeros(0, np.int64), hashlib.sha256()
         for chunk in _numbered_chunks(passages, numbers):
-            self._store(chunk)
+            try:
+                chunk.tofile(self._file)
+            except OSError:
+                raise InputError(f"{tempfile.gettempdir()}: no room for {name}; set TMPDIR") from None
+            self._chunk_sizes.append(len(chunk))
             digest.update(chunk.tobytes())
             counts = np.pad(counts, (0, len(numbers) - len(counts)))
             counts += np.bincount(chunk[chunk != BREAK], minlength=len(numbers))
@@ -118,13 +119,6 @@ class Corpus:
             self._file.seek(_BYTES_PER_TOKEN * int(starts[number]))
             yield self._renumbering[np.fromfile(self._file, np.int32, sizes[number])]
 
-    def _store(self, chunk: Int[np.ndarray, "tokens"]) -> None:
-        try:
-            chunk.tofile(self._file)
-        except OSError:
-            raise InputError(f"{tempfile.gettempdir()}: no room for {self.name}; set TMPDIR") from None
-        self._chunk_sizes.append(len(chunk))
-
 
 def read_corpus(
     paths: PathLike | Iterable[PathLike],
@@ -144,7 +138,7 @@ def read_corpus(
 
 def _read_passages(
     path: PathLike, encoding: str | None, visit: Callable[[ParsedSentence], None] | None
-) -> Iterator[Iterable[str]]:
+) -> Iterator[Passage]:
     is_conllu, lines = _peek_for_conllu(_lines(path, encoding))
     if not is_conllu:
         yield from map(words_of, lines)
@@ -156,9 +150,7 @@ def _read_passages(
         yield filter(None, sentence.lemmas)
 
 
-def _numbered_chunks(
-    passages: Iterable[Iterable[str]], numbers: dict[str, int]
-) -> Iterator[Int[np.ndarray, "_"]]:
+def _numbered_chunks(passages: Iterable[Passage], numbers: dict[str, int]) -> Iterator[Int[np.ndarray, "_"]]:
     chunk = array("i")
     for passage in passages:
         chunk.extend(map(numbers.__getitem__, passage))
@@ -261,50 +253,38 @@ def parse_corpus(
         encoding: The text's encoding, if it is not UTF-8.
         overwrite: Whether to replace `out` if it exists.
         progress: Whether to show a progress bar.
-
-    Returns:
-        The numbers of `sentences` and `tokens`, and the `path`.
     """
-    paths = as_paths(corpus)
-    with protecting(paths), reserving(out):
-        require_new(out, overwrite)
-        return _parse_in_parts(paths, out, encoding, progress)
+    paths, folder = as_paths(corpus), Path(f"{out}.parts")
+    with writing.protecting(paths), writing.reserving(out):
+        writing.require_new(out, overwrite)
+        part_files = list(_parse_parts(paths, folder, encoding, progress))
+        sentences = lines = 0
+        with writing.replacing(out) as stream:
+            for compressed in map(read_bytes, part_files):  # Joined gzip files are a gzip file.
+                content = gzip.decompress(compressed)
+                sentences += content.count(b"\n\n")
+                lines += content.count(b"\n")
+                stream.write(compressed if str(out).endswith(".gz") else content)
+        for part_file in set(part_files):
+            part_file.unlink()
+        writing.remove_if_empty([folder])
+    return {"sentences": sentences, "tokens": lines - sentences, "path": str(out)}
 
 
-def _parse_in_parts(
-    paths: Sequence[PathLike], out: PathLike, encoding: str | None, progress: bool
-) -> ParsedCorpus:
-    folder = Path(f"{out}.parts")
+def _parse_parts(paths: list[PathLike], folder: Path, encoding: str | None, progress: bool) -> Iterator[Path]:
+    """Yields a file of compressed CoNLL-U for each part of the text, and parses only those that are new."""
     total = sum(1 for _ in _read_parts(paths, encoding))  # This also finds bad input before parsing starts.
     if not total:
         raise InputError(f"{', '.join(map(str, paths))}: holds no text")
-    parser, part_files = spacy_model("parse"), []
+    parser = spacy_model("parse")
     for passages in tqdm(_read_parts(paths, encoding), "parsing", total, disable=None if progress else True):
         source = "\n".join([parser.meta["name"], parser.meta["version"], *passages])
-        part_file = folder / f"{hashlib.sha256(source.encode()).hexdigest()}.gz"
+        part_file = folder / f"{writing.checksum(source.encode())}.gz"
         if not part_file.exists():
             text = "".join(map(_as_conllu, parser.pipe(passages, batch_size=16)))
-            remove_partials(part_file)
-            write_atomically(part_file, gzip.compress(text.encode(), compresslevel=4, mtime=0))
-        part_files.append(part_file)
-    result = _concatenate(part_files, out)
-    for part_file in set(part_files):
-        part_file.unlink()
-    remove_if_empty([folder])
-    return result
-
-
-def _concatenate(part_files: Sequence[Path], out: PathLike) -> ParsedCorpus:
-    """Joins the parts into one file. Gzip files, one after another, are a gzip file."""
-    sentences = lines = 0
-    with replacing(out) as stream:
-        for part_file in part_files:
-            compressed = read_bytes(part_file)
-            content = gzip.decompress(compressed)
-            sentences += content.count(b"\n\n")
-            lines += content.count(b"\n")
-            stream.write(compressed if str(out).endswith(".gz") else content)
-    return {"sentences": sentences, "tokens": lines - sentences, "path": str(out)}
+            writing.remove_partials(part_file)
+            writing.write_atomically(part_file, gzip.compress(text.encode(), compresslevel=4, mtime=0))
+        yield part_file
 
 
 def _read_parts(paths: Sequence[PathLike], encoding: str | None) -> Iterator[list[str]]:
@@ -315,7 +295,7 @@ def _read_parts(paths: Sequence[PathLike], encoding: str | None) -> Iterator[lis
         part: list[str] = []
         size = 0
         for line in _lines(path, encoding):
-            for passage in _split_into_passages(" ".join(line.split())):
+            for passage in map(str.strip, _PASSAGE.findall(" ".join(line.split()))):
                 part.append(passage)
                 size += len(passage)
                 if size >= _PART_CHARACTERS:
@@ -323,21 +303,6 @@ def _read_parts(paths: Sequence[PathLike], encoding: str | None) -> Iterator[lis
                     part, size = [], 0
         if part:
             yield part
-
-
-def _split_into_passages(line: str) -> Iterator[str]:
-    """Splits a long line after a full stop, or else after a space, or else anywhere."""
-    start = 0
-    while len(line) - start > _PASSAGE_CHARACTERS:
-        end = start + _PASSAGE_CHARACTERS
-        for separator in (". ", " "):
-            if (found := line.rfind(separator, start, end)) >= 0:
-                end = found + len(separator)
-                break
-        yield line[start:end].strip()
-        start = end
-    if rest := line[start:].strip():
-        yield rest
 
 
 def _as_conllu(document: Doc) -> str:

@@ -1,7 +1,5 @@
 """Builds word vectors from co-occurrence counts, weighted or factorised (thesis 2.2.2), or by word2vec."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -64,9 +62,7 @@ def weigh(
         values = np.log(values)
     elif weighting == "ppmi":
         values = np.log(np.maximum(values, 1))
-    weighted = csr_array(
-        (values.astype(np.float32), counts.indices.copy(), counts.indptr.copy()), counts.shape
-    )
+    weighted = csr_array((values.astype(np.float32), counts.indices, counts.indptr), counts.shape, copy=True)
     weighted.eliminate_zeros()
     return weighted
 

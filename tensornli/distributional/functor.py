@@ -5,8 +5,6 @@ inner product. A word's tensor may be given as factors with named indices. An in
 Frobenius copy or merge, and an index on none is a sum over arguments, so the tensor itself is never built.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from functools import partial

@@ -60,7 +60,6 @@ def parse_type(text: str) -> Type:
 
 
 def format_type(type_: Type) -> str:
-    """Writes a type as `parse_type` reads it."""
     return " ".join(map(str, type_))
 
 
@@ -106,7 +105,6 @@ class Reduction:
 
     @property
     def text(self) -> str:
-        """The words, with spaces between them."""
         return " ".join(entry.word for entry in self.entries)
 
     @property

@@ -1,7 +1,5 @@
 """Compares vectors in a word space: cosines, neighbours, analogies (thesis 2.2.1) and feature inclusion."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Collection
 from functools import cached_property
@@ -132,16 +130,10 @@ def cosine(first: Real[np.ndarray, "..."], second: Real[np.ndarray, "..."]) -> f
 def neighbours(
     vectors: WordVectors | PathLike, *words: str, count: int = 10, encoding: str | None = None
 ) -> list[tuple[str, float]]:
-    """Lists the nearest words to a word, or the best answers to an analogy.
+    """Lists the `count` nearest other words with their cosines, highest first.
 
-    Args:
-        vectors: Word vectors, or their file.
-        *words: One word, or three for "a is to b as c is to what?".
-        count: How many words to list.
-        encoding: The encoding of the file, if it is not UTF-8.
-
-    Returns:
-        Words with their cosines, highest first. The given words are not among them.
+    `words` is one word, or three for the analogy "a is to b as c is to what?". `encoding` is that of a file
+    of `vectors`, if it is not UTF-8.
 
     Examples:
         >>> table = np.array([[8, 2, 4, 3], [9, 5, 1, 0], [1, 4, 3, 0]], np.float32)
@@ -183,10 +175,6 @@ def inclusion(narrow: Real[np.ndarray, "..."], broad: Real[np.ndarray, "..."]) -
         narrow: The vector of the word or phrase that may entail the other, such as *dog*.
         broad: The vector of the other, such as *animal*. Both must have one shape, no negative
             value, and some value above zero.
-
-    Returns:
-        `included` says whether all of the features are. `weeds`, `clarke` and `balapinc` are graded
-            measures, from 0 to 1.
 
     Examples:
         >>> found = inclusion(np.array([3, 1, 0]), np.array([2, 0, 5]))

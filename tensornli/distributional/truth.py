@@ -9,8 +9,6 @@ A truth value, a set or a relation is numbered by its bits: bit x of a set says 
 and bit x · size + y of a relation whether it holds the pair (x, y). So connectives are bit operations.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from itertools import product

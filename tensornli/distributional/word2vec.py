@@ -5,8 +5,6 @@ expected gradient is word2vec's. A block's scores are then two small matrix prod
 vector is read and written once a block instead of once a pair.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from functools import partial

@@ -14,14 +14,8 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tensornli.distributional.pregroup import (
-    MOST_WORDS,
-    LexicalEntry,
-    Reduction,
-    Reductions,
-    Type,
-    parse_type,
-)
+from tensornli.distributional import pregroup
+from tensornli.distributional.pregroup import LexicalEntry, Reduction, Reductions, Type, parse_type
 from tensornli.errors import InputError, excerpt
 from tensornli.io.sentences import spacy_model, words_without_punctuation
 from tensornli.io.text import PathLike, read_lines
@@ -94,8 +88,8 @@ def reductions(
         raise InputError(f"a phrase is one string, not a {type(text).__name__}")
     targets = [SENTENCE, NOUN] if target is None else [parse_type(target)]
     text = " ".join(unicodedata.normalize("NFC", text).split())
-    if not text.isprintable() or text.count(" ") > 2 * MOST_WORDS:
-        raise InputError(f"{excerpt(text)} is not a phrase of up to {MOST_WORDS} printable words")
+    if not text.isprintable() or text.count(" ") > 2 * pregroup.MOST_WORDS:
+        raise InputError(f"{excerpt(text)} is not a phrase of up to {pregroup.MOST_WORDS} printable words")
     if types is not None:
         choices = _look_up(text, types if isinstance(types, TypeLexicon) else read_types(types, encoding))
     elif parser := load_parser():

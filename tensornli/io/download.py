@@ -1,6 +1,5 @@
 """Fetching the public data sets from their pinned sources."""
 
-import hashlib
 import tempfile
 import time
 import tomllib
@@ -11,7 +10,7 @@ from typing import NotRequired, TypedDict
 
 from tensornli.errors import InputError, excerpt, unknown
 from tensornli.io.text import PathLike, read_bytes
-from tensornli.io.writing import reserving, write_atomically
+from tensornli.io.writing import checksum, reserving, write_atomically
 
 DEFAULT_FOLDER = "data"
 
@@ -100,7 +99,7 @@ def _check_and_trim(path: Path, entry: PublicFile, overwrite: bool) -> bool:
     """Whether the published file is there. One that was fetched by hand may have lines to lose."""
     if _is_in_place(path, entry):
         return True
-    if _checksum(path) == entry["sha256"]:
+    if _checksum_of_file(path) == entry["sha256"]:
         with reserving(path, wait=True):
             write_atomically(path, _trimmed(read_bytes(path), entry))
         return True
@@ -111,32 +110,29 @@ def _check_and_trim(path: Path, entry: PublicFile, overwrite: bool) -> bool:
 
 
 def _is_in_place(path: Path, entry: PublicFile) -> bool:
-    return _checksum(path) == entry.get("kept", entry["sha256"])
+    return _checksum_of_file(path) == entry.get("kept", entry["sha256"])
 
 
-def _checksum(path: Path) -> str | None:
-    return hashlib.sha256(read_bytes(path)).hexdigest() if path.exists() else None
+def _checksum_of_file(path: Path) -> str | None:
+    return checksum(read_bytes(path)) if path.exists() else None
 
 
 def _fetch(url: str, sha256: str, progress: bool) -> bytes:
     """Fetches a file, and tries again after a failure that may pass. pooch would try again after any."""
-    for pause in _PAUSES:
-        try:
-            return _fetch_once(url, sha256, progress)
-        except OSError as error:
-            if (status := _status(error)) and status < 500:
-                raise
-        time.sleep(pause)
-    return _fetch_once(url, sha256, progress)
-
-
-def _fetch_once(url: str, sha256: str, progress: bool) -> bytes:
     import pooch  # Slow to load.
 
     pooch.get_logger().setLevel("ERROR")
     downloader = pooch.HTTPDownloader(progressbar=progress, chunk_size=1 << 16, timeout=_TIMEOUT)
-    with tempfile.TemporaryDirectory() as scratch:
-        return read_bytes(pooch.retrieve(url, f"sha256:{sha256}", "file", scratch, downloader=downloader))
+    pauses = list(_PAUSES)
+    while True:
+        try:
+            with tempfile.TemporaryDirectory() as scratch:
+                fetched = pooch.retrieve(url, f"sha256:{sha256}", "file", scratch, downloader=downloader)
+                return read_bytes(fetched)
+        except OSError as error:
+            if not pauses or ((status := _status(error)) and status < 500):
+                raise
+        time.sleep(pauses.pop(0))
 
 
 def _status(error: Exception) -> int | None:

@@ -4,8 +4,6 @@ The user's options decide, or else known headings. Without a header the label co
 `label⇥tree⇥tree`, or else last, with or without an id first. A table that fits neither well is refused.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 
@@ -18,13 +16,10 @@ from tensornli.io.table import (
     LayoutError,
     TableOptions,
     as_text,
-    cannot_tell,
-    find_columns,
     heading_key,
     is_number,
     look_like_ids,
     mostly_numbers,
-    position,
 )
 from tensornli.trees.examples import RELATIONS
 
@@ -32,20 +27,9 @@ Sample = Sequence[str]  # The first cells of a column.
 
 # The known headings, as `heading_key` spells them. Each list is in order of preference.
 _CERTAIN_LABELS = ("goldlabel", "entailmentjudgment", "entailmentjudgement", "entailmentlabel", "label")
-_LABELS = (
-    *_CERTAIN_LABELS,
-    "labels",
-    "relation",
-    "quality",
-    "isduplicate",
-    "class",
-    "sentiment",
-    "coarselabel",
-    "category",
-    "target",
-    "gold",
-)
-_PAIRS = (
+_LIKELY_LABELS = "labels relation quality isduplicate class sentiment coarselabel category target gold"
+_LABELS = (*_CERTAIN_LABELS, *_LIKELY_LABELS.split())
+_PAIRS: Sequence[Sequence[str]] = (
     ("sentence1binaryparse", "sentence2binaryparse"),
     ("sentence1parse", "sentence2parse"),
     ("premise", "hypothesis"),
@@ -100,16 +84,16 @@ def example_columns(table: InputTable, options: TableOptions, arity: int | None)
     """Finds the columns, and adds any doubt to the table's notes. With an `arity`, no label is needed."""
     if not (table.has_header or options.text_columns or options.label_column):
         return _by_position(table, arity)
-    label, texts = find_columns(table, options, _LABELS, () if options.text_columns else _text_groups(table))
+    label, texts = table.find_columns(options, _LABELS, () if options.text_columns else _text_groups(table))
     if not options.text_columns:
         texts = _with_every_premise(table, texts)
         _refuse_other_texts(table, texts)
     if not texts and not table.has_header and table.width in (2, 3):
         texts = tuple(n for n in range(table.width) if n != label)
     if not texts:
-        raise cannot_tell(table, "the sentences")
+        raise table.cannot_tell("the sentences")
     if label is None and arity is None:
-        raise cannot_tell(table, "the label")
+        raise table.cannot_tell("the label")
     if label is not None and not options.label_column and table.keys[label] not in _CERTAIN_LABELS:
         rivals = [table.headings[n] for n, key in enumerate(table.keys) if key in _LABELS and n != label]
         if rivals:
@@ -118,11 +102,10 @@ def example_columns(table: InputTable, options: TableOptions, arity: int | None)
     return Columns(label, texts)
 
 
-def _text_groups(table: InputTable) -> Sequence[tuple[str, ...]]:
+def _text_groups(table: InputTable) -> Sequence[Sequence[str]]:
     """The known groups of headings of sentences that the table has, with the best first."""
-    keys = set(table.keys)
-    singles = [] if _ONLY_IN_PAIRS & keys else [(key,) for key in _SINGLES if key in keys]
-    groups: Sequence[tuple[str, ...]] = [pair for pair in _PAIRS if set(pair) <= keys] or singles
+    singles = [(key,) for key in _SINGLES] if _ONLY_IN_PAIRS.isdisjoint(table.keys) else []
+    groups = list(filter(table.has, _PAIRS)) or list(filter(table.has, singles))
     if len(groups) < 2:
         return groups
     full_rows = {group: _count_full_rows(table, group) for group in groups}
@@ -130,13 +113,13 @@ def _text_groups(table: InputTable) -> Sequence[tuple[str, ...]]:
     most = max(full_rows.values())
     usable = [x for x in groups if full_rows[x] >= (most if x[0].endswith("parse") else 1)] or groups
     if usable[0] != groups[0]:
-        passed = table.headings[position(table, groups[0][0])]
+        passed = table.headings[table.position(groups[0][0])]
         table.notes.append(f"passed over {excerpt(passed)}, which has empty cells; see --text_columns")
     return usable
 
 
 def _count_full_rows(table: InputTable, keys: Sequence[str]) -> int:
-    rows = zip(*(table.cells(position(table, key)) for key in keys), strict=True)
+    rows = zip(*(table.cells(table.position(key)) for key in keys), strict=True)
     return sum("" not in map(as_text, row) for row in rows)
 
 
@@ -146,7 +129,7 @@ def _with_every_premise(table: InputTable, texts: tuple[int, ...]) -> tuple[int,
     last = next((key for key in ("hypothesis", "conclusion") if key in table.keys), None)
     if not premises or not last or (texts and texts[0] not in premises):
         return texts
-    return (*premises, position(table, last))
+    return (*premises, table.position(last))
 
 
 def _refuse_other_texts(table: InputTable, texts: tuple[int, ...]) -> None:
@@ -174,7 +157,7 @@ def _by_position(table: InputTable, arity: int | None) -> Columns:
         label, texts = table.width - 1, tuple(range(int(has_ids), table.width - 1))
         has_another_label = any(_is_more_like_labels(samples[n], samples[label]) for n in texts)
         if len(texts) > 2 or has_another_label or not _could_be_last_labels(samples[label]):
-            raise cannot_tell(table, "the label")
+            raise table.cannot_tell("the label")
         table.notes.append(f"took column {label + 1}, the last, for the label; see --label_column")
     for line, cell in zip(table.lines, table.texts(label), strict=True):
         if not _could_be_label(cell):

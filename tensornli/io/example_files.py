@@ -1,8 +1,7 @@
 """Reading and writing data sets: rows of text get their labels and trees, and any skipped row is counted."""
 
-from __future__ import annotations
-
 import contextlib
+import gzip
 import os
 import warnings
 from collections import Counter
@@ -13,25 +12,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from tensornli.errors import DataWarning, InputError, excerpt
+from tensornli.io import labels, sentences
 from tensornli.io.formats import FileRows, Reading, Row, read_rows
-from tensornli.io.labels import (
-    THREE_WAY,
-    normalise_label,
-    parse_label_names,
-    require_class,
-    respelt_as,
-    standard_spellings,
-)
+from tensornli.io.labels import THREE_WAY
 from tensornli.io.records import Frame
-from tensornli.io.sentences import (
-    DEFAULT_RULE,
-    build_trees,
-    hold_trees,
-    is_tree,
-    lacks_spaces,
-    normalise_text,
-    tokenise,
-)
 from tensornli.io.table import LayoutError
 from tensornli.io.text import PathLike
 from tensornli.io.writing import write_outputs
@@ -127,10 +111,8 @@ def _in_spelling(data: Dataset, legacy: bool) -> Dataset:
         may_have_lost_tags = legacy and any(tree.tags for tree in data.sentences)
         tokens_may_differ = data.trees != GIVEN and not "".join(data.words).isascii()
         if may_have_lost_tags or tokens_may_differ:
-            message = (
-                "was not read with this run's tokeniser, so its words or categories may not be the run's"
-            )
-            warnings.warn(f"{data.name}: {message}; pass the file itself", DataWarning, stacklevel=4)
+            risk = "was not read with this run's tokeniser, so its words or categories may not be the run's"
+            warnings.warn(f"{data.name}: {risk}; pass the file itself", DataWarning, stacklevel=4)
         data = replace(data, legacy_spelling=legacy)
     if not legacy and any(tree.tags and tree != tree.without_function_tags() for tree in data.sentences):
         return data.map_sentences(Tree.without_function_tags)
@@ -157,7 +139,7 @@ def _read_sources(
     for source in sources:
         data = _dataset_of(read_rows(source, reading, arity), reading, part, rule, needs_labels=arity is None)
         if files and not reading.spelling.legacy:
-            data = respelt_as(data, {label for earlier in files for label in earlier.labels})
+            data = labels.respelt_as(data, {label for earlier in files for label in earlier.labels})
         files.append(data)
     names = tuple(data.name for data in files)
     return Dataset(
@@ -219,27 +201,28 @@ def _with_row_labels(
     file: FileRows, rows: Sequence[Row], reading: Reading, needs_labels: bool, rule: str
 ) -> tuple[list[Example], str]:
     """Returns the examples, and the rule that made their trees."""
-    labels = _interpret_labels(file, {row.label: row.line for row in reversed(rows)}, reading, needs_labels)
+    classes = _interpret_labels(file, {row.label: row.line for row in reversed(rows)}, reading, needs_labels)
     if needs_labels:
-        _check_classes(file, labels)
-    brackets, found = "text" if file.plain_text else reading.brackets, set(labels.values())
-    sample = [normalise_text(text) for row in rows[:: len(rows) // _ROWS_SAMPLED + 1] for text in row.texts]
+        _check_classes(file, classes)
+    brackets, found = "text" if file.plain_text else reading.brackets, set(classes.values())
+    sampled_rows = rows[:: len(rows) // _ROWS_SAMPLED + 1]
+    sample = [sentences.normalise_text(text) for row in sampled_rows for text in row.texts]
     # A file without labels is taken to be like the data of the run that is to read it.
     formal = not found.isdisjoint(RELATIONS) or (found == {NO_LABEL} and not rule)
-    if brackets != "text" and (brackets or hold_trees(sample, formal)):
+    if brackets != "text" and (brackets or sentences.hold_trees(sample, formal)):
         rule, trees = GIVEN, _convert_texts(file.path, rows, partial(_parse_among_trees, reading=reading))
     else:
-        rule = rule or DEFAULT_RULE
-        if sum(map(lacks_spaces, sample)) > len(sample) / 2:
+        rule = rule or sentences.DEFAULT_RULE
+        if sum(map(sentences.lacks_spaces, sample)) > len(sample) / 2:
             file.notes.append("has no spaces between words, so each sentence is one word; segment it first")
-        split = tokenise if brackets else _tokenise_unless_tree
+        split = sentences.tokenise if brackets else _tokenise_unless_tree
         words = _convert_texts(file.path, rows, partial(split, legacy=reading.spelling.legacy))
         try:
-            trees = dict(zip(words, build_trees(list(words.values()), rule), strict=True))
+            trees = dict(zip(words, sentences.build_trees(list(words.values()), rule), strict=True))
         except InputError as error:
             raise InputError(f"{file.path}: {error}") from None
     examples = [
-        Example(labels[label], trees[texts[0]], trees[texts[1]] if texts[1:] else NOTHING, line, file.path)
+        Example(classes[label], trees[texts[0]], trees[texts[1]] if texts[1:] else NOTHING, line, file.path)
         for line, label, texts, _ in rows
     ]
     return examples, rule
@@ -256,10 +239,10 @@ def _with_node_labels(file: FileRows, rows: Sequence[Row], reading: Reading, str
         if tag == "X" or not (tag.isdigit() or tag == NO_LABEL or reading.format):
             place = f"{file.path}:{line}"
             raise InputError(f"{place}: each word and phrase needs a label, as in (3 (2 a) (4 gem))")
-    labels, examples = _interpret_labels(file, first_lines, reading, strict), []
+    classes, examples = _interpret_labels(file, first_lines, reading, strict), []
     for row in rows:
         tree = trees[row.texts[0]]
-        nodes = tuple(labels.get(tag, NO_LABEL) for tag in tree.tags)
+        nodes = tuple(classes.get(tag, NO_LABEL) for tag in tree.tags)
         examples.append(Example(nodes[-1], Tree(tree.postfix), NOTHING, row.line, file.path, nodes))
     return examples
 
@@ -271,7 +254,7 @@ def _convert_texts(path: str, rows: Sequence[Row], convert: Callable[[str], T]) 
         for side, text in enumerate(row.texts):
             if text not in converted:
                 try:
-                    converted[text] = convert(normalise_text(text))
+                    converted[text] = convert(sentences.normalise_text(text))
                 except InputError as error:
                     name = ("premise", "hypothesis")[side] if len(row.texts) == 2 else "sentence"
                     raise InputError(f"{path}:{row.line}: {name}: {error}") from None
@@ -287,20 +270,20 @@ def _parse_among_trees(text: str, reading: Reading) -> Tree:
 
 
 def _tokenise_unless_tree(text: str, legacy: bool) -> list[str]:
-    has_several_brackets = text.count("(") > 1 and text.endswith(")")
-    if has_several_brackets and is_tree(text) and (text.startswith(("( ", "((")) or looks_tagged(text)):
+    is_tree = text.count("(") > 1 and text.endswith(")") and sentences.is_tree(text)
+    if is_tree and (text.startswith(("( ", "((")) or looks_tagged(text)):
         raise InputError("is a tree among plain sentences; if its brackets are text, pass --brackets=text")
-    return tokenise(text, legacy)
+    return sentences.tokenise(text, legacy)
 
 
 def _interpret_labels(
     file: FileRows, first_lines: Mapping[str, int], reading: Reading, strict: bool
 ) -> dict[str, str]:
     """Maps each label as written (a key of `first_lines`) to its class. Only if `strict` is it checked."""
-    normal = {written: normalise_label(written) for written in first_lines}
+    normal = {written: labels.normalise_label(written) for written in first_lines}
     found = set(normal.values()) - {NO_LABEL}
-    names, renamings = parse_label_names(reading.label_names)
-    names = names or list(map(normalise_label, file.class_names))
+    names, renamings = labels.parse_label_names(reading.label_names)
+    names = names or list(map(labels.normalise_label, file.class_names))
     by_number = {str(number): name for number, name in enumerate(names)}
     if names or found == {"-1"} or file.nli_columns:
         by_number["-1"] = NO_LABEL
@@ -309,7 +292,7 @@ def _interpret_labels(
     named = {written: by_number.get(label, label) for written, label in normal.items()}
 
     respells = any(len(row.texts) == 2 for row in file.rows[:1]) and not reading.spelling.legacy
-    standard = standard_spellings({*named.values(), *names}) if respells else {}
+    standard = labels.standard_spellings({*named.values(), *names}) if respells else {}
     if renamings and renamings.keys().isdisjoint({*found, *named.values(), *standard.values()}):
         file.notes.append(f"has none of the labels that --label_names renames: {', '.join(renamings)}")
     classes = {}
@@ -317,23 +300,23 @@ def _interpret_labels(
         forms = (normal[written], label, standard.get(label, label))  # A renaming may name any of these.
         new_names = [renamings[form] for form in forms if form in renamings]
         if strict and not new_names:
-            require_class(written, label, names, f"{file.path}:{first_lines[written]}")
+            labels.require_class(written, label, names, f"{file.path}:{first_lines[written]}")
         classes[written] = new_names[0] if new_names else forms[-1]
     return classes
 
 
-def _check_classes(file: FileRows, labels: Mapping[str, str]) -> None:
+def _check_classes(file: FileRows, classes: Mapping[str, str]) -> None:
     """Raises if the labels look like row numbers or sentences, and notes those that look like typos."""
-    counts = Counter(labels[row.label] for row in file.rows if row.label in labels)
-    classes, rows = len(counts), counts.total()
+    counts = Counter(classes[row.label] for row in file.rows if row.label in classes)
+    distinct, rows = len(counts), counts.total()
     is_inference = len(counts.keys() & set(THREE_WAY)) > 1
-    if is_inference or rows > 50 * classes:  # Only then is it odd for a label to occur once.
+    if is_inference or rows > 50 * distinct:  # Only then is it odd for a label to occur once.
         odd = {label for label, count in counts.items() if count == 1} - {*THREE_WAY, *RELATIONS, NO_LABEL}
-        for row in [row for row in file.rows if labels.get(row.label) in odd][:3]:
+        for row in [row for row in file.rows if classes.get(row.label) in odd][:3]:
             file.notes.append(f"the label {excerpt(row.label)} stands only in line {row.line}")
-    if classes > _MOST_LABELS or (rows >= 20 and classes > 0.9 * rows):
+    if distinct > _MOST_LABELS or (rows >= 20 and distinct > 0.9 * rows):
         raise LayoutError(
-            f"{file.path}: has {classes:,} different labels in {rows:,} rows, such as "
+            f"{file.path}: has {distinct:,} different labels in {rows:,} rows, such as "
             f"{excerpt(next(iter(counts)))}, which are no classes; name another --label_column"
         )
 
@@ -342,10 +325,13 @@ def write_pairs(data: Dataset | Frame, path: PathLike, *, overwrite: bool = Fals
     """Writes a data set so that `read_pairs` reads it back.
 
     A line is `label⇥tree⇥tree` or `label⇥tree`. A sentence whose nodes have labels is written as in SST.
-    `overwrite` allows a file with other content to be replaced, unless it is one of a run's own.
+    A name that ends in `.gz` is compressed. `overwrite` allows a file with other content to be replaced,
+    unless it is one of a run's own.
     """
-    data = data if isinstance(data, Dataset) else read_pairs(data)
-    write_outputs({Path(path): format_pairs(data)}, overwrite)
+    content = format_pairs(data if isinstance(data, Dataset) else read_pairs(data))
+    if str(path).endswith(".gz"):
+        content = gzip.compress(content, mtime=0)  # Without a date, the same data makes the same file.
+    write_outputs({Path(path): content}, overwrite)
 
 
 def format_pairs(data: Dataset) -> bytes:
@@ -356,6 +342,6 @@ def format_english_pairs(data: Dataset) -> bytes:
     """Pairs in SNLI's columns, with each sentence beside its parse."""
     rows = ["gold_label\tsentence1\tsentence2\tsentence1_binary_parse\tsentence2_binary_parse"]
     for example in data:
-        sentences = (" ".join(tree.words) + "." for tree in example.sentences)
-        rows.append("\t".join([example.label, *sentences, *map(str, example.sentences)]))
+        texts = (" ".join(tree.words) + "." for tree in example.sentences)
+        rows.append("\t".join([example.label, *texts, *map(str, example.sentences)]))
     return "".join(row + "\n" for row in rows).encode()

@@ -3,8 +3,6 @@
 A new format is one function here, and one line in `FORMATS`.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -14,16 +12,9 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 from tensornli.errors import InputError, excerpt
+from tensornli.io import records
 from tensornli.io.example_columns import example_columns, has_known_headings, has_unknown_header
-from tensornli.io.records import (
-    Expected,
-    Frame,
-    first_lines,
-    looks_like_json,
-    open_source,
-    read_delimited,
-    read_json_table,
-)
+from tensornli.io.records import Frame
 from tensornli.io.sentences import TREE_RULES, is_bracketed, is_tree
 from tensornli.io.table import MISSING_VALUES, InputTable, LayoutError, TableOptions, option
 from tensornli.io.text import PathLike
@@ -87,13 +78,13 @@ def most_lines_match(pattern: str) -> Callable[[Sequence[str]], bool]:
 
 
 def _read_delimited(file: TextFile) -> FileRows:
-    expected = Expected(has_known_headings, least_width=1 if file.arity == 1 else 2)
-    table = read_delimited(file.lines, file.path, file.options, expected)
+    expected = records.Expected(has_known_headings, least_width=1 if file.arity == 1 else 2)
+    table = records.read_delimited(file.lines, file.path, file.options, expected)
     return _rows_of_table(table, file.options, file.arity)
 
 
 def _read_json(file: TextFile) -> FileRows:
-    table = read_json_table(file.lines, file.path, has_known_headings)
+    table = records.read_json_table(file.lines, file.path, has_known_headings)
     return _rows_of_table(table, file.options, file.arity)
 
 
@@ -264,7 +255,7 @@ def _read_documents(file: TextFile) -> FileRows:
 # By their names for `--format`. Detection tries them in this order. Any other file is a table.
 FORMATS = {
     "table": FileFormat(_read_delimited),
-    "json": FileFormat(_read_json, looks_like_json),
+    "json": FileFormat(_read_json, records.looks_like_json),
     "fracas": FileFormat(_read_fracas, _is_fracas),
     "sst": FileFormat(_read_sst, _is_sst),
     "treebank": FileFormat(_read_treebank, _is_treebank),
@@ -279,7 +270,7 @@ FORMATS = {
 class Spelling(NamedTuple):
     """What a stored run keeps of the way its data was read. The default is that of every new run."""
 
-    # It uses `legacy_tokens`, and keeps function tags (`NP-SBJ`) and labels such as `e` as they are written.
+    # It has the legacy tokeniser, and keeps function tags (`NP-SBJ`) and labels such as `e` as written.
     legacy: bool = False
     # The checksums of its own data, if that may have had 0, 1, 2 for entailment, neutral and contradiction.
     numbered_data: tuple[str, ...] = ()
@@ -310,13 +301,11 @@ def read_rows(source: PathLike | Frame, reading: Reading, arity: int | None) -> 
     """Reads a file in the format that `reading` names, or else in the one that its first lines show."""
 
     def format_of(lines: Sequence[str]) -> FileFormat:
-        top = first_lines(lines)
-        detected = (
-            name for name, each in FORMATS.items() if top and each.recognises and each.recognises(top)
-        )
-        return FORMATS[reading.format or next(detected, "table")]
+        top = records.first_lines(lines)
+        detected = (each for each in FORMATS.values() if top and each.recognises and each.recognises(top))
+        return FORMATS[reading.format] if reading.format else next(detected, FORMATS["table"])
 
-    content = open_source(source, reading.encoding or (lambda start: format_of(start).encoding))
+    content = records.open_source(source, reading.encoding or (lambda start: format_of(start).encoding))
     if isinstance(content, InputTable):
         return _rows_of_table(content, reading, arity)
     return format_of(content).read(TextFile(str(source), content, reading, arity))

@@ -1,7 +1,5 @@
 """Ctrl-C and SIGTERM: never lost, and held back where there is work to save first."""
 
-from __future__ import annotations
-
 import _thread
 import contextlib
 import signal

@@ -1,7 +1,5 @@
 """Labels: how they are spelt, renamed and checked, and how three labels of inference become two."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 import warnings

@@ -3,8 +3,6 @@
 pandas and `datasets` are never imported. pyarrow is slow to load, so only a Parquet file imports it.
 """
 
-from __future__ import annotations
-
 import csv
 import json
 import os
@@ -25,17 +23,21 @@ from tensornli.io.table import (
     InputTable,
     LayoutError,
     TableOptions,
-    column_among,
     heading_key,
     is_numbering,
-    position,
 )
 from tensornli.io.text import LONGEST_LINE, PARQUET_START, PathLike, lines_of, open_unpacked, preview
 
 FRAME_NAME = "the data frame"
+NumberedCells = tuple[int, list[str]]  # The number of a row's first line, and its cells.
 
 _LINES_FOR_DETECTION = 20
 _JSON_OPENING = re.compile(r'\s*\[?\s*\{\s*("|$)|\s*\[\s*$')
+_LINES_SEARCHED = 30  # For a header, not counting blank ones.
+_DELIMITER_NAMES = {character: name for name, character in DELIMITERS.items()}
+_DELIMITER_AFTER_FIRST_WORD = re.compile(r'\s*(?:"[^"]*"|\S[^\s,;|]*)\s*([,;|])')
+_QUOTED_TSV_FIELD = re.compile(r'(?<![^\t\n]) *("[^"]*+(?:""[^"]*+)*+") *(?![^\t\n])')
+_ANNOTATOR = re.compile(r"label\d+")
 
 
 @runtime_checkable
@@ -115,8 +117,8 @@ def with_paths(table: InputTable, names: Sequence[str]) -> InputTable:
     added: dict[str, list[object]] = {}
     for name in names:
         first, *steps = name.split(".")
-        if steps and column_among(table, [heading_key(name)]) is None:
-            added[name] = [_follow(cell, steps) for cell in table.cells(position(table, first))]
+        if steps and heading_key(name) not in table.keys:
+            added[name] = [_follow(cell, steps) for cell in table.cells(table.position(first))]
             if all(cell is None for cell in added[name]):
                 path = excerpt(name, 200)
                 raise InputError(f"{table.place}: no row has anything at {path}; write as in a.0.b")
@@ -191,6 +193,9 @@ def _from_arrow(arrow: Any, name: str, container: str) -> InputTable:
     return InputTable(name, container, arrow.column_names, rows, cells, class_names=class_names)
 
 
+# JSON.
+
+
 def looks_like_json(top: Sequence[str]) -> bool:
     """Whether the first of a file's lines, or most of them, open an object or a list of objects."""
     opens = [bool(_JSON_OPENING.match(line)) for line in top]
@@ -257,13 +262,7 @@ def _without_repeated_keys(items: list[tuple[str, Any]]) -> dict[str, Any]:
     return record
 
 
-NumberedCells = tuple[int, list[str]]  # The number of a row's first line, and its cells.
-
-_LINES_SEARCHED = 30  # For a header, not counting blank ones.
-_DELIMITER_NAMES = {character: name for name, character in DELIMITERS.items()}
-_DELIMITER_AFTER_FIRST_WORD = re.compile(r'\s*(?:"[^"]*"|\S[^\s,;|]*)\s*([,;|])')
-_QUOTED_TSV_FIELD = re.compile(r'(?<![^\t\n]) *("[^"]*+(?:""[^"]*+)*+") *(?![^\t\n])')
-_ANNOTATOR = re.compile(r"label\d+")
+# Delimited text, such as CSV and TSV: finding the delimiter and the header, and checking the rows.
 
 
 class Expected(NamedTuple):

@@ -3,8 +3,6 @@
 The one tokeniser serves examples, corpora and benchmarks. It follows the Penn Treebank, as GloVe does.
 """
 
-from __future__ import annotations
-
 import hashlib
 import os
 import random
@@ -18,7 +16,12 @@ from typing import Any
 import regex
 
 from tensornli.errors import InputError
-from tensornli.trees.tree import DEEPEST, MOST_WORDS, Tree, require_depth
+from tensornli.trees.tree import MOST_WORDS, Tree, require_depth
+
+TREE_RULES = ("balanced", "left", "right", "random", "spacy")
+DEFAULT_RULE = "balanced"
+
+Rank = tuple[int, int, int]  # Of a gap in a parse: its depth, its side of the head, its place on that side.
 
 # Wide brackets and curly quotes become ASCII. Zero-width spaces and soft hyphens go.
 _REPLACEMENTS = str.maketrans("（）’‘“”", "()''\"\"", "\u200b\ufeff\xad")
@@ -34,6 +37,7 @@ _PATTERN = r"""-[LR][RSC]B-                                  # -LRB-
 _TOKEN = regex.compile(
     _PATTERN.format(letter=r"[\w\p{N}]", joiner="[-·״]", other=r"(?=\S)\X"), regex.VERBOSE | regex.IGNORECASE
 )
+# Stored runs with a legacy `Spelling` use this pattern, which also splits words at most vowel marks.
 _LEGACY_TOKEN = re.compile(
     _PATTERN.format(letter=r"[\w\u0300-\u036f\u0900-\u0dff]", joiner="-", other=r"\S"),
     re.VERBOSE | re.IGNORECASE,
@@ -42,6 +46,8 @@ _FORMATTING = regex.compile(r"\p{Word_Break=Format}")  # Such as the marks of ri
 _PUNCTUATION = regex.compile(r"[\p{Terminal_Punctuation}\p{Quotation_Mark}\p{Dash}\p{Ps}\p{Pe}`¿¡…]+")
 _UNSPACED = regex.compile(r"[\p{Line_Break=Complex_Context}\p{Han}\p{Hiragana}\p{Katakana}]")
 _LONGEST_UNSPACED_WORD = 4
+_BRACKET_WORDS = {"(": "-LRB-", ")": "-RRB-"}
+_INNERMOST_BRACKET = re.compile(r"\(([^()]*)\)")
 
 
 def normalise_text(text: str) -> str:
@@ -61,28 +67,24 @@ def tokens(text: str) -> list[str]:
     return found
 
 
+def tokenise(text: str, legacy: bool = False) -> list[str]:
+    """Splits a sentence into the leaves of its tree, where a bracket is spelt `-LRB-` or `-RRB-`."""
+    found = _LEGACY_TOKEN.findall(text) if legacy else tokens(text)
+    if not found:
+        raise InputError("it is empty")
+    if len(found) > MOST_WORDS:
+        raise InputError(f"the sentence has more than {MOST_WORDS:,} words")
+    return [sys.intern(_BRACKET_WORDS.get(word, word)) for word in found]
+
+
 def words_without_punctuation(text: str) -> list[str]:
     """Tokenises text, and drops its stops, commas, quotes, dashes and brackets. Symbols such as `#` stay."""
     return [token for token in tokens(normalise_text(text)) if not _PUNCTUATION.fullmatch(token)]
 
 
-def legacy_tokens(text: str) -> list[str]:
-    """The tokeniser of runs with a legacy `Spelling`, which also splits words at most vowel marks."""
-    return _LEGACY_TOKEN.findall(text)
-
-
 def lacks_spaces(text: str) -> bool:
     """Whether a text seems to be a whole sentence in a script without spaces, such as 鳥が飛んでいる."""
     return " " not in text and len(_UNSPACED.findall(text)) > _LONGEST_UNSPACED_WORD
-
-
-TREE_RULES = ("balanced", "left", "right", "random", "spacy")
-DEFAULT_RULE = "balanced"
-
-Rank = tuple[int, int, int]  # Of a gap in a parse: its depth, its side of the head, its place on that side.
-
-_BRACKET_WORDS = {"(": "-LRB-", ")": "-RRB-"}
-_INNERMOST_BRACKET = re.compile(r"\(([^()]*)\)")
 
 
 def is_bracketed(text: str) -> bool:
@@ -128,24 +130,10 @@ def hold_trees(texts: Sequence[str], formal: bool) -> bool:
     return formal or len(trees) > len(texts) / 2 or any(x.count("(") > 1 or "( " in x for x in trees)
 
 
-def tokenise(text: str, legacy: bool = False) -> list[str]:
-    """Splits a sentence into the leaves of its tree, where a bracket is spelt `-LRB-` or `-RRB-`."""
-    found = legacy_tokens(text) if legacy else tokens(text)
-    if not found:
-        raise InputError("it is empty")
-    if len(found) > MOST_WORDS:
-        raise InputError(f"the sentence has more than {MOST_WORDS:,} words")
-    return [sys.intern(_BRACKET_WORDS.get(word, word)) for word in found]
-
-
 def build_trees(sentences: Sequence[Sequence[str]], rule: str) -> list[Tree]:
     """Builds a binary tree over each sentence's words. A tree depends on its own sentence alone."""
     ranks = _parsed_gaps(sentences) if rule == "spacy" else (_gap_ranks(words, rule) for words in sentences)
-    trees = [Tree.over(words, each) for words, each in zip(sentences, ranks, strict=True)]
-    for tree in trees:
-        if len(tree.postfix) > 2 * DEEPEST:  # A smaller tree cannot be too deep.
-            require_depth(tree.postfix)
-    return trees
+    return [require_depth(Tree.over(words, each)) for words, each in zip(sentences, ranks, strict=True)]
 
 
 def _gap_ranks(words: Sequence[str], rule: str) -> Sequence[int]:

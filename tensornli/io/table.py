@@ -6,8 +6,9 @@ import ast
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import Field, dataclass, field, fields, replace
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from tensornli.errors import InputError, excerpt, unknown
@@ -105,7 +106,7 @@ class InputTable:
     def has_header(self) -> bool:
         return any(self.headings)
 
-    @property
+    @cached_property
     def keys(self) -> list[str]:
         """The `heading_key` of each column."""
         return list(map(heading_key, self.headings))
@@ -134,6 +135,41 @@ class InputTable:
             is_a_list = isinstance(cell, list | tuple) or getattr(cell, "ndim", 0) == 1
             yield [self._text(each, line, column) for each in (cell if is_a_list else [cell])]
 
+    def find_columns(
+        self, options: TableOptions, labels: Sequence[str], text_groups: Sequence[Sequence[str]]
+    ) -> Columns:
+        """The columns that the user named, or else the first of `labels` and of `text_groups` found here."""
+        label = self.position(options.label_column) if options.label_column else self.column_among(labels)
+        names = options.text_names or next((group for group in text_groups if self.has(group)), ())
+        texts = tuple(map(self.position, names))
+        if label in texts or len(set(texts)) < len(texts):
+            raise InputError(f"{self.place}: one column cannot serve twice")
+        return Columns(label, texts)
+
+    def has(self, keys: Iterable[str]) -> bool:
+        """Whether there is a column with each of some `heading_key`s."""
+        return set(keys) <= set(self.keys)
+
+    def column_among(self, keys: Sequence[str]) -> int | None:
+        """Finds the column with the first of some `heading_key`s that the table has."""
+        return next((self.position(key) for key in keys if key in self.keys), None)
+
+    def position(self, name: str) -> int:
+        """Finds a column by its heading, or else by its number from 1."""
+        keys, key = self.keys, heading_key(name)
+        if key not in keys and name in map(str, range(1, self.width + 1)):
+            return int(name) - 1
+        if keys.count(key) != 1:
+            fault = "more than one column" if key in keys else "no column"
+            raise InputError(f"{self.place}: has {fault} {excerpt(name)}; the columns are {self._listed()}")
+        return keys.index(key)
+
+    def cannot_tell(self, what: str) -> LayoutError:
+        return LayoutError(
+            f"{self.place}: cannot tell which of {self._listed()} holds {what}; "
+            "name or number the columns with --label_column and --text_columns"
+        )
+
     def with_first_row_as_header(self) -> InputTable:
         return replace(
             self,
@@ -143,6 +179,13 @@ class InputTable:
             notes=[*self.notes, f"took line {self.lines[0]} for the header"],
             cells=lambda column: self.cells(column)[1:],
         )
+
+    def _listed(self) -> str:
+        """Lists the headings or, without a header, each column's number and first cell."""
+        columns = range(min(self.width, _COLUMNS_SHOWN))
+        if self.has_header:
+            return ", ".join(excerpt(self.column_name(n), 40) for n in columns)
+        return ", ".join(f"{n + 1} ({excerpt(self.sample(n)[0], 40)})" for n in columns)
 
     def _numbered(self, column: int, in_every_row: bool) -> Iterator[tuple[int, Any]]:
         for line, cell in zip(self.lines, self.cells(column), strict=True):
@@ -158,6 +201,10 @@ class InputTable:
             place = f"{self.name}:{line}: {self.column_name(column)}"
             raise InputError(f"{place}: holds {held}, where a text or a number is needed")
         return text
+
+
+position, column_among = InputTable.position, InputTable.column_among
+find_columns, cannot_tell = InputTable.find_columns, InputTable.cannot_tell
 
 
 class Columns(NamedTuple):
@@ -176,53 +223,9 @@ class Columns(NamedTuple):
         return f"{table.container}, without a header: {label}text in {texts}"
 
 
-def find_columns(
-    table: InputTable, options: TableOptions, labels: Sequence[str], text_groups: Sequence[Sequence[str]]
-) -> Columns:
-    """The columns that the user named, or else the first of `labels` and of `text_groups` that are there."""
-    keys = set(table.keys)
-    label = position(table, options.label_column) if options.label_column else column_among(table, labels)
-    text_names = options.text_names or next((group for group in text_groups if set(group) <= keys), ())
-    texts = tuple(position(table, name) for name in text_names)
-    if label in texts or len(set(texts)) < len(texts):
-        raise InputError(f"{table.place}: one column cannot serve twice")
-    return Columns(label, texts)
-
-
-def column_among(table: InputTable, keys: Sequence[str]) -> int | None:
-    """Finds the column with the first of some `heading_key`s that the table has."""
-    return next((position(table, key) for key in keys if key in table.keys), None)
-
-
-def position(table: InputTable, name: str) -> int:
-    """Finds a column by its heading, or else by its number from 1."""
-    keys, key = table.keys, heading_key(name)
-    if key not in keys and name in map(str, range(1, table.width + 1)):
-        return int(name) - 1
-    if keys.count(key) != 1:
-        fault = "more than one column" if key in keys else "no column"
-        raise InputError(f"{table.place}: has {fault} {excerpt(name)}; the columns are {_listed(table)}")
-    return keys.index(key)
-
-
 def heading_key(heading: str) -> str:
     """A heading without its case, spaces and punctuation: `#1 String` is looked up as `1string`."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", heading).lower())
-
-
-def cannot_tell(table: InputTable, what: str) -> LayoutError:
-    return LayoutError(
-        f"{table.place}: cannot tell which of {_listed(table)} holds {what}; "
-        "name or number the columns with --label_column and --text_columns"
-    )
-
-
-def _listed(table: InputTable) -> str:
-    """Lists the headings or, without a header, each column's number and first cell."""
-    columns = range(min(table.width, _COLUMNS_SHOWN))
-    if table.has_header:
-        return ", ".join(excerpt(table.column_name(n), 40) for n in columns)
-    return ", ".join(f"{n + 1} ({excerpt(table.sample(n)[0], 40)})" for n in columns)
 
 
 def as_text(cell: object) -> str | None:

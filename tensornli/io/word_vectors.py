@@ -20,7 +20,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
-from typing import IO, TYPE_CHECKING, NamedTuple, TypedDict
+from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
 import numpy as np
 
@@ -28,13 +28,34 @@ from tensornli.errors import DataWarning, InputError, excerpt, plural
 from tensornli.io.text import PARQUET_START, PathLike, lines_of, open_unpacked, preview
 from tensornli.io.writing import replacing, require_new, require_replaceable
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # jaxtyping is slow to load.
     from jaxtyping import Float
 
+NumberedLine = tuple[int, str]
 
 _MOST_NOTES = 5
 # Our words for brackets and quotes, and how GloVe spells them.
 _RESPELT = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}", '"': "``"}
+
+_MOST_DIMENSIONS = 100_000
+_LINES_SEARCHED = 20
+_BYTES_SEARCHED = 1 << 16
+_BLOCK = 1 << 22  # How many bytes of a binary file are read at once.
+_LONGEST_WORD = 10_000  # In bytes, in a binary file.
+_LONGEST_CHANCE_COUNT = 9  # A short vector may happen to be 1 2 3, but a longer one is a header.
+# Of two that explain a file equally well, the earlier wins. A space stands for any run of spaces and tabs.
+_SEPARATORS = ("\t", " ", ";", "|", ",")
+_WORD_HEADINGS = ("", "0", "word", "words", "token", "term", "lemma", "key", "index", "name", "unnamed: 0")
+# word2vec's first line, and the same after a spreadsheet has saved it.
+_COUNTS = re.compile(r"\s*(?P<words>[0-9]{1,12})\s+(?P<dimensions>[0-9]{1,9})\s*")
+_SAVED_COUNTS = re.compile(r'\s*"?(?P<words>[0-9]{1,12})"?[\s,;|]+"?(?P<dimensions>[0-9]{1,9})"?[\s,;|"]*')
+_SPACES = re.compile(r"[ \t]+")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|[+-]?(nan|inf)", re.ASCII | re.IGNORECASE)
+_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
+_ENDS_IN_A_NUMBER = re.compile(r".*([\t;|][+-]?[0-9.]+| [+-]?[0-9]*\.[0-9]+)")
+_QUOTED_START = re.compile(r'"(?:[^"]|"")++"[ \t]')
+_EMPTY_ROW = re.compile(r'(?:[\s,;|]|"")*+')
+_CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x19]")
 
 
 class Coverage(TypedDict):
@@ -160,27 +181,19 @@ def read_vectors(
         (('owl',), [[0.5, -1.0]], 2)
     """
     wanted = None if words is None else {each for word in words for each in spellings(word)}
-    kept: dict[str, Float[np.ndarray, "dimensions"]] = {}
-    total = repeated = 0
-    with open_unpacked(path) as stream:
-        file = open_vectors(stream, str(path), wanted, encoding)
-        for word, vector in file.entries:
-            if word in kept:
-                repeated += 1
-                continue
-            total += 1
-            if vector is not None:
-                kept[word] = vector
+    reader = _VectorReader(str(path), wanted)
+    with open_unpacked(path) as stream, np.errstate(over="ignore"):  # The reader reports an overflow.
+        format_, dimensions = reader.read(stream, encoding)
+    kept, notes, total = reader.kept, reader.notes, reader.entries - reader.repeated
     if not total:
-        cause = "".join(f"; line {number}: {note}" for number, note in file.notes[-1:])
+        cause = "".join(f"; line {number}: {note}" for number, note in notes[-1:])
         raise InputError(f"{path}: holds no vectors{cause}")
-    for number, note in file.notes[:_MOST_NOTES]:
+    for number, note in notes[:_MOST_NOTES]:
         warnings.warn(f"{path}:{number}: {note}", DataWarning, stacklevel=2)
-    if file.notes[_MOST_NOTES:]:
-        more = plural(len(file.notes) - _MOST_NOTES, "more line")
-        warnings.warn(f"{path}: passed over {more}", DataWarning, stacklevel=2)
-    table = np.array(list(kept.values()), np.float32).reshape(len(kept), file.dimensions)
-    return WordVectors(tuple(kept), table, str(path), file.format, total, repeated)
+    if more := len(notes[_MOST_NOTES:]):
+        warnings.warn(f"{path}: passed over {plural(more, 'more line')}", DataWarning, stacklevel=2)
+    table = np.array(list(kept.values()), np.float32).reshape(len(kept), dimensions)
+    return WordVectors(tuple(kept), table, str(path), format_, total, reader.repeated)
 
 
 def as_vectors(
@@ -205,83 +218,21 @@ def write_vectors(vectors: WordVectors, path: PathLike, *, overwrite: bool = Fal
     binary = str(path).removesuffix(".gz").endswith(".bin")
     require_replaceable(path)
     require_new(path, overwrite)
-    with replacing(path) as file:
+    table = np.asarray(vectors.table, "<f4")
+    with replacing(path) as stream, contextlib.ExitStack() as closing:
         if str(path).endswith(".gz"):
-            with xopen(file, "wb", compresslevel=2, threads=0, format="gz") as stream:
-                write_word2vec(stream, vectors.words, vectors.table, binary)
-        else:
-            write_word2vec(file, vectors.words, vectors.table, binary)
+            stream = closing.enter_context(xopen(stream, "wb", compresslevel=2, threads=0, format="gz"))
+        stream.write(f"{len(table)} {table.shape[1]}\n".encode())
+        for word, vector in zip(vectors.words, table, strict=True):
+            stream.write(b"%s %s\n" % (word.encode(), vector.tobytes() if binary else _as_text(vector)))
 
 
-if TYPE_CHECKING:  # jaxtyping is slow to load.
-    from jaxtyping import Float
-
-    Vector = Float[np.ndarray, "dimensions"]
-    Entry = tuple[str, Vector | None]  # The vector is `None` if the word is not wanted.
-
-NumberedLine = tuple[int, str]
-
-_MOST_DIMENSIONS = 100_000
-_LINES_SEARCHED = 20
-_BYTES_SEARCHED = 1 << 16
-_BLOCK = 1 << 22  # How many bytes of a binary file are read at once.
-_LONGEST_WORD = 10_000  # In bytes, in a binary file.
-_LONGEST_CHANCE_COUNT = 9  # A short vector may happen to be 1 2 3, but a longer one is a header.
-# Of two that explain a file equally well, the earlier wins. A space stands for any run of spaces and tabs.
-_SEPARATORS = ("\t", " ", ";", "|", ",")
-_WORD_HEADINGS = ("", "0", "word", "words", "token", "term", "lemma", "key", "index", "name", "unnamed: 0")
-# word2vec's first line, and the same after a spreadsheet has saved it.
-_COUNTS = re.compile(r"\s*(?P<words>[0-9]{1,12})\s+(?P<dimensions>[0-9]{1,9})\s*")
-_SAVED_COUNTS = re.compile(r'\s*"?(?P<words>[0-9]{1,12})"?[\s,;|]+"?(?P<dimensions>[0-9]{1,9})"?[\s,;|"]*')
-_SPACES = re.compile(r"[ \t]+")
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|[+-]?(nan|inf)", re.ASCII | re.IGNORECASE)
-_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
-_ENDS_IN_A_NUMBER = re.compile(r".*([\t;|][+-]?[0-9.]+| [+-]?[0-9]*\.[0-9]+)")
-_QUOTED_START = re.compile(r'"(?:[^"]|"")++"[ \t]')
-_EMPTY_ROW = re.compile(r'(?:[\s,;|]|"")*+')
-_CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x19]")
-
-
-class VectorFile(NamedTuple):
-    """An open file of vectors. Its entries are read on demand, which may add notes."""
-
-    format: str
-    dimensions: int
-    entries: Iterator[Entry]
-    notes: list[NumberedLine]  # What was passed over or assumed.
-
-
-def open_vectors(
-    stream: io.BufferedReader, path: str, wanted: Collection[str] | None, encoding: str | None
-) -> VectorFile:
-    """Tells a file's format from its start. Only the numbers of `wanted` words, if given, will be parsed."""
-    first_line, _, rest = stream.peek(4096)[:4096].partition(b"\n")
-    counts = _COUNTS.fullmatch(first_line.decode("ascii", "replace"))
-    if counts and _is_binary(rest, int(counts["dimensions"])):
-        stream.readline()
-        dimensions = _checked_dimensions(int(counts["dimensions"]), path)
-        entries = _read_binary(stream, path, int(counts["words"]), dimensions, wanted)
-        return VectorFile("word2vec binary", dimensions, entries, [])
-
-    lines = _filled_lines(lines_of(stream, path, encoding))
-    top = list(islice(lines, _LINES_SEARCHED))
-    layout = _find_layout(top)
-    length, announced, notes = _find_preamble(top, layout)
-    if announced:
-        layout = layout._replace(dimensions=announced.dimensions)
-    elif not top:
-        raise InputError(f"{path}: holds no vectors")
-    elif not layout.dimensions:
-        raise _not_a_vector(path, *top[0])
-    dimensions, body = _checked_dimensions(layout.dimensions, path), chain(top[length:], lines)
-    if layout == VectorLayout(dimensions=dimensions):
-        entries = _read_plain(body, path, dimensions, wanted)
-    else:
-        _refuse_if_ambiguous(top[length:], path, layout)
-        entries = _read_table(body, path, layout, wanted, {line for _, line in top[:length]}, notes)
-    if announced:
-        return VectorFile("word2vec text", dimensions, _counted(entries, path, announced), notes)
-    return VectorFile("GloVe text" if layout.separator in " \t" else "CSV", dimensions, entries, notes)
+def _as_text(vector: Float[np.ndarray, "dimensions"]) -> bytes:
+    """Formats only the values that are not zero, since count vectors have few of them."""
+    (nonzero,) = vector.nonzero()
+    template = np.full(len(vector), "0", object)
+    template[nonzero] = "%.7g"
+    return (" ".join(template.tolist()) % tuple(vector[nonzero].tolist())).encode()
 
 
 def holds_vectors(path: PathLike) -> bool:
@@ -359,6 +310,9 @@ class VectorLayout(NamedTuple):
         return has_one_word and self.numbers_at_end(cells) >= self.dimensions
 
 
+_GLOVE = VectorLayout()
+
+
 def _is_number(cell: str, decimal_mark: str = ".") -> bool:
     if decimal_mark == ",":
         return "." not in cell and bool(_NUMBER.fullmatch(cell.replace(",", ".")))
@@ -378,9 +332,8 @@ def _find_layout(top: Sequence[NumberedLine]) -> VectorLayout:
             counts = Counter(filter(None, map(layout.numbers_at_end, rows)))
             dimensions = max(sorted(counts), key=counts.__getitem__, default=0)
             numbered = sum(len(row) == dimensions + 2 and (row[0].isdecimal() or not row[0]) for row in rows)
-            layout = layout._replace(
-                dimensions=dimensions, word_column=int(numbered > counts[dimensions] / 2)
-            )
+            word_column = 1 if numbered > counts[dimensions] / 2 else 0
+            layout = layout._replace(dimensions=dimensions, word_column=word_column)
             numbers = dimensions * sum(map(layout.fits, rows))
             if numbers > most_numbers:
                 best, most_numbers = layout, numbers
@@ -454,163 +407,147 @@ def _not_a_vector(path: str, number: int, line: str) -> InputError:
     return InputError(f"{path}:{number}: expected {expected}; found {excerpt(line)}")
 
 
-def _checked_dimensions(count: int, path: str) -> int:
-    if not 1 <= count <= _MOST_DIMENSIONS:
-        raise InputError(f"{path}:1: vectors must have 1 to {_MOST_DIMENSIONS:,} dimensions, not {count:,}")
-    return count
-
-
-def _read_plain(
-    lines: Iterable[NumberedLine], path: str, dimensions: int, wanted: Collection[str] | None
-) -> Iterator[Entry]:
-    """Reads GloVe's own layout. These files are the largest, so only wanted words' lines are split."""
-
-    def wrong_count(number: int, line: str) -> InputError:
-        return InputError(f"{path}:{number}: expected {dimensions} numbers, found {_numbers_at_end(line)}")
-
-    for number, line in lines:
-        line = line.strip(" \t")
-        if "\t" in line or "  " in line:
-            line = _SPACES.sub(" ", line)
-        spaces = line.count(" ")
-        written = line.partition(" ")[0] if spaces == dimensions else line.rsplit(" ", dimensions)[0]
-        # A word may hold spaces, as `route 66` does, but one that ends in `0.5` is a number too many.
-        if spaces < dimensions or (spaces > dimensions and _ends_in_a_fraction(written)):
-            raise wrong_count(number, line)
-        word = _compose_accents(written)
-        if wanted is not None and word not in wanted:
-            yield word, None
-            continue
-        try:
-            vector = _parse_vector(line[len(written) + 1 :].split(" "))
-        except ValueError:
-            raise wrong_count(number, line) from None
-        yield word, _checked_finite(vector, f"{path}:{number}", word)
-
-
-def _read_table(
-    lines: Iterable[NumberedLine],
-    path: str,
-    layout: VectorLayout,
-    wanted: Collection[str] | None,
-    preamble: Collection[str],
-    notes: list[NumberedLine],
-) -> Iterator[Entry]:
-    """Reads any other layout, and adds to `notes` the lines that it passes over."""
-    dimensions, mark = layout.dimensions, layout.decimal_mark
-    for number, line in lines:
-        if line in preamble:
-            notes.append((number, f"passed over {excerpt(line)}, which repeats a title or a header"))
-            continue
-        cells, place = layout.cells(line)[layout.word_column :], f"{path}:{number}"
-        written, numbers = " ".join(cells[:-dimensions]), cells[-dimensions:]
-        may_hold_spaces = layout.separator == " " and not _ends_in_a_fraction(written, mark)
-        if len(cells) <= dimensions or (len(cells) > dimensions + 1 and not may_hold_spaces):
-            advice = "; quote a word that holds the separator" if len(cells) > dimensions else ""
-            raise InputError(f"{place}: expected {dimensions} numbers, found {len(cells[1:])}{advice}")
-        word = _compose_accents(written)
-        if not word:  # pandas writes nothing for the words `null` and `nan`.
-            notes.append((number, "passed over a vector that has no word"))
-        elif wanted is not None and word not in wanted:
-            yield word, None
-        else:
-            yield word, _checked_finite(_parse_cells(numbers, mark, place), place, word)
-
-
-def _parse_cells(cells: Sequence[str], decimal_mark: str, place: str) -> Vector:
-    with contextlib.suppress(ValueError):
-        if decimal_mark == ".":
-            return _parse_vector(cells)
-        if "." not in "".join(cells):
-            return _parse_vector([cell.replace(",", ".") for cell in cells])
-    wrong = excerpt(next(cell for cell in cells if not _is_number(cell, decimal_mark)))
-    name = "point" if decimal_mark == "." else "comma"
-    raise InputError(f"{place}: expected a number with a decimal {name}, as in other rows; found {wrong}")
-
-
-def _parse_vector(numbers: Sequence[str]) -> Vector:
-    with np.errstate(over="ignore"):  # `_checked_finite` reports an overflow.
-        return np.array(numbers, np.float32)
-
-
-def _numbers_at_end(line: str) -> int:
-    plain = VectorLayout()
-    return plain.numbers_at_end(plain.cells(line))
-
-
-def _ends_in_a_fraction(text: str, decimal_mark: str = ".") -> bool:
-    last = text.rpartition(" ")[2]
-    return decimal_mark in last and _is_number(last, decimal_mark)
-
-
-def _counted(entries: Iterable[Entry], path: str, announced: Announcement) -> Iterator[Entry]:
-    """Passes the entries on, and raises at their end if word2vec's first line gave another count."""
-    count = 0
-    for entry in entries:
-        count += 1
-        yield entry
-    if count != announced.words:
-        fault = f"announces {announced.words:,} vectors, but holds {count:,}"
-        raise InputError(f"{path}:{announced.line}: {fault}; is it cut short?")
-
-
 def _is_binary(after_counts: bytes, dimensions: int) -> bool:
     """Whether the first entry has no numbers written out, and bytes follow that text would not have."""
     line = after_counts.lstrip().partition(b"\n")[0].decode("utf-8", "replace").strip()
     if len(line) > 2000:
         line = line.rpartition(" ")[0]  # Its last number may be incomplete.
-    if _numbers_at_end(line) >= min(dimensions, 20):
+    if _GLOVE.numbers_at_end(_GLOVE.cells(line)) >= min(dimensions, 20):
         return False
     whole_characters = after_counts[:-4].decode("utf-8", "replace")
     return bool(_CONTROL_BYTE.search(after_counts)) or "\ufffd" in whole_characters
 
 
-def _read_binary(
-    stream: io.BufferedReader, path: str, count: int, dimensions: int, wanted: Collection[str] | None
-) -> Iterator[Entry]:
-    vector_bytes, buffer, position = 4 * dimensions, b"", 0
-    for number in range(1, count + 1):
-        if len(buffer) - position <= _LONGEST_WORD + vector_bytes:
-            buffer, position = buffer[position:] + stream.read(_BLOCK), 0
-        space = buffer.find(b" ", position, position + _LONGEST_WORD)
-        if space < 0 or space + 1 + vector_bytes > len(buffer):
-            raise InputError(f"{path}: vector {number:,} of {count:,} is cut short or damaged")
-        # The words are always UTF-8, but word2vec truncates long ones, perhaps within a character.
-        word = _compose_accents(buffer[position:space].lstrip(b"\n").decode("utf-8", "replace"))
-        position = space + 1 + vector_bytes
-        if _CONTROL_BYTE.search(word.encode()):
-            raise InputError(f"{path}: vector {number:,} is damaged; was the file copied as text?")
-        if wanted is None or word in wanted:
-            vector = np.frombuffer(buffer, "<f4", dimensions, space + 1).copy()
-            yield word, _checked_finite(vector, f"{path}: vector {number:,}", word)
+class _VectorReader:
+    """Reads one file. If only some words are `wanted`, the numbers of the others are not parsed."""
+
+    def __init__(self, path: str, wanted: Collection[str] | None) -> None:
+        self.path, self.wanted = path, wanted
+        self.kept: dict[str, Float[np.ndarray, "dimensions"]] = {}
+        self.entries = self.repeated = 0
+        self.notes: list[NumberedLine] = []  # What was passed over or assumed.
+
+    def read(self, stream: io.BufferedReader, encoding: str | None) -> tuple[str, int]:
+        """Reads the file in the format that its start shows. Returns that format, and the dimensions."""
+        path = self.path
+        first_line, _, rest = stream.peek(4096)[:4096].partition(b"\n")
+        counts = _COUNTS.fullmatch(first_line.decode("ascii", "replace"))
+        if counts and _is_binary(rest, dimensions := int(counts["dimensions"])):
+            _check_dimensions(dimensions, path)
+            stream.readline()
+            self._read_binary(stream, int(counts["words"]), dimensions)
+            return "word2vec binary", dimensions
+
+        lines = _filled_lines(lines_of(stream, path, encoding))
+        top = list(islice(lines, _LINES_SEARCHED))
+        layout = _find_layout(top)
+        length, announced, self.notes = _find_preamble(top, layout)
+        if announced:
+            layout = layout._replace(dimensions=announced.dimensions)
+        elif not layout.dimensions:
+            raise _not_a_vector(path, *top[0]) if top else InputError(f"{path}: holds no vectors")
+        _check_dimensions(layout.dimensions, path)
+        body = chain(top[length:], lines)
+        if layout == VectorLayout(dimensions=layout.dimensions):
+            self._read_plain(body, layout.dimensions)
         else:
-            yield word, None
-    if (buffer[position:] + stream.read(64)).strip():
-        raise InputError(f"{path}:1: announces {count:,} vectors, but holds more")
+            _refuse_if_ambiguous(top[length:], path, layout)
+            self._read_table(body, layout, preamble={line for _, line in top[:length]})
+        if not announced:
+            return "GloVe text" if layout.separator in " \t" else "CSV", layout.dimensions
+        if self.entries != announced.words:
+            fault = f"announces {announced.words:,} vectors, but holds {self.entries:,}"
+            raise InputError(f"{path}:{announced.line}: {fault}; is it cut short?")
+        return "word2vec text", layout.dimensions
+
+    def _read_plain(self, lines: Iterable[NumberedLine], dimensions: int) -> None:
+        """Reads GloVe's own layout. These files are the largest, so only wanted words' lines are split."""
+
+        def wrong_count(number: int, line: str) -> InputError:
+            found = _GLOVE.numbers_at_end(_GLOVE.cells(line))
+            return InputError(f"{self.path}:{number}: expected {dimensions} numbers, found {found}")
+
+        for number, line in lines:
+            line = line.strip(" \t")
+            if "\t" in line or "  " in line:
+                line = _SPACES.sub(" ", line)
+            spaces = line.count(" ")
+            written = line.partition(" ")[0] if spaces == dimensions else line.rsplit(" ", dimensions)[0]
+            # A word may hold spaces, as `route 66` does, but one that ends in `0.5` is a number too many.
+            if spaces < dimensions or (spaces > dimensions and _ends_in_a_fraction(written)):
+                raise wrong_count(number, line)
+            if (word := self._next_word(written)) is not None:
+                try:
+                    vector = np.array(line[len(written) + 1 :].split(" "), np.float32)
+                except ValueError:
+                    raise wrong_count(number, line) from None
+                self._keep(word, vector, f"{self.path}:{number}")
+
+    def _read_table(self, lines: Iterable[NumberedLine], layout: VectorLayout, preamble: set[str]) -> None:
+        dimensions, mark = layout.dimensions, layout.decimal_mark
+        for number, line in lines:
+            if line in preamble:
+                self.notes.append((number, f"passed over {excerpt(line)}, which repeats a title or a header"))
+                continue
+            cells, place = layout.cells(line)[layout.word_column :], f"{self.path}:{number}"
+            written, numbers = " ".join(cells[:-dimensions]), cells[-dimensions:]
+            may_hold_spaces = layout.separator == " " and not _ends_in_a_fraction(written, mark)
+            if len(cells) <= dimensions or (len(cells) > dimensions + 1 and not may_hold_spaces):
+                advice = "; quote a word that holds the separator" if len(cells) > dimensions else ""
+                raise InputError(f"{place}: expected {dimensions} numbers, found {len(cells[1:])}{advice}")
+            if not written:  # pandas writes nothing for the words `null` and `nan`.
+                self.notes.append((number, "passed over a vector that has no word"))
+            elif word := self._next_word(written):
+                self._keep(word, _parse_cells(numbers, mark, place), place)
+
+    def _read_binary(self, stream: io.BufferedReader, count: int, dimensions: int) -> None:
+        path, vector_bytes, buffer, position = self.path, 4 * dimensions, b"", 0
+        for number in range(1, count + 1):
+            if len(buffer) - position <= _LONGEST_WORD + vector_bytes:
+                buffer, position = buffer[position:] + stream.read(_BLOCK), 0
+            space = buffer.find(b" ", position, position + _LONGEST_WORD)
+            if space < 0 or space + 1 + vector_bytes > len(buffer):
+                raise InputError(f"{path}: vector {number:,} of {count:,} is cut short or damaged")
+            written, position = buffer[position:space].lstrip(b"\n"), space + 1 + vector_bytes
+            if _CONTROL_BYTE.search(written):
+                raise InputError(f"{path}: vector {number:,} is damaged; was the file copied as text?")
+            # The words are always UTF-8, but word2vec truncates long ones, perhaps within a character.
+            if (word := self._next_word(written.decode("utf-8", "replace"))) is not None:
+                vector = np.frombuffer(buffer, "<f4", dimensions, space + 1).copy()
+                self._keep(word, vector, f"{path}: vector {number:,}")
+        if (buffer[position:] + stream.read(64)).strip():
+            raise InputError(f"{path}:1: announces {count:,} vectors, but holds more")
+
+    def _next_word(self, written: str) -> str | None:
+        """Counts an entry, and returns its word with composed accents, or `None` if that is not wanted."""
+        self.entries += 1
+        word = written if written.isascii() else unicodedata.normalize("NFC", written)
+        return word if self.wanted is None or word in self.wanted else None
+
+    def _keep(self, word: str, vector: Float[np.ndarray, "dimensions"], place: str) -> None:
+        if not np.isfinite(vector).all():
+            fault = "holds a value that is not a finite number"
+            raise InputError(f"{place}: the vector of {excerpt(word)} {fault}")
+        self.repeated += word in self.kept
+        self.kept.setdefault(word, vector)
 
 
-def _compose_accents(word: str) -> str:
-    return word if word.isascii() else unicodedata.normalize("NFC", word)
+def _check_dimensions(count: int, path: str) -> None:
+    if not 1 <= count <= _MOST_DIMENSIONS:
+        raise InputError(f"{path}:1: vectors must have 1 to {_MOST_DIMENSIONS:,} dimensions, not {count:,}")
 
 
-def _checked_finite(vector: Vector, place: str, word: str) -> Vector:
-    if not np.isfinite(vector).all():
-        raise InputError(f"{place}: the vector of {excerpt(word)} holds a value that is not a finite number")
-    return vector
+def _parse_cells(cells: Sequence[str], decimal_mark: str, place: str) -> Float[np.ndarray, "dimensions"]:
+    with contextlib.suppress(ValueError):
+        if decimal_mark == ".":
+            return np.array(cells, np.float32)
+        if "." not in "".join(cells):
+            return np.array([cell.replace(",", ".") for cell in cells], np.float32)
+    wrong = excerpt(next(cell for cell in cells if not _is_number(cell, decimal_mark)))
+    name = "point" if decimal_mark == "." else "comma"
+    raise InputError(f"{place}: expected a number with a decimal {name}, as in other rows; found {wrong}")
 
 
-def write_word2vec(
-    stream: IO[bytes], words: Sequence[str], table: Float[np.ndarray, "words dimensions"], binary: bool
-) -> None:
-    table = np.asarray(table, "<f4")
-    stream.write(f"{len(table)} {table.shape[1]}\n".encode())
-    for word, vector in zip(words, table, strict=True):
-        stream.write(b"%s %s\n" % (word.encode(), vector.tobytes() if binary else _as_text(vector)))
-
-
-def _as_text(vector: Vector) -> bytes:
-    """Formats only the values that are not zero, since count vectors have few of them."""
-    (nonzero,) = vector.nonzero()
-    template = np.full(len(vector), "0", object)
-    template[nonzero] = "%.7g"
-    return (" ".join(template.tolist()) % tuple(vector[nonzero].tolist())).encode()
+def _ends_in_a_fraction(text: str, decimal_mark: str = ".") -> bool:
+    last = text.rpartition(" ")[2]
+    return decimal_mark in last and _is_number(last, decimal_mark)

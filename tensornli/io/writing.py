@@ -10,8 +10,6 @@ A command does its work inside `reserving(out)`, and ends with `write_outputs`. 
 begins with `require_new`, or with `Written.check`.
 """
 
-from __future__ import annotations
-
 import contextlib
 import errno
 import glob
@@ -275,7 +273,7 @@ class Written:
 
     def unchanged(self) -> list[Path]:
         present = (path for path in self._checksums if path.is_file())
-        return [path for path in present if _checksum(read_bytes(path)) in self._checksums[path]]
+        return [path for path in present if checksum(read_bytes(path)) in self._checksums[path]]
 
     def check(self, overwrite: bool, others: Iterable[Path] = (), advice: str = ADVICE) -> None:
         """Raises, before the work, if writing the result again would replace a file that is not ours."""
@@ -293,7 +291,7 @@ class Written:
         """
         earlier = self.unchanged()
         check_outputs(contents, overwrite, own=() if request else earlier)
-        new = {path: [_checksum(content)] for path, content in contents.items()}
+        new = {path: [checksum(content)] for path, content in contents.items()}
         # After a kill each file is the old one or the new, so until the end the list has both.
         self._store(new | {path: self._checksums[path] + new.get(path, []) for path in earlier}, request)
         write_outputs(contents, overwrite=True)
@@ -309,5 +307,5 @@ class Written:
         write_json(self.list_file, {"format": 1, "request": request, "files": files})
 
 
-def _checksum(content: bytes) -> str:
+def checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()

@@ -13,6 +13,17 @@ from typing import Any, TypeVar
 
 from tensornli.errors import InputError
 
+MOST_WORDS, _DEEPEST = 100_000, 20_000
+
+# A no-break space between two letters is part of the word, as in the treebanks' `2 1\/2`.
+_TOKEN = re.compile(r"[()]|[^()\s]+(?:\xa0+[^()\s]+)*")
+_OPENING = re.compile(r"\((\s*)([^()\s]+)")
+_TRACE = "-NONE-"  # The tag of a treebank's empty elements, which are dropped.
+_PHRASE_TAG = re.compile(r"ROOT|TOP|S|SQ|SBARQ?|SINV|FRAG|INTJ|NP|VP|PP|ADJP|ADVP")
+_WORD_TAG = re.compile(
+    r"CC|CD|DT|EX|IN|JJ[RS]?|MD|NNP?S?|POS|PRP\$?|RB[RS]?|RP|TO|UH|VB[DGNPZ]?|W(DT|P|RB)|[.,:]"
+)
+
 _MAX_DRAWN_WORDS = 300  # In a notebook, a larger tree shows as text.
 _LETTER_WIDTH, _WORD_GAP, _LEVEL_HEIGHT = 8.5, 16, 24  # In pixels.
 _TAG_STYLE = 'font-size="10" fill="#0072B2" stroke="white" stroke-width="3" paint-order="stroke"'
@@ -182,8 +193,7 @@ class Tree:
     def written(self, tags: Sequence[str] = ()) -> str:
         """Writes text that `parse_tree` reads back: Penn's notation if there are tags, or plain brackets.
 
-        Args:
-            tags: A tag for each node, in postfix order, in place of the tree's own.
+        `tags`, one for each node in postfix order, replace the tree's own.
 
         Examples:
             >>> parse_tree("( the mule )").written(["DT", "NN", "NP"])
@@ -241,67 +251,6 @@ def parse_tree(text: str, tagged: bool | None = None) -> Tree:
         >>> print(tree, tree.tags)
         ( the ( old mule ) ) ('DT', 'JJ', 'NN', '@NP', 'NP')
     """
-    return Tree(*read_brackets(text, tagged))
-
-
-def _draw(tree: Tree) -> str:
-    """Draws the words on one line, and each phrase above its two children."""
-    positions: list[tuple[float, int]] = []  # Of the nodes that have no parent yet. Words are at y = 0.
-    texts, branches, width = [], [], 0.0
-    for word, tag in zip_longest(tree.postfix, tree.tags):
-        if word is None:
-            (right_x, right_y), (left_x, left_y) = positions.pop(), positions.pop()
-            x, y = (left_x + right_x) / 2, min(left_y, right_y) - _LEVEL_HEIGHT
-            branches.append(f"M{left_x} {left_y}L{x} {y}L{right_x} {right_y}")
-        else:
-            word_width = _LETTER_WIDTH * len(word) + _WORD_GAP
-            x, y = width + word_width / 2, 0
-            texts.append(f'<text x="{x}" y="16">{svg_text(word)}</text>')
-            width += word_width
-        positions.append((x, y))
-        if tag:
-            texts.append(f'<text x="{x}" y="{y - 2}" {_TAG_STYLE}>{svg_text(tag)}</text>')
-    _, root_y = positions[0]
-    top, bottom = root_y - 14, 24
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{bottom - top}" '
-        f'viewBox="0 {top} {width} {bottom - top}" '
-        'font-family="monospace" font-size="14" text-anchor="middle">'
-        f'<rect y="{top}" width="100%" height="100%" fill="white"/>'
-        f'<path d="{"".join(branches)}" fill="none" stroke="#555"/>{"".join(texts)}</svg>'
-    )
-
-
-def svg_text(text: str) -> str:
-    """Escapes text for SVG, and replaces the characters that cannot be printed."""
-    return escape("".join(each if each.isprintable() or each == "\xa0" else "\ufffd" for each in text))
-
-
-MOST_WORDS, DEEPEST = 100_000, 20_000
-
-# A no-break space between two letters is part of the word, as in the treebanks' `2 1\/2`.
-_TOKEN = re.compile(r"[()]|[^()\s]+(?:\xa0+[^()\s]+)*")
-_OPENING = re.compile(r"\((\s*)([^()\s]+)")
-_TRACE = "-NONE-"  # The tag of a treebank's empty elements, which are dropped.
-_PHRASE_TAG = re.compile(r"ROOT|TOP|S|SQ|SBARQ?|SINV|FRAG|INTJ|NP|VP|PP|ADJP|ADVP")
-_WORD_TAG = re.compile(
-    r"CC|CD|DT|EX|IN|JJ[RS]?|MD|NNP?S?|POS|PRP\$?|RB[RS]?|RP|TO|UH|VB[DGNPZ]?|W(DT|P|RB)|[.,:]"
-)
-
-
-@dataclass(slots=True)
-class _Bracket:
-    """A bracket that is open. Its `tag` is `None` until one is read, and empty if it has none."""
-
-    column: int
-    tag: str | None = None
-    children: int = 0
-    held_trace: bool = False
-    ends_in_word: bool = False  # Whether its last child was a bare word.
-
-
-def read_brackets(text: str, tagged: bool | None) -> tuple[tuple[str | None, ...], tuple[str, ...]]:
-    """Reads the two fields of a `Tree`. `parse_tree` describes the notation."""
     tagged = looks_tagged(text) if tagged is None else tagged
     postfix: list[str | None] = []
     tags: list[str] = []
@@ -314,8 +263,8 @@ def read_brackets(text: str, tagged: bool | None) -> tuple[tuple[str | None, ...
                 raise _shape_error(text, f"the bracket at character {inner.column} has no category")
             inner.tag = inner.tag or ""
             stack.append(_Bracket(match.start() + 1))
-            if len(stack) > DEEPEST + 1:
-                raise InputError(f"the tree is deeper than {DEEPEST:,} levels")
+            if len(stack) > _DEEPEST + 1:
+                raise InputError(f"the tree is deeper than {_DEEPEST:,} levels")
         elif token == ")":
             if len(stack) == 1:
                 raise InputError(f"unbalanced brackets: ')' at character {match.start() + 1} closes nothing")
@@ -330,7 +279,7 @@ def read_brackets(text: str, tagged: bool | None) -> tuple[tuple[str | None, ...
             inner.children += 1
             inner.ends_in_word = True
     _finish(text, stack, postfix, tagged)
-    return tuple(postfix), tuple(tag or "X" for tag in tags) if tagged else ()
+    return require_depth(Tree(tuple(postfix), tuple(tag or "X" for tag in tags) if tagged else ()))
 
 
 def looks_tagged(text: str) -> bool:
@@ -365,6 +314,17 @@ def bare_category(tag: str) -> str:
     ('NP', '@NP', '-LRB-')
     """
     return re.sub(r"^(@?[A-Za-z]+)[-=].+", r"\1", tag)
+
+
+@dataclass(slots=True)
+class _Bracket:
+    """A bracket that is open. Its `tag` is `None` until one is read, and empty if it has none."""
+
+    column: int
+    tag: str | None = None
+    children: int = 0
+    held_trace: bool = False
+    ends_in_word: bool = False  # Whether its last child was a bare word.
 
 
 def _close(
@@ -410,20 +370,49 @@ def _finish(text: str, stack: list[_Bracket], postfix: list[str | None], tagged:
         )
     if len(postfix) > 2 * MOST_WORDS:
         raise InputError(f"the tree has more than {MOST_WORDS:,} words")
-    if len(postfix) > 2 * DEEPEST:
-        require_depth(postfix)
 
 
-def require_depth(postfix: Sequence[str | None]) -> None:
-    """Raises if a binary tree is past the limit on depth."""
-    heights: list[int] = []
-    for item in postfix:
-        heights.append(0 if item is not None else 1 + max(heights.pop(), heights.pop()))
-    if heights[0] > DEEPEST:
-        raise InputError(f"the tree is deeper than {DEEPEST:,} levels")
+def require_depth(tree: Tree) -> Tree:
+    """Returns a tree, or raises if it is past the limit on depth."""
+    if len(tree.postfix) > 2 * _DEEPEST and tree.depth > _DEEPEST:  # A smaller tree cannot be too deep.
+        raise InputError(f"the tree is deeper than {_DEEPEST:,} levels")
+    return tree
 
 
 def _shape_error(text: str, problem: str) -> InputError:
     """Reports `problem`, unless a bracket is missing, which may show first as another fault."""
     opened, closed = text.count("("), text.count(")")
     return InputError(problem if opened == closed else f"unbalanced brackets: {opened} '(' and {closed} ')'")
+
+
+def _draw(tree: Tree) -> str:
+    """Draws the words on one line, and each phrase above its two children."""
+    positions: list[tuple[float, int]] = []  # Of the nodes that have no parent yet. Words are at y = 0.
+    texts, branches, width = [], [], 0.0
+    for word, tag in zip_longest(tree.postfix, tree.tags):
+        if word is None:
+            (right_x, right_y), (left_x, left_y) = positions.pop(), positions.pop()
+            x, y = (left_x + right_x) / 2, min(left_y, right_y) - _LEVEL_HEIGHT
+            branches.append(f"M{left_x} {left_y}L{x} {y}L{right_x} {right_y}")
+        else:
+            word_width = _LETTER_WIDTH * len(word) + _WORD_GAP
+            x, y = width + word_width / 2, 0
+            texts.append(f'<text x="{x}" y="16">{svg_text(word)}</text>')
+            width += word_width
+        positions.append((x, y))
+        if tag:
+            texts.append(f'<text x="{x}" y="{y - 2}" {_TAG_STYLE}>{svg_text(tag)}</text>')
+    _, root_y = positions[0]
+    top, bottom = root_y - 14, 24
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{bottom - top}" '
+        f'viewBox="0 {top} {width} {bottom - top}" '
+        'font-family="monospace" font-size="14" text-anchor="middle">'
+        f'<rect y="{top}" width="100%" height="100%" fill="white"/>'
+        f'<path d="{"".join(branches)}" fill="none" stroke="#555"/>{"".join(texts)}</svg>'
+    )
+
+
+def svg_text(text: str) -> str:
+    """Escapes text for SVG, and replaces the characters that cannot be printed."""
+    return escape("".join(each if each.isprintable() or each == "\xa0" else "\ufffd" for each in text))

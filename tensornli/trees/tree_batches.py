@@ -1,7 +1,5 @@
 """From examples to numbered trees, and from those to the batches that a tree model reads."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace

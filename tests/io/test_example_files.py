@@ -78,6 +78,9 @@ def test_a_warning_points_at_the_caller(tmp_path):
 def test_writing_gives_back_the_file(tmp_path):
     write_pairs(read(tmp_path, CLEAN), tmp_path / "new" / "copy.tsv")
     assert (tmp_path / "new" / "copy.tsv").read_text("utf-8") == CLEAN
+    for _ in range(2):  # The same data needs no `overwrite`.
+        write_pairs(read(tmp_path, CLEAN), tmp_path / "copy.tsv.gz")
+    assert gzip.decompress((tmp_path / "copy.tsv.gz").read_bytes()).decode() == CLEAN
 
 
 @pytest.mark.slow
