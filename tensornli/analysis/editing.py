@@ -5,8 +5,6 @@ sentences) of the De Morgan test. It never sees those of `de_morgan_negated`, wh
 is gone as a whole.
 """
 
-from __future__ import annotations
-
 import math
 from functools import partial
 

@@ -6,8 +6,6 @@ Others measure how near twins lie: two sentences that a law makes equivalent. do
 them all.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, partial
 from itertools import combinations
@@ -29,7 +27,7 @@ from tensornli.logic.syntax import COMPQUANT
 from tensornli.probes.probe import tree_probe
 from tensornli.runs.run import Run
 from tensornli.tasks.languages import QUANTIFIERS, is_compquant, sentence_tree, sentences
-from tensornli.trees.examples import GIVEN
+from tensornli.trees.examples import GIVEN, RELATIONS
 from tensornli.trees.tree import Tree
 from tensornli.zoo.lookup import can_compare
 
@@ -96,16 +94,16 @@ def slots() -> dict[str, Slot]:
     }
 
 
-def knows_quantifiers(run: Run) -> bool:
-    """Says whether the run was given its trees, and has every word of the task in either spelling."""
+def takes_de_morgan(run: Run) -> bool:
+    """Says whether the run has a finished seed, and the quantifier task's labels, trees and words."""
+    if run.arity != 2 or run.labels != RELATIONS or run.trees != GIVEN or run.diverged == run.seeds:
+        return False
     trees = respell(run, map(sentence_tree, sentences()))
-    return run.trees == GIVEN and not run.vocabulary.missing([word for tree in trees for word in tree.words])
+    return not run.vocabulary.missing([word for tree in trees for word in tree.words])
 
 
 def sentence_vectors(run: Run) -> dict[int, Vectors]:
-    """Each seed's vectors of the task's 800 sentences, in the order of `slots`."""
-    if not knows_quantifiers(run):
-        raise InputError(f"{run.folder}: the geometry needs a run on the quantifier task")
+    """Each seed's vectors of the 800 sentences, in the order of `slots`, for a run that `takes_de_morgan`."""
     by_seed = run.vectors(respell(run, map(sentence_tree, sentences())))
     return {seed: vectors.astype(np.float64) for seed, vectors in by_seed.items()}
 

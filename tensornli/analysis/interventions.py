@@ -8,14 +8,12 @@ whether the verb is negated. On the logical account it holds what De Morgan twin
 is "not some x not y": the quantifier `some`, with a negation inside it and one outside.
 """
 
-from __future__ import annotations
-
 import random
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import islice
-from typing import Any, NamedTuple, TypedDict, final
+from typing import Any, NamedTuple, Self, TypedDict, final
 
 import jax
 import jax.numpy as jnp
@@ -35,7 +33,8 @@ from tensornli.runs.patching import SitedData, apply_patches, batch_logits, enco
 from tensornli.runs.run import Run
 from tensornli.runs.sites import locate_in_each
 from tensornli.stats import RunDescription, Summary, summarise
-from tensornli.tasks.languages import QUANTIFIERS, Filling, Language, sentence_tree, sentences
+from tensornli.tasks import languages
+from tensornli.tasks.languages import QUANTIFIERS, Filling, Language
 from tensornli.trees.batch import Groups
 from tensornli.trees.examples import RELATIONS, Dataset, Example
 from tensornli.trees.tree import NOTHING, Tree
@@ -80,7 +79,6 @@ _FORM_OF_DETERMINER = {
     "lt_three": LogicalForm("three", False, True),
 }
 _DETERMINER_OF_FORM = {form: word for word, form in _FORM_OF_DETERMINER.items()}
-KNOWN_DETERMINERS = frozenset(map(Tree.leaf, _FORM_OF_DETERMINER))
 
 
 class _Surface(NamedTuple):
@@ -90,7 +88,7 @@ class _Surface(NamedTuple):
     verb: str
 
     @classmethod
-    def of(cls, sentence: Tree) -> _Surface:
+    def of(cls, sentence: Tree) -> Self:
         subject, predicate = sentence.children
         return cls(subject.words[0], subject.children[1], bool(predicate.children), predicate.words[-1])
 
@@ -195,7 +193,8 @@ def _trials(
     others = [each for each in pool if each[0] not in _UNIVERSALS]
     halves = [half for half in (universal, others) if half]
     filling_of = {tree: filling for filling, tree in language.sentences.items()}
-    published = {sentence_tree(each): each for each in sentences()} if language is QUANTIFIERS else {}
+    of_the_task = languages.sentences() if language is QUANTIFIERS else ()
+    published = {languages.sentence_tree(each): each for each in of_the_task}
 
     def relation(premise: Tree, hypothesis: Tree) -> str | None:
         if premise in published and not published_label(published[premise], published[hypothesis]):
@@ -281,7 +280,11 @@ def intervene(
     Returns:
         Under `variables`, each one's `accuracy`, its `control` and its subspace's `size`.
     """
-    language = _language_of(run)
+    language = language_for(run.vocabulary.words, run.lexicon, None)
+    words = [word for each in language.words.values() for word in each]
+    if run.arity != 2 or run.labels != RELATIONS or run.vocabulary.missing(words):
+        needs = "a run on the seven relations between quantified sentences"
+        raise InputError(f"{run.folder}: intervene needs {needs}")
     chosen = variables if isinstance(variables, Mapping) else _built_in(variables, run, language)
     seeds, network = run.undiverged(), run.network
     sentences, results = list(language.sentences.values()), {}
@@ -302,22 +305,13 @@ def intervene(
     return {"variables": results, **describe_run(run)}
 
 
-def _language_of(run: Run) -> Language:
-    language = language_for(run.vocabulary.words, run.lexicon, None)
-    words = [word for each in language.words.values() for word in each]
-    if run.arity != 2 or run.labels != RELATIONS or run.vocabulary.missing(words):
-        raise InputError(
-            f"{run.folder}: intervene needs a run on the seven relations between quantified sentences"
-        )
-    return language
-
-
 def _built_in(names: str | Sequence[str] | None, run: Run, language: Language) -> dict[str, Variable]:
     listed = names.replace(",", " ").split() if isinstance(names, str) else names or VARIABLES
     for name in listed:
         if name not in VARIABLES:
             raise unknown("variable", name, VARIABLES)
-    if "OBJECT" in language.slots or not KNOWN_DETERMINERS.issuperset(language.slots["DETERMINER"]):
+    known = set(map(Tree.leaf, _FORM_OF_DETERMINER))
+    if "OBJECT" in language.slots or not known.issuperset(language.slots["DETERMINER"]):
         raise InputError(
             f"{run.folder}: the built-in variables are for the quantifier task's determiners, and verbs "
             "without an object; from Python, pass a tensornli.Variable of your own"

@@ -4,8 +4,6 @@ A metric is named by a path such as `de_morgan/success`. Each seed gets one flat
 numbers. Only the JSON is nested, with a level for each part of a path and a summary over seeds at its end.
 """
 
-from __future__ import annotations
-
 import posixpath
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -75,7 +73,7 @@ def measure(
     if "learning" in groups and not run.edited:
         add(records_in({"valid_accuracy": stored.get("valid_accuracy")}, run.seeds))
         add(dict(_learning(run)))
-    if "de_morgan" in groups and takes_de_morgan(run):
+    if "de_morgan" in groups and geometry.takes_de_morgan(run):
         add(_de_morgan(run))
         if "geometry" in groups:
             vectors = geometry.sentence_vectors(run)
@@ -130,10 +128,8 @@ def milestones(curves: Curves) -> Record:
     """
     accuracies = curves["valid_accuracy"]
     found: Record = {"epochs": len(accuracies)}
-    for epoch, accuracy in enumerate(accuracies, 1):
-        if accuracy >= _LEARNT_ACCURACY:
-            found["learnt"] = epoch
-            break
+    if learnt := [epoch for epoch, accuracy in enumerate(accuracies, 1) if accuracy >= _LEARNT_ACCURACY]:
+        found["learnt"] = learnt[0]
     probed = zip(accuracies, curves.get("de_morgan", ()), curves.get("control", ()), strict=False)
     for epoch, (accuracy, success, control) in enumerate(probed, 1):
         if success >= _MIN_SUCCESS and control <= _MAX_CONTROL:
@@ -147,12 +143,6 @@ def _learning(run: Run) -> Iterator[tuple[int, Record]]:
             record = {f"learning/{name}": value for name, value in milestones(curves(run, seed)).items()}
             record["learning/cut_off"] = float(training["epochs"] == run.config.max_epochs)
             yield seed, record | {"seconds": training["seconds"]}
-
-
-def takes_de_morgan(run: Run) -> bool:
-    """Says whether the run has the words, the labels and a seed for the thesis's De Morgan test."""
-    is_on_relations = run.arity == 2 and run.labels == RELATIONS
-    return is_on_relations and run.diverged != run.seeds and geometry.knows_quantifiers(run)
 
 
 def pattern_logits(run: Run) -> dict[int, dict[str, Float[np.ndarray, "pairs 7"]]]:

@@ -1,7 +1,5 @@
 """A trained run's answer to one typed example or to each row of a file, with any explanation of it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NotRequired, TypedDict, final
@@ -35,7 +33,6 @@ from tensornli.zoo.sequence_encoder import Encoder, SequenceReader
 
 _SALIENT_SENTENCES = 3
 _INTEGRATION_STEPS = 16
-
 
 Logits = dict[int, Float[np.ndarray, "examples classes"]]  # By seed.
 

@@ -1,7 +1,5 @@
 """What a study's measured rows show: its comparisons, the verdicts on its claims, and its findings."""
 
-from __future__ import annotations
-
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence

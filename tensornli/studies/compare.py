@@ -98,17 +98,12 @@ def compare(
     comparisons that are made together.
 
     Args:
-        first: A model, a summary, or a result of `similarity`.
-        second: Another of the same kind.
         *more: Further models.
         test: For runs: the data to score them all on. By default, their stored test scores are compared.
         probes: For models: names or files of probes. By default, every named probe that they can all take.
         out: For models: the folder to write a report into. Without it, there is none.
         overwrite: Whether the report may replace files that are no part of an earlier one.
-        seed: As for `probe`.
-        max_pairs: As for `probe`, for each of `probes`.
-        vocabulary: As for `probe`.
-        lexicon: As for `probe`.
+        max_pairs: For each of `probes`. Otherwise it, `seed`, `vocabulary` and `lexicon` are as for `probe`.
 
     Returns:
         For two summaries, the difference as `mean`, with `ci95`, `p` and `p_holm`. Otherwise, such a

@@ -1,7 +1,5 @@
 """Runs a study of composition: it builds word spaces, and scores every method on every benchmark."""
 
-from __future__ import annotations
-
 import hashlib
 import itertools
 import math
@@ -55,7 +53,7 @@ class CompositionExperiment:
         _check_names(self.study, self.file)
         if hosts.is_first():
             _benchmark_files(self.study, self.options.data_dir)
-            _corpus_files(self.file.name_of(self.study), self.options)
+            _corpus_files(self.file.name, self.options)
 
     def to_do(self) -> list[RunToDo]:
         return []  # No network is trained.
@@ -68,7 +66,7 @@ class _CompositionRunner:
     """Holds the benchmarks and the corpus while the spaces are scored."""
 
     def __init__(self, study: CompositionStudy, file: StudyFile, options: Options) -> None:
-        self.study, self.file, self.options, self.name = study, file, options, file.name_of(study)
+        self.study, self.file, self.options, self.name = study, file, options, file.name
         self.progress = partial(tqdm, disable=None if options.progress else True)
         self.count = lru_cache(maxsize=1)(cooccurrences)  # Spaces that follow each other share their counts.
         self.read = phrase_reader()

@@ -134,7 +134,8 @@ class StudyInputs:
             options = {option: getattr(table, option) for option in _GENERATOR_OPTIONS}
             options |= {"lexicon": self._located(table.lexicon), "progress": self.options.progress}
             with self._file.at(*key):
-                return _named_by_content(table.task, **generate(table.task, table.seed + number, **options))
+                made = generate(table.task, table.seed + number, **options)
+            return _named_by_content(table.task, made["train"], made["test"])
         with self._file.at(*key):
             reading = Reading.of(**{"encoding": self.options.encoding, **table.others})
         reading = replace(reading, spelling=Spelling(legacy, self._numbered_data))

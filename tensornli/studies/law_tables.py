@@ -1,7 +1,5 @@
 """The tables of models on a probe in English. Each has chance, the number of sets and the answers given."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from operator import itemgetter
 from typing import Literal
@@ -51,7 +49,6 @@ def answers_given(scores: MainScores) -> dict[str, int]:
 
 
 def sanity_line(result: ProbeResult) -> str:
-    """Says how the model did on the sanity items."""
     if not result["sanity"]:
         return "no sanity items"
     right = result["sanity"]["mean"]
@@ -138,10 +135,8 @@ def detail_tables(grid: LawGrid) -> Iterator[Table]:
 
 def overall_differences(grid: LawGrid) -> Table:
     """Makes a table of the paired differences on the whole probe, which come before those on its laws."""
-    prefixes = [each["measure"].rpartition("/")[0] for each in grid["comparisons"]]
-    chosen = [
-        each for each, prefix in zip(grid["comparisons"], prefixes, strict=True) if prefix == prefixes[0]
-    ]
+    every = [(each["measure"].rpartition("/")[0], each) for each in grid["comparisons"]]
+    chosen = [each for probe, each in every if probe == every[0][0]]
     return _differences_table("Paired differences", chosen)
 
 
@@ -149,19 +144,18 @@ def _grid_table(grid: LawGrid, score: Score) -> Table:
     """Makes a table of one score, with a row for each law and a column for each model."""
     results = [model["result"] for model in grid["models"]]
     columns = list(map(by_law, results))
-    rows: list[Sequence[Cell]] = [
+    rows = [
         (law, max(_size(each[law]) for each in columns), *(_share(each[law][score]) for each in columns))
         for law in columns[0]
     ]
-    rows.append(
-        ("chance", "", *(_percent(each["chance"].get(score)) if each[score] else None for each in results))
-    )
+    chances = [_percent(each["chance"].get(score)) if each[score] else None for each in results]
     header = ("law", _unit(results[0]), *(model["name"] for model in grid["models"]))
-    return Table(f"{HEADINGS[score]}, %", header, [*rows, *_about_models(results, "")])
+    footer = [("chance", "", *chances), *_about_models(results, "")]
+    return Table(f"{HEADINGS[score]}, %", header, [*rows, *footer])
 
 
 def _verdict_table(grid: LawGrid) -> Table:
-    """Makes a table of which laws each model tells from their controls."""
+    """Says which laws each model tells from their controls."""
     results = [model["result"] for model in grid["models"]]
     columns = list(map(by_law, results))
     rows = [(law, *(each[law].get("verdict") for each in columns)) for law in columns[0]]
@@ -170,42 +164,29 @@ def _verdict_table(grid: LawGrid) -> Table:
 
 
 def _differences_table(title: str, differences: Sequence[NamedDifference]) -> Table:
-    rows = [
-        (
-            f"({each['row']}) - ({each['versus']})",
-            each["measure"].removeprefix("probes/").replace("/", ": "),
-            Estimate(100 * each["mean"], [100 * end for end in each["ci95"] or ()]),
-            *p_cells(each),
-        )
-        for each in differences
-    ]
+    rows = []
+    for each in differences:
+        score = each["measure"].removeprefix("probes/").replace("/", ": ")
+        found = Estimate(100 * each["mean"], [100 * end for end in each["ci95"] or ()])
+        rows.append((f"({each['row']}) - ({each['versus']})", score, found, *p_cells(each)))
     return Table(title, ("of", "score", "difference %", "p", "p, Holm"), rows, left=2)
 
 
 def _scores_table(title: str, heading: str, parts: Mapping[str, MainScores], whole: ProbeResult) -> Table:
     """Only the first two scores show their intervals, which keeps the table narrow."""
     scores, labels = scores_of(whole), list(answers_given(whole))
-    rows: list[Sequence[Cell]] = [
-        (
-            name,
-            _size(part),
-            *(_share(part[score], with_interval=score in scores[:2]) for score in scores),
-            "/".join(str(answers_given(part).get(label, 0)) for label in labels)
-            if part["answered"]
-            else None,
-        )
-        for name, part in parts.items()
-    ]
+    rows: list[Sequence[Cell]] = []
+    for name, part in parts.items():
+        shares = [_share(part[score], with_interval=score in scores[:2]) for score in scores]
+        answers = "/".join(str(answers_given(part).get(label, 0)) for label in labels)
+        rows.append((name, _size(part), *shares, answers if part["answered"] else None))
     rows.append(("chance", "", *(_percent(whole["chance"][score]) for score in scores), ""))
     return Table(title, (heading, _unit(whole), *(f"{score} %" for score in scores), "/".join(labels)), rows)
 
 
 def _about_models(results: Sequence[ProbeResult], *padding: str) -> Iterator[Sequence[Cell]]:
-    yield (
-        "sanity items right, %",
-        *padding,
-        *(_share(each["sanity"], with_interval=False) for each in results),
-    )
+    sanity = [_share(each["sanity"], with_interval=False) for each in results]
+    yield ("sanity items right, %", *padding, *sanity)
     for label in dict.fromkeys(label for each in results for label in each["answered"]):
         yield (f"answers: {label}", *padding, *(each["answered"].get(label, 0) for each in results))
     if any(each["unanswered"] for each in results):

@@ -1,7 +1,5 @@
 """From a study file to the rows that it trains, with every check that needs no data."""
 
-from __future__ import annotations
-
 import contextlib
 import hashlib
 import importlib

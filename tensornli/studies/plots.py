@@ -3,8 +3,6 @@
 Colours are Okabe and Ito's, and never the only cue.
 """
 
-from __future__ import annotations
-
 import contextlib
 import io
 import math
@@ -25,7 +23,7 @@ from matplotlib.patches import Circle
 from matplotlib.ticker import MaxNLocator
 
 from tensornli.analysis import geometry
-from tensornli.analysis.measure import Curves, metric_at, pattern_logits, takes_de_morgan
+from tensornli.analysis.measure import Curves, metric_at, pattern_logits
 from tensornli.distributional.similarity import Metric
 from tensornli.errors import InputError, unknown
 from tensornli.probes.scores import LawGrid, ProbeResult
@@ -39,6 +37,7 @@ from tensornli.trees.examples import RELATIONS
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _MARKERS = "os^DvPX*"
 _LINES = ("-", "--", "-.", ":")
+_STAR: dict[str, Any] = {"mfc": "none", "ms": 10}  # The look of a published value.
 _DOTS_PER_INCH = 130
 # Each curve's label, colour and dashes.
 _CURVE_STYLES = {
@@ -75,8 +74,12 @@ def _marker(number: int) -> str:
     return _MARKERS[number % len(_MARKERS)]
 
 
-def _line(number: int) -> str:
-    return _LINES[number % len(_LINES)]
+def _line(number: int) -> dict[str, Any]:
+    return {"color": _colour(number), "ls": _LINES[number % len(_LINES)]}
+
+
+def _dots(number: int) -> dict[str, Any]:
+    return {"c": _colour(number), "marker": _marker(number), "lw": 0}
 
 
 @contextlib.contextmanager
@@ -153,15 +156,13 @@ def _draw_runs(panel: Axes, row: MeasuredRow, path: str, y: int, style: int) -> 
     if row.interpretable(path):
         values = _values(row, path)
         jitter = np.linspace(-0.2, 0.2, len(values)) if len(values) > 1 else 0
-        panel.scatter(values, above + jitter, s=16, c=_colour(style), marker=_marker(style), alpha=0.6, lw=0)
+        panel.scatter(values, above + jitter, s=16, alpha=0.6, **_dots(style))
         if len(values) > 1:
             ends = scale * np.array(row.summaries[path]["ci95"])
             panel.plot(ends, [below, below], color="black", label="mean and 95% interval")
             panel.plot(values.mean(), below, "|", color="black")
     if path in row.about["published"]:
-        panel.plot(
-            scale * row.about["published"][path], below, "*", c="black", mfc="none", ms=10, label="published"
-        )
+        panel.plot(scale * row.about["published"][path], below, "k*", **_STAR, label="published")
 
 
 @_styled()
@@ -185,16 +186,15 @@ def sweep(rows: Sequence[MeasuredRow], paths: Sequence[str], axis: str) -> Pictu
 
 def _draw_series(panel: Axes, name: str, rows: Sequence[MeasuredRow], path: str, style: int) -> None:
     """Draws one line of a sweep. A row without an `x`, such as a baseline, is a level across the panel."""
-    shade, dashes, shape = _colour(style), _line(style), _marker(style)
     if rows and rows[0].about["x"] is None:
-        panel.axhline(_values(rows[0], path).mean(), color=shade, ls=dashes, label=name)
+        panel.axhline(_values(rows[0], path).mean(), label=name, **_line(style))
         return
     places = np.array([row.about["x"] for row in rows])
     runs = [_values(row, path) for row in rows]
     means = [values.mean() for values in runs]
-    panel.plot(places, means, color=shade, ls=dashes, marker=shape, ms=4, label=name)
+    panel.plot(places, means, marker=_marker(style), ms=4, label=name, **_line(style))
     for x, values in zip(places, runs, strict=True):
-        panel.scatter(np.full(len(values), x), values, s=9, c=shade, marker=shape, alpha=0.35, lw=0)
+        panel.scatter(np.full(len(values), x), values, s=9, alpha=0.35, **_dots(style))
 
 
 @_styled()
@@ -205,13 +205,12 @@ def accuracy_by_size(rows: Sequence[MeasuredRow]) -> Picture:
         by_size = {int(size): summary["mean"] for size, summary in row.under("by_size/").items()}
         sizes = [size for size in by_size if size > 0]
         percents = [100 * by_size[size] for size in sizes]
-        shade = _colour(style)
-        panel.plot(sizes, percents, color=shade, ls=_line(style), marker=_marker(style), ms=4, label=row.name)
+        panel.plot(sizes, percents, marker=_marker(style), ms=4, label=row.name, **_line(style))
         for path, accuracy in row.about["published"].items():
             if path.startswith("by_size/"):
                 size = int(path.removeprefix("by_size/"))
-                panel.plot(size + 0.15, 100 * accuracy, "*", color=shade, ms=10, mfc="none")
-    panel.plot([], [], "k*", mfc="none", ms=10, label="published")  # Only for the legend.
+                panel.plot(size + 0.15, 100 * accuracy, "*", color=_colour(style), **_STAR)
+    panel.plot([], [], "k*", **_STAR, label="published")  # Only for the legend.
     panel.set(xlabel="operators", ylabel="test accuracy %", xticks=range(1, 13))
     _add_legend(figure, [panel])
     return figure
@@ -249,7 +248,7 @@ def losses(by_row: Mapping[str, Sequence[Curves]]) -> Picture:
         for style, (name, runs) in enumerate(by_row.items()):
             epochs = min(len(curves[key]) for curves in runs)
             median = np.median([curves[key][:epochs] for curves in runs], axis=0)
-            _draw_by_epoch(panel, np.maximum(median, 1e-9), color=_colour(style), ls=_line(style), label=name)
+            _draw_by_epoch(panel, np.maximum(median, 1e-9), label=name, **_line(style))
         panel.set(xlabel="epoch", title=title, yscale="log")
         panel.yaxis.set_major_formatter("{x:g}")
         panel.yaxis.set_minor_formatter(minor_tick)
@@ -350,7 +349,7 @@ def _draw_law_score(panel: Axes, result: ProbeResult, score: law_tables.Score, s
     label = f"“{score}”: {law_tables.HEADINGS[score].lower()}"
     panel.errorbar(means, heights, xerr=errors, fmt=_marker(style), ms=4, color=_colour(style), label=label)
     chance = 100 * result["chance"][score]
-    panel.axvline(chance, color=_colour(style), ls=_line(style + 1), lw=0.8, label=f"chance for “{score}”")
+    panel.axvline(chance, color=_colour(style), ls=_LINES[style + 1], lw=0.8, label=f"chance for “{score}”")
 
 
 @_styled()
@@ -372,7 +371,7 @@ def phrases(rows: Sequence[ScoreRow]) -> Picture:
             panel.plot(interval, [height, height], color=_colour(style), lw=1)
             (handles[row["space"]],) = panel.plot(value, height, _marker(style), color=_colour(style), ms=4)
         if metric in row["published"]:
-            (handles["published"],) = panel.plot(row["published"][metric], y, "k*", mfc="none", ms=10)
+            (handles["published"],) = panel.plot(row["published"][metric], y, "k*", **_STAR)
     for panel in axes:
         panel.grid(color="0.92")
     axes[0].set_yticks(range(len(methods)), methods)
@@ -387,7 +386,6 @@ def picture(run: Run, name: str, seed: int | None = None) -> Picture:
     """Draws what one seed of a run on the quantifier task has learnt.
 
     Args:
-        run: A run on the quantifier task.
         name: `logits` for the softmax's input on the De Morgan pairs, `negation` for the sentences
             with each word plain and negated, `order` for the sentences by determiner, or `slice`
             for the matrix that `not` applies.
@@ -398,7 +396,7 @@ def picture(run: Run, name: str, seed: int | None = None) -> Picture:
     """
     if name not in _PICTURES:
         raise unknown("picture", name, _PICTURES)
-    if not takes_de_morgan(run):
+    if not geometry.takes_de_morgan(run):
         raise InputError(f"{run.folder}: the pictures need a run on the quantifier task")
     finished = [each for each in run.seeds if each not in run.diverged]
     if seed is not None and seed not in finished:
@@ -462,9 +460,7 @@ def _plot_determiner_order(run: Run, seed: int) -> Picture:
         points = coordinates.take([x, y], axis=1, mode="clip")  # A tiny model may have no third component.
         for number, name in enumerate(names):
             xs, ys = points[determiners == name].T
-            panel.scatter(
-                xs, ys, s=10, c=_colour(number), marker=_marker(number), alpha=0.5, lw=0, label=name
-            )
+            panel.scatter(xs, ys, s=10, alpha=0.5, label=name, **_dots(number))
         _label_points(panel, names, geometry.determiner_centres(points, names))
         panel.plot(*geometry.determiner_centres(points, order).T, "k-", lw=1)
         panel.set(xlabel=f"component {x + 1}", ylabel=f"component {y + 1}")
@@ -501,9 +497,8 @@ def _plot_negation_map(run: Run, seed: int) -> Picture:
     eigenvalues = np.linalg.eigvals(matrix)
     right.add_patch(Circle((0, 0), radius=1, fill=False, color="0.7"))
     right.scatter(eigenvalues.real, eigenvalues.imag, s=14, c=_colour(0))
-    right.set(
-        title="eigenvalues of M", xlabel="real", ylabel="imaginary", aspect="equal", adjustable="datalim"
-    )
+    right.set(title="eigenvalues of M", xlabel="real", ylabel="imaginary")
+    right.set_aspect("equal", adjustable="datalim")
     return figure
 
 

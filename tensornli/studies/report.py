@@ -4,8 +4,6 @@ Whatever is reported becomes an `ExperimentResult` first. A function of that res
 its chapter, and `write_report` renders those.
 """
 
-from __future__ import annotations
-
 import base64
 import functools
 import itertools
@@ -20,29 +18,13 @@ import regex
 
 from tensornli.analysis.measure import curves, measure
 from tensornli.errors import InputError
+from tensornli.io import writing
 from tensornli.io.text import PathLike
-from tensornli.io.writing import (
-    ADVICE,
-    MANIFEST,
-    REPORT_PAGE,
-    Written,
-    require_folder,
-    require_replaceable,
-    reserving,
-)
+from tensornli.io.writing import REPORT_PAGE
 from tensornli.probes.scores import LawGrid
 from tensornli.runs.run import Run, load_run
-from tensornli.studies import law_tables, plots, result_tables
-from tensornli.studies.result_tables import space_tables
-from tensornli.studies.results import (
-    CompositionResult,
-    ExperimentResult,
-    MeasuredRow,
-    MeasuredRun,
-    TrainingResult,
-    experiments_in,
-    read_experiment,
-)
+from tensornli.studies import law_tables, plots, result_tables, results
+from tensornli.studies.results import ExperimentResult, MeasuredRow, MeasuredRun, TrainingResult
 from tensornli.studies.tables import Cell, Table
 from tensornli.trees.examples import GIVEN
 
@@ -88,15 +70,12 @@ def report(source: Run | PathLike, out: PathLike | None = None, *, overwrite: bo
     if out and folder.is_file():
         raise InputError(f"{folder}: is a file; --out names a folder")
     if not isinstance(source, Run):
-        require_folder(Path(source))
+        writing.require_folder(Path(source))
     return write_report(_chapters(source), folder, overwrite)
 
 
-def to_frame(source: Run | PathLike) -> pandas.DataFrame:
-    """Returns the report's `per_seed.csv` as a data frame. It needs pandas.
-
-    Args:
-        source: A run or its folder, an experiment's folder, or a folder of experiments.
+def to_frame(source: Run | PathLike) -> "pandas.DataFrame":
+    """Returns the `per_seed.csv` of whatever `report` takes, as a data frame. It needs pandas.
 
     Returns:
         A line for each seed, and a column for each metric, named by a path such as `de_morgan/success`.
@@ -113,14 +92,14 @@ def _chapters(source: Run | PathLike) -> Iterator[Chapter]:
     """Opens a run, an experiment's folder, or every experiment in a folder."""
     if isinstance(source, Run):
         yield _run_chapter(source)
-    elif Path(source, MANIFEST).exists() or not (folders := experiments_in(Path(source))):
-        yield _run_chapter(load_run(Path(source)))
+    elif Path(source, writing.MANIFEST).exists() or not (folders := results.experiments_in(Path(source))):
+        yield _run_chapter(load_run(source))
     else:
         yield from map(_experiment_chapter, folders)
 
 
 def _experiment_chapter(folder: Path) -> Chapter:
-    result = read_experiment(folder)
+    result = results.read_experiment(folder)
     if "spaces" in result:
         return result, {"Results": _spaces(result)}
     open_run = functools.cache(lambda path: load_run((folder / path).resolve()))
@@ -155,7 +134,7 @@ def _run_chapter(run: Run) -> Chapter:
     ]
     sections = training_sections(result, lambda _: run)
     sections["Probes"] = itertools.chain([result_tables.every_probe(row)], sections["Probes"])
-    sections["Geometry"] = itertools.chain([result_tables.geometry(row)], sections["Geometry"])
+    sections["Geometry"] = itertools.chain([result_tables.geometry_metrics(row)], sections["Geometry"])
     sections["Details"] = itertools.chain(sections["Details"], details)
     return result, sections
 
@@ -174,7 +153,7 @@ def training_sections(result: TrainingResult, open_run: OpenRun) -> Sections:
     """Lists the sections on trained rows. `open_run` finds a run by the `folder` that a row lists."""
     rows, grid = list(map(MeasuredRow.from_json, result["rows"])), result.get("grid")
     pictured = [row for row in rows if not result["pictured"] or row.name in result["pictured"]]
-    details = [result_tables.every_run(rows, result["plotted"]), result_tables.trials(rows)]
+    details = [result_tables.every_run(rows, result["plotted"]), result_tables.tuning_trials(rows)]
     return {
         "Results": itertools.chain(_laws(grid) if grid else (), _results(result, rows) if rows else ()),
         "Failures": law_tables.failure_tables(grid) if grid else (),
@@ -186,10 +165,10 @@ def training_sections(result: TrainingResult, open_run: OpenRun) -> Sections:
     }
 
 
-def _spaces(result: CompositionResult) -> Iterator[Table | Plot]:
+def _spaces(result: results.CompositionResult) -> Iterator[Table | Plot]:
     figure = plots.phrases([row for row in result["rows"] if row["compose"]])
     yield Plot("Phrases", "Each method in each space, with its 95% bootstrap interval.", figure)
-    yield from space_tables(result)
+    yield from result_tables.space_tables(result)
 
 
 def _laws(grid: LawGrid) -> Iterator[Table | Plot]:
@@ -268,7 +247,7 @@ def _per_seed_lines(result: ExperimentResult) -> Iterator[dict[str, Cell]]:
             yield {"experiment": result["experiment"], "row": model["name"], "seed": seed_number, **values}
 
 
-def _score_lines(result: CompositionResult) -> Iterator[dict[str, Cell]]:
+def _score_lines(result: results.CompositionResult) -> Iterator[dict[str, Cell]]:
     """Word spaces have no seeds, so there is a line for every metric of every set, and of each part of it."""
     for row in result["rows"]:
         line = {"experiment": result["experiment"], "space": row["space"], "model": row["compose"]}
@@ -282,17 +261,17 @@ def _score_lines(result: CompositionResult) -> Iterator[dict[str, Cell]]:
 
 def write_report(chapters: Iterable[Chapter], folder: Path, overwrite: bool) -> Path:
     """Writes a report into a folder, and returns its page. Chapters are read only once the page is locked."""
-    with reserving(folder / REPORT_PAGE):
+    with writing.reserving(folder / REPORT_PAGE):
         check_page(folder, overwrite)
         contents = {folder / name: content for name, content in _files(list(chapters)).items()}
-        Written(folder / REPORT_PAGE).write(contents, overwrite)
+        writing.Written(folder / REPORT_PAGE).write(contents, overwrite)
     return folder / REPORT_PAGE
 
 
-def check_page(folder: Path, overwrite: bool, advice: str = ADVICE) -> None:
+def check_page(folder: Path, overwrite: bool, advice: str = writing.ADVICE) -> None:
     """Raises, before the long work, if the folder has a page or a table that `report` would not replace."""
-    require_replaceable(folder / REPORT_PAGE)
-    Written(folder / REPORT_PAGE).check(overwrite, [folder / _PER_SEED_FILE], advice)
+    writing.require_replaceable(folder / REPORT_PAGE)
+    writing.Written(folder / REPORT_PAGE).check(overwrite, [folder / _PER_SEED_FILE], advice)
 
 
 def _files(chapters: Sequence[Chapter]) -> dict[str, bytes]:
@@ -310,12 +289,10 @@ def _files(chapters: Sequence[Chapter]) -> dict[str, bytes]:
                 if isinstance(item, Plot) or item.rows:
                     exported.setdefault(heading, []).append(_export(item, prefix, files))
         opening = exported["Results"].pop(0) if result.get("findings") else None
-        shown.append(
-            {"result": result, "notes": _page_notes(result), "opening": opening, "sections": exported}
-        )
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."), autoescape=True, undefined=jinja2.StrictUndefined
-    )
+        notes = _page_notes(result)
+        shown.append({"result": result, "notes": notes, "opening": opening, "sections": exported})
+    loader = jinja2.PackageLoader(__package__, ".")
+    templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
     return {REPORT_PAGE: _encode(templates.get_template("page.html").render(chapters=shown)), **files}
 
 
@@ -338,25 +315,22 @@ def _export(item: Table | Plot, prefix: str, files: dict[str, bytes]) -> Table |
     """Adds an item's files to `files`, and returns what `page.html` needs of it."""
     title = f"{prefix} {item.title}"
     if isinstance(item, Table):
-        stem = _free_stem(f"tables/{_slug(title)}", ".csv", files)
+        stem = _free_stem("tables", title, ".csv", files)
         files[f"{stem}.csv"], files[f"{stem}.tex"] = _encode(item.csv()), _encode(item.latex())
         return item
-    stem, images = _free_stem(f"figures/{_slug(title)}", ".png", files), item.figure.png_and_pdf()
+    stem, images = _free_stem("figures", title, ".png", files), item.figure.png_and_pdf()
     files |= {f"{stem}.{kind}": content for kind, content in images.items()}
     return {"title": item.title, "caption": item.caption, "png": base64.b64encode(images["png"]).decode()}
 
 
-def _slug(title: str) -> str:
-    """Makes a file name of the letters and digits of a title.
+def _free_stem(folder: str, title: str, suffix: str, taken: Container[str]) -> str:
+    """Makes a new file name, without its suffix, of the letters and digits of a title.
 
-    >>> _slug("25/75 tRNTN: F1 (%)")
-    '25_75_trntn_f1'
+    >>> _free_stem("tables", "25/75 tRNTN: F1 (%)", ".csv", {"tables/25_75_trntn_f1.csv"})
+    'tables/25_75_trntn_f1_2'
     """
     words = "_".join(regex.findall(r"[\p{L}\p{M}\p{N}]+", title.casefold())) or "untitled"
-    return words.encode()[:_LONGEST_STEM].decode(errors="ignore")
-
-
-def _free_stem(stem: str, suffix: str, taken: Container[str]) -> str:
+    stem = f"{folder}/{words.encode()[:_LONGEST_STEM].decode(errors='ignore')}"
     stems = itertools.chain([stem], (f"{stem}_{number}" for number in itertools.count(2)))
     return next(each for each in stems if each + suffix not in taken)
 

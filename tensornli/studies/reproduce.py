@@ -1,7 +1,5 @@
 """Running studies, ours or a user's, and storing their results and reports."""
 
-from __future__ import annotations
-
 import contextlib
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,29 +7,16 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from tensornli.errors import InputError
+from tensornli.io import writing
 from tensornli.io.text import PathLike, as_paths
-from tensornli.io.writing import (
-    EXPERIMENT_FILE,
-    holding,
-    holds_a_run,
-    is_experiment_file,
-    protecting,
-    require_new,
-    require_writable,
-)
+from tensornli.io.writing import EXPERIMENT_FILE
 from tensornli.runs import hosts
 from tensornli.runs.jax_settings import configure_jax
 from tensornli.settings.recipes import resolve_config, seed_list
+from tensornli.studies import results
 from tensornli.studies.composition import CompositionExperiment
 from tensornli.studies.report import check_page, report
-from tensornli.studies.results import (
-    ExperimentResult,
-    RowResult,
-    ScoreRow,
-    read_experiment,
-    study_origin,
-    write_experiment,
-)
+from tensornli.studies.results import ExperimentResult, RowResult, ScoreRow
 from tensornli.studies.study_file import Options, StudyFile, TrainingStudy, Wanted, find_studies
 from tensornli.studies.training import RunToDo, SharedWork, TrainingExperiment
 
@@ -124,23 +109,23 @@ def reproduce(
     shared = SharedWork()
     experiments = {options.out / name: _experiment(file, options, shared) for name, file in files.items()}
     for folder, each in experiments.items():
-        if holds_a_run(folder):
+        if writing.holds_a_run(folder):
             raise InputError(f"{folder}: holds a run; choose another --out, or `name` the study")
         each.check()
     if dry_run:
         return DryRun(to_do=_each_folder_once(run for each in experiments.values() for run in each.to_do()))
     inputs = [vectors, *options.corpus, *(file.path for file in files.values())]
-    with protecting(filter(None, inputs)), contextlib.ExitStack() as held:
+    with writing.protecting(filter(None, inputs)), contextlib.ExitStack() as held:
         with hosts.failing_together():
             for folder, each in experiments.items() if hosts.is_first() else ():
                 held.enter_context(_reserving(folder, each.file, overwrite))
-        results = [_run_and_report(folder, each) for folder, each in experiments.items()]
-    if len(results) == 1:
-        return results[0]
+        found = [_run_and_report(folder, each) for folder, each in experiments.items()]
+    if len(found) == 1:
+        return found[0]
     rows: list[RowResult | ScoreRow] = []
-    for result in results:
+    for result in found:
         rows += result["rows"]
-    return SeveralResults(experiments=results, rows=rows)
+    return SeveralResults(experiments=found, rows=rows)
 
 
 def _experiment(file: StudyFile, options: Options, shared: SharedWork) -> Experiment:
@@ -164,11 +149,11 @@ def _reserving(folder: Path, file: StudyFile, overwrite: bool) -> Iterator[None]
     An earlier result may be replaced if it is of the same study file, even if that has been edited.
     """
     path = folder / EXPERIMENT_FILE
-    require_writable(path)
-    with holding(path):
-        require_new(path, overwrite or is_experiment_file(path))
-        stored = read_experiment(folder) if path.exists() and not overwrite else None
-        if stored and stored["study"] != study_origin(file.argument, folder):
+    writing.require_writable(path)
+    with writing.holding(path):
+        writing.require_new(path, overwrite or writing.is_experiment_file(path))
+        stored = results.read_experiment(folder) if path.exists() and not overwrite else None
+        if stored and stored["study"] != results.study_origin(file.argument, folder):
             raise InputError(
                 f"{folder}: holds the results of another study ({stored['study'] or stored['command']}); "
                 "give this one a `name`, or choose another --out. If its file has only moved, delete "
@@ -184,8 +169,8 @@ def _run_and_report(folder: Path, experiment: Experiment) -> ExperimentResult | 
     result, options = experiment.run(), experiment.options
     if result is None:
         return EmptyResult(experiment=folder.name, rows=[])
-    result["study"] = study_origin(experiment.file.argument, folder)
-    write_experiment(folder, result)
+    result["study"] = results.study_origin(experiment.file.argument, folder)
+    results.write_experiment(folder, result)
     result["out"] = str(options.out)
     result["report"] = str(report(folder, overwrite=options.overwrite))
     return result

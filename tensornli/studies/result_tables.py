@@ -1,7 +1,5 @@
 """The tables of an experiment, for the terminal and the page alike: of trained rows, or of word spaces."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -10,14 +8,8 @@ from tensornli.distributional import similarity
 from tensornli.errors import excerpt
 from tensornli.runs.results import WorstError
 from tensornli.stats import Summary
-from tensornli.studies.results import (
-    CompositionResult,
-    JudgedClaim,
-    MeasuredComparison,
-    MeasuredRow,
-    ScoreRow,
-    TrainingResult,
-)
+from tensornli.studies import results
+from tensornli.studies.results import MeasuredRow, ScoreRow
 from tensornli.studies.tables import Cell, Estimate, Table, p_cells
 from tensornli.trees.examples import RELATIONS
 
@@ -33,7 +25,6 @@ P_NOTE = (
 )
 _SHARE, _VALIDATION = Metric("share"), metric_at("valid_accuracy")
 _LONGEST_TEXT = 600  # A whole document would not fit a table.
-_LONGEST_SALIENT_SENTENCE = 110
 
 
 def estimate(summary: Summary | None, metric: Metric = _SHARE) -> Estimate | None:
@@ -50,7 +41,7 @@ def estimate(summary: Summary | None, metric: Metric = _SHARE) -> Estimate | Non
     return replace(cell, remark=f"({measured} of {runs})") if measured < runs else cell
 
 
-def main_tables(result: TrainingResult, rows: Sequence[MeasuredRow]) -> list[Table]:
+def main_tables(result: results.TrainingResult, rows: Sequence[MeasuredRow]) -> list[Table]:
     """Makes the tables that an experiment declares, and those of its baselines, verdicts and comparisons."""
     declared = []
     for number, (title, paths) in enumerate(result["tables"].items()):
@@ -72,32 +63,26 @@ def every_run(rows: Sequence[MeasuredRow], paths: Sequence[str]) -> Table:
 
 
 def every_probe(row: MeasuredRow) -> Table:
-    """Makes a table of one row's scores on each probe."""
     scores = row.under("probes/")
     names = dict.fromkeys(path.partition("/")[0] for path in scores)
     lines = [(name, *(estimate(scores.get(f"{name}/{score}")) for score in LAW_SCORES)) for name in names]
     return Table("Every probe", ("probe", *(f"{score} %" for score in LAW_SCORES)), lines)
 
 
-def geometry(row: MeasuredRow) -> Table:
-    """Makes a table of one row's metrics of geometry."""
+def geometry_metrics(row: MeasuredRow) -> Table:
     metrics = {path: metric_at(path) for path in row.summaries if path.startswith(("geometry/", "negation/"))}
     lines = [(metric.label, estimate(row.summaries[path], metric)) for path, metric in metrics.items()]
     return Table("Over all seeds", ("metric", "mean [95%]"), lines)
 
 
-def trials(rows: Sequence[MeasuredRow]) -> Table:
-    """Makes a table of every combination of settings that tuning tried."""
-    lines = [
-        (
-            row.name,
-            ", ".join(f"{name} {_setting(value)}" for name, value in trial["settings"].items()),
-            "diverged" if (found := trial["valid_accuracy"]) is None else _scaled(_VALIDATION, found),
-            "yes" if trial["settings"] == row.about["chosen"] else "",
-        )
-        for row in rows
-        for trial in row.about.get("trials", ())
-    ]
+def tuning_trials(rows: Sequence[MeasuredRow]) -> Table:
+    lines = []
+    for row in rows:
+        for trial in row.about.get("trials", ()):
+            tried, found = trial["settings"], trial["valid_accuracy"]
+            settings = ", ".join(f"{name} {_setting(value)}" for name, value in tried.items())
+            accuracy = "diverged" if found is None else _scaled(_VALIDATION, found)
+            lines.append((row.name, settings, accuracy, "yes" if tried == row.about["chosen"] else ""))
     return Table("Tuning", ("model", "settings", _VALIDATION.label, "chosen"), lines, left=2)
 
 
@@ -124,8 +109,7 @@ def worst_errors(title: str, errors: Sequence[WorstError]) -> Table:
 def _declared_table(
     title: str, rows: Sequence[MeasuredRow], paths: Sequence[str], describe_rows: bool
 ) -> Table:
-    columns: list[Column] = [("model", [row.name for row in rows])]
-    columns.append(("runs", [len(row.records) for row in rows]))
+    columns: list[Column] = [("model", [x.name for x in rows]), ("runs", [len(x.records) for x in rows])]
     if describe_rows:
         columns += _description_columns(rows)
     for path in paths:
@@ -179,22 +163,16 @@ def _baselines(rows: Sequence[MeasuredRow]) -> Table:
 
 
 def _salient_sentences(rows: Sequence[MeasuredRow]) -> Table:
-    lines = [
-        (
-            document["gold"],
-            document["label"],
-            excerpt(salient["sentence"], _LONGEST_SALIENT_SENTENCE),
-            Estimate(salient["salience"], digits=2),
-        )
-        for row in rows
-        for document in row.about.get("examples", ())
-        for salient in document["salient"]
-    ]
+    lines = []
+    for document in (each for row in rows for each in row.about.get("examples", ())):
+        for salient in document["salient"]:
+            sentence, salience = excerpt(salient["sentence"], 110), Estimate(salient["salience"], digits=2)
+            lines.append((document["gold"], document["label"], sentence, salience))
     title = "Salient sentences of a test document from each source"
     return Table(title, ("source", "answer", "sentence", "salience"), lines, left=3)
 
 
-def _verdicts(claims: Sequence[JudgedClaim]) -> Table:
+def _verdicts(claims: Sequence[results.JudgedClaim]) -> Table:
     lines = [
         (each["text"], *_rows_and_metric(each), _claimed_range(each), *_found_and_p(each), each["verdict"])
         for each in claims
@@ -203,23 +181,23 @@ def _verdicts(claims: Sequence[JudgedClaim]) -> Table:
     return Table("Verdicts", header, lines, left=3)
 
 
-def _comparisons(comparisons: Sequence[MeasuredComparison]) -> Table:
+def _comparisons(comparisons: Sequence[results.MeasuredComparison]) -> Table:
     lines = [(*_rows_and_metric(comparison), *_found_and_p(comparison)) for comparison in comparisons]
     return Table("Comparisons", ("of", "metric", "difference", "p", "p, Holm"), lines, left=2)
 
 
-def _rows_and_metric(comparison: MeasuredComparison) -> tuple[str, str]:
+def _rows_and_metric(comparison: results.MeasuredComparison) -> tuple[str, str]:
     row, versus = comparison["row"], comparison["versus"]
     return f"({row}) - ({versus})" if versus else row, metric_at(comparison["measure"]).label
 
 
-def _found_and_p(comparison: MeasuredComparison) -> list[Cell]:
+def _found_and_p(comparison: results.MeasuredComparison) -> list[Cell]:
     if (found := comparison["found"]) is None:
         return [None, None, None]
     return [_scaled(metric_at(comparison["measure"]), found["mean"], found["ci95"]), *p_cells(found)]
 
 
-def _claimed_range(claim: JudgedClaim) -> str:
+def _claimed_range(claim: results.JudgedClaim) -> str:
     metric, least, most = metric_at(claim["measure"]), claim["least"], claim["most"]
     if least is None:
         return "any" if most is None else f"≤ {metric.scale * most:g}"
@@ -243,7 +221,7 @@ PHRASE_METRICS: dict[similarity.Metric, str] = {
 }
 
 
-def space_tables(result: CompositionResult) -> list[Table]:
+def space_tables(result: results.CompositionResult) -> list[Table]:
     """Makes the tables of every space's scores on words, and of every method's on phrases."""
     words = [row for row in result["rows"] if not row["compose"]]
     phrases = [row for row in result["rows"] if row["compose"]]
@@ -310,19 +288,12 @@ def _phrase_table(title: str, rows: Sequence[ScoreRow], metric: similarity.Metri
     return Table(title, header, list(lines.values()))
 
 
-def _comparisons_table(result: CompositionResult) -> Table:
-    lines: list[list[Cell]] = [
-        [
-            each["space"],
-            each["data"],
-            f"({each['method']}) - ({each['versus']})",
-            PHRASE_METRICS[each["measure"]],
-            each["items"],
-            _cell(each["mean"], each["ci95"]),
-            *p_cells(each),
-        ]
-        for each in result["comparisons"]
-    ]
+def _comparisons_table(result: results.CompositionResult) -> Table:
+    lines = []
+    for each in result["comparisons"]:
+        of, metric = f"({each['method']}) - ({each['versus']})", PHRASE_METRICS[each["measure"]]
+        found = _cell(each["mean"], each["ci95"])
+        lines.append((each["space"], each["data"], of, metric, each["items"], found, *p_cells(each)))
     header = ("space", "set", "of", "metric", "items", "difference", "p", "p, Holm")
     return Table("Differences, by a paired bootstrap", header, lines, left=4)
 

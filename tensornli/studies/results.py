@@ -3,8 +3,6 @@
 A `measure` is the path of a metric, such as `de_morgan/success`. Shares are fractions.
 """
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os
@@ -13,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, NotRequired, TypedDict, cast, final
+from typing import Any, NamedTuple, NotRequired, Self, TypedDict, cast, final
 
 from tensornli.analysis.measure import Record, Records, is_of_a_probe, records_in, summarise_records
 from tensornli.analysis.prediction import SalientSentence
@@ -165,7 +163,7 @@ class MeasuredRow:
     records: list[Record]
 
     @classmethod
-    def of(cls, name: str, measured: Sequence[MeasuredRun]) -> MeasuredRow:
+    def of(cls, name: str, measured: Sequence[MeasuredRun]) -> Self:
         """Puts the seeds of some runs of one model into a row."""
         first = measured[0].run
         runs = [
@@ -187,7 +185,7 @@ class MeasuredRow:
         return cls(about, [record for each in measured for record in each.records.values()])
 
     @classmethod
-    def from_json(cls, row: RowResult) -> MeasuredRow:
+    def from_json(cls, row: RowResult) -> Self:
         return cls(row, list(records_in(row, range(len(row["runs"]))).values()))
 
     def to_json(self) -> RowResult:

@@ -4,8 +4,6 @@ docs/studies.md says what each key means. A `measure` is the path of a metric, s
 Shares are fractions. Every error names the line of its key.
 """
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 import json
@@ -16,8 +14,9 @@ import tomllib
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
@@ -47,7 +46,7 @@ def _as_list(value: object) -> object:
     if isinstance(value, str | os.PathLike):
         return [os.fspath(value)]
     if isinstance(value, Iterable) and not isinstance(value, Mapping):
-        return [os.fspath(each) if isinstance(each, os.PathLike) else each for each in value]
+        return list(map(_as_text, value))
     return value
 
 
@@ -241,6 +240,8 @@ class CompositionStudy(BaseStudy):
     comparisons: list[MethodComparison] = []
 
 
+# Finding and reading
+
 Key = Sequence[str | int]
 """The way from the top of a study to one of its values, as in `("models", "lstm", "max_epochs")`."""
 
@@ -269,7 +270,7 @@ class StudyFile:
     lines: Sequence[str] = ()
 
     @classmethod
-    def read(cls, path: Path, argument: str) -> StudyFile:
+    def read(cls, path: Path, argument: str) -> Self:
         """Parses a file, and leaves its keys to `study`."""
         if os.path.isfile(path) and path.stat().st_size > _LARGEST_FILE:  # noqa: PTH113 (never raises)
             raise InputError(f"{path}: is too large for a study file; the limit is {_LARGEST_FILE:,} bytes")
@@ -294,9 +295,10 @@ class StudyFile:
         except ValidationError as error:
             raise self._explain(error.errors()) from None
 
-    def name_of(self, study: BaseStudy) -> str:
-        """Returns the name of the study's folder."""
-        return study.name or (self.path.stem if self.path else "study")
+    @cached_property
+    def name(self) -> str:
+        """That of the study's folder."""
+        return self.study().name or (self.path.stem if self.path else "study")
 
     def locate(self, name: PathLike) -> Path:
         """Finds a file that the study names. A relative name starts from the study file's own folder."""
@@ -387,10 +389,9 @@ def find_studies(wanted: Wanted | Iterable[Wanted]) -> dict[str, StudyFile]:
     several = [wanted] if isinstance(wanted, str | os.PathLike | Mapping) else list(wanted)
     found: dict[str, StudyFile] = {}
     for file in map(_read, several or [""]):
-        name = file.name_of(file.study())
-        earlier = found.setdefault(name, file)
+        earlier = found.setdefault(file.name, file)
         if earlier is not file and (file.argument is None or file.argument != earlier.argument):
-            raise file.error([], f"another of these studies is called {name!r} too; give one a `name`")
+            raise file.error([], f"another of these studies is called {file.name!r} too; give one a `name`")
     return found
 
 

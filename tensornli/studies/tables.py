@@ -1,7 +1,5 @@
 """The one table of the package, and its forms as text, CSV and LaTeX. Each escapes a user's text."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re

@@ -4,8 +4,6 @@
 the run apart, so studies that need the same run find the same folder.
 """
 
-from __future__ import annotations
-
 import glob
 import hashlib
 import os
@@ -41,18 +39,10 @@ from tensornli.runs.run import Run, load_run, unfinished_seeds
 from tensornli.runs.train import check_training, sweep, train
 from tensornli.settings.config import Config, Scalars
 from tensornli.settings.recipes import configure, departures, resolve_config, sweep_configs
-from tensornli.studies import claims
+from tensornli.studies import claims, plan
 from tensornli.studies.data import Fold, PublicFolds, StudyInputs
 from tensornli.studies.law_tables import grid_notes
-from tensornli.studies.plan import (
-    PlannedRow,
-    check_references,
-    combinations,
-    import_models,
-    probes_by_name,
-    references,
-    rows_of,
-)
+from tensornli.studies.plan import PlannedRow, combinations, probes_by_name, references
 from tensornli.studies.results import DocumentExample, MeasuredRow, MeasuredRun, TrainingResult, TuningTrial
 from tensornli.studies.study_file import Options, OutsideTable, Settings, StudyFile, TrainingStudy
 from tensornli.tasks.laws import LAWS, TREE_LAWS
@@ -63,6 +53,7 @@ _LONGEST_NAME = 180  # File systems allow 255.
 _FIRST_TRIAL_SEED = 999_999
 # Equal seeds would give every fold the same initial weights, and the runs would not be independent.
 _SEEDS_BETWEEN_FOLDS = 1000
+_AT_EDGE = "{}: the best {}, {}, lies at an edge of the values tried; one beyond may be better"
 
 
 @dataclass
@@ -111,6 +102,7 @@ class RowRunner:
         self.row, self.data, self.imported, self.shared = row, data, imported, shared
         self.options, self.data_table = data.options, data.tables[row.data_key]
         self.tune = {name: each for name, each in row.table.tune.items() if name not in self.options.settings}
+        self.probes: dict[str, PathLike] = {}  # Those of the study's probes on trees that suit it, by name.
         self._trial_seeds = list(range(_FIRST_TRIAL_SEED, _FIRST_TRIAL_SEED + row.table.tune_seeds))
 
     @cached_property
@@ -187,9 +179,8 @@ class RowRunner:
         for others in combinations({name: each for name, each in self.tune.items() if name not in scalars}):
             config = resolve_config(**self.settings, **others)
             over = scalars or {"learning_rate": [config.learning_rate]}
-            sweeps.append(
-                _Sweep(parent / (self._run_name(config) + ending), over, {**self.settings, **others})
-            )
+            folder = parent / (self._run_name(config) + ending)
+            sweeps.append(_Sweep(folder, over, {**self.settings, **others}))
         return sweeps
 
     def _trial_folders(self) -> list[Path]:
@@ -302,9 +293,7 @@ def run_name(config: Config, labels: str | None, compquant: bool) -> str:
         parts.append("compquant")
     if config.recipe != "fast":
         parts.append(config.recipe)
-    for setting, value in departures(config).items():
-        if setting not in ("word_dim", "compare_dim"):
-            parts.append(f"{setting}={value}")
+    parts += [f"{key}={x}" for key, x in departures(config).items() if key not in ("word_dim", "compare_dim")]
     name = "-".join(parts)
     if len(name) < _LONGEST_NAME:
         return name
@@ -336,34 +325,30 @@ def folders_for(parent: Path, name: str, seeds: Collection[int]) -> dict[Path, r
     return {parent / f"{name}_seeds{span[0]}-{span[-1]}": span for span in spans}
 
 
-_AT_EDGE = "{}: the best {}, {}, lies at an edge of the values tried; one beyond may be better"
-
-
 class TrainingExperiment:
     """Runs a `TrainingStudy`. The constructor checks all that needs no data."""
 
     def __init__(self, study: TrainingStudy, file: StudyFile, options: Options, shared: SharedWork) -> None:
-        self.study, self.file, self.options, self.name = study, file, options, file.name_of(study)
+        self.study, self.file, self.options = study, file, options
         # Outside models are opened before JAX starts, so that it leaves the GPU's memory to PyTorch.
         self.outside = {name: self._open_outside(name, table) for name, table in study.outside.items()}
         with file.at("imports"):
-            imported = import_models([file.locate(name) for name in study.imports])
-        self.rows = rows_of(study, file)
+            imported = plan.import_models([file.locate(name) for name in study.imports])
+        self.rows = plan.rows_of(study, file)
         with file.at("probes"):
             self.probes = {name: self._locate_probe(x) for name, x in probes_by_name(study.probes).items()}
-        check_references(study, file, [row.name for row in self.rows], self.probes)
+        plan.check_references(study, file, [row.name for row in self.rows], self.probes)
 
         data = StudyInputs(study, file, options, shared.folds)
         runnable = [row for row in self.rows if row.table.vectors is not True or options.vectors]
         self.runners = [RowRunner(row, data, imported, shared) for row in runnable]
-        self._probes_of_row: dict[str, dict[str, PathLike]] = {row.name: {} for row in runnable}
         self._english_probe: Probe | None = None
         self._english_rows: dict[str, Subject] = {}
 
     def check(self) -> None:
         """Reads all the data, and checks it against every row and probe before anything is trained."""
         if self.rows and not self.runners:
-            raise InputError(f"the experiment {self.name} needs --vectors=FILE, such as GloVe's")
+            raise InputError(f"the experiment {self.file.name} needs --vectors=FILE, such as GloVe's")
         subjects = {}
         for runner in self.runners:
             row = runner.row
@@ -380,7 +365,6 @@ class TrainingExperiment:
             self._assign_tree_probes(subjects)
 
     def to_do(self) -> list[RunToDo]:
-        """Lists the runs that are still to train."""
         return [run for runner in self.runners for run in runner.to_do()]
 
     def run(self) -> TrainingResult | None:
@@ -394,7 +378,7 @@ class TrainingExperiment:
                 warnings.warn(_AT_EDGE.format(name, setting, chosen[setting]), DataWarning, stacklevel=2)
             trained[name] = runner.train(chosen)
             if hosts.is_first():
-                rows.append(self._measure(runner.row, trained[name]))
+                rows.append(self._measure(runner, trained[name]))
                 rows[-1].about.update({"trials": trials, "chosen": chosen, "at_edge": at_edge})
         if not hosts.is_first():
             return None
@@ -415,10 +399,10 @@ class TrainingExperiment:
         """Finds the probes on trees that each row can take. Each must suit some row."""
         for name, source in self.probes.items():
             refusals = []
-            for row, subject in subjects.items():
+            for runner in self.runners:
                 try:
-                    as_trees(source, subject)
-                    self._probes_of_row[row][name] = source
+                    as_trees(source, subjects[runner.row.name])
+                    runner.probes[name] = source
                 except UnsuitableProbeError as error:
                     refusals.append(error)
             if len(refusals) == len(subjects):
@@ -478,9 +462,9 @@ class TrainingExperiment:
             groups.add("variables")
         return groups | {"learning", "de_morgan"}
 
-    def _measure(self, row: PlannedRow, trained: Sequence[TrainedRun]) -> MeasuredRow:
-        groups, probes, edit = self._metric_groups(row), self._probes_of_row[row.name], row.table.edit
-        parts = []
+    def _measure(self, runner: RowRunner, trained: Sequence[TrainedRun]) -> MeasuredRow:
+        row, probes, parts = runner.row, runner.probes, []
+        groups, edit = self._metric_groups(row), row.table.edit
         for fold, run, seeds in trained:
             records = {}
             if run.diverged != run.seeds:
@@ -493,7 +477,7 @@ class TrainingExperiment:
                     rescore_on=fold.test if edit else None,
                     progress=self.options.progress,
                 )
-            folder = Path(os.path.relpath(run.folder, self.options.out / self.name)).as_posix()
+            folder = Path(os.path.relpath(run.folder, self.options.out / self.file.name)).as_posix()
             parts.append(MeasuredRun(run, {seed: records.get(seed, {}) for seed in seeds}, folder, fold.name))
         measured = MeasuredRow.of(row.name, parts)
         self._describe(measured, row, trained[0])
@@ -529,8 +513,8 @@ class TrainingExperiment:
         uses_vectors = any(row.table.vectors is True for row in self.rows)
         inputs = {"vectors": self.options.vectors or None} if uses_vectors else {}
         return TrainingResult(
-            experiment=self.name,
-            title=study.title or self.name,
+            experiment=self.file.name,
+            title=study.title or self.file.name,
             source=study.source,
             command=self.options.command(self.file, inputs),
             notes=list(dict.fromkeys(self._notes(rows))),
@@ -553,10 +537,10 @@ class TrainingExperiment:
                 f"A row under {100 * (self.study.learnt_at or 0):g}% has not learnt the task, so its probes "
                 "say nothing of what the model can learn. Their scores are left to the tables of every run."
             )
-        for about in (row.about for row in rows):
+        for runner, about in zip(self.runners, (row.about for row in rows), strict=True):
             for setting in about["at_edge"]:
                 yield _AT_EDGE.format(about["name"], setting, about["chosen"][setting]) + "."
-            if lacking := [name for name in self.probes if name not in self._probes_of_row[about["name"]]]:
+            if lacking := [name for name in self.probes if name not in runner.probes]:
                 yield f"{about['data']} lacks the words or the labels for {', '.join(lacking)}."
             if vectors := about["vectors"]:
                 dimensions, covered = vectors["dimensions"], vectors["coverage"]["train"]["tokens"]
