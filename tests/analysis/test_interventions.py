@@ -158,7 +158,7 @@ def test_a_change_takes_away_or_adds_the_evidence_for_a_law():
 
 
 @pytest.mark.slow
-def test_a_study_edits_rows_and_correlates_their_figures(small, tmp_path):
+def test_a_study_edits_rows_and_correlates_their_metrics(small, tmp_path, no_images):
     tiny = TINY | {"model": "trntn"}
     study = {
         "data": {"small": {"train": small.folder / "train.tsv", "test": small.folder / "test.tsv"}},

@@ -86,7 +86,7 @@ def test_another_process_gives_the_same_run_and_tuning_moves_the_vectors(reviews
     assert (tensornli.load_run(tmp_path / "tuned").params(0)["vectors"] != first.params(0)["vectors"]).any()
 
 
-def test_predict_answers_every_row_with_the_runs_own_trees(reviews, cli, refused, tmp_path):
+def test_predict_answers_every_row_with_the_runs_own_trees(reviews, cli, refused, tmp_path, no_images):
     run = f"--run={reviews[0] / 'run'}"
     typed = cli("predict", run, "It's UP25, x", "--json").json
     assert (typed["label"], typed["sentence"]) == ("up", "( It ( 's ( UP25 ( , x ) ) ) )")
@@ -133,5 +133,5 @@ def test_every_labelled_node_costs_once_for_each_time_it_occurs(tmp_path, share)
             )
             wanted -= 0 if label == "-" else special.log_softmax(params["softmax"]["w"] @ vector)[int(label)]
     batches = encode(data, vocabulary, "012", share, node_labels=True).batches(np.array([[2, 0, 1, -1]]), 2)
-    mean, _ = jax.jit(network.cost)(params, batches.at(0))
+    mean, _ = jax.jit(network.loss)(params, batches.at(0))
     assert 3 * mean == pytest.approx(wanted, rel=1e-5)

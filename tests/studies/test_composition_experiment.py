@@ -16,7 +16,7 @@ NOUNS, VERBS = ("cell", "protein", "gene", "patient"), ("express", "improve", "s
 
 
 @pytest.mark.slow
-def test_the_experiment_has_every_method_on_every_set(tmp_path):
+def test_the_experiment_has_every_method_on_every_set(tmp_path, no_images):
     def write(text, name):
         (path := tmp_path / name).parent.mkdir(exist_ok=True)
         path.write_text(text, "utf-8")
@@ -60,8 +60,11 @@ def test_the_experiment_has_every_method_on_every_set(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_golden_composition_opens(tmp_path):
+def test_the_golden_composition_opens_and_its_plots_are_reproducible(tmp_path):
     golden = GOLDEN / "composition_format_1"
     stored, frame = json.loads((golden / "experiment.json").read_text("utf-8")), tensornli.to_frame(golden)
     assert frame["value"][0] == stored["rows"][0]["spearman"]
     assert "Noun entailment" in tensornli.report(golden, tmp_path).read_text("utf-8")
+    first = {path: path.read_bytes() for path in tmp_path.glob("figures/*")}
+    tensornli.report(golden, tmp_path)
+    assert len(first) == 2 and all(path.read_bytes() == content for path, content in first.items())

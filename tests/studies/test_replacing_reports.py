@@ -10,7 +10,7 @@ import tensornli
 from tensornli.io.writing import Written, holding
 from tensornli.studies.results import read_experiment, write_experiment
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_images")]
 
 COMPOSITION = GOLDEN / "composition_format_1"
 
@@ -31,8 +31,8 @@ def write_earlier_report(folder):
     shutil.copytree(GOLDEN / "written_list_1", folder, dirs_exist_ok=True)
 
 
-@pytest.fixture(scope="module")
-def fresh(tmp_path_factory):
+@pytest.fixture
+def fresh(tmp_path_factory, no_images):
     return contents(tensornli.report(COMPOSITION, tmp_path_factory.mktemp("fresh")).parent)
 
 

@@ -59,6 +59,7 @@ def test_the_page_of_a_run_has_every_part(run, cli, tmp_path):
     figures = {each.stem for each in (tmp_path / "figures").glob("*.png")}
     assert figures == {each.stem for each in (tmp_path / "figures").glob("*.pdf")}
     assert len(figures) == page.tags.count("img") == 8
+    assert all(each.read_bytes().startswith(b"%PDF") for each in (tmp_path / "figures").glob("*.pdf"))
     with (tmp_path / "tables/per_seed.csv").open() as stream:
         assert [float(x["accuracy"]) for x in csv.DictReader(stream)] == run.results()["accuracy"]["per_seed"]
 

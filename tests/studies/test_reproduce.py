@@ -9,9 +9,17 @@ from conftest import GOLDEN, TINY
 import tensornli
 from tensornli.analysis.measure import require_metric
 from tensornli.cli.main import COMMANDS
+from tensornli.studies import plots
 from tensornli.studies.plan import references
 from tensornli.studies.results import MeasuredRow, RowResult, TrainingResult, read_experiment
 from tensornli.studies.study_file import find_studies
+
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_images")]
+
+
+def renders(plot, rows, *arguments):
+    """Renders a plot that the page of a single run lacks. Some faults show only then."""
+    return plot(list(map(MeasuredRow.from_json, rows)), *arguments).render("png").startswith(b"\x89PNG")
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +31,6 @@ def folds(small, tmp_path_factory):
     return folder
 
 
-@pytest.mark.slow
 def test_the_main_experiment_stands_beside_the_thesis(cli, folds, tmp_path, monkeypatch):
     monkeypatch.setenv("TENSORNLI_DATA", str(folds))
     result = cli("reproduce", f"--out={tmp_path}", "--seeds=2", "--max_epochs=1", "--json").json
@@ -52,12 +59,12 @@ def test_the_main_experiment_stands_beside_the_thesis(cli, folds, tmp_path, monk
     assert page.index(result["findings"][3]) < page.index("<table>") < page.index("<nav>")
     assert "Verdicts" in page and page.count("Accuracy and the De Morgan test") == 1
     assert text.endswith(f"Report: {tmp_path / 'main' / 'report.html'}")
-    assert (tmp_path / "main/figures/25_75_trntn_negation.pdf").read_bytes().startswith(b"%PDF")
+    assert (tmp_path / "main/figures/25_75_trntn_negation.pdf").exists()
+    assert renders(plots.runs_as_dots, result["rows"], result["plotted"])
     again = COMMANDS["reproduce"].parse(shlex.split(result["command"])[2:])
     assert (again.seeds, again.max_epochs, again.data_dir) == (2, 1, str(folds))
 
 
-@pytest.mark.slow
 def test_experiments_share_runs_and_a_lost_row_is_a_result(folds, tmp_path):
     one_fold = {"public": "quantifiers", "suffix": ""}
     common = {
@@ -84,6 +91,7 @@ def test_experiments_share_runs_and_a_lost_row_is_a_result(folds, tmp_path):
     ]
     assert [x["diverged"] for x in lost["runs"]] == [True, True]
     assert first["claims"][0]["verdict"] == "undecided"
+    assert renders(plots.sweep, first["rows"], first["plotted"], "x")
     assert plain["leaks"]["probe"]["mean"] == plain["leaks"]["equivalents"]["mean"] == 0
 
     written = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.msgpack")}
@@ -103,7 +111,6 @@ def test_experiments_share_runs_and_a_lost_row_is_a_result(folds, tmp_path):
     assert list(frame["accuracy"][:4]) == plain["accuracy"]["per_seed"]
 
 
-@pytest.mark.slow
 def test_trials_choose_on_the_dev_fold(small, tmp_path):
     for name in ("f1_train", "f1_test", "dev_train", "dev_test"):
         tensornli.write_pairs(small.test if "test" in name else small.train, tmp_path / f"{name}.txt")
@@ -122,10 +129,9 @@ def test_trials_choose_on_the_dev_fold(small, tmp_path):
     by_size = {
         each["size"]: each["accuracy"] for each in tensornli.load_run(found["run"]).results()["by_size"]
     }
-    assert found["by_size"]["4"] == by_size[4]
+    assert found["by_size"]["4"] == by_size[4] and renders(plots.accuracy_by_size, [found])
 
 
-@pytest.mark.slow
 def test_the_golden_experiment_opens_and_damage_is_named(tmp_path, refused):
     shutil.copytree(GOLDEN, tmp_path, dirs_exist_ok=True)
     folder = tmp_path / "experiment_format_1"
@@ -138,7 +144,6 @@ def test_the_golden_experiment_opens_and_damage_is_named(tmp_path, refused):
         assert cause in refused("report", f"--run={folder}")
 
 
-@pytest.mark.slow
 def test_every_experiment_is_checked_before_any_is_run(folds, tmp_path, refused):
     out = f"--out={tmp_path / 'out'}"
     assert "download words" in refused(
