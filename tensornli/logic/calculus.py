@@ -10,11 +10,7 @@ from typing import NamedTuple
 from tensornli.trees.examples import RELATIONS
 
 DETERMINERS = ("all", "not_all", "some", "no", "most", "not_most", "two", "lt_two", "three", "lt_three")
-
-
 NOUNS = ("warthogs", "turtles", "mammals", "reptiles", "pets")
-
-
 VERBS = ("walk", "move", "swim", "growl")
 
 
@@ -41,28 +37,20 @@ def _table(rows: tuple[str, ...], columns: tuple[str, ...], cells: str) -> dict[
 
 # The relation of x to z, by that of x to y and that of y to z.
 _JOIN = _table(RELATIONS, RELATIONS, "=<>^|v#  <<?||??  >?>v?v?  ^v|=><#  |?|<?<?  vv?>>??  #??#???")
-
-
 # What `not`, and each determiner's first and second argument, project each relation to.
 _NOT = dict(zip(RELATIONS, "=><^v|#", strict=True))
-
-
 _RESTRICTOR = _table(
     DETERMINERS,
     RELATIONS,
     """=><|#|#  =<>v#v#  =<>v#v#  =><|#|#  =######
        =######  =<>####  =><####  =<>####  =><####""",
 )
-
-
 _SCOPE = _table(
     DETERMINERS,
     RELATIONS,
     """=<>||##  =><vv##  =<>v#v#  =><|#|#  =<>||##
        =><|v|#  =<>####  =><####  =<>####  =><####""",
 )
-
-
 # The relation of the premise's word, in the row, to the hypothesis's.
 _BETWEEN_DETERMINERS = _table(
     DETERMINERS,
@@ -70,15 +58,12 @@ _BETWEEN_DETERMINERS = _table(
     """=^<|<|####  ^=v>v>####  >v=^>v>v>v  |<^=|<|<|<  >v<|=^####
        |<v>^=####  ##<|##=^>v  ##v>##^=|<  ##<|##<|=^  ##v>##v>^=""",
 )
-
-
-_BETWEEN_WORDS = _table(NOUNS, NOUNS, "=|<|#  |=|<#  >|=|#  |>|=#  ####=") | _table(
-    VERBS, VERBS, "=<|#  >=>#  |<=|  ##|="
-)
+_BETWEEN_WORDS = _table(NOUNS, NOUNS, "=|<|#  |=|<#  >|=|#  |>|=#  ####=")
+_BETWEEN_WORDS |= _table(VERBS, VERBS, "=<|#  >=>#  |<=|  ##|=")
 
 
 @cache
-def _between_phrases(premise: Term, hypothesis: Term) -> str:
+def _between_terms(premise: Term, hypothesis: Term) -> str:
     relation = _BETWEEN_WORDS[premise.word, hypothesis.word]
     negation = "=" if premise.negated == hypothesis.negated else "^"
     return _JOIN[negation, _NOT[relation] if premise.negated else relation]
@@ -98,7 +83,7 @@ def published_label(premise: Sentence, hypothesis: Sentence) -> str | None:
         (_RESTRICTOR, premise.noun, hypothesis.noun),
         (_SCOPE, premise.verb, hypothesis.verb),
     ):
-        inner = _between_phrases(before, after)
+        inner = _between_terms(before, after)
         if inner == "?":
             return None
         relation = _JOIN[relation, projection[premise.determiner, inner]]

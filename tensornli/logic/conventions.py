@@ -1,11 +1,10 @@
 """What is assumed of a pair beyond what its words say: the conventions, and the relations of a lexicon."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from itertools import combinations, product
+from typing import Self
 
 from tensornli.errors import InputError, unknown
 from tensornli.logic import formulas
@@ -94,8 +93,7 @@ class Conventions:
 
     def chosen(self) -> dict[str, str]:
         """The choices that have been made, by name."""
-        values = {each.name: getattr(self, each.name) for each in fields(self)}
-        return {name: value for name, value in values.items() if value is not None}
+        return {name: value for name, value in asdict(self).items() if value is not None}
 
     def inhabited(self, *sides: Formula) -> dict[Formula, Formula]:
         """Maps each restrictor that is assumed to have a member to the sentence that says so."""
@@ -105,9 +103,9 @@ class Conventions:
             if self.restrictors == "all" or (self.restrictors == "strong" and each.determiner.is_strong)
         }
 
-    def with_defaults(self, defaults: Conventions) -> Conventions:
+    def with_defaults(self, defaults: Self) -> Self:
         """Fills in the choices that have not been made."""
-        return Conventions(**{**defaults.chosen(), **self.chosen()})
+        return replace(defaults, **self.chosen())
 
 
 OF_TREES = Conventions(restrictors="all", verb_negation="narrow", some="inclusive")

@@ -198,6 +198,11 @@ def quantified(*formulas: Formula) -> tuple[Quantified, ...]:
     return tuple(dict.fromkeys(atom for atom in atoms(*formulas) if isinstance(atom, Quantified)))
 
 
+def bare_words(*formulas: Formula) -> tuple[Word, ...]:
+    """Lists, sorted, the distinct words that are not inside a quantified atom."""
+    return tuple(sorted({atom for atom in atoms(*formulas) if isinstance(atom, Word)}))
+
+
 def parts(*formulas: Formula, places: int = 0) -> Iterator[tuple[Word | Quantified, int]]:
     """Yields the words and the quantified atoms at every depth, each with how many things it is said of.
 

@@ -20,7 +20,7 @@ SETS = frozenset({NOUN, ADJECTIVE, VERB})  # These can be related to each other.
 RESERVED = ("not", "and", "or", "lt")
 THAT = "that"  # It opens a relative clause, unless the lexicon gives it another meaning.
 
-Literal = tuple[str, bool]  # A word with `True`, or with `False` for its complement.
+_Literal = tuple[str, bool]  # A word with `True`, or with `False` for its complement.
 
 HEADINGS = {
     NOUN: "nouns",
@@ -63,7 +63,7 @@ class Lexicon:
         self.name, self.lines = name, tuple(lines)
         self.categories: dict[str, str] = {}
         self.determiners: dict[str, tuple[Determiner, bool]] = {}
-        self._implied: dict[Literal, set[Literal]] = {}  # Kept transitively closed.
+        self._implied: dict[_Literal, set[_Literal]] = {}  # Kept transitively closed.
         for number, line in enumerate(self.lines, 1):
             try:
                 without_comment = line.partition("%")[0]
@@ -83,7 +83,7 @@ class Lexicon:
         """Whether it is that of the built-in tasks, with or without further declarations."""
         return self.name == _BUILT_IN
 
-    def implies(self, first: Literal, second: Literal) -> bool:
+    def implies(self, first: _Literal, second: _Literal) -> bool:
         """Whether the stated relations make `second` hold of whatever `first` holds of.
 
         Each is a word with `True`, or with `False` for its complement. An unknown word implies only itself.
@@ -166,7 +166,7 @@ class Lexicon:
                 extent = "nothing" if value else "everything"
                 raise InputError(f"with '{first} {relation} {second}', {word!r} would hold of {extent}")
 
-    def _add_implication(self, cause: Literal, effect: Literal) -> None:
+    def _add_implication(self, cause: _Literal, effect: _Literal) -> None:
         consequences = self._implied[effect].copy()
         for implied in self._implied.values():
             if cause in implied:
@@ -214,7 +214,7 @@ def task_lexicon() -> Lexicon:
 @cache
 def no_lexicon() -> Lexicon:
     """The lexicon of English where the user has given none. It has no word, and so no relation."""
-    empty = Lexicon(["nouns: none"], "no lexicon")
+    empty = Lexicon(["nouns: none"], "no lexicon")  # The constructor refuses one without words.
     empty.lines, empty.categories, empty._implied = (), {}, {}
     return empty
 

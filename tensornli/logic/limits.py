@@ -86,7 +86,7 @@ def _holding_ctrl_c(work: Callable[[Context], T]) -> T:
 
 
 def _in_a_thread(work: Callable[[Context], T]) -> T:
-    context = _holding_ctrl_c(lambda its: its)
+    context = _holding_ctrl_c(lambda context: context)  # Making it may load z3, which Ctrl-C must wait for.
     with ThreadPoolExecutor(1) as pool:
         result = pool.submit(copy_context().run, work, context)
         try:

@@ -4,12 +4,10 @@ Each edit generates a relation, the words above it project that relation up to t
 and the relations of successive edits are joined. It is sound, and knowingly incomplete.
 """
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, Self, TypedDict
 
 from tensornli.logic.conventions import Conventions
 from tensornli.logic.formulas import Connective, Formula, Not, Quantified, Word, restrictors
@@ -122,7 +120,7 @@ class _Construction(NamedTuple):
     right: Tree
 
     @classmethod
-    def of(cls, tree: Tree) -> _Construction:
+    def of(cls, tree: Tree) -> Self:
         if not tree.children:
             return cls("word", tree, tree)
         left, right = tree.children

@@ -4,27 +4,25 @@ With nested counting no method is both quick and complete, so this one is only s
 Terms are written as SMT-LIB text, which is many times quicker than building them in Python.
 """
 
-from __future__ import annotations
-
 import contextlib
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import permutations, product
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from tensornli.logic import formulas
-from tensornli.logic.formulas import VAGUE, Atom, Bound, Connective, Converse, Formula, Not, Quantified, Word
+from tensornli.logic.formulas import VAGUE, Bound, Connective, Converse, Formula, Not, Quantified, Word
 from tensornli.logic.lexicon import no_lexicon
 from tensornli.logic.limits import TooHard, check, check_time, with_z3
-from tensornli.logic.venn import Problem, cached_diagram
 from tensornli.logic.worlds import Extension, Member, World, WorldBuilder, things_in
 
 T = TypeVar("T")
 _Variables = tuple[str, ...]  # Those that a formula is said of.
 
-# In z3's steps, of which it takes a few million a second. Unlike a time, that is the same on a busy machine.
+# Limits in z3's steps, a few million of which take a second. Unlike seconds, they do not depend on the load.
 _FIRST_EFFORT, _LAST_EFFORT = 200_000, 3_000_000
 _FEW_KINDS, _MORE_KINDS = 3, (5, 8)
 _MAX_MEMBERS = 100_000  # Of one verb, in a world that is written out.
@@ -79,7 +77,7 @@ def _search(sentences: tuple[Formula, ...]) -> World | str | None:
         return world
     if _Prover().refutes(sentences, _FIRST_EFFORT):
         return None
-    # Whether z3 finds a hard proof hangs on the order of the sentences, so it gets two.
+    # Whether z3 finds a hard proof depends on the order of the sentences, so it tries two orders.
     for kinds, ordered in zip(_MORE_KINDS, (sentences, sentences[::-1]), strict=True):
         if world := _find(sentences, kinds, _LAST_EFFORT):
             return world
@@ -104,9 +102,7 @@ def _find(sentences: Sequence[Formula], kinds: int, effort: int) -> World | None
 def _solve_exactly(goal: Formula) -> World | None:
     from tensornli.logic import solver  # Loads z3.
 
-    propositions = tuple(sorted({atom for atom in formulas.atoms(goal) if isinstance(atom, Word)}))
-    problem = Problem.of(formulas.quantified(goal), no_lexicon())
-    build = solver.solve(problem, cached_diagram(no_lexicon(), propositions), goal, nonempty=False)
+    build = solver.solve(goal, no_lexicon(), nonempty=False)
     if build is None:
         return None
     world = _checked(build(), goal)
@@ -122,20 +118,24 @@ def _checked(world: World, *sentences: Formula) -> World:
 def _written_out(world: World, sentences: Sequence[Formula]) -> World:
     """Removes what a found world does not need for its sentences, and gives each copy a number of its own."""
 
-    def simpler_if_true(simpler: World) -> World:
-        return simpler if all(map(simpler.holds, sentences)) else world
+    def is_true(simpler: World) -> bool:
+        return all(map(simpler.holds, sentences))
 
     before = None
     while world != before:
         before = world
         for kind, count in enumerate(world.copies):
             for fewer in (0, 1, count // 2, count - 1):
-                if 0 <= fewer < world.copies[kind]:
-                    copies = (*world.copies[:kind], fewer, *world.copies[kind + 1 :])
-                    world = simpler_if_true(replace(world, copies=copies))
+                copies = (*world.copies[:kind], fewer, *world.copies[kind + 1 :])
+                if 0 <= fewer < world.copies[kind] and is_true(simpler := replace(world, copies=copies)):
+                    world = simpler
         for word, members in before.extensions.items():
-            for member in () if isinstance(members, bool) else sorted(members, key=things_in):
-                world = simpler_if_true(_without(world, word, member))
+            if isinstance(members, bool):
+                continue
+            for member in sorted(members, key=things_in):
+                others = frozenset(members) - {member}
+                if is_true(simpler := replace(world, extensions={**world.extensions, word: others})):
+                    world, members = simpler, others
 
     size = sum(world.copies)
     if size ** max(places for _, places in formulas.parts(*sentences)) > _MAX_MEMBERS:
@@ -145,10 +145,37 @@ def _written_out(world: World, sentences: Sequence[Formula]) -> World:
     return replace(world, extensions={word: world.extensions[word] for word in shown})
 
 
-def _without(world: World, word: str, member: Member) -> World:
-    members = world.extensions[word]
-    assert not isinstance(members, bool)
-    return replace(world, extensions={**world.extensions, word: frozenset(members) - {member}})
+class _Script(ABC):
+    """A question for z3, written as SMT-LIB text."""
+
+    lines: list[str]  # Its declarations and definitions.
+
+    @abstractmethod
+    def _atom(self, atom: Word | Quantified, of: Any) -> str: ...
+
+    def _term(self, formula: Formula, of: tuple[object, ...]) -> str:
+        """States a formula of some variables, or of some kinds of thing."""
+        if isinstance(formula, Not):
+            return f"(not {self._term(formula.body, of)})"
+        if isinstance(formula, Connective):
+            return f"({formula.operator} {self._term(formula.left, of)} {self._term(formula.right, of)})"
+        if isinstance(formula, Converse):
+            return self._term(formula.body, of[::-1])
+        check_time()
+        return self._atom(formula, of)
+
+    def _solve(self, claims: Sequence[str], effort: int) -> tuple[str, str]:
+        """Returns z3's answer and, if that is `sat`, its model."""
+        import z3  # The built-in tasks never wait for it to load.
+
+        def work(context: z3.Context) -> tuple[str, str]:
+            solver = z3.SimpleSolver(ctx=context)
+            solver.set(rlimit=effort)
+            solver.from_string("\n".join([*self.lines, *(f"(assert {claim})" for claim in claims)]))
+            answer = check(solver)
+            return answer, solver.model().sexpr() if answer == "sat" else ""
+
+        return with_z3(work, is_quick=effort <= _FIRST_EFFORT)
 
 
 class _Set(NamedTuple):
@@ -159,7 +186,7 @@ class _Set(NamedTuple):
     places: int = 0
 
 
-class _Prover:
+class _Prover(_Script):
     """Proves that sentences are true together in no finite world that has a thing.
 
     Determiners such as `all` and `some` become first-order quantifiers. For the others, the size of each set
@@ -177,10 +204,7 @@ class _Prover:
 
     def refutes(self, sentences: Sequence[Formula], effort: int) -> bool:
         claims = [self._term(sentence, ()) for sentence in sentences] + self._laws()
-        return _solve(self.lines, claims, effort)[0] == "unsat"
-
-    def _term(self, formula: Formula, of: _Variables) -> str:
-        return _boolean_structure(formula, lambda atom: self._atom(atom, of))
+        return self._solve(claims, effort)[0] == "unsat"
 
     def _laws(self) -> list[str]:
         """States what is true of the sizes of the sets, and of the vague phrases, that have been met."""
@@ -195,11 +219,9 @@ class _Prover:
                 laws.append(self._monotonicity(first, second, places))
         return laws
 
-    def _atom(self, atom: Atom, of: _Variables) -> str:
+    def _atom(self, atom: Word | Quantified, of: _Variables) -> str:
         if isinstance(atom, Word):
             return self._applied(atom, "Bool", of)
-        if isinstance(atom, Converse):
-            return self._term(atom.body, of[::-1])
         yes, no = (_Set(atom.restrictor, scope, len(of)) for scope in (atom.scope, Not(atom.scope)))
         conditions = []
         for bound in atom.determiner.bounds:
@@ -272,7 +294,7 @@ class _Prover:
         return tuple(f"x{self.variables - number}" for number in range(count))
 
 
-class _Finder:
+class _Finder(_Script):
     """Looks for a world with a few kinds of thing, by stating sentences of each kind in place of a variable.
 
     `nK` is the number of things of kind K. They are alike in every way, so "at least 1000" costs no more
@@ -285,8 +307,7 @@ class _Finder:
         self.symbols: dict[tuple[Word | Quantified, tuple[int, ...]], str] = {}
 
     def find(self, sentences: Sequence[Formula], effort: int) -> World | None:
-        claims = [self._term(sentence, ()) for sentence in sentences]
-        answer, model = _solve(self.lines, claims, effort)
+        answer, model = self._solve([self._term(sentence, ()) for sentence in sentences], effort)
         if answer != "sat":
             return None
         values = dict(_DEFINITION.findall(model))
@@ -303,12 +324,7 @@ class _Finder:
         copies = tuple(int(values.get(f"n{kind}", 0)) for kind in self.kinds)
         return World(len(copies), extensions, self.readings, copies)
 
-    def _term(self, formula: Formula, of: tuple[int, ...]) -> str:
-        return _boolean_structure(formula, lambda atom: self._atom(atom, of))
-
-    def _atom(self, atom: Atom, of: tuple[int, ...]) -> str:
-        if isinstance(atom, Converse):
-            return self._term(atom.body, of[::-1])
+    def _atom(self, atom: Word | Quantified, of: tuple[int, ...]) -> str:
         if (symbol := self.symbols.get((atom, of))) is None:
             definition = None if isinstance(atom, Word) else self._quantified(atom, of)
             symbol = self.symbols[atom, of] = f"b{len(self.symbols)}"
@@ -338,17 +354,6 @@ def _count(terms: Sequence[str]) -> str:
     return f"(+ 0 {' '.join(f'(ite {term} n{kind} 0)' for kind, term in enumerate(terms))})"
 
 
-def _boolean_structure(formula: Formula, atom_term: Callable[[Atom], str]) -> str:
-    """Writes a formula's connectives around the terms for its atoms."""
-    if isinstance(formula, Not):
-        return f"(not {_boolean_structure(formula.body, atom_term)})"
-    if isinstance(formula, Connective):
-        left, right = (_boolean_structure(side, atom_term) for side in (formula.left, formula.right))
-        return f"({formula.operator} {left} {right})"
-    check_time()
-    return atom_term(formula)
-
-
 def _with_value(term: str, value: bool) -> str:
     return term if value else f"(not {term})"
 
@@ -364,21 +369,5 @@ def _holds(bound: Bound, yes: str, no: str) -> str:
 
 
 def _for_all(variables: _Variables, term: str) -> str:
-    if not variables:
-        return term
     bound = " ".join(f"({variable} Thing)" for variable in variables)
-    return f"(forall ({bound}) {term})"
-
-
-def _solve(declarations: Sequence[str], claims: Sequence[str], effort: int) -> tuple[str, str]:
-    """Returns z3's answer and, if that is `sat`, its model."""
-    import z3  # The built-in tasks never wait for it to load.
-
-    def work(context: z3.Context) -> tuple[str, str]:
-        solver = z3.SimpleSolver(ctx=context)
-        solver.set(rlimit=effort)
-        solver.from_string("\n".join([*declarations, *(f"(assert {claim})" for claim in claims)]))
-        answer = check(solver)
-        return answer, solver.model().sexpr() if answer == "sat" else ""
-
-    return with_z3(work, is_quick=effort <= _FIRST_EFFORT)
+    return f"(forall ({bound}) {term})" if variables else term

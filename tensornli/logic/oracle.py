@@ -4,22 +4,21 @@ A relation says which cases, or pairs of truth values, cannot occur. So the orac
 shows each of the four cases, by the quickest method that applies, and the relation follows.
 """
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Collection
 from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from tensornli.errors import InputError
-from tensornli.logic import formulas, nested, venn
+from tensornli.logic import formulas, venn
 from tensornli.logic.conventions import OF_TREES, Conventions, facts_among
 from tensornli.logic.formulas import Connective, Formula, Not, Quantified, Word, in_case, restrictors, truth
 from tensornli.logic.lexicon import SENTENCE, SETS, TRANSITIVE, Lexicon, no_lexicon, task_lexicon
 from tensornli.logic.limits import TooHard, time_limit
+from tensornli.logic.nested import find_world
 from tensornli.logic.relations import BOTH, CASES, Case, Verdict
 from tensornli.logic.syntax import as_tree, interpret, with_wide_negation
-from tensornli.logic.venn import Diagram, Outcomes, Problem, build_world, cached_diagram, diagram_of
+from tensornli.logic.venn import Diagram, build_world, cached_diagram, diagram_of
 from tensornli.logic.worlds import World, WorldBuilder
 from tensornli.trees.tree import Tree
 
@@ -36,19 +35,14 @@ class _Side(NamedTuple):
     # when that atom is true and when it is false.
     form: tuple[formulas.Determiner, int] | None
 
-    @classmethod
-    def of(cls, category: str, formula: Formula) -> _Side:
-        words = tuple(dict.fromkeys(atom for atom in formulas.atoms(formula) if isinstance(atom, Word)))
-        quantified, is_flat, form = formulas.quantified(formula), formulas.is_flat(formula), None
-        if (
-            category == SENTENCE
-            and len(quantified) == 1
-            and is_flat
-            and not words
-            and venn.counting_applies(quantified)
-        ):
-            form = quantified[0].determiner, truth(formula, lambda _: 0b10, everything=0b11)
-        return cls(category, formula, quantified, words, is_flat, form)
+
+def _side(category: str, formula: Formula) -> _Side:
+    quantified, words = formulas.quantified(formula), formulas.bare_words(formula)
+    is_flat, form = formulas.is_flat(formula), None
+    has_one_atom = category == SENTENCE and len(quantified) == 1 and not words
+    if has_one_atom and is_flat and not formulas.quantified(quantified[0].scope):
+        form = quantified[0].determiner, truth(formula, lambda _: 0b10, everything=0b11)
+    return _Side(category, formula, quantified, words, is_flat, form)
 
 
 class Oracle:
@@ -80,7 +74,7 @@ class Oracle:
         self.conventions = conventions or Conventions()
         self.tree_conventions = self.conventions.with_defaults(OF_TREES)
         self.nonempty = self.tree_conventions.restrictors == "all"
-        self._meanings = self.lexicon
+        self._meanings = self.lexicon  # The lexicon, with the meaning that the conventions give `some`.
         if self.tree_conventions.some == "exclusive" and "some" in self.lexicon.determiners:
             self._meanings = self.lexicon.extended([])
             self._meanings.determiners["some"] = (formulas.SOME_BUT_NOT_ALL, False)
@@ -120,7 +114,7 @@ class Oracle:
 
     def decide_formulas(self, category: str, premise: Formula, hypothesis: Formula) -> Verdict:
         """Does what `decide` does, for two formulas of a category in place of phrases."""
-        return self._compare(_Side.of(category, premise), _Side.of(category, hypothesis), CASES)
+        return self._compare(_side(category, premise), _side(category, hypothesis), CASES)
 
     def meaning(self, phrase: Tree | str, side: str = "phrase") -> tuple[str, Formula]:
         """The category and the formula of a phrase. An error message calls it `side`."""
@@ -154,7 +148,7 @@ class Oracle:
             raise InputError(f"{side}: {error}") from None
         if self.tree_conventions.verb_negation == "wide" and category != TRANSITIVE:
             formula = with_wide_negation(formula, places=0 if category == SENTENCE else 1)
-        return _Side.of(category, formula)
+        return _side(category, formula)
 
     @time_limit()
     def _compare(self, first: _Side, second: _Side, wanted: Collection[Case]) -> Verdict:
@@ -191,7 +185,7 @@ class Oracle:
     def _find_instance(self, first: Formula, second: Formula, case: Case) -> WorldBuilder | None:
         """Between verb phrases, a case occurs if "something is an instance of it" can be true."""
         noun, instance = restrictors(first, second)[0], in_case(first, second, case)
-        sentence = _Side.of(SENTENCE, Quantified(formulas.SOME, Connective("or", noun, Not(noun)), instance))
+        sentence = _side(SENTENCE, Quantified(formulas.SOME, Connective("or", noun, Not(noun)), instance))
         verdict = self._compare_sentences(sentence, sentence, wanted=(BOTH,))
         if BOTH in verdict.open:
             raise TooHard(verdict.reason)
@@ -208,16 +202,14 @@ class Oracle:
         sides = first.formula, second.formula
         assumed = self.tree_conventions.inhabited(*sides).values()
         facts = list(facts_among({name: name for name in formulas.word_names(*sides)}, self.lexicon).values())
-        return Verdict.search(
-            lambda case: nested.find_world((in_case(*sides, case), *assumed), facts), wanted
-        )
+        return Verdict.search(lambda case: find_world((in_case(*sides, case), *assumed), facts), wanted)
 
     def _compare_flat_sentences(self, first: _Side, second: _Side, wanted: Collection[Case]) -> Verdict:
         """Searches for the values of the quantified atoms, and asks z3 about wanted cases that stay open."""
         atoms = tuple(dict.fromkeys(first.quantified + second.quantified))
         propositions = self._diagram_of_words(first, second)
         everything = propositions.everything
-        outcomes, is_complete = self._outcomes(atoms)
+        outcomes, is_complete = venn.find_outcomes(atoms, self.lexicon, self.nonempty)
         found: dict[Case, WorldBuilder] = {}
         for values, build in outcomes.items():
             # With the quantified atoms fixed, each side is true in some regions of the propositions.
@@ -235,21 +227,9 @@ class Oracle:
         def solve(case: Case) -> WorldBuilder | None:
             from tensornli.logic import solver  # Loads z3.
 
-            goal = in_case(first.formula, second.formula, case)
-            return solver.solve(Problem.of(atoms, self.lexicon), propositions, goal, self.nonempty)
+            return solver.solve(in_case(first.formula, second.formula, case), self.lexicon, self.nonempty)
 
         return Verdict.search(lambda case: found.get(case) or solve(case), dict.fromkeys([*found, *wanted]))
-
-    def _outcomes(self, sentences: tuple[Quantified, ...]) -> tuple[Outcomes, bool]:
-        """Finds what a method without z3 can, and says whether there are no other outcomes."""
-        if venn.counting_applies(sentences):
-            return venn.search_by_counting(sentences, self.lexicon, self.nonempty)
-        problem = Problem.of(sentences, self.lexicon)
-        return (
-            (venn.search_by_witnesses(problem, self.nonempty), True)
-            if venn.witnesses_apply(problem)
-            else ({}, False)
-        )
 
     def _small_world(
         self, build: WorldBuilder, sentences: tuple[Quantified, ...], propositions: Diagram, regions: int

@@ -1,10 +1,7 @@
 """One pair, read as trees or as English: its relation, what that rests on, and its countermodels."""
 
-from __future__ import annotations
-
 import contextlib
 import re
-from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
@@ -30,48 +27,16 @@ from tensornli.trees.tree import Tree, parse_tree
 Language = Literal["trees", "english"]
 
 
-class Pair(ABC):
-    """Some premises and a hypothesis."""
-
-    language: Language
-    category: str
-    premise: str  # Bracketed as it was read, as is the hypothesis.
-    hypothesis: str
-    premise_words: dict[str, str]  # The category of each content word, in the spelling of a lexicon.
-    hypothesis_words: dict[str, str]
-    readings: list[list[str]]  # The two sides under each reading, if there are several.
-    unknown_words: list[str]  # The content words that the lexicon lacks, in the category that they have here.
-
-    @property
-    def words(self) -> dict[str, str]:
-        return self.premise_words | self.hypothesis_words
-
-    @abstractmethod
-    def decide(self, wanted: Collection[Case] = CASES) -> Verdict:
-        """Finds which of the wanted cases can occur."""
-
-    @abstractmethod
-    def rests_on(self, verdict: Verdict) -> list[str]:
-        """States the assumptions that its verdict needs, beyond the premises."""
-
-    @abstractmethod
-    def describe(self, world: World) -> list[str]:
-        """Describes one of the verdict's worlds for a person."""
-
-    def proof(self) -> Proof | None:
-        """Looks for a natural-logic proof by edits."""
-        return None
-
-
-class TreePair(Pair):
+class TreePair:
     """A pair in the lexicon's own words. Several premises are joined by `and`."""
 
-    language = "trees"
+    language: Language = "trees"
 
     def __init__(self, premises: Sequence[Tree | str], hypothesis: Tree | str, oracle: Oracle) -> None:
-        self.oracle, self.readings, self.unknown_words = oracle, [], []
-        self.category, *_ = [oracle.meaning(premise, "premise")[0] for premise in premises]
-        oracle.meaning(hypothesis, "hypothesis")  # Raises now, if it is no phrase.
+        # Each phrase is read on its own first, so that an error names its side.
+        meanings = [oracle.meaning(each, "premise") for each in premises]
+        oracle.meaning(hypothesis, "hypothesis")
+        self.oracle, self.category = oracle, meanings[0][0]
         joined = reduce(lambda x, y: coordinate(x, "and", y), map(oracle.tree, premises))
         self.trees = joined, oracle.tree(hypothesis)
         self.premise, self.hypothesis = map(str, self.trees)
@@ -79,12 +44,14 @@ class TreePair(Pair):
         self.premise_words, self.hypothesis_words = (
             {word: categories[word] for word in tree.words if word in categories} for tree in self.trees
         )
+        self.words = self.premise_words | self.hypothesis_words
 
     def decide(self, wanted: Collection[Case] = CASES) -> Verdict:
         return self.oracle.decide(*self.trees, wanted)
 
     @time_limit()
     def rests_on(self, verdict: Verdict) -> list[str]:
+        """States the assumptions that a verdict needs, beyond the premises."""
         if verdict.relation is None:
             return []
         (category, premise), (_, hypothesis) = map(self.oracle.meaning, self.trees)
@@ -121,7 +88,7 @@ class TreePair(Pair):
         return world.in_words(self.oracle.lexicon)
 
     def proof(self) -> Proof | None:
-        # The edits know neither modifiers nor other conventions.
+        """Looks for a natural-logic proof. Its edits know neither modifiers nor other conventions."""
         has_clause = THAT not in self.words and any(THAT in tree.words for tree in self.trees)
         conventions = self.oracle.tree_conventions
         is_usual = (conventions.verb_negation, conventions.some) == (OF_TREES.verb_negation, OF_TREES.some)
@@ -130,10 +97,11 @@ class TreePair(Pair):
         return prove(*self.trees, self.oracle)
 
 
-class EnglishPair(Pair):
+class EnglishPair:
     """A pair in English. `meanings` has its readings, or else `outside` says why it has none."""
 
-    language, category = "english", SENTENCE
+    language: Language = "english"
+    category = SENTENCE
 
     def __init__(self, premises: Sequence[Tree | str], hypothesis: Tree | str, oracle: Oracle) -> None:
         lexicon, self.outside = oracle.english_lexicon, ""
@@ -152,16 +120,13 @@ class EnglishPair(Pair):
         self.premise, self.hypothesis = bracketed[0] if bracketed else map(" ".join, sides)
         self.readings = bracketed if len(bracketed) > 1 else []
         known = words_by_name(lexicon)
-
-        def words(sentences: Iterable[SentenceReading]) -> list[Entry]:
-            return [entry for sentence in sentences for entry in sentence.meaning.entries.values()]
-
-        def categories(entries: list[Entry]) -> dict[str, str]:
-            return {known.get(entry.name, entry.word): entry.category for entry in entries}
-
-        self.premise_words = categories(words(x for each in self.meanings for x in each.premises))
-        self.hypothesis_words = categories(words(x for each in self.meanings for x in each.hypothesis))
-        every = words(x for each in self.meanings for x in (*each.premises, *each.hypothesis))
+        first = _entries(each.premises for each in self.meanings)
+        second = _entries(each.hypothesis for each in self.meanings)
+        self.premise_words, self.hypothesis_words = (
+            {known.get(entry.name, entry.word): entry.category for entry in side} for side in (first, second)
+        )
+        self.words = self.premise_words | self.hypothesis_words
+        every = _entries(each.premises + each.hypothesis for each in self.meanings)
         self.unknown_words = list(dict.fromkeys(entry.word for entry in every if entry.name not in known))
 
     @time_limit()
@@ -174,6 +139,15 @@ class EnglishPair(Pair):
 
     def describe(self, world: World) -> list[str]:
         return tell(world, self.meanings[0].entries)
+
+
+# Both have the two sides as they were read (`premise`, `hypothesis`), and the category of each content word,
+# in the spelling of a lexicon (`premise_words`, `hypothesis_words`, and `words` for all).
+Pair = TreePair | EnglishPair
+
+
+def _entries(sides: Iterable[Sequence[SentenceReading]]) -> list[Entry]:
+    return [entry for side in sides for sentence in side for entry in sentence.meaning.entries.values()]
 
 
 def _read_pair(premises: Sequence[Tree | str], hypothesis: Tree | str, oracle: Oracle) -> Pair:
@@ -218,13 +192,11 @@ class Assumptions(TypedDict):
 
     Attributes:
         lexicon: The name of the lexicon that worlds obey.
-        nonempty_restrictors: Whether every restrictor in a pair was taken to have a member.
         language: Whether the sentences were read as `trees` of the lexicon's words, or as `english`.
         conventions: The value of each of the `Conventions`.
     """
 
     lexicon: str
-    nonempty_restrictors: bool
     language: Language
     conventions: dict[str, str]
 
@@ -237,8 +209,7 @@ class RelateResult(Assumptions):
             world meets the assumptions.
         label: `entailment`, `contradiction` or `neutral`; or `None` if that is undecided, or if the
             premises are inconsistent.
-        premise: The premises, bracketed as they were read.
-        hypothesis: The hypothesis, bracketed.
+        premise: The premises, bracketed as they were read, as `hypothesis` is.
         category: `sentence`, `noun`, `verb` or `transitive verb`.
         undecided: Why `relation` is `None`, if it is. Where the label hangs on a doubtful assumption, this
             names both, as in "entailment if a sea lion is a lion".
@@ -298,7 +269,8 @@ def relate(
     oracle = oracle or task_oracle()
     pair = _read_pair([premise] if isinstance(premise, Tree | str) else premise, hypothesis, oracle)
     verdict = pair.decide()
-    rests_on, proof = pair.rests_on(verdict), pair.proof()
+    rests_on = pair.rests_on(verdict)
+    proof = pair.proof() if isinstance(pair, TreePair) else None
     stronger = stronger_than(verdict.relation or verdict.proved)
     if pair.language == "english" and verdict.label == NEUTRAL:
         stronger = [each for each in RELATIONS if each in (*stronger, "<", "|")]
@@ -316,8 +288,8 @@ def relate(
         "constant_sides": verdict.constant_sides,
         "countermodels": {each: found for each in stronger if (found := countermodel(verdict, each, pair))},
         "proof": proof,
-        "readings": pair.readings,
-        "unknown_words": pair.unknown_words,
+        "readings": pair.readings if isinstance(pair, EnglishPair) else [],
+        "unknown_words": pair.unknown_words if isinstance(pair, EnglishPair) else [],
         **assumptions(oracle, pair.language),
     }
 
@@ -342,7 +314,6 @@ def assumptions(oracle: Oracle, language: Language) -> Assumptions:
     conventions = oracle.conventions.with_defaults(OF_ENGLISH if language == "english" else OF_TREES)
     return {
         "lexicon": (oracle.english_lexicon if language == "english" else oracle.lexicon).name,
-        "nonempty_restrictors": conventions.restrictors == "all",
         "language": language,
         "conventions": conventions.chosen(),
     }

@@ -142,9 +142,9 @@ class Verdict:
                 left_open.discard(case)
             except TooHard as error:
                 reason = reason or str(error)
-        return (
-            cls(possible, frozenset(left_open), reason) if possible or left_open else cls.undecided(NO_WORLD)
-        )
+        if not possible and not left_open:
+            return cls.undecided(NO_WORLD)
+        return cls(possible, frozenset(left_open), reason)
 
     @property
     def proved(self) -> str:

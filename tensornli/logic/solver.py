@@ -7,48 +7,46 @@ A solution is a finite world and every finite world is a solution, so the answer
 Import this module only where it is needed: z3 is slow to load, and the built-in tasks do without it.
 """
 
-from __future__ import annotations
-
 from functools import partial
 from itertools import product
 
 import z3
 
-from tensornli.logic.formulas import Connective, Formula, Not, Quantified, Word, restrictors
+from tensornli.logic import formulas
+from tensornli.logic.formulas import Connective, Formula, Not, Quantified, Word
+from tensornli.logic.lexicon import Lexicon
 from tensornli.logic.limits import TooHard, check, check_time, with_z3
-from tensornli.logic.venn import Circles, Diagram, Problem, TruthValues, build_world
+from tensornli.logic.venn import Circles, Problem, TruthValues, build_world, cached_diagram
 from tensornli.logic.worlds import World, WorldBuilder
 
 _MAX_COUNTS = 5000
 _MAX_THINGS_WITH_VERBS = 300  # In a world with transitive verbs, all pairs of things are written out.
 
 
-def solve(problem: Problem, propositions: Diagram, goal: Formula, nonempty: bool) -> WorldBuilder | None:
-    """Finds a smallest world for a Boolean combination of the problem's sentences and the propositions."""
+def solve(goal: Formula, lexicon: Lexicon, nonempty: bool) -> WorldBuilder | None:
+    """Finds a smallest world for a Boolean combination of flat sentences and propositions."""
 
-    def solved(context: z3.Context) -> _Constraints | None:
-        constraints = _Constraints(context, problem, propositions, nonempty)
-        constraints.solver.add(constraints.translate(goal))
-        answer = check(constraints.solver)
-        if answer == "unknown":
-            raise TooHard("z3 gave no answer")
-        return constraints if answer == "sat" else None
+    def is_possible(context: z3.Context) -> bool:
+        return _Constraints(context, goal, lexicon, nonempty).solve()
 
     def smallest_world(context: z3.Context) -> World:
-        constraints = solved(context)  # Again, since none of z3's objects may outlive `with_z3`.
-        assert constraints is not None
+        # It is solved again, since none of z3's objects may outlive `with_z3`.
+        constraints = _Constraints(context, goal, lexicon, nonempty)
+        constraints.solve()
         return constraints.smallest_world()
 
-    return partial(with_z3, smallest_world) if with_z3(lambda context: bool(solved(context))) else None
+    return partial(with_z3, smallest_world) if with_z3(is_possible) else None
 
 
 class _Constraints:
-    """A z3 solver that knows what every world of a problem obeys."""
+    """A z3 solver whose solutions are the worlds in which a goal is true."""
 
-    def __init__(self, context: z3.Context, problem: Problem, propositions: Diagram, nonempty: bool) -> None:
-        self.context, self.problem, self.propositions = context, problem, propositions
+    def __init__(self, context: z3.Context, goal: Formula, lexicon: Lexicon, nonempty: bool) -> None:
+        problem = Problem.of(formulas.quantified(goal), lexicon)
+        self.context, self.problem, self.propositions = context, problem, formulas.bare_words(goal)
         things, objects = problem.things, problem.objects
-        nouns = restrictors(*problem.sentences)
+        nouns = formulas.restrictors(*problem.sentences)
+        implications = cached_diagram(lexicon, self.propositions).implications
         cells = things.cells([*nouns, *(each.scope for each in problem.sentences), *objects])
         self.object_cells = things.cells(each.restrictor for each in objects)
         self.verb_cells = problem.pairs.cells(each.scope for each in objects)
@@ -59,12 +57,20 @@ class _Constraints:
         self.counts = {regions: self._new_count() for regions in cells.values()}
         for noun in nouns if nonempty else ():
             self.solver.add(self._size(things.regions(noun)) >= 1)
-        for (cause, cause_value), (effect, effect_value) in propositions.implications:
+        for (cause, cause_value), (effect, effect_value) in implications:
             given, follows = z3.Bool(cause, context), z3.Bool(effect, context)
             self.solver.add(z3.Implies(given == cause_value, follows == effect_value))
         # For each way that the verb phrases can fall for a subject, its objects by object cell and verb cell.
         subjects = things.cells(objects) if objects else {}
         self.object_counts = {values: self._count_objects(values, each) for values, each in subjects.items()}
+        self.solver.add(self.translate(goal))
+
+    def solve(self) -> bool:
+        """Looks for a solution, and says whether there is one."""
+        answer = check(self.solver)
+        if answer == "unknown":
+            raise TooHard("z3 gave no answer")
+        return answer == "sat"
 
     def translate(self, sentence: Formula) -> z3.BoolRef:
         if isinstance(sentence, Word):
@@ -98,9 +104,8 @@ class _Constraints:
         circles = [self.problem.things.describe(regions) for regions in members]
         pairs = self._read_pairs(model, members, circles) if self.object_counts else {}
         facts = {
-            circle.name: z3.is_true(model.eval(self.translate(circle), model_completion=True))
-            for circle in self.propositions.circles
-            if isinstance(circle, Word)
+            word.name: z3.is_true(model.eval(self.translate(word), model_completion=True))
+            for word in self.propositions
         }
         return World(len(members), {**build_world(circles, pairs).extensions, **facts})
 

@@ -3,8 +3,6 @@
 Composition is typed, in Montague's style (Repplinger 2017, section 2.1.1).
 """
 
-from __future__ import annotations
-
 import difflib
 from collections import deque
 from collections.abc import Callable, Collection
@@ -12,18 +10,9 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from tensornli.errors import InputError, excerpt
+from tensornli.logic import lexicon as lexicons
 from tensornli.logic.formulas import Connective, Converse, Formula, Not, Quantified, Word
-from tensornli.logic.lexicon import (
-    ADJECTIVE,
-    NOUN,
-    RESERVED,
-    SENTENCE,
-    THAT,
-    TRANSITIVE,
-    VERB,
-    Lexicon,
-    task_lexicon,
-)
+from tensornli.logic.lexicon import ADJECTIVE, NOUN, RESERVED, SENTENCE, THAT, TRANSITIVE, VERB, Lexicon
 from tensornli.trees.tree import Tree, parse_tree
 
 # Negated determiners, spelt as two words (Repplinger 2017, Table 6.1).
@@ -42,9 +31,6 @@ DETERMINER, NOUN_PHRASE = "determiner", "noun phrase"
 _RELATIVE, _LACKS_OBJECT = "relative clause", "clause without its object"
 _COMPLETE = (NOUN, ADJECTIVE, VERB, TRANSITIVE, SENTENCE)
 _BOOLEAN = (*_COMPLETE, DETERMINER, NOUN_PHRASE)  # What `not`, `and` and `or` apply to.
-# A function's category, its argument's, and the result's.
-_APPLICATIONS = {(DETERMINER, NOUN): NOUN_PHRASE, (NOUN_PHRASE, VERB): SENTENCE}
-_MODIFIED_NOUNS = ((ADJECTIVE, NOUN), (NOUN, _RELATIVE))
 
 
 def read_sentence(text: str, words: Collection[str], lexicon: Lexicon | None = None) -> Tree:
@@ -55,8 +41,7 @@ def read_sentence(text: str, words: Collection[str], lexicon: Lexicon | None = N
 
     >>> print(read_sentence("All warthogs not walk.", ["all", "warthogs", "not", "walk"]))
     ( ( all warthogs ) ( not walk ) )
-    >>> from tensornli.logic.lexicon import own_lexicon
-    >>> mine = own_lexicon(["nouns: dogs cats", "adjectives: old", "transitive: see"], "mine")
+    >>> mine = lexicons.own_lexicon(["nouns: dogs cats", "adjectives: old", "transitive: see"], "mine")
     >>> print(read_sentence("not all old dogs not see no cats", mine.words, mine))
     ( ( not_all ( old dogs ) ) ( not ( see ( no cats ) ) ) )
     """
@@ -69,7 +54,7 @@ def read_sentence(text: str, words: Collection[str], lexicon: Lexicon | None = N
     tokens = [word if word in words else by_lower_case.get(word.lower(), word) for word in typed]
     respellings = _respellings(words)
     phrases = [respellings.get(phrase, phrase) for phrase in _attach_prefixes(tokens)]
-    if tree := _bracket(phrases, lexicon or task_lexicon()):
+    if tree := _bracket(phrases, lexicon or lexicons.task_lexicon()):
         return tree
     message = (
         f"cannot bracket {excerpt(text)}: a plain sentence is DETERMINER [not] NOUN [not] VERB, "
@@ -204,7 +189,7 @@ def _look_up(word: str, lexicon: Lexicon) -> Constituent:
         determiner, negated = lexicon.determiners[word]
 
         def quantify(restrictor: Formula) -> Callable[[Formula], Formula]:
-            return lambda scope: Quantified(determiner, restrictor, scope)
+            return partial(Quantified, determiner, restrictor)
 
         return Constituent(DETERMINER, _pointwise(Not, quantify) if negated else quantify, leaf)
     if word in (*RESERVED, THAT):
@@ -223,11 +208,13 @@ def _combine(left: Constituent, right: Constituent, lexicon: Lexicon) -> Constit
     if right.category == _second_half(left.category):
         operator, second = right.value
         return Constituent(left.category, _pointwise(partial(Connective, operator), left.value, second), tree)
-    if categories in _APPLICATIONS:
-        return Constituent(_APPLICATIONS[categories], left.value(right.value), tree)
+    if categories == (DETERMINER, NOUN):
+        return Constituent(NOUN_PHRASE, left.value(right.value), tree)
+    if categories == (NOUN_PHRASE, VERB):
+        return Constituent(SENTENCE, left.value(right.value), tree)
     if categories == (TRANSITIVE, NOUN_PHRASE):
         return Constituent(VERB, right.value(left.value), tree)
-    if categories in _MODIFIED_NOUNS:
+    if categories in ((ADJECTIVE, NOUN), (NOUN, _RELATIVE)):
         return Constituent(NOUN, Connective("and", left.value, right.value), tree)
     if categories == (NOUN_PHRASE, TRANSITIVE):
         return Constituent(_LACKS_OBJECT, left.value(Converse(right.value)), tree)

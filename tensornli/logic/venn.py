@@ -1,63 +1,39 @@
-"""Venn diagrams, in which the exact methods state their problems.
+"""Venn diagrams, and two exact methods that find in them which truth values sentences can have together.
 
 A set of regions is an integer with one bit for each region, so `&`, `|` and `~` are intersection,
 union and complement, and 0 is the empty set.
-
-Which truth values a few quantified sentences can have together, found by counting.
-
-To a sentence, a thing plays one of three roles: it is outside the restrictor, inside it and in the
-scope, or inside it and not. Its roles for all the sentences are its kind, and worlds differ only in
-how many things they have of each kind. The search adds one thing at a time, and so finds a smallest
-world for each outcome.
-
-Exact reasoning for `all`, `some` and their negations, with quantified objects.
-
-Each of these determiners says that a witness exists, or that none does. None can tell one thing
-from two, so a world may hold as many copies of a thing as it likes. What matters is only which
-Venn regions are inhabited: "none" rules regions out, and each "exists" must find one that is left.
 """
-
-from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache, partial
 from itertools import compress, permutations, product
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
-from tensornli.logic.formulas import (
-    WITNESSES,
-    Atom,
-    Determiner,
-    Formula,
-    Quantified,
-    Word,
-    atoms,
-    quantified,
-    restrictors,
-    truth,
-)
+from tensornli.logic import formulas
+from tensornli.logic.formulas import WITNESSES, Atom, Determiner, Formula, Quantified, Word, quantified
 from tensornli.logic.lexicon import Lexicon
 from tensornli.logic.limits import TooHard
 from tensornli.logic.worlds import Member, World, WorldBuilder
 
-Side = TypeVar("Side")
+_Side = TypeVar("_Side")
+_Sentences = tuple[Quantified, ...]
 TruthValues = tuple[bool, ...]  # One for each of several formulas.
 Outcomes = dict[TruthValues, WorldBuilder]  # The values that some sentences can have together.
 Circles = dict[Atom, bool]  # Whether a thing, or a pair of things, lies in each circle.
 
 _MAX_CIRCLES = 16
+_MAX_COUNTED_SENTENCES, _MAX_STATES = 3, 20_000
+_MAX_WITNESSED_SENTENCES, _MAX_OBJECTS = 6, 3
 
 
 class Diagram:
     """The regions of some circles. Region `r` lies in circle `n` if bit `n` of `r` is set."""
 
     def __init__(self, lexicon: Lexicon, circles: tuple[Atom, ...]) -> None:
-        if len(circles) > _MAX_CIRCLES:
-            raise TooHard(
-                f"this pair has {len(circles)} distinct words of one kind; the limit is {_MAX_CIRCLES}"
-            )
-        self.everything = (1 << 2 ** len(circles)) - 1
-        self.circles = dict(zip(circles, _regions_in_circles(len(circles)), strict=True))
+        if (count := len(circles)) > _MAX_CIRCLES:
+            raise TooHard(f"this pair has {count} distinct words of one kind; the limit is {_MAX_CIRCLES}")
+        self.everything = (1 << 2**count) - 1
+        self.circles = dict(zip(circles, _regions_in_circles(count), strict=True))
         literals = {
             (circle.name, inside): regions if inside else self.everything ^ regions
             for circle, regions in self.circles.items()
@@ -72,37 +48,37 @@ class Diagram:
 
     def regions(self, formula: Formula) -> int:
         """Finds the allowed regions in which a Boolean formula over the circles holds."""
-        return truth(formula, self.circles.__getitem__, self.everything) & self.allowed
+        return formulas.truth(formula, self.circles.__getitem__, self.everything) & self.allowed
 
     def describe(self, regions: int) -> Circles:
         """Says whether the first of `regions` lies in each circle."""
-        first = first_region(regions)
+        first = _first_region(regions)
         return {circle: bool(first & inside) for circle, inside in self.circles.items()}
 
-    def cells(self, formulas: Iterable[Formula]) -> dict[TruthValues, int]:
-        """Groups the allowed regions by which of these formulas hold in them."""
-        return partition(self.allowed, ({False: ~each, True: each} for each in map(self.regions, formulas)))
+    def cells(self, sets: Iterable[Formula]) -> dict[TruthValues, int]:
+        """Groups the allowed regions by which of these sets they lie in."""
+        return _partition(self.allowed, ({False: ~each, True: each} for each in map(self.regions, sets)))
 
 
 cached_diagram = lru_cache(maxsize=1 << 13)(Diagram)
 
 
-def diagram_of(lexicon: Lexicon, *formulas: Formula) -> Diagram:
-    """The diagram with a circle for each atom of the formulas."""
-    return cached_diagram(lexicon, tuple(dict.fromkeys(atoms(*formulas))))
+def diagram_of(lexicon: Lexicon, *sets: Formula) -> Diagram:
+    """The diagram with a circle for each atom of some sets."""
+    return cached_diagram(lexicon, tuple(dict.fromkeys(formulas.atoms(*sets))))
 
 
-def first_region(regions: int) -> int:
+def _first_region(regions: int) -> int:
     return regions & -regions
 
 
-def partition(regions: int, splits: Iterable[Mapping[Side, int]]) -> dict[tuple[Side, ...], int]:
+def _partition(regions: int, splits: Iterable[Mapping[_Side, int]]) -> dict[tuple[_Side, ...], int]:
     """Divides regions by each split in turn, and returns the cells that are not empty, by their sides.
 
-    >>> partition(0b111, [{"in": 0b011, "out": 0b100}, {"in": 0b001, "out": 0b110}])
+    >>> _partition(0b111, [{"in": 0b011, "out": 0b100}, {"in": 0b001, "out": 0b110}])
     {('in', 'in'): 1, ('in', 'out'): 2, ('out', 'out'): 4}
     """
-    cells: dict[tuple[Side, ...], int] = {(): regions}
+    cells: dict[tuple[_Side, ...], int] = {(): regions}
     for split in splits:
         cells = {
             (*sides, side): cell & part
@@ -149,11 +125,23 @@ class Problem(NamedTuple):
     pairs: Diagram  # Of the transitive verbs.
 
     @classmethod
-    def of(cls, sentences: tuple[Quantified, ...], lexicon: Lexicon) -> Problem:
+    def of(cls, sentences: tuple[Quantified, ...], lexicon: Lexicon) -> Self:
         scopes = [each.scope for each in sentences]
         objects = quantified(*scopes)
-        things = diagram_of(lexicon, *restrictors(*sentences), *scopes)
+        things = diagram_of(lexicon, *formulas.restrictors(*sentences), *scopes)
         return cls(sentences, objects, things, diagram_of(lexicon, *(each.scope for each in objects)))
+
+
+def find_outcomes(sentences: _Sentences, lexicon: Lexicon, nonempty: bool) -> tuple[Outcomes, bool]:
+    """Finds outcomes by counting or by witnesses, if either applies, and says whether there are no others."""
+    if len(sentences) <= _MAX_COUNTED_SENTENCES and not quantified(*(each.scope for each in sentences)):
+        return _by_counting(sentences, lexicon, nonempty)
+    problem = Problem.of(sentences, lexicon)
+    is_small = len(problem.objects) <= _MAX_OBJECTS and len(sentences) <= _MAX_WITNESSED_SENTENCES
+    bounds = (each.determiner.bounds for each in (*sentences, *problem.objects))
+    if is_small and all(len(each) == 1 and each[0] in WITNESSES for each in bounds):
+        return _by_witnesses(problem, nonempty), True
+    return {}, False
 
 
 OUTSIDE, YES, NO = range(3)
@@ -161,19 +149,14 @@ Kind = tuple[int, ...]  # One role for each sentence.
 Kinds = tuple[Kind, ...]
 _Tally = tuple[int, ...]  # 1 if the restrictor is inhabited, then a·yes + b·no for each bound.
 
-_MAX_STATES = 20_000
-_MAX_COUNTED = 3
 
+def _by_counting(sentences: _Sentences, lexicon: Lexicon, nonempty: bool) -> tuple[Outcomes, bool]:
+    """The method for a few sentences without objects. It finds a smallest world for each outcome.
 
-def counting_applies(sentences: tuple[Quantified, ...]) -> bool:
-    """Whether the sentences are few enough, and have no objects."""
-    return len(sentences) <= _MAX_COUNTED and not quantified(*(each.scope for each in sentences))
-
-
-def search_by_counting(
-    sentences: tuple[Quantified, ...], lexicon: Lexicon, nonempty: bool
-) -> tuple[Outcomes, bool]:
-    """Finds outcomes of the sentences, and says whether there are no others."""
+    To a sentence, a thing plays one of three roles: it is outside the restrictor, inside it and in the
+    scope, or inside it and not. Its roles for all the sentences are its kind, and worlds differ only in
+    how many things they have of each kind.
+    """
     diagram, regions = find_kinds(lexicon, tuple((each.restrictor, each.scope) for each in sentences))
     determiners = tuple(each.determiner for each in sentences)
     worlds, is_complete = smallest_worlds(determiners, tuple(regions), nonempty)
@@ -192,7 +175,7 @@ def find_kinds(
     diagram = diagram_of(lexicon, *(formula for pair in arguments for formula in pair))
     sets = [(diagram.regions(restrictor), diagram.regions(scope)) for restrictor, scope in arguments]
     roles = ({OUTSIDE: ~inside, YES: inside & scope, NO: inside & ~scope} for inside, scope in sets)
-    return diagram, partition(diagram.allowed, roles)
+    return diagram, _partition(diagram.allowed, roles)
 
 
 @lru_cache(maxsize=1 << 15)
@@ -265,22 +248,18 @@ def _sufficient_size(determiners: tuple[Determiner, ...]) -> int | None:
     return None
 
 
-_MAX_OBJECTS, _MAX_SENTENCES = 3, 6
-
 _Cell = tuple[bool, ...]  # Whether a thing is in the restrictor of each of the problem's objects.
 # The verbs that one subject bears to the things of each cell: regions for their first copy, their second...
 _Verbs = dict[_Cell, list[int]]
 
 
-def witnesses_apply(problem: Problem) -> bool:
-    """Whether the problem is small enough, and has only determiners that a witness settles."""
-    is_small = len(problem.objects) <= _MAX_OBJECTS and len(problem.sentences) <= _MAX_SENTENCES
-    bounds = (each.determiner.bounds for each in (*problem.sentences, *problem.objects))
-    return is_small and all(len(each) == 1 and each[0] in WITNESSES for each in bounds)
+def _by_witnesses(problem: Problem, nonempty: bool) -> Outcomes:
+    """The method for `all`, `some` and their negations, with quantified objects.
 
-
-def search_by_witnesses(problem: Problem, nonempty: bool) -> Outcomes:
-    """Finds every outcome, by trying every choice of which cells of objects are inhabited."""
+    Each of these determiners says that a witness exists, or that none does. None can tell one thing from
+    two, so a world may hold any number of copies of a thing. It is enough to try every choice of inhabited
+    cells of objects: "none" rules regions out, and each "exists" must find one that is left.
+    """
     things, objects = problem.things, problem.objects
     cells = things.cells(each.restrictor for each in objects)
     never_objects = cells.pop((False,) * len(objects), 0)
@@ -307,14 +286,14 @@ def search_by_witnesses(problem: Problem, nonempty: bool) -> Outcomes:
                     remaining &= ~regions
             needs = [*object_regions, *required_subjects, *compress(witnesses, exists)]
             if values not in worlds and all(need & remaining for need in needs):
-                worlds[values] = partial(_build, problem, [need & remaining for need in needs], verbs)
+                worlds[values] = partial(_world_of_witnesses, problem, [x & remaining for x in needs], verbs)
     return worlds
 
 
-def _assignments(formulas: Sequence[Quantified]) -> Iterator[tuple[TruthValues, list[bool]]]:
+def _assignments(atoms: Sequence[Quantified]) -> Iterator[tuple[TruthValues, list[bool]]]:
     """Yields every choice of truth values, with whether each witness must then exist."""
-    makes_true = [WITNESSES[each.determiner.bounds[0]].exists for each in formulas]
-    for values in product((True, False), repeat=len(formulas)):
+    makes_true = [WITNESSES[each.determiner.bounds[0]].exists for each in atoms]
+    for values in product((True, False), repeat=len(atoms)):
         yield values, [value == given for value, given in zip(values, makes_true, strict=True)]
 
 
@@ -343,15 +322,15 @@ def _possible_subjects(problem: Problem, inhabited: list[_Cell]) -> Iterator[tup
             yield values, verbs
 
 
-def _build(problem: Problem, needs: list[int], verbs_by_values: dict[TruthValues, _Verbs]) -> World:
+def _world_of_witnesses(problem: Problem, needs: list[int], verbs_of: dict[TruthValues, _Verbs]) -> World:
     """Makes a thing for each need, with a copy for each object, so that each witness can be another copy."""
     things, objects = problem.things, problem.objects
-    regions = sorted(set(map(first_region, needs)))
+    regions = sorted(set(map(_first_region, needs)))
     members = list(product(regions, range(max(len(objects), 1))))
     circles = [things.describe(region) for region, _ in members]
     pairs = {}
     for subject, inside in enumerate(circles):
-        verbs = verbs_by_values[tuple(inside[each] for each in objects)]
+        verbs = verbs_of[tuple(inside[each] for each in objects)]
         for other, (region, copy) in enumerate(members):
             cell = tuple(bool(region & things.regions(each.restrictor)) for each in objects)
             borne = verbs[cell][copy] if cell in verbs else problem.pairs.allowed

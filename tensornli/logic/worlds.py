@@ -1,6 +1,6 @@
-"""Finite models, and what a phrase denotes in one (Repplinger 2017, section 2.1.1).
+"""Finite models: what a phrase denotes in one (Repplinger 2017, section 2.1.1), and how one is shown.
 
-Showing a world that refutes a label: as data, in English sentences, and as a picture.
+A world is shown as data in a `Countermodel`, in the words of a lexicon, in English, or as a picture.
 """
 
 from __future__ import annotations
@@ -32,6 +32,13 @@ _PREDICATIONS = {
     ADJECTIVE: ("is", "is not"),
     VERB: ("does", "does not"),
 }
+
+_MAX_THINGS = 12  # In a picture.
+_LETTER_WIDTH, _LINE_HEIGHT, _GAP, _ARROW_RISE = 7.3, 16, 20, 20  # In pixels.
+_ARROWHEAD = (
+    '<marker id="arrowhead" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="7" markerHeight="7" '
+    'orient="auto"><path d="M0 0L8 4L0 8z" fill="#0072B2"/></marker>'
+)
 
 
 @dataclass(frozen=True)
@@ -135,7 +142,7 @@ class World:
         for thing in range(self.size):
             alike.setdefault(self._describe(thing, words), []).append(thing)
         lines = [", ".join(facts)] if facts else []
-        lines += [f"{name_things(things)}: {description}" for description, things in alike.items()]
+        lines += [f"{_name_things(things)}: {description}" for description, things in alike.items()]
         return lines or ["nothing exists"]
 
     def check(self, lexicon: Lexicon) -> None:
@@ -168,7 +175,7 @@ class World:
         ]
         for word in words[TRANSITIVE]:
             objects = [other for other in range(self.size) if self.holds(Word(word), thing, other)]
-            clauses.append(f"does {word} {name_things(objects)}" if objects else f"does not {word} anything")
+            clauses.append(f"does {word} {_name_things(objects)}" if objects else f"does not {word} anything")
         return "; ".join(clauses) or "exists"
 
 
@@ -180,24 +187,13 @@ def things_in(member: Member) -> tuple[int, ...]:
     return member if isinstance(member, tuple) else (member,)
 
 
-def name_things(numbers: Sequence[int]) -> str:
+def _name_things(numbers: Sequence[int]) -> str:
     """Names things by their numbers, which are in order, as in `things 0 to 4`."""
     if len(numbers) == 1:
         return f"thing {numbers[0]}"
     if len(numbers) > 3 and numbers[-1] - numbers[0] == len(numbers) - 1:
         return f"things {numbers[0]} to {numbers[-1]}"
     return f"things {', '.join(map(str, numbers))}"
-
-
-_MODALS = ("can", "could", "may", "might", "must", "should")
-_MAX_THINGS = 12  # In a picture.
-
-# In pixels.
-_LETTER_WIDTH, _LINE_HEIGHT, _GAP, _ARROW_RISE = 7.3, 16, 20, 20
-_ARROWHEAD = (
-    '<marker id="arrowhead" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="7" markerHeight="7" '
-    'orient="auto"><path d="M0 0L8 4L0 8z" fill="#0072B2"/></marker>'
-)
 
 
 class Countermodel(TypedDict):
@@ -231,7 +227,7 @@ def tell(world: World, entries: Mapping[str, Entry]) -> list[str]:
         *others, last = facts or ["exists"]
         alike.setdefault(f"{', '.join(others)} and {last}" if others else last, []).append(thing)
     lines = [
-        f"{'Each of ' + name_things(things) if things[1:] else name_things(things).capitalize()} {said}."
+        f"Each of {_name_things(things)} {said}." if things[1:] else f"Thing {things[0]} {said}."
         for said, things in alike.items()
     ]
     for vague, reading in world.readings.items():
@@ -245,7 +241,7 @@ def _facts(world: World, entry: Entry, thing: int) -> Iterator[str]:
         verb, _, preposition = lemma.rpartition(" ")
         for other in things:
             if thirds := [third for third in things if world.holds(word, thing, other, third)]:
-                yield f"{_third_person(verb)} thing {other} {preposition} {name_things(thirds)}"
+                yield f"{_third_person(verb)} thing {other} {preposition} {_name_things(thirds)}"
         return
     if entry.category == NOUN:
         said = f"is {with_article(lemma.upper() if len(lemma) == 1 else lemma)}"
@@ -253,7 +249,7 @@ def _facts(world: World, entry: Entry, thing: int) -> Iterator[str]:
         said = _third_person(lemma) if entry.category in (VERB, TRANSITIVE, PHRASE) else f"is {lemma}"
     if entry.category in (TRANSITIVE, PREPOSITION):
         if objects := [other for other in things if world.holds(word, thing, other)]:
-            yield f"{said} {name_things(objects)}"
+            yield f"{said} {_name_things(objects)}"
     elif world.holds(word, thing):
         yield said
 
@@ -263,9 +259,9 @@ def _third_person(lemma: str) -> str:
     verb, space, rest = lemma.partition(" ")
     if verb == "have":
         verb = "has"
-    elif re.search("[^aeiou]y$", verb) and verb not in _MODALS:
+    elif re.search("[^aeiou]y$", verb):
         verb = verb[:-1] + "ies"
-    elif verb not in _MODALS:
+    elif verb not in ("can", "could", "may", "might", "must", "should"):
         verb += "es" if verb.endswith(("s", "x", "z", "ch", "sh", "o")) and not verb.endswith("oo") else "s"
     return verb + space + rest
 

@@ -91,8 +91,7 @@ def test_connectives_at_every_level_against_brute_force():
 def test_the_solver_agrees_with_venn_reasoning(language, monkeypatch):
     pairs = list(neighbours(language, 60, seed=1))
     wanted = [set(Oracle().decide(*pair).possible) for pair in pairs]
-    monkeypatch.setattr(venn, "counting_applies", lambda sentences: False)
-    monkeypatch.setattr(venn, "witnesses_apply", lambda problem: False)
+    monkeypatch.setattr(venn, "find_outcomes", lambda *problem: ({}, False))
     assert [set(Oracle().decide(*pair).possible) for pair in pairs] == wanted
 
 

@@ -1,6 +1,4 @@
-"""What the sentences of one inference share: their words, the things they name, and the assumptions.
-
-Walks the parse of a sentence, and turns each content word into the formula for the place where it stands.
+"""Words in context: what the sentences of an inference share and assume, and each word's sense.
 
 One word may stand for several sets: "was a pilot" need not be "is a pilot", nor a small elephant small. Its
 uses become one word of the logic only where that is sure or assumed.
@@ -18,29 +16,9 @@ from typing import Any, NamedTuple, TypeVar
 from tensornli.logic import formulas
 from tensornli.logic.conventions import Conventions, facts_among, has_an_instance
 from tensornli.logic.english import morphology, words as listed
-from tensornli.logic.english.morphology import (
-    NAME,
-    PERSON,
-    PREPOSITION,
-    Entry,
-    lemma_among,
-    with_article,
-    words_by_name,
-)
+from tensornli.logic.english.morphology import NAME, PERSON, PREPOSITION, Entry, with_article, words_by_name
 from tensornli.logic.english.parsing import Phrase, Token
-from tensornli.logic.english.words import PEOPLE, PLACES_AND_TIMES
-from tensornli.logic.formulas import (
-    ALL,
-    THING,
-    Connective,
-    Formula,
-    Not,
-    Quantified,
-    Word,
-    conjunction,
-    has_a_member,
-    in_case,
-)
+from tensornli.logic.formulas import ALL, THING, Connective, Formula, Not, Quantified, Word, has_a_member
 from tensornli.logic.lexicon import ADJECTIVE, NOUN, TRANSITIVE, VERB, Lexicon
 from tensornli.logic.limits import check_time
 
@@ -132,13 +110,6 @@ class Discourse:
     def met_of(self, kind: str) -> list[Assumption]:
         return [each for each in self.met if each.kind == kind]
 
-    def word(self, entry: Entry) -> Word:
-        """Records an entry, and returns its formula."""
-        self.entries[entry.name] = entry
-        if entry.category == NAME:
-            self.background[Quantified(_ONE, Word(entry.name), Word(entry.name))] = None
-        return Word(entry.name)
-
     def unnamed(self, key: object) -> Word:
         """A word that English lacks: the same one for equal keys."""
         return self._unnamed.setdefault(key, Word(f"{formulas.UNNAMED}{len(self._unnamed)}"))
@@ -179,12 +150,12 @@ class Discourse:
             yield f"{one} is not {other}", "names", Quantified(formulas.NO, Word(one), Word(other))
         is_written, person = any(use.entry == PERSON for use in self.uses), Word(PERSON.name)
         for name in names if PERSON.name in self.entries else ():
-            if name not in PLACES_AND_TIMES:
+            if name not in listed.PLACES_AND_TIMES:
                 text, kind = (f"{name} is a person", "persons") if is_written else (f"{name} is someone", "")
                 yield text, kind, Quantified(ALL, Word(name), person)
         for name, entry in self.entries.items() if self.speaks_of_someone else ():
             if entry.category == NOUN and entry != PERSON:
-                kind = "" if entry.lemma in PEOPLE else "persons"
+                kind = "" if entry.lemma in listed.PEOPLE else "persons"
                 yield f"every {entry.lemma} is someone", kind, Quantified(ALL, Word(name), person)
 
     def _with_and_without_object(self, entry: Entry) -> Iterator[_Fact]:
@@ -213,8 +184,8 @@ class Discourse:
             alike = {have: Word(have.name)}
         for other, meaning in alike.items():
             if other != entry and other.name in self.entries:
-                either_alone = (in_case(Word(entry.name), meaning, (x, not x)) for x in (True, False))
-                never_differ = Not(has_an_instance(Connective("or", *either_alone), TRANSITIVE))
+                one_alone = (formulas.in_case(Word(entry.name), meaning, (x, not x)) for x in (True, False))
+                never_differ = Not(has_an_instance(Connective("or", *one_alone), TRANSITIVE))
                 yield f"{entry.lemma!r} comes to the same as {other.lemma!r}", "links", never_differ
 
 
@@ -256,7 +227,7 @@ class Noun(NamedTuple):
     is_unique: bool = False  # "The" shows that it has just one member, as with "oldest dog".
 
     def narrowed(self, by: Formula) -> Noun:
-        return self._replace(formula=by if self.formula == THING else conjunction(self.formula, by))
+        return self._replace(formula=by if self.formula == THING else formulas.conjunction(self.formula, by))
 
 
 def takes_phrases(rule: Rule) -> Rule:
@@ -266,7 +237,7 @@ def takes_phrases(rule: Rule) -> Rule:
 
 
 class Interpreter:
-    """Interprets the sentence of this `number` in a discourse, by the rules that a subclass adds."""
+    """Walks the parse of the sentence of this `number` in a discourse. `Semantics` adds the rules."""
 
     def __init__(self, tokens: Sequence[Token], discourse: Discourse, number: int, is_premise: bool) -> None:
         self.tokens, self.discourse, self.number, self.is_premise = tokens, discourse, number, is_premise
@@ -320,12 +291,11 @@ class Interpreter:
 
     def verb(self, position: int, *particles: int | None) -> str:
         """The lemma of a verb, with its particles."""
-        lemma = lemma_among(self.words[position], "VERB", self.context.words)
+        lemma = morphology.lemma_among(self.words[position], "VERB", self.context.words)
         return " ".join([lemma, *(self.words[each] for each in particles if each is not None)])
 
     def noun(self, position: int) -> str:
-        """The lemma of a noun."""
-        return lemma_among(self.words[position], "NOUN", self.context.words)
+        return morphology.lemma_among(self.words[position], "NOUN", self.context.words)
 
     def entry(self, category: str, lemma: str, *, is_modifier: bool = False) -> Word:
         """The formula of a word in this place. An adjective or a participle `is_modifier`."""
@@ -336,18 +306,16 @@ class Interpreter:
         self.discourse.uses.add(Use(entry, time, not place.may_be, is_given, noun))
         if entry == PERSON:
             return self.record(entry)
-        if is_modifier:
-            sense = self._compared_with(entry)
-        elif self._is_another_word(entry):
-            sense = "noun"
-        else:
-            sense = ""
+        sense = self._compared_with(entry) if is_modifier else self._sense_of_noun(entry)
         return self.record(entry._replace(time=self._time(entry), compared_with=sense))
 
     def record(self, entry: Entry) -> Word:
         """The formula of a word that is the same in every place, as a name is."""
-        self.entries[entry.name] = entry
-        return self.discourse.word(entry)
+        word = Word(entry.name)
+        self.entries[word.name] = self.discourse.entries[word.name] = entry
+        if entry.category == NAME:
+            self.discourse.background[Quantified(_ONE, word, word)] = None
+        return word
 
     def _place_of(self, phrase: Phrase) -> _Place:
         """The place of a phrase's own words. A rule that sets a tense or names things is listed here."""
@@ -402,16 +370,17 @@ class Interpreter:
         is_alike = self.assumes(f"{word!r} means the same {places}", "adjectives", granted=is_declared)
         return "" if is_alike else noun
 
-    def _is_another_word(self, entry: Entry) -> bool:
-        """Whether a noun is kept apart from an adjective that is spelt alike, as "patient" must be."""
+    def _sense_of_noun(self, entry: Entry) -> str:
+        """Marks a noun that is kept apart from an adjective of the same spelling, as "patient" must be."""
         word, uses = entry.lemma, self.context.uses_of[entry.name]
         if entry.category != NOUN or all(use.entry.category == NOUN for use in uses):
-            return False
+            return ""
         is_an_adjective = "ADJ" in morphology.dictionary_entry(word)
         if not is_an_adjective or word in listed.SAME_AS_NOUNS or self._is_a_nationality(word):
-            return False
-        is_declared = entry.name in morphology.words_by_name(self.context.lexicon)
-        return not self.assumes(f"to be {word} is to be {with_article(word)}", "links", granted=is_declared)
+            return ""
+        is_declared = entry.name in words_by_name(self.context.lexicon)
+        is_alike = self.assumes(f"to be {word} is to be {with_article(word)}", "links", granted=is_declared)
+        return "" if is_alike else "noun"
 
     def _is_a_nationality(self, word: str) -> bool:
         is_capitalised = any(x.text.lower().startswith(word) and x.text.istitle() for x in self.tokens)

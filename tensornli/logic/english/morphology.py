@@ -1,7 +1,5 @@
 """Lemmas and inflections, from LemmInflect, and the entries that stand for English words in formulas."""
 
-from __future__ import annotations
-
 import importlib
 import re
 import sys
@@ -168,5 +166,4 @@ def words_by_name(lexicon: Lexicon) -> dict[str, str]:
 
 @lru_cache(maxsize=64)
 def lemmas_of(lexicon: Lexicon) -> frozenset[str]:
-    """The lemmas of a lexicon's words."""
     return frozenset(entry_of(word, category).lemma for word, category in lexicon.categories.items())

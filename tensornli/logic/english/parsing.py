@@ -1,6 +1,4 @@
-"""From text to sentences of tokens, each with the categories of grammar.lark that it may have.
-
-From tokens to trees: lark finds all that the grammar allows, and the likeliest are kept.
+"""From text to trees: each token gets its possible categories, and lark parses by grammar.lark.
 
 With an open vocabulary, "some old dogs sleep" could say that the old dog some sleep. So each unusual
 construction has a cost, and only the cheapest trees count as readings. If several tie, all are kept.
@@ -29,6 +27,7 @@ from tensornli.trees.tree import Tree
 
 _MAX_WORDS = 60  # In one sentence. The parser's time grows with the cube of the length.
 _MAX_DETERMINER_WORDS = 5
+MAX_READINGS = 64
 
 # What numbers or heads a sentence, as in "1.", "(a)", "P2:" and "Conclusion:".
 _NUMBERING = re.compile(
@@ -96,7 +95,6 @@ def _spelt_out(sentence: Sequence[str]) -> list[str]:
 
 
 def _next_token(words: Sequence[str], is_first: bool, lexicon: Lexicon) -> Token:
-    """Reads a token from the start of some words."""
     word = words[0].lower()
     if not _is_a_letter(words, is_first) and (token := _function_word(words, lexicon)):
         return token
@@ -310,8 +308,6 @@ def _doubt_about(run: Sequence[str], before: str) -> str:
 def _is_a_number(word: str) -> bool:
     return word in NUMBERS or word[0].isdigit()
 
-
-MAX_READINGS = 64
 
 _UNUSUAL_RULES = frozenset({"bare_noun", "bare_subject", "either_noun", "compound_noun"})
 _CHAINS = ("joined", "joined_after_comma", "either_noun")

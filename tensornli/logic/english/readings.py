@@ -4,8 +4,6 @@ A world counts only if it also meets the doubtful assumptions, and a proof only 
 What lies between the two hangs on one, and stays open.
 """
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace

@@ -4,8 +4,6 @@ A sentence, a verb phrase or an adjective means a formula, and a token means its
 could say more than the words do, it asks whether that is assumed, and otherwise says less.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
