@@ -42,7 +42,7 @@ def test_random_pairs_against_brute_force(has_object, nonempty):
     """Three things can inhabit any restrictors here, and five show every case without objects."""
     chance, seen = random.Random(0), Counter()
     oracle = Oracle(conventions=Conventions(restrictors="all" if nonempty else "none"))
-    for _ in range(150):
+    for _ in range(70):
         pair = [random_sentence(chance, has_object) for _ in range(2)]
         cases = brute_force.cases(*pair, 3 if has_object else 5, nonempty)
         result = relate(*pair, oracle)

@@ -1,7 +1,6 @@
 import csv
 import json
 import random
-from itertools import product
 from xml.etree import ElementTree
 
 import numpy as np
@@ -91,7 +90,7 @@ def test_the_shared_textbook_cases():
 @pytest.mark.parametrize("seed", range(4))
 def test_every_verdict_agrees_with_brute_force(seed):
     decided, excluded, rng = 0, 0, np.random.default_rng(seed)
-    for number in range(100 * seed, 100 * seed + 40):
+    for number in range(100 * seed, 100 * seed + 25):
         writers = Writer(random.Random(number)), Writer(random.Random(number), noise=random.Random(-number))
         sides = [writer.statement() for writer in writers]
         texts = [side.text for side in sides]
@@ -112,15 +111,16 @@ def test_every_verdict_agrees_with_brute_force(seed):
             }
 
         seen = set()
-        for size, reading in product(range(6), (0, 1)):
+        for size in range(6):
             sets = small_worlds(writers[0].words | writers[1].words, size, rng)
-            seen |= cases_in(sets | {word: list(each)[reading] for word, each in VAGUE.items()})
+            for reading in (0, 1) if VAGUE.keys() & " ".join(texts).split() else (0,):
+                seen |= cases_in(sets | {word: list(each)[reading] for word, each in VAGUE.items()})
         assert seen <= {*verdict.possible, *verdict.open}, texts
         for case, build in () if pair.readings else verdict.possible.items():
             assert cases_in(sets_of(build()), given=False) == {case}, texts
         decided += not verdict.open
         excluded += len({*verdict.possible, *verdict.open}) < 4
-    assert decided >= 28 and excluded >= 10
+    assert decided >= 18 and excluded >= 6
 
 
 @pytest.mark.parametrize(

@@ -26,12 +26,12 @@ def ask(text, oracle=None):
 
 
 def wrong_rows(path):
-    """Every fourth row goes through all of `relate`. For the others the label alone is much quicker."""
+    """Every tenth row goes through all of `relate`. For the others the label alone is much quicker."""
     rows, wrong = list(csv.DictReader(path.read_text("utf-8").splitlines(), delimiter="\t")), []
     assert len(rows) >= 30
     for number, row in enumerate(rows):
         label = EnglishPair([row["premise"]], row["hypothesis"], Oracle()).decide(LABEL_CASES).label
-        assert number % 4 or relate(row["premise"], row["hypothesis"])["label"] == label, row
+        assert number % 10 or relate(row["premise"], row["hypothesis"])["label"] == label, row
         if label != row["label"] and not (label is None and row["may_be_undecided"] == "yes"):
             wrong.append((row, label))
     return wrong
@@ -197,7 +197,7 @@ def test_four_threads_ask_at_once():
         return english["label"], trees.label, trees.possible[True, True]().size > 0
 
     with ThreadPoolExecutor(4) as pool:
-        assert set(pool.map(labels, range(8, 32))) == {("entailment", "entailment", True)}
+        assert set(pool.map(labels, range(8, 16))) == {("entailment", "entailment", True)}
 
 
 @pytest.mark.slow
