@@ -26,7 +26,7 @@ from tensornli.logic.calculus import NOUNS, VERBS, Term
 from tensornli.logic.syntax import COMPQUANT
 from tensornli.probes.probe import tree_probe
 from tensornli.runs.run import Run
-from tensornli.tasks.languages import QUANTIFIERS, is_compquant, sentence_tree, sentences
+from tensornli.tasks.languages import QUANTIFIERS, is_compquant, sentences
 from tensornli.trees.examples import GIVEN, RELATIONS
 from tensornli.trees.tree import Tree
 from tensornli.zoo.lookup import can_compare
@@ -98,13 +98,13 @@ def takes_de_morgan(run: Run) -> bool:
     """Says whether the run has a finished seed, and the quantifier task's labels, trees and words."""
     if run.arity != 2 or run.labels != RELATIONS or run.trees != GIVEN or run.diverged == run.seeds:
         return False
-    trees = respell(run, map(sentence_tree, sentences()))
+    trees = respell(run, QUANTIFIERS.sentences.values())
     return not run.vocabulary.missing([word for tree in trees for word in tree.words])
 
 
 def sentence_vectors(run: Run) -> dict[int, Vectors]:
     """Each seed's vectors of the 800 sentences, in the order of `slots`, for a run that `takes_de_morgan`."""
-    by_seed = run.vectors(respell(run, map(sentence_tree, sentences())))
+    by_seed = run.vectors(respell(run, QUANTIFIERS.sentences.values()))
     return {seed: vectors.astype(np.float64) for seed, vectors in by_seed.items()}
 
 

@@ -193,8 +193,7 @@ def _trials(
     others = [each for each in pool if each[0] not in _UNIVERSALS]
     halves = [half for half in (universal, others) if half]
     filling_of = {tree: filling for filling, tree in language.sentences.items()}
-    of_the_task = languages.sentences() if language is QUANTIFIERS else ()
-    published = {languages.sentence_tree(each): each for each in of_the_task}
+    published = languages.sentence_parts() if language is QUANTIFIERS else {}
 
     def relation(premise: Tree, hypothesis: Tree) -> str | None:
         if premise in published and not published_label(published[premise], published[hypothesis]):

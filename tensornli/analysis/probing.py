@@ -40,9 +40,6 @@ class RunModel(ProbedModel):
     def subject(self) -> Subject:
         return Subject(self.name, self.run.labels, self.run.vocabulary, self.run.lexicon, self.run.arity)
 
-    def own_reading(self, reading: Reading) -> Reading:
-        return self.run.network.own_reading(reading)
-
     def answer(self, probe: Probe) -> Answers:
         from tensornli.runs.evaluation import describe_run
 
@@ -135,7 +132,8 @@ def probe(
     """
     reading = Reading.of(**options)
     model = as_model(run, reading.label_names)
+    if isinstance(model, RunModel):  # A probe's file is read as the run's training data was.
+        reading = model.run.network.own_reading(reading)
     sampling = Sampling.of(seed, max_pairs, vocabulary, lexicon)
-    pairs = find_probe(name, [model.subject], sampling, model.own_reading(reading), oracle)
-    answers = model.answer(pairs)
-    return probe_result(pairs.name, Scorer(pairs, answers), every_pair)
+    pairs = find_probe(name, [model.subject], sampling, reading, oracle)
+    return probe_result(pairs.name, Scorer(pairs, model.answer(pairs)), every_pair)

@@ -13,17 +13,9 @@ from tensornli.cli.command import Command, Flag, files
 from tensornli.cli.relate import show_constant_sides, show_countermodel
 from tensornli.cli.text import baselines, percent, table
 from tensornli.errors import InputError, plural
+from tensornli.io import writing
 from tensornli.io.example_files import format_english_pairs, format_pairs, read_pairs
 from tensornli.io.text import read_bytes
-from tensornli.io.writing import (
-    Written,
-    check_outputs,
-    protecting,
-    require_new,
-    require_replaceable,
-    reserving,
-    write_outputs,
-)
 from tensornli.logic.conventions import in_words
 from tensornli.logic.lexicon import LEXICON_FILE, lexicon_of, read_lexicon
 from tensornli.tasks.audit import PAGE_FILE, ROWS_FILE, AuditResult, FileAudit, audit, relabel, report_files
@@ -51,13 +43,13 @@ def _generate(given: SimpleNamespace) -> dict[str, Any]:
         names.append(LEXICON_FILE)
 
     # Jobs that start together may each ask for the same files, so they take turns.
-    with reserving(folder / "train.tsv", wait=True):
+    with writing.reserving(folder / "train.tsv", wait=True):
         # The same command again writes the same files. Anything else is refused now, and not after the work.
-        earlier = Written(folder / "train.tsv")
+        earlier = writing.Written(folder / "train.tsv")
         repeated = earlier.unchanged() if earlier.request == request else []
         for name in names:
-            require_replaceable(folder / name)
-            require_new(folder / name, given.overwrite or folder / name in repeated)
+            writing.require_replaceable(folder / name)
+            writing.require_new(folder / name, given.overwrite or folder / name in repeated)
 
         sets = generate(**options)
         paths = {name: folder / f"{name}.tsv" for name in sets}
@@ -180,19 +172,19 @@ def _audit(given: SimpleNamespace) -> AuditCommandResult:
         raise InputError("two of --relabel, --write_lexicon and the files of --out have one name")
     with contextlib.ExitStack() as held:
         if not given.lexicon and data.files and lexicon_of(data):
-            held.enter_context(protecting([Path(data.files[0]).with_name(LEXICON_FILE)]))
+            held.enter_context(writing.protecting([Path(data.files[0]).with_name(LEXICON_FILE)]))
         for path in outputs:
-            held.enter_context(reserving(path))
+            held.enter_context(writing.reserving(path))
         _check_before_the_work(given, data, page)
         contents = {Path(given.relabel): format_pairs(relabel(data, oracle))} if given.relabel else {}
-        check_outputs(contents, given.overwrite)
+        writing.check_outputs(contents, given.overwrite)
         options = {"best_fit": given.best_fit, "rows": bool(page), "progress": not given.quiet}
         result = audit(data, test[0] if test else None, oracle, examples, **options)
         if given.write_lexicon:
             contents[Path(given.write_lexicon)] = lexicon_file(result["best_fit"])
         if page:
-            Written(page).write(report_files(result, page.parent), given.overwrite)
-        write_outputs(contents, given.overwrite)
+            writing.Written(page).write(report_files(result, page.parent), given.overwrite)
+        writing.write_outputs(contents, given.overwrite)
     return {
         **result,
         "relabelled": given.relabel,
@@ -208,12 +200,12 @@ def _check_before_the_work(given: SimpleNamespace, data: Dataset, page: Path | N
         return [line.partition(b"\t")[2] for line in content.splitlines()]
 
     if given.write_lexicon:
-        require_new(given.write_lexicon, given.overwrite)
+        writing.require_new(given.write_lexicon, given.overwrite)
     if given.relabel and Path(given.relabel).exists():
         has_the_pairs = without_labels(read_bytes(given.relabel)) == without_labels(format_pairs(data))
-        require_new(given.relabel, given.overwrite or has_the_pairs)
+        writing.require_new(given.relabel, given.overwrite or has_the_pairs)
     if page:
-        Written(page).check(given.overwrite, [page.with_name(ROWS_FILE)])
+        writing.Written(page).check(given.overwrite, [page.with_name(ROWS_FILE)])
 
 
 def _show_audit(result: AuditCommandResult) -> str:

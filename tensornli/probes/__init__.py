@@ -2,10 +2,9 @@
 
 The laws themselves, with their English, are in `tensornli.tasks`. In the order of the work:
 
-- The pairs: `probe` has their type. `lookup` finds those that a name or a file stands for, `drawing` samples
-  them in English, and `export` writes them out.
-- The answers: `answers` has their type, and reads a function's. `predictions` reads those in a file, and
-  `pretrained` asks a Hugging Face classifier.
-- The result: `scores` computes the metrics, and `findings` adds verdicts, failures and comparisons.
-  `baselines` says what can be scored without logic.
+- The pairs: `probe` has their type, `lookup` finds those that a name or a file stands for, and `drawing`
+  samples them in English.
+- The answers: `answers` has their type, and reads a function's. `pretrained` asks a Hugging Face classifier.
+  `offline` exports the pairs, and reads a file of answers to them.
+- The result: `scores` has the metrics, the baselines, the verdict and the comparison of models.
 """

@@ -3,8 +3,6 @@
 docs/any-model.md states the rule for free text. Whatever that does not cover is unanswered, never guessed.
 """
 
-from __future__ import annotations
-
 import math
 import re
 import unicodedata
@@ -19,7 +17,6 @@ from jaxtyping import Bool, Float, Shaped
 from scipy import special
 
 from tensornli.errors import DataWarning, InputError, excerpt
-from tensornli.io.formats import Reading
 from tensornli.io.labels import THREE_WAY, inference_label, normalise_label, parse_label_names
 from tensornli.io.records import PandasFrame
 from tensornli.logic.relations import agrees
@@ -56,10 +53,6 @@ class ProbedModel(ABC):
     def subject(self) -> Subject:
         """What decides the pairs that it can read."""
         return Subject(self.name)
-
-    def own_reading(self, reading: Reading) -> Reading:
-        """Adds to the user's options what this model's training data says about reading a probe's file."""
-        return reading
 
     @abstractmethod
     def answer(self, probe: Probe) -> Answers:

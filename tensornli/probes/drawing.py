@@ -5,6 +5,7 @@ The word lists, and what they take for common sense, are model-labelled.
 
 from __future__ import annotations
 
+import hashlib
 import random
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -20,17 +21,7 @@ from tensornli.io.text import PathLike
 from tensornli.logic.english.morphology import Entry
 from tensornli.logic.lexicon import TRANSITIVE, VERB, Lexicon, own_lexicon, read_lexicon
 from tensornli.logic.worlds import Extension, World
-from tensornli.probes.probe import (
-    CONTROL,
-    EVERY_LAW,
-    LAW,
-    SANITY,
-    Probe,
-    ProbePair,
-    check_max_pairs,
-    fingerprint,
-    look_alike,
-)
+from tensornli.probes.probe import CONTROL, EVERY_LAW, LAW, SANITY, Probe, ProbePair
 from tensornli.tasks.english import label_of, read_english
 from tensornli.tasks.laws import LAWS, Form, Inference, forms_of
 from tensornli.tasks.wordings import NAMES, WORDINGS, WordList
@@ -78,6 +69,16 @@ class Sampling:
 
     def accepts(self, pair: ProbePair) -> bool:
         return self.can_read is None or self.can_read(f"{pair.premise} {pair.hypothesis}")
+
+
+def check_max_pairs(max_pairs: int, laws: int) -> None:
+    if max_pairs < 2 * laws:
+        raise InputError(f"max_pairs must be at least {2 * laws}, for a pair and a control of each law")
+
+
+def fingerprint(*texts: str) -> str:
+    """Hashes some texts to an id. Its first letter keeps spreadsheets from taking it for a number."""
+    return "p" + hashlib.sha256("\n".join(texts).encode()).hexdigest()[:12]
 
 
 def draw_probe(name: str, sampling: Sampling) -> Probe:
@@ -142,12 +143,12 @@ def _candidates(
     forms = [(number, form) for number, form in forms if words.can_fill(form.slots)]
     for _ in range(_MAX_DRAWS if forms else 0):
         number, form = rng.choice(forms)
-        candidate = _fill(law, number, form, words, rng)
-        if any(is_plausible(each, words) for each in dict.fromkeys(pair.hypothesis for pair in candidate)):
+        valid, control = _fill(law, number, form, words, rng)
+        # Even a matched form's pairs differ if a noun is singular in one and plural in the other.
+        if form.is_matched and valid.surface_features() != control.surface_features():
             continue
-        # A matched form's pairs differ where a noun is singular in one and plural in the other.
-        if not form.is_matched or look_alike(*candidate):
-            yield candidate
+        if not any(is_plausible(each, words) for each in {valid.hypothesis, control.hypothesis}):
+            yield valid, control
 
 
 def _fill(law: str, number: int, form: Form, words: WordList, rng: random.Random) -> PairSet:
@@ -237,12 +238,10 @@ def _draw_sanity_items(words: WordList, sampling: Sampling) -> list[ProbePair]:
                 continue
             lemmas = words.draw(form.slots, rng)
             premise, hypothesis = (WORDINGS["every"].write(each, lemmas) for each in form.sentences)
-            pair = ProbePair(
-                fingerprint(premise, hypothesis, label), premise, hypothesis, label, SANITY, SANITY
-            )
+            pair = ProbePair(fingerprint(premise, hypothesis, label), premise, hypothesis, label, SANITY)
             if pair.id not in seen and sampling.accepts(pair) and holds_for_every_reader(pair, words):
                 seen.add(pair.id)
-                yield pair._replace(pattern=pattern, depth=form.depth, vocabulary=words.name)
+                yield pair._replace(law=SANITY, pattern=pattern, depth=form.depth, vocabulary=words.name)
 
     one_of_each = zip(*map(items, _SANITY_FORMS), strict=False)
     return sorted(pair for both in islice(one_of_each, _SANITY_ITEMS_PER_LABEL) for pair in both)
@@ -277,10 +276,7 @@ _TYPICAL_VERBS = {
     "mouse": "squeak",
     "lion": "roar",
 }
-_CLASSES = {
-    "animal": tuple(_TYPICAL_VERBS),
-    "mammal": ("dog", "cat", "horse", "cow", "wolf", "mouse", "lion"),
-}
+_CLASSES = {"animal": [*_TYPICAL_VERBS], "mammal": ["dog", "cat", "horse", "cow", "wolf", "mouse", "lion"]}
 _VERBS_OF_EVERYONE = ("breathe", "sleep")
 _HUNTERS = {
     "dog": ("cat", "duck"),

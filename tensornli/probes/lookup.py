@@ -24,32 +24,15 @@ from tensornli.io.text import PathLike
 from tensornli.logic.lexicon import Lexicon, lexicon_of, task_lexicon
 from tensornli.logic.oracle import Oracle, task_oracle
 from tensornli.logic.relations import agrees
-from tensornli.probes.drawing import Sampling, draw_probe
-from tensornli.probes.probe import (
-    CONTROL,
-    EVERY_LAW,
-    LAW,
-    SANITY,
-    Probe,
-    ProbePair,
-    fingerprint,
-    joined,
-    tree_probe,
-)
+from tensornli.probes.drawing import Sampling, check_max_pairs, draw_probe, fingerprint
+from tensornli.probes.probe import CONTROL, EVERY_LAW, LAW, SANITY, Probe, ProbePair, joined, tree_probe
 from tensornli.tasks.english import label_of, read_english
 from tensornli.tasks.fragments import language_of
 from tensornli.tasks.languages import LANGUAGES, Language, is_compquant, to_compquant
 from tensornli.tasks.laws import LAWS, TREE_LAWS
 from tensornli.tasks.tree_laws import LawPairs
-from tensornli.trees.examples import (
-    ENTAILMENT,
-    NON_ENTAILMENT,
-    RELATIONS,
-    Dataset,
-    Example,
-    Vocabulary,
-    unnamed_number,
-)
+from tensornli.trees import examples
+from tensornli.trees.examples import ENTAILMENT, NON_ENTAILMENT, RELATIONS, Dataset, Example, Vocabulary
 from tensornli.trees.tree import Tree
 
 _MISSING_WORDS_SHOWN = 20
@@ -275,6 +258,7 @@ def _as_english(source: PathLike | Frame, sampling: Sampling, reading: Reading) 
         raise InputError("a file has its pairs already; a seed and a vocabulary are for a named probe")
     probe = _read_english_probe(source, reading)
     if sampling.max_pairs is not None:
+        check_max_pairs(sampling.max_pairs, len(probe.laws))
         probe = probe.subsample(sampling.max_pairs)
     _check_file(probe, _check_english_labels(probe, sampling.lexicon))
     return probe
@@ -333,7 +317,7 @@ def _parse_pair(fields: dict[str, str], renamings: dict[str, str]) -> ProbePair:
     # The renamings are the model's too, and one such as neutral=contradiction must not reach the gold labels.
     label = spelling if spelling in THREE_WAY else inference_label(renamings.get(spelling, spelling))
     if label is None and spelling.isdigit():
-        raise InputError(unnamed_number(spelling))
+        raise InputError(examples.unnamed_number(spelling))
     if label is None:
         known = ", ".join([*THREE_WAY, NON_ENTAILMENT])
         raise InputError(f"the label {excerpt(fields['label'])} is none of {known}; see --label_names")

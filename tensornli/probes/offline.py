@@ -1,9 +1,8 @@
-"""Writing a probe in English for a model that runs elsewhere: JSON Lines, or lm-evaluation-harness tasks.
+"""Probing a model that runs elsewhere: `export_probe` writes the pairs, and `Predictions` reads its answers.
 
-A model's answers in a file: any table, or the samples that lm-evaluation-harness logged.
+The pairs are JSON Lines, alone or in a task folder for lm-evaluation-harness. The answers are any table, or
+the samples that the harness logged.
 """
-
-from __future__ import annotations
 
 import contextlib
 import json
@@ -16,25 +15,19 @@ from typing import Any, NamedTuple, NotRequired, TypedDict, final
 from scipy import special
 
 from tensornli.errors import InputError, excerpt, plural
+from tensornli.io import table as tables
 from tensornli.io.formats import Reading
 from tensornli.io.labels import THREE_WAY
 from tensornli.io.records import FRAME_NAME, Frame, read_records, with_paths
-from tensornli.io.table import (
-    InputTable,
-    as_number,
-    column_among,
-    heading_key,
-    is_number,
-    mostly_numbers,
-    position,
-)
+from tensornli.io.table import InputTable, column_among, heading_key, position
 from tensornli.io.text import PathLike
 from tensornli.io.writing import protecting, reserving, write_outputs
 from tensornli.logic.lexicon import Lexicon
 from tensornli.probes.answers import Answers, LabelReader, ProbedModel, Reply, is_prose, outside_answers
 from tensornli.probes.drawing import Sampling
 from tensornli.probes.lookup import Subject, find_probe
-from tensornli.probes.probe import CONTROL, LAW, SANITY, Probe, ProbeBaselines, probe_baselines
+from tensornli.probes.probe import CONTROL, LAW, SANITY, Probe
+from tensornli.probes.scores import ProbeBaselines, probe_baselines
 from tensornli.trees.examples import ENTAILMENT, NO_LABEL
 
 _PROBE_FILE = "probe.jsonl"
@@ -88,6 +81,14 @@ def load(**_):
     return {{"test": datasets.Dataset.from_list([json.loads(line) for line in lines])}}
 '''
 
+# Headings in a table of answers, as `heading_key` spells them.
+_PREDICTED = re.compile(r"^y?pred|pred(ict(ion|ed))?s?$")
+_MAYBE_PREDICTED = re.compile(r"(answer|response|output|completion|generation|reply|guess)s?$")
+_GOLD = re.compile(r"gold|true|truth|correct|expected|target|reference")
+_BESIDE_A_LABEL = re.compile(
+    r"^(p|probs?|probability|scores?|logits?)[\W_]|[\W_](probs?|probability|score|logit)$|\)$"
+)
+
 
 @final
 class ExportedProbe(TypedDict):
@@ -121,18 +122,13 @@ def export_probe(
 ) -> ExportedProbe:
     """Writes a probe in English, with proved labels, as JSON Lines.
 
+    `seed`, `max_pairs`, `vocabulary` and `lexicon` choose the same sample as they do in `probe`.
+
     Args:
         name: A probe's name, `all`, or a file of pairs in English.
         out: The file, whose name ends in `.jsonl`, or with `lm_eval` the folder.
         lm_eval: Whether to write a task folder for lm-evaluation-harness around the file.
-        seed: Chooses the sample.
-        max_pairs: How many pairs, besides the sanity items. By default, 96 for each law.
-        vocabulary: `ordinary`, `nonsense` or `implausible`. By default, all three.
-        lexicon: Your own words, or their file.
         overwrite: Whether to replace a file with other content.
-
-    Returns:
-        The `path` of the pairs, their numbers, and the baselines.
     """
     sampling = Sampling.of(seed, max_pairs, vocabulary, lexicon)
     with protecting([lexicon] if isinstance(lexicon, str | os.PathLike) else []):
@@ -176,15 +172,6 @@ def _harness_files() -> dict[str, str]:
         lines = [f"{key}: {json.dumps(value)}\n" for key, value in every.items()]  # JSON is YAML too.
         files[f"{name}.yaml"] = "".join([*lines, "custom_dataset: !function tensornli_pairs.load\n"])
     return files
-
-
-# Headings, as `heading_key` spells them.
-_PREDICTED = re.compile(r"^y?pred|pred(ict(ion|ed))?s?$")
-_MAYBE_PREDICTED = re.compile(r"(answer|response|output|completion|generation|reply|guess)s?$")
-_GOLD = re.compile(r"gold|true|truth|correct|expected|target|reference")
-_BESIDE_A_LABEL = re.compile(
-    r"^(p|probs?|probability|scores?|logits?)[\W_]|[\W_](probs?|probability|score|logit)$|\)$"
-)
 
 
 class _AnswerRow(NamedTuple):
@@ -278,12 +265,12 @@ def _table_rows(
         line, reply = table.lines[row], Reply(NO_LABEL)
         cells = {label: column[row].removesuffix("%").strip() for label, column in numbers.items()}
         has_scores = any(cells.values())
-        if has_scores and (faulty := [label for label, cell in cells.items() if not is_number(cell)]):
+        if has_scores and (faulty := [label for label, cell in cells.items() if not tables.is_number(cell)]):
             cell = excerpt(cells[faulty[0]])
             raise InputError(f"{table.name}:{line}: the probability of {faulty[0]}, {cell}, is no number")
         with _naming_row(table, line, pair_id):
             if has_scores:
-                reply = reader.reply({label: as_number(cell) for label, cell in cells.items()})
+                reply = reader.reply({label: tables.as_number(cell) for label, cell in cells.items()})
             if texts:
                 reply = reply._replace(label=reader.reply(texts[row], prose).label)
         letters = _letters(*(column[row] for column in sentences)) if len(sentences) == 2 else ()
@@ -348,7 +335,7 @@ def _answer_column(table: InputTable, reader: LabelReader, columns: Sequence[int
 
 
 def _holds_fractions(cells: Sequence[str]) -> bool:
-    return any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", cell) for cell in cells) and mostly_numbers(cells)
+    return any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", cell) for cell in cells) and tables.mostly_numbers(cells)
 
 
 def _two_columns(table: InputTable, columns: Sequence[int], what: str) -> InputError:

@@ -3,8 +3,6 @@
 PyTorch and transformers belong to the extra `pretrained`, and are slow to load, so they are imported late.
 """
 
-from __future__ import annotations
-
 import contextlib
 import hashlib
 import inspect
@@ -12,7 +10,7 @@ import json
 import os
 import sqlite3
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from importlib.util import find_spec
 from itertools import groupby
@@ -80,7 +78,6 @@ class Pretrained(ProbedModel):
         source: Its name on the hub, or its folder.
         name: What results call it. By default, `source`.
         label_names: The meaning of each output, in order, if its configuration does not say.
-        progress: Show progress on standard error.
 
     Raises:
         InputError: If the extra `pretrained` is missing, the model cannot be found or has other labels, or
@@ -131,7 +128,7 @@ class Pretrained(ProbedModel):
         size = 1 if getattr(self._config, "pad_token_id", None) is None else _BATCH_SIZE
         done, hidden = len(inputs) - len(to_do), not self._progress
         with tqdm(desc=self.name, total=len(inputs), initial=done, unit="pair", disable=hidden) as bar:
-            for batch in _batches_of_one_length(list(to_do.values()), size):
+            for batch in _batches_of_one_length(to_do.values(), size):
                 with self._explaining("cannot classify a pair"):
                     found = dict(zip(map(json.dumps, batch), _classify(model, batch), strict=True))
                 cache.write(found)
@@ -145,10 +142,7 @@ class Pretrained(ProbedModel):
         stored = [str(self._config.id2label.get(number, "")) for number in numbers]
         backwards = {str(number): name for name, number in (self._config.label2id or {}).items()}
         accounts = {}
-        for key, names in {
-            "id2label": stored,
-            "label2id": [backwards.get(str(n), "") for n in numbers],
-        }.items():
+        for key, names in ("id2label", stored), ("label2id", [backwards.get(str(n), "") for n in numbers]):
             if any(meanings := [inference_label(name.lower()) or "" for name in names]):
                 accounts[key] = meanings
         said = ", and ".join(f"{key} says {','.join(names)}" for key, names in accounts.items())
@@ -231,7 +225,7 @@ def _length(tokens: Tokens) -> int:
     return len(tokens["input_ids"])
 
 
-def _batches_of_one_length(inputs: Sequence[Tokens], size: int) -> Iterator[Sequence[Tokens]]:
+def _batches_of_one_length(inputs: Iterable[Tokens], size: int) -> Iterator[Sequence[Tokens]]:
     """No pair is padded, so no time goes to padding, and no answer depends on a pair's neighbours."""
     for _, group in groupby(sorted(inputs, key=_length), _length):
         alike = list(group)

@@ -1,20 +1,13 @@
-"""A probe: pairs that follow from a logical law, with a control of look-alikes that do not.
-
-How well law pairs can be told from controls without logic. In a good probe, only by chance.
-"""
+"""A probe: pairs that follow from a logical law, with a control of look-alikes that do not."""
 
 from __future__ import annotations
 
-import hashlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
-from itertools import chain, pairwise, zip_longest
-from typing import NamedTuple, TypedDict, TypeVar
+from functools import cache
+from itertools import chain, zip_longest
+from typing import NamedTuple, TypeVar
 
-import numpy as np
-
-from tensornli.errors import InputError
 from tensornli.io.sentences import tokens
 from tensornli.tasks.languages import Language
 from tensornli.tasks.laws import TREE_LAWS
@@ -27,6 +20,8 @@ EVERY_LAW = "all"  # The name of the probe that has them all.
 LAW, CONTROL = "law", "control"
 SANITY = "sanity"  # One that needs no law. A model that fails these has not understood the question.
 GIVEN = "given"  # A premise of a rule of inference, such as P < Q for transitivity.
+
+_NEGATIONS = {"not", "n't", "no", "never", "none", "nobody", "nothing", "fail", "fails", "false"}
 
 T = TypeVar("T")
 
@@ -47,6 +42,17 @@ class ProbePair(NamedTuple):
     vocabulary: str = ""
     template: str = ""  # The same for all the sets that differ only in their content words.
     rule: str = ""  # For a law pair, why it is valid.
+
+    def surface_features(self) -> dict[str, float]:
+        """Measures the lengths, the shared words and the negations. Two pairs with the same are matched."""
+        premise, hypothesis = tokens(self.premise.lower()), tokens(self.hypothesis.lower())
+        return {
+            "words": len(set(hypothesis) & set(premise)) / max(len(set(hypothesis)), 1),
+            "premise length": len(premise),
+            "hypothesis length": len(hypothesis),
+            "premise negations": sum(word in _NEGATIONS for word in premise),
+            "hypothesis negations": sum(word in _NEGATIONS for word in hypothesis),
+        }
 
 
 @dataclass(frozen=True)
@@ -100,7 +106,6 @@ class Probe:
 
     def subsample(self, max_pairs: int) -> Probe:
         """Keeps the sanity items, and whole sets from each law in turn. Without sets, kinds take turns."""
-        check_max_pairs(max_pairs, len(self.laws))
         by_law: dict[tuple[str, str], dict[str, list[str]]] = {}
         for pair in self.pairs:
             if pair.kind != SANITY:
@@ -135,91 +140,3 @@ def joined(name: str, probes: Sequence[Probe]) -> Probe:
 def in_turn(groups: Iterable[Iterable[T]]) -> Iterator[T]:
     """Yields the first item of each group, then the second of each, and so on."""
     return (item for item in chain.from_iterable(zip_longest(*groups)) if item is not None)
-
-
-def check_max_pairs(max_pairs: int, laws: int) -> None:
-    if max_pairs < 2 * laws:
-        raise InputError(f"max_pairs must be at least {2 * laws}, for a pair and a control of each law")
-
-
-def fingerprint(*texts: str) -> str:
-    """Hashes some texts to an id. Its first letter keeps spreadsheets from taking it for a number."""
-    return "p" + hashlib.sha256("\n".join(texts).encode()).hexdigest()[:12]
-
-
-_FOLDS = 5
-_NEGATIONS = {"not", "n't", "no", "never", "none", "nobody", "nothing", "fail", "fails", "false"}
-
-Features = dict[str, float]
-
-
-class ProbeBaselines(TypedDict):
-    """The balanced accuracy of a cross-validated logistic regression, where chance is 0.5.
-
-    Each is `None` for a probe with fewer than five sets, or five pairs of a kind.
-
-    Attributes:
-        hypothesis_only: On the words and the pairs of neighbouring words in the hypothesis.
-        word_overlap: On the share of the hypothesis's words that the premise has too, and on each side's
-            length and negations.
-        phrase_overlap: On that share of its pairs of neighbouring words.
-    """
-
-    hypothesis_only: float | None
-    word_overlap: float | None
-    phrase_overlap: float | None
-
-
-@lru_cache(maxsize=32)
-def probe_baselines(pairs: tuple[ProbePair, ...]) -> ProbeBaselines:
-    """Scores the baselines. A law pair and its control are always in the same fold."""
-    pairs = tuple(sorted((pair for pair in pairs if pair.kind != SANITY), key=lambda pair: pair.id))
-    return ProbeBaselines(
-        hypothesis_only=_cross_validate(pairs, _hypothesis_features),
-        word_overlap=_cross_validate(pairs, _overlap_features),
-        phrase_overlap=_cross_validate(pairs, _phrase_features),
-    )
-
-
-def look_alike(first: ProbePair, second: ProbePair) -> bool:
-    """Says whether two pairs match in length, in the share of words in common, and in negations."""
-    return _overlap_features(first) == _overlap_features(second)
-
-
-def _hypothesis_features(pair: ProbePair) -> Features:
-    words = tokens(pair.hypothesis.lower())
-    return dict.fromkeys([*words, *map(" ".join, pairwise(words))], 1.0)
-
-
-def _overlap_features(pair: ProbePair) -> Features:
-    premise, hypothesis = tokens(pair.premise.lower()), tokens(pair.hypothesis.lower())
-    return {
-        "words": len(set(hypothesis) & set(premise)) / max(len(set(hypothesis)), 1),
-        "premise length": len(premise),
-        "hypothesis length": len(hypothesis),
-        "premise negations": sum(word in _NEGATIONS for word in premise),
-        "hypothesis negations": sum(word in _NEGATIONS for word in hypothesis),
-    }
-
-
-def _phrase_features(pair: ProbePair) -> Features:
-    premise, hypothesis = (set(pairwise(tokens(each.lower()))) for each in (pair.premise, pair.hypothesis))
-    return {"phrases": len(hypothesis & premise) / max(len(hypothesis), 1)}
-
-
-def _cross_validate(pairs: Sequence[ProbePair], features: Callable[[ProbePair], Features]) -> float | None:
-    # scikit-learn is slow to load.
-    from sklearn.feature_extraction import DictVectorizer
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.metrics import balanced_accuracy_score
-    from sklearn.model_selection import StratifiedGroupKFold, cross_val_predict
-    from sklearn.preprocessing import scale
-
-    is_law = np.array([pair.kind == LAW for pair in pairs])
-    sets = np.array([pair.set or pair.id for pair in pairs])
-    if min(len(set(sets[is_law])), len(set(sets[~is_law]))) < _FOLDS:
-        return None
-    table = scale(DictVectorizer().fit_transform(map(features, pairs)), with_mean=False)
-    regression = LogisticRegression(class_weight="balanced", max_iter=1000)
-    guesses = cross_val_predict(regression, table, is_law, groups=sets, cv=StratifiedGroupKFold(_FOLDS))
-    return float(balanced_accuracy_score(is_law, guesses))

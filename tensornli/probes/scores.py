@@ -1,48 +1,32 @@
-"""The metrics of a probe, computed from any model's answers. Shares are fractions.
+"""Scoring any model's answers to a probe. Shares are fractions.
 
-What a probe's metrics show: breakdowns, verdicts, the worst failures, and differences between models.
+`Scorer` computes the metrics. `probe_result` adds breakdowns, baselines, a verdict and the worst failures,
+and `law_grid` compares several models.
 """
 
 from __future__ import annotations
 
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping
-from itertools import combinations, islice, product
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import combinations, islice, pairwise, product
 from math import comb
 from typing import NotRequired, TypedDict, final
 
 import numpy as np
 from jaxtyping import Bool, Float, Shaped
-from scipy import stats
+from scipy.stats import binom
 
+from tensornli import stats
 from tensornli.errors import DataWarning, InputError, plural
+from tensornli.io.sentences import tokens
 from tensornli.logic.nested import fewest
 from tensornli.logic.relate import countermodel
 from tensornli.logic.relations import LABEL_CASES, agrees
 from tensornli.probes.answers import Answers
-from tensornli.probes.probe import (
-    CONTROL,
-    EVERY_LAW,
-    GIVEN,
-    LAW,
-    SANITY,
-    Probe,
-    ProbeBaselines,
-    ProbePair,
-    in_turn,
-    look_alike,
-    probe_baselines,
-)
-from tensornli.stats import (
-    Difference,
-    RunDescription,
-    Summary,
-    correct_together,
-    paired_difference,
-    share_interval,
-    summarise,
-)
+from tensornli.probes.probe import CONTROL, EVERY_LAW, GIVEN, LAW, SANITY, Probe, ProbePair, in_turn
+from tensornli.stats import Summary, paired_difference
 from tensornli.tasks.english import label_of, read_english
 from tensornli.tasks.languages import ENTAILING
 from tensornli.trees.examples import ENTAILMENT, NO_LABEL, NON_ENTAILMENT
@@ -51,6 +35,9 @@ MIN_SANITY = 0.9  # A model that gets fewer of the sanity items right has no ver
 
 _ENTAILING = (*ENTAILING, ENTAILMENT)
 _NEARLY_CERTAIN = 0.9999
+_MIN_SETS = 6  # For a verdict. With fewer, luck alone gets them all right too often.
+_FAILURES = 8
+_FOLDS, _SUSPICIOUS_BASELINE = 5, 0.65
 
 Values = Shaped[np.ndarray, "seeds pairs"]
 Mask = Bool[np.ndarray, "... pairs"]
@@ -62,10 +49,8 @@ class MainScores(TypedDict):
     Attributes:
         pairs: How many of the law's pairs were scored.
         sets: How many sets of a law pair and its control were. Probes on trees have none.
-        ranked: The share of the sets whose law pair has the higher probability of entailment. A tie is
-            a half.
-        both: The share of the sets whose law pair is called entailment, and whose control is
-            answered otherwise.
+        ranked: The share of sets whose law pair has the higher probability of entailment. A tie is a half.
+        both: The share of sets whose law pair is called entailment, and whose control gets another label.
         success: The share of the law's pairs predicted `<`, `>` or `=` or, in English, `entailment`.
         control: The share of the control pairs predicted so, or left unanswered. Lower is better.
         chance: What uniform guessing among the model's own labels gets on those four, and on `exact`.
@@ -82,6 +67,24 @@ class MainScores(TypedDict):
     chance: dict[str, float]
     answered: dict[str, int]
     unanswered: int
+
+
+class ProbeBaselines(TypedDict):
+    """How well law pairs can be told from controls without logic. In a good probe it is chance, 0.5.
+
+    Each is the balanced accuracy of a cross-validated logistic regression, or `None` for a probe with fewer
+    than five sets, or five pairs of a kind.
+
+    Attributes:
+        hypothesis_only: On the words and the pairs of neighbouring words in the hypothesis.
+        word_overlap: On the share of the hypothesis's words that the premise has too, and on each side's
+            length and negations.
+        phrase_overlap: On that share of its pairs of neighbouring words.
+    """
+
+    hypothesis_only: float | None
+    word_overlap: float | None
+    phrase_overlap: float | None
 
 
 class AnsweredPair(TypedDict):
@@ -110,7 +113,7 @@ class AnsweredPair(TypedDict):
 
 
 @final
-class ProbeResult(MainScores, RunDescription):
+class ProbeResult(MainScores, stats.RunDescription):
     """A model's answers to a probe, beside the keys of `MainScores` and `RunDescription`.
 
     With the seven relations an interval is over the seeds. In English it is over the templates too.
@@ -126,10 +129,8 @@ class ProbeResult(MainScores, RunDescription):
         predicted: The share of the law's pairs given each label. `control_predicted` is that of the controls.
         mass: Each label's mean probability on the law's pairs, if the model gave any.
         patterns: `success`, for each pattern of the law. With several laws, each is a pattern.
-        exact_patterns: `exact`, for each pattern.
-        control_patterns: `control`, for each pattern.
-        trained_on: How many of the law's pairs the run was trained or validated on.
-        control_trained_on: How many of the control pairs it was trained or validated on.
+            `exact_patterns` and `control_patterns` have `exact` and `control` likewise.
+        trained_on: How many law pairs the run was trained or validated on. See also `control_trained_on`.
         trained_left_out: Whether those pairs were left out of the scores.
         revision: For a pretrained model: its commit on the hub, or else a checksum of its weights.
         verdict: In English: `told apart`, `not shown when matched`, `not shown` or `reversed`.
@@ -283,9 +284,9 @@ class Scorer:
         means = {seed: row[mask].mean() for seed, row, mask in rows if mask.any()}
         if not means:
             return None
-        summary = summarise(means, self.answers.description["seeds"])
+        summary = stats.summarise(means, self.answers.description["seeds"])
         if not self.probe.trees:
-            summary["ci95"] = share_interval(values[:, where], self.templates[where])
+            summary["ci95"] = stats.share_interval(values[:, where], self.templates[where])
         return summary
 
     def answered_pair(self, position: int) -> AnsweredPair:
@@ -349,11 +350,6 @@ def _ranked(
     return (weakest >= control).all(axis=1) / (1 + (weakest == control).sum(axis=1))
 
 
-_FAILURES = 8
-_SUSPICIOUS_BASELINE = 0.65
-_MIN_SETS = 6  # For a verdict. With fewer, luck alone gets them all right too often.
-
-
 def probe_result(name: str, scorer: Scorer, every_pair: bool = False) -> ProbeResult:
     """Scores all the pairs and, if they are of several laws, each law's."""
     laws, is_english = scorer.probe.laws, not scorer.probe.trees
@@ -387,8 +383,8 @@ def _breakdowns(scorer: Scorer, chosen: Mask, pattern_field: str) -> dict[str, d
     pairs, match = scorer.pairs, np.full(len(chosen), "", object)
     for law, control in scorer.sets:
         if chosen[law[0]]:
-            is_matched = all(look_alike(pairs[law[0]], pairs[each]) for each in law + control)
-            match[law + control] = "matched" if is_matched else "unmatched"
+            first, *others = (pairs[each].surface_features() for each in law + control)
+            match[law + control] = "matched" if all(each == first for each in others) else "unmatched"
     fields = {"pattern": pattern_field, "form": "form", "depth": "depth", "vocabulary": "vocabulary"}
     return {name: by(scorer.column(field)) for name, field in fields.items()} | {"words": by(match)}
 
@@ -428,7 +424,7 @@ def _warnings(result: ProbeResult, scorer: Scorer) -> Iterator[str]:
             pairs, found = 2 * min(each["pairs"], each["control_pairs"]), each["baselines"]
             shortcuts = {"hypothesis alone": found["hypothesis_only"], "word overlap": found["word_overlap"]}
             for name, score in shortcuts.items():
-                if score and score > max(_SUSPICIOUS_BASELINE, stats.binom.ppf(0.999, pairs, 0.5) / pairs):
+                if score and score > max(_SUSPICIOUS_BASELINE, binom.ppf(0.999, pairs, 0.5) / pairs):
                     yield f"{each['probe']}: a model may pass it without logic; the {name} scores {score:.0%}"
 
 
@@ -467,7 +463,46 @@ def explain(pair: ProbePair) -> str:
     return " ".join([*filter(None, parts), "The prover finds no countermodel."])
 
 
-class NamedDifference(Difference):
+@lru_cache(maxsize=32)
+def probe_baselines(pairs: tuple[ProbePair, ...]) -> ProbeBaselines:
+    """Scores the baselines. A law pair and its control are always in the same fold."""
+    pairs = tuple(sorted((pair for pair in pairs if pair.kind != SANITY), key=lambda pair: pair.id))
+    return ProbeBaselines(
+        hypothesis_only=_cross_validate(pairs, _hypothesis_features),
+        word_overlap=_cross_validate(pairs, ProbePair.surface_features),
+        phrase_overlap=_cross_validate(pairs, _phrase_features),
+    )
+
+
+def _hypothesis_features(pair: ProbePair) -> dict[str, float]:
+    words = tokens(pair.hypothesis.lower())
+    return dict.fromkeys([*words, *map(" ".join, pairwise(words))], 1.0)
+
+
+def _phrase_features(pair: ProbePair) -> dict[str, float]:
+    premise, hypothesis = (set(pairwise(tokens(each.lower()))) for each in (pair.premise, pair.hypothesis))
+    return {"phrases": len(hypothesis & premise) / max(len(hypothesis), 1)}
+
+
+def _cross_validate(pairs: Sequence[ProbePair], features: Callable[[ProbePair], object]) -> float | None:
+    # scikit-learn is slow to load.
+    from sklearn.feature_extraction import DictVectorizer
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.metrics import balanced_accuracy_score
+    from sklearn.model_selection import StratifiedGroupKFold, cross_val_predict
+    from sklearn.preprocessing import scale
+
+    is_law = np.array([pair.kind == LAW for pair in pairs])
+    sets = np.array([pair.set or pair.id for pair in pairs])
+    if min(len(set(sets[is_law])), len(set(sets[~is_law]))) < _FOLDS:
+        return None
+    table = scale(DictVectorizer().fit_transform(map(features, pairs)), with_mean=False)
+    regression = LogisticRegression(class_weight="balanced", max_iter=1000)
+    guesses = cross_val_predict(regression, table, is_law, groups=sets, cv=StratifiedGroupKFold(_FOLDS))
+    return float(balanced_accuracy_score(is_law, guesses))
+
+
+class NamedDifference(stats.Difference):
     """The metric `measure` of the model called `row`, less that of `versus`."""
 
     measure: str
@@ -498,10 +533,8 @@ class LawGrid(TypedDict):
 def law_grid(probe: Probe, answers: Mapping[str, Answers], runs: Collection[str]) -> LawGrid:
     """Scores the answers of each named model. `runs` are the names of those that we trained."""
     scorers = {name: Scorer(probe, each) for name, each in answers.items()}
-    comparisons = [
-        each for names in combinations(scorers, 2) for each in _differences(probe, scorers, *names)
-    ]
-    correct_together(comparisons)
+    comparisons = [each for names in combinations(scorers, 2) for each in _differences(scorers, *names)]
+    stats.correct_together(comparisons)
     title = probe.name if probe.laws[1:] else probe.laws[0]
     models = [
         GridModel(name=name, trained_here=name in runs, result=probe_result(title, scorer))
@@ -510,11 +543,9 @@ def law_grid(probe: Probe, answers: Mapping[str, Answers], runs: Collection[str]
     return LawGrid(probe=probe.name, models=models, comparisons=comparisons)
 
 
-def _differences(
-    probe: Probe, scorers: Mapping[str, Scorer], row: str, versus: str
-) -> Iterator[NamedDifference]:
+def _differences(scorers: Mapping[str, Scorer], row: str, versus: str) -> Iterator[NamedDifference]:
     """Compares two models on the pairs that neither was trained on."""
-    first, second, laws = scorers[row], scorers[versus], probe.laws
+    first, second, laws = scorers[row], scorers[versus], scorers[row].probe.laws
     questions = [(EVERY_LAW if laws[1:] else laws[0], metric) for metric in first.metrics]
     if laws[1:]:
         questions += product(laws, ("ranked", "both") if first.sets else ("success",))

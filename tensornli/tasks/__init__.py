@@ -1,8 +1,8 @@
 """Sentence pairs whose labels are proved, and the audit of any labelled pairs. Nothing here loads JAX.
 
 - Tasks: `generate` has their table, and `splits` makes their training and test sets. The generators are
-  `quantifiers`, `propositional`, `fragments` and `english`. `languages` lists the quantified sentences.
+  in `formal`, `fragments` and `english`. `languages` lists the quantified sentences.
 - Laws, which `tensornli.probes` tests: `laws` has their table and their forms, `wordings` puts a form into
   English, and `tree_laws` builds their pairs as trees.
-- The audit: `audit` reports what `grading`, `best_fit` and `baselines` find.
+- The audit: `audit` reports what `grading` and `baselines` find.
 """

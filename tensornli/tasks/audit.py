@@ -1,7 +1,5 @@
 """The audit: labels against the oracle, rows against each other, and a test set against the training set."""
 
-from __future__ import annotations
-
 import csv
 import io
 import warnings
@@ -22,19 +20,9 @@ from tensornli.logic.oracle import Oracle, task_oracle
 from tensornli.logic.relate import Assumptions, Language, assumptions
 from tensornli.logic.relations import Grade, converse
 from tensornli.logic.worlds import can_draw, draw_world
+from tensornli.tasks import grading
 from tensornli.tasks.baselines import Baselines, baselines
-from tensornli.tasks.grading import (
-    GRADES,
-    AuditedRow,
-    BestFit,
-    FitSearch,
-    GradeCounts,
-    Graded,
-    GradedRow,
-    Grader,
-    count_grades,
-    unstated_assumptions,
-)
+from tensornli.tasks.grading import AuditedRow, BestFit, GradeCounts, Graded, GradedRow, Grader, count_grades
 from tensornli.tasks.languages import QUANTIFIERS, to_compquant
 from tensornli.tasks.tree_laws import de_morgan
 from tensornli.trees.examples import GIVEN, NON_ENTAILMENT, RELATIONS, Dataset, Example
@@ -150,11 +138,9 @@ def audit(
         examples: How many instances of each fault to return.
         best_fit: Also look for the conventions and the relations between words that explain most labels.
         rows: Also return the grade of every row.
-        progress: Show progress on standard error.
 
     Returns:
-        How many labels are `exact`, `weaker`, `false` and `undecided`, how many rows clash, `examples`,
-            and the `best_fit`.
+        How many labels are `exact`, `weaker`, `false` and `undecided`, how many rows clash, and examples.
 
     Examples:
         >>> from tensornli import parse_tree
@@ -168,35 +154,27 @@ def audit(
     data, test = as_dataset(data), None if test is None else as_dataset(test)
     for each in filter(None, (data, test)):
         each.require_arity(2, "the audit")
-    grader, oracle, notes = _prepare(data, oracle, test.labels if test else ())
-    test_grader = Grader(test, oracle, data.labels) if test else None
-    graded = _grade_all(grader, oracle, progress)
+    grader, notes = _prepare(data, oracle, test.labels if test else ())
+    test_grader = Grader(test, grader.oracle, data.labels) if test else None
+    graded = _grade_all(grader, progress)
     result: AuditResult = {
-        **_audit_file(grader, graded, oracle, examples, rows),
-        **assumptions(oracle, grader.language),
+        **_audit_file(grader, graded, examples, rows),
+        **assumptions(grader.oracle, grader.language),
         "warnings": [*warnings_about(data), *(warnings_about(test) if test else ()), *notes],
     }
     if best_fit:
-        search = FitSearch(grader, oracle, graded)
+        search = grading.FitSearch(grader, graded)
         result["best_fit"] = search.run(examples, progress)
         for row, regraded in zip(result.get("rows", ()), search.graded, strict=False):
             row["grade_in_best_fit"] = regraded.grade
     if test and test_grader:
-        graded = _grade_all(test_grader, oracle, progress)
-        result["test"] = _audit_file(test_grader, graded, oracle, examples, rows)
+        result["test"] = _audit_file(test_grader, _grade_all(test_grader, progress), examples, rows)
         result["leaks"], result["baselines"] = _find_leaks(data, test), baselines(data, test)
     return result
 
 
 def relabel(data: Source, oracle: Oracle | None = None) -> Dataset:
-    """Replaces each pair's label by its sound one.
-
-    Args:
-        data: Pairs with the seven relations or with three-way labels: a data set, a file or a list of files.
-        oracle: Has the lexicon and the conventions. By default, English has no lexicon.
-
-    Returns:
-        The same pairs, in the same order.
+    """Returns the same pairs in the same order, with sound labels. The arguments are as for `audit`.
 
     Raises:
         InputError: If the oracle cannot read or decide a pair, or if a label may be right by the meaning
@@ -210,9 +188,9 @@ def relabel(data: Source, oracle: Oracle | None = None) -> Dataset:
     """
     data, labels = as_dataset(data), []
     data.require_arity(2, "relabel")
-    grader, oracle, _ = _prepare(data, oracle)
+    grader, _ = _prepare(data, oracle)
     for example in data:
-        graded = grader.grade(example, oracle, explain=["false"])
+        graded = grader.grade(example, explain=["false"])
         if graded.sound_label is None or graded.needs_word_knowledge:
             advice = "; give a --lexicon that has these words, with or without that relation"
             cause = graded.reason + (advice if graded.needs_word_knowledge else "")
@@ -223,7 +201,7 @@ def relabel(data: Source, oracle: Oracle | None = None) -> Dataset:
 
 def _prepare(
     data: Dataset, oracle: Oracle | None, other_labels: Sequence[str] = ()
-) -> tuple[Grader, Oracle, list[str]]:
+) -> tuple[Grader, list[str]]:
     """Chooses how to read and judge the data, and warns of what that assumes.
 
     Data that was generated from a lexicon is judged by it, unless the user gives another. Such data has
@@ -241,20 +219,18 @@ def _prepare(
             notes.append(f"{data.name}: has only two labels, so {two_way}")
     for note in notes:
         warnings.warn(note, DataWarning, stacklevel=3)
-    return grader, oracle, notes
+    return grader, notes
 
 
-def _grade_all(grader: Grader, oracle: Oracle, progress: bool) -> list[Graded]:
+def _grade_all(grader: Grader, progress: bool) -> list[Graded]:
     shown = tqdm(grader.data, "grading", unit="pair", disable=None if progress else True, leave=False)
-    return [grader.grade(example, oracle, explain=["weaker", "false"]) for example in shown]
+    return [grader.grade(example, explain=["weaker", "false"]) for example in shown]
 
 
-def _audit_file(
-    grader: Grader, graded: Sequence[Graded], oracle: Oracle, examples: int, rows: bool
-) -> FileAudit:
+def _audit_file(grader: Grader, graded: Sequence[Graded], examples: int, rows: bool) -> FileAudit:
     def first_rows(grade: Grade, for_words: bool = False) -> list[GradedRow]:
         found = [each for each in graded if each.grade == grade and each.needs_word_knowledge == for_words]
-        return [grader.explained_row(each, oracle) for each in found[:examples]]
+        return list(map(grader.explained_row, found[:examples]))
 
     def first_clashes(clashes: Clashes) -> list[list[AuditedRow]]:
         return [list(map(grader.written_row, clash)) for clash in clashes[:examples]]
@@ -286,15 +262,10 @@ def _audit_file(
         },
     }
     if rows:
-        result["rows"] = [
-            {
-                **grader.written_row(x.example),
-                "grade": x.grade,
-                "sound_label": x.sound_label,
-                "reason": x.reason,
-            }
-            for x in graded
-        ]
+        result["rows"] = []
+        for example, grade, sound_label, reason, *_ in graded:
+            row = grader.written_row(example)
+            result["rows"].append({**row, "grade": grade, "sound_label": sound_label, "reason": reason})
     return result
 
 
@@ -355,9 +326,9 @@ def report_files(result: AuditResult, folder: Path) -> dict[Path, bytes]:
     page = templates.get_template("page.html").render(
         result=result,
         audits=audits,
-        grades=GRADES,
+        grades=grading.GRADES,
         conventions=in_words(result["conventions"]),
-        unstated_assumptions=unstated_assumptions,
+        unstated_assumptions=grading.unstated_assumptions,
         drawing=lambda found: draw_world(found).svg if can_draw(found) else "",
     )
     table = io.StringIO()

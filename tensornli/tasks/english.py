@@ -4,8 +4,6 @@ Each pair of the task is a law's form with a few changes, and none has a law's o
 in it, but beside other premises, determiners and negations.
 """
 
-from __future__ import annotations
-
 import random
 from collections.abc import Iterator
 from functools import lru_cache

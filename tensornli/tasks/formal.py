@@ -1,12 +1,11 @@
-"""The quantifier task of Bowman, Potts and Manning (2015), and the transitive task with two quantifiers.
+"""The formal tasks, after Bowman, Potts and Manning (2015).
+
+`quantifiers` is their task, and `transitive` has two quantifiers in a sentence. `propositional` has formulas
+over `not`, `and` and `or`, and `join` has relations between named sets.
 
 `CHANGES` alter the quantifier task's training pairs, to take away or add the evidence for a law. Two
 sentences that are equivalent by De Morgan's laws are twins. Twins are never paired with each other, so a
 learner can tell that they are equivalent only because they bear the same relations to third sentences.
-
-Two tasks without quantifiers, after Bowman, Potts and Manning (2015).
-
-`propositional` has pairs of formulas over `not`, `and` and `or`. `join` has relations between named sets.
 """
 
 from __future__ import annotations
@@ -23,16 +22,7 @@ from tensornli.logic.calculus import Sentence, Term, published_label
 from tensornli.logic.oracle import sound_label, task_oracle
 from tensornli.logic.relations import EXCLUDES, converse, join_exactly, strongest
 from tensornli.tasks.languages import QUANTIFIERS, TRANSITIVE, published_pairs, sentence_parts
-from tensornli.tasks.splits import (
-    TEST,
-    TRAIN,
-    Datasets,
-    Split,
-    hash_fraction,
-    make_split,
-    sample_pairs,
-    split_by,
-)
+from tensornli.tasks.splits import TEST, TRAIN, Datasets, hash_fraction, make_split, sample_pairs, split_by
 from tensornli.trees.examples import RELATIONS, Dataset, Example, operators
 from tensornli.trees.tree import Tree
 
@@ -46,6 +36,11 @@ _IDENTICAL_KEPT = 0.05  # Otherwise one transitive pair in five would be a sente
 _OTHER_TWIN = {"all": "no", "not_all": "some"}
 _WITH_TWINS = (*_OTHER_TWIN, *_OTHER_TWIN.values())
 _DOUBLY_NEGATED = 0.4  # The probability, for a pair in which the word that was drawn is plain.
+
+_VARIABLES, _OPERATORS = tuple("abcdef"), ("not", "and", "or")
+_MAX_OPERATORS, _VARIABLES_PER_PAIR = 12, 4
+_SHORT_TEST_SHARE = 0.2
+_SETS, _THINGS = 80, 7
 
 
 def split_published_pairs(seed: int, hold_out: str = "sentences", labels: str = "published") -> Datasets:
@@ -165,20 +160,23 @@ def _parts(example: Example) -> list[Sentence]:
     return [sentence_parts()[tree] for tree in example.sentences]
 
 
-_VARIABLES, _OPERATORS = tuple("abcdef"), ("not", "and", "or")
-_MAX_OPERATORS, _VARIABLES_PER_PAIR = 12, 4
-_SHORT_TEST_SHARE = 0.2
-_SETS, _THINGS = 80, 7
-
-
 def sample_formulas(
     seed: int, hold_out: str = "operators:7", size: int = 60_000, balance: float = 0.5
 ) -> Datasets:
     """Samples pairs whose longer formula has 0 to 12 operators, and where each can be true or false."""
-    if hold_out.startswith("operators:"):
-        split = _split_by_operators(hold_out.removeprefix("operators:"), seed)
-    else:
+    limit = hold_out.removeprefix("operators:")
+
+    def is_test(*pair: Tree) -> bool:
+        """Long pairs are all for the test, and so are some short ones, for comparison."""
+        is_long = max(map(operators, pair)) >= int(limit)
+        return is_long or hash_fraction(seed, *sorted(pair, key=str)) < _SHORT_TEST_SHARE
+
+    if not hold_out.startswith("operators:"):
         split = make_split(hold_out, seed, (*_VARIABLES, *_OPERATORS))
+    elif limit in map(str, range(2, _MAX_OPERATORS + 1)):
+        split = split_by(is_test)
+    else:
+        raise InputError(f"--hold_out=operators:N needs an N from 2 to {_MAX_OPERATORS}, not {limit!r}")
     return sample_pairs(_random_pairs(random.Random(seed)), _label_if_contingent, split, size, balance)
 
 
@@ -203,18 +201,6 @@ def _random_pairs(rng: random.Random) -> Iterator[tuple[Tree, Tree]]:
         longer = random_formula(rng, variables, longer_size)
         shorter = random_formula(rng, variables, shorter_size)
         yield (longer, shorter) if rng.random() < 0.5 else (shorter, longer)
-
-
-def _split_by_operators(limit: str, seed: int) -> Split:
-    """Long pairs are all for the test, and so are some short ones, for comparison."""
-    if limit not in map(str, range(2, _MAX_OPERATORS + 1)):
-        raise InputError(f"--hold_out=operators:N needs an N from 2 to {_MAX_OPERATORS}, not {limit!r}")
-
-    def is_test(*pair: Tree) -> bool:
-        is_long = max(map(operators, pair)) >= int(limit)
-        return is_long or hash_fraction(seed, *sorted(pair, key=str)) < _SHORT_TEST_SHARE
-
-    return split_by(is_test)
 
 
 def _label_if_contingent(premise: Tree, hypothesis: Tree) -> str | None:

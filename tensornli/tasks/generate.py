@@ -94,7 +94,6 @@ def generate(
         depth: How deeply relative clauses are nested. By default, 1.
         determiners: The lexicon's determiners to use, if not all.
         english: Whether to make parsed English sentences with three-way labels.
-        progress: Show progress on standard error.
         change: For the quantifier task: a way to take the evidence for a law out of the training pairs, or to
             add some. docs/interventions.md lists them.
 
@@ -141,9 +140,8 @@ def generate(
     for side in (TRAIN, TEST):
         if not len(sets[side]):
             rule = hold_out or chosen.options.get("hold_out")
-            raise InputError(
-                f"{f'--hold_out={rule} leaves' if rule else 'there are'} no {side} pairs in {name}"
-            )
+            cause = f"--hold_out={rule} leaves" if rule else "there are"
+            raise InputError(f"{cause} no {side} pairs in {name}")
     return {
         side: replace(to_compquant(data) if compquant else data, name=f"generated {task}")
         for side, data in sets.items()

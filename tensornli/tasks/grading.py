@@ -1,18 +1,12 @@
-"""Judging the labels of one file against the oracle, and explaining those that are not exact.
+"""Judging a file's labels against the oracle, and finding the assumptions that explain most of them.
 
 A false label that only needs word knowledge, such as that a guitar is an instrument, is told from an error.
-
-Looking for what a data set's makers left unsaid: their conventions, and the relations among their words.
-
-The search is greedy. It tries each other value of each convention, each doubtful assumption that a row hangs
-on, and each relation between a word that only the premise of a faulty row has and a word of the same category
-that only its hypothesis has. What mends clearly more rows than it breaks is kept, and the search goes round
-again until nothing is. So a better fit may exist.
 """
 
 from __future__ import annotations
 
 import contextlib
+import copy
 import random
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -24,32 +18,15 @@ from tqdm import tqdm
 
 from tensornli.errors import InputError
 from tensornli.io.labels import meanings_of
+from tensornli.logic import relate, relations
 from tensornli.logic.conventions import CHOICES, word_relation
 from tensornli.logic.english.morphology import PREPOSITION, Entry
 from tensornli.logic.formulas import Formula
 from tensornli.logic.lexicon import ADJECTIVE, HEADINGS, NOUN, TRANSITIVE, VERB, Lexicon
 from tensornli.logic.limits import TooHard, time_limit
 from tensornli.logic.oracle import Oracle
-from tensornli.logic.relate import (
-    EnglishPair,
-    Language,
-    Pair,
-    TreePair,
-    assumptions,
-    countermodel,
-    is_spelt_as_english,
-)
-from tensornli.logic.relations import (
-    BOTH,
-    CASES,
-    INCONSISTENT,
-    LABEL_CASES,
-    ONLY_FIRST,
-    ONLY_SECOND,
-    ConstantSides,
-    Grade,
-    Verdict,
-)
+from tensornli.logic.relate import EnglishPair, Language, Pair, TreePair
+from tensornli.logic.relations import BOTH, ONLY_FIRST, ONLY_SECOND, ConstantSides, Grade, Verdict
 from tensornli.logic.worlds import Countermodel
 from tensornli.trees.examples import (
     CONTRADICTION,
@@ -67,6 +44,9 @@ GRADES: tuple[Grade, ...] = ("exact", "weaker", "false", "undecided")
 _MAX_TRIALS = 150  # Of relations between words that might mend one false label.
 # Two words can be related if they are of one sort.
 _SORTS = {NOUN: NOUN, ADJECTIVE: NOUN, VERB: VERB, TRANSITIVE: TRANSITIVE, PREPOSITION: TRANSITIVE}
+# In the best fit an assumption must mend this many rows, and this many times as many as it breaks.
+_MIN_MENDED, _MENDED_PER_BROKEN = 3, 3
+_SAMPLE = 40  # An assumption is first tried on so many faulty rows, and so many exact ones.
 
 
 class GradeCounts(TypedDict):
@@ -130,28 +110,38 @@ def count_grades(graded: Iterable[Graded]) -> GradeCounts:
 
 
 class Grader:
-    """Judges the rows of a data set, which are all read as trees or all as English.
+    """An oracle that judges the rows of a data set, which are all read as trees or all as English.
 
     If the data is a part of a larger set, `other_labels` are those of the rest.
     """
 
     def __init__(self, data: Dataset, oracle: Oracle, other_labels: Iterable[str] = ()) -> None:
         data.require_named_labels()
-        self.data = data
+        self.data, self.oracle = data, oracle
         self.meanings = meanings_of([*data.labels, *other_labels]) | {each: each for each in RELATIONS}
-        self.language = self._language(oracle)
+        self.language = self._language()
 
-    def grade(self, example: Example, oracle: Oracle, explain: Collection[Grade] = ()) -> Graded:
+    @property
+    def lexicon(self) -> Lexicon:
+        return self.oracle.english_lexicon if self.language == "english" else self.oracle.lexicon
+
+    def assuming(self, lexicon: Lexicon, **conventions: str) -> Grader:
+        """Returns a grader that reads the same rows in the same way, with other assumptions."""
+        other, chosen = copy.copy(self), replace(self.oracle.conventions, **conventions)
+        other.oracle = Oracle(lexicon, conventions=chosen, english=self.oracle.english)
+        return other
+
+    def grade(self, example: Example, explain: Collection[Grade] = ()) -> Graded:
         """Judges a row. The reason for `weaker` or `false` takes time, so `explain` must ask for it."""
         with time_limit():
             try:
-                label, pair, verdict = self._decide(example, oracle)
+                label, pair, verdict = self._decide(example)
             except InputError as error:
                 return Graded(example, "undecided", None, str(error), {}, {})
             grade, sound = verdict.grade(label), verdict.relation if label in RELATIONS else verdict.label
             reason, missing = verdict.reason if sound is None or grade == "undecided" else "", ""
             if label not in RELATIONS and verdict.is_inconsistent:
-                reason = INCONSISTENT
+                reason = relations.INCONSISTENT
             elif grade == "weaker" and grade in explain:
                 reason = _why_weaker(pair, verdict, label)
             elif grade == "false" and grade in explain and sound == NEUTRAL and isinstance(pair, EnglishPair):
@@ -167,7 +157,7 @@ class Grader:
         place = self.data.place(example)
         return {"place": place, "label": example.label, "premise": premise, "hypothesis": hypothesis}
 
-    def explained_row(self, graded: Graded, oracle: Oracle) -> GradedRow:
+    def explained_row(self, graded: Graded) -> GradedRow:
         """Writes a row out with its sound label, what that rests on and, if its own is false, a world."""
         row: GradedRow = {
             **self.written_row(graded.example),
@@ -178,13 +168,13 @@ class Grader:
         }
         if graded.grade != "undecided":
             with time_limit():
-                label, pair, verdict = self._decide(graded.example, oracle)
+                label, pair, verdict = self._decide(graded.example)
                 row["constant_sides"], row["rests_on"] = verdict.constant_sides, pair.rests_on(verdict)
                 if graded.grade == "false":
-                    row["countermodel"] = countermodel(verdict, label, pair)
+                    row["countermodel"] = relate.countermodel(verdict, label, pair)
         return row
 
-    def _decide(self, example: Example, oracle: Oracle) -> tuple[str, Pair, Verdict]:
+    def _decide(self, example: Example) -> tuple[str, Pair, Verdict]:
         label = self.meanings.get(example.label)
         if label is None:
             raise InputError(
@@ -192,29 +182,29 @@ class Grader:
                 "or contradiction; --label_names renames labels"
             )
         if self.language == "english":
-            pair: Pair = EnglishPair([example.premise], example.hypothesis, oracle)
+            pair: Pair = EnglishPair([example.premise], example.hypothesis, self.oracle)
         else:
-            pair = self._as_trees(example, oracle)
-        return label, pair, pair.decide(CASES if label in RELATIONS else LABEL_CASES)
+            pair = self._as_trees(example)
+        return label, pair, pair.decide(relations.CASES if label in RELATIONS else relations.LABEL_CASES)
 
-    def _as_trees(self, example: Example, oracle: Oracle) -> TreePair:
+    def _as_trees(self, example: Example) -> TreePair:
         has_trees = self.data.trees == GIVEN
         premise, hypothesis = (each if has_trees else " ".join(each.words) for each in example.sentences)
-        return TreePair([premise], hypothesis, oracle)
+        return TreePair([premise], hypothesis, self.oracle)
 
-    def _language(self, oracle: Oracle) -> Language:
+    def _language(self) -> Language:
         """Trees with the seven relations are a formal task. Other data is trees only if it is mostly so."""
-        data = self.data
+        data, oracle = self.data, self.oracle
         if oracle.english:
             return "english"
         if data.trees == GIVEN and data.labels == RELATIONS:
             return "trees"
-        if any(is_spelt_as_english(tree.words, oracle) for tree in data.sentences):
+        if any(relate.is_spelt_as_english(tree.words, oracle) for tree in data.sentences):
             return "english"
         as_trees = 0
         for example in data:
             with contextlib.suppress(InputError):
-                as_trees += bool(self._as_trees(example, oracle))
+                as_trees += bool(self._as_trees(example))
         return "trees" if as_trees > len(data) / 2 else "english"
 
     def _spelt(self, label: str) -> str:
@@ -280,11 +270,6 @@ def _relations(one: Entry, other: Entry, label: str) -> list[tuple[str, Formula]
     return [word_relation(case, names, lemmas, _SORTS[one.category]) for case in cases]
 
 
-# An assumption must mend this many rows, and this many times as many as it breaks.
-_MIN_MENDED, _MENDED_PER_BROKEN = 3, 3
-_SAMPLE = 40  # An assumption is first tried on so many faulty rows, and so many exact ones.
-
-
 class BestFit(GradeCounts):
     """The conventions, and the relations between words, under which the most labels were found to be exact.
 
@@ -305,29 +290,31 @@ class BestFit(GradeCounts):
 
 class _Proposal(NamedTuple):
     name: str
-    oracle: Oracle  # One that makes the assumption.
+    grader: Grader  # One that makes the assumption.
     rows: Sequence[int]  # Those that it could change.
     asked_by: Sequence[int] = ()  # Those that hang on it, if it is a doubtful one. To mend one is enough.
 
 
 class FitSearch:
-    """An oracle to which assumptions are added, with its present grade of each row."""
+    """Looks for what a data set's makers left unsaid: their conventions, and the relations among their words.
 
-    def __init__(self, grader: Grader, oracle: Oracle, graded: Sequence[Graded]) -> None:
-        self.grader, self.oracle, self.graded = grader, oracle, list(graded)
+    The search is greedy. It tries each other value of each convention, each doubtful assumption that a row
+    hangs on, and each relation between a word that only the premise of a faulty row has and a word of the
+    same category that only its hypothesis has. What mends clearly more rows than it breaks is kept, and the
+    search goes round again until nothing is. So a better fit may exist.
+    """
+
+    def __init__(self, grader: Grader, graded: Sequence[Graded]) -> None:
+        self.grader, self.graded = grader, list(graded)  # Both have the assumptions that were kept so far.
         self.evidence: dict[str, dict[str, int]] = {}
         self._rows_with_word: defaultdict[str, set[int]] = defaultdict(set)
         for row, each in enumerate(graded):
             for word in each.premise_words | each.hypothesis_words:
                 self._rows_with_word[word].add(row)
 
-    @property
-    def lexicon(self) -> Lexicon:
-        return self.oracle.english_lexicon if self.grader.language == "english" else self.oracle.lexicon
-
     def run(self, examples: int, progress: bool) -> BestFit:
         """Adds assumptions for as long as they make more labels exact."""
-        given, known, hidden = self.lexicon, -1, None if progress else True
+        given, known, hidden = self.grader.lexicon, -1, None if progress else True
         with tqdm(desc="best fit", unit=" assumptions", disable=hidden, leave=False) as bar:
             while known < len(self.evidence):
                 known = len(self.evidence)
@@ -341,9 +328,9 @@ class FitSearch:
             **count_grades(self.graded),
             "assumptions": list(self.evidence),
             "evidence": self.evidence,
-            "conventions": self.oracle.conventions.chosen(),
-            "lexicon": list(self.lexicon.lines),
-            "examples": [self.grader.explained_row(each, self.oracle) for each in still_false[:examples]],
+            "conventions": self.grader.oracle.conventions.chosen(),
+            "lexicon": list(self.grader.lexicon.lines),
+            "examples": [self.grader.explained_row(each) for each in still_false[:examples]],
         }
 
     def _keep_if_better(self, proposal: _Proposal) -> None:
@@ -354,7 +341,7 @@ class FitSearch:
         def share_exact(rows: Sequence[int]) -> float:
             for row in rows:
                 if row not in regraded:
-                    regraded[row] = self.grader.grade(self.graded[row].example, proposal.oracle)
+                    regraded[row] = proposal.grader.grade(self.graded[row].example)
             return sum(regraded[row].grade == "exact" for row in rows) / max(len(rows), 1)
 
         def sample(rows: Sequence[int]) -> list[int]:
@@ -369,7 +356,7 @@ class FitSearch:
             return
         broke = round(len(exact) * (1 - share_exact(exact)))
         if mended >= _MENDED_PER_BROKEN * broke:
-            self.oracle, self.evidence[proposal.name] = proposal.oracle, {"mended": mended, "broke": broke}
+            self.grader, self.evidence[proposal.name] = proposal.grader, {"mended": mended, "broke": broke}
             self.graded = [regraded.get(row, each) for row, each in enumerate(self.graded)]
 
     def _grants(self) -> Iterator[_Proposal]:
@@ -379,26 +366,27 @@ class FitSearch:
         for kinds, _ in wanted.most_common():
             asked_by = [row for row in read if self.graded[row].hangs_on == kinds]
             for choice in [frozenset({"specific"}), kinds] if "generic" in kinds else [kinds]:
-                granted = self.oracle.conventions.granted
+                grader, granted = self.grader, self.grader.oracle.conventions.granted
                 if asked_by and choice - granted and not {"generic", "specific"} <= choice | granted:
-                    oracle = self._oracle_with(self.lexicon, grant=",".join(sorted(choice | granted)))
-                    yield _Proposal(f"grant={','.join(sorted(choice - granted))}", oracle, read, asked_by)
+                    granting = grader.assuming(grader.lexicon, grant=",".join(sorted(choice | granted)))
+                    yield _Proposal(f"grant={','.join(sorted(choice - granted))}", granting, read, asked_by)
 
     def _other_conventions(self) -> Iterator[_Proposal]:
         """A convention that the fit has changed once is not changed again."""
         read = self._readable_rows()
         for name, values in CHOICES.items():
             for value in values:
-                present = assumptions(self.oracle, self.grader.language)["conventions"][name]
+                grader = self.grader
+                present = relate.assumptions(grader.oracle, grader.language)["conventions"][name]
                 if present != value and not any(each.startswith(f"{name}=") for each in self.evidence):
-                    yield _Proposal(f"{name}={value}", self._oracle_with(self.lexicon, **{name: value}), read)
+                    yield _Proposal(f"{name}={value}", grader.assuming(grader.lexicon, **{name: value}), read)
 
     def _new_relations(self) -> Iterator[_Proposal]:
         for (one, other, category), count in _contrasted_words(self.graded).most_common():
             if count < _MIN_MENDED:
                 break
             for first, symbol, second in ((one, "<", other), (other, "<", one), (one, "|", other)):
-                before, relation = self.lexicon, f"{first} {symbol} {second}"
+                before, relation = self.grader.lexicon, f"{first} {symbol} {second}"
                 if before.implies((first, True), (second, symbol == "<")):
                     continue
                 if any(before.categories.get(word, category) != category for word in (one, other)):
@@ -408,27 +396,23 @@ class FitSearch:
                     after = before.extended([*new_words, relation])
                 except InputError:  # It would make some word true of nothing.
                     continue
-                yield _Proposal(relation, self._oracle_with(after), self._newly_related_rows(before, after))
+                yield _Proposal(relation, self.grader.assuming(after), self._newly_related(before, after))
 
     def _drop_implied_relations(self, given: Lexicon) -> None:
         """Once pugs are dogs and dogs are animals, the fit need not say that pugs are animals."""
-        added = list(self.lexicon.lines[len(given.lines) :])
+        added = list(self.grader.lexicon.lines[len(given.lines) :])
         for relation in [line for line in added if line in self.evidence]:
             first, symbol, second = relation.split()
             others = [line for line in added if line != relation]
             if given.extended(others).implies((first, True), (second, symbol == "<")):
                 added = others
                 del self.evidence[relation]
-        self.oracle = self._oracle_with(given.extended(added))
-
-    def _oracle_with(self, lexicon: Lexicon, **conventions: str) -> Oracle:
-        chosen = replace(self.oracle.conventions, **conventions)
-        return Oracle(lexicon, conventions=chosen, english=self.oracle.english)
+        self.grader = self.grader.assuming(given.extended(added))
 
     def _readable_rows(self) -> list[int]:
         return [row for row, each in enumerate(self.graded) if each.premise_words]
 
-    def _newly_related_rows(self, before: Lexicon, after: Lexicon) -> list[int]:
+    def _newly_related(self, before: Lexicon, after: Lexicon) -> list[int]:
         """Lists the rows with two words that only the second lexicon relates."""
         rows: set[int] = set()
         for word in after.categories:

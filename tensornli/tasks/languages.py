@@ -4,8 +4,6 @@ Each is a `Language`: a template with slots. The first also has its published pa
 CompQuant spelling.
 """
 
-from __future__ import annotations
-
 import random
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -115,44 +113,32 @@ LANGUAGES = (QUANTIFIERS, TRANSITIVE)
 
 @cache
 def sentences() -> tuple[Sentence, ...]:
-    """Lists the 800 sentences of the quantifier task."""
+    """Lists the 800 sentences of the quantifier task as the calculus takes them, in `QUANTIFIERS`' order."""
     nouns, verbs = ([Term(*parts) for parts in product(words, (False, True))] for words in (NOUNS, VERBS))
     return tuple(Sentence(*parts) for parts in product(DETERMINERS, nouns, verbs))
 
 
 @cache
-def sentence_tree(sentence: Sentence) -> Tree:
-    """Brackets a sentence as `( ( DETERMINER NOUN ) VERB )`."""
-    noun, verb = (Tree.pair("not", x.word) if x.negated else x.word for x in (sentence.noun, sentence.verb))
-    return Tree.pair(Tree.pair(sentence.determiner, noun), verb)
-
-
-@cache
 def sentence_parts() -> dict[Tree, Sentence]:
     """Maps the tree of each sentence of the quantifier task, in either spelling, to its parts."""
-    parts = {sentence_tree(sentence): sentence for sentence in sentences()}
+    parts = dict(zip(QUANTIFIERS.sentences.values(), sentences(), strict=True))
     return parts | {tree.substitute(COMPQUANT): sentence for tree, sentence in parts.items()}
 
 
 @cache
 def published_pairs() -> Dataset:
     """Lists the 60,384 pairs that the published calculus labels."""
+    both_forms = zip(QUANTIFIERS.sentences.values(), sentences(), strict=True)
     examples = tuple(
-        Example(label, sentence_tree(premise), sentence_tree(hypothesis))
-        for premise, hypothesis in product(sentences(), repeat=2)
-        if (label := published_label(premise, hypothesis))
+        Example(label, premise, hypothesis)
+        for (premise, first), (hypothesis, second) in product(both_forms, repeat=2)
+        if (label := published_label(first, second))
     )
     return Dataset(examples, "generated quantifiers")
 
 
 def to_compquant(data: Dataset | Frame) -> Dataset:
     """Spells negated determiners as two words, `no` as `( not some )` and so on (thesis Table 6.1).
-
-    Args:
-        data: Examples in the words of the quantifier task.
-
-    Returns:
-        The same examples, with the same labels, in the new spelling.
 
     Examples:
         >>> from tensornli import parse_tree

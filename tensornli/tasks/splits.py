@@ -44,14 +44,10 @@ _POSITIONS: dict[str, Callable[[str, Tree, Tree], bool]] = {
 
 
 def hold_out(data: Source, share: float = Config.valid_share) -> tuple[Dataset, Dataset]:
-    """Splits off a validation set of random examples, as `train` does when it is given none.
+    """Splits off a random `share` of the examples for validation, as `train` does without `valid`.
 
     The split is the same for every seed. Holding out whole sentences would also drop every pair
     that mixes the two parts.
-
-    Args:
-        data: A data set, a file or a list of files.
-        share: The share of the examples to hold out.
 
     Returns:
         The training part and the validation part. Each has at least one example.

@@ -11,8 +11,6 @@
 | `(T1 (no N1))`, `(V1 (and V2))` | admires no baker, both swims and sings |
 """
 
-from __future__ import annotations
-
 import random
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace

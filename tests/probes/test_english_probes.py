@@ -2,6 +2,7 @@ import json
 import re
 from collections import Counter
 from functools import cache
+from unittest import mock
 
 import pytest
 
@@ -9,8 +10,8 @@ import tensornli
 from tensornli import Conventions, DataWarning, InputError
 from tensornli.logic.lexicon import own_lexicon
 from tensornli.probes.drawing import Sampling, draw_probe, holds_for_every_reader, is_plausible, vocabularies
-from tensornli.probes.probe import ProbePair, probe_baselines
-from tensornli.probes.scores import explain
+from tensornli.probes.probe import ProbePair
+from tensornli.probes.scores import explain, probe_baselines
 from tensornli.tasks.english import shape_of
 from tensornli.tasks.laws import LAWS, Inference, forms_of
 from tensornli.tasks.wordings import WORDINGS
@@ -18,13 +19,15 @@ from tensornli.tasks.wordings import WORDINGS
 NO_EXISTENCE = Conventions(restrictors="none")
 
 
-def without_sanity(probe):
-    return tuple(pair for pair in probe.pairs if pair.kind != "sanity")
+def drawn(law, **sampling):
+    """Draws a probe without the sanity items, which are the same for every law and take as long to prove."""
+    with mock.patch("tensornli.probes.drawing._SANITY_ITEMS_PER_LABEL", 0):
+        return draw_probe(law, Sampling(**sampling))
 
 
 @cache
 def sample(law):
-    return without_sanity(draw_probe(law, Sampling(max_pairs=48 if law == "syllogisms" else 24)))
+    return drawn(law, max_pairs=48 if law == "syllogisms" else 24).pairs
 
 
 def words(text):
@@ -147,14 +150,13 @@ def test_implausible_hypotheses_go_against_common_sense():
     vocabulary = vocabularies()["implausible"]
     said = ["Every dog barks.", "No dog meows.", "Every dog meows.", "No dog barks.", "Ann does not breathe."]
     assert [is_plausible(each, vocabulary) for each in said] == [True, True, False, False, False]
-    drawn = [pair.hypothesis for pair in sample("de_morgan") if pair.vocabulary == "implausible"]
-    assert drawn and not any(is_plausible(each, vocabulary) for each in drawn)
+    sampled = [pair.hypothesis for pair in sample("de_morgan") if pair.vocabulary == "implausible"]
+    assert sampled and not any(is_plausible(each, vocabulary) for each in sampled)
 
 
 def test_a_seed_gives_its_own_sample_and_a_smaller_one_is_part_of_it():
     again, other, smaller = (
-        set(without_sanity(draw_probe("modus_ponens", each)))
-        for each in (Sampling(0, 24), Sampling(1, 24), Sampling(0, 9))
+        set(drawn("modus_ponens", seed=seed, max_pairs=n).pairs) for seed, n in [(0, 24), (1, 12), (0, 9)]
     )
     assert again == set(sample("modus_ponens")) and not again & other
     assert smaller < again and Counter(pair.kind for pair in smaller) == {"law": 4, "control": 4}
@@ -162,19 +164,19 @@ def test_a_seed_gives_its_own_sample_and_a_smaller_one_is_part_of_it():
 
 def test_a_lexicon_gives_the_words_and_its_relations_are_stated():
     lexicon = own_lexicon(["nouns: pugs dogs", "verbs: run_away", "pugs < dogs"], "mine")
-    pairs = without_sanity(draw_probe("monotonicity", Sampling(max_pairs=16, lexicon=lexicon)))
+    pairs = drawn("monotonicity", max_pairs=16, lexicon=lexicon).pairs
     assert all(re.search("pugs? (is a|are) dog", pair.premise) for pair in pairs)
     assert any("runs away" in pair.hypothesis for pair in pairs)
     with pytest.raises(
         InputError, match="mine: has too few unrelated nouns and verbs for any pair of syllogisms"
     ):
-        draw_probe("syllogisms", Sampling(lexicon=lexicon))
+        drawn("syllogisms", lexicon=lexicon)
 
 
 def test_a_sample_that_the_words_cannot_fill_gets_a_warning():
     lexicon = own_lexicon(["verbs: sing swim"], "few")
     with pytest.warns(DataWarning, match="few: its words make only 0 pairs of de_morgan, "):
-        probe = draw_probe("all", Sampling(max_pairs=22, lexicon=lexicon))
+        probe = drawn("all", max_pairs=22, lexicon=lexicon)
     assert probe.laws == ["contraposition", "modus_ponens", "modus_tollens"]
 
 

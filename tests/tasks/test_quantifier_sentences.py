@@ -5,7 +5,7 @@ import pytest
 from tensornli import InputError, generate, parse_tree, read_pairs, to_compquant
 from tensornli.logic.syntax import read_sentence
 from tensornli.probes.probe import tree_probe
-from tensornli.tasks.languages import QUANTIFIERS, labelling, published_pairs, sentence_tree, sentences
+from tensornli.tasks.languages import QUANTIFIERS, labelling, published_pairs
 
 
 @pytest.mark.slow
@@ -59,7 +59,7 @@ def test_de_morgan_and_its_control():
 @pytest.mark.slow
 def test_every_sentence_can_be_typed_plainly_in_either_spelling():
     original, compquant = published_pairs(), to_compquant(published_pairs())
-    assert set(original.sentences) == set(map(sentence_tree, sentences()))
+    assert set(original.sentences) == set(QUANTIFIERS.sentences.values())
     for first, second in zip(original.sentences, compquant.sentences, strict=True):
         for typed in (" ".join(first.words), " ".join(second.words)):
             assert read_sentence(typed, original.words) == first
