@@ -169,9 +169,9 @@ def test_pairs_of_one_template_count_as_one():
 
 
 @pytest.mark.slow
-def test_our_runs_and_outside_models_stand_in_one_report(cli, refused, tmp_path, monkeypatch):
+def test_our_runs_and_outside_models_stand_in_one_report(cli, tmp_path, monkeypatch, no_images):
     monkeypatch.chdir(tmp_path)
-    cli("generate", "--task=english", "--size=150", "--out=data")
+    cli("generate", "--task=english", "--size=90", "--out=data")
     cli("probe", "--probe=modus_ponens", "--max_pairs=12", "--lexicon=data/task.lexicon", "--export=mp.jsonl")
     rows = [json.loads(line) for line in (tmp_path / "mp.jsonl").read_text().splitlines()]
     write(tmp_path / "gold_2031.jsonl", [row["label"] for row in rows], rows)

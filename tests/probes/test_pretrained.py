@@ -1,17 +1,20 @@
 """Hugging Face models, tiny and with random weights, made here so that nothing is downloaded."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from importlib.util import find_spec
 
 import pytest
 from conftest import DATA, GOLDEN
 
 from tensornli import DataWarning, InputError, Predictions, Pretrained, probe
+from tensornli.cli.main import main
 from tensornli.probes import pretrained
 
 torch = pytest.importorskip("torch", reason="needs the extra `pretrained`")
@@ -20,6 +23,7 @@ transformers = pytest.importorskip("transformers", reason="needs the extra `pret
 PROBE = GOLDEN / "probe_1.jsonl"
 ROWS = [json.loads(line) for line in PROBE.read_text("utf-8").splitlines()]
 ORDER = ["CONTRADICTION", "ENTAILMENT", "NEUTRAL"]
+CHOICE, GENERATE = "tensornli_choice", "tensornli_generate"
 
 
 def save(folder, kind, **settings):
@@ -135,22 +139,28 @@ def test_the_shared_classifiers(cli, refused):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("command", ["probe", "compare", "reproduce"])
-def test_jax_has_not_started_when_it_is_told_to_leave_the_gpu_alone(command, run, tmp_path):
+def test_jax_has_not_started_when_it_is_told_to_leave_the_gpu_alone(run, tmp_path):
     (tmp_path / "study.toml").write_text("[outside.mine]\npretrained = 'model'")
-    flags = {
-        "probe": ["--pretrained=model"],
-        "compare": ["--pretrained=model", str(run.folder)],
-        "reproduce": ["--experiment=study.toml"],
-    }
-    # This stands in for the real package, and reports the state of things when it is imported.
-    (tmp_path / "transformers.py").write_text(f"""import os, sys
+    commands = [
+        ["probe", "--pretrained=model"],
+        ["compare", "--pretrained=model", str(run.folder)],
+        ["reproduce", "--experiment=study.toml"],
+    ]
+    # This stands in for the real package. It reports the state of things, and ends the command.
+    (tmp_path / "transformers.py").write_text("""import os, sys
 jax = sys.modules.get("jax")
-assert not (jax and ({command == "probe"} or jax._src.xla_bridge.backends_are_initialized()))
-sys.exit(os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"])""")
-    code = f"from tensornli.cli.main import main\nmain({[command, *flags[command]]})"
+state = "absent" if not jax else "started" if jax._src.xla_bridge.backends_are_initialized() else "loaded"
+print(state, os.environ.pop("XLA_PYTHON_CLIENT_PREALLOCATE"))
+sys.exit()""")
+    code = f"""from contextlib import suppress
+from tensornli.cli.main import main
+for command in {commands}:
+    with suppress(SystemExit):
+        main(command)"""
     done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
-    assert done.stderr.splitlines()[-1] == "false"
+    first, *others = done.stdout.splitlines()
+    assert first == "absent false" and len(others) == 2
+    assert set(others) <= {"absent false", "loaded false"}
 
 
 @pytest.mark.slow
@@ -167,63 +177,65 @@ def test_a_model_without_a_trained_head_or_with_code_of_its_own_is_refused(class
     assert not (tmp_path / "ran").exists()
 
 
-@pytest.mark.slow
-def test_a_round_trip_through_lm_eval(cli, tmp_path):
-    pytest.importorskip("lm_eval", reason="needs the extra `harness`")
-    model = save(tmp_path / "lm", transformers.GPT2LMHeadModel)
-    tasks = cli("probe", f"--probe={PROBE}", f"--lm_eval={tmp_path / 'first'}", "--json").json["tasks"]
-    shutil.move(tmp_path / "first", tmp_path / "moved")
-    flags = [f"--model_args=pretrained={model}", f"--tasks={','.join(tasks)}", "--include_path=moved"]
-    flags += [
-        "--model=hf",
-        "--device=cpu",
-        "--batch_size=24",
-        "--gen_kwargs=max_gen_toks=8",
-        "--log_samples",
-        "--output_path=out",
-    ]
-    subprocess.run([sys.executable, "-m", "lm_eval", *flags], cwd=tmp_path, check=True, capture_output=True)
+class Chat(BaseHTTPRequestHandler):
+    """A model behind an API. It knows every label, thinks first, and obeys the limits that it is sent."""
 
+    def do_POST(self):
+        asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        prompt = asked["messages"][-1]["content"]
+        (row,) = (x for x in ROWS if f": {x['premise']}\nHypothesis: {x['hypothesis']}\n" in prompt)
+        text = f"<think>Entailment?\n\n{'Let me see. ' * 200}</think>\n\nFinal answer: {row['label']}"
+        for stop in asked["stop"]:
+            text = text.partition(stop)[0]
+        message = {"content": " ".join(text.split(" ")[: asked["max_tokens"]])}
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(json.dumps({"choices": [{"index": 0, "message": message}]}).encode())
+
+
+@pytest.fixture(scope="module")
+def logs(tmp_path_factory):
+    """What lm-evaluation-harness logs for a `local` model and an `api`, in one process to save its start."""
+    if not (find_spec("lm_eval") and find_spec("tenacity")):
+        pytest.skip("needs the extra `harness`")
+    folder = tmp_path_factory.mktemp("harness")
+    model = save(folder / "lm", transformers.GPT2LMHeadModel)
+    assert main(["probe", f"--probe={PROBE}", f"--lm_eval={folder / 'first'}"]) == 0
+    shutil.move(folder / "first", folder / "moved")
+    with HTTPServer(("127.0.0.1", 0), Chat) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        address = f"http://127.0.0.1:{server.server_port}/v1/chat/completions"
+        local = ["--model=hf", f"--model_args=pretrained={model}", "--device=cpu", "--batch_size=24"]
+        local += [f"--tasks={CHOICE},{GENERATE}", "--gen_kwargs=max_gen_toks=8", "--output_path=local"]
+        api = ["--model=local-chat-completions", f"--model_args=model=mine,base_url={address}"]
+        api += [f"--tasks={GENERATE}", "--apply_chat_template", "--output_path=api"]
+        code = f"""import runpy, sys
+for flags in {local}, {api}:
+    sys.argv[1:] = [*flags, "--include_path=moved", "--log_samples"]
+    runpy.run_module("lm_eval", run_name="__main__")"""
+        environment = os.environ | {"XDG_CACHE_HOME": str(folder / "cache")}
+        subprocess.run([sys.executable, "-c", code], cwd=folder, env=environment, check=True)
+        server.shutdown()
+    return folder
+
+
+@pytest.mark.slow
+def test_a_round_trip_through_lm_eval(cli, logs):
+    again = cli("probe", f"--probe={PROBE}", f"--lm_eval={logs / 'again'}", "--json").json
+    assert again["tasks"] == [CHOICE, GENERATE]
     (results,), (chosen,), (written,) = (
-        list(tmp_path.glob(f"out/*/{name}_*")) for name in ("results", *(f"samples_{task}" for task in tasks))
+        logs.glob(f"local/*/{name}_*") for name in ("results", f"samples_{CHOICE}", f"samples_{GENERATE}")
     )
     result = probe(Predictions(chosen), PROBE, every_pair=True)
     theirs = {x["doc"]["id"]: x["acc"] for x in map(json.loads, chosen.read_text().splitlines())}
     assert {x["id"]: x["prediction"] == x["label"] for x in result["answers"]} == theirs
-    accuracy = json.loads(results.read_text())["results"][tasks[0]]["acc,none"]
+    accuracy = json.loads(results.read_text())["results"][CHOICE]["acc,none"]
     assert (result["success"]["mean"] + result["control_exact"]["mean"]) / 2 == pytest.approx(accuracy) != 0
     assert cli("probe", f"--probe={PROBE}", f"--predictions={written}", "--json").json["unanswered"] > 12
 
 
 @pytest.mark.slow
-def test_a_reasoning_model_behind_an_api(cli, tmp_path):
-    pytest.importorskip("lm_eval", reason="needs the extra `harness`")
-    pytest.importorskip("tenacity", reason="needs the extra `harness`")
-
-    class Chat(BaseHTTPRequestHandler):
-        """Knows every label, thinks first, and obeys the limits that it is sent."""
-
-        def do_POST(self):
-            asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            prompt = asked["messages"][-1]["content"]
-            (row,) = (x for x in ROWS if f": {x['premise']}\nHypothesis: {x['hypothesis']}\n" in prompt)
-            text = f"<think>Entailment?\n\n{'Let me see. ' * 200}</think>\n\nFinal answer: {row['label']}"
-            for stop in asked["stop"]:
-                text = text.partition(stop)[0]
-            message = {"content": " ".join(text.split(" ")[: asked["max_tokens"]])}
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(json.dumps({"choices": [{"index": 0, "message": message}]}).encode())
-
-    cli("probe", f"--probe={PROBE}", f"--lm_eval={tmp_path / 'task'}")
-    with HTTPServer(("127.0.0.1", 0), Chat) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        address = f"http://127.0.0.1:{server.server_port}/v1/chat/completions"
-        flags = ["--model=local-chat-completions", f"--model_args=model=mine,base_url={address}"]
-        flags += ["--apply_chat_template", "--include_path=task", "--tasks=tensornli_generate"]
-        command = [sys.executable, "-m", "lm_eval", *flags, "--log_samples", "--output_path=out"]
-        subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
-        server.shutdown()
-    (samples,) = tmp_path.glob("out/*/samples_*")
+def test_a_reasoning_model_behind_an_api(logs):
+    (samples,) = logs.glob("api/*/samples_*")
     result = probe(Predictions(samples), PROBE)
     assert (result["model"], result["both"]["mean"], result["unanswered"]) == ("mine", 1, 0)

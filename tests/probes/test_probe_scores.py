@@ -24,7 +24,7 @@ def scored(answers, labels=THREE, size=2, sanity=(), unmatched=0):
             *(("neutral", "control") if n % size else ("entailment", "law")),
             "law",
             str(n // size),
-            template=str(n // size),
+            template=str(n // size % 100),  # Intervals take time for each template.
         )
         for n in range(len(answers))
     ]
