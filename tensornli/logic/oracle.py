@@ -84,16 +84,18 @@ class Oracle:
     def relation(self, premise: Tree | str, hypothesis: Tree | str) -> str | None:
         """The strongest of `= < > ^ | v #` that holds, or `None` if that is undecided."""
         first, second = self._read(premise, "premise"), self._read(hypothesis, "hypothesis")
-        if first.form and second.form and self.tree_conventions.restrictors != "strong":
-            # Simple sentences of the same forms, over the same kinds of thing, have the same relation.
-            with contextlib.suppress(TooHard):
-                arguments = tuple((x.restrictor, x.scope) for x in first.quantified + second.quantified)
-                _, kinds = venn.find_kinds(self.lexicon, arguments)
-                key = (first.form, second.form, tuple(kinds))
-                if key not in self._simple_relations:
-                    self._simple_relations[key] = self.decide(premise, hypothesis).relation
-                return self._simple_relations[key]
-        return self.decide(premise, hypothesis).relation
+        if not (first.form and second.form) or self.tree_conventions.restrictors == "strong":
+            return self.decide(premise, hypothesis).relation
+        # Simple sentences of the same forms, over the same kinds of thing, have the same relation.
+        (x,), (y,) = first.quantified, second.quantified
+        try:
+            _, kinds = venn.find_kinds(self.lexicon, ((x.restrictor, x.scope), (y.restrictor, y.scope)))
+        except TooHard:
+            return None
+        key = (first.form, second.form, tuple(kinds))
+        if key not in self._simple_relations:
+            self._simple_relations[key] = self.decide(premise, hypothesis).relation
+        return self._simple_relations[key]
 
     def decide(
         self, premise: Tree | str, hypothesis: Tree | str, wanted: Collection[Case] = CASES
