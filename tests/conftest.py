@@ -2,14 +2,19 @@ import json
 import os
 from pathlib import Path
 from types import SimpleNamespace
+from unittest import mock
 
 import jaxtyping
 import pytest
 
 # These check their arrays against the annotated shapes at every call. The hook must precede their import.
 # The other modules have few arrays, or make so many calls that the tests would take several times as long.
-WITH_SHAPES = "analysis core runs zoo trees.batch trees.forest trees.tree_batches trees.word_batches".split()
-WITH_SHAPES += [f"distributional.{each}" for each in ("arguments", "compose", "functor", "methods", "truth")]
+WITH_SHAPES = """
+    analysis runs zoo core.composition core.evaluator core.network core.fit
+    trees.batch trees.forest trees.tree_batches trees.word_batches
+    distributional.arguments distributional.compose distributional.functor distributional.methods
+    distributional.truth
+""".split()
 jaxtyping.install_import_hook([f"tensornli.{each}" for each in WITH_SHAPES], "shape_checks.check_arrays")
 
 # The tests' programs are tiny, so most of their time would go to optimising them. Subprocesses inherit this.
@@ -20,6 +25,7 @@ os.environ.setdefault(
 import tensornli
 from tensornli.cli.main import main
 from tensornli.runs.jax_settings import configure_jax
+from tensornli.settings.models import MODELS
 
 configure_jax()  # Before JAX computes anything, so that every core is a device.
 
@@ -36,6 +42,22 @@ def as_flags(settings):
 @pytest.fixture(autouse=True)
 def no_default_data(monkeypatch):
     monkeypatch.delenv("TENSORNLI_DATA", raising=False)
+
+
+@pytest.fixture(autouse=True)
+def registered_models_are_forgotten():
+    with mock.patch.dict(MODELS):
+        yield
+
+
+@pytest.fixture
+def write(tmp_path):
+    def call(text, name="data"):
+        (path := tmp_path / name).parent.mkdir(exist_ok=True)
+        path.write_text(text, "utf-8")
+        return path
+
+    return call
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,6 @@ import pytest
 from conftest import ROOT, TINY
 
 import tensornli
-from tensornli.settings.models import MODELS
 
 PAGES = (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"))
 LINK = re.compile(r"\]\(([\w./-]*)#?([\w-]*)\)")
@@ -27,8 +26,6 @@ def test_a_page_of_python_runs_at_a_small_size(page, small, tmp_path, monkeypatc
         tensornli, "train", lambda *_, **options: train(small.train, small.test, **options | TINY)
     )
     monkeypatch.setattr(tensornli, "generate", lambda *_, **__: {"train": small.train, "test": small.test})
-    for name in ("difference", "product"):
-        monkeypatch.setitem(MODELS, name, MODELS["sum"]._replace(name=name))  # Removed afterwards.
     exec(code_of(page), {})
     assert len(list(tmp_path.rglob("results.json"))) == 1
 

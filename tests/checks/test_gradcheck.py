@@ -8,7 +8,6 @@ from tensornli import Composition, Dataset, Example, configure, gradcheck, parse
 from tensornli.checks.gradcheck import random_pairs
 from tensornli.core import backpropagation
 from tensornli.core.composition import init_matrix, matrix
-from tensornli.settings.models import MODELS
 from tensornli.trees.batch import arrange
 from tensornli.trees.examples import RELATIONS, Vocabulary
 from tensornli.trees.tree_batches import encode
@@ -81,11 +80,10 @@ def test_extreme_shapes_have_gradients(text):
     assert np.isfinite(values).all() and values[0] > 0 and np.any(values[1:])
 
 
-def test_a_function_without_a_reference_is_held_to_finite_differences(monkeypatch):
+def test_a_function_without_a_reference_is_held_to_finite_differences():
     def forgetful(params, left, right):
         return matrix(params, left, jax.lax.stop_gradient(right))
 
-    monkeypatch.setitem(MODELS, "forgetful", None)  # So that it is removed afterwards.
     register_model("forgetful", Composition(init_matrix, forgetful))
     assert not gradcheck("forgetful")["passed"]
     assert gradcheck("trnn", head="multilabel")["passed"]

@@ -21,15 +21,6 @@ STORED = GOLDEN / "reading_rules"  # The folders that end in 1 were made by rele
 SMALL = {"seeds": 1, "word_dim": 3, "compare_dim": 4, "max_epochs": 2}
 
 
-@pytest.fixture
-def write(tmp_path):
-    def call(text, name="data"):
-        (tmp_path / name).write_text(text, "utf-8")
-        return tmp_path / name
-
-    return call
-
-
 def pairs(*labels):
     return "premise,hypothesis,label\n" + "".join(f"a b{n},a c,{x}\n" for n, x in enumerate(labels))
 

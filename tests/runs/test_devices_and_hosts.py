@@ -49,6 +49,7 @@ def on_loopback():
 @pytest.mark.parametrize(("width", "devices"), [(1, (1, 3)), (2, (2, 3))])
 def test_the_number_of_devices_changes_nothing(small, tmp_path, width, devices):
     flags = ("--seeds=7", f"--vmap_width={width}", "--max_epochs=12", "--patience=1", "--learning_rate=0.3")
+    flags += ("--model=trntn" if width == 1 else "--model=trnn",)
     outcomes = finish(*(launch(small, tmp_path / str(n), *flags, devices=n) for n in devices))
     assert [status for *_, status in outcomes] == [0, 0], outcomes
     plain, sharded = (tensornli.load_run(tmp_path / str(n)) for n in devices)
@@ -81,7 +82,7 @@ def test_two_processes_equal_one_and_only_the_first_writes(small, run, tmp_path)
 
 @pytest.mark.slow
 def test_sigterm_to_one_process_saves_and_stops_both(small, tmp_path):
-    endless = ("--max_epochs=10000000", "--patience=0", "--seeds=2")
+    endless = ("--model=sum", "--max_epochs=10000000", "--patience=0", "--seeds=2")
     first, second = (launch(small, tmp_path, *flags, *endless) for flags in on_loopback())
     stored = tmp_path / "seeds/1.msgpack"
     while not stored.exists() and first.poll() is None:

@@ -17,10 +17,10 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 
 @pytest.fixture
 def python(tmp_path):
-    """Runs code in a new process with none of JAX's variables set, and gives its last line of JSON."""
+    """Runs code in a new process with none of JAX's own variables set, and gives its last line of JSON."""
 
     def run(code, **variables):
-        clean = {name: value for name, value in os.environ.items() if not name.startswith(("JAX_", "XLA_"))}
+        clean = {name: value for name, value in os.environ.items() if not name.startswith("JAX_")}
         environment = clean | {"JAX_PLATFORMS": "cpu", "XDG_CACHE_HOME": str(tmp_path / "cache")} | variables
         command = [sys.executable, "-c", f"import json, sys, tensornli\n{code}"]
         done = subprocess.run(command, env=environment, cwd=tmp_path, capture_output=True, text=True)

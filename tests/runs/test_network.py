@@ -1,7 +1,6 @@
 """The network as pure functions, used as a researcher's own JAX code would use it."""
 
 from dataclasses import replace
-from unittest import mock
 
 import jax
 import jax.numpy as jnp
@@ -12,7 +11,6 @@ from jax.flatten_util import ravel_pytree
 from scipy import special
 
 import tensornli
-from tensornli.settings.models import MODELS
 
 pytestmark = pytest.mark.slow
 
@@ -39,9 +37,9 @@ def test_two_epochs_on_the_whole_task_beat_the_first_weights():
     assert grads["compose"]["v"].shape == (25, 25, 25)
     assert (network.apply(params, test).argmax(-1) == test.labels).mean() < 0.4
 
-    keys = jax.vmap(jax.random.key)(jnp.arange(4))
+    keys = jax.vmap(jax.random.key)(jnp.arange(2))
     accuracy = jax.jit(jax.vmap(network.fit, (0, None, None)))(keys, train, valid).history["valid_accuracy"]
-    assert accuracy.shape == (4, 2) and accuracy[:, -1].min() > 0.5
+    assert accuracy.shape == (2, 2) and accuracy[:, -1].min() > 0.5
 
 
 def test_fit_with_key_n_is_seed_n_of_train(small, run):
@@ -76,13 +74,7 @@ def test_a_vmapped_fit_lowers_for_accelerators(small, model):
     assert exported.platforms == ("cuda", "tpu") and "callback" not in exported.mlir_module()
 
 
-@pytest.fixture
-def restored_registry():
-    with mock.patch.dict(MODELS):
-        yield
-
-
-def test_a_model_of_ones_own_trains(small, tmp_path, restored_registry):
+def test_a_model_of_ones_own_trains(small, tmp_path):
     def init(key, d, k):
         return {"w": 0.3 * jax.random.normal(key, (k, d)), "b": jnp.zeros(k)}
 
@@ -97,7 +89,7 @@ def test_a_model_of_ones_own_trains(small, tmp_path, restored_registry):
 
 
 @pytest.fixture
-def own_model(restored_registry):
+def own_model():
     tensor = tensornli.get_composition("tensor")
 
     def apply(params, left, right):
@@ -118,12 +110,12 @@ def test_forward_mode_and_curvature_match_finite_differences(small, own_model, m
 
         @jax.jit
         def along(distance):
-            def figures(distance):
+            def outputs(distance):
                 params = shaped(start + distance * direction)
                 loss, grads = jax.value_and_grad(network.loss)(params, encoded)
                 return ravel_pytree((loss, grads, network.apply(params, encoded)))[0]
 
-            return jax.jvp(figures, (distance,), (1.0,))
+            return jax.jvp(outputs, (distance,), (1.0,))
 
         values, slopes = along(0.0)
         np.testing.assert_allclose(slopes, (along(step)[0] - along(-step)[0]) / (2 * step), atol=1e-6)

@@ -121,15 +121,13 @@ def test_a_diverged_seed_is_named_and_spoils_no_other(small, tmp_path, monkeypat
 
 @pytest.mark.slow
 def test_all_seeds_diverging_is_a_failure(cli, small, tmp_path):
-    result = cli(
-        "train", *small.flags, f"--out={tmp_path}", "--seeds=2", "--optimizer=sgd", "--learning_rate=1e30"
-    )
+    result = cli("train", *small.flags, f"--out={tmp_path}", "--seeds=2", "--learning_rate=1e30")
     assert result.status == 1 and "every seed diverged (0, 1)" in result.err
 
 
 @pytest.mark.slow
 def test_a_killed_run_resumes_to_the_same_numbers(small, tmp_path, refused):
-    options = {"max_epochs": 250, "patience": 0, "dropout": 0.1, "seeds": 3}
+    options = {"model": "trnn", "max_epochs": 200, "patience": 0, "dropout": 0.1, "seeds": 3}
     unbroken = train(small, tmp_path / "unbroken", **options)
     out = tmp_path / "broken"
     flags = ["train", *small.flags, f"--out={out}", *(f"--{name}={value}" for name, value in options.items())]

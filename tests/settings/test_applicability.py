@@ -123,13 +123,12 @@ def test_an_optimizer_declares_decay_if_its_step_depends_on_it(name):
     assert (program(config) == program(replace(config, decay=0.5))) == ("decay" in unread_settings(config))
 
 
-def test_a_users_model_keeps_every_setting_that_it_might_read(monkeypatch):
+def test_a_users_model_keeps_every_setting_that_it_might_read():
     tree = Composition(
         lambda key, d, k, maps, decay: init_matrix(key, d, k), matrix, settings=("maps", "decay")
     )
     words = Encoder(lambda key, d: {}, lambda params, words, mask: mask @ words, loss=jnp.sum)
     for name, function in (("my_tree", tree), ("my_words", words)):
-        monkeypatch.setitem(MODELS, name, None)  # So that it is removed afterwards.
         tensornli.register_model(name, function)
 
     def kept(model, **settings):

@@ -20,15 +20,6 @@ THREE = (
 )
 
 
-@pytest.fixture
-def write(tmp_path):
-    def call(text, name="pairs"):
-        (tmp_path / name).write_text(text, "utf-8")
-        return tmp_path / name
-
-    return call
-
-
 def labelled(*labels):
     return HEADER + "".join(row.format(label) for row, label in zip(THREE, labels, strict=True))
 

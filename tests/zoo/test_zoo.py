@@ -12,7 +12,6 @@ from tensornli.analysis.prediction import salience
 from tensornli.checks.gradcheck import random_pairs, small_network
 from tensornli.core.composition import init_matrix, matrix
 from tensornli.runs.encoding import labelled_phrases
-from tensornli.settings.models import MODELS
 from tensornli.trees.examples import Dataset, Example
 from tensornli.zoo import autoencoder, convolutional, senses
 from tensornli.zoo.categories import joins_of
@@ -279,14 +278,13 @@ def test_salience_finds_the_sentence_that_decides(tmp_path, cli):
 
 
 @pytest.mark.slow
-def test_a_users_function_may_have_a_state_of_its_own(monkeypatch):
+def test_a_users_function_may_have_a_state_of_its_own():
     def join(params, left, right):
         return {
             "vector": jnp.tanh(matrix(params, left["vector"], right["vector"])),
             "size": left["size"] + right["size"],
         }
 
-    monkeypatch.setitem(MODELS, "counting", None)
     leaf, readout = (
         lambda _, x: {"vector": x, "size": jnp.ones(1)},
         lambda x: jnp.concatenate([x["size"], x["vector"]]),
