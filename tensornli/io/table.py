@@ -203,10 +203,6 @@ class InputTable:
         return text
 
 
-position, column_among = InputTable.position, InputTable.column_among
-find_columns, cannot_tell = InputTable.find_columns, InputTable.cannot_tell
-
-
 class Columns(NamedTuple):
     """The positions of the columns in use."""
 

@@ -19,7 +19,6 @@ from tensornli.io.formats import Reading
 from tensornli.io.labels import THREE_WAY, inference_label, normalise_label, parse_label_names
 from tensornli.io.records import Frame, read_records
 from tensornli.io.sentences import tokens
-from tensornli.io.table import cannot_tell, column_among, find_columns
 from tensornli.io.text import PathLike
 from tensornli.logic.lexicon import Lexicon, lexicon_of, task_lexicon
 from tensornli.logic.oracle import Oracle, task_oracle
@@ -281,11 +280,11 @@ def _check_english_labels(probe: Probe, lexicon: Lexicon | None) -> list[str]:
 def _read_english_probe(source: PathLike | Frame, reading: Reading) -> Probe:
     """Reads a table whose entailments are the law pairs. Without a column `id`, the rows are numbered."""
     table = read_records(source, reading, {"id", *_LABEL_HEADINGS, *(x[0] for x in _TEXT_HEADINGS)})
-    label_column, text_columns = find_columns(table, reading, _LABEL_HEADINGS, _TEXT_HEADINGS)
+    label_column, text_columns = table.find_columns(reading, _LABEL_HEADINGS, _TEXT_HEADINGS)
     if label_column is None or len(text_columns) != 2:
-        raise cannot_tell(table, "the premise, the hypothesis and the label")
+        raise table.cannot_tell("the premise, the hypothesis and the label")
     columns = {"premise": text_columns[0], "hypothesis": text_columns[1], "label": label_column}
-    columns |= {name: n for name in _OPTIONAL_FIELDS if (n := column_among(table, [name])) is not None}
+    columns |= {name: n for name in _OPTIONAL_FIELDS if (n := table.column_among([name])) is not None}
     cells = {name: table.texts(column) for name, column in columns.items()}
     names, renamings = parse_label_names(reading.label_names)
     # Names that are stored with the labels come first, since `label_names` may be meant for the model's.

@@ -19,7 +19,7 @@ from tensornli.io import table as tables
 from tensornli.io.formats import Reading
 from tensornli.io.labels import THREE_WAY
 from tensornli.io.records import FRAME_NAME, Frame, read_records, with_paths
-from tensornli.io.table import InputTable, column_among, heading_key, position
+from tensornli.io.table import InputTable, heading_key
 from tensornli.io.text import PathLike
 from tensornli.io.writing import protecting, reserving, write_outputs
 from tensornli.logic.lexicon import Lexicon
@@ -259,7 +259,7 @@ def _table_rows(
     ids, answers, scores = _find_columns(table, reader, id_column, label_column)
     texts = [] if answers is None else table.texts(answers, in_every_row=True)
     numbers, prose = {label: table.texts(column) for label, column in scores.items()}, is_prose(texts)
-    sides = [column_among(table, [side]) for side in ("premise", "hypothesis")]
+    sides = [table.column_among([side]) for side in ("premise", "hypothesis")]
     sentences = [table.cells(column) for column in sides if column is not None]
     for row, pair_id in enumerate(table.texts(ids, in_every_row=True)):
         line, reply = table.lines[row], Reply(NO_LABEL)
@@ -281,14 +281,14 @@ def _find_columns(
     table: InputTable, reader: LabelReader, id_column: str, label_column: str
 ) -> tuple[int, int | None, dict[str, int]]:
     """Finds the column of the ids, any column of answers, and any column of scores for each label."""
-    ids = position(table, id_column) if id_column else column_among(table, ["id"])
+    ids = table.position(id_column) if id_column else table.column_among(["id"])
     if ids is None and not table.has_header and table.width == 2:
         ids, label_column = 0, label_column or "2"
     if ids is None:
         raise InputError(f"{table.place}: has no column `id`; name the column of ids with --id_column")
     scores = _score_columns(table, reader)
     others = [n for n in range(table.width) if n != ids and n not in scores.values()]
-    answers = position(table, label_column) if label_column else _answer_column(table, reader, others)
+    answers = table.position(label_column) if label_column else _answer_column(table, reader, others)
     if answers is None and not scores:
         raise InputError(
             f"{table.place}: has no column `prediction`; name the column of answers with --label_column"
@@ -360,7 +360,7 @@ def _is_sample_log(table: InputTable) -> bool:
 
 def _logged_rows(table: InputTable, reader: LabelReader, chosen: str) -> Iterator[_AnswerRow]:
     """The harness logs a sample once for each of its task's filters. Of several, one must be `chosen`."""
-    column = column_among(table, ["filter"])
+    column = table.column_among(["filter"])
     filters = ["none"] * len(table.lines) if column is None else table.texts(column)
     names = list(dict.fromkeys(filters))
     if (chosen and chosen not in names) or (names[1:] and not chosen):
@@ -368,7 +368,7 @@ def _logged_rows(table: InputTable, reader: LabelReader, chosen: str) -> Iterato
             f"{table.name}: has the answers under the filters {', '.join(map(excerpt, names))}; "
             "choose one with --filter=NAME"
         )
-    columns = (table.cells(position(table, name)) for name in ("doc", "arguments", "filtered_resps"))
+    columns = (table.cells(table.position(name)) for name in ("doc", "arguments", "filtered_resps"))
     samples: Iterator[tuple[Any, ...]] = zip(table.lines, filters, *columns, strict=True)
     for line, name, pair, requests, responses in samples:
         if chosen and name != chosen:
