@@ -51,6 +51,6 @@ from .tasks.splits import hold_out as hold_out
 from .trees.examples import Dataset as Dataset, Example as Example
 from .trees.tree import Tree as Tree, parse_tree as parse_tree
 from .zoo.lookup import get_composition as get_composition, register_model as register_model
-from .zoo.sequence_encoder import Encoder as Encoder
+from .zoo.readers import Encoder as Encoder
 
 __version__: str

@@ -24,7 +24,7 @@ os.environ.setdefault(
 
 import tensornli
 from tensornli.cli.main import main
-from tensornli.runs.jax_settings import configure_jax
+from tensornli.runs.devices import configure_jax
 from tensornli.settings.models import MODELS
 
 configure_jax()  # Before JAX computes anything, so that every core is a device.

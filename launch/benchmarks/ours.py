@@ -9,7 +9,7 @@ import numpy as np
 from workloads import Workload
 
 from tensornli.core.fit import Trainer, TrainState
-from tensornli.runs.jax_settings import ONE_THREAD, jit_with_cpu_hints
+from tensornli.runs.devices import ONE_THREAD, jit_with_cpu_hints
 from tensornli.trees.batch import build_pool
 from tensornli.zoo.lookup import build_classifier
 

@@ -29,9 +29,15 @@ from tensornli.logic.calculus import published_label
 from tensornli.probes.lookup import language_for
 from tensornli.runs.evaluation import describe_run
 from tensornli.runs.network import Network
-from tensornli.runs.patching import SitedData, apply_patches, batch_logits, encode_sites, site_vectors
+from tensornli.runs.patching import (
+    SitedData,
+    apply_patches,
+    batch_logits,
+    encode_sites,
+    locate_in_each,
+    site_vectors,
+)
 from tensornli.runs.run import Run
-from tensornli.runs.sites import locate_in_each
 from tensornli.stats import RunDescription, Summary, summarise
 from tensornli.tasks import languages
 from tensornli.tasks.languages import QUANTIFIERS, Filling, Language

@@ -20,16 +20,15 @@ from tensornli.logic.english.readings import bracket_english
 from tensornli.logic.lexicon import task_lexicon
 from tensornli.logic.syntax import read_sentence
 from tensornli.runs.evaluation import describe_run, unknown_words
-from tensornli.runs.patching import apply_patches, encode_sites
+from tensornli.runs.patching import Site, apply_patches, encode_sites, locate
 from tensornli.runs.run import Run
-from tensornli.runs.sites import Site, locate
 from tensornli.stats import RunDescription
 from tensornli.tasks.languages import is_compquant
 from tensornli.trees.batch import Batch
 from tensornli.trees.examples import GIVEN, NO_LABEL, RELATIONS, Dataset, Example
 from tensornli.trees.tree import Tree, parse_tree
 from tensornli.trees.word_batches import PaddedText
-from tensornli.zoo.sequence_encoder import Encoder, SequenceReader
+from tensornli.zoo.readers import Encoder, SequenceReader
 
 _SALIENT_SENTENCES = 3
 _INTEGRATION_STEPS = 16

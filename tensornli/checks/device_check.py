@@ -11,8 +11,7 @@ import numpy as np
 from tensornli.checks.gradcheck import TOLERANCES, gradcheck
 from tensornli.core.fit import Trainer
 from tensornli.core.network import Classifier
-from tensornli.runs.devices import explain_out_of_memory
-from tensornli.runs.jax_settings import configure_jax
+from tensornli.runs.devices import configure_jax, explain_out_of_memory
 from tensornli.runs.network import network_for
 from tensornli.runs.seeds import Seed, SeedGroup, TrainingData, seed_groups, vmap_width
 from tensornli.runs.train import prepare

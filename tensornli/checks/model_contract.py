@@ -15,7 +15,7 @@ from jaxtyping import Float
 from tensornli.checks.gradcheck import in_float64, random_pairs, small_network
 from tensornli.core.composition import Layer, Params
 from tensornli.runs.checkpoint import Checkpoint, pack_checkpoint, unpack_checkpoint
-from tensornli.runs.jax_settings import UNOPTIMISED, jit_with_cpu_hints
+from tensornli.runs.devices import UNOPTIMISED, jit_with_cpu_hints
 from tensornli.settings.config import Config
 from tensornli.settings.recipes import configure
 from tensornli.trees.batch import Batch, Batches

@@ -97,7 +97,7 @@ def _dispatch(arguments: list[str]) -> int:
         return 0
     given = command.parse(rest)
     if name in _COMPILING:
-        from tensornli.runs.jax_settings import configure_jax
+        from tensornli.runs.devices import configure_jax
 
         configure_jax()
     with protecting(command.inputs(given, rest)):

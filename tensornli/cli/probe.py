@@ -48,7 +48,7 @@ def _probe(given: SimpleNamespace) -> ProbeResult | ExportedProbe:
 
 
 def _load_run(folder: str) -> tensornli.Run:
-    from tensornli.runs.jax_settings import configure_jax
+    from tensornli.runs.devices import configure_jax
 
     configure_jax()
     return tensornli.load_run(folder)

@@ -16,7 +16,7 @@ from tensornli.trees.tree import Tree
 from tensornli.trees.tree_batches import EncodedPairs, encode, label_numbers, rarities
 from tensornli.trees.word_batches import EncodedText, split_sentences
 from tensornli.zoo.categories import join_numbers, require_categories
-from tensornli.zoo.sequence_encoder import Encoder
+from tensornli.zoo.readers import Encoder
 
 BRACKETS = ("(", ")")
 _LONGEST_SEQUENCE = 4096  # Attention and greedy joining take memory by the square of it.

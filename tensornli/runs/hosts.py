@@ -17,7 +17,7 @@ from jax.experimental import multihost_utils
 from jaxtyping import PyTree
 
 from tensornli.errors import InputError
-from tensornli.runs.jax_settings import configure_jax, disable_preemption_service
+from tensornli.runs.devices import configure_jax, disable_preemption_service
 
 # At exit the others wait for the first process, which scores and reports alone. JAX would abort it
 # after 300 seconds. A process that has died is noticed sooner, by its heartbeat.

@@ -23,8 +23,15 @@ from tensornli.io.labels import respelt_as
 from tensornli.io.word_vectors import WordVectors
 from tensornli.runs.checkpoint import by_name
 from tensornli.runs.encoding import BRACKETS, InputForm
-from tensornli.runs.patching import Patch, SitedData, apply_patches, encode_sites, site_vectors
-from tensornli.runs.sites import Site, locate_in_each
+from tensornli.runs.patching import (
+    Patch,
+    Site,
+    SitedData,
+    apply_patches,
+    encode_sites,
+    locate_in_each,
+    site_vectors,
+)
 from tensornli.settings.config import Config
 from tensornli.settings.recipes import configure
 from tensornli.tasks.languages import is_compquant, to_compquant

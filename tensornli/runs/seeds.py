@@ -28,8 +28,8 @@ from tensornli.io.text import read_bytes
 from tensornli.io.writing import write_atomically
 from tensornli.runs import devices, hosts
 from tensornli.runs.checkpoint import Checkpoint, pack_checkpoint, unpack_checkpoint
+from tensornli.runs.devices import ONE_THREAD, UNOPTIMISED, jit_with_cpu_hints
 from tensornli.runs.folder import Manifest, checkpoint_path
-from tensornli.runs.jax_settings import ONE_THREAD, UNOPTIMISED, jit_with_cpu_hints
 from tensornli.runs.results import EpochRecord, Status
 from tensornli.settings.config import Config
 from tensornli.trees.batch import Batches, Pool

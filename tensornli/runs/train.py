@@ -26,6 +26,7 @@ from tensornli.logic.lexicon import lexicon_of
 from tensornli.probes.lookup import Subject, as_trees
 from tensornli.probes.probe import CONTROL, Probe
 from tensornli.runs import hosts
+from tensornli.runs.devices import configure_jax
 from tensornli.runs.evaluation import describe_run, evaluate
 from tensornli.runs.folder import (
     FORMAT,
@@ -37,7 +38,6 @@ from tensornli.runs.folder import (
     settings_to_resume,
     spelling_to_resume,
 )
-from tensornli.runs.jax_settings import configure_jax
 from tensornli.runs.network import Network, default_recipe, network_for
 from tensornli.runs.results import DataInfo, PretrainedInfo, RunResults
 from tensornli.runs.run import Run, load_run

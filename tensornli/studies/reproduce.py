@@ -11,7 +11,7 @@ from tensornli.io import writing
 from tensornli.io.text import PathLike, as_paths
 from tensornli.io.writing import EXPERIMENT_FILE
 from tensornli.runs import hosts
-from tensornli.runs.jax_settings import configure_jax
+from tensornli.runs.devices import configure_jax
 from tensornli.settings.recipes import resolve_config, seed_list
 from tensornli.studies import results
 from tensornli.studies.composition import CompositionExperiment

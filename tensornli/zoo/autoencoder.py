@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from tensornli.core.composition import Composition, Params, init_matrix, matrix
-from tensornli.zoo.sequence_encoder import Encoder
+from tensornli.zoo.readers import Encoder
 
 
 class Reconstruction(NamedTuple):

@@ -10,7 +10,7 @@ import numpy as np
 from jaxtyping import Array, ArrayLike, Bool, Float, Int, PRNGKeyArray
 
 from tensornli.core.composition import Params, glorot
-from tensornli.zoo.sequence_encoder import Encoder
+from tensornli.zoo.readers import Encoder
 
 # The width of each layer's filters, and the k of the last pooling.
 _WIDTHS, _TOP = (7, 5), 4

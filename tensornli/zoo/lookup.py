@@ -20,9 +20,8 @@ from tensornli.settings.models import (
     Model,
     models_by_function,
 )
+from tensornli.zoo.readers import Encoder, SequenceReader, StateReader
 from tensornli.zoo.senses import ClassifierWithSenses
-from tensornli.zoo.sequence_encoder import Encoder, SequenceReader
-from tensornli.zoo.states import StateReader
 
 _BUILT_IN = frozenset({*MODELS, *models_by_function()})
 

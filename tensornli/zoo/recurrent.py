@@ -12,7 +12,7 @@ from jax.nn import sigmoid
 from jaxtyping import Array, Bool, Float, PRNGKeyArray
 
 from tensornli.core.composition import Params, glorot
-from tensornli.zoo.sequence_encoder import Encoder
+from tensornli.zoo.readers import Encoder
 
 Vector = Float[Array, "d"]
 CellState = tuple[Array, ...]

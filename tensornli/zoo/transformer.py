@@ -10,7 +10,7 @@ from flax import linen
 from jaxtyping import Array, Bool, Float, PRNGKeyArray
 
 from tensornli.core.composition import Params
-from tensornli.zoo.sequence_encoder import Encoder
+from tensornli.zoo.readers import Encoder
 
 _LAYERS, _HEADS = 2, 2
 

@@ -15,8 +15,7 @@ from same_runs import assert_same
 
 import tensornli
 from tensornli.io.writing import write_atomically
-from tensornli.runs.devices import choose_vmap_width
-from tensornli.runs.jax_settings import jit_with_cpu_hints
+from tensornli.runs.devices import choose_vmap_width, jit_with_cpu_hints
 from tensornli.runs.seeds import bytes_per_seed
 from tensornli.runs.train import prepare
 

@@ -124,11 +124,11 @@ DEVICES, FOLDER, SECONDS, PREEMPTION = (
 def test_the_users_own_choices_stand(python, options, variables, wanted):
     code = f"""
 import jax
-from tensornli.runs import jax_settings
+from tensornli.runs import devices
 for name, value in {options}.items():
     jax.config.update(name, value)
-jax_settings.configure_jax()
-jax_settings.disable_preemption_service()
+devices.configure_jax()
+devices.disable_preemption_service()
 values = jax.config.values | {{"devices": jax.device_count()}}
 print(json.dumps({{name: values[name] for name in {list(wanted)}}}))
 """
@@ -153,7 +153,7 @@ def test_each_start_of_a_study_sets_the_options(monkeypatch, tmp_path, start):
     def stop_there():
         raise Reached
 
-    monkeypatch.setattr("tensornli.runs.jax_settings._use_every_core", stop_there)
+    monkeypatch.setattr("tensornli.runs.devices._use_every_core", stop_there)
     monkeypatch.setattr("jax.distributed.initialize", lambda *_, **__: None)
     with pytest.raises(Reached):
         start(tmp_path)
