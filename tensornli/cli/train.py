@@ -13,27 +13,25 @@ from tensornli.cli.text import baselines, coverage, interval, percent, scores, t
 from tensornli.errors import InputError, excerpt, plural
 from tensornli.io.example_files import as_dataset
 from tensornli.io.formats import Reading
-from tensornli.runs.results import RunResults
 from tensornli.settings.models import MODELS, DeclaredSettings, declared_settings
 from tensornli.settings.recipes import RECIPES, resolve_config, seed_list, sweep_configs
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # `--help` should not wait for these imports.
     from tensornli.checks.device_check import DeviceCheck
     from tensornli.checks.gradcheck import GradientCheck
     from tensornli.checks.model_contract import ModelCheck
+    from tensornli.runs.results import RunResults
 
+    class TrainResult(RunResults):
+        """The run's stored results, and its folder."""
 
-class TrainResult(RunResults):
-    """The run's stored results, and its folder."""
+        out: str
 
-    out: str
+    class SweepRow(RunResults):
+        """One run's stored results, with its swept values under `point` and its folder under `run`."""
 
-
-class SweepRow(RunResults):
-    """One run's stored results, with its swept values under `point` and its folder under `run`."""
-
-    point: dict[str, float]
-    run: str
+        point: dict[str, float]
+        run: str
 
 
 class SweepResult(TypedDict, total=False):
