@@ -28,8 +28,9 @@ def equation_4_4(
 ) -> Float[Array, "k"]:
     """z = f(xᵀVy + W[x; y] + b): one node of the tRNTN. Without xᵀVy it is eq. 4.3, the tRNN.
 
-    This is the definition. Training calls `tensor` and `grouped_tensor` below, which compute the same
-    for many nodes at once, and which the tests compare with it.
+    This is the definition, with which the tests compare the faster forms below. Training calls those:
+    `tensor` and `grouped_tensor` return the two terms for many nodes at once, and `Layer` applies f. Under
+    the default recipe, it applies f to each term separately.
     """
     tensor_term = jnp.einsum("kij,i,j->k", params["v"], x, y)
     return f(tensor_term + params["w"] @ jnp.concatenate([x, y]) + params["b"])
@@ -39,8 +40,8 @@ def equation_4_4(
 class Composition:
     """A composition function for one node, with its initialiser. Only `init` and `apply` are needed.
 
-    JAX batches and differentiates it. The activation f is applied afterwards, and a parameter named `b` is
-    a bias, which the penalties spare. This adds a model, which also compares the two sentences by it:
+    JAX batches and differentiates it, and the activation f is applied afterwards. The penalties spare only
+    parameters named `b`, `bias` or `scale`. This adds a model, which also compares the two sentences by it:
 
         >>> import jax, tensornli
         >>> def init(key, d, k):
@@ -49,7 +50,7 @@ class Composition:
         ...     return params["w"] @ (x - y) + params["b"]
         >>> difference = tensornli.Composition(init, apply)
         >>> tensornli.register_model("difference", difference)  # doctest: +SKIP
-        >>> tensornli.train("train.tsv", model="difference", out="runs/difference")  # doctest: +SKIP
+        >>> tensornli.train("train.tsv", model="difference", max_epochs=5, out="runs/mine")  # doctest: +SKIP
 
     Attributes:
         init: `init(key, d, k)` draws the parameters for children of size `d` and a parent of size `k`.
@@ -57,7 +58,8 @@ class Composition:
             terms, which `split_activation` activates separately.
         activated: Whether the activation follows.
         trailing_axes: Whether `apply` also maps `[d, nodes]` to `[k, nodes]`, which is faster on a CPU.
-        settings: Fields of `Config` that `init` also takes, by keyword.
+        settings: Settings of `train` that `init` also takes by keyword, such as `rank`. For a hyperparameter
+            of your own, use `functools.partial`.
         leaf: For a node that holds more than a vector, as in a TreeLSTM: `leaf(params, vector)` returns a
             word's state, which is any pytree. `apply` then maps states to a state, with its own activations.
         readout: Returns a phrase's vector from such a state.
@@ -136,7 +138,10 @@ def bilinear(v: Float[ArrayLike, "k d d"], x: Child, y: Child) -> Float[Array, "
 def grouped_tensor(
     params: Params, x: Float[Array, "groups #m d"], y: Float[Array, "groups #m d"]
 ) -> tuple[Float[Array, "groups m k"], Float[Array, "groups m k"]]:
-    """`tensor` for groups of nodes with a child in common. If that is y, the matrix Vy is computed once."""
+    """`tensor` for groups of nodes with a child in common. If that is y, the matrix Vy is computed once.
+
+    A group has m nodes. The shape `#m` is 1 for the shared child, and m for the other.
+    """
     shared, others, v = (y, x, params["v"]) if y.shape[1] == 1 else (x, y, params["v"].swapaxes(1, 2))
     matrices = (shared[:, 0] @ jax.lax.collapse(v, 0, 2).T).reshape(len(shared), *v.shape[:2])
     w_x, w_y = jnp.split(params["w"], 2, axis=1)

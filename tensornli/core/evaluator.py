@@ -8,8 +8,8 @@ rows of its children, whose slots are in `left` and `right`. For ((all pets) wal
     row 0   slot 3 = f(left 0, right 1)
     row 1   slot 4 = f(left 3, right 2)
 
-So one row is one batched call of the composition function. A `WholeForest` has a few levels of known sizes in
-place of the rows.
+So one row is one batched call of the composition function. Data with few distinct nodes comes as a
+`WholeForest` instead, which has all of them in a few levels of known sizes.
 """
 
 from __future__ import annotations

@@ -1,7 +1,8 @@
 """Training one seed: the gradient update, epochs, validation and early stopping (thesis section 4.6).
 
 All of it is a pure function of the seed's key, with no callback to the host. So `jit` compiles a whole run,
-`vmap` runs many seeds at once, and a checkpoint needs no random state.
+`vmap` runs many seeds at once, and a checkpoint needs no random state. The training data is a `Pool`: the
+batches of several shuffles, which the host has built in advance.
 """
 
 from __future__ import annotations
@@ -29,8 +30,8 @@ RUNNING, FINISHED, DIVERGED = map(np.int32, range(3))
 _DROPOUT, _ORDER = 1, 2
 _LARGEST_INT32 = np.iinfo(np.int32).max
 
-# Metrics summed over the examples of each data set: the `loss`, the right answers under `accuracy`, and for a
-# watched set how often each class was `predicted`. `TRAIN` has only the loss, summed during the epoch.
+# Metrics summed over the examples of each data set: the `loss`, the right answers under `accuracy`, and for
+# all but `VALID` how often each class was `predicted`. `TRAIN` has only the loss, summed during the epoch.
 Totals = dict[str, dict[str, Float[Array | np.ndarray, "..."]]]
 
 

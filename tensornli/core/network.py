@@ -2,6 +2,9 @@
 
     words → vectors → one encoder for both sentences → comparison layer → softmax over the labels
 
+A `Batch` holds some examples' trees as a `forest` (see evaluator.py), their `labels`, and a `mask` that is
+false for padding. `Batches` are many of one shape.
+
 A network for single sentences has no comparison, and its softmax reads any node (Socher et al. 2013).
 """
 
@@ -117,9 +120,9 @@ class Classifier:
     # Training minimises `loss` + `penalty`.
 
     def loss(self, params: Params, batch: Batch, key: PRNGKeyArray | None = None) -> tuple[Scalar, Scalar]:
-        """The mean loss of an example and, for the history, the summed loss of the examples' own labels.
+        """The mean training loss of an example and, for logging, the summed loss of whole examples' labels.
 
-        The first also counts the labels of inner nodes, and any unsupervised loss.
+        The first also counts the labels of inner nodes, and any unsupervised loss, weighted by `own_cost`.
         """
         vectors, unsupervised_loss = self.encode(params, batch, key)
         labels, mask = jnp.asarray(batch.labels), jnp.asarray(batch.mask)
