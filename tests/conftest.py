@@ -1,5 +1,6 @@
 import json
 import os
+from importlib import metadata
 from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
@@ -17,10 +18,11 @@ WITH_SHAPES = """
 """.split()
 jaxtyping.install_import_hook([f"tensornli.{each}" for each in WITH_SHAPES], "shape_checks.check_arrays")
 
-# The tests' programs are tiny, so most of their time would go to optimising them. Subprocesses inherit this.
-os.environ.setdefault(
-    "XLA_FLAGS", "--xla_backend_optimization_level=0 --xla_llvm_disable_expensive_passes=true"
-)
+# The tests' programs are tiny, so most of their time would go to compiling them. Subprocesses inherit this.
+XLA_FLAGS = "--xla_backend_optimization_level=0 --xla_llvm_disable_expensive_passes=true"
+if metadata.version("jaxlib").startswith("0.10."):  # These halve that again. An unknown flag would abort XLA.
+    XLA_FLAGS += " --xla_cpu_use_fusion_emitters=false --xla_cpu_parallel_codegen_split_count=1"
+os.environ.setdefault("XLA_FLAGS", XLA_FLAGS)
 
 import tensornli
 from tensornli.cli.main import main

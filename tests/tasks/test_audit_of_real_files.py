@@ -71,7 +71,7 @@ def test_other_names_and_two_labels(write, labels, is_two_way):
 def test_numbers_are_refused_where_their_meaning_matters(cli, refused, write):
     path = write(labelled(2, 1, 0))
     for command in (["audit", path], ["probe", f"--probe={path}", f"--export={path}.jsonl"]):
-        assert "pairs:2: the label 2 is a number" in (message := refused(*command))
+        assert "data:2: the label 2 is a number" in (message := refused(*command))
         assert "--label_names" in message
     assert cli("audit", path, "--label_names=contradiction,neutral,entailment", "--json").json["exact"] == 3
 
@@ -136,7 +136,7 @@ def test_each_kind_of_fault_is_explained(cli, refused, write, tmp_path):
     text = cli("audit", path).out
     assert "The file says neutral. The oracle finds entailment" in text
     assert text.count("There is an owl") == page.count("There is an owl") == 1
-    assert "pairs:2: cannot be relabelled" in cli("audit", path, f"--relabel={tmp_path / 'sound'}").err
+    assert "data:2: cannot be relabelled" in cli("audit", path, f"--relabel={tmp_path / 'sound'}").err
 
 
 def test_the_best_fit_grants_what_the_labels_assume(write):
