@@ -11,7 +11,9 @@ import pytest
 # These check their arrays against the annotated shapes at every call. The hook must precede their import.
 # The other modules have few arrays, or make so many calls that the tests would take several times as long.
 WITH_SHAPES = """
-    analysis runs zoo core.composition core.evaluator core.network core.fit
+    core.composition core.evaluator core.network core.fit zoo
+    runs.checkpoint runs.evaluation runs.network runs.patching runs.run runs.seeds
+    analysis.editing analysis.geometry analysis.interventions analysis.prediction
     trees.batch trees.forest trees.tree_batches trees.word_batches
     distributional.arguments distributional.compose distributional.functor distributional.methods
     distributional.truth

@@ -209,7 +209,10 @@ def logs(tmp_path_factory):
         local += [f"--tasks={CHOICE},{GENERATE}", "--gen_kwargs=max_gen_toks=8", "--output_path=local"]
         api = ["--model=local-chat-completions", f"--model_args=model=mine,base_url={address}"]
         api += [f"--tasks={GENERATE}", "--apply_chat_template", "--output_path=api"]
-        code = f"""import runpy, sys
+        code = f"""import functools, runpy, sys
+from lm_eval.tasks import TaskManager
+# Indexing the harness's own thousands of tasks would take most of the time.
+TaskManager.__init__ = functools.partialmethod(TaskManager.__init__, include_defaults=False)
 for flags in {local}, {api}:
     sys.argv[1:] = [*flags, "--include_path=moved", "--log_samples"]
     runpy.run_module("lm_eval", run_name="__main__")"""
