@@ -20,8 +20,7 @@ from tensornli.settings.config import Config
 from tensornli.settings.recipes import configure
 from tensornli.trees.examples import RELATIONS, Dataset, Example, Vocabulary
 from tensornli.trees.tree import Tree
-from tensornli.zoo.categories import commonest_joins
-from tensornli.zoo.lookup import build_classifier, function_named
+from tensornli.zoo.lookup import build_classifier, joins_for
 
 
 class Tolerances(TypedDict):
@@ -137,8 +136,7 @@ def in_float64() -> Iterator[None]:
 def small_network(config: Config, data: Dataset) -> Network:
     """A network for data from `random_pairs`."""
     words = (*_WORDS, *BRACKETS) if config.bracket_tokens else _WORDS
-    is_tagged = getattr(function_named(config.composition), "tagged", False)
-    joins = tuple(commonest_joins(data)) if is_tagged else None
+    joins = joins_for(config, data)
     classifier = build_classifier(config, len(words), len(RELATIONS), data.arity, joins=joins)
     return Network(classifier, words, RELATIONS, joins=joins)
 

@@ -14,7 +14,7 @@ import numpy as np
 from flax import struct
 from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray
 
-from tensornli.core.composition import Composition, Params
+from tensornli.core.composition import Params
 from tensornli.core.network import VECTORS, Classifier, map_batches
 from tensornli.errors import DataWarning, InputError
 from tensornli.io.example_files import Source, as_dataset
@@ -37,8 +37,7 @@ from tensornli.settings.recipes import configure
 from tensornli.tasks.languages import is_compquant, to_compquant
 from tensornli.trees.batch import Batch, Batches, Pool
 from tensornli.trees.examples import GIVEN, RELATIONS, Dataset, Vocabulary
-from tensornli.zoo.categories import commonest_joins
-from tensornli.zoo.lookup import build_classifier, function_named
+from tensornli.zoo.lookup import build_classifier, joins_for
 
 if TYPE_CHECKING:
     from tensornli.core.fit import Fitted
@@ -342,8 +341,7 @@ def network_for(config: Config, train: Dataset, vectors: WordVectors | None) -> 
         words = [*words, *BRACKETS]
     if vectors is not None:
         words = [*sorted(set(words) - set(vectors.words)), *vectors.words]
-    function = function_named(config.composition)
-    joins = tuple(commonest_joins(train)) if isinstance(function, Composition) and function.tagged else None
+    joins = joins_for(config, train)
     pretrained = (len(vectors.words), vectors.table.shape[1]) if vectors is not None else (0, 0)
     classifier = build_classifier(config, len(words), len(train.labels), train.arity, pretrained, joins)
     if (count := classifier.parameter_count()) > _MAX_PARAMETERS:

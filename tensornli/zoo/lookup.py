@@ -20,6 +20,8 @@ from tensornli.settings.models import (
     Model,
     models_by_function,
 )
+from tensornli.trees.examples import Dataset
+from tensornli.zoo.categories import commonest_joins
 from tensornli.zoo.readers import Encoder, SequenceReader, StateReader
 from tensornli.zoo.senses import ClassifierWithSenses
 
@@ -85,6 +87,12 @@ def function_named(name: str) -> Composition | Encoder:
 def can_compare(function: Composition | Encoder) -> bool:
     """Whether a function maps two vectors to one, and needs nothing else."""
     return isinstance(function, Composition) and not (function.leaf or function.tagged or function.rules)
+
+
+def joins_for(config: Config, train: Dataset) -> tuple[str, ...] | None:
+    """The pairs of categories that get weights of their own, if the model's function is `tagged`."""
+    function = function_named(config.composition)
+    return tuple(commonest_joins(train)) if isinstance(function, Composition) and function.tagged else None
 
 
 def build_classifier(

@@ -17,13 +17,8 @@ VECTORS, OF = WordVectors(WORDS, TABLE), dict(zip(WORDS, TABLE, strict=True))
 
 
 @pytest.fixture
-def write(tmp_path):
-    def call(text, name="set.txt"):
-        (path := tmp_path / name).parent.mkdir(exist_ok=True)
-        path.write_text(text, "utf-8")
-        return path
-
-    return call
+def write(write):
+    return lambda text, name="set.txt": write(text, name)
 
 
 @pytest.fixture

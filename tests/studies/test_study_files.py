@@ -13,7 +13,6 @@ import pytest
 from conftest import GOLDEN, TINY
 
 import tensornli
-from tensornli.settings.models import MODELS
 from tensornli.studies.plan import rows_of
 from tensornli.studies.study_file import find_studies
 
@@ -148,8 +147,7 @@ def test_a_dry_run_lists_each_fold_and_sweep_and_writes_nothing(write, cli):
 
 
 @pytest.mark.slow
-def test_a_study_survives_a_kill_and_its_command_reruns_it(write, cli, run, monkeypatch):
-    monkeypatch.setitem(MODELS, "signed", MODELS["sum"])  # So that it is removed afterwards.
+def test_a_study_survives_a_kill_and_its_command_reruns_it(write, cli, run):
     write("SIGN = -1\n", "neighbour.py")
     write(OWN_MODEL, "own.py")
     write("=\t( ( all pets ) walk )\t( ( no pets ) ( not walk ) )\n", "dual.tsv")
@@ -232,8 +230,7 @@ def test_a_study_spares_another_of_its_name_and_an_edited_table(cli, refused, wr
 
 
 @pytest.mark.slow
-def test_an_edit_to_what_an_import_imports_trains_the_model_anew(cli, write, monkeypatch):
-    monkeypatch.setitem(MODELS, "signed", MODELS["sum"])  # So that it is removed afterwards.
+def test_an_edit_to_what_an_import_imports_trains_the_model_anew(cli, write):
     write(OWN_MODEL, "own.py")
     study = write(f'seeds = 1\nprobes = []\nimports = ["own.py"]\n{DATA}[models.signed]\n{DEFAULTS}')
     for sign in ("+1", "-1"):
