@@ -9,6 +9,7 @@ from .checks.device_check import check_device as check_device
 from .checks.gradcheck import gradcheck as gradcheck
 from .checks.model_contract import check_model as check_model
 from .core.composition import Composition as Composition
+from .core.optimizers import register_optimizer as register_optimizer
 from .distributional.compose import compose as compose
 from .distributional.corpus import parse_corpus as parse_corpus
 from .distributional.counting import build_vectors as build_vectors
@@ -33,10 +34,11 @@ from .logic.relate import relate as relate
 from .logic.worlds import World as World, draw_world as draw_world
 from .probes.offline import Predictions as Predictions, export_probe as export_probe
 from .probes.pretrained import Pretrained as Pretrained
+from .runs.building import build_network as build_network
 from .runs.evaluation import evaluate as evaluate
 from .runs.hosts import connect as connect
-from .runs.network import Network as Network, build_network as build_network
-from .runs.run import Run as Run, load_run as load_run
+from .runs.network import Network as Network
+from .runs.run import Run as Run, load_run as load_run, to_run as to_run
 from .runs.train import sweep as sweep, train as train
 from .settings.config import Config as Config
 from .settings.recipes import configure as configure

@@ -29,6 +29,7 @@ os.environ.setdefault("XLA_FLAGS", XLA_FLAGS)
 import tensornli
 from tensornli.cli.main import main
 from tensornli.runs.devices import configure_jax
+from tensornli.settings.config import OPTIMIZERS
 from tensornli.settings.models import MODELS
 
 configure_jax()  # Before JAX computes anything, so that every core is a device.
@@ -49,8 +50,8 @@ def no_default_data(monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def registered_models_are_forgotten():
-    with mock.patch.dict(MODELS):
+def registered_names_are_forgotten():
+    with mock.patch.dict(MODELS), mock.patch.dict(OPTIMIZERS):
         yield
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from workloads import Workload
 
 from tensornli.core.fit import Trainer, TrainState
-from tensornli.runs.devices import ONE_THREAD, jit_with_cpu_hints
-from tensornli.trees.batch import build_pool
+from tensornli.runs.devices import QUICK, TRAINING, UNOPTIMISED, jit_with_cpu_hints
+from tensornli.trees.shuffles import Shuffles
 from tensornli.zoo.lookup import build_classifier
 
 jax.config.update("jax_enable_compilation_cache", False)  # The compile time is that of a first run.
@@ -19,21 +19,20 @@ jax.config.update("jax_enable_compilation_cache", False)  # The compile time is 
 class Contender:
     def __init__(self, workload: Workload) -> None:
         self.workload, params, config = workload, workload.params, workload.config
-        classifier = build_classifier(
-            config.shared(), len(params["embeddings"]) - 1, len(params["softmax"]["b"])
-        )
-        pool = build_pool(workload.train, config, classifier.reader.function.grouped is not None)
-        trainer = Trainer(classifier, pool.shuffles.shape[1])
-        state = TrainState(params, jax.jit(trainer.optimizer.init)(params), np.int32(0))
-        self.state, self.batches, self.valid = jax.device_put(
-            (state, pool.batches, workload.valid.in_order())
-        )
-        self.take_steps = jit_with_cpu_hints(ONE_THREAD)(trainer.take_steps)
-        self.score = jax.jit(trainer.score)
+        classifier = build_classifier(config, len(params["embeddings"]) - 1, len(params["softmax"]["b"]))
+        self.shuffles = Shuffles(workload.train, config, classifier.reader.function.grouped is not None)
+        trainer = Trainer(classifier, self.shuffles.pool.steps_per_epoch)
+        self.scalars = jax.tree.map(np.float32, config.scalars())
+        self.state: TrainState = jit_with_cpu_hints(UNOPTIMISED)(trainer.start)(params).current
+        self.batches, self.valid = jax.device_put((self.shuffles.pool.batches, workload.valid.in_order()))
+        self.take_steps = jit_with_cpu_hints(TRAINING)(trainer.take_steps)
+        self.score = jit_with_cpu_hints(QUICK)(trainer.score)
 
     def train(self, steps: Sequence[int]) -> float:
-        numbers, scalars = np.array(steps) % len(self.workload.batches), self.workload.config.scalars()
-        self.state, loss = self.take_steps(self.state, jax.random.key(0), scalars, self.batches, numbers)
+        numbers = np.array(steps) % len(self.workload.batches)
+        if self.shuffles.build(set(numbers // self.shuffles.pool.steps_per_epoch)):
+            self.batches = jax.device_put(self.shuffles.pool.batches)
+        self.state, loss = self.take_steps(self.state, jax.random.key(0), self.scalars, self.batches, numbers)
         return float(loss)
 
     def accuracy(self) -> float:

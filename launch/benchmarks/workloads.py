@@ -11,8 +11,8 @@ from typing import Any, Protocol
 import numpy as np
 
 import tensornli
-from tensornli.trees.batch import build_pool
 from tensornli.trees.examples import Vocabulary
+from tensornli.trees.shuffles import Shuffles
 from tensornli.trees.tree_batches import EncodedPairs, encode
 
 # The files under the data folder, and the validation accuracy that the clock runs to.
@@ -82,17 +82,21 @@ def _workload(
 ) -> Workload:
     import jax  # The peers' processes import this file, and their memory should not count JAX.
 
-    from tensornli.core.fit import cosine_schedule
+    from tensornli.core.optimizers import cosine_schedule
     from tensornli.zoo.lookup import build_classifier
 
     vocabulary = Vocabulary(data.words)
     train, valid = (encode(part, vocabulary, data.labels) for part in parts)
     params = build_classifier(config, len(data.words), len(data.labels)).init(jax.random.key(0))
-    numbered = build_pool(replace(train, labels=np.arange(len(train))), config, True)
-    batches = [each.labels[each.mask] for each in numbered.batches.each()]
-    steps = config.max_epochs * numbered.shuffles.shape[1]
+    numbered = Shuffles(replace(train, labels=np.arange(len(train))), config, True)
+    numbered.build()
+    pool = numbered.pool
+    in_use = map(pool.batches.at, pool.shuffles[: pool.in_use].ravel())
+    batches, steps = [each.labels[each.mask] for each in in_use], config.max_epochs * pool.steps_per_epoch
     cosine = config.schedule == "cosine"
     rates = (
-        cosine_schedule(config, steps)(np.arange(steps + 1)).tolist() if cosine else [config.learning_rate]
+        (config.learning_rate * cosine_schedule(steps, np.arange(steps + 1))).tolist()
+        if cosine
+        else [config.learning_rate]
     )
     return Workload(config, train, valid, jax.device_get(params), target, batches, rates)

@@ -47,7 +47,7 @@ def edit_weights(run: Run, train: Source, edit: str = "switch_off", size: float 
     if not 0 <= size < math.inf:
         raise InputError(f"size must be 0 or more, not {size}")
     network, keys = run.network, map(jax.random.key, run.seeds)
-    probe = as_trees("de_morgan", Subject(str(run.folder), run.labels, run.vocabulary, run.lexicon))
+    probe = as_trees("de_morgan", Subject(run.name, run.labels, run.vocabulary, run.lexicon))
     if edit == "random":
         return run.with_params(lambda params: _moved(params, _random_direction(next(keys), params), size))
     encoded, pairs = network.encode(train), probe.examples()

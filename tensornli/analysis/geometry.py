@@ -209,7 +209,7 @@ def negation_map(run: Run, seed: int) -> Float[np.ndarray, "d d"]:
     classifier = run.network.classifier
     if not isinstance(classifier.reader, TreeReader) or not has_negation_map(run):
         raise InputError(
-            f"{run.folder}: this needs the word `not`, and one function of two vectors at every node"
+            f"{run.name}: this needs the word `not`, and one function of two vectors at every node"
         )
     params = run.params(seed)
     (not_vector,) = classifier.embedding.apply(params, jnp.array([run.vocabulary.index("not")]))

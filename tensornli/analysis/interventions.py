@@ -27,7 +27,6 @@ from tensornli.core.network import Classifier
 from tensornli.errors import InputError, unknown
 from tensornli.logic.calculus import published_label
 from tensornli.probes.lookup import language_for
-from tensornli.runs.evaluation import describe_run
 from tensornli.runs.network import Network
 from tensornli.runs.patching import (
     SitedData,
@@ -37,7 +36,7 @@ from tensornli.runs.patching import (
     locate_in_each,
     site_vectors,
 )
-from tensornli.runs.run import Run
+from tensornli.runs.run import Run, describe_run
 from tensornli.stats import RunDescription, Summary, summarise
 from tensornli.tasks import languages
 from tensornli.tasks.languages import QUANTIFIERS, Filling, Language
@@ -289,7 +288,7 @@ def intervene(
     words = [word for each in language.words.values() for word in each]
     if run.arity != 2 or run.labels != RELATIONS or run.vocabulary.missing(words):
         needs = "a run on the seven relations between quantified sentences"
-        raise InputError(f"{run.folder}: intervene needs {needs}")
+        raise InputError(f"{run.name}: intervene needs {needs}")
     chosen = variables if isinstance(variables, Mapping) else _built_in(variables, run, language)
     seeds, network = run.undiverged(), run.network
     sentences, results = list(language.sentences.values()), {}
@@ -318,7 +317,7 @@ def _built_in(names: str | Sequence[str] | None, run: Run, language: Language) -
     known = set(map(Tree.leaf, _FORM_OF_DETERMINER))
     if "OBJECT" in language.slots or not known.issuperset(language.slots["DETERMINER"]):
         raise InputError(
-            f"{run.folder}: the built-in variables are for the quantifier task's determiners, and verbs "
+            f"{run.name}: the built-in variables are for the quantifier task's determiners, and verbs "
             "without an object; from Python, pass a tensornli.Variable of your own"
         )
     return {name: VARIABLES[name] for name in listed}

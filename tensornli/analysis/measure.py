@@ -70,7 +70,7 @@ def measure(
     stored: Mapping[str, object] = {} if run.edited else run.results()
     scores = stored if rescore_on is None else evaluate(run, rescore_on)
     add(records_in({name: scores.get(name) for name in ("accuracy", "macro_f1")}, run.seeds))
-    if "learning" in groups and not run.edited:
+    if "learning" in groups and not run.edited and not run.files.manifest.own_weights:
         add(records_in({"valid_accuracy": stored.get("valid_accuracy")}, run.seeds))
         add(dict(_learning(run)))
     if "de_morgan" in groups and geometry.takes_de_morgan(run):

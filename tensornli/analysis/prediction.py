@@ -19,9 +19,9 @@ from tensornli.io.sentences import DEFAULT_RULE, build_trees, is_tree, normalise
 from tensornli.logic.english.readings import bracket_english
 from tensornli.logic.lexicon import task_lexicon
 from tensornli.logic.syntax import read_sentence
-from tensornli.runs.evaluation import describe_run, unknown_words
+from tensornli.runs.evaluation import unknown_words
 from tensornli.runs.patching import Site, apply_patches, encode_sites, locate
-from tensornli.runs.run import Run
+from tensornli.runs.run import Run, describe_run
 from tensornli.stats import RunDescription
 from tensornli.tasks.languages import is_compquant
 from tensornli.trees.batch import Batch
@@ -104,7 +104,7 @@ def predict(
     """
     if run.arity != (1 if hypothesis is None else 2):
         wanted = "one sentence" if run.arity == 1 else "a premise and a hypothesis"
-        raise InputError(f"{run.folder}: takes {wanted}; put quotes around a sentence of several words")
+        raise InputError(f"{run.name}: takes {wanted}; put quotes around a sentence of several words")
     reading = Reading.of(**options)
     typed = {"sentence": premise} if hypothesis is None else {"premise": premise, "hypothesis": hypothesis}
     trees: list[Any] = [read_typed(run, sentence, name, reading) for name, sentence in typed.items()]

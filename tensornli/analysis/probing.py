@@ -34,14 +34,14 @@ class RunModel(ProbedModel):
     """A run, each of whose seeds answers."""
 
     def __init__(self, run: Run) -> None:
-        self.run, self.name = run, str(run.folder)
+        self.run, self.name = run, run.name
 
     @property
     def subject(self) -> Subject:
         return Subject(self.name, self.run.labels, self.run.vocabulary, self.run.lexicon, self.run.arity)
 
     def answer(self, probe: Probe) -> Answers:
-        from tensornli.runs.evaluation import describe_run
+        from tensornli.runs.run import describe_run
 
         run = self.run
         pairs = run.network.respell(Dataset(probe.trees or self._parsed(probe), probe.name))

@@ -11,8 +11,8 @@ import numpy as np
 from tensornli.checks.gradcheck import TOLERANCES, gradcheck
 from tensornli.core.fit import Trainer
 from tensornli.core.network import Classifier
+from tensornli.runs.building import network_for
 from tensornli.runs.devices import configure_jax, explain_out_of_memory
-from tensornli.runs.network import network_for
 from tensornli.runs.seeds import Seed, SeedGroup, TrainingData, seed_groups, vmap_width
 from tensornli.runs.train import prepare
 from tensornli.settings.config import Config
@@ -77,14 +77,16 @@ def check_device(max_seeds: int = 1024, seconds: float = 120.0, **settings: Any)
     configure_jax()
     seed_list(max_seeds)  # This refuses too few or too many.
     config, train = configure(**settings), generate()["train"]
-    trainer, data = prepare(network_for(config.shared(), train, None), {"train": train}, {}, None)
+    trainer, data = prepare(network_for(config, train, None), {"train": train}, {}, None)
+
+    data.shuffles.build()  # So that it is not timed.
 
     # A TPU has no float64, so there the CPU is compared with the reference, and the TPU with the CPU.
     device, checks = jax.local_devices()[0], [_check_gradients(config.model)]
     if device.platform != "cpu":
-        checks.append(compare_with_the_cpu(trainer.classifier, data.pool.batches.at(0), device))
+        checks.append(compare_with_the_cpu(trainer.classifier, data.shuffles.pool.batches.at(0), device))
 
-    pairs = int(data.pool.batches.total)
+    pairs = int(data.shuffles.pool.batches.total)
     speed: list[Speed] = []
     stopped_before = None
     for count in sorted({min(_GROWTH**power, max_seeds) for power in range(10)}):

@@ -138,7 +138,7 @@ def small_network(config: Config, data: Dataset) -> Network:
     words = (*_WORDS, *BRACKETS) if config.bracket_tokens else _WORDS
     joins = joins_for(config, data)
     classifier = build_classifier(config, len(words), len(RELATIONS), data.arity, joins=joins)
-    return Network(classifier, words, RELATIONS, joins=joins)
+    return Network(config, classifier, words, RELATIONS, joins=joins)
 
 
 def random_pairs(random: np.random.Generator, count: int) -> Dataset:
@@ -175,7 +175,9 @@ def _by_hand(
         return tree.fold(vocabulary.index, pair)
 
     pairs = [(RELATIONS.index(e.label), nested(e.premise), nested(e.hypothesis)) for e in data]
-    compose = backpropagation.ReferenceLayer(config.composition, config.activation, config.split_activation)
+    compose = backpropagation.ReferenceLayer(
+        config.composition, config.activation, config.split_activation, config.layer_norm
+    )
     compare = backpropagation.ReferenceLayer(
         config.comparison, config.compare_activation, config.split_activation
     )

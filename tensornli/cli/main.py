@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import io
 import json
+import logging
 import os
 import sys
 import warnings
@@ -56,6 +57,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Runs a command. The status is 2 for a user's mistake, 1 for a failure, and 130 after Ctrl-C."""
     arguments = list(sys.argv[1:] if argv is None else argv)
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    logging.getLogger("tensornli").disabled = arguments[:1] == ["train"]  # Its result repeats what is logged.
     if isinstance(sys.stdout, io.TextIOWrapper):  # A narrow encoding must not lose a finished result.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

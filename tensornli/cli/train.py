@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pathlib import Path
+import textwrap
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, TypedDict
 
@@ -49,7 +49,7 @@ def _arguments(given: SimpleNamespace) -> dict[str, Any]:
 
     settings, seeds = command.settings(given), command.seeds(given)
     resolve_config(**settings)
-    reading = Reading(**command.options(given), spelling=spelling_to_resume(Path(given.out), given.overwrite))
+    reading = Reading(**command.options(given), spelling=spelling_to_resume(given.out, given.overwrite))
     paths = {"train": given.train, "valid": given.valid, "test": given.test}
     data = {part: as_dataset(files(path), reading, part=part) for part, path in paths.items() if path}
     command.connect(given)
@@ -80,25 +80,32 @@ def _show_train(result: TrainResult) -> str:
         f"{trained_as(result)}, {result['parameters']:,} parameters, recipe {result['recipe']}, "
         f"saved in {result['out']}"
     ]
+    if result["recipe_for"]:
+        parts[0] += f"\nThat recipe is the default for {result['recipe_for']}."
     if vectors := result["vectors"]:
         parts.append(coverage(vectors["name"], vectors["dimensions"], vectors["coverage"]))
-    header = ["seed", "status", "epochs", "best epoch", "valid accuracy %", "seconds"]
+    by_seed = (
+        result["train_accuracy"]["per_seed"] if result["train_accuracy"] else [None] * len(result["seeds"])
+    )
+    header = ["seed", "status", "epochs", "best epoch", "train accuracy %", "valid accuracy %", "seconds"]
     rows = [
         (
             each["seed"],
             each["status"],
             each["epochs"],
             each["best_epoch"],
+            percent(train_accuracy),
             percent(each["valid_accuracy"]),
             f"{each['seconds']:.1f}",
         )
-        for each in result["training"]
+        for each, train_accuracy in zip(result["training"], by_seed, strict=True)
     ]
     parts += [
         table(header, rows, left=2),
         f"On {plural(result['examples'], 'test example')}:",
         scores(result),
         baselines(result["baselines"]),
+        *(textwrap.fill(f"Note: {each['text']}", 110, break_on_hyphens=False) for each in result["advice"]),
     ]
     return "\n\n".join(parts)
 
@@ -108,7 +115,7 @@ def _sweep(given: SimpleNamespace) -> SweepResult:
     sweep_configs(resolve_config(**command.settings(given)), over)  # Refuses a bad value before JAX loads.
     arguments = _arguments(given)
     rows: list[SweepRow] = [
-        {"point": {name: getattr(run.config, name) for name in over}, "run": str(run.folder), **run.results()}
+        {"point": {name: getattr(run.config, name) for name in over}, "run": run.name, **run.results()}
         for run in tensornli.sweep(over=over, **arguments)
     ]
     return {"rows": rows} if rows else {}
@@ -131,6 +138,7 @@ def _show_sweep(result: SweepResult) -> str:
     columns: dict[str, list[object]] = {
         "run": [row["run"] for row in rows],
         "diverged": [len(row["diverged"]) for row in rows],
+        "train accuracy %": [interval(row["train_accuracy"]) for row in rows],
         "valid accuracy %": [interval(row["valid_accuracy"]) for row in rows],
     }
     if any("accuracy" in row for row in rows):
@@ -349,7 +357,9 @@ GRADCHECK = Command(
     _show_gradcheck,
     [
         *command.setting_flags("model", "composition", "comparison", "word_dim", "compare_dim"),
-        *command.setting_flags("activation", "compare_activation", "split_activation", "l2", "scale_l2"),
+        *command.setting_flags(
+            "activation", "compare_activation", "split_activation", "layer_norm", "l2", "scale_l2"
+        ),
         command.SEED,
     ],
 )

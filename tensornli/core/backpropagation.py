@@ -35,19 +35,22 @@ _ACTIVATIONS: dict[str, tuple[Elementwise, Elementwise]] = {
 
 @dataclass(frozen=True)
 class ReferenceLayer:
-    """One of `FUNCTIONS`, with its activation. `split` activates its two terms separately."""
+    """One of `FUNCTIONS`, with its activation. `split` activates its two terms separately.
+
+    With a `norm`, the activation's input is first scaled to mean 0 and that deviation.
+    """
 
     function: str
     activation: str
     split: bool
+    norm: float = 0.0
 
     def forward(self, weights: Weights, x: Child, y: Child) -> Parent:
         """The parent's vector."""
         if self.function == "sum":
             return x + y
-        f = _ACTIVATIONS[self.activation][0]
         linear, product = self._terms(weights, x, y)
-        return f(linear) + f(product) if self._is_split else f(linear + product)
+        return self._f(linear) + self._f(product) if self._is_split else self._f(linear + product)
 
     def backward(
         self, weights: Weights, grads: Weights, x: Child, y: Child, error: Parent
@@ -55,10 +58,9 @@ class ReferenceLayer:
         """Adds this node's part to `grads`, and splits the error between its children."""
         if self.function == "sum":
             return error, error
-        slope = _ACTIVATIONS[self.activation][1]
         linear, product = self._terms(weights, x, y)
-        delta = error * slope(linear if self._is_split else linear + product)
-        delta_product = error * slope(product) if self._is_split else delta
+        delta = self._through_f(linear if self._is_split else linear + product, error)
+        delta_product = self._through_f(product, error) if self._is_split else delta
 
         grads["b"] += delta
         grads["w"] += np.outer(delta, np.concatenate([x, y]))
@@ -80,6 +82,18 @@ class ReferenceLayer:
             to_x, to_y = to_x + weights["p"].T @ (through * qy), to_y + weights["q"].T @ (through * px)
         return to_x, to_y
 
+    def _f(self, a: Parent) -> Parent:
+        return _ACTIVATIONS[self.activation][0](self.norm * _standardised(a)[0] if self.norm else a)
+
+    def _through_f(self, a: Parent, error: Parent) -> Parent:
+        """The error at the input `a` of `_f`, from that at its output."""
+        slope = _ACTIVATIONS[self.activation][1]
+        if not self.norm:
+            return error * slope(a)
+        unit, deviation = _standardised(a)
+        at_unit = self.norm * error * slope(self.norm * unit)
+        return (at_unit - at_unit.mean() - unit * np.mean(at_unit * unit)) / deviation
+
     @property
     def _is_split(self) -> bool:
         return self.split and self.function != "matrix"
@@ -94,6 +108,12 @@ class ReferenceLayer:
         if self.function == "pml":
             return linear, weights["v"] @ (x * y)
         return linear, np.zeros_like(linear)
+
+
+def _standardised(a: Parent) -> tuple[Parent, float]:
+    """`a` at mean 0 and deviation 1, and the deviation that it had."""
+    deviation = np.sqrt(a.var() + 1e-5)
+    return (a - a.mean()) / deviation, deviation
 
 
 @dataclass(frozen=True)

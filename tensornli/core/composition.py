@@ -7,7 +7,7 @@ inside a tree and `compare_dim` in the comparison layer.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial, reduce
 from typing import Any, TypeAlias
 
@@ -142,10 +142,13 @@ def grouped_tensor(
 
     A group has m nodes. The shape `#m` is 1 for the shared child, and m for the other.
     """
-    shared, others, v = (y, x, params["v"]) if y.shape[1] == 1 else (x, y, params["v"].swapaxes(1, 2))
-    matrices = (shared[:, 0] @ jax.lax.collapse(v, 0, 2).T).reshape(len(shared), *v.shape[:2])
-    w_x, w_y = jnp.split(params["w"], 2, axis=1)
-    return jnp.einsum("gmi,gki->gmk", others, matrices), x @ w_x.T + y @ w_y.T + params["b"]
+    v, (w_x, w_y) = params["v"], jnp.split(params["w"], 2, axis=1)
+    if y.shape[1] == 1:
+        matrices = (y[:, 0] @ jax.lax.collapse(v, 0, 2).T).reshape(len(y), *v.shape[:2])
+        products = jnp.einsum("gmi,gki->gmk", x, matrices)
+    else:  # With a copy of x for each slice of V, neither V nor its gradient needs transposing.
+        products = jnp.einsum("gmj,kgj->gmk", y, jnp.broadcast_to(x[:, 0], (len(v), *x[:, 0].shape)) @ v)
+    return products, x @ w_x.T + y @ w_y.T + params["b"]
 
 
 def init_pointwise(key: PRNGKeyArray, d: int, k: int) -> Params:
@@ -195,24 +198,36 @@ ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
 }
 
 
+def layer_norm(z: Float[Array, "*shape"], axis: int) -> Float[Array, "*shape"]:
+    """(z − mean) / deviation (Ba et al. 2016), with no learnt gain or bias.
+
+    A product of children grows or fades with every level of a tree. After this, every level has one scale.
+    """
+    centred = z - z.mean(axis, keepdims=True)
+    return centred * jax.lax.rsqrt(jnp.square(centred).mean(axis, keepdims=True) + 1e-5)
+
+
 @dataclass(frozen=True)
 class Layer:
     """A composition function with its activation f.
 
     For the terms s and t, it computes f(s + t) as in the thesis or, if `split`, f(s) + f(t) as in
-    Bowman et al. (2015).
+    Bowman et al. (2015). With a `norm`, f(z) becomes f(norm × layer_norm(z)).
     """
 
     function: Composition
     activation: str
     split: bool
+    norm: float = field(default=0.0, kw_only=True)
 
     def terms(self, params: Params, x: Child, y: Child, *tag: Int[Array, "*n"]) -> Terms:
         """The inputs of f."""
         return self._split_or_joint(self.function.apply(params, x, y, *tag))
 
-    def activate(self, terms: Terms) -> Float[Array, "k *n"]:
-        """The parent's vector, from its `terms`."""
+    def activate(self, terms: Terms, axis: int = 0) -> Float[Array, "..."]:
+        """The parent's vector, from its `terms`, which have its k values on this `axis`."""
+        if self.norm:
+            terms = tuple(self.norm * layer_norm(each, axis) for each in terms)
         return reduce(jnp.add, map(ACTIVATIONS[self.activation], terms) if self.function.activated else terms)
 
     def columns(
@@ -229,7 +244,7 @@ class Layer:
         """The parents' vectors, for groups of `m` nodes in which one child may be the same throughout."""
         if self.function.grouped and x.shape != y.shape:
             terms = self._split_or_joint(self.function.grouped(params, x, y))
-            return jax.lax.collapse(self.activate(terms), 0, 2)
+            return self.activate(tuple(jax.lax.collapse(each, 0, 2) for each in terms), axis=-1)
         x, y = (jax.lax.collapse(each, 0, 2) for each in jnp.broadcast_arrays(x, y))
         return self.activate(self.columns(params, x.T, y.T)).T
 

@@ -17,6 +17,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -47,7 +48,9 @@ class TreeReader:
 
     @property
     def layer(self) -> Layer:
-        return Layer(self.function, self.config.activation, self.config.split_activation)
+        config = self.config
+        norm = config.layer_norm if self.function.activated else 0.0
+        return Layer(self.function, config.activation, config.split_activation, norm=norm)
 
     def init(self, key: PRNGKeyArray) -> Params:
         d, tags = self.config.word_dim, {"tags": self.tags} if self.function.tagged else {}
@@ -74,7 +77,7 @@ def evaluate_forest(
     """The vector in every slot of the forest, given those of its words.
 
     With `plain_autodiff`, JAX differentiates the loop over all the rows, so every transformation works.
-    Without it, the padding rows are skipped, which is faster, but only reverse mode is defined.
+    Without it, a CPU skips the padding rows and less is stored, but only reverse mode is defined.
     """
     forest = jax.tree.map(jnp.asarray, forest)
     if isinstance(forest, WholeForest):
@@ -125,7 +128,7 @@ def _visit_used_rows(layer: Layer, params: Params, leaves: Leaves, forest: Padde
 
 
 def _forward(layer: Layer, params: Params, leaves: Leaves, forest: PaddedForest) -> tuple[Nodes, _Residuals]:
-    nodes, terms = _visit_rows(layer, params, leaves, forest, forest.used)
+    nodes, terms = _over_needed_rows(forest, partial(_visit_rows, layer, params, leaves, forest))
     return nodes, (params, nodes, terms, forest)
 
 
@@ -139,9 +142,9 @@ def _backward(layer: Layer, residuals: _Residuals, grad_nodes: Nodes) -> tuple[P
     leaves, width = len(forest.words), forest.left.shape[1]
     slots = jnp.concatenate([forest.left, forest.right], axis=1)
 
-    def step(done: Array, grads: tuple[Params, Nodes]) -> tuple[Params, Nodes]:
+    def step(count: Int[ArrayLike, ""], done: Array, grads: tuple[Params, Nodes]) -> tuple[Params, Nodes]:
         grad_params, grad_nodes = grads
-        row = forest.used - 1 - done
+        row = jnp.subtract(count, 1 + done)
         _, through_activation = jax.vjp(layer.activate, tuple(_get_row(each, row) for each in terms))
         _, through_terms = jax.vjp(_row_function(layer, forest, row), params, *_children(nodes, forest, row))
         error = lax.dynamic_slice_in_dim(grad_nodes, leaves + row * width, width)
@@ -152,11 +155,21 @@ def _backward(layer: Layer, residuals: _Residuals, grad_nodes: Nodes) -> tuple[P
         return jax.tree.map(jnp.add, grad_params, flattened(to_params)), grad_nodes
 
     start = (jax.tree.map(jnp.zeros_like, flattened(params)), grad_nodes)
-    grad_params, grad_nodes = lax.fori_loop(0, forest.used, step, start)
+    grad_params, grad_nodes = _over_needed_rows(
+        forest, lambda n: lax.fori_loop(0, n, partial(step, n), start)
+    )
     return shaped_like(params, grad_params), grad_nodes[:leaves], None
 
 
 _visit_used_rows.defvjp(_forward, _backward)
+
+
+def _over_needed_rows(forest: PaddedForest, loop: Callable[[Int[ArrayLike, ""]], Any]) -> Any:
+    """`loop(count)` over the rows in use or, on an accelerator, over all of them.
+
+    There, a loop whose length is known only at run time would wait for the host at every turn.
+    """
+    return lax.platform_dependent(cpu=lambda: loop(forest.used), default=lambda: loop(len(forest.left)))
 
 
 @custom_vmap

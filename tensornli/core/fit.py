@@ -7,20 +7,22 @@ batches of several shuffles, which the host has built in advance.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import NamedTuple, TypedDict
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
+from jax.flatten_util import ravel_pytree
 from jaxtyping import Array, ArrayLike, Bool, Float, Int, PRNGKeyArray, PyTree, Real
 
 from tensornli.core.composition import Params
 from tensornli.core.evaluator import flattened, shaped_like
-from tensornli.core.network import Classifier, Scalar
-from tensornli.settings.config import WARM_UP_SHARE, Config, Scalars
+from tensornli.core.network import Classifier, Scalar, has_tensor, scale_tensor
+from tensornli.core.optimizers import cosine_schedule, make_optimizer
+from tensornli.settings.config import Scalars
 from tensornli.trees.batch import Batch, Batches, Pool
 
 TRAIN, VALID = "train", "valid"
@@ -28,7 +30,6 @@ RUNNING, FINISHED, DIVERGED = map(np.int32, range(3))
 
 # A seed's key is folded with 0 for the first weights, 1 for dropout, and 2 + n for the order of epoch n.
 _DROPOUT, _ORDER = 1, 2
-_LARGEST_INT32 = np.iinfo(np.int32).max
 
 # Metrics summed over the examples of each data set: the `loss`, the right answers under `accuracy`, and for
 # all but `VALID` how often each class was `predicted`. `TRAIN` has only the loss, summed during the epoch.
@@ -81,22 +82,22 @@ class Fitted(NamedTuple):
 class Trainer:
     """Trains `classifier`. Its methods go from one update up to a whole run.
 
-    The learning rate and the penalties are arguments, `scalars`, so that one compiled program serves a sweep.
+    The rate, the penalties and the length of the run are arguments, `scalars`, so that one compiled program
+    serves them all. `own_optimizer` is the user's, in place of the one that the settings name.
     """
 
     classifier: Classifier
     steps_per_epoch: int
+    own_optimizer: optax.GradientTransformation | None = None
 
     @property
-    def optimizer(self) -> optax.GradientTransformation:
-        """The optimizer at a learning rate of 1. `update` scales its steps."""
-        config = replace(self.classifier.config, learning_rate=1.0)
-        return make_optimizer(config, config.max_epochs * self.steps_per_epoch)
+    def optimizer(self) -> optax.GradientTransformationExtraArgs:
+        return make_optimizer(self.classifier.config, self.own_optimizer)
 
     def update(
         self, state: TrainState, key: PRNGKeyArray, scalars: Scalars, batch: Batch
     ) -> tuple[TrainState, Scalar]:
-        """One step of gradient descent on a `flattened` state. It also returns the batch's summed loss."""
+        """One step of gradient descent, and the batch's summed loss. The state may be `flattened`."""
         classifier = self.classifier
         dropout_key = jax.random.fold_in(jax.random.fold_in(key, _DROPOUT), state.step)
 
@@ -112,16 +113,19 @@ class Trainer:
             return classifier.pretraining_loss(all_params(trainable), batch, dropout_key)
 
         trainable = classifier.trainable(state.params)
-        gradient = jax.grad(objective, has_aux=True)
+        gradient = jax.value_and_grad(objective, has_aux=True)
         if pretraining_steps := classifier.config.pretrain_epochs * self.steps_per_epoch:
             is_pretraining = jnp.less(state.step, pretraining_steps)
-            pretraining_gradient = jax.grad(pretraining_objective, has_aux=True)
-            grads, loss = jax.lax.cond(is_pretraining, pretraining_gradient, gradient, trainable)
+            pretraining_gradient = jax.value_and_grad(pretraining_objective, has_aux=True)
+            (value, loss), grads = jax.lax.cond(is_pretraining, pretraining_gradient, gradient, trainable)
         else:
-            grads, loss = gradient(trainable)
+            (value, loss), grads = gradient(trainable)
         # Without the barrier, XLA sums up the gradients again for each array of the optimizer's state.
         grads = jax.lax.optimization_barrier(grads)
-        updates, optimizer = self.optimizer.update(grads, state.optimizer, trainable)
+        for_line_search = {"value": value, "grad": grads, "value_fn": lambda params: objective(params)[0]}
+        updates, optimizer = self.optimizer.update(grads, state.optimizer, trainable, **for_line_search)
+        if has_tensor(classifier.shapes()):
+            updates = scale_tensor(updates, classifier.config.tensor_rate)
         params = optax.apply_updates(trainable, optax.tree.scale(scalars.learning_rate, updates))
         return TrainState(state.params | params, optimizer, state.step + 1), loss
 
@@ -134,11 +138,22 @@ class Trainer:
         numbers: Int[Array | np.ndarray, "steps"],
     ) -> tuple[TrainState, Scalar]:
         """One update on each of the batches with these numbers. It also returns their summed loss."""
+        rates = jnp.full(len(numbers), scalars.learning_rate)
+        if self.classifier.config.schedule == "cosine":
+            steps = jnp.float32(self.steps_per_epoch) * scalars.max_epochs
+            rates *= cosine_schedule(steps, state.step + jnp.arange(len(numbers)))
 
-        def step(flat: TrainState, number: Array) -> tuple[TrainState, Array]:
-            return self.update(flat, key, scalars, batches.at(number))
+        # Our optimizers are faster on flat arrays. The user's may go by the arrays' shapes.
+        pack, unpack = (lambda same: same,) * 2 if self.own_optimizer else (_as_rows, flattened)
 
-        after, losses = jax.lax.scan(step, flattened(state), jnp.asarray(numbers))
+        def step(packed: TrainState, number_and_rate: tuple[Array, Array]) -> tuple[TrainState, Array]:
+            number, rate = number_and_rate
+            after, loss = self.update(
+                unpack(packed), key, scalars._replace(learning_rate=rate), batches.at(number)
+            )
+            return pack(after), loss
+
+        after, losses = jax.lax.scan(step, pack(state), (jnp.asarray(numbers), rates))
         return shaped_like(state, after), losses.sum()
 
     def score(self, params: Params, batches: Batches) -> dict[str, Real[Array, "..."]]:
@@ -168,12 +183,13 @@ class Trainer:
         totals = jax.tree.map(lambda each: each.astype(jnp.float32), {TRAIN: {"loss": train_loss}} | scores)
 
         correct, valid_loss = totals[VALID]["accuracy"], totals[VALID]["loss"]
-        stopping = before.stopping.after_epoch(correct, valid_loss, self.classifier.config)
+        stopping = before.stopping.after_epoch(
+            correct, valid_loss, scalars, self.classifier.config.pretrain_epochs
+        )
         best = _where(jnp.equal(stopping.best_epoch, stopping.epochs), current.params, before.best)
-        checked = [train_loss, valid_loss, *jax.tree.leaves(self.classifier.trainable(current.params))]
-        is_finite = jnp.array([jnp.isfinite(each).all() for each in checked]).all()
+        checked, _ = ravel_pytree([train_loss, valid_loss, self.classifier.trainable(current.params)])
         diverged = before._replace(stopping=before.stopping._replace(status=DIVERGED))
-        return _where(is_finite, SeedState(current, best, stopping), diverged), totals
+        return _where(jnp.isfinite(checked).all(), SeedState(current, best, stopping), diverged), totals
 
     def run_epochs(
         self,
@@ -206,26 +222,19 @@ class Trainer:
         _, state, totals = jax.lax.while_loop(goes_on, one_more, (jnp.zeros((), jnp.int32), state, blank))
         return state, totals
 
-    def start(self, key: PRNGKeyArray, vectors: Float[Array, "words size"] | None) -> SeedState:
-        """A seed's state before its first epoch, given any pretrained word vectors."""
-        params = self.classifier.first_weights(key, vectors)
+    def start(self, params: Params) -> SeedState:
+        """A seed's state before its first epoch."""
         optimizer = self.optimizer.init(self.classifier.trainable(params))
         return SeedState(TrainState(params, optimizer, jnp.zeros((), jnp.int32)), params, EarlyStopping())
 
     def fit(
-        self,
-        key: PRNGKeyArray,
-        scalars: Scalars,
-        pool: Pool,
-        valid: Batches,
-        vectors: Float[Array, "words size"] | None,
+        self, params: Params, key: PRNGKeyArray, scalars: Scalars, pool: Pool, valid: Batches, capacity: int
     ) -> Fitted:
-        """Trains a seed until it stops early, diverges or reaches `max_epochs`."""
-        max_epochs = self.classifier.config.max_epochs
+        """Trains until it stops early, diverges or reaches `max_epochs`. The history has `capacity` rows."""
         (_, best, stopping), totals = self.run_epochs(
-            self.start(key, vectors), key, scalars, pool, {VALID: valid}, max_epochs, max_epochs
+            self.start(params), key, scalars, pool, {VALID: valid}, capacity, capacity
         )
-        completed = jnp.arange(max_epochs) < stopping.epochs
+        completed = jnp.arange(capacity) < stopping.epochs
         history = FittedHistory(
             train_loss=jnp.where(completed, totals[TRAIN]["loss"] / pool.batches.total, jnp.nan),
             valid_loss=jnp.where(completed, totals[VALID]["loss"] / valid.total, jnp.nan),
@@ -233,33 +242,6 @@ class Trainer:
         )
         best_epoch, epochs = jnp.asarray(stopping.best_epoch), jnp.asarray(stopping.epochs)
         return Fitted(best, history, best_epoch, epochs, diverged=jnp.equal(stopping.status, DIVERGED))
-
-
-_OPTIMIZERS: dict[str, Callable[[optax.ScalarOrSchedule, Config], optax.GradientTransformation]] = {
-    # The textbook starts the sum of squares at 0, and optax by default at 0.1.
-    "adagrad": lambda rate, config: optax.adagrad(rate, initial_accumulator_value=0.0, eps=1e-8),
-    # Zeiler's method, which is meant to run at a rate of 1.
-    "adadelta": lambda rate, config: optax.adadelta(rate, rho=config.decay, eps=1e-6),
-    # The thesis's eq. 4.10, which it calls AdaDelta.
-    "rmsprop": lambda rate, config: optax.rmsprop(rate, decay=config.decay, eps=1e-8),
-    "sgd": lambda rate, config: optax.sgd(rate),
-    "adam": lambda rate, config: optax.adam(rate),
-}
-
-
-def make_optimizer(config: Config, total_steps: int) -> optax.GradientTransformation:
-    """The configured optimizer, with its schedule and gradient clipping."""
-    rate = cosine_schedule(config, total_steps) if config.schedule == "cosine" else config.learning_rate
-    optimizer = _OPTIMIZERS[config.optimizer](rate, config)
-    if config.clip_norm:
-        return optax.chain(optax.clip_by_global_norm(config.clip_norm), optimizer)
-    return optimizer
-
-
-def cosine_schedule(config: Config, total_steps: int) -> optax.Schedule:
-    """A linear warm-up to `learning_rate`, and then a cosine decay to zero."""
-    rate, warm_up = config.learning_rate, int(WARM_UP_SHARE * total_steps)
-    return optax.warmup_cosine_decay_schedule(rate / (warm_up + 1), rate, warm_up, total_steps)
 
 
 class EarlyStopping(NamedTuple):
@@ -277,22 +259,23 @@ class EarlyStopping(NamedTuple):
     lowest_epoch: Int[ArrayLike, ""] = np.int32(0)
     lowest_loss: Float[ArrayLike, ""] = np.float32(np.inf)
 
-    def after_epoch(self, correct: Scalar, loss: Scalar, config: Config) -> EarlyStopping:
+    def after_epoch(
+        self, correct: Scalar, loss: Scalar, scalars: Scalars, pretrain_epochs: int
+    ) -> EarlyStopping:
         """Stops at `max_epochs`, or after `patience` epochs without a new best or lowest one.
 
         Pretraining epochs cannot be either, and use up no patience.
         """
         epoch = jnp.add(self.epochs, 1)
-        past_pretraining = epoch > config.pretrain_epochs
+        past_pretraining = epoch > pretrain_epochs
         wins_a_tie = (correct == self.best_correct) & (loss < self.best_loss)
         is_best = past_pretraining & ((correct > self.best_correct) | wins_a_tie)
         is_lowest = past_pretraining & (loss < self.lowest_loss)
         best_epoch = jnp.where(is_best, epoch, self.best_epoch)
         lowest_epoch = jnp.where(is_lowest, epoch, self.lowest_epoch)
-        done = epoch >= min(config.max_epochs, _LARGEST_INT32)
-        if config.patience:
-            waited = epoch - jnp.maximum(best_epoch, lowest_epoch)
-            done |= past_pretraining & (waited >= min(config.patience, _LARGEST_INT32))
+        waited = epoch - jnp.maximum(best_epoch, lowest_epoch)
+        is_impatient = past_pretraining & (scalars.patience > 0) & (waited >= scalars.patience)
+        done = (epoch >= scalars.max_epochs) | is_impatient
         return EarlyStopping(
             status=jnp.where(done, FINISHED, RUNNING),
             epochs=epoch,
@@ -308,11 +291,14 @@ def draw_batches(
     key: PRNGKeyArray, epoch: Int[ArrayLike, ""], pool: Pool
 ) -> Int[Array | np.ndarray, "steps"]:
     """The numbers of an epoch's batches: those of the seed's next shuffle in the pool, in a random order."""
-    count = len(pool.shuffles)
-    start = (jax.random.key_data(key).sum() % count).astype(jnp.int32)  # Seed n starts at shuffle n.
-    numbers = pool.shuffles[(start + epoch) % count]
+    numbers = pool.shuffles[pool.shuffle_of(jax.random.key_data(key)[-1], epoch)]
     return numbers[jnp.argsort(jax.random.bits(jax.random.fold_in(key, _ORDER + epoch), numbers.shape))]
 
 
+def _as_rows(tree: PyTree) -> PyTree:
+    """Makes each array one row. Under another shape it is not updated in place, which a CPU does slowly."""
+    return jax.tree.map(lambda array: array.reshape(1, -1) if array.ndim else array, tree)
+
+
 def _where(condition: Bool[Array, ""], if_true: PyTree, if_false: PyTree) -> PyTree:
-    return jax.tree.map(lambda x, y: jnp.where(condition, x, y), if_true, if_false)
+    return jax.lax.cond(condition, lambda: if_true, lambda: if_false)  # `where` would compile for each array.

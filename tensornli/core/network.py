@@ -180,6 +180,8 @@ class Classifier:
             layers = _redraw_uniformly(layers, uniform_key, config.init_scale)
         if config.identity_scale:
             layers["compose"] = _add_identities(layers["compose"], size, config.identity_scale)
+        if config.tensor_scale != 1 and has_tensor(layers):
+            layers = scale_tensor(layers, config.tensor_scale)
         return layers | self.embedding.init(words_key)
 
     def first_weights(self, key: PRNGKeyArray, vectors: Float[ArrayLike, "words size"] | None) -> Params:
@@ -194,7 +196,7 @@ class Classifier:
         return {name: each for name, each in params.items() if name != VECTORS or self.config.tune_vectors}
 
     def shapes(self) -> Params:
-        return jax.eval_shape(self.init, jax.random.key(0))
+        return jax.eval_shape(lambda: self.init(jax.random.key(0)))
 
     def parameter_count(self) -> int:
         return sum(math.prod(leaf.shape) for leaf in jax.tree.leaves(self.trainable(self.shapes())))
@@ -246,7 +248,8 @@ def _without_biases(params: Params) -> list[Array]:
 
 
 def _is_bias(path: jax.tree_util.KeyPath) -> bool:
-    return jax.tree_util.keystr(path[-1:], simple=True) in ("b", "bias", "scale")
+    named = [key for key in path if key != jax.tree_util.GetAttrKey("value")]  # flax's nnx boxes each array.
+    return jax.tree_util.keystr(tuple(named[-1:]), simple=True) in ("b", "bias", "scale")
 
 
 @dataclass(frozen=True)
@@ -319,6 +322,17 @@ def _redraw_uniformly(layers: Params, key: PRNGKeyArray, scale: float) -> Params
         for leaf_key, (path, leaf) in zip(jax.random.split(key, len(leaves)), leaves, strict=True)
     ]
     return jax.tree.unflatten(structure, redrawn)
+
+
+def has_tensor(params: Params) -> bool:
+    """Whether the composition has the thesis's two terms: a matrix `w`, and a `v` with three axes."""
+    layer = params["compose"]
+    return isinstance(layer, dict) and "w" in layer and getattr(layer.get("v"), "ndim", 0) == 3
+
+
+def scale_tensor(params: Params, factor: float) -> Params:
+    """Multiplies that tensor, or its update, by `factor`."""
+    return params | {"compose": params["compose"] | {"v": factor * params["compose"]["v"]}}
 
 
 def _add_identities(layer: Params, size: int, scale: float) -> Params:

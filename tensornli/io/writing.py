@@ -54,8 +54,12 @@ def write_outputs(contents: Mapping[Path, bytes], overwrite: bool) -> None:
 
 
 def write_json(path: PathLike, value: Any) -> None:
+    write_atomically(path, json_bytes(value))
+
+
+def json_bytes(value: Any) -> bytes:
     text = json.dumps(value, indent=1, ensure_ascii=False, allow_nan=False)
-    write_atomically(path, (text + "\n").encode(errors="backslashreplace"))
+    return (text + "\n").encode(errors="backslashreplace")
 
 
 def write_atomically(path: PathLike, content: bytes) -> None:

@@ -38,11 +38,16 @@ _JAX_DEFAULTS = {
 def configure_jax() -> None:
     """Makes each core a CPU device and turns the compilation cache on, unless the user chose otherwise.
 
-    JAX fixes its devices when it first computes. After that only the cache is turned on, and a study
-    runs on the devices that there are.
+    JAX fixes its devices when it first computes. After that, `threads_a_device` keeps the cores busy.
     """
     _use_every_core()
     _use_compilation_cache()
+
+
+def threads_a_device() -> int:
+    """How many programs a device runs at once: one, unless JAX started with all the cores as one device."""
+    is_whole_cpu = jax.default_backend() == "cpu" and jax.device_count() == 1 and not _has_device_count()
+    return _cores() if is_whole_cpu else 1
 
 
 def disable_preemption_service() -> None:
@@ -51,11 +56,18 @@ def disable_preemption_service() -> None:
 
 
 def _use_every_core() -> None:
-    if "xla_force_host_platform_device_count" in os.environ.get("XLA_FLAGS", ""):
-        return
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    with contextlib.suppress(RuntimeError):  # JAX has computed something already.
-        _set_unless_chosen("jax_num_cpu_devices", cores or 1)
+    if not _has_device_count():
+        with contextlib.suppress(RuntimeError):  # JAX has computed something already.
+            jax.config.update("jax_num_cpu_devices", _cores())
+
+
+def _has_device_count() -> bool:
+    is_in_flags = "xla_force_host_platform_device_count" in os.environ.get("XLA_FLAGS", "")
+    return is_in_flags or _is_chosen("jax_num_cpu_devices")
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _use_compilation_cache() -> None:
@@ -80,12 +92,21 @@ def _is_chosen(option: str) -> bool:
 Hints = Mapping[str, Any]  # XLA's options are strings, numbers and booleans.
 Function = Callable[..., Any]
 
-# Every core has a seed of its own, so splitting a step among threads only makes them wait.
-ONE_THREAD: Hints = {
-    "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
+# XLA's older code generator, in one piece and with LLVM's first level of optimisation, compiles in under half
+# the time. Every run has the same options, since others would round differently.
+QUICK: Hints = {
+    "xla_cpu_use_fusion_emitters": False,
+    "xla_cpu_parallel_codegen_split_count": 1,
+    "xla_backend_optimization_level": 1,
+}
+UNOPTIMISED: Hints = {**QUICK, "xla_backend_optimization_level": 0}  # For programs that run only briefly.
+# Every core has a seed of its own, so splitting a step among threads only makes them wait. Reshapes stay
+# where they are, since they keep arrays from being updated in place, which that generator does not vectorise.
+TRAINING: Hints = {
+    **QUICK,
+    "xla_disable_hlo_passes": "cpu-parallel-task-assigner,reshape-mover",
     "xla_cpu_enable_concurrency_optimized_scheduler": False,
 }
-UNOPTIMISED: Hints = {"xla_backend_optimization_level": 0}  # For programs that run only briefly.
 
 
 def jit_with_cpu_hints(hints: Hints, **options: Any) -> Callable[[Function], Function]:
@@ -109,6 +130,7 @@ def jit_with_cpu_hints(hints: Hints, **options: Any) -> Callable[[Function], Fun
     return decorate
 
 
+@functools.cache
 def _is_usable(name: str, value: Any) -> bool:
     if jax.default_backend() != "cpu":
         return False
@@ -183,7 +205,7 @@ def map_seeds(
             yield from np.asarray(_apply_to_seeds(function, classifier, stack(padded), batches))[: len(chunk)]
 
 
-@partial(jax.jit, static_argnums=(0, 1))
+@jit_with_cpu_hints(QUICK, static_argnums=(0, 1))
 def _apply_to_seeds(function: SeedFunction, classifier: Classifier, seeds: Params, batches: Batches) -> Array:
     return vmap_seeds(lambda params: function(classifier, params, batches), seeds)
 

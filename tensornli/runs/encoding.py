@@ -10,8 +10,8 @@ from functools import cache, partial
 from tensornli.core.composition import Composition
 from tensornli.errors import DataWarning, InputError
 from tensornli.settings.config import Config
-from tensornli.trees.batch import Pool, build_pool
 from tensornli.trees.examples import NO_LABEL, Dataset, Example, Vocabulary
+from tensornli.trees.shuffles import Shuffles
 from tensornli.trees.tree import Tree
 from tensornli.trees.tree_batches import EncodedPairs, encode, label_numbers, rarities
 from tensornli.trees.word_batches import EncodedText, split_sentences
@@ -82,10 +82,10 @@ class InputForm:
             rarity[list(map(vocabulary.index, BRACKETS))] = 0
         return EncodedText.of(every, label_numbers(data, self.labels), row, rarity, share)
 
-    def training_pool(self, data: Dataset) -> Pool:
+    def shuffles(self, data: Dataset) -> Shuffles:
         """Several shuffles of the training examples, in batches."""
         examples = labelled_phrases(data) if self.config.phrases and _has_node_labels(data) else data
-        return build_pool(self.encode(examples, training=True), self.config, self.grouped)
+        return Shuffles(self.encode(examples, training=True), self.config, self.grouped)
 
     def sentences(self, tree: Tree) -> list[Sequence[str]]:
         """The sequences of words that a model without trees reads in `tree`."""

@@ -16,8 +16,8 @@ from tensornli.io.example_files import Source
 from tensornli.io.formats import Reading
 from tensornli.io.labels import labels_to_score
 from tensornli.runs.results import Evaluation, WorstError
-from tensornli.runs.run import Run
-from tensornli.stats import RunDescription, Summary, confusion, macro_f1, summarise
+from tensornli.runs.run import Run, describe_run
+from tensornli.stats import Summary, confusion, macro_f1, summarise
 from tensornli.tasks.languages import labelling
 from tensornli.trees.examples import Dataset
 
@@ -87,17 +87,6 @@ def evaluate(run: Run, data: Source, **options: Any) -> Evaluation:
         "data_format": data.format,
         "merged_labels": merged,
         **describe_run(run),
-    }
-
-
-def describe_run(run: Run) -> RunDescription:
-    """The keys that every result about a run carries."""
-    return {
-        "model": run.config.model,
-        "labelling": run.labelling,
-        "trees": run.trees if run.network.input_form.reads == "trees" else None,
-        "seeds": run.seeds,
-        "diverged": run.diverged,
     }
 
 

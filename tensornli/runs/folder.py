@@ -10,7 +10,7 @@ import json
 import platform
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,7 @@ import tensornli
 from tensornli.errors import DataWarning, InputError
 from tensornli.io.formats import Spelling
 from tensornli.io.labels import THREE_WAY
-from tensornli.io.text import read_bytes, read_json
+from tensornli.io.text import PathLike, read_bytes, read_json
 from tensornli.io.writing import (
     FILES_OF_A_RUN,
     MANIFEST,
@@ -34,17 +34,17 @@ from tensornli.io.writing import (
     TRAINED_PAIRS,
     Written,
     holding,
+    json_bytes,
     locked,
     refuse_input,
     remove_if_empty,
     require_folder,
     write_atomically,
-    write_json,
 )
 from tensornli.runs.results import DataInfo, PretrainedInfo
-from tensornli.settings.config import Config
+from tensornli.settings.config import UNNAMED, Config
 from tensornli.settings.models import unread_settings
-from tensornli.trees.examples import GIVEN, Dataset
+from tensornli.trees.examples import GIVEN, RELATIONS, Dataset
 
 FORMAT = 1
 READING_RULES = 3  # What a new run stores under that key. `Manifest.spelling` migrates 1 and 2.
@@ -54,7 +54,7 @@ _HALF_WRITTEN_FILES = (
     f"seeds/.*{PARTIAL}",
 )
 # A stored manifest may lack these.
-_OPTIONAL_FIELDS = ("arity", "trees", "vectors", "joins", "reading_rules", "lexicon")
+_OPTIONAL_FIELDS = ("arity", "trees", "vectors", "joins", "reading_rules", "lexicon", "own_weights")
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,7 @@ class Manifest:
 
     `id` is a hash of the rest, which the run's checkpoints carry. `pairs_sha256` is the checksum of the file
     of trained pairs, and `lexicon` has the lines of the training data's own lexicon, if it had one.
+    `own_weights` marks weights that the user trained or edited, whatever `config` says of training.
     """
 
     config: Config
@@ -79,6 +80,7 @@ class Manifest:
     joins: list[str] | None = None
     reading_rules: int = 1
     lexicon: list[str] | None = None
+    own_weights: bool = False
 
     @property
     def spelling(self) -> Spelling:
@@ -86,6 +88,9 @@ class Manifest:
         named_numbers = self.reading_rules < 3 and set(self.labels) <= set(THREE_WAY)
         own_data = tuple(each["sha256"] for each in self.data.values())
         return Spelling(legacy=self.reading_rules == 1, numbered_data=own_data if named_numbers else ())
+
+    def with_id(self) -> Manifest:
+        return dataclasses.replace(self, id=_run_id(dataclasses.asdict(self)))
 
     def checksums(self) -> dict[str, str]:
         """The SHA-256 of each data set by its part and, under `vectors`, that of any word vectors."""
@@ -103,6 +108,10 @@ class Manifest:
         for part in ("train", "valid", "test", "vectors"):
             if self.checksums().get(part) != asked.checksums().get(part):
                 found.append("the word vectors differ" if part == "vectors" else f"the {part} data differs")
+        if self.own_weights:
+            found.insert(0, "its weights were saved from Python, so it cannot resume")
+        elif self.config.optimizer == UNNAMED:
+            found.insert(0, "its optimizer was not registered, so it cannot resume")
         return found
 
 
@@ -119,12 +128,50 @@ def pack_trained_pairs(data_sets: Iterable[Dataset]) -> bytes:
     return stream.getvalue()
 
 
-def read_trained_pairs(folder: Path, manifest: Manifest) -> UInt64[np.ndarray, "pairs"]:
-    """Reads the hashes of the pairs that the run was trained or validated on."""
-    content = read_bytes(folder / TRAINED_PAIRS)
-    if hashlib.sha256(content).hexdigest() != manifest.pairs_sha256:
-        raise InputError(f"{folder / TRAINED_PAIRS}: damaged; repeat the train command to write it again")
-    return np.load(io.BytesIO(content), allow_pickle=False)
+@dataclass(frozen=True)
+class RunFiles:
+    """The files of a run, by their paths within it. They are in a `folder`, or else `held` in memory."""
+
+    manifest: Manifest
+    folder: Path | None = None
+    held: dict[Path, bytes] = field(default_factory=dict)
+
+    def read(self, name: Path | str) -> bytes:
+        return self.held[Path(name)] if self.folder is None else read_bytes(self.folder / name)
+
+    def write(self, name: Path | str, content: bytes) -> None:
+        if self.folder is None:
+            self.held[Path(name)] = content
+        else:
+            write_atomically(self.folder / name, content)
+
+    def trained_pairs(self) -> UInt64[np.ndarray, "pairs"]:
+        """The hashes of the pairs that the run was trained or validated on."""
+        content = self.read(TRAINED_PAIRS)
+        if hashlib.sha256(content).hexdigest() != self.manifest.pairs_sha256:
+            path = Path(self.folder or "", TRAINED_PAIRS)
+            raise InputError(f"{path}: damaged; repeat the train command to write it again")
+        return np.load(io.BytesIO(content), allow_pickle=False)
+
+    def in_memory(self) -> RunFiles:
+        if self.folder is None:
+            return self
+        paths = _matching(self.folder, FILES_OF_A_RUN)
+        return RunFiles(
+            self.manifest, None, {path.relative_to(self.folder): read_bytes(path) for path in paths}
+        )
+
+    def copy_to(self, folder: Path, overwrite: bool) -> RunFiles:
+        """Writes them all into a folder that is new or empty, or whose run they may `overwrite`."""
+        if self.folder is not None and self.folder.resolve() == folder.resolve():
+            return self
+        if (folder / MANIFEST).exists() and not overwrite:
+            raise InputError(f"{folder}: holds a run; choose another folder, or pass overwrite=True")
+        held = self.in_memory().held
+        with claim({folder: self.manifest}, self.read(TRAINED_PAIRS), overwrite):
+            for name, content in held.items():
+                write_atomically(folder / name, content)
+        return RunFiles(self.manifest, folder)
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -160,12 +207,30 @@ def read_manifest(folder: Path) -> Manifest:
         raise InputError(f"{path}: damaged: {error}") from None
 
 
-def spelling_to_resume(out: Path, overwrite: bool) -> Spelling:
+def spelling_to_resume(out: PathLike | None, overwrite: bool) -> Spelling:
     """The spelling of the run or the sweep in `out`, in which its data must be read again."""
-    for folder in () if overwrite else (out, *sorted(out.glob("*=*"))):
+    folder = _folder_to_resume(out, overwrite)
+    return read_manifest(folder).spelling if folder else Spelling()
+
+
+def recipe_to_resume(out: PathLike | None, overwrite: bool) -> str | None:
+    """Migrates a run from before `layer_norm`, when the labels chose the recipe: it keeps their choice."""
+    if (
+        not (folder := _folder_to_resume(out, overwrite))
+        or "layer_norm" in read_json(folder / MANIFEST)["config"]
+    ):
+        return None
+    stored = read_manifest(folder)
+    by_labels = "fast" if tuple(stored.labels) == RELATIONS else "text"
+    return by_labels if stored.config.recipe == by_labels else None
+
+
+def _folder_to_resume(out: PathLike | None, overwrite: bool) -> Path | None:
+    for folder in () if overwrite or out is None else (Path(out), *sorted(Path(out).glob("*=*"))):
         with contextlib.suppress(InputError):  # It holds no run, or `claim` will say what is wrong with it.
-            return read_manifest(folder).spelling
-    return Spelling()
+            read_manifest(folder)
+            return folder
+    return None
 
 
 def settings_to_resume(configs: Mapping[Path, Config], chosen: Iterable[str]) -> dict[str, Any]:
@@ -228,7 +293,7 @@ def claim(
             with _explaining_folder_errors(folder):
                 _clear(folder, overwrite)
             if not (folder / MANIFEST).exists():
-                _write_manifest(folder, manifest)
+                write_atomically(folder / MANIFEST, pack_manifest(manifest))
             write_atomically(folder / TRAINED_PAIRS, trained_pairs)
         reports.close()
         yield {folder: read_manifest(folder) for folder in manifests}
@@ -273,20 +338,19 @@ def _matching(folder: Path, patterns: Iterable[str]) -> list[Path]:
     return [path for pattern in patterns for path in folder.glob(pattern)]
 
 
-def _write_manifest(folder: Path, manifest: Manifest) -> None:
-    """Writes `run.json`. The versions and devices are a record only, and no part of the run's id."""
+def pack_manifest(manifest: Manifest) -> bytes:
+    """The content of `run.json`. The versions and devices are a record only, and no part of the run's id."""
     import jax  # The command line reads a manifest before it loads JAX.
 
-    facts = dataclasses.asdict(manifest)
     libraries = {name: metadata.version(name) for name in ("jax", "jaxlib", "optax", "flax", "numpy")}
     stored = {
         "format": FORMAT,
-        **facts,
-        "id": _run_id(facts),
+        **dataclasses.asdict(manifest),
+        "id": manifest.with_id().id,
         "versions": {"tensornli": tensornli.__version__, "python": platform.python_version(), **libraries},
         "devices": {"kind": jax.local_devices()[0].device_kind, "count": jax.local_device_count()},
     }
-    write_json(folder / MANIFEST, stored)
+    return json_bytes(stored)
 
 
 def _run_id(facts: dict[str, Any]) -> str:

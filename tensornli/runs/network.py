@@ -1,9 +1,10 @@
-"""The public `Network`: the layers of core/ with a vocabulary and labels, built for some data."""
+"""The public `Network`: the layers of core/ with a vocabulary and labels, as pure functions."""
 
 from __future__ import annotations
 
+import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar, no_type_check, overload
@@ -20,9 +21,9 @@ from tensornli.errors import DataWarning, InputError
 from tensornli.io.example_files import Source, as_dataset
 from tensornli.io.formats import Reading, Spelling
 from tensornli.io.labels import respelt_as
-from tensornli.io.word_vectors import WordVectors
 from tensornli.runs.checkpoint import by_name
-from tensornli.runs.encoding import BRACKETS, InputForm
+from tensornli.runs.encoding import InputForm
+from tensornli.runs.folder import RunFiles
 from tensornli.runs.patching import (
     Patch,
     Site,
@@ -32,18 +33,16 @@ from tensornli.runs.patching import (
     locate_in_each,
     site_vectors,
 )
-from tensornli.settings.config import Config
-from tensornli.settings.recipes import configure
+from tensornli.settings.config import Config, Scalars
 from tensornli.tasks.languages import is_compquant, to_compquant
 from tensornli.trees.batch import Batch, Batches, Pool
-from tensornli.trees.examples import GIVEN, RELATIONS, Dataset, Vocabulary
-from tensornli.zoo.lookup import build_classifier, joins_for
+from tensornli.trees.examples import GIVEN, Dataset, Vocabulary
 
 if TYPE_CHECKING:
-    from tensornli.core.fit import Fitted
+    from tensornli.core.fit import Fitted, Trainer
 
 Encoding = TypeVar("Encoding")
-_MAX_PARAMETERS = 2**28  # With gradients and the optimizer's state, about 6 GB for each seed in flight.
+_HISTORY_ROWS = 256  # `fit` is compiled for a multiple of so many epochs.
 
 
 @no_type_check  # JAX rebuilds a pytree around placeholders, so its shapes cannot be checked at run time.
@@ -69,6 +68,7 @@ class Network:
     device, and `jit` and `vmap` take them. Every kind of derivative goes through `apply` and `loss`.
 
     Attributes:
+        config: Every setting.
         classifier: The layers. They are not part of the public interface.
         words: The vocabulary. Word `n` of it, counting from 1, has row `n` of the embeddings.
         labels: The classes, in the order of the logits.
@@ -76,6 +76,8 @@ class Network:
         joins: For a model with weights by syntactic category, the pairs of categories that have their own.
         vector_rows: If it was built with `WordVectors`: the row in their table of each pretrained word.
         spelling: Its tokeniser and its spelling of labels.
+        optimizer: The optax transformation that it was built with, if any.
+        origin: Describes its training data, for `to_run`. It is not part of the public interface.
 
     Examples:
         >>> from tensornli import Dataset, Example, build_network, parse_tree
@@ -90,6 +92,7 @@ class Network:
         ((4, 8), (2, 7))
     """
 
+    config: Config
     classifier: Classifier
     words: tuple[str, ...] = field(hash=False)
     labels: tuple[str, ...]
@@ -97,14 +100,11 @@ class Network:
     joins: tuple[str, ...] | None = None
     vector_rows: tuple[int, ...] = field(default=(), hash=False)
     spelling: Spelling = field(default_factory=Spelling)
+    optimizer: Any = None
+    origin: Callable[[], RunFiles] | None = field(default=None, compare=False)
 
     def __repr__(self) -> str:
         return f"<Network of {self.config.model}, {len(self.words):,} words, {len(self.labels)} labels>"
-
-    @property
-    def config(self) -> Config:
-        """Every setting."""
-        return self.classifier.config
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -140,8 +140,9 @@ class Network:
             places = [locate_in_each(examples, sites, is_compquant(self.words))]
             return encode_sites(self.input_form, examples, places)
         numbered = self.input_form.encode(examples, training=True)
-        pool = self.input_form.training_pool(examples)
-        return EncodedData(*jax.device_put((numbered.labels, numbered.in_order(), pool)))
+        shuffles = self.input_form.shuffles(examples)
+        shuffles.build()
+        return EncodedData(*jax.device_put((numbered.labels, numbered.in_order(), shuffles.pool)))
 
     def init(self, key: PRNGKeyArray, vectors: Float[ArrayLike, "words size"] | None = None) -> Params:
         """Draws the first weights. `jax.random.key(n)` gives those of seed `n`.
@@ -208,7 +209,7 @@ class Network:
         """
         key = None if key is None else _checked_key(key)
         params, encoded = self.check_params(params), _checked(encoded, EncodedData, Batch)
-        return _loss(self._differentiable, params, encoded, key)
+        return _loss(self._differentiable, params, encoded, key, self.config.scalars())
 
     def fit(
         self,
@@ -216,6 +217,8 @@ class Network:
         train: EncodedData,
         valid: EncodedData,
         vectors: Float[ArrayLike, "words size"] | None = None,
+        *,
+        params: Params | None = None,
     ) -> Fitted:
         """Trains one seed to its end, as one program on the device. `vmap` it over keys for a study.
 
@@ -224,12 +227,30 @@ class Network:
             train: The examples to learn from.
             valid: Those that stop the seed and pick its best epoch.
             vectors: As for `init`.
+            params: The weights to start from, in place of those that `init` draws. They hold any vectors.
 
         Returns:
             The `params` of the best epoch, the `history` by epoch, and `best_epoch`, `epochs` and `diverged`.
         """
         pool, scored = _checked(train, EncodedData).pool, _checked(valid, EncodedData).in_order
-        return _fit(self.classifier, _checked_key(key), pool, scored, self._pretrained(vectors))
+        if params is not None and vectors is not None:
+            raise InputError("params hold their own word vectors; give either params or vectors")
+        first = self.init(key, vectors) if params is None else self.own_arrays(params)
+        epochs, scalars = self.config.max_epochs, jax.tree.map(np.float32, self.config.scalars())
+        rows = _HISTORY_ROWS * math.ceil(epochs / _HISTORY_ROWS)
+        fitted = _fit(
+            self.trainer(pool.steps_per_epoch), rows, first, _checked_key(key), scalars, pool, scored
+        )
+        return fitted._replace(history=jax.tree.map(lambda each: each[:epochs], fitted.history))
+
+    def trainer(self, steps_per_epoch: int) -> Trainer:
+        """What trains this network. It is not part of the public interface."""
+        from tensornli.core.fit import Trainer  # These load optax, which `predict` does not need.
+        from tensornli.core.optimizers import registered_optimizer
+
+        steps = self.config.max_epochs * steps_per_epoch
+        own = self.optimizer or registered_optimizer(self.config.optimizer, steps)
+        return Trainer(self.classifier, steps_per_epoch, own)
 
     def read(self, source: Source, reading: Reading | None = None, labelled: bool = True) -> Dataset:
         """Reads data as the training data was read: with the same tokeniser, trees and spelling."""
@@ -279,6 +300,12 @@ class Network:
                 )
         return params
 
+    def own_arrays(self, params: Params) -> Params:
+        """Those of the user's `params` that this network has, in its own structure and types."""
+        shapes, given = self.classifier.shapes(), by_name(self.check_params(params))
+        arrays = [jnp.asarray(given[name], like.dtype) for name, like in by_name(shapes).items()]
+        return jax.tree.unflatten(jax.tree.structure(shapes), arrays)
+
     @property
     def _differentiable(self) -> Classifier:
         """The layers without the evaluator's own backward pass, which forward mode cannot go through."""
@@ -300,76 +327,6 @@ class Network:
         return table[np.array(self.vector_rows)] if self.vector_rows else table
 
 
-def build_network(
-    model: str, data: Source, *, vectors: WordVectors | None = None, **settings: Any
-) -> Network:
-    """Makes the network that `train` would make for this data, as pure functions.
-
-    Args:
-        model: A name that `tensornli models` lists, or one given to `register_model`.
-        data: The training examples, as a data set or files. They give the vocabulary and the labels.
-        vectors: Pretrained vectors, from `read_vectors`. All of their words join the vocabulary, and
-            `init` and `fit` then take `vectors.table`.
-        **settings: `recipe`, and any other field of `Config`.
-
-    Returns:
-        A hashable `Network`, which holds no weights.
-    """
-    train = as_dataset(data, part="train")
-    config = configure(model, **{"recipe": default_recipe(train)} | settings)
-    if vectors is None:
-        return network_for(config, train, None)
-    if not isinstance(vectors, WordVectors):
-        raise InputError(f"vectors must be what `read_vectors` gives, not {type(vectors).__name__}")
-    rows = vectors.rows_of(sorted({*train.word_counts(config.lowercase), *vectors.words}))
-    matched = replace(vectors, words=tuple(rows), table=vectors.table[list(rows.values())])
-    return replace(network_for(config, train, matched), vector_rows=tuple(rows.values()))
-
-
-def default_recipe(train: Dataset) -> str:
-    return "fast" if train.labels == RELATIONS else "text"
-
-
-def network_for(config: Config, train: Dataset, vectors: WordVectors | None) -> Network:
-    """Checks the settings against a training set, and builds their network.
-
-    All the words of `vectors` join the vocabulary, and come last in it.
-    """
-    words: Sequence[str] = sorted({word.lower() for word in train.words}) if config.lowercase else train.words
-    _require_learnable(config, train, words, vectors)
-    if config.bracket_tokens:
-        words = [*words, *BRACKETS]
-    if vectors is not None:
-        words = [*sorted(set(words) - set(vectors.words)), *vectors.words]
-    joins = joins_for(config, train)
-    pretrained = (len(vectors.words), vectors.table.shape[1]) if vectors is not None else (0, 0)
-    classifier = build_classifier(config, len(words), len(train.labels), train.arity, pretrained, joins)
-    if (count := classifier.parameter_count()) > _MAX_PARAMETERS:
-        raise InputError(
-            f"word_dim {config.word_dim} and compare_dim {config.compare_dim} give {count:,} parameters "
-            f"a seed; the limit is {_MAX_PARAMETERS:,}"
-        )
-    spelling = Spelling(legacy=bool(train.legacy_spelling))
-    network = Network(classifier, tuple(words), train.labels, train.trees, joins, spelling=spelling)
-    network.input_form.check_node_labels(train)
-    return network
-
-
-def _require_learnable(
-    config: Config, train: Dataset, words: Sequence[str], vectors: WordVectors | None
-) -> None:
-    if len(train.labels) < 2:
-        raise InputError(
-            f"{train.name}: every example has the label {train.labels[0]!r}, so there is nothing to learn"
-        )
-    if config.head == "multilabel" and train.labels != RELATIONS:
-        raise InputError(f"{train.name}: the multilabel head needs the seven relations as labels")
-    if config.tune_vectors and vectors is None:
-        raise InputError("--tune_vectors needs --vectors")
-    if vectors is not None and set(vectors.words).isdisjoint(words):
-        raise InputError(f"{vectors.name}: has a vector for no word of {train.name}")
-
-
 @partial(jax.jit, static_argnums=0)
 def _apply(classifier: Classifier, params: Params, encoded: EncodedData | Batch) -> Array:
     if isinstance(encoded, Batch):
@@ -386,11 +343,14 @@ def _sample(key: PRNGKeyArray, batches: Batches) -> Batch:
 
 @partial(jax.jit, static_argnums=0)
 def _loss(
-    classifier: Classifier, params: Params, encoded: EncodedData | Batch, key: PRNGKeyArray | None
+    classifier: Classifier,
+    params: Params,
+    encoded: EncodedData | Batch,
+    key: PRNGKeyArray | None,
+    scalars: Scalars,
 ) -> Array:
     if VECTORS in params and not classifier.config.tune_vectors:
         params = params | {VECTORS: jax.lax.stop_gradient(params[VECTORS])}
-    scalars = classifier.config.scalars()
     if isinstance(encoded, Batch):
         return classifier.loss(params, encoded, key)[0] + classifier.penalty(params, encoded.total, scalars)
 
@@ -404,17 +364,18 @@ def _loss(
     )
 
 
-@partial(jax.jit, static_argnums=0)
+@partial(jax.jit, static_argnums=(0, 1))
 def _fit(
-    classifier: Classifier, key: PRNGKeyArray, pool: Pool, valid: Batches, vectors: Array | None
+    trainer: Trainer,
+    rows: int,
+    params: Params,
+    key: PRNGKeyArray,
+    scalars: Scalars,
+    pool: Pool,
+    valid: Batches,
 ) -> Fitted:
-    from tensornli.core.fit import (
-        Trainer,  # It loads optax, which is slow, and which `predict` does not need.
-    )
-
-    # As data, the scalars round as they do in a study. As constants, the compiler would fold them.
-    scalars = jax.lax.optimization_barrier(jax.tree.map(jnp.float32, classifier.config.scalars()))
-    return Trainer(classifier, pool.steps_per_epoch).fit(key, scalars, pool, valid, vectors)
+    # As data, the scalars round as they do in a study. Under the user's `jit` they would be folded.
+    return trainer.fit(params, key, jax.lax.optimization_barrier(scalars), pool, valid, rows)
 
 
 def _shapes_by_name(params: Params) -> dict[str, tuple[int, ...]]:

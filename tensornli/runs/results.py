@@ -7,6 +7,7 @@ from tensornli.stats import RunDescription, Summary
 from tensornli.tasks.baselines import Baselines
 
 Status = Literal["running", "finished", "diverged"]
+Problem = Literal["collapsed", "stuck", "overfitted", "improving"]
 
 
 class DataInfo(TypedDict):
@@ -142,6 +143,14 @@ class Evaluation(RunDescription, total=False):
     merged_labels: list[str]
 
 
+class Advice(TypedDict):
+    """A `problem` in the training of some `seeds`, and in `text` what shows it and what to try."""
+
+    problem: Problem
+    seeds: list[int]
+    text: str
+
+
 class RunResults(Evaluation):
     """What `train` stores: the keys of `evaluate` on the test set, and an account of the training.
 
@@ -150,6 +159,9 @@ class RunResults(Evaluation):
 
     Attributes:
         valid_accuracy: At each seed's best epoch, or `None` if every seed diverged.
+        train_accuracy: The same, on a fixed sample of up to 5,000 of the examples that were trained on.
+        advice: What went wrong in training, if anything.
+        recipe_for: The shape of the data, if the recipe is the default for that shape.
         parameters: The number of trained values in one seed.
         format: The version of the run folder's format.
         baselines: The test accuracy of models that do not compare the sentences.
@@ -157,10 +169,13 @@ class RunResults(Evaluation):
     """
 
     valid_accuracy: Summary | None
+    train_accuracy: Summary | None
+    advice: list[Advice]
     parameters: int
     training: list[SeedTraining]
     format: int
     recipe: str
+    recipe_for: str | None
     vectors: PretrainedInfo | None
     baselines: Baselines
     command: str

@@ -1,10 +1,12 @@
-"""A finished run, opened from its folder. This loads none of the training code."""
+"""A finished run: opened from its folder, or made of the user's weights. This loads no training code."""
 
 from __future__ import annotations
 
 import copy
+import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import jax
@@ -16,21 +18,24 @@ from tensornli.core.network import Classifier, map_batches
 from tensornli.errors import DivergenceError, InputError
 from tensornli.io.example_files import Source, as_dataset
 from tensornli.io.labels import labels_to_score, respelt_as
-from tensornli.io.text import PathLike, read_bytes, read_json
-from tensornli.io.writing import holds_a_run
+from tensornli.io.text import PathLike, read_json
+from tensornli.io.writing import MANIFEST, TRAINED_PAIRS, holds_a_run, json_bytes
 from tensornli.logic.lexicon import Lexicon, stored_lexicon
-from tensornli.runs.checkpoint import Checkpoint, unpack_checkpoint
-from tensornli.runs.devices import SeedFunction, map_seeds
+from tensornli.runs.checkpoint import Checkpoint, pack_checkpoint, unpack_checkpoint
+from tensornli.runs.devices import SeedFunction, map_seeds, unstack
 from tensornli.runs.folder import (
+    FORMAT,
     RESULTS,
-    Manifest,
+    RunFiles,
     checkpoint_path,
+    pack_manifest,
     read_manifest,
-    read_trained_pairs,
 )
 from tensornli.runs.network import Network
 from tensornli.runs.results import DataInfo, EpochRecord, PretrainedInfo, RunResults, SeedTraining
 from tensornli.settings.config import Config
+from tensornli.settings.recipes import seed_list
+from tensornli.stats import RunDescription, summarise
 from tensornli.trees.batch import Batches
 from tensornli.trees.examples import Dataset, Example, Vocabulary
 from tensornli.trees.tree import Tree
@@ -39,31 +44,40 @@ from tensornli.zoo.lookup import build_classifier
 
 @dataclass(frozen=True, repr=False)
 class Run:
-    """The trained seeds of one configuration. `tensornli.train` and `tensornli.load_run` return one.
+    """The trained seeds of one configuration. `train`, `load_run` and `to_run` return one.
 
     Attributes:
-        folder: Where it is stored.
+        files: Its stored form. This is not part of the public interface.
         network: The network as pure functions, which take `params(seed)`.
     """
 
-    folder: Path
+    files: RunFiles
     network: Network
-    _manifest: Manifest
     _checkpoints: Sequence[Checkpoint]
     _edited: bool = False
 
     def __repr__(self) -> str:
-        return f"<Run of {self.config.model}, {len(self.seeds)} seeds, in {self.folder}>"
+        return f"<Run of {self.config.model}, {len(self.seeds)} seeds, in {self.folder or 'memory'}>"
+
+    @property
+    def folder(self) -> Path | None:
+        """Where it is stored, or `None` for a run in memory."""
+        return self.files.folder
+
+    @property
+    def name(self) -> str:
+        """What messages and tables call it: its folder or, for a run in memory, its model."""
+        return str(self.folder or self.config.model)
 
     @property
     def config(self) -> Config:
         """Every setting."""
-        return self._manifest.config
+        return self.files.manifest.config
 
     @property
     def seeds(self) -> list[int]:
         """The numbers of all its seeds, those that diverged included."""
-        return list(self._manifest.seeds)
+        return list(self.files.manifest.seeds)
 
     @property
     def diverged(self) -> list[int]:
@@ -78,37 +92,37 @@ class Run:
     @property
     def labels(self) -> tuple[str, ...]:
         """The classes, in the order of the softmax."""
-        return tuple(self._manifest.labels)
+        return tuple(self.files.manifest.labels)
 
     @property
     def labelling(self) -> str | None:
         """`published` or `sound`, if the training labels were one of those."""
-        return self._manifest.labelling
+        return self.files.manifest.labelling
 
     @property
     def data(self) -> dict[str, DataInfo]:
         """The name, size and checksum of `train` and, if the run had them, of `valid` and `test`."""
-        return self._manifest.data
+        return self.files.manifest.data
 
     @property
     def arity(self) -> int:
         """2 if it classifies pairs, and 1 if single sentences."""
-        return self._manifest.arity
+        return self.files.manifest.arity
 
     @property
     def trees(self) -> str:
         """`given`, or the rule that made trees of its training sentences."""
-        return self._manifest.trees
+        return self.files.manifest.trees
 
     @property
     def lexicon(self) -> Lexicon | None:
         """The lexicon that its training data was generated from, unless that is the built-in one."""
-        return stored_lexicon(tuple(self._manifest.lexicon or ()))
+        return stored_lexicon(tuple(self.files.manifest.lexicon or ()))
 
     @property
     def pretrained(self) -> PretrainedInfo | None:
         """The file and the coverage of its pretrained word vectors, if it had any."""
-        return self._manifest.vectors
+        return self.files.manifest.vectors
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -149,12 +163,12 @@ class Run:
         if epoch not in self.config.kept_epochs():
             kept = self.config.keep_epochs.replace("all", f"1 to {self.config.max_epochs}")
             has = f"only epochs {kept}" if kept else "none; train it with --keep_epochs"
-            raise InputError(f"{self.folder}: has not kept epoch {epoch!r}; it has {has}")
+            raise InputError(f"{self.name}: has not kept epoch {epoch!r}; it has {has}")
 
         def earlier(checkpoint: Checkpoint) -> Checkpoint:
             if len(checkpoint.history) < epoch:
                 return replace(checkpoint, best=checkpoint.params)
-            kept = _read_checkpoint(self.folder, self._manifest, checkpoint.best, checkpoint.seed, epoch)
+            kept = _read_checkpoint(self.files, checkpoint.best, checkpoint.seed, epoch)
             return replace(checkpoint, best=kept.best)
 
         return replace(self, _checkpoints=list(map(earlier, self._checkpoints)), _edited=True)
@@ -174,10 +188,17 @@ class Run:
     def results(self) -> RunResults:
         """The results that `train` stored: any test scores, and an account of the training."""
         if self._edited:
-            raise InputError(
-                f"{self.folder}: the stored results are not those of edited weights; use evaluate"
-            )
-        return read_json(self.folder / RESULTS)
+            raise InputError(f"{self.name}: the stored results are not those of edited weights; use evaluate")
+        return read_json(self.folder / RESULTS) if self.folder else json.loads(self.files.read(RESULTS))
+
+    def save(self, folder: PathLike, *, overwrite: bool = False) -> Run:
+        """Writes the run into a folder for `load_run` and the commands, and returns it as opened from there.
+
+        Args:
+            overwrite: Whether to replace a run that is there.
+        """
+        run = _run_of(self.network, self._checkpoints) if self._edited else self
+        return open_run(run.files.copy_to(Path(folder), overwrite))
 
     def logits(self, data: Source) -> dict[int, Float[np.ndarray, "pairs classes"]]:
         """The logits of a data set or of files, for each seed that did not diverge. Columns are `labels`."""
@@ -190,7 +211,7 @@ class Run:
 
     def trained_on(self, data: Source) -> Bool[np.ndarray, "pairs"]:
         """Whether each example was in the training or validation data, under whatever label."""
-        seen = read_trained_pairs(self.folder, self._manifest)
+        seen = self.files.trained_pairs()
         examples = data if isinstance(data, Dataset) else self.network.read(data)
         return np.isin(np.array(examples.pair_hashes(), np.uint64), seen)
 
@@ -216,14 +237,14 @@ class Run:
     def _undiverged(self) -> list[Checkpoint]:
         if len(self.diverged) == len(self.seeds):
             raise DivergenceError(
-                f"{self.folder}: every seed diverged ({', '.join(map(str, self.seeds))}); "
+                f"{self.name}: every seed diverged ({', '.join(map(str, self.seeds))}); "
                 "try a lower --learning_rate, or --clip_norm"
             )
         return [each for each in self._checkpoints if each.status != "diverged"]
 
     def _checkpoint(self, seed: int) -> Checkpoint:
         if seed not in self.seeds:
-            raise InputError(f"{self.folder}: has no seed {seed}, only {', '.join(map(str, self.seeds))}")
+            raise InputError(f"{self.name}: has no seed {seed}, only {', '.join(map(str, self.seeds))}")
         return self._checkpoints[self.seeds.index(seed)]
 
 
@@ -233,47 +254,126 @@ def load_run(folder: PathLike) -> Run:
     Raises:
         InputError: If the folder holds no run, or one that is unfinished, damaged or of a newer format.
     """
-    folder, checkpoints = Path(folder), []
-    manifest = read_manifest(folder)
-    network, advice = _network_of(manifest), "repeat the train command to resume the run"
-    shapes = network.classifier.shapes()
-    for seed in manifest.seeds:
-        path = checkpoint_path(folder, seed)
-        if not path.exists():
+    return open_run(RunFiles(read_manifest(Path(folder)), Path(folder)))
+
+
+def open_run(files: RunFiles) -> Run:
+    network, advice = _network_of(files), "repeat the train command to resume the run"
+    shapes, checkpoints = network.classifier.shapes(), []
+    for seed in files.manifest.seeds:
+        path = checkpoint_path(files.folder or Path(), seed)
+        if files.folder and not path.exists():
             raise InputError(f"{path}: seed {seed} is missing; {advice}")
-        checkpoints.append(_read_checkpoint(folder, manifest, shapes, seed))
+        checkpoints.append(_read_checkpoint(files, shapes, seed))
         if checkpoints[-1].status == "running":
             raise InputError(f"{path}: seed {seed} is unfinished; {advice}")
-    return Run(folder, network, manifest, checkpoints)
+    return Run(files, network, checkpoints)
+
+
+def to_run(network: Network, params: Params | Sequence[Params]) -> Run:
+    """Makes a run, in memory, of weights that you trained yourself. It can be probed, compared and saved.
+
+    Args:
+        network: From `build_network`, whose data counts as trained on, or a run's own.
+        params: One seed's weights, a list with those of each seed, or the stacked weights from a `vmap`.
+            The seeds are numbered from 0. One with a weight that is not finite counts as diverged.
+    """
+    if isinstance(params, dict) and np.ndim(params.get("embeddings", 0)) == 3:
+        params = unstack(jax.device_get(params))
+    by_seed = params if isinstance(params, list | tuple) else [params]
+    checkpoints = []
+    for seed, given in zip(seed_list(len(by_seed)), by_seed, strict=True):
+        weights = jax.device_get(network.own_arrays(given))
+        is_finite = all(np.isfinite(each).all() for each in jax.tree.leaves(weights))
+        checkpoints.append(
+            Checkpoint(seed, weights, {}, {}, 0, status="finished" if is_finite else "diverged")
+        )
+    return _run_of(network, checkpoints)
+
+
+def _run_of(network: Network, checkpoints: Sequence[Checkpoint]) -> Run:
+    """A new run with these seeds' weights, and no account of their training."""
+    assert network.origin
+    origin, config = network.origin(), replace(network.config, keep_epochs="")
+    seeds = [each.seed for each in checkpoints]
+    manifest = replace(origin.manifest, config=config, seeds=seeds, own_weights=True).with_id()
+    files = RunFiles(manifest)
+    files.write(MANIFEST, pack_manifest(manifest))
+    files.write(TRAINED_PAIRS, origin.read(TRAINED_PAIRS))
+    for each in checkpoints:
+        bare = Checkpoint(each.seed, each.best, {}, {}, 0, status=each.status)
+        files.write(checkpoint_path(Path(), each.seed), pack_checkpoint(bare, manifest.id))
+    run = open_run(files)
+    files.write(RESULTS, json_bytes(results_without_scores(run)))
+    return run
+
+
+def describe_run(run: Run) -> RunDescription:
+    """The keys that every result about a run carries."""
+    return {
+        "model": run.config.model,
+        "labelling": run.labelling,
+        "trees": run.trees if run.network.input_form.reads == "trees" else None,
+        "seeds": run.seeds,
+        "diverged": run.diverged,
+    }
+
+
+def results_without_scores(run: Run) -> RunResults:
+    """The part of `results.json` that needs no data."""
+    training = run.training()
+    valid_accuracies = {
+        each["seed"]: each["valid_accuracy"]
+        for each in training
+        if each["status"] == "finished" and each["valid_accuracy"] is not None
+    }
+    return {
+        **describe_run(run),
+        "valid_accuracy": summarise(valid_accuracies, run.seeds) if valid_accuracies else None,
+        "train_accuracy": None,
+        "advice": [],
+        "parameters": run.parameters,
+        "training": training,
+        "format": FORMAT,
+        "recipe": run.config.recipe,
+        "recipe_for": None,
+        "vectors": run.pretrained,
+        "baselines": {},
+        "command": "",
+    }
 
 
 def unfinished_seeds(folder: Path, seeds: Iterable[int]) -> list[int]:
     """Those of the seeds that a run folder, which need not exist yet, has still to train."""
     if not holds_a_run(folder):
         return list(seeds)
-    manifest = read_manifest(folder)
-    shapes = _network_of(manifest).classifier.shapes()
+    files = RunFiles(read_manifest(folder), folder)
+    shapes = _network_of(files).classifier.shapes()
     return [
         seed
         for seed in seeds
         if not checkpoint_path(folder, seed).exists()
-        or _read_checkpoint(folder, manifest, shapes, seed).status == "running"
+        or _read_checkpoint(files, shapes, seed).status == "running"
     ]
 
 
-def _network_of(manifest: Manifest) -> Network:
+def _network_of(files: RunFiles) -> Network:
+    manifest, config = files.manifest, files.manifest.config
     words, labels, vectors = tuple(manifest.vocabulary), tuple(manifest.labels), manifest.vectors
     pretrained = (vectors["words"], vectors["dimensions"]) if vectors else (0, 0)
     joins = None if manifest.joins is None else tuple(manifest.joins)
-    classifier = build_classifier(manifest.config, len(words), len(labels), manifest.arity, pretrained, joins)
-    return Network(classifier, words, labels, manifest.trees, joins, spelling=manifest.spelling)
+    classifier = build_classifier(config, len(words), len(labels), manifest.arity, pretrained, joins)
+    origin = partial(copy.copy, files)
+    return Network(
+        config, classifier, words, labels, manifest.trees, joins, (), manifest.spelling, None, origin
+    )
 
 
-def _read_checkpoint(
-    folder: Path, manifest: Manifest, shapes: Params, seed: int, epoch: int | None = None
-) -> Checkpoint:
-    path = checkpoint_path(folder, seed, epoch)
-    return unpack_checkpoint(read_bytes(path), path, seed, manifest.id, shapes)
+def _read_checkpoint(files: RunFiles, shapes: Params, seed: int, epoch: int | None = None) -> Checkpoint:
+    name = checkpoint_path(Path(), seed, epoch)
+    return unpack_checkpoint(
+        files.read(name), Path(files.folder or "", name), seed, files.manifest.id, shapes
+    )
 
 
 def _root_vectors(classifier: Classifier, params: Params, batches: Batches) -> Float[Array, "padded d"]:

@@ -6,9 +6,12 @@ advances a few epochs at a time, so that the host can report and save in between
 
 from __future__ import annotations
 
+import itertools
 import math
+import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from operator import itemgetter
 from pathlib import Path
@@ -28,11 +31,12 @@ from tensornli.io.text import read_bytes
 from tensornli.io.writing import write_atomically
 from tensornli.runs import devices, hosts
 from tensornli.runs.checkpoint import Checkpoint, pack_checkpoint, unpack_checkpoint
-from tensornli.runs.devices import ONE_THREAD, UNOPTIMISED, jit_with_cpu_hints
+from tensornli.runs.devices import TRAINING, UNOPTIMISED, jit_with_cpu_hints
 from tensornli.runs.folder import Manifest, checkpoint_path
 from tensornli.runs.results import EpochRecord, Status
 from tensornli.settings.config import Config
 from tensornli.trees.batch import Batches, Pool
+from tensornli.trees.shuffles import Shuffles
 
 _MAX_EPOCHS_AT_ONCE = 64
 _SECONDS_BETWEEN_REPORTS = 1.0  # The host shows progress and answers a signal about this often.
@@ -43,13 +47,31 @@ _BAR = "{desc}: {percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} epochs [{elapsed},
 _STATUSES: tuple[Status, ...] = ("running", "finished", "diverged")  # In the order of `fit`'s numbers.
 _BY_SEED, _REPLICATED = PartitionSpec("seeds"), PartitionSpec()
 
+Vectors = Float[ArrayLike, "words size"] | None
+
 
 class TrainingData(NamedTuple):
     """What all seeds share: the training batches, the sets scored after each epoch, and any word vectors."""
 
-    pool: Pool
+    shuffles: Shuffles
     scored: Mapping[str, Batches]
-    vectors: Float[ArrayLike, "words size"] | None
+    vectors: Vectors
+
+
+class _DataOnMesh:
+    """A copy of the `TrainingData` on each device, which gains shuffles as the seeds come to need them."""
+
+    def __init__(self, data: TrainingData, mesh: Mesh) -> None:
+        self.shuffles, self.mesh, self._lock = data.shuffles, mesh, threading.Lock()
+        self._pool, self.scored, self.vectors = _put_on_mesh(
+            (data.shuffles.pool, data.scored, data.vectors), mesh
+        )
+
+    def pool_with(self, shuffles: Iterable[int]) -> Pool:
+        with self._lock:
+            if self.shuffles.build(shuffles):
+                self._pool = _put_on_mesh(self.shuffles.pool, self.mesh)
+            return self._pool
 
 
 class Seed(NamedTuple):
@@ -77,7 +99,7 @@ def train_seeds(
 
     Only the first host reads and writes the folders. Ctrl-C and SIGTERM save before they stop the program.
     """
-    config, seeds = trainer.classifier.config, _unfinished_seeds(trainer, data, manifests)
+    config, seeds = next(iter(manifests.values())).config, _unfinished_seeds(trainer, data, manifests)
     epochs_begun = sum(len(seed.checkpoint.history) for seed in seeds if seed and seed.checkpoint)
     bar = tqdm(
         desc=f"{config.model}, {plural(len(seeds), 'seed')}",
@@ -89,10 +111,10 @@ def train_seeds(
         disable=not (progress and any(seeds) and hosts.is_first()),
     )
     with bar, devices.explain_out_of_memory():
-        epochs_at_once = 1
-        for group in seed_groups(trainer, data, seeds, vmap_width(trainer, data, len(seeds))):
+        epochs_at_once, groups = 1, seed_groups(trainer, data, seeds, vmap_width(trainer, data, len(seeds)))
+        while together := list(itertools.islice(groups, devices.threads_a_device())):
             with holding_signals() as request:
-                epochs_at_once = _train_group(group, epochs_at_once, request, bar)
+                epochs_at_once = _train_groups(together, epochs_at_once, request, bar)
             if signal := hosts.maximum(request.signal):
                 stop(signal)
     devices.release_freed_memory()
@@ -102,7 +124,7 @@ def _unfinished_seeds(
     trainer: Trainer, data: TrainingData, manifests: Mapping[Path, Manifest]
 ) -> list[Seed | None]:
     """Every folder's seeds with their checkpoints, and `None` in place of those that are done."""
-    shapes = jax.eval_shape(trainer.start, jax.random.key(0), data.vectors).current
+    shapes = _shapes_of_a_member(trainer, data)[0].current
     run_ids = hosts.broadcast([each.id for each in manifests.values()])
     seeds = [
         Seed(number, manifest.config, folder, run_id)
@@ -138,9 +160,13 @@ def vmap_width(trainer: Trainer, data: TrainingData, seeds: int) -> int:
 
 def bytes_per_seed(trainer: Trainer, data: TrainingData) -> int:
     """The device memory that one seed's training takes."""
-    state = jax.eval_shape(trainer.start, jax.random.key(0), data.vectors)
-    member = (state, *_as_arrays(Seed(0, trainer.classifier.config)))
-    return devices.bytes_needed(partial(_advance_one, trainer), member, data, 1)
+    member = _shapes_of_a_member(trainer, data)
+    return devices.bytes_needed(partial(_advance_one, trainer), member, data.shuffles.pool, data.scored, 1)
+
+
+def _shapes_of_a_member(trainer: Trainer, data: TrainingData) -> PyTree:
+    number, scalars = _as_arrays(Seed(0, trainer.classifier.config))
+    return jax.eval_shape(partial(_start_one, trainer), number, data.vectors), number, scalars
 
 
 def seed_groups(
@@ -158,26 +184,32 @@ def seed_groups(
     # program for one device may round differently from one for several.
     used = jax.devices() if jax.process_count() > 1 else jax.devices()[: len(vmaps)]
     mesh = Mesh(np.array(used), ("seeds",))
-    data = _put_on_mesh(data, mesh)
+    on_mesh = _DataOnMesh(data, mesh)
     for first in range(0, len(unfinished), mesh.size):
         together = [seed for each in unfinished[first : first + mesh.size] for seed in each]
-        yield SeedGroup(trainer, mesh, data, _padded(together, mesh.size * width))
+        yield SeedGroup(trainer, on_mesh, _padded(together, mesh.size * width))
 
 
 def _padded(seeds: Sequence[Seed | None], length: int) -> list[Seed | None]:
     return [*seeds, *[None] * (length - len(seeds))]
 
 
-def _train_group(group: SeedGroup, epochs_at_once: int, request: StopRequest, bar: tqdm) -> int:
-    """Trains a group until all its seeds stop. It returns `epochs_at_once`, adapted to their speed."""
-    seconds_between_saves = _SECONDS_BETWEEN_SAVES + _MORE_SECONDS_PER_SEED * len(group.running)
+def _train_groups(groups: Sequence[SeedGroup], epochs_at_once: int, request: StopRequest, bar: tqdm) -> int:
+    """Trains groups side by side to their end. It returns `epochs_at_once`, adapted to their speed."""
+    seconds_between_saves = _SECONDS_BETWEEN_SAVES + _MORE_SECONDS_PER_SEED * len(groups[0].running)
     saved_at = time.monotonic()
-    while group.running.any():
-        started, left, until_kept = time.monotonic(), group.epochs_left(), group.epochs_until_kept()
-        group.advance(min(epochs_at_once, until_kept))
+    while groups := [group for group in groups if group.running.any()]:
+        started, left = time.monotonic(), sum(group.epochs_left() for group in groups)
+        until_kept = min(group.epochs_until_kept() for group in groups)
+        with ThreadPoolExecutor(len(groups)) as threads:
+            others = [threads.submit(group.advance, min(epochs_at_once, until_kept)) for group in groups[1:]]
+            groups[0].advance(min(epochs_at_once, until_kept))
+            for other in others:
+                other.result()
         is_kept, now = until_kept <= epochs_at_once, time.monotonic()
-        bar.set_postfix_str(f"valid {group.valid_accuracy:.1%}", refresh=False)
-        bar.update(left - group.epochs_left())
+        latest = [each for group in groups for each in group.valid_accuracy[group.epochs > 0]]
+        bar.set_postfix_str(f"valid {np.mean(latest):.1%}" if latest else "", refresh=False)
+        bar.update(left - sum(group.epochs_left() for group in groups))
         until_report = math.ceil(epochs_at_once * _SECONDS_BETWEEN_REPORTS / max(now - started, 1e-3))
         # Clocks and signals differ from host to host, so the hosts agree on these.
         epochs_at_once, save_is_due, signal = hosts.maxima(
@@ -185,9 +217,10 @@ def _train_group(group: SeedGroup, epochs_at_once: int, request: StopRequest, ba
             now - saved_at > seconds_between_saves,
             request.signal,
         )
-        if save_is_due or is_kept or signal or not group.running.any():
-            group.save()
-            saved_at = time.monotonic()
+        for group in groups:
+            if save_is_due or is_kept or signal or not group.running.any():
+                group.save()
+                saved_at = time.monotonic()
         if signal:
             stop(signal)
     return epochs_at_once
@@ -196,14 +229,13 @@ def _train_group(group: SeedGroup, epochs_at_once: int, request: StopRequest, ba
 class SeedGroup:
     """Seeds that train together, with `None` for padding. Their states stay on the devices until `save`."""
 
-    def __init__(
-        self, trainer: Trainer, mesh: Mesh, data: TrainingData, seeds: Sequence[Seed | None]
-    ) -> None:
-        self._trainer, self._mesh, self._data, self._seeds = trainer, mesh, data, seeds
-        self._config = trainer.classifier.config
-        self._sizes = {
-            name: int(each.total) for name, each in {TRAIN: data.pool.batches, **data.scored}.items()
-        }
+    def __init__(self, trainer: Trainer, data: _DataOnMesh, seeds: Sequence[Seed | None]) -> None:
+        self._trainer, self._mesh, self._data, self._seeds = trainer, data.mesh, data, seeds
+        filler = next(seed for seed in seeds if seed)  # The padding copies a real seed, marked as finished.
+        self._config = filler.config
+        self._numbers = np.array([(seed or filler).number for seed in seeds], np.uint32)
+        every_set = {TRAIN: data.shuffles.pool.batches, **data.scored}
+        self._sizes = {name: int(each.total) for name, each in every_set.items()}
         stored = [seed.checkpoint if seed else None for seed in seeds]
         self._histories = [list(each.history) if each else [] for each in stored]
         self._seconds = np.array([each.seconds if each else 0.0 for each in stored])
@@ -212,11 +244,12 @@ class SeedGroup:
 
         self.epochs = np.array([len(history) for history in self._histories])
         self.running = np.array([seed is not None for seed in seeds])
-        self.valid_accuracy = 0.0  # The best so far, averaged over the seeds of the last `advance`.
+        self.valid_accuracy = np.zeros(
+            len(seeds)
+        )  # That of the latest epoch, since the best hides a collapse.
 
-        filler = next(seed for seed in seeds if seed)  # The padding copies a real seed, marked as finished.
         numbers, scalars = self._shard([_as_arrays(seed or filler) for seed in seeds])
-        states = _start(trainer, mesh, numbers, data.vectors)
+        states = _start(trainer, self._mesh, numbers, data.vectors)
         if any(stored) or not all(seeds):
             fresh = devices.unstack(hosts.gather(states))
             states = self._shard([self._resumed(*pair) for pair in zip(seeds, fresh, strict=True)])
@@ -224,9 +257,16 @@ class SeedGroup:
 
     def advance(self, epochs: int) -> None:
         """Trains each running seed for up to so many more epochs. Only the metrics come to the host."""
+        ahead = self.epochs[self.running, None] + np.arange(epochs)
+        needed = self._data.shuffles.pool.shuffle_of(self._numbers[self.running, None], ahead)
+        pool, count = (
+            self._data.pool_with(np.unique(needed).tolist()),
+            _put_on_mesh(np.int32(epochs), self._mesh),
+        )
         started = time.monotonic()
-        count = _put_on_mesh(np.int32(epochs), self._mesh)
-        self._members, totals = _advance(self._trainer, self._mesh, self._members, self._data, count)
+        self._members, totals = _advance(
+            self._trainer, self._mesh, self._members, pool, self._data.scored, count
+        )
         stopping, totals = hosts.gather((self._members[0].stopping, totals))
         added = stopping.epochs - self.epochs
         self._unsaved.append((totals, added))
@@ -234,8 +274,10 @@ class SeedGroup:
         # The seeds of one device share its time, and one that stopped early took only a part of that.
         seeds_per_device = len(self._seeds) // self._mesh.size
         self._seconds += (time.monotonic() - started) / seeds_per_device * added / max(added.max(), 1)
-        if added.any():
-            self.valid_accuracy = stopping.best_correct[added > 0].clip(0).mean() / self._sizes[VALID]
+        trained = np.flatnonzero(added)
+        self.valid_accuracy[trained] = (
+            totals[VALID]["accuracy"][trained, added[trained] - 1] / self._sizes[VALID]
+        )
         self.epochs, self.running = stopping.epochs, stopping.status == fit.RUNNING
 
     def save(self) -> None:
@@ -322,27 +364,25 @@ def _as_arrays(seed: Seed) -> PyTree:
 
 # Optimising the random number generator takes seconds, and it runs only once.
 @jit_with_cpu_hints(UNOPTIMISED, static_argnums=(0, 1))
-def _start(
-    trainer: Trainer, mesh: Mesh, seeds: UInt32[Array, "seeds"], vectors: Float[Array, "words size"] | None
-) -> SeedState:
-    return _on_mesh(mesh, lambda seed, vectors: trainer.start(jax.random.key(seed), vectors), seeds, vectors)
+def _start(trainer: Trainer, mesh: Mesh, numbers: UInt32[Array, "seeds"], vectors: Vectors) -> SeedState:
+    return _on_mesh(mesh, partial(_start_one, trainer), numbers, vectors)
 
 
-@jit_with_cpu_hints(ONE_THREAD, static_argnums=(0, 1), donate_argnums=2)
-def _advance(
-    trainer: Trainer, mesh: Mesh, members: PyTree, data: TrainingData, epochs: Int[Array, ""]
-) -> tuple[PyTree, Totals]:
-    return _on_mesh(mesh, partial(_advance_one, trainer), members, data, epochs)
+def _start_one(trainer: Trainer, number: UInt32[Array, ""], vectors: Vectors) -> SeedState:
+    return trainer.start(trainer.classifier.first_weights(jax.random.key(number), vectors))
+
+
+@jit_with_cpu_hints(TRAINING, static_argnums=(0, 1), donate_argnums=2)
+def _advance(trainer: Trainer, mesh: Mesh, members: PyTree, *shared: PyTree) -> tuple[PyTree, Totals]:
+    return _on_mesh(mesh, partial(_advance_one, trainer), members, *shared)
 
 
 def _advance_one(
-    trainer: Trainer, member: PyTree, data: TrainingData, epochs: Int[Array, ""]
+    trainer: Trainer, member: PyTree, pool: Pool, scored: Mapping[str, Batches], epochs: Int[Array, ""]
 ) -> tuple[PyTree, Totals]:
     state, number, scalars = member
     key = jax.random.key(number)
-    state, totals = trainer.run_epochs(
-        state, key, scalars, data.pool, data.scored, epochs, _MAX_EPOCHS_AT_ONCE
-    )
+    state, totals = trainer.run_epochs(state, key, scalars, pool, scored, epochs, _MAX_EPOCHS_AT_ONCE)
     return (state, number, scalars), totals
 
 

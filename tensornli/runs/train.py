@@ -1,10 +1,9 @@
-"""`train` and `sweep`: from files to run folders with results. `_train_runs` is the whole way."""
+"""`train` and `sweep`: from files to runs with results."""
 
 from __future__ import annotations
 
 import contextlib
-import hashlib
-import shlex
+import tempfile
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -18,48 +17,41 @@ from tensornli.core.fit import VALID, Trainer
 from tensornli.errors import DataWarning, InputError, unknown
 from tensornli.io.example_files import Source, as_dataset
 from tensornli.io.formats import Reading
-from tensornli.io.labels import labels_to_score, respelt_as, scored_as
+from tensornli.io.labels import respelt_as
 from tensornli.io.text import PathLike
 from tensornli.io.word_vectors import WordVectors, read_vectors
-from tensornli.io.writing import protecting, write_json
-from tensornli.logic.lexicon import lexicon_of
+from tensornli.io.writing import TRAINED_PAIRS, protecting
 from tensornli.probes.lookup import Subject, as_trees
 from tensornli.probes.probe import CONTROL, Probe
 from tensornli.runs import hosts
+from tensornli.runs.building import Parts, checked_network, default_recipe, new_run_files
 from tensornli.runs.devices import configure_jax
-from tensornli.runs.evaluation import describe_run, evaluate
 from tensornli.runs.folder import (
-    FORMAT,
-    READING_RULES,
-    RESULTS,
     Manifest,
     claim,
-    pack_trained_pairs,
+    recipe_to_resume,
     settings_to_resume,
     spelling_to_resume,
 )
-from tensornli.runs.network import Network, default_recipe, network_for
-from tensornli.runs.results import DataInfo, PretrainedInfo, RunResults
-from tensornli.runs.run import Run, load_run
+from tensornli.runs.network import Network
+from tensornli.runs.outcome import write_results
+from tensornli.runs.run import Run, load_run, open_run
 from tensornli.runs.seeds import TrainingData, train_seeds
 from tensornli.settings.config import Config, check_steps
-from tensornli.settings.recipes import configure, departures, seed_list, sweep_configs
-from tensornli.stats import summarise
-from tensornli.tasks.baselines import Baselines, baselines
-from tensornli.tasks.languages import labelling, to_compquant
+from tensornli.settings.recipes import configure, seed_list, sweep_configs
+from tensornli.tasks.languages import to_compquant
 from tensornli.tasks.laws import TREE_LAWS
 from tensornli.tasks.splits import hold_out
 from tensornli.trees.examples import Dataset
 
 Watch = Mapping[str, Source] | str | Sequence[str]
-Parts = Mapping[str, Dataset]  # `train` and, if there are any, `valid` and `test`.
 
 
 def train(
     train: Source,
     test: Source | None = None,
     *,
-    out: PathLike,
+    out: PathLike | None = None,
     valid: Source | None = None,
     vectors: WordVectors | PathLike | None = None,
     seeds: int | Iterable[int] = 4,
@@ -78,7 +70,7 @@ def train(
     Args:
         train: A data set, a data frame, a file, or a list of files; likewise `test`, `valid` and `watch`.
         test: Scored once, at the end, into `results.json`.
-        out: The run folder.
+        out: The run folder. Without one, the run is returned in memory, and `run.save` can store it.
         valid: Stops each seed and picks its epoch. By default, 5% of the training examples.
         vectors: Pretrained word vectors, or their file.
         seeds: How many, counting from 0, or which ones.
@@ -87,10 +79,10 @@ def train(
             They steer nothing. The name of a probe, or a list of names, watches each probe's pairs under
             its name, and its control under `NAME_control` or, for `de_morgan`, under `control`.
         overwrite: Start afresh, even if `out` holds a run.
-        progress: Show a progress bar on standard error.
+        progress: Show on standard error a progress bar, and then the recipe, the accuracies and any advice.
         encoding: That of the files, if it is not UTF-8. For the other ways to read a file, use `read_pairs`.
-        **settings: `model`, `recipe`, and any other field of `Config`. The recipe is `fast` for the
-            seven relations, and otherwise `text`.
+        **settings: `model`, `recipe`, and any other field of `Config`. By default the shape of the data
+            chooses the recipe. `optimizer` may be an optax transformation, but then the run cannot resume.
 
     Returns:
         The finished run. Of several hosts, only the first gets it, and the others `None`.
@@ -98,14 +90,18 @@ def train(
     Raises:
         DivergenceError: If there is a test set, and every seed diverged.
     """
-    reading = Reading(encoding=encoding or "", spelling=spelling_to_resume(Path(out), overwrite))
+    reading = Reading(encoding=encoding or "", spelling=spelling_to_resume(out, overwrite))
     data = _read(reading, train=train, valid=valid, test=test)
-    config = configure(**{"recipe": default_recipe(data["train"])} | settings)
+    config = _configure(settings, data["train"], out, overwrite)
     watched = _watched_sets(watch or {}, data["train"], reading)
     vectors = _read_vectors(vectors, data, compquant, encoding)
-    runs = _train_runs(
-        {Path(out): config}, settings, seeds, data, watched, vectors, compquant, overwrite, progress
-    )
+    with contextlib.ExitStack() as scratch:
+        folder = Path(scratch.enter_context(tempfile.TemporaryDirectory()) if out is None else out)
+        runs = _train_runs(
+            {folder: config}, settings, seeds, data, watched, vectors, compquant, overwrite, progress
+        )
+        runs = [open_run(run.files.in_memory()) for run in runs] if out is None else runs
+    write_results(runs, _respelt(data, data["train"].labels, compquant), data, compquant, progress)
     return runs[0] if runs else None
 
 
@@ -137,17 +133,32 @@ def sweep(
         A run for each combination, with the last setting of `over` changing fastest. Of several hosts,
             only the first gets any.
     """
-    reading = Reading(encoding=encoding or "", spelling=spelling_to_resume(Path(out), overwrite))
+    reading = Reading(encoding=encoding or "", spelling=spelling_to_resume(out, overwrite))
     data = _read(reading, train=train, valid=valid, test=test)
-    config = configure(**{"recipe": default_recipe(data["train"])} | settings)
+    config = _configure(settings, data["train"], out, overwrite)
     configs = {Path(out) / name: each for name, each in sweep_configs(config, over).items()}
     vectors = _read_vectors(vectors, data, compquant, encoding)
-    return _train_runs(configs, settings, seeds, data, {}, vectors, compquant, overwrite, progress)
+    runs = _train_runs(configs, settings, seeds, data, {}, vectors, compquant, overwrite, progress)
+    write_results(runs, _respelt(data, data["train"].labels, compquant), data, compquant, progress)
+    return runs
+
+
+def _configure(settings: Mapping[str, Any], train: Dataset, out: PathLike | None, overwrite: bool) -> Config:
+    """The user's settings, under the recipe that the data or the run in `out` calls for if they name none."""
+    if "recipe" in settings:
+        return configure(**settings)
+    configure_jax()  # Before the hosts talk.
+    recipe = default_recipe(train)[0]
+    earlier = hosts.broadcast(recipe_to_resume(out, overwrite) if hosts.is_first() else None)
+    if earlier not in (None, recipe):
+        message = f"{out}: keeps the recipe {earlier}, which was the default when it was made"
+        warnings.warn(f"{message}; --overwrite starts afresh, with {recipe}", DataWarning, stacklevel=3)
+    return configure(**settings, recipe=earlier or recipe)
 
 
 def _train_runs(
     configs: Mapping[Path, Config],
-    chosen: Iterable[str],
+    chosen: Mapping[str, Any],
     seeds: int | Iterable[int],
     given: Parts,
     watched: Mapping[str, Dataset],
@@ -156,7 +167,7 @@ def _train_runs(
     overwrite: bool,
     progress: bool,
 ) -> list[Run]:
-    """Trains a run in each folder. `chosen` names the settings that the user gave."""
+    """Trains a run in each folder. `chosen` has the settings that the user gave."""
     configure_jax()
     seeds = seed_list(seeds)
     kept = hosts.broadcast(settings_to_resume(configs, chosen) if hosts.is_first() and not overwrite else {})
@@ -164,28 +175,27 @@ def _train_runs(
     data, watched = (_respelt(each, given["train"].labels, compquant) for each in (given, watched))
 
     with hosts.failing_together():  # Everything is checked before anything is written.
-        network, vectors, pretrained = _checked_network(Config.shared(*configs.values()), data, vectors)
+        general = max(configs.values(), key=lambda config: config.l1)  # Its program serves them all.
+        network, vectors = checked_network(general, data, vectors, chosen.get("optimizer"))
         trainer, batches = prepare(network, data, watched, vectors)
-    trained_pairs = pack_trained_pairs(each for part, each in data.items() if part != "test")
-    manifest = _manifest(network, seeds, data, pretrained, trained_pairs)
+    files = new_run_files(network, seeds, data, vectors)
+    manifest, trained_pairs = files.manifest, files.read(TRAINED_PAIRS)
     manifests = {folder: replace(manifest, config=config) for folder, config in configs.items()}
     _require_the_same_on_every_host(manifests.values(), list(watched))
 
     inputs = [file for each in (*data.values(), *watched.values()) for file in each.files]
-    with protecting([*inputs, pretrained["name"]] if pretrained else inputs), contextlib.ExitStack() as locks:
+    with protecting(inputs if vectors is None else [*inputs, vectors.name]), contextlib.ExitStack() as locks:
         with hosts.failing_together():
             if hosts.is_first():
                 manifests = locks.enter_context(claim(manifests, trained_pairs, overwrite))
         train_seeds(trainer, batches, manifests, progress)
 
-    runs = [load_run(folder) for folder in configs] if hosts.is_first() else []
-    _write_results(runs, data, given, compquant)
-    return runs
+    return [load_run(folder) for folder in configs] if hosts.is_first() else []
 
 
 def check_training(config: Config, data: Parts, vectors: WordVectors | None, compquant: bool) -> Network:
     """Raises what `train` would raise of these inputs, or else returns the network that it would train."""
-    return _checked_network(config, _respelt(data, data["train"].labels, compquant), vectors)[0]
+    return checked_network(config, _respelt(data, data["train"].labels, compquant), vectors)[0]
 
 
 def _read(reading: Reading, **sources: Source | None) -> Parts:
@@ -230,32 +240,6 @@ def _respelt(data_sets: Mapping[str, Dataset], labels: Sequence[str], compquant:
     return {name: respelt_as(to_compquant(x) if compquant else x, labels) for name, x in data_sets.items()}
 
 
-def _checked_network(
-    config: Config, data: Parts, vectors: WordVectors | None
-) -> tuple[Network, WordVectors | None, PretrainedInfo | None]:
-    """Checks the data sets against each other and the settings, and keeps the vectors of their words."""
-    train = data["train"]
-    for part, each in data.items():
-        each.require_arity(train.arity, f"a run on {train.name}")
-        scored = dict.fromkeys(labels_to_score(each, train.labels).values())
-        each.require_labels(tuple(scored) if part == "test" else train.labels)
-    pretrained = None
-    if vectors is not None:  # A test word needs no training to have a vector, so it counts too.
-        counts = {part: each.word_counts(config.lowercase) for part, each in data.items()}
-        name, vectors = vectors.name, vectors.match(sorted(set().union(*counts.values())))
-        pretrained = PretrainedInfo(
-            name=name,
-            sha256=vectors.digest(),
-            words=len(vectors.words),
-            dimensions=vectors.table.shape[1],
-            coverage={part: vectors.coverage(each) for part, each in counts.items()},
-        )
-    network = network_for(config, train, vectors)
-    if "test" in data:
-        network.input_form.require_readable(data["test"])
-    return network, vectors, pretrained
-
-
 def prepare(
     network: Network, data: Parts, watched: Mapping[str, Dataset], vectors: WordVectors | None
 ) -> tuple[Trainer, TrainingData]:
@@ -269,31 +253,10 @@ def prepare(
     for each in watched.values():
         each.require_arity(train.arity, "the run")
     scored = {name: network.batches(each) for name, each in {**watched, VALID: valid}.items()}
-    pool = network.input_form.training_pool(train)
-    check_steps(config, pool.steps_per_epoch)
+    shuffles = network.input_form.shuffles(train)
+    check_steps(config, shuffles.pool.steps_per_epoch)
     table = None if vectors is None else vectors.table.astype(np.float32)
-    return Trainer(network.classifier, pool.steps_per_epoch), TrainingData(pool, scored, table)
-
-
-def _manifest(
-    network: Network, seeds: list[int], data: Parts, pretrained: PretrainedInfo | None, trained_pairs: bytes
-) -> Manifest:
-    train = data["train"]
-    return Manifest(
-        config=network.config,
-        seeds=seeds,
-        vocabulary=list(network.words),
-        labels=list(network.labels),
-        data={part: DataInfo(name=x.name, pairs=len(x), sha256=x.digest()) for part, x in data.items()},
-        labelling=labelling(train),
-        pairs_sha256=hashlib.sha256(trained_pairs).hexdigest(),
-        arity=train.arity,
-        trees=train.trees,
-        vectors=pretrained,
-        joins=None if network.joins is None else list(network.joins),
-        reading_rules=1 if train.legacy_spelling else READING_RULES,
-        lexicon=list(lexicon.lines) if (lexicon := lexicon_of(train)) else None,
-    )
+    return network.trainer(shuffles.pool.steps_per_epoch), TrainingData(shuffles, scored, table)
 
 
 def _require_the_same_on_every_host(manifests: Iterable[Manifest], watched: Sequence[str]) -> None:
@@ -302,64 +265,3 @@ def _require_the_same_on_every_host(manifests: Iterable[Manifest], watched: Sequ
     with hosts.failing_together():
         if own != of_the_first:
             raise InputError(f"process {jax.process_index()} has other settings or data than process 0")
-
-
-def _write_results(runs: Sequence[Run], data: Parts, given: Parts, compquant: bool) -> None:
-    """Writes each run's `results.json`. `given` is the data before it was respelt."""
-    test, baseline_scores = data.get("test"), Baselines()
-    if runs and test is not None:
-        baseline_scores = baselines(scored_as(data["train"], test), test, premise=False)
-    for run in runs:
-        # In a sweep, a point where every seed diverges is a result. Alone, `evaluate` makes it an error.
-        is_lost_point = run.diverged == run.seeds and len(runs) > 1
-        command = _command_to_repeat(run, given, compquant)
-        write_json(
-            run.folder / RESULTS, _results(run, None if is_lost_point else test, baseline_scores, command)
-        )
-        if run.diverged:
-            lost = ", ".join(map(str, run.diverged))
-            message = f"{run.folder}: diverged, and left out of the means: seed {lost}"
-            warnings.warn(message, DataWarning, stacklevel=4)
-
-
-def _results(run: Run, test: Dataset | None, baseline_scores: Baselines, command: str) -> RunResults:
-    training = run.training()
-    valid_accuracies = {
-        each["seed"]: each["valid_accuracy"]
-        for each in training
-        if each["status"] == "finished" and each["valid_accuracy"] is not None
-    }
-    without_scores: RunResults = {
-        **describe_run(run),
-        "valid_accuracy": summarise(valid_accuracies, run.seeds) if valid_accuracies else None,
-        "parameters": run.parameters,
-        "training": training,
-        "format": FORMAT,
-        "recipe": run.config.recipe,
-        "vectors": run.pretrained,
-        "baselines": baseline_scores,
-        "command": command,
-    }
-    return without_scores if test is None else {**evaluate(run, test), **without_scores}
-
-
-def _command_to_repeat(run: Run, data: Parts, compquant: bool) -> str:
-    """A shell command that makes this run again or, if there is none, a Python call."""
-    config, seeds = run.config, run.seeds
-    settings: dict[str, object] = {"model": config.model, "recipe": config.recipe, **departures(config)}
-    if compquant:
-        settings["compquant"] = True
-    settings["out"] = "runs/again"
-    if run.pretrained:
-        settings["vectors"] = run.pretrained["name"]
-
-    options = data["train"].options
-    read_alike_from_files = all(each.files and each.options == options for each in data.values())
-    consecutive = seeds == list(range(seeds[0], seeds[0] + len(seeds)))
-    if "test" in data and read_alike_from_files and consecutive:
-        files = {part: ",".join(each.files) for part, each in data.items()}
-        flags = {**files, "seeds": len(seeds), "first_seed": seeds[0], **options, **settings}
-        return shlex.join(["tensornli", "train", *(f"--{name}={value}" for name, value in flags.items())])
-    arguments = [f"{part}={part}" for part in data]
-    arguments += [f"{name}={value!r}" for name, value in settings.items()]
-    return f"tensornli.train({', '.join(arguments)}, seeds={seeds})"

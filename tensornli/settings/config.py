@@ -64,10 +64,14 @@ def warn_of_unread(name: str, reader: str) -> None:
 
 
 class Optimizer(NamedTuple):
-    """An optimizer's rate under a recipe for another, and its own settings. core/fit.py builds it."""
+    """An optimizer's rate under a recipe for another, and its own settings. core/fit.py builds it.
+
+    One from `register_optimizer` has `make`, from a run's number of steps to an optax transformation.
+    """
 
     usual_rate: float
     settings: tuple[str, ...] = ()
+    make: Callable[[int], Any] | None = None
 
 
 OPTIMIZERS = {
@@ -76,8 +80,9 @@ OPTIMIZERS = {
     "rmsprop": Optimizer(0.001, ("decay",)),
     "sgd": Optimizer(0.1),
     "adam": Optimizer(0.001),
-}
-
+}  # `register_optimizer` adds to it.
+BUILT_IN_OPTIMIZERS = tuple(OPTIMIZERS)
+UNNAMED = "unnamed"  # What `Config.optimizer` holds for an optax transformation that was passed as such.
 
 ACTIVATIONS = ("sigmoid", "tanh", "relu", "leaky_relu")
 HEADS = ("softmax", "multilabel")
@@ -90,11 +95,10 @@ _SMALLEST_BATCH, _LARGEST_BATCH = 32, 512
 _SIZES = ("word_dim", "compare_dim", "rank", "maps", "senses")
 _LARGEST_SIZE = 1_000_000
 _MOST_STEPS = 2**31 - 1  # The compiled program counts its steps in 32 bits.
-WARM_UP_SHARE = 0.1  # Of the steps of a cosine schedule.
 
 
 class Scalars(NamedTuple):
-    """The settings that reach the compiled program as data, so that one program serves a sweep of them.
+    """The settings that reach the compiled program as data, so that changing them compiles nothing.
 
     Each is a float, or an array with a value for each seed.
     """
@@ -102,6 +106,11 @@ class Scalars(NamedTuple):
     learning_rate: Any
     l2: Any
     l1: Any
+    max_epochs: Any
+    patience: Any
+
+
+SWEPT = ("learning_rate", "l2", "l1")  # The runs of a sweep may differ in these.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -120,7 +129,7 @@ class Config:
 
     model: str = setting("trntn", "The model; `tensornli models` lists them.")
     recipe: str = setting(
-        "fast", "fast, thesis, bowman or text. Default: fast for the seven relations, else text."
+        "fast", "One that `tensornli models` lists. By default, the shape of the data decides."
     )
     composition: str = setting("tensor", "The function that reads a sentence, if not the model's own.")
     comparison: str = setting("tensor", "The function that compares the sentences, such as matrix.")
@@ -156,7 +165,7 @@ class Config:
     own_cost: float = setting(
         0.1, "The weight of reconstruction and clustering beside the labels.", NOT_NEGATIVE
     )
-    optimizer: str = setting("adam", "rmsprop is the thesis's eq. 4.10.", choices=tuple(OPTIMIZERS))
+    optimizer: str = setting("adam", f"One of: {', '.join(OPTIMIZERS)}. rmsprop is the thesis's eq. 4.10.")
     learning_rate: float = setting(0.001, "The step size, or its peak under a schedule.", POSITIVE)
     schedule: str = setting("constant", "cosine warms up, then decays.", choices=("constant", "cosine"))
     decay: float = setting(0.95, "ρ, the decay of the running mean of squares.", SHARE)
@@ -177,6 +186,15 @@ class Config:
         "Multiply --vectors by this at the start. GloVe's saturate a tensor unless it is about 0.1.",
         POSITIVE,
     )
+    layer_norm: float = setting(
+        0.0,
+        "At tree nodes, scale the activation's input to mean 0 and this deviation; 0 is off.",
+        NOT_NEGATIVE,
+    )
+    tensor_rate: float = setting(
+        1.0, "The tensor V of tree nodes learns at this share of the rate.", POSITIVE
+    )
+    tensor_scale: float = setting(1.0, "Multiply that tensor by this at the start.", NOT_NEGATIVE)
     keep_epochs: str = setting("", "Also store the weights after these epochs, such as 1,5,10, or all.")
 
     def __post_init__(self) -> None:
@@ -202,16 +220,14 @@ class Config:
         return [int(each) for each in self.keep_epochs.split(",") if each]
 
     def scalars(self) -> Scalars:
-        """The settings that a sweep can vary."""
-        return Scalars(self.learning_rate, self.l2, self.l1)
+        """The settings that training takes as data."""
+        epochs, patience = (min(each, _MOST_STEPS) for each in (self.max_epochs, self.patience))
+        return Scalars(self.learning_rate, self.l2, self.l1, epochs, patience)
 
-    def shared(self, *others: Config) -> Config:
-        """The config that is compiled for a sweep of this one and `others`, with every scalar at 1.
-
-        The real scalars reach the program as data. `l1` stays 0 if no config has that penalty.
-        """
-        uses_l1 = any(each.l1 for each in (self, *others))
-        return replace(self, learning_rate=1.0, l2=1.0, l1=1.0 if uses_l1 else 0.0)
+    def compiled(self) -> Config:
+        """The part of this config that shapes the compiled program. The `scalars` get fixed values."""
+        scalars: dict[str, Any] = {"learning_rate": 1.0, "l2": 1.0, "l1": float(self.l1 > 0), "patience": 0}
+        return replace(self, **scalars, max_epochs=self.pretrain_epochs + 1, keep_epochs="")
 
     def pairs_per_step(self, pairs: int) -> int:
         """The batch size for so many training pairs.
@@ -240,11 +256,6 @@ def _as_list_of_epochs(given: object) -> str:
 
 
 def check_steps(config: Config, steps_per_epoch: int) -> None:
-    """Raises if the warm-up or the pretraining would end at a step that training cannot count to."""
-    if config.schedule == "cosine" and config.max_epochs * steps_per_epoch > _MOST_STEPS / WARM_UP_SHARE:
-        raise InputError(
-            f"max_epochs of {config.max_epochs} is too many for a cosine schedule; "
-            "lower it, or pass --schedule=constant"
-        )
+    """Raises if the pretraining would end at a step that training cannot count to."""
     if config.pretrain_epochs * steps_per_epoch > _MOST_STEPS:
         raise InputError(f"pretrain_epochs of {config.pretrain_epochs} is too many; lower it")

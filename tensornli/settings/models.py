@@ -5,7 +5,7 @@ To add a model, define its `Composition` or `Encoder` under its name in capitals
 
 from typing import Any, NamedTuple, TypedDict
 
-from tensornli.settings.config import OPTIMIZERS, Config
+from tensornli.settings.config import BUILT_IN_OPTIMIZERS, OPTIMIZERS, Config
 
 # These apply only where a model or an optimizer reads them. Every other field of `Config` always applies.
 PARTICULAR_SETTINGS = (
@@ -15,6 +15,9 @@ PARTICULAR_SETTINGS = (
     "compare_activation",
     "split_activation",
     "identity_scale",
+    "layer_norm",
+    "tensor_rate",
+    "tensor_scale",
     "bracket_tokens",
     "max_sentences",
     "own_cost",
@@ -22,12 +25,22 @@ PARTICULAR_SETTINGS = (
     "share_subtrees",
 )
 
+_RATE = ("learning_rate", "schedule")
+
 # What the usual kinds of model read.
 TREE = ("share_subtrees",)  # A `Composition` with no activation, or with its own.
-LAYER = ("activation", "identity_scale", *TREE)  # One that the chosen activation follows.
+LAYER = ("activation", "identity_scale", "layer_norm", *TREE)  # One that the chosen activation follows.
 PRODUCT_LAYER = (*LAYER, "split_activation")  # The same with two terms.
+TENSOR_LAYER = (*PRODUCT_LAYER, "tensor_rate", "tensor_scale")  # The same with a full tensor V.
 SEQUENCE = ("bracket_tokens",)  # An `Encoder`.
 DOCUMENT = (*SEQUENCE, "max_sentences")
+_AT_NODES_ONLY = (
+    "identity_scale",
+    "layer_norm",
+    "tensor_rate",
+    "tensor_scale",
+    *TREE,
+)  # Not in a comparison.
 
 
 class Model(NamedTuple):
@@ -42,6 +55,7 @@ class Model(NamedTuple):
         function: The function's name, if it is not the model's.
         comparison: The name of the function that compares two sentences.
         compares: False for a layer that needs more than two vectors, and so cannot be a comparison.
+        like: The function whose settings it gets from a recipe, if not its own.
     """
 
     name: str
@@ -51,6 +65,7 @@ class Model(NamedTuple):
     function: str = ""
     comparison: str = "matrix"
     compares: bool = True
+    like: str = ""
 
     @property
     def composition(self) -> str:
@@ -58,8 +73,12 @@ class Model(NamedTuple):
         return self.function or self.name
 
     @property
+    def tuned_as(self) -> str:
+        return self.like or self.composition
+
+    @property
     def reads_as_comparison(self) -> list[str]:
-        others = (each for each in self.reads if each not in ("identity_scale", *TREE))
+        others = (each for each in self.reads if each not in _AT_NODES_ONLY)
         return ["compare_activation" if each == "activation" else each for each in others]
 
 
@@ -73,14 +92,14 @@ _BUILT_IN = (
         "trntn",
         "f(x'Vy + W[x; y] + b), thesis eq. 4.4",
         _CORE,
-        PRODUCT_LAYER,
+        TENSOR_LAYER,
         function="tensor",
         comparison="tensor",
     ),
     Model("pml", "f(V(x * y) + W[x; y] + b), thesis section 6.5.2", _CORE, PRODUCT_LAYER, comparison="pml"),
     Model("factored", "f(U(Px * Qy) + W[x; y] + b), thesis eq. 3.5", _CORE, _FACTORED, comparison="factored"),
     Model("sum", "x + y, the baseline", _CORE, TREE),
-    Model("rntn", "Socher's tensor, over both children joined", _RECURSIVE, PRODUCT_LAYER),
+    Model("rntn", "Socher's tensor, over both children joined", _RECURSIVE, TENSOR_LAYER),
     Model("tucker", "a small tensor between projections", _RECURSIVE, _FACTORED),
     Model("untied", "a matrix for each pair of syntactic categories", _RECURSIVE, LAYER, compares=False),
     Model("mvrnn", "each phrase is a vector and a matrix", _RECURSIVE, ("identity_scale", *TREE)),
@@ -142,19 +161,20 @@ def declared_settings() -> DeclaredSettings:
 def unread_settings(config: Config) -> list[str]:
     """The settings that no part of this run reads."""
     functions = models_by_function()
+    is_built_in = config.optimizer in BUILT_IN_OPTIMIZERS  # A user's own brings its rate and its schedule.
     read = {
         *functions[config.composition].reads,
         *functions[config.comparison].reads_as_comparison,
-        *OPTIMIZERS[config.optimizer].settings,
+        *((*_RATE, *OPTIMIZERS[config.optimizer].settings) if is_built_in else ()),
         *(["own_cost"] if config.senses > 1 else []),
     }
-    return [name for name in PARTICULAR_SETTINGS if name not in read]
+    return [name for name in (*PARTICULAR_SETTINGS, *_RATE) if name not in read]
 
 
 def part_that_ignores(name: str, config: Config) -> str:
     """The part of a run that a user would expect to read this setting, for a warning."""
-    if any(name in optimizer.settings for optimizer in OPTIMIZERS.values()):
-        return config.optimizer
+    if name in _RATE or any(name in optimizer.settings for optimizer in OPTIMIZERS.values()):
+        return config.optimizer if config.optimizer in BUILT_IN_OPTIMIZERS else "an optimizer of your own"
     if name == "compare_activation":
         return f"the comparison {config.comparison}"
     if config.composition != MODELS[config.model].composition:

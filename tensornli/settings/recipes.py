@@ -9,7 +9,15 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from tensornli.errors import InputError, unknown
-from tensornli.settings.config import OPTIMIZERS, Config, Scalars, require_known, warn_of_unread
+from tensornli.settings.config import (
+    BUILT_IN_OPTIMIZERS,
+    OPTIMIZERS,
+    SWEPT,
+    UNNAMED,
+    Config,
+    require_known,
+    warn_of_unread,
+)
 from tensornli.settings.models import MODELS, models_by_function, part_that_ignores, unread_settings
 
 _MAX_SEEDS = 100_000
@@ -59,8 +67,39 @@ RECIPES = {
         },
         {"tensor": {"l2": 3e-4}},
     ),
+    "deep": Recipe(
+        "for deep trees over a closed vocabulary: layer normalisation, joint activation",
+        {
+            "optimizer": "adam",
+            "schedule": "cosine",
+            "learning_rate": 0.02,
+            "batch_size": 256,
+            "l2": 2e-5,
+            "layer_norm": 0.5,
+            "max_epochs": 20,
+        },
+    ),
+    "pairs": Recipe(
+        "for pairs in natural language: trees start as sums, and are compared by distance",
+        {
+            "optimizer": "adam",
+            "schedule": "cosine",
+            "learning_rate": 0.01,
+            "batch_size": 64,
+            "l2": 3e-3,
+            "comparison": "distance",
+            "init_scale": 0.02,
+            "identity_scale": 1.0,
+            "tensor_rate": 0.1,
+            "tensor_scale": 0.0,
+            "embedding_scale": 0.1,
+            "word_dropout": 0.25,
+            "lowercase": True,
+            "max_epochs": 15,
+        },
+    ),
     "text": Recipe(
-        "for natural language, where it is the default: a low rate, dropout, and unknown words",
+        "for single sentences in natural language: a low rate, dropout, and unknown words",
         {
             "optimizer": "adam",
             "schedule": "cosine",
@@ -85,7 +124,7 @@ def configure(model: str = "trntn", recipe: str = "fast", **settings: Any) -> Co
 
     Args:
         model: A name that `tensornli models` lists, or one given to `register_model`.
-        recipe: `fast`, `thesis`, `bowman` or `text`.
+        recipe: `fast`, `deep`, `pairs`, `text`, `thesis` or `bowman`.
         **settings: Any other field of `Config`.
 
     Examples:
@@ -133,15 +172,36 @@ def departures(config: Config) -> dict[str, Any]:
 def _fill(model: str, recipe: str, settings: Mapping[str, Any]) -> Config:
     """A config with these settings, and the recipe's for the rest."""
     require_known(Config, settings)
+    chosen = RECIPES[recipe].settings | dict(settings)
     functions = {
-        role: _function_name(role, settings.get(role, getattr(MODELS[model], role)))
+        role: _function_name(role, chosen.get(role, getattr(MODELS[model], role)))
         for role in ("composition", "comparison")
     }
-    tuned = RECIPES[recipe].settings | RECIPES[recipe].by_composition.get(functions["composition"], {})
-    optimizer = settings.get("optimizer", tuned["optimizer"])
-    if optimizer != tuned["optimizer"] and optimizer in OPTIMIZERS:  # The recipe's rate suits only its own.
+    tuned_as = models_by_function()[functions["composition"]].tuned_as
+    tuned = RECIPES[recipe].settings | RECIPES[recipe].by_composition.get(tuned_as, {})
+    optimizer = _optimizer_name(settings.get("optimizer", tuned["optimizer"]))
+    if optimizer not in BUILT_IN_OPTIMIZERS:
+        tuned |= {"learning_rate": 1.0, "schedule": "constant"}
+    elif optimizer != tuned["optimizer"]:  # The recipe's rate suits only its own.
         tuned["learning_rate"] = OPTIMIZERS[optimizer].usual_rate
-    return Config(model=model, recipe=recipe, **{**tuned, **settings, **functions})
+    return Config(model=model, recipe=recipe, **{**tuned, **settings, **functions, "optimizer": optimizer})
+
+
+def _optimizer_name(optimizer: Any) -> str:
+    if is_transformation(optimizer):
+        return UNNAMED
+    if not isinstance(optimizer, str):
+        raise InputError(
+            f"optimizer must be a name or an optax transformation, such as optax.adamw(0.01), not {optimizer!r}"
+        )
+    if optimizer not in (*OPTIMIZERS, UNNAMED):
+        raise unknown("optimizer", optimizer, OPTIMIZERS)
+    return optimizer
+
+
+def is_transformation(optimizer: Any) -> bool:
+    """Whether this is what optax calls a `GradientTransformation`."""
+    return hasattr(optimizer, "init") and hasattr(optimizer, "update")
 
 
 def _function_name(role: str, name: str) -> str:
@@ -159,11 +219,13 @@ def sweep_configs(config: Config, over: Mapping[str, Sequence[float]]) -> dict[s
     ['l2=0.1_learning_rate=0.01', 'l2=0.2_learning_rate=0.01']
     """
     for name in over:
-        if name not in Scalars._fields:
-            raise unknown("setting to sweep", name, Scalars._fields)
+        if name not in SWEPT:
+            raise unknown("setting to sweep", name, SWEPT)
     points: list[dict[str, Any]] = [
         dict(zip(over, values, strict=True)) for values in itertools.product(*over.values())
     ]
+    if "learning_rate" in unread_settings(config) and any(x != 1 for x in over.get("learning_rate", ())):
+        raise InputError("your own optimizer brings its rate, so learning_rate cannot be varied")
     if not over or not points:
         raise InputError("a sweep needs a setting and at least one value, as in l2=1e-4,3e-4")
     configs = [replace(config, **point) for point in points]

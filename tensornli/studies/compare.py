@@ -221,16 +221,16 @@ def _names(models: Sequence[ProbedModel]) -> list[str]:
     """Names each run by as much of its folder's path as sets it apart."""
 
     def folder(run: Run) -> Path:
-        return Path(os.path.abspath(run.folder))  # noqa: PTH100 (follows no link)
+        return Path(os.path.abspath(run.name))  # noqa: PTH100 (follows no link)
 
-    parents = [folder(each.run).parent for each in models if isinstance(each, RunModel)]
+    parents = [folder(each.run).parent for each in models if isinstance(each, RunModel) and each.run.folder]
     names: list[str] = []
     for number, model in enumerate(models, 1):
+        name = model.name
         if isinstance(model, RunModel):
-            name = folder(model.run).relative_to(os.path.commonpath(parents)).as_posix()
+            if model.run.folder:
+                name = folder(model.run).relative_to(os.path.commonpath(parents)).as_posix()
             name += ", edited" if model.run.edited else ""
-        else:
-            name = model.name
         names.append(f"{name} ({number})" if name in names else name)
     return names
 
@@ -269,7 +269,9 @@ def _caveats(runs: Mapping[str, Run], rows: Sequence[MeasuredRow]) -> Iterator[s
 def _command(runs: Sequence[Run], test: Source | None, probes: Sequence[str] | None, out: PathLike) -> str:
     """Writes the command that makes the report again. Runs and data in memory have none."""
     files = [] if test is None else test if isinstance(test, list | tuple) else [test]
-    if any(run.edited for run in runs) or not all(isinstance(each, str | os.PathLike) for each in files):
+    if any(run.edited or not run.folder for run in runs) or not all(
+        isinstance(each, str | os.PathLike) for each in files
+    ):
         return ""
     flags = [f"--test={','.join(map(str, files))}"] if files else []
     if probes is not None:

@@ -16,6 +16,7 @@ from tensornli.analysis.measure import CORRELATED, metric_at, require_metric
 from tensornli.errors import InputError, unknown
 from tensornli.io.text import read_bytes
 from tensornli.probes.probe import EVERY_LAW
+from tensornli.settings.config import OPTIMIZERS
 from tensornli.settings.models import MODELS
 from tensornli.settings.recipes import resolve_config
 from tensornli.studies.claims import MEAN_FIELD, VERDICT_FIELD
@@ -191,18 +192,20 @@ def check_references(
 
 
 def import_models(paths: Sequence[Path]) -> dict[str, str]:
-    """Runs a study's `imports` as scripts, and returns a checksum for each model that they register.
+    """Runs a study's `imports`, and returns a checksum for each model and optimizer that they register.
 
-    It covers the files and the neighbours that they import, and goes into the names of the model's run
+    It covers the files and the neighbours that they import, and goes into the names of their run
     folders. So edited code is never matched with the runs of the old code.
     """
-    before, sources = dict(MODELS), {path.resolve(): read_bytes(path) for path in paths}
+    registries: list[dict[str, Any]] = [MODELS, OPTIMIZERS]
+    before, sources = list(map(dict, registries)), {path.resolve(): read_bytes(path) for path in paths}
     with _importing_afresh([path.parent.absolute() for path in paths]) as neighbours:
         for path in paths:
             _run(path)
     sources |= {path: read_bytes(path) for path in sorted(neighbours)}
     checksum = hashlib.sha256(b"\0".join(sources.values())).hexdigest()[:8]
-    return {name: checksum for name, model in MODELS.items() if model is not before.get(name)}
+    pairs = zip(registries, before, strict=True)
+    return {name: checksum for now, earlier in pairs for name in now if now[name] is not earlier.get(name)}
 
 
 def _run(path: Path) -> None:

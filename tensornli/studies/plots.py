@@ -397,10 +397,10 @@ def picture(run: Run, name: str, seed: int | None = None) -> Picture:
     if name not in _PICTURES:
         raise unknown("picture", name, _PICTURES)
     if not geometry.takes_de_morgan(run):
-        raise InputError(f"{run.folder}: the pictures need a run on the quantifier task")
+        raise InputError(f"{run.name}: the pictures need a run on the quantifier task")
     finished = [each for each in run.seeds if each not in run.diverged]
     if seed is not None and seed not in finished:
-        raise InputError(f"{run.folder}: has no finished seed {seed}, only {', '.join(map(str, finished))}")
+        raise InputError(f"{run.name}: has no finished seed {seed}, only {', '.join(map(str, finished))}")
     return _PICTURES[name](run, finished[0] if seed is None else seed)
 
 

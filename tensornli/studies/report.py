@@ -66,7 +66,10 @@ def report(source: Run | PathLike, out: PathLike | None = None, *, overwrite: bo
     Returns:
         The path of the page.
     """
-    folder = Path(out or (source.folder if isinstance(source, Run) else source))
+    place = out or (source.folder if isinstance(source, Run) else source)
+    if place is None:
+        raise InputError("a run in memory has no folder for its report; give `out`")
+    folder = Path(place)
     if out and folder.is_file():
         raise InputError(f"{folder}: is a file; --out names a folder")
     if not isinstance(source, Run):
@@ -114,7 +117,7 @@ def _run_chapter(run: Run) -> Chapter:
     row = MeasuredRow.of(name, [MeasuredRun(run, records, ".")])
     row.about["baselines"] = stored.get("baselines", {})
     result = TrainingResult(
-        experiment=run.folder.resolve().name,
+        experiment=run.folder.resolve().name if run.folder else run.name,
         title=f"A {name}, trained on {run.labelling} labels" if run.labelling else f"A {name}",
         source="",
         command=stored.get("command", ""),
@@ -142,6 +145,9 @@ def _run_chapter(run: Run) -> Chapter:
 def _run_notes(run: Run) -> Iterator[str]:
     for part, data in run.data.items():
         yield f"{part}: {data['name']}, {data['pairs']:,} examples, SHA-256 {data['sha256'][:12]}"
+    if run.files.manifest.own_weights:
+        yield "The weights were trained or edited outside `train`, so the settings of training do not apply."
+    yield from (f"In training, {advice['text']}" for advice in run.results().get("advice", ()))
     if run.trees != GIVEN:
         yield f"The sentences had no parse, and got {run.trees} trees."
     for part, coverage in run.pretrained["coverage"].items() if run.pretrained else ():
@@ -198,6 +204,9 @@ def _finished_seeds(
 
 def _learning(rows: Sequence[MeasuredRow], open_run: OpenRun) -> Iterator[Plot]:
     by_row = {name: [curves(*each) for each in seeds] for name, seeds in _finished_seeds(rows, open_run)}
+    by_row = {
+        name: each for name, each in by_row.items() if each[0]["train_loss"]
+    }  # Given weights have none.
     if by_row:
         yield Plot("Learning curves", "A line for each run, up to twenty.", plots.learning_curves(by_row))
         yield Plot("Losses", "The median over runs, without the penalty.", plots.losses(by_row))

@@ -42,13 +42,14 @@ def estimate(summary: Summary | None, metric: Metric = _SHARE) -> Estimate | Non
 
 
 def main_tables(result: results.TrainingResult, rows: Sequence[MeasuredRow]) -> list[Table]:
-    """Makes the tables that an experiment declares, and those of its baselines, verdicts and comparisons."""
+    """Makes the tables that an experiment declares, then its settings, baselines and verdicts."""
     declared = []
     for number, (title, paths) in enumerate(result["tables"].items()):
         having = [row for row in rows if row.summaries.keys() & paths]
         declared.append(_declared_table(title, having if number and having else rows, paths, number == 0))
     judged = [_verdicts(result["claims"]), _comparisons(result["comparisons"])]
-    return [table for table in (*declared, _baselines(rows), _salient_sentences(rows), *judged) if table.rows]
+    context = [_differing_settings(rows), _baselines(rows), _salient_sentences(rows)]
+    return [table for table in (*declared, *context, *judged) if table.rows]
 
 
 def every_run(rows: Sequence[MeasuredRow], paths: Sequence[str]) -> Table:
@@ -145,6 +146,15 @@ def _description_columns(rows: Sequence[MeasuredRow]) -> list[Column]:
 
 def _setting(value: float | str | None) -> Cell:
     return str(value).lower() if isinstance(value, bool) else value
+
+
+def _differing_settings(rows: Sequence[MeasuredRow]) -> Table:
+    """Lists each setting that has two values among the rows that read it."""
+    settings = {row.name: row.about.get("settings", {}) for row in rows}
+    names = dict.fromkeys(name for each in settings.values() for name in each)
+    differing = [name for name in names if len({x[name] for x in settings.values() if name in x}) > 1]
+    lines = [(row, *(_setting(each.get(name)) for name in differing)) for row, each in settings.items()]
+    return Table("Settings that differ", ("model", *differing), lines if differing else [])
 
 
 def _baselines(rows: Sequence[MeasuredRow]) -> Table:

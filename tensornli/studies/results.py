@@ -22,6 +22,7 @@ from tensornli.io.writing import EXPERIMENT_FILE, write_json
 from tensornli.probes.scores import LawGrid
 from tensornli.runs.results import PretrainedInfo
 from tensornli.runs.run import Run
+from tensornli.settings.models import unread_settings
 from tensornli.stats import Difference, Summary, Verdict
 from tensornli.studies import experiment_names
 from tensornli.tasks.baselines import Baselines
@@ -90,6 +91,7 @@ class RowDescription(TypedDict):
         runs: Every seed on every fold, in the order of each metric's `per_seed`.
         run: The folder of its first run.
         published: The published values, by measure.
+        settings: Those that its first run reads. A stored experiment may lack them.
         task: The public set or the task that its data is or, for files, the same as `data`.
         data: The study's name for its data.
         series: The name of its line in a plot.
@@ -112,6 +114,7 @@ class RowDescription(TypedDict):
     runs: list[SeedRun]
     run: str
     published: dict[str, float]
+    settings: NotRequired[dict[str, float | str]]
     task: NotRequired[str]
     data: NotRequired[str]
     series: NotRequired[str]
@@ -179,8 +182,9 @@ class MeasuredRow:
             compquant=is_compquant(first.vocabulary.words),
             parameters=first.parameters,
             runs=runs,
-            run=str(first.folder),
+            run=first.name,
             published={},
+            settings=_settings_of(first),
         )
         return cls(about, [record for each in measured for record in each.records.values()])
 
@@ -214,6 +218,17 @@ class MeasuredRow:
     def under(self, prefix: str) -> dict[str, Summary]:
         """Selects the summaries whose path starts with `prefix`, and names each by the rest of its path."""
         return {path.removeprefix(prefix): x for path, x in self.summaries.items() if path.startswith(prefix)}
+
+
+def _settings_of(run: Run) -> dict[str, float | str]:
+    """What a comparison with this run should hold equal, or else declare."""
+    left_out = {"model", "keep_epochs", *unread_settings(run.config)}
+    if run.arity == 1:
+        left_out |= {"comparison", "compare_dim", "compare_activation"}
+    return {name: value for name, value in vars(run.config).items() if name not in left_out} | {
+        "vectors": Path(run.pretrained["name"]).name if run.pretrained else "none",
+        "weights": "the user's" if run.files.manifest.own_weights else "from train",
+    }
 
 
 class MeasuredComparison(TypedDict):

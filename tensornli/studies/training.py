@@ -34,10 +34,10 @@ from tensornli.probes.pretrained import Pretrained
 from tensornli.probes.probe import EVERY_LAW, Probe
 from tensornli.probes.scores import LawGrid, law_grid
 from tensornli.runs import hosts
-from tensornli.runs.network import default_recipe
+from tensornli.runs.building import default_recipe
 from tensornli.runs.run import Run, load_run, unfinished_seeds
 from tensornli.runs.train import check_training, sweep, train
-from tensornli.settings.config import Config, Scalars
+from tensornli.settings.config import SWEPT, Config
 from tensornli.settings.recipes import configure, departures, resolve_config, sweep_configs
 from tensornli.studies import claims, plan
 from tensornli.studies.data import Fold, PublicFolds, StudyInputs
@@ -94,7 +94,7 @@ class _Sweep(NamedTuple):
 
 
 class RowRunner:
-    """Trains one row. `imported` has the checksum of the code behind each of the study's own models."""
+    """Trains one row. `imported` has the checksum of each of the study's own models and optimizers."""
 
     def __init__(
         self, row: PlannedRow, data: StudyInputs, imported: Mapping[str, str], shared: SharedWork
@@ -113,7 +113,7 @@ class RowRunner:
     def settings(self) -> Settings:
         """The settings that are not tuned. The user's replace the row's, but a row keeps its own recipe."""
         own = self.row.table.others
-        settings = {"recipe": default_recipe(self.folds[0].train), **own, **self.options.settings}
+        settings = {"recipe": default_recipe(self.folds[0].train)[0], **own, **self.options.settings}
         settings["recipe"] = own.get("recipe", settings["recipe"])
         return {name: value for name, value in settings.items() if name not in self.tune}
 
@@ -173,7 +173,7 @@ class RowRunner:
         if not self.tune:
             return []
         parent = self.options.out / self.data.tuning_fold(self.row.data_key).name
-        scalars = {name: self.tune[name] for name in Scalars._fields if name in self.tune}
+        scalars = {name: self.tune[name] for name in SWEPT if name in self.tune}
         ending = "_tuning" if (count := len(self._trial_seeds)) == 1 else f"_tuning_{count}_seeds"
         sweeps = []
         for others in combinations({name: each for name, each in self.tune.items() if name not in scalars}):
@@ -203,9 +203,9 @@ class RowRunner:
         name = run_name(config, table.labels if table.public else None, table.compquant)
         if vectors := self.data.vectors(self.row):
             name += f"-vectors={vectors.digest()[:8]}"
-        for function in dict.fromkeys([config.composition, config.comparison]):
-            if function in self.imported:
-                name += f"-code={self.imported[function]}"
+        for part in dict.fromkeys([config.composition, config.comparison, config.optimizer]):
+            if part in self.imported:
+                name += f"-code={self.imported[part]}"
         return name
 
     def _seeds(self, fold_number: int) -> list[int]:
@@ -477,7 +477,7 @@ class TrainingExperiment:
                     rescore_on=fold.test if edit else None,
                     progress=self.options.progress,
                 )
-            folder = Path(os.path.relpath(run.folder, self.options.out / self.file.name)).as_posix()
+            folder = Path(os.path.relpath(run.name, self.options.out / self.file.name)).as_posix()
             parts.append(MeasuredRun(run, {seed: records.get(seed, {}) for seed in seeds}, folder, fold.name))
         measured = MeasuredRow.of(row.name, parts)
         self._describe(measured, row, trained[0])

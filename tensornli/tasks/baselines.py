@@ -1,11 +1,11 @@
 """What can be scored without comparing the sentences: by the commonest label, or from one side alone.
 
-SciPy and scikit-learn are slow to load, so they are imported only when a regression is fitted.
+SciPy is slow to load, so it is imported only when a regression is fitted. Loading scikit-learn would add a
+second to every `train`.
 """
 
 from __future__ import annotations
 
-import warnings
 from array import array
 from collections import Counter
 from collections.abc import Sequence
@@ -75,29 +75,29 @@ def _fit_and_predict(labelled: Sequence[tuple[Tree, str]], unseen: Sequence[Tree
 
     The objective is the summed cross-entropy plus half the squared weights, the bias among them.
     """
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.linear_model import LogisticRegression
+    from scipy import optimize, special
 
     repeats = Counter(labelled)  # A repeated example is fitted once, with a weight.
     sentences, labels = zip(*repeats, strict=True)
-    classes = len(set(labels))
-    if classes == 1:
-        return [labels[0]] * len(unseen)
+    classes, gold = np.unique(labels, return_inverse=True)
     rows = {tree: row for row, tree in enumerate(dict.fromkeys([*sentences, *unseen]))}
     features = _phrase_features(list(rows))
     train_rows, unseen_rows = ([rows[tree] for tree in trees] for trees in (sentences, unseen))
     # A phrase that no training sentence has would keep a weight of zero.
     features = features[:, np.unique(features[train_rows].indices)]
 
-    # For two classes scikit-learn fits only the difference of their weights, whose penalty is half as large.
-    # Weights make up for that, since the penalty's setting has another name from version 1.10 on.
-    weights = np.array(list(repeats.values())) * (2 if classes == 2 else 1)
-    model = LogisticRegression(fit_intercept=False, max_iter=_ITERATIONS, tol=1e-9)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # The limit on iterations is deliberate.
-        warnings.filterwarnings("ignore", "The number of unique classes")
-        model.fit(features[train_rows], labels, sample_weight=weights)
-    return model.predict(features[unseen_rows]).tolist()
+    x, total = features[train_rows], len(labelled)
+    shares, targets = np.array([*repeats.values()])[:, None] / total, np.eye(len(classes))[gold]
+
+    def loss_and_gradient(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        weights = flat.reshape(-1, len(classes))
+        log_probabilities = special.log_softmax(x @ weights, axis=1)
+        loss = flat @ flat / (2 * total) - np.sum(shares * targets * log_probabilities)
+        return loss, (x.T @ (shares * (np.exp(log_probabilities) - targets)) + weights / total).ravel()
+
+    start, options = np.zeros(x.shape[1] * len(classes)), {"maxiter": _ITERATIONS, "ftol": 0, "gtol": 1e-9}
+    fitted = optimize.minimize(loss_and_gradient, start, method="L-BFGS-B", jac=True, options=options)
+    return classes[(features[unseen_rows] @ fitted.x.reshape(-1, len(classes))).argmax(axis=1)].tolist()
 
 
 def _phrase_features(trees: Sequence[Tree]) -> sparse.csr_array:

@@ -1,4 +1,4 @@
-"""Batches: what a network reads in one step, and how the examples are shuffled into them.
+"""Batches: what a network reads in one step.
 
 JAX compiles a program for each shape, so all the batches of a data set have one shape, and are built once, as
 NumPy arrays. They are built from a *plan*, which has a row of example numbers for each batch. Five examples
@@ -14,25 +14,17 @@ The types here are named tuples, so they are pytrees, and hold JAX's arrays once
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Float, Int
-
-from tensornli.settings.config import Config
 
 Plan = Int[np.ndarray, "batches size"]
 Rarity = Float[np.ndarray, "vocabulary"]  # For each word number, its chance of being hidden by word dropout.
 BatchNumber = int | Int[Any, ""]  # A Python number on the host, and a traced array under `jax.jit`.
 
 LEFT, RIGHT = 0, 1
-
-_MAX_SHUFFLES = 32
-_MAX_WORDS = 2**23  # Of all the shuffles together, unless one alone has more. It bounds time and memory.
-_MIN_GROUPS = 16  # With fewer in a batch, its gradient would depend on too few sentences.
-_MAX_PADDING = 0.2  # As a share of the examples.
 
 
 class Groups(NamedTuple):
@@ -101,78 +93,15 @@ class Pool(NamedTuple):
 
     batches: Batches
     shuffles: Int[np.ndarray, "shuffles steps"]  # The numbers of the batches that make up each shuffle.
+    in_use: Int[np.ndarray, ""]  # Seeds take only the first so many shuffles.
+
+    def shuffle_of(self, seed: Any, epoch: Any) -> Any:
+        """The shuffle that a seed takes in an epoch, counted from 0. Seed n starts at shuffle n."""
+        return ((seed % self.in_use.astype(np.uint32)).astype(np.int32) + epoch) % self.in_use
 
     @property
     def steps_per_epoch(self) -> int:
         return self.shuffles.shape[1]
-
-
-class NumberedExamples(Protocol):
-    """A data set as numbers: `EncodedPairs` for the models that read trees, or `EncodedText`."""
-
-    @property
-    def sentences(self) -> Int[np.ndarray, "sides examples"]:
-        """A number for each premise, and for each hypothesis. Equal numbers mean equal vectors."""
-
-    @property
-    def words_in_an_epoch(self) -> int: ...
-
-    def training_batches(self, plan: Plan, grouped: bool) -> Batches:
-        """Builds the batches of a plan, in the form that trains fastest."""
-
-
-def build_pool(data: NumberedExamples, config: Config, grouped: bool) -> Pool:
-    """Builds the batches of a shuffle for each epoch, or of fewer if there are many epochs or many words.
-
-    `grouped` says whether the composition function is faster on `Groups` of nodes.
-    """
-    examples = data.sentences.shape[1]
-    batch_size = config.pairs_per_step(examples)
-    shuffles = max(min(config.max_epochs, _MAX_SHUFFLES, _MAX_WORDS // data.words_in_an_epoch), 1)
-    random = np.random.default_rng(0)
-    orders = [random.permutation(examples) for _ in range(shuffles)]
-    if grouping := _choose_grouping(data.sentences, batch_size, config.group_size):
-        side, size = grouping
-        plans = [_plan_groups(order, data.sentences[side], size, batch_size, random) for order in orders]
-        premises = np.arange(batch_size, dtype=np.int32).reshape(-1, size)
-        groups = Groups.sharing(side, premises, batch_size + premises)
-    else:
-        plans, groups = [arrange(order, batch_size) for order in orders], None
-    plan = np.concatenate(plans)
-    batches = data.training_batches(plan, grouped)._replace(groups=groups)
-    return Pool(batches, np.arange(len(plan), dtype=np.int32).reshape(shuffles, -1))
-
-
-def _choose_grouping(
-    sentences: Int[np.ndarray, "sides examples"], batch_size: int, largest: int
-) -> tuple[int, int] | None:
-    """The shared side and the size of the largest groups of pairs that need little padding, if any do."""
-    sides, examples = sentences.shape
-    if sides < 2:
-        return None
-    for size in range(min(largest, batch_size // _MIN_GROUPS), 1, -1):
-        if batch_size % size != 0:
-            continue
-        for side in (RIGHT, LEFT):
-            if count_groups(sentences[side], size) * size <= (1 + _MAX_PADDING) * examples:
-                return side, size
-    return None
-
-
-def _plan_groups(
-    order: Int[np.ndarray, "examples"],
-    shared_sentences: Int[np.ndarray, "examples"],
-    group_size: int,
-    batch_size: int,
-    random: np.random.Generator,
-) -> Plan:
-    """Plans one shuffle as batches of groups. They are dealt out in turn, so no batch is nearly empty."""
-    places = group_by(shared_sentences[order], group_size)
-    groups = random.permutation(np.where(places >= 0, order[places], -1))
-    steps = math.ceil(groups.size / batch_size)
-    empty_groups = steps * batch_size // group_size - len(groups)
-    padded = np.pad(groups, ((0, empty_groups), (0, 0)), constant_values=-1)
-    return padded.reshape(-1, steps, group_size).swapaxes(0, 1).reshape(steps, batch_size)
 
 
 def arrange(examples: Int[np.ndarray, "n"], size: int) -> Plan:

@@ -26,8 +26,8 @@ import math
 from array import array
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import NamedTuple
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Int
@@ -37,7 +37,6 @@ from tensornli.trees.batch import (
     RIGHT,
     BatchNumber,
     Groups,
-    bucket,
     count_groups,
     fill_padding,
     group_by,
@@ -49,6 +48,7 @@ Roots = Int[np.ndarray, "batches trees"]  # Nodes of a `Forest`: the roots of ea
 _WIDTHS = (1, 4, 8, 16, 24, 32, 48, 64, 128, 256)
 _MAX_LEVELS = 5  # Of a whole forest, whose levels are compiled one by one.
 _MAX_GROUP = 64
+_TREES_AT_ONCE = 16_384  # This bounds the memory that laying out batches takes.
 _SAMPLED_BATCHES = 16  # Costs are estimated from this many.
 # Costs were measured on a CPU, in units of composing one node.
 _ROW_COST = 16  # Starting a row.
@@ -112,6 +112,45 @@ class PackedForests(NamedTuple):
             tags=None if self.tags is None else self.tags[rows],
             owners=None if self.owners is None else self.owners[number],
         )
+
+    @property
+    def sizes(self) -> tuple[int, int, int]:
+        """The leaf slots of a batch, the rows that are stored, and the rows of a batch."""
+        return self.words.shape[1], len(self.left), len(self.row_numbers)
+
+    def padded(self, leaves: int, stored: int, rows: int) -> PackedForests:
+        """The same forests, before they have `owners`, with larger `sizes`."""
+        more = leaves - self.words.shape[1]
+
+        def moved(slots: np.ndarray) -> np.ndarray:  # The inner nodes come after the leaves.
+            return np.where(slots < self.words.shape[1], slots, slots + more)
+
+        def longer(by_row: np.ndarray) -> np.ndarray:
+            return np.pad(by_row, ((0, stored - len(by_row)), (0, 0)))
+
+        return self._replace(
+            words=np.pad(self.words, ((0, 0), (0, more)), mode="edge"),
+            left=longer(moved(self.left)),
+            right=longer(moved(self.right)),
+            mask=longer(self.mask),
+            tags=None if self.tags is None else longer(self.tags),
+            roots=moved(self.roots),
+            row_numbers=np.arange(rows, dtype=np.int32),
+        )
+
+
+def concatenate(parts: Sequence[PackedForests]) -> PackedForests:
+    """The batches of all the parts, one after another."""
+    leaves, _, rows = np.max([part.sizes for part in parts], axis=0).tolist()
+    starts = accumulate((len(part.left) for part in parts), initial=0)
+    alike = [
+        part.padded(leaves, len(part.left), rows)._replace(first_row=part.first_row + start)
+        for part, start in zip(parts, starts, strict=False)
+    ]
+    joined: list[Any] = [
+        None if each[0] is None else np.concatenate(each) for each in zip(*alike, strict=True)
+    ]
+    return PackedForests(*joined)._replace(row_numbers=alike[0].row_numbers)
 
 
 @dataclass(frozen=True)
@@ -197,15 +236,20 @@ def build_forest(
     )
 
 
-def whole_forest_if_cheaper(forest: Forest, roots: Roots, grouped: bool) -> WholeForest | None:
+def whole_forest_if_cheaper(
+    forest: Forest, roots: Roots, grouped: bool
+) -> tuple[WholeForest, Int[np.ndarray, "nodes"]] | None:
     """Lays out the whole forest for these batches, unless their own nodes alone cost less to evaluate.
 
-    `grouped` says whether the composition function is faster on groups of nodes with a child in common.
+    It also returns each node's slot. `grouped` says whether the composition function is faster on groups of
+    nodes with a child in common.
     """
+    if forest.height[-1] > _MAX_LEVELS or forest.tags is not None:
+        return None
     sample = _sample(roots)
     own_heights = forest.height[_nodes_under(forest, sample) % len(forest.height)]
     own_cost = _PADDED_NODE_COST * (np.count_nonzero(own_heights) / len(sample))
-    if forest.height[-1] > _MAX_LEVELS or _MEMBER_COST * np.count_nonzero(forest.height) > own_cost:
+    if _MEMBER_COST * np.count_nonzero(forest.height) > own_cost:
         return None
     by_level = [np.flatnonzero(forest.height == height) for height in range(1, forest.height[-1] + 1)]
     groupings = [_cheapest_grouping(forest, nodes, _MAX_GROUP if grouped else 1) for nodes in by_level]
@@ -222,7 +266,7 @@ def whole_forest_if_cheaper(forest: Forest, roots: Roots, grouped: bool) -> Whol
         levels.append(Groups.sharing(side, slots[forest.left[members]], slots[forest.right[members]]))
         slots[members[table >= 0]] = next_slot + np.flatnonzero(table >= 0)
         next_slot += table.size
-    return WholeForest(forest.words, tuple(levels), slots[roots])
+    return WholeForest(forest.words, tuple(levels), slots[roots]), slots
 
 
 def _cheapest_grouping(forest: Forest, nodes: Int[np.ndarray, "n"], largest: int) -> tuple[float, int, int]:
@@ -240,34 +284,15 @@ def pack_forests(
     roots: Roots,
     width: int = 0,
     inside: Int[np.ndarray, "batches more"] | None = None,
-    chunks: int = 1,
 ) -> PackedForests:
     """Lays out the nodes under each batch's roots, in rows of `width`, which by default is the cheapest.
 
     `inside` are more nodes under those roots, whose slots are to follow the roots' own.
-    The batches are scheduled in so many `chunks`, which bounds the memory that this takes.
     """
     width = width or _cheapest_width(forest, _sample(roots))
     wanted = roots if inside is None else np.concatenate([roots, inside], axis=1)
-    parts = [
-        _lay_out(forest, roots[chunk], wanted[chunk], width)
-        for chunk in np.array_split(np.arange(len(roots)), min(chunks, len(roots)))
-    ]
-    leaves = max(part["words"].shape[1] for part in parts)
-    for part in parts:  # All get the same number of leaf slots, so the slots of the inner nodes move up.
-        before = part["words"].shape[1]
-        part["words"] = np.pad(part["words"], ((0, 0), (0, leaves - before)), mode="edge")
-        for slots in (part["left"], part["right"], part["roots"]):
-            slots[slots >= before] += leaves - before
-    joined = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    stored = np.maximum(joined["used"], 1)
-    return PackedForests(
-        tags=joined.pop("tags", None),
-        owners=None,
-        first_row=np.cumsum(stored, dtype=np.int32) - stored,
-        row_numbers=np.arange(stored.max(), dtype=np.int32),
-        **joined,
-    )
+    chunks = np.array_split(np.arange(len(roots)), min(math.ceil(roots.size / _TREES_AT_ONCE), len(roots)))
+    return concatenate([_lay_out(forest, roots[chunk], wanted[chunk], width) for chunk in chunks])
 
 
 def _cheapest_width(forest: Forest, roots: Roots) -> int:
@@ -290,8 +315,8 @@ def _cheapest_width(forest: Forest, roots: Roots) -> int:
 
 def _lay_out(
     forest: Forest, roots: Roots, wanted: Int[np.ndarray, "batches wanted"], width: int
-) -> dict[str, np.ndarray]:
-    """Computes the fields of `PackedForests` for some batches, with no loop over batches or nodes."""
+) -> PackedForests:
+    """Packs some batches, with no loop over batches or nodes."""
     # The arrays in this part have one entry for each distinct node of each batch.
     keys = _nodes_under(forest, roots)
     batch, node = np.divmod(keys, len(forest.height))
@@ -306,14 +331,14 @@ def _lay_out(
     row_from_last, column = _schedule(batch, inner, children, width)
     used = np.maximum.reduceat(np.where(inner, row_from_last + 1, 0), batch_starts)
     row = used[batch] - 1 - row_from_last
-    leaves = min(bucket(int(position[~inner].max()) + 1), len(forest.words))
+    leaves = int(position[~inner].max()) + 1
     slot = np.where(inner, leaves + row * width + column, position).astype(np.int32)
 
     # Fill the slots. Padding repeats a batch's first word, and the children of its first inner node.
     words = np.repeat(forest.words[node[batch_starts]][:, None], leaves, axis=1)
     words[batch[~inner], slot[~inner]] = forest.words[node[~inner]]
     stored = np.maximum(used, 1)
-    first_row = np.cumsum(stored) - stored
+    first_row = (np.cumsum(stored) - stored).astype(np.int32)
     cells = (first_row[batch] + row)[inner], column[inner]
     mask = np.zeros((stored.sum(), width), bool)
     mask[cells] = True
@@ -325,7 +350,14 @@ def _lay_out(
     if forest.tags is not None:
         fields["tags"] = np.zeros(mask.shape, np.int32)
         fields["tags"][cells] = forest.tags[node[inner]]
-    return fields | {"roots": slot[np.searchsorted(keys, _keys(forest, wanted))]}
+    return PackedForests(
+        tags=fields.pop("tags", None),
+        owners=None,
+        roots=slot[np.searchsorted(keys, _keys(forest, wanted))],
+        first_row=first_row,
+        row_numbers=np.arange(stored.max(), dtype=np.int32),
+        **fields,
+    )
 
 
 def _schedule(

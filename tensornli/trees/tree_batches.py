@@ -10,11 +10,12 @@ from jaxtyping import Int
 
 from tensornli.trees.batch import Batches, Plan, Rarity, arrange, bucket, sentences_of
 from tensornli.trees.examples import Dataset, Vocabulary
-from tensornli.trees.forest import Forest, build_forest, pack_forests, whole_forest_if_cheaper
+from tensornli.trees.forest import Forest, build_forest, pack_forests
 from tensornli.trees.tree import Tree
 
 _EVALUATION_EXAMPLES = 1024  # The most in a batch.
-_EXAMPLES_PER_CHUNK = 8192  # This bounds the host's memory while it builds batches.
+# Up to so many examples, as for `predict`, get rows of one width, and at least so many leaves and rows.
+_FEW, _FEW_WIDE, _LEAST_SIZE = 4, 4, 64
 
 
 class NodeLabels(NamedTuple):
@@ -60,14 +61,7 @@ class EncodedPairs:
         """Builds batches that hold every example once and in order, for evaluation."""
         count = math.ceil(len(self) / _EVALUATION_EXAMPLES)
         size = bucket(len(self)) if count == 1 else math.ceil(len(self) / count)
-        return self.batches(arrange(np.arange(len(self)), size))
-
-    def training_batches(self, plan: Plan, grouped: bool) -> Batches:
-        """Builds the `batches`, unless it is cheaper for every batch to evaluate the whole forest."""
-        if self.node_labels or self.owners or self.forest.tags is not None:
-            return self.batches(plan)
-        whole = whole_forest_if_cheaper(self.forest, sentences_of(plan, self.sentences), grouped)
-        return Batches.of(whole, plan, self.labels, self.rarity) if whole else self.batches(plan)
+        return self.batches(arrange(np.arange(len(self)), size), width=_FEW_WIDE if size <= _FEW else 0)
 
     def batches(
         self, plan: Plan, width: int = 0, inside: Int[np.ndarray, "batches n"] | None = None
@@ -80,7 +74,10 @@ class EncodedPairs:
             node_labels = np.where(indices >= 0, self.node_labels.labels[indices], -1).astype(np.int32)
         if self.owners:  # With each leaf's own number in place of its word, a batch shows which it took.
             forest = replace(forest, words=np.arange(len(forest.words), dtype=np.int32))
-        packed = pack_forests(forest, roots, width, inside, math.ceil(plan.size / _EXAMPLES_PER_CHUNK))
+        packed = pack_forests(forest, roots, width, inside)
+        # Shapes are rounded up, so that few programs are compiled.
+        least = _LEAST_SIZE if plan.size <= _FEW else 1
+        packed = packed.padded(*(bucket(max(size, least)) for size in packed.sizes))
         if self.owners:
             packed = packed._replace(words=self.forest.words[packed.words], owners=self._owners(packed.words))
         return Batches.of(packed, plan, self.labels, self.rarity)._replace(nodes=node_labels)

@@ -118,9 +118,6 @@ class EncodedText:
         size = min(bucket(len(self)), bucket(max(_EVALUATION_WORDS // longest, 1)), _EVALUATION_EXAMPLES)
         return self.batches(arrange(np.arange(len(self)), size), length=unit * bucket(longest // unit))
 
-    def training_batches(self, plan: Plan, grouped: bool) -> Batches:
-        return self.batches(plan)  # Texts have no nodes to group.
-
     def batches(self, plan: Plan, length: int = 0) -> Batches:
         """Builds batches with the distinct texts of their own examples.
 

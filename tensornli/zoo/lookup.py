@@ -14,8 +14,8 @@ from tensornli.settings.config import Config
 from tensornli.settings.models import (
     DOCUMENT,
     MODELS,
-    PRODUCT_LAYER,
     SEQUENCE,
+    TENSOR_LAYER,
     TREE,
     Model,
     models_by_function,
@@ -28,7 +28,7 @@ from tensornli.zoo.senses import ClassifierWithSenses
 _BUILT_IN = frozenset({*MODELS, *models_by_function()})
 
 
-def register_model(name: str, function: Composition | Encoder) -> None:
+def register_model(name: str, function: Composition | Encoder, *, like: str = "") -> None:
     """Makes a function of your own a model, in this process.
 
     If it maps two vectors to one, it also compares the sentences; if not, a matrix does. Registering a
@@ -39,21 +39,39 @@ def register_model(name: str, function: Composition | Encoder) -> None:
         name: What `model=` then takes. It must not be a built-in name.
         function: A `Composition` for trees, or an `Encoder` for words in order. The model reads the
             fields of `Config` that its `settings` name, and all that a function of its kind might.
+        like: The model whose settings it gets from a recipe, for a fair comparison with that one. By default
+            it is the built-in model whose `init` or `apply` it has, if any. An exact copy trains identically.
     """
     if name in _BUILT_IN:
         raise InputError(f"{name!r} is built in; choose another name")
+    if like and like not in MODELS:
+        raise unknown("model", like, MODELS)
     usual: tuple[str, ...]
     if isinstance(function, Encoder):
         usual = DOCUMENT if function.documents else SEQUENCE
     elif isinstance(function, Composition):
-        usual = PRODUCT_LAYER if function.activated and not function.leaf else TREE
+        usual = TENSOR_LAYER if function.activated and not function.leaf else TREE
     else:
         raise InputError(f"a model is a Composition or an Encoder, not {type(function).__name__}")
     # `identity_scale` acts on any parameter `w` of the right shape.
     reads = (*function.settings, "identity_scale", *(["own_cost"] if function.loss else []), *usual)
     compares = can_compare(function)
-    comparison = name if compares else "matrix"
-    MODELS[name] = Model(name, "", function, tuple(dict.fromkeys(reads)), "", comparison, compares)
+    comparison, original = name if compares else "matrix", _original_of(function)
+    if original and function == get_composition(original.name):
+        function, reads = function_named(original.composition), original.reads
+        comparison = name if original.comparison == original.composition else original.comparison
+    tuned_as = MODELS[like].tuned_as if like else original.composition if original else ""
+    MODELS[name] = Model(name, "", function, tuple(dict.fromkeys(reads)), "", comparison, compares, tuned_as)
+
+
+def _original_of(function: Composition | Encoder) -> Model | None:
+    """The built-in tree model that has this function's `apply` or, failing that, its `init`."""
+    built_in = [(x, function_named(x.composition)) for x in MODELS.values() if isinstance(x.code, str)]
+    for part in ("apply", "init"):
+        for model, other in built_in:
+            if isinstance(other, Composition) and getattr(other, part) is getattr(function, part):
+                return model
+    return None
 
 
 def get_composition(name: str) -> Composition:
@@ -108,6 +126,7 @@ def build_classifier(
     `words` is the size of the vocabulary, and `pretrained` is the shape of any table of pretrained vectors.
     `joins` are the pairs of categories with weights of their own, for a `tagged` function.
     """
+    config = config.compiled()
     function, comparison = function_named(config.composition), function_named(config.comparison)
     if not isinstance(comparison, Composition) or not can_compare(comparison):
         raise InputError(f"{config.comparison} cannot compare: it does not map two vectors to one")

@@ -64,7 +64,7 @@ class StateLayer(Layer):
             apply = jax.vmap(apply, in_axes=-1, out_axes=-1)
         return (self.pack(apply(self.unpack(x), self.unpack(y), *tags)),)
 
-    def activate(self, terms: Terms) -> Float[Array, "k *n"]:
+    def activate(self, terms: Terms, axis: int = 0) -> Float[Array, "k *n"]:
         return terms[0]
 
 
@@ -77,11 +77,11 @@ class StateReader(TreeReader):
         return self.function.word_extra(self.config.word_dim) if self.function.word_extra else 0
 
     def size(self) -> int:
-        def vector_of_a_word(key: Array) -> Array:
+        def vector_of_a_word() -> Array:
             word = jnp.zeros(self.config.word_dim + self.word_extra)
-            return vector_and_loss(self.function, self._leaf_state(self.init(key), word))[0]
+            return vector_and_loss(self.function, self._leaf_state(self.init(jax.random.key(0)), word))[0]
 
-        return jax.eval_shape(vector_of_a_word, jax.random.key(0)).shape[0]
+        return jax.eval_shape(vector_of_a_word).shape[0]
 
     def read(
         self, params: Params, leaves: Leaves, forest: PaddedForest | WholeForest, plain_autodiff: bool = False
@@ -163,9 +163,12 @@ class SequenceReader:
 
     def size(self) -> int:
         shape = (1, 1) if self.function.documents else (1,)
-        words, mask = jnp.zeros((*shape, self.config.word_dim)), jnp.ones(shape, bool)
-        vector, _ = jax.eval_shape(lambda key: self._read_one(self.init(key), words, mask), jax.random.key(0))
-        return vector.shape[0]
+
+        def vector_of_a_word() -> Array:
+            words, mask = jnp.zeros((*shape, self.config.word_dim)), jnp.ones(shape, bool)
+            return self._read_one(self.init(jax.random.key(0)), words, mask)[0]
+
+        return jax.eval_shape(vector_of_a_word).shape[0]
 
     def read(
         self, params: Params, leaves: Float[Array, "leaves d"], text: PaddedText, plain_autodiff: bool = True

@@ -10,7 +10,7 @@ import pytest
 from tensornli import configure
 from tensornli.core import network as losses
 from tensornli.core.composition import TENSOR, Layer, equation_4_4
-from tensornli.core.fit import make_optimizer
+from tensornli.core.optimizers import make_optimizer
 from tensornli.logic.relations import EXCLUDES
 from tensornli.trees.examples import RELATIONS, Vocabulary
 from tensornli.trees.tree_batches import encode
@@ -123,11 +123,9 @@ def test_dropout_needs_a_key_and_treats_equal_pairs_apart(small):
     ],
 )
 def test_optimizers_descend_by_their_textbook_step(name, first_step):
-    optimizer = make_optimizer(
-        configure(optimizer=name, learning_rate=0.5, schedule="constant", clip_norm=0), 10
-    )
+    optimizer = make_optimizer(configure(optimizer=name))
     update, _ = optimizer.update(jnp.array(2.0), optimizer.init(jnp.array(1.0)), jnp.array(1.0))
-    assert update == pytest.approx(-first_step, rel=1e-4)
+    assert 0.5 * update == pytest.approx(-first_step, rel=1e-4)
 
 
 def test_a_factorisation_of_full_rank_is_the_tensor():

@@ -74,7 +74,7 @@ def test_early_stopping_keeps_the_best_epoch():
     state, config = fit.EarlyStopping(), tensornli.configure(max_epochs=99, patience=2)
     for correct, loss in [(5, 1.0), (9, 0.5), (9, 0.4), (8, 0.3), (8, 0.6), (7, 0.7)]:
         assert state.status == fit.RUNNING
-        state = state.after_epoch(jnp.float32(correct), jnp.float32(loss), config)
+        state = state.after_epoch(jnp.float32(correct), jnp.float32(loss), config.scalars(), 0)
     assert (state.status, state.best_epoch) == (fit.FINISHED, 3)
 
 

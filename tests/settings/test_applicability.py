@@ -15,7 +15,7 @@ from tensornli.checks.gradcheck import small_network
 from tensornli.cli import command as flags
 from tensornli.cli.main import COMMANDS
 from tensornli.core.composition import init_matrix, matrix
-from tensornli.core.fit import make_optimizer
+from tensornli.core.optimizers import make_optimizer
 from tensornli.settings.config import OPTIMIZERS
 from tensornli.settings.models import MODELS, PARTICULAR_SETTINGS, unread_settings
 from tensornli.zoo.lookup import function_named
@@ -28,6 +28,9 @@ OTHER_VALUES = {
     "compare_activation": "sigmoid",
     "split_activation": False,
     "identity_scale": 0.5,
+    "layer_norm": 0.7,
+    "tensor_rate": 0.3,
+    "tensor_scale": 0.3,
     "bracket_tokens": True,
     "max_sentences": 1,
     "own_cost": 0.7,
@@ -108,15 +111,16 @@ def test_a_model_declares_the_settings_that_change_what_it_computes(model, setti
     ignored = {name: OTHER_VALUES[name] for name in unread if name != "bracket_tokens"}
     assert what_is_computed(replace(config, **ignored)) == usual
     assert ("bracket_tokens" in unread) == isinstance(function_named(config.composition), Composition)
-    # Any `LAYER` may declare `identity_scale`, though it acts only on a `w` of one shape.
-    for name in set(PARTICULAR_SETTINGS) - {*unread, "identity_scale"}:
+    # Any `LAYER` may declare `identity_scale`, though it acts only on a `w` of one shape. The update, which
+    # is not traced here, reads `tensor_rate`.
+    for name in set(PARTICULAR_SETTINGS) - {*unread, "identity_scale", "tensor_rate"}:
         assert what_is_computed(replace(config, **{name: OTHER_VALUES[name]})) != usual, name
 
 
 @pytest.mark.parametrize("name", OPTIMIZERS)
 def test_an_optimizer_declares_decay_if_its_step_depends_on_it(name):
     def program(config):
-        optimizer = make_optimizer(config, 10)
+        optimizer = make_optimizer(config)
         return str(jax.make_jaxpr(lambda x: optimizer.update(x, optimizer.init(x), x))(1.0))
 
     config = configure(optimizer=name)

@@ -10,8 +10,8 @@ import tensornli
 from tensornli import Dataset, Example, Tree, parse_tree
 from tensornli.core import backpropagation
 from tensornli.core.fit import draw_batches
-from tensornli.trees.batch import build_pool
 from tensornli.trees.forest import WholeForest
+from tensornli.trees.shuffles import Shuffles
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +22,9 @@ def quantifiers():
 def numbered_pool(network, data):
     """A pool in which each label is its example's number."""
     encoded = network.input_form.encode(data, training=True)
-    return build_pool(replace(encoded, labels=np.arange(len(data))), network.config, True)
+    shuffles = Shuffles(replace(encoded, labels=np.arange(len(data))), network.config, True)
+    shuffles.build()
+    return shuffles.pool
 
 
 @pytest.mark.slow
@@ -77,5 +79,5 @@ def test_groups_and_the_whole_forest_give_the_references_gradient(quantifiers, m
     )
     wanted = backpropagation.loss_and_gradient(params, rows, *layers, network.config.l2)
     with jax.enable_x64(True):
-        found = jax.value_and_grad(network.loss)(params, network.input_form.training_pool(data).batches.at(0))
+        found = jax.value_and_grad(network.loss)(params, network.input_form.shuffles(data).pool.batches.at(0))
     jax.tree.map(lambda x, y: np.testing.assert_allclose(x, y, rtol=0, atol=1e-12), found, wanted)

@@ -81,7 +81,7 @@ def test_a_padded_forest_spells_its_trees(share, width):
     forest = build_forest(trees, data.words.index, share)
     assert forest.multiplicities().sum() == sum(len(tree.postfix) for tree in trees)
     chosen = generator.integers(len(trees), size=(9, 5))
-    packed = pack_forests(forest, forest.roots[chosen], width, chunks=4)
+    packed = pack_forests(forest, forest.roots[chosen], width)
     for batch, numbers in enumerate(chosen):
         words, left, right, mask, roots, used, *_ = packed.at(batch)
         slots = [data.words[word] for word in words]
