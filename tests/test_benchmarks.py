@@ -1,5 +1,6 @@
 """The benchmarks reach into private modules, so these run them at a tiny size. No time is asserted."""
 
+import json
 import subprocess
 import sys
 
@@ -38,6 +39,13 @@ print(*(contender.train(range(first, first + 50)) for first in (0, 50)), contend
 """
     first_cost, later_cost, accuracy = map(float, output_of("-c", code, data_dir).split())
     assert later_cost < first_cost and accuracy > 0.3
+
+
+def test_the_accelerators_benchmark_agrees_with_the_cpu_and_saves_a_profile(tmp_path):
+    settings = json.dumps({"model": "sum", "word_dim": 4, "max_epochs": 1, "vmap_width": 2})
+    output_of("accelerator.py", f"--out={tmp_path}", "--seeds=2", f"--settings={settings}")
+    (row,) = json.loads((tmp_path / "results.json").read_text())["rows"]
+    assert row["agrees"] and row["vmap_width"] == 2 and list(tmp_path.rglob("perfetto_trace.json.gz"))
 
 
 def test_the_hosts_time_is_measured(data_dir):

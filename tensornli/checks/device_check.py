@@ -93,7 +93,7 @@ def check_device(max_seeds: int = 1024, seconds: float = 120.0, **settings: Any)
         if speed and count * pairs / speed[-1]["pairs_per_second"] > seconds:
             stopped_before = count
             break
-        speed.append(_time_seeds(trainer, data, config, count, pairs))
+        speed.append(time_seeds(trainer, data, config, count, pairs))
     return {
         "passed": all(each["error"] <= each["limit"] for each in checks),
         "kind": device.device_kind,
@@ -127,7 +127,7 @@ def compare_with_the_cpu(network: Classifier, batch: Batch, device: jax.Device) 
     return {"check": "float32 loss and gradients against the CPU", "error": error, "limit": _AGREEMENT}
 
 
-def _time_seeds(trainer: Trainer, data: TrainingData, config: Config, count: int, pairs: int) -> Speed:
+def time_seeds(trainer: Trainer, data: TrainingData, config: Config, count: int, pairs: int) -> Speed:
     width = vmap_width(trainer, data, count)
     seeds = [Seed(number, config) for number in range(count)]
     with explain_out_of_memory():

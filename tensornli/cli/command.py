@@ -195,7 +195,7 @@ TABLE_READING = [_field_flag(each) for each in fields(TableOptions)]
 ENCODING = next(flag for flag in READING if flag.name == "encoding")
 
 # A recipe replaces most of Config's defaults, so the help shows only those that no recipe touches.
-_SHOWN_DEFAULTS = ("model", "word_dim", "compare_dim")
+_SHOWN_DEFAULTS = ("model", "word_dim")
 
 
 def setting_flags(*names: str, of: type = Config) -> list[Flag]:

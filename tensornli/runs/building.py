@@ -31,7 +31,7 @@ Parts = Mapping[str, Dataset]  # `train` and, if there are any, `valid` and `tes
 _MAX_PARAMETERS = 2**28  # With gradients and the optimizer's state, about 6 GB for each seed in flight.
 # A closed vocabulary has at most so many words, which on average occur at least so often.
 _CLOSED_WORDS, _CLOSED_REPEATS = 1000, 200
-_SHALLOW = 4  # The deepest tree that `fast` is for.
+_SHALLOW, _FEW_SYMBOLS = 4, 40  # The deepest tree for `fast`, and the largest vocabulary for `deep`.
 
 
 def build_network(
@@ -70,10 +70,8 @@ def default_recipe(train: Dataset) -> tuple[str, str]:
         recipe, kind = ("pairs", "pairs") if train.arity == 2 else ("text", "single sentences")
         return recipe, f"{kind} with an open vocabulary, of {words:,} words"
     depth = max(tree.depth for tree in train.sentences)
-    return (
-        "fast" if depth <= _SHALLOW else "deep",
-        f"a closed vocabulary of {words:,} words, and a depth of {depth}",
-    )
+    recipe = "fast" if depth <= _SHALLOW else "deep" if words <= _FEW_SYMBOLS else "fragment"
+    return recipe, f"a closed vocabulary of {words:,} words, and a depth of {depth}"
 
 
 def checked_network(

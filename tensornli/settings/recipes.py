@@ -32,10 +32,22 @@ class Recipe:
     by_composition: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 
-# Tuned on the published `dev` fold, by accuracy alone; docs/training.md lists what was tried.
+_ADAM: dict[str, Any] = {"optimizer": "adam", "schedule": "cosine", "learning_rate": 0.01}
+_TEXT = _ADAM | {
+    "batch_size": 64,
+    "l2": 1e-3,
+    "embedding_scale": 0.1,
+    "dropout": 0.1,
+    "word_dropout": 0.25,
+    "lowercase": True,
+    "max_epochs": 15,
+}
+_AS_A_SUM = {"identity_scale": 1.0, "init_scale": 0.02, "tensor_scale": 0.0}  # A node starts near f(x + y).
+
+# Tuned on validation data, by accuracy alone; docs/training.md lists what was tried.
 RECIPES = {
     "fast": Recipe(
-        "Adam with warm-up and cosine decay, large batches, split activation",
+        "for shallow trees over a closed vocabulary: Adam, large batches, split activation",
         {
             "optimizer": "adam",
             "schedule": "cosine",
@@ -68,51 +80,24 @@ RECIPES = {
         {"tensor": {"l2": 3e-4}},
     ),
     "deep": Recipe(
-        "for deep trees over a closed vocabulary: layer normalisation, joint activation",
-        {
-            "optimizer": "adam",
-            "schedule": "cosine",
-            "learning_rate": 0.02,
-            "batch_size": 256,
-            "l2": 2e-5,
-            "layer_norm": 0.5,
-            "max_epochs": 20,
-        },
+        "for deep trees over a few symbols: a pointwise comparison, and a slow, normalised tensor",
+        _ADAM | {"batch_size": 128, "l2": 2e-5, "comparison": "pml", "compare_dim": 128, "max_epochs": 30},
+        {"tensor": {"layer_norm": 0.25, "tensor_rate": 0.3}, "matrix": {"learning_rate": 0.003}},
+    ),
+    "fragment": Recipe(
+        "for deep trees over a closed vocabulary: distance, and a normalised tensor that starts as a sum",
+        _ADAM
+        | {"batch_size": 128, "l2": 5e-4, "comparison": "distance", "lowercase": True, "max_epochs": 40},
+        dict.fromkeys(("matrix", "tensor"), _AS_A_SUM | {"identity_scale": 8.0, "layer_norm": 0.5}),
     ),
     "pairs": Recipe(
-        "for pairs in natural language: trees start as sums, and are compared by distance",
-        {
-            "optimizer": "adam",
-            "schedule": "cosine",
-            "learning_rate": 0.01,
-            "batch_size": 64,
-            "l2": 3e-3,
-            "comparison": "distance",
-            "init_scale": 0.02,
-            "identity_scale": 1.0,
-            "tensor_rate": 0.1,
-            "tensor_scale": 0.0,
-            "embedding_scale": 0.1,
-            "word_dropout": 0.25,
-            "lowercase": True,
-            "max_epochs": 15,
-        },
+        "for pairs in natural language: `text` with distance, and a slow tensor that starts as a sum",
+        _TEXT | {"comparison": "distance"},
+        dict.fromkeys(
+            ("sum", "matrix", "tensor"), _AS_A_SUM | {"tensor_rate": 0.1, "l2": 3e-3, "dropout": 0.0}
+        ),
     ),
-    "text": Recipe(
-        "for single sentences in natural language: a low rate, dropout, and unknown words",
-        {
-            "optimizer": "adam",
-            "schedule": "cosine",
-            "learning_rate": 0.01,
-            "batch_size": 64,
-            "l2": 1e-3,
-            "embedding_scale": 0.1,
-            "dropout": 0.1,
-            "word_dropout": 0.25,
-            "lowercase": True,
-            "max_epochs": 15,
-        },
-    ),
+    "text": Recipe("for single sentences in natural language: dropout, and unknown words", _TEXT),
 }
 
 
@@ -124,7 +109,7 @@ def configure(model: str = "trntn", recipe: str = "fast", **settings: Any) -> Co
 
     Args:
         model: A name that `tensornli models` lists, or one given to `register_model`.
-        recipe: `fast`, `deep`, `pairs`, `text`, `thesis` or `bowman`.
+        recipe: `fast`, `deep`, `fragment`, `pairs`, `text`, `thesis` or `bowman`.
         **settings: Any other field of `Config`.
 
     Examples:
@@ -192,7 +177,7 @@ def _optimizer_name(optimizer: Any) -> str:
         return UNNAMED
     if not isinstance(optimizer, str):
         raise InputError(
-            f"optimizer must be a name or an optax transformation, such as optax.adamw(0.01), not {optimizer!r}"
+            f"optimizer must be a name or an optax transformation, like optax.adam(0.01), not {optimizer!r}"
         )
     if optimizer not in (*OPTIMIZERS, UNNAMED):
         raise unknown("optimizer", optimizer, OPTIMIZERS)

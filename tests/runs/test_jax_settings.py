@@ -56,8 +56,15 @@ network.fit(jax.random.key(0), encoded, encoded)
 tensornli.evaluate(tensornli.load_run({RUN!r}), {PAIRS!r})
 found |= {{"by using": changes(), "made a cache": pathlib.Path("cache/tensornli").exists()}}
 
+import threading
+from tensornli.runs.seeds import SeedGroup
+advance, threads = SeedGroup.advance, set()
+def noted(*given):
+    threads.add(threading.current_thread() is threading.main_thread())
+    advance(*given)
+SeedGroup.advance = noted
 statuses = [each["status"] for each in {TRAIN}.training()]
-print(json.dumps(found | {{"statuses": statuses, "devices": jax.device_count()}}))
+print(json.dumps(found | {{"statuses": statuses, "devices": jax.device_count(), "threads": len(threads)}}))
 """)
     assert found == {
         "by importing": [],
@@ -65,13 +72,15 @@ print(json.dumps(found | {{"statuses": statuses, "devices": jax.device_count()}}
         "made a cache": False,
         "statuses": ["finished", "finished"],
         "devices": 1,
+        "threads": min(CORES, 2),
     }
     assert cached_programs(tmp_path)
 
 
 @pytest.mark.slow
-def test_a_study_that_comes_first_has_every_core(python):
-    assert python(f"{TRAIN}\nimport jax\nprint(jax.device_count())") == CORES
+def test_a_study_has_every_core_after_a_network_is_built_and_a_run_opened(python):
+    before = f"tensornli.build_network('lstm', {PAIRS!r}); tensornli.load_run({RUN!r})"
+    assert python(f"{before}\n{TRAIN}\nimport jax\nprint(jax.device_count())") == CORES
 
 
 @pytest.mark.slow

@@ -81,3 +81,24 @@ def test_groups_and_the_whole_forest_give_the_references_gradient(quantifiers, m
     with jax.enable_x64(True):
         found = jax.value_and_grad(network.loss)(params, network.input_form.shuffles(data).pool.batches.at(0))
     jax.tree.map(lambda x, y: np.testing.assert_allclose(x, y, rtol=0, atol=1e-12), found, wanted)
+
+
+def test_a_shuffle_is_built_when_it_is_asked_for_and_alike_in_any_order():
+    data = tensornli.generate("propositional", size=300)["train"]
+    network = tensornli.build_network("trnn", data, batch_size=16, max_epochs=5)
+    encoded = replace(network.input_form.encode(data, training=True), labels=np.arange(len(data)))
+    lazy, whole = Shuffles(encoded, network.config, False), numbered_pool(network, data)
+
+    def sentences(batch):
+        trees = [Tree.leaf(network.words[word - 1]) for word in batch.forest.words]
+        for left, right in zip(batch.forest.left.ravel(), batch.forest.right.ravel(), strict=True):
+            trees.append(Tree.pair(trees[left], trees[right]))
+        return [trees[root] for root in batch.forest.roots]
+
+    assert lazy.build([3]) and not lazy.build([0, 3])
+    assert np.array_equal(*lazy.pool.batches.labels[lazy.pool.shuffles[[0, 2]]])
+    lazy.build([4, 1, 2])
+    jax.tree.map(np.testing.assert_array_equal, lazy.pool, whole)
+    assert len({whole.batches.labels[numbers].tobytes() for numbers in whole.shuffles}) == 5
+    for batch in map(whole.batches.at, whole.shuffles[:5].ravel()):
+        assert sentences(batch) == [data.examples[n].sentences[side] for side in (0, 1) for n in batch.labels]
