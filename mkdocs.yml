@@ -40,6 +40,7 @@ nav:
   - Models:
       - models.md
       - training.md
+      - troubleshooting.md
       - distributional.md
   - Analysis:
       - probes.md

@@ -27,7 +27,7 @@ def test_a_page_of_python_runs_at_a_small_size(page, small, tmp_path, monkeypatc
     )
     monkeypatch.setattr(tensornli, "generate", lambda *_, **__: {"train": small.train, "test": small.test})
     exec(code_of(page), {})
-    assert len(list(tmp_path.rglob("results.json"))) == 1
+    assert len(list(tmp_path.rglob("results.json"))) == (2 if page == "docs/python.md" else 1)
 
 
 @pytest.mark.slow

@@ -76,10 +76,9 @@ def _remedies(problem: Problem, config: Config) -> str:
         dropout = min(config.dropout + 0.2, 0.9)
         return f"--l2={max(3 * config.l2, 1e-4):.2g}, --dropout={dropout:.2g}, a smaller model, or more data"
     tries = [lower_rate]
-    if "tensor_rate" not in unread and config.tensor_rate >= 1:
-        tries.append("--tensor_rate=0.1 --tensor_scale=0")
-    if "layer_norm" not in unread and not config.layer_norm:
-        tries.append("--layer_norm=0.5")
+    if "tensor_rate" not in unread:
+        tries += ["--layer_norm=0.25"] * (not config.layer_norm)
+        tries += ["--tensor_rate=0.1 --tensor_scale=0"] * (config.tensor_rate >= 1)
     if problem == "stuck":
         tries += [f"--l2={config.l2 / 10:.2g}"] * bool(config.l2) + [f"--max_epochs={4 * config.max_epochs}"]
     return ", or ".join(tries)

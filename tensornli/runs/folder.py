@@ -44,6 +44,7 @@ from tensornli.io.writing import (
 from tensornli.runs.results import DataInfo, PretrainedInfo
 from tensornli.settings.config import UNNAMED, Config
 from tensornli.settings.models import unread_settings
+from tensornli.settings.recipes import resolve_config
 from tensornli.trees.examples import GIVEN, RELATIONS, Dataset
 
 FORMAT = 1
@@ -246,6 +247,13 @@ def settings_to_resume(configs: Mapping[Path, Config], chosen: Iterable[str]) ->
             continue
         kept = {name: value for name, value in vars(stored).items() if value != getattr(asked, name)}
         lacking = set(kept) - set(written) - set(chosen)
+        if "layer_norm" not in written:  # Then a long run still had the rate and the patience of a short one.
+            short = resolve_config(
+                asked.model, asked.recipe, composition=asked.composition, optimizer=asked.optimizer
+            )
+            lacking |= {x for x in ("learning_rate", "patience") if kept.get(x) == getattr(short, x)} - set(
+                chosen
+            )
         if kept and set(kept) <= {*lacking, *unread_settings(asked)}:
             values = ", ".join(f"{name} is {x}, not {getattr(asked, name)}" for name, x in kept.items())
             message = f"{folder}: keeps the earlier settings that it was made with ({values})"

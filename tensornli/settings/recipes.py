@@ -145,13 +145,17 @@ def departures(config: Config) -> dict[str, Any]:
     {'composition': 'tensor', 'l2': 0.5}
     """
     found: dict[str, Any] = {}
-    # The composition and the optimizer change the recipe's other values, so they go first.
-    for names in (("composition", "optimizer"), [each.name for each in fields(Config)]):
+    first, every = ("composition", "optimizer"), [each.name for each in fields(Config)]
+    for names in (
+        first,
+        ("schedule", "max_epochs"),
+        every,
+    ):  # The earlier ones change the recipe's other values.
         usual = resolve_config(config.model, config.recipe, **found)
         found |= {
             name: getattr(config, name) for name in names if getattr(config, name) != getattr(usual, name)
         }
-    return found
+    return {name: found[name] for name in (*first, *every) if name in found}
 
 
 def _fill(model: str, recipe: str, settings: Mapping[str, Any]) -> Config:
@@ -169,7 +173,13 @@ def _fill(model: str, recipe: str, settings: Mapping[str, Any]) -> Config:
         tuned |= {"learning_rate": 1.0, "schedule": "constant"}
     elif optimizer != tuned["optimizer"]:  # The recipe's rate suits only its own.
         tuned["learning_rate"] = OPTIMIZERS[optimizer].usual_rate
-    return Config(model=model, recipe=recipe, **{**tuned, **settings, **functions, "optimizer": optimizer})
+    given = {**settings, **functions, "model": model, "recipe": recipe, "optimizer": optimizer}
+    config = Config(**tuned | given)
+    if config.schedule == "cosine" and (longer := config.scalars().max_epochs / tuned["max_epochs"]) > 2:
+        # So long near the peak rate, a tensor collapses, and patience would stop it before the rate falls.
+        gentler = {"learning_rate": float(f"{tuned['learning_rate'] / longer**0.5:.2g}"), "patience": 0}
+        config = Config(**tuned | gentler | given)
+    return config
 
 
 def _optimizer_name(optimizer: Any) -> str:

@@ -16,6 +16,7 @@ from tensornli.core.composition import Layer
 from tensornli.runs.building import default_recipe
 from tensornli.runs.diagnosis import advise
 from tensornli.runs.folder import read_manifest
+from tensornli.settings.recipes import departures
 
 QUIET = TINY | {"seeds": 1, "progress": False}
 
@@ -46,6 +47,21 @@ def test_the_shape_of_the_data_chooses_the_recipe(small, formulas):
 def test_the_papers_recipes_and_the_older_ones_have_a_plain_tensor(recipe):
     config = tensornli.configure("trntn", recipe)
     assert (config.layer_norm, config.tensor_rate, config.tensor_scale) == (0, 1, 1)
+
+
+def test_a_long_run_has_a_lower_rate_and_runs_to_the_end_of_its_schedule():
+    def rate_and_patience(**settings):
+        config = tensornli.configure("trntn", **settings)
+        assert departures(config) == settings
+        return config.learning_rate, config.patience
+
+    assert (
+        rate_and_patience(max_epochs=60)
+        == rate_and_patience(max_epochs=120, schedule="constant")
+        == (0.03, 30)
+    )
+    assert rate_and_patience(max_epochs=120) == (0.015, 0)
+    assert rate_and_patience(max_epochs=120, learning_rate=0.03, patience=30) == (0.03, 30)
 
 
 def test_layer_normalisation_by_hand():
@@ -82,7 +98,7 @@ def test_the_tensor_has_its_own_start_and_rate(small):
     ("valid", "losses", "train", "problem", "flag"),
     [
         ([0.7, 0.76, 0.6, 0.55], [0.9, 0.7, 0.9, 1.2], 0.77, "collapsed", "--learning_rate=0.01"),
-        ([0.5, 0.5, 0.5, 0.5], [1, 1, 1, 1], 0.5, "stuck", "--layer_norm=0.5"),
+        ([0.5, 0.5, 0.5, 0.5], [1, 1, 1, 1], 0.5, "stuck", "--layer_norm=0.25"),
         ([0.7, 0.76, 0.7, 0.65], [0.9, 0.5, 0.2, 0.1], 0.95, "overfitted", "--l2=0.0006"),
         ([0.6, 0.7, 0.8, 0.85], [0.9, 0.7, 0.5, 0.4], 0.86, "improving", "--max_epochs=8"),
         ([0.6, 0.7, 0.8], [0.9, 0.7, 0.5], 0.82, None, ""),  # It stopped before `max_epochs`.
@@ -125,11 +141,14 @@ def test_a_collapse_is_shown_in_the_bar_and_warned_of(small, monkeypatch):
 @pytest.mark.slow
 def test_a_run_from_before_the_recipes_by_shape_resumes_under_its_own(tmp_path):
     folder = shutil.copytree(GOLDEN / "run_by_labels", tmp_path / "run")
-    settings = {"seeds": 1, "word_dim": 3, "compare_dim": 3, "max_epochs": 2, "progress": False}
+    settings = {"seeds": 1, "word_dim": 3, "compare_dim": 3, "max_epochs": 61, "progress": False}
     assert "layer_norm" not in json.loads((folder / "run.json").read_text())["config"]
     before = tensornli.load_run(folder).params(0)
-    with pytest.warns(DataWarning, match="keeps the recipe fast.*afresh, with deep"):
+    with pytest.warns(DataWarning) as caught:
         run = tensornli.train(GOLDEN / "formulas.tsv", out=folder, **settings)
+    assert "keeps the recipe fast" in str(caught[0].message) and "is 0.03, not 0.021" in str(
+        caught[1].message
+    )
     jax.tree.map(np.testing.assert_array_equal, run.params(0), before)
 
     tensornli.train(GOLDEN / "formulas.tsv", out=folder, recipe="fast", overwrite=True, **settings)
