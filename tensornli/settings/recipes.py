@@ -82,7 +82,11 @@ RECIPES = {
     "deep": Recipe(
         "for deep trees over a few symbols: a pointwise comparison, and a slow, normalised tensor",
         _ADAM | {"batch_size": 128, "l2": 2e-5, "comparison": "pml", "compare_dim": 128, "max_epochs": 30},
-        {"tensor": {"layer_norm": 0.25, "tensor_rate": 0.3}, "matrix": {"learning_rate": 0.003}},
+        {
+            "tensor": {"layer_norm": 0.25, "tensor_rate": 0.3},
+            "matrix": {"learning_rate": 0.003},
+            "lstm": {"embedding_scale": 1.5, "clip_norm": 1.0},
+        },
     ),
     "fragment": Recipe(
         "for deep trees over a closed vocabulary: distance, and a normalised tensor that starts as a sum",
