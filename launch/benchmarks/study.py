@@ -10,7 +10,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 
 from absl import app, flags
 from measure import BASELINE, DATA_DIR, ROUNDS, pinned, run, table
@@ -29,35 +29,47 @@ def versions() -> Iterator[tuple[str, dict[str, str]]]:
 
 
 def further_seed(scratch: Path) -> None:
-    """Whole commands on one core, with compilation cached. The difference is that of five seeds and one."""
+    """Whole commands on one core. The time of a further seed comes from those of five seeds and of one."""
     files = [f"--{part}={DATA_DIR.value}/quantifiers/f1_{part}.txt" for part in ("train", "test")]
     command = [*pinned(1), "-m", "tensornli", "train", *files, f"--out={scratch / 'run'}"]
     command += ["--overwrite", "--quiet", "--json"]
-    cache = {"XDG_CACHE_HOME": str(scratch / "cache")}
-    cold = {name: run([*command, "--seeds=1"], **own, **cache)[0] for name, own in versions()}
-    seconds: dict[str, list[float]] = {name: [] for name in cold}
-    accuracies: dict[str, list[float]] = {name: [] for name in cold}
+    seconds: dict[str, list[tuple[float, float]]] = {name: [] for name, _ in versions()}
+    accuracies: dict[str, list[float]] = {name: [] for name in seconds}
+    compiled = {}
     for number in range(ROUNDS.value):
         first = f"--first_seed={number * (1 + _FURTHER_SEEDS)}"
         for name, own in versions():
-            one, more = (
-                run([*command, first, f"--seeds={n}"], **own, **cache) for n in (1, 1 + _FURTHER_SEEDS)
+            cache = scratch / f"{name} {number}"
+            own["XDG_CACHE_HOME"] = str(cache)
+            cold, one, more = (
+                run([*command, first, f"--seeds={n}"], **own) for n in (1, 1, 1 + _FURTHER_SEEDS)
             )
-            seconds[name].append((more[0] - one[0]) / _FURTHER_SEEDS)
+            seconds[name].append((cold[0], (more[0] - one[0]) / _FURTHER_SEEDS))
             accuracies[name] += json.loads(more[2])["accuracy"]["per_seed"]
-    table(
-        ["tRNTN on f1", "One seed, empty cache, s", "Each further seed, s", "Mean test accuracy", "Lowest"],
-        [
+            if not number:
+                before = set(cache.rglob("*-cache"))
+                run([*command, "--seeds=1", "--max_epochs=7", "--patience=2"], **own)
+                compiled[name] = len(set(cache.rglob("*-cache")) - before)
+    header = [
+        "tRNTN on f1",
+        "One seed, empty cache, s",
+        "Each further seed, s",
+        "New programs for other epochs",
+    ]
+    rows = []
+    for name, each in accuracies.items():
+        first_seed, further = map(median, zip(*seconds[name], strict=True))
+        rows.append(
             (
                 name,
-                f"{cold[name]:.1f}",
-                f"{median(seconds[name]):.2f}",
-                f"{sum(x) / len(x):.2%}",
-                f"{min(x):.2%}",
+                f"{first_seed:.1f}",
+                f"{further:.2f}",
+                compiled[name],
+                f"{fmean(each):.2%}",
+                f"{min(each):.2%}",
             )
-            for name, x in accuracies.items()
-        ],
-    )
+        )
+    table([*header, "Mean test accuracy", "Lowest"], rows)
 
 
 def host(scratch: Path) -> None:

@@ -176,10 +176,11 @@ class Classifier:
         }
         if self.arity == 2:
             layers["compare"] = self.compare.function.draw(compare_key, size, features, config)
+        own = layers["compose"]
         if config.init_scale:
             layers = _redraw_uniformly(layers, uniform_key, config.init_scale)
-        if config.identity_scale:
-            layers["compose"] = _add_identities(layers["compose"], size, config.identity_scale)
+        if config.identity_scale:  # Without a W for the identities, small weights would silence the layer.
+            layers["compose"] = _with_identities(layers["compose"], size, config.identity_scale) or own
         if config.tensor_scale != 1 and has_tensor(layers):
             layers = scale_tensor(layers, config.tensor_scale)
         return layers | self.embedding.init(words_key)
@@ -335,11 +336,11 @@ def scale_tensor(params: Params, factor: float) -> Params:
     return params | {"compose": params["compose"] | {"v": factor * params["compose"]["v"]}}
 
 
-def _add_identities(layer: Params, size: int, scale: float) -> Params:
+def _with_identities(layer: Params, size: int, scale: float) -> Params | None:
     """Adds `scale` × [I I] to the layer's W, if it has one that maps two children to their parent."""
     if isinstance(layer, dict) and jnp.shape(layer.get("w", 0)) == (size, 2 * size):
         return layer | {"w": layer["w"] + scale * jnp.tile(jnp.eye(size), 2)}
-    return layer
+    return None
 
 
 def map_batches(function: Callable[[Array, Batch], Any], batches: Batches) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -31,9 +32,7 @@ def make_optimizer(
     config: Config, own: optax.GradientTransformation | None = None
 ) -> optax.GradientTransformationExtraArgs:
     """Any clipping, and then the user's `own` optimizer or else the configured one."""
-    optimizer = (
-        _with_plain_keys(optax.with_extra_args_support(own)) if own else _BUILT_IN[config.optimizer](config)
-    )
+    optimizer = _with_plain_keys(own) if own else _BUILT_IN[config.optimizer](config)
     if config.clip_norm:
         optimizer = optax.chain(optax.clip_by_global_norm(config.clip_norm), optimizer)
     return optax.with_extra_args_support(optimizer)
@@ -64,7 +63,8 @@ def register_optimizer(name: str, make: Callable[[int], optax.GradientTransforma
     """
     if name in (*BUILT_IN_OPTIMIZERS, UNNAMED):
         raise InputError(f"{name!r} is built in; choose another name")
-    if not callable(make):
+    arguments = list(inspect.signature(make).parameters) if callable(make) else []
+    if arguments[:1] in ([], ["learning_rate"]):  # `optax.adam` itself would take the steps for its rate.
         raise InputError("register_optimizer takes a function, such as `lambda steps: optax.adamw(0.01)`")
     OPTIMIZERS[name] = Optimizer(1.0, make=make)
 
@@ -72,7 +72,7 @@ def register_optimizer(name: str, make: Callable[[int], optax.GradientTransforma
 def registered_optimizer(name: str, steps: int) -> optax.GradientTransformation | None:
     """The user's optimizer of this name for a run of so many steps, or `None` for a built-in name."""
     if name not in OPTIMIZERS:
-        raise InputError(f"the optimizer {name!r} is not stored; pass it again, or call `register_optimizer`")
+        raise InputError(f"the optimizer {name!r} is not stored; pass it to `build_network`, or register it")
     if (make := OPTIMIZERS[name].make) is None:
         return None
     if not is_transformation(optimizer := make(steps)):
@@ -80,8 +80,9 @@ def registered_optimizer(name: str, steps: int) -> optax.GradientTransformation 
     return optimizer
 
 
-def _with_plain_keys(optimizer: optax.GradientTransformationExtraArgs) -> optax.GradientTransformation:
+def _with_plain_keys(given: optax.GradientTransformation) -> optax.GradientTransformation:
     """Keeps the random keys in an optimizer's state as numbers, so that a checkpoint can hold them."""
+    optimizer = optax.with_extra_args_support(given)
 
     def is_key(leaf: Any) -> bool:
         return hasattr(leaf, "dtype") and jnp.issubdtype(leaf.dtype, jax.dtypes.prng_key)

@@ -20,6 +20,7 @@ def advise(
     train_accuracies: Mapping[int, float],
     majority: float,
     valid_size: int,
+    has_tensor: bool,
 ) -> list[Advice]:
     """Advice on each problem that some seed has. `majority` is the commonest training label's share."""
     seeds: dict[Problem, list[int]] = {}
@@ -32,7 +33,7 @@ def advise(
     advice = []
     for problem, (first, *others) in seeds.items():
         also = f" So too {len(others)} more of the {len(histories)} seeds." if others else ""
-        text = f"seed {first} {evidence[problem]}.{also} Try {_remedies(problem, config)}."
+        text = f"seed {first} {evidence[problem]}.{also} Try {_remedies(problem, config, has_tensor)}."
         advice.append(Advice(problem=problem, seeds=seeds[problem], text=text))
     return advice
 
@@ -63,10 +64,9 @@ def diagnose(
     return None
 
 
-def _remedies(problem: Problem, config: Config) -> str:
+def _remedies(problem: Problem, config: Config, has_tensor: bool) -> str:
     """Flags that suit this run's settings."""
-    unread = unread_settings(config)
-    has_rate = "learning_rate" not in unread
+    has_rate = "learning_rate" not in unread_settings(config)
     lower_rate = (
         f"--learning_rate={config.learning_rate / 3:.2g}" if has_rate else "a lower rate in your optimizer"
     )
@@ -76,7 +76,7 @@ def _remedies(problem: Problem, config: Config) -> str:
         dropout = min(config.dropout + 0.2, 0.9)
         return f"--l2={max(3 * config.l2, 1e-4):.2g}, --dropout={dropout:.2g}, a smaller model, or more data"
     tries = [lower_rate]
-    if "tensor_rate" not in unread:
+    if has_tensor:
         tries += ["--layer_norm=0.25"] * (not config.layer_norm)
         tries += ["--tensor_rate=0.1 --tensor_scale=0"] * (config.tensor_rate >= 1)
     if problem == "stuck":

@@ -301,8 +301,12 @@ class Network:
         return params
 
     def own_arrays(self, params: Params) -> Params:
-        """Those of the user's `params` that this network has, in its own structure and types."""
+        """The user's `params`, which must be exactly this network's, in its own structure and types."""
         shapes, given = self.classifier.shapes(), by_name(self.check_params(params))
+        if spare := sorted(given.keys() - by_name(shapes).keys()):
+            raise InputError(
+                f"params: has {', '.join(spare)}, which this {self.config.model} has no place for"
+            )
         arrays = [jnp.asarray(given[name], like.dtype) for name, like in by_name(shapes).items()]
         return jax.tree.unflatten(jax.tree.structure(shapes), arrays)
 

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tensornli.core.network import has_tensor
 from tensornli.errors import DataWarning
 from tensornli.io.labels import scored_as
 from tensornli.io.writing import RESULTS, json_bytes
@@ -18,6 +19,7 @@ from tensornli.runs.evaluation import evaluate
 from tensornli.runs.results import RunResults
 from tensornli.runs.run import Run, results_without_scores
 from tensornli.settings.config import BUILT_IN_OPTIMIZERS, UNNAMED
+from tensornli.settings.models import models_by_function
 from tensornli.settings.recipes import departures
 from tensornli.stats import summarise
 from tensornli.tasks.baselines import Baselines, baselines
@@ -33,15 +35,11 @@ def write_results(runs: Sequence[Run], data: Parts, given: Parts, compquant: boo
     """Writes each run's `results.json`. `given` is the data before it was respelt."""
     if not runs:
         return
-    test, (recipe, shape) = data.get("test"), default_recipe(given["train"])
-    baseline_scores = (
-        Baselines() if test is None else baselines(scored_as(data["train"], test), test, premise=False)
-    )
-    train, valid = (
-        (data["train"], data["valid"])
-        if "valid" in data
-        else hold_out(data["train"], runs[0].config.valid_share)
-    )
+    train, test, baseline_scores = data["train"], data.get("test"), Baselines()
+    if test is not None:
+        baseline_scores = baselines(scored_as(train, test), test, premise=False)
+    recipe, shape = default_recipe(given["train"])
+    train, valid = (train, data["valid"]) if "valid" in data else hold_out(train, runs[0].config.valid_share)
     sample = train.select(np.sort(np.random.default_rng(0).permutation(len(train))[:_TRAINING_SAMPLE]))
     for run in runs:
         results = results_without_scores(run)
@@ -61,9 +59,8 @@ def _diagnose(results: RunResults, run: Run, sample: Dataset, valid_size: int) -
     accuracies = {seed: float(np.mean(x.argmax(axis=1) == gold)) for seed, x in run.logits(sample).items()}
     histories = {seed: run.history(seed) for seed in accuracies}
     results["train_accuracy"] = summarise(accuracies, run.seeds)
-    results["advice"] = advise(
-        run.config, histories, accuracies, np.bincount(gold).max() / len(gold), valid_size
-    )
+    majority, tensor = np.bincount(gold).max() / len(gold), has_tensor(run.network.classifier.shapes())
+    results["advice"] = advise(run.config, histories, accuracies, majority, valid_size, tensor)
 
 
 def _tell(run: Run, results: RunResults, aloud: bool) -> None:
@@ -72,12 +69,9 @@ def _tell(run: Run, results: RunResults, aloud: bool) -> None:
         message = f"{run.name}: diverged, and left out of the means: seed {', '.join(map(str, run.diverged))}"
         warnings.warn(message, DataWarning, stacklevel=4)
     if aloud and (train := results["train_accuracy"]) and (valid := results["valid_accuracy"]):
-        recipe = f"recipe {results['recipe']}" + (
-            f", for {results['recipe_for']}" if results["recipe_for"] else ""
-        )
-        _LOG.warning(
-            "%s: train %.1f%%, valid %.1f%%; %s", run.name, 100 * train["mean"], 100 * valid["mean"], recipe
-        )
+        scores = f"train {train['mean']:.1%}, valid {valid['mean']:.1%}"
+        reason = f", for {results['recipe_for']}" if results["recipe_for"] else ""
+        _LOG.warning("%s: %s; recipe %s%s", run.name, scores, results["recipe"], reason)
     for advice in results["advice"]:
         if advice["problem"] == "collapsed":
             warnings.warn(f"{run.name}: {advice['text']}", DataWarning, stacklevel=4)
@@ -98,7 +92,9 @@ def _command_to_repeat(run: Run, data: Parts, compquant: bool) -> str:
     options = data["train"].options
     read_alike_from_files = all(each.files and each.options == options for each in data.values())
     consecutive = seeds == list(range(seeds[0], seeds[0] + len(seeds)))
-    if "test" in data and read_alike_from_files and consecutive and config.optimizer in BUILT_IN_OPTIMIZERS:
+    code = [models_by_function()[name].code for name in (config.composition, config.comparison)]
+    is_built_in = all(isinstance(each, str) for each in code) and config.optimizer in BUILT_IN_OPTIMIZERS
+    if "test" in data and read_alike_from_files and consecutive and is_built_in:
         files = {part: ",".join(each.files) for part, each in data.items()}
         flags = {**files, "seeds": len(seeds), "first_seed": seeds[0], **options, **settings}
         return shlex.join(["tensornli", "train", *(f"--{name}={value}" for name, value in flags.items())])

@@ -32,7 +32,7 @@ from tensornli.runs.folder import (
     read_manifest,
 )
 from tensornli.runs.network import Network
-from tensornli.runs.results import DataInfo, EpochRecord, PretrainedInfo, RunResults, SeedTraining
+from tensornli.runs.results import DataInfo, EpochRecord, PretrainedInfo, RunResults, SeedTraining, Status
 from tensornli.settings.config import Config
 from tensornli.settings.recipes import seed_list
 from tensornli.stats import RunDescription, summarise
@@ -188,17 +188,21 @@ class Run:
     def results(self) -> RunResults:
         """The results that `train` stored: any test scores, and an account of the training."""
         if self._edited:
-            raise InputError(f"{self.name}: the stored results are not those of edited weights; use evaluate")
+            raise InputError(
+                f"{self.name}: the stored results are not those of edited weights; use evaluate, or save it"
+            )
         return read_json(self.folder / RESULTS) if self.folder else json.loads(self.files.read(RESULTS))
 
     def save(self, folder: PathLike, *, overwrite: bool = False) -> Run:
         """Writes the run into a folder for `load_run` and the commands, and returns it as opened from there.
 
+        If its weights were edited, or its own folder has been overwritten since, only the weights are saved.
+
         Args:
             overwrite: Whether to replace a run that is there.
         """
-        run = _run_of(self.network, self._checkpoints) if self._edited else self
-        return open_run(run.files.copy_to(Path(folder), overwrite))
+        run = self if self._is_as_stored() else _run_of(self.network, self._checkpoints)
+        return open_run(run.files.copy_to(Path(folder), overwrite), self.network)
 
     def logits(self, data: Source) -> dict[int, Float[np.ndarray, "pairs classes"]]:
         """The logits of a data set or of files, for each seed that did not diverge. Columns are `labels`."""
@@ -214,6 +218,14 @@ class Run:
         seen = self.files.trained_pairs()
         examples = data if isinstance(data, Dataset) else self.network.read(data)
         return np.isin(np.array(examples.pair_hashes(), np.uint64), seen)
+
+    def _is_as_stored(self) -> bool:
+        try:
+            stored = open_run(self.files, self.network)._checkpoints
+        except InputError:
+            return False
+        own, others = (jax.tree.leaves([x.best for x in seeds]) for seeds in (self._checkpoints, stored))
+        return not self._edited and all(map(partial(np.array_equal, equal_nan=True), own, others))
 
     def _read(self, data: Source) -> Dataset:
         """Reads a file as the training data was read. A data set keeps its words and trees."""
@@ -257,8 +269,12 @@ def load_run(folder: PathLike) -> Run:
     return open_run(RunFiles(read_manifest(Path(folder)), Path(folder)))
 
 
-def open_run(files: RunFiles) -> Run:
-    network, advice = _network_of(files), "repeat the train command to resume the run"
+def open_run(files: RunFiles, network: Network | None = None) -> Run:
+    """Reads the checkpoints. Without a `network`, it is built from the models that are registered now."""
+    network = replace(
+        network or _network_of(files), config=files.manifest.config, origin=partial(copy.copy, files)
+    )
+    advice = "repeat the train command to resume the run"
     shapes, checkpoints = network.classifier.shapes(), []
     for seed in files.manifest.seeds:
         path = checkpoint_path(files.folder or Path(), seed)
@@ -275,19 +291,18 @@ def to_run(network: Network, params: Params | Sequence[Params]) -> Run:
 
     Args:
         network: From `build_network`, whose data counts as trained on, or a run's own.
-        params: One seed's weights, a list with those of each seed, or the stacked weights from a `vmap`.
-            The seeds are numbered from 0. One with a weight that is not finite counts as diverged.
+        params: One seed's weights, a list with those of each seed, or the stacked weights from a `vmap`. The
+            whole result of `fit` will do too, and also says whether it diverged. Seeds are numbered from 0.
     """
-    if isinstance(params, dict) and np.ndim(params.get("embeddings", 0)) == 3:
-        params = unstack(jax.device_get(params))
-    by_seed = params if isinstance(params, list | tuple) else [params]
-    checkpoints = []
-    for seed, given in zip(seed_list(len(by_seed)), by_seed, strict=True):
-        weights = jax.device_get(network.own_arrays(given))
-        is_finite = all(np.isfinite(each).all() for each in jax.tree.leaves(weights))
-        checkpoints.append(
-            Checkpoint(seed, weights, {}, {}, 0, status="finished" if is_finite else "diverged")
-        )
+    checkpoints: list[Checkpoint] = []
+    for given in params if type(params) in (list, tuple) else [params]:
+        weights = getattr(given, "params", given)
+        is_stacked = isinstance(weights, dict) and np.ndim(weights.get("embeddings", 0)) == 3
+        for each in unstack(jax.device_get(given)) if is_stacked else [given]:
+            weights = jax.device_get(network.own_arrays(getattr(each, "params", each)))
+            status: Status = "diverged" if getattr(each, "diverged", False) else "finished"
+            checkpoints.append(Checkpoint(len(checkpoints), weights, {}, {}, 0, status=status))
+    seed_list(len(checkpoints))  # This refuses too few or too many.
     return _run_of(network, checkpoints)
 
 
@@ -299,11 +314,13 @@ def _run_of(network: Network, checkpoints: Sequence[Checkpoint]) -> Run:
     manifest = replace(origin.manifest, config=config, seeds=seeds, own_weights=True).with_id()
     files = RunFiles(manifest)
     files.write(MANIFEST, pack_manifest(manifest))
+    origin.trained_pairs()  # Raises if they are no longer this run's.
     files.write(TRAINED_PAIRS, origin.read(TRAINED_PAIRS))
     for each in checkpoints:
-        bare = Checkpoint(each.seed, each.best, {}, {}, 0, status=each.status)
+        is_finite = all(np.isfinite(array).all() for array in jax.tree.leaves(each.best))
+        bare = Checkpoint(each.seed, each.best, {}, {}, 0, status=each.status if is_finite else "diverged")
         files.write(checkpoint_path(Path(), each.seed), pack_checkpoint(bare, manifest.id))
-    run = open_run(files)
+    run = open_run(files, network)
     files.write(RESULTS, json_bytes(results_without_scores(run)))
     return run
 
@@ -363,10 +380,7 @@ def _network_of(files: RunFiles) -> Network:
     pretrained = (vectors["words"], vectors["dimensions"]) if vectors else (0, 0)
     joins = None if manifest.joins is None else tuple(manifest.joins)
     classifier = build_classifier(config, len(words), len(labels), manifest.arity, pretrained, joins)
-    origin = partial(copy.copy, files)
-    return Network(
-        config, classifier, words, labels, manifest.trees, joins, (), manifest.spelling, None, origin
-    )
+    return Network(config, classifier, words, labels, manifest.trees, joins, spelling=manifest.spelling)
 
 
 def _read_checkpoint(files: RunFiles, shapes: Params, seed: int, epoch: int | None = None) -> Checkpoint:

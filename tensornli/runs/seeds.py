@@ -244,9 +244,7 @@ class SeedGroup:
 
         self.epochs = np.array([len(history) for history in self._histories])
         self.running = np.array([seed is not None for seed in seeds])
-        self.valid_accuracy = np.zeros(
-            len(seeds)
-        )  # That of the latest epoch, since the best hides a collapse.
+        self.valid_accuracy = np.zeros(len(seeds))  # The latest, since the best hides a collapse.
 
         numbers, scalars = self._shard([_as_arrays(seed or filler) for seed in seeds])
         states = _start(trainer, self._mesh, numbers, data.vectors)
@@ -259,14 +257,9 @@ class SeedGroup:
         """Trains each running seed for up to so many more epochs. Only the metrics come to the host."""
         ahead = self.epochs[self.running, None] + np.arange(epochs)
         needed = self._data.shuffles.pool.shuffle_of(self._numbers[self.running, None], ahead)
-        pool, count = (
-            self._data.pool_with(np.unique(needed).tolist()),
-            _put_on_mesh(np.int32(epochs), self._mesh),
-        )
-        started = time.monotonic()
-        self._members, totals = _advance(
-            self._trainer, self._mesh, self._members, pool, self._data.scored, count
-        )
+        shared = self._data.pool_with(np.unique(needed).tolist()), self._data.scored
+        started, count = time.monotonic(), _put_on_mesh(np.int32(epochs), self._mesh)
+        self._members, totals = _advance(self._trainer, self._mesh, self._members, *shared, count)
         stopping, totals = hosts.gather((self._members[0].stopping, totals))
         added = stopping.epochs - self.epochs
         self._unsaved.append((totals, added))
@@ -275,9 +268,8 @@ class SeedGroup:
         seeds_per_device = len(self._seeds) // self._mesh.size
         self._seconds += (time.monotonic() - started) / seeds_per_device * added / max(added.max(), 1)
         trained = np.flatnonzero(added)
-        self.valid_accuracy[trained] = (
-            totals[VALID]["accuracy"][trained, added[trained] - 1] / self._sizes[VALID]
-        )
+        correct = totals[VALID]["accuracy"][trained, added[trained] - 1]
+        self.valid_accuracy[trained] = correct / self._sizes[VALID]
         self.epochs, self.running = stopping.epochs, stopping.status == fit.RUNNING
 
     def save(self) -> None:

@@ -100,7 +100,7 @@ def train(
         runs = _train_runs(
             {folder: config}, settings, seeds, data, watched, vectors, compquant, overwrite, progress
         )
-        runs = [open_run(run.files.in_memory()) for run in runs] if out is None else runs
+        runs = [open_run(run.files.in_memory(), run.network) for run in runs] if out is None else runs
     write_results(runs, _respelt(data, data["train"].labels, compquant), data, compquant, progress)
     return runs[0] if runs else None
 

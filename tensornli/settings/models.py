@@ -34,13 +34,8 @@ PRODUCT_LAYER = (*LAYER, "split_activation")  # The same with two terms.
 TENSOR_LAYER = (*PRODUCT_LAYER, "tensor_rate", "tensor_scale")  # The same with a full tensor V.
 SEQUENCE = ("bracket_tokens",)  # An `Encoder`.
 DOCUMENT = (*SEQUENCE, "max_sentences")
-_AT_NODES_ONLY = (
-    "identity_scale",
-    "layer_norm",
-    "tensor_rate",
-    "tensor_scale",
-    *TREE,
-)  # Not in a comparison.
+# A comparison does not read these.
+_AT_NODES_ONLY = ("identity_scale", "layer_norm", "tensor_rate", "tensor_scale", *TREE)
 
 
 class Model(NamedTuple):

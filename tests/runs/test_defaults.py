@@ -111,11 +111,11 @@ def test_each_problem_gets_its_advice(valid, losses, train, problem, flag):
         for epoch, (accuracy, loss) in enumerate(zip(valid, losses, strict=True), 1)
     ]
     config = tensornli.configure(max_epochs=4)
-    advice = advise(config, {3: history, 4: history}, {3: train, 4: train}, 0.5, 1000)
+    advice = advise(config, {3: history, 4: history}, {3: train, 4: train}, 0.5, 1000, True)
     assert [(each["problem"], each["seeds"]) for each in advice] == ([(problem, [3, 4])] if problem else [])
     assert all(flag in each["text"] for each in advice)
     if problem != "stuck":  # With four validation examples, the same figures are noise.
-        assert not advise(config, {3: history}, {3: train}, 0.5, 4)
+        assert not advise(config, {3: history}, {3: train}, 0.5, 4, True)
 
 
 def test_train_prints_the_training_accuracy_and_the_recipe(cli, small, run):

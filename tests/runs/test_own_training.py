@@ -57,7 +57,7 @@ def test_an_optax_transformation_trains_as_the_same_built_in_one(small, run, tmp
     assert opened.results() == mine.results() and opened.history(0) == mine.history(0)
     with pytest.raises(InputError, match="was not registered, so it cannot resume"):
         tensornli.train(small.train, small.test, out="mine", optimizer=optax.sgd(1), **QUIET)
-    with pytest.raises(InputError, match="is not stored; pass it again"):
+    with pytest.raises(InputError, match="is not stored; pass it to"):
         opened.network.trainer(10)
 
 
@@ -102,8 +102,9 @@ def test_an_optimizer_sees_the_true_shapes_and_the_loss(small, parts):
 def test_mistakes_with_optimizers_are_named(small, tmp_path):
     with pytest.raises(InputError, match="a name or an optax transformation"):
         tensornli.configure(optimizer=optax.adam)
-    with pytest.raises(InputError, match="takes a function"):
-        tensornli.register_optimizer("mine", optax.adam(0.1))
+    for no_function_of_steps in (optax.adam(0.1), optax.adam, lambda: optax.adam(0.1)):
+        with pytest.raises(InputError, match="takes a function"):
+            tensornli.register_optimizer("mine", no_function_of_steps)
     with pytest.raises(InputError, match="built in"):
         tensornli.register_optimizer("adam", optax.adam)
     with pytest.warns(DataWarning, match="learning_rate does not apply to an optimizer of your own"):
@@ -147,6 +148,8 @@ def test_fit_starts_from_given_weights(network, parts):
     assert_equal(network.fit(key, *parts, params=in_float64).params, fitted.params)
     again = network.fit(key, *parts, params=fitted.params)
     assert again.history["train_loss"][0] < fitted.history["train_loss"][0] - 0.1
+    lost = fitted._replace(diverged=True)
+    assert tensornli.to_run(network, [fitted, lost]).diverged == [1]
     with pytest.raises(InputError, match="softmax/b must have the shape"):
         network.fit(key, *parts, params=fitted.params | {"softmax": {}})
 
@@ -178,6 +181,35 @@ def test_stacked_weights_are_seeds_and_broken_ones_have_diverged(run):
     mine = tensornli.to_run(run.network, jax.tree.map(lambda *x: np.stack(x), run.params(0), broken))
     assert (mine.seeds, mine.diverged) == ([0, 1], [1])
     assert_equal(mine.params(0), run.params(0))
+
+
+def test_weights_that_the_network_has_no_place_for_are_refused(small, run):
+    with pytest.raises(InputError, match="has compare/v, compose/v, which this trnn"):
+        tensornli.to_run(tensornli.build_network("trnn", small.train, **TINY), run.params(0))
+
+
+def test_a_run_saves_its_own_weights_after_its_folder_was_overwritten(run, tmp_path):
+    first = run.save(tmp_path / "run")
+    broken = first.with_params(lambda params: jax.tree.map(lambda array: array * np.nan, params))
+    assert broken.save(tmp_path / "run", overwrite=True).diverged == run.seeds
+    for folder in ("other", "run"):
+        assert_equal(first.save(tmp_path / folder, overwrite=True).params(1), run.params(1))
+
+
+def test_a_run_keeps_the_function_of_its_network(small):
+    matrix = tensornli.get_composition("matrix")
+    tensornli.register_model("mine", Composition(matrix.init, lambda *given: -matrix.apply(*given)))
+    network = tensornli.build_network("mine", small.train, **TINY)
+    tensornli.register_model("mine", matrix)
+    weights = jax.tree.map(lambda like: np.zeros(like.shape), network.classifier.shapes())
+    assert tensornli.to_run(network, weights).network.classifier == network.classifier
+
+
+def test_a_function_that_cannot_start_as_a_sum_keeps_its_own_first_weights(small):
+    wide = Composition(lambda key, d, k: {"w": jax.numpy.ones((k, d))}, lambda p, x, y: p["w"] @ (x + y))
+    tensornli.register_model("mine", wide, like="trntn")
+    params = tensornli.build_network("mine", small.train, recipe="pairs", **TINY).init(jax.random.key(0))
+    assert params["compose"]["w"].min() == 1 and params["softmax"]["w"].max() <= 0.02
 
 
 def test_saving_replaces_nothing_unasked_and_keeps_an_edit(run, tmp_path):
