@@ -222,8 +222,11 @@ def recipe_to_resume(out: PathLike | None, overwrite: bool) -> str | None:
     ):
         return None
     stored = read_manifest(folder)
-    by_labels = "fast" if tuple(stored.labels) == RELATIONS else "text"
-    return by_labels if stored.config.recipe == by_labels else None
+    return stored.config.recipe if stored.config.recipe == recipe_by_labels(stored.labels) else None
+
+
+def recipe_by_labels(labels: Iterable[str]) -> str:
+    return "fast" if tuple(labels) == RELATIONS else "text"
 
 
 def _folder_to_resume(out: PathLike | None, overwrite: bool) -> Path | None:

@@ -256,6 +256,11 @@ def _as_list_of_epochs(given: object) -> str:
 
 
 def check_steps(config: Config, steps_per_epoch: int) -> None:
-    """Raises if the pretraining would end at a step that training cannot count to."""
+    """Raises if the warm-up or the pretraining would end at a step that training cannot count to."""
+    if config.schedule == "cosine" and config.max_epochs * steps_per_epoch // 10 > _MOST_STEPS:
+        raise InputError(
+            f"max_epochs of {config.max_epochs} is too many for a cosine schedule; "
+            "lower it, or pass --schedule=constant"
+        )
     if config.pretrain_epochs * steps_per_epoch > _MOST_STEPS:
         raise InputError(f"pretrain_epochs of {config.pretrain_epochs} is too many; lower it")

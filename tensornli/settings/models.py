@@ -31,11 +31,12 @@ _RATE = ("learning_rate", "schedule")
 TREE = ("share_subtrees",)  # A `Composition` with no activation, or with its own.
 LAYER = ("activation", "identity_scale", "layer_norm", *TREE)  # One that the chosen activation follows.
 PRODUCT_LAYER = (*LAYER, "split_activation")  # The same with two terms.
-TENSOR_LAYER = (*PRODUCT_LAYER, "tensor_rate", "tensor_scale")  # The same with a full tensor V.
+_TENSOR = ("tensor_rate", "tensor_scale")
+TENSOR_LAYER = (*PRODUCT_LAYER, *_TENSOR)  # The same with a full tensor V.
 SEQUENCE = ("bracket_tokens",)  # An `Encoder`.
 DOCUMENT = (*SEQUENCE, "max_sentences")
 # A comparison does not read these.
-_AT_NODES_ONLY = ("identity_scale", "layer_norm", "tensor_rate", "tensor_scale", *TREE)
+_AT_NODES_ONLY = ("identity_scale", "layer_norm", *_TENSOR, *TREE)
 
 
 class Model(NamedTuple):
@@ -108,7 +109,9 @@ _BUILT_IN = (
     Model("gru", "gated recurrent units", _RECURRENT, SEQUENCE),
     Model("mirnn", "an RNN with multiplicative integration, thesis eq. 3.3", _RECURRENT, SEQUENCE),
     Model("milstm", "an LSTM with multiplicative integration", _RECURRENT, SEQUENCE),
-    Model("tensor_rnn", "each word picks a transition matrix, thesis eq. 3.4", _RECURRENT, SEQUENCE),
+    Model(
+        "tensor_rnn", "each word picks a transition matrix, thesis eq. 3.4", _RECURRENT, _TENSOR + SEQUENCE
+    ),
     Model("mrnn", "the same, factorised, thesis eq. 3.5", _RECURRENT, ("rank", *SEQUENCE)),
     Model("mlstm", "an LSTM with that factorised transition", _RECURRENT, ("rank", *SEQUENCE)),
     Model(

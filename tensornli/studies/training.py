@@ -35,6 +35,7 @@ from tensornli.probes.probe import EVERY_LAW, Probe
 from tensornli.probes.scores import LawGrid, law_grid
 from tensornli.runs import hosts
 from tensornli.runs.building import default_recipe
+from tensornli.runs.folder import recipe_by_labels, recipe_to_resume
 from tensornli.runs.run import Run, load_run, unfinished_seeds
 from tensornli.runs.train import check_training, sweep, train
 from tensornli.settings.config import SWEPT, Config
@@ -113,9 +114,20 @@ class RowRunner:
     def settings(self) -> Settings:
         """The settings that are not tuned. The user's replace the row's, but a row keeps its own recipe."""
         own = self.row.table.others
-        settings = {"recipe": default_recipe(self.folds[0].train)[0], **own, **self.options.settings}
-        settings["recipe"] = own.get("recipe", settings["recipe"])
-        return {name: value for name, value in settings.items() if name not in self.tune}
+        settings = {**own, **self.options.settings}
+        settings = {name: value for name, value in settings.items() if name not in self.tune}
+        recipe = own.get("recipe") or settings.pop("recipe", None) or self._default_recipe(settings)
+        return settings if "recipe" in self.tune else settings | {"recipe": recipe}
+
+    def _default_recipe(self, settings: Settings) -> str:
+        """The recipe for the data's shape, unless the row has stored runs under the one for its labels."""
+        fold, recipe = self.folds[0], default_recipe(self.folds[0].train)[0]
+        if recipe != (earlier := recipe_by_labels(fold.train.labels)):
+            name = self._run_name(resolve_config(**settings, recipe=earlier))
+            stored = (self.options.out / fold.name).glob(f"{glob.escape(name)}_*")
+            if any(recipe_to_resume(folder, self.options.overwrite) for folder in stored):
+                return earlier
+        return recipe
 
     def check(self) -> Subject:
         """Raises what training would of the settings and the data, or else describes the model for probes."""

@@ -257,7 +257,7 @@ def test_a_stored_run_keeps_its_tokeniser_and_a_new_one_beside_it_gets_todays(da
     for name in ("train.txt", "test.txt"):
         shutil.copy(GOLDEN / "reading_rules/marks.tsv", Path("trec", name))
     (to_do,) = tensornli.reproduce(stored_study(data), data_dir=".", dry_run=True)["to_do"]
-    shutil.copytree(GOLDEN / "reading_rules/marks_1", to_do["folder"])
+    shutil.copytree(GOLDEN / "reading_rules/marks_1", to_do["folder"].replace("-pairs-", "-text-"))
     written = weights_written()
     (row,) = tensornli.reproduce(stored_study(data), data_dir=".", seeds=2, progress=False)["rows"]
     old, new = (tensornli.load_run(Path("runs/study", each["folder"])) for each in row["runs"])
