@@ -58,6 +58,11 @@ class Worker:
         environment = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONPATH": str(checkout)}
         self.process = subprocess.Popen(command, env=environment, **pipes)
 
+    def once_ready(self) -> Worker:
+        """Waits for its imports, which would otherwise take the core from whoever is timed first."""
+        next((line for line in self.process.stdout or () if line == "ready\n"), None)
+        return self
+
     def ask(self, steps: int) -> dict[str, float]:
         print(steps, file=self.process.stdin, flush=True)
         for line in self.process.stdout or ():
@@ -149,10 +154,11 @@ def main(_: list[str]) -> None:
             workload, path = make_workload(Path(str(DATA_DIR.value)), name, model), Path(scratch) / "workload"
             workload.save(path)
             require_equal_losses(path)
-            workers = {contender: Worker(kind, path) for contender, (kind, _) in CONTENDERS.items()}
-            if BASELINE.value and name != LARGE_BATCHES:
-                workers["Baseline"] = baseline_worker(name, model, Path(scratch) / "baseline")
-            rows = list(race(workload, workers, peak))
+            baseline = {}
+            if BASELINE.value and name != LARGE_BATCHES:  # It loads while we wait for the others.
+                baseline["Baseline"] = baseline_worker(name, model, Path(scratch) / "baseline")
+            workers = {each: Worker(kind, path).once_ready() for each, (kind, _) in CONTENDERS.items()}
+            rows = list(race(workload, workers | baseline, peak))
         print(f"{name}, {model}: the losses agree. The target is {workload.target:.1%}.\n")
         table(header, rows)
 

@@ -22,6 +22,7 @@ def main(name: str, path: str) -> None:
     workload = pickle.loads(Path(path).read_bytes())
     contender: Contender | None = None
     steps = range(0)
+    print("ready", flush=True)
     for line in sys.stdin:
         steps = range(steps.stop, steps.stop + int(line))
         started = time.perf_counter()
