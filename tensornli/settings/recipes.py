@@ -181,8 +181,8 @@ def _fill(model: str, recipe: str, settings: Mapping[str, Any]) -> Config:
     config = Config(**tuned | given)
     if config.schedule == "cosine" and (longer := config.scalars().max_epochs / tuned["max_epochs"]) > 2:
         # So long near the peak rate, a tensor collapses, and patience would stop it before the rate falls.
-        gentler = {"learning_rate": float(f"{tuned['learning_rate'] / longer**0.5:.2g}"), "patience": 0}
-        config = Config(**tuned | gentler | given)
+        tuned |= {"learning_rate": float(f"{tuned['learning_rate'] / longer**0.5:.2g}"), "patience": 0}
+        config = Config(**tuned | given)
     return config
 
 
