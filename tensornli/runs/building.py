@@ -65,8 +65,10 @@ def build_network(
 def default_recipe(train: Dataset) -> tuple[str, str]:
     """The recipe for data of this shape, and that shape in words."""
     words = len(train.words)
-    is_repetitive = train.labels == RELATIONS or train.word_counts().total() >= _CLOSED_REPEATS * words
-    if words > _CLOSED_WORDS or not is_repetitive:
+    is_closed = words <= _CLOSED_WORDS and (
+        train.labels == RELATIONS or train.word_counts().total() >= _CLOSED_REPEATS * words
+    )
+    if not is_closed:
         recipe, kind = ("pairs", "pairs") if train.arity == 2 else ("text", "single sentences")
         return recipe, f"{kind} with an open vocabulary, of {words:,} words"
     depth = max(tree.depth for tree in train.sentences)
@@ -85,7 +87,7 @@ def checked_network(
         each.require_labels(tuple(scored) if part == "test" else train.labels)
     if vectors is not None:  # A test word needs no training to have a vector, so it counts too.
         words = {word for each in data.values() for word in each.word_counts(config.lowercase)}
-        vectors = replace(vectors.match(sorted(words)), name=vectors.name)
+        vectors = vectors.match(sorted(words))
     network = network_for(config, train, vectors, optimizer)
     if "test" in data:
         network.input_form.require_readable(data["test"])

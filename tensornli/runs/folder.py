@@ -210,30 +210,27 @@ def read_manifest(folder: Path) -> Manifest:
 
 def spelling_to_resume(out: PathLike | None, overwrite: bool) -> Spelling:
     """The spelling of the run or the sweep in `out`, in which its data must be read again."""
-    folder = _folder_to_resume(out, overwrite)
-    return read_manifest(folder).spelling if folder else Spelling()
+    stored = _run_to_resume(out, overwrite)
+    return stored.manifest.spelling if stored else Spelling()
 
 
 def recipe_to_resume(out: PathLike | None, overwrite: bool) -> str | None:
     """Migrates a run from before `layer_norm`, when the labels chose the recipe: it keeps their choice."""
-    if (
-        not (folder := _folder_to_resume(out, overwrite))
-        or "layer_norm" in read_json(folder / MANIFEST)["config"]
-    ):
+    stored = _run_to_resume(out, overwrite)
+    if not stored or "layer_norm" in json.loads(stored.read(MANIFEST))["config"]:
         return None
-    stored = read_manifest(folder)
-    return stored.config.recipe if stored.config.recipe == recipe_by_labels(stored.labels) else None
+    recipe = stored.manifest.config.recipe
+    return recipe if recipe == recipe_by_labels(stored.manifest.labels) else None
 
 
 def recipe_by_labels(labels: Iterable[str]) -> str:
     return "fast" if tuple(labels) == RELATIONS else "text"
 
 
-def _folder_to_resume(out: PathLike | None, overwrite: bool) -> Path | None:
+def _run_to_resume(out: PathLike | None, overwrite: bool) -> RunFiles | None:
     for folder in () if overwrite or out is None else (Path(out), *sorted(Path(out).glob("*=*"))):
         with contextlib.suppress(InputError):  # It holds no run, or `claim` will say what is wrong with it.
-            read_manifest(folder)
-            return folder
+            return RunFiles(read_manifest(folder), folder)
     return None
 
 

@@ -26,6 +26,7 @@ from tensornli.runs.devices import SeedFunction, map_seeds, unstack
 from tensornli.runs.folder import (
     FORMAT,
     RESULTS,
+    Manifest,
     RunFiles,
     checkpoint_path,
     pack_manifest,
@@ -220,12 +221,14 @@ class Run:
         return np.isin(np.array(examples.pair_hashes(), np.uint64), seen)
 
     def _is_as_stored(self) -> bool:
+        if self._edited:
+            return False
         try:
             stored = open_run(self.files, self.network)._checkpoints
         except InputError:
             return False
         own, others = (jax.tree.leaves([x.best for x in seeds]) for seeds in (self._checkpoints, stored))
-        return not self._edited and all(map(partial(np.array_equal, equal_nan=True), own, others))
+        return all(map(partial(np.array_equal, equal_nan=True), own, others))
 
     def _read(self, data: Source) -> Dataset:
         """Reads a file as the training data was read. A data set keeps its words and trees."""
@@ -272,7 +275,7 @@ def load_run(folder: PathLike) -> Run:
 def open_run(files: RunFiles, network: Network | None = None) -> Run:
     """Reads the checkpoints. Without a `network`, it is built from the models that are registered now."""
     network = replace(
-        network or _network_of(files), config=files.manifest.config, origin=partial(copy.copy, files)
+        network or _network_of(files.manifest), config=files.manifest.config, origin=partial(copy.copy, files)
     )
     advice = "repeat the train command to resume the run"
     shapes, checkpoints = network.classifier.shapes(), []
@@ -365,7 +368,7 @@ def unfinished_seeds(folder: Path, seeds: Iterable[int]) -> list[int]:
     if not holds_a_run(folder):
         return list(seeds)
     files = RunFiles(read_manifest(folder), folder)
-    shapes = _network_of(files).classifier.shapes()
+    shapes = _network_of(files.manifest).classifier.shapes()
     return [
         seed
         for seed in seeds
@@ -374,8 +377,8 @@ def unfinished_seeds(folder: Path, seeds: Iterable[int]) -> list[int]:
     ]
 
 
-def _network_of(files: RunFiles) -> Network:
-    manifest, config = files.manifest, files.manifest.config
+def _network_of(manifest: Manifest) -> Network:
+    config = manifest.config
     words, labels, vectors = tuple(manifest.vocabulary), tuple(manifest.labels), manifest.vectors
     pretrained = (vectors["words"], vectors["dimensions"]) if vectors else (0, 0)
     joins = None if manifest.joins is None else tuple(manifest.joins)

@@ -95,13 +95,12 @@ def train(
     config = _configure(settings, data["train"], out, overwrite)
     watched = _watched_sets(watch or {}, data["train"], reading)
     vectors = _read_vectors(vectors, data, compquant, encoding)
+    respelt, watched = (_respelt(each, data["train"].labels, compquant) for each in (data, watched))
     with contextlib.ExitStack() as scratch:
         folder = Path(scratch.enter_context(tempfile.TemporaryDirectory()) if out is None else out)
-        runs = _train_runs(
-            {folder: config}, settings, seeds, data, watched, vectors, compquant, overwrite, progress
-        )
+        runs = _train_runs({folder: config}, settings, seeds, respelt, watched, vectors, overwrite, progress)
         runs = [open_run(run.files.in_memory(), run.network) for run in runs] if out is None else runs
-    write_results(runs, _respelt(data, data["train"].labels, compquant), data, compquant, progress)
+    write_results(runs, respelt, data, compquant, progress)
     return runs[0] if runs else None
 
 
@@ -138,8 +137,9 @@ def sweep(
     config = _configure(settings, data["train"], out, overwrite)
     configs = {Path(out) / name: each for name, each in sweep_configs(config, over).items()}
     vectors = _read_vectors(vectors, data, compquant, encoding)
-    runs = _train_runs(configs, settings, seeds, data, {}, vectors, compquant, overwrite, progress)
-    write_results(runs, _respelt(data, data["train"].labels, compquant), data, compquant, progress)
+    respelt = _respelt(data, data["train"].labels, compquant)
+    runs = _train_runs(configs, settings, seeds, respelt, {}, vectors, overwrite, progress)
+    write_results(runs, respelt, data, compquant, progress)
     return runs
 
 
@@ -160,10 +160,9 @@ def _train_runs(
     configs: Mapping[Path, Config],
     chosen: Mapping[str, Any],
     seeds: int | Iterable[int],
-    given: Parts,
+    data: Parts,
     watched: Mapping[str, Dataset],
     vectors: WordVectors | None,
-    compquant: bool,
     overwrite: bool,
     progress: bool,
 ) -> list[Run]:
@@ -172,7 +171,6 @@ def _train_runs(
     seeds = seed_list(seeds)
     kept = hosts.broadcast(settings_to_resume(configs, chosen) if hosts.is_first() and not overwrite else {})
     configs = {folder: replace(config, **kept) for folder, config in configs.items()}
-    data, watched = (_respelt(each, given["train"].labels, compquant) for each in (given, watched))
 
     with hosts.failing_together():  # Everything is checked before anything is written.
         general = max(configs.values(), key=lambda config: config.l1)  # Its program serves them all.

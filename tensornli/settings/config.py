@@ -64,7 +64,7 @@ def warn_of_unread(name: str, reader: str) -> None:
 
 
 class Optimizer(NamedTuple):
-    """An optimizer's rate under a recipe for another, and its own settings. core/fit.py builds it.
+    """An optimizer's rate under a recipe for another, and its own settings. core/optimizers.py builds it.
 
     One from `register_optimizer` has `make`, from a run's number of steps to an optax transformation.
     """

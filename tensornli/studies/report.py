@@ -204,9 +204,8 @@ def _finished_seeds(
 
 def _learning(rows: Sequence[MeasuredRow], open_run: OpenRun) -> Iterator[Plot]:
     by_row = {name: [curves(*each) for each in seeds] for name, seeds in _finished_seeds(rows, open_run)}
-    by_row = {
-        name: each for name, each in by_row.items() if each[0]["train_loss"]
-    }  # Given weights have none.
+    # The user's own weights have no history.
+    by_row = {name: each for name, each in by_row.items() if each[0]["train_loss"]}
     if by_row:
         yield Plot("Learning curves", "A line for each run, up to twenty.", plots.learning_curves(by_row))
         yield Plot("Losses", "The median over runs, without the penalty.", plots.losses(by_row))
