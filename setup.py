@@ -50,6 +50,7 @@ setup(
         "jaxlib>=0.10.2",
         "jaxtyping>=0.3",
         "jinja2>=3.1",
+        "joblib>=1.4",
         "lark>=1.2",
         "lazy-loader>=0.4",
         "lemminflect>=0.2.3",

@@ -47,7 +47,7 @@ _IN_ORDER_OF_HELP: tuple[Command[Any], ...] = (
 COMMANDS = {command.name: command for command in _IN_ORDER_OF_HELP}
 # These need JAX's compilation cache. Training turns it on itself, and so does `probe` if it is given a run.
 _COMPILING = {"evaluate", "predict", "intervene", "compare", "report", "gradcheck", "check_model"}
-_RESUMABLE = {"train", "sweep", "reproduce", "parse", "probe", "compare"}
+_RESUMABLE = {"train", "sweep", "reproduce", "parse", "probe", "compare", "audit", "generate"}
 _HELP = {"--help", "-h", "-help", "--helpfull", "--helpshort"}
 # At Python's default of 700, the garbage collector spends seconds on the objects of JAX and matplotlib.
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000

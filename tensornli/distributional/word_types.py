@@ -20,7 +20,8 @@ from tensornli.errors import InputError, excerpt
 from tensornli.io.sentences import spacy_model, words_without_punctuation
 from tensornli.io.text import PathLike, read_lines
 from tensornli.logic.english.morphology import lemmas
-from tensornli.logic.english.parsing import parse, tag
+from tensornli.logic.english.parsing import parse
+from tensornli.logic.english.tagging import Vocabulary, tag
 from tensornli.logic.lexicon import no_lexicon
 
 if TYPE_CHECKING:
@@ -191,6 +192,8 @@ _FIRST_WORDS: dict[str, tuple[str, tuple[Type, ...]]] = {
     "transitive_verb": ("VERB", (TRANSITIVE, INTRANSITIVE, WITHOUT_SUBJECT)),
     "copular": ("VERB", (TRANSITIVE,)),
 }
+_WITHOUT_TYPES = frozenset("BUT COMPARISON DUMMY ONLY PRONOUN PROVISO REFLEXIVE WHOEVER".split())
+_ADVICE = "give the words' types with --types=FILE, or install spaCy"
 
 
 def entries_from_grammar(text: str) -> list[list[LexicalEntry]]:
@@ -204,10 +207,10 @@ def entries_from_grammar(text: str) -> list[list[LexicalEntry]]:
     for word in words:
         _refuse_logical_word(word, is_negation=word.lower() == "n't")
     try:
-        tokens = tag(words, no_lexicon())
+        tokens = tag(words, Vocabulary(no_lexicon()))
         trees = parse(tokens, start="any_phrase") if tokens else ()
     except InputError as error:
-        raise InputError(f"{error}; give the words' types with --types=FILE, or install spaCy") from None
+        raise InputError(f"{str(error).partition(': ')[0]}; {_ADVICE}") from None
     found: list[list[LexicalEntry]] = [[] for _ in tokens]
     for phrase in (each for tree in trees for each in tree.phrases() if each.rule in _FIRST_WORDS):
         position, (part_of_speech, types) = phrase.parts[0], _FIRST_WORDS[phrase.rule]
@@ -218,6 +221,8 @@ def entries_from_grammar(text: str) -> list[list[LexicalEntry]]:
         word = token.text
         if word.lower() in function_words():
             found[position] = _spelt(word, function_words()[word.lower()])
+        elif token.usual & _WITHOUT_TYPES:
+            raise InputError(f"reading stopped at {excerpt(word)}; {_ADVICE}")
         elif not found[position]:  # A word that begins no rule of its own is a preposition.
             found[position] = [LexicalEntry(word, type_, word.lower()) for type_ in PREPOSITIONS]
     return found

@@ -21,6 +21,10 @@ from tensornli.io.text import PathLike
 
 _SEEMS_TO_HAVE_COLUMNS = re.compile(r"[^\s,;|]*[,;|]\S")
 _FRACAS_LABELS = {"yes": "entailment", "no": "contradiction", "unknown": "neutral", "undef": "-"}
+_QUESTION_COLUMNS = ("context", "question", "options", "answer")
+_TRUE_OR_FALSE = re.compile(r"[^?]*\btrue(,| or)\s+false\b[^?]*\?\s*", re.IGNORECASE)
+_OPTION = re.compile(r"\b([a-z])\) *(\w+)")
+_TRUTH_VALUES = {"true": "entailment", "false": "contradiction", "unknown": "neutral", "uncertain": "neutral"}
 _SST_TREE = r"\s*\(\s*[\d-]\s+\([^\t]*$|\s*\(\d\s[^\t()]+\)\s*$"  # A phrase, or a single word.
 # The scripts that make fastText's own data sets put a comma after the label.
 _FASTTEXT_LINE = re.compile(r"__label__(?P<label>\S+)\s+(,\s+)?(?P<sentence>\S.*)")
@@ -98,6 +102,8 @@ def _rows_of_table(table: InputTable, options: TableOptions, arity: int | None) 
         )
     if has_unknown_header(table):
         table = table.with_first_row_as_header()
+    if not (options.text_columns or options.label_column) and _asks_true_or_false(table):
+        return _rows_of_questions(table)
     columns, keys = example_columns(table, options, arity), table.keys
     split = next((keys.index(key) for key in ("semevalset", "split") if key in keys), None)
     empty = [""] * len(table.lines)
@@ -117,6 +123,46 @@ def _rows_of_table(table: InputTable, options: TableOptions, arity: int | None) 
         named_columns=table.has_header,
         nli_columns=[keys[n] for n in columns.texts] == ["premise", "hypothesis"],
         class_names=() if columns.label is None else table.class_names.get(table.headings[columns.label], ()),
+    )
+
+
+def _asks_true_or_false(table: InputTable) -> bool:
+    return table.has(_QUESTION_COLUMNS) and any(
+        map(_TRUE_OR_FALSE.match, table.sample(table.position("question")))
+    )
+
+
+def _rows_of_questions(table: InputTable) -> FileRows:
+    """ProofWriter and PrOntoQA, as Logic-LM has them. The question ends with the hypothesis."""
+    context, question, options, answer = map(table.position, _QUESTION_COLUMNS)
+    choices = table.lists_of_texts(options, in_every_row=True)
+    columns = (
+        _premises(table, [context]),
+        table.texts(question, in_every_row=True),
+        choices,
+        table.texts(answer),
+    )
+    rows = []
+    for line, premises, asked, listed, letter in zip(table.lines, *columns, strict=True):
+        opening, by_letter = _TRUE_OR_FALSE.match(asked), dict(_OPTION.findall(" ".join(listed).lower()))
+        if not opening:
+            raise InputError(
+                f"{table.name}:{line}: the question {excerpt(asked)} does not ask 'true or false?'"
+            )
+        if letter and by_letter.get(letter.lower()) not in _TRUTH_VALUES:
+            raise InputError(
+                f"{table.name}:{line}: the answer {excerpt(letter)} is not the letter of an option True, False or Unknown"
+            )
+        rows.append(
+            Row(line, letter and _TRUTH_VALUES[by_letter[letter.lower()]], (premises, asked[opening.end() :]))
+        )
+    return FileRows(
+        table.name,
+        f"{table.container}, true-or-false questions",
+        rows,
+        table.notes,
+        named_columns=True,
+        plain_text=True,
     )
 
 

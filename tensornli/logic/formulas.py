@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache, reduce
+from functools import cache, lru_cache, reduce
 from typing import NamedTuple
 
 from tensornli.errors import InputError
@@ -66,6 +66,7 @@ def comparison(kind: str, amount: str, exceptions: bool = False) -> Determiner:
 
 SOME, NO = comparison("at least", "1"), comparison("at most", "0")
 NOT_ALL, ALL = comparison("at least", "1", exceptions=True), comparison("at most", "0", exceptions=True)
+ONE, AT_MOST_ONE = comparison("exactly", "1"), comparison("at most", "1")
 SOME_BUT_NOT_ALL = Determiner(SOME.bounds + NOT_ALL.bounds)
 
 
@@ -147,8 +148,22 @@ class Converse:
     body: Formula
 
 
-Formula = Word | Not | Connective | Quantified | Converse
-Atom = Word | Quantified | Converse  # What Boolean structure is built on.
+class Such(NamedTuple):
+    """The set of the things that make a sentence true, when a variable stands for them: λx. body."""
+
+    variable: int
+    body: Formula
+
+
+class Of(NamedTuple):
+    """A set or a verb with a variable as its last argument. It is what a bound pronoun makes of its scope."""
+
+    scope: Formula
+    variable: int
+
+
+Atom = Word | Quantified | Converse | Such | Of  # What Boolean structure is built on.
+Formula = Atom | Not | Connective
 
 ANY_WORD = Word("any word")  # No word of a lexicon has a space.
 THING = Connective("or", ANY_WORD, Not(ANY_WORD))  # True of everything, whatever that word is true of.
@@ -157,6 +172,23 @@ UNNAMED = "\0"  # Begins the name of a word that stands for nothing that was wri
 
 def conjunction(*formulas: Formula) -> Formula:
     return reduce(lambda left, right: Connective("and", left, right), formulas)
+
+
+def implication(condition: Formula, result: Formula) -> Formula:
+    return Connective("or", Not(condition), result)
+
+
+def for_all(variables: Sequence[int], sentence: Formula) -> Formula:
+    """States a sentence of whatever things some variables stand for."""
+    return reduce(lambda body, each: Quantified(ALL, THING, Such(each, body)), reversed(variables), sentence)
+
+
+@lru_cache(maxsize=1 << 10)
+def strict_order(relation: Word) -> Formula:
+    """States that a relation compares degrees on one scale: it is asymmetric, and its negation transitive."""
+    xy, yx, yz, xz = (Of(Of(relation, second), first) for first, second in ((0, 1), (1, 0), (1, 2), (0, 2)))
+    is_asymmetric = for_all((0, 1), implication(xy, Not(yx)))
+    return conjunction(is_asymmetric, for_all((0, 1, 2), implication(xz, Connective("or", xy, yz))))
 
 
 def negated_if(is_negated: bool, formula: Formula) -> Formula:
@@ -209,13 +241,40 @@ def parts(*formulas: Formula, places: int = 0) -> Iterator[tuple[Word | Quantifi
     For the formulas themselves that is `places`: 0 for sentences, 1 for sets and 2 for transitive verbs.
     """
     for atom in atoms(*formulas):
-        if isinstance(atom, Converse):
-            yield from parts(atom.body, places=places)
-            continue
-        yield atom, places
+        if isinstance(atom, Converse | Such):
+            yield from parts(atom.body, places=places - isinstance(atom, Such))
+        elif isinstance(atom, Of):
+            yield from parts(atom.scope, places=places + 1)
+        else:
+            yield atom, places
         if isinstance(atom, Quantified):
             yield from parts(atom.restrictor, places=1)
             yield from parts(atom.scope, places=places + 1)
+
+
+@lru_cache(maxsize=1 << 16)
+def free_variables(formula: Formula) -> frozenset[int]:
+    if isinstance(formula, Such):
+        return free_variables(formula.body) - {formula.variable}
+    if isinstance(formula, Of):
+        return free_variables(formula.scope) | {formula.variable}
+    inner = [formula.body] if isinstance(formula, Not | Converse) else formula[1:]
+    return frozenset().union(*map(free_variables, inner))
+
+
+def renamed(formula: Formula, new_name: Callable[[str], str]) -> Formula:
+    """The same formula with other words, which are asked for from left to right."""
+    if isinstance(formula, Word):
+        return Word(new_name(formula.name))
+    if isinstance(formula, Not | Converse):
+        return type(formula)(renamed(formula.body, new_name))
+    if isinstance(formula, Such):
+        return Such(formula.variable, renamed(formula.body, new_name))
+    if isinstance(formula, Of):
+        return Of(renamed(formula.scope, new_name), formula.variable)
+    if formula == THING:
+        return THING
+    return formula._make((formula[0], renamed(formula[1], new_name), renamed(formula[2], new_name)))
 
 
 def every_quantified(*formulas: Formula) -> list[Quantified]:
@@ -237,7 +296,8 @@ def is_flat(*sentences: Formula) -> bool:
     objects = quantified(*(each.scope for each in subjects))
     plain = [*(each.restrictor for each in (*subjects, *objects)), *(each.scope for each in objects)]
     is_vague = any(each.determiner.vague for each in (*subjects, *objects))
-    return not is_vague and all(isinstance(atom, Word) for atom in atoms(*plain))
+    has_pronouns = any(isinstance(atom, Such) for atom in atoms(*(each.scope for each in subjects)))
+    return not (is_vague or has_pronouns) and all(isinstance(atom, Word) for atom in atoms(*plain))
 
 
 def bracketed(formula: Formula) -> str:

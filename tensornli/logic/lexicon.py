@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import copy
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
 from importlib import resources
 from pathlib import Path
+from typing import Any
 
 from tensornli.errors import InputError, excerpt
 from tensornli.io.text import PathLike, read_lines
@@ -73,10 +74,21 @@ class Lexicon:
         if not self.categories:
             raise InputError(f"{name}: declares no words; begin with a line such as 'nouns: dogs cats'")
 
+    def __reduce__(self) -> tuple[Callable[..., Lexicon], tuple[object, ...]]:
+        """Another process gets one object for equal lexicons, since caches know them by identity."""
+        if self is task_lexicon() or self is no_lexicon():
+            return task_lexicon if self.lines else no_lexicon, ()
+        return _restored, self.content
+
     @property
     def words(self) -> tuple[str, ...]:
         """Every word that a sentence may use."""
         return (*self.categories, *self.determiners, *RESERVED)
+
+    @property
+    def content(self) -> tuple[object, ...]:
+        """Its name and what it declares. Lexicons with equal content give equal answers."""
+        return self.name, self.lines, tuple(self.determiners.items())
 
     @property
     def is_built_in(self) -> bool:
@@ -173,6 +185,13 @@ class Lexicon:
                 implied |= consequences
 
 
+@lru_cache(maxsize=64)
+def _restored(name: str, lines: tuple[str, ...], determiners: tuple[tuple[str, Any], ...]) -> Lexicon:
+    lexicon = Lexicon(lines, name)
+    lexicon.determiners = dict(determiners)
+    return lexicon
+
+
 def read_lexicon(path: PathLike, encoding: str | None = None) -> Lexicon:
     """Reads a lexicon file, in the format that docs/logic.md gives.
 
@@ -237,7 +256,7 @@ def lexicon_of(data: Dataset) -> Lexicon | None:
 def _lacks(lexicon: Lexicon, word: str) -> bool:
     """Whether an English word is no name, no function word, and no form of a word of the lexicon."""
     from tensornli.logic.english.morphology import lemmas, lemmas_of
-    from tensornli.logic.english.parsing import is_function_word
+    from tensornli.logic.english.tagging import is_function_word
 
     if word[0].isupper() or word in lexicon.words or is_function_word(word):
         return False

@@ -58,17 +58,19 @@ def check(solver: Solver, *assumptions: object) -> str:
     return answer
 
 
-def with_z3(work: Callable[[Context], T], is_quick: bool = False) -> T:
+def with_z3(work: Callable[[Context], T], is_quick: bool = False, afresh: bool = False) -> T:
     """Does some work with z3, which must return none of z3's objects.
 
     Threads take turns, since z3 crashes if one so much as frees a term while another works. Its bindings
     would lose a `KeyboardInterrupt`, so Ctrl-C waits for quick work to end. Other work runs in a thread of
-    its own, where it can be stopped.
+    its own, where it can be stopped. Work that starts `afresh` has a context that nothing has used.
     """
     asked = time.monotonic()
     with _TURN:
         if deadline := _DEADLINE.get():  # The wait is no part of this pair's time.
             deadline[0] += time.monotonic() - asked
+        if afresh:
+            _context.cache_clear()
         try:
             return _holding_ctrl_c(work) if is_quick else _in_a_thread(work)
         except BaseException as error:

@@ -5,13 +5,13 @@ shows each of the four cases, by the quickest method that applies, and the relat
 """
 
 import contextlib
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from tensornli.errors import InputError
 from tensornli.logic import formulas, venn
-from tensornli.logic.conventions import OF_TREES, Conventions, facts_among
+from tensornli.logic.conventions import OF_ENGLISH, OF_TREES, Conventions, facts_among
 from tensornli.logic.formulas import Connective, Formula, Not, Quantified, Word, in_case, restrictors, truth
 from tensornli.logic.lexicon import SENTENCE, SETS, TRANSITIVE, Lexicon, no_lexicon, task_lexicon
 from tensornli.logic.limits import TooHard, time_limit
@@ -73,6 +73,7 @@ class Oracle:
         self.english_lexicon = no_lexicon() if self.lexicon is task_lexicon() else self.lexicon
         self.conventions = conventions or Conventions()
         self.tree_conventions = self.conventions.with_defaults(OF_TREES)
+        self.english_conventions = self.conventions.with_defaults(OF_ENGLISH)
         self.nonempty = self.tree_conventions.restrictors == "all"
         self._meanings = self.lexicon  # The lexicon, with the meaning that the conventions give `some`.
         if self.tree_conventions.some == "exclusive" and "some" in self.lexicon.determiners:
@@ -80,6 +81,9 @@ class Oracle:
             self._meanings.determiners["some"] = (formulas.SOME_BUT_NOT_ALL, False)
         self._read = lru_cache(maxsize=1 << 16)(self._read_uncached)
         self._simple_relations: dict[object, str | None] = {}
+
+    def __reduce__(self) -> tuple[Callable[..., "Oracle"], tuple[object, ...]]:
+        return shared_oracle, (self.lexicon, self.conventions, self.english)
 
     def relation(self, premise: Tree | str, hypothesis: Tree | str) -> str | None:
         """The strongest of `= < > ^ | v #` that holds, or `None` if that is undecided."""
@@ -255,6 +259,12 @@ def _with_propositions(world: World, propositions: Diagram, regions: int) -> Wor
     inside = propositions.describe(regions)
     values = {circle.name: value for circle, value in inside.items() if isinstance(circle, Word)}
     return World(world.size, {**world.extensions, **values})
+
+
+@lru_cache(maxsize=64)
+def shared_oracle(lexicon: Lexicon | None, conventions: Conventions, english: bool) -> Oracle:
+    """One oracle for equal arguments, with its caches."""
+    return Oracle(lexicon, conventions=conventions, english=english)
 
 
 @cache

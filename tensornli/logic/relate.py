@@ -4,14 +4,15 @@ import contextlib
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import cached_property, lru_cache, reduce
 from typing import Literal, TypedDict
 
 from tensornli.errors import InputError
 from tensornli.io.sentences import normalise_text, tokens
-from tensornli.logic.conventions import CHOICES, OF_ENGLISH, OF_TREES, facts_among, has_an_instance
+from tensornli.logic.conventions import CHOICES, OF_TREES, facts_among, has_an_instance
 from tensornli.logic.english.morphology import Entry, words_by_name
-from tensornli.logic.english.readings import SentenceReading, assumptions_needed, decide_readings, read
+from tensornli.logic.english.readings import SentenceReading, Words, read
+from tensornli.logic.english.verdicts import assumptions_needed, decide_readings
 from tensornli.logic.formulas import Formula, in_case
 from tensornli.logic.lexicon import ADJECTIVE, SENTENCE, THAT
 from tensornli.logic.limits import TooHard, time_limit
@@ -39,7 +40,7 @@ class TreePair:
         self.oracle, self.category = oracle, meanings[0][0]
         joined = reduce(lambda x, y: coordinate(x, "and", y), map(oracle.tree, premises))
         self.trees = joined, oracle.tree(hypothesis)
-        self.premise, self.hypothesis = map(str, self.trees)
+        self.bracketed = [list(map(str, self.trees))]
         categories = oracle.lexicon.categories
         self.premise_words, self.hypothesis_words = (
             {word: categories[word] for word in tree.words if word in categories} for tree in self.trees
@@ -104,30 +105,36 @@ class EnglishPair:
     category = SENTENCE
 
     def __init__(self, premises: Sequence[Tree | str], hypothesis: Tree | str, oracle: Oracle) -> None:
-        lexicon, self.outside = oracle.english_lexicon, ""
-        ended = [words if words[-1:] == ["."] else [*words, "."] for words in map(_tokens_of, premises)]
+        self.oracle, self.outside = oracle, ""
+        ended = [words if words[-1:] == (".",) else (*words, ".") for words in map(_tokens_of, premises)]
         asked = _tokens_of(hypothesis)
-        sides = [word for words in ended for word in words], asked[:-1] if asked[-1:] == ["?"] else asked
+        self.sides = sum(ended, ()), asked[:-1] if asked[-1:] == ("?",) else asked
         try:
             with time_limit():
-                self.meanings = read(*sides, lexicon, oracle.conventions.with_defaults(OF_ENGLISH))
+                self.meanings = read(*self.sides, oracle.english_lexicon, oracle.english_conventions)
         except (InputError, TooHard) as error:
             self.meanings, self.outside = [], str(error)
-        bracketed = [
-            [" ".join(str(each.tree) for each in side) for side in (reading.premises, reading.hypothesis)]
-            for reading in self.meanings
-        ]
-        self.premise, self.hypothesis = bracketed[0] if bracketed else map(" ".join, sides)
-        self.readings = bracketed if len(bracketed) > 1 else []
-        known = words_by_name(lexicon)
+        known = words_by_name(oracle.english_lexicon)
         first = _entries(each.premises for each in self.meanings)
         second = _entries(each.hypothesis for each in self.meanings)
         self.premise_words, self.hypothesis_words = (
-            {known.get(entry.name, entry.word): entry.category for entry in side} for side in (first, second)
+            {known.get(name) or entry.word: entry.category for name, entry in side.items()}
+            for side in (first, second)
         )
         self.words = self.premise_words | self.hypothesis_words
-        every = _entries(each.premises + each.hypothesis for each in self.meanings)
-        self.unknown_words = list(dict.fromkeys(entry.word for entry in every if entry.name not in known))
+        unknown = (x for name, x in (first | second).items() if name not in known and x.category != SENTENCE)
+        self.unknown_words = list(dict.fromkeys(entry.word for entry in unknown))
+
+    @cached_property
+    def bracketed(self) -> list[list[str]]:
+        """The two sides under each reading, or else as they were typed."""
+        return [
+            [
+                " ".join(str(each.parse.tree) for each in side)
+                for side in (reading.premises, reading.hypothesis)
+            ]
+            for reading in self.meanings
+        ] or [[" ".join(side) for side in self.sides]]
 
     @time_limit()
     def decide(self, wanted: Collection[Case] = CASES) -> Verdict:
@@ -141,13 +148,13 @@ class EnglishPair:
         return tell(world, self.meanings[0].entries)
 
 
-# Both have the two sides as they were read (`premise`, `hypothesis`), and the category of each content word,
+# Both have the two sides as they were read (`bracketed`), and the category of each content word,
 # in the spelling of a lexicon (`premise_words`, `hypothesis_words`, and `words` for all).
 Pair = TreePair | EnglishPair
 
 
-def _entries(sides: Iterable[Sequence[SentenceReading]]) -> list[Entry]:
-    return [entry for side in sides for sentence in side for entry in sentence.meaning.entries.values()]
+def _entries(sides: Iterable[Sequence[SentenceReading]]) -> dict[str, Entry]:
+    return {name: x for side in sides for sentence in side for name, x in sentence.meaning.entries.items()}
 
 
 def _read_pair(premises: Sequence[Tree | str], hypothesis: Tree | str, oracle: Oracle) -> Pair:
@@ -177,10 +184,11 @@ def _is_a_tree(text: str) -> bool:
     return "(" in text and not re.match(r"\s*\(\w{1,3}\)\s+[A-Z]", text) and text.rstrip()[-1] not in ".?!"
 
 
-def _tokens_of(phrase: Tree | str) -> list[str]:
+@lru_cache(maxsize=1 << 12)
+def _tokens_of(phrase: Tree | str) -> Words:
     if isinstance(phrase, str) and phrase.lstrip().startswith("(") and _is_a_tree(phrase):
         phrase = parse_tree(phrase)
-    return list(phrase.words) if isinstance(phrase, Tree) else tokens(normalise_text(phrase))
+    return tuple(phrase.words if isinstance(phrase, Tree) else tokens(normalise_text(phrase)))
 
 
 def _as_sentence(clause: str) -> str:
@@ -277,8 +285,8 @@ def relate(
     return {
         "relation": verdict.relation,
         "label": verdict.label,
-        "premise": pair.premise,
-        "hypothesis": pair.hypothesis,
+        "premise": pair.bracketed[0][0],
+        "hypothesis": pair.bracketed[0][1],
         "category": pair.category,
         "undecided": verdict.reason if verdict.relation is None else None,
         "hangs_on": sorted(verdict.hangs_on),
@@ -288,7 +296,7 @@ def relate(
         "constant_sides": verdict.constant_sides,
         "countermodels": {each: found for each in stronger if (found := countermodel(verdict, each, pair))},
         "proof": proof,
-        "readings": pair.readings if isinstance(pair, EnglishPair) else [],
+        "readings": pair.bracketed if pair.bracketed[1:] else [],
         "unknown_words": pair.unknown_words if isinstance(pair, EnglishPair) else [],
         **assumptions(oracle, pair.language),
     }
@@ -311,7 +319,7 @@ def countermodel(verdict: Verdict, label: str, pair: Pair) -> Countermodel | Non
 
 def assumptions(oracle: Oracle, language: Language) -> Assumptions:
     """Names what the answers of this oracle rest on, for the pairs of one language."""
-    conventions = oracle.conventions.with_defaults(OF_ENGLISH if language == "english" else OF_TREES)
+    conventions = oracle.english_conventions if language == "english" else oracle.tree_conventions
     return {
         "lexicon": (oracle.english_lexicon if language == "english" else oracle.lexicon).name,
         "language": language,

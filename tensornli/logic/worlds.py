@@ -5,7 +5,6 @@ A world is shown as data in a `Countermodel`, in the words of a lexicon, in Engl
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,8 +12,16 @@ from itertools import combinations, product
 from typing import TypedDict
 
 from tensornli.errors import InputError
-from tensornli.logic.english.morphology import MODIFIED_VERB, PHRASE, PREPOSITION, Entry, with_article
-from tensornli.logic.formulas import Atom, Converse, Formula, Word, truth
+from tensornli.logic.english.morphology import (
+    COMPARATIVE,
+    MODIFIED_VERB,
+    PHRASE,
+    PREPOSITION,
+    Entry,
+    third_person,
+    with_article,
+)
+from tensornli.logic.formulas import Connective, Converse, Formula, Not, Of, Such, Word
 from tensornli.logic.lexicon import ADJECTIVE, NOUN, SENTENCE, TRANSITIVE, VERB, Lexicon, task_lexicon
 from tensornli.logic.limits import check_time
 from tensornli.logic.syntax import as_tree, interpret
@@ -85,28 +92,35 @@ class World:
     def holds(self, formula: Formula, *of: int) -> bool:
         """Whether a formula is true of some things: none for a sentence, and two for a transitive verb."""
         # Without this, each level of relative clauses would multiply the time by the number of things.
-        known: dict[tuple[int, tuple[int, ...]], bool] = {}
+        known: dict[object, bool] = {}
+        things = [thing for thing in range(self.size) if not self.copies or self.copies[thing]]
 
-        def holds(formula: Formula, *of: int) -> bool:
-            return bool(truth(formula, lambda atom: value(atom, of)))
-
-        def value(atom: Atom, of: tuple[int, ...]) -> bool:
-            if isinstance(atom, Word):
-                extension = self.extensions.get(atom.name, ())
+        def holds(formula: Formula, of: tuple[int, ...], bound: tuple[tuple[int, int], ...]) -> bool:
+            if isinstance(formula, Word):
+                extension = self.extensions.get(formula.name, ())
                 if not of or isinstance(extension, bool):
                     return bool(extension)
                 return (of if len(of) > 1 else of[0]) in extension
-            if isinstance(atom, Converse):
-                return holds(atom.body, *reversed(of))
-            if (id(atom), of) not in known:
+            if isinstance(formula, Not):
+                return not holds(formula.body, of, bound)
+            if isinstance(formula, Connective):
+                left = holds(formula.left, of, bound)
+                return holds(formula.right, of, bound) if left == (formula.operator == "and") else left
+            if isinstance(formula, Converse):
+                return holds(formula.body, of[::-1], bound)
+            if isinstance(formula, Such):
+                return holds(formula.body, of[:-1], (*bound, (formula.variable, of[-1])))
+            if isinstance(formula, Of):
+                return holds(formula.scope, (*of, dict(bound)[formula.variable]), bound)
+            if (key := (id(formula), of, bound)) not in known:
                 check_time()
-                members = [thing for thing in range(self.size) if holds(atom.restrictor, thing)]
-                in_scope = self._count([thing for thing in members if holds(atom.scope, *of, thing)])
-                determiner = atom.determiner.exact(self.readings)
-                known[id(atom), of] = determiner.holds(in_scope, self._count(members) - in_scope)
-            return known[id(atom), of]
+                members = [thing for thing in things if holds(formula.restrictor, (thing,), bound)]
+                in_scope = self._count([x for x in members if holds(formula.scope, (*of, x), bound)])
+                determiner = formula.determiner.exact(self.readings)
+                known[key] = determiner.holds(in_scope, self._count(members) - in_scope)
+            return known[key]
 
-        return holds(formula, *of)
+        return holds(formula, of, ())
 
     def keeping(self, things: Sequence[int]) -> World:
         """The world of these things alone, numbered from 0 in this order. One given twice is copied."""
@@ -221,12 +235,17 @@ def tell(world: World, entries: Mapping[str, Entry]) -> list[str]:
     >>> tell(World(2, {"owl": {0}, "to watch X": {(0, 1)}}), entries)
     ['Thing 0 is an owl and watches thing 1.', 'Thing 1 exists.', 'Nothing else is true of anything.']
     """
+    propositions = [entry for entry in entries.values() if entry.category == SENTENCE]
+    of_things = [entry for entry in entries.values() if entry.category != SENTENCE]
     alike: dict[str, list[int]] = {}
-    for thing in range(world.size):
-        facts = [fact + entry.sense for entry in entries.values() for fact in _facts(world, entry, thing)]
+    for thing in range(world.size if of_things else 0):
+        facts = [fact + entry.sense for entry in of_things for fact in _facts(world, entry, thing)]
         *others, last = facts or ["exists"]
         alike.setdefault(f"{', '.join(others)} and {last}" if others else last, []).append(thing)
-    lines = [
+    lines = [_truth_value(entry, world.holds(Word(entry.name))) for entry in propositions]
+    if not of_things:
+        return lines
+    lines += [
         f"Each of {_name_things(things)} {said}." if things[1:] else f"Thing {things[0]} {said}."
         for said, things in alike.items()
     ]
@@ -235,35 +254,30 @@ def tell(world: World, entries: Mapping[str, Entry]) -> list[str]:
     return [*lines, "Nothing else is true of anything." if world.size else "Nothing exists."]
 
 
+def _truth_value(proposition: Entry, is_true: bool) -> str:
+    if len(proposition.lemma) == 1:
+        return f"{proposition.lemma} is {str(is_true).lower()}."
+    return f"It is {str(is_true).lower()} that {proposition.name}."
+
+
 def _facts(world: World, entry: Entry, thing: int) -> Iterator[str]:
     word, lemma, things = Word(entry.name), entry.lemma, range(world.size)
     if entry.category == MODIFIED_VERB:
         verb, _, preposition = lemma.rpartition(" ")
         for other in things:
             if thirds := [third for third in things if world.holds(word, thing, other, third)]:
-                yield f"{_third_person(verb)} thing {other} {preposition} {_name_things(thirds)}"
+                yield f"{third_person(verb)} thing {other} {preposition} {_name_things(thirds)}"
         return
     if entry.category == NOUN:
         said = f"is {with_article(lemma.upper() if len(lemma) == 1 else lemma)}"
     else:
-        said = _third_person(lemma) if entry.category in (VERB, TRANSITIVE, PHRASE) else f"is {lemma}"
-    if entry.category in (TRANSITIVE, PREPOSITION):
+        said = third_person(lemma) if entry.category in (VERB, TRANSITIVE, PHRASE) else f"is {lemma}"
+    said += " than" if entry.category == COMPARATIVE else ""
+    if entry.category in (TRANSITIVE, PREPOSITION, COMPARATIVE):
         if objects := [other for other in things if world.holds(word, thing, other)]:
             yield f"{said} {_name_things(objects)}"
     elif world.holds(word, thing):
         yield said
-
-
-def _third_person(lemma: str) -> str:
-    """Inflects a verb by rule, since LemmInflect's tables take longer to load than a whole inference."""
-    verb, space, rest = lemma.partition(" ")
-    if verb == "have":
-        verb = "has"
-    elif re.search("[^aeiou]y$", verb):
-        verb = verb[:-1] + "ies"
-    elif verb not in ("can", "could", "may", "might", "must", "should"):
-        verb += "es" if verb.endswith(("s", "x", "z", "ch", "sh", "o")) and not verb.endswith("oo") else "s"
-    return verb + space + rest
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import csv
 import io
 import warnings
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from functools import cache
 from pathlib import Path
 from typing import NotRequired, TypedDict
@@ -12,6 +13,7 @@ from tqdm import tqdm
 
 from tensornli.errors import DataWarning, InputError
 from tensornli.io.example_files import Source, as_dataset, warnings_about
+from tensornli.io.jobs import job
 from tensornli.io.labels import inference_label
 from tensornli.io.writing import never_a_formula
 from tensornli.logic.conventions import in_words
@@ -156,20 +158,22 @@ def audit(
         each.require_arity(2, "the audit")
     grader, notes = _prepare(data, oracle, test.labels if test else ())
     test_grader = Grader(test, grader.oracle, data.labels) if test else None
-    graded = _grade_all(grader, progress)
-    result: AuditResult = {
-        **_audit_file(grader, graded, examples, rows),
-        **assumptions(grader.oracle, grader.language),
-        "warnings": [*warnings_about(data), *(warnings_about(test) if test else ()), *notes],
-    }
-    if best_fit:
-        search = grading.FitSearch(grader, graded)
-        result["best_fit"] = search.run(examples, progress)
-        for row, regraded in zip(result.get("rows", ()), search.graded, strict=False):
-            row["grade_in_best_fit"] = regraded.grade
-    if test and test_grader:
-        result["test"] = _audit_file(test_grader, _grade_all(test_grader, progress), examples, rows)
-        result["leaks"], result["baselines"] = _find_leaks(data, test), baselines(data, test)
+    with _job("audit", grader, test and test.digest(), best_fit):
+        graded = _grade_all(grader, ["weaker", "false"], progress)
+        result: AuditResult = {
+            **_audit_file(grader, graded, examples, rows),
+            **assumptions(grader.oracle, grader.language),
+            "warnings": [*warnings_about(data), *(warnings_about(test) if test else ()), *notes],
+        }
+        if best_fit:
+            search = grading.FitSearch(grader, graded)
+            result["best_fit"] = search.run(examples, progress)
+            for row, regraded in zip(result.get("rows", ()), search.graded, strict=False):
+                row["grade_in_best_fit"] = regraded.grade
+        if test and test_grader:
+            graded = _grade_all(test_grader, ["weaker", "false"], progress)
+            result["test"] = _audit_file(test_grader, graded, examples, rows)
+            result["leaks"], result["baselines"] = _find_leaks(data, test), baselines(data, test)
     return result
 
 
@@ -189,13 +193,13 @@ def relabel(data: Source, oracle: Oracle | None = None) -> Dataset:
     data, labels = as_dataset(data), []
     data.require_arity(2, "relabel")
     grader, _ = _prepare(data, oracle)
-    for example in data:
-        graded = grader.grade(example, explain=["false"])
-        if graded.sound_label is None or graded.needs_word_knowledge:
-            advice = "; give a --lexicon that has these words, with or without that relation"
-            cause = graded.reason + (advice if graded.needs_word_knowledge else "")
-            raise InputError(f"{data.place(example)}: cannot be relabelled: {cause}")
-        labels.append(graded.sound_label)
+    with _job("relabel", grader):
+        for graded in grader.grade_all(range(len(data)), explain=["false"]):
+            if graded.sound_label is None or graded.needs_word_knowledge:
+                advice = "; give a --lexicon that has these words, with or without that relation"
+                cause = graded.reason + (advice if graded.needs_word_knowledge else "")
+                raise InputError(f"{data.place(graded.example)}: cannot be relabelled: {cause}")
+            labels.append(graded.sound_label)
     return data.relabel(labels)
 
 
@@ -222,9 +226,17 @@ def _prepare(
     return grader, notes
 
 
-def _grade_all(grader: Grader, progress: bool) -> list[Graded]:
-    shown = tqdm(grader.data, "grading", unit="pair", disable=None if progress else True, leave=False)
-    return [grader.grade(example, explain=["weaker", "false"]) for example in shown]
+def _job(name: str, grader: Grader, *options: object) -> AbstractContextManager[None]:
+    data, oracle = grader.data, grader.oracle
+    reading = data.trees, grader.language, sorted(grader.meanings.items())
+    return job(name, data.digest(), reading, oracle.lexicon.content, oracle.conventions, options)
+
+
+def _grade_all(grader: Grader, explain: list[Grade], progress: bool) -> list[Graded]:
+    rows, hidden = range(len(grader.data)), None if progress else True
+    return list(
+        tqdm(grader.grade_all(rows, explain), "grading", len(rows), unit="pair", disable=hidden, leave=False)
+    )
 
 
 def _audit_file(grader: Grader, graded: Sequence[Graded], examples: int, rows: bool) -> FileAudit:

@@ -6,11 +6,15 @@ in it, but beside other premises, determiners and negations.
 
 import random
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import permutations
 
+from tqdm import tqdm
+
+from tensornli.io.jobs import map_all
 from tensornli.logic.conventions import Conventions
-from tensornli.logic.english.readings import bracket_english, holds_in_every_scope
+from tensornli.logic.english.readings import bracket_english
+from tensornli.logic.english.verdicts import holds_in_every_scope
 from tensornli.logic.lexicon import Lexicon, own_lexicon
 from tensornli.logic.limits import time_limit
 from tensornli.logic.oracle import Oracle
@@ -44,7 +48,7 @@ def _oracle(lexicon: Lexicon | None, **conventions: str) -> Oracle:
 
 def label_of(pair: EnglishPair) -> str | None:
     """Returns the three-way label, or `None` if the pair is undecided or has several readings."""
-    return None if pair.readings else pair.decide(LABEL_CASES).label
+    return None if pair.meanings[1:] else pair.decide(LABEL_CASES).label
 
 
 def label_on_every_reading(premise: str, hypothesis: str, lexicon: Lexicon) -> str | None:
@@ -65,22 +69,30 @@ def label_on_every_reading(premise: str, hypothesis: str, lexicon: Lexicon) -> s
         return label if holds_in_every_scope(pair.meanings[0], label) else None
 
 
-def sample_english(seed: int, size: int = 30_000, balance: float = 0.5) -> Datasets:
+def sample_english(seed: int, size: int = 30_000, balance: float = 0.5, progress: bool = False) -> Datasets:
     """Samples the pairs of the task. No form is in both sets."""
     rng, words = random.Random(seed), WordList("", own_lexicon(_LINES, "the English task"))
-    forms = _new_forms(words, rng)
+    forms, hidden = _new_forms(words, rng), None if progress else True
     sets = {}
     for side, total in {TRAIN: size, TEST: max(size // _TRAINING_PAIRS_PER_TEST_PAIR, 1)}.items():
         missing = {True: round(balance * total), False: total - round(balance * total)}  # Neutral, or not.
-        examples = []
-        while any(missing.values()):
-            form, label = next(forms)
-            for _ in range(min(_PAIRS_PER_FORM, missing[label == NEUTRAL])):
-                premise, hypothesis = (bracket_english(x, words.lexicon) for x in _write(form, words, rng))
-                examples.append(Example(label, premise, hypothesis))
-                missing[label == NEUTRAL] -= 1
+        rows = []
+        with tqdm(desc=f"proving {side}", total=total, unit="pair", disable=hidden, leave=False) as bar:
+            while any(missing.values()):
+                form, label = next(forms)
+                for _ in range(min(_PAIRS_PER_FORM, missing[label == NEUTRAL])):
+                    rows.append((label, *_write(form, words, rng)))
+                    missing[label == NEUTRAL] -= 1
+                    bar.update()
+        parsed = map_all(partial(_parsed, words.lexicon), rows)
+        examples = list(tqdm(parsed, f"parsing {side}", total, unit="pair", disable=hidden, leave=False))
         sets[side] = Dataset(tuple(rng.sample(examples, total)), lexicon=_LINES)
     return sets
+
+
+def _parsed(lexicon: Lexicon, row: tuple[str, str, str]) -> Example:
+    label, premise, hypothesis = row
+    return Example(label, bracket_english(premise, lexicon), bracket_english(hypothesis, lexicon))
 
 
 def _new_forms(words: WordList, rng: random.Random) -> Iterator[tuple[Inference, str]]:
@@ -94,7 +106,11 @@ def _new_forms(words: WordList, rng: random.Random) -> Iterator[tuple[Inference,
         if (shape := shape_of(form)) in seen or not words.can_fill(form.slots):
             continue
         seen.add(shape)
-        if label := label_on_every_reading(*_write(form, words, rng), words.lexicon):
+        # Each label decides what is drawn next, so they are proved one at a time.
+        (label,) = map_all(
+            lambda texts: label_on_every_reading(*texts, words.lexicon), [_write(form, words, rng)]
+        )
+        if label:
             yield form, label
 
 

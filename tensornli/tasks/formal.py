@@ -55,18 +55,18 @@ def split_published_pairs(seed: int, hold_out: str = "sentences", labels: str = 
 
 
 def sample_all_pairs(
-    seed: int, hold_out: str = "sentences", size: int = 30_000, balance: float = 0.3
+    seed: int, hold_out: str = "sentences", size: int = 30_000, balance: float = 0.3, progress: bool = False
 ) -> Datasets:
     """Samples from all 640,000 pairs of the quantifier task."""
     sentences = list(QUANTIFIERS.sentences.values())
     order = np.random.default_rng(seed).permutation(len(sentences) ** 2).tolist()
     pairs = ((sentences[n // len(sentences)], sentences[n % len(sentences)]) for n in order)
     split = make_split(hold_out, seed, QUANTIFIERS.vocabulary, sentences)
-    return sample_pairs(pairs, _label_unless_equivalent, split, size, balance)
+    return sample_pairs(pairs, _label_unless_equivalent, split, size, balance, progress=progress)
 
 
 def sample_transitive(
-    seed: int, hold_out: str = "sentences", size: int = 30_000, balance: float = 0.3
+    seed: int, hold_out: str = "sentences", size: int = 30_000, balance: float = 0.3, progress: bool = False
 ) -> Datasets:
     """Samples pairs of transitive sentences that differ in a few places."""
     rng, sentences = random.Random(seed), TRANSITIVE.sentences
@@ -79,7 +79,7 @@ def sample_transitive(
                 yield sentences[premise], sentences[hypothesis]
 
     split = make_split(hold_out, seed, TRANSITIVE.vocabulary, sentences.values())
-    return sample_pairs(pairs(), _label_unless_equivalent, split, size, balance)
+    return sample_pairs(pairs(), _label_unless_equivalent, split, size, balance, progress=progress)
 
 
 def _label_unless_equivalent(premise: Tree, hypothesis: Tree) -> str | None:
@@ -161,7 +161,7 @@ def _parts(example: Example) -> list[Sentence]:
 
 
 def sample_formulas(
-    seed: int, hold_out: str = "operators:7", size: int = 60_000, balance: float = 0.5
+    seed: int, hold_out: str = "operators:7", size: int = 60_000, balance: float = 0.5, progress: bool = False
 ) -> Datasets:
     """Samples pairs whose longer formula has 0 to 12 operators, and where each can be true or false."""
     limit = hold_out.removeprefix("operators:")
@@ -177,7 +177,9 @@ def sample_formulas(
         split = split_by(is_test)
     else:
         raise InputError(f"--hold_out=operators:N needs an N from 2 to {_MAX_OPERATORS}, not {limit!r}")
-    return sample_pairs(_random_pairs(random.Random(seed)), _label_if_contingent, split, size, balance)
+    return sample_pairs(
+        _random_pairs(random.Random(seed)), _label_if_contingent, split, size, balance, progress=progress
+    )
 
 
 def random_formula(rng: random.Random, variables: list[str], size: int) -> Tree:

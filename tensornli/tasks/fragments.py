@@ -263,7 +263,7 @@ def _english_label(lexicon: Lexicon, premise: Tree, hypothesis: Tree) -> str | N
     """Labels the English itself, so that a word that is misread cannot make the label false."""
     texts = in_english(premise, lexicon), in_english(hypothesis, lexicon)
     pair = read_english(*texts, lexicon)
-    if pair.outside or (pair.unknown_words and not pair.readings):
+    if pair.outside or (pair.unknown_words and not pair.meanings[1:]):
         cause = pair.outside or f"it finds the word {pair.unknown_words[0]!r}"
         raise InputError(f"{lexicon.name}: cannot read its words back from {' '.join(texts)!r}: {cause}")
     return label_of(pair)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tensornli.errors import InputError, unknown
+from tensornli.io.jobs import job
 from tensornli.io.text import PathLike
 from tensornli.logic.lexicon import Lexicon, read_lexicon
 from tensornli.tasks import formal, fragments
@@ -134,7 +135,8 @@ def generate(
     if "progress" in chosen.options:
         options["progress"] = progress
 
-    sets = chosen.make(seed, **options)
+    with job(name, seed, options | {"lexicon": lexicon and lexicon.content, "progress": None}):
+        sets = chosen.make(seed, **options)
     if change is not None:
         sets[TRAIN] = chosen.changes[change](sets[TRAIN], random.Random(seed))
     for side in (TRAIN, TEST):

@@ -11,12 +11,14 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, combinations, islice, product
-from typing import NamedTuple, NotRequired, TypedDict
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
 from tqdm import tqdm
 
 from tensornli.errors import InputError
+from tensornli.io.jobs import map_all
 from tensornli.io.labels import meanings_of
 from tensornli.logic import relate, relations
 from tensornli.logic.conventions import CHOICES, word_relation
@@ -149,6 +151,16 @@ class Grader:
                 reason = missing and f"the file's label holds if {missing}"
         sound, words = sound and self._spelt(sound), (pair.premise_words, pair.hypothesis_words)
         return Graded(example, grade, sound, reason, *words, verdict.hangs_on, bool(missing))
+
+    def grade_all(self, rows: Sequence[int], explain: Collection[Grade] = ()) -> Iterator[Graded]:
+        """Judges the rows of these numbers. Inside a `job`, it uses every core."""
+        judge, examples = copy.copy(self), [self.data.examples[row] for row in rows]
+        judge.data = replace(self.data, examples=())  # Other processes need only their own rows.
+        found = map_all(partial(judge._grade_without_example, explain), examples, rows)
+        return (Graded(example, *rest) for example, rest in zip(examples, found, strict=True))
+
+    def _grade_without_example(self, explain: Collection[Grade], example: Example) -> tuple[Any, ...]:
+        return self.grade(example, explain)[1:]
 
     def written_row(self, example: Example) -> AuditedRow:
         """Writes a row out: with its brackets, unless it had none or they are no part of what it says."""
@@ -339,9 +351,8 @@ class FitSearch:
         regraded: dict[int, Graded] = {}
 
         def share_exact(rows: Sequence[int]) -> float:
-            for row in rows:
-                if row not in regraded:
-                    regraded[row] = proposal.grader.grade(self.graded[row].example)
+            new = [row for row in rows if row not in regraded]
+            regraded.update(zip(new, proposal.grader.grade_all(new), strict=True))
             return sum(regraded[row].grade == "exact" for row in rows) / max(len(rows), 1)
 
         def sample(rows: Sequence[int]) -> list[int]:

@@ -2,15 +2,17 @@
 
 import hashlib
 import warnings
-from collections.abc import Callable, Collection, Iterable, Sequence
-from functools import cache
-from itertools import islice
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cache, partial
+from itertools import compress, islice
+from typing import TypeVar
 
 import numpy as np
 from tqdm import tqdm
 
 from tensornli.errors import DataWarning, InputError, unknown
 from tensornli.io.example_files import Source, as_dataset
+from tensornli.io.jobs import map_all
 from tensornli.logic.syntax import COMPQUANT
 from tensornli.settings.config import Config
 from tensornli.trees.examples import NEUTRAL, RELATIONS, Dataset, Example
@@ -29,7 +31,11 @@ HOLD_OUT_RULES = (
 Datasets = dict[str, Dataset]  # A task's sets by name. `train` and `test` are always among them.
 Split = Callable[[Tree, Tree], str | None]  # From a pair to `TRAIN`, `TEST`, or `None` to drop it.
 
+Pair = tuple[Tree, Tree]
+T = TypeVar("T")
+
 _DRAWS_PER_PAIR = 40
+_BATCH = 512
 _TRAINING_PAIRS_PER_TEST_PAIR = 4
 
 _text = cache(Tree.__str__)
@@ -138,7 +144,7 @@ def sample_pairs(
     balance: float,
     others: Sequence[Collection[str]] = (RELATIONS,),
     progress: bool = False,
-    keeps: Callable[[Tree, Tree], bool] = lambda *_: True,
+    keeps: Callable[[Tree, Tree], bool] | None = None,
 ) -> Datasets:
     """Takes distinct candidates, in order, until there are `size` for training and a quarter as many to test.
 
@@ -151,21 +157,33 @@ def sample_pairs(
     quotas = {side: _quotas(total, balance, len(others)) for side, total in sizes.items()}
     found: dict[str, list[list[tuple[int, Example]]]] = {side: [[] for _ in groups] for side in sizes}
     missing, seen = dict(sizes), set()
+    numbered = enumerate(islice(candidates, _DRAWS_PER_PAIR * max(size, 1000)))
+
+    def fresh() -> Iterator[tuple[int, str, Pair]]:
+        for place, pair in numbered:
+            if (side := split(*pair)) and missing[side] and pair not in seen:
+                seen.add(pair)
+                yield place, side, pair
+
+    def group_with_room(side: str, relation: str | None) -> list[tuple[int, Example]] | None:
+        group = next((number for number, labels in enumerate(groups) if relation in labels), None)
+        return None if group is None or len(found[side][group]) == quotas[side][group] else found[side][group]
+
     with tqdm(total=sum(sizes.values()), unit="pair", disable=None if progress else True, leave=False) as bar:
-        for place, pair in enumerate(islice(candidates, _DRAWS_PER_PAIR * max(size, 1000))):
-            side = split(*pair)
-            if side is None or not missing[side] or pair in seen:
-                continue
-            seen.add(pair)
-            if (relation := label(*pair)) is None:
-                continue
-            group = next(number for number, labels in enumerate(groups) if relation in labels)
-            if len(found[side][group]) < quotas[side][group] and keeps(*pair):
-                found[side][group].append((place, Example(relation, *pair)))
-                missing[side] -= 1
-                bar.update()
-                if not any(missing.values()):
-                    break
+        # Candidates are labelled in batches, so that every core can help, and then taken in their order.
+        while any(missing.values()) and (
+            batch := list(islice(fresh(), min(_BATCH, 32 + sum(missing.values()))))
+        ):
+            labels = map_all(partial(_of_pair, label), [pair for *_, pair in batch])
+            labelled = zip(batch, labels, strict=True)
+            wanted = [(*each, x) for each, x in labelled if x and group_with_room(each[1], x) is not None]
+            pairs = [each[2] for each in wanted]
+            are_kept = list(map_all(partial(_of_pair, keeps), pairs)) if keeps else [True] * len(pairs)
+            for place, side, pair, relation in compress(wanted, are_kept):
+                if (group := group_with_room(side, relation)) is not None:
+                    group.append((place, Example(relation, *pair)))
+                    missing[side] -= 1
+                    bar.update()
 
     sets = {side: _balanced(found[side], quotas[side]) for side in sizes}
     for side, data in sets.items():
@@ -173,6 +191,10 @@ def sample_pairs(
             message = f"found {len(data):,} {side} pairs at this balance, not {sizes[side]:,}"
             warnings.warn(message, DataWarning, stacklevel=2)
     return sets
+
+
+def _of_pair(function: Callable[[Tree, Tree], T], pair: Pair) -> T:
+    return function(*pair)
 
 
 def _quotas(total: int, balance: float, other_groups: int) -> list[int]:

@@ -75,6 +75,30 @@ def inflected(lemma: str, tag: str) -> str:
     return str(_lemminflect().getInflection(lemma, tag)[0])
 
 
+def third_person(lemma: str) -> str:
+    """Inflects a verb by rule, since LemmInflect's tables take longer to load than a whole inference."""
+    verb, space, rest = lemma.partition(" ")
+    if verb == "have":
+        verb = "has"
+    elif re.search("[^aeiou]y$", verb):
+        verb = verb[:-1] + "ies"
+    elif verb not in ("can", "could", "may", "might", "must", "should"):
+        verb += "es" if verb.endswith(("s", "x", "z", "ch", "sh", "o")) and not verb.endswith("oo") else "s"
+    return verb + space + rest
+
+
+def comparative(adjective: str) -> str:
+    """The form that goes before "than".
+
+    >>> [comparative(each) for each in ("big", "happy", "good", "careful")]
+    ['bigger', 'happier', 'better', 'more careful']
+    """
+    stems = (adjective, adjective[:-1], adjective[:-1] + "i", adjective + adjective[-1])
+    forms = (*(f"{stem}er" for stem in stems), "better", "worse")
+    known = (x for x in forms if x != adjective and adjective in dictionary_entry(x).get("ADJ", ()))
+    return next(known, f"more {adjective}")
+
+
 def with_article(noun: str) -> str:
     """Puts "a" or "an" before a noun.
 
@@ -106,10 +130,12 @@ def _lemminflect() -> Any:
 NAME = "name"
 PREPOSITION = "preposition"  # Alone, or after a noun or an adjective, as in "friend of".
 MODIFIED_VERB = "modified verb"  # A transitive verb with a second object, as in "cut with".
+COMPARATIVE = "comparative"  # Its lemma is "taller", which also serves for "as tall as" and "less tall than".
 PHRASE = "phrase"  # A verb phrase that is not analysed, such as "can swim".
 
 # Nouns and adjectives share their spelling, so that "is a human" and "is human" mean the same.
 _SPELLINGS = {VERB: "to {}", TRANSITIVE: "to {} X", PREPOSITION: "{} X", MODIFIED_VERB: "to {} X Y"}
+_SPELLINGS[COMPARATIVE] = "{} than X"
 
 
 class Entry(NamedTuple):

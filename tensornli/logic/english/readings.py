@@ -1,75 +1,76 @@
-"""The readings of an English inference, with one parse for each sentence, and the verdict they agree on.
+"""The readings of an English inference, with one parse for each sentence, and their formulas."""
 
-A world counts only if it also meets the doubtful assumptions, and a proof only if it needs none of them.
-What lies between the two hangs on one, and stays open.
-"""
+from __future__ import annotations
 
-import contextlib
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache, reduce
+from functools import cached_property, lru_cache, partial, reduce
 from itertools import combinations, product
 from math import prod
 from typing import NamedTuple
 
-from tensornli.errors import InputError, excerpt
+from tensornli.errors import InputError
 from tensornli.io.sentences import normalise_text, tokens
 from tensornli.logic.conventions import GRANTS, OF_ENGLISH, Conventions
-from tensornli.logic.english.discourse import GENERIC_HYPOTHESIS, SCOPE, Assumption, Context, Discourse, Use
+from tensornli.logic.english.discourse import SCOPE, Assumption, Context, Discourse, Meaning
+from tensornli.logic.english.memo import Memo
 from tensornli.logic.english.morphology import Entry, lemmas, lemmas_of
-from tensornli.logic.english.parsing import (
-    MAX_READINGS,
-    Phrase,
-    Token,
-    parse,
-    require_literal,
-    split_sentences,
-    tag,
-)
-from tensornli.logic.english.semantics import Meaning, Semantics
-from tensornli.logic.formulas import Formula, conjunction, in_case, word_names
+from tensornli.logic.english.parsing import MAX_READINGS, Phrase, parse
+from tensornli.logic.english.semantics import interpret
+from tensornli.logic.english.tagging import Token, Vocabulary, require_literal, split_sentences, tag
+from tensornli.logic.formulas import Formula, Not, conjunction
 from tensornli.logic.lexicon import Lexicon
 from tensornli.logic.limits import TooHard, check_time
-from tensornli.logic.nested import fewest, find_world
-from tensornli.logic.relations import BOTH, CASES, LABEL_CASES, NO_WORLD, ONLY_FIRST, Case, Verdict
+from tensornli.logic.nested import find_world
+from tensornli.logic.relations import Case
 from tensornli.logic.worlds import WorldBuilder
-from tensornli.trees.examples import CONTRADICTION, NEUTRAL
 from tensornli.trees.tree import Tree
 
-_MAX_SENTENCES = 20  # On one side of an inference.
-_MAX_NAMES = 60  # In an inference. Any two may name one thing.
-_EVERY_GRANT = ",".join(name for name in GRANTS if name != "generic")
+_MAX_SENTENCES = 100  # On one side of an inference.
+_MAX_NAMES = 120  # In an inference. Any two may name one thing.
+_CACHED_SENTENCES = 1 << 13
+# With every assumption granted, no word hides inside a phrase that is left unanalysed.
+_GRANTING_ALL = replace(OF_ENGLISH, grant=",".join(name for name in GRANTS if name != "generic"))
 
+Words = tuple[str, ...]
 _Choices = frozenset[tuple[str, str]]  # Each rule of a parse, with the word at which its last part begins.
 
 
-class _Parsed(NamedTuple):
-    """A sentence with its trees. `place` is what a message about it begins with."""
+class Parse:
+    """One tree of one sentence. Equal sentences share it, and so the meanings that it has been given."""
 
-    place: str
-    tokens: list[Token]
-    trees: tuple[Phrase, ...]
-    is_premise: bool
+    def __init__(self, tokens: tuple[Token, ...], phrase: Phrase) -> None:
+        self.tokens, self.phrase = tokens, phrase
+        self.meaning = {side: Memo(partial(interpret, tokens, phrase, side)) for side in (True, False)}
+        self.words = {token.text.lower() for token in tokens}
+        phrases = list(phrase.phrases())
+        self.names = {tokens[each.start].text for each in phrases if each.rule == "name"}
+        verbs = (tokens[each.start].text.lower() for each in phrases if each.rule == "transitive_verb")
+        self.with_objects = {lemma for verb in verbs for lemma in lemmas(verb, "VERB")}
+
+    @cached_property
+    def tree(self) -> Tree:
+        return self.phrase.tree(self.tokens)
+
+    @cached_property
+    def choices(self) -> _Choices:
+        def first_word(part: Phrase | int | None) -> str:
+            if part is None:
+                return ""
+            return self.tokens[part.start if isinstance(part, Phrase) else part].text.lower()
+
+        return frozenset((each.rule, first_word(each.parts[-1])) for each in self.phrase.phrases())
 
 
 class SentenceReading(NamedTuple):
-    """One parse of one sentence."""
-
-    tokens: list[Token]
-    parse: Phrase
+    parse: Parse
     meaning: Meaning  # On its own, with every doubtful assumption.
-    uses: frozenset[Use]
-    choices: _Choices
-
-    @property
-    def tree(self) -> Tree:
-        return self.parse.tree(self.tokens)
 
 
 class Question(NamedTuple):
     """An inference as formulas, under one choice of assumptions."""
 
-    premise: Formula
+    premises: tuple[Formula, ...]
     hypothesis: Formula
     background: tuple[Formula, ...]  # What is taken to be true of the things that they speak of.
     facts: list[Formula]  # What relates their words.
@@ -77,7 +78,9 @@ class Question(NamedTuple):
 
     def world(self, case: Case) -> WorldBuilder | None:
         """Looks for a world that gives the two sides these truth values. It may raise `TooHard`."""
-        return find_world((in_case(self.premise, self.hypothesis, case), *self.background), self.facts)
+        first = self.premises if case[0] else (Not(conjunction(*self.premises)),)
+        second = self.hypothesis if case[1] else Not(self.hypothesis)
+        return find_world((*first, second, *self.background), self.facts)
 
     def rules_out(self, cases: Iterable[Case]) -> bool:
         """Whether it is proved that none of some cases can occur."""
@@ -94,14 +97,30 @@ class PairReading:
     premises: tuple[SentenceReading, ...]
     hypothesis: tuple[SentenceReading, ...]
     context: Context
+    conventions: Conventions
     _questions: dict[frozenset[Assumption], Question] = field(default_factory=dict, init=False)
 
     def question(self, flipped: Collection[Assumption] = ()) -> Question:
         """The formulas, with some doubtful assumptions made or some granted ones withdrawn."""
         key = frozenset(flipped)
         if key not in self._questions:
-            self._questions[key] = self._question(Discourse(self.context, key))
+            self._questions[key] = self._question(Discourse(self.context, self.conventions, key))
         return self._questions[key]
+
+    def granted(self) -> list[Assumption]:
+        return [each for each, is_granted in self.question().discourse.met.items() if is_granted]
+
+    def assuming_only(self, texts: Collection[str]) -> Question:
+        """The formulas without the granted assumptions that are not listed. Scopes stay as they are."""
+        withdrawn: set[Assumption] = set()
+        while True:  # Withdrawing one may bring up another.
+            met = self.question(withdrawn).discourse.met
+            others = {
+                x for x, is_granted in met.items() if is_granted and x.kind != SCOPE and x.text not in texts
+            }
+            if others <= withdrawn:
+                return self.question(withdrawn)
+            withdrawn |= others
 
     @cached_property
     def doubts(self) -> list[Assumption]:
@@ -121,57 +140,66 @@ class PairReading:
         return {name: x for each in self._questions.values() for name, x in each.discourse.entries.items()}
 
     def _question(self, discourse: Discourse) -> Question:
+        check_time()
+        for is_premise, side in ((True, self.premises), (False, self.hypothesis)):
+            for each in side:
+                discourse.meanings.append(each.parse.meaning[is_premise](discourse))
         count = len(self.premises)
-        meanings = [
-            Semantics(each.tokens, discourse, number, is_premise=number <= count).interpret(each.parse)
-            for number, each in enumerate((*self.premises, *self.hypothesis), 1)
-        ]
-        premises, hypothesis = meanings[:count], meanings[count:]
+        premises, hypothesis = discourse.meanings[:count], discourse.meanings[count:]
         # The premises assert what their definites presuppose. The hypothesis may presuppose only that.
-        given = dict.fromkeys(formula for each in premises for formula in each.presupposed)
-        shared = dict.fromkeys(x for each in hypothesis for x in each.presupposed if x in given)
+        given = {formula: None for each in premises for formula in each.presupposed}
+        shared = {formula: None for each in hypothesis for formula in each.presupposed if formula in given}
+        background = {formula: None for each in discourse.meanings for formula in each.background}
         return Question(
-            conjunction(*(each.formula for each in premises), *(x for x in given if x not in shared)),
+            (*(each.formula for each in premises), *(each for each in given if each not in shared)),
             conjunction(*(each.formula for each in hypothesis)),
-            tuple(discourse.background | shared),
+            tuple(background | shared),
             discourse.facts(),
             discourse,
         )
 
 
-def read(
-    premises: Sequence[str], hypothesis: Sequence[str], lexicon: Lexicon, conventions: Conventions
-) -> list[PairReading]:
+def read(premises: Words, hypothesis: Words, lexicon: Lexicon, conventions: Conventions) -> list[PairReading]:
     """Lists the readings of an inference, or raises `InputError` if a sentence is outside the fragment.
 
     An ambiguity that two sentences share is resolved alike in both.
     """
-    first = _parse_side("premise", premises, lexicon)
-    parsed = [*first, *_parse_side("hypothesis", hypothesis, lexicon)]
-    context = _context(parsed, lexicon, conventions)
+    return [PairReading(*each, conventions) for each in _read(premises, hypothesis, lexicon)]
+
+
+@lru_cache(maxsize=1 << 11)
+def _read(
+    premises: Words, hypothesis: Words, lexicon: Lexicon
+) -> list[tuple[tuple[SentenceReading, ...], tuple[SentenceReading, ...], Context]]:
+    first, second = _parse_side("premise", premises, lexicon), _parse_side("hypothesis", hypothesis, lexicon)
+    context = _context(
+        [parse for side in (first, second) for each in side.values() for parse in each], lexicon
+    )
     if len(context.names) > _MAX_NAMES:
         raise InputError(f"the sentences have more than {_MAX_NAMES} names")
-    options = [_readings_of(each, context) for each in parsed]
+    options = [
+        _readings_of(parses, context, place, side is first)
+        for side in (first, second)
+        for place, parses in side.items()
+    ]
     if prod(map(len, options)) > MAX_READINGS**2:
         raise InputError(f"the sentences have more than {MAX_READINGS**2:,} readings together")
     every = list(product(*options))
-    open_choices = [_open_choices(each) for each in options]
+    open_choices = {number: _open_choices(each) for number, each in enumerate(options) if each[1:]}
     alike = [each for each in every if _choose_alike(each, open_choices)] or every
     if len(alike) > MAX_READINGS:
         raise InputError(f"the sentences have more than {MAX_READINGS} readings together")
     readings = []
     for sentences in alike:
-        uses = frozenset(use for sentence in sentences for use in sentence.uses)
-        its_context = replace(context, uses=uses)
-        readings.append(PairReading(sentences[: len(first)], sentences[len(first) :], its_context))
+        uses = frozenset().union(*(each.meaning.uses for each in sentences))
+        readings.append((sentences[: len(first)], sentences[len(first) :], replace(context, uses=uses)))
     return readings
 
 
-def read_sentence(words: Sequence[str], lexicon: Lexicon, conventions: Conventions) -> list[SentenceReading]:
+def read_sentence(words: Sequence[str], lexicon: Lexicon) -> list[SentenceReading]:
     """Lists the readings of one sentence that differ in meaning."""
-    tokens = tag(words, lexicon)
-    parsed = _Parsed("", tokens, parse(tokens), is_premise=True)
-    return _readings_of(parsed, _context([parsed], lexicon, conventions))
+    parses = _parses(_tagger(tuple(words))(Vocabulary(lexicon)))
+    return _readings_of(parses, _context(parses, lexicon), "", is_premise=True)
 
 
 def bracket_english(text: str, lexicon: Lexicon) -> Tree:
@@ -190,203 +218,75 @@ def bracket_english(text: str, lexicon: Lexicon) -> Tree:
 
 @lru_cache(maxsize=1 << 16)
 def _bracket_sentence(words: tuple[str, ...], lexicon: Lexicon) -> Tree:
-    return read_sentence([words[0][0].upper() + words[0][1:], *words[1:]], lexicon, OF_ENGLISH)[0].tree
+    return read_sentence([words[0][0].upper() + words[0][1:], *words[1:]], lexicon)[0].parse.tree
 
 
-def _parse_side(side: str, words: Sequence[str], lexicon: Lexicon) -> list[_Parsed]:
-    sentences = split_sentences(words)
+def _parse_side(side: str, words: Words, lexicon: Lexicon) -> dict[str, tuple[Parse, ...]]:
+    """The parses of each sentence, by what a message about it begins with."""
+    sentences, vocabulary = sentences_of(words), Vocabulary(lexicon)
     if not 0 < len(sentences) <= _MAX_SENTENCES:
         raise InputError(f"{side}: it has {len(sentences)} sentences, and must have 1 to {_MAX_SENTENCES}")
-    parsed = []
+    parsed = {}
     for number, sentence in enumerate(sentences, 1):
         place = f"{side} {number}: " if len(sentences) > 1 else f"{side}: "
         try:
-            tokens = tag(sentence, lexicon)
-            require_literal(tokens)
-            parsed.append(_Parsed(place, tokens, parse(tokens), side == "premise"))
+            parsed[place] = _literal_parses(_tagger(sentence)(vocabulary))
         except InputError as error:
             raise InputError(f"{place}{error}") from None
     return parsed
 
 
-def _context(sentences: Sequence[_Parsed], lexicon: Lexicon, conventions: Conventions) -> Context:
-    def first_words(rule: str) -> frozenset[str]:
-        phrases = ((each, x) for each in sentences for tree in each.trees for x in tree.phrases())
-        return frozenset(each.tokens[x.start].text for each, x in phrases if x.rule == rule)
-
-    words = lemmas_of(lexicon).union(token.text.lower() for each in sentences for token in each.tokens)
-    verbs = frozenset(x for word in first_words("transitive_verb") for x in lemmas(word.lower(), "VERB"))
-    return Context(lexicon, conventions, first_words("name"), words, verbs)
+sentences_of = lru_cache(maxsize=1 << 12)(split_sentences)
 
 
-def _readings_of(parsed: _Parsed, context: Context) -> list[SentenceReading]:
-    # With every assumption granted, no word hides inside a phrase that is left unanalysed.
-    context = replace(context, conventions=replace(context.conventions, grant=_EVERY_GRANT))
-    readings: dict[tuple[Formula, frozenset[Use]], SentenceReading] = {}
+@lru_cache(maxsize=_CACHED_SENTENCES)
+def _tagger(sentence: Words) -> Memo[Vocabulary, tuple[Token, ...]]:
+    return Memo(partial(tag, sentence))
+
+
+@lru_cache(maxsize=_CACHED_SENTENCES)
+def _literal_parses(tagged: tuple[Token, ...]) -> tuple[Parse, ...]:
+    require_literal(tagged)
+    return _parses(tagged)
+
+
+@lru_cache(maxsize=_CACHED_SENTENCES)
+def _parses(tagged: tuple[Token, ...]) -> tuple[Parse, ...]:
+    return tuple(Parse(tagged, phrase) for phrase in parse(tagged))
+
+
+def _context(parses: Sequence[Parse], lexicon: Lexicon) -> Context:
+    names = frozenset().union(*(each.names for each in parses))
+    words = lemmas_of(lexicon).union(*(each.words for each in parses))
+    return Context(lexicon, names, words, frozenset().union(*(each.with_objects for each in parses)))
+
+
+def _readings_of(
+    parses: Sequence[Parse], context: Context, place: str, is_premise: bool
+) -> list[SentenceReading]:
+    readings: dict[object, SentenceReading] = {}
     errors = []
-    for tree in parsed.trees:
-        discourse = Discourse(context)
+    for each in parses:
         try:
-            meaning = Semantics(parsed.tokens, discourse, 1, parsed.is_premise).interpret(tree)
+            meaning = each.meaning[is_premise](Discourse(context, _GRANTING_ALL))
         except InputError as error:
             errors.append(error)
             continue
-        uses = frozenset(discourse.uses)
-        reading = SentenceReading(parsed.tokens, tree, meaning, uses, _choices(tree, parsed.tokens))
-        readings.setdefault((meaning.formula, uses), reading)
+        key = (meaning.formula, frozenset(meaning.uses)) if parses[1:] else None
+        readings.setdefault(key, SentenceReading(each, meaning))
     if not readings:
-        raise InputError(f"{parsed.place}{errors[0]}")
+        raise InputError(f"{place}{errors[0]}")
     return list(readings.values())
-
-
-def _choices(tree: Phrase, tokens: Sequence[Token]) -> _Choices:
-    def first_word(part: Phrase | int | None) -> str:
-        if part is None:
-            return ""
-        return tokens[part.start if isinstance(part, Phrase) else part].text.lower()
-
-    return frozenset((phrase.rule, first_word(phrase.parts[-1])) for phrase in tree.phrases())
 
 
 def _open_choices(readings: Sequence[SentenceReading]) -> _Choices:
     """Finds the choices that some readings of a sentence make, and others do not."""
-    choices = [each.choices for each in readings]
+    choices = [each.parse.choices for each in readings]
     return frozenset.union(*choices) - frozenset.intersection(*choices)
 
 
-def _choose_alike(sentences: Sequence[SentenceReading], open_choices: Sequence[_Choices]) -> bool:
+def _choose_alike(sentences: Sequence[SentenceReading], open_choices: dict[int, _Choices]) -> bool:
     """Whether no two sentences differ on a choice that is open to both."""
     check_time()
-    pairs = combinations(zip(sentences, open_choices, strict=True), 2)
-    return not any((one.choices ^ other.choices) & own & others for (one, own), (other, others) in pairs)
-
-
-def decide_readings(readings: Sequence[PairReading], wanted: Collection[Case] = CASES) -> Verdict:
-    """Finds the wanted cases on which all readings agree. The worlds are those of the first reading."""
-    first, *others = verdicts = [_decide_reading(reading, wanted) for reading in readings]
-    left_open = first.open.union(*(each.open for each in others))
-    disputed = {case for each in others for case in first.possible.keys() ^ each.possible.keys()} - left_open
-    possible = {case: build for case, build in first.possible.items() if case not in left_open | disputed}
-    if disputed & set(LABEL_CASES) or not any(each.reason for each in verdicts):
-        reason = f"its {len(readings)} readings disagree" if disputed else ""
-        return Verdict(possible, left_open | disputed, reason)
-    explained = min((each for each in verdicts if each.reason), key=lambda each: each.label is not None)
-    hangs_on = frozenset().union(*(each.hangs_on for each in verdicts))
-    is_shared = len({each.label for each in verdicts}) == 1
-    reason = explained.reason if is_shared else f"on one of its {len(readings)} readings, {explained.reason}"
-    return Verdict(possible, left_open | disputed, reason, hangs_on)
-
-
-def assumptions_needed(readings: Sequence[PairReading], verdict: Verdict) -> list[str]:
-    """Lists the granted assumptions without which the label would be another, or the premises consistent."""
-    if verdict.label is None and not verdict.is_inconsistent:
-        return []
-    ruled_out = [case for case in LABEL_CASES if case not in verdict.possible]
-    needed: list[Assumption] = []
-    for reading in readings:
-        granted = [each for each, is_granted in reading.question().discourse.met.items() if is_granted]
-        if ruled_out:
-            needed += _needed_for_proof(reading, [each for each in granted if each.kind != SCOPE], ruled_out)
-        scopes = (each for each in granted if each.kind == SCOPE)
-        needed += [each for each in scopes if _label(reading, [each]) != verdict.label]
-    return list(dict.fromkeys(each.text for each in needed))
-
-
-def holds_in_every_scope(reading: PairReading, label: str) -> bool:
-    """Whether a label stays whichever quantifiers and negations are read against their word order."""
-    scopes = reading.question().discourse.met_of(SCOPE)
-    scopes += [each for each in reading.question(scopes).discourse.met_of(SCOPE) if each not in scopes]
-    choices = (chosen for count in range(len(scopes) + 1) for chosen in combinations(scopes, count))
-    return all(_label(reading, chosen) == label for chosen in choices)
-
-
-def _needed_for_proof(reading: PairReading, granted: list[Assumption], cases: list[Case]) -> list[Assumption]:
-    # An assumption such as "there is a dog" is the first to be dropped, since the premises may show it.
-    granted = sorted(granted, key=lambda each: each.text.startswith("there "))
-    return fewest(granted, lambda kept: reading.question(set(granted) - set(kept)).rules_out(cases))
-
-
-def _label(reading: PairReading, flipped: Collection[Assumption]) -> str | None:
-    with contextlib.suppress(TooHard):
-        question = reading.question(flipped)
-        return Verdict({case: build for case in LABEL_CASES if (build := question.world(case))}).label
-    return None
-
-
-def _decide_reading(reading: PairReading, wanted: Collection[Case]) -> Verdict:
-    try:
-        doubts = _doubts_that_fit(reading)
-        plain, with_doubts = reading.question(), reading.question(doubts)
-    except TooHard as error:
-        return Verdict.undecided(str(error))
-    hanging: list[Case] = []  # The cases that only the doubtful assumptions rule out.
-
-    def find(case: Case) -> WorldBuilder | None:
-        build = with_doubts.world(case)
-        if not build and doubts and not plain.rules_out([case]):
-            check_time()
-            hanging.append(case)
-        return build
-
-    if_assumed = Verdict.search(find, wanted)
-    if if_assumed.reason == NO_WORLD:
-        return if_assumed
-    verdict = replace(if_assumed, open=if_assumed.open.union(hanging))
-    of_label = [case for case in hanging if case in LABEL_CASES]
-    if of_label and if_assumed.label:
-        return _hanging(reading, verdict, doubts, of_label, if_assumed.label)
-    if hanging and not verdict.reason:
-        verdict = _hanging(reading, verdict, doubts, hanging, f"{if_assumed.proved} holds")
-    # A neutral label may hang on whether "a cat" in the hypothesis means every cat.
-    if verdict.label == NEUTRAL and (generic := plain.discourse.met_of(GENERIC_HYPOTHESIS)):
-        label = _label(reading, doubts + generic)
-        if label not in (None, NEUTRAL) and not plain.discourse.met[generic[0]]:
-            case = BOTH if label == CONTRADICTION else ONLY_FIRST
-            return _hanging(reading, verdict, doubts + generic, [case], str(label))
-    return _without_hidden_links(verdict, plain)
-
-
-def _doubts_that_fit(reading: PairReading) -> list[Assumption]:
-    """Leaves out the doubtful assumptions that the premises refute, as "no sea lion is a lion" does."""
-
-    def fit(doubts: list[Assumption]) -> bool:
-        return not reading.question(doubts).rules_out(LABEL_CASES)
-
-    if not reading.doubts or fit(reading.doubts):
-        return reading.doubts
-    kept: list[Assumption] = []
-    for doubt in reading.doubts if fit([]) else ():
-        if fit([*kept, doubt]):
-            kept.append(doubt)
-    return kept
-
-
-def _hanging(
-    reading: PairReading, verdict: Verdict, doubts: list[Assumption], cases: list[Case], outcome: str
-) -> Verdict:
-    """Leaves some cases open, and names the fewest assumptions that would rule them out."""
-    needed = fewest(doubts, lambda kept: reading.question(kept).rules_out(cases))
-    possible = {case: build for case, build in verdict.possible.items() if case not in cases}
-    reason = f"{outcome} if {' and '.join(each.text for each in needed)}"
-    kinds = frozenset("generic" if each.kind == GENERIC_HYPOTHESIS else each.kind for each in needed)
-    return Verdict(possible, verdict.open.union(cases), reason, kinds)
-
-
-def _without_hidden_links(verdict: Verdict, question: Question) -> Verdict:
-    """Drops the worlds that may rest on taking a phrase, such as "can swim", for a word. Proofs stand."""
-    entries, unanalysed = question.discourse.entries, question.discourse.unanalysed
-    if not unanalysed:
-        return verdict
-    names = word_names(question.premise, question.hypothesis, *question.background)
-    lemmas = {name: entries[name].lemma for name in names if name in entries}
-    for phrase, words in unanalysed.items():
-        lemma = entries[phrase].lemma
-        others = (other.split() for other in lemmas.values() if other not in (lemma, f"{lemma} of"))
-        if phrase in lemmas and any(words.intersection(other) for other in others):
-            # If the label is proved, the world that shows the premises to be consistent stays.
-            is_neutral = {BOTH, ONLY_FIRST} <= verdict.possible.keys()
-            possible = {case: build for case, build in verdict.possible.items() if case[0] and not is_neutral}
-            left_open = verdict.open.union(verdict.possible.keys() - possible.keys())
-            reason = f"the logic does not look inside {excerpt(lemma)}"
-            return Verdict(possible, left_open, reason)
-    return verdict
+    made = ((sentences[number].parse.choices, choices) for number, choices in open_choices.items())
+    return not any((one ^ other) & own & others for (one, own), (other, others) in combinations(made, 2))

@@ -33,6 +33,7 @@ _TWO, _ALL_BUT_TWO = comparison("exactly", "2"), comparison("exactly", "2", exce
 
 # A definite also asserts what it presupposes, since a hypothesis presupposes nothing.
 THE_MANY = Quantifier(Determiner(ALL.bounds + SOME.bounds), SOME, PLURAL, is_definite=True)
+ANY_AT_ALL = Quantifier(ALL)  # "Any trespasser is fined" does not suggest that there is one.
 DETERMINERS = {
     "every": Quantifier(ALL, SOME, SINGULAR),
     "every single": Quantifier(ALL, SOME, SINGULAR),
@@ -44,6 +45,7 @@ DETERMINERS = {
     "both": Quantifier(Determiner(ALL.bounds + _TWO.bounds), _TWO, PLURAL, is_definite=True),
     "neither": Quantifier(Determiner(NO.bounds + _ALL_BUT_TWO.bounds), _TWO, SINGULAR, is_definite=True),
     "some": Quantifier(SOME),
+    "any": Quantifier(SOME),  # Where nothing negates or supposes it, it is `ANY_AT_ALL`.
     "one or more": Quantifier(SOME, number=PLURAL),
     "a": Quantifier(SOME, number=SINGULAR),
     "an": Quantifier(SOME, number=SINGULAR),
@@ -61,7 +63,7 @@ DETERMINERS = {
 }
 INDEFINITES = {
     start + end: DETERMINERS[determiner]
-    for start, determiner in (("some", "a"), ("every", "every"), ("no", "no"))
+    for start, determiner in (("some", "a"), ("every", "every"), ("no", "no"), ("any", "any"))
     for end in ("thing", "one", "body")
 }
 
@@ -70,6 +72,7 @@ COMPARISONS = {
     **{each: each for each in ("at least", "at most", "exactly", "more than", "fewer than", "less than")},
     "no more than": "at most",
     "no fewer than": "at least",
+    "only": "exactly",
     "": "at least",
 }
 _UNITS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
@@ -103,7 +106,14 @@ _CLASSES = {
     "NEITHER": "neither",
     "NOR": "nor",
     "NOT": "not n't",
+    "BUT": "but",
     "IF": "if",
+    "PROVISO": "unless",
+    "ONLY": "only",
+    "WHOEVER": "whoever whatever",
+    "PRONOUN": "it he him she her they them",
+    "REFLEXIVE": "itself himself herself themselves themself",
+    "GET": "get gets got",
     "THEN": "then",
     "COMMA": ",",
     "APOSTROPHE": "'s '",
@@ -129,7 +139,7 @@ _CLASSES = {
     "PLACE": "at for in on",  # Before a bare noun, as in "on time", these modify the verb.
 }
 # These are also verbs or nouns, and take those categories too.
-ALSO_CONTENT_WORDS = _words("has have had fail fails failed can back")
+ALSO_CONTENT_WORDS = _words("has have had fail fails failed can back get gets got")
 
 CATEGORIES: dict[str, frozenset[str]] = {
     word: frozenset(category for category, others in _CLASSES.items() if word in others.split())
@@ -137,7 +147,21 @@ CATEGORIES: dict[str, frozenset[str]] = {
     for word in words.split()
 }
 
-DENIALS = ("it is not the case that", "it is not true that", "it is false that")
+BOTH_WAYS = ("if and only if", "if , and only if ,", "iff")
+# Runs of words that act as one.
+PHRASES = {
+    **dict.fromkeys(("it is not the case that", "it is not true that", "it is false that"), "DENIAL"),
+    **dict.fromkeys((*BOTH_WAYS, "only if"), "PROVISO"),
+    "provided that": "IF",
+}
+AUXILIARIES = _words("is 's was will wo 'll be been has had does did not n't")
+# Before these, "it" refers to nothing. "It is cold" may be about the soup.
+WEATHER = _words(
+    """rain rains rained raining snow snows snowed snowing hail hails hailed hailing drizzle drizzles drizzled
+    drizzling thunder thunders thundered thundering cloudy foggy overcast rainy snowy stormy sunny windy day
+    daytime night monday tuesday wednesday thursday friday saturday sunday spring summer autumn winter"""
+)
+OF_THE_WEATHER = WEATHER | AUXILIARIES | _words("and or but both either neither nor , hot cold warm cool")
 # These are parsed as superlatives.
 RANKS = _words("first second third last next best worst")
 TITLES = _words("Mr Mrs Ms Dr Prof St")  # A full stop after these ends no sentence.
@@ -163,15 +187,13 @@ IGNORED = frozenset({"also"})
 
 # The open vocabulary would take these for nouns, verbs or adjectives.
 UNREAD = _words(
-    """i me my mine you your yours he him his she her hers it its we us our ours they them their theirs
-    myself yourself himself herself itself ourselves themselves anyone anybody anything any
-    another other others same different such only even just almost nearly never always often
-    sometimes usually seldom rarely ever still yet already again too so as than more less fewer
-    least much half enough but because although though unless until while whenever since whether
-    except besides despite when where why how what whose whoever whatever therefore thus hence
-    however maybe perhaps here now today yesterday tomorrow together alone twice once shall would
-    ought dozen dozens hundred hundreds thousand thousands million millions billion billions
-    percent majority minority"""
+    """i me my mine you your yours his hers its we us our ours their theirs myself yourself ourselves
+    another other others same different such even just almost nearly never always often sometimes usually
+    seldom rarely ever still yet already again too so as than more less fewer least much half enough because
+    although though until while whenever since whether except besides despite when where why how what whose
+    therefore thus hence however maybe perhaps here now today yesterday tomorrow together alone twice once
+    shall would ought dozen dozens hundred hundreds thousand thousands million millions billion billions
+    percent majority minority anywhere everywhere nowhere somewhere otherwise else"""
 )
 
 
@@ -208,6 +230,19 @@ SAME_AS_NOUNS = _words(
 WITH_A_SUBJECT = _words(
     "book class course exam expert learner lesson professor scholar speaker student teacher translator tutor"
 )
+
+# These compare no degrees: "as well as", "as many as", "rather than".
+NOT_COMPARED = _words("few far many rather soon well")
+# "Shorter than" is "taller than" the other way round.
+OPPOSITES = frozenset(
+    tuple(each.split("-"))
+    for each in """bigger-smaller larger-smaller taller-shorter longer-shorter higher-lower wider-narrower
+    thicker-thinner fatter-thinner heavier-lighter darker-lighter older-younger older-newer earlier-later
+    faster-slower quicker-slower hotter-colder warmer-colder warmer-cooler richer-poorer stronger-weaker
+    better-worse harder-easier harder-softer louder-quieter""".split()
+)
+# These are said of a kind, and of none of its members.
+OF_A_KIND = _words("abundant common endangered extinct numerous plentiful rare scarce uncommon widespread")
 
 # A fake gun need not be a gun. Any other adjective or participle keeps its noun.
 LOSE_THEIR_NOUN = _words(
@@ -296,6 +331,11 @@ KEEPING_FROM = _words("guard keep protect rescue save shield spare")
 DEPICTING = _words(
     """carve depict describe design discuss draw dread fear hunt invent mention paint picture play portray
     recommend represent sculpt sketch"""
+)
+# Whoever likes poodles need not like dogs, so a bare plural after these does not mean "some".
+ATTITUDES = _words(
+    """admire adore appreciate despise detest dislike distrust dread enjoy envy fear hate like loathe love
+    resent respect tolerate trust understand value"""
 )
 # Whoever is building a house does not show that there is one yet.
 CREATING = _words("assemble bake build compose construct cook create dig knit make prepare produce sew write")
@@ -397,6 +437,11 @@ def is_intensional(governor: str) -> bool:
     """Whether a verb, or a word with its preposition, is listed as one whose object need not exist."""
     first, _, last = governor.partition(" ")
     return governor in INTENSIONAL or (first in KEEPING_FROM and last == "from")
+
+
+def is_about_people(word: str) -> bool:
+    """Tells "nobody" and "whoever" from "nothing" and "whatever"."""
+    return not word.endswith("thing") and word != "whatever"
 
 
 def loses_its_noun(word: str) -> bool:
