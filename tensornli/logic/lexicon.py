@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import re
 from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
@@ -109,7 +108,8 @@ class Lexicon:
 
     def extended(self, lines: Iterable[str]) -> Lexicon:
         """Returns a copy with further declarations, which have no comments."""
-        larger = copy.copy(self)
+        larger = object.__new__(Lexicon)
+        larger.name, larger.lines = self.name, self.lines
         larger.categories, larger.determiners = dict(self.categories), dict(self.determiners)
         larger._implied = {literal: set(implied) for literal, implied in self._implied.items()}
         for line in lines:

@@ -11,9 +11,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from itertools import product
-from typing import Literal, TypeVar
+from typing import TypeVar
 
-from tensornli.logic import formulas, smt
+from tensornli.logic import formulas, sampling, smt
 from tensornli.logic.formulas import VAGUE, Formula, Quantified, Word
 from tensornli.logic.lexicon import no_lexicon
 from tensornli.logic.limits import TooHard, check_time
@@ -23,6 +23,7 @@ from tensornli.logic.worlds import World, WorldBuilder, things_in
 T = TypeVar("T")
 
 _FEW_KINDS, _MORE_KINDS, _MOST_KINDS = 3, (5, 8), 30
+_MOST_SAMPLED = 16  # More sentences are seldom all true by chance.
 _MAX_MEMBERS = 100_000  # Of one verb, in a world that is written out.
 
 
@@ -55,24 +56,18 @@ def find_world(sentences: tuple[Formula, ...], facts: Sequence[Formula] = ()) ->
     """Finds a finite world in which some sentences and facts are all true, or `None` if there is none.
 
     It raises `TooHard` if it can show neither. An audit tries many facts with the same sentences, and most
-    change nothing, so the worlds and the proofs of earlier calls are tried first.
+    change nothing, so the proofs of earlier calls are tried first.
     """
-    worlds, refuting_facts = _found_earlier(sentences)
-    given, together = frozenset(facts), (*sentences, *facts)
-    if any(each <= given for each in refuting_facts):
+    refuting_facts, together = _refuting_facts(sentences), (*sentences, *facts)
+    if any(each.issubset(facts) for each in refuting_facts):
         return None
-    for satisfied, world in worlds:
-        if given <= satisfied or (world and all(map(world.holds, given - satisfied))):
-            return partial(_written_out, together, world)
-    form, names = _form_of(together)
-    found = _search(form)
+    is_sampled = len(together) <= _MOST_SAMPLED and sampling.are_true_somewhere(together)
+    found = is_sampled or _search(_form_of(together)[0])
     if isinstance(found, str):
         raise TooHard(found)
     if not found:
-        refuting_facts.append(given)
-        return None
-    worlds.append((given, _with_names(found, names) if isinstance(found, World) else None))
-    return partial(_written_out, together, worlds[-1][1])
+        refuting_facts.append(frozenset(facts))
+    return partial(_written_out, together) if found else None
 
 
 def fewest(assumptions: Sequence[T], suffice: Callable[[list[T]], bool]) -> list[T]:
@@ -93,11 +88,9 @@ def fewest(assumptions: Sequence[T], suffice: Callable[[list[T]], bool]) -> list
 
 
 @lru_cache(maxsize=1 << 15)
-def _found_earlier(
-    sentences: tuple[Formula, ...],
-) -> tuple[list[tuple[frozenset[Formula], World | None]], list[frozenset[Formula]]]:
-    """The sets of facts with which these sentences have a world, and have none. `find_world` adds to both."""
-    return [], []
+def _refuting_facts(sentences: tuple[Formula, ...]) -> list[frozenset[Formula]]:
+    """The sets of facts with which some sentences are known to have no world. `find_world` adds to it."""
+    return []
 
 
 @lru_cache(maxsize=1 << 16)
@@ -126,20 +119,18 @@ def _number_in(words: Sequence[int], name: str) -> str:
 
 
 def _with_names(world: World, names: Sequence[str]) -> World:
-    known = (item for item in world.extensions.items() if item[0].isdigit())
-    return replace(world, extensions={names[int(number)]: extension for number, extension in known})
+    return replace(world, extensions=dict(zip(names, world.extensions.values(), strict=True)))
 
 
 @lru_cache(maxsize=1 << 15)
-def _search(form: _Form) -> World | bool | str:
-    """Returns a world, or whether there is one, or the reason why that could not be shown."""
+def _search(form: _Form) -> bool | str:
+    """Returns whether there is a world, or the reason why that could not be shown."""
     is_first_order = all(shape.is_first_order for shape, _ in form)
     if is_first_order and (answer := _first_order(form, FIRST_EFFORT)) != "unknown":
         return answer == "sat"
-    found = _find(form, _FEW_KINDS, FIRST_EFFORT)
     # `Sizes` does not consider the empty world, so it is not asked before that has been ruled out.
-    if found or (found is None and (found := _find(form, 0, FIRST_EFFORT))):
-        return found
+    if _find(form, _FEW_KINDS, FIRST_EFFORT) or _find(form, 0, FIRST_EFFORT):
+        return True
     sentences = _sentences(form)
     if smt.solve(smt.Sizes().claims(sentences), FIRST_EFFORT)[0] == "unsat":
         return False
@@ -147,13 +138,13 @@ def _search(form: _Form) -> World | bool | str:
         return answer == "sat"
     # Whether z3 finds a hard proof depends on the order of the sentences, so it tries two orders.
     for kinds, ordered in zip(_MORE_KINDS, (sentences, sentences[::-1]), strict=True):
-        if found := _find(form, kinds, LAST_EFFORT):
-            return found
+        if _find(form, kinds, LAST_EFFORT):
+            return True
         if smt.solve(smt.Sizes().claims(ordered), LAST_EFFORT)[0] == "unsat":
             return False
     if formulas.is_flat(*sentences):
         with contextlib.suppress(TooHard):
-            return _solve_exactly(formulas.conjunction(*sentences)) or False
+            return _solve_exactly(formulas.conjunction(*sentences)) is not None
         check_time()  # A failure for lack of time must not be cached.
     return f"there is no proof, and no countermodel with up to {_MORE_KINDS[-1]} kinds of thing"
 
@@ -166,12 +157,9 @@ def _first_order(form: _Form, effort: int) -> str:
     return smt.solve(claims, effort)[0]
 
 
-def _find(form: _Form, kinds: int, effort: int, afresh: bool = False) -> World | Literal[False] | None:
-    """Looks for a world with up to so many kinds of thing, under each reading of the vague determiners.
-
-    It returns `False` if there is none, and `None` if z3 could not tell.
-    """
-    vague, is_sure = sorted(set().union(*(shape.vague for shape, _ in form))), True
+def _find(form: _Form, kinds: int, effort: int, afresh: bool = False) -> World | None:
+    """Looks for a world with up to so many kinds of thing, under each reading of the vague determiners."""
+    vague = sorted(set().union(*(shape.vague for shape, _ in form)))
     numbers = [str(each) for each in range(len({word for _, words in form for word in words}))]
     for chosen in product(*(VAGUE[name].readings for name in vague)):
         readings = tuple(zip(vague, chosen, strict=True))
@@ -181,13 +169,8 @@ def _find(form: _Form, kinds: int, effort: int, afresh: bool = False) -> World |
         ]
         answer, model = smt.solve([*script.sizes(), *claims], effort, with_model=True, afresh=afresh)
         if answer == "sat":
-            world = script.world(model, numbers)
-            for shape, words in form:
-                own = {str(at): world.extensions[str(word)] for at, word in enumerate(words)}
-                _checked(World(world.size, own, world.readings, world.copies), shape.sentence)
-            return world
-        is_sure &= answer == "unsat"
-    return False if is_sure else None
+            return _checked(script.world(model, numbers), *_sentences(form))
+    return None
 
 
 def _solve_exactly(goal: Formula) -> World | None:
@@ -206,25 +189,25 @@ def _checked(world: World, *sentences: Formula) -> World:
     return world
 
 
-def _world_to_show(sentences: Sequence[Formula], found: World | None) -> World:
+def _world_to_show(sentences: Sequence[Formula]) -> World:
     """Searches again from the start, so that the world does not depend on what was asked before."""
     form, names = _form_of(sentences)
     named = _FEW_KINDS + sum(shape.role == smt.SINGLE for shape, _ in form)
     for kinds in sorted({_FEW_KINDS, *_MORE_KINDS, min(named, _MOST_KINDS)}):
-        if world := _find(form, kinds, FIRST_EFFORT if kinds < named else LAST_EFFORT, afresh=True):
+        if world := _find(form, kinds, FIRST_EFFORT if kinds == _FEW_KINDS else LAST_EFFORT, afresh=True):
             return _with_names(world, names)
-    if found is None:
-        raise TooHard("there is such a world, but it has too many things to write out")
-    return found
+    if formulas.is_flat(*sentences) and (world := _solve_exactly(formulas.conjunction(*sentences))):
+        return world
+    raise TooHard("there is such a world, but it has too many things to write out")
 
 
-def _written_out(sentences: Sequence[Formula], found: World | None) -> World:
+def _written_out(sentences: Sequence[Formula]) -> World:
     """Removes what a found world does not need for its sentences, and gives each copy a number of its own."""
 
     def is_true(simpler: World, word: str = "") -> bool:
         return all(simpler.holds(each) for each in sentences if not word or word in _shape_of(each)[1])
 
-    world, before = _world_to_show(sentences, found), None
+    world, before = _world_to_show(sentences), None
     while world != before:
         before = world
         for kind, count in enumerate(world.copies):

@@ -43,7 +43,7 @@ SINGLE, ORDER = (
 )  # What a word may be known to be: true of at most one thing, or a comparative.
 
 _MOST_WITNESSES = 3  # "At least three" is still stated by three variables.
-_QUESTIONS_PER_SOLVER = 2000  # A solver grows with every question.
+_QUESTIONS_PER_SOLVER = 500  # A solver grows with every question.
 _SYMBOL = re.compile(r"\b[pscnew]\d[\d_]*")
 _DEFINITION = re.compile(r"\(define-fun ([nw])([\d_]+) \(\) \w+\s+(\w+)\)")  # A constant, in a model.
 

@@ -130,7 +130,7 @@ class Interpreter:
             words.append(typed if keeps_capital else self.words[position])
         if singular and phrase.head().rule == "plural" and phrase.head().start == positions[-1]:
             words[-1] = self.noun(positions[-1])
-        return " ".join(words).replace(" '", "'")
+        return " ".join(words).replace(" '", "'").replace(" ,", ",")
 
     def verb(self, position: int, *particles: int | None) -> str:
         """The lemma of a verb, with its particles."""

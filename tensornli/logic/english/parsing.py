@@ -218,6 +218,10 @@ def _cost(phrase: Phrase, categories: _Categories) -> int:
     is_a_chain = phrase.rule in _CHAINS and first.rule == phrase.rule
     if is_a_chain and categories[first.parts[-2]] == categories[phrase.parts[-2]]:
         return 2  # Every bracketing of "a and b and c" means the same, so one is enough.
+    if phrase.rule in COORDINATIONS and last.rule == "affirmed" and last.parts[0].rule == "intransitive":
+        follows_be = any(each.rule == "copular" for each in phrase.members())
+        if follows_be and "ADJECTIVE" in categories[last.start]:  # In "is red and round", "round" is no verb.
+            return 1
     match phrase.rule:
         case "quantified":  # "every dogs"
             other = "WITH_PLURAL" if last.head().rule == "singular" else "WITH_SINGULAR"

@@ -425,6 +425,9 @@ class Semantics(NounPhrases):
             elif each.rule in ("with_object", "with_object_and_modifier"):
                 verb = self.verb(each.start)
                 may_be_joint = verb in listed.DONE_TOGETHER or self._is_a_number(each.parts[1])
+                # If the reporters asked a question, perhaps just one of them did (Dowty 1987).
+                is_one_event = self.place.tense != PRESENT and self.words[each.parts[1].start] in ("a", "an")
+                may_be_joint |= is_one_event and subject.rule == "definite_argument"
                 if verb in listed.COLLECTIVE_WITH_OBJECT or (is_one_group and may_be_joint):
                     return not self.discourse.declares(Entry(TRANSITIVE, verb)) or is_one_group
         return False
