@@ -8,9 +8,10 @@ from tensornli.cli.text import table
 from tensornli.logic.english.morphology import dictionary_entry
 from tensornli.logic.lexicon import SENTENCE, TRANSITIVE
 from tensornli.logic.natural_logic import Proof
-from tensornli.logic.relate import RelateResult, relate
+from tensornli.logic.relate import Argument, RelateResult, argument_in_words, relate
 from tensornli.logic.relations import INCONSISTENT, NAMES, ConstantSides
 from tensornli.logic.worlds import Countermodel
+from tensornli.trees.examples import NEUTRAL
 
 _CONSTANT_SENTENCES = {
     "contradiction": "is a contradiction: false in every world that meets the assumptions",
@@ -25,46 +26,65 @@ def _relate(given: SimpleNamespace) -> RelateResult:
 
 
 def _show_relate(result: RelateResult) -> str:
-    relation, proof = result["relation"], result["proof"]
-    parts = ["\n".join(_show_verdict(result))]
+    relation, proof, countermodels = result["relation"], result["proof"], dict(result["countermodels"])
+    if result["language"] == "trees":
+        parts = [[*_show_relation(result), *_show_label(result), *_show_assumptions(result)]]
+    else:  # Words come before symbols.
+        why = show_argument(result, result["label"])
+        if result["label"] == NEUTRAL:
+            why = [f"The hypothesis does not follow, because {show_countermodel(countermodels.pop('<'))}"]
+        parts = [[*_show_label(result), *why, *_show_assumptions(result)], _show_relation(result)]
+    sections = ["\n".join(lines) for lines in parts]
     if result["readings"]:
         readings = (f"{premise}  against  {hypothesis}" for premise, hypothesis in result["readings"])
-        parts.append("\n    ".join(["It has these readings:", *readings]))
+        sections.append("\n    ".join(["It has these readings:", *readings]))
     if unknown := result["unknown_words"]:
-        parts.append(f"In no lexicon, and so related to no other word: {', '.join(unknown)}")
+        sections.append(f"In no lexicon, and so related to no other word: {', '.join(unknown)}")
         common = (word for word in unknown if word.isalpha() and word.islower() and len(word) > 1)
         if misspelt := [word for word in common if not dictionary_entry(word)]:
-            parts[-1] += f"\nNot in the dictionary either: {', '.join(misspelt)}"
+            sections[-1] += f"\nNot in the dictionary either: {', '.join(misspelt)}"
 
     refuted_by: dict[str, list[str]] = {}  # One world may refute several relations.
-    for stronger, found in result["countermodels"].items():
+    for stronger, found in countermodels.items():
         refuted_by.setdefault(show_countermodel(found, result["category"]), []).append(stronger)
-    parts += [f"Not {' or '.join(refuted)}, because {world}" for world, refuted in refuted_by.items()]
+    sections += [f"Not {' or '.join(refuted)}, because {world}" for world, refuted in refuted_by.items()]
 
     if proof and proof["steps"]:
-        parts.append(_show_proof(result["premise"], proof, relation))
+        sections.append(_show_proof(result["premise"], proof, relation))
     elif not proof and relation != "#" and result["language"] == "trees":
-        parts.append("Natural logic finds no proof by edits.")
-    return "\n\n".join(parts)
+        sections.append("Natural logic finds no proof by edits.")
+    return "\n\n".join(sections)
 
 
-def _show_verdict(result: RelateResult) -> list[str]:
+def _show_relation(result: RelateResult) -> list[str]:
     relation = result["relation"]
     lines = [f"{result['premise']}  {relation or '?'}  {result['hypothesis']}"]
     if relation:
         language = "English" if result["language"] == "english" else "trees"
         lines.append(f"{NAMES[relation]}, read as {language}")
-    else:
-        lines.append(f"{'relation ' if result['label'] else ''}undecided: {result['undecided']}")
-        if result["hangs_on"] and not result["label"]:
-            lines.append(f"--grant={','.join(result['hangs_on'])} assumes that, and all else of its kind")
-        if result["proved"] != "#":
-            lines.append(f"at least {result['proved']} holds")
-    if result["category"] == SENTENCE and (result["label"] or result["inconsistent"]):
-        lines.append(f"label: {result['label'] or f'none, since {INCONSISTENT}'}")
-    if result["rests_on"]:
-        lines.append("\n    ".join(["rests on:", *result["rests_on"]]))
+    elif result["label"] or result["inconsistent"]:
+        lines.append(f"relation undecided: {result['undecided']}")
+    if not relation and result["proved"] != "#":
+        lines.append(f"at least {result['proved']} holds")
     return lines + show_constant_sides(result["constant_sides"], result["category"])
+
+
+def _show_label(result: RelateResult) -> list[str]:
+    if result["category"] == SENTENCE and (result["label"] or result["inconsistent"]):
+        return [f"label: {result['label'] or f'none, since {INCONSISTENT}'}"]
+    lines = [] if result["relation"] else [f"undecided: {result['undecided']}"]
+    if lines and result["hangs_on"]:
+        lines.append(f"--grant={','.join(result['hangs_on'])} assumes that, and all else of its kind")
+    return lines
+
+
+def _show_assumptions(result: RelateResult) -> list[str]:
+    return ["\n    ".join(["rests on:", *result["rests_on"]])] if result["rests_on"] else []
+
+
+def show_argument(argument: Argument, label: str | None) -> list[str]:
+    """The parts of a proof, if there is one."""
+    return ["\n    ".join([heading, *lines]) for heading, lines in argument_in_words(argument, label)]
 
 
 def show_constant_sides(sides: ConstantSides, category: str = SENTENCE) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from tensornli.cli import command
 from tensornli.cli.command import Command, Flag, files
-from tensornli.cli.relate import show_constant_sides, show_countermodel
+from tensornli.cli.relate import show_argument, show_constant_sides, show_countermodel
 from tensornli.cli.text import baselines, percent, table
 from tensornli.errors import InputError, plural
 from tensornli.io import writing
@@ -237,6 +237,7 @@ def _show_best_fit(fit: BestFit, pairs: int) -> str:
         )
     counts = ", ".join(f"{fit[grade]:,} {grade} ({percent(fit[grade] / pairs, 1)}%)" for grade in GRADES)
     rows = [(name, f"{each['mended']:,}", f"{each['broke']:,}") for name, each in fit["evidence"].items()]
+    counts += f", {fit['inconsistent']:,} of those inconsistent" if fit["inconsistent"] else ""
     return f"Best fit: {counts}\n{table(['assuming', 'mended', 'broke'], rows)}"
 
 
@@ -257,8 +258,10 @@ def _show_file_audit(result: FileAudit, examples: int | None) -> str:
             f"Of the false labels, {for_words:,} would hold if certain words were related, and "
             f"{result['false'] - for_words:,} are false by logic."
         )
+    if inconsistent := result["inconsistent"]:
+        parts.append(f"Of the undecided pairs, {inconsistent:,} have premises that cannot all be true.")
     for fault, name in _FAULTS.items():
-        parts += [f"{name}: {_show_graded_row(row, fault)}" for row in result["examples"][fault][:examples]]
+        parts += [f"{name}: {_show_graded_row(row)}" for row in result["examples"][fault][:examples]]
     for kind, name in _CLASHES.items():
         parts += [
             "\n  ".join([f"{name}:", *map(_show_row, pair)]) for pair in result["examples"][kind][:examples]
@@ -266,11 +269,13 @@ def _show_file_audit(result: FileAudit, examples: int | None) -> str:
     return "\n\n".join(parts)
 
 
-def _show_graded_row(row: GradedRow, fault: str) -> str:
+def _show_graded_row(row: GradedRow) -> str:
     reason = f": {row['reason']}" if row["reason"] else ""
     lines = [f"The file says {row['label']}. The oracle finds {row['relation'] or 'no label'}{reason}."]
-    if assumptions := unstated_assumptions(row, fault):
+    if assumptions := unstated_assumptions(row):
         lines.append(f"That rests on: {' '.join(assumptions)}")
+    if proof := row.get("proof"):
+        lines += show_argument(proof, proof["label"])
     if found := row.get("countermodel"):
         lines.append(f"Against the file's label, {show_countermodel(found)}")
     return "\n  ".join([_show_row(row), *show_constant_sides(row["constant_sides"]), *lines])

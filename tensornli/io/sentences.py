@@ -67,6 +67,15 @@ def tokens(text: str) -> list[str]:
     return found
 
 
+def joined(words: Sequence[str]) -> str:
+    """Writes tokens out as they are typed.
+
+    >>> joined(tokens("Ann's dog, Rex, doesn't bark."))
+    "Ann's dog, Rex, doesn't bark."
+    """
+    return re.sub(r" (?=(?:[,.;:!?]|n't|'(?:s|re|ve|ll|d|m)?)(?: |$))", "", " ".join(words))
+
+
 def tokenise(text: str, legacy: bool = False) -> list[str]:
     """Splits a sentence into the leaves of its tree, where a bracket is spelt `-LRB-` or `-RRB-`."""
     found = _LEGACY_TOKEN.findall(text) if legacy else tokens(text)

@@ -119,6 +119,10 @@ def in_words(chosen: Mapping[str, str]) -> str:
     return "; ".join([*stated, *(text for name, text in GRANTS.items() if name in granted)])
 
 
+def as_sentence(clause: str) -> str:
+    return f"{clause[0].upper()}{clause[1:]}."
+
+
 def word_relation(
     case: Case, names: Sequence[str], spellings: Sequence[str], category: str
 ) -> tuple[str, Formula]:

@@ -8,10 +8,11 @@ from functools import cached_property, lru_cache, reduce
 from typing import Literal, TypedDict
 
 from tensornli.errors import InputError
-from tensornli.io.sentences import normalise_text, tokens
-from tensornli.logic.conventions import CHOICES, OF_TREES, facts_among, has_an_instance
+from tensornli.io.sentences import joined, normalise_text, tokens
+from tensornli.logic.conventions import CHOICES, OF_TREES, as_sentence, facts_among, has_an_instance
 from tensornli.logic.english.morphology import Entry, words_by_name
-from tensornli.logic.english.readings import SentenceReading, Words, read
+from tensornli.logic.english.proofs import Prover, Step
+from tensornli.logic.english.readings import SentenceReading, Words, read, sentences_of
 from tensornli.logic.english.verdicts import assumptions_needed, decide_readings
 from tensornli.logic.formulas import Formula, in_case
 from tensornli.logic.lexicon import ADJECTIVE, SENTENCE, THAT
@@ -19,13 +20,59 @@ from tensornli.logic.limits import TooHard, time_limit
 from tensornli.logic.natural_logic import Proof, prove
 from tensornli.logic.nested import fewest, find_world
 from tensornli.logic.oracle import Oracle, task_oracle
-from tensornli.logic.relations import CASES, EXCLUDES, Case, ConstantSides, Verdict, stronger_than
+from tensornli.logic.relations import (
+    CASES,
+    EXCLUDES,
+    Case,
+    ConstantSides,
+    Verdict,
+    stronger_than,
+)
 from tensornli.logic.syntax import coordinate
 from tensornli.logic.worlds import Countermodel, World, tell
-from tensornli.trees.examples import NEUTRAL, RELATIONS
+from tensornli.trees.examples import ENTAILMENT, NEUTRAL, RELATIONS
 from tensornli.trees.tree import Tree, parse_tree
 
 Language = Literal["trees", "english"]
+
+
+class Argument(TypedDict):
+    """Why an entailment or a contradiction holds.
+
+    Attributes:
+        premises: Each premise on its own. They are numbered from 1.
+        premises_used: The numbers of some that suffice, given `rests_on`, and of which none can be dropped.
+            Of inconsistent premises, those that clash. Otherwise `None`.
+        steps: For English, a `sentence` for each step, with the numbers of the lines that it follows `from`.
+            Steps are numbered on from the premises. The last is the hypothesis, or else contradicts it alone.
+            It is `None` if no such chain was found.
+    """
+
+    premises: list[str]
+    premises_used: list[int] | None
+    steps: list[Step] | None
+
+
+def argument_in_words(argument: Argument, label: str | None) -> list[tuple[str, list[str]]]:
+    """Writes a proof for a person, as headings with numbered lines. Inconsistent premises have no `label`."""
+    if (used := argument["premises_used"]) is None:
+        return []
+    given = [f"{number}. {argument['premises'][number - 1]}" for number in used]
+    if label is None:
+        return [("These premises cannot all be true:", given)]
+    needs = "follows from" if label == ENTAILMENT else "is refuted by"
+    opening = f"The hypothesis {needs} " + (
+        "these premises:" if used[1:] else "this premise:" if used else "logic alone."
+    )
+    if not argument["steps"]:
+        return [(opening, given), ("That is proved, but no chain of simple steps was found.", [])]
+    steps = [
+        f"{number}. {step['sentence']}"
+        + (f"  (from {', '.join(map(str, step['from']))})" if step["from"] else "")
+        for number, step in enumerate(argument["steps"], len(argument["premises"]) + 1)
+    ]
+    last = [] if label == ENTAILMENT else [("The last line contradicts the hypothesis.", list[str]())]
+    return [(opening, given), ("Step by step:", steps), *last]
 
 
 class TreePair:
@@ -38,8 +85,8 @@ class TreePair:
         meanings = [oracle.meaning(each, "premise") for each in premises]
         oracle.meaning(hypothesis, "hypothesis")
         self.oracle, self.category = oracle, meanings[0][0]
-        joined = reduce(lambda x, y: coordinate(x, "and", y), map(oracle.tree, premises))
-        self.trees = joined, oracle.tree(hypothesis)
+        self.premises = list(map(oracle.tree, premises))
+        self.trees = _conjoined(self.premises), oracle.tree(hypothesis)
         self.bracketed = [list(map(str, self.trees))]
         categories = oracle.lexicon.categories
         self.premise_words, self.hypothesis_words = (
@@ -63,7 +110,7 @@ class TreePair:
             facts = [stated[text] for text in kept]
             return not any(find_world((has_an_instance(each, category),), facts) for each in excluded)
 
-        return list(map(_as_sentence, [*fewest(list(stated), suffice), *self._conventions(verdict)]))
+        return list(map(as_sentence, [*fewest(list(stated), suffice), *self._conventions(verdict)]))
 
     def _assumptions(self, inhabited: dict[Formula, Formula]) -> dict[str, Formula]:
         """States, in words and as formulas, that the restrictors have members and what the lexicon says."""
@@ -84,6 +131,20 @@ class TreePair:
                 usual = Oracle(self.oracle.lexicon, conventions=replace(chosen, **{name: None}))
                 if usual.relation(*self.trees) != verdict.relation:
                     yield CHOICES[name][value]
+
+    @time_limit()
+    def argument(self, verdict: Verdict, _rests_on: Sequence[str]) -> Argument:
+        """Trees have no steps, but a `proof` by edits."""
+
+        def suffice(kept: list[int]) -> bool:
+            fewer = kept and self.oracle.decide(
+                _conjoined([self.premises[n - 1] for n in kept]), self.trees[1]
+            )
+            return bool(fewer and fewer.ruled_out == verdict.ruled_out)
+
+        numbers = range(1, len(self.premises) + 1)
+        used = fewest(numbers, suffice) if verdict.is_proved else None
+        return {"premises": list(map(str, self.premises)), "premises_used": used, "steps": None}
 
     def describe(self, world: World) -> list[str]:
         return world.in_words(self.oracle.lexicon)
@@ -142,7 +203,17 @@ class EnglishPair:
 
     @time_limit()
     def rests_on(self, verdict: Verdict) -> list[str]:
-        return list(map(_as_sentence, assumptions_needed(self.meanings, verdict)))
+        return assumptions_needed(self.meanings, verdict)
+
+    @time_limit()
+    def argument(self, verdict: Verdict, rests_on: Sequence[str]) -> Argument:
+        premises, hypothesis = ([(*each, ".") for each in sentences_of(side)] for side in self.sides)
+        found = Argument(premises=list(map(joined, premises)), premises_used=None, steps=None)
+        if verdict.is_proved:
+            prover = Prover(premises, sum(hypothesis, ()), self.meanings[0], verdict.ruled_out, rests_on)
+            found["premises_used"] = used = prover.premises_used()
+            found["steps"] = None if verdict.is_inconsistent else prover.steps(used)
+        return found
 
     def describe(self, world: World) -> list[str]:
         return tell(world, self.meanings[0].entries)
@@ -151,6 +222,10 @@ class EnglishPair:
 # Both have the two sides as they were read (`bracketed`), and the category of each content word,
 # in the spelling of a lexicon (`premise_words`, `hypothesis_words`, and `words` for all).
 Pair = TreePair | EnglishPair
+
+
+def _conjoined(premises: Sequence[Tree]) -> Tree:
+    return reduce(lambda x, y: coordinate(x, "and", y), premises)
 
 
 def _entries(sides: Iterable[Sequence[SentenceReading]]) -> dict[str, Entry]:
@@ -191,10 +266,6 @@ def _tokens_of(phrase: Tree | str) -> Words:
     return tuple(phrase.words if isinstance(phrase, Tree) else tokens(normalise_text(phrase)))
 
 
-def _as_sentence(clause: str) -> str:
-    return f"{clause[0].upper()}{clause[1:]}."
-
-
 class Assumptions(TypedDict):
     """What an answer of the oracle rests on.
 
@@ -209,7 +280,7 @@ class Assumptions(TypedDict):
     conventions: dict[str, str]
 
 
-class RelateResult(Assumptions):
+class RelateResult(Argument, Assumptions):
     """What `relate` finds.
 
     Attributes:
@@ -264,20 +335,22 @@ def relate(
         oracle: Has the lexicon and the conventions. By default, English has no lexicon.
 
     Returns:
-        The `relation` and the three-way `label`, with `countermodels` and, for trees, a natural-logic
-            `proof`. If the oracle cannot read or decide the pair, `undecided` says why.
+        The `relation` and the three-way `label`, with `countermodels`, and with the `steps` of a proof or,
+            for trees, a natural-logic `proof`. If the oracle cannot read or decide the pair, `undecided` says why.
 
     Examples:
         >>> result = relate("all warthogs walk", "all warthogs not swim")
         >>> result["relation"], result["countermodels"]["="]["world"]
         ('<', ['thing 0: among the warthogs; does not walk; does not swim'])
-        >>> relate(["Every man is mortal.", "Socrates is a man."], "Socrates is mortal.")["label"]
-        'entailment'
+        >>> result = relate(["Every man is mortal.", "Socrates is a man."], "Socrates is mortal.")
+        >>> result["label"], result["steps"]
+        ('entailment', [{'sentence': 'Socrates is mortal.', 'from': [1, 2]}])
     """
     oracle = oracle or task_oracle()
     pair = _read_pair([premise] if isinstance(premise, Tree | str) else premise, hypothesis, oracle)
     verdict = pair.decide()
     rests_on = pair.rests_on(verdict)
+    argument = pair.argument(verdict, rests_on)
     proof = pair.proof() if isinstance(pair, TreePair) else None
     stronger = stronger_than(verdict.relation or verdict.proved)
     if pair.language == "english" and verdict.label == NEUTRAL:
@@ -291,6 +364,7 @@ def relate(
         "undecided": verdict.reason if verdict.relation is None else None,
         "hangs_on": sorted(verdict.hangs_on),
         "rests_on": rests_on,
+        **argument,
         "inconsistent": verdict.is_inconsistent,
         "proved": verdict.proved,
         "constant_sides": verdict.constant_sides,

@@ -172,6 +172,16 @@ class Verdict:
         return NEUTRAL if BOTH in self.possible else CONTRADICTION
 
     @property
+    def is_proved(self) -> bool:
+        """Whether it is an entailment or a contradiction, or the premise is inconsistent."""
+        return self.is_inconsistent or self.label not in (None, NEUTRAL)
+
+    @property
+    def ruled_out(self) -> list[Case]:
+        """The cases in which the premise is true that are known not to occur."""
+        return [case for case in LABEL_CASES if case not in self.possible and case not in self.open]
+
+    @property
     def constant_sides(self) -> ConstantSides:
         """The sides known to be a contradiction or a tautology, or as sets to hold nothing or everything."""
         cases = self.open.union(self.possible)

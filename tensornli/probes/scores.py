@@ -21,13 +21,12 @@ from scipy.stats import binom
 from tensornli import stats
 from tensornli.errors import DataWarning, InputError, plural
 from tensornli.io.sentences import tokens
-from tensornli.logic.nested import fewest
 from tensornli.logic.relate import countermodel
 from tensornli.logic.relations import LABEL_CASES, agrees
 from tensornli.probes.answers import Answers
 from tensornli.probes.probe import CONTROL, EVERY_LAW, GIVEN, LAW, SANITY, Probe, ProbePair, in_turn
 from tensornli.stats import Summary, paired_difference
-from tensornli.tasks.english import label_of, read_english
+from tensornli.tasks.english import read_english
 from tensornli.tasks.languages import ENTAILING
 from tensornli.trees.examples import ENTAILMENT, NO_LABEL, NON_ENTAILMENT
 
@@ -452,15 +451,9 @@ def explain(pair: ProbePair) -> str:
         return f"{pair.rule} The logic does not confirm this label without knowing the words.".lstrip()
     if found := countermodel(verdict, ENTAILMENT, read):
         return f"Here the premises are true and the hypothesis is false. {' '.join(found['world'])}"
-
-    def suffice(backwards: list[str]) -> bool:
-        premise = " ".join(reversed(backwards))
-        return bool(premise) and label_of(read_english(premise, pair.hypothesis, None)) == ENTAILMENT
-
-    # `fewest` drops from the end, so of two premises that would each do, the later one is named.
-    backwards = [f"{each.removesuffix('.')}." for each in reversed(pair.premise.split(". "))]
-    parts = ["It follows from:", *reversed(fewest(backwards, suffice)), pair.rule]
-    return " ".join([*filter(None, parts), "The prover finds no countermodel."])
+    argument = read.argument(verdict, read.rests_on(verdict))
+    used = [argument["premises"][number - 1] for number in argument["premises_used"] or ()]
+    return " ".join(filter(None, ["It follows from:", *used, pair.rule, "The prover finds no countermodel."]))
 
 
 @lru_cache(maxsize=32)

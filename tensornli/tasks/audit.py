@@ -19,7 +19,7 @@ from tensornli.io.writing import never_a_formula
 from tensornli.logic.conventions import in_words
 from tensornli.logic.lexicon import LEXICON_FILE, lexicon_of, task_lexicon
 from tensornli.logic.oracle import Oracle, task_oracle
-from tensornli.logic.relate import Assumptions, Language, assumptions
+from tensornli.logic.relate import Assumptions, Language, argument_in_words, assumptions
 from tensornli.logic.relations import Grade, converse
 from tensornli.logic.worlds import can_draw, draw_world
 from tensornli.tasks import grading
@@ -65,6 +65,7 @@ class FileAudit(GradeCounts):
 
     Attributes:
         word_knowledge: How many of the false labels a relation between their words would make exact.
+        inconsistent: How many of the undecided pairs have premises that cannot all be true.
         duplicates: How many rows repeat an earlier one.
         contradictions: How many pairs have two labels.
         broken_converses: How many of the pairs that are `in_both_orders` have labels that are not converses.
@@ -75,6 +76,7 @@ class FileAudit(GradeCounts):
     file: str
     pairs: int
     word_knowledge: int
+    inconsistent: int
     by_label: dict[str, GradeCounts]
     duplicates: int
     contradictions: int
@@ -257,6 +259,7 @@ def _audit_file(grader: Grader, graded: Sequence[Graded], examples: int, rows: b
         "pairs": len(data),
         **count_grades(graded),
         "word_knowledge": sum(each.needs_word_knowledge for each in graded),
+        "inconsistent": sum(each.is_inconsistent for each in graded),
         "by_label": {label: count_grades(found) for label, found in by_label.items()},
         "duplicates": len(duplicates),
         "contradictions": len(contradictions),
@@ -341,6 +344,7 @@ def report_files(result: AuditResult, folder: Path) -> dict[Path, bytes]:
         grades=grading.GRADES,
         conventions=in_words(result["conventions"]),
         unstated_assumptions=grading.unstated_assumptions,
+        argument_in_words=argument_in_words,
         drawing=lambda found: draw_world(found).svg if can_draw(found) else "",
     )
     table = io.StringIO()

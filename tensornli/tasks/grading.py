@@ -27,7 +27,7 @@ from tensornli.logic.formulas import Formula
 from tensornli.logic.lexicon import ADJECTIVE, HEADINGS, NOUN, TRANSITIVE, VERB, Lexicon
 from tensornli.logic.limits import TooHard, time_limit
 from tensornli.logic.oracle import Oracle
-from tensornli.logic.relate import EnglishPair, Language, Pair, TreePair
+from tensornli.logic.relate import Argument, EnglishPair, Language, Pair, TreePair
 from tensornli.logic.relations import BOTH, ONLY_FIRST, ONLY_SECOND, ConstantSides, Grade, Verdict
 from tensornli.logic.worlds import Countermodel
 from tensornli.trees.examples import (
@@ -76,6 +76,12 @@ class AuditedRow(TypedDict):
     hypothesis: str
 
 
+class RowProof(Argument):
+    """What `relate` gives for a row, with the three-way `label` that it proves."""
+
+    label: str | None
+
+
 class GradedRow(AuditedRow):
     """A row whose label is not exact. `rests_on` and `constant_sides` are as in `relate`.
 
@@ -83,6 +89,7 @@ class GradedRow(AuditedRow):
         relation: The sound label, of the same kind as the row's, or `None` if the oracle has none.
         reason: Why the oracle has no label, why it has a stronger one, or which words would mend a false one.
         countermodel: For a false label, a world that refutes it.
+        proof: For English, the proof of an entailment or a contradiction, or the premises that clash.
     """
 
     relation: str | None
@@ -90,6 +97,7 @@ class GradedRow(AuditedRow):
     rests_on: list[str]
     constant_sides: ConstantSides
     countermodel: NotRequired[Countermodel | None]
+    proof: NotRequired[RowProof]
 
 
 class Graded(NamedTuple):
@@ -103,6 +111,10 @@ class Graded(NamedTuple):
     hypothesis_words: dict[str, str]
     hangs_on: frozenset[str] = frozenset()  # The kinds of doubtful assumption that would decide the pair.
     needs_word_knowledge: bool = False  # Whether a relation between words would make a false label exact.
+
+    @property
+    def is_inconsistent(self) -> bool:
+        return self.reason == relations.INCONSISTENT
 
 
 def count_grades(graded: Iterable[Graded]) -> GradeCounts:
@@ -170,7 +182,7 @@ class Grader:
         return {"place": place, "label": example.label, "premise": premise, "hypothesis": hypothesis}
 
     def explained_row(self, graded: Graded) -> GradedRow:
-        """Writes a row out with its sound label, what that rests on and, if its own is false, a world."""
+        """Writes a row out with its sound label, what that rests on, and a proof or a world."""
         row: GradedRow = {
             **self.written_row(graded.example),
             "relation": graded.sound_label,
@@ -178,10 +190,12 @@ class Grader:
             "rests_on": [],
             "constant_sides": {},
         }
-        if graded.grade != "undecided":
+        if graded.grade != "undecided" or graded.is_inconsistent:
             with time_limit():
                 label, pair, verdict = self._decide(graded.example)
                 row["constant_sides"], row["rests_on"] = verdict.constant_sides, pair.rests_on(verdict)
+                if isinstance(pair, EnglishPair) and verdict.is_proved:
+                    row["proof"] = {"label": verdict.label, **pair.argument(verdict, row["rests_on"])}
                 if graded.grade == "false":
                     row["countermodel"] = relate.countermodel(verdict, label, pair)
         return row
@@ -234,9 +248,9 @@ def _why_weaker(pair: Pair, verdict: Verdict, label: str) -> str:
     return f"{proved}, given: {given.removesuffix('.')}" if given else f"{proved}, with no assumption"
 
 
-def unstated_assumptions(row: GradedRow, fault: str) -> list[str]:
-    """Lists what a row's sound label rests on, unless it is a weaker three-way label, whose reason does."""
-    return [] if fault == "weaker" and row["label"] not in RELATIONS else row["rests_on"]
+def unstated_assumptions(row: GradedRow) -> list[str]:
+    """Lists what a row's sound label rests on, unless its reason does."""
+    return [] if ", given: " in row["reason"] else row["rests_on"]
 
 
 def _missing_relations(pair: EnglishPair, label: str) -> str:
@@ -290,14 +304,18 @@ class BestFit(GradeCounts):
         evidence: For each of those, how many rows it `mended` and how many it `broke` when it was added.
         conventions: The conventions that were chosen, by the user or by the fit.
         lexicon: The lines of a lexicon file that has the audit's own relations and the new ones.
+        inconsistent: How many of the undecided pairs have premises that cannot all be true.
         examples: The first few labels that are still false.
+        other_examples: Likewise those that are still `weaker`, and the `inconsistent` pairs.
     """
 
     assumptions: list[str]
     evidence: dict[str, dict[str, int]]
     conventions: dict[str, str]
     lexicon: list[str]
+    inconsistent: int
     examples: list[GradedRow]
+    other_examples: dict[str, list[GradedRow]]
 
 
 class _Proposal(NamedTuple):
@@ -335,14 +353,21 @@ class FitSearch:
                     self._keep_if_better(proposal)
                     bar.update()
         self._drop_implied_relations(given)
-        still_false = [each for each in self.graded if each.grade == "false"]
+        inconsistent = [each for each in self.graded if each.is_inconsistent]
+        false, weaker = ([each for each in self.graded if each.grade == x] for x in ("false", "weaker"))
+
+        def explained(rows: list[Graded]) -> list[GradedRow]:
+            return list(map(self.grader.explained_row, rows[:examples]))
+
         return {
             **count_grades(self.graded),
             "assumptions": list(self.evidence),
             "evidence": self.evidence,
             "conventions": self.grader.oracle.conventions.chosen(),
             "lexicon": list(self.grader.lexicon.lines),
-            "examples": [self.grader.explained_row(each) for each in still_false[:examples]],
+            "inconsistent": len(inconsistent),
+            "examples": explained(false),
+            "other_examples": {"weaker": explained(weaker), "inconsistent": explained(inconsistent)},
         }
 
     def _keep_if_better(self, proposal: _Proposal) -> None:

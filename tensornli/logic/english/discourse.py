@@ -10,7 +10,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from tensornli.logic import formulas
-from tensornli.logic.conventions import Conventions, facts_among, has_an_instance
+from tensornli.logic.conventions import Conventions, as_sentence, facts_among, has_an_instance
 from tensornli.logic.english import morphology, words as listed
 from tensornli.logic.english.morphology import COMPARATIVE, NAME, PERSON, PREPOSITION, Entry, words_by_name
 from tensornli.logic.formulas import ALL, SOME, Connective, Converse, Formula, Not, Quantified, Word
@@ -25,6 +25,10 @@ class Assumption(NamedTuple):
 
     text: str  # A clause that states it.
     kind: str = ""  # For a doubtful one, the key of `conventions.GRANTS` that grants it.
+
+    @property
+    def sentence(self) -> str:
+        return as_sentence(self.text)
 
 
 _Fact = tuple[str, str, Formula]  # The text and the kind of an assumption, and what it states.

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
+from tensornli.io.sentences import joined
 from tensornli.logic import formulas
 from tensornli.logic.english import morphology, words as listed
 from tensornli.logic.english.discourse import Discourse, Meaning, Use
@@ -130,7 +131,7 @@ class Interpreter:
             words.append(typed if keeps_capital else self.words[position])
         if singular and phrase.head().rule == "plural" and phrase.head().start == positions[-1]:
             words[-1] = self.noun(positions[-1])
-        return " ".join(words).replace(" '", "'").replace(" ,", ",")
+        return joined(words)
 
     def verb(self, position: int, *particles: int | None) -> str:
         """The lemma of a verb, with its particles."""

@@ -110,16 +110,14 @@ class PairReading:
     def granted(self) -> list[Assumption]:
         return [each for each, is_granted in self.question().discourse.met.items() if is_granted]
 
-    def assuming_only(self, texts: Collection[str]) -> Question:
-        """The formulas without the granted assumptions that are not listed. Scopes stay as they are."""
+    def granted_beyond(self, rests_on: Collection[str]) -> set[Assumption]:
+        """The granted assumptions that some sentences do not state, scopes apart."""
         withdrawn: set[Assumption] = set()
         while True:  # Withdrawing one may bring up another.
-            met = self.question(withdrawn).discourse.met
-            others = {
-                x for x, is_granted in met.items() if is_granted and x.kind != SCOPE and x.text not in texts
-            }
+            granted = (x for x, is_granted in self.question(withdrawn).discourse.met.items() if is_granted)
+            others = {each for each in granted if each.kind != SCOPE and each.sentence not in rests_on}
             if others <= withdrawn:
-                return self.question(withdrawn)
+                return withdrawn
             withdrawn |= others
 
     @cached_property

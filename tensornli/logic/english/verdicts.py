@@ -42,7 +42,7 @@ def assumptions_needed(readings: Sequence[PairReading], verdict: Verdict) -> lis
     """Lists the granted assumptions without which the label would be another, or the premises consistent."""
     if verdict.label is None and not verdict.is_inconsistent:
         return []
-    ruled_out = [case for case in LABEL_CASES if case not in verdict.possible]
+    ruled_out = verdict.ruled_out
     needed: list[Assumption] = []
     for reading in readings:
         granted = reading.granted()
@@ -50,7 +50,7 @@ def assumptions_needed(readings: Sequence[PairReading], verdict: Verdict) -> lis
             needed += _needed_for_proof(reading, [each for each in granted if each.kind != SCOPE], ruled_out)
         scopes = (each for each in granted if each.kind == SCOPE)
         needed += [each for each in scopes if _label(reading, [each]) != verdict.label]
-    return list(dict.fromkeys(each.text for each in needed))
+    return list(dict.fromkeys(each.sentence for each in needed))
 
 
 def holds_in_every_scope(reading: PairReading, label: str) -> bool:
