@@ -26,13 +26,15 @@ def _relate(given: SimpleNamespace) -> RelateResult:
 
 
 def _show_relate(result: RelateResult) -> str:
-    relation, proof, countermodels = result["relation"], result["proof"], dict(result["countermodels"])
+    relation, proof, countermodels = result["relation"], result["proof"], result["countermodels"]
     if result["language"] == "trees":
         parts = [[*_show_relation(result), *_show_label(result), *_show_assumptions(result)]]
     else:  # Words come before symbols.
         why = show_argument(result, result["label"])
         if result["label"] == NEUTRAL:
-            why = [f"The hypothesis does not follow, because {show_countermodel(countermodels.pop('<'))}"]
+            world = countermodels["<"]
+            why = [f"The hypothesis does not follow, because {show_countermodel(world)}"]
+            countermodels = {stronger: each for stronger, each in countermodels.items() if each != world}
         parts = [[*_show_label(result), *why, *_show_assumptions(result)], _show_relation(result)]
     sections = ["\n".join(lines) for lines in parts]
     if result["readings"]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import contextlib
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from heapq import heappop, heappush
@@ -27,6 +27,7 @@ from tensornli.logic.nested import fewest
 from tensornli.logic.relations import ONLY_FIRST, Case
 
 _MOST_SOURCES = 3
+_TRIES = 4  # Of steps to a line, before it pays to ask whether all the premises prove it.
 
 # A line of a proof, with the numbers of the earlier lines that it follows from.
 Step = TypedDict("Step", {"sentence": str, "from": list[int]})
@@ -87,21 +88,21 @@ class Prover:
         """Derives lines until one settles the hypothesis. If none does, it returns none."""
         lines = [self._line(*each) for each in premises.items()]
         derived: dict[_Line, _Sources] = {}
-        wanted: dict[_Line, bool] = {}  # What is true and not yet derived, and whether it would be the last.
+        wanted: dict[_Line, int] = {}  # What is not yet derived, with how many steps to it have failed.
         for sentences in self._rounds(premises):
-            for words, parse in sentences:
-                if self._follows(list(premises), words) and (line := self._line(words, parse)) not in derived:
-                    is_last = words == self.hypothesis if ONLY_FIRST in self.cases else self._suffice([words])
-                    if is_last or words not in premises:
-                        wanted[line] = is_last
-            for line, sources in _likely_steps(lines, wanted):
+            wanted |= {line: 0 for each in sentences if (line := self._line(*each)) not in derived}
+            for line, sources in _likely_steps(lines, wanted, self.hypothesis):
                 given = [each.words for each in sources]
                 if not self._follows(given, line.words, in_every_scope=True):
+                    wanted[line] += 1
+                    if wanted[line] == _TRIES and not self._follows(list(premises), line.words):
+                        del wanted[line]
                     continue
-                if wanted.pop(line):
+                del wanted[line]
+                if line.words == self.hypothesis if ONLY_FIRST in self.cases else self._suffice([line.words]):
                     return derived | {line: sources}
                 # Only the last step may merely reword or conjoin its sources.
-                if not all(self._follows([line.words], each) for each in given):
+                if line not in lines and not all(self._follows([line.words], each) for each in given):
                     derived[line] = sources
                     lines.append(line)
         return {}
@@ -162,7 +163,9 @@ class Prover:
         return [{word for name in each for word in entries[name].lemma.split()} for each in names]
 
 
-def _likely_steps(lines: list[_Line], wanted: Mapping[_Line, bool]) -> Iterator[tuple[_Line, _Sources]]:
+def _likely_steps(
+    lines: list[_Line], wanted: Collection[_Line], hypothesis: Words
+) -> Iterator[tuple[_Line, _Sources]]:
     """Yields wanted lines with sources to try, the likeliest first. Meanwhile the caller changes both lists."""
     known = {term for line in lines for term in line.terms}
     needs = {line: known.intersection(line.terms) for line in wanted}
@@ -174,9 +177,9 @@ def _likely_steps(lines: list[_Line], wanted: Mapping[_Line, bool]) -> Iterator[
                 break
             for sources in _new_combinations(lines, start, size):
                 terms = {term for each in sources for term in each.terms}
-                for line in wanted:
-                    if needs[line] <= terms and _is_one_rule(sources, line):
-                        heappush(agenda, (_rank(sources, line, wanted[line]), line, sources))
+                for line, needed in needs.items():
+                    if needed <= terms and line in wanted and _is_one_rule(sources, line):
+                        heappush(agenda, (_rank(sources, line, line.words == hypothesis), line, sources))
             combined[size] = len(lines)
         if not agenda:
             return
