@@ -7,6 +7,7 @@ and the same job makes the same calls in the same order. Its journal is just the
 from __future__ import annotations
 
 import contextlib
+import gc
 import hashlib
 import multiprocessing
 import os
@@ -30,6 +31,7 @@ _SECONDS_ALONE = 2.0  # Other processes take over a second to start, so a short 
 _SECONDS_TO_SEND = 0.0005  # A call that is quicker than this is not worth sending.
 _SECONDS_BETWEEN_SAVES = 1.0
 _ITEMS_PER_PARCEL = 16
+_GC_THRESHOLDS = (200_000, 100)  # At Python's own, a fifth of the time goes on searching the caches.
 
 _JOB: ContextVar[_Job | None] = ContextVar("job", default=None)
 
@@ -38,12 +40,14 @@ _JOB: ContextVar[_Job | None] = ContextVar("job", default=None)
 def job(*identity: object) -> Iterator[None]:
     """Makes one job of the calls to `map_all` in a block. `identity` is all that decides their results."""
     current = _Job(_Journal(identity))
-    token = _JOB.set(current)
+    token, threshold = _JOB.set(current), gc.get_threshold()
+    gc.set_threshold(*_GC_THRESHOLDS)
     try:
         yield
         current.journal.remove()
     finally:
         _JOB.reset(token)
+        gc.set_threshold(*threshold)
         for worker in current.workers:
             worker.shutdown(kill_workers=True)
 
@@ -120,6 +124,7 @@ def _serve(parent: int) -> None:
             time.sleep(0.2)
         os._exit(1)
 
+    gc.set_threshold(*_GC_THRESHOLDS)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()
 

@@ -78,19 +78,21 @@ class _Session:
         self.is_quick = effort <= FIRST_EFFORT
 
     def ask(self, text: str, with_model: bool) -> tuple[str, str]:
-        self.questions += 1
-        if self.questions == _QUESTIONS_PER_SOLVER:
-            _shared_session.cache_clear()
         limits.check_time()
         new = sorted(set(_SYMBOL.findall(text)) - self.declared)
         self.declared.update(new)
+        self.questions, answer = self.questions + 1, "unknown"
         self.solver.push()
         try:
             self.solver.from_string("".join(map(_declaration, new)) + text)
             answer = str(self.solver.check()) if self.is_quick else limits.check(self.solver)
             return answer, self.solver.model().sexpr() if with_model and answer == "sat" else ""
         finally:
-            self.solver.pop()
+            # A solver that was stopped is left in a state in which a later question can crash z3.
+            if answer == "unknown" or self.questions == _QUESTIONS_PER_SOLVER:
+                _shared_session.cache_clear()
+            else:
+                self.solver.pop()
 
 
 @lru_cache(maxsize=1)

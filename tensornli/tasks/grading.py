@@ -390,10 +390,13 @@ class FitSearch:
         mended = round(len(faulty) * share_exact(faulty))
         if mended < needed:
             return
-        broke = round(len(exact) * (1 - share_exact(exact)))
-        if mended >= _MENDED_PER_BROKEN * broke:
-            self.grader, self.evidence[proposal.name] = proposal.grader, {"mended": mended, "broke": broke}
-            self.graded = [regraded.get(row, each) for row, each in enumerate(self.graded)]
+        broke = 0
+        for rows in (exact[at : at + 4 * _SAMPLE] for at in range(0, len(exact), 4 * _SAMPLE)):
+            broke += round(len(rows) * (1 - share_exact(rows)))
+            if mended < _MENDED_PER_BROKEN * broke:
+                return
+        self.grader, self.evidence[proposal.name] = proposal.grader, {"mended": mended, "broke": broke}
+        self.graded = [regraded.get(row, each) for row, each in enumerate(self.graded)]
 
     def _grants(self) -> Iterator[_Proposal]:
         """The kinds of assumption that most rows hang on come first."""

@@ -59,6 +59,8 @@ def lemma_among(word: str, part_of_speech: str, others: Collection[str]) -> str:
     ('leaf', 'razzie')
     """
     possible = list(lemmas(word, part_of_speech))
+    if dictionary_entry(word) and not possible[1:]:
+        return possible[0]
     if not dictionary_entry(word):
         possible += [re.sub(ending, stem, word) for ending, stem in _REGULAR_ENDINGS[part_of_speech]]
     return next((lemma for lemma in possible if lemma != word and lemma in others), possible[0])

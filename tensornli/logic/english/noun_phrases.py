@@ -80,14 +80,14 @@ class NounPhrases(Interpreter):
             self.nouns[determiner] = noun.formula
             return self._definite(quantifier, noun)
         self._assume_a_member(noun, is_strong=quantifier.presupposes is not None)
+        return self._unless_bound(determiner, noun, partial(self._apply, word, quantifier, noun.formula))
 
-        def apply(scope: Formula) -> Formula:
-            formula = quantify(quantifier, noun.formula, scope)
-            if not word.startswith("any"):  # Its scope is never in doubt.
-                self.applied[formula] = Applied({"an": "a"}.get(word, word), apply, scope)
-            return formula
-
-        return self._unless_bound(determiner, noun, apply)
+    def _apply(self, word: str, quantifier: Quantifier, noun: Formula, scope: Formula) -> Formula:
+        formula = quantify(quantifier, noun, scope)
+        if not word.startswith("any"):  # Its scope is never in doubt.
+            again = partial(self._apply, word, quantifier, noun)
+            self.applied[formula] = Applied({"an": "a"}.get(word, word), again, scope)
+        return formula
 
     def partitive(self, determiner: int, _of: int | None, noun: Noun) -> NounPhrase:
         self._presuppose(noun, SOME, may_be_assumed=False)

@@ -158,7 +158,10 @@ def _parse(categories: _Categories, start: str) -> tuple[Phrase, ...] | int:
             phrase = Phrase(rule.name, parts)
             yield (cost + _cost(phrase, categories), phrase) if rule.name else (cost, parts[0])
 
-    return cheapest(start, 0, len(categories))[1]
+    trees = cheapest(start, 0, len(categories))[1]
+    chart.clear()  # The two functions refer to each other, and would keep it.
+    cheapest.cache_clear()
+    return trees
 
 
 def _chart(categories: _Categories, start: str) -> tuple[_Chart, int]:

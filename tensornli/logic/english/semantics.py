@@ -46,6 +46,7 @@ def interpret(tokens: Sequence[Token], tree: Phrase, is_premise: bool, discourse
     check_time()
     rules = Semantics(tokens, tree, is_premise, discourse)
     formula = rules.meaning(tree)
+    rules.applied.clear()  # Its functions refer to the rules, which are then freed at once.
     rules.found.formula = unnamed(rules.words) if rules.is_opaque or rules.unspoken else formula
     return rules.found
 
