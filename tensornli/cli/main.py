@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import io
 import json
@@ -57,6 +58,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Runs a command. The status is 2 for a user's mistake, 1 for a failure, and 130 after Ctrl-C."""
     arguments = list(sys.argv[1:] if argv is None else argv)
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # Or Python would search all objects several times as it ends.
     logging.getLogger("tensornli").disabled = arguments[:1] == ["train"]  # Its result repeats what is logged.
     if isinstance(sys.stdout, io.TextIOWrapper):  # A narrow encoding must not lose a finished result.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -23,6 +23,11 @@ from tensornli.logic.worlds import World, WorldBuilder, things_in
 T = TypeVar("T")
 
 _FEW_KINDS, _MORE_KINDS, _MOST_KINDS = 3, (5, 8), 30
+_ATTEMPTS = (
+    (2, FIRST_EFFORT // 5),
+    (_FEW_KINDS, FIRST_EFFORT),
+    *((each, LAST_EFFORT) for each in _MORE_KINDS),
+)
 _MOST_SAMPLED = 16  # More sentences are seldom all true by chance.
 _MAX_MEMBERS = 100_000  # Of one verb, in a world that is written out.
 
@@ -46,9 +51,8 @@ class _Shape:
         return smt.ORDER if self.sentence == formulas.strict_order(word) else ""
 
 
-_Form = tuple[
-    tuple[_Shape, tuple[int, ...]], ...
-]  # Each sentence, with the numbers of its words in the whole.
+# Each sentence, with the numbers of its words in the whole.
+_Form = tuple[tuple[_Shape, tuple[int, ...]], ...]
 _shared_shape = lru_cache(maxsize=1 << 14)(_Shape)
 
 
@@ -128,20 +132,15 @@ def _search(form: _Form) -> bool | str:
     is_first_order = all(shape.is_first_order for shape, _ in form)
     if is_first_order and (answer := _first_order(form, FIRST_EFFORT)) != "unknown":
         return answer == "sat"
-    # `Sizes` does not consider the empty world, so it is not asked before that has been ruled out.
-    if _find(form, _FEW_KINDS, FIRST_EFFORT) or _find(form, 0, FIRST_EFFORT):
-        return True
     sentences = _sentences(form)
-    if smt.solve(smt.Sizes().claims(sentences), FIRST_EFFORT)[0] == "unsat":
-        return False
-    if is_first_order and (answer := _first_order(form, LAST_EFFORT)) != "unknown":
-        return answer == "sat"
-    # Whether z3 finds a hard proof depends on the order of the sentences, so it tries two orders.
-    for kinds, ordered in zip(_MORE_KINDS, (sentences, sentences[::-1]), strict=True):
-        if _find(form, kinds, LAST_EFFORT):
+    for kinds, effort in _ATTEMPTS:
+        if kinds == _MORE_KINDS[0] and is_first_order and (answer := _first_order(form, effort)) != "unknown":
+            return answer == "sat"
+        if _find(form, kinds, effort):
             return True
-        if smt.solve(smt.Sizes().claims(ordered), LAST_EFFORT)[0] == "unsat":
-            return False
+        if smt.solve(smt.Sizes().claims(sentences), effort)[0] == "unsat":
+            return bool(_find(form, 0, FIRST_EFFORT))  # `Sizes` does not consider the empty world.
+        sentences.reverse()  # Whether z3 finds a hard proof depends on their order.
     if formulas.is_flat(*sentences):
         with contextlib.suppress(TooHard):
             return _solve_exactly(formulas.conjunction(*sentences)) is not None

@@ -23,7 +23,7 @@ from tensornli.logic.formulas import (
     Word,
 )
 
-_WORLDS, _KINDS = 16384, 3
+_WORLDS, _KINDS = 1 << 14, 3
 _COPIES = (0, 0, 1, 1, 1, 1, 1, 2, 2, 3, 3, 4, 5, 6, 7)
 _DENSITIES = np.array([0.0, 0.3, 0.5, 0.5, 0.7, 0.85, 1.0, 1.0], np.float32)  # Of a word, in a world.
 _TABLES = 64  # Words whose spellings fall on the same one differ by a shift along the worlds.

@@ -37,10 +37,8 @@ _Variables = tuple[str, ...]  # Those that a formula is said of.
 
 # Limits in z3's steps, a few million of which take a second. Unlike seconds, they do not depend on the load.
 FIRST_EFFORT, LAST_EFFORT = 200_000, 3_000_000
-SINGLE, ORDER = (
-    "single",
-    "order",
-)  # What a word may be known to be: true of at most one thing, or a comparative.
+# What a word may be known to be: true of at most one thing, or a comparative.
+SINGLE, ORDER = "single", "order"
 
 _MOST_WITNESSES = 3  # "At least three" is still stated by three variables.
 _QUESTIONS_PER_SOLVER = 500  # A solver grows with every question.
@@ -60,8 +58,8 @@ def solve(
     is_quick = effort <= FIRST_EFFORT
 
     def work(context: z3.Context) -> tuple[str, str]:
-        session = _shared_session(context) if is_quick and not afresh else _Session(context, effort)
-        return session.ask(text, with_model)
+        session = _shared_session(context) if is_quick and not afresh else _Session(context)
+        return session.ask(text, effort, with_model)
 
     return limits.with_z3(work, is_quick, afresh)
 
@@ -69,23 +67,26 @@ def solve(
 class _Session:
     """A solver, with the symbols that have been declared to it."""
 
-    def __init__(self, context: z3.Context, effort: int) -> None:
+    def __init__(self, context: z3.Context) -> None:
         import z3  # The built-in tasks never wait for it to load.
 
         self.solver, self.declared, self.questions = z3.SimpleSolver(ctx=context), set[str](), 0
-        self.solver.set(rlimit=effort, ctrl_c=False)
+        self.solver.set(ctrl_c=False)
         self.solver.from_string("(declare-sort Thing)")
-        self.is_quick = effort <= FIRST_EFFORT
+        self.effort = 0
 
-    def ask(self, text: str, with_model: bool) -> tuple[str, str]:
+    def ask(self, text: str, effort: int, with_model: bool) -> tuple[str, str]:
         limits.check_time()
+        if effort != self.effort:
+            self.effort = effort
+            self.solver.set(rlimit=effort)
         new = sorted(set(_SYMBOL.findall(text)) - self.declared)
         self.declared.update(new)
         self.questions, answer = self.questions + 1, "unknown"
         self.solver.push()
         try:
             self.solver.from_string("".join(map(_declaration, new)) + text)
-            answer = str(self.solver.check()) if self.is_quick else limits.check(self.solver)
+            answer = str(self.solver.check()) if effort <= FIRST_EFFORT else limits.check(self.solver)
             return answer, self.solver.model().sexpr() if with_model and answer == "sat" else ""
         finally:
             # A solver that was stopped is left in a state in which a later question can crash z3.
@@ -97,7 +98,7 @@ class _Session:
 
 @lru_cache(maxsize=1)
 def _shared_session(context: z3.Context) -> _Session:
-    return _Session(context, FIRST_EFFORT)
+    return _Session(context)
 
 
 def _declaration(symbol: str) -> str:

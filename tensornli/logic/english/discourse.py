@@ -156,10 +156,9 @@ class Discourse:
         return is_given and not any(use.is_said and use.time.startswith(than) for use in uses)
 
     def nouns_after(self, adjective: str) -> frozenset[str]:
-        """The nouns that an adjective stands before, with "" if it also stands after "is"."""
-        return frozenset(
-            x.compared_with for x in self.context.uses_of[adjective] if x.compared_with is not None
-        )
+        """The nouns that an adjective stands before, if there are several. "" is for its place after "is"."""
+        nouns = {x.compared_with for x in self.context.uses_of[adjective] if x.compared_with is not None}
+        return frozenset(nouns if len(nouns) > 1 else ())
 
     def is_only_a_noun(self, name: str) -> bool:
         return all(use.entry.category == NOUN for use in self.context.uses_of[name])
@@ -227,7 +226,8 @@ class Discourse:
                 text = f"'{other.lemma} than' is '{entry.lemma} than' the other way round"
                 yield text, "", _never_differ(Word(name), Converse(more))
             elif other.category == ADJECTIVE and morphology.comparative(other.lemma) == entry.lemma:
-                is_on_its_own = "" in self.nouns_after(other.lemma) and not other.compared_with
+                places = (use.compared_with for use in self.context.uses_of[other.lemma])
+                is_on_its_own = "" in places and not other.compared_with
                 as_much = Quantified(SOME, Word(name), Not(Converse(more)))
                 text = f"whatever is as {other.lemma} as something {other.lemma} is {other.lemma}"
                 yield from [(text, "", Quantified(ALL, as_much, Word(name)))] if is_on_its_own else ()

@@ -135,11 +135,15 @@ class Interpreter:
 
     def verb(self, position: int, *particles: int | None) -> str:
         """The lemma of a verb, with its particles."""
-        lemma = self.discourse.lemma(self.words[position], "VERB")
+        lemma = self._lemma(position, "VERB")
         return " ".join([lemma, *(self.words[each] for each in particles if each is not None)])
 
     def noun(self, position: int) -> str:
-        return self.discourse.lemma(self.words[position], "NOUN")
+        return self._lemma(position, "NOUN")
+
+    def _lemma(self, position: int, part_of_speech: str) -> str:
+        first, *others = morphology.possible_lemmas(self.words[position], part_of_speech)
+        return self.discourse.lemma(self.words[position], part_of_speech) if others else first
 
     def entry(self, category: str, lemma: str, *, is_modifier: bool = False) -> Word:
         """The formula of a word in this place. An adjective or a participle `is_modifier`."""
@@ -184,14 +188,14 @@ class Interpreter:
 
     def _time(self, entry: Entry) -> str:
         """Marks the time and the situation that a word is about, if they may differ from its other uses'."""
-        place, tense = self.place, self.place.tense
+        place, tense, about_tense = self.place, self.place.tense, self.discourse.about_tense()
         if (
-            place.may_be not in ("", tense)
+            about_tense
+            and place.may_be not in ("", tense)
             and self.discourse.is_rather_about(entry.name, place.may_be, tense)
             and self.assumes(f"{entry.lemma!r} is about the {place.may_be}, as elsewhere in the premises")
         ):
             tense = place.may_be
-        about_tense = self.discourse.about_tense()
         marks = [tense, place.aspect] if about_tense and not self.assumes(about_tense, "tense") else []
         if tense != PRESENT and not self.assumes(f"the {tense} tense is about one time"):
             marks.append(f"in sentence {self.discourse.sentence_number()}")
@@ -203,7 +207,7 @@ class Interpreter:
         """Names the noun to which an adjective is relative, if it stands with several."""
         noun, word = self.place.compared_with, entry.lemma
         nouns = self.discourse.nouns_after(entry.name)
-        if len(nouns) < 2 or self._is_absolute(entry, nouns):
+        if not nouns or self._is_absolute(entry, nouns):
             return ""
         bare_means_the_same = f"'is {word}' means 'is {with_article(word)} {noun}'"
         if noun in ("thing", "person") and self.assumes(bare_means_the_same):
@@ -218,10 +222,13 @@ class Interpreter:
     def _sense_of_noun(self, entry: Entry) -> str:
         """Marks a noun that is kept apart from an adjective of the same spelling, as "patient" must be."""
         word = entry.lemma
-        if entry.category != NOUN or self.discourse.is_only_a_noun(entry.name):
+        if entry.category != NOUN or "ADJ" not in morphology.dictionary_entry(word):
             return ""
-        is_an_adjective = "ADJ" in morphology.dictionary_entry(word)
-        if not is_an_adjective or word in listed.SAME_AS_NOUNS or self._is_a_nationality(word):
+        if (
+            self.discourse.is_only_a_noun(entry.name)
+            or word in listed.SAME_AS_NOUNS
+            or self._is_a_nationality(word)
+        ):
             return ""
         is_declared = self.discourse.declares(entry) or self.discourse.declares(Entry(ADJECTIVE, word))
         is_alike = self.assumes(f"to be {word} is to be {with_article(word)}", "links", granted=is_declared)

@@ -58,12 +58,16 @@ def lemma_among(word: str, part_of_speech: str, others: Collection[str]) -> str:
     >>> lemma_among("leaves", "NOUN", {"leaf"}), lemma_among("razzies", "NOUN", {"razzie"})
     ('leaf', 'razzie')
     """
-    possible = list(lemmas(word, part_of_speech))
-    if dictionary_entry(word) and not possible[1:]:
-        return possible[0]
-    if not dictionary_entry(word):
-        possible += [re.sub(ending, stem, word) for ending, stem in _REGULAR_ENDINGS[part_of_speech]]
+    possible = possible_lemmas(word, part_of_speech)
     return next((lemma for lemma in possible if lemma != word and lemma in others), possible[0])
+
+
+@lru_cache(maxsize=1 << 16)
+def possible_lemmas(word: str, part_of_speech: str) -> tuple[str, ...]:
+    """A word that the dictionary lacks may have any regular ending."""
+    endings = () if dictionary_entry(word) else _REGULAR_ENDINGS[part_of_speech]
+    regular = (re.sub(ending, stem, word) for ending, stem in endings)
+    return tuple(dict.fromkeys([*lemmas(word, part_of_speech), *regular]))
 
 
 def inflected(lemma: str, tag: str) -> str:
@@ -152,6 +156,7 @@ class Entry(NamedTuple):
     compared_with: str = ""
 
     @property
+    @lru_cache(maxsize=1 << 16)  # noqa: B019
     def name(self) -> str:
         """What formulas call it."""
         return _SPELLINGS.get(self.category, "{}").format(self.lemma) + self.sense

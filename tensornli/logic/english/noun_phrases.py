@@ -398,10 +398,9 @@ class NounPhrases(Interpreter):
         return Noun(formula, (lemma,), is_plural, self.tokens[position].text, is_unique=is_unique)
 
     def _property(self, category: str, lemma: str, position: int) -> Formula:
-        if self.discourse.is_a_name(
-            self.tokens[position].text
-        ):  # As in "is Ann", or "the Whale Corporation".
-            return self.record(Entry(NAME, self.tokens[position].text))
+        token = self.tokens[position]
+        if ("NAME" in token.possible or not token.text.islower()) and self.discourse.is_a_name(token.text):
+            return self.record(Entry(NAME, token.text))  # As in "is Ann", or "the Whale Corporation".
         word = self.entry(category, lemma.removeprefix("non-"), is_modifier=category == ADJECTIVE)
         return negated_if(lemma.startswith("non-"), word)
 

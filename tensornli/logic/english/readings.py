@@ -29,6 +29,7 @@ from tensornli.trees.tree import Tree
 _MAX_SENTENCES = 100  # On one side of an inference.
 _MAX_NAMES = 120  # In an inference. Any two may name one thing.
 _CACHED_SENTENCES = 1 << 13
+_ONLY_FOR_PARSING = frozenset({"SINGULAR", "FINITE", "BASE"})
 # With every assumption granted, no word hides inside a phrase that is left unanalysed.
 _GRANTING_ALL = replace(OF_ENGLISH, grant=",".join(name for name in GRANTS if name != "generic"))
 
@@ -250,7 +251,12 @@ def _literal_parses(tagged: tuple[Token, ...]) -> tuple[Parse, ...]:
 
 @lru_cache(maxsize=_CACHED_SENTENCES)
 def _parses(tagged: tuple[Token, ...]) -> tuple[Parse, ...]:
-    return tuple(Parse(tagged, phrase) for phrase in parse(tagged))
+    # A word that a lexicon declares loses these categories, and the sentence keeps its parse and its meanings.
+    kept = tuple(each._replace(usual=each.usual - _ONLY_FOR_PARSING) for each in tagged)
+    return tuple(_shared_parse(kept, phrase) for phrase in parse(tagged))
+
+
+_shared_parse = lru_cache(maxsize=_CACHED_SENTENCES)(Parse)
 
 
 def _context(parses: Sequence[Parse], lexicon: Lexicon) -> Context:

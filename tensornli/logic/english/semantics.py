@@ -56,9 +56,7 @@ class Semantics(NounPhrases):
 
     def __init__(self, tokens: Sequence[Token], tree: Phrase, is_premise: bool, discourse: Discourse) -> None:
         super().__init__(tokens, tree, is_premise, discourse)
-        self.contrasts: set[Formula] = (
-            set()
-        )  # Such as "rich but happy", of which "not" denies only the first.
+        self.contrasts = set[Formula]()  # Such as "rich but happy", of which "not" denies only the first.
 
     # Sentences
 

@@ -54,12 +54,18 @@ class Vocabulary:
         by_name = words_by_name(self._lexicon)
         return tuple(self._lexicon.categories[by_name[x]] for x in _possible_names(word) if x in by_name)
 
-    def determiner(self, word: str) -> Quantifier | None:
-        """A user's own definition of a determiner, which holds in English too."""
-        own = self._lexicon.determiners.get(word)
-        if not own or own == task_lexicon().determiners.get(word):
-            return None
-        return Quantifier(own[0], SOME if own[0].is_strong else None, is_negated=own[1])
+    def determiners(self) -> tuple[tuple[str, Quantifier], ...]:
+        """A user's own definitions of determiners, which hold in English too."""
+        return _own_determiners(self._lexicon)
+
+
+@lru_cache(maxsize=64)
+def _own_determiners(lexicon: Lexicon) -> tuple[tuple[str, Quantifier], ...]:
+    return tuple(
+        (word, Quantifier(says, SOME if says.is_strong else None, is_negated=is_negated))
+        for word, (says, is_negated) in lexicon.determiners.items()
+        if (says, is_negated) != task_lexicon().determiners.get(word)
+    )
 
 
 def stopped_at(text: str, cause: str = "") -> InputError:
@@ -193,7 +199,7 @@ def compared_adjective(words: str) -> str | None:
 
 def _determiner_at_start(words: Sequence[str], vocabulary: Vocabulary) -> tuple[int, Quantifier] | None:
     """Finds the longest determiner that some words in lower case begin with, and its length in words."""
-    if own := vocabulary.determiner(words[0]):
+    if own := dict(vocabulary.determiners()).get(words[0]):
         return 1, own
     for length in range(min(_MAX_DETERMINER_WORDS, len(words)), 0, -1):
         text = " ".join(words[:length])
