@@ -50,7 +50,8 @@ def proofs(english: Path) -> None:
         data, started = tensornli.read_pairs(english / name), time.perf_counter()
         conventions = tensornli.Conventions(**tensornli.audit(data)["best_fit"]["conventions"])
         seconds, oracle = time.perf_counter() - started, tensornli.Oracle(conventions=conventions)
-        results = [tensornli.relate(*(" ".join(x.words) for x in each.sentences), oracle) for each in data]
+        texts = ([" ".join(side.words) for side in each.sentences] for each in data)
+        results = [tensornli.relate(premises, hypothesis, oracle) for premises, hypothesis in texts]
         steps = [
             len(each["steps"] or ()) for each in results if each["label"] in ("entailment", "contradiction")
         ]

@@ -135,35 +135,19 @@ def _asks_true_or_false(table: InputTable) -> bool:
 def _rows_of_questions(table: InputTable) -> FileRows:
     """ProofWriter and PrOntoQA, as Logic-LM has them. The question ends with the hypothesis."""
     context, question, options, answer = map(table.position, _QUESTION_COLUMNS)
+    questions = table.texts(question, in_every_row=True)
     choices = table.lists_of_texts(options, in_every_row=True)
-    columns = (
-        _premises(table, [context]),
-        table.texts(question, in_every_row=True),
-        choices,
-        table.texts(answer),
-    )
-    rows = []
+    columns, rows = (_premises(table, [context]), questions, choices, table.texts(answer)), []
     for line, premises, asked, listed, letter in zip(table.lines, *columns, strict=True):
-        opening, by_letter = _TRUE_OR_FALSE.match(asked), dict(_OPTION.findall(" ".join(listed).lower()))
+        place, opening = f"{table.name}:{line}", _TRUE_OR_FALSE.match(asked)
         if not opening:
-            raise InputError(
-                f"{table.name}:{line}: the question {excerpt(asked)} does not ask 'true or false?'"
-            )
-        if letter and by_letter.get(letter.lower()) not in _TRUTH_VALUES:
-            raise InputError(
-                f"{table.name}:{line}: the answer {excerpt(letter)} is not the letter of an option True, False or Unknown"
-            )
-        rows.append(
-            Row(line, letter and _TRUTH_VALUES[by_letter[letter.lower()]], (premises, asked[opening.end() :]))
-        )
-    return FileRows(
-        table.name,
-        f"{table.container}, true-or-false questions",
-        rows,
-        table.notes,
-        named_columns=True,
-        plain_text=True,
-    )
+            raise InputError(f"{place}: the question {excerpt(asked)} does not ask 'true or false?'")
+        chosen = dict(_OPTION.findall(" ".join(listed).lower())).get(letter.lower(), "")
+        if letter and chosen not in _TRUTH_VALUES:
+            raise InputError(f"{place}: the answer {excerpt(letter)} names no option True, False or Unknown")
+        rows.append(Row(line, letter and _TRUTH_VALUES[chosen], (premises, asked[opening.end() :])))
+    kind = f"{table.container}, true-or-false questions"
+    return FileRows(table.name, kind, rows, table.notes, named_columns=True, plain_text=True)
 
 
 def _premises(table: InputTable, columns: list[int]) -> list[str]:

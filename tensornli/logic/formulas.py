@@ -274,7 +274,10 @@ def renamed(formula: Formula, new_name: Callable[[str], str]) -> Formula:
         return Of(renamed(formula.scope, new_name), formula.variable)
     if formula == THING:
         return THING
-    return formula._make((formula[0], renamed(formula[1], new_name), renamed(formula[2], new_name)))
+    first, second = renamed(formula[1], new_name), renamed(formula[2], new_name)
+    if isinstance(formula, Quantified):
+        return Quantified(formula.determiner, first, second)
+    return Connective(formula.operator, first, second)
 
 
 def every_quantified(*formulas: Formula) -> list[Quantified]:

@@ -46,7 +46,7 @@ class _Shape:
     def role(self) -> str:
         """What the sentence shows its first word to be."""
         word = Word("0")
-        if self.sentence in (Quantified(each, word, word) for each in (formulas.ONE, formulas.AT_MOST_ONE)):
+        if self.sentence in [Quantified(each, word, word) for each in (formulas.ONE, formulas.AT_MOST_ONE)]:
             return smt.SINGLE
         return smt.ORDER if self.sentence == formulas.strict_order(word) else ""
 

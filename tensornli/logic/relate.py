@@ -336,7 +336,8 @@ def relate(
 
     Returns:
         The `relation` and the three-way `label`, with `countermodels`, and with the `steps` of a proof or,
-            for trees, a natural-logic `proof`. If the oracle cannot read or decide the pair, `undecided` says why.
+            for trees, a natural-logic `proof`. If the oracle cannot read or decide the pair,
+            `undecided` says why.
 
     Examples:
         >>> result = relate("all warthogs walk", "all warthogs not swim")

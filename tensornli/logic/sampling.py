@@ -85,7 +85,7 @@ def _meet(bounds: Iterable[Bound], yes: Int8[np.ndarray, "..."], no: Int8[np.nda
 
 @cache
 def _copies(axis: int) -> Int8[np.ndarray, "*variables worlds"]:
-    copies = np.random.default_rng(0).choice(np.int8(_COPIES), (_KINDS, _WORLDS))
+    copies = np.random.default_rng(0).choice(np.array(_COPIES, np.int8), (_KINDS, _WORLDS))
     return copies.reshape(*(_KINDS if each == axis else 1 for each in range(_MOST_AXES)), _WORLDS)
 
 

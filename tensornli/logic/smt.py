@@ -1,6 +1,6 @@
 """Three ways to state sentences for z3, and asking it.
 
-Terms are SMT-LIB text, which is many times quicker than building them in Python. A symbol's spelling gives its
+Terms are SMT-LIB text, which is far quicker than building them in Python. A symbol's spelling gives its
 type: `p3_2` is a predicate of two things, `s3_1` a number for each thing, `c3` a thing, `n0` a number, and
 `e3` and `w3_0_1` are truth values. `FirstOrder` and `Kinds` leave a gap such as `{0}` for each word's number.
 """
@@ -179,7 +179,8 @@ class FirstOrder(_Script):
         if isinstance(atom.restrictor, Word) and self.roles[int(atom.restrictor.name)] == SINGLE:
             number, holds = _gap(atom.restrictor), atom.determiner.holds
             yes, no, absent = (str(holds(*counts)).lower() for counts in ((1, 0), (0, 1), (0, 0)))
-            return f"(ite (and e0_ e{number}) (ite {self.term(atom.scope, (*of, f'c{number}'))} {yes} {no}) {absent})"
+            in_scope = self.term(atom.scope, (*of, f"c{number}"))
+            return f"(ite (and e0_ e{number}) (ite {in_scope} {yes} {no}) {absent})"
         conditions = []
         for a, b, c in atom.determiner.bounds:
             things = self._new_variables(max(c if a + b > 0 else 1 - c, 0))

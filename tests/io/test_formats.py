@@ -328,3 +328,22 @@ def test_the_files_that_break_other_tools(public_data, name, labels, skipped):
     with warnings.catch_warnings(action="ignore"):
         data = read_pairs(path)
     assert (" ".join(example.label for example in data), sum(data.skipped.values())) == (labels, skipped)
+
+
+def test_true_or_false_questions_are_read_by_the_text_of_their_options(write):
+    def problem(answer, question="Is the following statement true or false? Eve is red."):
+        options = ["A) False", "B) True", "C) Unknown"]
+        return {
+            "id": 1,
+            "context": "Eve is a wug.",
+            "question": question,
+            "options": options,
+            "answer": answer,
+        }
+
+    data = read_pairs(write(json.dumps([problem(x) for x in "ABC"], indent=1), "dev.json"))
+    assert [each.label for each in data] == ["contradiction", "entailment", "neutral"]
+    assert " ".join(data.examples[0].hypothesis.words) == "Eve is red ."
+    for wrong, cause in ((problem("D"), "names no option"), (problem("A", "Who is red?"), "does not ask")):
+        with pytest.raises(InputError, match=rf"dev\.jsonl:2: .*{cause}"):
+            read_pairs(write("\n".join(map(json.dumps, [problem("A"), wrong])), "dev.jsonl"))

@@ -78,10 +78,11 @@ def test_inferences_worked_by_hand(text, expected):
     assert label(text) == expected
 
 
-def test_the_shared_textbook_cases():
-    path = DATA.parent / "cases" / "english.tsv"
+@pytest.mark.parametrize("name", ["english.tsv", "english_rules.tsv"])
+def test_the_shared_textbook_cases(name):
+    path = DATA.parent / "cases" / name
     if not path.is_file():
-        pytest.skip("needs cases/english.tsv beside the published data sets")
+        pytest.skip(f"needs cases/{name} beside the published data sets")
     rows = list(csv.DictReader(path.read_text("utf-8").splitlines(), delimiter="\t"))
     assert [relate(row["premise"], row["hypothesis"])["label"] for row in rows] == [x["label"] for x in rows]
 
@@ -116,7 +117,7 @@ def test_every_verdict_agrees_with_brute_force(seed):
             for reading in (0, 1) if VAGUE.keys() & " ".join(texts).split() else (0,):
                 seen |= cases_in(sets | {word: list(each)[reading] for word, each in VAGUE.items()})
         assert seen <= {*verdict.possible, *verdict.open}, texts
-        for case, build in () if pair.readings else verdict.possible.items():
+        for case, build in () if pair.meanings[1:] else verdict.possible.items():
             assert cases_in(sets_of(build()), given=False) == {case}, texts
         decided += not verdict.open
         excluded += len({*verdict.possible, *verdict.open}) < 4
@@ -128,12 +129,15 @@ def test_every_verdict_agrees_with_brute_force(seed):
     [
         ("Eve kicked the bucket.", "it may be an idiom"),
         ("If a dog barks, the dog bites.", "it may refer back"),
-        ("Dogs bark.", "'Dogs': without a determiner"),
+        ("Dogs were tired and are old.", "write 'some dogs' or 'all dogs'"),
+        ("Dodos are extinct.", "said of a kind"),
+        ("She sings.", "'She'"),
+        ("Eve never sings.", "write 'does not'"),
+        ("Does Eve sing?", "as a statement"),
         ("socrates barks.", "a name needs a capital"),
         ("Two thousand dogs bark.", "'thousand'"),
         ("A pair of the dogs bark.", "'pair'"),
-        ("Every dog chased cats.", "'cats': without a determiner"),
-        ("Every dog thinks that it sings.", "'it'"),
+        ("Every dog thinks that it sings.", "reading stopped"),
         ("Every dog barks because Eve sings.", "'because'"),
         ("Every old dog that", "after 'that'"),
         ("At least 5000 dogs bark.", "up to 1,000"),

@@ -33,12 +33,15 @@ def test_three_way_labels_get_the_four_grades(tmp_path):
     pair = ("Every owl hoots. Eve is an owl.", "Eve hoots.")
     rows = [(*pair, label) for label in ("entailment", "neutral", "contradiction")]
     rows += [
-        ("Owls hoot.", "Eve hoots.", "neutral"),
+        ("Owls often hoot.", "Eve hoots.", "neutral"),
         ("Eve hoots. Eve does not hoot.", "Eve sings.", "neutral"),
     ]
     result = tensornli.audit(write_csv(tmp_path / "a.csv", rows), rows=True)
     assert [row["grade"] for row in result["rows"]] == ["exact", "weaker", "false", "undecided", "undecided"]
     assert "inconsistent" in result["rows"][-1]["reason"] and result["language"] == "english"
+    (weaker,), (_, clashing) = result["examples"]["weaker"], result["examples"]["undecided"]
+    assert weaker["proof"]["steps"] == [{"sentence": "Eve hoots.", "from": [1, 2]}]
+    assert (result["inconsistent"], clashing["proof"]["premises_used"]) == (1, [1, 2])
     (false,) = result["examples"]["false"]
     assert (false["countermodel"]["premise"], false["countermodel"]["hypothesis"]) == (True, True)
 
@@ -119,5 +122,5 @@ def test_the_public_sets_are_read(public_data):
     assert (
         fracas["pairs"] == 74
         and fracas["false"] + fracas["weaker"] == 0
-        and fracas["best_fit"]["exact"] >= 57
+        and fracas["best_fit"]["exact"] >= 0.88 * 74
     )

@@ -8,10 +8,9 @@ from conftest import GOLDEN, TINY, as_flags
 import tensornli
 from tensornli import InputError, Oracle, World
 from tensornli.io.sentences import tokens
-from tensornli.logic.conventions import OF_ENGLISH
 from tensornli.logic.english.morphology import words_by_name
-from tensornli.logic.english.parsing import split_sentences
 from tensornli.logic.english.readings import read_sentence
+from tensornli.logic.english.tagging import split_sentences
 from tensornli.logic.lexicon import own_lexicon
 from tensornli.tasks.english import label_on_every_reading
 from tensornli.tasks.fragments import Fragment, in_english, nesting
@@ -38,7 +37,7 @@ def test_generated_english_parses_back_to_its_meaning():
     fragment, rng, values = Fragment(LEXICON, depth=2, determiners=determiners), random.Random(0), Counter()
     for sentence, _ in islice(fragment.pairs(rng), 60):
         (words,) = split_sentences(tokens(in_english(sentence, LEXICON)))
-        reading, *others = read_sentence(words, LEXICON, OF_ENGLISH)
+        reading, *others = read_sentence(words, LEXICON)
         if others:  # Such as "hunt no birds that stare at some mice". The generator passes over these.
             continue
         for world in (random_world(rng) for _ in range(25)):

@@ -24,7 +24,7 @@ _BY_WORDS = {
     "dozen dozens hundred hundreds thousand thousands million millions billion billions couple pair": (
         "write a number up to 1,000 in digits"
     ),
-    "more less fewer least than as": "compare as in 'is taller than Bob', or count as in 'more than two dogs'",
+    "more less fewer least than as": "compare as in 'is taller than Bob', or count: 'more than two dogs'",
     "only": "write it as in 'only members vote', 'only Ann sings' or 'only if'",
     "here now today yesterday tomorrow together alone twice once anywhere everywhere nowhere somewhere": (
         "leave it out of every sentence, or say it with a preposition, as in 'sings on Monday'"

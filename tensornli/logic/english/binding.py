@@ -19,9 +19,9 @@ _DEFINITE = ("definite_argument", "name_argument", "the_possessor")
 _RELATIVES = ("subject_relative", "object_relative", "free_relative")
 # An indefinite inside one of these can still bind, unless one of the phrase's own words hides it.
 _OPEN = frozenset(
-    """joined joined_after_comma joined_list series both_and affirmed with_auxiliary copular perfect progressive
-    with_object with_object_and_modifier prepositional placed_predicate adjective_with_phrase passive compared
-    modified attributive relational subject_relative is_a""".split()
+    """joined joined_after_comma joined_list series both_and affirmed with_auxiliary copular perfect
+    progressive with_object with_object_and_modifier prepositional placed_predicate adjective_with_phrase
+    passive compared modified attributive relational subject_relative is_a""".split()
 )
 
 

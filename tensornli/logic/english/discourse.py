@@ -46,7 +46,7 @@ class Use(NamedTuple):
 
 @dataclass(eq=False)
 class Meaning:
-    """What a sentence means under one parse. The dictionaries without values are sets that keep their order."""
+    """What a sentence means under one parse. A dictionary without values is a set that keeps its order."""
 
     formula: Formula
     presupposed: dict[Formula, None]  # What its definites take for granted, even under a negation.

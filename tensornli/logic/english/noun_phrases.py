@@ -113,10 +113,10 @@ class NounPhrases(Interpreter):
 
     @takes_phrases
     def bare_noun(self, nominal: Phrase) -> NounPhrase:
-        """An object such as "strong odor" is some strong odor. "Dogs" are all dogs or some, by their place."""
+        """An object such as "strong odor" is some strong odor. "Dogs" are all or some, by their place."""
         noun, start, text = self.meaning(nominal), nominal.start, self.text(nominal)
         clause, governor = self.around.clause_of_subject(start), self.around.governor(start)
-        if not noun.is_plural:
+        if not noun.is_plural or (clause and self._is_third_person(clause.parts[1].start)):
             if clause or governor.rule == "compared":
                 hint = "" if noun.written[0].isupper() else ", and a name needs a capital"
                 raise stopped_at(noun.written, f"write 'some', 'all' or 'the' before it{hint}")
@@ -198,6 +198,10 @@ class NounPhrases(Interpreter):
             return usual
         quantifier = self.tokens[start].quantifier
         return lambda scope: negated_if(quantifier is not None and quantifier.says == NO, Of(scope, start))
+
+    def _is_third_person(self, verb: int) -> bool:
+        """In "socrates barks" and "physics is hard", the subject is no plural."""
+        return self.words[verb].endswith("s") and self.words[verb] != self.verb(verb)
 
     def _is_about_all(self, text: str, clause: Phrase) -> bool:
         """A bare subject is general in the simple present, and means some in an episode (Carlson 1977)."""

@@ -1,7 +1,7 @@
 """Proofs in steps of English: the premises that are needed, and a chain from them to the hypothesis.
 
-The search goes forwards, through `waypoints`. It has no rules of its own: a step is whatever the oracle proves
-from a few lines alone. Steps from fewer lines are tried first, so that none does the work of two.
+The search goes forwards, through `waypoints`. It has no rules of its own: a step is whatever the oracle
+proves from a few lines alone. Steps from fewer lines are tried first, so that none does the work of two.
 """
 
 from __future__ import annotations
@@ -166,7 +166,7 @@ class Prover:
 def _likely_steps(
     lines: list[_Line], wanted: Collection[_Line], hypothesis: Words
 ) -> Iterator[tuple[_Line, _Sources]]:
-    """Yields wanted lines with sources to try, the likeliest first. Meanwhile the caller changes both lists."""
+    """Yields wanted lines with sources to try, the likeliest first. The caller changes both lists."""
     known = {term for line in lines for term in line.terms}
     needs = {line: known.intersection(line.terms) for line in wanted}
     agenda: list[tuple[tuple[int, ...], _Line, _Sources]] = [] if lines else [((0,), x, ()) for x in wanted]

@@ -251,7 +251,7 @@ def _literal_parses(tagged: tuple[Token, ...]) -> tuple[Parse, ...]:
 
 @lru_cache(maxsize=_CACHED_SENTENCES)
 def _parses(tagged: tuple[Token, ...]) -> tuple[Parse, ...]:
-    # A word that a lexicon declares loses these categories, and the sentence keeps its parse and its meanings.
+    # A word that a lexicon declares loses these categories, and its sentence keeps its meanings.
     kept = tuple(each._replace(usual=each.usual - _ONLY_FOR_PARSING) for each in tagged)
     return tuple(_shared_parse(kept, phrase) for phrase in parse(tagged))
 

@@ -139,7 +139,7 @@ class _Sentence:
     def predicates(
         self, individuals: Sequence[_Subject], compared: Sequence[_Subject]
     ) -> Iterator[_Predicate]:
-        """A pronoun as an object gives way to each of `individuals`, and what follows "than" to `compared`."""
+        """An object may give way to each of `individuals`, and what follows "than" to `compared`."""
         objects, standards = [each.text for each in individuals], [each.text for each in compared]
         auxiliaries = ["is"]  # A noun or an adjective may be said in the tense of any "be".
         for each in self.phrases:
