@@ -116,11 +116,10 @@ def test_the_public_sets_are_read(public_data):
     syllogisms = tensornli.read_pairs(public_data / "english" / "NeuBAROCO_NLI.tsv")
     (row,) = tensornli.audit(syllogisms.select([659]), rows=True)["rows"]
     assert (row["premise"], row["grade"]) == ("Some C is B . All B are A .", "false")
-    fracas = tensornli.audit(
-        tensornli.read_pairs(public_data / "english" / "fracas.xml", split="quantifiers")
-    )
-    assert (
-        fracas["pairs"] == 74
-        and fracas["false"] + fracas["weaker"] == 0
-        and fracas["best_fit"]["exact"] >= 0.88 * 74
-    )
+    fracas = public_data / "english" / "fracas.xml"
+    quantifiers = tensornli.audit(tensornli.read_pairs(fracas, split="quantifiers"))
+    assert quantifiers["pairs"] == 74 and quantifiers["best_fit"]["exact"] >= 0.88 * 74
+    for grant in (None, "tense,vague"):  # Nothing is proved that its authors deny.
+        oracle = Oracle(conventions=Conventions(grant=grant))
+        rows = tensornli.audit(fracas, oracle=oracle, examples=0, best_fit=False, rows=True)["rows"]
+        assert {row["sound_label"] for row in rows if row["grade"] != "exact"} <= {None, "neutral"}

@@ -329,6 +329,10 @@ class NounPhrases(Interpreter):
 
     def compound_noun(self, word: int, head: Noun) -> Noun:
         """A police officer is an officer, but a sea lion is no lion. Neither is related to its first word."""
+        if head.written.istitle() and self.discourse.is_a_name(
+            head.written
+        ):  # As in "before Bill found Mary".
+            raise stopped_at(head.written, "a name cannot end a noun; write one clause in each sentence")
         first, whole = self.words[word], f"{self.words[word]} {head.lemmas[0]}"
         if first in listed.MATERIALS and head.lemmas[0] in listed.ARTEFACTS:
             return head.narrowed(self._property(ADJECTIVE, first, word))

@@ -225,6 +225,12 @@ def _cost(phrase: Phrase, categories: _Categories) -> int:
         follows_be = any(each.rule == "copular" for each in phrase.members())
         if follows_be and "ADJECTIVE" in categories[last.start]:  # In "is red and round", "round" is no verb.
             return 1
+    if (
+        phrase.rule in COORDINATIONS and last.rule == "letter"
+    ):  # In "has blood type A or B", B is no sentence.
+        before = [each for each in phrase.parts if isinstance(each, Phrase)][-2]
+        end = max(before.positions())
+        return 3 * ("LETTER" in categories[end] and not before.path(end)[0].rule.endswith("letter"))
     match phrase.rule:
         case "quantified":  # "every dogs"
             other = "WITH_PLURAL" if last.head().rule == "singular" else "WITH_SINGULAR"
@@ -233,8 +239,6 @@ def _cost(phrase: Phrase, categories: _Categories) -> int:
             return bool(last.head().rule == "singular")
         case "auxiliary":  # In "is red and not round", "round" is no verb.
             return len(phrase.parts) == 1
-        case "letter":  # In "has blood type A or B", B is no sentence.
-            return 2
         case "unanalysed":  # "fails to bark" is a denial.
             return "FAIL" in categories[first]
         case "joined":  # "does not bark or bite" denies both.

@@ -178,8 +178,14 @@ class Semantics(NounPhrases):
     def joined(self, *parts: Phrase | int | None) -> Any:
         """A flag that is red and white is not all red."""
         left, *_, word, right = parts
-        assert isinstance(word, int)
+        assert isinstance(word, int) and isinstance(right, Phrase)
         words = [self.words[each] for each in Phrase("", parts).positions()]
+        if (
+            words[0].startswith(("exactly", "at most", "fewer"))
+            and right.rule == "quantified"
+            and self._is_a_number(right, bare=True)
+        ):
+            raise stopped_at(self.text(right), "the words before the first number may cover it; repeat them")
         is_parti_coloured = listed.COLOURS.issuperset(set(words) - {"and", ","})
         together = self.place.together
         if is_parti_coloured and not self.assumes(f"{' '.join(words)!r} gives each colour", "distributive"):
