@@ -37,6 +37,7 @@ nav:
       - data.md
       - tasks.md
       - logic.md
+      - errata.md
   - Models:
       - models.md
       - training.md

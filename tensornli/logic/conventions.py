@@ -38,7 +38,7 @@ GRANTS = {
     "generic": "the subject 'a cat' means every cat, in the present tense",
     "specific": "the subject 'a cat' means some cat",
     "names": "different names name different things",
-    "persons": "a name is that of a person, and 'everyone' covers every noun",
+    "persons": "'someone' and 'people' cover every name and every noun",
     "distributive": "what is said of a group, or with two colours, is said of each",
     "links": "a word implies its other uses, as 'eats an apple' does 'eats'",
     "vague": "'few' is a small number and no share, and 'many' implies 'some'",
