@@ -11,13 +11,22 @@ from itertools import permutations, product
 from typing import NamedTuple
 
 from tensornli.logic.english.binding import CONDITIONALS
-from tensornli.logic.english.morphology import inflected, lemma_among, third_person, with_article
+from tensornli.logic.english.morphology import (
+    inflected,
+    lemma_among,
+    possible_lemmas,
+    third_person,
+    with_article,
+)
 from tensornli.logic.english.parsing import COORDINATIONS, Phrase
 from tensornli.logic.english.readings import Parse
 
 INDIVIDUALS = ("name_argument", "definite_argument")
 
 _SENTENCES = ("clause", "weather", "letter", "there_is", "there_are_some")
+_VERB_PHRASES = ("affirmed", "with_auxiliary", "perfect", "copular", "unanalysed")
+# Who may fill a gap. To compare everyone with everyone would make a long chain of comparisons slow.
+_ANYONE, _ONE_ASKED_ABOUT = "anyone", "one asked about"
 _UNIVERSAL = re.compile(r"(all|any|each|every|no|whoever)(body|one|thing)? ?\b")
 _IN_THE_PLURAL = {"is": "are", "was": "were", "has": "have", "does": "do"}
 _IN_THE_SINGULAR = {plural: singular for singular, plural in _IN_THE_PLURAL.items()}
@@ -34,6 +43,7 @@ class _Predicate(NamedTuple):
     auxiliary: str  # In the singular.
     rest: str
     rest_in_plural: str = ""  # If that differs.
+    gap: str = ""  # For an object at its end.
 
     def said_of(self, subject: _Subject, is_denied: bool = False) -> str:
         auxiliary, rest = self.auxiliary, self.rest
@@ -54,13 +64,18 @@ def waypoints(premises: Sequence[Parse], hypothesis: Sequence[Parse]) -> Iterato
     asked = [_Sentence(each, words) for each in hypothesis]
     sentences = [*asked, *(_Sentence(each, words) for each in premises)]
     everyone = _individuals(sentences)
-    compared = _individuals(asked) or everyone
-    predicates = dict.fromkeys(x for each in sentences for x in each.predicates(everyone, compared))
+    fillers = {_ANYONE: everyone, _ONE_ASKED_ABOUT: _individuals(asked) or everyone}
+
+    def predicates_of(sentence: _Sentence) -> Iterator[_Predicate]:
+        for each in sentence.predicates():
+            filled = (_Predicate(each.auxiliary, f"{each.rest} {x.text}") for x in fillers.get(each.gap, ()))
+            yield from filled if each.gap else [each]
 
     def statements(sentence: _Sentence) -> dict[str, None]:
         subjects = _individuals([sentence]) or everyone
-        return dict.fromkeys([*sentence.clauses(), *_said(subjects, sentence.predicates(everyone, subjects))])
+        return dict.fromkeys([*sentence.clauses(), *_said(subjects, predicates_of(sentence))])
 
+    predicates = dict.fromkeys(x for each in sentences for x in predicates_of(each))
     particular = [*_said(everyone, predicates), *(x for each in sentences for x in each.clauses())]
     yield particular
     yield _said(dict.fromkeys(x for each in asked for x in each.quantified_subjects()), predicates)
@@ -113,7 +128,7 @@ class _Sentence:
             if each.rule == "letter":
                 yield f"not {self.text(each)}"
             elif each.rule == "weather":
-                yield from _said([_Subject("it", False)], self._verb_phrase(each.parts[1], (), ()))
+                yield from _said([_Subject("it", False)], self._verb_phrase(each.parts[1]))
 
     def denials(self) -> list[str]:
         return [f"it is not the case that {self.text(each)}" for each in self._sentences()]
@@ -136,76 +151,65 @@ class _Sentence:
                     for determiner in ("all" if is_plural else "every", "no", "some"):
                         yield _Subject(f"{determiner} {self.text(nominal)}", is_plural)
 
-    def predicates(
-        self, individuals: Sequence[_Subject], compared: Sequence[_Subject]
-    ) -> Iterator[_Predicate]:
-        """An object may give way to each of `individuals`, and what follows "than" to `compared`."""
-        objects, standards = [each.text for each in individuals], [each.text for each in compared]
-        auxiliaries = ["is"]  # A noun or an adjective may be said in the tense of any "be".
-        for each in self.phrases:
-            found = list(self._verb_phrase(each, objects, standards))
-            auxiliaries += [x.auxiliary for x in found if x.auxiliary == "was"]
-            yield from found
-        for auxiliary, each in product(dict.fromkeys(auxiliaries), self.phrases):
+    def predicates(self) -> list[_Predicate]:
+        """Each verb phrase, and each noun and modifier after "is", and after any "was" of its own."""
+        found = [x for each in self.phrases if each.rule in _VERB_PHRASES for x in self._verb_phrase(each)]
+        copulas = ["is", *{each.auxiliary for each in found} & {"was"}]
+        for copula, each in product(copulas, self.phrases):
             if each.rule in ("singular", "plural", "compound_noun", "attributive", "relational"):
-                yield from self._noun(auxiliary, each)
-            if each.rule in ("attributive", "modified") and not each.parts[-1].rule.endswith("relative"):
-                modifier = each.parts[0 if each.rule == "attributive" else 1]
-                parts = [x for x in modifier.phrases() if x.rule == "plain_adjective"] or [modifier]
-                for part in parts if each.rule == "attributive" else [modifier]:
-                    yield from (
-                        _Predicate(auxiliary, x) for x in self._with_objects(part, objects, standards)
-                    )
+                found += self._noun(copula, each)
+            if each.rule == "attributive":
+                adjectives = [x for x in each.parts[0].phrases() if x.rule == "plain_adjective"]
+                found += [_Predicate(copula, self.text(x)) for x in adjectives or each.parts[:1]]
+            elif each.rule == "modified" and not each.parts[1].rule.endswith("relative"):
+                found += self._with_objects(copula, each.parts[1])
+        return found
 
-    def _verb_phrase(
-        self, phrase: Phrase, objects: Sequence[str], standards: Sequence[str]
-    ) -> Iterator[_Predicate]:
-        if phrase.rule not in ("affirmed", "with_auxiliary", "perfect", "copular", "unanalysed"):
-            return
+    def _verb_phrase(self, phrase: Phrase) -> Iterator[_Predicate]:
+        """Takes the negation out, and splits a coordination."""
         first, last = self.words[phrase.start].lower(), phrase.parts[-1]
         auxiliary = _IN_THE_SINGULAR.get(first, first)
         if phrase.rule == "affirmed" or not self._has(phrase.start, "BE", "DO", "WILL", "HAVE", "MODAL"):
             is_present = first.endswith("s") or first in ("not", self._lemma(phrase.start, "VERB"))
             auxiliary = "does" if is_present else "did"
         for each in dict.fromkeys([*last.members(), *([last] if self._has(last, "OR") else [])]):
-            if each.rule in ("is_a", "bare_predicate") and each.parts[-1].head().start == max(
-                each.positions()
-            ):
-                yield from self._noun(auxiliary, each.parts[-1])
+            nominal = each.parts[-1] if each.rule in ("is_a", "bare_predicate") else None
+            if nominal and nominal.head().start == max(nominal.positions()):
+                yield from self._noun(auxiliary, nominal)
                 continue
-            for rest in self._with_objects(each, objects, standards):
-                if phrase.rule == "affirmed":
-                    rest = self._lemma(each.start, "VERB") + rest.removeprefix(self.words[each.start])
-                yield _Predicate(auxiliary, rest)
+            for found in self._with_objects(auxiliary, each):
+                plain = self._lemma(each.start, "VERB") + found.rest.removeprefix(self.words[each.start])
+                yield found._replace(rest=plain) if phrase.rule == "affirmed" else found
 
-    def _with_objects(
-        self, phrase: Phrase, objects: Sequence[str], standards: Sequence[str]
-    ) -> Iterator[str]:
+    def _with_objects(self, auxiliary: str, phrase: Phrase) -> Iterator[_Predicate]:
+        """Yields a phrase as it is, and with a gap where its object may stand for an individual."""
         if not self._has(phrase, "PRONOUN", "REFLEXIVE"):
-            yield self.text(phrase)
-        if phrase.rule == "compared":
-            yield from (f"{self.text(phrase.parts[0])} {each}" for each in standards)
+            yield _Predicate(auxiliary, self.text(phrase))
         if phrase.rule in ("with_object", "prepositional", "passive", "compared"):
             *verb, its_object = (each for each in phrase.parts if each is not None)
             if isinstance(its_object, Phrase) and its_object.rule not in INDIVIDUALS:
-                yield from (f"{self.text(*verb)} {each}" for each in objects)
+                yield _Predicate(auxiliary, self.text(*verb), gap=_ANYONE)
+        if phrase.rule == "compared":
+            yield _Predicate(auxiliary, self.text(phrase.parts[0]), gap=_ONE_ASKED_ABOUT)
 
-    def _noun(self, auxiliary: str, nominal: Phrase) -> Iterator[_Predicate]:
-        head = nominal.head()
-        before, after = ([x for x in nominal.positions() if side * (x - head.start) > 0] for side in (-1, 1))
-        singular = plural = self.words[head.start]
-        if head.rule == "plural":
-            singular = self._lemma(head.start, "NOUN")
-        elif singular[1:]:
-            plural = next(
-                (x for x in sorted(self.others) if lemma_among(x, "NOUN", {singular}) == singular != x), ""
-            )
+    def _noun(self, copula: str, nominal: Phrase) -> Iterator[_Predicate]:
+        head = nominal.head().start
+        singular = plural = self.words[head]
+        if nominal.head().rule == "plural":
+            singular = self._lemma(head, "NOUN")
+        elif singular[1:]:  # A letter has no plural.
+            plural = self._plural(singular)
+
+        def with_head(noun: str) -> str:
+            return " ".join(noun if at == head else self.words[at] for at in nominal.positions())
+
         if singular != "thing":
-            one, many = (
-                f"{self.text(*before)} {x} {self.text(*after)}".strip()
-                for x in (singular, plural or inflected(singular, "NNS"))
-            )
-            yield _Predicate(auxiliary, with_article(one), many)
+            yield _Predicate(copula, with_article(with_head(singular)), with_head(plural))
+
+    def _plural(self, noun: str) -> str:
+        """The pair's own spelling comes first, since the dictionary may lack the noun."""
+        written = (x for x in self.others if x != noun and noun in possible_lemmas(x, "NOUN"))
+        return min(written, default="") or inflected(noun, "NNS")
 
     def _lemma(self, position: int, part_of_speech: str) -> str:
         return lemma_among(self.words[position].lower(), part_of_speech, self.others)
