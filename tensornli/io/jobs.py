@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import gc
 import hashlib
+import math
 import multiprocessing
 import os
 import pickle
@@ -124,6 +125,9 @@ def _serve(parent: int) -> None:
             time.sleep(0.2)
         os._exit(1)
 
+    from joblib.externals.loky import process_executor
+
+    process_executor._MEMORY_LEAK_CHECK_DELAY = math.inf  # It would take the oracle's caches for a leak.
     gc.set_threshold(*_GC_THRESHOLDS)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()

@@ -134,10 +134,14 @@ def _search(form: _Form) -> bool | str:
         return answer == "sat"
     sentences = _sentences(form)
     for kinds, effort in _ATTEMPTS:
-        if kinds == _MORE_KINDS[0] and is_first_order and (answer := _first_order(form, effort)) != "unknown":
-            return answer == "sat"
         if _find(form, kinds, effort):
             return True
+        if (
+            kinds == _MORE_KINDS[-1]
+            and is_first_order
+            and (answer := _first_order(form, effort)) != "unknown"
+        ):
+            return answer == "sat"
         if smt.solve(smt.Sizes().claims(sentences), effort)[0] == "unsat":
             return bool(_find(form, 0, FIRST_EFFORT))  # `Sizes` does not consider the empty world.
         sentences.reverse()  # Whether z3 finds a hard proof depends on their order.

@@ -89,7 +89,7 @@ def _copies(axis: int) -> Int8[np.ndarray, "*variables worlds"]:
     return copies.reshape(*(_KINDS if each == axis else 1 for each in range(_MOST_AXES)), _WORLDS)
 
 
-@lru_cache(maxsize=1 << 11)
+@lru_cache(maxsize=1 << 9)
 def _extension(word: str, of: tuple[int, ...]) -> Values:
     shift, table = divmod(zlib.crc32(word.encode(errors="replace")), _TABLES)
     kinds = np.indices([_KINDS if each in of else 1 for each in range(_MOST_AXES)])
