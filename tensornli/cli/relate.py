@@ -74,7 +74,7 @@ def _show_relation(result: RelateResult) -> list[str]:
 def _show_label(result: RelateResult) -> list[str]:
     if result["category"] == SENTENCE and (result["label"] or result["inconsistent"]):
         return [f"label: {result['label'] or f'none, since {INCONSISTENT}'}"]
-    lines = [] if result["relation"] else [f"undecided: {result['undecided']}"]
+    lines = [f"undecided: {result['undecided']}"] if result["undecided"] else []
     if lines and result["hangs_on"]:
         lines.append(f"--grant={','.join(result['hangs_on'])} assumes that, and all else of its kind")
     return lines

@@ -290,8 +290,8 @@ class RelateResult(Argument, Assumptions):
             premises are inconsistent.
         premise: The premises, bracketed as they were read, as `hypothesis` is.
         category: `sentence`, `noun`, `verb` or `transitive verb`.
-        undecided: Why `relation` is `None`, if it is. Where the label hangs on a doubtful assumption, this
-            names both, as in "entailment if a sea lion is a lion".
+        undecided: Why `relation` or `label` is open, if one is. Where the label hangs on a doubtful
+            assumption, this names both, as in "entailment if a sea lion is a lion".
         hangs_on: The values of `Conventions.grant` that would make that assumption.
         rests_on: The assumptions that the label needs or, for trees, the relation, as sentences.
         inconsistent: Whether the premises are known never to be true, under the assumptions.
@@ -353,6 +353,7 @@ def relate(
     rests_on = pair.rests_on(verdict)
     argument = pair.argument(verdict, rests_on)
     proof = pair.proof() if isinstance(pair, TreePair) else None
+    is_decided = verdict.relation and (verdict.label or verdict.is_inconsistent or not verdict.open)
     stronger = stronger_than(verdict.relation or verdict.proved)
     if pair.language == "english" and verdict.label == NEUTRAL:
         stronger = [each for each in RELATIONS if each in (*stronger, "<", "|")]
@@ -362,7 +363,7 @@ def relate(
         "premise": pair.bracketed[0][0],
         "hypothesis": pair.bracketed[0][1],
         "category": pair.category,
-        "undecided": verdict.reason if verdict.relation is None else None,
+        "undecided": None if is_decided else verdict.reason,
         "hangs_on": sorted(verdict.hangs_on),
         "rests_on": rests_on,
         **argument,

@@ -175,6 +175,11 @@ def test_inferences_worked_by_hand(text, label):
     assert relate(*text.split(" => "))["label"] == label
 
 
+def test_an_open_label_has_a_reason_even_if_a_relation_holds():
+    result = relate("Ann is not taller than Bob. Ann is not shorter than Bob.", "Ann is Bob.")
+    assert result["label"] is None and "Ann is not Bob" in result["undecided"]
+
+
 def test_a_bare_plural_is_among_the_assumptions():
     assert relate("Owls hoot. Eve is an owl.", "Eve hoots.")["rests_on"] == ["'owls' means all owls."]
 

@@ -17,6 +17,7 @@ CONDITIONALS = ("if_first", "if_last")
 _QUANTIFIED = ("quantified", "partitive", "indefinite", "free_relative", "bare_noun")
 _DEFINITE = ("definite_argument", "name_argument", "the_possessor")
 _RELATIVES = ("subject_relative", "object_relative", "free_relative")
+_NO_NOUN = "use a name, or give the weather a clause of its own, as in 'it rains' or 'the day is cold'"
 # An indefinite inside one of these can still bind, unless one of the phrase's own words hides it.
 _OPEN = frozenset(
     """joined joined_after_comma joined_list series both_and affirmed with_auxiliary copular perfect
@@ -30,7 +31,7 @@ class Binding(NamedTuple):
 
     binder: Phrase
     over: Phrase  # The clause or the conditional that the binder takes scope over.
-    has_rival: bool  # A name or a definite might have been meant.
+    has_rival: bool  # Something else might have been meant.
 
 
 class Surroundings:
@@ -70,7 +71,7 @@ class Surroundings:
             if phrase.rule in CONDITIONALS and self._is_in_condition(phrase, position):
                 return True
             if phrase.rule == "clause" and position >= phrase.parts[1].start:
-                if self.determiner(phrase.parts[0]) == NO:
+                if self.determiner(phrase.parts[0]) == NO or phrase.parts[0].rule in ("only", "neither_nor"):
                     return True
             elif phrase.rule in _QUANTIFIED and phrase.start < position and phrase.rule != "bare_noun":
                 return self.determiner(phrase) in (ALL, NO) or self.words[phrase.start].startswith("any")
@@ -94,12 +95,21 @@ class Surroundings:
             x for x in agreeing if x.rule in _DEFINITE or (x.rule == "bare_noun" and not self._is_plural(x))
         ]
         binders = [each for each in agreeing if each not in rivals]
-        if binders[1:] or (binders and rivals and self.words[position] not in ("it", "they", "them")):
+        # Only a subject outweighs a rival. In "if the cat sees a mouse, it runs", either may run.
+        outweighs = self.words[position] in ("it", "they", "them") and (
+            any(self.clause_of_subject(x.start) for x in binders) or not self.clause_of_subject(position)
+        )
+        if binders[1:] or (binders and rivals and not outweighs):
             raise stopped_at(word, "it may refer to several things; use a name or a relative clause")
         for over in reversed(self.tree.path(position)) if binders else ():
             if binders[0] in self._binders_over(over, position):
-                return Binding(binders[0], over, bool(rivals))
-        raise stopped_at(word, "no quantifier binds it; repeat the name or the noun that it stands for")
+                # In "if an owl hoots, it is dark" and "if a boy cries, she comes", the noun is not meant.
+                may_be_free = bool(self._head(binders[0]) and self.clause_of_subject(position))
+                return Binding(binders[0], over, bool(rivals) or may_be_free)
+        advice = (
+            "repeat the name or the noun that it stands for" if earlier or word.lower() != "it" else _NO_NOUN
+        )
+        raise stopped_at(word, f"no quantifier binds it; {advice}")
 
     def _own_subject(self, position: int) -> Phrase | None:
         """The subject of the verb whose object a pronoun is. Only a reflexive could refer to that."""

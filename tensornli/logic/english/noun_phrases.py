@@ -108,6 +108,10 @@ class NounPhrases(Interpreter):
     @takes_phrases
     def free_relative(self, word: int, verb_phrase: Phrase) -> NounPhrase:
         """Whoever cheats is anyone who cheats."""
+        if not self.around.clause_of_subject(word) and self.around.is_supposed(word):
+            raise stopped_at(
+                self.words[word], "here its scope is unclear; write 'anyone who' or 'everyone who'"
+            )
         noun = self._one_who(word, verb_phrase, "")
         return self._unless_bound(word, noun, partial(Quantified, ALL, noun.formula))
 
@@ -228,9 +232,16 @@ class NounPhrases(Interpreter):
             return False
         path = self.tree.path(position)
         is_plain = sum(each.rule in NOUN_PHRASES for each in path) == 1 and path[0].rule != "there_is"
-        if not is_plain or not (self.around.clause_of_subject(position) or self._is_general(position)):
+        is_general = is_plain and (self.around.clause_of_subject(position) or self._is_general(position))
+        if not is_general or (position and self._may_turn_any(position)):
             raise stopped_at(self.tokens[position].text, "here it may mean some or every; write one of those")
         return True
+
+    def _may_turn_any(self, position: int) -> bool:
+        """After "few", "exactly two" or "if and only if", among others, "any" may be "some"."""
+        before = [each.quantifier for each in self.tokens[:position] if each.quantifier]
+        is_plain = all(each.says in (ALL, SOME) and not each.is_negated for each in before)
+        return not is_plain or any(each.usual & {"ONLY", "PROVISO", "NEITHER"} for each in self.tokens)
 
     def _is_general(self, position: int) -> bool:
         return self.place.tense == PRESENT or self.around.governor(position).rule == "compared"
@@ -415,6 +426,9 @@ class NounPhrases(Interpreter):
     # Adjectives
 
     def plain_adjective(self, word: int) -> Formula:
+        shares_than = any("COMPARISON" in each.usual for each in self.tokens[word + 2 : word + 4])
+        if shares_than and compared_adjective(f"{self.words[word]} than"):  # "Taller and richer than Bob."
+            raise stopped_at(self.words[word], "write 'than' after each comparative")
         return self._property(ADJECTIVE, self.words[word], word)
 
     def intensified(self, degree: int, word: int) -> Formula:
@@ -425,8 +439,10 @@ class NounPhrases(Interpreter):
         return conjunction(*adjectives)
 
     @takes_phrases
-    def compared(self, word: int, other: Phrase, _be: int | None = None) -> Formula:
+    def compared(self, word: int, other: Phrase, be: int | None = None) -> Formula:
         """Degrees are on one scale. To be as tall as Bob is to be at least as tall."""
+        if be is not None and self.tense(Phrase("", (be,))) != self.place.tense:
+            raise stopped_at(self.words[be], "compare two things at one time")
         for each in other.phrases(within_clause=True):
             is_a_or_or = each.rule in ("joined", "joined_list") and self.words[each.parts[-2]] == "or"
             if is_a_or_or or (each.rule == "quantified" and self._may_be_typical(each.start)):

@@ -36,8 +36,9 @@ COORDINATIONS = (
     "joined_list",
     "series",
 )
-_UNUSUAL_RULES = frozenset({"bare_noun", "either_noun", "compound_noun"})
-_CHAINS = ("joined", "joined_after_comma", "either_noun")
+_UNUSUAL_RULES = frozenset({"bare_noun", "compound_noun"})
+_CHAINS = ("joined", "joined_after_comma")
+_NOUNS = frozenset({"SINGULAR", "PLURAL"})
 # Where the head noun is among the parts of a phrase.
 _HEADS = {"modified": 0, "relational": 0, "attributive": -1, "compound_noun": -1, "either_noun": -1}
 _HEADS |= {"superlative": -1, "the": -1, "possessed": -1}
@@ -218,19 +219,8 @@ def _grammar() -> list[_Rule]:
 
 def _cost(phrase: Phrase, categories: _Categories) -> int:
     first, last = phrase.parts[0], phrase.parts[-1]
-    is_a_chain = phrase.rule in _CHAINS and first.rule == phrase.rule
-    if is_a_chain and categories[first.parts[-2]] == categories[phrase.parts[-2]]:
-        return 2  # Every bracketing of "a and b and c" means the same, so one is enough.
-    if phrase.rule in COORDINATIONS and last.rule == "affirmed" and last.parts[0].rule == "intransitive":
-        follows_be = any(each.rule == "copular" for each in phrase.members())
-        if follows_be and "ADJECTIVE" in categories[last.start]:  # In "is red and round", "round" is no verb.
-            return 1
-    if (
-        phrase.rule in COORDINATIONS and last.rule == "letter"
-    ):  # In "has blood type A or B", B is no sentence.
-        before = [each for each in phrase.parts if isinstance(each, Phrase)][-2]
-        end = max(before.positions())
-        return 3 * ("LETTER" in categories[end] and not before.path(end)[0].rule.endswith("letter"))
+    if phrase.rule in COORDINATIONS:
+        return _cost_of_joining(phrase, categories)
     match phrase.rule:
         case "quantified":  # "every dogs"
             other = "WITH_PLURAL" if last.head().rule == "singular" else "WITH_SINGULAR"
@@ -239,10 +229,32 @@ def _cost(phrase: Phrase, categories: _Categories) -> int:
             return bool(last.head().rule == "singular")
         case "auxiliary":  # In "is red and not round", "round" is no verb.
             return len(phrase.parts) == 1
+        case "either_noun":  # Every bracketing of "a or b or c" means the same.
+            return 1 + (first.rule == phrase.rule)
         case "unanalysed":  # "fails to bark" is a denial.
             return "FAIL" in categories[first]
-        case "joined":  # "does not bark or bite" denies both.
-            after_auxiliary = first.rule in ("with_auxiliary", "unanalysed")
-            is_or = "OR" in categories[phrase.parts[1]]
-            return after_auxiliary and is_or and "BASE" in categories[last.start]
     return phrase.rule in _UNUSUAL_RULES
+
+
+def _cost_of_joining(phrase: Phrase, categories: _Categories) -> int:
+    *_, before, last = (each for each in phrase.parts if isinstance(each, Phrase))
+    end, own = max(before.positions()), categories[last.start]
+    is_a_chain = phrase.rule in _CHAINS and before.rule == phrase.rule
+    if is_a_chain and categories[before.parts[-2]] == categories[phrase.parts[-2]]:
+        return 2  # Every bracketing of "a and b and c" means the same, so one is enough.
+    if last.rule == "letter":  # In "has blood type A or B", B is no sentence.
+        return 3 * ("LETTER" in categories[end] and not before.path(end)[0].rule.endswith("letter"))
+    if (
+        last.rule == "if_first" and before.rule != "if_first"
+    ):  # In "if P then Q, and if R then S", both stand.
+        return 1
+    verb = last.parts[0] if last.rule == "affirmed" else last
+    if verb.rule == "intransitive":
+        if "ADJECTIVE" in own and any(each.rule == "copular" for each in phrase.members()):
+            return 1  # In "is red and round", "round" is no verb.
+        if own & _NOUNS and categories[end] & _NOUNS and any(x.rule == "bare_noun" for x in before.phrases()):
+            # In "feeds geese and ducks" a noun is as likely. In "drinks milk and water", a verb would clash.
+            return 1 + bool((own ^ categories[before.start]) & {"BASE", "PAST"})
+    # "Does not bark or bite" denies both.
+    is_or = phrase.rule == "joined" and "OR" in categories[phrase.parts[1]]
+    return is_or and before.rule in ("with_auxiliary", "unanalysed") and "BASE" in own

@@ -19,6 +19,7 @@ from tensornli.errors import InputError
 from tensornli.io.sentences import joined, tokens
 from tensornli.logic.english.binding import CONDITIONALS
 from tensornli.logic.english.discourse import SCOPE, Discourse
+from tensornli.logic.english.morphology import PERSON
 from tensornli.logic.english.readings import PairReading, Parse, Words, read, read_sentence
 from tensornli.logic.english.waypoints import INDIVIDUALS, waypoints
 from tensornli.logic.formulas import word_names
@@ -99,10 +100,15 @@ class Prover:
                         del wanted[line]
                     continue
                 del wanted[line]
+                needed = self._without_spares(sources, line)
                 if line.words == self.hypothesis if ONLY_FIRST in self.cases else self._suffice([line.words]):
-                    return derived | {line: sources}
-                # Only the last step may merely reword or conjoin its sources.
-                if line not in lines and not all(self._follows([line.words], each) for each in given):
+                    return derived | {line: needed}
+                # Only the last step may merely weaken, reword or conjoin its sources.
+                if (
+                    needed == sources
+                    and line not in lines
+                    and not all(self._follows([line.words], x) for x in given)
+                ):
                     derived[line] = sources
                     lines.append(line)
         return {}
@@ -120,6 +126,14 @@ class Prover:
                     )
             yield sentences
             sentences = []
+
+    def _without_spares(self, sources: _Sources, line: _Line) -> _Sources:
+        def suffice(kept: list[_Line]) -> bool:
+            return bool(kept) and self._follows(
+                [each.words for each in kept], line.words, in_every_scope=True
+            )
+
+        return tuple(fewest(sources, suffice))
 
     def _suffice(self, lines: Sequence[Words]) -> bool:
         return self._rules_out(lines, self.hypothesis, self.cases)
@@ -148,7 +162,10 @@ class Prover:
 
     def _line(self, words: Words, parse: Parse) -> _Line:
         meaning = parse.meaning[True](Discourse(self.reading.context, self.reading.conventions))
-        own = [word for entry in meaning.entries.values() for word in entry.lemma.split()]
+        entries = sorted(
+            meaning.entries.values(), key=lambda entry: entry == PERSON
+        )  # "Someone" is no topic.
+        own = [word for entry in entries for word in entry.lemma.split()]
         related = [word for each in self._related if not each.isdisjoint(own) for word in sorted(each)]
         top = parse.phrase.parts[0]
         is_rule = top.rule in CONDITIONALS or (top.rule == "clause" and top.parts[0].rule not in INDIVIDUALS)

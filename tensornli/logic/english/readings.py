@@ -46,6 +46,7 @@ class Parse:
         self.words = {token.text.lower() for token in tokens}
         phrases = list(phrase.phrases())
         self.names = {tokens[each.start].text for each in phrases if each.rule == "name"}
+        self.letters = {tokens[x.parts[-1]].text.upper() for x in phrases if x.rule.endswith("letter")}
         verbs = (tokens[each.start].text.lower() for each in phrases if each.rule == "transitive_verb")
         self.with_objects = {lemma for verb in verbs for lemma in lemmas(verb, "VERB")}
 
@@ -174,6 +175,11 @@ def _read(
     context = _context(
         [parse for side in (first, second) for each in side.values() for parse in each], lexicon
     )
+    letters = {
+        x for side in (first, second) for parses in side.values() for each in parses for x in each.letters
+    }
+    if clash := letters & context.names:
+        raise InputError(f"{min(clash)!r} is a statement and a name; for 'P is false', write 'not P'")
     if len(context.names) > _MAX_NAMES:
         raise InputError(f"the sentences have more than {_MAX_NAMES} names")
     options = [

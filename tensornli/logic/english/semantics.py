@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial, reduce
 from typing import Any
 
+from tensornli.io.sentences import joined
 from tensornli.logic.english import morphology, words as listed
 from tensornli.logic.english.binding import CONDITIONALS
 from tensornli.logic.english.discourse import GENERIC_HYPOTHESIS, SCOPE, Discourse, Meaning
@@ -76,6 +77,10 @@ class Semantics(NounPhrases):
 
     @takes_phrases
     def if_last(self, result: Phrase, _comma: int, word: int, condition: Phrase) -> Formula:
+        last = result.parts[1] if result.rule == "clause" else result
+        joins = ("joined",) if last is result else ("joined", "joined_after_comma")  # Else both are parses.
+        if last.rule in joins and self.words[last.parts[-2]] == "but":
+            raise stopped_at(self.words[word], "it may cover only what follows 'but'; write two sentences")
         return self._conditional(word, condition, result)
 
     def _conditional(self, word: int, condition: Phrase, result: Phrase) -> Formula:
@@ -178,21 +183,35 @@ class Semantics(NounPhrases):
     def joined(self, *parts: Phrase | int | None) -> Any:
         """A flag that is red and white is not all red."""
         left, *_, word, right = parts
-        assert isinstance(word, int) and isinstance(right, Phrase)
+        assert isinstance(left, Phrase) and isinstance(word, int) and isinstance(right, Phrase)
+        self._refuse_doubtful_joins(left, word, right)
         words = [self.words[each] for each in Phrase("", parts).positions()]
-        if (
-            words[0].startswith(("exactly", "at most", "fewer"))
-            and right.rule == "quantified"
-            and self._is_a_number(right, bare=True)
-        ):
-            raise stopped_at(self.text(right), "the words before the first number may cover it; repeat them")
-        is_parti_coloured = listed.COLOURS.issuperset(set(words) - {"and", ","})
+        # Nor, if the guests are doctors and lawyers, is each of them both.
+        is_split = (
+            self.words[word] == "and"
+            and right.rule == "bare_predicate"
+            and right.parts[0].head().rule == "plural"
+        )
+        text = f"{joined(words)!r} " + ("is said of each" if is_split else "gives each colour")
         together = self.place.together
-        if is_parti_coloured and not self.assumes(f"{' '.join(words)!r} gives each colour", "distributive"):
-            together = "its parts"
+        if is_split or listed.COLOURS.issuperset(set(words) - {"and", ","}):
+            together = together if self.assumes(text, "distributive") else "its parts"
         return self._join(word, *(self.meaning(side, together=together) for side in (left, right)))
 
     joined_list = joined_after_comma = joined
+
+    def _refuse_doubtful_joins(self, left: Phrase, word: int, right: Phrase) -> None:
+        is_bounded = self.words[left.start].startswith(("exactly", "at most", "fewer"))
+        if is_bounded and right.rule == "quantified" and self._is_a_number(right, bare=True):
+            raise stopped_at(self.text(right), "the words before the first number may cover it; repeat them")
+        may_be_a_noun = not self.tokens[right.start].possible.isdisjoint({"SINGULAR", "PLURAL"})
+        if self.words[word] == "but" and right.rule == "affirmed" and may_be_a_noun:
+            words = (self.words[each] for each in left.positions())
+            if any(
+                each.startswith(("every", "any", "nothing", "nobody")) or each in ("all", "no")
+                for each in words
+            ):
+                raise stopped_at("but", "it may mean 'except'; write 'everything that is not a dog', say")
 
     def series(self, earlier: Any, _comma: int, last: Any) -> list[Any]:
         return [*earlier, last] if isinstance(earlier, list) else [earlier, last]
@@ -264,6 +283,10 @@ class Semantics(NounPhrases):
         return len(negations) == 1
 
     def intransitive(self, verb: int, particle: int | None) -> Formula:
+        if self.verb(verb) == "exist":  # It says nothing more of things that are counted.
+            clause = next((each for each in self.tree.path(verb) if each.rule == "clause"), None)
+            if not clause or clause.parts[0].rule != "name_argument":
+                raise stopped_at(self.words[verb], "write 'there are some dogs' or 'there are no dogs'")
         return self.entry(VERB, self.verb(verb, particle))
 
     @takes_phrases

@@ -22,7 +22,9 @@ _MAX_DETERMINER_WORDS = 5
 _NUMBERING = re.compile(
     r"""(?:^|(?<=[.!;]\ ))
     (?: (?:(?:\(|\[|-LRB-)\ )? (?:(?i:premise\ ?|p)?\d{1,3}|(?![p-t]\ \.)[a-z]|[ivx]+) \ (?:[.:)\]]|-RRB-)
-      | (?i:(?:(?:major|minor)\ )?premises?|conclusion|hypothesis|[chp])\ : | [-*•] ) \ """,
+      | (?i:(?:(?:major|minor)\ )?premises?|conclusion|hypothesis|[chp])\ : | [*•]
+      | -(?!\ \w\ (?:[.,]|and\ |or\ |if\ )|\ \w$)  # -P is a negation.
+    ) \ """,
     re.VERBOSE,
 )
 _CONCLUDING = re.compile(r"^(?:therefore|thus|hence|consequently|so|but|and|it follows that)(?: ,)? ", re.I)
@@ -79,9 +81,11 @@ def split_sentences(words: Sequence[str]) -> list[tuple[str, ...]]:
     >>> split_sentences("1 . Ann sings . ( 2 ) 3 dogs bark".split())
     [('Ann', 'sings'), ('3', 'dogs', 'bark')]
     """
-    words = _NUMBERING.sub("", " ".join(words)).split()
+    words = _NUMBERING.sub("", re.sub("!(?: !)+", "!", " ".join(words))).split()
+    # "!" ends a sentence too, but "!P" may be a negation.
+    words = ["." if word == "!" and before != "." else word for before, word in pairwise([".", *words])]
     kept = (word for before, word in pairwise(["", *words]) if word != "." or before not in listed.TITLES)
-    return [tuple(each) for is_stop, each in groupby(kept, lambda word: word in (".", "!")) if not is_stop]
+    return [tuple(each) for is_stop, each in groupby(kept, lambda word: word == ".") if not is_stop]
 
 
 def tag(sentence: Sequence[str], vocabulary: Vocabulary) -> tuple[Token, ...]:
@@ -254,6 +258,8 @@ def _capitalised(words: Sequence[str], is_first: bool, vocabulary: Vocabulary) -
         categories.add("ADJECTIVE")
     looks_plural = lemmas(lower, "NOUN")[0] != lower
     categories.add("PLURAL" if looks_plural else "SINGULAR")
+    if is_first and lower in listed.SAME_IN_THE_PLURAL and _begins_with_plural_verb(words[1:]):
+        return _fixed([text], "PLURAL")
     if is_first and lower in listed.MASS_NOUNS:
         return common._replace(text=text)
     is_a_bare_plural = run and is_first and looks_plural and _begins_with_plural_verb(words[len(run) :])

@@ -23,7 +23,7 @@ from tensornli.logic.english.readings import Parse
 
 INDIVIDUALS = ("name_argument", "definite_argument")
 
-_SENTENCES = ("clause", "weather", "letter", "there_is", "there_are_some")
+_SENTENCES = ("clause", "weather", "letter", "denied_letter", "there_is", "there_are_some")
 _VERB_PHRASES = ("affirmed", "with_auxiliary", "perfect", "copular", "unanalysed")
 # Who may fill a gap. To compare everyone with everyone would make a long chain of comparisons slow.
 _ANYONE, _ONE_ASKED_ABOUT = "anyone", "one asked about"
@@ -82,9 +82,10 @@ def waypoints(premises: Sequence[Parse], hypothesis: Sequence[Parse]) -> Iterato
     general = _said(dict.fromkeys(x for each in sentences for x in each.quantified_subjects()), predicates)
     denials = [x for each in sentences for x in each.denials()]
     yield [*general, *denials]
-    # Reasoning under a supposition: the hypothesis's condition, or else the opposite of what is wanted.
+    # What follows from a part of the hypothesis or from its opposite, and what would give one.
     supposed = [x for each in asked for x in statements(each)]
-    yield [f"if {one}, then {other}" for one, other in product(supposed, particular) if one != other]
+    couples = [*product(supposed, particular), *product(particular, supposed)]
+    yield [f"if {one}, then {other}" for one, other in couples if one != other]
     # A rule of which some conditions are met, or one case of several.
     yield [
         f"if {one}, then {other}" for each in sentences for one, other in permutations(statements(each), 2)
@@ -125,8 +126,8 @@ class _Sentence:
         """Yields each sentence inside this one, and its denial if that is short."""
         for each in self._sentences():
             yield self.text(each)
-            if each.rule == "letter":
-                yield f"not {self.text(each)}"
+            if each.rule.endswith("letter"):
+                yield from (self.text(each.parts[-1]), f"not {self.text(each.parts[-1])}")
             elif each.rule == "weather":
                 yield from _said([_Subject("it", False)], self._verb_phrase(each.parts[1]))
 

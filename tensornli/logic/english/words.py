@@ -193,7 +193,8 @@ UNREAD = _words(
     although though until while whenever since whether except besides despite when where why how what whose
     therefore thus hence however maybe perhaps here now today yesterday tomorrow together alone twice once
     shall would ought dozen dozens hundred hundreds thousand thousands million millions billion billions
-    percent majority minority anywhere everywhere nowhere somewhere otherwise else"""
+    percent majority minority anywhere everywhere nowhere somewhere otherwise else
+    imply implies entail entails"""
 )
 
 
