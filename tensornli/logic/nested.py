@@ -28,6 +28,7 @@ _ATTEMPTS = (
     (_FEW_KINDS, FIRST_EFFORT),
     *((each, LAST_EFFORT) for each in _MORE_KINDS),
 )
+_FEWER_COPIES = (2, 8, 64, 2 * formulas.LARGEST_NUMBER)
 _MOST_SAMPLED = 16  # More sentences are seldom all true by chance.
 _MAX_MEMBERS = 100_000  # Of one verb, in a world that is written out.
 
@@ -160,8 +161,10 @@ def _first_order(form: _Form, effort: int) -> str:
     return smt.solve(claims, effort)[0]
 
 
-def _find(form: _Form, kinds: int, effort: int, afresh: bool = False) -> World | None:
-    """Looks for a world with up to so many kinds of thing, under each reading of the vague determiners."""
+def _find(
+    form: _Form, kinds: int, effort: int, most: int | None = None, afresh: bool = False
+) -> World | None:
+    """Looks for a world with so many kinds of thing, and up to `most` of each, under each vague reading."""
     vague = sorted(set().union(*(shape.vague for shape, _ in form)))
     numbers = [str(each) for each in range(len({word for _, words in form for word in words}))]
     for chosen in product(*(VAGUE[name].readings for name in vague)):
@@ -170,7 +173,7 @@ def _find(form: _Form, kinds: int, effort: int, afresh: bool = False) -> World |
         claims = [
             shape.of_kinds(kinds, readings if shape.vague else ()).format(*words) for shape, words in form
         ]
-        answer, model = smt.solve([*script.sizes(), *claims], effort, with_model=True, afresh=afresh)
+        answer, model = smt.solve([*script.sizes(most), *claims], effort, with_model=True, afresh=afresh)
         if answer == "sat":
             return _checked(script.world(model, numbers), *_sentences(form))
     return None
@@ -197,8 +200,10 @@ def _world_to_show(sentences: Sequence[Formula]) -> World:
     form, names = _form_of(sentences)
     named = _FEW_KINDS + sum(shape.role == smt.SINGLE for shape, _ in form)
     for kinds in sorted({_FEW_KINDS, *_MORE_KINDS, min(named, _MOST_KINDS)}):
-        if world := _find(form, kinds, FIRST_EFFORT if kinds == _FEW_KINDS else LAST_EFFORT, afresh=True):
-            return _with_names(world, names)
+        find = partial(_find, form, kinds, FIRST_EFFORT if kinds == _FEW_KINDS else LAST_EFFORT, afresh=True)
+        if world := find():  # z3's numbers may be far larger than they need to be.
+            smaller = (find(most) for most in _FEWER_COPIES if most < max(world.copies))
+            return _with_names(next(filter(None, smaller), world), names)
     if formulas.is_flat(*sentences) and (world := _solve_exactly(formulas.conjunction(*sentences))):
         return world
     raise TooHard("there is such a world, but it has too many things to write out")

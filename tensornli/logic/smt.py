@@ -321,8 +321,8 @@ class Kinds(_Script):
         body = self.term(sentence, ())
         return "".join(f"(let (({each})) " for each in self.definitions) + body + ")" * len(self.definitions)
 
-    def sizes(self) -> list[str]:
-        return [f"(>= n{kind} 0)" for kind in self.kinds]
+    def sizes(self, most: int | None) -> list[str]:
+        return [f"(<= 0 n{kind} {most or ''})" for kind in self.kinds]
 
     def world(self, model: str, names: Sequence[str]) -> World:
         """Reads a solution, given the word that each number stands for."""

@@ -93,7 +93,9 @@ class World:
         """Whether a formula is true of some things: none for a sentence, and two for a transitive verb."""
         # Without this, each level of relative clauses would multiply the time by the number of things.
         known: dict[object, bool] = {}
-        things = [thing for thing in range(self.size) if not self.copies or self.copies[thing]]
+        things = (
+            [thing for thing, count in enumerate(self.copies) if count] if self.copies else range(self.size)
+        )
 
         def holds(formula: Formula, of: tuple[int, ...], bound: tuple[tuple[int, int], ...]) -> bool:
             if isinstance(formula, Word):

@@ -180,6 +180,12 @@ def test_an_open_label_has_a_reason_even_if_a_relation_holds():
     assert result["label"] is None and "Ann is not Bob" in result["undecided"]
 
 
+def test_a_countermodel_with_two_majorities_is_small():
+    for verbs in (("sleep", "swim"), ("swim", "sleep")):
+        found = relate(*(f"Most animals {verb}." for verb in verbs))["countermodels"]
+        assert max(each["size"] for each in found.values()) <= 6
+
+
 def test_a_bare_plural_is_among_the_assumptions():
     assert relate("Owls hoot. Eve is an owl.", "Eve hoots.")["rests_on"] == ["'owls' means all owls."]
 
