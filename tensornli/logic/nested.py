@@ -10,7 +10,7 @@ import contextlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
-from itertools import product
+from itertools import product, zip_longest
 from typing import TypeVar
 
 from tensornli.logic import formulas, sampling, smt
@@ -23,11 +23,7 @@ from tensornli.logic.worlds import World, WorldBuilder, things_in
 T = TypeVar("T")
 
 _FEW_KINDS, _MORE_KINDS, _MOST_KINDS = 3, (5, 8), 30
-_ATTEMPTS = (
-    (2, FIRST_EFFORT // 5),
-    (_FEW_KINDS, FIRST_EFFORT),
-    *((each, LAST_EFFORT) for each in _MORE_KINDS),
-)
+_ATTEMPTS = 10  # Whether z3 finds a hard proof is luck, so many short attempts do better than a long one.
 _FEWER_COPIES = (2, 8, 64, 2 * formulas.LARGEST_NUMBER)
 _MOST_SAMPLED = 16  # More sentences are seldom all true by chance.
 _MAX_MEMBERS = 100_000  # Of one verb, in a world that is written out.
@@ -67,11 +63,11 @@ def find_world(sentences: tuple[Formula, ...], facts: Sequence[Formula] = ()) ->
     if any(each.issubset(facts) for each in refuting_facts):
         return None
     is_sampled = len(together) <= _MOST_SAMPLED and sampling.are_true_somewhere(together)
-    found = is_sampled or _search(_form_of(together)[0])
-    if isinstance(found, str):
-        raise TooHard(found)
-    if not found:
+    found: bool | str | None = is_sampled or _search_quickly(_form_of(together)[0])
+    if found is False:  # A hard proof is not passed on, or an answer would depend on earlier questions.
         refuting_facts.append(frozenset(facts))
+    if found is None and isinstance(found := _search(_form_of(together)[0]), str):
+        raise TooHard(found)
     return partial(_written_out, together) if found else None
 
 
@@ -128,24 +124,26 @@ def _with_names(world: World, names: Sequence[str]) -> World:
 
 
 @lru_cache(maxsize=1 << 15)
+def _search_quickly(form: _Form) -> bool | None:
+    """Returns whether there is a world, if that is easy to tell."""
+    if (answer := _first_order(form, FIRST_EFFORT)) != "unknown":
+        return answer == "sat"
+    return True if _find(form, 2, FIRST_EFFORT) else _by_sizes(form, FIRST_EFFORT // 5)
+
+
+@lru_cache(maxsize=1 << 15)
 def _search(form: _Form) -> bool | str:
     """Returns whether there is a world, or the reason why that could not be shown."""
-    is_first_order = all(shape.is_first_order for shape, _ in form)
-    if is_first_order and (answer := _first_order(form, FIRST_EFFORT)) != "unknown":
-        return answer == "sat"
-    sentences = _sentences(form)
-    for kinds, effort in _ATTEMPTS:
-        if _find(form, kinds, effort):
+    for attempt, kinds in zip_longest(range(1, _ATTEMPTS), (_FEW_KINDS, *_MORE_KINDS)):
+        if kinds and _find(form, kinds, FIRST_EFFORT if kinds == _FEW_KINDS else LAST_EFFORT):
             return True
-        if (
-            kinds == _MORE_KINDS[-1]
-            and is_first_order
-            and (answer := _first_order(form, effort)) != "unknown"
-        ):
+        if kinds == _MORE_KINDS[-1] and (answer := _first_order(form, LAST_EFFORT)) != "unknown":
             return answer == "sat"
-        if smt.solve(smt.Sizes().claims(sentences), effort)[0] == "unsat":
-            return bool(_find(form, 0, FIRST_EFFORT))  # `Sizes` does not consider the empty world.
-        sentences.reverse()  # Whether z3 finds a hard proof depends on their order.
+        if (
+            found := _by_sizes(form[::-1] if attempt % 4 > 1 else form, 2 * FIRST_EFFORT, attempt)
+        ) is not None:
+            return found
+    sentences = _sentences(form)
     if formulas.is_flat(*sentences):
         with contextlib.suppress(TooHard):
             return _solve_exactly(formulas.conjunction(*sentences)) is not None
@@ -153,7 +151,16 @@ def _search(form: _Form) -> bool | str:
     return f"there is no proof, and no countermodel with up to {_MORE_KINDS[-1]} kinds of thing"
 
 
+def _by_sizes(form: _Form, effort: int, attempt: int = 0) -> bool | None:
+    """A proof by `Sizes` leaves only the empty world to try."""
+    claims = smt.Sizes(is_narrow=attempt % 2 == 1).claims(_sentences(form))
+    is_refuted = smt.solve(claims, effort, seed=attempt)[0] == "unsat"
+    return bool(_find(form, 0, FIRST_EFFORT)) if is_refuted else None
+
+
 def _first_order(form: _Form, effort: int) -> str:
+    if not all(shape.is_first_order for shape, _ in form):
+        return "unknown"
     roles = {words[0]: shape.role for shape, words in form if shape.role}
     claims = [
         shape.first_order(tuple([roles.get(x, "") for x in words])).format(*words) for shape, words in form

@@ -47,18 +47,19 @@ _DEFINITION = re.compile(r"\(define-fun ([nw])([\d_]+) \(\) \w+\s+(\w+)\)")  # A
 
 
 def solve(
-    claims: Iterable[str], effort: int, *, with_model: bool = False, afresh: bool = False
+    claims: Iterable[str], effort: int, *, with_model: bool = False, afresh: bool = False, seed: int = 0
 ) -> tuple[str, str]:
     """Returns `sat`, `unsat` or `unknown`, and any model that was asked for.
 
-    Making a solver takes longer than most questions do, so the quick ones share one. Which model z3 finds
-    depends on what it was asked before, unless it starts `afresh`.
+    Making a solver takes longer than most questions do, so the quick ones share one. Which model z3 finds,
+    and whether it finds a hard proof, depends on what it was asked before, unless it starts `afresh`.
     """
     text = "".join(f"(assert {claim})" for claim in claims)
     is_quick = effort <= FIRST_EFFORT
+    afresh |= not is_quick
 
     def work(context: z3.Context) -> tuple[str, str]:
-        session = _shared_session(context) if is_quick and not afresh else _Session(context)
+        session = _Session(context, seed) if afresh else _shared_session(context)
         return session.ask(text, effort, with_model)
 
     return limits.with_z3(work, is_quick, afresh)
@@ -67,11 +68,11 @@ def solve(
 class _Session:
     """A solver, with the symbols that have been declared to it."""
 
-    def __init__(self, context: z3.Context) -> None:
+    def __init__(self, context: z3.Context, seed: int = 0) -> None:
         import z3  # The built-in tasks never wait for it to load.
 
         self.solver, self.declared, self.questions = z3.SimpleSolver(ctx=context), set[str](), 0
-        self.solver.set(ctrl_c=False)
+        self.solver.set(ctrl_c=False, random_seed=seed)
         self.solver.from_string("(declare-sort Thing)")
         self.effort = 0
 
@@ -212,8 +213,9 @@ class Sizes(_Script):
     just if its size is not 0. Those hold in every finite world, so a proof does too.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, is_narrow: bool = False) -> None:
         super().__init__()
+        self.is_narrow = is_narrow  # It compares only nouns with equally many clauses, which is quicker.
         self.symbols: dict[object, str] = {}
         self.sets: dict[_Set, None] = {}  # Those that the sentences count.
         self.vague: dict[tuple[Quantified, int], None] = {}  # Each vague phrase, with its number of places.
@@ -225,7 +227,7 @@ class Sizes(_Script):
         """States what is true of the sizes of the sets, and of the vague phrases, that have been met."""
         laws = [law for each in list(self.sets) for law in self._laws_of_size(each)]
         for small, large in permutations(list(self.sets), 2):
-            if small.places == large.places or 0 in (small.places, large.places):
+            if self._are_comparable(small, large):
                 of = self._new_variables(max(small.places, large.places))
                 no_larger = f"(<= {self._size(small, of)} {self._size(large, of)})"
                 laws.append(_for_all(of, f"(=> {self._is_subset(small, large, of)} {no_larger})"))
@@ -255,6 +257,16 @@ class Sizes(_Script):
             conditions.append(self._applied(atom, "p", of))
             self._has_member(yes, of)  # The laws must know of every phrase inside it.
         return _all_of(conditions)
+
+    def _are_comparable(self, one: _Set, other: _Set) -> bool:
+        """Of a set, the rest of its restrictor and the whole, their sum tells all."""
+        is_rest = (
+            one.scope and other.scope and (one.scope == Not(other.scope) or other.scope == Not(one.scope))
+        )
+        if one.restrictor == other.restrictor and (is_rest or None in (one.scope, other.scope)):
+            return False
+        clauses = {len(formulas.every_quantified(each.restrictor)) for each in (one, other) if self.is_narrow}
+        return len(clauses) < 2 and (one.places == other.places or 0 in (one.places, other.places))
 
     def _laws_of_size(self, counted: _Set) -> list[str]:
         of = self._new_variables(counted.places)

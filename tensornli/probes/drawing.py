@@ -9,14 +9,16 @@ import hashlib
 import random
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import count, cycle, islice, product
 from math import lcm
 
 from tqdm import tqdm
 
 from tensornli.errors import DataWarning, InputError, plural, unknown
+from tensornli.io.jobs import job, map_all
 from tensornli.io.text import PathLike
 from tensornli.logic.english.morphology import Entry
 from tensornli.logic.lexicon import TRANSITIVE, VERB, Lexicon, own_lexicon, read_lexicon
@@ -28,7 +30,7 @@ from tensornli.tasks.wordings import NAMES, WORDINGS, WordList
 from tensornli.trees.examples import CONTRADICTION, ENTAILMENT, NEUTRAL
 
 _DEFAULT_PAIRS_PER_LAW = 96
-_MAX_PAIRS = 20_000  # Proving one takes some hundredths of a second.
+_MAX_PAIRS = 20_000  # Proving one takes some milliseconds.
 # A group of forms is given up for a vocabulary after so many draws, or so many failed proofs, in a row.
 _MAX_DRAWS, _MAX_PROOFS = 600, 40
 
@@ -90,8 +92,7 @@ def draw_probe(name: str, sampling: Sampling) -> Probe:
         raise InputError(f"max_pairs must be at most {_MAX_PAIRS:,}, not {max_pairs:,}")
     wanted, word_lists = max_pairs // (2 * len(laws)), sampling.word_lists()
     pairs, short = [], []
-    for law in tqdm(laws, "Proving", unit="law", leave=False, disable=None if laws[1:] else True):
-        sets = list(islice(_draw_sets(law, word_lists, sampling), wanted))
+    for law, sets in zip(laws, _sets_of_laws(laws, wanted, sampling), strict=True):
         # In the order of their ids, no pair's place gives its label away.
         pairs += sorted(pair for each in sets for pair in each)
         if len(sets) < wanted:
@@ -104,6 +105,18 @@ def draw_probe(name: str, sampling: Sampling) -> Probe:
         message = f"{source}: its words make only {', '.join(short)}, not {2 * wanted:,}{hint}"
         warnings.warn(message, DataWarning, stacklevel=2)
     return Probe(name, (*pairs, *_draw_sanity_items(word_lists[0], sampling)))
+
+
+def _sets_of_laws(laws: Sequence[str], wanted: int, sampling: Sampling) -> list[list[PairSet]]:
+    """Each law has its own random numbers, so they can go to different cores. A model's words cannot."""
+    words = sampling.vocabulary, sampling.lexicon and sampling.lexicon.content
+    with nullcontext() if sampling.can_read else job("probe", laws, wanted, sampling.seed, words):
+        sets, hidden = map_all(partial(_first_sets, wanted, sampling), laws), None if laws[1:] else True
+        return list(tqdm(sets, "Proving", len(laws), unit="law", leave=False, disable=hidden))
+
+
+def _first_sets(wanted: int, sampling: Sampling, law: str) -> list[PairSet]:
+    return list(islice(_draw_sets(law, sampling.word_lists(), sampling), wanted))
 
 
 def _draw_sets(law: str, word_lists: Sequence[WordList], sampling: Sampling) -> Iterator[PairSet]:

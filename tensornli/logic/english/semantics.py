@@ -285,7 +285,7 @@ class Semantics(NounPhrases):
     def intransitive(self, verb: int, particle: int | None) -> Formula:
         if self.verb(verb) == "exist":  # It says nothing more of things that are counted.
             clause = next((each for each in self.tree.path(verb) if each.rule == "clause"), None)
-            if not clause or clause.parts[0].rule != "name_argument":
+            if not clause or clause.parts[0].rule not in ("name_argument", "definite_argument"):
                 raise stopped_at(self.words[verb], "write 'there are some dogs' or 'there are no dogs'")
         return self.entry(VERB, self.verb(verb, particle))
 
