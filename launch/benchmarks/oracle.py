@@ -20,8 +20,10 @@ PARTS = flags.DEFINE_list("parts", ["speed", "proofs"], "What to measure.")
 
 def speed(english: Path) -> None:
     """Whole commands, each in a new process."""
+    export = ["probe", "--export={}/probe.jsonl", "--max_pairs=2200"]
     commands = {
-        "probe --export, 2,200 pairs": ["probe", "--export={}/probe.jsonl", "--max_pairs=2200"],
+        "probe --export, 2,200 pairs of all laws": [*export, "--probe=all"],
+        "probe --export, 2,200 pairs of one": export,
         "audit monotonicity_hard": ["audit", str(english / "monotonicity_hard.tsv")],
     }
     here = str(Path(__file__).parents[2])
