@@ -32,7 +32,7 @@ _SECONDS_ALONE = 2.0  # Other processes take over a second to start, so a short 
 _SECONDS_TO_SEND = 0.0005  # A call that is quicker than this is not worth sending.
 _SECONDS_BETWEEN_SAVES = 1.0
 _ITEMS_PER_PARCEL = 16
-_GC_THRESHOLDS = (1_000_000, 100)  # At Python's own, a fifth of the time goes on searching the caches.
+_GC_THRESHOLDS = (3_000_000, 100)  # At Python's own, a fifth of the time goes on searching the caches.
 
 _JOB: ContextVar[_Job | None] = ContextVar("job", default=None)
 
@@ -48,6 +48,9 @@ def job(*identity: object) -> Iterator[None]:
         current.journal.remove()
     finally:
         _JOB.reset(token)
+        if not gc.get_freeze_count():  # This makes every object old, without the search that would be due.
+            gc.freeze()
+            gc.unfreeze()
         gc.set_threshold(*threshold)
         for worker in current.workers:
             worker.shutdown(kill_workers=True)
