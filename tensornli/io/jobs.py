@@ -158,11 +158,8 @@ class _Journal:
         if self.path and time.monotonic() > self._saved_at + _SECONDS_BETWEEN_SAVES:
             with contextlib.suppress(OSError), self.path.open("ab", buffering=0) as file:
                 file.write(pickle.dumps((self._saved, self._unsaved)))
-            self._saved, self._unsaved, self._saved_at = (
-                self._saved + len(self._unsaved),
-                [],
-                time.monotonic(),
-            )
+            self._saved += len(self._unsaved)
+            self._unsaved, self._saved_at = [], time.monotonic()
         return result
 
     def remove(self) -> None:

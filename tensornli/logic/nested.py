@@ -62,11 +62,13 @@ def find_world(sentences: tuple[Formula, ...], facts: Sequence[Formula] = ()) ->
     refuting_facts, together = _refuting_facts(sentences), (*sentences, *facts)
     if any(each.issubset(facts) for each in refuting_facts):
         return None
-    is_sampled = len(together) <= _MOST_SAMPLED and sampling.are_true_somewhere(together)
-    found: bool | str | None = is_sampled or _search_quickly(_form_of(together)[0])
+    if len(together) <= _MOST_SAMPLED and sampling.are_true_somewhere(together):
+        return partial(_written_out, together)
+    form, _ = _form_of(together)
+    found: bool | str | None = _search_quickly(form)
     if found is False:  # A hard proof is not passed on, or an answer would depend on earlier questions.
         refuting_facts.append(frozenset(facts))
-    if found is None and isinstance(found := _search(_form_of(together)[0]), str):
+    if found is None and isinstance(found := _search(form), str):
         raise TooHard(found)
     return partial(_written_out, together) if found else None
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache, reduce
+from itertools import chain
 from typing import Literal, TypedDict
 
 from tensornli.errors import InputError
@@ -169,7 +170,7 @@ class EnglishPair:
         self.oracle, self.outside = oracle, ""
         ended = [words if words[-1:] == (".",) else (*words, ".") for words in map(_tokens_of, premises)]
         asked = _tokens_of(hypothesis)
-        self.sides = sum(ended, ()), asked[:-1] if asked[-1:] == ("?",) else asked
+        self.sides = tuple(chain(*ended)), asked[:-1] if asked[-1:] == ("?",) else asked
         try:
             with time_limit():
                 self.meanings = read(*self.sides, oracle.english_lexicon, oracle.english_conventions)
@@ -206,13 +207,13 @@ class EnglishPair:
         return assumptions_needed(self.meanings, verdict)
 
     @time_limit()
-    def argument(self, verdict: Verdict, rests_on: Sequence[str]) -> Argument:
+    def argument(self, verdict: Verdict, rests_on: Sequence[str], with_steps: bool = True) -> Argument:
         premises, hypothesis = ([(*each, ".") for each in sentences_of(side)] for side in self.sides)
         found = Argument(premises=list(map(joined, premises)), premises_used=None, steps=None)
         if verdict.is_proved:
             prover = Prover(premises, sum(hypothesis, ()), self.meanings[0], verdict.ruled_out, rests_on)
             found["premises_used"] = used = prover.premises_used()
-            found["steps"] = None if verdict.is_inconsistent else prover.steps(used)
+            found["steps"] = prover.steps(used) if with_steps and not verdict.is_inconsistent else None
         return found
 
     def describe(self, world: World) -> list[str]:

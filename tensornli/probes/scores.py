@@ -451,7 +451,7 @@ def explain(pair: ProbePair) -> str:
         return f"{pair.rule} The logic does not confirm this label without knowing the words.".lstrip()
     if found := countermodel(verdict, ENTAILMENT, read):
         return f"Here the premises are true and the hypothesis is false. {' '.join(found['world'])}"
-    argument = read.argument(verdict, read.rests_on(verdict))
+    argument = read.argument(verdict, read.rests_on(verdict), with_steps=False)
     used = [argument["premises"][number - 1] for number in argument["premises_used"] or ()]
     return " ".join(filter(None, ["It follows from:", *used, pair.rule, "The prover finds no countermodel."]))
 

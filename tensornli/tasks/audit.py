@@ -161,7 +161,7 @@ def audit(
     grader, notes = _prepare(data, oracle, test.labels if test else ())
     test_grader = Grader(test, grader.oracle, data.labels) if test else None
     with _job("audit", grader, test and test.digest(), best_fit):
-        graded = _grade_all(grader, ["weaker", "false"], progress)
+        graded = _grade_all(grader, progress)
         result: AuditResult = {
             **_audit_file(grader, graded, examples, rows),
             **assumptions(grader.oracle, grader.language),
@@ -173,8 +173,7 @@ def audit(
             for row, regraded in zip(result.get("rows", ()), search.graded, strict=False):
                 row["grade_in_best_fit"] = regraded.grade
         if test and test_grader:
-            graded = _grade_all(test_grader, ["weaker", "false"], progress)
-            result["test"] = _audit_file(test_grader, graded, examples, rows)
+            result["test"] = _audit_file(test_grader, _grade_all(test_grader, progress), examples, rows)
             result["leaks"], result["baselines"] = _find_leaks(data, test), baselines(data, test)
     return result
 
@@ -234,11 +233,10 @@ def _job(name: str, grader: Grader, *options: object) -> AbstractContextManager[
     return job(name, data.digest(), reading, oracle.lexicon.content, oracle.conventions, options)
 
 
-def _grade_all(grader: Grader, explain: list[Grade], progress: bool) -> list[Graded]:
-    rows, hidden = range(len(grader.data)), None if progress else True
-    return list(
-        tqdm(grader.grade_all(rows, explain), "grading", len(rows), unit="pair", disable=hidden, leave=False)
-    )
+def _grade_all(grader: Grader, progress: bool) -> list[Graded]:
+    size, hidden = len(grader.data), None if progress else True
+    graded = grader.grade_all(range(size), explain=["weaker", "false"])
+    return list(tqdm(graded, "grading", size, unit="pair", disable=hidden, leave=False))
 
 
 def _audit_file(grader: Grader, graded: Sequence[Graded], examples: int, rows: bool) -> FileAudit:

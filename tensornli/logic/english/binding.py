@@ -15,7 +15,8 @@ from tensornli.logic.formulas import ALL, NO, SOME
 
 CONDITIONALS = ("if_first", "if_last")
 _QUANTIFIED = ("quantified", "partitive", "indefinite", "free_relative", "bare_noun")
-_DEFINITE = ("definite_argument", "name_argument", "the_possessor")
+INDIVIDUALS = ("name_argument", "definite_argument")
+_DEFINITE = (*INDIVIDUALS, "the_possessor")
 _RELATIVES = ("subject_relative", "object_relative", "free_relative")
 _NO_NOUN = "use a name, or give the weather a clause of its own, as in 'it rains' or 'the day is cold'"
 # An indefinite inside one of these can still bind, unless one of the phrase's own words hides it.

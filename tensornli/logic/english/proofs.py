@@ -17,11 +17,11 @@ from typing import NamedTuple, TypedDict
 
 from tensornli.errors import InputError
 from tensornli.io.sentences import joined, tokens
-from tensornli.logic.english.binding import CONDITIONALS
+from tensornli.logic.english.binding import CONDITIONALS, INDIVIDUALS
 from tensornli.logic.english.discourse import SCOPE, Discourse
 from tensornli.logic.english.morphology import PERSON
 from tensornli.logic.english.readings import PairReading, Parse, Words, read, read_sentence
-from tensornli.logic.english.waypoints import INDIVIDUALS, waypoints
+from tensornli.logic.english.waypoints import waypoints
 from tensornli.logic.formulas import word_names
 from tensornli.logic.limits import TooHard, check_time
 from tensornli.logic.nested import fewest
@@ -162,9 +162,8 @@ class Prover:
 
     def _line(self, words: Words, parse: Parse) -> _Line:
         meaning = parse.meaning[True](Discourse(self.reading.context, self.reading.conventions))
-        entries = sorted(
-            meaning.entries.values(), key=lambda entry: entry == PERSON
-        )  # "Someone" is no topic.
+        # The first term is the line's topic, which "someone" is not.
+        entries = sorted(meaning.entries.values(), key=lambda entry: entry == PERSON)
         own = [word for entry in entries for word in entry.lemma.split()]
         related = [word for each in self._related if not each.isdisjoint(own) for word in sorted(each)]
         top = parse.phrase.parts[0]

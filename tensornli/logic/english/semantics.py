@@ -10,7 +10,7 @@ from typing import Any
 
 from tensornli.io.sentences import joined
 from tensornli.logic.english import morphology, words as listed
-from tensornli.logic.english.binding import CONDITIONALS
+from tensornli.logic.english.binding import CONDITIONALS, INDIVIDUALS
 from tensornli.logic.english.discourse import GENERIC_HYPOTHESIS, SCOPE, Discourse, Meaning
 from tensornli.logic.english.interpreter import PRESENT, Noun, takes_phrases, unnamed
 from tensornli.logic.english.morphology import PREPOSITION, Entry
@@ -285,7 +285,7 @@ class Semantics(NounPhrases):
     def intransitive(self, verb: int, particle: int | None) -> Formula:
         if self.verb(verb) == "exist":  # It says nothing more of things that are counted.
             clause = next((each for each in self.tree.path(verb) if each.rule == "clause"), None)
-            if not clause or clause.parts[0].rule not in ("name_argument", "definite_argument"):
+            if not clause or clause.parts[0].rule not in INDIVIDUALS:
                 raise stopped_at(self.words[verb], "write 'there are some dogs' or 'there are no dogs'")
         return self.entry(VERB, self.verb(verb, particle))
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import permutations, product
 from typing import NamedTuple
 
-from tensornli.logic.english.binding import CONDITIONALS
+from tensornli.logic.english.binding import CONDITIONALS, INDIVIDUALS
 from tensornli.logic.english.morphology import (
     inflected,
     lemma_among,
@@ -20,8 +20,6 @@ from tensornli.logic.english.morphology import (
 )
 from tensornli.logic.english.parsing import COORDINATIONS, Phrase
 from tensornli.logic.english.readings import Parse
-
-INDIVIDUALS = ("name_argument", "definite_argument")
 
 _SENTENCES = ("clause", "weather", "letter", "denied_letter", "there_is", "there_are_some")
 _VERB_PHRASES = ("affirmed", "with_auxiliary", "perfect", "copular", "unanalysed")
