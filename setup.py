@@ -63,7 +63,7 @@ setup(
         "regex>=2024.4.16",
         "scikit-learn>=1.6",
         "scipy>=1.15",
-        "tabulate>=0.10",
+        "tabulate>=0.9",  # reasoning-gym pins 0.9.0.
         "tqdm>=4.66",
         "webencodings>=0.5.1",
         "xopen>=2.1",
@@ -81,6 +81,7 @@ setup(
             "mkdocstrings-python>=1.16",
             "import-linter>=2",
             "mypy>=1.11",
+            "reasoning-gym>=0.1.25",  # It needs a C compiler, so `test` goes without it.
             "ruff>=0.6",
             "types-regex",
             "types-tabulate",

@@ -1,8 +1,6 @@
 """Writes the default syllogisms of reasoning-gym as a file for `tensornli audit`.
 
-    python launch/reasoning_gym_syllogisms.py > syllogisms.jsonl
-
-It needs only reasoning-gym, which pins an older tabulate than ours, and so takes an environment of its own.
+python launch/reasoning_gym_syllogisms.py > syllogisms.jsonl
 """
 
 import json

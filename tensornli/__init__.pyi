@@ -34,6 +34,7 @@ from .logic.relate import relate as relate
 from .logic.worlds import World as World, draw_world as draw_world
 from .probes.offline import Predictions as Predictions, export_probe as export_probe
 from .probes.pretrained import Pretrained as Pretrained
+from .probes.problems import problems as problems, reward as reward
 from .runs.building import build_network as build_network
 from .runs.evaluation import evaluate as evaluate
 from .runs.hosts import connect as connect
@@ -43,7 +44,7 @@ from .runs.train import sweep as sweep, train as train
 from .settings.config import Config as Config
 from .settings.recipes import configure as configure
 from .studies.compare import compare as compare
-from .studies.plots import picture as picture
+from .studies.plots import draw_ladder as draw_ladder, picture as picture
 from .studies.report import report as report, to_frame as to_frame
 from .studies.reproduce import reproduce as reproduce
 from .tasks.audit import audit as audit, relabel as relabel

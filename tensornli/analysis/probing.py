@@ -24,6 +24,7 @@ from tensornli.probes.drawing import Sampling
 from tensornli.probes.lookup import Subject, find_probe
 from tensornli.probes.probe import Probe
 from tensornli.probes.scores import ProbeResult, Scorer, probe_result
+from tensornli.tasks.ladder import Steps
 from tensornli.trees.examples import GIVEN, Dataset, Example
 
 if TYPE_CHECKING:
@@ -98,6 +99,9 @@ def probe(
     max_pairs: int | None = None,
     vocabulary: str | None = None,
     lexicon: Lexicon | PathLike | None = None,
+    steps: Steps | None = None,
+    distractors: int | None = None,
+    logic: str | None = None,
     every_pair: bool = False,
     **options: Any,
 ) -> ProbeResult:
@@ -112,13 +116,15 @@ def probe(
             a list of hypotheses. For each pair it returns a label, a dict of probabilities, or a row of them
             in the order of `label_names`.
         name: A probe's name, or a file or a data frame of pairs. Among trees, the rows labelled `#` are the
-            control. `all` is every law.
+            control. `all` is every law, and `ladder` has longer and longer proofs.
         oracle: Checks the labels of a file of trees. The default knows the words of the logic tasks.
         seed: In English: chooses the sample.
         max_pairs: In English: how many pairs, with the controls but without the sanity items. By default,
-            96 for each law.
+            96 for each law, or for each number of steps.
         vocabulary: In English: `ordinary`, `nonsense` or `implausible`. By default, all three.
         lexicon: In English: your own words, or their file. By default, a run's own.
+        steps: For the ladder: the longest proof, by default 8, or a list of lengths. It, `distractors` and
+            `logic` are as for `problems`.
         every_pair: Whether to list every pair with its answer, under `answers`.
         **options: How to read a file, as for `read_pairs`. `label_names` is also for a function's answers.
 
@@ -134,6 +140,6 @@ def probe(
     model = as_model(run, reading.label_names)
     if isinstance(model, RunModel):  # A probe's file is read as the run's training data was.
         reading = model.run.network.own_reading(reading)
-    sampling = Sampling.of(seed, max_pairs, vocabulary, lexicon)
+    sampling = Sampling.of(seed, max_pairs, vocabulary, lexicon, steps, distractors, logic)
     pairs = find_probe(name, [model.subject], sampling, reading, oracle)
     return probe_result(pairs.name, Scorer(pairs, model.answer(pairs)), every_pair)

@@ -24,6 +24,7 @@ from tensornli.logic.oracle import Oracle
 from tensornli.settings.config import Config
 from tensornli.settings.models import PARTICULAR_SETTINGS, describe_readers
 from tensornli.settings.recipes import seed_list
+from tensornli.tasks.ladder import PROBE_STEPS
 
 if TYPE_CHECKING:
     from tensornli.probes.drawing import Sampling
@@ -165,10 +166,26 @@ ANSWER_COLUMNS = (
     Flag("id_column", str, "With --predictions: the column of the ids, or a dotted path such as request.id."),
     Flag("filter", str, "With lm_eval's samples: the filter to read, if it logged several."),
 )
+
+
+def ladder_flags(steps: int) -> list[Flag]:
+    return [
+        Flag(
+            "steps",
+            str,
+            f"For the ladder: every length up to N, or a list such as 0,8,32. Default: {steps}.",
+            hint="N",
+        ),
+        Flag("distractors", int, "For the ladder: how many more premises lead nowhere. Default: 0."),
+        Flag("logic", str, "For the ladder: rules, syllogisms or counting. Default: all three."),
+    ]
+
+
 SAMPLING = (
     SEED._replace(help="In English: chooses the sample."),
     Flag("max_pairs", int, "In English: how many pairs, besides 24 sanity items. Default: 96 for each law."),
     Flag("vocabulary", str, "In English: ordinary, nonsense or implausible. Default: all three."),
+    *ladder_flags(PROBE_STEPS),
 )
 HOSTS = (
     Flag("distributed", bool, "Share the seeds among the processes that JAX finds, on TPUs or Slurm.", False),
@@ -247,7 +264,8 @@ def sampling(given: SimpleNamespace) -> Sampling:
     from tensornli.probes.drawing import Sampling
 
     lexicon = read_lexicon(given.lexicon, getattr(given, "encoding", None)) if given.lexicon else None
-    return Sampling(given.seed, given.max_pairs, given.vocabulary, lexicon)
+    ladder = given.steps, given.distractors, given.logic
+    return Sampling.of(given.seed, given.max_pairs, given.vocabulary, lexicon, *ladder)
 
 
 def connect(given: SimpleNamespace) -> None:

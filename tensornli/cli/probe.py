@@ -29,7 +29,7 @@ _TREES_LEGEND = (
     "Exact: the share given the sound label. Consistent: that share where a rule's premises were right.\n"
     "Guessing gets 42.9% on success and on the control, and 14.3% on exact."
 )
-_SHORTCUT_LEGEND = "E/N/C counts the answers. Shortcut: the best of three baselines that use no logic."
+_SHORTCUT_LEGEND = "Shortcut: the best of three baselines that use no logic."
 _LINE_WIDTH, _FAILURES_SHOWN = 110, 3
 
 
@@ -78,7 +78,7 @@ def _score(given: SimpleNamespace) -> ProbeResult:
             given.predictions, id_column=given.id_column, filter=given.filter, **options
         )
         options = {"label_names": given.label_names}
-    options |= {name: getattr(given, name) for name in ("seed", "max_pairs", "vocabulary", "every_pair")}
+    options |= {name: getattr(given, name) for name in (*(x.name for x in command.SAMPLING), "every_pair")}
     return tensornli.probe(model, given.probe, command.oracle(given), **options)
 
 
@@ -97,15 +97,22 @@ def _counts(result: ProbeResult | ExportedProbe) -> str:
 
 
 def _show_english(result: ProbeResult) -> str:
-    from tensornli.studies.law_tables import NOTES, breakdown_table, laws_table, sanity_line
+    from tensornli.studies import law_tables
 
     heading = f"{trained_as(result)}: {_counts(result)}"
     if seen := result["trained_on"] + result["control_trained_on"]:
         heading += f", without {seen:,} seen in training"
-    tables = [laws_table(result, f"{heading}; {sanity_line(result)}"), breakdown_table(result, "In parts")]
+    heading, notes = f"{heading}; {law_tables.sanity_line(result)}", law_tables.notes_on(result)
+    if law_tables.is_ladder(result):
+        reach = f"Reach, in steps: {law_tables.reach_in_words(result)}"
+        opening = [law_tables.rungs_table(result, heading).text(), reach]
+    else:
+        opening = [law_tables.laws_table(result, heading).text()]
+        notes.append(_SHORTCUT_LEGEND)
+    parts = law_tables.breakdown_table(result, "In parts")
     failures = map(_show_failure, result["failures"][:_FAILURES_SHOWN])
-    legend = textwrap.fill(" ".join([*NOTES, _SHORTCUT_LEGEND]), _LINE_WIDTH)
-    return "\n\n".join([*(each.text() for each in tables if each.rows), *failures, legend])
+    legend = textwrap.fill(" ".join([*notes, "E/N/C counts the answers."]), _LINE_WIDTH)
+    return "\n\n".join([*opening, *([parts.text()] if parts.rows else ()), *failures, legend])
 
 
 def _show_failure(failure: AnsweredPair) -> str:
@@ -190,7 +197,8 @@ PROBE = Command(
         Flag(
             "probe",
             str,
-            f"{_laws(on_trees=True)}; in English also {_laws(on_trees=False)}; all; or a file of pairs.",
+            f"{_laws(on_trees=True)}; in English also {_laws(on_trees=False)}; all; "
+            "ladder (longer and longer proofs); or a file of pairs.",
             "de_morgan",
         ),
         Flag("export", str, "Write the probe in English, as JSON Lines.", hint="FILE", is_output=True),

@@ -117,6 +117,7 @@ GENERATE = Command(
         Flag("depth", int, "How deeply relative clauses are nested. Default: 1."),
         Flag("determiners", str, "The lexicon's determiners to use, if not all.", hint="NAMES"),
         Flag("english", bool, "Write English sentences beside their parses, with three-way labels.", False),
+        *command.ladder_flags(TASKS["ladder"].options["steps"]),
         command.ENCODING,
         command.QUIET,
         command.SEED,

@@ -340,8 +340,9 @@ def format_pairs(data: Dataset) -> bytes:
 
 def format_english_pairs(data: Dataset) -> bytes:
     """Pairs in SNLI's columns, with each sentence beside its parse."""
-    rows = ["gold_label\tsentence1\tsentence2\tsentence1_binary_parse\tsentence2_binary_parse"]
-    for example in data:
+    headings = "gold_label\tsentence1\tsentence2\tsentence1_binary_parse\tsentence2_binary_parse"
+    rows = ["\t".join([headings, *data.columns])]
+    for example, *more in zip(data, *data.columns.values(), strict=True):
         texts = (" ".join(tree.words) + "." for tree in example.sentences)
-        rows.append("\t".join([example.label, *texts, *map(str, example.sentences)]))
+        rows.append("\t".join([example.label, *texts, *map(str, example.sentences), *more]))
     return "".join(row + "\n" for row in rows).encode()

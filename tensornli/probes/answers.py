@@ -25,6 +25,16 @@ from tensornli.probes.probe import Probe
 from tensornli.stats import RunDescription
 from tensornli.trees.examples import ENTAILMENT, NO_LABEL, NON_ENTAILMENT
 
+# A question is the pair, and then how to answer.
+PAIR_PROMPT = (
+    "Take the premise as true, and ignore what is true of the real world.\n\n"
+    "Premise: {premise}\nHypothesis: {hypothesis}\n\n"
+)
+WRITE_PROMPT = (
+    "The label is entailment if the hypothesis must be true, contradiction if it must be false, and neutral "
+    'if it may be either. You may reason first. End with "Final answer:" and the label.'
+)
+
 
 @dataclass(frozen=True)
 class Answers:

@@ -1,18 +1,14 @@
-"""Drawing a probe in English: a law's forms get words and a wording, and every label is proved.
-
-The word lists, and what they take for common sense, are model-labelled.
-"""
+"""Drawing a probe in English: a law's forms get words and a wording, and every label is proved."""
 
 from __future__ import annotations
 
-import hashlib
 import random
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import cache, partial
-from itertools import count, cycle, islice, product
+from functools import partial
+from itertools import count, cycle, islice
 from math import lcm
 
 from tqdm import tqdm
@@ -20,17 +16,17 @@ from tqdm import tqdm
 from tensornli.errors import DataWarning, InputError, plural, unknown
 from tensornli.io.jobs import job, map_all
 from tensornli.io.text import PathLike
-from tensornli.logic.english.morphology import Entry
-from tensornli.logic.lexicon import TRANSITIVE, VERB, Lexicon, own_lexicon, read_lexicon
-from tensornli.logic.worlds import Extension, World
-from tensornli.probes.probe import CONTROL, EVERY_LAW, LAW, SANITY, Probe, ProbePair
+from tensornli.logic.lexicon import Lexicon, read_lexicon
+from tensornli.probes.probe import CONTROL, EVERY_LAW, LAW, SANITY, Probe, ProbePair, fingerprint
 from tensornli.tasks.english import label_of, read_english
+from tensornli.tasks.ladder import EVERY_LOGIC, PROBE_STEPS, Ladder, Steps
 from tensornli.tasks.laws import LAWS, Form, Inference, forms_of
-from tensornli.tasks.wordings import NAMES, WORDINGS, WordList
+from tensornli.tasks.vocabularies import vocabularies
+from tensornli.tasks.wordings import WORDINGS, WordList
 from tensornli.trees.examples import CONTRADICTION, ENTAILMENT, NEUTRAL
 
-_DEFAULT_PAIRS_PER_LAW = 96
-_MAX_PAIRS = 20_000  # Proving one takes some milliseconds.
+DEFAULT_PAIRS = 96  # For each law, or each rung of the ladder.
+MAX_PAIRS = 20_000  # Proving one takes some milliseconds.
 # A group of forms is given up for a vocabulary after so many draws, or so many failed proofs, in a row.
 _MAX_DRAWS, _MAX_PROOFS = 600, 40
 
@@ -39,22 +35,35 @@ PairSet = tuple[ProbePair, ProbePair]  # A law pair and its control.
 
 @dataclass(frozen=True)
 class Sampling:
-    """What decides a sample. `tensornli.probe` describes the first four fields."""
+    """What decides a sample. `tensornli.probe` describes all but the last field."""
 
     seed: int = 0
     max_pairs: int | None = None
     vocabulary: str | None = None
     lexicon: Lexicon | None = None
+    ladder: Ladder | None = None  # If any of its options was given.
     can_read: Callable[[str], bool] | None = None  # Whether the models know all the words of a text.
 
     @classmethod
     def of(
-        cls, seed: int, max_pairs: int | None, vocabulary: str | None, lexicon: Lexicon | PathLike | None
+        cls,
+        seed: int,
+        max_pairs: int | None,
+        vocabulary: str | None,
+        lexicon: Lexicon | PathLike | None,
+        steps: Steps | None,
+        distractors: int | None,
+        logic: str | None,
     ) -> Sampling:
         """Takes the arguments of `probe`, where the lexicon may be a file."""
         if lexicon is not None and not isinstance(lexicon, Lexicon):
             lexicon = read_lexicon(lexicon)
-        return cls(seed, max_pairs, vocabulary, lexicon)
+        ladder = None
+        if any(each is not None for each in (steps, distractors, logic)):
+            ladder = Ladder.up_to(
+                PROBE_STEPS if steps is None else steps, distractors or 0, logic or EVERY_LOGIC
+            )
+        return cls(seed, max_pairs, vocabulary, lexicon, ladder)
 
     def __post_init__(self) -> None:
         if self.seed < 0:
@@ -78,18 +87,13 @@ def check_max_pairs(max_pairs: int, laws: int) -> None:
         raise InputError(f"max_pairs must be at least {2 * laws}, for a pair and a control of each law")
 
 
-def fingerprint(*texts: str) -> str:
-    """Hashes some texts to an id. Its first letter keeps spreadsheets from taking it for a number."""
-    return "p" + hashlib.sha256("\n".join(texts).encode()).hexdigest()[:12]
-
-
 def draw_probe(name: str, sampling: Sampling) -> Probe:
     """Draws equally many sets for one of `LAWS`, or for `all`. A larger sample begins with a smaller one."""
     laws = list(LAWS) if name == EVERY_LAW else [name]
-    max_pairs = _DEFAULT_PAIRS_PER_LAW * len(laws) if sampling.max_pairs is None else sampling.max_pairs
+    max_pairs = DEFAULT_PAIRS * len(laws) if sampling.max_pairs is None else sampling.max_pairs
     check_max_pairs(max_pairs, len(laws))
-    if max_pairs > _MAX_PAIRS:
-        raise InputError(f"max_pairs must be at most {_MAX_PAIRS:,}, not {max_pairs:,}")
+    if max_pairs > MAX_PAIRS:
+        raise InputError(f"max_pairs must be at most {MAX_PAIRS:,}, not {max_pairs:,}")
     wanted, word_lists = max_pairs // (2 * len(laws)), sampling.word_lists()
     pairs, short = [], []
     for law, sets in zip(laws, _sets_of_laws(laws, wanted, sampling), strict=True):
@@ -104,7 +108,7 @@ def draw_probe(name: str, sampling: Sampling) -> Probe:
     if short:
         message = f"{source}: its words make only {', '.join(short)}, not {2 * wanted:,}{hint}"
         warnings.warn(message, DataWarning, stacklevel=2)
-    return Probe(name, (*pairs, *_draw_sanity_items(word_lists[0], sampling)))
+    return Probe(name, (*pairs, *draw_sanity_items(word_lists[0], sampling)))
 
 
 def _sets_of_laws(laws: Sequence[str], wanted: int, sampling: Sampling) -> list[list[PairSet]]:
@@ -240,7 +244,7 @@ _SANITY_FORMS = {
 }
 
 
-def _draw_sanity_items(words: WordList, sampling: Sampling) -> list[ProbePair]:
+def draw_sanity_items(words: WordList, sampling: Sampling) -> list[ProbePair]:
     """Draws equally many items of each label, as far as the words allow."""
     rng, seen = random.Random(f"{SANITY} {sampling.seed}"), set()
 
@@ -258,82 +262,3 @@ def _draw_sanity_items(words: WordList, sampling: Sampling) -> list[ProbePair]:
 
     one_of_each = zip(*map(items, _SANITY_FORMS), strict=False)
     return sorted(pair for both in islice(one_of_each, _SANITY_ITEMS_PER_LABEL) for pair in both)
-
-
-_ADJECTIVES = "adjectives: tall young tired cheerful"  # Only the sanity items have any.
-
-# Anyone can be any of these at once, and do any of these, so no word implies or excludes another.
-_ORDINARY = (
-    "nouns: baker pilot poet lawyer tourist teacher doctor plumber voter dentist banker gardener tenant",
-    "nouns: chemist librarian pianist vegetarian taxpayer",
-    "verbs: sing swim ski snore knit gamble meditate recycle jog sew whistle procrastinate",
-    "transitive: admire envy visit invite interview praise",
-    _ADJECTIVES,
-)
-_NONSENSE = (
-    "nouns: wug blicket toma zorp nilp plim snarp vorn quib drell mib tupa brin lurt",
-    "verbs: gorp blick zib mork prell glump tiv sprock frell klim",
-    "transitive: pilk tulk gleeb krat dwem wob",
-    _ADJECTIVES,
-)
-
-_TYPICAL_VERBS = {
-    "dog": "bark",
-    "cat": "meow",
-    "horse": "gallop",
-    "cow": "moo",
-    "snake": "slither",
-    "owl": "hoot",
-    "duck": "quack",
-    "wolf": "howl",
-    "mouse": "squeak",
-    "lion": "roar",
-}
-_CLASSES = {"animal": [*_TYPICAL_VERBS], "mammal": ["dog", "cat", "horse", "cow", "wolf", "mouse", "lion"]}
-_VERBS_OF_EVERYONE = ("breathe", "sleep")
-_HUNTERS = {
-    "dog": ("cat", "duck"),
-    "cat": ("mouse",),
-    "snake": ("mouse",),
-    "owl": ("mouse", "snake"),
-    "wolf": ("cow", "horse", "duck"),
-    "lion": ("cow", "horse", "dog"),
-}
-_ANIMALS_PER_KIND = 3  # The forms count up to three.
-
-
-@cache
-def vocabularies() -> dict[str, WordList]:
-    """The built-in word lists, by the names that `--vocabulary` takes."""
-    animals = [
-        f"nouns: {' '.join([*_TYPICAL_VERBS, *_CLASSES])}",
-        f"verbs: {' '.join([*_TYPICAL_VERBS.values(), *_VERBS_OF_EVERYONE])}",
-        "transitive: chase fear",
-        _ADJECTIVES,
-        *(f"{kind} < {wider}" for wider, kinds in _CLASSES.items() for kind in kinds),
-        "mammal < animal",
-    ]
-    return {
-        "ordinary": WordList("ordinary", own_lexicon(_ORDINARY, "ordinary"), relative_pronoun="who"),
-        "nonsense": WordList("nonsense", own_lexicon(_NONSENSE, "nonsense")),
-        "implausible": WordList("implausible", own_lexicon(animals, "implausible"), _common_sense()),
-    }
-
-
-def _common_sense() -> World:
-    """Makes a world with a few typical animals of each kind, and a person for each name."""
-    things = [*(kind for kind in _TYPICAL_VERBS for _ in range(_ANIMALS_PER_KIND)), *NAMES]
-
-    def members(*kinds: str) -> set[int]:
-        return {number for number, kind in enumerate(things) if kind in kinds}
-
-    hunts = {pair for kind, prey in _HUNTERS.items() for pair in product(members(kind), members(*prey))}
-    extensions: dict[str, Extension] = {
-        **{kind: members(kind) for kind in things},
-        **{wider: members(*kinds) for wider, kinds in _CLASSES.items()},
-        **{Entry(VERB, verb).name: members(kind) for kind, verb in _TYPICAL_VERBS.items()},
-        **{Entry(VERB, verb).name: members(*things) for verb in _VERBS_OF_EVERYONE},
-        Entry(TRANSITIVE, "chase").name: hunts,
-        Entry(TRANSITIVE, "fear").name: {(prey, hunter) for hunter, prey in hunts},
-    }
-    return World(len(things), extensions)

@@ -23,8 +23,20 @@ from tensornli.io.text import PathLike
 from tensornli.logic.lexicon import Lexicon, lexicon_of, task_lexicon
 from tensornli.logic.oracle import Oracle, task_oracle
 from tensornli.logic.relations import agrees
-from tensornli.probes.drawing import Sampling, check_max_pairs, draw_probe, fingerprint
-from tensornli.probes.probe import CONTROL, EVERY_LAW, LAW, SANITY, Probe, ProbePair, joined, tree_probe
+from tensornli.probes.drawing import Sampling, check_max_pairs, draw_probe
+from tensornli.probes.ladder import draw_ladder_probe
+from tensornli.probes.probe import (
+    CONTROL,
+    EVERY_LAW,
+    LADDER,
+    LAW,
+    SANITY,
+    Probe,
+    ProbePair,
+    fingerprint,
+    joined,
+    tree_probe,
+)
 from tensornli.tasks.english import label_of, read_english
 from tensornli.tasks.fragments import language_of
 from tensornli.tasks.languages import LANGUAGES, Language, is_compquant, to_compquant
@@ -38,6 +50,7 @@ _MISSING_WORDS_SHOWN = 20
 _LABEL_HEADINGS = ("label", "goldlabel")
 _TEXT_HEADINGS = (("premise", "hypothesis"), ("sentence1", "sentence2"))
 _OPTIONAL_FIELDS = [name for name in ProbePair._fields if name not in ("premise", "hypothesis", "label")]
+_NAMES = (*LAWS, EVERY_LAW, LADDER)
 _MAX_SET_SIZE = 10
 _CONTROLS_PER_PAIR = 8  # For a file of trees that has none.
 
@@ -73,7 +86,7 @@ def in_english(*subjects: Subject) -> bool:
 
 def is_named(source: PathLike | Frame) -> bool:
     """Says whether something is the name of a probe, and not a file."""
-    return isinstance(source, str) and source in (*LAWS, EVERY_LAW)
+    return isinstance(source, str) and source in _NAMES
 
 
 def find_probe(
@@ -88,10 +101,10 @@ def find_probe(
         sampling = replace(sampling, lexicon=sampling.lexicon or _lexicon_given_to(oracle))
         return _as_english(source, _readable_by(subjects, sampling), reading or Reading())
     (subject,) = subjects
-    if sampling != Sampling():
+    if sampling != Sampling() and not (is_named(source) and source == LADDER):
         raise InputError(
             f"{subject.name}: takes its probes as trees, which are a fixed sample; a seed, max_pairs, a "
-            "vocabulary and lexicon= are for probes in English"
+            "vocabulary, steps and lexicon= are for probes in English"
         )
     if is_named(source) and source == EVERY_LAW:
         laws = tqdm(TREE_LAWS, "Proving", unit="law", leave=False, disable=None)
@@ -103,7 +116,8 @@ def find_probes(sources: Sequence[PathLike], subjects: Sequence[Subject], sampli
     """Makes one probe of several, whose pairs must have different ids. `max_pairs` holds for each."""
     if not sources:
         raise InputError("outside models can be compared only on a probe, and none is named")
-    probes = [find_probe(source, subjects, sampling) for source in dict.fromkeys(sources)]
+    of_laws = replace(sampling, ladder=None) if LADDER in sources else sampling
+    probes = [find_probe(x, subjects, sampling if x == LADDER else of_laws) for x in dict.fromkeys(sources)]
     firsts = {pair.id: (probe, pair) for probe in reversed(probes) for pair in probe.pairs}
     for probe in probes:
         for pair in probe.pairs:
@@ -122,7 +136,7 @@ def _check_name(source: PathLike | Frame) -> None:
     if is_named(source) or isinstance(source, Frame):
         return
     if not Path(source).suffix and not os.path.exists(source):  # noqa: PTH110 (never raises)
-        raise InputError(f"{unknown('probe', os.fspath(source), [*LAWS, EVERY_LAW])}, or a file of pairs")
+        raise InputError(f"{unknown('probe', os.fspath(source), _NAMES)}, or a file of pairs")
 
 
 def _check_file(probe: Probe, unchecked: Sequence[str]) -> None:
@@ -251,6 +265,10 @@ def _readable_by(subjects: Sequence[Subject], sampling: Sampling) -> Sampling:
 
 def _as_english(source: PathLike | Frame, sampling: Sampling, reading: Reading) -> Probe:
     _check_name(source)
+    if is_named(source) and source == LADDER:
+        return draw_ladder_probe(sampling)
+    if sampling.ladder:
+        raise InputError(f"steps, distractors and logic are for the probe named {LADDER}")
     if is_named(source):
         return draw_probe(str(source), sampling)
     if sampling.seed or sampling.vocabulary:
@@ -293,6 +311,8 @@ def _read_english_probe(source: PathLike | Frame, reading: Reading) -> Probe:
     pairs: dict[str, ProbePair] = {}
     for row, line in enumerate(table.lines):
         fields = {"id": str(row + 1), "law": Path(table.name).stem} | {x: cells[x][row] for x in cells}
+        if "law" not in cells or fields["law"] != LADDER:  # Another file may mean anything by its steps.
+            fields.pop("steps", None)
         try:
             pair = _parse_pair(fields, renamings)
         except InputError as error:
@@ -323,7 +343,12 @@ def _parse_pair(fields: dict[str, str], renamings: dict[str, str]) -> ProbePair:
     usual = LAW if label == ENTAILMENT else CONTROL
     if (kind := (fields.get("kind") or usual).lower()) not in (usual, SANITY):
         raise InputError(f"a pair labelled {label} is of the kind {usual} or {SANITY}, not {excerpt(kind)}")
-    depth = normalise_label(fields.pop("depth", "") or "-")
-    if depth != "-" and not depth.isdecimal():
-        raise InputError(f"the depth {excerpt(depth)} is no whole number")
-    return ProbePair(**fields | {"label": label, "kind": kind}, depth=None if depth == "-" else int(depth))
+    depth, steps = (_whole_number(name, fields.pop(name, "")) for name in ("depth", "steps"))
+    return ProbePair(**fields | {"label": label, "kind": kind}, depth=depth, steps=steps)
+
+
+def _whole_number(name: str, cell: str) -> int | None:
+    digits = normalise_label(cell or "-")
+    if digits != "-" and not digits.isdecimal():
+        raise InputError(f"{excerpt(digits)} is no whole number, as its {name} must be")
+    return None if digits == "-" else int(digits)

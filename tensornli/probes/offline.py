@@ -23,20 +23,27 @@ from tensornli.io.table import InputTable, heading_key
 from tensornli.io.text import PathLike
 from tensornli.io.writing import protecting, reserving, write_outputs
 from tensornli.logic.lexicon import Lexicon
-from tensornli.probes.answers import Answers, LabelReader, ProbedModel, Reply, is_prose, outside_answers
+from tensornli.probes.answers import (
+    PAIR_PROMPT,
+    WRITE_PROMPT,
+    Answers,
+    LabelReader,
+    ProbedModel,
+    Reply,
+    is_prose,
+    outside_answers,
+)
 from tensornli.probes.drawing import Sampling
 from tensornli.probes.lookup import Subject, find_probe
-from tensornli.probes.probe import CONTROL, LAW, SANITY, Probe
+from tensornli.probes.probe import CONTROL, LADDER, LAW, SANITY, Probe, ProbePair
 from tensornli.probes.scores import ProbeBaselines, probe_baselines
+from tensornli.tasks.ladder import Steps
 from tensornli.trees.examples import ENTAILMENT, NO_LABEL
 
 _PROBE_FILE = "probe.jsonl"
 
-# Of three prompts, flan-t5-base did best with this one for choosing, on 90 pairs of SICK's trial set.
-_PAIR = (
-    "Take the premise as true, and ignore what is true of the real world.\n\n"
-    "Premise: {{premise}}\nHypothesis: {{hypothesis}}\n\n"
-)
+_PAIR = PAIR_PROMPT.format(premise="{{premise}}", hypothesis="{{hypothesis}}")  # A Jinja template.
+# Of three prompts, flan-t5-base did best with this one, on 90 pairs of SICK's trial set.
 # The harness compares summed log-likelihoods, so with names as the choices the shortest would be favoured.
 _CHOOSE = """Does the premise entail the hypothesis?
 A. Yes, it must be true (entailment)
@@ -44,10 +51,6 @@ B. It is not possible to tell (neutral)
 C. No, it must be false (contradiction)
 Reply with one letter.
 Answer:"""
-_WRITE = (
-    "The label is entailment if the hypothesis must be true, contradiction if it must be false, and neutral "
-    'if it may be either. You may reason first. End with "Final answer:" and the label.'
-)
 # The first needs a model's probabilities. The second needs only its text, which is all that most APIs give.
 HARNESS_TASKS: dict[str, dict[str, Any]] = {
     "tensornli_choice": {
@@ -59,7 +62,7 @@ HARNESS_TASKS: dict[str, dict[str, Any]] = {
     },
     "tensornli_generate": {
         "output_type": "generate_until",
-        "doc_to_text": _PAIR + _WRITE,
+        "doc_to_text": _PAIR + WRITE_PROMPT,
         "doc_to_target": "label",
         # Without `until` it would stop at a blank line. The tokens leave room for the prompt in the 2,048
         # that the harness allows by default.
@@ -118,11 +121,14 @@ def export_probe(
     max_pairs: int | None = None,
     vocabulary: str | None = None,
     lexicon: Lexicon | PathLike | None = None,
+    steps: Steps | None = None,
+    distractors: int | None = None,
+    logic: str | None = None,
     overwrite: bool = False,
 ) -> ExportedProbe:
     """Writes a probe in English, with proved labels, as JSON Lines.
 
-    `seed`, `max_pairs`, `vocabulary` and `lexicon` choose the same sample as they do in `probe`.
+    The arguments from `seed` to `logic` choose the same sample as they do in `probe`.
 
     Args:
         name: A probe's name, `all`, or a file of pairs in English.
@@ -130,7 +136,7 @@ def export_probe(
         lm_eval: Whether to write a task folder for lm-evaluation-harness around the file.
         overwrite: Whether to replace a file with other content.
     """
-    sampling = Sampling.of(seed, max_pairs, vocabulary, lexicon)
+    sampling = Sampling.of(seed, max_pairs, vocabulary, lexicon, steps, distractors, logic)
     with protecting([lexicon] if isinstance(lexicon, str | os.PathLike) else []):
         return write_probe(name, Path(out), lm_eval, sampling, Reading(), overwrite)
 
@@ -150,7 +156,10 @@ def write_probe(
         raise InputError(f"{path}: a probe is written as JSON Lines, so its name must end in .jsonl")
     with protecting([name] if isinstance(name, str | os.PathLike) else []), reserving(path):
         probe = find_probe(name, [Subject(str(out)), *subjects], sampling, reading)
-        lines = (json.dumps(pair._asdict(), ensure_ascii=False) + "\n" for pair in probe.pairs)
+        lines = (
+            json.dumps(_as_json(pair, LADDER in probe.laws), ensure_ascii=False) + "\n"
+            for pair in probe.pairs
+        )
         texts = {path.name: "".join(lines)} | (_harness_files() if lm_eval else {})
         write_outputs({path.with_name(each): text.encode() for each, text in texts.items()}, overwrite)
     result = ExportedProbe(
@@ -163,6 +172,10 @@ def write_probe(
     if lm_eval:
         result["tasks"] = list(HARNESS_TASKS)
     return result
+
+
+def _as_json(pair: ProbePair, has_steps: bool) -> dict[str, object]:
+    return {name: value for name, value in pair._asdict().items() if has_steps or name != "steps"}
 
 
 def _harness_files() -> dict[str, str]:

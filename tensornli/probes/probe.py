@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import chain, zip_longest
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from tensornli.io.sentences import tokens
 from tensornli.tasks.languages import Language
 from tensornli.tasks.laws import TREE_LAWS
+from tensornli.tasks.splits import in_turn
 from tensornli.tasks.tree_laws import LawPairs
 from tensornli.trees.examples import Dataset, Example
 
 EVERY_LAW = "all"  # The name of the probe that has them all.
+LADDER = "ladder"  # That of the probe with longer and longer proofs, which is not among them.
 
 # The kinds of pair.
 LAW, CONTROL = "law", "control"
@@ -23,7 +25,10 @@ GIVEN = "given"  # A premise of a rule of inference, such as P < Q for transitiv
 
 _NEGATIONS = {"not", "n't", "no", "never", "none", "nobody", "nothing", "fail", "fails", "false"}
 
-T = TypeVar("T")
+
+def fingerprint(*texts: str) -> str:
+    """Hashes some texts to an id. Its first letter keeps spreadsheets from taking it for a number."""
+    return "p" + hashlib.sha256("\n".join(texts).encode()).hexdigest()[:12]
 
 
 class ProbePair(NamedTuple):
@@ -42,6 +47,7 @@ class ProbePair(NamedTuple):
     vocabulary: str = ""
     template: str = ""  # The same for all the sets that differ only in their content words.
     rule: str = ""  # For a law pair, why it is valid.
+    steps: int | None = None  # On the ladder, how many rules the proofs of its set apply.
 
     def surface_features(self) -> dict[str, float]:
         """Measures the lengths, the shared words and the negations. Two pairs with the same are matched."""
@@ -105,11 +111,11 @@ class Probe:
         return replace(self, pairs=tuple(pairs), trees=trees.examples)
 
     def subsample(self, max_pairs: int) -> Probe:
-        """Keeps the sanity items, and whole sets from each law in turn. Without sets, kinds take turns."""
-        by_law: dict[tuple[str, str], dict[str, list[str]]] = {}
+        """Keeps the sanity items, and whole sets from each law or rung in turn, or else from each kind."""
+        by_law: dict[tuple[str, int | None, str], dict[str, list[str]]] = {}
         for pair in self.pairs:
             if pair.kind != SANITY:
-                sets = by_law.setdefault((pair.law, "" if pair.set else pair.kind), {})
+                sets = by_law.setdefault((pair.law, pair.steps, "" if pair.set else pair.kind), {})
                 sets.setdefault(pair.set or pair.id, []).append(pair.id)
         kept: set[str] = set()
         for ids in in_turn(sets.values() for sets in by_law.values()):
@@ -135,8 +141,3 @@ def joined(name: str, probes: Sequence[Probe]) -> Probe:
         published=frozenset(law for probe in probes for law in probe.published),
         omitted_ids=frozenset(each for probe in probes for each in probe.omitted_ids),
     )
-
-
-def in_turn(groups: Iterable[Iterable[T]]) -> Iterator[T]:
-    """Yields the first item of each group, then the second of each, and so on."""
-    return (item for item in chain.from_iterable(zip_longest(*groups)) if item is not None)

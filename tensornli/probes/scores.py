@@ -10,7 +10,7 @@ import warnings
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import combinations, islice, pairwise, product
+from itertools import combinations, islice, pairwise, product, takewhile
 from math import comb
 from typing import NotRequired, TypedDict, final
 
@@ -24,13 +24,15 @@ from tensornli.io.sentences import tokens
 from tensornli.logic.relate import countermodel
 from tensornli.logic.relations import LABEL_CASES, agrees
 from tensornli.probes.answers import Answers
-from tensornli.probes.probe import CONTROL, EVERY_LAW, GIVEN, LAW, SANITY, Probe, ProbePair, in_turn
+from tensornli.probes.probe import CONTROL, EVERY_LAW, GIVEN, LAW, SANITY, Probe, ProbePair
 from tensornli.stats import Summary, paired_difference
 from tensornli.tasks.english import read_english
 from tensornli.tasks.languages import ENTAILING
+from tensornli.tasks.splits import in_turn
 from tensornli.trees.examples import ENTAILMENT, NO_LABEL, NON_ENTAILMENT
 
 MIN_SANITY = 0.9  # A model that gets fewer of the sanity items right has no verdict on the laws.
+MIN_BOTH = 0.5  # A model reaches a rung of the ladder with this share of its sets.
 
 _ENTAILING = (*ENTAILING, ENTAILMENT)
 _NEARLY_CERTAIN = 0.9999
@@ -136,6 +138,9 @@ class ProbeResult(MainScores, stats.RunDescription):
             It is `None` with under six sets, or if the model fails the sanity items.
         by: In English: the main scores for each `pattern`, `form`, `depth` and `vocabulary`, and under
             `words` for the sets whose pairs are `matched` in length, shared words and negations.
+        reach: On the ladder, where `by` has `steps` too: the most steps up to which `both` stays at a half or
+            more, or `None` if it is less at the first rung. It stands in place of a verdict.
+        reach_ci95: The reach by the lower ends of the intervals of `both`, and by their upper ends.
         baselines: In English: how well the law's pairs can be told from the controls without logic.
         failures: In English: the worst wrong answers.
         probes: If it has several laws, the result for each.
@@ -162,6 +167,8 @@ class ProbeResult(MainScores, stats.RunDescription):
     revision: str | None
     verdict: NotRequired[str | None]
     by: NotRequired[dict[str, dict[str, MainScores]]]
+    reach: NotRequired[int | None]
+    reach_ci95: NotRequired[list[int | None]]
     baselines: NotRequired[ProbeBaselines]
     failures: NotRequired[list[AnsweredPair]]
     probes: NotRequired[list[ProbeResult]]
@@ -360,6 +367,9 @@ def probe_result(name: str, scorer: Scorer, every_pair: bool = False) -> ProbeRe
             result["by"] = _breakdowns(scorer, tested, pattern_field)
             result["baselines"] = probe_baselines(tuple(scorer.pairs[n] for n in np.flatnonzero(tested)))
             result["verdict"] = _verdict(result, scorer.set_sizes(tested))
+            if rungs := _rungs(scorer, tested):
+                result["by"]["steps"], result["verdict"] = rungs, None
+                result["reach"], *result["reach_ci95"] = _reach(rungs)
         if every_pair:
             listed = np.flatnonzero(chosen & (scorer.kinds != GIVEN)).tolist()
             result["answers"] = list(map(scorer.answered_pair, listed))
@@ -386,6 +396,27 @@ def _breakdowns(scorer: Scorer, chosen: Mask, pattern_field: str) -> dict[str, d
             match[law + control] = "matched" if all(each == first for each in others) else "unmatched"
     fields = {"pattern": pattern_field, "form": "form", "depth": "depth", "vocabulary": "vocabulary"}
     return {name: by(scorer.column(field)) for name, field in fields.items()} | {"words": by(match)}
+
+
+def _rungs(scorer: Scorer, chosen: Mask) -> dict[str, MainScores]:
+    steps = scorer.column("steps")
+    return {
+        x: scorer.main_scores(chosen & (steps == x))
+        for x in sorted(set(steps[chosen].tolist()) - {""}, key=int)
+    }
+
+
+def _reach(rungs: Mapping[str, MainScores]) -> list[int | None]:
+    """Climbs by the mean of `both`, and then by each end of its interval.
+
+    A rung counts only if those below it were passed, so the lower end needs no correction for their number.
+    """
+    scored = {int(steps): (x["mean"], *x["ci95"]) for steps, each in rungs.items() if (x := each["both"])}
+
+    def climb(which: int) -> int | None:
+        return max(takewhile(lambda steps: scored[steps][which] >= MIN_BOTH, scored), default=None)
+
+    return [climb(which) for which in range(3)]
 
 
 def _verdict(result: ProbeResult, set_sizes: list[tuple[int, int]]) -> str | None:
@@ -504,10 +535,18 @@ class NamedDifference(stats.Difference):
 
 
 class GridModel(TypedDict):
-    """A model's result under its name. `trained_here` says whether it is one of our runs."""
+    """A model's result under its name.
+
+    Attributes:
+        trained_here: Whether it is one of our runs.
+        trained_steps: If a study trained it on the ladder, the longest proof that it saw.
+        learnt: `False` if it missed a study's `learnt_at`. It then has no verdict, and no paired difference.
+    """
 
     name: str
     trained_here: bool
+    trained_steps: NotRequired[int]
+    learnt: NotRequired[bool]
     result: ProbeResult
 
 
@@ -523,16 +562,23 @@ class LawGrid(TypedDict):
     comparisons: list[NamedDifference]
 
 
-def law_grid(probe: Probe, answers: Mapping[str, Answers], runs: Collection[str]) -> LawGrid:
+def law_grid(
+    probe: Probe, answers: Mapping[str, Answers], runs: Collection[str], unlearnt: Collection[str] = ()
+) -> LawGrid:
     """Scores the answers of each named model. `runs` are the names of those that we trained."""
     scorers = {name: Scorer(probe, each) for name, each in answers.items()}
-    comparisons = [each for names in combinations(scorers, 2) for each in _differences(scorers, *names)]
+    compared = [name for name in scorers if name not in unlearnt]
+    comparisons = [each for names in combinations(compared, 2) for each in _differences(scorers, *names)]
     stats.correct_together(comparisons)
     title = probe.name if probe.laws[1:] else probe.laws[0]
     models = [
         GridModel(name=name, trained_here=name in runs, result=probe_result(title, scorer))
         for name, scorer in scorers.items()
     ]
+    for model in (each for each in models if each["name"] in unlearnt):
+        model["learnt"] = False
+        for result in (model["result"], *model["result"].get("probes", ())):
+            result["verdict"] = None
     return LawGrid(probe=probe.name, models=models, comparisons=comparisons)
 
 

@@ -29,6 +29,7 @@ from tensornli.studies.law_tables import grid_notes
 from tensornli.studies.plan import probes_by_name
 from tensornli.studies.report import check_page, training_sections, write_report
 from tensornli.studies.results import MeasuredRow, MeasuredRun, RowResult, TrainingResult, experiments_in
+from tensornli.tasks.ladder import Steps
 
 
 class RunComparison(TypedDict):
@@ -68,6 +69,9 @@ def compare(
     max_pairs: int | None = None,
     vocabulary: str | None = None,
     lexicon: Lexicon | PathLike | None = None,
+    steps: Steps | None = None,
+    distractors: int | None = None,
+    logic: str | None = None,
 ) -> RunComparison: ...
 def compare(
     first: Summary | Similarity | AnyModel | PathLike,
@@ -81,6 +85,9 @@ def compare(
     max_pairs: int | None = None,
     vocabulary: str | None = None,
     lexicon: Lexicon | PathLike | None = None,
+    steps: Steps | None = None,
+    distractors: int | None = None,
+    logic: str | None = None,
 ) -> Difference | PairedComparison | RunComparison:
     """Says how much higher the first is than the second, with a 95% interval and a p-value.
 
@@ -103,7 +110,7 @@ def compare(
         probes: For models: names or files of probes. By default, every named probe that they can all take.
         out: For models: the folder to write a report into. Without it, there is none.
         overwrite: Whether the report may replace files that are no part of an earlier one.
-        max_pairs: For each of `probes`. Otherwise it, `seed`, `vocabulary` and `lexicon` are as for `probe`.
+        max_pairs: For each of `probes`. Otherwise the arguments from `seed` to `logic` are as for `probe`.
 
     Returns:
         For two summaries, the difference as `mean`, with `ci95`, `p` and `p_holm`. Otherwise, such a
@@ -116,7 +123,7 @@ def compare(
     """
     given: list[Any] = [first, second, *more]
     if all(isinstance(x, Run | ProbedModel | str | os.PathLike) or callable(x) for x in given):
-        sampling = Sampling.of(seed, max_pairs, vocabulary, lexicon)
+        sampling = Sampling.of(seed, max_pairs, vocabulary, lexicon, steps, distractors, logic)
         return compare_runs(given, test, probes, out, overwrite, sampling)
     if not more and test is None and probes is None and out is None:
         if all(isinstance(each, Mapping) and "per_seed" in each for each in given):
@@ -151,7 +158,7 @@ def compare_runs(
     if in_english(*subjects) and (asked or by_default):
         english = find_probes([EVERY_LAW] if asked is None else asked, subjects, sampling)
     elif sampling != Sampling():
-        raise InputError("a seed, max_pairs, a vocabulary and a lexicon are for probes in English")
+        raise InputError("a seed, max_pairs, a vocabulary, a lexicon and steps are for probes in English")
 
     on_trees = {} if english else _tree_probes(subjects, asked)
     rows = [

@@ -20,7 +20,7 @@ from tensornli.runs.folder import spelling_to_resume
 from tensornli.studies.plan import PlannedRow
 from tensornli.studies.study_file import Files, Key, Options, StudyFile, TrainingStudy
 from tensornli.tasks.audit import relabel
-from tensornli.tasks.generate import FRAGMENT_OPTIONS, generate
+from tensornli.tasks.generate import FRAGMENT_OPTIONS, LADDER_OPTIONS, generate
 from tensornli.tasks.languages import to_compquant
 from tensornli.trees.examples import Dataset, Example
 
@@ -36,7 +36,16 @@ _PUBLISHED_FOLDS = 5
 _DEV_FOLD = -1  # In place of a fold's number: the quantifier task's fold for tuning.
 _DEV_FOLD_SEED = 99
 _CHARACTERS_OF_A_DOCUMENT = 8000  # More than the model reads.
-_GENERATOR_OPTIONS = ("labels", "pairs", "hold_out", "size", "balance", "change", *FRAGMENT_OPTIONS)
+_GENERATOR_OPTIONS = (
+    "labels",
+    "pairs",
+    "hold_out",
+    "size",
+    "balance",
+    "change",
+    *FRAGMENT_OPTIONS,
+    *LADDER_OPTIONS,
+)
 _KEYS_OF_ANY_DATA = ("compquant", "suffix", "defaults")
 
 

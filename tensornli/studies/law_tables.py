@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from operator import itemgetter
 from typing import Literal
 
-from tensornli.probes.scores import MIN_SANITY, LawGrid, MainScores, NamedDifference, ProbeResult
+from tensornli.errors import plural
+from tensornli.probes.scores import MIN_SANITY, GridModel, LawGrid, MainScores, NamedDifference, ProbeResult
 from tensornli.stats import Summary
 from tensornli.studies.tables import Cell, Estimate, Table, p_cells
 from tensornli.trees.examples import CONTRADICTION, ENTAILMENT, NEUTRAL, NON_ENTAILMENT
@@ -25,6 +26,14 @@ NOTES = (
     "A law is told apart if the 95% interval of the first score lies above chance, also on the sets whose "
     "two pairs match in length, shared words and negations. The intervals resample the templates, each with "
     "its words, and a run's seeds.",
+)
+LADDER_HEADING = "Sets where only the entailment is called one"
+LADDER_NOTE = (
+    "A set is an entailment and two controls, a contradiction and a neutral problem, with the same words. "
+    "Both: only the entailment is called one. Ranked: it has the highest probability of entailment. Success: "
+    "entailments called so. Control: controls called so, or unanswered; lower is better. Chance is uniform "
+    "guessing. The reach is the most steps up to which both stays at 50% or more. The 95% intervals resample "
+    "the sets, and a run's seeds."
 )
 _PAIRED_NOTE = "Differences in English are paired, and their p is from a permutation test over the templates."
 _INITIALS = {ENTAILMENT: "E", NEUTRAL: "N", CONTRADICTION: "C", NON_ENTAILMENT: "not E"}
@@ -52,12 +61,48 @@ def sanity_line(result: ProbeResult) -> str:
     if not result["sanity"]:
         return "no sanity items"
     right = result["sanity"]["mean"]
-    return f"sanity items: {right:.0%}" + (" right" if right >= MIN_SANITY else ", so no verdict")
+    return f"sanity items: {right:.0%}" + (
+        " right" if right >= MIN_SANITY or is_ladder(result) else ", so no verdict"
+    )
+
+
+def is_ladder(result: ProbeResult) -> bool:
+    """Says whether a probe is the ladder alone, without any law beside it."""
+    return "reach" in result and "probes" not in result
+
+
+def ladder_of(result: ProbeResult) -> ProbeResult | None:
+    """Finds the ladder's own result, if it was among the probes."""
+    return next((each for each in by_law(result).values() if is_ladder(each)), None)
+
+
+def notes_on(result: ProbeResult) -> list[str]:
+    return [*(() if is_ladder(result) else NOTES), *([LADDER_NOTE] if "reach" in result else ())]
+
+
+def reach_in_words(ladder: ProbeResult) -> str:
+    """Writes the reach with its interval. The top rung has a plus, since the model may go further."""
+    top = max(map(int, ladder["by"]["steps"]))
+    reach, low, high = (
+        "none" if steps is None else f"{steps}+" if steps == top else str(steps)
+        for steps in (ladder["reach"], *ladder["reach_ci95"])
+    )
+    return f"{reach} [{low}, {high}]"
+
+
+def training_in_words(model: GridModel) -> str:
+    """Says what a model's place on the ladder owes to training."""
+    if not model["trained_here"]:
+        return "not trained here"
+    steps = model.get("trained_steps")
+    where = "trained here" if steps is None else f"trained on the ladder, up to {plural(steps, 'step')}"
+    return where if model.get("learnt", True) else f"{where}; did not learn that"
 
 
 def grid_notes(grid: LawGrid) -> list[str]:
     """Says how to read the grid, and which of its models were trained here."""
-    ours, notes = [model["name"] for model in grid["models"] if model["trained_here"]], [*NOTES, _PAIRED_NOTE]
+    ours = [model["name"] for model in grid["models"] if model["trained_here"]]
+    notes = [*notes_on(grid["models"][0]["result"]), _PAIRED_NOTE]
     if 0 < len(ours) < len(grid["models"]):
         names = ", ".join(ours)
         notes.append(f"Trained here, on their own data: {names}. The others were tested as they came.")
@@ -88,9 +133,15 @@ def laws_table(result: ProbeResult, title: str) -> Table:
     return Table(title, (*table.header, "shortcut %", "verdict"), rows)
 
 
+def rungs_table(ladder: ProbeResult, title: str) -> Table:
+    """Makes a table of one model's main scores at each number of steps."""
+    return _scores_table(title, "steps", ladder["by"]["steps"], ladder)
+
+
 def breakdown_table(result: ProbeResult, title: str, of_each_law: bool = False) -> Table:
     """Makes a table of one model's main scores in each part of the probe, and maybe of each of its laws."""
-    fields = [field for field in result["by"] if field != "pattern" or "probes" not in result]
+    left_out = ["pattern"] * ("probes" in result) + ["steps"] * (not of_each_law)
+    fields = [field for field in result["by"] if field not in left_out]
     parts = {f"{field} {value}": x for field in fields for value, x in result["by"][field].items()}
     for law in result.get("probes", ()) if of_each_law else ():
         for field in ("form", "words", "pattern"):
@@ -100,10 +151,16 @@ def breakdown_table(result: ProbeResult, title: str, of_each_law: bool = False) 
 
 def terminal_tables(grid: LawGrid) -> list[Table]:
     """Makes the table of each score that leads for some model, and the verdicts."""
+    if is_ladder(grid["models"][0]["result"]):
+        return _ladder_tables(grid)
     leading = {scores_of(model["result"])[0] for model in grid["models"]}
     if "success" in leading:  # There are no sets.
         return [_grid_table(grid, score) for score in scores_of(grid["models"][0]["result"])]
-    return [*(_grid_table(grid, score) for score in HEADINGS if score in leading), _verdict_table(grid)]
+    return [
+        *(_grid_table(grid, score) for score in HEADINGS if score in leading),
+        _verdict_table(grid),
+        *_ladder_tables(grid),
+    ]
 
 
 def opening_tables(grid: LawGrid) -> list[Table]:
@@ -113,7 +170,8 @@ def opening_tables(grid: LawGrid) -> list[Table]:
     header = ("law", _unit(results[0]), "hypothesis only", "word overlap", "phrase overlap")
     baselines = Table("Baselines, where chance is 50%", header, rows)
     scores = [_grid_table(grid, score) for score in scores_of(*results)]
-    return [*scores, _verdict_table(grid), baselines, overall_differences(grid)]
+    of_laws = [] if is_ladder(results[0]) else [*scores, _verdict_table(grid)]
+    return [*of_laws, *_ladder_tables(grid), baselines, overall_differences(grid)]
 
 
 def failure_tables(grid: LawGrid) -> Iterator[Table]:
@@ -152,6 +210,28 @@ def _grid_table(grid: LawGrid, score: Score) -> Table:
     header = ("law", _unit(results[0]), *(model["name"] for model in grid["models"]))
     footer = [("chance", "", *chances), *_about_models(results, "")]
     return Table(f"{HEADINGS[score]}, %", header, [*rows, *footer])
+
+
+def _ladder_tables(grid: LawGrid) -> list[Table]:
+    """Makes a table of the reaches, and one of `both` at each number of steps, if the ladder was a probe."""
+    ladders = {model["name"]: x for model in grid["models"] if (x := ladder_of(model["result"]))}
+    if not ladders:
+        return []
+    reaches = [
+        (model["name"], training_in_words(model), reach_in_words(ladders[model["name"]]))
+        for model in grid["models"]
+    ]
+    columns = [each["by"]["steps"] for each in ladders.values()]
+    rungs: list[Sequence[Cell]] = [
+        (steps, max(x[steps]["sets"] for x in columns), *(_share(x[steps]["both"]) for x in columns))
+        for steps in columns[0]
+    ]
+    rungs.append(("chance", "", *(_percent(each["chance"].get("both")) for each in ladders.values())))
+    rungs += _about_models(list(ladders.values()), "")
+    return [
+        Table("Reach, in steps", ("model", "training", "reach"), reaches, left=2),
+        Table(f"{LADDER_HEADING}, %", ("steps", "sets", *ladders), rungs),
+    ]
 
 
 def _verdict_table(grid: LawGrid) -> Table:

@@ -26,7 +26,7 @@ from tensornli.analysis import geometry
 from tensornli.analysis.measure import Curves, metric_at, pattern_logits
 from tensornli.distributional.similarity import Metric
 from tensornli.errors import InputError, unknown
-from tensornli.probes.scores import LawGrid, ProbeResult
+from tensornli.probes.scores import MIN_BOTH, GridModel, LawGrid, ProbeResult
 from tensornli.runs.run import Run
 from tensornli.studies import law_tables
 from tensornli.studies.result_tables import PHRASE_METRICS
@@ -350,6 +350,63 @@ def _draw_law_score(panel: Axes, result: ProbeResult, score: law_tables.Score, s
     panel.errorbar(means, heights, xerr=errors, fmt=_marker(style), ms=4, color=_colour(style), label=label)
     chance = 100 * result["chance"][score]
     panel.axvline(chance, color=_colour(style), ls=_LINES[style + 1], lw=0.8, label=f"chance for “{score}”")
+
+
+def draw_ladder(results: ProbeResult | Mapping[str, ProbeResult]) -> Picture:
+    """Draws `both` against the steps, and the reach, from what `probe` returned for the ladder.
+
+    Args:
+        results: One result, or a dict of them under the models' names.
+
+    Returns:
+        A matplotlib figure. It shows itself in a notebook, and `savefig` writes it to a file.
+    """
+    named: Any = results
+    if isinstance(named, Mapping) and "both" in named and "model" in named:
+        named = {named["model"]: named}
+    given = list(named.values()) if isinstance(named, Mapping) else []
+    if not given or not all(isinstance(each, Mapping) and "reach" in each for each in given):
+        raise InputError('draw_ladder takes the result of probe(model, "ladder"), or a dict of such results')
+    return ladder([GridModel(name=str(name), trained_here=False, result=x) for name, x in named.items()])
+
+
+@_styled()
+def ladder(models: Sequence[GridModel]) -> Picture:
+    """Draws every model's curve in one panel, and its reach in another."""
+    figure = Picture(figsize=(10.5, max(3.8, 0.5 * len(models) + 0.6)), layout="constrained")
+    curves, reaches = figure.subplots(1, 2, width_ratios=(3, 2))
+    ladders = [law_tables.ladder_of(model["result"]) or model["result"] for model in models]
+    ticks = sorted({int(steps) for each in ladders for steps in each["by"]["steps"]})
+    nowhere = ticks[0] - max(1, ticks[-1] / 6)  # Where a reach of none is drawn.
+    is_any_ours, names = any(model["trained_here"] for model in models), []
+    for style, (model, result) in enumerate(zip(models, ladders, strict=True)):
+        look: dict[str, Any] = {"color": _colour(style), "marker": _marker(style), "ms": 5}
+        if is_any_ours and not model["trained_here"]:
+            look |= {"mfc": "white", "ls": "--"}
+        scored = {int(steps): x for steps, each in result["by"]["steps"].items() if (x := each["both"])}
+        means = 100 * np.array([each["mean"] for each in scored.values()])
+        errors = np.abs(100 * np.array([each["ci95"] for each in scored.values()]).reshape(-1, 2).T - means)
+        aside = 0.4 * (style - (len(models) - 1) / 2) / len(models)  # So that intervals do not overprint.
+        curves.errorbar(np.array(list(scored)) + aside, means, errors, lw=1.2, elinewidth=0.6, **look)
+        reach, *ends = (nowhere if x is None else x for x in (result["reach"], *result["reach_ci95"]))
+        reaches.plot(ends, [style, style], color=_colour(style))
+        reaches.plot(reach, style, **look)
+        training = law_tables.training_in_words(model).replace("; ", ";\n") if is_any_ours else ""
+        names.append(f"{model['name'].rpartition('/')[2][:30]}\n{training}".strip())
+    curves.axhline(100 * MIN_BOTH, color="0.4", lw=0.8, label="needed for the reach")
+    for chance in sorted({round(100 * each["chance"].get("both", 0)) for each in ladders}):
+        curves.axhline(chance, color="0.4", lw=0.8, ls=":", label=f"chance, {chance}%")
+    curves.set(xlabel="steps", ylabel=f"{law_tables.LADDER_HEADING.lower()}, %", ylim=(-3, 103))
+    curves.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
+    shown = ticks[:: math.ceil(len(ticks) / 12)]
+    curves.set_xticks(shown)
+    reaches.set_xticks([nowhere, *shown], ["none", *map(str, shown)])
+    reaches.set_yticks(range(len(models)), names, size=8)
+    reaches.set(
+        xlabel="reach, in steps", xlim=(nowhere - 0.5, ticks[-1] + 0.5), ylim=(len(models) - 0.5, -0.5)
+    )
+    reaches.grid(axis="x", color="0.92")
+    return figure
 
 
 @_styled()

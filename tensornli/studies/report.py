@@ -179,7 +179,13 @@ def _spaces(result: results.CompositionResult) -> Iterator[Table | Plot]:
 
 def _laws(grid: LawGrid) -> Iterator[Table | Plot]:
     caption = "Percentages with 95% intervals. Each line is chance for the score of its colour."
-    yield Plot("Laws", caption, plots.laws(grid))
+    first = grid["models"][0]["result"]
+    if not law_tables.is_ladder(first):
+        yield Plot("Laws", caption, plots.laws(grid))
+    if "reach" in first:
+        yield Plot(
+            "Ladder", "With 95% intervals. Solid lines were trained here.", plots.ladder(grid["models"])
+        )
     yield from law_tables.opening_tables(grid)
 
 

@@ -140,6 +140,9 @@ class DataTable(Files):
     depth: int | None = None
     determiners: list[str] | None = None
     english: bool = False
+    steps: int | list[int] | None = None
+    distractors: int | None = None
+    logic: str | None = None
     compquant: bool = False
     suffix: str | None = None  # Follows a model's name in the name of its row.
     defaults: ModelTable = ModelTable()
@@ -189,6 +192,9 @@ class TrainingStudy(BaseStudy):
     probe_seed: Annotated[int, Field(ge=0)] = 0
     max_pairs: Count | None = None
     vocabulary: str | None = None
+    steps: int | list[int] | None = None  # It and the next two are for the ladder among the `probes`.
+    distractors: int | None = None
+    logic: str | None = None
     defaults: ModelTable = ModelTable()
     tables: dict[str, Annotated[Texts, Field(min_length=1)]] = {}  # By title, each table's measures.
     plotted: Texts = []  # The measures that are drawn with a dot for each run.

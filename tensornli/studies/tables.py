@@ -21,6 +21,7 @@ _MORE_LATEX_ESCAPES = {
     "≤": r"$\leq$",
 }
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x1f]")
+_SPACE = "\ue000"  # Stands in for spaces, which tabulate strips. `printable` leaves none in a user's text.
 
 
 @dataclass(frozen=True)
@@ -88,9 +89,9 @@ class Table:
         """Lays the table out for a terminal, under its title if it has one."""
         from tabulate import tabulate  # `--help` loads this module, and must be quick.
 
-        cells = [[printable(cell.replace("\t", " ")) for cell in row] for row in (self.header, *self.shown())]
+        cells = [list(map(_for_a_terminal, row)) for row in (self.header, *self.shown())]
         # tabulate would pad a header by two more spaces. So it goes in as a row, above the moved rule.
-        text = tabulate(cells, disable_numparse=True, colalign=self._alignments(), preserve_whitespace=True)
+        text = tabulate(cells, disable_numparse=True, colalign=self._alignments()).replace(_SPACE, " ")
         rule, heading, *body, _ = text.split("\n")
         return "\n".join([self.title, heading, rule, *body] if self.title else [heading, rule, *body])
 
@@ -129,6 +130,10 @@ def _shown(cell: Cell) -> str:
     if cell is None:
         return "-"
     return f"{cell:,}" if isinstance(cell, int) else str(cell)
+
+
+def _for_a_terminal(cell: str) -> str:
+    return printable(cell.replace("\t", " ")).replace(" ", _SPACE)
 
 
 def _csv_columns(name: str, cells: Sequence[Cell]) -> list[list[Cell]]:

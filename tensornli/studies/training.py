@@ -31,7 +31,7 @@ from tensornli.probes.drawing import Sampling
 from tensornli.probes.lookup import Subject, UnsuitableProbeError, as_trees, find_probes, in_english, is_named
 from tensornli.probes.offline import Predictions
 from tensornli.probes.pretrained import Pretrained
-from tensornli.probes.probe import EVERY_LAW, Probe
+from tensornli.probes.probe import EVERY_LAW, LADDER, Probe
 from tensornli.probes.scores import LawGrid, law_grid
 from tensornli.runs import hosts
 from tensornli.runs.building import default_recipe
@@ -46,6 +46,7 @@ from tensornli.studies.law_tables import grid_notes
 from tensornli.studies.plan import PlannedRow, combinations, probes_by_name, references
 from tensornli.studies.results import DocumentExample, MeasuredRow, MeasuredRun, TrainingResult, TuningTrial
 from tensornli.studies.study_file import Options, OutsideTable, Settings, StudyFile, TrainingStudy
+from tensornli.tasks.generate import LADDER_OPTIONS
 from tensornli.tasks.laws import LAWS, TREE_LAWS
 from tensornli.trees.examples import Dataset
 
@@ -395,7 +396,7 @@ class TrainingExperiment:
         if not hosts.is_first():
             return None
         result = self._result(rows)
-        if grid := self._english_grid(trained):
+        if grid := self._english_grid(trained, rows):
             result["grid"] = grid
             result["notes"] += grid_notes(grid)
         return result
@@ -404,7 +405,7 @@ class TrainingExperiment:
         if is_named(source):
             return source
         if not Path(source).suffix and not self.file.locate(source).is_file():
-            raise InputError(f"{unknown('probe', source, LAWS)}, all, or a file of pairs")
+            raise InputError(f"{unknown('probe', source, [*LAWS, LADDER])}, all, or a file of pairs")
         return self.file.locate(source)
 
     def _assign_tree_probes(self, subjects: Mapping[str, Subject]) -> None:
@@ -440,6 +441,10 @@ class TrainingExperiment:
         study, file = self.study, self.file
         with file.at("vocabulary"):
             sampling = Sampling(study.probe_seed, study.max_pairs, study.vocabulary)
+        if given := [key for key in LADDER_OPTIONS if key in study.model_fields_set]:
+            with file.at(given[0]):
+                ladder = study.steps, study.distractors, study.logic
+                sampling = Sampling.of(study.probe_seed, study.max_pairs, study.vocabulary, None, *ladder)
         with file.at("probes"):
             subjects = [*self._english_rows.values(), *(model.subject for model in self.outside.values())]
             sources = list(map(self._locate_probe, study.probes or [EVERY_LAW]))
@@ -452,7 +457,9 @@ class TrainingExperiment:
                     model.answer(probe)  # So that a missing id is found before any training.
         return probe
 
-    def _english_grid(self, trained: Mapping[str, Sequence[TrainedRun]]) -> LawGrid | None:
+    def _english_grid(
+        self, trained: Mapping[str, Sequence[TrainedRun]], rows: Sequence[MeasuredRow]
+    ) -> LawGrid | None:
         """Scores every model on the probe in English. A row whose seeds all diverged is left out."""
         if (probe := self._english_probe) is None:
             return None
@@ -460,7 +467,14 @@ class TrainingExperiment:
         for name in self._english_rows:
             if found := _answers_of_row(trained[name], probe):
                 answers[name] = found
-        return law_grid(probe, answers, self._english_rows) if answers else None
+        if not answers:
+            return None
+        unlearnt = [row.name for row in rows if not row.about.get("learnt", True)]
+        grid = law_grid(probe, answers, self._english_rows, unlearnt)
+        for model in grid["models"]:
+            if model["trained_here"] and (steps := trained[model["name"]][0].fold.train.columns.get("steps")):
+                model["trained_steps"] = max(map(int, steps))
+        return grid
 
     def _metric_groups(self, row: PlannedRow) -> set[str]:
         """The groups to `measure`. Costly ones are measured only if the study names one of their metrics."""

@@ -84,13 +84,14 @@ def sample_english(seed: int, size: int = 30_000, balance: float = 0.5, progress
                     rows.append((label, *_write(form, words, rng)))
                     missing[label == NEUTRAL] -= 1
                     bar.update()
-        parsed = map_all(partial(_parsed, words.lexicon), rows)
+        parsed = map_all(partial(parsed_example, words.lexicon), rows)
         examples = list(tqdm(parsed, f"parsing {side}", total, unit="pair", disable=hidden, leave=False))
         sets[side] = Dataset(tuple(rng.sample(examples, total)), lexicon=_LINES)
     return sets
 
 
-def _parsed(lexicon: Lexicon, row: tuple[str, str, str]) -> Example:
+def parsed_example(lexicon: Lexicon, row: tuple[str, str, str]) -> Example:
+    """Parses the two sides that follow a label."""
     label, premise, hypothesis = row
     return Example(label, bracket_english(premise, lexicon), bracket_english(hypothesis, lexicon))
 

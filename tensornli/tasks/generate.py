@@ -14,12 +14,15 @@ from tensornli.io.text import PathLike
 from tensornli.logic.lexicon import Lexicon, read_lexicon
 from tensornli.tasks import formal, fragments
 from tensornli.tasks.english import sample_english
+from tensornli.tasks.ladder import Steps
+from tensornli.tasks.ladder_task import sample_ladder
 from tensornli.tasks.languages import to_compquant
 from tensornli.tasks.splits import TEST, TRAIN, Datasets
 from tensornli.trees.examples import Dataset
 
 DEFAULT_TASK, OWN_TASK = "quantifiers", "own"  # A lexicon puts the second in place of the first.
 FRAGMENT_OPTIONS = ("lexicon", "constructions", "depth", "determiners", "english")
+LADDER_OPTIONS = ("steps", "distractors", "logic")
 
 _LABELLINGS = ("published", "sound")
 _MAX_SIZE = 2_000_000
@@ -55,6 +58,7 @@ TASKS = {
     "join": Task(formal.join, extra_files={"sets.lexicon": formal.lexicon_of_sets}),
     "modifiers": Task(fragments.sample_modifiers, own_rule="nesting:N"),
     "english": Task(sample_english, is_english=True),
+    "ladder": Task(sample_ladder, own_rule="steps:N", is_english=True),
     "own": Task(fragments.sample_fragment, own_rule="nesting:N"),
 }
 
@@ -76,6 +80,9 @@ def generate(
     english: bool = False,
     progress: bool = False,
     change: str | None = None,
+    steps: Steps | None = None,
+    distractors: int | None = None,
+    logic: str | None = None,
 ) -> dict[str, Dataset]:
     """Makes the data sets of a task. docs/tasks.md describes each task, and the defaults of its options.
 
@@ -97,6 +104,8 @@ def generate(
         english: Whether to make parsed English sentences with three-way labels.
         change: For the quantifier task: a way to take the evidence for a law out of the training pairs, or to
             add some. docs/interventions.md lists them.
+        steps: For the ladder: the longest proof, or a list of lengths. It, `distractors` and `logic` are as
+            for `problems`.
 
     Returns:
         The sets `train` and `test`, and any others that the task has.
@@ -129,6 +138,9 @@ def generate(
         depth=depth,
         determiners=_listed(determiners),
         english=english or None,
+        steps=steps,
+        distractors=distractors,
+        logic=logic,
     )
     if labels and "labels" in chosen.options:
         options["labels"] = labels

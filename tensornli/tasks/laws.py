@@ -122,6 +122,8 @@ _DE_MORGAN = {
     "6.5": (("some", "V1"), ("not_all", "(not V1)"), "that there is an instance"),
     "6.6": (("some", "(not V1)"), ("not_all", "V1"), "that there is an exception"),
 }
+# For `all` and `some`, the determiner that says the same of the negated verb phrase.
+DE_MORGAN_TWINS = {left[0]: right[0] for left, right, _ in _DE_MORGAN.values()}
 # For each determiner, one with which the hypothesis does not follow.
 _LOOKALIKE = {"all": "some", "not_all": "some", "some": "lt_two", "no": "lt_two"}
 # Likewise for the plain forms, where no second premise evens out the length.

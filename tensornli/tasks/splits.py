@@ -4,7 +4,7 @@ import hashlib
 import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache, partial
-from itertools import compress, islice
+from itertools import chain, compress, islice, zip_longest
 from typing import TypeVar
 
 import numpy as np
@@ -36,7 +36,7 @@ T = TypeVar("T")
 
 _DRAWS_PER_PAIR = 40
 _BATCH = 512
-_TRAINING_PAIRS_PER_TEST_PAIR = 4
+TRAINING_PAIRS_PER_TEST_PAIR = 4
 
 _text = cache(Tree.__str__)
 # For `word:WORD@POSITION`: whether a word stands in that position of a pair.
@@ -152,7 +152,7 @@ def sample_pairs(
     the rest equally. A pair whose `label` is `None` is skipped. `keeps` is a slow last check, made only of a
     pair whose label is still wanted. If the candidates run out, the sets are smaller but still balanced.
     """
-    sizes = {TRAIN: size, TEST: max(size // _TRAINING_PAIRS_PER_TEST_PAIR, 1)}
+    sizes = {TRAIN: size, TEST: max(size // TRAINING_PAIRS_PER_TEST_PAIR, 1)}
     groups = [("#", NEUTRAL), *others]
     quotas = {side: _quotas(total, balance, len(others)) for side, total in sizes.items()}
     found: dict[str, list[list[tuple[int, Example]]]] = {side: [[] for _ in groups] for side in sizes}
@@ -191,6 +191,11 @@ def sample_pairs(
             message = f"found {len(data):,} {side} pairs at this balance, not {sizes[side]:,}"
             warnings.warn(message, DataWarning, stacklevel=2)
     return sets
+
+
+def in_turn(groups: Iterable[Iterable[T]]) -> Iterator[T]:
+    """Yields the first item of each group, then the second of each, and so on."""
+    return (item for item in chain.from_iterable(zip_longest(*groups)) if item is not None)
 
 
 def _of_pair(function: Callable[[Tree, Tree], T], pair: Pair) -> T:

@@ -4,6 +4,7 @@
 |---|---|
 | `((all N1) V1)`, `(P1 V1)` | Every baker swims. Ann swims. |
 | `(not SENTENCE)`, `((if SENTENCE) SENTENCE)` | It is not the case that ... If ..., then ... |
+| `(SENTENCE (and SENTENCE))`, `(SENTENCE (or SENTENCE))` | ... and ...; ... or ..., or both |
 | `(there N1)` | There is at least one baker. |
 | `(not N1)`, `(A1 N1)` | non-baker, tall baker |
 | `(N1 (that V1))`, `(N1 (that ((no N2) T1)))` | baker that swims, baker that no poet admires |
@@ -24,6 +25,7 @@ from tensornli.logic.worlds import World
 from tensornli.trees.tree import Tree
 
 NAMES = ("Ann", "Bob", "Maria", "Omar")  # They fill the slots P1, P2 and so on.
+_IF_THEN = "if {0}, then {1}"
 _SLOT_CATEGORIES = {"N": NOUN, "V": VERB, "T": TRANSITIVE, "A": ADJECTIVE}
 
 Nested: TypeAlias = "str | tuple[Nested, Nested]"  # A tree as nested pairs, which `match` can take apart.
@@ -43,22 +45,34 @@ class WordList:
     @cached_property
     def unrelated(self) -> Lexicon:
         """The same words, with no relation among them."""
-        lines = [f"{HEADINGS[category]}: {word}" for word, category in self.lexicon.categories.items()]
-        return own_lexicon(lines, self.lexicon.name)
+        return self._declaring(self.lexicon.categories)
+
+    @cached_property
+    def independent(self) -> "WordList":
+        """Keeps as many words as it can, in their order, of which no two are related."""
+        kept: list[str] = []
+        for word in self.lexicon.categories:
+            if not any(other in kept for other, *_ in self.lexicon.related_to(word)):
+                kept.append(word)
+        return replace(self, lexicon=self._declaring(kept))
+
+    def _declaring(self, words: Collection[str]) -> Lexicon:
+        return own_lexicon([f"{HEADINGS[self.lexicon.categories[x]]}: {x}" for x in words], self.lexicon.name)
 
     def can_fill(self, slots: Sequence[str]) -> bool:
         """Says whether there is a different word for each slot."""
-        return all(len(group) <= len(self._lemmas[letter]) for letter, group in _by_letter(slots).items())
+        return all(len(group) <= len(self.lemmas[letter]) for letter, group in _by_letter(slots).items())
 
     def draw(self, slots: Sequence[str], rng: random.Random) -> dict[str, str]:
         """Draws a different lemma for each slot."""
         words = {"that": self.relative_pronoun}
         for letter, group in _by_letter(slots).items():
-            words.update(zip(group, rng.sample(self._lemmas[letter], len(group)), strict=True))
+            words.update(zip(group, rng.sample(self.lemmas[letter], len(group)), strict=True))
         return words
 
     @cached_property
-    def _lemmas(self) -> dict[str, list[str]]:
+    def lemmas(self) -> dict[str, list[str]]:
+        """The words for each kind of slot, under its letter."""
         entries = dict.fromkeys(entry_of(word, its) for word, its in self.lexicon.categories.items())
         lemmas = {"P": list(NAMES)}
         for letter, category in _SLOT_CATEGORIES.items():
@@ -79,7 +93,7 @@ class Wording:
     # People read "all dogs do not bark" in two ways. After these determiners it is "fail to bark".
     fails_after: Collection[str] = ("all", "not_all", "no", "most", "lt_two", "lt_three")
     denial: str = "it is not the case that"
-    conditional: str = "if {0}, then {1}"
+    conditional: str = _IF_THEN
 
     def write(self, sentence: Tree, lemmas: Mapping[str, str]) -> str:
         """Writes a sentence in English, with `lemmas` in place of the leaves that they are listed under.
@@ -92,7 +106,11 @@ class Wording:
         >>> WORDINGS["all"].write(sentence, lemmas)
         'All mice that are not owls fail to fly.'
         """
-        text = self._sentence(_nested(sentence, lemmas))
+        return self.say(_nested(sentence, lemmas))
+
+    def say(self, sentence: Nested) -> str:
+        """Writes a sentence that has its words already."""
+        text = self._sentence(sentence)
         return f"{text[0].upper()}{text[1:]}."
 
     def _sentence(self, phrase: Nested) -> str:
@@ -100,7 +118,13 @@ class Wording:
             case ("not", denied):
                 return f"{self.denial} {self._sentence(denied)}"
             case (("if", antecedent), consequent):
-                return self.conditional.format(self._sentence(antecedent), self._sentence(consequent))
+                # In "P if Q and R", the "and" might join R to the whole conditional.
+                is_compound = any(side[1][0] in ("and", "or") for side in (antecedent, consequent))
+                frame = _IF_THEN if is_compound else self.conditional
+                return frame.format(self._sentence(antecedent), self._sentence(consequent))
+            case (first, ("and" | "or" as connective, second)):
+                ending = ", or both" if connective == "or" else ""
+                return f"{self._sentence(first)} {connective} {self._sentence(second)}{ending}"
             case ("there", noun):
                 return f"there is at least one {self._noun(noun, is_plural=False)}"
             case (str(name), predicate):

@@ -109,6 +109,7 @@ class Dataset:
         notes: What the reader assumed.
         legacy_spelling: Whether a run with the legacy tokeniser read it. `None` if no file was read.
         lexicon: The lines of the lexicon that it was generated from, if it is not the built-in one.
+        columns: What its generator knows of each example, such as its `steps`. A selection has none.
 
     Examples:
         >>> fly, move = Tree.pair("owls", "fly"), Tree.pair("owls", "move")
@@ -131,6 +132,7 @@ class Dataset:
     notes: tuple[str, ...] = ()
     legacy_spelling: bool | None = None
     lexicon: tuple[str, ...] = field(default=(), repr=False)
+    columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
         return len(self.examples)

@@ -26,7 +26,7 @@ from tensornli.logic.relations import Case
 from tensornli.logic.worlds import WorldBuilder
 from tensornli.trees.tree import Tree
 
-_MAX_SENTENCES = 100  # On one side of an inference.
+MAX_SENTENCES = 100  # On one side of an inference.
 _MAX_NAMES = 120  # In an inference. Any two may name one thing.
 _CACHED_SENTENCES = 1 << 13
 _ONLY_FOR_PARSING = frozenset({"SINGULAR", "FINITE", "BASE"})
@@ -229,8 +229,8 @@ def _bracket_sentence(words: tuple[str, ...], lexicon: Lexicon) -> Tree:
 def _parse_side(side: str, words: Words, lexicon: Lexicon) -> dict[str, tuple[Parse, ...]]:
     """The parses of each sentence, by what a message about it begins with."""
     sentences, vocabulary = sentences_of(words), Vocabulary(lexicon)
-    if not 0 < len(sentences) <= _MAX_SENTENCES:
-        raise InputError(f"{side}: it has {len(sentences)} sentences, and must have 1 to {_MAX_SENTENCES}")
+    if not 0 < len(sentences) <= MAX_SENTENCES:
+        raise InputError(f"{side}: it has {len(sentences)} sentences, and must have 1 to {MAX_SENTENCES}")
     parsed = {}
     for number, sentence in enumerate(sentences, 1):
         place = f"{side} {number}: " if len(sentences) > 1 else f"{side}: "

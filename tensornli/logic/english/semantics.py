@@ -165,6 +165,9 @@ class Semantics(NounPhrases):
     def not_both(self, _not: int, _both: int, left: Formula, _and: int, right: Formula) -> Formula:
         return Not(conjunction(left, right))
 
+    def or_both(self, left: Formula, _or: int, right: Formula, *_or_both: int | None) -> Formula:
+        return Connective("or", left, right)
+
     def there_is(self, _there: int, _be: int, negation: int | None, count: int, noun: Noun) -> Formula:
         quantifier = self._quantifier(count)
         if quantifier.presupposes:
