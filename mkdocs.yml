@@ -46,6 +46,7 @@ nav:
   - Analysis:
       - probes.md
       - any-model.md
+      - ladder.md
       - interventions.md
       - studies.md
   - Measurements:

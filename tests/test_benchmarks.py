@@ -26,7 +26,9 @@ def output_of(*arguments):
     ).stdout
 
 
-@pytest.mark.parametrize("script", ["oracle", "peers", "profile_step", "scaling", "study", "word_vectors"])
+@pytest.mark.parametrize(
+    "script", ["ladder", "oracle", "peers", "profile_step", "scaling", "study", "word_vectors"]
+)
 def test_a_script_imports_and_takes_its_flags(script):
     assert output_of(f"{script}.py", "--data_dir=data", "--only_check_args") == b""
 

@@ -44,6 +44,11 @@ def test_a_page_of_python_runs_at_a_small_size(page, small, tmp_path, monkeypatc
             1,
             ["both: 0%, where chance is 25%", "sanity: 67%", "but it is", "image/png"],
         ),
+        (
+            "climb_the_ladder",
+            1,
+            ["2 rounds: reach 2,", "8 rounds: reach 8, with the interval [8, 8]", "image/png"],
+        ),
         ("why_the_law_holds", 1, ["patched: ", "determiner: ", "noun: ", "switch_off: accuracy"]),
     ],
 )
@@ -56,6 +61,22 @@ def test_notebooks_run_at_a_small_size(name, seeds, shown, tmp_path):
     nbclient.execute(notebook, cwd=tmp_path, timeout=300)
     outputs = json.dumps([each.get("outputs") for each in notebook.cells])
     assert [text for text in shown if text not in outputs] == []
+
+
+@pytest.mark.slow
+def test_the_ladder_serves_a_trl_reward_function_and_reasoning_gym(monkeypatch):
+    gym = pytest.importorskip("reasoning_gym", reason="needs reasoning-gym, which the extra `dev` has")
+    monkeypatch.setattr(gym.factory, "DATASETS", dict(gym.factory.DATASETS))
+    exec(code_of("docs/ladder.md"), shown := {"__name__": __name__})
+    batch, answers = shown["dataset"][:3], ["So it goes. Final answer: neutral"] * 3
+    rewards = shown["ladder_reward"](prompts=batch["prompt"], completions=answers, label=batch["label"])
+    assert rewards == [float(each == "neutral") for each in batch["label"]] and sum(rewards) == 1
+
+    entries, score = list(shown["gym"]), gym.get_score_answer_fn("ladder")
+    assert entries == list(gym.create_dataset("ladder", steps=3, size=30, seed=1))
+    assert len({each["question"] for each in entries}) == 30 and len({x["answer"] for x in entries}) == 3
+    assert [score(f"Final answer: {each['answer']}", each) for each in entries] == [1] * 30
+    assert [score(answer, entries[0]) for answer in (None, "", entries[0]["question"])] == [0, 0, 0]
 
 
 def anchors_of(page):

@@ -12,7 +12,7 @@ from pathlib import Path
 from absl import flags
 
 DATA_DIR = flags.DEFINE_string(
-    "data_dir", os.environ.get("TENSORNLI_DATA"), "The folder of published data sets."
+    "data_dir", os.environ.get("TENSORNLI_DATA", "data"), "The folder of published data sets."
 )
 ROUNDS = flags.DEFINE_integer(
     "rounds", 3, "Timings of each thing. Rivals take turns, and medians are reported.", 1
@@ -20,7 +20,6 @@ ROUNDS = flags.DEFINE_integer(
 BASELINE = flags.DEFINE_string(
     "baseline", None, "A checkout of an earlier version, to time in turn with this."
 )
-flags.mark_flag_as_required("data_dir")
 
 
 def pinned(cores: int) -> list[str]:

@@ -63,7 +63,7 @@ def proofs(english: Path) -> None:
 
 def main(_: list[str]) -> None:
     for part in PARTS.value:
-        {"speed": speed, "proofs": proofs}[part](Path(DATA_DIR.value or "") / "english")
+        {"speed": speed, "proofs": proofs}[part](Path(DATA_DIR.value) / "english")
 
 
 if __name__ == "__main__":

@@ -74,7 +74,7 @@ class Worker:
 def baseline_worker(name: str, model: str, path: Path) -> Worker:
     """The baseline has the same data, weights and batch size, but shuffles in its own way."""
     checkout = Path(str(BASELINE.value)).resolve()
-    command = [*pinned(1), "-P", "-c", _SAVE_WORKLOAD, str(DATA_DIR.value), name, model, str(path)]
+    command = [*pinned(1), "-P", "-c", _SAVE_WORKLOAD, DATA_DIR.value, name, model, str(path)]
     run(command, PYTHONPATH=f"{checkout}:{checkout / 'launch/benchmarks'}")
     return Worker(CONTENDERS["tensornli"][0], path, checkout)
 
@@ -151,7 +151,7 @@ def main(_: list[str]) -> None:
         if (model, name) == ("trnn", LARGE_BATCHES):  # At 25/75 it falls short of that target.
             continue
         with tempfile.TemporaryDirectory() as scratch:
-            workload, path = make_workload(Path(str(DATA_DIR.value)), name, model), Path(scratch) / "workload"
+            workload, path = make_workload(Path(DATA_DIR.value), name, model), Path(scratch) / "workload"
             workload.save(path)
             require_equal_losses(path)
             baseline = {}

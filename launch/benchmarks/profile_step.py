@@ -29,7 +29,7 @@ _KINDS = {
 
 
 def shares(name: str) -> list[str]:
-    workload = make_workload(Path(str(DATA_DIR.value)), name, "trntn")
+    workload = make_workload(Path(DATA_DIR.value), name, "trntn")
     contender = Contender(workload)
     contender.train(range(STEPS))
     with tempfile.TemporaryDirectory() as scratch:

@@ -29,7 +29,7 @@ assert sum(oracle.relation(x, y) is not None for x in sentences for y in sentenc
 
 class Bench:
     def __init__(self, scratch: Path) -> None:
-        self.scratch, self.data = scratch, Path(str(DATA_DIR.value))
+        self.scratch, self.data = scratch, Path(DATA_DIR.value)
         self.f1 = [f"--{part}={self.data}/quantifiers/f1_{part}.txt" for part in ("train", "test")]
 
     def command(self, *arguments: str, cores: int = 1, cache: str = "cache") -> tuple[float, float, str]:

@@ -77,7 +77,7 @@ def host(scratch: Path) -> None:
     script = Path(__file__).with_name("host_time.py")
     rows = []
     for width in _WIDTHS:
-        _, megabytes, output = run([*pinned(1), script, str(DATA_DIR.value), scratch / "run", str(width)])
+        _, megabytes, output = run([*pinned(1), script, DATA_DIR.value, scratch / "run", str(width)])
         rows.append((width, f"{float(output):.1f}", f"{megabytes:,.0f}"))
     table(["vmap_width", "The host's time for a seed, ms", "Peak MB"], rows)
 

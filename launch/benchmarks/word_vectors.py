@@ -54,7 +54,7 @@ def predicting(paths: list[Path], method: str) -> None:
         started = time.perf_counter()
         vectors = train()
         times.append(time.perf_counter() - started)
-        men = tensornli.similarity(vectors, Path(DATA_DIR.value or "") / "words" / "EN-MEN-TR-3k.txt")
+        men = tensornli.similarity(vectors, Path(DATA_DIR.value) / "words" / "EN-MEN-TR-3k.txt")
         figures = (f"{men['spearman']:.3f}", men["scored"], f"{times[-1]:.0f}", f"{times[0] / times[-1]:.2f}")
         rows.append([method, name, *figures])
     table(["Method", "Library", "MEN", "Pairs", "Seconds", "Speed against gensim"], rows)

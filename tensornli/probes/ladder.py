@@ -8,19 +8,18 @@ from tensornli.errors import DataWarning, InputError, plural
 from tensornli.probes.drawing import DEFAULT_PAIRS, MAX_PAIRS, Sampling, draw_sanity_items
 from tensornli.probes.probe import CONTROL, LADDER, LAW, Probe, ProbePair, fingerprint
 from tensornli.tasks.english import label_of, read_english
-from tensornli.tasks.ladder import PROBE_STEPS, Ladder
+from tensornli.tasks.ladder import PROBE_STEPS, SET_SIZE, Ladder
 from tensornli.tasks.vocabularies import long_vocabularies, long_vocabulary
 from tensornli.tasks.wordings import WordList
 from tensornli.trees.examples import ENTAILMENT
 
-_SET_SIZE = 3
 _DRAWS_PER_SET = 20  # Before a rung is given up, for want of new sets that the models can read.
 
 
 def draw_ladder_probe(sampling: Sampling) -> Probe:
     """Each rung has its own random numbers, so a larger or a higher ladder contains a smaller one."""
     ladder = sampling.ladder or Ladder.up_to(PROBE_STEPS)
-    least = _SET_SIZE * len(ladder.steps)
+    least = SET_SIZE * len(ladder.steps)
     max_pairs = DEFAULT_PAIRS * len(ladder.steps) if sampling.max_pairs is None else sampling.max_pairs
     if not least <= max_pairs <= MAX_PAIRS:
         raise InputError(

@@ -303,6 +303,8 @@ def _read_english_probe(source: PathLike | Frame, reading: Reading) -> Probe:
         raise table.cannot_tell("the premise, the hypothesis and the label")
     columns = {"premise": text_columns[0], "hypothesis": text_columns[1], "label": label_column}
     columns |= {name: n for name in _OPTIONAL_FIELDS if (n := table.column_among([name])) is not None}
+    if "law" not in columns or LADDER not in table.texts(columns["law"]):
+        columns.pop("steps", None)  # Another file may mean anything by that, as `problems` does.
     cells = {name: table.texts(column) for name, column in columns.items()}
     names, renamings = parse_label_names(reading.label_names)
     # Names that are stored with the labels come first, since `label_names` may be meant for the model's.
@@ -311,8 +313,6 @@ def _read_english_probe(source: PathLike | Frame, reading: Reading) -> Probe:
     pairs: dict[str, ProbePair] = {}
     for row, line in enumerate(table.lines):
         fields = {"id": str(row + 1), "law": Path(table.name).stem} | {x: cells[x][row] for x in cells}
-        if "law" not in cells or fields["law"] != LADDER:  # Another file may mean anything by its steps.
-            fields.pop("steps", None)
         try:
             pair = _parse_pair(fields, renamings)
         except InputError as error:

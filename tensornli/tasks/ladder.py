@@ -32,6 +32,7 @@ from tensornli.tasks.wordings import WORDINGS, WordList
 from tensornli.trees.examples import CONTRADICTION, ENTAILMENT, NEUTRAL
 
 EVERY_LOGIC = "all"
+SET_SIZE = 3
 PROBE_STEPS = 8  # The probe's default. Its longest problems then fit into the 512 tokens of a classifier.
 
 _STEPS_PER_BRANCH = 4
@@ -159,7 +160,7 @@ class ProblemSet:
 
     def cases(self) -> list[Case]:
         """The entailment, the contradiction and the neutral problem, in a random order."""
-        labels = self._rng.sample((ENTAILMENT, CONTRADICTION, NEUTRAL), 3)
+        labels = self._rng.sample((ENTAILMENT, CONTRADICTION, NEUTRAL), SET_SIZE)
         return [self._case(label, self._rng.choice(self._logic.frame.links[label])) for label in labels]
 
     def _choose_joint(self) -> None:

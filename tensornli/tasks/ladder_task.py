@@ -1,10 +1,11 @@
 """The task `ladder`: its problems as parsed data, with the longer proofs held out if that is asked."""
 
+import math
 import random
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain, islice
+from itertools import islice
 
 from tqdm import tqdm
 
@@ -12,15 +13,16 @@ from tensornli.errors import InputError
 from tensornli.io.jobs import map_all
 from tensornli.logic.lexicon import own_lexicon
 from tensornli.tasks.english import parsed_example
-from tensornli.tasks.ladder import EVERY_LOGIC, Ladder, Steps
+from tensornli.tasks.ladder import EVERY_LOGIC, SET_SIZE, Ladder, Steps
 from tensornli.tasks.splits import TEST, TRAIN, TRAINING_PAIRS_PER_TEST_PAIR, Datasets, in_turn
 from tensornli.tasks.vocabularies import long_vocabularies
 from tensornli.tasks.wordings import WordList
 from tensornli.trees.examples import Dataset
 
 _DEFAULT_STEPS = 5
-_VERBS = 4
-_REPEATS = 50  # After so many in a row, a rung counts as used up.
+_VERBS = 8
+# The lowest rung has few problems. It ends at this share of repeats, and so leaves most of them to a probe.
+_MOST_REPEATS, _FEWEST_DRAWS = 0.15, 100
 
 _Row = tuple[tuple[str, str, str], int, str]  # A label with its two sides, the steps and the logic.
 
@@ -35,54 +37,59 @@ def sample_ladder(
     progress: bool = False,
 ) -> Datasets:
     """Samples equally many sets from each rung. No set is on both sides, and no problem is repeated."""
-    ladder = Ladder.up_to(steps, distractors, logic)
-    rungs = _rungs_of_each_side(ladder.steps, hold_out)
+    ladder, hidden = Ladder.up_to(steps, distractors, logic), None if progress else True
     # A network must learn each word from the data alone, so there are no more than the proofs need.
     lemmas = long_vocabularies()["ordinary"].lemmas
     nouns = lemmas["N"][: ladder.nouns_needed(max(*ladder.steps, _DEFAULT_STEPS))]
     lines = (f"nouns: {' '.join(nouns)}", f"verbs: {' '.join(lemmas['V'][:_VERBS])}")
-    words, seen = WordList("", own_lexicon(lines, "the ladder's task")), set[tuple[str, str]]()
+    words, rng = WordList("", own_lexicon(lines, "the ladder's task")), random.Random(seed)
 
-    def new_sets(side: str, rung: int) -> Iterator[list[_Row]]:
-        repeats = 0
-        for each in ladder.sets(rung, [words], f"{side} {seed}"):
-            cases = each.cases()
-            pairs = [(case.premise, case.hypothesis) for case in cases]
-            repeats = 0 if seen.isdisjoint(pairs) else repeats + 1
-            if repeats == _REPEATS:
-                return
-            if not repeats:
-                seen.update(pairs)
-                yield [((case.label, case.premise, case.hypothesis), rung, each.logic) for case in cases]
-
-    sets, hidden = {}, None if progress else True
-    # The test set is drawn first, so that it has its share of a rung with few problems.
-    for side, total in {TEST: max(size // TRAINING_PAIRS_PER_TEST_PAIR, 1), TRAIN: size}.items():
-        drawn = islice(chain.from_iterable(in_turn(new_sets(side, x) for x in rungs[side])), total)
-        rows = list(tqdm(drawn, f"drawing {side}", total, unit="pair", disable=hidden, leave=False))
-        if len(rows) < total:
+    def draw(rungs: Sequence[int], count: int) -> list[list[_Row]]:
+        turns = islice(in_turn(_new_sets(ladder, rung, words, seed) for rung in rungs), count)
+        drawn = list(tqdm(turns, "drawing", count, unit="set", disable=hidden, leave=False))
+        if len(drawn) < count:
             raise InputError(f"these steps make too few different problems for a size of {size:,}")
-        random.Random(seed).shuffle(rows)
-        texts, *columns = zip(*rows, strict=True)
-        parsed = map_all(partial(parsed_example, words.lexicon), texts)
-        examples = tuple(tqdm(parsed, f"parsing {side}", total, unit="pair", disable=hidden, leave=False))
+        return rng.sample(drawn, count)
+
+    def parsed(sets: Iterable[list[_Row]], total: int) -> Dataset:
+        texts, *columns = zip(*rng.sample([row for each in sets for row in each], total), strict=True)
+        examples = map_all(partial(parsed_example, words.lexicon), texts)
         named = {name: tuple(map(str, x)) for name, x in zip(("steps", "logic"), columns, strict=True)}
-        sets[side] = Dataset(examples, lexicon=lines, columns=named)
-    return {side: sets[side] for side in (TRAIN, TEST)}
+        shown = tqdm(examples, "parsing", total, unit="pair", disable=hidden, leave=False)
+        return Dataset(tuple(shown), lexicon=lines, columns=named)
 
-
-def _rungs_of_each_side(steps: Sequence[int], hold_out: str | None) -> dict[str, Sequence[int]]:
+    test_size = max(size // TRAINING_PAIRS_PER_TEST_PAIR, 1)
+    train_sets, test_sets = (math.ceil(total / SET_SIZE) for total in (size, test_size))
     if hold_out is None:
-        return {TRAIN: steps, TEST: steps}
+        drawn = draw(ladder.steps, train_sets + test_sets)
+    else:
+        shorter, longer = _divided(ladder.steps, hold_out)
+        drawn = draw(shorter, train_sets) + draw(longer, test_sets)
+    return {TRAIN: parsed(drawn[:train_sets], size), TEST: parsed(drawn[train_sets:], test_size)}
+
+
+def _new_sets(ladder: Ladder, rung: int, words: WordList, seed: int) -> Iterator[list[_Row]]:
+    repeats, seen = 0, set[tuple[str, str]]()
+    for draws, each in enumerate(ladder.sets(rung, [words], f"task {seed}")):
+        if repeats > _MOST_REPEATS * max(draws, _FEWEST_DRAWS):
+            return
+        cases = each.cases()
+        pairs = [(case.premise, case.hypothesis) for case in cases]
+        if seen.isdisjoint(pairs):
+            seen.update(pairs)
+            yield [((case.label, case.premise, case.hypothesis), rung, each.logic) for case in cases]
+        else:
+            repeats += 1
+
+
+def _divided(steps: Sequence[int], hold_out: str) -> tuple[list[int], list[int]]:
+    """Returns the rungs to train on, and those to test on."""
     if not (rule := re.fullmatch("steps:([0-9]{1,4})", hold_out)):
         raise InputError(f"cannot read --hold_out={hold_out}; for the ladder, write steps:N")
-    rungs: dict[str, Sequence[int]] = {
-        TRAIN: [each for each in steps if each < int(rule[1])],
-        TEST: [each for each in steps if each >= int(rule[1])],
-    }
-    for side in (side for side, each in rungs.items() if not each):
+    shorter, longer = [x for x in steps if x < int(rule[1])], [x for x in steps if x >= int(rule[1])]
+    if not (shorter and longer):
         raise InputError(
-            f"--hold_out={hold_out} leaves no {side} pairs: it tests on {rule[1]} steps or more, and --steps "
-            f"gives {steps[0]} to {steps[-1]}"
+            f"--hold_out={hold_out} leaves no {TEST if shorter else TRAIN} pairs: it tests on {rule[1]} "
+            f"steps or more, and --steps gives {steps[0]} to {steps[-1]}"
         )
-    return rungs
+    return shorter, longer
