@@ -9,7 +9,7 @@ import re
 import statistics
 from collections.abc import Callable, Iterable
 from functools import partial
-from itertools import islice, pairwise, product
+from itertools import combinations, islice, pairwise, product
 
 import numpy as np
 from absl import app, flags
@@ -25,6 +25,8 @@ from tensornli.tasks.ladder_logics import LOGICS
 
 PARTS = flags.DEFINE_list("parts", ["speed", "memory", "labels", "shortcuts"], "What to measure.")
 PROBLEMS = flags.DEFINE_integer("problems", 3000, "How many in each cell of a table.", 3)
+
+_LOGICAL = "if then or and not non no fail most least fewer".split()
 
 # It prints the seconds after the first sets, which load the dictionary.
 _DRAW = """
@@ -123,12 +125,24 @@ def _word_pairs(problem: Problem) -> Iterable[str]:
     return *map(" ".join, pairwise(premise)), *map("/".join, across)
 
 
+def _blanked(problem: Problem) -> Iterable[str]:
+    """Every two premises, as far as their negations and determiners go, and the hypothesis's word."""
+    asked = _words(problem["hypothesis"])[-2]
+
+    def shape(sentence: str) -> str:
+        return " ".join("WORD" if x == asked else x for x in _words(sentence) if x in (asked, *_LOGICAL))
+
+    shapes = sorted(set(map(shape, _sentences(problem))))
+    return (f"{x}/{y}/{shape(problem['hypothesis'])}" for x, y in combinations(shapes, 2))
+
+
 SHORTCUTS: dict[str, Callable[[Problem], Iterable[str]]] = {
     "Last mention": _last_mention,
     "Negations": _count_of_negations,
     "Overlap": _overlap,
     "Hypothesis": _hypothesis,
     "Word pairs": _word_pairs,
+    "All but the words": _blanked,
 }
 
 
@@ -137,7 +151,7 @@ def _accuracies(count: int, cell: tuple[int, str]) -> list[float]:
     train, test = (list(islice(tensornli.problems(cell[0], 0, cell[1], seed), count)) for seed in (0, 1))
     hasher, found = FeatureHasher(2**16, input_type="string"), []
     for features in SHORTCUTS.values():
-        model = LogisticRegression(max_iter=300)
+        model = LogisticRegression(max_iter=2000)
         model.fit(hasher.transform(map(features, train)), [each["label"] for each in train])
         found.append(model.score(hasher.transform(map(features, test)), [each["label"] for each in test]))
     return found

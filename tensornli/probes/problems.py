@@ -58,14 +58,14 @@ def problems(
         InputError: At once, if an argument is out of range. A problem has at most 100 premises.
 
     Examples:
-        >>> problem = next(problems(steps=1, logic="syllogisms", seed=1))
+        >>> problem = next(problems(steps=1, logic="syllogisms", seed=20))
         >>> print(problem["premise"].replace(". ", ".\\n"))
-        Each bartender is a golfer.
-        No blacksmith is a firefighter.
-        At least one bartender is a blacksmith.
-        Each non-golfer is a firefighter.
-        >>> problem["hypothesis"], problem["label"]
-        ('No bartender is a firefighter.', 'neutral')
+        Every cellist fails to gamble.
+        No lifeguard is a cellist.
+        At least one lifeguard is a detective.
+        No detective fails to gamble.
+        >>> problem["hypothesis"], problem["label"], problem["premises_used"]
+        ('Not every lifeguard fails to gamble.', 'entailment', [3, 4])
     """
     ladder = Ladder((whole_number("steps", steps),), distractors, logic)
     stream = f"problems {whole_number('seed', seed)} {vocabulary}"

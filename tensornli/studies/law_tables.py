@@ -29,7 +29,7 @@ NOTES = (
 )
 LADDER_HEADING = "Sets where only the entailment is called one"
 LADDER_NOTE = (
-    "A set is an entailment and two controls, a contradiction and a neutral problem, with the same words. "
+    "A set is an entailment and two controls, a contradiction and a neutral problem, with one hypothesis. "
     "Both: only the entailment is called one. Ranked: it has the highest probability of entailment. Success: "
     "entailments called so. Control: controls called so, or unanswered; lower is better. Chance is uniform "
     "guessing. The reach is the most steps up to which both stays at 50% or more. The 95% intervals resample "

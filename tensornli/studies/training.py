@@ -561,7 +561,7 @@ class TrainingExperiment:
         if not all(row.about.get("learnt", True) for row in rows):
             yield (
                 f"A row under {100 * (self.study.learnt_at or 0):g}% has not learnt the task, so its probes "
-                "say nothing of what the model can learn. Their scores are left to the tables of every run."
+                "say nothing of what the model can learn, and it gets no verdict."
             )
         for runner, about in zip(self.runners, (row.about for row in rows), strict=True):
             for setting in about["at_edge"]:

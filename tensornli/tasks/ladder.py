@@ -7,8 +7,8 @@ At one joint, which may be anywhere, the next two rules are wired anew for each 
     source 1 -> ... -> b    not b -> ... -> not H
 
 One proof always goes through, and the other breaks, since its rule needs the negation of what was shown. The
-label depends on which source is joined to which end. So the three problems have the same hypothesis and the
-same words, and no sentence on its own tells anything.
+label depends on which source is joined to which end. From two steps on, only the content words show that:
+without them, the problems of each label look alike.
 """
 
 from __future__ import annotations
@@ -166,8 +166,10 @@ class ProblemSet:
     def _choose_joint(self) -> None:
         """Picks a condition of any rule, and a fact below it to be the source."""
         parents = {child: node for node, children in enumerate(self._children) for child in children}
-        rules = [node for node, children in enumerate(self._children) if children]
-        self._joint = self._rng.choice(self._children[self._rng.choice(rules)]) if rules else self._root
+        options = [list(children) for children in self._children if children]
+        if options[1:]:  # Between a fact and the last rule, the negations alone would show a break.
+            options[-1] = [child for child in options[-1] if self._children[child]]
+        self._joint = self._rng.choice(self._rng.choice(options)) if options else self._root
         self._rewired = parents.get(self._joint)
         self._below, self._source = {self._joint}, self._joint
         for node in reversed(range(self._joint + 1)):
@@ -179,16 +181,17 @@ class ProblemSet:
             self._trunk.add(node := parents[node])
 
     def _draw_terms(self, node: int, may_be_verb: bool) -> tuple[Term, Term]:
-        """A node's two terms are alike, so that they can change places."""
+        """A node's two terms are alike but for their words, so that nothing else ties a rule to a track.
+
+        The last rules show their tracks in any case. If they are rewired, the joint's terms differ in sign,
+        so that both rules need the same sign, and it does not show which of them breaks.
+        """
         rng, person = self._rng, self._rng.choice(self._logic.people)
         is_verb = (may_be_verb or not self._logic.needs_nouns) and self._verbs[1:] and rng.random() < 0.5
         category, pool = (VERB, self._verbs) if is_verb else (NOUN, self._nouns)
-        if node in (self._joint, self._root):  # With any bias, a rule alone would show whether it breaks.
-            signs = [rng.random() < 0.5] * 2
-        else:
-            signs = [rng.random() >= _NEGATED for _ in range(2)]
-        first, second = (Term(Entry(category, pool.pop()), sign, person) for sign in signs)
-        return first, second
+        is_positive = rng.random() >= (0.5 if node in (self._joint, self._root) else _NEGATED)
+        first, second = (Term(Entry(category, pool.pop()), is_positive, person) for _ in range(2))
+        return first, ~second if node == self._joint and self._rewired == self._root else second
 
     def _distractors(self, count: int) -> Iterator[str]:
         """Each leads to one of the problem's terms from a new one, or away from it, and ends there."""

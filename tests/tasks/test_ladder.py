@@ -142,15 +142,31 @@ def test_the_oracle_knows_each_word_again_in_its_other_number(vocabulary):
         assert label([plural.fact("two", ~each)], singular.fact(ALL, each)) == "contradiction", each
 
 
+def without_words(problem):
+    """The premises in alphabetical order, with each noun and verb but the hypothesis's own blanked out."""
+    lemmas = long_vocabularies()["ordinary"].lemmas
+    words = re.compile(rf"(?:\ban? )?(non-)?\b({'|'.join([*lemmas['N'], *lemmas['V']])})(?:e?s)?\b")
+    *_, (_, asked) = words.findall(problem["hypothesis"])
+    blanked = (words.sub(lambda x: (x[1] or "") + "XH"[x[2] == asked], each) for each in sentences(problem))
+    return sorted(blanked)
+
+
 @pytest.mark.parametrize("logic", LOGICS)
-def test_a_set_has_one_hypothesis_and_the_same_words_and_differs_in_two_premises(logic):
+def test_a_set_has_one_hypothesis_and_differs_in_two_premises(logic):
     for three in sets_of(60, 5, 2, logic):
         assert sorted(each["label"] for each in three) == LABELS
         assert len({(each["set"], each["hypothesis"]) for each in three}) == 1
-        texts = (re.sub(r"(?<=\ba)n\b|(?<=[sz]h|ch)es\b|s\b", "", each["premise"].lower()) for each in three)
-        stems = [Counter(re.findall(r"\w+", text)) for text in texts]
-        assert stems[0] == stems[1] == stems[2]
         assert 1 <= sum(len(set(lines)) > 1 for lines in zip(*map(sentences, three), strict=True)) <= 2
+
+
+@pytest.mark.parametrize("logic", LOGICS)
+def test_without_its_nouns_and_verbs_a_set_differs_only_if_its_last_rules_are_rewired(logic):
+    same = 0
+    for three in sets_of(80, 3, 1, logic):
+        first, *others = (Counter(without_words(each)) for each in three)
+        assert all("H" in sentence for other in others for sentence in first - other)
+        same += others == [first, first]
+    assert 40 < same < 80
 
 
 def test_the_edit_lies_at_any_step_and_the_label_at_any_place():
@@ -168,17 +184,13 @@ def test_the_edit_lies_at_any_step_and_the_label_at_any_place():
     assert set(widths) == {2, 3}
 
 
-def test_the_premises_that_mention_the_hypothesis_are_negated_as_often_under_every_label():
-    """A bias in the negations at the joint would let the last rule give the label away."""
-    counts = Counter()
-    for problem in take(6000, 2, 0, "rules"):
-        *_, word = asked = problem["hypothesis"].removesuffix(".").split()
-        for each in sentences(problem):
-            if word.removesuffix("s") in each:
-                counts[problem["label"], "not" in asked, min(each.count(" not "), 2)] += 1
-    for key in product((True, False), range(3)):
-        found = [counts[name, *key] for name in LABELS]
-        assert max(found) - min(found) < 0.2 * max(found)
+def test_if_the_last_rules_are_rewired_their_negations_do_not_show_the_label():
+    added = Counter()
+    for three in sets_of(600, 2, 0, "rules"):
+        blanked = {each["label"]: without_words(each) for each in three}
+        assert blanked["entailment"] == blanked["contradiction"]
+        added[str(blanked["neutral"]).count("not") - str(blanked["entailment"]).count("not")] += 1
+    assert set(added) == {-2, 0, 2} and abs(added[2] - added[-2]) < 0.25 * added[2]
 
 
 def test_distractors_add_premises_that_share_a_word():
@@ -208,7 +220,7 @@ print(json.dumps(drawn))
         [sys.executable, "-c", code], env=environment, check=True, capture_output=True
     ).stdout
     assert json.loads(output) == take(90, 5, 2, seed=7)
-    assert hashlib.sha256(output.strip()).hexdigest()[:16] == "2bc1ea1f8ce75ee4"
+    assert hashlib.sha256(output.strip()).hexdigest()[:16] == "9b51ef83659b396c"
 
 
 @pytest.mark.parametrize(
