@@ -125,15 +125,24 @@ def _word_pairs(problem: Problem) -> Iterable[str]:
     return *map(" ".join, pairwise(premise)), *map("/".join, across)
 
 
-def _blanked(problem: Problem) -> Iterable[str]:
+def _shape(words: Iterable[str], marked: str) -> str:
+    return " ".join("WORD" if each == marked else each for each in words if each in (marked, *_LOGICAL))
+
+
+def _premise_pairs(problem: Problem) -> Iterable[str]:
     """Every two premises, as far as their negations and determiners go, and the hypothesis's word."""
-    asked = _words(problem["hypothesis"])[-2]
+    hypothesis = _words(problem["hypothesis"])
+    shapes = sorted({_shape(_words(each), hypothesis[-2]) for each in _sentences(problem)})
+    return (f"{x}/{y}/{_shape(hypothesis, '')}" for x, y in combinations(shapes, 2))
 
-    def shape(sentence: str) -> str:
-        return " ".join("WORD" if x == asked else x for x in _words(sentence) if x in (asked, *_LOGICAL))
 
-    shapes = sorted(set(map(shape, _sentences(problem))))
-    return (f"{x}/{y}/{shape(problem['hypothesis'])}" for x, y in combinations(shapes, 2))
+def _around_each_word(problem: Problem) -> Iterable[str]:
+    """The shapes of the sentences that each word occurs in. That is one step from premise to premise."""
+    around: dict[str, list[str]] = {}
+    for words in map(_words, (*_sentences(problem), problem["hypothesis"])):
+        for word in sorted(set(words) - {*_LOGICAL}):
+            around.setdefault(word, []).append(_shape(words, word))
+    return ("/".join(sorted(shapes)) for shapes in around.values() if len(shapes) < 5)
 
 
 SHORTCUTS: dict[str, Callable[[Problem], Iterable[str]]] = {
@@ -142,7 +151,8 @@ SHORTCUTS: dict[str, Callable[[Problem], Iterable[str]]] = {
     "Overlap": _overlap,
     "Hypothesis": _hypothesis,
     "Word pairs": _word_pairs,
-    "All but the words": _blanked,
+    "Premise pairs": _premise_pairs,
+    "Around each word": _around_each_word,
 }
 
 

@@ -13,6 +13,7 @@ import tensornli
 from tensornli.cli import command
 from tensornli.cli.command import Command, Flag, files
 from tensornli.errors import InputError, plural
+from tensornli.probes.probe import LADDER
 from tensornli.settings.recipes import resolve_config, seed_list
 from tensornli.studies import SETTING_FLAGS, experiment_names
 from tensornli.studies.tables import Table
@@ -124,7 +125,7 @@ def _compare(given: SimpleNamespace) -> RunComparison:
         ),
         *(tensornli.Predictions(each, **reading) for each in files(given.predictions or "")),
     ]
-    if len(folders) < 2 and not outside:
+    if len(folders) < (1 if given.probe == LADDER else 2) and not outside:
         raise InputError(f"compare takes two runs or more, or outside models; for example: {COMPARE.example}")
     names = [*(folder.resolve().name for folder in folders), *(Path(each.name).name for each in outside)]
     beside_the_first = Path(os.path.normpath(folders[0] / "..") if folders else "runs")

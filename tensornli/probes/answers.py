@@ -129,8 +129,10 @@ _MARK = re.compile(
     rf"|(?P<key>[{{,]\s?(?:predicted_)?{_NAME} :)"
     rf"|(?:^|(?<=[\n.!]))[ -]*(?:(?:so|therefore|thus|hence),? )?(?:the |my )?(?:correct )?{_NAME}{_IS}"
 )
-# The first phrase, after any letter of an option.
-_PHRASE = re.compile(r"[\s{(]*(?:[abc][.)] (?=\w))?(.*?)(?= ?(?:$|[\n.!,;:()}<–—]| - | because\b| since\b))")
+# The first phrase, after any letter of an option, and after the prompt's own "The label is".
+_PHRASE = re.compile(
+    r"[\s{(]*(?:[abc][.)] (?=\w)|the label is )?(.*?)(?= ?(?:$|[\n.!,;:()}<–—]| - | because\b| since\b))"
+)
 _RETRACTION = re.compile(
     r"(?:^|[\n.!,;:(–—-])[ }]*(?:but |oh,? |now )?"
     r"(?:wait|hold on|actually|hmm+|correction|sorry|i mean|i was wrong|on (?:second thought|reflection)"

@@ -13,39 +13,45 @@ from tensornli.tasks.vocabularies import long_vocabularies, long_vocabulary
 from tensornli.tasks.wordings import WordList
 from tensornli.trees.examples import ENTAILMENT
 
+_HINT = "; a run needs the words of `generate --task=ladder`, in the same logic"
 _DRAWS_PER_SET = 20  # Before a rung is given up, for want of new sets that the models can read.
 
 
 def draw_ladder_probe(sampling: Sampling) -> Probe:
     """Each rung has its own random numbers, so a larger or a higher ladder contains a smaller one."""
     ladder = sampling.ladder or Ladder.up_to(PROBE_STEPS)
-    least = SET_SIZE * len(ladder.steps)
-    max_pairs = DEFAULT_PAIRS * len(ladder.steps) if sampling.max_pairs is None else sampling.max_pairs
+    word_lists, pairs = _word_lists(sampling), list[ProbePair]()
+    rungs = _rungs_within(word_lists[0], ladder, is_of_a_run=sampling.can_read is not None)
+    least = SET_SIZE * len(rungs)
+    max_pairs = DEFAULT_PAIRS * len(rungs) if sampling.max_pairs is None else sampling.max_pairs
     if not least <= max_pairs <= MAX_PAIRS:
         raise InputError(
             f"max_pairs must be from {least}, for a set at each number of steps, to {MAX_PAIRS:,}"
         )
-    wanted, word_lists = max_pairs // least, _word_lists(sampling)
-    source, nouns = word_lists[0].lexicon.name, len(word_lists[0].lemmas["N"])
-    pairs: list[ProbePair] = []
-    for steps in ladder.steps:
-        fits = nouns >= ladder.nouns_needed(steps)
-        sets = list(islice(_draw_sets(ladder, steps, word_lists, sampling, wanted), wanted if fits else 0))
+    wanted = max_pairs // least
+    for steps in rungs:
+        sets = list(islice(_draw_sets(ladder, steps, word_lists, sampling, wanted), wanted))
         pairs += (pair for each in sets for pair in each)
-        if len(sets) == wanted:
-            continue
-        rung, needed = plural(steps, "step"), ladder.nouns_needed(steps)
-        cause = f"{source}: its words make only {plural(len(sets), 'set')} of {rung}, not {wanted:,}"
-        if nouns < needed:
-            cause = f"{source}: has {plural(nouns, 'unrelated noun')}, and {rung} may need {needed}"
-        if not pairs:
-            hint = "; a run needs the words of `generate --task=ladder`" if sampling.can_read else ""
-            raise InputError(cause + hint)
-        warnings.warn(cause + ("" if sets else "; the ladder ends below that"), DataWarning, stacklevel=2)
-        if not sets:
-            break
+        if len(sets) < wanted:
+            found = f"{plural(len(sets), 'set')} of {plural(steps, 'step')}, not {wanted:,}"
+            message = f"{word_lists[0].lexicon.name}: its words make only {found}"
+            if not sets:  # A reach cannot skip a rung.
+                raise InputError(message + (_HINT if sampling.can_read else ""))
+            warnings.warn(message, DataWarning, stacklevel=2)
     # In the order of their ids, no pair's place gives its label away.
     return Probe(LADDER, (*sorted(pairs), *draw_sanity_items(sampling.word_lists()[0], sampling)))
+
+
+def _rungs_within(words: WordList, ladder: Ladder, is_of_a_run: bool) -> list[int]:
+    nouns = len(words.lemmas["N"])
+    rungs = [steps for steps in ladder.steps if ladder.nouns_needed(steps) <= nouns]
+    for steps in ladder.steps[len(rungs) :][:1]:
+        needed = f"{plural(steps, 'step')} may need {ladder.nouns_needed(steps)}"
+        message = f"{words.lexicon.name}: has {plural(nouns, 'unrelated noun')}, and {needed}"
+        if not rungs:
+            raise InputError(message + (_HINT if is_of_a_run else ""))
+        warnings.warn(f"{message}; the ladder ends below that", DataWarning, stacklevel=3)
+    return rungs
 
 
 def _word_lists(sampling: Sampling) -> list[WordList]:

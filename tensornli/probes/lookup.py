@@ -116,8 +116,9 @@ def find_probes(sources: Sequence[PathLike], subjects: Sequence[Subject], sampli
     """Makes one probe of several, whose pairs must have different ids. `max_pairs` holds for each."""
     if not sources:
         raise InputError("outside models can be compared only on a probe, and none is named")
-    of_laws = replace(sampling, ladder=None) if LADDER in sources else sampling
-    probes = [find_probe(x, subjects, sampling if x == LADDER else of_laws) for x in dict.fromkeys(sources)]
+    probes = [find_probe(source, subjects, sampling) for source in dict.fromkeys(sources)]
+    if probes[1:] and any(LADDER in probe.laws for probe in probes):
+        raise InputError(f"{LADDER} has another chance level than the laws, so it goes without other probes")
     firsts = {pair.id: (probe, pair) for probe in reversed(probes) for pair in probe.pairs}
     for probe in probes:
         for pair in probe.pairs:
@@ -268,7 +269,7 @@ def _as_english(source: PathLike | Frame, sampling: Sampling, reading: Reading) 
     if is_named(source) and source == LADDER:
         return draw_ladder_probe(sampling)
     if sampling.ladder:
-        raise InputError(f"steps, distractors and logic are for the probe named {LADDER}")
+        raise InputError(f"steps, distractors and logic are for the probe named {LADDER}, on its own")
     if is_named(source):
         return draw_probe(str(source), sampling)
     if sampling.seed or sampling.vocabulary:

@@ -17,7 +17,7 @@ class Problem(TypedDict):
     """An inference with its proved label.
 
     Attributes:
-        set: The same for the three problems that differ only in two premises.
+        set: The same for the three problems that differ only in three conditions.
         premise: All the premises, as one text. They are numbered from 1.
         label: `entailment`, `contradiction` or `neutral`.
         prompt: The whole question, which asks for "Final answer:" and the label.
@@ -42,30 +42,30 @@ def problems(
     distractors: int = 0,
     logic: str = EVERY_LOGIC,
     seed: int = 0,
-    *,
     vocabulary: str = "ordinary",
 ) -> Iterator[Problem]:
     """Yields problems without end, in sets of three. A set has each label once, in a random order.
 
     Args:
-        steps: How many rules the shortest proof applies, from 0 to 39.
+        steps: How many rules the shortest proof applies, from 0 to 45.
         distractors: How many more premises share a word with the others, and lead nowhere.
         logic: `rules`, `syllogisms`, `counting`, or `all` to let them take turns.
         seed: The same arguments give the same problems on any machine.
         vocabulary: `ordinary` or `nonsense`.
 
     Raises:
-        InputError: At once, if an argument is out of range. A problem has at most 100 premises.
+        InputError: At once, if an argument is out of range. A problem has at most 150 premises.
 
     Examples:
-        >>> problem = next(problems(steps=1, logic="syllogisms", seed=20))
+        >>> problem = next(problems(steps=1, logic="syllogisms", seed=22))
         >>> print(problem["premise"].replace(". ", ".\\n"))
-        Every cellist fails to gamble.
-        No lifeguard is a cellist.
-        At least one lifeguard is a detective.
-        No detective fails to gamble.
+        No doctor skis.
+        At least one miner is a trumpeter.
+        Every non-trumpeter skis.
+        Every miner is a saxophonist.
+        Every saxophonist skis.
         >>> problem["hypothesis"], problem["label"], problem["premises_used"]
-        ('Not every lifeguard fails to gamble.', 'entailment', [3, 4])
+        ('Every miner skis.', 'entailment', [4, 5])
     """
     ladder = Ladder((whole_number("steps", steps),), distractors, logic)
     stream = f"problems {whole_number('seed', seed)} {vocabulary}"
@@ -94,7 +94,7 @@ def problems(
 def reward(problem: Mapping[str, Any], text: str | None) -> float:
     """Scores a written answer: 1 for the problem's label, and 0 for another or none.
 
-    The text is read as `probe` reads it, so a hedge or a retraction earns nothing.
+    The text is read as `probe` reads it, which finds one label at most.
 
     Args:
         problem: One of `problems`, or anything else with its `label`.

@@ -24,7 +24,7 @@ from tensornli.io.sentences import tokens
 from tensornli.logic.relate import countermodel
 from tensornli.logic.relations import LABEL_CASES, agrees
 from tensornli.probes.answers import Answers
-from tensornli.probes.probe import CONTROL, EVERY_LAW, GIVEN, LAW, SANITY, Probe, ProbePair
+from tensornli.probes.probe import CONTROL, EVERY_LAW, GIVEN, LADDER, LAW, SANITY, Probe, ProbePair
 from tensornli.stats import Summary, paired_difference
 from tensornli.tasks.english import read_english
 from tensornli.tasks.languages import ENTAILING
@@ -367,7 +367,8 @@ def probe_result(name: str, scorer: Scorer, every_pair: bool = False) -> ProbeRe
             result["by"] = _breakdowns(scorer, tested, pattern_field)
             result["baselines"] = probe_baselines(tuple(scorer.pairs[n] for n in np.flatnonzero(tested)))
             result["verdict"] = _verdict(result, scorer.set_sizes(tested))
-            if rungs := _rungs(scorer, tested):
+            if set(scorer.laws[tested]) == {LADDER} and (rungs := _rungs(scorer, tested)):
+                del result["by"]["words"]  # It would only set the lowest rung apart.
                 result["by"]["steps"], result["verdict"] = rungs, None
                 result["reach"], *result["reach_ci95"] = _reach(rungs)
         if every_pair:

@@ -67,17 +67,11 @@ def sanity_line(result: ProbeResult) -> str:
 
 
 def is_ladder(result: ProbeResult) -> bool:
-    """Says whether a probe is the ladder alone, without any law beside it."""
-    return "reach" in result and "probes" not in result
-
-
-def ladder_of(result: ProbeResult) -> ProbeResult | None:
-    """Finds the ladder's own result, if it was among the probes."""
-    return next((each for each in by_law(result).values() if is_ladder(each)), None)
+    return "reach" in result
 
 
 def notes_on(result: ProbeResult) -> list[str]:
-    return [*(() if is_ladder(result) else NOTES), *([LADDER_NOTE] if "reach" in result else ())]
+    return [LADDER_NOTE] if is_ladder(result) else list(NOTES)
 
 
 def reach_in_words(ladder: ProbeResult) -> str:
@@ -156,11 +150,7 @@ def terminal_tables(grid: LawGrid) -> list[Table]:
     leading = {scores_of(model["result"])[0] for model in grid["models"]}
     if "success" in leading:  # There are no sets.
         return [_grid_table(grid, score) for score in scores_of(grid["models"][0]["result"])]
-    return [
-        *(_grid_table(grid, score) for score in HEADINGS if score in leading),
-        _verdict_table(grid),
-        *_ladder_tables(grid),
-    ]
+    return [*(_grid_table(grid, score) for score in HEADINGS if score in leading), _verdict_table(grid)]
 
 
 def opening_tables(grid: LawGrid) -> list[Table]:
@@ -170,8 +160,8 @@ def opening_tables(grid: LawGrid) -> list[Table]:
     header = ("law", _unit(results[0]), "hypothesis only", "word overlap", "phrase overlap")
     baselines = Table("Baselines, where chance is 50%", header, rows)
     scores = [_grid_table(grid, score) for score in scores_of(*results)]
-    of_laws = [] if is_ladder(results[0]) else [*scores, _verdict_table(grid)]
-    return [*of_laws, *_ladder_tables(grid), baselines, overall_differences(grid)]
+    main = _ladder_tables(grid) if is_ladder(results[0]) else [*scores, _verdict_table(grid)]
+    return [*main, baselines, overall_differences(grid)]
 
 
 def failure_tables(grid: LawGrid) -> Iterator[Table]:
@@ -213,10 +203,8 @@ def _grid_table(grid: LawGrid, score: Score) -> Table:
 
 
 def _ladder_tables(grid: LawGrid) -> list[Table]:
-    """Makes a table of the reaches, and one of `both` at each number of steps, if the ladder was a probe."""
-    ladders = {model["name"]: x for model in grid["models"] if (x := ladder_of(model["result"]))}
-    if not ladders:
-        return []
+    """Makes a table of the reaches, and one of `both` at each number of steps."""
+    ladders = {model["name"]: model["result"] for model in grid["models"]}
     reaches = [
         (model["name"], training_in_words(model), reach_in_words(ladders[model["name"]]))
         for model in grid["models"]

@@ -46,6 +46,7 @@ _CURVE_STYLES = {
     "control": ("control %", _COLOURS[1], ":"),
 }
 _MAX_CURVES = 20
+_MAX_RUNG_TICKS = 9
 _MAX_LABELS = 12  # A confusion matrix with more shows neither labels nor counts.
 _CANDIDATE_COMPONENTS = 6
 _EQUATIONS = {
@@ -375,38 +376,57 @@ def ladder(models: Sequence[GridModel]) -> Picture:
     """Draws every model's curve in one panel, and its reach in another."""
     figure = Picture(figsize=(10.5, max(3.8, 0.5 * len(models) + 0.6)), layout="constrained")
     curves, reaches = figure.subplots(1, 2, width_ratios=(3, 2))
-    ladders = [law_tables.ladder_of(model["result"]) or model["result"] for model in models]
-    ticks = sorted({int(steps) for each in ladders for steps in each["by"]["steps"]})
-    nowhere = ticks[0] - max(1, ticks[-1] / 6)  # Where a reach of none is drawn.
+    rungs = sorted({int(steps) for model in models for steps in model["result"]["by"]["steps"]})
     is_any_ours, names = any(model["trained_here"] for model in models), []
-    for style, (model, result) in enumerate(zip(models, ladders, strict=True)):
+    for style, model in enumerate(models):
         look: dict[str, Any] = {"color": _colour(style), "marker": _marker(style), "ms": 5}
         if is_any_ours and not model["trained_here"]:
             look |= {"mfc": "white", "ls": "--"}
-        scored = {int(steps): x for steps, each in result["by"]["steps"].items() if (x := each["both"])}
-        means = 100 * np.array([each["mean"] for each in scored.values()])
-        errors = np.abs(100 * np.array([each["ci95"] for each in scored.values()]).reshape(-1, 2).T - means)
         aside = 0.4 * (style - (len(models) - 1) / 2) / len(models)  # So that intervals do not overprint.
-        curves.errorbar(np.array(list(scored)) + aside, means, errors, lw=1.2, elinewidth=0.6, **look)
-        reach, *ends = (nowhere if x is None else x for x in (result["reach"], *result["reach_ci95"]))
-        reaches.plot(ends, [style, style], color=_colour(style))
-        reaches.plot(reach, style, **look)
+        _draw_climb(curves, reaches, model["result"], rungs, style, aside, look)
+        name = model["name"].rpartition("/")[2]
         training = law_tables.training_in_words(model).replace("; ", ";\n") if is_any_ours else ""
-        names.append(f"{model['name'].rpartition('/')[2][:30]}\n{training}".strip())
+        names.append(f"{name if len(name) <= 36 else f'{name[:20]}…{name[-15:]}'}\n{training}".strip())
     curves.axhline(100 * MIN_BOTH, color="0.4", lw=0.8, label="needed for the reach")
-    for chance in sorted({round(100 * each["chance"].get("both", 0)) for each in ladders}):
+    for chance in sorted({round(100 * model["result"]["chance"].get("both", 0)) for model in models}):
         curves.axhline(chance, color="0.4", lw=0.8, ls=":", label=f"chance, {chance}%")
     curves.set(xlabel="steps", ylabel=f"{law_tables.LADDER_HEADING.lower()}, %", ylim=(-3, 103))
     curves.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
-    shown = ticks[:: math.ceil(len(ticks) / 12)]
-    curves.set_xticks(shown)
-    reaches.set_xticks([nowhere, *shown], ["none", *map(str, shown)])
+    places = range(0, len(rungs), math.ceil(len(rungs) / _MAX_RUNG_TICKS))
+    curves.set_xticks(places, [str(rungs[each]) for each in places])
+    reaches.set_xticks([-places.step, *places], ["none", *(str(rungs[each]) for each in places)])
     reaches.set_yticks(range(len(models)), names, size=8)
     reaches.set(
-        xlabel="reach, in steps", xlim=(nowhere - 0.5, ticks[-1] + 0.5), ylim=(len(models) - 0.5, -0.5)
+        xlabel="reach, in steps", xlim=(-places.step - 0.5, len(rungs)), ylim=(len(models) - 0.5, -0.5)
     )
     reaches.grid(axis="x", color="0.92")
     return figure
+
+
+def _draw_climb(
+    curves: Axes,
+    reaches: Axes,
+    result: ProbeResult,
+    rungs: Sequence[int],
+    row: int,
+    aside: float,
+    look: Mapping[str, Any],
+) -> None:
+    """The rungs are evenly spaced, whatever their steps. A reach of none stands one tick before the first."""
+    scored = {rungs.index(int(n)): x for n, each in result["by"]["steps"].items() if (x := each["both"])}
+    means = 100 * np.array([each["mean"] for each in scored.values()])
+    errors = np.abs(100 * np.array([each["ci95"] for each in scored.values()]).reshape(-1, 2).T - means)
+    curves.errorbar(np.array(list(scored)) + aside, means, errors, lw=1.2, elinewidth=0.6, **look)
+    nowhere = -math.ceil(len(rungs) / _MAX_RUNG_TICKS)
+    reach, low, high = (
+        nowhere if x is None else rungs.index(x) for x in (result["reach"], *result["reach_ci95"])
+    )
+    reaches.plot([low, high], [row, row], color=look["color"])
+    reaches.plot(reach, row, **look)
+    if high == max(scored, default=None):
+        reaches.annotate(
+            "", (high + 0.9, row), (high, row), arrowprops={"arrowstyle": "->", "color": look["color"]}
+        )
 
 
 @_styled()

@@ -178,14 +178,12 @@ def _spaces(result: results.CompositionResult) -> Iterator[Table | Plot]:
 
 
 def _laws(grid: LawGrid) -> Iterator[Table | Plot]:
-    caption = "Percentages with 95% intervals. Each line is chance for the score of its colour."
-    first = grid["models"][0]["result"]
-    if not law_tables.is_ladder(first):
+    if law_tables.is_ladder(grid["models"][0]["result"]):
+        caption = "With 95% intervals. An arrow marks a model that may reach further than it was tested."
+        yield Plot("Ladder", caption, plots.ladder(grid["models"]))
+    else:
+        caption = "Percentages with 95% intervals. Each line is chance for the score of its colour."
         yield Plot("Laws", caption, plots.laws(grid))
-    if "reach" in first:
-        yield Plot(
-            "Ladder", "With 95% intervals. Solid lines were trained here.", plots.ladder(grid["models"])
-        )
     yield from law_tables.opening_tables(grid)
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum
 from functools import cache
 from itertools import product
@@ -17,7 +17,7 @@ from typing import NamedTuple
 from tensornli.logic.english.morphology import NAME, Entry
 from tensornli.logic.lexicon import NOUN, task_lexicon
 from tensornli.tasks.laws import DE_MORGAN_TWINS
-from tensornli.tasks.wordings import NAMES, Nested, Wording
+from tensornli.tasks.wordings import NAMES, WORDINGS, Nested, Wording
 from tensornli.trees.examples import CONTRADICTION, ENTAILMENT, NEUTRAL
 
 ALL = "all"  # The claim of a side branch. In `rules`, it is about the term's own person.
@@ -25,6 +25,7 @@ _STRANGER = "stranger"  # In `rules`, the claim about a person whom no rule ment
 _DOWNWARD = ("no", "not_all", "lt_two", "lt_three")  # These make their claim of the negated term.
 _SYLLOGISTIC = (ALL, "some")
 _COUNTING = (*_SYLLOGISTIC, "most", "two", "three", "lt_two", "lt_three")
+_WEIGHT_IF_TEMPTING = 4
 _LARGEST_COUNT = 7  # Past twice the largest number, no larger world tells the claims apart.
 
 
@@ -46,7 +47,7 @@ class Style(Enum):
 
 
 class Link(NamedTuple):
-    """Which of the two sources has an unbroken proof, and whether that ends in the hypothesis's own term.
+    """Which of the two sources has an unbroken track, and whether that ends in the hypothesis's own term.
 
     For a neutral link, `members` is the countermodel: for each member of the subject, whether the terms on
     the way from that source are true of it.
@@ -65,19 +66,17 @@ class Frame(NamedTuple):
     links: Mapping[str, Sequence[Link]]
 
 
-Truths = Mapping[Entry, bool]
-# Gives each word's value of one thing, from the value of the unbroken proof and whether the facts bind it.
-Valuation = Callable[[bool, bool], Truths]
+Truths = Mapping[Entry, bool]  # Whether each word is true of one thing.
 
 
 class Logic(ABC):
     """Writes one set of problems."""
 
     needs_nouns: bool  # Whether a term that opens a rule must be a noun.
-    frame: Frame
+    wordings: Sequence[Wording] = tuple(WORDINGS.values())
 
-    def __init__(self, wording: Wording, noun: str, pronoun: str, restates: bool, rng: random.Random) -> None:
-        self.wording, self.noun, self.pronoun = wording, noun, pronoun
+    def __init__(self, noun: str, pronoun: str, restates: bool, rng: random.Random) -> None:
+        self.wording, self.noun, self.pronoun = rng.choice(self.wordings), noun, pronoun
         *self.people, self.stranger = rng.sample(NAMES, len(NAMES))
         self.frame = rng.choice(self.frames(restates))
 
@@ -94,9 +93,13 @@ class Logic(ABC):
 
     @abstractmethod
     def things(
-        self, link: Link, valuation: Valuation, terms: Sequence[Term], source: Term
+        self, members: Sequence[Truths], others: Sequence[Truths], terms: Sequence[Term], source: Term
     ) -> list[list[Entry]]:
-        """Lists what is true of each thing in a countermodel. `source` starts the unbroken proof."""
+        """Lists what is true of each thing in a countermodel.
+
+        The facts and rules are true of the subject's `members`, and the rules alone of the `others`. The
+        unbroken track starts at the term `source`.
+        """
 
 
 def _verb_phrase(term: Term) -> Nested:
@@ -111,8 +114,11 @@ class Rules(Logic):
 
     @classmethod
     def frames(cls, restates: bool) -> Sequence[Frame]:
-        neutral = [Link(1, is_positive, (not is_positive,)) for is_positive in (True, False)]
-        links = {ENTAILMENT: [Link(0, True)], CONTRADICTION: [Link(0, False)], NEUTRAL: neutral}
+        links = {
+            ENTAILMENT: [Link(0, True)],
+            CONTRADICTION: [Link(0, False)],
+            NEUTRAL: [Link(1, True, (False,))],
+        }
         return [Frame((ALL, _STRANGER), ALL, links)]
 
     def fact(self, claim: str, term: Term, style: Style = Style.PLAIN) -> str:
@@ -131,9 +137,9 @@ class Rules(Logic):
         return self.wording.say(joined("or", *denied, conclusion))
 
     def things(
-        self, link: Link, valuation: Valuation, terms: Sequence[Term], source: Term
+        self, members: Sequence[Truths], others: Sequence[Truths], terms: Sequence[Term], source: Term
     ) -> list[list[Entry]]:
-        truths, things = valuation(link.members[0], True), dict[str, list[Entry]]()
+        truths, things = members[0], dict[str, list[Entry]]()
         for term in terms:
             things.setdefault(term.person, []).extend([term.entry] * truths[term.entry])
         things[self.stranger] = [source.entry] * source.is_positive
@@ -166,6 +172,8 @@ class Syllogisms(Logic):
         return self._quantified(ALL, noun, conclusion, style is Style.REWORDED and not others)
 
     def _quantified(self, determiner: str, noun: Nested, term: Term, is_reworded: bool) -> str:
+        if self.wording.determiners[determiner] == "some":  # To some readers it is more than "not all" is.
+            is_reworded = False
         # The plain way to deny a term of all is with "no".
         if is_reworded != (determiner == ALL and not term.is_positive):
             determiner = DE_MORGAN_TWINS.get(determiner, determiner)
@@ -176,16 +184,18 @@ class Syllogisms(Logic):
         return self.wording.say(((determiner, noun), predicate))
 
     def things(
-        self, link: Link, valuation: Valuation, terms: Sequence[Term], source: Term
+        self, members: Sequence[Truths], others: Sequence[Truths], terms: Sequence[Term], source: Term
     ) -> list[list[Entry]]:
-        """Two things outside the noun differ in every word, and so give each restrictor a member."""
-        members = [{Entry(NOUN, self.noun): True, **valuation(value, True)} for value in link.members]
-        everything = (*members, valuation(True, False), valuation(False, False))
+        """The others give each restrictor a member, for readers who assume that it has one."""
+        everything = (*({Entry(NOUN, self.noun): True, **each} for each in members), *others)
         return [[entry for entry, is_true in truths.items() if is_true] for truths in everything]
 
 
 class Counting(Syllogisms):
     """The same, with a hypothesis that counts. A source may be too weak for it."""
+
+    # Beside numbers, a plain "some" might be read as two or more.
+    wordings = tuple(each for each in WORDINGS.values() if each.determiners["some"] != "some")
 
     @classmethod
     def frames(cls, restates: bool) -> Sequence[Frame]:
@@ -204,13 +214,17 @@ def _frames(claims: Sequence[str], asked_claims: Sequence[str], restates: bool) 
         for label, link in _labelled_links(sources, asked):
             if not (restates and label == ENTAILMENT and sources[link.source] != asked):
                 links.setdefault(label, []).append(link)
-        if len(links) == 3:
-            frames.append(Frame(tuple(sources), asked, links))
+        if len(links) < 3:
+            continue
+        # Only a neutral link that ends in the hypothesis's term catches a reader who ignores the determiners.
+        tempting = [link for link in links[NEUTRAL] if link.is_positive]
+        frame = Frame(tuple(sources), asked, links | {NEUTRAL: tempting or links[NEUTRAL]})
+        frames += [frame] * (_WEIGHT_IF_TEMPTING if tempting else 1)
     return frames
 
 
 def _labelled_links(sources: Sequence[str], asked: str) -> Iterator[tuple[str, Link]]:
-    """Labels each link by counting. The broken proof's source tells only that the noun has enough members.
+    """Labels each link by counting. The broken track's source tells only that the noun has enough members.
 
     A link is left out if its label depends on that, since its proof would need a premise from elsewhere.
     """

@@ -27,20 +27,25 @@ _NONSENSE = (
     _ADJECTIVES,
 )
 
-_FIRST_SYLLABLES = "bar dol fen gur kel mon pav sor tig zel".split()
-_LAST_SYLLABLES = "bick dop flet gub kip mott nug vert wump".split()
+_FIRST_SYLLABLES = "bar dol fen gur kel mon pav sor tig zel lom ruv".split()
+_LAST_SYLLABLES = "bick dop flet gub kip mott nug vert wump brun dift plog".split()
 # A long proof needs more words than any law. In the lists above, these would change every probe's sample.
 _FOR_LONG_PROOFS = {
     "ordinary": (
-        "nouns: architect astronomer athlete auditor barber bartender beekeeper biologist blacksmith",
-        "nouns: botanist bricklayer butcher butler camper carpenter cartoonist cashier caterer cellist",
-        "nouns: chauffeur climber comedian commuter courier curator cyclist dancer detective diplomat",
-        "nouns: diver drummer economist editor electrician farmer firefighter florist geologist golfer",
-        "nouns: grocer guitarist historian hunter inventor janitor jeweller jockey journalist juggler",
-        "nouns: landlord lifeguard linguist locksmith magician mechanic miner novelist optician painter",
-        "nouns: photographer physicist potter programmer rancher receptionist referee rower sailor",
-        "nouns: sculptor senator shepherd shoemaker shopkeeper skater soldier surfer surveyor tailor",
-        "nouns: translator trumpeter violinist waiter watchmaker weaver welder wrestler zookeeper",
+        "nouns: acrobat actor archer architect archivist astronaut astronomer athlete auditor barber",
+        "nouns: bartender beekeeper biologist blacksmith botanist boxer brewer bricklayer broker butcher",
+        "nouns: butler camper canoeist carpenter cartoonist cashier caterer cellist chauffeur chef clerk",
+        "nouns: climber columnist comedian commuter composer conductor courier curator cyclist dancer",
+        "nouns: decorator detective diarist dietitian diplomat diver drummer economist editor electrician",
+        "nouns: engraver farmer fencer firefighter florist flutist forester geologist glazier goldsmith",
+        "nouns: golfer grocer guitarist hairdresser hiker historian hunter illustrator innkeeper inventor",
+        "nouns: janitor jeweller jockey journalist juggler landlord lifeguard linguist locksmith",
+        "nouns: lumberjack magician mechanic miner navigator novelist optician organist painter paramedic",
+        "nouns: pensioner pharmacist philosopher photographer physicist playwright porter potter printer",
+        "nouns: programmer puppeteer rancher receptionist referee roofer rower sailor saxophonist scout",
+        "nouns: sculptor senator shepherd sheriff shoemaker shopkeeper skater snowboarder soldier",
+        "nouns: statistician surfer surveyor tailor therapist translator trumpeter typist upholsterer",
+        "nouns: usher veteran violinist volunteer waiter watchmaker weaver welder wrestler zookeeper",
         "verbs: doodle yodel hum blush giggle yawn fidget mumble daydream sneeze travel frown",
     ),
     "nonsense": (

@@ -190,7 +190,7 @@ def test_a_bare_plural_is_among_the_assumptions():
     assert relate("Owls hoot. Eve is an owl.", "Eve hoots.")["rests_on"] == ["'owls' means all owls."]
 
 
-def test_a_hundred_premises_are_read_and_no_more():
-    premises = [f"At least {count} owls hoot." for count in range(2, 103)]
+def test_a_hundred_premises_are_read_and_too_many_are_refused():
+    premises = [f"At least {count} owls hoot." for count in range(2, 153)]
     assert relate(premises[:100], "At least 100 owls hoot.")["premises_used"] == [99]
-    assert "must have 1 to 100" in relate(premises, "Some owl hoots.")["undecided"]
+    assert "must have 1 to 150" in relate(premises, "Some owl hoots.")["undecided"]

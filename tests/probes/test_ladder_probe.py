@@ -78,7 +78,7 @@ def test_a_file_of_problems_is_a_probe_whose_steps_are_no_rungs(write):
 
 def test_your_own_words_are_unrelated_and_limit_the_height(tmp_path):
     lines = ["nouns: pugs dogs owls mice bats elks foxes hens ants", "verbs: sleep", "pugs < dogs"]
-    with pytest.warns(tensornli.DataWarning, match="8 unrelated nouns, and 2 steps may need 9"):
+    with pytest.warns(tensornli.DataWarning, match="8 unrelated nouns, and 2 steps may need 10"):
         options = {"lexicon": own_lexicon(lines, "pets"), "steps": 3, "max_pairs": 24}
         tensornli.export_probe("ladder", path := tmp_path / "own.jsonl", **options)
     rows = [x for x in map(json.loads, path.read_text("utf-8").splitlines()) if x["kind"] != "sanity"]
@@ -89,7 +89,7 @@ def test_your_own_words_are_unrelated_and_limit_the_height(tmp_path):
     ("flags", "message"),
     [
         (["--steps=3"], "are for the probe named ladder"),
-        (["--probe=ladder", "--steps=40"], "39 steps fit"),
+        (["--probe=ladder", "--steps=46"], "45 steps fit"),
         (["--probe=ladder", "--steps=1,,2"], "whole number"),
         (["--probe=ladder", "--max_pairs=26"], "must be from 27"),
         (["--probe=ladder", "--vocabulary=implausible"], "ordinary or nonsense"),
@@ -106,6 +106,7 @@ def test_a_mistake_is_named(flags, message, refused, tmp_path):
         ("Final answer: neutral", 1),
         ("It looks like an entailment, but the chain breaks.\n\n**Final answer:** Neutral.", 1),
         ("<think>Final answer: entailment</think>Final answer: neutral", 1),
+        ("Final answer: The label is neutral.", 1),
         ("Final answer: entailment", 0),
         ("Final answer: neutral or entailment", 0),
         ("Final answer: neutral, entailment, contradiction", 0),
@@ -117,6 +118,12 @@ def test_a_mistake_is_named(flags, message, refused, tmp_path):
 )
 def test_only_a_plain_right_answer_is_rewarded(text, reward):
     assert tensornli.reward({"label": "neutral"}, text) == reward
+
+
+def test_the_ladder_is_not_pooled_with_a_law(exported):
+    model = right_on(exported[1], lambda _: True)
+    with pytest.raises(tensornli.InputError, match="another chance level"):
+        tensornli.compare(model, model, probes=["ladder", "modus_ponens"], max_pairs=27)
 
 
 def test_a_reward_refuses_swapped_arguments_and_a_chat():

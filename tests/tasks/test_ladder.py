@@ -23,6 +23,8 @@ from tensornli.tasks.vocabularies import long_vocabularies
 from tensornli.tasks.wordings import WORDINGS
 
 LABELS = ["contradiction", "entailment", "neutral"]
+LEMMAS = long_vocabularies()["ordinary"].lemmas
+WORD = re.compile(rf"(?:\ban? )?(non-)?\b({'|'.join([*LEMMAS['N'], *LEMMAS['V']])})(?:e?s)?\b")
 
 
 def take(count, *arguments, **options):
@@ -47,7 +49,9 @@ def term(word, category=NOUN, is_positive=True, person="Ann"):
 
 
 def writer(logic, wording):
-    return LOGICS[logic](WORDINGS[wording], "baker", "who", False, random.Random(0))
+    write = LOGICS[logic]("baker", "who", False, random.Random(0))
+    write.wording = WORDINGS[wording]
+    return write
 
 
 @pytest.mark.parametrize(("logic", "steps"), list(product(LOGICS, (0, 1, 3, 6))))
@@ -94,7 +98,7 @@ def test_a_label_holds_under_every_convention(logic, conventions):
 @pytest.mark.slow
 @pytest.mark.parametrize("logic", LOGICS)
 def test_the_oracle_decides_the_longest_problems(logic):
-    for problem in (*take(3, 39, 0, logic), *take(3, 1, 94, logic)):
+    for problem in (*take(3, 45, 0, logic), *take(3, 1, 144, logic)):
         assert label(sentences(problem), problem["hypothesis"]) == problem["label"]
 
 
@@ -121,7 +125,7 @@ def test_every_way_to_state_a_rule_means_that_rule(logic, wording):
 @pytest.mark.parametrize("logic", ["syllogisms", "counting"])
 def test_the_oracle_labels_every_link_as_counting_did(logic):
     lexicon, asked = long_vocabularies()["ordinary"].lexicon, term("poet")
-    for number, frame in enumerate(LOGICS[logic].frames(False)):
+    for number, frame in enumerate({id(x): x for x in LOGICS[logic].frames(False)}.values()):
         write = writer(logic, list(WORDINGS)[number % len(WORDINGS)])
         for expected, link in ((name, link) for name, links in frame.links.items() for link in links):
             own = write.fact(frame.sources[link.source], asked if link.is_positive else ~asked)
@@ -142,31 +146,48 @@ def test_the_oracle_knows_each_word_again_in_its_other_number(vocabulary):
         assert label([plural.fact("two", ~each)], singular.fact(ALL, each)) == "contradiction", each
 
 
-def without_words(problem):
-    """The premises in alphabetical order, with each noun and verb but the hypothesis's own blanked out."""
-    lemmas = long_vocabularies()["ordinary"].lemmas
-    words = re.compile(rf"(?:\ban? )?(non-)?\b({'|'.join([*lemmas['N'], *lemmas['V']])})(?:e?s)?\b")
-    *_, (_, asked) = words.findall(problem["hypothesis"])
-    blanked = (words.sub(lambda x: (x[1] or "") + "XH"[x[2] == asked], each) for each in sentences(problem))
-    return sorted(blanked)
+def seen_within(problem, rounds):
+    """What a reader sees by following words from premise to premise: Weisfeiler and Leman's colours."""
+    texts = [*sentences(problem), "So: " + problem["hypothesis"]]
+    words, colours = (
+        [[x[1] for x in WORD.findall(text)] for text in texts],
+        [WORD.sub(r"\1X", x) for x in texts],
+    )
+    for _ in range(rounds):
+        uses = [
+            (each, colour, place)
+            for own, colour in zip(words, colours, strict=True)
+            for place, each in enumerate(own)
+        ]
+        around = {x: sorted((colour, place) for each, colour, place in uses if each == x) for x, *_ in uses}
+        colours = [
+            str(hash(str([colour, *map(around.get, own)])))
+            for own, colour in zip(words, colours, strict=True)
+        ]
+    return sorted(colours), (sorted(map(str, around.values())) if rounds else None)
 
 
 @pytest.mark.parametrize("logic", LOGICS)
-def test_a_set_has_one_hypothesis_and_differs_in_two_premises(logic):
+def test_a_set_has_one_hypothesis_and_differs_in_three_premises_at_most(logic):
     for three in sets_of(60, 5, 2, logic):
         assert sorted(each["label"] for each in three) == LABELS
         assert len({(each["set"], each["hypothesis"]) for each in three}) == 1
-        assert 1 <= sum(len(set(lines)) > 1 for lines in zip(*map(sentences, three), strict=True)) <= 2
+        assert 1 <= sum(len(set(lines)) > 1 for lines in zip(*map(sentences, three), strict=True)) <= 3
 
 
 @pytest.mark.parametrize("logic", LOGICS)
-def test_without_its_nouns_and_verbs_a_set_differs_only_if_its_last_rules_are_rewired(logic):
-    same = 0
-    for three in sets_of(80, 3, 1, logic):
-        first, *others = (Counter(without_words(each)) for each in three)
-        assert all("H" in sentence for other in others for sentence in first - other)
-        same += others == [first, first]
-    assert 40 < same < 80
+def test_a_set_looks_the_same_until_words_are_followed_along_the_whole_chain(logic):
+    def look_alike(three, rounds):
+        """The premises alone are compared, and after a round also the sentences around each word."""
+        first, *others = (seen_within(each, rounds) for each in three)
+        return [each[1] == first[1] and (rounds > 0 or each[0] == first[0]) for each in others]
+
+    for three in sets_of(20, 2, 0, logic):
+        assert look_alike(three, 0) == look_alike(three, 1) == [True, True]
+        assert look_alike(three, 3) == [False, False]
+    for three in sets_of(40, 7, 0, logic):
+        if all(len(step["from"]) == 2 for each in three for step in each["steps"] or ()):
+            assert look_alike(three, 3) == [True, True]
 
 
 def test_the_edit_lies_at_any_step_and_the_label_at_any_place():
@@ -184,20 +205,19 @@ def test_the_edit_lies_at_any_step_and_the_label_at_any_place():
     assert set(widths) == {2, 3}
 
 
-def test_if_the_last_rules_are_rewired_their_negations_do_not_show_the_label():
-    added = Counter()
-    for three in sets_of(600, 2, 0, "rules"):
-        blanked = {each["label"]: without_words(each) for each in three}
-        assert blanked["entailment"] == blanked["contradiction"]
-        added[str(blanked["neutral"]).count("not") - str(blanked["entailment"]).count("not")] += 1
-    assert set(added) == {-2, 0, 2} and abs(added[2] - added[-2]) < 0.25 * added[2]
+def test_a_reader_who_ignores_names_is_tempted_by_the_neutral_problem():
+    for three in sets_of(20, 3, 0, "rules"):
+        (neutral,) = (each for each in three if each["label"] == "neutral")
+        texts = [
+            re.sub("Ann|Bob|Maria|Omar", "Ann", each) for each in (neutral["premise"], neutral["hypothesis"])
+        ]
+        assert label(texts[:1], texts[1]) == "entailment"
 
 
 def test_distractors_add_premises_that_share_a_word():
-    for problem in take(30, 0, 5, "rules"):
-        stems = [set(re.findall(r"(?:\ba |\ban |not )?\b([a-z]{3,}?)s?\b", x)) for x in sentences(problem)]
-        assert len(stems) == 2 + 5
-        words = [each - {"not", "doe", "then", "both"} for each in stems]
+    for problem in take(30, 0, 5):
+        words = [{lemma for _, lemma in WORD.findall(each)} for each in sentences(problem)]
+        assert len(words) == 2 + 5
         assert all(sum(bool(own & other) for other in words) > 1 for own in words if len(own) > 1)
 
 
@@ -220,7 +240,7 @@ print(json.dumps(drawn))
         [sys.executable, "-c", code], env=environment, check=True, capture_output=True
     ).stdout
     assert json.loads(output) == take(90, 5, 2, seed=7)
-    assert hashlib.sha256(output.strip()).hexdigest()[:16] == "9b51ef83659b396c"
+    assert hashlib.sha256(output.strip()).hexdigest()[:16] == "d110b3bd5952315b"
 
 
 @pytest.mark.parametrize(
@@ -228,8 +248,8 @@ print(json.dumps(drawn))
     [
         ({"steps": -1}, "steps must be a whole number"),
         ({"steps": 2.5}, "steps must be a whole number"),
-        ({"steps": 10**12}, "39 steps fit"),
-        ({"steps": 32, "distractors": 19}, "101 premises"),
+        ({"steps": 10**12}, "45 steps fit"),
+        ({"steps": 32, "distractors": 45}, "151 premises"),
         ({"distractors": True}, "distractors must be"),
         ({"logic": "sylogisms"}, "syllogisms"),
         ({"seed": None}, "seed must be"),

@@ -26,7 +26,7 @@ from tensornli.logic.relations import Case
 from tensornli.logic.worlds import WorldBuilder
 from tensornli.trees.tree import Tree
 
-MAX_SENTENCES = 100  # On one side of an inference.
+MAX_SENTENCES = 150  # On one side of an inference.
 _MAX_NAMES = 120  # In an inference. Any two may name one thing.
 _CACHED_SENTENCES = 1 << 13
 _ONLY_FOR_PARSING = frozenset({"SINGULAR", "FINITE", "BASE"})
