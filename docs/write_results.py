@@ -9,6 +9,7 @@ stands under a `<!-- table ... -->` comment is written again from those files. T
     rows         The rows to show, if not all.
     differences  In place of those two: the lines of the file of differences to show, counting from 1.
     laws         Or: a score of a probe in English, for each law and model. A law that is told apart is bold.
+    ladder       Or: true, for each model's `both` at each number of steps, and its reach.
 """
 
 import csv
@@ -21,9 +22,10 @@ from pathlib import Path
 from typing import Any
 
 from tensornli.analysis.measure import Metric, is_of_a_probe, metric_at
+from tensornli.errors import plural
 from tensornli.io.labels import THREE_WAY
 from tensornli.probes.scores import ProbeResult
-from tensornli.studies.law_tables import by_law, scores_by_path
+from tensornli.studies.law_tables import by_law, is_ladder, reach_in_words, scores_by_path
 from tensornli.studies.results import (
     CompositionResult,
     MeasuredRow,
@@ -42,6 +44,7 @@ PICTURES = {
     "rank": "sweep",
     "composition": "phrases",
     "any_model": "laws",
+    "ladder_models": "ladder",
     "why": "seeds",
 }
 
@@ -111,6 +114,8 @@ def _metrics(result: TrainingResult) -> Iterator[Line]:
 
 def _facts(result: ProbeResult) -> Iterator[tuple[str, object]]:
     yield "revision", result["revision"]
+    if is_ladder(result):
+        yield "reach", reach_in_words(result)
     yield from ((f"answers/{label}", count) for label, count in result["answered"].items())
     yield from ((f"chance/{score}", share) for score, share in result["chance"].items())
     for name, law in by_law(result).items():
@@ -175,6 +180,8 @@ def _table(asked: Mapping[str, Any]) -> str:
         lines = _table_of_differences([stored[number - 1] for number in asked["differences"]], experiment)
     elif "laws" in asked:
         lines = _table_of_laws(_read(f"{experiment}.csv"), asked["laws"])
+    elif "ladder" in asked:
+        lines = _table_of_the_ladder(_read(f"{experiment}.csv"))
     else:
         metrics = {(line["row"], line["measure"]): line for line in _read(f"{experiment}.csv")}
         lines = [["Model", *asked["columns"]]] + [
@@ -205,6 +212,21 @@ def _table_of_laws(lines: Sequence[Line], score: str) -> list[list[str]]:
         ["Chance", "", *(f"{100 * float(each):.0f}" for each in facts(f"chance/{score}"))],
         ["Sanity items right", "", *(f"{100 * float(each):.0f}" for each in facts("sanity"))],
         [f"Answers: {', '.join(THREE_WAY)}", "", *map(", ".join, answers)],
+    ]
+
+
+def _table_of_the_ladder(lines: Sequence[Line]) -> list[list[str]]:
+    stored = {(line["row"], line["measure"]): line for line in lines}
+    models = [row for row, measure in stored if measure == "reach"]
+    rungs = list(dict.fromkeys(x for _, x in stored if re.fullmatch(r"steps/\d+/both", x)))
+
+    def cell(model: str, measure: str) -> str:
+        mean, *ends = (100 * float(stored[model, measure][key]) for key in ("mean", "low", "high"))
+        return str(Estimate(mean, ends, 0))
+
+    return [
+        ["Model", *(plural(int(each.split("/")[1]), "step") for each in rungs), "Reach"],
+        *([model, *(cell(model, x) for x in rungs), stored[model, "reach"]["mean"]] for model in models),
     ]
 
 
