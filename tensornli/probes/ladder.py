@@ -8,7 +8,8 @@ from tensornli.errors import DataWarning, InputError, plural
 from tensornli.probes.drawing import DEFAULT_PAIRS, MAX_PAIRS, Sampling, draw_sanity_items
 from tensornli.probes.probe import CONTROL, LADDER, LAW, Probe, ProbePair, fingerprint
 from tensornli.tasks.english import label_of, read_english
-from tensornli.tasks.ladder import PROBE_STEPS, SET_SIZE, Ladder
+from tensornli.tasks.ladder import PROBE_STEPS, Ladder
+from tensornli.tasks.ladder_sets import SET_SIZE
 from tensornli.tasks.vocabularies import long_vocabularies, long_vocabulary
 from tensornli.tasks.wordings import WordList
 from tensornli.trees.examples import ENTAILMENT

@@ -13,7 +13,8 @@ from tensornli.errors import InputError
 from tensornli.io.jobs import map_all
 from tensornli.logic.lexicon import own_lexicon
 from tensornli.tasks.english import parsed_example
-from tensornli.tasks.ladder import EVERY_LOGIC, SET_SIZE, Ladder, Steps
+from tensornli.tasks.ladder import EVERY_LOGIC, Ladder, Steps
+from tensornli.tasks.ladder_sets import SET_SIZE
 from tensornli.tasks.splits import TEST, TRAIN, TRAINING_PAIRS_PER_TEST_PAIR, Datasets, in_turn
 from tensornli.tasks.vocabularies import long_vocabularies
 from tensornli.tasks.wordings import WordList

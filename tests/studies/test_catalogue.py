@@ -61,6 +61,12 @@ def test_the_wide_trnn_matches_the_trntn_in_parameters():
     assert wide == pytest.approx(tensor, rel=0.01)
 
 
+def test_the_pretrained_models_stand_beside_the_very_runs_of_the_ladders_experiment():
+    (beside,) = find_studies(ROOT / "launch" / "ladder_models.toml").values()
+    for key in ("seeds", "learnt_at", "data", "defaults", "models"):
+        assert beside.content[key] == FILES["ladder"].content[key]
+
+
 def test_the_flagfile_names_real_experiments():
     path = ROOT / "launch" / "whole_thesis.flags"
     given = COMMANDS["reproduce"].parse([f"--flagfile={path}"])
