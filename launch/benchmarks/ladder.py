@@ -28,7 +28,8 @@ PROBLEMS = flags.DEFINE_integer("problems", 3000, "How many in each cell of a ta
 
 _LOGICAL = "if then or and not non no fail most least fewer".split()
 
-# It prints the seconds after the first sets, which load the dictionary.
+# It prints the seconds after the first sets, which load the dictionary, and its own peak kilobytes.
+# The peak that `run` gives would be at least that of this script.
 _DRAW = """
 import itertools, sys, time, tensornli
 problems = tensornli.problems(int(sys.argv[1]), 3, sys.argv[2])
@@ -36,14 +37,14 @@ first = list(itertools.islice(problems, 9))
 started = time.perf_counter()
 for problem in itertools.islice(problems, int(sys.argv[3])):
     pass
-print(time.perf_counter() - started)
+print(time.perf_counter() - started, open("/proc/self/status").read().partition("VmHWM:")[2].split()[0])
 """
 
 
 def _draw(steps: int, logic: str, count: int) -> tuple[float, float]:
     """Problems a second and peak megabytes, in a new process on one core."""
-    _, megabytes, output = run([*pinned(1), "-c", _DRAW, str(steps), logic, str(count)])
-    return count / float(output), megabytes
+    seconds, kilobytes = run([*pinned(1), "-c", _DRAW, str(steps), logic, str(count)])[2].split()
+    return count / float(seconds), int(kilobytes) / 1024
 
 
 def speed() -> None:
