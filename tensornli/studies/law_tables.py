@@ -90,7 +90,7 @@ def training_in_words(model: GridModel) -> str:
         return "not trained here"
     steps = model.get("trained_steps")
     where = "trained here" if steps is None else f"trained on the ladder, up to {plural(steps, 'step')}"
-    return where if model.get("learnt", True) else f"{where}; did not learn that"
+    return where if model.get("learnt", True) else f"{where}; did not learn that far"
 
 
 def grid_notes(grid: LawGrid) -> list[str]:

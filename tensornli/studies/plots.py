@@ -374,7 +374,7 @@ def draw_ladder(results: ProbeResult | Mapping[str, ProbeResult]) -> Picture:
 @_styled()
 def ladder(models: Sequence[GridModel]) -> Picture:
     """Draws every model's curve in one panel, and its reach in another."""
-    figure = Picture(figsize=(10.5, max(3.8, 0.5 * len(models) + 0.6)), layout="constrained")
+    figure = Picture(figsize=(10.5, max(3.8, 0.62 * len(models) + 0.6)), layout="constrained")
     curves, reaches = figure.subplots(1, 2, width_ratios=(3, 2))
     rungs = sorted({int(steps) for model in models for steps in model["result"]["by"]["steps"]})
     is_any_ours, names = any(model["trained_here"] for model in models), []

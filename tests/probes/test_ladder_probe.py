@@ -162,4 +162,4 @@ def test_a_study_says_what_was_trained_and_compares_no_model_that_did_not_learn(
     assert list(result["grid"]["models"][0]["result"]["by"]["steps"]) == ["0", "1", "2"]
     assert result["grid"]["comparisons"] == []
     page = tensornli.report(tmp_path / "study").read_text("utf-8")
-    assert "trained on the ladder, up to 1 step; did not learn that" in page
+    assert "trained on the ladder, up to 1 step; did not learn that far" in page
