@@ -344,7 +344,10 @@ def _parse_pair(fields: dict[str, str], renamings: dict[str, str]) -> ProbePair:
     usual = LAW if label == ENTAILMENT else CONTROL
     if (kind := (fields.get("kind") or usual).lower()) not in (usual, SANITY):
         raise InputError(f"a pair labelled {label} is of the kind {usual} or {SANITY}, not {excerpt(kind)}")
+    has_steps = "steps" in fields
     depth, steps = (_whole_number(name, fields.pop(name, "")) for name in ("depth", "steps"))
+    if has_steps and steps is None and fields["law"] == LADDER:
+        raise InputError("has no steps, and so would be missing from the curve")
     return ProbePair(**fields | {"label": label, "kind": kind}, depth=depth, steps=steps)
 
 

@@ -69,6 +69,13 @@ def test_the_golden_ladder_is_scored_by_its_steps(cli, write):
     assert "Reach, in steps: 0 [" in shown and "It follows from" in shown
 
 
+def test_a_row_that_lost_its_steps_is_refused(exported, write):
+    rows = [exported[1][0], exported[1][1] | {"steps": None}, *exported[1][2:]]
+    path = write("".join(json.dumps(each) + "\n" for each in rows), "edited.jsonl")
+    with pytest.raises(tensornli.InputError, match=r"edited\.jsonl:2: has no steps"):
+        tensornli.probe(right_on(rows, lambda _: True), path)
+
+
 def test_a_file_of_problems_is_a_probe_whose_steps_are_no_rungs(write):
     drawn = list(islice(tensornli.problems(1), 9))
     path = write("".join(json.dumps(each) + "\n" for each in drawn), "ladder.jsonl")
