@@ -46,7 +46,8 @@ def draw_ladder_probe(sampling: Sampling) -> Probe:
 def _rungs_within(words: WordList, ladder: Ladder, is_of_a_run: bool) -> list[int]:
     nouns = len(words.lemmas["N"])
     rungs = [steps for steps in ladder.steps if ladder.nouns_needed(steps) <= nouns]
-    for steps in ladder.steps[len(rungs) :][:1]:
+    if len(rungs) < len(ladder.steps):
+        steps = ladder.steps[len(rungs)]
         needed = f"{plural(steps, 'step')} may need {ladder.nouns_needed(steps)}"
         message = f"{words.lexicon.name}: has {plural(nouns, 'unrelated noun')}, and {needed}"
         if not rungs:

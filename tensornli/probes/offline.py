@@ -156,10 +156,9 @@ def write_probe(
         raise InputError(f"{path}: a probe is written as JSON Lines, so its name must end in .jsonl")
     with protecting([name] if isinstance(name, str | os.PathLike) else []), reserving(path):
         probe = find_probe(name, [Subject(str(out)), *subjects], sampling, reading)
-        lines = (
-            json.dumps(_as_json(pair, LADDER in probe.laws), ensure_ascii=False) + "\n"
-            for pair in probe.pairs
-        )
+        fields = [name for name in ProbePair._fields if name != "steps" or LADDER in probe.laws]
+        rows = ({name: getattr(pair, name) for name in fields} for pair in probe.pairs)
+        lines = (json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
         texts = {path.name: "".join(lines)} | (_harness_files() if lm_eval else {})
         write_outputs({path.with_name(each): text.encode() for each, text in texts.items()}, overwrite)
     result = ExportedProbe(
@@ -172,10 +171,6 @@ def write_probe(
     if lm_eval:
         result["tasks"] = list(HARNESS_TASKS)
     return result
-
-
-def _as_json(pair: ProbePair, has_steps: bool) -> dict[str, object]:
-    return {name: value for name, value in pair._asdict().items() if has_steps or name != "steps"}
 
 
 def _harness_files() -> dict[str, str]:
